@@ -1,0 +1,1 @@
+"""Chats: the log, its projections and the operations on them."""

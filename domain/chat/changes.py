@@ -1,0 +1,187 @@
+"""Editing, deleting and reacting to messages. Each is an entry of its own, about an earlier one."""
+
+from typing import Annotated
+
+import msgspec
+import regex
+from msgspec import Meta
+
+from domain import clock
+from domain.chat import rules
+from domain.chat.context import ChatContext
+from domain.chat.log.fold import ChatState, is_gone
+from domain.chat.log.reader import Resolved
+from domain.chat.presenter import reaction_after
+from domain.chat.render import render_message
+from domain.chat.requests import MessageRef
+from domain.chat.sending import MESSAGES, checked_text
+from domain.chat.targets import StaleReadError, Target, read_target, until_fresh
+from domain.chat.wire import Message
+from domain.errors import ApiError
+from domain.identity.cards import UserCard, load_cards
+from domain.operations import Call, Id, operation
+from domain.paging import LongPageRequest, Page
+from storage.chat.records import Entry
+
+MAX_DISTINCT_REACTIONS = 50
+_EMOJI = regex.compile(r"(?=\p{Extended_Pictographic}|\p{Regional_Indicator}{2}|[#*0-9]\ufe0f?\u20e3)\X")
+# A symbol such as the heart, which is an emoji only with a selector that some keyboards leave out.
+_NEEDS_SELECTOR = regex.compile(r"([\p{Emoji}--\p{Emoji_Presentation}])(?!\p{Emoji_Modifier})", regex.V1)
+
+
+class EditMessage(MessageRef, kw_only=True):
+    text: str
+
+
+class React(MessageRef, kw_only=True):
+    emoji: Annotated[str, Meta(max_length=32)]
+
+
+class ListReactions(LongPageRequest, kw_only=True):
+    chat_id: Id
+    message_id: Id
+
+
+class PersonsReaction(msgspec.Struct):
+    user: UserCard
+    emoji: str
+
+
+class ReactionPage(Page, kw_only=True):
+    reactions: list[PersonsReaction]
+
+
+def canonical_emoji(typed: str) -> str:
+    emoji = _NEEDS_SELECTOR.sub("\\1\ufe0f", typed.strip().replace("\ufe0f", "").replace("\ufe0e", ""))
+    if not _EMOJI.fullmatch(emoji):
+        raise ApiError("invalid", "A reaction is exactly one emoji.", "emoji")
+    return emoji
+
+
+def _existing(target: Target, state: ChatState, change: Entry) -> Entry:
+    message = target.as_of(state)
+    if is_gone(message, change.created_at):
+        raise ApiError("conflict", "This message has been deleted.", "message_id")
+    return message
+
+
+def fill_deletion(change: Entry, state: ChatState, message: Entry, preceding: Entry | None) -> None:
+    """`preceding` is the newest message that existed before this one: the next preview."""
+    change.target_seq, change.target_sender_id, fields = message.seq, message.sender_id, dict[str, object]()
+    if state.head.last_message_seq == message.seq:
+        if preceding and state.current(preceding).deleted_at:
+            raise StaleReadError
+        fields["last_message_seq"] = preceding.seq if preceding else 0
+    if message.seq in state.head.pinned_seqs:
+        fields["pinned_seqs"] = [seq for seq in state.head.pinned_seqs if seq != message.seq]
+    change.head = fields or None
+
+
+class Changes:
+    def __init__(self, context: ChatContext) -> None:
+        self._context = context
+        self._log = context.log
+
+    @operation("message.edit", "PATCH /chats/{chat_id}/messages/{message_id}", limit=MESSAGES)
+    async def edit(self, call: Call, request: EditMessage) -> Message:
+        """Replace the text of one's own message. The earlier text is not kept."""
+        text = checked_text(request.text, optional=False)
+
+        async def attempt() -> Message:
+            target = await read_target(self._context, call.user_id, request.chat_id, request.message_id)
+
+            def build(state: ChatState, change: Entry) -> Resolved | None:
+                if target.row.sender_id != call.user_id:
+                    raise ApiError("forbidden", "Only its sender may edit a message.")
+                if target.row.forwarded_from_id:
+                    raise ApiError("forbidden", "A forwarded message carries its author's name, and cannot be edited.")
+                rules.poster(state, call.user_id)
+                change.text = text
+                return target.changed_by(change, state) if _existing(target, state, change).text != text else None
+
+            size = len(request.text)
+            return _shown(target, *await self._log.change(request.chat_id, call.user_id, "edit", build, size=size))
+
+        return await until_fresh(attempt)
+
+    @operation("message.delete", "DELETE /chats/{chat_id}/messages/{message_id}", limit=MESSAGES)
+    async def delete(self, call: Call, request: MessageRef) -> Message:
+        """Delete a message for everyone, as its sender or a group's admin. A tombstone keeps its place."""
+
+        async def attempt() -> Message:
+            target = await read_target(self._context, call.user_id, request.chat_id, request.message_id)
+            rules.may_delete(target.view.state, call.user_id, target.row)
+            preceding = await self._log.reader.newest_existing(target.view.state, target.row.previous_seq)
+
+            def build(state: ChatState, change: Entry) -> Resolved | None:
+                message = target.as_of(state)
+                rules.may_delete(state, call.user_id, message)
+                if message.deleted_at:
+                    return None
+                fill_deletion(change, state, message, preceding)
+                return target.changed_by(change, state)
+
+            return _shown(target, *await self._log.change(request.chat_id, call.user_id, "delete", build))
+
+        return await until_fresh(attempt)
+
+    @operation("message.react", "PUT /chats/{chat_id}/messages/{message_id}/reaction", limit=MESSAGES)
+    async def react(self, call: Call, request: React) -> Message:
+        """Set one's reaction to a message, in place of any earlier one."""
+        emoji = canonical_emoji(request.emoji)
+        return await until_fresh(lambda: self._set_reaction(call.user_id, request, emoji))
+
+    @operation("message.unreact", "DELETE /chats/{chat_id}/messages/{message_id}/reaction", limit=MESSAGES)
+    async def unreact(self, call: Call, request: MessageRef) -> Message:
+        """Take back one's reaction to a message."""
+        return await until_fresh(lambda: self._set_reaction(call.user_id, request, None))
+
+    @operation("message.reaction.list", "GET /chats/{chat_id}/messages/{message_id}/reactions")
+    async def list_reactions(self, call: Call, request: ListReactions) -> ReactionPage:
+        """List who has reacted to a message, and how."""
+        target = await read_target(self._context, call.user_id, request.chat_id, request.message_id)
+        state, message = target.view.state, target.row
+        scope = f"reactions {call.user_id} {message.id}"
+        after_id = self._context.cursors.read(scope, request.cursor, str) or ""
+        if is_gone(message, clock.now()):
+            return ReactionPage(reactions=[], **self._context.cursors.page(scope, None))
+        if message.seq in state.changes:
+            await self._log.projector.project({request.chat_id: state.head.seq})
+        found = await self._context.stores.reactions.of_message(message.id, after_id, request.limit + 1)
+        page = found[: request.limit]
+        cards = await load_cards(self._context.accounts, [row.user_id for row in page])
+        return ReactionPage(
+            reactions=[PersonsReaction(cards[row.user_id], row.reaction_type) for row in page if row.reaction_type],
+            **self._context.cursors.page(scope, page[-1].user_id if len(found) > len(page) else None),
+        )
+
+    async def _set_reaction(self, user_id: str, request: MessageRef, emoji: str | None) -> Message:
+        target = await read_target(self._context, user_id, request.chat_id, request.message_id)
+        rows = await self._context.stores.reactions.of_user(user_id, [target.row.id])
+        stored = (rows[0].reaction_type, rows[0].seq) if rows else (None, 0)
+
+        def build(state: ChatState, change: Entry) -> Resolved | None:
+            totals = dict(_existing(target, state, change).reactions or {})
+            earlier = reaction_after(state, target.row.seq, user_id, *stored)
+            if earlier == emoji:
+                return None
+            for which, step in ((earlier, -1), (emoji, 1)):
+                if which:
+                    totals[which] = totals.get(which, 0) + step
+            change.emoji, change.reactions = (
+                emoji,
+                {which: count for which, count in totals.items() if count > 0},
+            )
+            if len(change.reactions) > MAX_DISTINCT_REACTIONS:
+                raise ApiError("invalid", f"A message holds at most {MAX_DISTINCT_REACTIONS} different emoji.", "emoji")
+            return target.changed_by(change, state)
+
+        size = len(target.row.text or "")
+        message = _shown(target, *await self._log.change(request.chat_id, user_id, "reaction", build, size=size))
+        message.my_reaction = emoji
+        return message
+
+
+def _shown(target: Target, change: Resolved | None, state: ChatState) -> Message:
+    unchanged = change or Resolved(target.row, target.as_of(state), target.quoted, target.cards)
+    return render_message(unchanged, target.view.standing.first_seq, clock.now())

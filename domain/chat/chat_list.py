@@ -1,0 +1,73 @@
+"""A person's chats."""
+
+from domain import clock
+from domain.chat.context import ChatContext
+from domain.chat.log.states import View
+from domain.chat.requests import ChatRef
+from domain.chat.wire import Chat
+from domain.operations import Call, operation
+from domain.paging import LongPageRequest, Page, within_budget
+from storage.chat.records import ChatType
+
+Rank = tuple[bool, bool, float, str]
+
+
+class ListChats(LongPageRequest, kw_only=True):
+    chat_type: ChatType | None = None
+    unread: bool | None = None
+    archived: bool = False
+    unread_first: bool = False
+
+
+class ChatPage(Page, kw_only=True):
+    chats: list[Chat]
+    unread_total: int
+
+
+def _is_listed(request: ListChats, view: View, unread_count: int) -> bool:
+    return (
+        view.row.archived == request.archived
+        and request.chat_type in (None, view.state.head.chat_type)
+        and request.unread in (None, unread_count > 0)
+    )
+
+
+def _rank(request: ListChats, view: View, unread_count: int) -> Rank:
+    head = view.state.head
+    return (
+        view.row.pinned,
+        request.unread_first and unread_count > 0,
+        head.last_activity_at.timestamp(),
+        head.id,
+    )
+
+
+class ChatList:
+    def __init__(self, context: ChatContext) -> None:
+        self._context = context
+
+    @operation("chat.list", "GET /chats")
+    async def list_chats(self, call: Call, request: ListChats) -> ChatPage:
+        """List one's chats: pinned first, then by latest activity. `unread_total` covers all, whatever the filter."""
+        scope = f"chats {call.user_id} {request.chat_type} {request.unread} {request.archived} {request.unread_first}"
+        before = self._context.cursors.read(scope, request.cursor, Rank)
+        # The total needs every chat anyway, so they are ordered here and a message costs no write per member.
+        views = await self._context.log.states.views([call.user_id])
+        counts = await self._context.unread.counts(views, clock.now())
+        ranks = {
+            _rank(request, view, count): (view, count)
+            for view, count in zip(views, counts, strict=True)
+            if _is_listed(request, view, count)
+        }
+        rest = sorted((rank for rank in ranks if before is None or rank < before), reverse=True)
+        page = [ranks[rank] for rank in rest[: request.limit]]
+        chats = within_budget(
+            await self._context.presenter.chats([view for view, _ in page], [count for _, count in page])
+        )
+        position = rest[len(chats) - 1] if len(rest) > len(chats) else None
+        return ChatPage(chats=chats, unread_total=sum(counts), **self._context.cursors.page(scope, position))
+
+    @operation("chat.get", "GET /chats/{chat_id}")
+    async def get(self, call: Call, request: ChatRef) -> Chat:
+        """Read one chat."""
+        return await self._context.chat(call.user_id, request.chat_id)

@@ -1,0 +1,26 @@
+from dataclasses import dataclass
+
+from domain.chat.announcer import Announcer
+from domain.chat.log.chat_log import ChatLog
+from domain.chat.presenter import Presenter
+from domain.chat.unread import Unread
+from domain.chat.wire import Chat
+from domain.paging import Cursors
+from storage.chat.stores import ChatStores
+from storage.identity.accounts import AccountStore
+
+
+@dataclass(frozen=True)
+class ChatContext:
+    """What the chat use cases work with."""
+
+    stores: ChatStores
+    accounts: AccountStore
+    log: ChatLog
+    unread: Unread
+    presenter: Presenter
+    announcer: Announcer
+    cursors: Cursors
+
+    async def chat(self, user_id: str, chat_id: str) -> Chat:
+        return (await self.presenter.chats([await self.log.states.view(user_id, chat_id)]))[0]

@@ -1,0 +1,46 @@
+"""Reading a chat's messages."""
+
+from domain.chat.context import ChatContext
+from domain.chat.requests import MessageRef
+from domain.chat.targets import read_row
+from domain.chat.wire import Message
+from domain.operations import Call, Id, Seq, operation
+from domain.paging import LongPageRequest, Page, within_budget
+
+
+class ListMessages(LongPageRequest, kw_only=True):
+    chat_id: Id
+    before_seq: Seq | None = None
+    after_seq: Seq | None = None
+
+
+class MessagePage(Page, kw_only=True):
+    messages: list[Message]
+
+
+class History:
+    def __init__(self, context: ChatContext) -> None:
+        self._context = context
+
+    @operation("message.list", "GET /chats/{chat_id}/messages")
+    async def list_messages(self, call: Call, request: ListMessages) -> MessagePage:
+        """Page through history, newest first, or oldest first with `after_seq`. It starts at one's joining."""
+        view = await self._context.log.states.view(call.user_id, request.chat_id)
+        scope = f"messages {call.user_id} {request.chat_id}"
+        bounds = self._context.cursors.read(scope, request.cursor, tuple[int | None, int | None])
+        after_seq, before_seq = bounds or (request.after_seq, request.before_seq)
+        until = view.state.head.seq if before_seq is None else min(view.state.head.seq, max(0, before_seq - 1))
+        span = request.chat_id, max(after_seq or 0, view.standing.first_seq - 1), until
+        rows = await self._context.stores.log.history(span, request.limit + 1, newest_first=after_seq is None)
+        messages = within_budget(await self._context.presenter.messages(rows[: request.limit], [view]))
+        position = None
+        if len(rows) > len(messages):
+            position = (None, messages[-1].seq) if after_seq is None else (messages[-1].seq, before_seq)
+        return MessagePage(messages=messages, **self._context.cursors.page(scope, position))
+
+    @operation("message.get", "GET /chats/{chat_id}/messages/{message_id}")
+    async def get(self, call: Call, request: MessageRef) -> Message:
+        """Read one message."""
+        view = await self._context.log.states.view(call.user_id, request.chat_id)
+        row = await read_row(self._context, view, request.message_id)
+        return (await self._context.presenter.messages([row], [view]))[0]

@@ -1,0 +1,142 @@
+"""Invite links: codes that let whoever holds one join a group."""
+
+import secrets
+from datetime import datetime, timedelta
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from domain import clock
+from domain.chat import rules
+from domain.chat.context import ChatContext
+from domain.chat.log.fold import ChatState
+from domain.chat.membership import Membership
+from domain.chat.requests import ChatRef
+from domain.chat.wire import Chat
+from domain.errors import ApiError
+from domain.limits import Limit
+from domain.operations import Call, Creation, Empty, Id, Request, operation
+from domain.paging import Page, PageRequest
+from storage.chat.invites import Invite
+
+INVITES = Limit("uses of invite links", 1000, 3600)
+_DAY = 86400
+
+
+class CreateInvite(Creation, kw_only=True):
+    chat_id: Id
+    expires_in_seconds: Annotated[int, Meta(ge=1, le=365 * _DAY)] = 7 * _DAY
+
+
+class ListInvites(PageRequest, kw_only=True):
+    chat_id: Id
+
+
+class InviteRef(ChatRef, kw_only=True):
+    invite_id: Id
+
+
+class InviteCode(Request):
+    code: Id
+
+
+class JoinByInvite(Creation, kw_only=True):
+    code: Id
+
+
+class InviteLink(msgspec.Struct):
+    invite_id: str
+    chat_id: str
+    code: str
+    creator_id: str
+    created_at: datetime
+    expires_at: datetime
+
+
+class InvitePage(Page, kw_only=True):
+    invites: list[InviteLink]
+
+
+class InvitePreview(msgspec.Struct):
+    chat_id: str
+    title: str | None
+    member_count: int
+    expires_at: datetime
+
+
+def _link(invite: Invite) -> InviteLink:
+    return InviteLink(invite.id, invite.chat_id, invite.code, invite.creator_id, invite.created_at, invite.expires_at)
+
+
+def _no_such_invite() -> ApiError:
+    return ApiError("not_found", "This invite is unknown, expired or revoked.", "code")
+
+
+def _is_backed(invite: Invite, state: ChatState) -> bool:
+    """A link lasts only while its creator is an admin, so that a removed admin cannot use it to come back."""
+    creator = state.members.get(invite.creator_id)
+    return creator is not None and creator.role == "admin"
+
+
+class Invites:
+    def __init__(self, context: ChatContext, membership: Membership) -> None:
+        self._context = context
+        self._membership = membership
+        self._invites = context.stores.invites
+
+    @operation("chat.invite.create", "POST /chats/{chat_id}/invites", status=201, limit=INVITES)
+    async def create(self, call: Call, request: CreateInvite) -> InviteLink:
+        """Make an invite code for a group, as its admin. It works while its creator remains an admin."""
+        await self._as_admin(call, request.chat_id)
+        now, code = clock.now(), secrets.token_hex(16)
+        expires_at = now + timedelta(seconds=request.expires_in_seconds)
+        return _link(await self._invites.add(Invite(call.new_id, request.chat_id, code, call.user_id, now, expires_at)))
+
+    @operation("chat.invite.list", "GET /chats/{chat_id}/invites")
+    async def list_invites(self, call: Call, request: ListInvites) -> InvitePage:
+        """List a group's invites that have neither expired nor been revoked, newest first."""
+        await self._as_admin(call, request.chat_id)
+        scope = f"invites {call.user_id} {request.chat_id}"
+        before_id = self._context.cursors.read(scope, request.cursor, str)
+        found = await self._invites.of_chat(request.chat_id, clock.now(), before_id, request.limit + 1)
+        page = found[: request.limit]
+        position = page[-1].id if len(found) > len(page) else None
+        return InvitePage(invites=[_link(invite) for invite in page], **self._context.cursors.page(scope, position))
+
+    @operation("chat.invite.revoke", "DELETE /chats/{chat_id}/invites/{invite_id}")
+    async def revoke(self, call: Call, request: InviteRef) -> Empty:
+        """Revoke an invite. Those who joined through it stay."""
+        await self._as_admin(call, request.chat_id)
+        if not await self._invites.revoke(request.chat_id, request.invite_id):
+            raise ApiError("not_found", "This group has no such invite.", "invite_id")
+        return Empty()
+
+    @operation("chat.invite.get", "GET /invites/{code}", limit=INVITES)
+    async def preview(self, call: Call, request: InviteCode) -> InvitePreview:
+        """See which group an invite leads to."""
+        invite, state = await self._usable(request.code)
+        return InvitePreview(invite.chat_id, state.head.title, state.head.member_count, invite.expires_at)
+
+    @operation("chat.invite.join", "POST /invites/{code}/join", limit=INVITES)
+    async def join(self, call: Call, request: JoinByInvite) -> Chat:
+        """Join the group that an invite leads to."""
+        invite, _ = await self._usable(request.code)
+
+        def check(state: ChatState) -> None:
+            if not _is_backed(invite, state):
+                raise _no_such_invite()
+
+        return await self._membership.join(call, invite.chat_id, check)
+
+    async def _as_admin(self, call: Call, chat_id: str) -> None:
+        rules.group_admin(
+            (await self._context.log.states.view(call.user_id, chat_id)).state, call.user_id, "manage invites"
+        )
+
+    async def _usable(self, code: str) -> tuple[Invite, ChatState]:
+        if invite := await self._invites.usable(code.strip().lower(), clock.now()):
+            state = (await self._context.log.states.fresh([invite.chat_id]))[invite.chat_id]
+            if _is_backed(invite, state):
+                return invite, state
+        raise _no_such_invite()

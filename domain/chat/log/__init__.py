@@ -1,0 +1,1 @@
+"""The machinery of the chat log: folding, group commit, projection and repair."""

@@ -1,0 +1,125 @@
+"""Projects the log behind the acknowledgement, in bulk. Safe to repeat, and to run on several nodes at once."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+
+from domain import metrics
+from domain.background import report
+from domain.chat.announcer import Announcer
+from domain.chat.log.fold import fold_head, revision, standing_changes
+from domain.chat.log.lease import WriterLease
+from domain.chat.log.states import ChatStates
+from storage.chat.log import Place
+from storage.chat.members import StandingChange
+from storage.chat.records import Entry, Head, entry_id
+from storage.chat.stores import ChatStores
+from storage.mongo import Document
+
+# Runs for each stretch of entries before it counts as projected, so it survives a crash; it must be idempotent.
+Follower = Callable[[Sequence[Entry]], Awaitable[None]]
+
+_REST_SECONDS = 0.4
+_MAX_BACKLOG = 100_000
+_ENTRIES_PER_STEP = 2000  # keeps each command, and each pause of the event loop, short
+
+
+class Projector:
+    def __init__(self, stores: ChatStores, states: ChatStates, lease: WriterLease, announcer: Announcer) -> None:
+        self.followers: list[Follower] = []
+        self._stores = stores
+        self._states = states
+        self._lease = lease
+        self._announcer = announcer
+        self._backlog: dict[str, list[Entry]] = {}
+        self._backlog_size = 0
+        self._backlog_since: float | None = None
+        self._round_since: float | None = None
+        self._one_round = asyncio.Lock()
+        metrics.PROJECTION_LAG.set_function(self._lag)
+
+    @property
+    def overloaded(self) -> bool:
+        return self._backlog_size > _MAX_BACKLOG
+
+    def add(self, chat_id: str, entries: list[Entry]) -> None:
+        self._backlog.setdefault(chat_id, []).extend(entries)
+        self._backlog_size += len(entries)
+        self._backlog_since = self._backlog_since or time.monotonic()
+
+    async def run(self) -> None:
+        while True:
+            started = time.monotonic()
+            try:
+                await self.project_backlog()
+            except Exception as error:
+                report("projecting the chat log", error)
+            await asyncio.sleep(max(0.0, started + _REST_SECONDS - time.monotonic()))
+
+    async def project_backlog(self) -> None:
+        async with self._one_round:
+            stamp = self._lease.settled_stamp
+            taken, self._backlog = self._backlog, {}
+            self._round_since, self._backlog_since = self._backlog_since, None
+            try:
+                await self.project({chat_id: entries[-1].seq for chat_id, entries in taken.items()}, taken)
+            except BaseException:
+                for chat_id, entries in taken.items():
+                    self._backlog[chat_id] = entries + self._backlog.get(chat_id, [])
+                self._backlog_since = self._round_since or self._backlog_since
+                raise
+            finally:
+                self._round_since = None
+            self._backlog_size -= sum(map(len, taken.values()))
+            if await self._announcer.flush():
+                self._lease.checkpoint(stamp)
+
+    async def project(self, goals: Mapping[str, int], known: Mapping[str, list[Entry]] | None = None) -> None:
+        """Take each chat at least to its goal. Entries that are not `known` are read from the log."""
+        heads = await self._stores.chats.heads(goals)
+        at_hand = {entry.id: entry for entries in (known or {}).values() for entry in entries}
+        for head in heads:
+            self._states.note_projected(head.id, head.seq)
+        while heads := [head for head in heads if head.seq < goals[head.id]]:
+            places: list[Place] = []
+            for head in heads:
+                until = min(goals[head.id], head.seq + _ENTRIES_PER_STEP - len(places))
+                places.extend((head.id, seq + 1) for seq in range(head.seq, until))
+            ids = [entry_id(*place) for place in places]
+            missing = [place for place, id in zip(places, ids, strict=True) if id not in at_hand]
+            fetched = {entry.id: entry for entry in await self._stores.log.at(missing)}
+            await self._write({head.id: head for head in heads}, [at_hand.get(id) or fetched[id] for id in ids])
+
+    async def _write(self, heads: dict[str, Head], entries: list[Entry]) -> None:
+        standings: dict[tuple[str, str], StandingChange] = {}
+        for entry in entries:
+            fold_head(heads[entry.chat_id], entry)
+            for user_id, fields in standing_changes(entry):
+                earlier = standings.get((entry.chat_id, user_id))
+                standings[entry.chat_id, user_id] = StandingChange(
+                    entry.seq, earlier.fields | fields if earlier else fields
+                )
+        await self._stores.members.project(standings)
+        await self._revise_messages([entry for entry in entries if entry.target_seq])
+        for follow in self.followers:
+            await follow(entries)
+        # Last: a reader that sees a head may rely on everything before it.
+        moved = [heads[chat_id] for chat_id in {entry.chat_id for entry in entries}]
+        await self._stores.chats.advance(moved)
+        for head in moved:
+            self._states.note_projected(head.id, head.seq)
+
+    async def _revise_messages(self, changes: list[Entry]) -> None:
+        revisions: dict[Place, Document] = {}
+        for change in changes:
+            revisions.setdefault((change.chat_id, change.target_seq), {}).update(revision(change))
+        edits = [(change.chat_id, change.seq) for change in changes if change.kind == "edit"]
+        await self._stores.log.revise(revisions, edits)
+        await self._stores.reactions.project([change for change in changes if change.kind == "reaction"])
+        await self._stores.reactions.erase(
+            [entry_id(change.chat_id, change.target_seq) for change in changes if change.kind == "delete"]
+        )
+
+    def _lag(self) -> float:
+        since = self._round_since or self._backlog_since
+        return time.monotonic() - since if since else 0.0

@@ -1,0 +1,99 @@
+"""Reads entries together with all that showing them takes, in a fixed number of commands."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+
+import msgspec
+
+from domain.chat.log.fold import ChatState, is_gone
+from domain.chat.log.states import ChatStates
+from domain.identity.cards import Cards, load_cards
+from storage.chat.log import LONG_AGO, LogStore, Place
+from storage.chat.records import Entry
+from storage.identity.accounts import AccountStore
+
+# An entry that adds 10,000 people names only the first of them, or it would not fit a socket.
+MAX_NAMED_USERS = 100
+_ENTRIES_PER_CATCH_UP = 200
+_ROWS_PER_JUMP = 50
+
+
+class Resolved(msgspec.Struct, array_like=True, gc=False):
+    entry: Entry
+    message: Entry | None  # the entry's own message or its target, as it is now
+    quoted: Entry | None  # what that message replies to, as it is now
+    cards: Cards
+
+
+def named_users(*entries: Entry | None) -> set[str]:
+    users: set[str] = set()
+    for entry in filter(None, entries):
+        users.add(entry.sender_id)
+        users.update((entry.added or [])[:MAX_NAMED_USERS], entry.removed or (), list(entry.roles or ()))
+        if entry.forwarded_from_id:
+            users.add(entry.forwarded_from_id)
+    return users
+
+
+class LogReader:
+    """Every method wants states that were read before it is called; see `ChatState.current`."""
+
+    def __init__(self, log: LogStore, accounts: AccountStore, states: ChatStates) -> None:
+        self._log = log
+        self._accounts = accounts
+        self._states = states
+
+    async def messages(self, places: Iterable[Place], states: Mapping[str, ChatState]) -> dict[Place, Entry]:
+        rows = await self._log.at(set(places))
+        return {(row.chat_id, row.seq): states[row.chat_id].current(row) for row in rows if row.kind == "message"}
+
+    async def resolve(
+        self, entries: Sequence[Entry], states: Mapping[str, ChatState], other_users: Iterable[str] = ()
+    ) -> tuple[list[Resolved], Cards]:
+        """The result shares one map of cards, which also holds `other_users`."""
+        known = {
+            (entry.chat_id, entry.seq): states[entry.chat_id].current(entry)
+            for entry in entries
+            if entry.kind == "message"
+        }
+        targets = {(entry.chat_id, entry.target_seq) for entry in entries if entry.target_seq}
+        known |= await self.messages(targets - known.keys(), states)
+        quotes = {(message.chat_id, message.reply_to_seq) for message in known.values() if message.reply_to_seq}
+        known |= await self.messages(quotes - known.keys(), states)
+        cards = await load_cards(self._accounts, named_users(*entries, *known.values()).union(other_users))
+        resolved = []
+        for entry in entries:
+            message = known.get((entry.chat_id, entry.target_seq or entry.seq))
+            quoted = known.get((entry.chat_id, message.reply_to_seq)) if message else None
+            resolved.append(Resolved(entry, message, quoted, cards))
+        return resolved, cards
+
+    async def after(self, heads: Mapping[str, int]) -> list[Resolved]:
+        """Some of the entries that follow each head, in order. Ask again until there are none."""
+        moved = await self._log.moved_past(heads)
+        if not moved:
+            return []
+        states = await self._states.fresh(moved)
+        each = max(10, _ENTRIES_PER_CATCH_UP // len(moved))
+        places = [
+            (chat_id, seq + 1)
+            for chat_id in moved
+            for seq in range(heads[chat_id], min(states[chat_id].head.seq, heads[chat_id] + each))
+        ]
+        resolved, _ = await self.resolve(await self._log.at(places), states)
+        return resolved
+
+    async def newest_existing(self, state: ChatState, until_seq: int, now: datetime = LONG_AGO) -> Entry | None:
+        """The newest message up to a seq that is not deleted, nor expired by `now`.
+
+        It jumps runs of tombstones by `previous_seq`, which leaves out what was deleted by then.
+        """
+        while until_seq:
+            rows = await self._log.history((state.head.id, 0, until_seq), _ROWS_PER_JUMP, newest_first=True)
+            messages = [state.current(row) for row in rows if row.kind == "message"]
+            if existing := next((message for message in messages if not is_gone(message, now)), None):
+                return existing
+            if len(rows) < _ROWS_PER_JUMP:
+                break
+            until_seq = messages[-1].previous_seq if messages else rows[-1].seq - 1
+        return None

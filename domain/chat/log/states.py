@@ -1,0 +1,141 @@
+"""Reads chats as of their true head: the projection, plus the entries beyond it."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from domain.background import Background, Batcher
+from domain.chat.log.fold import ChatState
+from domain.errors import ApiError
+from storage.chat.records import Entry, Head, Membership, Standing
+from storage.chat.stores import ChatStores
+
+_MAX_CACHED_MEMBERS = 500_000
+_CHAT_WEIGHT = 4  # a cached chat costs about as much as this many members
+# A node that only hears a chat is not told what is projected; past this it reloads instead.
+_MAX_CHANGED_MESSAGES = 2000
+
+
+class View(NamedTuple):
+    """One member's access to a chat. Loading it is the check that they are in it."""
+
+    state: ChatState
+    standing: Standing
+    row: Membership
+
+    @property
+    def read_seq(self) -> int:
+        return max(self.row.read_seq, self.standing.first_seq - 1)
+
+    @property
+    def delivered_seq(self) -> int:
+        return max(self.row.delivered_seq, self.standing.first_seq - 1)
+
+
+def no_such_chat() -> ApiError:
+    return ApiError("not_found", "There is no such chat, or you are not in it.", "chat_id")
+
+
+def by_chat(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    grouped: dict[str, list[Entry]] = {}
+    for entry in entries:
+        grouped.setdefault(entry.chat_id, []).append(entry)
+    return grouped
+
+
+class ChatStates:
+    def __init__(self, stores: ChatStores, background: Background) -> None:
+        self._stores = stores
+        self._cache: dict[str, ChatState] = {}  # least recently used first
+        self._weight = 0
+        self._refreshes = Batcher(background, self._refresh)
+
+    def cached(self, chat_id: str) -> ChatState | None:
+        """Possibly stale. Only an append may trust it, because a stale append collides."""
+        return self._cache.get(chat_id)
+
+    async def fresh(self, chat_ids: Iterable[str]) -> Mapping[str, ChatState]:
+        """With every member. The result may hold other chats too, and lacks those that do not exist."""
+        return await self._refreshes.ask(chat_ids)
+
+    async def view(self, user_id: str, chat_id: str) -> View:
+        rows = await self._stores.members.rows([user_id], [chat_id])
+        state = (await self.fresh([chat_id])).get(chat_id) if rows else None
+        if state is None or user_id not in state.members:
+            raise no_such_chat()
+        return View(state, state.members[user_id], rows[0])
+
+    async def views(self, user_ids: Collection[str], chat_ids: Collection[str] | None = None) -> list[View]:
+        """Their chats (all, or those named) in a fixed number of commands, without loading other members."""
+        named = chat_ids
+        if chat_ids is None:
+            chat_ids = set(await self._stores.members.chat_ids_of(user_ids))
+        if not chat_ids:
+            return []
+        # In this order: rows are projected before heads, so these rows are at least as new as these heads.
+        heads = await self._stores.chats.heads(chat_ids)
+        rows = await self._stores.members.rows(user_ids, named)
+        states = _projected(heads, rows)
+        for chat_id, state in states.items():
+            if (cached := self._cache.get(chat_id)) and cached.head.seq > state.head.seq:
+                states[chat_id] = cached  # spares reading a busy chat's whole tail
+        await self._catch_up(states)
+        return [
+            View(state, standing, row)
+            for row in rows
+            if (found := states.get(row.chat_id)) and (standing := (state := found).members.get(row.user_id))
+        ]
+
+    def remember(self, state: ChatState) -> ChatState:
+        """Cache a whole state of stored entries. Returns it, or the newer one already cached."""
+        chat_id = state.head.id
+        if cached := self._forget(chat_id):
+            state = cached if cached.head.seq > state.head.seq else state
+        self._cache[chat_id] = state
+        self._weight += len(state.members) + _CHAT_WEIGHT
+        if self._weight > _MAX_CACHED_MEMBERS:
+            for oldest in list(self._cache)[: len(self._cache) // 8]:
+                self._forget(oldest)
+        return state
+
+    def absorb(self, chat_id: str, entries: Iterable[Entry]) -> None:
+        """Entries that another node stored. Knowing them spares the next append here a collision."""
+        if state := self._cache.get(chat_id):
+            if len(state.changes) > _MAX_CHANGED_MESSAGES:
+                self._forget(chat_id)
+            else:
+                self.remember(state.advanced(entries))
+
+    def note_projected(self, chat_id: str, seq: int) -> None:
+        if (state := self._cache.get(chat_id)) and state.changes:
+            self._cache[chat_id] = state.without_changes_up_to(seq)
+
+    def _forget(self, chat_id: str) -> ChatState | None:
+        if state := self._cache.pop(chat_id, None):
+            self._weight -= len(state.members) + _CHAT_WEIGHT
+        return state
+
+    async def _refresh(self, chat_ids: set[str]) -> dict[str, ChatState]:
+        states = {
+            chat_id: state
+            for chat_id in chat_ids
+            if (state := self._cache.get(chat_id)) and len(state.changes) <= _MAX_CHANGED_MESSAGES
+        }
+        if heads := await self._stores.chats.heads(chat_ids - states.keys()):
+            states |= _projected(heads, await self._stores.members.members_of([head.id for head in heads]))
+        await self._catch_up(states)
+        return {chat_id: self.remember(state) for chat_id, state in states.items()}
+
+    async def _catch_up(self, states: dict[str, ChatState]) -> None:
+        tails = await self._stores.log.tails({chat_id: state.head.seq for chat_id, state in states.items()})
+        for chat_id, entries in by_chat(tails).items():
+            states[chat_id] = states[chat_id].advanced(entries)
+
+
+def _projected(heads: list[Head], rows: list[Membership]) -> dict[str, ChatState]:
+    states = {head.id: ChatState(head, {}) for head in heads}
+    for row in rows:
+        if row.first_seq and (state := states.get(row.chat_id)):
+            state.members[row.user_id] = Standing(
+                row.role, row.first_seq, row.join_ordinal, row.joined_at, row.sent_count, row.last_sent_seq
+            )
+    return states

@@ -1,0 +1,140 @@
+"""Read and delivered watermarks. They only move forward, and only when the client says so."""
+
+import asyncio
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from domain import clock
+from domain.chat.context import ChatContext
+from domain.chat.log.states import View
+from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS
+from domain.chat.requests import ChatRef
+from domain.chat.targets import read_row
+from domain.chat.wire import CHAT_MARKS, CHAT_STATE, ChatMarks, MemberMarks
+from domain.errors import ApiError
+from domain.identity.cards import UserCard, load_cards
+from domain.operations import Call, Empty, Id, Request, Seq, operation
+from domain.paging import LongPageRequest, Page
+
+MAX_CHATS_A_REQUEST = 1000
+_COALESCE_SECONDS = 0.05
+
+
+class MoveMark(ChatRef, kw_only=True):
+    seq: Seq
+
+
+class MoveMarks(Request):
+    chats: Annotated[dict[Id, Seq], Meta(max_length=MAX_CHATS_A_REQUEST)]
+
+
+class ListReaders(LongPageRequest, kw_only=True):
+    chat_id: Id
+    message_id: Id
+
+
+class OwnMarks(msgspec.Struct):
+    read_seq: int
+    delivered_seq: int
+    unread_count: int
+
+
+class ReaderPage(Page, kw_only=True):
+    users: list[UserCard]
+
+
+def past_head(head_seq: int, field: str) -> ApiError:
+    return ApiError("invalid", f"`{field}` is past the end of the chat, which is at {head_seq}.", field)
+
+
+class Marks:
+    def __init__(self, context: ChatContext) -> None:
+        self._context = context
+        self._states = context.log.states
+        self._members = context.stores.members
+        self._unannounced: dict[str, dict[str, MemberMarks]] = {}
+        self._unannounced_seq: dict[str, int] = {}
+
+    @operation("chat.read", "PUT /chats/{chat_id}/read")
+    async def read(self, call: Call, request: MoveMark) -> OwnMarks:
+        """Mark everything up to `seq` as read, and so as delivered."""
+        return await self.read_up_to(call.user_id, request.chat_id, request.seq)
+
+    @operation("chat.delivered", "PUT /chats/{chat_id}/delivered")
+    async def delivered(self, call: Call, request: MoveMark) -> OwnMarks:
+        """Mark everything up to `seq` as having reached a device."""
+        view = await self._states.view(call.user_id, request.chat_id)
+        await self._deliver(call.user_id, [view], {request.chat_id: request.seq}, "seq")
+        return await self._own_marks(view)
+
+    @operation("chat.delivered.many", "POST /chats/delivered")
+    async def delivered_many(self, call: Call, request: MoveMarks) -> Empty:
+        """Move the delivered marks of several chats. Chats that one is no longer in are passed over."""
+        await self._deliver(
+            call.user_id, await self._states.views([call.user_id], request.chats), request.chats, "chats"
+        )
+        return Empty()
+
+    @operation("message.reader.list", "GET /chats/{chat_id}/messages/{message_id}/readers")
+    async def list_readers(self, call: Call, request: ListReaders) -> ReaderPage:
+        """List the members, other than its sender, who have read a message."""
+        message = await read_row(
+            self._context, await self._states.view(call.user_id, request.chat_id), request.message_id
+        )
+        scope = f"readers {call.user_id} {message.id}"
+        after_id = self._context.cursors.read(scope, request.cursor, str) or ""
+        rows = await self._members.readers(request.chat_id, message.seq, after_id, request.limit + 2)
+        found = [row.user_id for row in rows if row.user_id != message.sender_id]
+        page = found[: request.limit]
+        cards = await load_cards(self._context.accounts, page)
+        position = page[-1] if len(found) > len(page) else None
+        return ReaderPage(users=[cards[user_id] for user_id in page], **self._context.cursors.page(scope, position))
+
+    async def read_up_to(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:
+        view = await self._states.view(user_id, chat_id)
+        if seq > view.state.head.seq:
+            raise past_head(view.state.head.seq, "seq")
+        if seq <= view.read_seq:
+            return await self._own_marks(view)
+        row = await self._members.mark_read(chat_id, user_id, seq, await self._context.unread.others_until(view, seq))
+        if row is None:  # another device got further meanwhile
+            return await self._own_marks(await self._states.view(user_id, chat_id))
+        view = view._replace(row=row)
+        self._announce(view)
+        (chat,) = await self._context.presenter.chats([view])
+        self._context.announcer.to_user(user_id, CHAT_STATE, chat)
+        return OwnMarks(chat.read_seq, chat.delivered_seq, chat.unread_count)
+
+    async def _own_marks(self, view: View) -> OwnMarks:
+        (unread_count,) = await self._context.unread.counts([view], clock.now())
+        return OwnMarks(view.read_seq, view.delivered_seq, unread_count)
+
+    async def _deliver(self, user_id: str, views: list[View], seqs: dict[str, int], field: str) -> None:
+        for view in views:
+            if seqs[view.row.chat_id] > view.state.head.seq:
+                raise past_head(view.state.head.seq, field)
+        moving = [view for view in views if seqs[view.row.chat_id] > view.delivered_seq]
+        await self._members.mark_delivered(user_id, {view.row.chat_id: seqs[view.row.chat_id] for view in moving})
+        for view in moving:
+            view.row.delivered_seq = seqs[view.row.chat_id]
+            self._announce(view)
+
+    def _announce(self, view: View) -> None:
+        head, marks = view.state.head, MemberMarks(view.row.user_id, view.read_seq, view.delivered_seq)
+        if head.member_count > MAX_MEMBERS_SHARING_MARKS:
+            self._context.announcer.to_user(marks.user_id, CHAT_MARKS, ChatMarks(head.id, [marks]))
+            return
+        if not self._unannounced:
+            asyncio.get_running_loop().call_later(_COALESCE_SECONDS, self._announce_coalesced)
+        merged = self._unannounced.setdefault(head.id, {}).setdefault(marks.user_id, marks)
+        merged.read_seq = max(merged.read_seq, marks.read_seq)
+        merged.delivered_seq = max(merged.delivered_seq, marks.delivered_seq)
+        self._unannounced_seq[head.id] = max(head.seq, self._unannounced_seq.get(head.id, 0))
+
+    def _announce_coalesced(self) -> None:
+        for chat_id, marks in self._unannounced.items():
+            seq = self._unannounced_seq[chat_id]
+            self._context.announcer.to_chat(chat_id, seq, CHAT_MARKS, ChatMarks(chat_id, list(marks.values())))
+        self._unannounced, self._unannounced_seq = {}, {}

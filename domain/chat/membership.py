@@ -1,0 +1,231 @@
+"""Creating chats, and who is in them."""
+
+from collections.abc import Callable
+from datetime import datetime
+from heapq import nsmallest
+
+import msgspec
+
+from domain import clock
+from domain.chat import rules
+from domain.chat.context import ChatContext
+from domain.chat.log.fold import ChatState
+from domain.chat.log.reader import Resolved, named_users
+from domain.chat.requests import ChatRef, UserIds
+from domain.chat.wire import Chat, SystemEventName
+from domain.errors import ApiError
+from domain.identity.cards import Cards, UserCard, load_cards
+from domain.limits import Limit
+from domain.operations import Call, Creation, Empty, Id, operation
+from domain.paging import LongPageRequest, Page
+from domain.text import label
+from storage.chat.records import ChatType, Entry, Head, Role
+
+MAX_TITLE = 100
+NEW_CHATS = Limit("new chats", 2000, 3600)
+MEMBER_CHANGES = Limit("changes of members", 600, 60)
+
+
+class CreateChat(Creation, kw_only=True):
+    chat_type: ChatType
+    member_ids: UserIds = []
+    title: str | None = None
+
+
+class AddMembers(Creation, kw_only=True):
+    chat_id: Id
+    user_ids: UserIds
+
+
+class MemberRef(ChatRef, kw_only=True):
+    user_id: Id
+
+
+class SetRole(MemberRef, kw_only=True):
+    role: Role
+
+
+class ListMembers(LongPageRequest, kw_only=True):
+    chat_id: Id
+    role: Role | None = None
+
+
+class Member(msgspec.Struct):
+    user: UserCard
+    role: Role
+    joined_at: datetime | None
+
+
+class MemberPage(Page, kw_only=True):
+    members: list[Member]
+
+
+class _NeedsCardError(Exception):
+    """The entry names someone whose card was not loaded: the chat changed after the request looked."""
+
+    def __init__(self, user_ids: set[str]) -> None:
+        self.user_ids = user_ids
+
+
+def _add(state: ChatState, entry: Entry, user_ids: list[str], system: SystemEventName) -> bool:
+    entry.added = [user_id for user_id in user_ids if user_id not in state.members]
+    entry.head = {"member_count": state.head.member_count + len(entry.added)}
+    if entry.head["member_count"] > rules.MAX_MEMBERS:
+        raise ApiError("invalid", f"A group holds at most {rules.MAX_MEMBERS} members.", "user_ids")
+    entry.system = system
+    return bool(entry.added)
+
+
+class Membership:
+    def __init__(self, context: ChatContext) -> None:
+        self._context = context
+        self._stores = context.stores
+        self._log = context.log
+
+    @operation("chat.create", "POST /chats", status=201, limit=NEW_CHATS)
+    async def create(self, call: Call, request: CreateChat) -> Chat:
+        """Create a group, or open the private chat with one other person; if that exists, it is returned."""
+        others = [
+            user_id for user_id in dict.fromkeys(map(call.resolve, request.member_ids)) if user_id != call.user_id
+        ]
+        title = label(request.title, MAX_TITLE, "title")
+        head = Head(call.new_id, request.chat_type, clock.now())
+        if request.chat_type == "private":
+            if len(others) != 1:
+                raise ApiError(
+                    "invalid", "A private chat takes exactly one other person in `member_ids`.", "member_ids"
+                )
+            if title:
+                raise ApiError("invalid", "A private chat has no title.", "title")
+            head.peer_ids = sorted([call.user_id, *others])
+            head.direct_key = ":".join(head.peer_ids)
+        if len(others) >= rules.MAX_MEMBERS:
+            raise ApiError("invalid", f"A group holds at most {rules.MAX_MEMBERS} members.", "member_ids")
+        founders = [call.user_id, *others]
+        cards = await self._existing(founders, "member_ids")
+
+        def found(state: ChatState, entry: Entry) -> bool:
+            if state.head.seq:
+                return False
+            entry.added, entry.head = founders, {"member_count": len(founders)}
+            if request.chat_type == "group":
+                entry.roles, entry.system, entry.head["title"] = {call.user_id: "admin"}, "created", title
+            return True
+
+        # Until its first entry the chat is visible to nobody, so a crash before that leaves a retry to finish it.
+        chat_id = await self._stores.chats.establish(head)
+        await self._stores.members.expect(chat_id, founders)
+        await self._change(chat_id, call, cards, found)
+        return await self._context.chat(call.user_id, chat_id)
+
+    @operation("chat.member.add", "POST /chats/{chat_id}/members", limit=MEMBER_CHANGES)
+    async def add(self, call: Call, request: AddMembers) -> Chat:
+        """Add people to a group, as its admin. They see nothing from before they joined."""
+        user_ids = list(dict.fromkeys(map(call.resolve, request.user_ids)))
+
+        def add(state: ChatState, entry: Entry) -> bool:
+            rules.group_admin(state, call.user_id, "add members")
+            return _add(state, entry, user_ids, "members_added")
+
+        rules.group_admin(
+            (await self._log.states.view(call.user_id, request.chat_id)).state, call.user_id, "add members"
+        )
+        cards = await self._existing(user_ids, "user_ids")
+        await self._stores.members.expect(request.chat_id, user_ids)
+        await self._change(request.chat_id, call, cards, add, call.new_id)
+        return await self._context.chat(call.user_id, request.chat_id)
+
+    async def join(self, call: Call, chat_id: str, check: Callable[[ChatState], None]) -> Chat:
+        """Add the caller, if `check` accepts the state just before."""
+
+        def join(state: ChatState, entry: Entry) -> bool:
+            if call.user_id not in state.members:
+                check(state)
+            return _add(state, entry, [call.user_id], "member_joined")
+
+        await self._stores.members.expect(chat_id, [call.user_id])
+        await self._change(chat_id, call, {}, join, call.new_id)
+        return await self._context.chat(call.user_id, chat_id)
+
+    @operation("chat.member.remove", "DELETE /chats/{chat_id}/members/{user_id}", limit=MEMBER_CHANGES)
+    async def remove(self, call: Call, request: MemberRef) -> Empty:
+        """Remove someone from a group as its admin, or leave it (`me`). The oldest member succeeds the last admin."""
+        user_id = call.resolve(request.user_id)
+
+        def remove(state: ChatState, entry: Entry) -> bool:
+            rules.group_member(state, call.user_id)
+            if user_id != call.user_id:
+                rules.group_admin(state, call.user_id, "remove members")
+            if user_id not in state.members:
+                return False
+            entry.removed, entry.roles = [user_id], rules.succession(state, user_id)
+            entry.head = {"member_count": state.head.member_count - 1}
+            entry.system = "member_left" if user_id == call.user_id else "member_removed"
+            return True
+
+        await self._change(request.chat_id, call, await load_cards(self._context.accounts, [user_id]), remove)
+        return Empty()
+
+    @operation("chat.member.update", "PATCH /chats/{chat_id}/members/{user_id}", limit=MEMBER_CHANGES)
+    async def set_role(self, call: Call, request: SetRole) -> Empty:
+        """Make a member an admin, or an admin a member."""
+        user_id = call.resolve(request.user_id)
+
+        def set_role(state: ChatState, entry: Entry) -> bool:
+            rules.group_admin(state, call.user_id, "change roles")
+            if user_id not in state.members:
+                raise ApiError("not_found", "This person is not in the group.", "user_id")
+            if request.role == "member" and not rules.has_other_admin(state, user_id):
+                raise ApiError("conflict", "A group needs an admin. Make someone else one first.", "role")
+            entry.roles, entry.system = {user_id: request.role}, "role_changed"
+            return state.members[user_id].role != request.role
+
+        await self._change(request.chat_id, call, await load_cards(self._context.accounts, [user_id]), set_role)
+        return Empty()
+
+    @operation("chat.member.list", "GET /chats/{chat_id}/members")
+    async def list_members(self, call: Call, request: ListMembers) -> MemberPage:
+        """List a chat's members, longest-standing first."""
+        members = (await self._log.states.view(call.user_id, request.chat_id)).state.members
+        scope = f"members {call.user_id} {request.chat_id} {request.role}"
+        after = self._context.cursors.read(scope, request.cursor, tuple[int, str]) or (0, "")
+        keys = (
+            (standing.first_seq, user_id)
+            for user_id, standing in members.items()
+            if request.role in (None, standing.role)
+        )
+        found = nsmallest(request.limit + 1, (key for key in keys if key > after))
+        page = found[: request.limit]
+        cards = await load_cards(self._context.accounts, [user_id for _, user_id in page])
+        return MemberPage(
+            members=[Member(cards[user_id], members[user_id].role, members[user_id].joined_at) for _, user_id in page],
+            **self._context.cursors.page(scope, page[-1] if len(found) > len(page) else None),
+        )
+
+    async def _existing(self, user_ids: list[str], field: str) -> Cards:
+        cards = await load_cards(self._context.accounts, user_ids)
+        if unknown := next((user_id for user_id in user_ids if user_id not in cards), None):
+            raise ApiError("not_found", f"User not found: {unknown}", field)
+        return cards
+
+    async def _change(
+        self, chat_id: str, call: Call, cards: Cards, fill: Callable[[ChatState, Entry], bool], key: str = ""
+    ) -> None:
+        """Append a `members` entry if `fill` finds one needed, and answer only once member rows show it."""
+        cards[call.user_id] = call.session.card
+
+        def build(state: ChatState, entry: Entry) -> Resolved | None:
+            if not fill(state, entry):
+                return None
+            named = named_users(entry)
+            if not named <= cards.keys():
+                raise _NeedsCardError(named - cards.keys())
+            return Resolved(entry, None, None, {user_id: cards[user_id] for user_id in named})
+
+        while True:
+            try:
+                _, state = await self._log.change(chat_id, call.user_id, "members", build, key, size=256 * len(cards))
+            except _NeedsCardError as needed:
+                cards |= await self._existing(list(needed.user_ids), "user_id")
+            else:
+                return await self._log.projector.project({chat_id: state.head.seq})

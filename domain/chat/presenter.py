@@ -1,0 +1,123 @@
+"""Builds Chats and Messages for their viewers, in a number of commands that does not depend on how many."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from domain import clock
+from domain.chat.log.fold import ChatState, is_gone
+from domain.chat.log.reader import LogReader, Resolved
+from domain.chat.log.states import View
+from domain.chat.render import pinned_ids, render_message
+from domain.chat.unread import Unread
+from domain.chat.wire import Chat, Message
+from domain.identity.cards import Cards
+from storage.chat.members import Mark
+from storage.chat.records import Entry
+from storage.chat.stores import ChatStores
+
+# Above this, members' watermarks are not sent to one another: that would cost the square of the size.
+MAX_MEMBERS_SHARING_MARKS = 100
+
+
+def states_of(views: Sequence[View]) -> dict[str, ChatState]:
+    return {view.row.chat_id: view.state for view in views}
+
+
+def reaction_after(state: ChatState, seq: int, user_id: str, stored: str | None, stored_seq: int) -> str | None:
+    """A person's reaction to a message, given its projected row."""
+    for change in state.changes.get(seq, ()):
+        if change.kind == "reaction" and change.sender_id == user_id and change.seq > stored_seq:
+            stored = change.emoji
+    return stored
+
+
+def _peer_id(view: View) -> str | None:
+    return next((user_id for user_id in view.state.head.peer_ids or () if user_id != view.row.user_id), None)
+
+
+def _lowest_of_others(marks: list[Mark], user_id: str) -> int | None:
+    for mark in marks:
+        if mark.user_id != user_id:
+            return mark.seq
+    return None
+
+
+class Presenter:
+    def __init__(self, stores: ChatStores, reader: LogReader, unread: Unread) -> None:
+        self._stores = stores
+        self._reader = reader
+        self._unread = unread
+
+    async def chats(self, views: Sequence[View], unread_counts: Sequence[int] | None = None) -> list[Chat]:
+        now, states = clock.now(), states_of(views)
+        if unread_counts is None:
+            unread_counts = await self._unread.counts(views, now)
+        mentions = await self._unread.mentions(views, now)
+        small = [chat_id for chat_id, state in states.items() if state.head.member_count <= MAX_MEMBERS_SHARING_MARKS]
+        lowest = {marks.chat_id: marks for marks in await self._stores.members.lowest_marks(small)}
+        previews, cards = await self._previews(views, states, now)
+        chats = []
+        for view, unread_count, unread_mentions in zip(views, unread_counts, mentions, strict=True):
+            head, standing, row = view.state.head, view.standing, view.row
+            marks, preview, peer_id = lowest.get(head.id), previews.get(head.id), _peer_id(view)
+            visible = preview and preview.entry.seq >= standing.first_seq
+            chats.append(
+                Chat(
+                    chat_id=head.id,
+                    chat_type=head.chat_type,
+                    title=head.title,
+                    avatar_url=None,
+                    peer=cards[peer_id] if peer_id else None,
+                    member_count=head.member_count,
+                    first_seq=standing.first_seq,
+                    head_seq=head.seq,
+                    read_seq=view.read_seq,
+                    delivered_seq=view.delivered_seq,
+                    unread_count=unread_count,
+                    unread_mentions=unread_mentions,
+                    others_read_seq=_lowest_of_others(marks.read, row.user_id) if marks else None,
+                    others_delivered_seq=_lowest_of_others(marks.delivered, row.user_id) if marks else None,
+                    last_message=render_message(preview, standing.first_seq, now) if preview and visible else None,
+                    last_activity_at=head.last_activity_at,
+                    role=standing.role,
+                    admins_only=head.admins_only,
+                    disappear_seconds=head.disappear_seconds,
+                    pinned_message_ids=pinned_ids(head.id, head.pinned_seqs, standing.first_seq),
+                    muted_until=row.muted_until if row.muted_until and row.muted_until > now else None,
+                    pinned=row.pinned,
+                    archived=row.archived,
+                    draft=row.draft,
+                    state_version=row.state_version,
+                )
+            )
+        return chats
+
+    async def messages(self, rows: Sequence[Entry], views: Sequence[View]) -> list[Message]:
+        """For one viewer, who may see these rows through these views."""
+        by_chat, now = {view.row.chat_id: view for view in views}, clock.now()
+        resolved, _ = await self._reader.resolve(rows, states_of(views))
+        messages = [render_message(item, by_chat[item.entry.chat_id].standing.first_seq, now) for item in resolved]
+        if reacted := [message for message in messages if message.reactions]:
+            user_id = views[0].row.user_id
+            stored = await self._stores.reactions.of_user(user_id, [message.message_id for message in reacted])
+            own = {reaction.target_id: (reaction.reaction_type, reaction.seq) for reaction in stored}
+            for message in reacted:
+                state = by_chat[message.chat_id].state
+                message.my_reaction = reaction_after(
+                    state, message.seq, user_id, *own.get(message.message_id, (None, 0))
+                )
+        return messages
+
+    async def _previews(
+        self, views: Sequence[View], states: Mapping[str, ChatState], now: datetime
+    ) -> tuple[dict[str, Resolved], Cards]:
+        places = {
+            (chat_id, state.head.last_message_seq) for chat_id, state in states.items() if state.head.last_message_seq
+        }
+        rows = []
+        for (chat_id, seq), row in (await self._reader.messages(places, states)).items():
+            # Only for a message that has expired and has not been swept yet.
+            existing = await self._reader.newest_existing(states[chat_id], seq, now) if is_gone(row, now) else row
+            rows += [existing] if existing else []
+        resolved, cards = await self._reader.resolve(rows, states, filter(None, map(_peer_id, views)))
+        return {item.entry.chat_id: item for item in resolved}, cards

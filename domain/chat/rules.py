@@ -1,0 +1,60 @@
+"""Who may do what in a chat. Pure functions of its state, so an append can apply them at its own seq."""
+
+from domain.chat.log.fold import ChatState
+from domain.chat.log.states import no_such_chat
+from domain.errors import ApiError
+from storage.chat.records import Entry, Role, Standing
+
+MAX_MEMBERS = 10_000
+
+
+def member(state: ChatState, user_id: str) -> Standing:
+    standing = state.members.get(user_id)
+    if standing is None:
+        raise no_such_chat()
+    return standing
+
+
+def group_member(state: ChatState, user_id: str) -> Standing:
+    standing = member(state, user_id)
+    if state.head.chat_type != "group":
+        raise ApiError("invalid", "This applies to groups only, and the chat is private.", "chat_id")
+    return standing
+
+
+def group_admin(state: ChatState, user_id: str, action: str) -> Standing:
+    group_member(state, user_id)
+    return manager(state, user_id, action)
+
+
+def manager(state: ChatState, user_id: str, action: str) -> Standing:
+    """An admin of a group, or either side of a private chat."""
+    standing = member(state, user_id)
+    if state.head.chat_type == "group" and standing.role != "admin":
+        raise ApiError("forbidden", f"Only an admin of the group may {action}.")
+    return standing
+
+
+def poster(state: ChatState, user_id: str) -> Standing:
+    return manager(state, user_id, "post here") if state.head.admins_only else member(state, user_id)
+
+
+def may_delete(state: ChatState, user_id: str, message: Entry) -> None:
+    if message.sender_id != user_id and member(state, user_id).role != "admin":
+        raise ApiError("forbidden", "Only its sender or an admin of the group may delete a message.")
+
+
+def has_other_admin(state: ChatState, user_id: str) -> bool:
+    return any(standing.role == "admin" for other, standing in state.members.items() if other != user_id)
+
+
+def succession(state: ChatState, leaver_id: str) -> dict[str, Role] | None:
+    """When the last admin goes, the longest-standing member takes over."""
+    if state.members[leaver_id].role != "admin" or has_other_admin(state, leaver_id):
+        return None
+    others = [(standing.first_seq, other) for other, standing in state.members.items() if other != leaver_id]
+    return {min(others)[1]: "admin"} if others else None
+
+
+def no_such_message(field: str = "message_id") -> ApiError:
+    return ApiError("not_found", "This chat has no such message that you can see.", field)

@@ -1,0 +1,114 @@
+"""Finding messages across chats: by their words, and by who sent them.
+
+The index only proposes. Each hit is read again and checked for access and against its present text,
+so a lagging index never shows what was deleted, edited away or sent before the viewer joined.
+"""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from domain import clock, terms
+from domain.chat.context import ChatContext
+from domain.chat.history import MessagePage
+from domain.chat.log.states import View
+from domain.chat.wire import Message
+from domain.identity.profiles import SEARCHES, Query, query_words
+from domain.operations import Call, Id, operation
+from domain.paging import LongPageRequest, within_budget
+from storage.chat.records import Entry, seq_in
+from storage.chat.search import Indexed
+
+Position = tuple[datetime, str]
+
+_NEWEST: Position = datetime(9000, 1, 1, tzinfo=UTC), ""
+# Hits must be sorted by time, so a common word is looked for in recent messages before all of them.
+_WINDOWS = timedelta(days=1), timedelta(days=30), None
+_MAX_PREFIXES = 8
+_MAX_ROUNDS = 5  # of refilling a page whose hits turn out to be hidden
+
+
+class SearchMessages(LongPageRequest, kw_only=True):
+    query: Query
+    chat_id: Id | None = None
+
+
+class Search:
+    def __init__(self, context: ChatContext) -> None:
+        self._context = context
+        self._index = context.stores.search
+
+    async def index(self, entries: Sequence[Entry]) -> None:
+        """Follows the projection, which has revised message rows by now."""
+        await self._index.add(
+            [
+                Indexed(entry.id, entry.chat_id, entry.created_at, terms.terms_of(entry.text or ""))
+                for entry in entries
+                if entry.kind == "message"
+            ]
+        )
+        changed = {(entry.chat_id, entry.target_seq) for entry in entries if entry.kind in ("edit", "delete")}
+        await self._index.replace(
+            [
+                Indexed(row.id, row.chat_id, row.created_at, terms.terms_of(row.text or ""), row.updated_seq)
+                for row in await self._context.stores.log.at(changed)
+            ]
+        )
+
+    @operation("message.search", "GET /messages/search", limit=SEARCHES)
+    async def search(self, call: Call, request: SearchMessages) -> MessagePage:
+        """Find messages in one chat or all, newest first. Each word of `query` must start a word of the text."""
+        words, states = query_words(request.query), self._context.log.states
+        views = (
+            [await states.view(call.user_id, request.chat_id)]
+            if request.chat_id
+            else await states.views([call.user_id])
+        )
+        scope = f"search {call.user_id} {request.chat_id} {words}"
+        position: Position | None = self._context.cursors.read(scope, request.cursor, Position) or _NEWEST
+        messages: list[Message] = []
+        for _ in range(_MAX_ROUNDS):
+            if position is None or len(messages) >= request.limit:
+                break
+            wanted = request.limit - len(messages)
+            found = await self._hits(views, terms.prefixes_of(words)[:_MAX_PREFIXES], position, wanted + 1)
+            hits = found[:wanted]
+            position = (hits[-1].created_at, hits[-1].id) if len(found) > wanted else None
+            rows = await self._context.stores.log.at([(hit.chat_id, seq_in(hit.chat_id, hit.id) or 0) for hit in hits])
+            messages += [
+                message for message in await self._visible(rows, views) if terms.matches(words, message.text or "")
+            ]
+        return self._page(scope, messages, position)
+
+    @operation("message.sent.list", "GET /messages/sent")
+    async def list_sent(self, call: Call, request: LongPageRequest) -> MessagePage:
+        """List one's own messages in the chats that one is in, newest first."""
+        scope = f"sent {call.user_id}"
+        before = self._context.cursors.read(scope, request.cursor, Position)
+        found = await self._context.stores.log.sent_by(call.user_id, before, request.limit + 1)
+        page = found[: request.limit]
+        views = await self._context.log.states.views([call.user_id], {row.chat_id for row in page})
+        # Read again: a row is only as new as a chat's state if it is read after it.
+        rows = await self._context.stores.log.at([(row.chat_id, row.seq) for row in page])
+        position = (page[-1].created_at, page[-1].id) if len(found) > len(page) else None
+        return self._page(scope, await self._visible(rows, views), position)
+
+    async def _hits(self, views: list[View], prefixes: list[str], before: Position, limit: int) -> list[Indexed]:
+        chat_ids, newest = [view.row.chat_id for view in views], min(before[0], clock.now())
+        hits: list[Indexed] = []
+        for window in _WINDOWS:
+            hits = await self._index.find(chat_ids, prefixes, newest - window if window else None, before, limit)
+            if len(hits) == limit:
+                break
+        return hits
+
+    async def _visible(self, rows: list[Entry], views: list[View]) -> list[Message]:
+        first_seqs = {view.row.chat_id: view.standing.first_seq for view in views}
+        rows = [row for row in rows if row.chat_id in first_seqs and row.seq >= first_seqs[row.chat_id]]
+        rows.sort(key=lambda row: (row.created_at, row.id), reverse=True)
+        return [message for message in await self._context.presenter.messages(rows, views) if not message.deleted_at]
+
+    def _page(self, scope: str, messages: list[Message], position: Position | None) -> MessagePage:
+        fitting = within_budget(messages)
+        if len(fitting) < len(messages):
+            position = fitting[-1].created_at, fitting[-1].message_id
+        return MessagePage(messages=fitting, **self._context.cursors.page(scope, position))

@@ -1,0 +1,180 @@
+"""Sending and forwarding messages."""
+
+import asyncio
+from collections.abc import Awaitable
+from datetime import timedelta
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from domain import clock
+from domain.chat import rules
+from domain.chat.context import ChatContext
+from domain.chat.log.appender import Append
+from domain.chat.log.fold import ChatState, is_gone
+from domain.chat.log.reader import Resolved
+from domain.chat.marks import Marks, past_head
+from domain.chat.render import render_message
+from domain.chat.requests import ChatRef
+from domain.chat.targets import Target, read_target, until_fresh
+from domain.chat.wire import Message
+from domain.errors import ApiError
+from domain.identity.cards import Cards, load_cards
+from domain.limits import Limit
+from domain.operations import Call, Id, Key, Seq, operation
+from domain.text import check_length
+from storage.chat.records import Entry
+
+MAX_TEXT = 16_000
+MAX_CUSTOM_BYTES = 16 * 1024
+MAX_MENTIONS = 100
+MESSAGES = Limit("messages", 1200, 60)
+
+
+class NewMessage(ChatRef, kw_only=True):
+    client_id: Key | None = None
+    idempotency_key: Key | None = None  # stands in for a missing `client_id`
+
+
+class SendMessage(NewMessage, kw_only=True):
+    text: str | None = None
+    attachment_ids: list[Id] | None = None
+    reply_to_id: Id | None = None
+    mention_ids: Annotated[list[Id], Meta(max_length=MAX_MENTIONS)] | None = None
+    custom: dict[str, Any] | None = None
+    read_seq: Seq | None = None
+
+
+class ForwardMessage(NewMessage, kw_only=True):
+    from_chat_id: Id
+    message_id: Id
+
+
+class _Content(msgspec.Struct, gc=False):
+    text: str | None
+    custom: str | None
+    cards: Cards
+    mention_ids: list[str] | None = None
+    forwarded_from_id: str | None = None
+    reply_to: Target | None = None
+    read_seq: int = 0
+    refusal: ApiError | None = None  # raised from the append, which first looks for an earlier attempt
+
+
+def checked_text(text: str | None, *, optional: bool, field: str = "text") -> str | None:
+    if not text or text.isspace():
+        if not optional:
+            raise ApiError("invalid", "A message needs `text` that is not blank.", "text")
+        return None
+    check_length(text, MAX_TEXT, field)
+    return text
+
+
+def _checked_custom(custom: dict[str, Any] | None) -> str | None:
+    if not custom:
+        return None
+    encoded = msgspec.json.encode(custom)
+    if len(encoded) > MAX_CUSTOM_BYTES:
+        raise ApiError("invalid", f"`custom` is too long: at most {MAX_CUSTOM_BYTES} bytes of JSON.", "custom")
+    return encoded.decode()
+
+
+class Sending:
+    def __init__(self, context: ChatContext, marks: Marks) -> None:
+        self._context = context
+        self._marks = marks
+        self._appender = context.log.appender
+
+    @operation("message.send", "POST /chats/{chat_id}/messages", status=201, limit=MESSAGES, pipelined=True)
+    def send(self, call: Call, request: SendMessage) -> Awaitable[Message]:
+        """Send a message. A retry with the same `client_id` gives the first one; `read_seq` moves the read mark."""
+        if request.attachment_ids:
+            raise ApiError("not_found", "There is no upload with this id.", "attachment_ids")
+        custom = _checked_custom(request.custom)
+        text = checked_text(request.text, optional=custom is not None)
+        session = call.session
+        content = _Content(
+            text, custom, {session.user_id: session.card}, request.mention_ids, read_seq=request.read_seq or 0
+        )
+        if request.reply_to_id:
+            return self._reply(call, request, request.reply_to_id, content)
+        sent = self._append(call, request, content)
+        return asyncio.ensure_future(self._then_mark_read(call, sent, content.read_seq)) if content.read_seq else sent
+
+    @operation("message.forward", "POST /chats/{chat_id}/forwards", status=201, limit=MESSAGES)
+    async def forward(self, call: Call, request: ForwardMessage) -> Message:
+        """Send a copy of a message from one of one's chats, naming its author. Later changes do not follow it."""
+        content = _Content(None, None, {})
+        try:
+            source = await read_target(self._context, call.user_id, request.from_chat_id, request.message_id)
+            if is_gone(source.row, clock.now()):
+                raise rules.no_such_message()
+            if source.row.expires_at:
+                raise ApiError("forbidden", "A disappearing message cannot be forwarded.", "message_id")
+        except ApiError as error:
+            content.refusal = error
+        else:
+            content.text, content.custom = source.row.text, source.row.custom
+            content.forwarded_from_id = source.row.forwarded_from_id or source.row.sender_id
+            content.cards = await load_cards(self._context.accounts, [call.user_id, content.forwarded_from_id])
+        return await self._append(call, request, content)
+
+    async def _reply(self, call: Call, request: SendMessage, reply_to_id: str, content: _Content) -> Message:
+        async def attempt() -> Message:
+            try:
+                content.reply_to = await read_target(
+                    self._context, call.user_id, request.chat_id, reply_to_id, "reply_to_id"
+                )
+                content.cards |= content.reply_to.cards
+            except ApiError as error:
+                content.refusal = error
+            return await self._append(call, request, content)
+
+        return await self._then_mark_read(call, until_fresh(attempt), content.read_seq)
+
+    async def _then_mark_read(self, call: Call, sending: Awaitable[Message], read_seq: int) -> Message:
+        message = await sending
+        if read_seq:
+            await self._marks.read_up_to(call.user_id, message.chat_id, read_seq)
+        return message
+
+    def _append(self, call: Call, request: NewMessage, content: _Content) -> asyncio.Future[Message]:
+        client_id, sender_id = request.client_id or request.idempotency_key, call.user_id
+        if client_id is None:
+            raise ApiError("invalid", "A message needs a `client_id`, so that a retry cannot double it.", "client_id")
+
+        def build(state: ChatState, entry: Entry) -> Resolved:
+            standing, head = rules.poster(state, sender_id), state.head
+            if content.refusal:
+                raise content.refusal
+            if content.read_seq > head.seq:
+                raise past_head(head.seq, "read_seq")
+            entry.text, entry.custom, entry.forwarded_from_id = (
+                content.text,
+                content.custom,
+                content.forwarded_from_id,
+            )
+            entry.ordinal += 1
+            entry.sender_ordinal, entry.previous_seq = standing.sent_count + 1, head.last_message_seq
+            if head.disappear_seconds:
+                entry.expires_at = entry.gone_at = entry.created_at + timedelta(seconds=head.disappear_seconds)
+            if content.mention_ids:
+                # Someone who has just left is no reason to lose the message.
+                named = dict.fromkeys(content.mention_ids)
+                entry.mention_ids = [user for user in named if user in state.members and user != sender_id] or None
+            quoted = content.reply_to.as_of(state) if content.reply_to else None
+            if quoted:
+                entry.reply_to_seq = quoted.seq
+            return Resolved(entry, entry, quoted, content.cards)
+
+        def answer(resolved: Resolved | None, state: ChatState) -> Message:
+            assert resolved is not None
+            standing = state.members.get(sender_id)
+            if standing is None or standing.first_seq > resolved.entry.seq:
+                # A retry by someone who has since left still learns that it was stored, and no more.
+                return render_message(resolved, resolved.entry.seq, clock.now())
+            return render_message(resolved, standing.first_seq, clock.now())
+
+        size = len(content.text or "") + len(content.custom or "") + 512
+        return self._appender.submit(Append((request.chat_id, sender_id, client_id), "message", build, answer, size))

@@ -1,0 +1,129 @@
+"""A chat's settings: those that all members share, which are entries, and each person's own, which are not."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import UNSET, Meta, UnsetType
+
+from domain.chat import rules
+from domain.chat.context import ChatContext
+from domain.chat.log.fold import ChatState, is_gone
+from domain.chat.log.reader import Resolved
+from domain.chat.membership import MAX_TITLE
+from domain.chat.requests import ChatRef, MessageRef
+from domain.chat.sending import checked_text
+from domain.chat.targets import read_target, until_fresh
+from domain.chat.wire import CHAT_STATE, Chat
+from domain.errors import ApiError
+from domain.limits import Limit
+from domain.operations import Call, operation
+from domain.text import label
+from storage.chat.records import Entry
+
+MAX_PINNED_MESSAGES = 100
+MAX_DISAPPEAR_SECONDS = 365 * 86400
+SETTING_CHANGES = Limit("changes of a chat's settings", 600, 60)
+
+
+class UpdateChat(ChatRef, kw_only=True):
+    title: str | UnsetType | None = UNSET
+    admins_only: bool | UnsetType = UNSET
+    disappear_seconds: Annotated[int, Meta(ge=0, le=MAX_DISAPPEAR_SECONDS)] | UnsetType | None = UNSET
+
+
+class UpdateOwnState(ChatRef, kw_only=True):
+    pinned: bool | UnsetType = UNSET
+    archived: bool | UnsetType = UNSET
+    muted_until: Annotated[datetime, Meta(tz=True)] | UnsetType | None = UNSET
+    draft: str | UnsetType | None = UNSET
+
+
+def _given(request: ChatRef) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in msgspec.structs.asdict(request).items()
+        if value is not UNSET and name != "chat_id"
+    }
+
+
+def _in_utc(moment: datetime, field: str) -> datetime:
+    try:
+        return moment.astimezone(UTC)
+    except OverflowError:
+        raise ApiError("invalid", f"`{field}` must lie in the years 1 to 9999, in UTC.", field) from None
+
+
+class Settings:
+    def __init__(self, context: ChatContext) -> None:
+        self._context = context
+
+    @operation("chat.update", "PATCH /chats/{chat_id}", limit=SETTING_CHANGES)
+    async def update(self, call: Call, request: UpdateChat) -> Chat:
+        """Set a group's title or admin-only posting, or the time after which new messages disappear (0: never)."""
+        wanted = _given(request)
+        if "title" in wanted:
+            wanted["title"] = label(wanted["title"], MAX_TITLE, "title")
+        if "disappear_seconds" in wanted:
+            wanted["disappear_seconds"] = wanted["disappear_seconds"] or 0
+
+        def fill(state: ChatState, entry: Entry) -> None:
+            check = rules.group_admin if wanted.keys() & {"title", "admins_only"} else rules.manager
+            check(state, call.user_id, "change its settings")
+            entry.head = {name: value for name, value in wanted.items() if getattr(state.head, name) != value}
+            entry.system = "settings_changed"
+
+        return await self._change(call, request.chat_id, fill)
+
+    @operation("message.pin", "PUT /chats/{chat_id}/messages/{message_id}/pin", limit=SETTING_CHANGES)
+    async def pin(self, call: Call, request: MessageRef) -> Chat:
+        """Pin a message for everyone. In a group, only admins may."""
+        return await until_fresh(lambda: self._set_pinned(call, request, pinned=True))
+
+    @operation("message.unpin", "DELETE /chats/{chat_id}/messages/{message_id}/pin", limit=SETTING_CHANGES)
+    async def unpin(self, call: Call, request: MessageRef) -> Chat:
+        """Unpin a message for everyone. Deleting one does this too."""
+        return await until_fresh(lambda: self._set_pinned(call, request, pinned=False))
+
+    @operation("chat.state.update", "PATCH /chats/{chat_id}/state")
+    async def update_own(self, call: Call, request: UpdateOwnState) -> Chat:
+        """Pin, archive or mute a chat, or keep a draft, for oneself on all one's devices. Null clears a field."""
+        fields = _given(request)
+        if "draft" in fields:
+            fields["draft"] = checked_text(fields["draft"], optional=True, field="draft")
+        if fields.get("muted_until"):
+            fields["muted_until"] = _in_utc(fields["muted_until"], "muted_until")
+        view = await self._context.log.states.view(call.user_id, request.chat_id)
+        if fields:
+            await self._context.stores.members.set_own(view.row.chat_id, call.user_id, fields)
+        chat = await self._context.chat(call.user_id, request.chat_id)
+        self._context.announcer.to_user(call.user_id, CHAT_STATE, chat)
+        return chat
+
+    async def _set_pinned(self, call: Call, request: MessageRef, *, pinned: bool) -> Chat:
+        target = await read_target(self._context, call.user_id, request.chat_id, request.message_id)
+
+        def fill(state: ChatState, entry: Entry) -> None:
+            rules.manager(state, call.user_id, "pin messages")
+            message, seqs = target.as_of(state), state.head.pinned_seqs
+            if pinned and is_gone(message, entry.created_at):
+                raise ApiError("conflict", "This message has been deleted.", "message_id")
+            if pinned and message.seq not in seqs:
+                # The oldest pin gives way: an admin who joined later could neither see nor unpin it.
+                entry.head, entry.system = (
+                    {"pinned_seqs": [*seqs, message.seq][-MAX_PINNED_MESSAGES:]},
+                    "message_pinned",
+                )
+            elif not pinned and message.seq in seqs:
+                entry.head = {"pinned_seqs": [seq for seq in seqs if seq != message.seq]}
+
+        return await self._change(call, request.chat_id, fill)
+
+    async def _change(self, call: Call, chat_id: str, fill: Callable[[ChatState, Entry], None]) -> Chat:
+        def build(state: ChatState, entry: Entry) -> Resolved | None:
+            fill(state, entry)
+            return Resolved(entry, None, None, {call.user_id: call.session.card}) if entry.head else None
+
+        await self._context.log.change(chat_id, call.user_id, "chat", build)
+        return await self._context.chat(call.user_id, chat_id)

@@ -1,0 +1,137 @@
+"""Catching up: every entry after a client's positions, or an explicit reset."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from domain import clock
+from domain.chat.context import ChatContext
+from domain.chat.log.states import View
+from domain.chat.presenter import states_of
+from domain.chat.render import render_entry
+from domain.chat.wire import Chat, ChatEntry
+from domain.operations import Call, Id, Request, Seq, operation
+from domain.paging import PAGE_BYTES, Cursor, Page, size_of, within_budget
+
+MAX_BEHIND = 10_000
+_CHATS_PER_PAGE = 500
+_ENTRIES_PER_CHAT = 500
+_ENTRIES_PER_PAGE = 1000
+_LEFT_PER_PAGE = 2000
+
+
+class Sync(Request):
+    chats: dict[Id, Seq] = {}
+    epoch: Annotated[str, Meta(max_length=64)] | None = None
+    only: bool = False
+    cursor: Cursor | None = None
+
+
+class SyncedChat(msgspec.Struct):
+    chat: Chat
+    entries: list[ChatEntry]
+    has_more: bool
+    reset: bool
+
+
+class Synced(Page, kw_only=True):
+    epoch: str
+    chats: list[SyncedChat]
+    left_chat_ids: list[str]
+    calls: list[dict[str, Any]]
+    unread_notifications: int
+
+
+def resume_from(position: int, first_seq: int, head_seq: int) -> int | None:
+    """The seq after which to replay, or None if the client must drop the chat and reload it."""
+    start = max(position, first_seq - 1)
+    if 0 < position < first_seq - 1 or position > head_seq or head_seq - start > MAX_BEHIND:
+        return None
+    return start
+
+
+class Syncing:
+    def __init__(self, context: ChatContext, epoch: str) -> None:
+        self._context = context
+        self._epoch = epoch
+
+    @operation("sync", "POST /sync")
+    async def sync(self, call: Call, request: Sync) -> Synced:
+        """Get one's chats, and for those named with a position the entries after it, oldest first."""
+        scope = f"sync {call.user_id}"
+        after_id = self._context.cursors.read(scope, request.cursor, str) or ""
+        named = sorted(chat_id for chat_id in request.chats if chat_id > after_id)
+        candidates, last_id = await self._candidates(call.user_id, request, named, after_id)
+        views = sorted(
+            await self._context.log.states.views([call.user_id], candidates),
+            key=lambda view: view.row.chat_id,
+        )
+        chats = await self._synced(request, views)
+        if len(chats) < len(views):
+            last_id = chats[-1].chat.chat_id
+        present = {view.row.chat_id for view in views}
+        return Synced(
+            epoch=self._epoch,
+            chats=chats,
+            left_chat_ids=[chat_id for chat_id in named if chat_id not in present and chat_id <= (last_id or chat_id)],
+            calls=[],
+            unread_notifications=0,
+            **self._context.cursors.page(scope, last_id),
+        )
+
+    async def _candidates(
+        self, user_id: str, request: Sync, named: list[str], after_id: str
+    ) -> tuple[list[str], str | None]:
+        """The chats that this page looks at, and the id that it ends with if more follow."""
+        ids = (
+            named
+            if request.only
+            else await self._context.stores.members.chat_ids_of([user_id], after_id, _CHATS_PER_PAGE + 1)
+        )
+        ends = [
+            some[limit - 1] for some, limit in ((ids, _CHATS_PER_PAGE), (named, _LEFT_PER_PAGE)) if len(some) > limit
+        ]
+        last_id = min(ends, default=None)
+        return [chat_id for chat_id in ids if chat_id <= (last_id or chat_id)], last_id
+
+    async def _synced(self, request: Sync, views: list[View]) -> list[SyncedChat]:
+        """As many of the chats, from the first, as fit a page."""
+        starts: dict[str, int | None] = {}
+        places: list[tuple[str, int]] = []
+        for view in views:
+            head = view.state.head
+            if len(places) >= _ENTRIES_PER_PAGE:
+                break
+            start: int | None = head.seq
+            if head.id in request.chats:
+                valid = request.epoch in (None, self._epoch)
+                start = resume_from(request.chats[head.id], view.standing.first_seq, head.seq) if valid else None
+            starts[head.id] = start
+            if start is not None:
+                places += [(head.id, seq + 1) for seq in range(start, min(head.seq, start + _ENTRIES_PER_CHAT))]
+        views = views[: len(starts)]
+        entries = await self._entries(places, views)
+        synced: list[SyncedChat] = []
+        budget = PAGE_BYTES
+        for chat in await self._context.presenter.chats(views):
+            start, missed = starts[chat.chat_id], entries.get(chat.chat_id, [])
+            budget -= size_of(chat) + (size_of(missed[0]) if missed else 0)
+            if budget < 0 and synced:
+                break
+            shown = missed[:1] + (within_budget(missed[1:], budget) if budget > 0 else [])
+            budget -= size_of(shown[1:]) + 64
+            synced.append(
+                SyncedChat(chat, shown, start is not None and start + len(shown) < chat.head_seq, start is None)
+            )
+        return synced
+
+    async def _entries(self, places: list[tuple[str, int]], views: list[View]) -> dict[str, list[ChatEntry]]:
+        first_seqs, now = {view.row.chat_id: view.standing.first_seq for view in views}, clock.now()
+        resolved, _ = await self._context.log.reader.resolve(
+            await self._context.stores.log.at(places), states_of(views)
+        )
+        entries: dict[str, list[ChatEntry]] = {}
+        for item in resolved:
+            entries.setdefault(item.entry.chat_id, []).append(render_entry(item, first_seqs[item.entry.chat_id], now))
+        return entries

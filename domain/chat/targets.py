@@ -1,0 +1,78 @@
+"""A message that a new entry is about. It is read ahead of the append, and brought up to date inside it."""
+
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from domain.chat import rules
+from domain.chat.context import ChatContext
+from domain.chat.log.fold import ChatState, revision
+from domain.chat.log.reader import Resolved
+from domain.chat.log.states import View
+from domain.errors import ApiError, unavailable
+from domain.identity.cards import Cards
+from storage.chat.records import Entry, seq_in
+
+T = TypeVar("T")
+
+_ATTEMPTS = 20
+
+
+class StaleReadError(Exception):
+    """What was read ahead of an append can no longer be brought up to date from memory."""
+
+
+async def until_fresh(attempt: Callable[[], Awaitable[T]]) -> T:
+    for _ in range(_ATTEMPTS):
+        try:
+            return await attempt()
+        except StaleReadError:
+            continue
+    raise unavailable("The chat is changing too fast")
+
+
+def brought_up(row: Entry, read_at_seq: int, state: ChatState) -> Entry:
+    since = [change for change in state.changes.get(row.seq, ()) if change.seq > max(read_at_seq, row.updated_seq)]
+    if state.changes_floor > read_at_seq or any(change.kind == "edit" and change.text is None for change in since):
+        raise StaleReadError
+    return state.current(row)
+
+
+class Target(NamedTuple):
+    view: View
+    row: Entry
+    quoted: Entry | None
+    cards: Cards
+
+    def as_of(self, state: ChatState) -> Entry:
+        if rules.member(state, self.view.row.user_id).first_seq > self.row.seq:
+            raise rules.no_such_message()
+        return brought_up(self.row, self.view.state.head.seq, state)
+
+    def changed_by(self, change: Entry, state: ChatState) -> Resolved:
+        """Finish a change entry for this message."""
+        change.target_seq = self.row.seq
+        quoted = brought_up(self.quoted, self.view.state.head.seq, state) if self.quoted else None
+        return Resolved(change, replace(self.as_of(state), **revision(change)), quoted, self.cards)
+
+
+async def read_row(context: ChatContext, view: View, message_id: str, field: str = "message_id") -> Entry:
+    """A row of history that the viewer may see."""
+    seq = seq_in(view.row.chat_id, message_id)
+    if seq and view.standing.first_seq <= seq <= view.state.head.seq:
+        (row,) = await context.stores.log.at([(view.row.chat_id, seq)])
+        if row.kind == "message" or row.system:
+            return row
+    raise rules.no_such_message(field)
+
+
+async def read_target(
+    context: ChatContext, user_id: str, chat_id: str, message_id: str, field: str = "message_id"
+) -> Target:
+    view = await context.log.states.view(user_id, chat_id)
+    row = await read_row(context, view, message_id, field)
+    (resolved,), cards = await context.log.reader.resolve([row], {chat_id: view.state}, [user_id])
+    if resolved.message is None:
+        raise ApiError("invalid", "This is a system message, which nobody sent.", field)
+    return Target(view, resolved.message, resolved.quoted, cards)

@@ -1,0 +1,50 @@
+"""Who is typing. Nothing is stored."""
+
+import msgspec
+
+from domain.chat import rules
+from domain.chat.context import ChatContext
+from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS
+from domain.chat.requests import ChatRef
+from domain.identity.cards import UserCard
+from domain.limits import Limit, RateLimiter
+from domain.operations import Call, Empty, Event, operation
+
+TYPING = Limit("typing notices", 600, 60)
+# In a large group each notice costs a write per member, and nobody can follow more than a few.
+_IN_A_LARGE_GROUP = Limit("typing notices in a large group", 10, 5)
+
+
+class SetTyping(ChatRef, kw_only=True):
+    typing: bool = True
+
+
+class Typing(msgspec.Struct):
+    chat_id: str
+    user: UserCard
+    typing: bool
+
+
+CHAT_TYPING = Event(
+    "chat.typing", Typing, "Someone else started or stopped typing. Forget it after 6 s without another."
+)
+
+
+class TypingStatus:
+    def __init__(self, context: ChatContext, limiter: RateLimiter) -> None:
+        self._context = context
+        self._limiter = limiter
+
+    @operation("chat.typing", "POST /chats/{chat_id}/typing", limit=TYPING)
+    async def set_typing(self, call: Call, request: SetTyping) -> Empty:
+        """Tell the others that one is typing; repeat every 4 s while it lasts."""
+        state = (await self._context.log.states.view(call.user_id, request.chat_id)).state
+        rules.poster(state, call.user_id)
+        head = state.head
+        if (
+            head.member_count <= MAX_MEMBERS_SHARING_MARKS
+            or self._limiter.take_locally(_IN_A_LARGE_GROUP, head.id).remaining >= 0
+        ):
+            payload = Typing(head.id, call.session.card, request.typing)
+            self._context.announcer.to_chat(head.id, head.seq, CHAT_TYPING, payload, except_user=call.user_id)
+        return Empty()

@@ -1,0 +1,125 @@
+"""Chats, messages and entries as clients see them."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+from msgspec import UNSET, UnsetType
+
+from domain.identity.cards import UserCard
+from domain.operations import Event
+from storage.chat.records import ChatType, Role
+
+SystemEventName = Literal[
+    "created",
+    "members_added",
+    "member_joined",
+    "member_left",
+    "member_removed",
+    "role_changed",
+    "settings_changed",
+    "message_pinned",
+]
+
+
+class Quote(msgspec.Struct, gc=False):
+    message_id: str
+    sender: UserCard
+    text: str | None
+
+
+class ChatChanges(msgspec.Struct, omit_defaults=True, kw_only=True):
+    """The fields of a Chat that an entry sets, and the roles that it gives."""
+
+    title: str | UnsetType | None = UNSET
+    member_count: int | UnsetType = UNSET
+    admins_only: bool | UnsetType = UNSET
+    disappear_seconds: int | UnsetType = UNSET
+    roles: dict[str, Role] | UnsetType = UNSET
+
+
+class SystemEvent(ChatChanges, kw_only=True):
+    event: SystemEventName
+    users: list[UserCard]
+
+
+class Message(msgspec.Struct, omit_defaults=True):
+    message_id: str
+    chat_id: str
+    seq: int
+    updated_seq: int
+    client_id: str | None
+    sender: UserCard
+    message_type: Literal["text", "system"]
+    text: str | None
+    attachments: list[dict[str, Any]]
+    reactions: dict[str, int]
+    reply_to: Quote | None
+    created_at: datetime
+    edited_at: datetime | None
+    deleted_at: datetime | None
+    # Left out where they do not apply.
+    mention_ids: list[str] | None = None
+    custom: dict[str, Any] | None = None
+    forwarded_from: UserCard | None = None
+    expires_at: datetime | None = None
+    system_event: SystemEvent | None = None
+    my_reaction: str | None = None  # in reads only: shared events hold nothing of one viewer's
+
+
+class ChatEntry(ChatChanges, kw_only=True):
+    chat_id: str
+    seq: int
+    kind: Literal["message", "edit", "delete", "reaction", "members", "chat", "skip"]
+    message: Message | UnsetType = UNSET
+    actor: UserCard | UnsetType = UNSET
+    emoji: str | UnsetType | None = UNSET
+    added: list[UserCard] | UnsetType = UNSET
+    added_count: int | UnsetType = UNSET
+    removed: list[UserCard] | UnsetType = UNSET
+    pinned_message_ids: list[str] | UnsetType = UNSET
+    system: Message | UnsetType = UNSET
+
+
+class Chat(msgspec.Struct):
+    chat_id: str
+    chat_type: ChatType
+    title: str | None
+    avatar_url: str | None
+    peer: UserCard | None
+    member_count: int
+    first_seq: int
+    head_seq: int
+    read_seq: int
+    delivered_seq: int
+    unread_count: int
+    unread_mentions: int
+    others_read_seq: int | None
+    others_delivered_seq: int | None
+    last_message: Message | None
+    last_activity_at: datetime
+    role: Role
+    admins_only: bool
+    disappear_seconds: int
+    pinned_message_ids: list[str]
+    muted_until: datetime | None
+    pinned: bool
+    archived: bool
+    draft: str | None
+    state_version: int  # rises with each read, mute, pin, archive or draft; of two copies, the higher wins
+
+
+class MemberMarks(msgspec.Struct):
+    user_id: str
+    read_seq: int
+    delivered_seq: int
+
+
+class ChatMarks(msgspec.Struct):
+    chat_id: str
+    marks: list[MemberMarks]
+
+
+CHAT_ENTRY = Event("chat.entry", ChatEntry, "The next entry of a chat's log, in `seq` order.")
+CHAT_MARKS = Event("chat.marks", ChatMarks, "Watermarks that moved. Above 100 members, only one's own.")
+CHAT_STATE = Event("chat.state", Chat, "A chat after a read, a setting of one's own or a deletion changed it.")

@@ -1,0 +1,69 @@
+"""Turns a client's bytes into typed input, or into an error that names the cause."""
+
+import re
+from typing import Any, TypeVar
+
+import msgspec
+
+from domain.errors import ApiError
+
+T = TypeVar("T")
+
+MAX_BODY_BYTES = 1_000_000
+MAX_NESTING = 32
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_ESCAPED_NUL = re.compile(rb"(?<!\\)(?:\\\\)*+\\u0000")
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_LOCATION = re.compile(r"(.*) - at (?:`key` in )?`\$\.?([^`]*)`", re.DOTALL)
+_NAMED_FIELD = re.compile(r"Object (?:missing required|contains unknown) field `(.*)`", re.DOTALL)
+
+
+def decode(raw: bytes, decoder: msgspec.json.Decoder[T]) -> T:
+    if b"\\u0000" in raw and _ESCAPED_NUL.search(raw):
+        raise ApiError("invalid", "Text may not contain the NUL character.")
+    if raw.count(b"{") + raw.count(b"[") > MAX_NESTING:
+        _check_nesting(raw)
+    try:
+        return decoder.decode(raw)
+    except msgspec.ValidationError as error:
+        raise _explain(error) from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        hint = "; a lone surrogate is not text" if _SURROGATE.search(raw) else ""
+        raise ApiError("invalid", f"The input is not valid JSON in UTF-8 ({error}){hint}.") from None
+
+
+def convert(fields: dict[str, Any], request_type: type[T]) -> T:
+    try:
+        return msgspec.convert(fields, request_type)
+    except msgspec.ValidationError as error:
+        raise _explain(error) from None
+
+
+def from_url(name: str, text: str, field_type: Any) -> Any:
+    """A path or query value, where numbers and booleans arrive as text."""
+    if "\0" in text or (not text.isprintable() and text != text.encode(errors="replace").decode()):
+        raise ApiError("invalid", f"`{name}` may not contain NUL or invalid UTF-8.", name)
+    try:
+        return msgspec.convert(text, field_type, strict=False)
+    except msgspec.ValidationError as error:
+        raise ApiError("invalid", f"`{name}`: {error}.", name) from None
+
+
+def _check_nesting(raw: bytes) -> None:
+    depth = 0
+    for bracket in _STRING.sub(b"", raw).translate(None, _NOT_BRACKETS):
+        depth += 1 if bracket in b"[{" else -1
+        if depth > MAX_NESTING:
+            raise ApiError("invalid", f"The input is nested more than {MAX_NESTING} levels deep.")
+
+
+def _explain(error: msgspec.ValidationError) -> ApiError:
+    message, field = str(error), None
+    if located := _LOCATION.fullmatch(message):
+        field = re.split(r"[.\[]", located[2])[0]
+        message = f"`{located[2]}`: {located[1]}"
+    elif named := _NAMED_FIELD.fullmatch(message):
+        field = named[1][:100]
+    return ApiError("invalid", f"{message[:300]}.", field)

@@ -1,0 +1,65 @@
+"""What every operation goes through on either transport: its rate limit and its idempotency key."""
+
+from collections.abc import Awaitable
+from datetime import timedelta
+from typing import Any
+
+import msgspec
+
+from domain import clock
+from domain.errors import ApiError
+from domain.limits import RateLimiter
+from domain.operations import Call, Creation, Operation, Request
+from domain.signing import Signer
+from storage.idempotency import Claim, IdempotencyStore
+from storage.mongo import new_id
+
+KEY_LIFETIME = timedelta(hours=24)
+
+
+class Dispatcher:
+    def __init__(self, limiter: RateLimiter, keys: IdempotencyStore, signer: Signer) -> None:
+        self._limiter = limiter
+        self._keys = keys
+        self._signer = signer
+
+    def start(self, operation: Operation, call: Call, request: Request) -> Awaitable[Any]:
+        """A future if the work is already queued in order, else a coroutine that has yet to run."""
+        if not operation.pipelined:
+            return self._run(operation, call, request)
+        if self._limiter.enabled and operation.limit:
+            call.allowance = self._limiter.take_locally(operation.limit, call.user_id)
+            call.allowance.enforce()
+        return operation.handler(call, request)
+
+    async def _run(self, operation: Operation, call: Call, request: Request) -> Any:
+        if self._limiter.enabled and operation.limit:
+            subject = call.viewer.user_id if call.viewer else call.address
+            call.allowance = await self._limiter.take(operation.limit, subject)
+            call.allowance.enforce()
+        if isinstance(request, Creation):
+            call.new_id = new_id()
+            if request.idempotency_key:
+                return await self._run_once(operation, call, request)
+        return await operation.handler(call, request)
+
+    async def _run_once(self, operation: Operation, call: Call, request: Creation) -> Any:
+        """Every attempt with one key creates under one id, so a unique index makes the later ones find it.
+
+        That needs no lease and no stored reply, and so holds across concurrent retries and crashes.
+        """
+        fingerprint = self._signer.digest("request", msgspec.json.encode(request, order="sorted")).hex()
+        # Strangers share no scope, so there only the very same request counts as a retry.
+        scope = call.viewer.user_id if call.viewer else "admin" if operation.access == "admin" else fingerprint
+        key = f"{scope} {operation.name} {request.idempotency_key}"
+        offer, now = Claim(fingerprint, call.new_id), clock.now()
+        claim = await self._keys.claim(key, offer, now, now + KEY_LIFETIME)
+        if claim.fingerprint != fingerprint:
+            raise ApiError("conflict", "This idempotency key was used for a different request.", "idempotency_key")
+        call.new_id = claim.resource_id
+        try:
+            return await operation.handler(call, request)
+        except ApiError as error:
+            if claim == offer and error.problem.code != "unavailable":
+                await self._keys.release(key, claim)  # nothing was created, so a corrected request may reuse it
+            raise

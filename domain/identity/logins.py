@@ -1,0 +1,125 @@
+"""Listing and ending a person's logins."""
+
+from datetime import datetime
+
+import msgspec
+
+from domain import clock
+from domain.errors import ApiError
+from domain.identity.passwords import Passwords
+from domain.identity.sessions import Sessions, signed_out
+from domain.identity.sign_in import NewPassword, Password, guess_counters
+from domain.limits import Limit, RateLimiter
+from domain.operations import Call, Empty, Id, Request, operation
+from domain.paging import Cursors, Page, PageRequest
+from storage.identity.accounts import Account, AccountStore
+from storage.identity.logins import LoginStore
+
+PASSWORD_CHANGES = Limit("password changes", 30, 3600)
+
+
+class LogOut(Request):
+    everywhere: bool = False
+
+
+class LoginRef(Request):
+    login_id: Id
+
+
+class ChangePassword(Request):
+    current_password: Password
+    new_password: NewPassword
+
+
+class DeviceLogin(msgspec.Struct):
+    login_id: str
+    device_name: str | None
+    current: bool
+    created_at: datetime
+    last_used_at: datetime
+    expires_at: datetime
+
+
+class LoginPage(Page, kw_only=True):
+    logins: list[DeviceLogin]
+
+
+class Logins:
+    def __init__(
+        self,
+        accounts: AccountStore,
+        logins: LoginStore,
+        sessions: Sessions,
+        passwords: Passwords,
+        limiter: RateLimiter,
+        cursors: Cursors,
+    ) -> None:
+        self._accounts = accounts
+        self._logins = logins
+        self._sessions = sessions
+        self._passwords = passwords
+        self._limiter = limiter
+        self._cursors = cursors
+
+    @operation("auth.logout", "POST /auth/logout")
+    async def log_out(self, call: Call, request: LogOut) -> Empty:
+        """End this login, or with `everywhere` all of the account's. Their sockets close."""
+        if request.everywhere:
+            while not await self._accounts.end_logins(await self._account(call)):
+                pass  # a password change came between, and kept one login
+        else:
+            await self._logins.revoke(call.user_id, [call.session.login_id])
+        await self._sessions.recheck([call.user_id])
+        return Empty()
+
+    @operation("auth.login.list", "GET /auth/logins")
+    async def list_logins(self, call: Call, request: PageRequest) -> LoginPage:
+        """List the devices signed in to this account, newest first."""
+        scope = f"logins {call.user_id}"
+        before_id = self._cursors.read(scope, request.cursor, str)
+        stored = await self._logins.of_user(call.user_id, (await self._account(call)).generation, clock.now())
+        rest = [login for login in stored if before_id is None or login.id < before_id]
+        logins = [
+            DeviceLogin(
+                login.id,
+                login.device_name,
+                login.id == call.session.login_id,
+                login.created_at,
+                login.last_used_at,
+                login.expires_at,
+            )
+            for login in rest[: request.limit]
+        ]
+        position = logins[-1].login_id if len(rest) > len(logins) else None
+        return LoginPage(logins=logins, **self._cursors.page(scope, position))
+
+    @operation("auth.login.revoke", "DELETE /auth/logins/{login_id}")
+    async def revoke(self, call: Call, request: LoginRef) -> Empty:
+        """End one of this account's logins. Its sockets close."""
+        if not await self._logins.revoke(call.user_id, [request.login_id]):
+            raise ApiError("not_found", "This account has no such login.", "login_id")
+        await self._sessions.recheck([call.user_id])
+        return Empty()
+
+    @operation("auth.password.change", "POST /auth/password", on_socket=False, limit=PASSWORD_CHANGES)
+    async def change_password(self, call: Call, request: ChangePassword) -> Empty:
+        """Change the password, and end every login but this one."""
+        account = await self._account(call)
+        if account.password_hash is None:
+            raise ApiError("forbidden", "This account was created by an admin and has no password.")
+        async with self._limiter.counting_failures(guess_counters(account.id, call.address)):
+            if not await self._passwords.verify(account.password_hash, request.current_password):
+                raise ApiError("forbidden", "The current password is wrong.", "current_password")
+        password_hash = await self._passwords.hash(request.new_password)
+        if not await self._accounts.end_logins(
+            account, keep_login_id=call.session.login_id, password_hash=password_hash
+        ):
+            raise ApiError("conflict", "The account's logins changed meanwhile. Try again.")
+        await self._sessions.recheck([call.user_id])
+        return Empty()
+
+    async def _account(self, call: Call) -> Account:
+        account = await self._accounts.find("_id", call.user_id)
+        if account is None:
+            raise signed_out()
+        return account

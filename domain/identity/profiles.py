@@ -1,0 +1,154 @@
+"""Reading, changing and finding profiles."""
+
+from collections.abc import Awaitable, Callable
+from datetime import date
+from typing import Annotated
+
+import msgspec
+from msgspec import UNSET, Meta, UnsetType
+
+from domain import clock, terms
+from domain.errors import ApiError
+from domain.identity import spelling
+from domain.identity.sessions import Sessions
+from domain.identity.sign_in import MAX_DISPLAY_NAME, Typed, taken
+from domain.identity.users import (
+    ListVisibility,
+    User,
+    Visibility,
+    age_on,
+    as_others_see,
+    as_owner_sees,
+    name_terms,
+)
+from domain.limits import Limit
+from domain.operations import Call, Id, Request, operation
+from domain.paging import Cursors, Page, PageRequest
+from domain.text import label, paragraph
+from storage.errors import TakenError
+from storage.identity.accounts import AccountStore, Profile
+
+MAX_BIO = 150
+MAX_CITY = 100
+MAX_STATUS_TEXT = 100
+MAX_AGE = 130
+PROFILE_CHANGES = Limit("profile changes", 600, 3600)
+SEARCHES = Limit("searches", 300, 60)
+
+Query = Annotated[str, Meta(max_length=200)]
+
+
+class UserRef(Request):
+    user_id: Id
+
+
+class UsernameRef(Request):
+    username: Typed
+
+
+class FindUsers(PageRequest, kw_only=True):
+    query: Query
+
+
+class UserPage(Page, kw_only=True):
+    users: list[User]
+
+
+class UpdateUser(Request):
+    username: Typed | UnsetType = UNSET
+    display_name: str | UnsetType | None = UNSET
+    bio: str | UnsetType | None = UNSET
+    city: str | UnsetType | None = UNSET
+    birth_date: date | UnsetType | None = UNSET
+    visibility: Visibility | UnsetType = UNSET
+    follow_approval_required: bool | UnsetType = UNSET
+    followers_visible: ListVisibility | UnsetType = UNSET
+    following_visible: ListVisibility | UnsetType = UNSET
+    status_text: str | UnsetType | None = UNSET
+    presence_hidden: bool | UnsetType = UNSET
+
+
+def query_words(query: str) -> list[str]:
+    if words := terms.words_of(query):
+        return words
+    raise ApiError("invalid", "`query` holds no word to search for.", "query")
+
+
+def _changes(request: UpdateUser, username: str, today: date) -> dict[str, object]:
+    changes: dict[str, object] = msgspec.to_builtins(request)
+    if request.username is not UNSET:
+        changes["username"] = username = spelling.username(request.username)
+    if request.display_name is not UNSET:
+        changes["display_name"] = label(request.display_name, MAX_DISPLAY_NAME, "display_name") or username
+    if request.bio is not UNSET:
+        changes["bio"] = paragraph(request.bio, MAX_BIO, "bio")
+    if request.city is not UNSET:
+        changes["city"] = label(request.city, MAX_CITY, "city")
+    if request.status_text is not UNSET:
+        changes["status_text"] = label(request.status_text, MAX_STATUS_TEXT, "status_text")
+    if request.birth_date and not 0 <= age_on(today, request.birth_date) <= MAX_AGE:
+        raise ApiError("invalid", f"`birth_date` must lie in the last {MAX_AGE} years.", "birth_date")
+    return changes
+
+
+class Profiles:
+    def __init__(
+        self,
+        accounts: AccountStore,
+        sessions: Sessions,
+        cursors: Cursors,
+        on_presence_change: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._accounts = accounts
+        self._sessions = sessions
+        self._cursors = cursors
+        self._on_presence_change = on_presence_change
+
+    @operation("user.search", "GET /users/search", limit=SEARCHES)
+    async def search(self, call: Call, request: FindUsers) -> UserPage:
+        """Find people by the start of their username or of any word of their name, ignoring case and accents."""
+        words, today = query_words(request.query), clock.now().date()
+        scope = f"people {call.user_id} {words}"
+        after_id = self._cursors.read(scope, request.cursor, str) or ""
+        found = await self._accounts.profiles_named(terms.prefixes_of(words), after_id, request.limit + 1)
+        shown = [as_others_see(profile, today) for profile in found[: request.limit]]
+        # Matching what is shown keeps a hidden display name from being guessed.
+        users = [user for user in shown if terms.matches(words, f"{user.username} {user.display_name}")]
+        position = shown[-1].user_id if len(found) > len(shown) else None
+        return UserPage(users=users, **self._cursors.page(scope, position))
+
+    @operation("user.lookup", "GET /users/lookup", access="anyone")
+    async def look_up(self, call: Call, request: UsernameRef) -> User:
+        """Find one user by exact username."""
+        account = await self._accounts.find("username", spelling.username(request.username))
+        return await self._show(call, await self._accounts.profile(account.id) if account else None)
+
+    @operation("user.get", "GET /users/{user_id}", access="anyone")
+    async def get(self, call: Call, request: UserRef) -> User:
+        """Read a profile. One's own (`me`) also has the phone number, email address and settings."""
+        if request.user_id == "me" and not call.viewer:
+            raise ApiError("unauthenticated", "`me` needs an `Authorization: Bearer <token>` header.")
+        return await self._show(call, await self._accounts.profile(call.resolve(request.user_id)))
+
+    @operation("user.update", "PATCH /users/me", limit=PROFILE_CHANGES)
+    async def update(self, call: Call, request: UpdateUser) -> User:
+        """Change the given fields of one's profile; null clears one."""
+        changes = _changes(request, call.session.card.username, clock.now().date())
+        if not changes:
+            return await self._show(call, await self._accounts.profile(call.user_id))
+        try:
+            profile = await self._accounts.update_profile(call.user_id, changes, name_terms)
+        except TakenError as error:
+            raise taken(error) from None
+        await self._sessions.recheck([call.user_id])
+        if changes.keys() & {"status_text", "presence_hidden"}:
+            await self._on_presence_change(call.user_id)
+        return await self._show(call, profile)
+
+    async def _show(self, call: Call, profile: Profile | None) -> User:
+        if profile is None:
+            raise ApiError("not_found", "User not found.")
+        today = clock.now().date()
+        if call.viewer and call.user_id == profile.id and (account := await self._accounts.find("_id", profile.id)):
+            return as_owner_sees(profile, account, today)
+        return as_others_see(profile, today)

@@ -1,0 +1,138 @@
+"""The logins that this process has seen lately, kept true by polling MongoDB for account changes."""
+
+import hashlib
+import itertools
+import secrets
+from collections.abc import Callable, Collection
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+
+from domain import clock
+from domain.background import Background, Batcher
+from domain.errors import ApiError
+from domain.identity.cards import UserCard, card_of
+from storage.identity.accounts import Account, Card
+from storage.identity.logins import LiveLogin, Login, LoginStore
+from storage.mongo import COMMAND_SECONDS, new_id
+
+LOGIN_LIFETIME = timedelta(days=30)
+_TOUCH_AFTER = timedelta(hours=1)
+_POLL_SECONDS = 0.5
+# A change is stamped inside its transaction and seen when that commits, so each poll looks back this far.
+_POLL_OVERLAP = timedelta(seconds=4 * COMMAND_SECONDS)
+_SWEEP_SECONDS = 120
+_MAX_CACHED = 100_000
+_CHECKS_PER_COMMAND = 500
+
+
+class Session:
+    __slots__ = ("card", "ended", "login_id", "sockets", "token_hash", "user_id")
+
+    def __init__(self, login: LiveLogin) -> None:
+        self.login_id = login.id
+        self.user_id = login.user_id
+        self.token_hash = login.token_hash
+        self.card = _card(login)
+        self.ended = False
+        self.sockets = 0  # a session in use by a socket is never evicted
+
+
+def _card(login: LiveLogin) -> UserCard:
+    return card_of(msgspec.convert(login.profile, Card))
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def new_login(account: Account, device_name: str | None) -> tuple[Login, str]:
+    """A login and its token, of which only the hash is kept."""
+    token, now = "hb_" + secrets.token_urlsafe(32), clock.now()
+    return Login(
+        new_id(), account.id, _hash(token), account.generation, device_name, now, now, now + LOGIN_LIFETIME
+    ), token
+
+
+def signed_out() -> ApiError:
+    return ApiError("unauthenticated", "The token is unknown, expired or revoked. Sign in again.")
+
+
+class Sessions:
+    def __init__(self, store: LoginStore, background: Background) -> None:
+        self.on_end: Callable[[Session], None] = lambda session: None
+        self._store = store
+        self._background = background
+        self._by_hash: dict[str, Session] = {}
+        self._by_user: dict[str, list[Session]] = {}
+        # One check at a time: a recheck cannot be overtaken by an older read that still saw the login alive.
+        self._checks: Batcher[str, dict[str, Session]] = Batcher(background, self._check)
+        self._changed_during_check: set[str] = set()
+        self._seen_changes: set[str] = set()
+        self._newest_change = datetime(2000, 1, 1, tzinfo=UTC)
+
+    def start(self) -> None:
+        self._background.every(_POLL_SECONDS, self._poll_changes)
+        self._background.every(_SWEEP_SECONDS, self._sweep)
+
+    async def authenticate(self, token: str) -> Session:
+        """The caller must take the session (`sockets += 1`) before it next awaits, if it means to keep it."""
+        token_hash = _hash(token.strip())
+        while (session := self._by_hash.get(token_hash)) is None:
+            if token_hash not in await self._checks.ask([token_hash]):
+                raise signed_out()
+        return session
+
+    async def recheck(self, user_ids: Collection[str]) -> None:
+        """Apply what has been stored for these users: ended logins end here, and cards are renewed."""
+        self._changed_during_check.update(user_ids)
+        if hashes := [session.token_hash for user_id in user_ids for session in self._by_user.get(user_id, ())]:
+            await self._checks.ask(hashes)
+
+    async def _check(self, token_hashes: set[str]) -> dict[str, Session]:
+        self._changed_during_check = set()
+        now = clock.now()
+        live = await self._store.live(token_hashes, now)
+        if idle := [login.id for login in live if now - login.last_used_at > _TOUCH_AFTER]:
+            await self._store.touch(idle, now, now + LOGIN_LIFETIME)
+        if len(self._by_hash) > _MAX_CACHED:
+            self._evict_unused()
+        alive = {}
+        for login in live:
+            if session := self._by_hash.get(login.token_hash):
+                session.card = _card(login)
+            else:
+                session = Session(login)
+                if login.user_id not in self._changed_during_check:  # else `authenticate` asks again
+                    self._by_hash[login.token_hash] = session
+                    self._by_user.setdefault(login.user_id, []).append(session)
+            alive[login.token_hash] = session
+        for token_hash in token_hashes - alive.keys():
+            if session := self._by_hash.get(token_hash):
+                self._forget(session)
+                session.ended = True
+                self.on_end(session)
+        return alive
+
+    async def _poll_changes(self) -> None:
+        changes = await self._store.changes_since(self._newest_change - _POLL_OVERLAP)
+        await self.recheck({change.user_id for change in changes if change.id not in self._seen_changes})
+        self._seen_changes = {change.id for change in changes}
+        self._newest_change = max((change.at for change in changes), default=self._newest_change)
+
+    async def _sweep(self) -> None:
+        """Keeps connected logins from expiring, and bounds the harm if the database's clock jumps."""
+        self._evict_unused()
+        hashes = iter(list(self._by_hash))
+        while some := list(itertools.islice(hashes, _CHECKS_PER_COMMAND)):
+            await self._checks.ask(some)
+
+    def _evict_unused(self) -> None:
+        for session in [session for session in self._by_hash.values() if not session.sockets]:
+            self._forget(session)
+
+    def _forget(self, session: Session) -> None:
+        del self._by_hash[session.token_hash]
+        self._by_user[session.user_id].remove(session)
+        if not self._by_user[session.user_id]:
+            del self._by_user[session.user_id]

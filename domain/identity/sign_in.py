@@ -1,0 +1,168 @@
+"""Creating accounts and signing in."""
+
+import secrets
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from domain import clock
+from domain.errors import ApiError
+from domain.identity import spelling
+from domain.identity.passwords import Passwords
+from domain.identity.sessions import Sessions, new_login
+from domain.identity.users import User, as_owner_sees, name_terms
+from domain.limits import Limit, RateLimiter
+from domain.operations import Call, Creation, Request, operation
+from domain.text import label
+from storage.errors import TakenError
+from storage.identity.accounts import Account, AccountStore, Profile
+from storage.identity.logins import LoginStore
+
+MAX_DISPLAY_NAME = 100
+MAX_DEVICE_NAME = 100
+MAX_LOGINS = 100
+
+REGISTRATIONS = Limit("registrations from this address", 300, 3600)
+SIGN_INS = Limit("sign-ins from this address", 600, 60)
+# The tight limit is per address, so that a stranger's guesses do not lock the owner out.
+GUESSES_FROM_ADDRESS = Limit("wrong passwords for this account from this address", 10, 900)
+GUESSES_AT_ACCOUNT = Limit("wrong passwords for this account", 100, 3600)
+GUESSES_AT_ANY_ACCOUNT = Limit("failed sign-ins from this address", 300, 900)
+
+Typed = Annotated[str, Meta(max_length=1000)]
+Password = Annotated[str, Meta(max_length=1024)]
+NewPassword = Annotated[str, Meta(min_length=8, max_length=1024)]
+
+
+class NewUser(Creation, kw_only=True):
+    username: Typed | None = None
+    phone: Typed | None = None
+    email: Typed | None = None
+    region: Typed | None = None
+    display_name: str | None = None
+    device_name: str | None = None
+
+
+class Register(NewUser, kw_only=True):
+    password: NewPassword
+
+
+class LogIn(Request, kw_only=True):
+    login: Typed
+    password: Password
+    region: Typed | None = None
+    device_name: str | None = None
+
+
+class SignedIn(msgspec.Struct):
+    user: User
+    token: str
+    login_id: str
+
+
+def taken(error: TakenError) -> ApiError:
+    return ApiError("conflict", f"Another account has this {error.field}.", error.field)
+
+
+def guess_counters(account_key: str, address: str) -> list[tuple[Limit, str]]:
+    return [
+        (GUESSES_FROM_ADDRESS, f"{account_key} {address}"),
+        (GUESSES_AT_ANY_ACCOUNT, address),
+        (GUESSES_AT_ACCOUNT, account_key),
+    ]
+
+
+def _given(typed: str | None) -> str | None:
+    """Forms send an empty string for a field left blank."""
+    return typed if typed and spelling.visible(typed) else None
+
+
+def _new_records(user_id: str, request: NewUser) -> tuple[Account, Profile]:
+    username, phone, email = _given(request.username), _given(request.phone), _given(request.email)
+    if not username and not phone:
+        raise ApiError("invalid", "Give a `username`, a `phone` or both.", "username")
+    account = Account(
+        user_id,
+        spelling.username(username) if username else f"user_{secrets.token_hex(6)}",
+        clock.now(),
+        phone=spelling.phone(phone, request.region) if phone else None,
+        email=spelling.email(email) if email else None,
+    )
+    display_name = label(request.display_name, MAX_DISPLAY_NAME, "display_name")
+    display_name = display_name or spelling.visible(username or account.username).removeprefix("@")
+    terms = name_terms(account.username, display_name)
+    return account, Profile(user_id, account.username, display_name, visibility="public", name_terms=terms)
+
+
+class SignIn:
+    def __init__(
+        self,
+        accounts: AccountStore,
+        logins: LoginStore,
+        sessions: Sessions,
+        passwords: Passwords,
+        limiter: RateLimiter,
+    ) -> None:
+        self._accounts = accounts
+        self._logins = logins
+        self._sessions = sessions
+        self._passwords = passwords
+        self._limiter = limiter
+
+    @operation(
+        "auth.register",
+        "POST /auth/register",
+        status=201,
+        access="anyone",
+        on_socket=False,
+        limit=REGISTRATIONS,
+    )
+    async def register(self, call: Call, request: Register) -> SignedIn:
+        """Create an account with a username, a phone number or both, and sign in to it."""
+        return await self._create(call, request, request.password)
+
+    @operation("admin.user.create", "POST /admin/users", status=201, access="admin", limit=None)
+    async def create_user(self, call: Call, request: NewUser) -> SignedIn:
+        """Create an account that has no password, and a login for it."""
+        return await self._create(call, request, None)
+
+    @operation("auth.login", "POST /auth/login", access="anyone", on_socket=False, limit=SIGN_INS)
+    async def log_in(self, call: Call, request: LogIn) -> SignedIn:
+        """Sign in by username, phone number or email address. Each device gets a login of its own."""
+        device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name")
+        field, value = spelling.login(request.login, request.region)
+        account = await self._accounts.find(field, value)
+        async with self._limiter.counting_failures(guess_counters(account.id if account else value, call.address)):
+            correct = await self._passwords.verify(account.password_hash if account else None, request.password)
+            if not account or not correct:
+                raise ApiError("unauthenticated", "The login or the password is wrong.")
+        return await self._add_login(account, device_name)
+
+    async def _create(self, call: Call, request: NewUser, password: str | None) -> SignedIn:
+        device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name")
+        account, profile = _new_records(call.new_id, request)
+        account.password_hash = await self._passwords.hash(password) if password else None
+        login, token = new_login(account, device_name)
+        try:
+            await self._accounts.create(account, profile, login)
+        except TakenError as error:
+            # A retry finds its own account. Tokens are not stored, so it gets a new login.
+            created = await self._accounts.find("_id", account.id)
+            if created is None:
+                raise taken(error) from None
+            if password and not await self._passwords.verify(created.password_hash, password):
+                raise ApiError("conflict", "This account exists and its password has changed.", "password") from None
+            return await self._add_login(created, device_name)
+        return SignedIn(as_owner_sees(profile, account, clock.now().date()), token, login.id)
+
+    async def _add_login(self, account: Account, device_name: str | None) -> SignedIn:
+        login, token = new_login(account, device_name)
+        await self._logins.add(login)
+        logins = await self._logins.of_user(account.id, account.generation, login.created_at)
+        if surplus := sorted(logins, key=lambda other: other.last_used_at, reverse=True)[MAX_LOGINS:]:
+            await self._logins.revoke(account.id, [other.id for other in surplus])
+            await self._sessions.recheck([account.id])
+        profile = await self._accounts.profile(account.id)
+        assert profile is not None
+        return SignedIn(as_owner_sees(profile, account, login.created_at.date()), token, login.id)

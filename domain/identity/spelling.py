@@ -1,0 +1,107 @@
+"""Brings the ways people type a username, phone number or email address to one form each."""
+
+import unicodedata
+
+import phonenumbers
+import regex
+from phonenumbers import NumberParseException, PhoneNumber, PhoneNumberFormat, ValidationResult
+
+from domain.errors import ApiError
+from domain.text import check_length
+
+MAX_USERNAME = 30
+MAX_EMAIL = 254
+
+# Direction marks and zero-width spaces come along when a number or name is copied from a contact card.
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+_USERNAME = regex.compile(r"[\p{L}\p{Nd}_][\p{L}\p{M}\p{Nd}_.-]*")
+_LETTER = regex.compile(r"\p{L}")
+_LOOKALIKE_SCRIPTS = [regex.compile(rf"\p{{{script}}}") for script in ("Latin", "Cyrillic", "Greek")]
+_EMAIL = regex.compile(r"[^\s@<>,;\p{Cc}]+@(?:[\w-]+\.)+[\w-]+")
+_NAMED_EMAIL = regex.compile(r"[^<>]*<([^<>]*)>")
+_PHONE = regex.compile(r"\(?\+?[\d\s()./\p{Dash}]+")
+
+
+def visible(typed: str) -> str:
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", typed)).strip()
+
+
+def username(typed: str, field: str = "username") -> str:
+    name = unicodedata.normalize("NFKC", visible(typed).removeprefix("@").casefold())
+    check_length(name, MAX_USERNAME, field)
+    if not _USERNAME.fullmatch(name):
+        raise ApiError("invalid", "A username may hold only letters, digits, `_`, `.` and `-`, with no spaces.", field)
+    if not _LETTER.search(name):
+        raise ApiError("invalid", "A username needs a letter, or it could be taken for a phone number.", field)
+    if sum(bool(script.search(name)) for script in _LOOKALIKE_SCRIPTS) > 1:
+        raise ApiError("invalid", "A username may not mix Latin, Cyrillic and Greek letters, which look alike.", field)
+    return name
+
+
+def email(typed: str, field: str = "email") -> str:
+    address = visible(typed).lower()
+    if named := _NAMED_EMAIL.fullmatch(address):
+        address = named[1].strip()
+    address = address.removeprefix("mailto:")
+    if len(address) > MAX_EMAIL or not _EMAIL.fullmatch(address):
+        raise ApiError(
+            "invalid",
+            f"An email address looks like name@example.com, in at most {MAX_EMAIL} characters.",
+            field,
+        )
+    return address
+
+
+def phone(typed: str, region: str | None, field: str = "phone") -> str:
+    """The number in E.164. It must be possible in its country; it need not be in service."""
+    number = visible(typed).lower().removeprefix("tel:")
+    if not _PHONE.fullmatch(number):
+        raise ApiError("invalid", "A phone number holds digits and punctuation only, with no extension.", field)
+    digits = ("+" if "+" in number else "") + phonenumbers.normalize_digits_only(number)
+    region = _region(region)
+    if not region and not digits.startswith(("+", "00")):
+        raise ApiError(
+            "invalid",
+            "This phone number has no country code. Start it with + or 00, or give `region` (such as US).",
+            field,
+        )
+    readings = [
+        _reading(digits, region),
+        _reading("+" + digits[2:], None) if digits.startswith("00") else None,
+    ]
+    possible = [reading for reading in readings if reading]
+    likeliest = [reading for reading in possible if phonenumbers.is_valid_number(reading)] or possible
+    numbers = sorted({phonenumbers.format_number(reading, PhoneNumberFormat.E164) for reading in likeliest})
+    if not numbers:
+        raise ApiError(
+            "invalid", "This phone number has an unknown country code, or too few or too many digits.", field
+        )
+    if len(numbers) > 1:
+        raise ApiError("invalid", f"In {region} this could be {' or '.join(numbers)}. Start it with +.", field)
+    return numbers[0]
+
+
+def login(typed: str, region: str | None) -> tuple[str, str]:
+    """Which of the three this is, and its one form. No spelling can be two of them."""
+    text = visible(typed)
+    if "@" in text[1:]:
+        return "email", email(text, "login")
+    if _PHONE.fullmatch(text.lower().removeprefix("tel:")):
+        return "phone", phone(text, region, "login")
+    return "username", username(text, "login")
+
+
+def _region(typed: str | None) -> str | None:
+    region = visible(typed or "").upper()
+    region = "GB" if region == "UK" else region
+    if region and region not in phonenumbers.SUPPORTED_REGIONS:
+        raise ApiError("invalid", "`region` is a two-letter country code, such as US or GB.", "region")
+    return region or None
+
+
+def _reading(digits: str, region: str | None) -> PhoneNumber | None:
+    try:
+        number = phonenumbers.parse(digits, region)
+    except NumberParseException:
+        return None
+    return number if phonenumbers.is_possible_number_with_reason(number) == ValidationResult.IS_POSSIBLE else None

@@ -1,0 +1,88 @@
+"""How much of a user each viewer sees. Pure functions."""
+
+from datetime import date
+from typing import Literal, cast
+
+from msgspec import UNSET, UnsetType
+
+from domain.identity.cards import UserCard
+from domain.terms import terms_of
+from storage.identity.accounts import Account, Profile
+
+Visibility = Literal["public", "private", "friends-only"]
+ListVisibility = Literal["public", "followers", "private"]
+
+
+class User(UserCard, kw_only=True):
+    bio: str | None
+    city: str | None
+    age: int | None
+    visibility: Visibility
+    is_private: bool
+    followers_count: int
+    following_count: int
+    friends_count: int
+    posts_count: int
+    # The rest is shown to the owner alone.
+    phone: str | UnsetType | None = UNSET
+    email: str | UnsetType | None = UNSET
+    birth_date: date | UnsetType | None = UNSET
+    follow_approval_required: bool | UnsetType = UNSET
+    followers_visible: ListVisibility | UnsetType = UNSET
+    following_visible: ListVisibility | UnsetType = UNSET
+    status_text: str | UnsetType | None = UNSET
+    presence_hidden: bool | UnsetType = UNSET
+
+
+def name_terms(username: str, display_name: str) -> list[str]:
+    return sorted(terms_of(f"{username} {display_name}"))
+
+
+def age_on(today: date, born: date) -> int:
+    return today.year - born.year - ((today.month, today.day) < (born.month, born.day))
+
+
+def shows_profile_to_strangers(profile: Profile) -> bool:
+    return profile.visibility in ("public", "private")
+
+
+def as_others_see(profile: Profile, today: date) -> User:
+    if not shows_profile_to_strangers(profile):
+        # Enough to address a request to, and nothing else.
+        profile = Profile(profile.id, profile.username, profile.username, visibility="friends-only", name_terms=[])
+    return _user(profile, today)
+
+
+def as_owner_sees(profile: Profile, account: Account, today: date) -> User:
+    user = _user(profile, today)
+    user.phone, user.email = account.phone, account.email
+    user.birth_date = _birth_date(profile)
+    user.follow_approval_required = profile.follow_approval_required
+    user.followers_visible = cast(ListVisibility, profile.followers_visible)
+    user.following_visible = cast(ListVisibility, profile.following_visible)
+    user.status_text, user.presence_hidden = profile.status_text, profile.presence_hidden
+    return user
+
+
+def _birth_date(profile: Profile) -> date | None:
+    return date.fromisoformat(profile.birth_date) if profile.birth_date else None
+
+
+def _user(profile: Profile, today: date) -> User:
+    born = _birth_date(profile)
+    return User(
+        profile.id,
+        profile.username,
+        profile.display_name,
+        profile.profile_pic_url,
+        profile.is_verified,
+        bio=profile.bio,
+        city=profile.city,
+        age=age_on(today, born) if born else None,
+        visibility=cast(Visibility, profile.visibility),
+        is_private=profile.visibility != "public",
+        followers_count=profile.followers_count,
+        following_count=profile.following_count,
+        friends_count=profile.friends_count,
+        posts_count=profile.posts_count,
+    )

@@ -1,0 +1,147 @@
+"""Runs the durable job queue: at least once each, with backoff, and visible when a job fails for good."""
+
+import asyncio
+import contextlib
+import logging
+import random
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import msgspec
+
+from domain import metrics
+from domain.background import report
+from domain.errors import ApiError
+from domain.operations import Call, Empty, Request, operation
+from domain.paging import Cursors, Page, PageRequest
+from storage.errors import is_outage
+from storage.jobs import Job, JobStore
+
+log = logging.getLogger(__name__)
+
+JobHandler = Callable[[dict[str, Any]], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class JobPolicy:
+    concurrency: int = 16
+    poll_seconds: float = 0.25
+    lease_seconds: float = 8
+    attempt_seconds: float = 300
+    max_attempts: int = 12  # about 35 minutes of backoff in all
+    first_backoff_seconds: float = 1
+
+    def backoff(self, attempts: int) -> float:
+        return float(self.first_backoff_seconds * 2 ** (attempts - 1) * random.uniform(0.75, 1.25))
+
+
+class Worker:
+    def __init__(self, store: JobStore, handlers: Mapping[str, JobHandler], policy: JobPolicy) -> None:
+        self._store = store
+        self._handlers = handlers
+        self._policy = policy
+        self._running: set[asyncio.Task[None]] = set()
+
+    async def run(self) -> None:
+        """Work until cancelled. Jobs then get a moment to finish; the rest run again when their lease lapses."""
+        try:
+            while True:
+                if len(self._running) >= self._policy.concurrency:
+                    await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
+                elif job := await self._next_job():
+                    task = asyncio.create_task(self._attempt(job))
+                    self._running.add(task)
+                    task.add_done_callback(self._running.discard)
+                else:
+                    await asyncio.sleep(self._policy.poll_seconds)
+        finally:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(asyncio.gather(*self._running), 3)
+
+    async def _next_job(self) -> Job | None:
+        try:
+            # Only kinds known here, so that an older worker leaves a newer version's jobs alone.
+            return await self._store.lease_next(list(self._handlers), self._policy.lease_seconds)
+        except Exception as error:
+            report("leasing a job", error)
+            return None
+
+    async def _attempt(self, job: Job) -> None:
+        try:
+            outcome = await self._settle(job, await self._failure_of(job))
+            metrics.JOBS_RUN.labels(job.kind, outcome).inc()
+        except Exception as error:
+            report("recording a job's outcome", error)
+
+    async def _failure_of(self, job: Job) -> str | None:
+        if job.attempts > self._policy.max_attempts:
+            return "its worker died during the last attempt"
+        keeper = asyncio.create_task(self._keep_lease(job))
+        try:
+            async with asyncio.timeout(self._policy.attempt_seconds):
+                await self._handlers[job.kind](job.payload)
+        except Exception as error:
+            if not isinstance(error, ApiError):
+                report(f"job {job.kind}", error)
+            return "MongoDB was not answering" if is_outage(error) else type(error).__name__
+        finally:
+            keeper.cancel()
+            await asyncio.wait([keeper])
+        return None
+
+    async def _keep_lease(self, job: Job) -> None:
+        while True:
+            await asyncio.sleep(self._policy.lease_seconds / 4)
+            try:
+                await self._store.postpone(job, self._policy.lease_seconds)
+            except Exception as error:
+                report("extending a job's lease", error)
+
+    async def _settle(self, job: Job, failure: str | None) -> str:
+        if failure is None:
+            await self._store.finish(job)
+            return "done"
+        if job.attempts < self._policy.max_attempts:
+            await self._store.postpone(job, self._policy.backoff(job.attempts), failure)
+            return "retried"
+        log.error("A job failed for good", extra={"job_id": job.id, "kind": job.kind, "reason": failure})
+        await self._store.give_up(job, failure)
+        return "failed"
+
+
+class FailedJob(msgspec.Struct):
+    job_id: str
+    kind: str
+    attempts: int
+    error: str
+
+
+class FailedJobs(Page, kw_only=True):
+    jobs: list[FailedJob]
+
+
+class JobRef(Request):
+    job_id: Annotated[str, msgspec.Meta(max_length=200)]
+
+
+class JobAdmin:
+    def __init__(self, store: JobStore, cursors: Cursors) -> None:
+        self._store = store
+        self._cursors = cursors
+
+    @operation("admin.job.list_failed", "GET /admin/jobs/failed", access="admin", limit=None)
+    async def list_failed(self, call: Call, request: PageRequest) -> FailedJobs:
+        """List the jobs that used up their attempts."""
+        after_id = self._cursors.read("failed jobs", request.cursor, str) or ""
+        found = await self._store.failed(after_id, request.limit + 1)
+        jobs = [FailedJob(job.id, job.kind, job.attempts, job.error) for job in found[: request.limit]]
+        position = jobs[-1].job_id if len(found) > len(jobs) else None
+        return FailedJobs(jobs=jobs, **self._cursors.page("failed jobs", position))
+
+    @operation("admin.job.retry", "POST /admin/jobs/{job_id}/retry", access="admin", limit=None)
+    async def retry(self, call: Call, request: JobRef) -> Empty:
+        """Give a failed job a fresh set of attempts."""
+        if not await self._store.revive(request.job_id):
+            raise ApiError("not_found", "There is no failed job with this id.", "job_id")
+        return Empty()

@@ -1,0 +1,95 @@
+"""Rate limits. Short ones are counted in the process; long ones in Redis, or in the process while it is down."""
+
+import contextlib
+import secrets
+import time
+from collections.abc import AsyncIterator, Sequence
+from typing import NamedTuple
+
+from domain.errors import ApiError
+from storage.redis_link import RedisDownError
+from storage.windows import SlidingWindows
+
+_LONGEST_LOCAL_SECONDS = 60
+_MAX_BUCKETS = 200_000
+
+
+class Limit(NamedTuple):
+    name: str
+    uses: int
+    seconds: int
+
+    @property
+    def shared(self) -> bool:
+        return self.seconds > _LONGEST_LOCAL_SECONDS
+
+
+DEFAULT_LIMIT = Limit("requests", 6000, 60)
+
+
+class Allowance(NamedTuple):
+    limit: Limit
+    remaining: int  # negative if this use was refused
+    wait: float  # seconds until one more use is free
+
+    def enforce(self) -> None:
+        if self.remaining < 0:
+            raise LimitReachedError(self)
+
+
+class LimitReachedError(ApiError):
+    def __init__(self, allowance: Allowance) -> None:
+        name, uses, seconds = allowance.limit
+        super().__init__("rate_limited", f"Too many {name}: the limit is {uses} in {seconds} s.", wait=allowance.wait)
+        self.allowance = allowance
+
+
+class RateLimiter:
+    def __init__(self, windows: SlidingWindows, *, enabled: bool) -> None:
+        self.enabled = enabled
+        self._windows = windows
+        # Each token bucket is kept as the time at which it will be full again, oldest use first.
+        self._full_at: dict[tuple[str, str], float] = {}
+
+    def take_locally(self, limit: Limit, subject: str) -> Allowance:
+        now = time.monotonic()
+        key, step = (limit.name, subject), limit.seconds / limit.uses
+        debt = max(0.0, self._full_at.pop(key, now) - now)
+        remaining = int((limit.seconds - debt) / step + 1e-6) - 1
+        self._full_at[key] = now + debt + (step if remaining >= 0 else 0)
+        if len(self._full_at) > _MAX_BUCKETS:
+            self._full_at = dict(list(self._full_at.items())[_MAX_BUCKETS // 2 :])
+        return Allowance(limit, max(remaining, -1), debt % step or step)
+
+    async def take(self, limit: Limit, subject: str, ticket: str = "") -> Allowance:
+        if limit.shared:
+            with contextlib.suppress(RedisDownError):
+                key, ticket = f"{limit.name}:{subject}", ticket or secrets.token_hex(8)
+                return Allowance(limit, *await self._windows.take(key, limit.uses, limit.seconds, ticket))
+        return self.take_locally(limit, subject)
+
+    @contextlib.asynccontextmanager
+    async def counting_failures(self, counters: Sequence[tuple[Limit, str]]) -> AsyncIterator[None]:
+        """Count the block only if it fails. The use is taken first, so that parallel guesses count too."""
+        ticket = secrets.token_hex(8)
+        taken = []
+        failed = False
+        try:
+            for limit, subject in counters if self.enabled else ():
+                (await self.take(limit, subject, ticket)).enforce()
+                taken.append((limit, subject))
+            try:
+                yield
+            except ApiError as error:
+                failed = error.problem.code != "unavailable"
+                raise
+        finally:
+            for limit, subject in () if failed else taken:
+                await self._give_back(limit, subject, ticket)
+
+    async def _give_back(self, limit: Limit, subject: str, ticket: str) -> None:
+        try:
+            await self._windows.give_back(f"{limit.name}:{subject}", ticket)
+        except RedisDownError:
+            if (key := (limit.name, subject)) in self._full_at:
+                self._full_at[key] -= limit.seconds / limit.uses

@@ -1,0 +1,21 @@
+"""Every Prometheus metric, in one place so that names stay consistent."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+_SECONDS = (0.001, 0.003, 0.01, 0.03, 0.08, 0.2, 0.5, 1, 3, 10)
+
+OPERATION_SECONDS = Histogram(
+    "hubbub_operation_seconds", "Time to answer an operation.", ["operation", "transport"], buckets=_SECONDS
+)
+OPERATION_ERRORS = Counter("hubbub_operation_errors", "Operations answered with an error.", ["operation", "code"])
+SOCKETS = Gauge("hubbub_sockets", "Signed-in sockets.")
+SOCKETS_DROPPED = Counter("hubbub_sockets_dropped", "Sockets that the server closed.", ["reason"])
+LOG_BATCH_ENTRIES = Histogram(
+    "hubbub_log_batch_entries", "Entries stored by one group commit.", buckets=(1, 3, 10, 30, 100, 300, 1000)
+)
+LOG_COLLISIONS = Counter("hubbub_log_collisions", "Group commits cut short by a taken seq or retry key.")
+LOG_REPAIRS = Counter("hubbub_log_repairs", "Times this process finished what a lapsed writer left.")
+PROJECTION_LAG = Gauge("hubbub_projection_lag_seconds", "Age of the oldest entry stored here and not yet projected.")
+REDIS_UP = Gauge("hubbub_redis_up", "Whether this process hears Redis.")
+JOBS_RUN = Counter("hubbub_jobs_run", "Job attempts.", ["kind", "outcome"])
+JOBS = Gauge("hubbub_jobs", "Jobs in the queue, over all nodes.", ["state"])

@@ -1,0 +1,133 @@
+"""An operation is declared once, on its use case. Routes, socket events and OpenAPI derive from it."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
+
+import msgspec
+from msgspec import Meta
+
+from domain.identity.sessions import Session
+from domain.limits import DEFAULT_LIMIT, Allowance, Limit
+
+Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
+Access = Literal["user", "anyone", "admin"]
+
+MAX_SEQ = 2**40 - 1
+Id = Annotated[str, Meta(min_length=1, max_length=64)]
+Seq = Annotated[int, Meta(ge=0, le=MAX_SEQ)]
+Key = Annotated[str, Meta(min_length=1, max_length=255, pattern=r"^[^\x00-\x1f]")]
+
+
+class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    """Unknown fields are refused, so that a mistyped one is never dropped silently."""
+
+
+class Creation(Request, kw_only=True):
+    idempotency_key: Key | None = None
+
+
+class Empty(msgspec.Struct):
+    pass
+
+
+class Call:
+    """Who is asking."""
+
+    __slots__ = ("address", "allowance", "new_id", "viewer")
+
+    def __init__(self, viewer: Session | None, address: str) -> None:
+        self.viewer = viewer
+        self.address = address
+        self.new_id = ""  # for a Creation: the id to create, the same on every retry of its key
+        self.allowance: Allowance | None = None
+
+    @property
+    def session(self) -> Session:
+        assert self.viewer is not None, "only for operations that need a login"
+        return self.viewer
+
+    @property
+    def user_id(self) -> str:
+        return self.session.user_id
+
+    def resolve(self, user_id: str) -> str:
+        return self.viewer.user_id if user_id == "me" and self.viewer else user_id
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str
+    method: str
+    path: str
+    status: int
+    access: Access
+    on_socket: bool
+    limit: Limit | None
+    # The handler queues its work and returns at once, so a socket may go on to its next frame.
+    pipelined: bool
+
+
+@dataclass(frozen=True)
+class Operation(Declaration):
+    handler: Callable[[Call, Any], Awaitable[Any]]
+    description: str
+    request_type: type[Request]
+    result_type: type
+    decoder: msgspec.json.Decoder[Any]
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that the server sends to sockets unasked."""
+
+    name: str
+    payload_type: type
+    description: str
+
+
+RESYNC = Event("resync", Empty, "Events may have been missed: call `sync`.")
+
+
+def operation(
+    name: str,
+    route: str,
+    *,
+    status: int = 200,
+    access: Access = "user",
+    on_socket: bool = True,
+    limit: Limit | None = DEFAULT_LIMIT,
+    pipelined: bool = False,
+) -> Callable[[Handler], Handler]:
+    method, path = route.split()
+    declaration = Declaration(name, method, path, status, access, on_socket and access != "admin", limit, pipelined)
+
+    def declare(handler: Handler) -> Handler:
+        handler.__dict__["declaration"] = declaration
+        return handler
+
+    return declare
+
+
+def operation_table(subjects: Iterable[object]) -> dict[str, Operation]:
+    table: dict[str, Operation] = {}
+    for subject in subjects:
+        for attribute, function in vars(type(subject)).items():
+            if declaration := getattr(function, "declaration", None):
+                assert declaration.name not in table, f"{declaration.name} is declared twice"
+                table[declaration.name] = _bind(declaration, getattr(subject, attribute))
+    return table
+
+
+def _bind(declaration: Declaration, handler: Callable[..., Awaitable[Any]]) -> Operation:
+    hints = get_type_hints(handler)
+    result_type = hints["return"] if inspect.iscoroutinefunction(handler) else get_args(hints["return"])[0]
+    return Operation(
+        **vars(declaration),
+        handler=handler,
+        description=inspect.getdoc(handler) or "",
+        request_type=hints["request"],
+        result_type=result_type,
+        decoder=msgspec.json.Decoder(hints["request"]),
+    )

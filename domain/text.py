@@ -1,0 +1,35 @@
+"""Limits on users' text, counted in characters as a person sees them."""
+
+import itertools
+
+import regex
+
+from domain.errors import ApiError
+
+MAX_TEXT_BYTES = 64 * 1024
+_BYTES_PER_CHARACTER = 32
+_CHARACTER = regex.compile(r"\X")
+
+
+def check_length(text: str, limit: int, field: str) -> None:
+    if len(text) <= limit:  # at most 4 bytes each, which no limit here takes past the byte cap
+        return
+    byte_cap = min(limit * _BYTES_PER_CHARACTER, MAX_TEXT_BYTES)
+    if len(text.encode()) > byte_cap:
+        raise ApiError("invalid", f"`{field}` is too long: at most {limit} characters in {byte_cap} bytes.", field)
+    if next(itertools.islice(_CHARACTER.finditer(text), limit, None), None):
+        raise ApiError("invalid", f"`{field}` is too long: at most {limit} characters.", field)
+
+
+def label(text: str | None, limit: int, field: str) -> str | None:
+    """A name or title: one line, trimmed. None if that leaves nothing."""
+    cleaned = " ".join((text or "").split())
+    check_length(cleaned, limit, field)
+    return cleaned or None
+
+
+def paragraph(text: str | None, limit: int, field: str) -> str | None:
+    """Text that may have several lines, trimmed. None if that leaves nothing."""
+    cleaned = (text or "").replace("\r\n", "\n").strip()
+    check_length(cleaned, limit, field)
+    return cleaned or None

@@ -1,0 +1,1 @@
+"""Reaching devices: the Socket.IO adapter and fan-out across nodes."""

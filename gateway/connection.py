@@ -1,0 +1,250 @@
+"""One Socket.IO connection: signing in, and running its events in order."""
+
+import asyncio
+import re
+import secrets
+import time
+from collections.abc import Awaitable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from socketio import packet as socketio_packet
+
+from domain import metrics
+from domain.background import Background
+from domain.decoding import decode
+from domain.dispatch import Dispatcher
+from domain.errors import ApiError, ErrorBody, Problem, problem_of
+from domain.identity.sessions import Session, Sessions, signed_out
+from domain.operations import Call, Operation
+from gateway.directory import Directory
+from gateway.engine import Link
+from gateway.frames import ack_frame, frame
+
+SIGN_IN_SECONDS = 10
+# Past either bound the socket is not read, so a fast sender is slowed down rather than refused.
+_MAX_IN_FLIGHT = 128
+_MAX_IN_FLIGHT_BYTES = 128 * 1024
+# No operation starts while this much is unsent, so that replies alone never overflow the outbox.
+_BACKLOG_PAUSE_BYTES = 256 * 1024
+_BACKLOG_RECHECK_SECONDS = 0.02
+
+_EVENT = re.compile(rb'42(?:/,)?(\d{0,16})\[\s*"([^"\\]{0,100})"\s*(?:,(.*))?\]\s*', re.DOTALL)
+_ACK_ID = re.compile(rb"42(?:/,)?(\d{1,16})(?!\d)")
+_CONNECT = re.compile(rb"40(/[\w/.-]{0,100})?(?:\?[^,]*)?,?(.*)", re.DOTALL)
+_DISCONNECT = frame(b"41")
+
+
+class _Auth(msgspec.Struct):
+    token: str = ""
+
+
+_AUTH = msgspec.json.Decoder(_Auth)
+
+
+@dataclass(frozen=True)
+class Services:
+    operations: Mapping[bytes, Operation]
+    timings: Mapping[str, Any]  # by operation, because finding a histogram by its labels is slow
+    dispatcher: Dispatcher
+    sessions: Sessions
+    directory: Directory
+    background: Background
+
+
+class Connection:
+    """Operations run one at a time, in the order received, except that sends do not wait for their commit."""
+
+    __slots__ = (
+        "_address",
+        "_busy",
+        "_deadline",
+        "_farewell",
+        "_in_flight",
+        "_in_flight_bytes",
+        "_inbox",
+        "_link",
+        "_room",
+        "_services",
+        "session",
+    )
+
+    def __init__(self, link: Link, address: str, services: Services) -> None:
+        self.session: Session | None = None
+        self._link = link
+        self._address = address
+        self._services = services
+        self._inbox: list[bytes] = []
+        self._busy = False
+        self._in_flight = self._in_flight_bytes = 0  # received and not yet answered
+        self._room: asyncio.Future[None] | None = None
+        self._farewell: Problem | None = None  # set once no more operations are taken
+        self._deadline: asyncio.TimerHandle | None = asyncio.get_running_loop().call_later(
+            SIGN_IN_SECONDS, link.drop, "never signed in"
+        )
+
+    def receive(self, packet: bytes) -> asyncio.Future[None] | None:
+        self._in_flight += 1
+        self._in_flight_bytes += len(packet)
+        self._inbox.append(packet)
+        self._work()
+        if self._is_full() and not self._link.closing:
+            self._room = asyncio.get_running_loop().create_future()
+        return self._room
+
+    def finish(self, reason: Problem) -> None:
+        """Deliver nothing more, answer what is under way, refuse the rest, and close."""
+        self._farewell = reason
+        self._leave()
+        self._work()
+
+    def link_closed(self) -> None:
+        self._inbox.clear()
+        self._cancel_deadline()
+        self._leave()
+        self._make_room()
+
+    def _is_full(self) -> bool:
+        return self._in_flight >= _MAX_IN_FLIGHT or self._in_flight_bytes >= _MAX_IN_FLIGHT_BYTES
+
+    def _make_room(self) -> None:
+        if self._room:
+            room, self._room = self._room, None
+            if not room.done():
+                room.set_result(None)
+
+    def _work(self) -> None:
+        while self._inbox and not self._busy:
+            if self._link.outbox.backlog > _BACKLOG_PAUSE_BYTES and not self._farewell:
+                self._busy = True
+                asyncio.get_running_loop().call_later(_BACKLOG_RECHECK_SECONDS, self._resume)
+            else:
+                self._start(self._inbox.pop(0))
+        if self._farewell and not self._in_flight:
+            if self._farewell.code == "unauthenticated":
+                self._link.outbox.push(_DISCONNECT)  # clients do not reconnect after this one
+            self._link.drop()
+
+    def _resume(self) -> None:
+        self._busy = False
+        self._work()
+
+    def _done(self, size: int) -> None:
+        self._in_flight -= 1
+        self._in_flight_bytes -= size
+        if self._room and not self._is_full():
+            self._make_room()
+
+    def _start(self, packet: bytes) -> None:
+        if event := _EVENT.fullmatch(packet):
+            self._start_operation(event[1], event[2], event[3], len(packet))
+            return
+        if (connect := _CONNECT.fullmatch(packet)) and not self.session:
+            self._busy = True
+            self._services.background.spawn(self._sign_in(connect[1], connect[2], len(packet)))
+            return
+        self._done(len(packet))
+        if ack := _ACK_ID.match(packet):
+            self._refuse(ack[1], "unknown", ApiError("invalid", "An event is a JSON array of a name and one object."))
+        else:
+            self._link.drop(None if packet.startswith(b"41") else "malformed packet")
+
+    def _start_operation(self, ack_id: bytes, name: bytes, body: bytes | None, size: int) -> None:
+        started, operation = time.perf_counter(), self._services.operations.get(name)
+        try:
+            if self._farewell:
+                raise ApiError(self._farewell.code, self._farewell.message, wait=self._farewell.retry_after)
+            if self.session is None:
+                raise ApiError("unauthenticated", "Connect with `auth: {token}` before sending events.")
+            if operation is None:
+                raise ApiError("not_found", f"Sockets have no operation `{name.decode(errors='replace')}`.")
+            request = decode(b"{}" if body in (None, b"null") else body, operation.decoder)
+            work = self._services.dispatcher.start(operation, Call(self.session, self._address), request)
+        except Exception as error:
+            self._done(size)
+            self._refuse(ack_id, operation.name if operation else "unknown", error)
+            return
+        if isinstance(work, asyncio.Future):
+            work.add_done_callback(lambda done: self._answer(done, ack_id, operation, size, started))
+        else:
+            self._busy = True
+            self._services.background.spawn(self._run_alone(work, ack_id, operation, size, started))
+
+    async def _run_alone(
+        self, work: Awaitable[Any], ack_id: bytes, operation: Operation, size: int, started: float
+    ) -> None:
+        done = asyncio.get_running_loop().create_future()
+        try:
+            done.set_result(await work)
+        except Exception as error:
+            done.set_exception(error)
+        self._busy = False
+        self._answer(done, ack_id, operation, size, started)
+
+    def _answer(
+        self, done: asyncio.Future[Any], ack_id: bytes, operation: Operation, size: int, started: float
+    ) -> None:
+        if done.cancelled():
+            return
+        if error := done.exception():
+            self._refuse(ack_id, operation.name, error)
+        elif ack_id:
+            self._link.outbox.push(ack_frame(ack_id, done.result()))
+        self._services.timings[operation.name].observe(time.perf_counter() - started)
+        self._done(size)
+        self._work()
+
+    def _refuse(self, ack_id: bytes, name: str, error: BaseException) -> None:
+        problem = problem_of(error)
+        metrics.OPERATION_ERRORS.labels(name, problem.code).inc()
+        if ack_id:
+            self._link.outbox.push(ack_frame(ack_id, ErrorBody(problem)))
+
+    async def _sign_in(self, namespace: bytes | None, auth: bytes, size: int) -> None:
+        try:
+            if namespace not in (None, b"/"):
+                raise ApiError("not_found", "Hubbub uses the default namespace only.")
+            token = decode(auth or b"{}", _AUTH).token
+            if not token:
+                raise ApiError("unauthenticated", "Connect with `auth: {token}`.")
+            await self._enter(await self._services.sessions.authenticate(token))
+        except Exception as error:
+            self._leave()
+            self._link.outbox.push(_refusal_frame(namespace, problem_of(error)))
+        self._done(size)
+        self._resume()
+
+    async def _enter(self, session: Session) -> None:
+        directory = self._services.directory
+        if self._link.closing:
+            return
+        if self._farewell:
+            raise ApiError(self._farewell.code, self._farewell.message)
+        ready = directory.enter(session, self)
+        self.session = session
+        await ready
+        if session.ended:
+            raise signed_out()
+        if self.session:
+            self._cancel_deadline()
+            self._link.outbox.push(frame(b'40{"sid":"%b"}' % secrets.token_urlsafe(15).encode()))
+            directory.open(session, self._link.outbox)
+
+    def _leave(self) -> None:
+        if self.session:
+            session, self.session = self.session, None
+            self._services.directory.leave(session, self, self._link.outbox)
+
+    def _cancel_deadline(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+            self._deadline = None
+
+
+def _refusal_frame(namespace: bytes | None, problem: Problem) -> bytes:
+    # Clients show `message`. `data` reads both as an error body and as the error inside one.
+    error = msgspec.to_builtins(problem)
+    data = {"message": problem.message, "data": {"error": error, **error}}
+    refusal = socketio_packet.Packet(socketio_packet.CONNECT_ERROR, data, namespace.decode() if namespace else None)
+    return frame(b"4" + refusal.encode().encode())

@@ -1,0 +1,58 @@
+"""Sends `chat.state` to those on this node whose unread count or preview a deletion changed."""
+
+import asyncio
+
+from domain.background import Background, report
+from domain.chat.log.states import ChatStates, View
+from domain.chat.presenter import Presenter
+from domain.chat.wire import CHAT_STATE
+from gateway.directory import Directory
+from gateway.frames import event_frame
+from storage.chat.records import Entry
+
+_COALESCE_SECONDS = 0.05
+_READERS_PER_READ = 500
+
+
+def _is_affected(view: View, newest_deleted_seq: int) -> bool:
+    if newest_deleted_seq < view.standing.first_seq:
+        return False
+    return newest_deleted_seq > min(view.read_seq, view.state.head.last_message_seq)
+
+
+class DeletionNotices:
+    def __init__(self, directory: Directory, states: ChatStates, presenter: Presenter, background: Background) -> None:
+        self._directory = directory
+        self._states = states
+        self._presenter = presenter
+        self._background = background
+        self._newest_deleted: dict[str, int] = {}
+        self._running = False
+
+    def note(self, deletion: Entry) -> None:
+        self._newest_deleted[deletion.chat_id] = max(deletion.target_seq, self._newest_deleted.get(deletion.chat_id, 0))
+        if not self._running:
+            self._running = True
+            self._background.spawn(self._tell_all())
+
+    async def _tell_all(self) -> None:
+        while self._newest_deleted:
+            await asyncio.sleep(_COALESCE_SECONDS)
+            due, self._newest_deleted = self._newest_deleted, {}
+            for chat_id, seq in due.items():
+                route = self._directory.routes.get(chat_id)
+                readers = list(route.readers) if route else []
+                try:
+                    for start in range(0, len(readers), _READERS_PER_READ):
+                        await self._tell(chat_id, seq, readers[start : start + _READERS_PER_READ])
+                except Exception as error:
+                    report("telling members of a deletion", error)
+                    self._directory.resettle(readers)
+        self._running = False
+
+    async def _tell(self, chat_id: str, seq: int, user_ids: list[str]) -> None:
+        views = [view for view in await self._states.views(user_ids, [chat_id]) if _is_affected(view, seq)]
+        for view, chat in zip(views, await self._presenter.chats(views), strict=True):
+            person = self._directory.people.get(view.row.user_id)
+            if person and chat_id in person.first_seqs:
+                person.send(event_frame(CHAT_STATE, chat))

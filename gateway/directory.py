@@ -1,0 +1,155 @@
+"""Who is connected to this node, and putting each of them on the routes of their chats."""
+
+import asyncio
+from collections.abc import Callable, Collection
+from typing import Protocol
+
+from domain import metrics
+from domain.background import Background, Batcher, report
+from domain.chat.log.reader import LogReader
+from domain.chat.log.states import ChatStates, View
+from domain.errors import ApiError, Problem
+from domain.identity.sessions import Session, signed_out
+from domain.operations import RESYNC, Empty
+from gateway.frames import event_frame
+from gateway.outbox import Outbox
+from gateway.routes import Person, Routes
+from storage.bus import Bus
+
+MAX_SOCKETS_PER_USER = 100
+_USERS_PER_READ = 200
+_RETRY_SECONDS = 0.5
+_RESYNC = event_frame(RESYNC, Empty())
+
+
+def user_topic(user_id: str) -> str:
+    return f"u:{user_id}"
+
+
+class Finishable(Protocol):
+    def finish(self, reason: Problem) -> None: ...
+
+
+class Directory:
+    def __init__(self, states: ChatStates, reader: LogReader, bus: Bus, background: Background) -> None:
+        self.people: dict[str, Person] = {}
+        self.routes = Routes(self.people, reader, bus, background)
+        self.on_presence: Callable[[str], None] = lambda user_id: None
+        self._states = states
+        self._bus = bus
+        self._background = background
+        self._connections: dict[str, list[tuple[Session, Finishable]]] = {}
+        self._placements = Batcher(background, self._place)
+        self._unsettled: set[str] = set()
+        self._resettling = False
+
+    def enter(self, session: Session, connection: Finishable) -> asyncio.Future[None]:
+        """The future is done once the user's chats will reach this node. Pair with `leave`."""
+        user_id = session.user_id
+        if len(self._connections.get(user_id, ())) >= MAX_SOCKETS_PER_USER:
+            raise ApiError("rate_limited", f"An account may have {MAX_SOCKETS_PER_USER} sockets on one node.", wait=30)
+        session.sockets += 1
+        self._connections.setdefault(user_id, []).append((session, connection))
+        if user_id not in self.people:
+            self.people[user_id] = Person(user_id)
+            self._bus.subscribe(user_topic(user_id))
+        return self._placements.ask([user_id])
+
+    def open(self, session: Session, outbox: Outbox) -> None:
+        person = self.people[session.user_id]
+        person.outboxes.append(outbox)
+        metrics.SOCKETS.inc()
+        if len(person.outboxes) == 1:
+            self.on_presence(person.user_id)
+
+    def leave(self, session: Session, connection: Finishable, outbox: Outbox) -> None:
+        person = self.people[session.user_id]
+        session.sockets -= 1
+        if outbox in person.outboxes:
+            person.outboxes.remove(outbox)
+            metrics.SOCKETS.dec()
+            if not person.outboxes:
+                self.on_presence(person.user_id)
+        self._connections[person.user_id].remove((session, connection))
+        if not self._connections[person.user_id]:
+            del self._connections[person.user_id], self.people[person.user_id]
+            self._bus.unsubscribe(user_topic(person.user_id))
+            self.routes.remove_everywhere(person)
+
+    def end_session(self, ended: Session) -> None:
+        for session, connection in list(self._connections.get(ended.user_id, ())):
+            if session is ended:
+                connection.finish(signed_out().problem)
+
+    def tell(self, user_id: str, frames: bytes) -> None:
+        if person := self.people.get(user_id):
+            person.send(frames)
+
+    def joined(self, chat_id: str, seq: int, user_ids: Collection[str]) -> None:
+        """Make sure that a route will apply the entry at `seq`, which puts these people on it."""
+        here = [person for user_id in user_ids if (person := self.people.get(user_id))]
+        if not here:
+            return
+        route = self.routes.get(chat_id) or self.routes.open(chat_id, seq - 1)
+        if route.head < seq:
+            self.routes.reached(chat_id, seq)
+        else:  # opened for someone else, already past that entry
+            self.resettle([person.user_id for person in here if chat_id not in person.first_seqs])
+
+    def after_gap(self) -> None:
+        self.routes.check_all()
+        self.resettle(self.people)
+
+    def resettle(self, user_ids: Collection[str]) -> None:
+        """Read these people's chats again, and tell their clients to do the same."""
+        self._unsettled.update(user_ids)
+        if self._unsettled and not self._resettling:
+            self._resettling = True
+            self._background.spawn(self._resettle_all())
+
+    async def _resettle_all(self) -> None:
+        while self._unsettled:
+            user_ids = [self._unsettled.pop() for _ in range(min(len(self._unsettled), _USERS_PER_READ))]
+            try:
+                await self._placements.ask(user_ids)
+            except Exception as error:
+                report("rereading connected people's chats", error)
+                self._unsettled.update(user_ids)
+                await asyncio.sleep(_RETRY_SECONDS)
+            else:
+                for user_id in user_ids:
+                    self.tell(user_id, _RESYNC)
+        self._resettling = False
+
+    async def _place(self, user_ids: set[str]) -> None:
+        """Listen, then read: a chat joined later is announced, and one joined earlier is found."""
+        people = [person for user_id in user_ids if (person := self.people.get(user_id))]
+        await self._bus.subscribed()
+        while people:
+            some, people = (
+                {person.user_id: person for person in people[:_USERS_PER_READ]},
+                people[_USERS_PER_READ:],
+            )
+            for person in some.values():
+                person.removals = {}
+            try:
+                views = await self._states.views(some)
+                people += {some[view.row.user_id] for view in views if not self._place_on(view, some[view.row.user_id])}
+            finally:
+                for person in some.values():
+                    person.removals = None
+        await self._bus.subscribed()
+
+    def _place_on(self, view: View, person: Person) -> bool:
+        """False if the view is too old to trust."""
+        head, first_seq = view.state.head, view.standing.first_seq
+        removed_since = (person.removals or {}).get(head.id, 0) > first_seq
+        if self.people.get(person.user_id) is not person or removed_since:
+            return True
+        route = self.routes.get(head.id) or self.routes.open(head.id, head.seq)
+        if head.id not in person.first_seqs:
+            if route.start > head.seq:  # a removal may lie between, which this route never saw
+                return False
+            self.routes.add_reader(route, person, first_seq)
+        self.routes.reached(head.id, head.seq)
+        return True

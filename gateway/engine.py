@@ -1,0 +1,248 @@
+"""The Engine.IO layer, and the only module that builds on that library's internals.
+
+The library checks requests and routes them to sessions. Its per-socket queue, tasks and timers are
+replaced by an `Outbox`, one read loop and one timer, which is where most of its cost and its traps lay.
+"""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import engineio
+import msgspec
+from aiohttp import WSMsgType, web
+from engineio.async_socket import AsyncSocket
+from engineio.exceptions import EngineIOError
+from engineio.packet import NOOP, Packet
+
+from domain import metrics
+from domain.decoding import MAX_BODY_BYTES
+from domain.errors import ApiError
+from gateway.frames import frame, unframe
+from gateway.outbox import Flusher, Outbox
+
+_UPGRADE_SECONDS = 10
+_POST_SECONDS = 30
+_LAST_POLL_SECONDS = 2
+_PACKETS_PER_TICK = 64  # then other sockets get a turn
+_PYTHON_CLIENT_MAX_PACKETS = 16  # python-engineio's client hangs up on a longer poll reply
+_PING, _CLOSE = frame(b"2"), frame(b"1")
+ADDRESS = web.RequestKey("address", str)
+
+# The library logs session ids, which are secrets.
+_SILENT = logging.Logger("engineio", logging.CRITICAL)
+
+
+class Receiver(Protocol):
+    def receive(self, packet: bytes) -> asyncio.Future[None] | None:
+        """Take a MESSAGE packet. A future asks that nothing more be read until it is done."""
+
+    def link_closed(self) -> None: ...
+
+
+class _Encoded(str):
+    """Stands in for the library's Packet in a poll reply."""
+
+    __slots__ = ()
+
+    def encode(self, b64: bool = False) -> str:  # type: ignore[override]
+        return self
+
+
+class Link(AsyncSocket):
+    """One Engine.IO session, over polling or a websocket."""
+
+    connected: bool
+    upgraded: bool
+    closing: bool
+
+    def __init__(self, server: "Engine", sid: str, request: web.Request) -> None:
+        super().__init__(server, sid)
+        self.outbox = Outbox(server.flusher, lambda: self.drop("slow reader"))
+        self.receiver = server.accept(self, request[ADDRESS])
+        self._poll_limit = (
+            _PYTHON_CLIENT_MAX_PACKETS if "python" in request.headers.get("User-Agent", "").lower() else None
+        )
+        self._posting = False
+        self._heard = True
+        self._timer = asyncio.get_running_loop().call_later(server.ping_interval, self._ping)
+
+    def drop(self, reason: str | None = None) -> None:
+        """End the session. `reason` is for the metrics, when the client is at fault."""
+        if self.closing:
+            return
+        self.closing = True
+        if reason:
+            metrics.SOCKETS_DROPPED.labels(reason).inc()
+        self._timer.cancel()
+        if not self.upgraded:
+            self.outbox.push(_CLOSE)
+        self.outbox.close()
+        self.receiver.link_closed()
+        if self.upgraded:
+            self._forget()
+        else:
+            if self.outbox.on_held:
+                self.outbox.on_held()
+            asyncio.get_running_loop().call_later(_LAST_POLL_SECONDS, self._forget)
+
+    async def close(self, wait: bool = True, abort: bool = False, reason: str | None = None) -> None:
+        self.drop("bad request")
+
+    def _forget(self) -> None:
+        self.closed = True
+        self.server.sockets.pop(self.sid, None)
+
+    def _ping(self) -> None:
+        self._heard = False
+        self.outbox.push(_PING)
+        self._timer = asyncio.get_running_loop().call_later(self.server.ping_timeout, self._pong_due)
+
+    def _pong_due(self) -> None:
+        if self._heard:  # its pong may be queued behind other packets
+            self._ping()
+        else:
+            self.drop("silent")
+
+    def _take(self, packet: bytes) -> asyncio.Future[None] | None:
+        self._heard = True
+        kind = packet[:1]
+        if self.closing:
+            return None
+        if kind == b"4":
+            return self.receiver.receive(packet)
+        if kind == b"3":
+            self._timer.cancel()
+            self._timer = asyncio.get_running_loop().call_later(self.server.ping_interval, self._ping)
+        elif kind != b"6":
+            self.drop(None if kind == b"1" else "malformed packet")
+        return None
+
+    async def poll(self) -> list[Any]:
+        if self.outbox.on_held:
+            raise EngineIOError("two polls at once")
+        self.outbox.flush()
+        if not self.outbox.peek_held() and not self.closing:
+            arrived = asyncio.Event()
+            self.outbox.on_held = arrived.set
+            try:
+                await arrived.wait()  # a ping ends the wait at the latest
+            finally:
+                self.outbox.on_held = None
+        packets = list(itertools.islice(unframe(self.outbox.peek_held()), self._poll_limit))
+        self.outbox.drop_held(sum(len(frame(packet)) for packet in packets))
+        if self.closing and not self.outbox.peek_held():
+            self._forget()
+            packets = packets or [b"1"]
+        return [_Encoded(packet.decode()) for packet in packets] or [Packet(NOOP)]
+
+    async def handle_post_request(self, environ: dict[str, Any]) -> None:
+        if self._posting:
+            raise EngineIOError("two posts at once")
+        self._posting = True
+        try:
+            async with asyncio.timeout(_POST_SECONDS):
+                body = await environ["aiohttp.request"].read()
+        except Exception as error:
+            raise EngineIOError("oversized or cut short") from error
+        else:
+            for count, packet in enumerate(body.split(b"\x1e"), 1):
+                if pause := self._take(packet):
+                    await pause
+                elif count % _PACKETS_PER_TICK == 0:
+                    await asyncio.sleep(0)
+        finally:
+            self._posting = False
+
+    async def _upgrade_websocket(self, environ: dict[str, Any]) -> web.StreamResponse:
+        request = environ["aiohttp.request"]
+        # Compression would cost about 100 KiB a connection, and a frame could no longer be shared.
+        websocket = web.WebSocketResponse(compress=False, decode_text=False, max_msg_size=MAX_BODY_BYTES + 1, timeout=1)
+        if self.upgrading or not websocket.can_prepare(request) or request.transport is None:
+            if not self.connected:
+                self.drop()
+            raise ApiError("invalid", "This is not a valid websocket handshake, or one is already under way.")
+        environ.clear()  # it would stay in memory for as long as the connection
+        transport = request.transport
+        await websocket.prepare(request)
+        if self.connected and not await self._probe(websocket):
+            return websocket
+        self.connected = self.upgraded = True
+        self.outbox.attach(transport)
+        try:
+            await self._read(websocket)
+        finally:
+            self.drop()
+        return websocket
+
+    async def _probe(self, websocket: "web.WebSocketResponse[Any]") -> bool:
+        """The upgrade from polling. If it fails, polling goes on."""
+        self.upgrading = True
+        try:
+            with contextlib.suppress(TimeoutError, ConnectionError):
+                async with asyncio.timeout(_UPGRADE_SECONDS):
+                    if (await websocket.receive()).data == b"2probe":
+                        await websocket.send_str("3probe")
+                        if self.outbox.on_held:
+                            self.outbox.on_held()  # the client waits for its open poll to end
+                        return (await websocket.receive()).data == b"5" and not self.closing
+            return False
+        finally:
+            self.upgrading = False
+
+    async def _read(self, websocket: "web.WebSocketResponse[Any]") -> None:
+        count = 0
+        with contextlib.suppress(ConnectionError):  # from answering a websocket ping on a dying connection
+            while not self.closing:
+                message = await websocket.receive()
+                if message.type is not WSMsgType.TEXT:
+                    if message.type in (WSMsgType.BINARY, WSMsgType.ERROR):
+                        self.drop("binary, oversized or broken frame")
+                    return
+                count += 1
+                if pause := self._take(message.data):
+                    await pause
+                elif count % _PACKETS_PER_TICK == 0:
+                    await asyncio.sleep(0)
+                del message  # an idle connection must not hold its last, possibly large, frame
+
+
+class Engine(engineio.AsyncServer):
+    def __init__(self, accept: Callable[[Link, str], Receiver], ping_seconds: float) -> None:
+        super().__init__(
+            async_mode="aiohttp",
+            ping_interval=ping_seconds,
+            ping_timeout=ping_seconds * 0.8,
+            max_http_buffer_size=MAX_BODY_BYTES,
+            http_compression=False,
+            cors_allowed_origins=[],  # the HTTP adapter applies one rule to every path
+            monitor_clients=False,
+            logger=_SILENT,
+        )
+        self.accept = accept
+        self.flusher = Flusher()
+
+    def create_queue(self, *args: object, **kwargs: object) -> None:
+        """A Link has its Outbox instead."""
+
+    async def _handle_connect(self, environ: dict[str, Any], transport: str, jsonp_index: int | None = None) -> Any:
+        link = Link(self, self.generate_id(), environ["aiohttp.request"])
+        self.sockets[link.sid] = link
+        link.outbox.push(self._open_frame(link.sid, transport))
+        if transport == "websocket":
+            return await link._upgrade_websocket(environ)
+        link.connected = True
+        return self._ok(await link.poll())
+
+    def _open_frame(self, sid: str, transport: str) -> bytes:
+        handshake = {
+            "sid": sid,
+            "upgrades": self._upgrades(sid, transport),
+            "pingInterval": int(self.ping_interval * 1000),
+            "pingTimeout": int(self.ping_timeout * 1000),
+            "maxPayload": self.max_http_buffer_size,
+        }
+        return frame(b"0" + msgspec.json.encode(handshake))

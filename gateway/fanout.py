@@ -1,0 +1,119 @@
+"""Announces to this node's sockets directly, and to other nodes' through the bus."""
+
+from collections.abc import Callable, Collection, Sequence
+
+import msgspec
+
+from domain.chat.log.reader import Resolved
+from domain.chat.log.states import ChatStates
+from domain.operations import Event
+from gateway.directory import Directory, user_topic
+from gateway.frames import event_frame
+from gateway.routes import chat_topic
+from storage.bus import EVERY_NODE, Bus
+
+
+class _Notice(msgspec.Struct, tag=True, array_like=True, gc=False):
+    pass
+
+
+class Stored(_Notice):
+    chat_id: str
+    items: Sequence[Resolved]
+
+
+class Reached(_Notice):
+    chat_id: str
+    seq: int
+
+
+class Joined(_Notice):
+    chat_id: str
+    seq: int
+    user_id: str
+
+
+class ToChat(_Notice):
+    chat_id: str
+    seq: int
+    frames: bytes
+    except_user: str
+
+
+class ToUser(_Notice):
+    user_id: str
+    frames: bytes
+
+
+class TurnWanted(_Notice):
+    chat_id: str
+    losses: int
+
+
+Notice = Stored | Reached | Joined | ToChat | ToUser | TurnWanted
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Notice).decode
+
+
+class Fanout:
+    """The domain's `Announcer`."""
+
+    def __init__(self, directory: Directory, states: ChatStates, bus: Bus) -> None:
+        self.on_turn_wanted: Callable[[str, int], None] = lambda chat_id, losses: None
+        self.on_turn_taken: Callable[[str], None] = lambda chat_id: None
+        self._directory = directory
+        self._routes = directory.routes
+        self._states = states
+        self._bus = bus
+        bus.on_message = self._hear
+        bus.on_gap = directory.after_gap
+
+    def entries(self, chat_id: str, stored: Sequence[Resolved]) -> None:
+        for item in stored:
+            if item.entry.added:
+                self.joined(chat_id, item.entry.seq, item.entry.added)
+        self._routes.deliver(chat_id, stored)
+        self._bus.publish(chat_topic(chat_id), _encode(Stored(chat_id, stored)))
+
+    def reached(self, chat_id: str, seq: int) -> None:
+        self._routes.reached(chat_id, seq)
+        self._bus.publish(chat_topic(chat_id), _encode(Reached(chat_id, seq)))
+
+    def joined(self, chat_id: str, seq: int, user_ids: Collection[str]) -> None:
+        self._directory.joined(chat_id, seq, user_ids)
+        for user_id in user_ids:
+            self._bus.publish(user_topic(user_id), _encode(Joined(chat_id, seq, user_id)))
+
+    def to_chat(self, chat_id: str, seq: int, event: Event, payload: object, except_user: str = "") -> None:
+        frames = event_frame(event, payload)
+        self._routes.tell(chat_id, seq, frames, except_user)
+        self._bus.publish(chat_topic(chat_id), _encode(ToChat(chat_id, seq, frames, except_user)))
+
+    def to_user(self, user_id: str, event: Event, payload: object) -> None:
+        frames = event_frame(event, payload)
+        self._directory.tell(user_id, frames)
+        self._bus.publish(user_topic(user_id), _encode(ToUser(user_id, frames)))
+
+    def ask_turn(self, chat_id: str, losses: int) -> None:
+        # To every node: one that only writes to the chat, over HTTP, does not subscribe to it.
+        self._bus.publish(EVERY_NODE, _encode(TurnWanted(chat_id, losses)))
+
+    async def flush(self) -> bool:
+        return await self._bus.flush()
+
+    def _hear(self, topic: str, payload: bytes) -> None:
+        match notice := _decode(payload):
+            case Stored():
+                self._states.absorb(notice.chat_id, [item.entry for item in notice.items])
+                self._routes.deliver(notice.chat_id, notice.items)
+                self.on_turn_taken(notice.chat_id)
+            case Reached():
+                self._routes.reached(notice.chat_id, notice.seq)
+            case Joined():
+                self._directory.joined(notice.chat_id, notice.seq, [notice.user_id])
+            case ToChat():
+                self._routes.tell(notice.chat_id, notice.seq, notice.frames, notice.except_user)
+            case ToUser():
+                self._directory.tell(notice.user_id, notice.frames)
+            case TurnWanted():
+                self.on_turn_wanted(notice.chat_id, notice.losses)

@@ -1,0 +1,142 @@
+"""Presence. Changes are pushed to private-chat peers; group members ask, so no cost grows with a group's square."""
+
+import asyncio
+import contextlib
+import itertools
+import secrets
+from collections.abc import Collection
+from datetime import datetime
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from domain import clock
+from domain.background import report
+from domain.chat.context import ChatContext
+from domain.limits import Limit
+from domain.operations import Call, Event, Id, Request, operation
+from gateway.directory import Directory
+from storage.identity.accounts import Profile
+from storage.presence import PresenceStore
+from storage.redis_link import RedisDownError
+
+LEASE_SECONDS = 10
+_RENEW_SECONDS = 2
+_SETTLE_SECONDS = 0.2  # batches a crowd, and hides a quick reconnect
+_CHANGES_PER_STEP = 1000
+PRESENCE_READS = Limit("presence reads", 600, 60)
+
+
+class PresenceState(msgspec.Struct):
+    user_id: str
+    status: Literal["online", "offline"]
+    status_text: str | None
+    last_seen_at: datetime | None  # null while online, when hidden, and before a first connection
+
+
+class AskPresence(Request):
+    user_ids: Annotated[list[Id], Meta(max_length=200)]
+
+
+class PresenceList(msgspec.Struct):
+    presence: list[PresenceState]
+
+
+PRESENCE = Event("presence", PresenceState, "The presence of someone one has a private chat with has changed.")
+
+
+def presence_of(profile: Profile, *, online: bool) -> PresenceState:
+    if profile.presence_hidden:
+        return PresenceState(profile.id, "offline", None, None)
+    if online:
+        return PresenceState(profile.id, "online", profile.status_text, None)
+    return PresenceState(profile.id, "offline", profile.status_text, profile.last_seen_at)
+
+
+class Presence:
+    def __init__(self, store: PresenceStore, directory: Directory, chats: ChatContext) -> None:
+        self._store = store
+        self._directory = directory
+        self._chats = chats
+        self._node = secrets.token_hex(8)
+        self._changed: set[str] = set()  # not yet recorded in Redis
+        self._unannounced: set[str] = set()
+        self._announced_without_redis: set[str] = set()
+        self._due = asyncio.Event()
+        self._one_step = asyncio.Lock()
+
+    @operation("presence.get", "POST /presence", limit=PRESENCE_READS)
+    async def get(self, call: Call, request: AskPresence) -> PresenceList:
+        """Read the presence of people one shares a chat with. Anyone else is left out."""
+        asked = set(map(call.resolve, request.user_ids))
+        chat_ids = [view.row.chat_id for view in await self._chats.log.states.views([call.user_id])]
+        peers = {row.user_id for row in await self._chats.stores.members.rows(asked, chat_ids) if row.first_seq}
+        profiles = await self._chats.accounts.profiles(peers | (asked & {call.user_id}))
+        return PresenceList(await self._states(profiles))
+
+    def note(self, user_id: str) -> None:
+        """Their first socket on this node has opened, or their last has closed."""
+        self._changed.add(user_id)
+        self._announced_without_redis.discard(user_id)
+        self._due.set()
+
+    async def announce_settings(self, user_id: str) -> None:
+        await self._announce(await self._chats.accounts.profiles([user_id]))
+
+    async def run(self) -> None:
+        while True:
+            try:
+                await self.publish_changes()
+            except Exception as error:
+                report("publishing presence", error)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._due.wait(), _RENEW_SECONDS)
+            await asyncio.sleep(_SETTLE_SECONDS)
+
+    async def publish_changes(self) -> None:
+        async with self._one_step:
+            self._due.clear()
+            await self._record()
+            while self._unannounced:
+                user_ids = set(itertools.islice(self._unannounced, _CHANGES_PER_STEP))
+                await self._store.note_seen(user_ids, clock.now())
+                profiles = await self._chats.accounts.profiles(user_ids)
+                await self._announce([profile for profile in profiles if not profile.presence_hidden])
+                self._unannounced -= user_ids
+
+    async def _record(self) -> None:
+        changed, self._changed = self._changed, set()
+        here = self._here(changed)
+        try:
+            transitions = await self._store.update(self._node, LEASE_SECONDS, list(here), list(changed - here))
+        except RedisDownError:
+            # Peers on this node still hear; the rest do when Redis is back.
+            self._unannounced |= changed - self._announced_without_redis
+            self._announced_without_redis |= changed - self._changed
+            self._changed |= changed
+            return
+        self._unannounced.update(transitions.user_ids)
+        self._announced_without_redis.clear()
+        if not transitions.lease_held and self._directory.people:
+            self._changed |= self._here(self._directory.people)
+            self._due.set()
+
+    def _here(self, user_ids: Collection[str]) -> set[str]:
+        people = self._directory.people
+        return {user_id for user_id in user_ids if user_id in people and people[user_id].outboxes}
+
+    async def _states(self, profiles: list[Profile]) -> list[PresenceState]:
+        user_ids = [profile.id for profile in profiles]
+        online = self._here(user_ids)
+        with contextlib.suppress(RedisDownError):
+            online |= await self._store.online(user_ids)
+        return [presence_of(profile, online=profile.id in online) for profile in profiles]
+
+    async def _announce(self, profiles: list[Profile]) -> None:
+        pairs = await self._chats.stores.chats.private_pairs([profile.id for profile in profiles])
+        states = {state.user_id: state for state in await self._states(profiles)}
+        for pair in pairs:
+            for user_id, peer_id in (pair, reversed(pair)):
+                if user_id in states:
+                    self._chats.announcer.to_user(peer_id, PRESENCE, states[user_id])

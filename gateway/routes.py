@@ -1,0 +1,215 @@
+"""Delivers each chat's entries to this node's sockets: in seq order, with no gap, and only to members.
+
+A route follows the log itself, so it learns of a removal before anything that was sent after it.
+Whatever it has missed, it reads from MongoDB.
+"""
+
+import asyncio
+import itertools
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+
+from domain import clock
+from domain.background import Background, report
+from domain.chat.log.reader import LogReader, Resolved
+from domain.chat.render import render_entry, seqs_shown
+from domain.chat.wire import CHAT_ENTRY
+from gateway.frames import event_frame
+from gateway.outbox import Outbox
+from storage.bus import Bus
+from storage.chat.records import Entry
+
+_MAX_EARLY = 2000
+_MAX_WAITING = 200
+_CHATS_PER_FILL = 2000
+_RETRY_SECONDS = 0.5
+
+
+def chat_topic(chat_id: str) -> str:
+    return f"c:{chat_id}"
+
+
+class Person:
+    """A user who has a socket on this node."""
+
+    __slots__ = ("first_seqs", "outboxes", "removals", "user_id")
+
+    def __init__(self, user_id: str) -> None:
+        self.user_id = user_id
+        self.outboxes: list[Outbox] = []
+        self.first_seqs: dict[str, int] = {}  # of the chats whose routes they are on
+        self.removals: dict[str, int] | None = None  # those seen while their chats are being read
+
+    def send(self, frames: bytes) -> None:
+        for outbox in self.outboxes:
+            outbox.push(frames)
+
+
+class Route:
+    __slots__ = ("chat_id", "early", "head", "latest_join", "readers", "start", "waiting", "wanted")
+
+    def __init__(self, chat_id: str, head: int) -> None:
+        self.chat_id = chat_id
+        self.start = self.head = head  # it has applied the entries after `start`, up to `head`
+        self.wanted = head  # the highest seq known to exist
+        self.readers: dict[str, Person] = {}
+        self.latest_join = 0
+        self.early: dict[int, Resolved] | None = None
+        self.waiting: list[tuple[int, bytes, str]] | None = None  # events for the members as of a later seq
+
+
+class Routes:
+    def __init__(self, people: dict[str, Person], reader: LogReader, bus: Bus, background: Background) -> None:
+        self.on_deletion: Callable[[Entry], None] = lambda entry: None
+        self._people = people
+        self._reader = reader
+        self._bus = bus
+        self._background = background
+        self._routes: dict[str, Route] = {}
+        self._stale: dict[str, None] = {}
+        self._filling = False
+
+    def get(self, chat_id: str) -> Route | None:
+        return self._routes.get(chat_id)
+
+    def open(self, chat_id: str, head: int) -> Route:
+        route = self._routes[chat_id] = Route(chat_id, head)
+        self._bus.subscribe(chat_topic(chat_id))
+        self._mark_stale(chat_id)  # for what is stored before the subscription holds
+        return route
+
+    def add_reader(self, route: Route, person: Person, first_seq: int) -> None:
+        route.readers[person.user_id] = person
+        route.latest_join = max(route.latest_join, first_seq)
+        person.first_seqs[route.chat_id] = first_seq
+
+    def remove_everywhere(self, person: Person) -> None:
+        for chat_id in person.first_seqs:
+            route = self._routes[chat_id]
+            del route.readers[person.user_id]
+            self._close_if_idle(route)
+
+    def reached(self, chat_id: str, seq: int) -> None:
+        if (route := self._routes.get(chat_id)) and seq > route.head:
+            route.wanted = max(route.wanted, seq)
+            self._mark_stale(chat_id)
+
+    def check_all(self) -> None:
+        for chat_id in self._routes:
+            self._mark_stale(chat_id)
+
+    def deliver(self, chat_id: str, items: Iterable[Resolved]) -> None:
+        route = self._routes.get(chat_id)
+        if route is None:
+            return
+        shared: list[bytes] = []  # a run of frames that every reader gets alike, pushed as one
+        for item in items:
+            seq = item.entry.seq
+            if seq > route.head + 1:
+                route.early = route.early or {}
+                if len(route.early) < _MAX_EARLY:
+                    route.early[seq] = item
+                self.reached(chat_id, seq)
+            elif seq > route.head:
+                self._apply(route, item, shared)
+                while route.early and (following := route.early.pop(route.head + 1, None)):
+                    self._apply(route, following, shared)
+        _push_to_all(route, shared)
+        if route.head >= route.wanted:
+            route.early = None
+        if route.waiting:
+            waiting, route.waiting = route.waiting, None
+            for event in waiting:
+                self.tell(chat_id, *event)
+        self._close_if_idle(route)
+
+    def tell(self, chat_id: str, seq: int, frames: bytes, except_user: str) -> None:
+        route = self._routes.get(chat_id)
+        if route is None:
+            return
+        if seq > route.head:
+            route.waiting = [*(route.waiting or [])[-_MAX_WAITING:], (seq, frames, except_user)]
+            self.reached(chat_id, seq)
+            return
+        for user_id, person in route.readers.items():
+            if user_id != except_user and person.first_seqs[chat_id] <= seq:
+                person.send(frames)
+
+    def _apply(self, route: Route, item: Resolved, shared: list[bytes]) -> None:
+        entry = item.entry
+        route.head = entry.seq
+        if entry.kind == "members":
+            _push_to_all(route, shared)
+            for user_id in entry.added or ():
+                if (person := self._people.get(user_id)) and person.first_seqs.get(route.chat_id, 0) < entry.seq:
+                    self.add_reader(route, person, entry.seq)
+        shown = seqs_shown(item)
+        if route.latest_join <= shown[0]:
+            shared.append(event_frame(CHAT_ENTRY, render_entry(item, 0, clock.now())))
+        else:
+            _push_to_all(route, shared)
+            _push_variants(route, item, shown)
+        if entry.removed:
+            _push_to_all(route, shared)
+            self._remove(route, entry)
+        elif entry.kind == "delete":
+            self.on_deletion(entry)
+
+    def _remove(self, route: Route, entry: Entry) -> None:
+        for person in filter(None, map(self._people.get, entry.removed or ())):
+            if person.removals is not None:
+                person.removals[route.chat_id] = entry.seq
+            if person.first_seqs.get(route.chat_id, entry.seq) < entry.seq:
+                del person.first_seqs[route.chat_id], route.readers[person.user_id]
+
+    def _close_if_idle(self, route: Route) -> None:
+        if not route.readers and route.head >= route.wanted:
+            del self._routes[route.chat_id]
+            self._bus.unsubscribe(chat_topic(route.chat_id))
+
+    def _mark_stale(self, chat_id: str) -> None:
+        self._stale[chat_id] = None
+        if not self._filling:
+            self._filling = True
+            self._background.spawn(self._fill_while_stale())
+
+    async def _fill_while_stale(self) -> None:
+        while self._stale:
+            chat_ids = list(itertools.islice(self._stale, _CHATS_PER_FILL))
+            for chat_id in chat_ids:
+                del self._stale[chat_id]
+            try:
+                await self._fill(chat_ids)
+            except Exception as error:
+                report("filling a gap from the chat log", error)
+                self._stale.update(dict.fromkeys(chat_ids))
+                await asyncio.sleep(_RETRY_SECONDS)
+        self._filling = False
+
+    async def _fill(self, chat_ids: list[str]) -> None:
+        await self._bus.subscribed()
+        heads = {chat_id: route.head for chat_id in chat_ids if (route := self._routes.get(chat_id))}
+        for chat_id, items in itertools.groupby(await self._reader.after(heads), lambda item: item.entry.chat_id):
+            self.deliver(chat_id, items)
+            self._stale[chat_id] = None  # there may be more
+
+
+def _push_to_all(route: Route, shared: list[bytes]) -> None:
+    if shared:
+        frames = b"".join(shared)
+        shared.clear()
+        for person in route.readers.values():
+            for outbox in person.outboxes:
+                outbox.push(frames)
+
+
+def _push_variants(route: Route, item: Resolved, shown: list[int]) -> None:
+    """Newcomers must not see what the entry quotes or changes from before their time."""
+    variants: dict[int, bytes] = {}
+    for person in route.readers.values():
+        first_seq = person.first_seqs[route.chat_id]
+        if first_seq <= item.entry.seq:
+            hidden = bisect_left(shown, first_seq)
+            if hidden not in variants:
+                variants[hidden] = event_frame(CHAT_ENTRY, render_entry(item, first_seq, clock.now()))
+            person.send(variants[hidden])

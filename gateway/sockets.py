@@ -1,0 +1,77 @@
+"""The Socket.IO endpoint."""
+
+import asyncio
+from collections.abc import Awaitable, Mapping
+
+from aiohttp import web
+
+from domain import metrics
+from domain.background import Background
+from domain.dispatch import Dispatcher
+from domain.errors import ApiError, unavailable
+from domain.identity.sessions import Sessions
+from domain.limits import Limit, RateLimiter
+from domain.operations import Operation
+from gateway.connection import Connection, Services
+from gateway.directory import Directory
+from gateway.engine import ADDRESS, Engine
+
+HANDSHAKES = Limit("new connections from this address", 6000, 60)
+_DRAIN_SECONDS = 10
+_STOPPING = "This node is stopping"
+
+
+class SocketEndpoint:
+    def __init__(
+        self,
+        operations: Mapping[str, Operation],
+        dispatcher: Dispatcher,
+        sessions: Sessions,
+        directory: Directory,
+        limiter: RateLimiter,
+        background: Background,
+        *,
+        ping_seconds: float,
+        polling: bool,
+    ) -> None:
+        offered = [operation for operation in operations.values() if operation.on_socket]
+        services = Services(
+            {operation.name.encode(): operation for operation in offered},
+            {operation.name: metrics.OPERATION_SECONDS.labels(operation.name, "socket") for operation in offered},
+            dispatcher,
+            sessions,
+            directory,
+            background,
+        )
+        self._engine = Engine(lambda link, address: Connection(link, address, services), ping_seconds)
+        self._limiter = limiter
+        self._polling = polling
+        self._draining = False
+
+    def handle(self, request: web.Request) -> Awaitable[web.StreamResponse]:
+        query = request.query
+        if "j" in query:
+            raise ApiError("invalid", "JSONP polling is not supported.")
+        if not self._polling and query.get("transport") != "websocket":
+            raise ApiError(
+                "invalid", "This server runs several processes on one port: set `transports: ['websocket']`."
+            )
+        if not query.get("sid"):
+            if self._draining:
+                raise unavailable(_STOPPING)
+            if self._limiter.enabled:
+                self._limiter.take_locally(HANDSHAKES, request[ADDRESS]).enforce()
+        response: Awaitable[web.StreamResponse] = self._engine.handle_request(request)
+        return response
+
+    async def drain(self) -> None:
+        """Answer what is under way and close every socket, in a way that makes clients reconnect."""
+        self._draining = True
+        reason = unavailable(_STOPPING).problem
+        for link in list(self._engine.sockets.values()):
+            link.receiver.finish(reason)
+        deadline = asyncio.get_running_loop().time() + _DRAIN_SECONDS
+        while self._engine.sockets and asyncio.get_running_loop().time() < deadline:
+            await asyncio.sleep(0.02)
+        for link in list(self._engine.sockets.values()):
+            link.drop()

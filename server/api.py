@@ -1,0 +1,141 @@
+"""The HTTP adapter: a route for each operation of the table."""
+
+import asyncio
+import codecs
+import hmac
+import math
+import time
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from domain import decoding, metrics
+from domain.dispatch import Dispatcher
+from domain.errors import HTTP_STATUS, ApiError, ErrorBody, Problem, problem_of
+from domain.identity.sessions import Session, Sessions
+from domain.limits import Allowance, LimitReachedError
+from domain.operations import Call, Operation
+from gateway.engine import ADDRESS
+
+API_ROOT = "/api/v1"
+_BODY_SECONDS = 30
+_BODY = msgspec.json.Decoder(dict[str, Any])
+
+
+def json_response(body: object, status: int = 200) -> web.Response:
+    headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+    return web.Response(body=msgspec.json.encode(body), status=status, content_type="application/json", headers=headers)
+
+
+def error_response(problem: Problem) -> web.Response:
+    response = json_response(ErrorBody(problem), HTTP_STATUS[problem.code])
+    if problem.retry_after:
+        response.headers["Retry-After"] = str(problem.retry_after)
+    if problem.code == "unauthenticated":
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _bearer(request: web.Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise ApiError("unauthenticated", "This needs an `Authorization: Bearer <token>` header.")
+    return token.strip()
+
+
+def require_admin(request: web.Request, admin_key: str | None) -> None:
+    given = _bearer(request)
+    if admin_key is None:
+        raise ApiError("forbidden", "The admin API is off, because HUBBUB_ADMIN_KEY is not set.")
+    if not hmac.compare_digest(given.encode(errors="replace"), admin_key.encode()):
+        raise ApiError("unauthenticated", "This needs the admin key as its bearer token.")
+
+
+async def _body(request: web.Request) -> dict[str, Any]:
+    if not request.body_exists:
+        return {}
+    try:
+        if (request.content_length or 0) > decoding.MAX_BODY_BYTES:
+            raise web.HTTPRequestEntityTooLarge(decoding.MAX_BODY_BYTES, request.content_length or 0)
+        async with asyncio.timeout(_BODY_SECONDS):
+            raw = (await request.read()).removeprefix(codecs.BOM_UTF8)
+    except web.HTTPRequestEntityTooLarge:
+        raise ApiError("too_large", f"A request body holds at most {decoding.MAX_BODY_BYTES} bytes.") from None
+    except (OSError, HttpProcessingError, web.RequestPayloadError):
+        raise ApiError("invalid", f"The body was cut short, badly encoded, or took over {_BODY_SECONDS} s.") from None
+    return decoding.decode(raw, _BODY) if raw.strip() else {}
+
+
+def _limit_headers(allowance: Allowance) -> dict[str, str]:
+    return {
+        "X-RateLimit-Limit": str(allowance.limit.uses),
+        "X-RateLimit-Remaining": str(max(0, allowance.remaining)),
+        "X-RateLimit-Reset": str(math.ceil(time.time() + allowance.wait)),
+    }
+
+
+class _Route:
+    def __init__(self, operation: Operation, dispatcher: Dispatcher, sessions: Sessions, admin_key: str | None) -> None:
+        self._operation = operation
+        self._dispatcher = dispatcher
+        self._sessions = sessions
+        self._admin_key = admin_key
+        self._field_types = {field.name: field.type for field in msgspec.structs.fields(operation.request_type)}
+        self._timing = metrics.OPERATION_SECONDS.labels(operation.name, "http")
+
+    async def handle(self, request: web.Request) -> web.Response:
+        operation, started, call = self._operation, time.perf_counter(), Call(None, request[ADDRESS])
+        try:
+            # The body first: a login that ends while a slow body arrives must not still be served.
+            body = await _body(request)
+            call.viewer = await self._viewer(request)
+            typed = decoding.convert(self._merged(request, body), operation.request_type)
+            response = json_response(await self._dispatcher.start(operation, call, typed), operation.status)
+        except Exception as error:
+            problem = problem_of(error)
+            metrics.OPERATION_ERRORS.labels(operation.name, problem.code).inc()
+            response = error_response(problem)
+            call.allowance = error.allowance if isinstance(error, LimitReachedError) else call.allowance
+        if call.allowance:
+            response.headers.update(_limit_headers(call.allowance))
+        self._timing.observe(time.perf_counter() - started)
+        return response
+
+    async def _viewer(self, request: web.Request) -> Session | None:
+        operation = self._operation
+        if operation.access == "admin":
+            require_admin(request, self._admin_key)
+            return None
+        # Signing in must work for a client that still sends its old token.
+        if operation.access == "anyone" and (not operation.on_socket or "Authorization" not in request.headers):
+            return None
+        return await self._sessions.authenticate(_bearer(request))
+
+    def _merged(self, request: web.Request, body: dict[str, Any]) -> dict[str, Any]:
+        """One object, as a socket would send it. Unknown query parameters are passed over, as is usual."""
+        outside = {name: text for name, text in request.query.items() if text} | request.match_info
+        if key := request.headers.get("Idempotency-Key", "").strip().strip('"'):
+            outside["idempotency_key"] = key
+        for name, text in outside.items():
+            if name in self._field_types:
+                value = decoding.from_url(name, text, self._field_types[name])
+                if body.get(name) not in (None, value):
+                    raise ApiError("invalid", f"`{name}` is given twice, with different values.", name)
+                body[name] = value
+        return body
+
+
+def api_routes(
+    operations: Iterable[Operation], dispatcher: Dispatcher, sessions: Sessions, admin_key: str | None
+) -> list[web.RouteDef]:
+    return [
+        web.route(
+            operation.method,
+            API_ROOT + operation.path,
+            _Route(operation, dispatcher, sessions, admin_key).handle,
+        )
+        for operation in operations
+    ]

@@ -1,0 +1,127 @@
+"""The `hubbub` command."""
+
+import asyncio
+import contextlib
+import dataclasses
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator
+
+import click
+
+from server import logs
+from server.listening import bind, open_listeners
+from server.prepare import ADMIN_KEY_FILE, apply_migrations, resolved
+from server.processes import run_processes
+from server.run import run_node
+from server.settings import Settings, load, unknown_variables
+from storage.errors import StartupError, is_outage
+from storage.migrations import LATEST
+
+log = logging.getLogger(__name__)
+
+data_dir_option = click.option("--data-dir", metavar="DIR", help="Where the embedded databases live. [./hubbub-data]")
+migrate_option = click.option("--no-migrate", is_flag=True, help="Refuse to start while migrations are pending.")
+metrics_option = click.option("--metrics-port", metavar="PORT", help="Also serve /metrics here, with no key.")
+host_option = click.option("--host", metavar="ADDRESS", help="The address to listen on. [127.0.0.1]")
+
+
+@contextlib.contextmanager
+def _command(flags: dict[str, str | None], *, no_worker: bool = False, no_migrate: bool = False) -> Iterator[Settings]:
+    """Reads the settings, and turns what an operator can fix into one line."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        unknown = unknown_variables(os.environ)
+        settings = load(flags | {"worker": "off" * no_worker, "migrate": "off" * no_migrate}, os.environ)
+        logs.configure(settings.log_level)
+        if unknown:
+            log.warning("Ignoring variables that are not settings", extra={"variables": unknown})
+        yield settings
+    except StartupError as error:
+        sys.exit(f"hubbub: {error}")
+    except KeyboardInterrupt:
+        pass
+    except Exception as error:
+        if not is_outage(error):
+            raise
+        sys.exit("hubbub: MongoDB stopped answering during start-up.")
+
+
+@click.group()
+@click.version_option(package_name="hubbub")
+def main() -> None:
+    """One self-hosted server for an app's chat. Settings are flags or HUBBUB_* variables."""
+
+
+@main.command()
+@host_option
+@click.option("--port", metavar="PORT", help="The port to listen on. [8080]")
+@data_dir_option
+@click.option("--processes", metavar="N", help="How many processes share the port. Above 1, websockets only. [1]")
+@metrics_option
+@click.option("--no-worker", is_flag=True, help="Leave background jobs to `hubbub worker`.")
+@migrate_option
+def serve(no_worker: bool, no_migrate: bool, **flags: str | None) -> None:
+    """Serve HTTP and Socket.IO, and run background jobs."""
+    with _command(flags, no_worker=no_worker, no_migrate=no_migrate) as given:
+        with bind(given.host, given.port, "--port") as probe:  # so that a taken port is reported at once
+            given = dataclasses.replace(given, port=probe.getsockname()[1])
+        with resolved(given, serving=True) as settings:
+            if settings.migrate:
+                asyncio.run(apply_migrations(settings))
+            if settings.processes > 1:
+                run_processes(settings, lambda: _greet(given))
+            else:
+                run_node(settings, open_listeners(settings), lambda: _greet(given))
+
+
+@main.command()
+@data_dir_option
+@host_option
+@metrics_option
+@migrate_option
+def worker(no_migrate: bool, **flags: str | None) -> None:
+    """Run background jobs only."""
+    with _command(flags, no_migrate=no_migrate) as given, resolved(given, serving=True) as settings:
+        if settings.migrate:
+            asyncio.run(apply_migrations(settings))
+        listeners = open_listeners(settings, public=False)
+        run_node(
+            dataclasses.replace(settings, worker=True),
+            listeners,
+            lambda: click.echo("Hubbub's worker is running."),
+        )
+
+
+@main.command()
+@data_dir_option
+def migrate(data_dir: str | None) -> None:
+    """Bring the database's format up to date."""
+    with _command({"data_dir": data_dir}) as given, resolved(given, serving=False) as settings:
+        applied = asyncio.run(apply_migrations(settings))
+        click.echo(f"The database is at format {LATEST}; applied: {', '.join(map(str, applied)) or 'nothing'}.")
+
+
+def _greet(given: Settings) -> None:
+    address = f"http://{f'[{given.host}]' if ':' in given.host else given.host}:{given.port}"
+    data_dir = given.data_dir.absolute()
+    if given.admin_key:
+        admin_key = "from HUBBUB_ADMIN_KEY"
+    else:
+        admin_key = (
+            "none; set HUBBUB_ADMIN_KEY to use the admin API" if given.mongo_url else f"in {data_dir / ADMIN_KEY_FILE}"
+        )
+    if not given.mongo_url:
+        data = str(data_dir)
+    elif given.redis_url:
+        data = "not used; MongoDB and Redis are external"
+    else:
+        data = f"{data_dir} (Redis only; nodes on other machines need HUBBUB_REDIS_URL)"
+    click.echo(
+        f"Hubbub is listening on {address}\n"
+        f"  API docs:    {address}/docs\n"
+        f"  Data folder: {data}\n"
+        f"  Admin key:   {admin_key}"
+    )

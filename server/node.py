@@ -1,0 +1,177 @@
+"""Wires one process together. `serve` and `worker` are the same node, with and without a public port."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+from domain.background import Background, report
+from domain.chat import expiry
+from domain.chat.changes import Changes
+from domain.chat.chat_list import ChatList
+from domain.chat.context import ChatContext
+from domain.chat.history import History
+from domain.chat.invites import Invites
+from domain.chat.log.chat_log import ChatLog
+from domain.chat.log.reader import LogReader
+from domain.chat.log.states import ChatStates
+from domain.chat.marks import Marks
+from domain.chat.membership import Membership
+from domain.chat.presenter import Presenter
+from domain.chat.search import Search
+from domain.chat.sending import Sending
+from domain.chat.settings import Settings as ChatSettings
+from domain.chat.sync import Syncing
+from domain.chat.typing_status import CHAT_TYPING, TypingStatus
+from domain.chat.unread import Unread
+from domain.chat.wire import CHAT_ENTRY, CHAT_MARKS, CHAT_STATE
+from domain.dispatch import Dispatcher
+from domain.identity.logins import Logins
+from domain.identity.passwords import Passwords
+from domain.identity.profiles import Profiles
+from domain.identity.sessions import Sessions
+from domain.identity.sign_in import SignIn
+from domain.jobs import JobAdmin, JobHandler, JobPolicy, Worker
+from domain.limits import RateLimiter
+from domain.operations import RESYNC, operation_table
+from domain.paging import Cursors
+from domain.signing import Signer
+from gateway.deletions import DeletionNotices
+from gateway.directory import Directory
+from gateway.fanout import Fanout
+from gateway.presence import PRESENCE, Presence
+from gateway.sockets import SocketEndpoint
+from server.settings import Settings
+from storage import migrations
+from storage.bus import Bus
+from storage.chat.stores import ChatStores
+from storage.idempotency import IdempotencyStore
+from storage.identity.accounts import AccountStore
+from storage.identity.logins import LoginStore
+from storage.jobs import JobStore
+from storage.mongo import Mongo
+from storage.presence import PresenceStore
+from storage.redis_link import RedisLink
+from storage.windows import SlidingWindows
+
+EVENTS = [CHAT_ENTRY, CHAT_MARKS, CHAT_STATE, CHAT_TYPING, PRESENCE, RESYNC]
+_SETTLE_SECONDS = 10
+
+
+class Node:
+    def __init__(self, settings: Settings, mongo: Mongo, redis: RedisLink, epoch: str) -> None:
+        assert settings.secret
+        self.settings = settings
+        self.stopping = False
+        self.mongo = mongo
+        self.bus = Bus(redis)
+        self.jobs = JobStore(mongo)
+        self._background = Background()
+        self._worker = Background()  # apart, because it stops first
+        self._job_handlers: dict[str, JobHandler] = {}
+        self._accounts, self._logins = AccountStore(mongo), LoginStore(mongo)
+        self.sessions = Sessions(self._logins, self._background)
+        self._limiter = RateLimiter(SlidingWindows(redis), enabled=settings.rate_limits)
+        signer = Signer(settings.secret)
+        self._cursors = Cursors(signer)
+        self.dispatcher = Dispatcher(self._limiter, IdempotencyStore(mongo), signer)
+
+        self._chats, directory = self._wire_chat_log()
+        self._presence = Presence(PresenceStore(redis, mongo), directory, self._chats)
+        directory.on_presence = self._presence.note
+        self.sessions.on_end = directory.end_session
+        self.operations = operation_table(
+            [
+                *self._identity_subjects(),
+                *self._chat_subjects(epoch),
+                self._presence,
+                JobAdmin(self.jobs, self._cursors),
+            ]
+        )
+        self.sockets = SocketEndpoint(
+            self.operations,
+            self.dispatcher,
+            self.sessions,
+            directory,
+            self._limiter,
+            self._background,
+            ping_seconds=settings.ping_seconds,
+            polling=settings.processes == 1,
+        )
+
+    def _wire_chat_log(self) -> tuple[ChatContext, Directory]:
+        stores = ChatStores(self.mongo)
+        states = ChatStates(stores, self._background)
+        reader = LogReader(stores.log, self._accounts, states)
+        directory = Directory(states, reader, self.bus, self._background)
+        fanout = Fanout(directory, states, self.bus)
+        log = ChatLog(stores, states, reader, fanout, self._background)
+        fanout.on_turn_wanted, fanout.on_turn_taken = log.appender.offer_turn, log.appender.end_turn
+        unread = Unread(stores.log)
+        presenter = Presenter(stores, reader, unread)
+        directory.routes.on_deletion = DeletionNotices(directory, states, presenter, self._background).note
+        return ChatContext(stores, self._accounts, log, unread, presenter, fanout, self._cursors), directory
+
+    def _identity_subjects(self) -> list[object]:
+        shared = self._accounts, self._logins, self.sessions, Passwords(), self._limiter
+        profiles = Profiles(self._accounts, self.sessions, self._cursors, self._presence.announce_settings)
+        return [SignIn(*shared), Logins(*shared, self._cursors), profiles]
+
+    def _chat_subjects(self, epoch: str) -> list[object]:
+        chats = self._chats
+        membership, marks, search, sweeper = (
+            Membership(chats),
+            Marks(chats),
+            Search(chats),
+            expiry.Expiry(chats, self.jobs),
+        )
+        chats.log.projector.followers += [search.index, sweeper.schedule]
+        self._job_handlers[expiry.JOB_KIND] = sweeper.sweep
+        return [
+            ChatList(chats),
+            membership,
+            ChatSettings(chats),
+            Invites(chats, membership),
+            Sending(chats, marks),
+            History(chats),
+            Changes(chats),
+            marks,
+            search,
+            TypingStatus(chats, self._limiter),
+            Syncing(chats, epoch),
+        ]
+
+    async def start(self) -> None:
+        await self.bus.start()
+        await self._chats.log.start()
+        self.sessions.start()
+        self._background.spawn(self._presence.run())
+        if self.settings.worker:
+            self._worker.spawn(Worker(self.jobs, self._job_handlers, JobPolicy()).run())
+
+    async def stop(self) -> None:
+        """What cannot be finished in time is left to repair, as after a crash."""
+        try:
+            async with asyncio.timeout(_SETTLE_SECONDS):
+                await self._worker.stop()
+                await self._chats.log.drain()
+                await self._presence.publish_changes()
+                await self.bus.flush()
+        except Exception as error:
+            report("stopping", error)
+        await self._background.stop()
+        await self.bus.stop()
+
+
+@contextlib.asynccontextmanager
+async def running_node(settings: Settings) -> AsyncIterator[Node]:
+    assert settings.mongo_url and settings.redis_url
+    async with contextlib.AsyncExitStack() as stack:
+        mongo = await Mongo.connect(settings.mongo_url)
+        stack.push_async_callback(mongo.close)
+        deployment = await migrations.require_current(mongo)
+        redis = RedisLink(settings.redis_url, deployment.name)
+        stack.push_async_callback(redis.close)
+        node = Node(settings, mongo, redis, deployment.epoch)
+        stack.push_async_callback(node.stop)
+        await node.start()
+        yield node

@@ -1,0 +1,98 @@
+"""The OpenAPI document, derived from the operation table."""
+
+import re
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+
+from domain.errors import ErrorBody
+from domain.operations import Event, Operation
+from server.api import API_ROOT
+
+Schema = dict[str, Any]
+
+_DESCRIPTION = """\
+Every operation marked `x-socket` is also a Socket.IO event: connect to `/socket.io` with `auth: {token}` and emit its
+`operationId` with one object that merges its path, query and body fields. The ack is the HTTP body.
+The events that the server sends are listed under `x-socket-events`."""
+_SECURITY: dict[str, list[Schema]] = {
+    "user": [{"token": []}],
+    "anyone": [{}, {"token": []}],
+    "admin": [{"adminKey": []}],
+}
+
+
+def _json(schema: Schema) -> Schema:
+    return {"content": {"application/json": {"schema": schema}}}
+
+
+def openapi_document(operations: Sequence[Operation], events: Sequence[Event]) -> Schema:
+    types = [
+        ErrorBody,
+        *(kind for operation in operations for kind in (operation.request_type, operation.result_type)),
+        *(event.payload_type for event in events),
+    ]
+    references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    reference = dict(zip(types, references, strict=True))
+    paths: dict[str, Schema] = {}
+    for operation in operations:
+        request = components[reference[operation.request_type]["$ref"].rpartition("/")[2]]
+        summary, _, details = operation.description.partition(". ")
+        paths.setdefault(API_ROOT + operation.path, {})[operation.method.lower()] = {
+            "operationId": operation.name,
+            "tags": [operation.name.partition(".")[0]],
+            "summary": summary.rstrip("."),
+            "description": " ".join(filter(None, (details, _limit(operation), _socket_name(operation)))),
+            "security": _SECURITY[operation.access],
+            "x-socket": operation.on_socket,
+            **_input(operation, request),
+            "responses": {
+                str(operation.status): {"description": "Success.", **_json(reference[operation.result_type])},
+                "default": {"description": "An error that names its cause.", **_json(reference[ErrorBody])},
+            },
+        }
+    bearer = {"type": "http", "scheme": "bearer"}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Hubbub", "version": version("hubbub"), "description": _DESCRIPTION},
+        "paths": paths,
+        "components": {"schemas": components, "securitySchemes": {"token": bearer, "adminKey": bearer}},
+        "x-socket-events": {
+            event.name: {"description": event.description, "schema": reference[event.payload_type]} for event in events
+        },
+    }
+
+
+def _limit(operation: Operation) -> str:
+    limit = operation.limit
+    return f"Limit: {limit.uses} {limit.name} in {limit.seconds} s." if limit else ""
+
+
+def _socket_name(operation: Operation) -> str:
+    return f"On a socket: `{operation.name}`." if operation.on_socket else ""
+
+
+def _input(operation: Operation, request: Schema) -> Schema:
+    fields, required = dict(request["properties"]), request.get("required", [])
+    parameters = [
+        {"name": name, "in": "path", "required": True, "schema": fields.pop(name)}
+        for name in re.findall(r"{(\w+)}", operation.path)
+    ]
+    if "idempotency_key" in fields:
+        parameters.append({"name": "Idempotency-Key", "in": "header", "schema": _not_null(fields["idempotency_key"])})
+    if operation.method in ("GET", "DELETE") or not fields:
+        parameters += [
+            {"name": name, "in": "query", "required": name in required, "schema": _not_null(schema)}
+            for name, schema in fields.items()
+        ]
+        return {"parameters": parameters}
+    needed = [name for name in required if name in fields]
+    body = {"type": "object", "properties": fields, "required": needed, "additionalProperties": False}
+    return {"parameters": parameters, "requestBody": {"required": bool(needed), **_json(body)}}
+
+
+def _not_null(schema: Schema) -> Schema:
+    """A URL or header cannot say null; it leaves the parameter out."""
+    return next((option for option in schema.get("anyOf", ()) if option != {"type": "null"}), schema)

@@ -1,0 +1,59 @@
+"""What every command does first: finds the databases and keys, and brings the database's format up to date."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator
+from pathlib import Path
+
+from server.settings import Settings
+from storage import migrations
+from storage.embedded import databases, programs
+from storage.embedded.databases import MONGOD, REDIS
+from storage.embedded.secrets import stored_secret
+from storage.errors import StartupError
+from storage.mongo import Mongo
+
+ADMIN_KEY_FILE = "admin-key"
+
+
+@contextlib.contextmanager
+def resolved(settings: Settings, *, serving: bool) -> Iterator[Settings]:
+    """The settings with URLs and keys filled in. Embedded databases run for as long as this is open."""
+    if serving and settings.mongo_url and not settings.secret:
+        raise StartupError(
+            "Set HUBBUB_SECRET (32 random characters, the same on every node) when HUBBUB_MONGO_URL is set."
+        )
+    if settings.mongo_url and (settings.redis_url or not serving):
+        yield settings
+        return
+    data_dir = settings.data_dir.absolute()
+    wanted = [name for name, url in ((MONGOD, settings.mongo_url), (REDIS, settings.redis_url)) if not url]
+
+    def locate(name: str) -> Path:
+        return programs.locate(
+            name, settings.mongod if name == MONGOD else settings.redis_server, settings.conda_channel
+        )
+
+    with contextlib.ExitStack() as stack:
+        try:
+            data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            embedded = stack.enter_context(databases.attach(data_dir, wanted, locate))
+            if embedded.mongo_url:
+                settings = dataclasses.replace(
+                    settings,
+                    mongo_url=embedded.mongo_url,
+                    secret=settings.secret or stored_secret(data_dir / "secret"),
+                    admin_key=settings.admin_key or stored_secret(data_dir / ADMIN_KEY_FILE),
+                )
+        except OSError as error:
+            raise StartupError(f"Cannot use the data folder {data_dir}: {error.strerror}.") from None
+        yield dataclasses.replace(settings, redis_url=settings.redis_url or embedded.redis_url)
+
+
+async def apply_migrations(settings: Settings) -> list[int]:
+    assert settings.mongo_url
+    mongo = await Mongo.connect(settings.mongo_url)
+    try:
+        return await migrations.migrate(mongo)
+    finally:
+        await mongo.close()

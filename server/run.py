@@ -1,0 +1,66 @@
+"""Runs one node until it is told to stop."""
+
+import asyncio
+import contextlib
+import gc
+import logging
+import resource
+import signal
+import socket
+from collections.abc import Callable
+from typing import NamedTuple
+
+import uvloop
+from aiohttp import web
+
+from server.node import running_node
+from server.settings import Settings
+from server.web_app import metrics_app, public_app
+
+log = logging.getLogger(__name__)
+
+_BACKLOG = 4096
+_REQUEST_GRACE_SECONDS = 10
+
+
+class Listeners(NamedTuple):
+    public: socket.socket | None
+    metrics: socket.socket | None
+
+
+def run_node(
+    settings: Settings, listeners: Listeners, on_ready: Callable[[], None], lifeline: int | None = None
+) -> None:
+    """`lifeline` is a descriptor that becomes readable when the parent process is gone."""
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for files in (min(most_files, 2**20), 10240):  # each socket is a file; macOS refuses its own hard limit
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (files, most_files))
+            break
+    uvloop.run(_run(settings, listeners, on_ready, lifeline))
+
+
+async def _run(settings: Settings, listeners: Listeners, on_ready: Callable[[], None], lifeline: int | None) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    for stop_signal in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(stop_signal, stop.set)
+    if lifeline is not None:
+        loop.add_reader(lifeline, stop.set)
+    async with running_node(settings) as node, contextlib.AsyncExitStack() as serving:
+        for listener, app in ((listeners.metrics, metrics_app), (listeners.public, public_app)):
+            if listener:
+                runner = web.AppRunner(app(node), access_log=None, shutdown_timeout=_REQUEST_GRACE_SECONDS)
+                await runner.setup()
+                serving.push_async_callback(runner.cleanup)
+                await web.SockSite(runner, listener, backlog=_BACKLOG).start()
+        # Almost everything is freed by reference counts; frequent collections would only scan the sockets again.
+        gc.collect()
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 20)
+        on_ready()
+        await stop.wait()
+        if lifeline is not None:
+            loop.remove_reader(lifeline)
+        log.info("Stopping")
+        node.stopping = True
+        await node.sockets.drain()

@@ -1,0 +1,138 @@
+"""Settings: a flag beats a `HUBBUB_*` variable, which beats the default."""
+
+import dataclasses
+import difflib
+import ipaddress
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from storage.embedded.programs import DEFAULT_CHANNEL
+from storage.errors import StartupError
+
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+_PREFIX = "HUBBUB_"
+_MIN_KEY_LENGTH = 16
+_ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/\s*]+")
+
+
+def _whole(lowest: int, highest: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or not lowest <= int(text) <= highest:
+            raise ValueError(f"must be a whole number from {lowest} to {highest}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def _choice(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in choices:
+            raise ValueError(f"must be {' or '.join(choices)}, not {text!r}")
+        return text.lower()
+
+    return parse
+
+
+def _switch(text: str) -> bool:
+    if text.lower() not in ("on", "true", "yes", "1", "off", "false", "no", "0"):
+        raise ValueError(f"must be on or off, not {text!r}")
+    return text.lower() in ("on", "true", "yes", "1")
+
+
+def _key(text: str) -> str:
+    if len(text) < _MIN_KEY_LENGTH:
+        raise ValueError(f"must have at least {_MIN_KEY_LENGTH} characters")
+    return text
+
+
+def _url(*schemes: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if not text.startswith(tuple(f"{scheme}://" for scheme in schemes)):
+            raise ValueError(f"must start with {' or '.join(f'{scheme}://' for scheme in schemes)}")
+        return text
+
+    return parse
+
+
+def _items(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _origins(text: str) -> tuple[str, ...]:
+    origins = tuple(
+        re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", item.lower().rstrip("/")) for item in _items(text)
+    )
+    if wrong := next((origin for origin in origins if not _ORIGIN.fullmatch(origin)), None):
+        raise ValueError(f"takes origins such as https://app.example.com, or *; {wrong!r} is not one")
+    return origins
+
+
+def _networks(text: str) -> tuple[Network, ...]:
+    try:
+        return tuple(ipaddress.ip_network(item, strict=False) for item in _items(text))
+    except ValueError as error:
+        raise ValueError(f"takes addresses or networks such as 10.0.0.0/8: {error}") from None
+
+
+def _setting(default: Any, parse: Callable[[str], Any] = str) -> Any:
+    return dataclasses.field(default=default, metadata={"parse": parse})
+
+
+@dataclass(frozen=True)
+class Settings:
+    host: str = _setting("127.0.0.1")
+    port: int = _setting(8080, _whole(0, 65535))
+    processes: int = _setting(1, _whole(1, 256))
+    data_dir: Path = _setting(Path("hubbub-data"), lambda text: Path(text).expanduser())  # noqa: RUF009
+    worker: bool = _setting(True, _switch)
+    migrate: bool = _setting(True, _switch)
+    mongo_url: str | None = _setting(None, _url("mongodb", "mongodb+srv"))
+    redis_url: str | None = _setting(None, _url("redis", "rediss", "unix"))
+    secret: str | None = _setting(None, _key)
+    admin_key: str | None = _setting(None, _key)
+    rate_limits: bool = _setting(True, _switch)
+    cors_origins: tuple[str, ...] | None = _setting(None, _origins)
+    trusted_proxies: tuple[Network, ...] = _setting((), _networks)
+    metrics_port: int | None = _setting(None, _whole(1, 65535))
+    ping_seconds: int = _setting(25, _whole(1, 300))
+    log_level: str = _setting("info", _choice("debug", "info", "warning", "error"))
+    mongod: str | None = _setting(None)
+    redis_server: str | None = _setting(None)
+    conda_channel: str = _setting(DEFAULT_CHANNEL)
+
+
+VARIABLES = {_PREFIX + field.name.upper(): field for field in dataclasses.fields(Settings)}
+
+
+def load(flags: Mapping[str, str | None], environment: Mapping[str, str]) -> Settings:
+    values = {}
+    for variable, field in VARIABLES.items():
+        sources = {
+            f"--{field.name.replace('_', '-')}": flags.get(field.name),
+            variable: environment.get(variable),
+        }
+        if field.name == "port":
+            sources["PORT"] = environment.get("PORT")
+        for source, given in sources.items():
+            # Some tools pass on the quotes and line ends of an environment file.
+            if text := re.sub(r"^([\"'])(.*)\1$", r"\2", (given or "").strip()):
+                try:
+                    values[field.name] = field.metadata["parse"](text)
+                except ValueError as error:
+                    raise StartupError(f"{source} {error}.") from None
+                break
+    return Settings(**values)
+
+
+def unknown_variables(environment: Mapping[str, str]) -> list[str]:
+    """Refuses a near miss, which is a typing error. The rest may be a platform's own, and are returned."""
+    unknown = sorted(name for name in environment if name.upper().startswith(_PREFIX) and name not in VARIABLES)
+    known = [variable.removeprefix(_PREFIX) for variable in VARIABLES]
+    for name in unknown:
+        if close := difflib.get_close_matches(name.upper().removeprefix(_PREFIX), known, n=1, cutoff=0.8):
+            raise StartupError(f"{name} is not a setting. Did you mean {_PREFIX}{close[0]}?")
+    return unknown

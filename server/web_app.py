@@ -1,0 +1,80 @@
+"""Assembles the aiohttp application, and what applies to every path: origins and the error format."""
+
+from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
+
+from domain.decoding import MAX_BODY_BYTES
+from domain.errors import ApiError, Problem, problem_of
+from gateway.engine import ADDRESS
+from server.api import API_ROOT, api_routes, error_response, json_response
+from server.docs_page import DOCS_ROUTES
+from server.health import Health
+from server.node import EVENTS, Node
+from server.openapi import openapi_document
+from server.origins import Origins
+
+_EXPOSED_HEADERS = "Retry-After, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset"
+
+
+def _preflight(request: web.Request) -> web.Response:
+    headers = {
+        "Access-Control-Allow-Methods": "GET, POST, PUT, PATCH, DELETE",
+        "Access-Control-Allow-Headers": request.headers.get("Access-Control-Request-Headers", ""),
+        "Access-Control-Max-Age": "7200",
+    }
+    return web.Response(status=204, headers=headers)
+
+
+def _front_door(origins: Origins) -> Middleware:
+    @web.middleware
+    async def front_door(request: web.Request, handler: Handler) -> web.StreamResponse:
+        request[ADDRESS] = origins.client_address(request)
+        origin = request.headers.get("Origin")
+        if origin and not (origin.isascii() and origins.allows(origin, request)):
+            return error_response(Problem("forbidden", "This web origin is not in HUBBUB_CORS_ORIGINS."))
+        try:
+            response = _preflight(request) if origin and request.method == "OPTIONS" else await handler(request)
+        except (web.HTTPNotFound, web.HTTPMethodNotAllowed):
+            missing = ApiError("not_found", f"There is no {request.method} route at this path. /docs lists the routes.")
+            response = error_response(missing.problem)
+        except ConnectionError:
+            raise  # the client has gone, and aiohttp knows what to do
+        except Exception as error:
+            response = error_response(problem_of(error))
+        if origin and not response.prepared:
+            response.headers["Access-Control-Allow-Origin"] = origin
+            response.headers["Access-Control-Expose-Headers"] = _EXPOSED_HEADERS
+            # Hubbub reads no cookie, but a load balancer's sticky one must come along with polls.
+            response.headers["Access-Control-Allow-Credentials"] = "true"
+            response.headers["Vary"] = "Origin"
+        return response
+
+    return front_door
+
+
+def public_app(node: Node) -> web.Application:
+    settings, operations = node.settings, list(node.operations.values())
+    document = openapi_document(operations, EVENTS)
+
+    async def openapi(request: web.Request) -> web.Response:
+        return json_response(document)
+
+    async def sockets(request: web.Request) -> web.StreamResponse:
+        return await node.sockets.handle(request)
+
+    front_door = _front_door(Origins(settings.cors_origins, settings.trusted_proxies))
+    app = web.Application(middlewares=[front_door], client_max_size=MAX_BODY_BYTES)
+    app.add_routes(
+        web.route(method, path, sockets) for method in ("GET", "POST") for path in ("/socket.io/", "/socket.io")
+    )
+    app.add_routes(api_routes(operations, node.dispatcher, node.sessions, settings.admin_key))
+    app.add_routes(
+        [web.get(f"{API_ROOT}/openapi.json", openapi), *DOCS_ROUTES, *Health(node).routes(open_metrics=False)]
+    )
+    return app
+
+
+def metrics_app(node: Node) -> web.Application:
+    app = web.Application()
+    app.add_routes(Health(node).routes(open_metrics=True))
+    return app

@@ -1,0 +1,1 @@
+"""The layer reserved for call signalling, between the gateway and the rules."""

@@ -1,0 +1,1 @@
+"""Every MongoDB and Redis command."""

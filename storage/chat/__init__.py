@@ -1,0 +1,1 @@
+"""The chat log and its projections in MongoDB."""

@@ -1,0 +1,45 @@
+"""`chats`: each chat's head, as far as it is projected."""
+
+from collections.abc import Collection
+
+from pymongo import UpdateOne
+from pymongo.errors import DuplicateKeyError
+
+from storage.chat.records import Head
+from storage.mongo import Document, Mongo, find_all, find_one, to_document
+
+
+def _document(head: Head) -> Document:
+    document = to_document(head)
+    if head.peer_ids is None:
+        del document["peer_ids"]  # keeps groups out of the sparse index
+    return document
+
+
+class ChatStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._chats = mongo.db.chats
+
+    async def establish(self, head: Head) -> str:
+        """Store a chat with an empty log, and return its id, or that of the pair's existing private chat."""
+        try:
+            await self._chats.insert_one(_document(head))
+        except DuplicateKeyError:
+            if head.direct_key and (existing := await find_one(self._chats, {"direct_key": head.direct_key}, Head)):
+                return existing.id
+        return head.id
+
+    async def heads(self, chat_ids: Collection[str]) -> list[Head]:
+        return await find_all(self._chats, {"_id": {"$in": list(chat_ids)}}, Head) if chat_ids else []
+
+    async def private_pairs(self, user_ids: Collection[str]) -> list[list[str]]:
+        cursor = self._chats.find({"peer_ids": {"$in": list(user_ids)}}, {"peer_ids": 1})
+        return [row["peer_ids"] for row in await cursor.to_list()]
+
+    async def advance(self, heads: Collection[Head]) -> None:
+        """Store each head, unless another process has taken its chat further."""
+        writes = [
+            UpdateOne({"_id": head.id, "projected_seq": {"$lt": head.seq}}, {"$set": _document(head)}) for head in heads
+        ]
+        if writes:
+            await self._chats.bulk_write(writes, ordered=False)

@@ -1,0 +1,44 @@
+"""Invite links to groups."""
+
+from datetime import datetime
+
+import msgspec
+
+from storage.mongo import Document, Mongo, find_all, find_one, to_document
+
+
+class Invite(msgspec.Struct):
+    id: str = msgspec.field(name="_id")
+    chat_id: str
+    code: str
+    creator_id: str
+    created_at: datetime
+    expires_at: datetime
+    revoked: bool = False  # the row stays until it expires, so that a late retry cannot make it again
+
+
+def _usable(now: datetime) -> Document:
+    return {"revoked": False, "expires_at": {"$gt": now}}
+
+
+class InviteStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._invites = mongo.db.chat_invites
+
+    async def add(self, invite: Invite) -> Invite:
+        """The stored invite with this id, which is an earlier attempt's if there was one."""
+        stored = await self._invites.find_one_and_update(
+            {"_id": invite.id}, {"$setOnInsert": to_document(invite)}, upsert=True
+        )
+        return invite if stored is None else msgspec.convert(stored, Invite)
+
+    async def usable(self, code: str, now: datetime) -> Invite | None:
+        return await find_one(self._invites, {"code": code, **_usable(now)}, Invite)
+
+    async def of_chat(self, chat_id: str, now: datetime, before_id: str | None, limit: int) -> list[Invite]:
+        query = {"chat_id": chat_id, **_usable(now), **({"_id": {"$lt": before_id}} if before_id else {})}
+        return await find_all(self._invites, query, Invite, sort=[("_id", -1)], limit=limit)
+
+    async def revoke(self, chat_id: str, invite_id: str) -> bool:
+        result = await self._invites.update_one({"_id": invite_id, "chat_id": chat_id}, {"$set": {"revoked": True}})
+        return result.matched_count == 1

@@ -1,0 +1,158 @@
+"""The chat log, in `messages`. Every query names the chat, which is the shard key."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import msgspec
+from pymongo import UpdateOne
+from pymongo.errors import BulkWriteError
+
+from storage.chat.records import Entry, entry_id
+from storage.errors import is_outage
+from storage.mongo import DUPLICATE_KEY, WHOLE_RESULT, Document, Mongo, aggregate, find_all, find_one
+
+Place = tuple[str, int]  # chat and seq
+RetryKey = tuple[str, str, str]  # chat, sender and client_id
+Span = tuple[str, int, int]  # chat, and the seqs after the first number up to the second
+
+LONG_AGO = datetime.fromtimestamp(0, UTC)
+_END = 16**10 - 1
+_BY_ID = [("_id", 1)]
+# Planning a query costs about as much for each range as looking up 30 ids does.
+_RANGES_WITHOUT_PROBE = 4
+_SEQS_PER_GROUP = 100_000  # keeps a `$push` far below the document size limit
+
+
+class Appended(NamedTuple):
+    stored: int  # this many entries, from the start, are durable
+    refusal: str | None  # why the next was not, unless it merely collided
+
+
+def _span(chat_id: str, after: int, until: int = _END) -> Document:
+    return {"chat_id": chat_id, "_id": {"$gt": entry_id(chat_id, after), "$lte": entry_id(chat_id, until)}}
+
+
+def _places(places: Collection[Place]) -> Document:
+    return {
+        "_id": {"$in": [entry_id(*place) for place in places]},
+        "chat_id": {"$in": list({chat_id for chat_id, _ in places})},
+    }
+
+
+class LogStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._log = mongo.db.messages
+
+    async def append(self, entries: Sequence[Entry]) -> Appended:
+        """An ordered insert, which stops at the first failure and so leaves no gap. Raises if unsure."""
+        try:
+            await self._log.insert_many(msgspec.to_builtins(entries, builtin_types=(datetime,)), ordered=True)
+        except BulkWriteError as error:
+            failures = error.details["writeErrors"]
+            if is_outage(error) or not failures:
+                raise
+            failure = failures[0]
+            return Appended(failure["index"], None if failure["code"] == DUPLICATE_KEY else str(failure["code"]))
+        return Appended(len(entries), None)
+
+    async def tails(self, heads: Mapping[str, int]) -> list[Entry]:
+        """Every entry past each head, in order."""
+        if len(heads) > _RANGES_WITHOUT_PROBE:
+            heads = {chat_id: heads[chat_id] for chat_id in await self.moved_past(heads)}
+        if not heads:
+            return []
+        query = {"$or": [_span(chat_id, seq) for chat_id, seq in heads.items()]}
+        return sorted(await find_all(self._log, query, Entry, hint=_BY_ID), key=lambda entry: entry.id)
+
+    async def moved_past(self, heads: Mapping[str, int]) -> list[str]:
+        """The log has no gaps, so a chat has moved exactly if the next seq exists."""
+        query = _places([(chat_id, seq + 1) for chat_id, seq in heads.items()])
+        cursor = self._log.find(query, {"chat_id": 1}, hint=_BY_ID, batch_size=WHOLE_RESULT)
+        return [row["chat_id"] for row in await cursor.to_list()]
+
+    async def at(self, places: Collection[Place]) -> list[Entry]:
+        """In order."""
+        return await find_all(self._log, _places(places), Entry, hint=_BY_ID, sort=_BY_ID) if places else []
+
+    async def by_retry_key(self, keys: Iterable[RetryKey]) -> list[Entry]:
+        grouped: dict[tuple[str, str], list[str]] = {}
+        for chat_id, sender_id, client_id in keys:
+            grouped.setdefault((chat_id, sender_id), []).append(client_id)
+        branches = [
+            {"chat_id": chat_id, "sender_id": sender_id, "client_id": {"$in": client_ids}}
+            for (chat_id, sender_id), client_ids in grouped.items()
+        ]
+        return await find_all(self._log, {"$or": branches}, Entry, hint="retry_key") if branches else []
+
+    async def history(self, span: Span, limit: int, *, newest_first: bool) -> list[Entry]:
+        query = {**_span(*span), "$or": [{"kind": "message"}, {"system": {"$exists": True}}]}
+        order = [("_id", -1 if newest_first else 1)]
+        return await find_all(self._log, query, Entry, hint=_BY_ID, sort=order, limit=limit)
+
+    async def nearest_sent(self, span: Span, sender_id: str, *, newest: bool) -> Entry | None:
+        query = {**_span(*span), "kind": "message", "sender_id": sender_id}
+        return await find_one(self._log, query, Entry, hint=_BY_ID, sort=[("_id", -1 if newest else 1)])
+
+    async def sent_by(self, sender_id: str, before: tuple[datetime, str] | None, limit: int) -> list[Entry]:
+        query: Document = {"sender_id": sender_id, "kind": "message", "deleted_at": None}
+        if before:
+            query |= {
+                "created_at": {"$lte": before[0]},
+                "$nor": [{"created_at": before[0], "_id": {"$gte": before[1]}}],
+            }
+        order = [("created_at", -1), ("_id", -1)]
+        return await find_all(self._log, query, Entry, hint="sent", sort=order, limit=limit)
+
+    async def gone(self, spans: Collection[Span], now: datetime) -> list[tuple[str, str, list[int]]]:
+        """The deleted and expired messages in the spans, as (chat, sender, seqs), from the index alone."""
+        if not spans:
+            return []
+        branches = [
+            {"chat_id": chat_id, "seq": {"$gt": after, "$lte": until}, "gone_at": {"$lte": now}}
+            for chat_id, after, until in spans
+        ]
+        group = {
+            "chat": "$chat_id",
+            "sender": "$sender_id",
+            "part": {"$floor": {"$divide": ["$seq", _SEQS_PER_GROUP]}},
+        }
+        pipeline: list[Document] = [
+            {"$match": {"$or": branches}},
+            {"$group": {"_id": group, "seqs": {"$push": "$seq"}}},
+        ]
+        rows = await aggregate(self._log, pipeline, hint="gone")
+        return [(row["_id"]["chat"], row["_id"]["sender"], row["seqs"]) for row in rows]
+
+    async def mentions(
+        self, spans: Collection[Span], user_ids: list[str], now: datetime
+    ) -> list[tuple[Place, list[str]]]:
+        """The existing messages in the spans that mention any of the users, with everyone they mention."""
+        if not spans:
+            return []
+        mentioning = {"mention_ids": {"$in": user_ids, "$exists": True}}
+        branches = [
+            {**mentioning, "chat_id": chat_id, "seq": {"$gt": after, "$lte": until}} for chat_id, after, until in spans
+        ]
+        cursor = self._log.find(
+            {"$or": branches, "gone_at": {"$not": {"$lte": now}}},
+            {"chat_id": 1, "seq": 1, "mention_ids": 1},
+            hint="mentions",
+            batch_size=WHOLE_RESULT,
+        )
+        return [((row["chat_id"], row["seq"]), row["mention_ids"]) for row in await cursor.to_list()]
+
+    async def revise(self, revisions: Mapping[Place, Document], edits: Collection[Place]) -> None:
+        """Bring messages forward; only then drop the edits' own copies of the text, which readers overlay."""
+        writes = []
+        for (chat_id, seq), fields in revisions.items():
+            behind = {"$not": {"$gte": fields["updated_seq"]}}
+            update = {
+                "$set": {name: value for name, value in fields.items() if value is not None},
+                "$unset": {name: True for name, value in fields.items() if value is None},
+            }
+            writes.append(UpdateOne({"_id": entry_id(chat_id, seq), "chat_id": chat_id, "updated_seq": behind}, update))
+        if writes:
+            await self._log.bulk_write(writes, ordered=False)
+        if edits:
+            await self._log.update_many(_places(edits), {"$unset": {"text": True}})

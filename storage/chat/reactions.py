@@ -1,0 +1,56 @@
+"""Each person's reaction to a message, projected into `reactions`."""
+
+from collections.abc import Collection
+
+import msgspec
+from pymongo import UpdateOne
+
+from storage.chat.records import Entry, entry_id
+from storage.mongo import Mongo, find_all, write_unless_present
+
+
+class Reaction(msgspec.Struct):
+    target_id: str
+    user_id: str
+    reaction_type: str | None  # None once taken back: the row stays, so that a late projection cannot revive it
+    seq: int
+
+
+class ReactionStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._reactions = mongo.db.reactions
+
+    async def project(self, entries: Collection[Entry]) -> None:
+        writes = [
+            UpdateOne(
+                {
+                    "target_id": entry_id(entry.chat_id, entry.target_seq),
+                    "target_type": "message",
+                    "user_id": entry.sender_id,
+                    "seq": {"$lt": entry.seq},
+                },
+                {"$set": {"reaction_type": entry.emoji, "seq": entry.seq, "created_at": entry.created_at}},
+                upsert=True,
+            )
+            for entry in entries
+        ]
+        await write_unless_present(self._reactions, writes)
+        # An upsert that lost a race to insert its row looks the same as a late one; a second pass tells.
+        await write_unless_present(self._reactions, writes)
+
+    async def erase(self, message_ids: Collection[str]) -> None:
+        if message_ids:
+            await self._reactions.delete_many({"target_id": {"$in": list(message_ids)}, "target_type": "message"})
+
+    async def of_user(self, user_id: str, message_ids: Collection[str]) -> list[Reaction]:
+        query = {"target_id": {"$in": list(message_ids)}, "target_type": "message", "user_id": user_id}
+        return await find_all(self._reactions, query, Reaction) if message_ids else []
+
+    async def of_message(self, message_id: str, after_id: str, limit: int) -> list[Reaction]:
+        query = {
+            "target_id": message_id,
+            "target_type": "message",
+            "user_id": {"$gt": after_id},
+            "reaction_type": {"$ne": None},
+        }
+        return await find_all(self._reactions, query, Reaction, sort=[("user_id", 1)], limit=limit)

@@ -1,0 +1,119 @@
+"""The stored shapes of a chat: its log entries, and what is projected from them."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+
+Kind = Literal["message", "edit", "delete", "reaction", "members", "chat"]
+Role = Literal["admin", "member"]
+ChatType = Literal["private", "group"]
+
+# Starts the retry key of every entry that is not a message. A client's own keys cannot start with it.
+INTERNAL_KEY = "\x1f"
+_SEQ_DIGITS = 10
+
+
+def entry_id(chat_id: str, seq: int) -> str:
+    """Sorts by chat and then seq, so `_id` both orders the log and makes each seq unique."""
+    return f"{chat_id}-{seq:010x}"
+
+
+def seq_in(chat_id: str, message_id: str) -> int | None:
+    """The inverse of `entry_id`, or None for an id that is not of this chat."""
+    try:
+        seq = int(message_id[-_SEQ_DIGITS:], 16)
+    except ValueError:
+        return None
+    return seq if seq > 0 and entry_id(chat_id, seq) == message_id else None
+
+
+class Entry(msgspec.Struct, omit_defaults=True, gc=False):
+    id: str = msgspec.field(name="_id")
+    chat_id: str
+    seq: int
+    kind: Kind
+    sender_id: str
+    client_id: str
+    created_at: datetime
+    ordinal: int  # how many messages the chat has had, up to and including this entry
+    stamp: int  # which writer stored it, and in which of its batches
+
+    # A message. `text` is also an edit's, until that is projected.
+    text: str | None = None
+    sender_ordinal: int = 0  # how many messages its sender has sent since joining
+    previous_seq: int = 0  # the newest message that existed when this one was sent
+    reply_to_seq: int = 0
+    mention_ids: list[str] | None = None
+    custom: str | None = None  # JSON, kept as text so that no key of it means anything to MongoDB
+    forwarded_from_id: str | None = None
+    expires_at: datetime | None = None
+
+    # What later entries have made of a message. `reactions` is also a reaction entry's new totals.
+    updated_seq: int = 0
+    edited_at: datetime | None = None
+    deleted_at: datetime | None = None
+    gone_at: datetime | None = None  # from when it no longer counts: its expiry, or long ago once deleted
+    reactions: dict[str, int] | None = None
+
+    # An edit, deletion or reaction.
+    target_seq: int = 0
+    target_sender_id: str | None = None
+    emoji: str | None = None
+
+    # A change of members or settings.
+    added: list[str] | None = None
+    removed: list[str] | None = None
+    roles: dict[str, Role] | None = None
+    system: str | None = None  # the event that history shows for it
+    head: dict[str, Any] | None = None  # the fields of Head that this entry sets
+
+
+class Head(msgspec.Struct, gc=False):
+    """A chat as of one seq. Stored in `chats`, where that is the seq up to which it is projected."""
+
+    id: str = msgspec.field(name="_id")
+    chat_type: ChatType
+    last_activity_at: datetime
+    direct_key: str | None = None
+    peer_ids: list[str] | None = None
+    seq: int = msgspec.field(default=0, name="projected_seq")
+    ordinal: int = 0
+    member_count: int = 0
+    last_message_seq: int = 0
+    last_gone_seq: int = 0  # no later message is deleted or expiring
+    last_mention_seq: int = 0
+    title: str | None = None
+    admins_only: bool = False
+    disappear_seconds: int = 0
+    pinned_seqs: tuple[int, ...] = ()
+
+
+class Standing(msgspec.Struct, gc=False):
+    """What the log says of a member."""
+
+    role: Role = "member"
+    first_seq: int = 0  # 0: not a member
+    join_ordinal: int = 0
+    joined_at: datetime | None = None
+    sent_count: int = 0
+    last_sent_seq: int = 0
+
+
+class Membership(Standing, kw_only=True):
+    """A row of `chat_members`: the projected standing, and what the person has set for themselves.
+
+    The row is made before the entry that adds them and outlives their leaving, so it only says
+    where to look; the log says whether they are in.
+    """
+
+    chat_id: str
+    user_id: str
+    read_seq: int = 0
+    read_others: int = 0  # others' messages from joining up to `read_seq`
+    delivered_seq: int = 0
+    pinned: bool = False
+    archived: bool = False
+    muted_until: datetime | None = None
+    draft: str | None = None
+    state_version: int = 0

@@ -1,0 +1,58 @@
+"""`message_terms`: the search index, one row for each message."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+import msgspec
+from pymongo import InsertOne, UpdateOne
+
+from storage.mongo import Document, Mongo, find_all, has_prefixes, write_unless_present
+
+
+class Indexed(msgspec.Struct, gc=False):
+    id: str = msgspec.field(name="_id")  # the message's
+    chat_id: str
+    created_at: datetime
+    terms: list[str] = []
+    version: int = 0  # the seq of the edit or deletion that it reflects
+
+
+class SearchStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._terms = mongo.db.message_terms
+
+    async def add(self, rows: Sequence[Indexed]) -> None:
+        documents = msgspec.to_builtins(rows, builtin_types=(datetime,))
+        await write_unless_present(self._terms, [InsertOne(document) for document in documents])
+
+    async def replace(self, rows: Sequence[Indexed]) -> None:
+        """For messages that `add` has seen. A deleted one keeps a row with no terms, which stops a late `add`."""
+        writes = [
+            UpdateOne(
+                {"_id": row.id, "chat_id": row.chat_id, "version": {"$lt": row.version}},
+                {"$set": {"terms": row.terms, "version": row.version}},
+            )
+            for row in rows
+        ]
+        if writes:
+            await self._terms.bulk_write(writes, ordered=False)
+
+    async def find(
+        self,
+        chat_ids: Collection[str],
+        prefixes: Sequence[str],
+        since: datetime | None,
+        before: tuple[datetime, str],
+        limit: int,
+    ) -> list[Indexed]:
+        """Newest first."""
+        query: Document = {
+            "chat_id": {"$in": list(chat_ids)},
+            **has_prefixes("terms", prefixes),
+            "created_at": {"$lte": before[0], **({"$gte": since} if since else {})},
+            "$nor": [{"created_at": before[0], "_id": {"$gte": before[1]}}],
+        }
+        order = [("created_at", -1), ("_id", -1)]
+        return await find_all(
+            self._terms, query, Indexed, hint="terms", sort=order, limit=limit, projection={"terms": 0}
+        )

@@ -1,0 +1,1 @@
+"""The MongoDB and Redis that Hubbub runs itself when no URL is set."""

@@ -1,0 +1,71 @@
+"""Finds programs, fetching them from conda-forge into the user's cache the first time."""
+
+import asyncio
+import fcntl
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from storage.errors import StartupError
+
+DATABASES = ("mongodb 8.0.*", "redis-server 8.*")
+DEFAULT_CHANNEL = "conda-forge"
+
+
+def cache_folder() -> Path:
+    default = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    return Path(os.environ.get("XDG_CACHE_HOME") or default).expanduser() / "hubbub"
+
+
+def locate(program: str, local: str | None, channel: str = DEFAULT_CHANNEL) -> Path:
+    """`mongod` or `redis-server`: the operator's own if `local` names one, else the cached one."""
+    if local is None:
+        return fetch(DATABASES, channel) / program
+    found = shutil.which(Path(local).expanduser())
+    if found is None:
+        raise StartupError(f"The {program} named in the settings is not an executable file: {local}")
+    return Path(found).absolute()
+
+
+def fetch(packages: Sequence[str], channel: str = DEFAULT_CHANNEL) -> Path:
+    """Install conda packages once, and return the folder that holds their programs."""
+    prefix = cache_folder() / re.sub(r"[^a-z0-9]+", "-", " ".join(packages)).strip("-")
+    complete = prefix / ".complete"
+    if not complete.exists():
+        try:
+            prefix.parent.mkdir(parents=True, exist_ok=True)
+            with prefix.with_suffix(".lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if not complete.exists():
+                    shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted download left
+                    asyncio.run(_install(packages, channel, prefix))
+                    complete.touch()
+        except Exception as error:  # rattler's errors share no base class
+            reason = " ".join(str(error).split())[:200]
+            raise StartupError(
+                f"Could not download {' and '.join(packages)} ({reason}). On a machine with no network, set "
+                "HUBBUB_MONGOD and HUBBUB_REDIS_SERVER to local programs."
+            ) from None
+    return prefix / "bin"
+
+
+async def _install(packages: Sequence[str], channel: str, prefix: Path) -> None:
+    import rattler  # large, and needed only this once
+
+    downloads = cache_folder() / "downloads"
+    records = await rattler.solve(
+        [channel],
+        packages,
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    megabytes = sum(record.size or 0 for record in records) // 10**6
+    print(
+        f"Downloading {' and '.join(packages)} ({megabytes} MB, once) to {prefix}",
+        file=sys.stderr,
+        flush=True,
+    )
+    await rattler.install(records, prefix, cache_dir=downloads / "packages", show_progress=True)

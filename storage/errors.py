@@ -1,0 +1,41 @@
+"""The failures that the layers above need to tell apart."""
+
+from pymongo.errors import (
+    BulkWriteError,
+    ConnectionFailure,
+    OperationFailure,
+    PyMongoError,
+    WriteConcernError,
+)
+
+# Server codes for "this member cannot serve now": shutting down, stepping down, interrupted,
+# or a router that cannot reach its shard.
+_OUTAGE_CODES = {6, 7, 64, 89, 91, 133, 134, 189, 262, 9001, 10107, 11600, 11601, 11602, 13435, 13436}
+
+
+class StartupError(Exception):
+    """A problem that the operator can fix. The message is shown as one line."""
+
+
+class TakenError(Exception):
+    """A unique index refused a value."""
+
+    def __init__(self, field: str) -> None:
+        super().__init__(field)
+        self.field = field
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether MongoDB was unreachable or undecided, so that a retry may succeed."""
+    if not isinstance(error, PyMongoError):
+        return False
+    if isinstance(error, BulkWriteError):
+        codes = {failure["code"] for failure in error.details["writeErrors"]}
+        return error.timeout or bool(error.details["writeConcernErrors"] or codes & _OUTAGE_CODES)
+    return (
+        error.timeout
+        or isinstance(error, ConnectionFailure | WriteConcernError)
+        or error.has_error_label("TransientTransactionError")
+        or error.has_error_label("UnknownTransactionCommitResult")
+        or (isinstance(error, OperationFailure) and error.code in _OUTAGE_CODES)
+    )

@@ -1,0 +1,30 @@
+"""Idempotency keys: each names the id under which its request creates something."""
+
+from datetime import datetime
+
+import msgspec
+from pymongo import ReturnDocument
+
+from storage.mongo import Mongo
+
+
+class Claim(msgspec.Struct):
+    fingerprint: str
+    resource_id: str
+
+
+class IdempotencyStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._keys = mongo.db.idempotency_keys
+
+    async def claim(self, key: str, offer: Claim, now: datetime, expires_at: datetime) -> Claim:
+        """Store `offer` unless the key has a live claim, and return the claim that holds."""
+        fresh = {"_id": key, **msgspec.structs.asdict(offer), "expires_at": expires_at}
+        kept = {"$cond": [{"$gt": ["$expires_at", now]}, "$$ROOT", {"$literal": fresh}]}
+        document = await self._keys.find_one_and_update(
+            {"_id": key}, [{"$replaceWith": kept}], upsert=True, return_document=ReturnDocument.AFTER
+        )
+        return msgspec.convert(document, Claim)
+
+    async def release(self, key: str, claim: Claim) -> None:
+        await self._keys.delete_one({"_id": key, "resource_id": claim.resource_id})

@@ -1,0 +1,1 @@
+"""Accounts, profiles and logins in MongoDB."""

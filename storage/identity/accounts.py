@@ -1,0 +1,131 @@
+"""`users` holds what signs a person in; `profiles` holds what others may see."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import datetime
+
+import msgspec
+from pymongo import ReturnDocument
+from pymongo.errors import DuplicateKeyError
+
+from storage.errors import TakenError
+from storage.identity.logins import Login, note_change
+from storage.mongo import Document, Mongo, Transaction, find_all, find_one, has_prefixes, to_document
+
+
+class Account(msgspec.Struct):
+    id: str = msgspec.field(name="_id")
+    username: str
+    created_at: datetime
+    phone: str | None = None
+    email: str | None = None
+    password_hash: str | None = None
+    generation: int = 0  # logins made under an earlier generation have ended
+
+
+class Card(msgspec.Struct):
+    """The part of a profile that is embedded wherever its owner appears."""
+
+    id: str = msgspec.field(name="_id")
+    username: str
+    display_name: str
+    profile_pic_url: str | None = None
+    is_verified: bool = False
+
+
+class Profile(Card, kw_only=True):
+    visibility: str
+    name_terms: list[str]
+    bio: str | None = None
+    city: str | None = None
+    birth_date: str | None = None
+    follow_approval_required: bool = False
+    followers_visible: str = "public"
+    following_visible: str = "public"
+    followers_count: int = 0
+    following_count: int = 0
+    friends_count: int = 0
+    posts_count: int = 0
+    status_text: str | None = None
+    presence_hidden: bool = False
+    last_seen_at: datetime | None = None
+
+
+def _taken(error: DuplicateKeyError) -> TakenError:
+    return TakenError(next(iter((error.details or {})["keyPattern"])))
+
+
+class AccountStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._mongo = mongo
+        self._users = mongo.db.users
+        self._profiles = mongo.db.profiles
+        self._logins = mongo.db.logins
+
+    async def create(self, account: Account, profile: Profile, login: Login) -> None:
+        async def writes(session: Transaction) -> None:
+            await self._users.insert_one(to_document(account), session=session)
+            await self._profiles.insert_one(to_document(profile), session=session)
+            await self._logins.insert_one(to_document(login), session=session)
+
+        try:
+            await self._mongo.transact(writes)
+        except DuplicateKeyError as error:
+            raise _taken(error) from None
+
+    async def find(self, field: str, value: str) -> Account | None:
+        return await find_one(self._users, {field: {"$eq": value}}, Account)
+
+    async def profile(self, user_id: str) -> Profile | None:
+        return await find_one(self._profiles, {"_id": user_id}, Profile)
+
+    async def profiles(self, user_ids: Collection[str]) -> list[Profile]:
+        return await find_all(self._profiles, {"_id": {"$in": list(user_ids)}}, Profile)
+
+    async def cards(self, user_ids: Collection[str]) -> list[Card]:
+        fields = Card.__struct_encode_fields__
+        return await find_all(self._profiles, {"_id": {"$in": list(user_ids)}}, Card, projection=fields)
+
+    async def profiles_named(self, prefixes: Sequence[str], after_id: str, limit: int) -> list[Profile]:
+        query = {**has_prefixes("name_terms", prefixes), "_id": {"$gt": after_id}}
+        return await find_all(self._profiles, query, Profile, sort=[("_id", 1)], limit=limit)
+
+    async def update_profile(
+        self, user_id: str, changes: Mapping[str, object], terms_of: Callable[[str, str], list[str]]
+    ) -> Profile:
+        async def writes(session: Transaction) -> Profile:
+            if "username" in changes:
+                renamed = {"$set": {"username": changes["username"]}}
+                await self._users.update_one({"_id": user_id}, renamed, session=session)
+            document = await self._profiles.find_one_and_update(
+                {"_id": user_id}, {"$set": changes}, return_document=ReturnDocument.AFTER, session=session
+            )
+            profile = msgspec.convert(document, Profile)
+            if (terms := terms_of(profile.username, profile.display_name)) != profile.name_terms:
+                await self._profiles.update_one({"_id": user_id}, {"$set": {"name_terms": terms}}, session=session)
+            await note_change(self._mongo, user_id, session)
+            return profile
+
+        try:
+            return await self._mongo.transact(writes)
+        except DuplicateKeyError as error:
+            raise _taken(error) from None
+
+    async def end_logins(
+        self, account: Account, *, keep_login_id: str | None = None, password_hash: str | None = None
+    ) -> bool:
+        """End every login, even one being made now. False if the generation moved since `account` was read."""
+        change: Document = {"generation": account.generation + 1}
+        if password_hash:
+            change["password_hash"] = password_hash
+
+        async def writes(session: Transaction) -> bool:
+            unchanged = {"_id": account.id, "generation": account.generation}
+            if not (await self._users.update_one(unchanged, {"$set": change}, session=session)).matched_count:
+                return False
+            await self._logins.delete_many({"user_id": account.id, "_id": {"$ne": keep_login_id}}, session=session)
+            kept = {"$set": {"generation": change["generation"]}}
+            await self._logins.update_one({"_id": keep_login_id}, kept, session=session)
+            await note_change(self._mongo, account.id, session)
+            return True
+
+        return await self._mongo.transact(writes)

@@ -1,0 +1,80 @@
+"""The job queue. Due times and leases use the database's clock, so nodes need not agree on the time."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+from pymongo import InsertOne, ReturnDocument
+
+from storage.mongo import (
+    Document,
+    Mongo,
+    Transaction,
+    aggregate,
+    from_now,
+    new_id,
+    to_document,
+    write_unless_present,
+)
+
+
+class Job(msgspec.Struct):
+    id: str = msgspec.field(name="_id")  # a job with the same id is the same job
+    kind: str
+    payload: Document
+    run_at: datetime  # while it runs, the end of its lease
+    state: str = "waiting"  # or "failed", for good
+    attempts: int = 0
+    lease: str = ""
+    error: str = ""
+
+
+class JobStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._jobs = mongo.db.jobs
+
+    async def add(self, jobs: Sequence[Job]) -> None:
+        await write_unless_present(self._jobs, [InsertOne(to_document(job)) for job in jobs])
+
+    async def add_within(self, transaction: Transaction, job: Job) -> None:
+        """Store a job together with the write that it follows."""
+        insert = {"$setOnInsert": to_document(job)}  # a duplicate key would abort the transaction
+        await self._jobs.update_one({"_id": job.id}, insert, upsert=True, session=transaction)
+
+    async def lease_next(self, kinds: Sequence[str], seconds: float) -> Job | None:
+        lease = {"run_at": from_now(seconds), "lease": new_id(), "attempts": {"$add": ["$attempts", 1]}}
+        document = await self._jobs.find_one_and_update(
+            {"state": "waiting", "kind": {"$in": kinds}, "$expr": {"$lte": ["$run_at", "$$NOW"]}},
+            [{"$set": lease}],
+            sort=[("run_at", 1)],
+            return_document=ReturnDocument.AFTER,
+        )
+        return None if document is None else msgspec.convert(document, Job)
+
+    async def postpone(self, job: Job, seconds: float, error: str = "") -> bool:
+        """Extend the lease, or set the next attempt. False if another worker has taken the job."""
+        change = {"run_at": from_now(seconds), "error": {"$literal": error or job.error}}
+        result = await self._jobs.update_one({"_id": job.id, "lease": job.lease}, [{"$set": change}])
+        return result.matched_count == 1
+
+    async def finish(self, job: Job) -> None:
+        await self._jobs.delete_one({"_id": job.id, "lease": job.lease})
+
+    async def give_up(self, job: Job, error: str) -> None:
+        change = {"state": "failed", "error": error}
+        await self._jobs.update_one({"_id": job.id, "lease": job.lease}, {"$set": change})
+
+    async def failed(self, after_id: str, limit: int) -> list[Job]:
+        cursor = self._jobs.find({"state": "failed", "_id": {"$gt": after_id}}, sort=[("_id", 1)], limit=limit)
+        return msgspec.convert(await cursor.to_list(), list[Job])
+
+    async def revive(self, job_id: str) -> bool:
+        change = {"state": "waiting", "attempts": 0, "run_at": "$$NOW"}
+        result = await self._jobs.update_one({"_id": job_id, "state": "failed"}, [{"$set": change}])
+        return result.matched_count == 1
+
+    async def count_by_state(self) -> dict[str, int]:
+        counted = await aggregate(
+            self._jobs, [{"$sort": {"state": 1}}, {"$group": {"_id": "$state", "count": {"$sum": 1}}}]
+        )
+        return {"waiting": 0, "failed": 0} | {row["_id"]: row["count"] for row in counted}

@@ -1,0 +1,120 @@
+"""Numbered changes to the database. Each is safe to repeat, and to run from two processes at once."""
+
+from collections.abc import Awaitable, Callable
+
+import msgspec
+import pymongo
+from pymongo import IndexModel
+
+from storage.errors import StartupError
+from storage.mongo import Mongo, find_one, new_id
+
+_INDEX_BUILD_SECONDS = 24 * 3600
+
+
+class Deployment(msgspec.Struct):
+    """What all processes on one database share."""
+
+    version: int
+    name: str  # prefixes Redis keys and channels, so that deployments can share a Redis
+    epoch: str  # changes when clients' positions stop being valid
+
+
+def _unique_when_set(field: str) -> IndexModel:
+    # `$gt: ""` leaves nulls out and still serves equality; sparse and `$type` indexes do only one.
+    return IndexModel(field, unique=True, partialFilterExpression={field: {"$gt": ""}})
+
+
+def _present(field: str) -> dict[str, object]:
+    return {field: {"$exists": True}}
+
+
+async def _create_indexes(mongo: Mongo, indexes: dict[str, list[IndexModel]]) -> None:
+    for collection, models in indexes.items():
+        await mongo.db[collection].create_indexes(models)
+
+
+async def _accounts_and_chats(mongo: Mongo) -> None:
+    await _create_indexes(
+        mongo,
+        {
+            "users": [
+                IndexModel("username", unique=True),
+                _unique_when_set("phone"),
+                _unique_when_set("email"),
+            ],
+            "profiles": [IndexModel("name_terms")],
+            "logins": [
+                IndexModel("token_hash", unique=True),
+                IndexModel([("user_id", 1), ("_id", -1)]),
+                IndexModel("expires_at", expireAfterSeconds=0),
+            ],
+            "account_changes": [IndexModel("at", expireAfterSeconds=3600)],
+            "idempotency_keys": [IndexModel("expires_at", expireAfterSeconds=0)],
+            "jobs": [IndexModel([("state", 1), ("kind", 1), ("run_at", 1)])],
+            "chats": [_unique_when_set("direct_key"), IndexModel("peer_ids", sparse=True)],
+            "chat_members": [
+                IndexModel([("chat_id", 1), ("user_id", 1)], unique=True),
+                IndexModel([("user_id", 1), ("chat_id", 1)]),
+            ],
+            # `_id` is the chat and the seq, so it is the unique index that orders the log.
+            "messages": [
+                IndexModel([("chat_id", 1), ("sender_id", 1), ("client_id", 1)], unique=True, name="retry_key"),
+                IndexModel("stamp"),
+                IndexModel([("sender_id", 1), ("created_at", -1), ("_id", -1)], name="sent"),
+                IndexModel(
+                    [("chat_id", 1), ("seq", 1), ("gone_at", 1), ("sender_id", 1)],
+                    partialFilterExpression=_present("gone_at"),
+                    name="gone",
+                ),
+                IndexModel(
+                    [("mention_ids", 1), ("chat_id", 1), ("seq", 1)],
+                    partialFilterExpression=_present("mention_ids"),
+                    name="mentions",
+                ),
+            ],
+            "reactions": [IndexModel([("target_id", 1), ("target_type", 1), ("user_id", 1)], unique=True)],
+            "message_terms": [IndexModel([("chat_id", 1), ("terms", 1), ("created_at", -1)], name="terms")],
+            "chat_invites": [
+                IndexModel("code", unique=True),
+                IndexModel([("chat_id", 1), ("_id", -1)]),
+                IndexModel("expires_at", expireAfterSeconds=0),
+            ],
+        },
+    )
+
+
+MIGRATIONS: list[Callable[[Mongo], Awaitable[None]]] = [_accounts_and_chats]
+LATEST = len(MIGRATIONS)
+
+
+async def _read(mongo: Mongo) -> Deployment | None:
+    deployment = await find_one(mongo.db.meta, {"_id": "deployment"}, Deployment)
+    if deployment and deployment.version > LATEST:
+        raise StartupError(
+            f"The database is at format {deployment.version}, written by a newer Hubbub; "
+            f"this one reads up to format {LATEST}. Upgrade Hubbub."
+        )
+    return deployment
+
+
+async def require_current(mongo: Mongo) -> Deployment:
+    deployment = await _read(mongo)
+    if deployment is None or deployment.version < LATEST:
+        raise StartupError("The database has pending migrations. Run `hubbub migrate` first.")
+    return deployment
+
+
+async def migrate(mongo: Mongo) -> list[int]:
+    """Apply what is pending, and return the numbers applied."""
+    deployment = await _read(mongo)
+    pending = list(range(deployment.version + 1 if deployment else 1, LATEST + 1))
+    for number in pending:
+        with pymongo.timeout(_INDEX_BUILD_SECONDS):
+            await MIGRATIONS[number - 1](mongo)
+        await mongo.db.meta.update_one(
+            {"_id": "deployment"},
+            {"$max": {"version": number}, "$setOnInsert": {"name": new_id(), "epoch": new_id()}},
+            upsert=True,
+        )
+    return pending

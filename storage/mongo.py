@@ -1,0 +1,133 @@
+"""The connection to MongoDB, and the helpers that every store shares."""
+
+from collections.abc import Callable, Coroutine, Sequence
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+import msgspec
+import pymongo
+from bson import ObjectId
+from pymongo import AsyncMongoClient, UpdateOne
+from pymongo.asynchronous.client_session import AsyncClientSession
+from pymongo.asynchronous.collection import AsyncCollection
+from pymongo.errors import BulkWriteError, ConfigurationError, OperationFailure, PyMongoError
+
+from storage.errors import StartupError
+
+T = TypeVar("T")
+Document = dict[str, Any]
+Collection = AsyncCollection[Document]
+Transaction = AsyncClientSession
+
+DUPLICATE_KEY = 11000
+# Long enough for a busy disk, short enough that callers hear `unavailable` within seconds.
+COMMAND_SECONDS = 4
+# Without it the first reply stops at 101 rows, and a larger page costs a second command.
+WHOLE_RESULT = 100_000
+
+
+class Mongo:
+    """One database, read from the primary at majority and written at `w=majority, j=true`."""
+
+    def __init__(self, url: str) -> None:
+        self.client: AsyncMongoClient[Document] = AsyncMongoClient(
+            url,
+            w="majority",
+            journal=True,
+            readConcernLevel="majority",
+            readPreference="primary",
+            timeoutMS=COMMAND_SECONDS * 1000,
+            tz_aware=True,
+            tzinfo=UTC,
+            appname="hubbub",
+        )
+        self.db = self.client.get_default_database("hubbub")
+
+    @classmethod
+    async def connect(cls, url: str) -> "Mongo":
+        try:
+            mongo = cls(url)
+        except (ConfigurationError, ValueError) as error:
+            raise StartupError(f"HUBBUB_MONGO_URL is not a usable MongoDB URL: {error}") from None
+        try:
+            await mongo._check_deployment()
+        except BaseException:
+            await mongo.close()
+            raise
+        return mongo
+
+    async def _check_deployment(self) -> None:
+        try:
+            hello = await self.client.admin.command("hello")
+            if "setName" not in hello and hello.get("msg") != "isdbgrid":
+                raise StartupError(
+                    "MongoDB at HUBBUB_MONGO_URL is standalone or not initiated; Hubbub needs a replica set. "
+                    "One member will do: start mongod with --replSet and run rs.initiate()."
+                )
+            await self.db.meta.find_one({})
+        except OperationFailure as error:
+            reason = (error.details or {}).get("errmsg", error)
+            raise StartupError(f"MongoDB at HUBBUB_MONGO_URL refused Hubbub: {reason}") from None
+        except PyMongoError as error:
+            reason = str(error).split(" (configured timeouts")[0].split(", Timeout:")[0]
+            raise StartupError(f"Cannot reach MongoDB at HUBBUB_MONGO_URL: {reason}") from None
+
+    async def is_writable(self) -> bool:
+        try:
+            with pymongo.timeout(1):
+                return bool((await self.client.admin.command("hello"))["isWritablePrimary"])
+        except PyMongoError:
+            return False
+
+    async def transact(self, writes: Callable[[Transaction], Coroutine[Any, Any, T]]) -> T:
+        """Run `writes` atomically. It may run several times, so it must do nothing but write."""
+        async with self.client.start_session() as session:
+            return await session.with_transaction(writes)
+
+    async def close(self) -> None:
+        await self.client.close()
+
+
+def new_id() -> str:
+    return str(ObjectId())
+
+
+def to_document(record: msgspec.Struct) -> Document:
+    document: Document = msgspec.to_builtins(record, builtin_types=(datetime,))
+    return document
+
+
+def from_now(seconds: float) -> Document:
+    """A time on the database's clock, for an update pipeline."""
+    return {"$add": ["$$NOW", int(seconds * 1000)]}
+
+
+def has_prefixes(field: str, prefixes: Sequence[str]) -> Document:
+    """Matches a list of terms in which each prefix starts one. Ranges, so that users' text is never a pattern."""
+    return {"$and": [{field: {"$elemMatch": {"$gte": prefix, "$lt": prefix + "\U0010ffff"}}} for prefix in prefixes]}
+
+
+async def find_all(collection: Collection, query: Document, record: type[T], **options: Any) -> list[T]:
+    documents = await collection.find(query, batch_size=WHOLE_RESULT, **options).to_list()
+    return msgspec.convert(documents, list[record])  # type: ignore[valid-type]
+
+
+async def find_one(collection: Collection, query: Document, record: type[T], **options: Any) -> T | None:
+    document = await collection.find_one(query, **options)
+    return None if document is None else msgspec.convert(document, record)
+
+
+async def aggregate(collection: Collection, pipeline: list[Document], **options: Any) -> list[Document]:
+    return await (await collection.aggregate(pipeline, batchSize=WHOLE_RESULT, **options)).to_list()
+
+
+async def write_unless_present(collection: Collection, writes: Sequence[UpdateOne | Any]) -> None:
+    """Unordered writes for which a duplicate key means that the work is done already."""
+    if not writes:
+        return
+    try:
+        await collection.bulk_write(writes, ordered=False)
+    except BulkWriteError as error:
+        only_duplicates = all(failure["code"] == DUPLICATE_KEY for failure in error.details["writeErrors"])
+        if error.details["writeConcernErrors"] or not only_duplicates:
+            raise

@@ -1,0 +1,60 @@
+"""The connection to Redis. Nothing kept there is needed for correctness, so failures are quick."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.connection import AbstractConnection
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import RedisError
+
+from storage.errors import StartupError
+
+_COMMAND_SECONDS = 2
+# After a failure, commands fail at once for this long instead of each waiting for its timeout.
+_REST_SECONDS = 0.5
+
+
+class RedisDownError(Exception):
+    """Redis did not answer."""
+
+
+class RedisLink:
+    def __init__(self, url: str, deployment: str) -> None:
+        self.prefix = f"hubbub:{deployment}:"
+        try:
+            self._pool = BlockingConnectionPool.from_url(
+                url,
+                max_connections=16,
+                timeout=_COMMAND_SECONDS,
+                socket_timeout=_COMMAND_SECONDS,
+                socket_connect_timeout=_COMMAND_SECONDS,
+                retry=Retry(NoBackoff(), 0),
+                protocol=2,
+            )
+        except ValueError as error:
+            raise StartupError(f"HUBBUB_REDIS_URL is not a usable Redis URL: {error}") from None
+        self._client = Redis(connection_pool=self._pool)
+        self._resting_until = 0.0
+
+    async def run(self, script: str, keys: Sequence[str], arguments: Sequence[str | bytes | float]) -> Any:
+        """Run a Lua script. It is sent whole: they are short, and a restarted Redis has forgotten them."""
+        if time.monotonic() < self._resting_until:
+            raise RedisDownError
+        try:
+            return await self._client.eval(script, len(keys), *(self.prefix + key for key in keys), *arguments)
+        except (RedisError, OSError) as error:
+            self._resting_until = time.monotonic() + _REST_SECONDS
+            await self._pool.disconnect(inuse_connections=False)  # the idle ones are as dead as this one
+            raise RedisDownError(str(error)) from error
+
+    def subscriber(self) -> AbstractConnection:
+        """A connection outside the pool, which never reconnects behind its owner's back."""
+        options: dict[str, Any] = {**self._pool.connection_kwargs, "socket_timeout": None}
+        connection: AbstractConnection = self._pool.connection_class(**options)
+        return connection
+
+    async def close(self) -> None:
+        await self._pool.disconnect()
