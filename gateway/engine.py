@@ -29,7 +29,7 @@ _POST_SECONDS = 30
 _LAST_POLL_SECONDS = 2
 _PACKETS_PER_TICK = 64  # then other sockets get a turn
 _PYTHON_CLIENT_MAX_PACKETS = 16  # python-engineio's client hangs up on a longer poll reply
-_PING, _CLOSE = frame(b"2"), frame(b"1")
+_PING = frame(b"2")
 ADDRESS = web.RequestKey("address", str)
 
 # The library logs session ids, which are secrets.
@@ -78,8 +78,6 @@ class Link(AsyncSocket):
         if reason:
             metrics.SOCKETS_DROPPED.labels(reason).inc()
         self._timer.cancel()
-        if not self.upgraded:
-            self.outbox.push(_CLOSE)
         self.outbox.close()
         self.receiver.link_closed()
         if self.upgraded:
@@ -134,9 +132,10 @@ class Link(AsyncSocket):
                 self.outbox.on_held = None
         packets = list(itertools.islice(unframe(self.outbox.peek_held()), self._poll_limit))
         self.outbox.drop_held(sum(len(frame(packet)) for packet in packets))
-        if self.closing and not self.outbox.peek_held():
+        if self.closing and not packets:
+            # In a reply of its own: the JavaScript client drops acks that arrive together with the close.
             self._forget()
-            packets = packets or [b"1"]
+            packets = [b"1"]
         return [_Encoded(packet.decode()) for packet in packets] or [Packet(NOOP)]
 
     async def handle_post_request(self, environ: dict[str, Any]) -> None:

@@ -6,6 +6,7 @@ import traceback
 from datetime import UTC, datetime
 
 from aiohttp.http import HttpProcessingError
+from aiohttp.web import RequestPayloadError
 
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
@@ -46,4 +47,4 @@ def configure(level: str) -> None:
 
 
 def _is_not_a_clients_fault(record: logging.LogRecord) -> bool:
-    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | RequestPayloadError))

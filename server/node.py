@@ -54,7 +54,7 @@ from storage.redis_link import RedisLink
 from storage.windows import SlidingWindows
 
 EVENTS = [CHAT_ENTRY, CHAT_MARKS, CHAT_STATE, CHAT_TYPING, PRESENCE, RESYNC]
-_SETTLE_SECONDS = 10
+_SETTLE_SECONDS = 5
 
 
 class Node:

@@ -1,5 +1,6 @@
 """`--processes N`: several nodes on one port. The kernel spreads connections over them."""
 
+import contextlib
 import logging
 import multiprocessing
 import signal
@@ -69,8 +70,13 @@ def _child(settings: Settings, index: int, reporter: Connection) -> None:
     logs.configure(settings.log_level)
     parent = multiprocessing.parent_process()
     assert parent is not None
+
+    def report(failure: str | None = None) -> None:
+        with contextlib.suppress(BrokenPipeError):  # the parent is stopping
+            reporter.send(failure)
+
     try:
-        run_node(settings, open_listeners(settings, index), lambda: reporter.send(None), parent.sentinel)
+        run_node(settings, open_listeners(settings, index), report, parent.sentinel)
     except StartupError as error:
-        reporter.send(str(error))
+        report(str(error))
         sys.exit(1)

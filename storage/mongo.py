@@ -82,7 +82,8 @@ class Mongo:
     async def transact(self, writes: Callable[[Transaction], Coroutine[Any, Any, T]]) -> T:
         """Run `writes` atomically. It may run several times, so it must do nothing but write."""
         async with self.client.start_session() as session:
-            return await session.with_transaction(writes)
+            with pymongo.timeout(COMMAND_SECONDS):  # for all attempts together; the driver's own limit is 120 s
+                return await session.with_transaction(writes)
 
     async def close(self) -> None:
         await self.client.close()

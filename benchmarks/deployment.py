@@ -1,0 +1,114 @@
+"""Hubbub nodes on embedded databases in a temporary folder, with default settings but for rate limits."""
+
+import asyncio
+import contextlib
+import itertools
+import os
+import re
+import secrets
+import subprocess
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import aiohttp
+import psutil
+from pymongo import MongoClient
+
+from storage.embedded.replica_set import mongo_url
+
+T = TypeVar("T")
+
+
+class Account(NamedTuple):
+    user_id: str
+    token: str
+
+
+async def a_few_at_a_time(work: Iterable[Awaitable[T]], at_once: int = 32) -> list[T]:
+    results: list[T] = []
+    remaining = iter(work)
+    while some := list(itertools.islice(remaining, at_once)):
+        results += await asyncio.gather(*some)
+    return results
+
+
+class Deployment:
+    def __init__(self, folder: Path, http: aiohttp.ClientSession) -> None:
+        self.ports: list[int] = []
+        self.nodes: list[psutil.Popen] = []
+        self._folder = folder
+        self._http = http
+        self._admin_key = secrets.token_hex(16)
+        self._names = (f"user{number}" for number in itertools.count())
+
+    def add_node(self) -> None:
+        command = [
+            str(Path(sys.executable).with_name("hubbub")),
+            "serve",
+            "--port",
+            "0",
+            "--data-dir",
+            str(self._folder),
+        ]
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("HUBBUB_")}
+        settings = {"HUBBUB_ADMIN_KEY": self._admin_key, "HUBBUB_RATE_LIMITS": "off", "HUBBUB_LOG_LEVEL": "warning"}
+        node = psutil.Popen(command, env=inherited | settings, stdout=subprocess.PIPE, text=True)
+        self.nodes.append(node)
+        listening = re.search(r":(\d+)$", node.stdout.readline())
+        if listening is None:
+            raise RuntimeError("Hubbub did not start")
+        self.ports.append(int(listening[1]))
+
+    async def request(self, method: str, path: str, token: str, body: object = None) -> Any:
+        url, headers = f"http://127.0.0.1:{self.ports[0]}/api/v1{path}", {"Authorization": f"Bearer {token}"}
+        async with self._http.request(method, url, json=body, headers=headers, raise_for_status=True) as response:
+            return await response.json()
+
+    async def accounts(self, count: int) -> list[Account]:
+        requests = (
+            self.request("POST", "/admin/users", self._admin_key, {"username": next(self._names)}) for _ in range(count)
+        )
+        return [Account(reply["user"]["user_id"], reply["token"]) for reply in await a_few_at_a_time(requests)]
+
+    async def chat(self, members: list[Account]) -> str:
+        body = {
+            "chat_type": "private" if len(members) == 2 else "group",
+            "member_ids": [member.user_id for member in members],
+        }
+        return str((await self.request("POST", "/chats", members[0].token, body))["chat_id"])
+
+    async def projection_lag(self) -> float:
+        lags = []
+        for port in self.ports:
+            headers = {"Authorization": f"Bearer {self._admin_key}"}
+            async with self._http.get(f"http://127.0.0.1:{port}/metrics", headers=headers) as response:
+                lags += re.findall(r"^hubbub_projection_lag_seconds (.*)$", await response.text(), re.MULTILINE)
+        return max(map(float, lags))
+
+    def count_in_mongodb(self, collection: str, query: dict[str, Any]) -> int:
+        port = int((self._folder / "run" / "mongod.port").read_text())
+        with MongoClient[Any](mongo_url(port, (self._folder / "database-password").read_text().strip())) as client:
+            return client.hubbub[collection].count_documents(query)
+
+    def cpu_seconds(self) -> float:
+        """Of the nodes, MongoDB and Redis together."""
+        processes = [process for node in self.nodes for process in (node, *node.children(recursive=True))]
+        return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+@contextlib.asynccontextmanager
+async def deployed(nodes: int = 1) -> AsyncIterator[Deployment]:
+    with tempfile.TemporaryDirectory(prefix="hubbub-benchmark-") as folder:
+        async with aiohttp.ClientSession() as http:
+            deployment = Deployment(Path(folder), http)
+            try:
+                for _ in range(nodes):
+                    deployment.add_node()
+                yield deployment
+            finally:
+                for node in reversed(deployment.nodes):
+                    node.terminate()
+                    node.communicate(timeout=90)

@@ -1,0 +1,106 @@
+"""Each workload runs on a deployment of its own."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from benchmarks.client import Client
+from benchmarks.deployment import Deployment, a_few_at_a_time, deployed
+from benchmarks.traffic import Figures, Room, Traffic, percentiles
+
+
+async def _rooms(deployment: Deployment, traffic: Traffic, count: int, members: int) -> list[Room]:
+    accounts = await deployment.accounts(count * members)
+    return await a_few_at_a_time(traffic.room(accounts[at : at + members]) for at in range(0, len(accounts), members))
+
+
+async def _closed_loop(
+    seconds: float, *, chats: int, members: int, senders: int, pause: float = 0, prose: bool = False
+) -> Figures:
+    async with deployed() as deployment:
+        traffic = Traffic(deployment, prose=prose)
+        sending = [
+            (room, member) for room in await _rooms(deployment, traffic, chats, members) for member in range(senders)
+        ]
+        return await traffic.measure(partial(traffic.closed_loop, sending, pause=pause), seconds, members)
+
+
+async def _two_nodes(seconds: float, *, chats: int, members: int) -> Figures:
+    async with deployed(nodes=2) as deployment:
+        traffic = Traffic(deployment)
+        sending = [
+            (room, member) for room in await _rooms(deployment, traffic, chats, members) for member in range(members)
+        ]
+        return await traffic.measure(partial(traffic.open_loop, sending, rate=1000), seconds, members)
+
+
+async def _memory(seconds: float) -> Figures:
+    async with deployed() as deployment:
+        traffic, (node,) = Traffic(deployment), deployment.nodes
+        await _rooms(deployment, traffic, 20, 2)
+        before = node.memory_info().rss
+        rooms = await _rooms(deployment, traffic, 1000, 2)
+        await asyncio.sleep(seconds)
+        connections = sum(client.open for room in rooms for client in room.clients)
+        return {
+            "connections": connections,
+            "kib_per_connection": round((node.memory_info().rss - before) / 1024 / connections, 1),
+        }
+
+
+async def _many_chats(seconds: float) -> Figures:
+    async with deployed() as deployment:
+        reader, *peers = await deployment.accounts(1001)
+        chats = await a_few_at_a_time(deployment.chat([peer, reader]) for peer in peers)
+        for number in range(3):
+            body = {"client_id": str(number), "text": "x" * 100}
+            sends = (
+                deployment.request("POST", f"/chats/{chat}/messages", peer.token, body)
+                for chat, peer in zip(chats, peers, strict=True)
+            )
+            await a_few_at_a_time(sends)
+        client = await Client(reader.token, lambda packet: None).connect(deployment.ports[0])
+
+        async def list_chats(limit: int) -> None:
+            if (await client.call("chat.list", limit=limit))["unread_total"] != 3000:
+                raise RuntimeError("the unread total is wrong")
+
+        async def sync_every_page(behind: int) -> None:
+            positions = dict.fromkeys(chats, 4) | dict.fromkeys(chats[:behind], 3)
+            page, items = {"has_more": True, "next_cursor": None}, []
+            while page["has_more"]:
+                page = await client.call("sync", chats=positions, cursor=page["next_cursor"])
+                items += page["chats"]
+            if (len(items), sum(len(item["entries"]) for item in items)) != (1000, behind):
+                raise RuntimeError("sync left something out")
+
+        reads = {
+            "chat_list_of_20": partial(list_chats, 20),
+            "chat_list_of_200": partial(list_chats, 200),
+            "sync_50_chats_behind": partial(sync_every_page, 50),
+            "sync_all_chats_behind": partial(sync_every_page, 1000),
+        }
+        return {name: await _repeat(read, seconds / len(reads)) for name, read in reads.items()}
+
+
+async def _repeat(read: Callable[[], Awaitable[None]], seconds: float) -> Figures:
+    times: list[float] = []
+    while sum(times) < seconds or len(times) < 2:
+        started = time.perf_counter()
+        await read()
+        times.append(time.perf_counter() - started)
+    return percentiles(times)
+
+
+WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
+    "private": partial(_closed_loop, chats=200, members=2, senders=1),
+    "private-prose": partial(_closed_loop, chats=200, members=2, senders=1, prose=True),
+    "group": partial(_closed_loop, chats=1, members=200, senders=10),
+    "idle": partial(_closed_loop, chats=1, members=2, senders=1, pause=0.02),
+    "memory": _memory,
+    "two-nodes-one-chat": partial(_two_nodes, chats=1, members=10),
+    "two-nodes-100-chats": partial(_two_nodes, chats=100, members=2),
+    "many-chats": _many_chats,
+    "large-group": partial(_closed_loop, chats=1, members=5000, senders=1, pause=0.2),
+}

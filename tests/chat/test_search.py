@@ -1,0 +1,66 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from domain import terms
+from tests.support.clients import code_of
+from tests.support.load import projected
+
+CASES = [
+    ("Meet at the Café tomorrow", ["cafe", "CAFÉ", "tomo", "the meet"], ["afe", "cafes", "meet later"]),
+    ("Привет, ЁЖИК", ["привет", "ПРИВ", "ежик"], ["ривет"]),
+    ("明日は東京に行きます", ["東京", "京", "す", "東京に行"], ["京東", "東京行"]),
+    ("我们在北京见面ok", ["北京", "见面", "ok"], ["南京"]),
+    ("ｺｰﾋｰとガム", ["コーヒー", "ガム"], ["カム"]),
+    ("서울에서 만나요", ["서울"], ["부산"]),
+    ("Straße in Łódź, İstanbul 🎉", ["strasse", "lodz", "istanbul", "🎉"], ["🎈"]),
+    ("a" * 40 + "b", ["a" * 40], ["a" * 40 + "c"]),
+]
+
+
+async def found(user, query, **fields):
+    return [message["text"] for message in await user.pages("message.search", "messages", query=query, **fields)]
+
+
+async def test_words_and_prefixes_are_found_in_any_script(ann, bob, server):
+    chat = await ann.private(bob)
+    for text, _, _ in CASES:
+        await ann.send(chat, text)
+    await projected(server.db, chat)
+    for text, hits, misses in CASES:
+        for query in hits:
+            assert text in await found(bob, query), query
+        for query in misses:
+            assert await found(bob, query) == [], query
+    assert await code_of(bob.call("message.search", query=".*")) == "invalid"
+
+
+@pytest.mark.parametrize("text", ["Plain ASCII, it's 2 words_joined", "x" * 50])
+def test_the_ascii_shortcut_gives_the_same_terms(text):
+    assert sorted([*terms.terms_of(text), "e"]) == sorted(terms.terms_of(f"{text} é"))
+
+
+async def test_search_covers_one_chat_or_all_that_one_may_see(ann, bob, eve, server):
+    private, group, foreign = await ann.private(bob), await ann.group(eve), await ann.private(eve)
+    await ann.send(group, "plan before joining")
+    await ann.call("chat.member.add", chat_id=group, user_ids=[bob.id])
+    for number, chat in enumerate([private, group, foreign, private, group]):
+        await ann.send(chat, f"plan {number}")
+        await projected(server.db, chat)
+    assert await found(bob, "plan", limit=1) == ["plan 4", "plan 3", "plan 1", "plan 0"]
+    assert await found(bob, "plan", chat_id=group) == ["plan 4", "plan 1"]
+    await ann.call("chat.member.remove", chat_id=group, user_id=bob.id)
+    assert await found(bob, "plan") == ["plan 3", "plan 0"]
+
+
+async def test_search_follows_edits_and_reaches_old_messages(ann, bob, server):
+    chat = await ann.private(bob)
+    old, edited = await ann.send(chat, "apple pie"), await ann.send(chat, "apple tart")
+    await projected(server.db, chat)
+    long_ago = {"$set": {"created_at": datetime.now(UTC) - timedelta(days=400)}}
+    for collection in (server.db.messages, server.db.message_terms):
+        collection.update_one({"_id": old["message_id"]}, long_ago)
+    await ann.on(edited, "message.edit", text="pear tart")
+    assert await found(bob, "apple") == ["apple pie"]
+    await projected(server.db, chat)
+    assert await found(bob, "pear") == ["pear tart"]

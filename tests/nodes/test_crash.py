@@ -1,0 +1,121 @@
+import asyncio
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.support.clients import code_of
+from tests.support.databases import Cable
+from tests.support.load import Sender, audit, progress, projected
+from tests.support.reference import ReferenceClient
+from tests.support.servers import Server
+from tests.support.waiting import until
+
+
+async def test_sigkill_while_50_clients_send_and_retry(world, tmp_path, variables):
+    """On the embedded databases, which go down with the server and come back with it."""
+    own = {name: value for name, value in variables.items() if not name.endswith("_URL")}
+    server = Server(tmp_path, own, ["--data-dir", tmp_path / "data"]).start()
+    try:
+        users = await world.api(server).new_users(50)
+        group = await users[0].group(*users[1:10])
+        pairs = [await users[at].private(users[at + 1]) for at in range(10, 50, 2)]
+        chats = [group] * 10 + [chat for chat in pairs for _ in range(2)]
+        senders = [Sender(user, chat, [server]) for user, chat in zip(users, chats, strict=True)]
+        for _ in range(2):
+            await progress(senders, 10)
+            server.kill()
+            await asyncio.to_thread(server.start)
+        await progress(senders)
+
+        run = tmp_path / "data" / "run"
+        login = f"hubbub:{(tmp_path / 'data' / 'database-password').read_text().strip()}"
+        address = f"127.0.0.1:{(run / 'mongod.port').read_text()}"
+        server.variables = {
+            "HUBBUB_MONGO_URL": f"mongodb://{login}@{address}/hubbub?authSource=admin&directConnection=true"
+        }
+        await audit(server.db, senders)
+        assert all(sender.retries for sender in senders)
+        for sender in senders:
+            everything = [message for other in senders if other.chat == sender.chat for message in other.acknowledged]
+            listed = await sender.api.call("chat.list")
+            (chat,) = listed["chats"]
+            assert listed["unread_total"] == chat["unread_count"] == len(everything) - len(sender.acknowledged)
+            assert chat["last_message"] == max(everything, key=lambda message: message["seq"])
+        assert server.errors == []
+    finally:
+        server.stop()
+
+
+@pytest.fixture
+def cable(variables):
+    """Between one node and Redis."""
+    redis = urlsplit(variables["HUBBUB_REDIS_URL"])
+    cable = Cable(redis.port)
+    cable.url = redis.geturl().replace(f":{redis.port}", f":{cable.port}")
+    yield cable
+    cable.close()
+
+
+async def test_a_node_killed_between_commit_and_publish_is_repaired(world, launch, cable):
+    survivor, doomed = launch(), launch(HUBBUB_REDIS_URL=cable.url)
+    ann, bob, *others = await world.api(survivor).new_users(8)
+    quiet, busy = await ann.private(bob), await ann.group(bob, *others)
+    client = await ReferenceClient(bob.via(checked=False)).connect()
+    senders = [Sender(user, busy, [doomed, survivor]) for user in others]
+    await progress(senders)
+
+    cable.plugged = False
+    new_chat = await ann.via(doomed).group(bob)
+    last = await ann.via(doomed).send(quiet, "the last word")
+    doomed.kill()
+    assert client.socket.seqs(quiet) == client.socket.seqs(new_chat) == []
+    assert (await bob.chat(quiet))["last_message"] == last
+
+    # Nothing follows in these two chats, so only repair can announce them.
+    await asyncio.gather(client.socket.entry(quiet, last["seq"], 10), client.socket.entry(new_chat, 1, 10))
+    await projected(survivor.db, quiet)
+    assert (await bob.call("message.search", query="last word"))["messages"] == [last]
+    await progress(senders)
+    await audit(survivor.db, senders)
+    await client.assert_equals_fresh_read()
+
+
+async def test_a_node_cut_off_from_redis_neither_leaks_nor_loses(world, launch, cable):
+    first, deaf = launch(), launch(HUBBUB_REDIS_URL=cable.url)
+    ann, bob, eve = await world.api(first).new_users(3)
+    chat = await ann.group(bob, eve)
+    removed, staying = await bob.via(deaf).connect(), await ReferenceClient(eve).connect(deaf)
+    await removed.send(chat, "cached on the deaf node")
+
+    cable.plugged = False
+    await ann.call("chat.member.remove", chat_id=chat, user_id=bob.id)
+    assert await code_of(removed.send(chat)) == "not_found"
+    await eve.via(deaf).call("chat.typing", chat_id=chat)
+    after = await eve.via(deaf).send(chat, "after")
+    await staying.socket.entry(chat, after["seq"])
+    await removed.marker(eve.via(deaf))
+    assert removed.seqs(chat) == [2, 3] and removed.received("chat.typing") == []
+
+    await bob.call("auth.logout")
+    await until(lambda: removed.closed, 5)
+    await ann.send(chat, "unheard for now")
+    await ann.group(eve)
+    cable.plugged = True
+    await staying.socket.expect("resync", 15)
+    await staying.assert_equals_fresh_read()
+
+
+async def test_a_stopping_node_drains_and_its_clients_lose_nothing(world, launch):
+    staying, stopping = launch(), launch()
+    users = await world.api(staying).new_users(10)
+    chat = await users[0].group(*users[1:])
+    client = await ReferenceClient(users[0].via(checked=False)).connect(stopping)
+    senders = [Sender(user, chat, [stopping, staying]) for user in users]
+    await progress(senders)
+    assert await asyncio.to_thread(stopping.stop) == 0
+    assert client.socket.closed and not client.socket.told_to_leave
+    assert staying.db.log_writers.count_documents({}) == 1  # it left nothing to repair
+    await client.connect(staying)
+    await progress(senders)
+    await audit(staying.db, senders)
+    await client.assert_equals_fresh_read()

@@ -1,0 +1,128 @@
+import asyncio
+
+import pytest
+
+from tests.support import databases
+from tests.support.clients import code_of
+from tests.support.load import Sender, audit, progress
+from tests.support.reference import ReferenceClient
+from tests.support.waiting import until
+
+
+@pytest.fixture
+def redis(tmp_path):
+    redis = databases.redis_server(tmp_path).start()
+    yield redis
+    redis.kill()
+
+
+@pytest.fixture
+def replica_set(tmp_path, request):
+    replica_set = databases.ReplicaSet(tmp_path, request.param)
+    try:
+        yield replica_set.start()
+    finally:
+        replica_set.kill()
+
+
+class Busy:
+    """Two nodes, each with senders and a reference client, in a shared group and in chats of their own."""
+
+    async def start(self, world, nodes):
+        self.nodes = nodes
+        self.users = users = await world.api(nodes[0]).new_users(8)
+        self.group = await users[0].group(*users[1:])
+        private = await users[0].private(users[1])
+        order = {}
+        self.clients = [await ReferenceClient(users[at].via(checked=False), order).connect(nodes[at]) for at in (0, 1)]
+        chats = [private] * 2 + [self.group] * 6
+        self.senders = [Sender(user, chats[at], [nodes[at % 2]], pause=0.05) for at, user in enumerate(users)]
+        await progress(self.senders)
+        return self
+
+    async def verify(self):
+        await progress(self.senders)
+        await audit(self.nodes[0].db, self.senders)
+        for client in self.clients:
+            await client.assert_equals_fresh_read()
+
+
+async def test_redis_restarted_empty(world, redis, launch):
+    nodes = [launch(HUBBUB_REDIS_URL=f"redis://127.0.0.1:{redis.port}") for _ in range(2)]
+    busy = await Busy().start(world, nodes)
+    here, there = busy.users[:2]
+    redis.kill()
+
+    await progress(busy.senders)
+    local = await here.send(busy.group, "same node")
+    await busy.clients[0].socket.entry(busy.group, local["seq"])
+    unheard = await here.group(there)
+    await here.send(unheard, "made during the outage")
+    assert not any(sender.retries for sender in busy.senders)
+
+    await asyncio.to_thread(redis.start)
+    await until(lambda: unheard in busy.clients[1].copies, 10)
+    await busy.verify()
+
+    async def is_online_again():
+        return (await here.call("presence.get", user_ids=[there.id]))["presence"][0]["status"] == "online"
+
+    await until(is_online_again)
+
+
+@pytest.mark.parametrize("replica_set", [1], indirect=True)
+async def test_mongodb_down_and_back(world, replica_set, launch):
+    nodes = [launch(HUBBUB_MONGO_URL=replica_set.url) for _ in range(2)]
+    busy = await Busy().start(world, nodes)
+    ann, (member,) = busy.users[0], replica_set.members
+    other_chat = await ann.group()
+    member.kill()
+
+    writes = [
+        ann.send(other_chat, client_id="k"),
+        ann.call("user.update", bio="x"),
+        ann.connect(),
+        ann.call("chat.list"),
+    ]
+    assert await asyncio.gather(*map(code_of, writes)) == ["unavailable"] * 4
+    assert [(await ann.raw("GET", path))[0] for path in ("/healthz", "/readyz")] == [200, 503]
+
+    await asyncio.to_thread(member.start)
+    await busy.verify()
+    await ann.send(other_chat, client_id="k")
+    assert await ann.texts(other_chat) == ["hello"]
+
+
+@pytest.mark.parametrize("replica_set", [3], indirect=True)
+async def test_a_step_down_and_then_a_forced_rollback(world, replica_set, launch):
+    nodes = [launch(HUBBUB_MONGO_URL=replica_set.url) for _ in range(2)]
+    busy = await Busy().start(world, nodes)
+
+    first = replica_set.primary()
+    await asyncio.to_thread(replica_set.command, first, "replSetStepDown", 11, secondaryCatchUpPeriodSecs=10)
+    await progress(busy.senders)
+    old = replica_set.primary()
+    assert old is not first
+
+    # With replication stopped, the primary takes writes that can never be acknowledged, and then dies.
+    secondaries = [member for member in replica_set.members if member is not old]
+    for member in secondaries:
+        replica_set.command(member, "configureFailPoint", "stopReplProducer", mode="alwaysOn")
+
+    def count_on(member):
+        return replica_set.count(member, "messages")
+
+    await until(lambda: count_on(old) > max(map(count_on, secondaries)) and all(s.retries for s in busy.senders), 30)
+    rollbacks = replica_set.command(old, "replSetGetRBID")["rbid"]
+    old.freeze()
+    for member in secondaries:
+        member.kill()  # a batch that it had fetched and not applied goes with it
+    for member in secondaries:
+        await asyncio.to_thread(member.start)
+    await asyncio.to_thread(replica_set.primary, secondaries)
+    await progress(busy.senders)
+    old.thaw()
+
+    await asyncio.to_thread(replica_set.wait_until_healthy)
+    assert replica_set.command(old, "replSetGetRBID")["rbid"] > rollbacks
+    await busy.verify()

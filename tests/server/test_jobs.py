@@ -1,0 +1,100 @@
+import asyncio
+import contextlib
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from domain.jobs import JobPolicy, Worker
+from storage.jobs import Job, JobStore
+from storage.mongo import Mongo
+from tests.support.clients import code_of
+from tests.support.servers import ADMIN_KEY
+from tests.support.waiting import until
+
+QUICK = JobPolicy(poll_seconds=0.02, lease_seconds=2, max_attempts=3, first_backoff_seconds=0.2)
+
+
+@pytest.fixture
+async def mongo(variables):
+    mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
+    yield mongo
+    await mongo.close()
+
+
+@contextlib.asynccontextmanager
+async def workers(store, handler, count=2):
+    tasks = [asyncio.create_task(Worker(store, {"test": handler}, QUICK).run()) for _ in range(count)]
+    yield
+    for task in tasks:
+        task.cancel()
+    await asyncio.wait(tasks)
+
+
+def job(name, kind="test", delay=0):
+    return Job(name, kind, {"name": name}, datetime.now(UTC) + timedelta(seconds=delay))
+
+
+async def waiting(store, count):
+    async def has_count():
+        return (await store.count_by_state())["waiting"] == count
+
+    await until(has_count)
+
+
+async def test_each_due_job_runs_once_even_past_its_first_lease(mongo):
+    store, ran = JobStore(mongo), []
+
+    async def handler(payload):
+        ran.append(payload["name"])
+        await asyncio.sleep(QUICK.lease_seconds * 1.5 if payload["name"] == "0" else 0)
+
+    names = [str(number) for number in range(30)]
+    await store.add([*map(job, names), job("0"), job("later", delay=3600), job("foreign", kind="from a newer version")])
+    async with workers(store, handler):
+        await waiting(store, 2)
+    assert sorted(ran) == sorted(names)
+
+
+async def test_a_job_commits_or_vanishes_with_its_transaction(mongo):
+    store = JobStore(mongo)
+
+    async def failing(session):
+        await store.add_within(session, job("lost"))
+        raise ValueError
+
+    await mongo.transact(lambda session: store.add_within(session, job("kept")))
+    with pytest.raises(ValueError):
+        await mongo.transact(failing)
+    assert await mongo.db.jobs.distinct("_id") == ["kept"]
+
+
+async def test_a_dead_workers_job_is_taken_over_and_it_cannot_finish_it(mongo):
+    store = JobStore(mongo)
+    await store.add([job("a", delay=-1)])
+    abandoned = await store.lease_next(["test"], 0.3)
+    taken = await until(lambda: store.lease_next(["test"], 60))
+    assert (taken.id, taken.attempts) == ("a", 2) and await store.lease_next(["test"], 60) is None
+    await store.finish(abandoned)
+    assert (await store.count_by_state())["waiting"] == 1
+
+
+async def test_a_failing_job_backs_off_then_shows_in_the_admin_api(mongo, world, launch):
+    server, store, times = launch(), JobStore(mongo), []
+
+    async def handler(payload):
+        times.append(asyncio.get_running_loop().time())
+        if len(times) <= QUICK.max_attempts:
+            raise KeyError("a user's text")
+
+    await store.add([job("a")])
+    admin = world.api(server, ADMIN_KEY)
+    async with workers(store, handler):
+        await waiting(store, 0)
+        assert times[1] - times[0] > 0.14 and times[2] - times[1] > 0.29
+        assert (await admin.call("admin.job.list_failed"))["jobs"] == [
+            {"job_id": "a", "kind": "test", "attempts": 3, "error": "KeyError"}
+        ]
+        assert await world.metric(server, 'hubbub_jobs{state="failed"}') == 1
+        await admin.call("admin.job.retry", job_id="a")
+        await waiting(store, 0)
+    assert len(times) == 4 and await code_of(admin.call("admin.job.retry", job_id="a")) == "not_found"

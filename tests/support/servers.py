@@ -1,0 +1,107 @@
+"""Real `hubbub` processes."""
+
+import json
+import os
+import random
+import re
+import secrets
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from pymongo import MongoClient
+
+HUBBUB = str(Path(sys.executable).with_name("hubbub"))
+ADMIN_KEY = "test-admin-key-0123456789"
+SECRET = "test-secret-0123456789abcdef"
+
+
+def free_port():
+    """Below the range of outgoing connections, so that it stays free while its server restarts."""
+    while True:
+        with socket.socket() as probe:
+            try:
+                probe.bind(("127.0.0.1", random.SystemRandom().randrange(20000, 32000)))
+            except OSError:
+                continue
+            return probe.getsockname()[1]
+
+
+def clean_environment(**variables):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("HUBBUB_") and name != "PORT"}
+    return inherited | {name: str(value) for name, value in variables.items() if value is not None}
+
+
+def run_hubbub(*arguments, cwd=None, **variables):
+    command = [HUBBUB, *map(str, arguments)]
+    return subprocess.run(
+        command, env=clean_environment(**variables), cwd=cwd, capture_output=True, text=True, timeout=90
+    )
+
+
+def with_new_database(mongo_url):
+    return re.sub(r"/\w*\?", f"/test_{secrets.token_hex(6)}?", mongo_url, count=1)
+
+
+class Server:
+    def __init__(self, folder, variables, arguments=(), command="serve", program=HUBBUB):
+        self.variables = variables
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log_path = folder / f"{command}-{self.port}.log"
+        self.process = None
+        self._folder = folder
+        self._command = [
+            str(program),
+            command,
+            *(["--port", str(self.port)] * (command == "serve")),
+            *map(str, arguments),
+        ]
+        self._mongo = None
+
+    def start(self):
+        started_before = self._greetings()
+        with self.log_path.open("a") as log:
+            environment = clean_environment(**self.variables)
+            self.process = subprocess.Popen(self._command, env=environment, cwd=self._folder, stdout=log, stderr=log)
+        deadline = time.monotonic() + 90
+        while self._greetings() == started_before:
+            assert self.process.poll() is None and time.monotonic() < deadline, self.output
+            time.sleep(0.02)
+        return self
+
+    def stop(self):
+        if self._mongo:
+            self._mongo.close()
+            self._mongo = None
+        if self.process.poll() is None:
+            self.process.terminate()
+        try:
+            return self.process.wait(40)
+        finally:
+            self.kill()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    @property
+    def output(self):
+        return self.log_path.read_text() if self.log_path.exists() else ""
+
+    @property
+    def errors(self):
+        """Lines that a healthy server never prints."""
+        lines = self.output.splitlines()
+        logged = [line for line in lines if line.startswith("{") and json.loads(line)["level"] in ("error", "critical")]
+        return logged + [line for line in lines if "Traceback" in line or '"py.warnings"' in line]
+
+    @property
+    def db(self):
+        self._mongo = self._mongo or MongoClient(self.variables["HUBBUB_MONGO_URL"], tz_aware=True, w="majority")
+        return self._mongo.get_default_database()
+
+    def _greetings(self):
+        return len(re.findall(r"Admin key:|worker is running", self.output))
