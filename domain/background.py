@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Hashable, Iterable
 from typing import Any, Generic, TypeVar
 
 from storage.errors import is_outage
@@ -19,6 +19,14 @@ def report(what: str, error: BaseException) -> None:
         log.warning("MongoDB is not answering", extra={"during": what})
     elif not isinstance(error, RedisDownError):  # the bus reports that once
         log.error("Background work failed", extra={"during": what}, exc_info=error)
+
+
+async def cancel_all(tasks: Collection[asyncio.Task[Any]]) -> None:
+    """Repeats, because the driver's `wait_for` swallows a cancellation that arrives with its result."""
+    while unfinished := [task for task in tasks if not task.done()]:
+        for task in unfinished:
+            task.cancel()
+        await asyncio.wait(unfinished, timeout=0.2)
 
 
 class Background:
@@ -46,10 +54,7 @@ class Background:
         self.spawn(repeat())
 
     async def stop(self) -> None:
-        while self._tasks:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.wait(self._tasks, timeout=5)
+        await cancel_all(self._tasks)
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)

@@ -1,7 +1,6 @@
 """Runs the durable job queue: at least once each, with backoff, and visible when a job fails for good."""
 
 import asyncio
-import contextlib
 import logging
 import random
 from collections.abc import Awaitable, Callable, Mapping
@@ -11,7 +10,7 @@ from typing import Annotated, Any
 import msgspec
 
 from domain import metrics
-from domain.background import report
+from domain.background import cancel_all, report
 from domain.errors import ApiError
 from domain.operations import Call, Empty, Request, operation
 from domain.paging import Cursors, Page, PageRequest
@@ -21,6 +20,7 @@ from storage.jobs import Job, JobStore
 log = logging.getLogger(__name__)
 
 JobHandler = Callable[[dict[str, Any]], Awaitable[None]]
+_GRACE_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class Worker:
         self._handlers = handlers
         self._policy = policy
         self._running: set[asyncio.Task[None]] = set()
+        self._stopping = False
 
     async def run(self) -> None:
-        """Work until cancelled. Jobs then get a moment to finish; the rest run again when their lease lapses."""
         try:
-            while True:
+            while not self._stopping:
                 if len(self._running) >= self._policy.concurrency:
                     await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
                 elif job := await self._next_job():
@@ -55,9 +55,16 @@ class Worker:
                     task.add_done_callback(self._running.discard)
                 else:
                     await asyncio.sleep(self._policy.poll_seconds)
+            if self._running:
+                await asyncio.wait(self._running)
         finally:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(asyncio.gather(*self._running), 3)
+            await cancel_all(self._running)
+
+    async def wind_down(self) -> None:
+        """Take no more jobs, and give those running a moment. The rest run again when their leases lapse."""
+        self._stopping = True
+        if self._running:
+            await asyncio.wait(self._running, timeout=_GRACE_SECONDS)
 
     async def _next_job(self) -> Job | None:
         try:
@@ -86,8 +93,7 @@ class Worker:
                 report(f"job {job.kind}", error)
             return "MongoDB was not answering" if is_outage(error) else type(error).__name__
         finally:
-            keeper.cancel()
-            await asyncio.wait([keeper])
+            await cancel_all([keeper])
         return None
 
     async def _keep_lease(self, job: Job) -> None:

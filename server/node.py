@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import AsyncIterator
 
 from domain.background import Background, report
@@ -53,6 +54,8 @@ from storage.presence import PresenceStore
 from storage.redis_link import RedisLink
 from storage.windows import SlidingWindows
 
+log = logging.getLogger(__name__)
+
 EVENTS = [CHAT_ENTRY, CHAT_MARKS, CHAT_STATE, CHAT_TYPING, PRESENCE, RESYNC]
 _SETTLE_SECONDS = 5
 
@@ -66,8 +69,8 @@ class Node:
         self.bus = Bus(redis)
         self.jobs = JobStore(mongo)
         self._background = Background()
-        self._worker = Background()  # apart, because it stops first
         self._job_handlers: dict[str, JobHandler] = {}
+        self._worker = Worker(self.jobs, self._job_handlers, JobPolicy())
         self._accounts, self._logins = AccountStore(mongo), LoginStore(mongo)
         self.sessions = Sessions(self._logins, self._background)
         self._limiter = RateLimiter(SlidingWindows(redis), enabled=settings.rate_limits)
@@ -104,12 +107,12 @@ class Node:
         reader = LogReader(stores.log, self._accounts, states)
         directory = Directory(states, reader, self.bus, self._background)
         fanout = Fanout(directory, states, self.bus)
-        log = ChatLog(stores, states, reader, fanout, self._background)
-        fanout.on_turn_wanted, fanout.on_turn_taken = log.appender.offer_turn, log.appender.end_turn
+        chat_log = ChatLog(stores, states, reader, fanout, self._background)
+        fanout.on_turn_wanted, fanout.on_turn_taken = chat_log.appender.offer_turn, chat_log.appender.end_turn
         unread = Unread(stores.log)
         presenter = Presenter(stores, reader, unread)
         directory.routes.on_deletion = DeletionNotices(directory, states, presenter, self._background).note
-        return ChatContext(stores, self._accounts, log, unread, presenter, fanout, self._cursors), directory
+        return ChatContext(stores, self._accounts, chat_log, unread, presenter, fanout, self._cursors), directory
 
     def _identity_subjects(self) -> list[object]:
         shared = self._accounts, self._logins, self.sessions, Passwords(), self._limiter
@@ -146,19 +149,22 @@ class Node:
         self.sessions.start()
         self._background.spawn(self._presence.run())
         if self.settings.worker:
-            self._worker.spawn(Worker(self.jobs, self._job_handlers, JobPolicy()).run())
+            self._background.spawn(self._worker.run())
 
     async def stop(self) -> None:
         """What cannot be finished in time is left to repair, as after a crash."""
         try:
             async with asyncio.timeout(_SETTLE_SECONDS):
-                await self._worker.stop()
+                await self._worker.wind_down()
                 await self._chats.log.drain()
                 await self._presence.publish_changes()
                 await self.bus.flush()
+        except TimeoutError:
+            log.warning("Stopped before everything was projected; repair will finish it")
         except Exception as error:
             report("stopping", error)
         await self._background.stop()
+        await self._chats.stores.log_writer.close()
         await self.bus.stop()
 
 

@@ -8,9 +8,9 @@ from pymongo.errors import (
     WriteConcernError,
 )
 
-# Server codes for "this member cannot serve now": shutting down, stepping down, interrupted,
-# or a router that cannot reach its shard.
-_OUTAGE_CODES = {6, 7, 64, 89, 91, 133, 134, 189, 262, 9001, 10107, 11600, 11601, 11602, 13435, 13436}
+# Server codes for "this member cannot serve now": shutting down, stepping down, interrupted, out of time,
+# wanting a new sign-in, or a router that cannot reach its shard.
+OUTAGE_CODES = {6, 7, 50, 64, 89, 91, 133, 134, 189, 262, 391, 9001, 10107, 11600, 11601, 11602, 13435, 13436}
 
 
 class StartupError(Exception):
@@ -31,11 +31,11 @@ def is_outage(error: BaseException) -> bool:
         return False
     if isinstance(error, BulkWriteError):
         codes = {failure["code"] for failure in error.details["writeErrors"]}
-        return error.timeout or bool(error.details["writeConcernErrors"] or codes & _OUTAGE_CODES)
+        return error.timeout or bool(error.details["writeConcernErrors"] or codes & OUTAGE_CODES)
     return (
         error.timeout
         or isinstance(error, ConnectionFailure | WriteConcernError)
         or error.has_error_label("TransientTransactionError")
         or error.has_error_label("UnknownTransactionCommitResult")
-        or (isinstance(error, OperationFailure) and error.code in _OUTAGE_CODES)
+        or (isinstance(error, OperationFailure) and error.code in OUTAGE_CODES)
     )

@@ -1,5 +1,6 @@
 """Builds Chats and Messages for their viewers, in a number of commands that does not depend on how many."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
@@ -52,10 +53,14 @@ class Presenter:
         now, states = clock.now(), states_of(views)
         if unread_counts is None:
             unread_counts = await self._unread.counts(views, now)
-        mentions = await self._unread.mentions(views, now)
         small = [chat_id for chat_id, state in states.items() if state.head.member_count <= MAX_MEMBERS_SHARING_MARKS]
-        lowest = {marks.chat_id: marks for marks in await self._stores.members.lowest_marks(small)}
-        previews, cards = await self._previews(views, states, now)
+        # Together, so that MongoDB works on one while this process decodes another.
+        (previews, cards), lowest_marks, mentions = await asyncio.gather(
+            self._previews(views, states, now),
+            self._stores.members.lowest_marks(small),
+            self._unread.mentions(views, now),
+        )
+        lowest = {marks.chat_id: marks for marks in lowest_marks}
         chats = []
         for view, unread_count, unread_mentions in zip(views, unread_counts, mentions, strict=True):
             head, standing, row = view.state.head, view.standing, view.row

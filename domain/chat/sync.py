@@ -1,5 +1,6 @@
 """Catching up: every entry after a client's positions, or an explicit reset."""
 
+import asyncio
 from typing import Annotated, Any
 
 import msgspec
@@ -15,9 +16,11 @@ from domain.operations import Call, Id, Request, Seq, operation
 from domain.paging import PAGE_BYTES, Cursor, Page, size_of, within_budget
 
 MAX_BEHIND = 10_000
-_CHATS_PER_PAGE = 500
+_CHATS_PER_PAGE = 350
 _ENTRIES_PER_CHAT = 500
-_ENTRIES_PER_PAGE = 1000
+# Estimates, so that little is read which the page's byte budget then leaves out.
+_USUAL_CHAT_BYTES = 1200
+_USUAL_ENTRY_BYTES = 600
 _LEFT_PER_PAGE = 2000
 
 
@@ -101,7 +104,7 @@ class Syncing:
         places: list[tuple[str, int]] = []
         for view in views:
             head = view.state.head
-            if len(places) >= _ENTRIES_PER_PAGE:
+            if len(starts) * _USUAL_CHAT_BYTES + len(places) * _USUAL_ENTRY_BYTES >= PAGE_BYTES:
                 break
             start: int | None = head.seq
             if head.id in request.chats:
@@ -111,10 +114,10 @@ class Syncing:
             if start is not None:
                 places += [(head.id, seq + 1) for seq in range(start, min(head.seq, start + _ENTRIES_PER_CHAT))]
         views = views[: len(starts)]
-        entries = await self._entries(places, views)
+        entries, chats = await asyncio.gather(self._entries(places, views), self._context.presenter.chats(views))
         synced: list[SyncedChat] = []
         budget = PAGE_BYTES
-        for chat in await self._context.presenter.chats(views):
+        for chat in chats:
             start, missed = starts[chat.chat_id], entries.get(chat.chat_id, [])
             budget -= size_of(chat) + (size_of(missed[0]) if missed else 0)
             if budget < 0 and synced:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import msgspec
 from pymongo import UpdateOne
-from pymongo.errors import BulkWriteError
+from pymongo.errors import WriteConcernError
 
 from storage.chat.records import Entry, entry_id
-from storage.errors import is_outage
+from storage.errors import OUTAGE_CODES
 from storage.mongo import DUPLICATE_KEY, WHOLE_RESULT, Document, Mongo, aggregate, find_all, find_one
+from storage.primary_line import PrimaryLine
 
 Place = tuple[str, int]  # chat and seq
 RetryKey = tuple[str, str, str]  # chat, sender and client_id
@@ -40,21 +41,32 @@ def _places(places: Collection[Place]) -> Document:
     }
 
 
-class LogStore:
+class LogWriter:
+    """One lane's connection."""
+
     def __init__(self, mongo: Mongo) -> None:
-        self._log = mongo.db.messages
+        self._line = PrimaryLine(mongo)
 
     async def append(self, entries: Sequence[Entry]) -> Appended:
         """An ordered insert, which stops at the first failure and so leaves no gap. Raises if unsure."""
-        try:
-            await self._log.insert_many(msgspec.to_builtins(entries, builtin_types=(datetime,)), ordered=True)
-        except BulkWriteError as error:
-            failures = error.details["writeErrors"]
-            if is_outage(error) or not failures:
-                raise
-            failure = failures[0]
+        documents = msgspec.to_builtins(entries, builtin_types=(datetime,))
+        reply = await self._line.write({"insert": "messages", "documents": documents, "ordered": True})
+        failure = reply.get("writeErrors", [None])[0]
+        # A write-concern error can come beside a duplicate key; the stored prefix may then yet be rolled back.
+        if doubt := reply.get("writeConcernError") or (failure and failure["code"] in OUTAGE_CODES and failure):
+            await self._line.close()
+            raise WriteConcernError(doubt.get("errmsg", ""), doubt.get("code"))
+        if failure:
             return Appended(failure["index"], None if failure["code"] == DUPLICATE_KEY else str(failure["code"]))
         return Appended(len(entries), None)
+
+    async def close(self) -> None:
+        await self._line.close()
+
+
+class LogStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._log = mongo.db.messages
 
     async def tails(self, heads: Mapping[str, int]) -> list[Entry]:
         """Every entry past each head, in order."""

@@ -19,7 +19,7 @@ from domain.chat.log.projector import Projector
 from domain.chat.log.reader import LogReader, Resolved
 from domain.chat.log.states import ChatStates, no_such_chat
 from domain.errors import unavailable
-from storage.chat.log import Appended, LogStore, RetryKey
+from storage.chat.log import Appended, LogStore, LogWriter, RetryKey
 from storage.chat.records import Entry, Kind, entry_id
 from storage.errors import is_outage
 
@@ -84,6 +84,7 @@ class Appender:
     def __init__(
         self,
         log: LogStore,
+        writer: LogWriter,
         states: ChatStates,
         reader: LogReader,
         lease: WriterLease,
@@ -92,6 +93,7 @@ class Appender:
         background: Background,
     ) -> None:
         self._log = log
+        self._writer = writer
         self._states = states
         self._reader = reader
         self._lease = lease
@@ -187,7 +189,7 @@ class Appender:
             entries = self._draft_batch(queues, stamp)
             if entries:
                 try:
-                    appended = await self._log.append(entries)
+                    appended = await self._writer.append(entries)
                 except BaseException:
                     self._lease.abandon()
                     raise

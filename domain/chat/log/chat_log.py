@@ -31,7 +31,9 @@ class ChatLog:
         self._background = background
         self._lease = WriterLease(stores.writers)
         self.projector = Projector(stores, states, self._lease, announcer)
-        self.appender = Appender(stores.log, states, reader, self._lease, self.projector, announcer, background)
+        self.appender = Appender(
+            stores.log, stores.log_writer, states, reader, self._lease, self.projector, announcer, background
+        )
         self._repairer = Repairer(stores.writers, states, self.projector, announcer)
 
     async def start(self) -> None:

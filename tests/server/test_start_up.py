@@ -1,0 +1,156 @@
+import asyncio
+import socket
+import stat
+from pathlib import Path
+
+import psutil
+import pytest
+from pymongo import MongoClient
+from pymongo.errors import OperationFailure
+
+from server import settings
+from storage.migrations import LATEST
+from tests.support import databases
+from tests.support.servers import Server, free_port, run_hubbub
+from tests.support.waiting import until
+
+
+def one_line(result):
+    assert result.returncode == 1 and result.stdout == ""
+    (line,) = result.stderr.splitlines()
+    return line
+
+
+def test_a_flag_beats_a_variable_beats_the_default():
+    assert settings.load({}, {}).port == 8080
+    assert settings.load({}, {"PORT": "1"}).port == 1
+    assert settings.load({}, {"PORT": "1", "HUBBUB_PORT": "2"}).port == 2
+    assert settings.load({"port": "3"}, {"PORT": "1", "HUBBUB_PORT": "2"}).port == 3
+
+
+@pytest.mark.parametrize("typed", ["off", "OFF", " Off\r", '"off"', "false", "0"])
+def test_a_setting_is_read_as_people_write_it(typed):
+    assert settings.load({}, {"HUBBUB_RATE_LIMITS": typed, "HUBBUB_MONGO_URL": ""}) == settings.Settings(
+        rate_limits=False
+    )
+
+
+def test_every_setting_is_documented():
+    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    assert [variable for variable in settings.VARIABLES if f"`{variable}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"HUBBUB_MONGO_URI": "mongodb://x"}, "HUBBUB_MONGO_URI is not a setting. Did you mean HUBBUB_MONGO_URL?"),
+        ({"HUBBUB_RATE_LIMITS": "of"}, "HUBBUB_RATE_LIMITS must be on or off"),
+        ({"PORT": "http"}, "PORT must be a whole number"),
+        ({"HUBBUB_CORS_ORIGINS": "example.com"}, "'example.com' is not one"),
+        ({"HUBBUB_TRUSTED_PROXIES": "proxy"}, "HUBBUB_TRUSTED_PROXIES takes addresses"),
+        ({"HUBBUB_ADMIN_KEY": "short"}, "at least 16 characters"),
+        ({"HUBBUB_MONGO_URL": "localhost:27017"}, "must start with mongodb://"),
+        ({"HUBBUB_MONGO_URL": "mongodb://127.0.0.1:1"}, "Set HUBBUB_SECRET"),
+        ({"HUBBUB_MONGOD": "/no/such/mongod"}, "not an executable file"),
+        ({"HUBBUB_MONGOD": "false"}, "mongod exited with status 1"),
+        ({"HUBBUB_DATA_DIR": "/dev/null/data"}, "Cannot use the data folder"),
+    ],
+)
+def test_a_wrong_setting_gets_one_line(tmp_path, variables, cause):
+    assert cause in one_line(run_hubbub("serve", cwd=tmp_path, **{"PORT": free_port()} | variables))
+
+
+def test_a_taken_port_gets_one_line(server, tmp_path):
+    assert f"Port {server.port} on 127.0.0.1 is already in use" in one_line(
+        run_hubbub("serve", "--port", server.port, cwd=tmp_path)
+    )
+
+
+def test_a_failed_download_gets_one_line(tmp_path):
+    variables = {"XDG_CACHE_HOME": tmp_path, "HUBBUB_CONDA_CHANNEL": (tmp_path / "no-channel").as_uri()}
+    line = one_line(run_hubbub("migrate", cwd=tmp_path, **variables))
+    assert "Could not download" in line and "HUBBUB_MONGOD" in line
+
+
+def test_an_unusable_mongodb_gets_one_line_without_its_password(tmp_path, variables):
+    standalone = databases.mongod(tmp_path).start()
+    try:
+        for url, cause in [
+            (f"mongodb://user:hunter2@127.0.0.1:{free_port()}", "Cannot reach MongoDB"),
+            (f"mongodb://127.0.0.1:{standalone.port}", "needs a replica set"),
+            (variables["HUBBUB_MONGO_URL"].replace("hubbub:", "hubbub:hunter2"), "Authentication failed"),
+            ("mongodb://user:hunter2@x@127.0.0.1", "not a usable MongoDB URL"),
+        ]:
+            line = one_line(run_hubbub("serve", "--port", free_port(), **variables | {"HUBBUB_MONGO_URL": url}))
+            assert cause in line and "hunter2" not in line
+    finally:
+        standalone.kill()
+
+
+def test_migrations_run_once_and_a_newer_database_is_refused(variables, launch):
+    serve = ["serve", "--port", free_port()]
+    assert "Run `hubbub migrate`" in one_line(run_hubbub(*serve, "--no-migrate", **variables))
+    assert "applied: 1" in run_hubbub("migrate", **variables).stdout
+    assert "applied: nothing" in run_hubbub("migrate", **variables).stdout
+    launch("--no-migrate").db.meta.update_one({"_id": "deployment"}, {"$set": {"version": LATEST + 1}})
+    for command in (serve, [*serve, "--no-migrate"], ["worker"], ["migrate"]):
+        assert "written by a newer Hubbub" in one_line(run_hubbub(*command, **variables))
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+async def test_the_embedded_databases_live_as_long_as_their_last_user(world, tmp_path):
+    data = tmp_path / "a folder with spaces"
+    server, worker = (Server(tmp_path, {}, ["--data-dir", data], command) for command in ("serve", "worker"))
+    try:
+        server.start()
+        assert (
+            server.url in server.output
+            and f"Data folder: {data}" in server.output
+            and f"{data}/admin-key" in server.output
+        )
+        assert {
+            stat.S_IMODE((data / name).stat().st_mode) for name in ("admin-key", "secret", "database-password")
+        } == {0o600}
+        admin = world.api(server, (data / "admin-key").read_text().strip())
+        ann = admin.signed_in(await admin.call("admin.user.create", username="ann"))
+        chat = await ann.group()
+        await ann.send(chat, "kept")
+
+        children = psutil.Process(server.process.pid).children(recursive=True)
+        listeners = [link.laddr for child in children for link in child.net_connections() if link.status == "LISTEN"]
+        assert [address.ip for address in listeners] == ["127.0.0.1"] * 2
+        mongo_port, redis_port = (
+            int((data / "run" / f"{name}.port").read_text()) for name in ("mongod", "redis-server")
+        )
+        with MongoClient("127.0.0.1", mongo_port, directConnection=True) as stranger, pytest.raises(OperationFailure):
+            stranger.hubbub.users.find_one()
+        with socket.create_connection(("127.0.0.1", redis_port)) as stranger:
+            stranger.sendall(b"PING\r\n")
+            assert stranger.recv(100).startswith(b"-NOAUTH")
+
+        worker.start()
+        assert server.stop() == 0 and all(map(is_running, children))
+        worker.kill()
+        await until(lambda: not any(map(is_running, children)), 40)
+
+        # It comes back with its data although its old port is taken, and again after its supervisor is killed.
+        async with await asyncio.start_server(lambda reader, writer: writer.close(), "127.0.0.1", mongo_port):
+            await asyncio.to_thread(server.start)
+        assert await ann.texts(chat) == ["kept"]
+        psutil.Process(server.process.pid).children()[0].kill()
+        server.kill()
+        server.start()
+        assert await ann.texts(chat) == ["kept"]
+        children = psutil.Process(server.process.pid).children(recursive=True)
+        assert server.stop() == 0 and not any(map(is_running, children))
+        assert server.errors == []
+    finally:
+        for process in (server, worker):
+            if process.process:
+                process.stop()
