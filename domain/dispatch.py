@@ -1,8 +1,9 @@
 """What every operation goes through on either transport: its rate limit and its idempotency key."""
 
-from collections.abc import Awaitable
+import asyncio
+from collections.abc import Coroutine
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -23,14 +24,16 @@ class Dispatcher:
         self._keys = keys
         self._signer = signer
 
-    def start(self, operation: Operation, call: Call, request: Request) -> Awaitable[Any]:
+    def start(
+        self, operation: Operation, call: Call, request: Request
+    ) -> asyncio.Future[Any] | Coroutine[Any, Any, Any]:
         """A future if the work is already queued in order, else a coroutine that has yet to run."""
         if not operation.pipelined:
             return self._run(operation, call, request)
         if self._limiter.enabled and operation.limit:
             call.allowance = self._limiter.take_locally(operation.limit, call.user_id)
             call.allowance.enforce()
-        return operation.handler(call, request)
+        return cast("asyncio.Future[Any] | Coroutine[Any, Any, Any]", operation.handler(call, request))
 
     async def _run(self, operation: Operation, call: Call, request: Request) -> Any:
         if self._limiter.enabled and operation.limit:

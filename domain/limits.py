@@ -59,7 +59,12 @@ class RateLimiter:
         self._full_at[key] = now + debt + (step if remaining >= 0 else 0)
         if len(self._full_at) > _MAX_BUCKETS:
             self._full_at = dict(list(self._full_at.items())[_MAX_BUCKETS // 2 :])
-        return Allowance(limit, max(remaining, -1), debt % step or step)
+        return Allowance(limit, max(remaining, -1), max(debt - limit.seconds + step, debt % step or step))
+
+    def charge(self, limit: Limit, subject: str, uses: int) -> None:
+        """Correct the count kept in this process, after a request has been let in."""
+        if (key := (limit.name, subject)) in self._full_at:
+            self._full_at[key] += uses * limit.seconds / limit.uses
 
     async def take(self, limit: Limit, subject: str, ticket: str = "") -> Allowance:
         if limit.shared:
@@ -91,5 +96,4 @@ class RateLimiter:
         try:
             await self._windows.give_back(f"{limit.name}:{subject}", ticket)
         except RedisDownError:
-            if (key := (limit.name, subject)) in self._full_at:
-                self._full_at[key] -= limit.seconds / limit.uses
+            self.charge(limit, subject, -1)

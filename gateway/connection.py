@@ -1,10 +1,11 @@
 """One Socket.IO connection: signing in, and running its events in order."""
 
 import asyncio
+import contextlib
 import re
 import secrets
 import time
-from collections.abc import Awaitable, Mapping
+from collections.abc import Coroutine, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,11 +30,16 @@ _MAX_IN_FLIGHT_BYTES = 128 * 1024
 # No operation starts while this much is unsent, so that replies alone never overflow the outbox.
 _BACKLOG_PAUSE_BYTES = 256 * 1024
 _BACKLOG_RECHECK_SECONDS = 0.02
+_IN_TRANSIT_SECONDS = 0.9  # just under the shortest `retry_after`
 
 _EVENT = re.compile(rb'42(?:/,)?(\d{0,16})\[\s*"([^"\\]{0,100})"\s*(?:,(.*))?\]\s*', re.DOTALL)
 _ACK_ID = re.compile(rb"42(?:/,)?(\d{1,16})(?!\d)")
 _CONNECT = re.compile(rb"40(/[\w/.-]{0,100})?(?:\?[^,]*)?,?(.*)", re.DOTALL)
 _DISCONNECT = frame(b"41")
+
+
+class _BehindRefusalError(ApiError):
+    pass
 
 
 class _Auth(msgspec.Struct):
@@ -54,7 +60,7 @@ class Services:
 
 
 class Connection:
-    """Operations run one at a time, in the order received, except that sends do not wait for their commit."""
+    """Operations run one at a time, in the order received, except that a send does not wait for earlier sends."""
 
     __slots__ = (
         "_address",
@@ -65,7 +71,9 @@ class Connection:
         "_in_flight_bytes",
         "_inbox",
         "_link",
+        "_refusal",
         "_room",
+        "_sends",
         "_services",
         "session",
     )
@@ -78,6 +86,8 @@ class Connection:
         self._inbox: list[bytes] = []
         self._busy = False
         self._in_flight = self._in_flight_bytes = 0  # received and not yet answered
+        self._sends: set[asyncio.Future[Any]] | None = None  # queued, and not yet answered
+        self._refusal: tuple[float, Problem] | None = None
         self._room: asyncio.Future[None] | None = None
         self._farewell: Problem | None = None  # set once no more operations are taken
         self._deadline: asyncio.TimerHandle | None = asyncio.get_running_loop().call_later(
@@ -146,7 +156,7 @@ class Connection:
             return
         self._done(len(packet))
         if ack := _ACK_ID.match(packet):
-            self._refuse(ack[1], "unknown", ApiError("invalid", "An event is a JSON array of a name and one object."))
+            self._refuse(ack[1], None, ApiError("invalid", "An event is a JSON array of a name and one object."))
         else:
             self._link.drop(None if packet.startswith(b"41") else "malformed packet")
 
@@ -159,24 +169,31 @@ class Connection:
                 raise ApiError("unauthenticated", "Connect with `auth: {token}` before sending events.")
             if operation is None:
                 raise ApiError("not_found", f"Sockets have no operation `{name.decode(errors='replace')}`.")
+            self._check_not_behind_refusal(operation)
             request = decode(b"{}" if body in (None, b"null") else body, operation.decoder)
             work = self._services.dispatcher.start(operation, Call(self.session, self._address), request)
         except Exception as error:
             self._done(size)
-            self._refuse(ack_id, operation.name if operation else "unknown", error)
+            self._refuse(ack_id, operation, error)
             return
         if isinstance(work, asyncio.Future):
+            self._sends = self._sends or set()
+            self._sends.add(work)
             work.add_done_callback(lambda done: self._answer(done, ack_id, operation, size, started))
         else:
             self._busy = True
             self._services.background.spawn(self._run_alone(work, ack_id, operation, size, started))
 
     async def _run_alone(
-        self, work: Awaitable[Any], ack_id: bytes, operation: Operation, size: int, started: float
+        self, work: Coroutine[Any, Any, Any], ack_id: bytes, operation: Operation, size: int, started: float
     ) -> None:
         done = asyncio.get_running_loop().create_future()
         try:
-            done.set_result(await work)
+            with contextlib.closing(work):
+                if self._sends:
+                    await asyncio.wait(self._sends)
+                    self._check_not_behind_refusal(operation)
+                done.set_result(await work)
         except Exception as error:
             done.set_exception(error)
         self._busy = False
@@ -185,19 +202,36 @@ class Connection:
     def _answer(
         self, done: asyncio.Future[Any], ack_id: bytes, operation: Operation, size: int, started: float
     ) -> None:
+        if self._sends:
+            self._sends.discard(done)
+            self._sends = self._sends or None
         if done.cancelled():
             return
         if error := done.exception():
-            self._refuse(ack_id, operation.name, error)
+            self._refuse(ack_id, operation, error)
         elif ack_id:
             self._link.outbox.push(ack_frame(ack_id, done.result()))
         self._services.timings[operation.name].observe(time.perf_counter() - started)
         self._done(size)
         self._work()
 
-    def _refuse(self, ack_id: bytes, name: str, error: BaseException) -> None:
+    def _check_not_behind_refusal(self, operation: Operation) -> None:
+        """What was already on its way when an operation was told to retry is refused too.
+
+        A send would otherwise overtake the retry, and in an outage each operation would wait out its own timeout.
+        """
+        if self._refusal:
+            until, problem = self._refusal
+            if time.monotonic() >= until:
+                self._refusal = None
+            elif _is_held_back(operation, problem):
+                raise _BehindRefusalError(problem.code, problem.message, wait=problem.retry_after)
+
+    def _refuse(self, ack_id: bytes, operation: Operation | None, error: BaseException) -> None:
         problem = problem_of(error)
-        metrics.OPERATION_ERRORS.labels(name, problem.code).inc()
+        metrics.OPERATION_ERRORS.labels(operation.name if operation else "unknown", problem.code).inc()
+        if operation and _is_held_back(operation, problem) and not isinstance(error, _BehindRefusalError):
+            self._refusal = time.monotonic() + _IN_TRANSIT_SECONDS, problem
         if ack_id:
             self._link.outbox.push(ack_frame(ack_id, ErrorBody(problem)))
 
@@ -240,6 +274,10 @@ class Connection:
         if self._deadline:
             self._deadline.cancel()
             self._deadline = None
+
+
+def _is_held_back(operation: Operation, problem: Problem) -> bool:
+    return problem.code == "unavailable" or (operation.pipelined and problem.code == "rate_limited")
 
 
 def _refusal_frame(namespace: bytes | None, problem: Problem) -> bytes:

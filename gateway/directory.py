@@ -33,7 +33,7 @@ class Finishable(Protocol):
 class Directory:
     def __init__(self, states: ChatStates, reader: LogReader, bus: Bus, background: Background) -> None:
         self.people: dict[str, Person] = {}
-        self.routes = Routes(self.people, reader, bus, background)
+        self.routes = Routes(self.people, states, reader, bus, background)
         self.on_presence: Callable[[str], None] = lambda user_id: None
         self._states = states
         self._bus = bus

@@ -11,9 +11,11 @@ from collections.abc import Callable, Iterable
 
 from domain import clock
 from domain.background import Background, report
+from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import LogReader, Resolved
+from domain.chat.log.states import ChatStates
 from domain.chat.render import render_entry, seqs_shown
-from domain.chat.wire import CHAT_ENTRY
+from domain.chat.wire import CHAT_ENTRY, ChatEntry
 from gateway.frames import event_frame
 from gateway.outbox import Outbox
 from storage.bus import Bus
@@ -23,6 +25,9 @@ _MAX_EARLY = 2000
 _MAX_WAITING = 200
 _CHATS_PER_FILL = 2000
 _RETRY_SECONDS = 0.5
+# A long gap is replayed at about 5 MB/s a chat, so that it does not overflow the sockets of its readers.
+_FILL_BYTES = 128 * 1024
+_FILL_PAUSE_SECONDS = 0.025
 
 
 def chat_topic(chat_id: str) -> str:
@@ -59,15 +64,19 @@ class Route:
 
 
 class Routes:
-    def __init__(self, people: dict[str, Person], reader: LogReader, bus: Bus, background: Background) -> None:
+    def __init__(
+        self, people: dict[str, Person], states: ChatStates, reader: LogReader, bus: Bus, background: Background
+    ) -> None:
         self.on_deletion: Callable[[Entry], None] = lambda entry: None
         self._people = people
+        self._states = states
         self._reader = reader
         self._bus = bus
         self._background = background
         self._routes: dict[str, Route] = {}
         self._stale: dict[str, None] = {}
         self._filling = False
+        self._unconfirmed: list[str] = []
 
     def get(self, chat_id: str) -> Route | None:
         return self._routes.get(chat_id)
@@ -75,7 +84,9 @@ class Routes:
     def open(self, chat_id: str, head: int) -> Route:
         route = self._routes[chat_id] = Route(chat_id, head)
         self._bus.subscribe(chat_topic(chat_id))
-        self._mark_stale(chat_id)  # for what is stored before the subscription holds
+        if not self._unconfirmed:
+            self._background.spawn(self._check_once_subscribed())
+        self._unconfirmed.append(chat_id)
         return route
 
     def add_reader(self, route: Route, person: Person, first_seq: int) -> None:
@@ -98,7 +109,8 @@ class Routes:
         for chat_id in self._routes:
             self._mark_stale(chat_id)
 
-    def deliver(self, chat_id: str, items: Iterable[Resolved]) -> None:
+    def deliver(self, chat_id: str, items: Iterable[Resolved], present: ChatState | None = None) -> None:
+        """`present` is the chat as read after the items, if some show messages as later entries made them."""
         route = self._routes.get(chat_id)
         if route is None:
             return
@@ -107,13 +119,13 @@ class Routes:
             seq = item.entry.seq
             if seq > route.head + 1:
                 route.early = route.early or {}
-                if len(route.early) < _MAX_EARLY:
+                if len(route.early) < _MAX_EARLY and not present:
                     route.early[seq] = item
                 self.reached(chat_id, seq)
             elif seq > route.head:
-                self._apply(route, item, shared)
+                self._apply(route, item, shared, present if present and item.is_ahead else None)
                 while route.early and (following := route.early.pop(route.head + 1, None)):
-                    self._apply(route, following, shared)
+                    self._apply(route, following, shared, None)
         _push_to_all(route, shared)
         if route.head >= route.wanted:
             route.early = None
@@ -135,7 +147,7 @@ class Routes:
             if user_id != except_user and person.first_seqs[chat_id] <= seq:
                 person.send(frames)
 
-    def _apply(self, route: Route, item: Resolved, shared: list[bytes]) -> None:
+    def _apply(self, route: Route, item: Resolved, shared: list[bytes], present: ChatState | None) -> None:
         entry = item.entry
         route.head = entry.seq
         if entry.kind == "members":
@@ -144,11 +156,11 @@ class Routes:
                 if (person := self._people.get(user_id)) and person.first_seqs.get(route.chat_id, 0) < entry.seq:
                     self.add_reader(route, person, entry.seq)
         shown = seqs_shown(item)
-        if route.latest_join <= shown[0]:
+        if route.latest_join <= shown[0] and not present:
             shared.append(event_frame(CHAT_ENTRY, render_entry(item, 0, clock.now())))
         else:
             _push_to_all(route, shared)
-            _push_variants(route, item, shown)
+            _push_variants(route, item, shown, present)
         if entry.removed:
             _push_to_all(route, shared)
             self._remove(route, entry)
@@ -166,6 +178,13 @@ class Routes:
         if not route.readers and route.head >= route.wanted:
             del self._routes[route.chat_id]
             self._bus.unsubscribe(chat_topic(route.chat_id))
+
+    async def _check_once_subscribed(self) -> None:
+        """For what was stored before a new route's subscription held."""
+        opened, self._unconfirmed = self._unconfirmed, []
+        await self._bus.subscribed()
+        for chat_id in opened:
+            self._mark_stale(chat_id)
 
     def _mark_stale(self, chat_id: str) -> None:
         self._stale[chat_id] = None
@@ -187,11 +206,19 @@ class Routes:
         self._filling = False
 
     async def _fill(self, chat_ids: list[str]) -> None:
-        await self._bus.subscribed()
         heads = {chat_id: route.head for chat_id in chat_ids if (route := self._routes.get(chat_id))}
-        for chat_id, items in itertools.groupby(await self._reader.after(heads), lambda item: item.entry.chat_id):
-            self.deliver(chat_id, items)
+        missed = await self._reader.after(heads)
+        revised = {item.entry.chat_id for item in missed if item.is_ahead}
+        present = await self._states.fresh(revised) if revised else {}
+        cut_short = False
+        for chat_id, group in itertools.groupby(missed, lambda item: item.entry.chat_id):
+            items = list(group)
+            fitting = 1 + bisect_left(list(itertools.accumulate(item.size for item in items)), _FILL_BYTES)
+            cut_short |= fitting < len(items)
+            self.deliver(chat_id, items[:fitting], present[chat_id] if chat_id in revised else None)
             self._stale[chat_id] = None  # there may be more
+        if cut_short:
+            await asyncio.sleep(_FILL_PAUSE_SECONDS)
 
 
 def _push_to_all(route: Route, shared: list[bytes]) -> None:
@@ -203,13 +230,17 @@ def _push_to_all(route: Route, shared: list[bytes]) -> None:
                 outbox.push(frames)
 
 
-def _push_variants(route: Route, item: Resolved, shown: list[int]) -> None:
-    """Newcomers must not see what the entry quotes or changes from before their time."""
+def _push_variants(route: Route, item: Resolved, shown: list[int], present: ChatState | None) -> None:
+    """Newcomers must not see what the entry refers to from before their time, nor leavers what became of it since."""
     variants: dict[int, bytes] = {}
-    for person in route.readers.values():
+    for user_id, person in route.readers.items():
         first_seq = person.first_seqs[route.chat_id]
-        if first_seq <= item.entry.seq:
-            hidden = bisect_left(shown, first_seq)
-            if hidden not in variants:
-                variants[hidden] = event_frame(CHAT_ENTRY, render_entry(item, first_seq, clock.now()))
-            person.send(variants[hidden])
+        if first_seq > item.entry.seq:
+            continue
+        if present and getattr(present.members.get(user_id), "first_seq", 0) != first_seq:
+            person.send(event_frame(CHAT_ENTRY, ChatEntry(chat_id=route.chat_id, seq=item.entry.seq, kind="skip")))
+            continue
+        hidden = bisect_left(shown, first_seq)
+        if hidden not in variants:
+            variants[hidden] = event_frame(CHAT_ENTRY, render_entry(item, first_seq, clock.now()))
+        person.send(variants[hidden])

@@ -112,7 +112,9 @@ class Node:
         unread = Unread(stores.log)
         presenter = Presenter(stores, reader, unread)
         directory.routes.on_deletion = DeletionNotices(directory, states, presenter, self._background).note
-        return ChatContext(stores, self._accounts, chat_log, unread, presenter, fanout, self._cursors), directory
+        return ChatContext(
+            stores, self._accounts, chat_log, unread, presenter, fanout, self._cursors, self._limiter
+        ), directory
 
     def _identity_subjects(self) -> list[object]:
         shared = self._accounts, self._logins, self.sessions, Passwords(), self._limiter
@@ -139,7 +141,7 @@ class Node:
             Changes(chats),
             marks,
             search,
-            TypingStatus(chats, self._limiter),
+            TypingStatus(chats),
             Syncing(chats, epoch),
         ]
 

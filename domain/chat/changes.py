@@ -9,19 +9,20 @@ from msgspec import Meta
 from domain import clock
 from domain.chat import rules
 from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState, is_gone
 from domain.chat.log.reader import Resolved
 from domain.chat.presenter import reaction_after
 from domain.chat.render import render_message
 from domain.chat.requests import MessageRef
-from domain.chat.sending import MESSAGES, checked_text
+from domain.chat.sending import MESSAGES, charge_for_length, checked_text
 from domain.chat.targets import StaleReadError, Target, read_target, until_fresh
 from domain.chat.wire import Message
 from domain.errors import ApiError
 from domain.identity.cards import UserCard, load_cards
 from domain.operations import Call, Id, operation
 from domain.paging import LongPageRequest, Page
-from storage.chat.records import Entry
+from storage.chat.records import Entry, GoneRun
 
 MAX_DISTINCT_REACTIONS = 50
 _EMOJI = regex.compile(r"(?=\p{Extended_Pictographic}|\p{Regional_Indicator}{2}|[#*0-9]\ufe0f?\u20e3)\X")
@@ -65,13 +66,21 @@ def _existing(target: Target, state: ChatState, change: Entry) -> Entry:
     return message
 
 
-def fill_deletion(change: Entry, state: ChatState, message: Entry, preceding: Entry | None) -> None:
-    """`preceding` is the newest message that existed before this one: the next preview."""
+async def preview_after(log: ChatLog, state: ChatState, message: Entry) -> Entry | None:
+    """The chat's newest message once this one is deleted. Unless this is the newest, nothing is read."""
+    if state.head.last_message_seq != message.seq:
+        return message
+    return await log.reader.newest_existing(state, message.previous_seq)
+
+
+def fill_deletion(change: Entry, state: ChatState, message: Entry, preview: Entry | None) -> None:
+    """`preview` comes from `preview_after`."""
     change.target_seq, change.target_sender_id, fields = message.seq, message.sender_id, dict[str, object]()
+    change.emptied = GoneRun(message.previous_seq, message.seq, message.ordinal)
     if state.head.last_message_seq == message.seq:
-        if preceding and state.current(preceding).deleted_at:
-            raise StaleReadError
-        fields["last_message_seq"] = preceding.seq if preceding else 0
+        if preview and (preview.seq == message.seq or state.current(preview).deleted_at):
+            raise StaleReadError  # other deletions have come between
+        fields["last_message_seq"] = preview.seq if preview else 0
     if message.seq in state.head.pinned_seqs:
         fields["pinned_seqs"] = [seq for seq in state.head.pinned_seqs if seq != message.seq]
     change.head = fields or None
@@ -86,6 +95,7 @@ class Changes:
     async def edit(self, call: Call, request: EditMessage) -> Message:
         """Replace the text of one's own message. The earlier text is not kept."""
         text = checked_text(request.text, optional=False)
+        charge_for_length(self._context, call.user_id, text)
 
         async def attempt() -> Message:
             target = await read_target(self._context, call.user_id, request.chat_id, request.message_id)
@@ -99,8 +109,7 @@ class Changes:
                 change.text = text
                 return target.changed_by(change, state) if _existing(target, state, change).text != text else None
 
-            size = len(request.text)
-            return _shown(target, *await self._log.change(request.chat_id, call.user_id, "edit", build, size=size))
+            return _shown(target, *await self._log.change(request.chat_id, call.user_id, "edit", build))
 
         return await until_fresh(attempt)
 
@@ -111,14 +120,14 @@ class Changes:
         async def attempt() -> Message:
             target = await read_target(self._context, call.user_id, request.chat_id, request.message_id)
             rules.may_delete(target.view.state, call.user_id, target.row)
-            preceding = await self._log.reader.newest_existing(target.view.state, target.row.previous_seq)
+            preview = await preview_after(self._log, target.view.state, target.row)
 
             def build(state: ChatState, change: Entry) -> Resolved | None:
                 message = target.as_of(state)
                 rules.may_delete(state, call.user_id, message)
                 if message.deleted_at:
                     return None
-                fill_deletion(change, state, message, preceding)
+                fill_deletion(change, state, message, preview)
                 return target.changed_by(change, state)
 
             return _shown(target, *await self._log.change(request.chat_id, call.user_id, "delete", build))
@@ -176,8 +185,7 @@ class Changes:
                 raise ApiError("invalid", f"A message holds at most {MAX_DISTINCT_REACTIONS} different emoji.", "emoji")
             return target.changed_by(change, state)
 
-        size = len(target.row.text or "")
-        message = _shown(target, *await self._log.change(request.chat_id, user_id, "reaction", build, size=size))
+        message = _shown(target, *await self._log.change(request.chat_id, user_id, "reaction", build))
         message.my_reaction = emoji
         return message
 

@@ -5,6 +5,7 @@ from domain.chat.log.chat_log import ChatLog
 from domain.chat.presenter import Presenter
 from domain.chat.unread import Unread
 from domain.chat.wire import Chat
+from domain.limits import RateLimiter
 from domain.paging import Cursors
 from storage.chat.stores import ChatStores
 from storage.identity.accounts import AccountStore
@@ -21,6 +22,7 @@ class ChatContext:
     presenter: Presenter
     announcer: Announcer
     cursors: Cursors
+    limiter: RateLimiter
 
     async def chat(self, user_id: str, chat_id: str) -> Chat:
         return (await self.presenter.chats([await self.log.states.view(user_id, chat_id)]))[0]

@@ -224,7 +224,7 @@ class Membership:
 
         while True:
             try:
-                _, state = await self._log.change(chat_id, call.user_id, "members", build, key, size=256 * len(cards))
+                _, state = await self._log.change(chat_id, call.user_id, "members", build, key)
             except _NeedsCardError as needed:
                 cards |= await self._existing(list(needed.user_ids), "user_id")
             else:

@@ -4,7 +4,7 @@ The index only proposes. Each hit is read again and checked for access and again
 so a lagging index never shows what was deleted, edited away or sent before the viewer joined.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
 from domain import clock, terms
@@ -23,6 +23,7 @@ Position = tuple[datetime, str]
 _NEWEST: Position = datetime(9000, 1, 1, tzinfo=UTC), ""
 # Hits must be sorted by time, so a common word is looked for in recent messages before all of them.
 _WINDOWS = timedelta(days=1), timedelta(days=30), None
+_TERMS_PER_COMMAND = 10_000
 _MAX_PREFIXES = 8
 _MAX_ROUNDS = 5  # of refilling a page whose hits turn out to be hidden
 
@@ -32,6 +33,20 @@ class SearchMessages(LongPageRequest, kw_only=True):
     chat_id: Id | None = None
 
 
+def _indexed(messages: Iterable[Entry]) -> Iterator[list[Indexed]]:
+    """In portions small enough that neither the event loop nor a command is held for long."""
+    rows, size = [], 0
+    for message in messages:
+        found = terms.terms_of(message.text or "")
+        rows.append(Indexed(message.id, message.chat_id, message.created_at, found, message.updated_seq))
+        size += len(found)
+        if size >= _TERMS_PER_COMMAND:
+            yield rows
+            rows, size = [], 0
+    if rows:
+        yield rows
+
+
 class Search:
     def __init__(self, context: ChatContext) -> None:
         self._context = context
@@ -39,20 +54,11 @@ class Search:
 
     async def index(self, entries: Sequence[Entry]) -> None:
         """Follows the projection, which has revised message rows by now."""
-        await self._index.add(
-            [
-                Indexed(entry.id, entry.chat_id, entry.created_at, terms.terms_of(entry.text or ""))
-                for entry in entries
-                if entry.kind == "message"
-            ]
-        )
+        for rows in _indexed(entry for entry in entries if entry.kind == "message"):
+            await self._index.add(rows)
         changed = {(entry.chat_id, entry.target_seq) for entry in entries if entry.kind in ("edit", "delete")}
-        await self._index.replace(
-            [
-                Indexed(row.id, row.chat_id, row.created_at, terms.terms_of(row.text or ""), row.updated_seq)
-                for row in await self._context.stores.log.at(changed)
-            ]
-        )
+        for rows in _indexed(await self._context.stores.log.at(changed)):
+            await self._index.replace(rows)
 
     @operation("message.search", "GET /messages/search", limit=SEARCHES)
     async def search(self, call: Call, request: SearchMessages) -> MessagePage:

@@ -1,6 +1,7 @@
 """Sending and forwarding messages."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable
 from datetime import timedelta
 from typing import Annotated, Any
@@ -30,6 +31,7 @@ MAX_TEXT = 16_000
 MAX_CUSTOM_BYTES = 16 * 1024
 MAX_MENTIONS = 100
 MESSAGES = Limit("messages", 1200, 60)
+_CHARACTERS_PER_USE = 1000
 
 
 class NewMessage(ChatRef, kw_only=True):
@@ -69,6 +71,12 @@ def checked_text(text: str | None, *, optional: bool, field: str = "text") -> st
         return None
     check_length(text, MAX_TEXT, field)
     return text
+
+
+def charge_for_length(context: ChatContext, user_id: str, text: str | None) -> None:
+    """A long text costs as much to deliver and index as many short ones."""
+    if text and len(text) >= _CHARACTERS_PER_USE:
+        context.limiter.charge(MESSAGES, user_id, len(text) // _CHARACTERS_PER_USE)
 
 
 def _checked_custom(custom: dict[str, Any] | None) -> str | None:
@@ -136,7 +144,8 @@ class Sending:
     async def _then_mark_read(self, call: Call, sending: Awaitable[Message], read_seq: int) -> Message:
         message = await sending
         if read_seq:
-            await self._marks.read_up_to(call.user_id, message.chat_id, read_seq)
+            with contextlib.suppress(ApiError):  # the message is stored, even if its sender has since left
+                await self._marks.read_up_to(call.user_id, message.chat_id, read_seq)
         return message
 
     def _append(self, call: Call, request: NewMessage, content: _Content) -> asyncio.Future[Message]:
@@ -176,5 +185,5 @@ class Sending:
                 return render_message(resolved, resolved.entry.seq, clock.now())
             return render_message(resolved, standing.first_seq, clock.now())
 
-        size = len(content.text or "") + len(content.custom or "") + 512
-        return self._appender.submit(Append((request.chat_id, sender_id, client_id), "message", build, answer, size))
+        charge_for_length(self._context, sender_id, content.text)
+        return self._appender.submit(Append((request.chat_id, sender_id, client_id), "message", build, answer))

@@ -7,7 +7,7 @@ from domain.chat.context import ChatContext
 from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS
 from domain.chat.requests import ChatRef
 from domain.identity.cards import UserCard
-from domain.limits import Limit, RateLimiter
+from domain.limits import Limit
 from domain.operations import Call, Empty, Event, operation
 
 TYPING = Limit("typing notices", 600, 60)
@@ -31,9 +31,8 @@ CHAT_TYPING = Event(
 
 
 class TypingStatus:
-    def __init__(self, context: ChatContext, limiter: RateLimiter) -> None:
+    def __init__(self, context: ChatContext) -> None:
         self._context = context
-        self._limiter = limiter
 
     @operation("chat.typing", "POST /chats/{chat_id}/typing", limit=TYPING)
     async def set_typing(self, call: Call, request: SetTyping) -> Empty:
@@ -43,7 +42,7 @@ class TypingStatus:
         head = state.head
         if (
             head.member_count <= MAX_MEMBERS_SHARING_MARKS
-            or self._limiter.take_locally(_IN_A_LARGE_GROUP, head.id).remaining >= 0
+            or self._context.limiter.take_locally(_IN_A_LARGE_GROUP, head.id).remaining >= 0
         ):
             payload = Typing(head.id, call.session.card, request.typing)
             self._context.announcer.to_chat(head.id, head.seq, CHAT_TYPING, payload, except_user=call.user_id)

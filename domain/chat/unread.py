@@ -9,19 +9,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from domain.chat.log.fold import ChatState
+from domain.chat.log.fold import ChatState, gone_run_around
 from domain.chat.log.states import View
-from storage.chat.log import LogStore, Span
+from storage.chat.log import GoneCount, LogStore, Span
 from storage.chat.records import Entry
 
 
-def _spans(views: Iterable[View]) -> list[Span]:
-    """For each chat, what any of these viewers has yet to read."""
+def _spans(marks: Iterable[tuple[ChatState, int]]) -> list[Span]:
+    """For each chat, what lies past the lowest of its marks."""
     spans: dict[str, Span] = {}
-    for view in views:
-        head = view.state.head
-        if head.id not in spans or view.read_seq < spans[head.id][1]:
-            spans[head.id] = head.id, view.read_seq, head.seq
+    for state, mark in marks:
+        if state.head.id not in spans or mark < spans[state.head.id][1]:
+            spans[state.head.id] = state.head.id, mark, state.head.seq
     return list(spans.values())
 
 
@@ -33,11 +32,14 @@ def _count_after(seqs: list[int], seq: int) -> int:
     return len(seqs) - bisect_right(seqs, seq)
 
 
-def _sent_by_others(view: View) -> int:
-    """Past the read mark, deleted or not."""
-    standing = view.standing
+def _sent_by_others(view: View) -> tuple[int, int]:
+    """A seq before which nothing is unread, and how many messages others have sent since, deleted or not."""
+    head, standing = view.state.head, view.standing
+    run = gone_run_around(head, view.read_seq + 1) if head.gone_runs else None
+    if run and standing.last_sent_seq <= run.until_seq:  # someone who never reads a disappearing chat
+        return run.until_seq, head.ordinal - run.until_ordinal
     read = view.row.read_others if view.row.read_seq >= standing.first_seq else 0
-    return view.state.head.ordinal - standing.join_ordinal - standing.sent_count - read
+    return view.read_seq, head.ordinal - standing.join_ordinal - standing.sent_count - read
 
 
 class Unread:
@@ -45,25 +47,35 @@ class Unread:
         self._log = log
 
     async def counts(self, views: Sequence[View], now: datetime) -> list[int]:
-        counts = [_sent_by_others(view) for view in views]
+        sent = [_sent_by_others(view) for view in views]
         affected = {
-            at: view for at, view in enumerate(views) if counts[at] and view.state.head.last_gone_seq > view.read_seq
+            at: (view, mark)
+            for at, (view, (mark, count)) in enumerate(zip(views, sent, strict=True))
+            if count and view.state.head.last_gone_seq > mark
         }
-        gone: dict[tuple[str, str | None], set[int]] = defaultdict(set)  # by chat and sender; None for anyone
-        found = await self._log.gone(_spans(affected.values()), now)
-        for chat_id, state in {view.row.chat_id: view.state for view in affected.values()}.items():
-            found += [
-                (chat_id, change.target_sender_id or "", [change.target_seq])
-                for change in _unprojected_deletions(state)
-            ]
-        for chat_id, sender_id, seqs in found:
-            gone[chat_id, sender_id].update(seqs)
-            gone[chat_id, None].update(seqs)
-        ordered = {key: sorted(seqs) for key, seqs in gone.items()}
-        for at, view in affected.items():
-            anyones, own = (ordered.get((view.row.chat_id, sender), []) for sender in (None, view.row.user_id))
-            counts[at] -= _count_after(anyones, view.read_seq) - _count_after(own, view.read_seq)
+        gone = await self._gone(list(affected.values()), now)
+        counts = [count for _, count in sent]
+        for at, (view, mark) in affected.items():
+            past_mark = (row for row in gone[view.row.chat_id] if row.mark is None or row.mark >= mark)
+            counts[at] -= sum(row.total for row in past_mark if row.sender_id != view.row.user_id)
         return counts
+
+    async def _gone(self, marked: list[tuple[View, int]], now: datetime) -> dict[str, list[GoneCount]]:
+        states = {view.row.chat_id: view.state for view, _ in marked}
+        recent = {chat_id: _unprojected_deletions(state) for chat_id, state in states.items()}
+        gone = {
+            chat_id: [GoneCount(chat_id, change.target_sender_id, change.target_seq - 1, 1) for change in changes]
+            for chat_id, changes in recent.items()
+        }
+        for row in await self._log.count_gone(
+            _spans((view.state, mark) for view, mark in marked),
+            list({mark for _, mark in marked}) if len(marked) > len(states) else [],  # only if viewers share a chat
+            {chat_id: [change.target_seq for change in changes] for chat_id, changes in recent.items()},
+            list({view.row.user_id for view, _ in marked}),
+            now,
+        ):
+            gone[row.chat_id].append(row)
+        return gone
 
     async def mentions(self, views: Sequence[View], now: datetime) -> list[int]:
         affected = [view for view in views if view.state.head.last_mention_seq > view.read_seq]
@@ -75,7 +87,9 @@ class Unread:
         }
         mentioning: dict[tuple[str, str], list[int]] = defaultdict(list)
         user_ids = list({view.row.user_id for view in affected})
-        for (chat_id, seq), mention_ids in sorted(await self._log.mentions(_spans(affected), user_ids, now)):
+        for (chat_id, seq), mention_ids in sorted(
+            await self._log.mentions(_spans((view.state, view.read_seq) for view in affected), user_ids, now)
+        ):
             for user_id in () if (chat_id, seq) in deleted else mention_ids:
                 mentioning[chat_id, user_id].append(seq)
         return [_count_after(mentioning.get((view.row.chat_id, view.row.user_id), []), view.read_seq) for view in views]

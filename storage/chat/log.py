@@ -22,7 +22,13 @@ _END = 16**10 - 1
 _BY_ID = [("_id", 1)]
 # Planning a query costs about as much for each range as looking up 30 ids does.
 _RANGES_WITHOUT_PROBE = 4
-_SEQS_PER_GROUP = 100_000  # keeps a `$push` far below the document size limit
+
+
+class GoneCount(NamedTuple):
+    chat_id: str
+    sender_id: str | None  # None for everyone who was not asked about
+    mark: int | None  # the highest of the given marks that these messages lie past
+    total: int
 
 
 class Appended(NamedTuple):
@@ -116,25 +122,34 @@ class LogStore:
         order = [("created_at", -1), ("_id", -1)]
         return await find_all(self._log, query, Entry, hint="sent", sort=order, limit=limit)
 
-    async def gone(self, spans: Collection[Span], now: datetime) -> list[tuple[str, str, list[int]]]:
-        """The deleted and expired messages in the spans, as (chat, sender, seqs), from the index alone."""
+    async def count_gone(
+        self,
+        spans: Collection[Span],
+        marks: list[int],
+        skipped: Mapping[str, list[int]],
+        user_ids: list[str],
+        now: datetime,
+    ) -> list[GoneCount]:
+        """Counts the deleted and expired messages in the spans, but for those `skipped`, from the index alone."""
         if not spans:
             return []
         branches = [
-            {"chat_id": chat_id, "seq": {"$gt": after, "$lte": until}, "gone_at": {"$lte": now}}
+            {
+                "chat_id": chat_id,
+                "seq": {"$gt": after, "$lte": until, "$nin": skipped[chat_id]},
+                "gone_at": {"$lte": now},
+            }
             for chat_id, after, until in spans
         ]
         group = {
-            "chat": "$chat_id",
-            "sender": "$sender_id",
-            "part": {"$floor": {"$divide": ["$seq", _SEQS_PER_GROUP]}},
+            "chat_id": "$chat_id",
+            "sender_id": {"$cond": [{"$in": ["$sender_id", {"$literal": user_ids}]}, "$sender_id", None]},
+            "mark": {"$max": {"$filter": {"input": marks, "cond": {"$lt": ["$$this", "$seq"]}}}},
         }
-        pipeline: list[Document] = [
-            {"$match": {"$or": branches}},
-            {"$group": {"_id": group, "seqs": {"$push": "$seq"}}},
+        pipeline: list[Document] = [{"$match": {"$or": branches}}, {"$group": {"_id": group, "total": {"$sum": 1}}}]
+        return [
+            GoneCount(**row["_id"], total=row["total"]) for row in await aggregate(self._log, pipeline, hint="gone")
         ]
-        rows = await aggregate(self._log, pipeline, hint="gone")
-        return [(row["_id"]["chat"], row["_id"]["sender"], row["seqs"]) for row in rows]
 
     async def mentions(
         self, spans: Collection[Span], user_ids: list[str], now: datetime

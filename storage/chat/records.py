@@ -1,7 +1,7 @@
 """The stored shapes of a chat: its log entries, and what is projected from them."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -26,6 +26,14 @@ def seq_in(chat_id: str, message_id: str) -> int | None:
     except ValueError:
         return None
     return seq if seq > 0 and entry_id(chat_id, seq) == message_id else None
+
+
+class GoneRun(NamedTuple):
+    """A stretch of the log in which every message is deleted."""
+
+    after_seq: int
+    until_seq: int
+    until_ordinal: int
 
 
 class Entry(msgspec.Struct, omit_defaults=True, gc=False):
@@ -59,6 +67,7 @@ class Entry(msgspec.Struct, omit_defaults=True, gc=False):
     # An edit, deletion or reaction.
     target_seq: int = 0
     target_sender_id: str | None = None
+    emptied: GoneRun | None = None  # a deletion's target, and the tombstones just before it
     emoji: str | None = None
 
     # A change of members or settings.
@@ -82,6 +91,7 @@ class Head(msgspec.Struct, gc=False):
     member_count: int = 0
     last_message_seq: int = 0
     last_gone_seq: int = 0  # no later message is deleted or expiring
+    gone_runs: tuple[GoneRun, ...] = ()  # the longest few, so that reads can step over expired history
     last_mention_seq: int = 0
     title: str | None = None
     admins_only: bool = False

@@ -172,3 +172,17 @@ async def test_disappearing_messages_are_hidden_on_time_and_scrubbed_by_a_worker
     await until(lambda: not stored_anywhere(server.db, secret) and not server.db.jobs.count_documents({}))
     await assert_hidden()
     await client.assert_equals_fresh_read()
+
+
+async def test_each_connected_member_is_told_their_own_count_after_a_deletion(api, ann):
+    readers = await api.new_users(4)
+    chat = await ann.group(*readers)
+    messages = [await sender.send(chat) for sender in (ann, readers[0], ann, readers[1], ann, ann)]
+    for reader, seq in zip(readers, (1, 3, 4, 6), strict=True):
+        await reader.call("chat.read", chat_id=chat, seq=seq)
+    for message in messages[1:3]:
+        await ann.on(message, "message.delete")
+    await projected(api.server.db, chat)
+    sockets = [await reader.connect() for reader in readers]
+    await ann.on(messages[-1], "message.delete")
+    assert [(await socket.expect("chat.state"))["unread_count"] for socket in sockets] == [3, 1, 2, 0]

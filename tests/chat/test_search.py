@@ -1,3 +1,5 @@
+import asyncio
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -64,3 +66,17 @@ async def test_search_follows_edits_and_reaches_old_messages(ann, bob, server):
     assert await found(bob, "apple") == ["apple pie"]
     await projected(server.db, chat)
     assert await found(bob, "pear") == ["pear tart"]
+
+
+async def test_a_flood_of_the_longest_texts_delays_only_its_own_chats_index(world, launch):
+    server = launch()
+    ann, bob = await world.api(server).new_users(2)
+    flooded, quiet, socket = await ann.group(), await bob.group(), await ann.via(checked=False).connect()
+    choose, han = random.Random(1), [chr(code) for code in range(0x4E00, 0x9FA0)]
+    texts = ["".join(choose.choices(han, k=16_000)) for _ in range(40)]
+    await asyncio.gather(*(socket.send(flooded, text) for text in texts))
+    await bob.send(quiet, "needle")
+    await projected(server.db, quiet)
+    assert server.db.chats.find_one({"_id": flooded})["projected_seq"] < 41
+    await projected(server.db, flooded, 90)
+    assert await found(ann, texts[-1][-6:]) == texts[-1:]

@@ -31,9 +31,9 @@ async def test_a_retry_never_doubles_a_message(ann, bob, other_node):
 
 async def test_a_retry_after_removal_still_learns_that_it_was_stored(ann, bob):
     chat = await ann.group(bob)
-    first = await bob.send(chat, client_id="k")
+    first = await bob.send(chat, client_id="k", read_seq=1)
     await ann.call("chat.member.remove", chat_id=chat, user_id=bob.id)
-    assert await bob.send(chat, client_id="k") == first
+    assert await bob.send(chat, client_id="k", read_seq=1) == first
 
 
 async def test_one_sockets_sends_keep_their_order_without_waiting_for_acks(ann, bob):
@@ -150,3 +150,10 @@ async def test_own_sent_messages_span_the_chats_one_is_in(ann, bob):
     await bob.on(sent[0], "message.delete")
     listed = await bob.pages("message.sent.list", "messages", limit=2)
     assert listed == sorted(sent[1:], key=lambda message: -message["seq"])
+
+
+async def test_a_read_on_a_socket_sees_the_send_emitted_just_before_it(ann):
+    chat, socket = await ann.group(), await ann.connect()
+    for _ in range(10):
+        message, page = await asyncio.gather(socket.send(chat), socket.call("message.list", chat_id=chat, limit=1))
+        assert page["messages"] == [message]

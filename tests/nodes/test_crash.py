@@ -88,16 +88,21 @@ async def test_a_node_cut_off_from_redis_neither_leaks_nor_loses(world, launch, 
     await removed.send(chat, "cached on the deaf node")
 
     cable.plugged = False
+    harmless = await ann.send(chat, "harmless")
+    for _ in range(60):  # a gap far larger than a socket's backlog
+        await ann.send(chat, "😀" * 16_000)
     await ann.call("chat.member.remove", chat_id=chat, user_id=bob.id)
+    await ann.on(harmless, "message.edit", text="written after the removal")
     assert await code_of(removed.send(chat)) == "not_found"
     await eve.via(deaf).call("chat.typing", chat_id=chat)
     after = await eve.via(deaf).send(chat, "after")
     await staying.socket.entry(chat, after["seq"])
     await removed.marker(eve.via(deaf))
-    assert removed.seqs(chat) == [2, 3] and removed.received("chat.typing") == []
+    assert removed.seqs(chat) == list(range(2, 65)) and removed.received("chat.typing") == []
+    assert "after" not in str(removed.events)
 
     await bob.call("auth.logout")
-    await until(lambda: removed.closed, 5)
+    await until(lambda: removed.closed, 2)
     await ann.send(chat, "unheard for now")
     await ann.group(eve)
     cable.plugged = True

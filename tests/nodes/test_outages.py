@@ -58,6 +58,7 @@ async def test_redis_restarted_empty(world, redis, launch):
     await busy.clients[0].socket.entry(busy.group, local["seq"])
     unheard = await here.group(there)
     await here.send(unheard, "made during the outage")
+    await progress(busy.senders, 24)  # long enough for the nodes to give up publishing it
     assert not any(sender.retries for sender in busy.senders)
 
     await asyncio.to_thread(redis.start)
@@ -113,6 +114,8 @@ async def test_a_step_down_and_then_a_forced_rollback(world, replica_set, launch
         return replica_set.count(member, "messages")
 
     await until(lambda: count_on(old) > max(map(count_on, secondaries)) and all(s.retries for s in busy.senders), 30)
+    visible = (await busy.users[2].chat(busy.group))["head_seq"]
+    assert visible <= max(replica_set.count(member, "messages", chat_id=busy.group) for member in secondaries)
     rollbacks = replica_set.command(old, "replSetGetRBID")["rbid"]
     old.freeze()
     for member in secondaries:
@@ -126,3 +129,26 @@ async def test_a_step_down_and_then_a_forced_rollback(world, replica_set, launch
     await asyncio.to_thread(replica_set.wait_until_healthy)
     assert replica_set.command(old, "replSetGetRBID")["rbid"] > rollbacks
     await busy.verify()
+
+
+@pytest.mark.parametrize("replica_set", [1], indirect=True)
+async def test_an_outage_does_not_reorder_a_steady_stream_of_sends(world, replica_set, launch):
+    ann = await world.api(launch(HUBBUB_MONGO_URL=replica_set.url)).new_user()
+    chat, socket, (member,) = await ann.group(), await ann.connect(), replica_set.members
+    await socket.send(chat, "0")
+    member.kill()
+
+    def send(number):
+        return asyncio.create_task(socket.send(chat, str(number), client_id=str(number)))
+
+    sends = [send(1)]
+    while not sends[0].done():
+        await asyncio.wait(sends[:1], timeout=0.4)
+        sends.append(send(len(sends) + 1))  # the last was on its way when the first was refused
+    await asyncio.to_thread(member.start)
+    assert {await code_of(attempt) for attempt in sends} == {"unavailable"}
+
+    await asyncio.to_thread(replica_set.wait_until_healthy)
+    await asyncio.sleep(1)  # `retry_after`
+    await asyncio.gather(*(send(number + 1) for number in range(len(sends))))
+    assert await ann.texts(chat) == [str(number) for number in range(len(sends) + 1)]

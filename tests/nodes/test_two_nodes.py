@@ -46,18 +46,26 @@ async def test_a_revoked_login_ends_on_the_other_node(ann, other_node):
     there = ann.via(other_node)
     socket = await there.connect()
     await ann.call("auth.logout")
-    await until(lambda: socket.closed, 5)
+    await until(lambda: socket.closed, 2)
     assert await code_of(there.call("chat.list")) == "unauthenticated"
 
 
-async def test_two_nodes_saturating_one_chat_both_get_turns(api, server, other_node):
-    users = await api.new_users(8)
-    chat = await users[0].group(*users[1:])
-    senders = [Sender(user, chat, [(server, other_node)[at % 2]], pause=0) for at, user in enumerate(users)]
-    await progress(senders, 60)
-    await audit(server.db, senders)
-    counts = [len(sender.acknowledged) for sender in senders]
-    assert max(counts) < 4 * min(counts)
+async def test_a_node_gets_its_turns_in_a_chat_that_another_saturates(ann, bob, other_node):
+    chat = await ann.group(bob)
+    flooder, other = await ann.via(checked=False).connect(), await bob.via(other_node, checked=False).connect()
+    flooding, collisions = True, "hubbub_log_collisions_total"
+
+    async def flood():
+        while flooding:
+            await flooder.send(chat)
+
+    floods = asyncio.gather(*(flood() for _ in range(100)))
+    before = await ann.world.metric(other_node, collisions)
+    for _ in range(40):
+        await other.send(chat)
+    flooding = False
+    await floods
+    assert 0 < await ann.world.metric(other_node, collisions) - before <= 40 * 5
 
 
 async def test_a_stalled_reader_on_one_node_holds_up_nobody_under_load(world, launch):
@@ -65,6 +73,9 @@ async def test_a_stalled_reader_on_one_node_holds_up_nobody_under_load(world, la
     ann, bob, *others = await world.api(nodes[0]).new_users(6)
     chat = await ann.group(bob, *others)
     healthy = await ReferenceClient(others[0].via(checked=False)).connect(nodes[1])
+    stalled = await ReferenceClient(bob.via(checked=False)).connect()
+    await stalled.assert_equals_fresh_read()
+    await stalled.disconnect()
     senders = [Sender(user, chat, [nodes[at % 2]]) for at, user in enumerate(others)]
     with stalled_reader(bob.via(nodes[1])):
         for _ in range(400):
@@ -76,7 +87,7 @@ async def test_a_stalled_reader_on_one_node_holds_up_nobody_under_load(world, la
     await audit(nodes[0].db, senders)
     assert not any(sender.retries for sender in senders)
     await healthy.assert_equals_fresh_read()
-    await (await ReferenceClient(bob.via(checked=False)).connect()).assert_equals_fresh_read()
+    await (await stalled.connect()).assert_equals_fresh_read()
 
 
 async def test_several_processes_on_one_port_act_as_one_server(world, launch):

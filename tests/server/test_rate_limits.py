@@ -52,3 +52,11 @@ async def test_guesses_are_throttled_without_redis_and_despite_forged_addresses(
     assert await api.raw("GET", "/readyz") == (200, {"status": "ready", "redis": "down"})
     codes = [await code_of(guess(api, "nobody", address=f"192.0.2.{n}")) for n in range(11)]
     assert codes == ["unauthenticated"] * 10 + ["rate_limited"]
+
+
+async def test_a_long_text_counts_as_many_messages(world, launch):
+    ann = await world.api(launch(HUBBUB_RATE_LIMITS="on")).new_user()
+    chat, socket = await ann.group(), await ann.via(checked=False).connect()
+    outcomes = await asyncio.gather(*(socket.send(chat, "x" * 16_000) for _ in range(150)), return_exceptions=True)
+    stored = [isinstance(outcome, dict) for outcome in outcomes]
+    assert 70 <= sum(stored) < 100 and all(stored[:70])

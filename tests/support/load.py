@@ -12,7 +12,7 @@ _FIELDS = {"_id": 0, "seq": 1, "kind": 1, "client_id": 1, "sender_id": 1}
 
 
 class Sender:
-    """Sends numbered messages one at a time, retrying each under its key, on whichever node answers."""
+    """Sends numbered messages three at a time, resending in order from the first that fails, on any node."""
 
     def __init__(self, api, chat, servers, pause=0.02):
         self.api, self.chat, self.acknowledged, self.retries = api.via(checked=False), chat, [], 0
@@ -30,22 +30,30 @@ class Sender:
 
     async def _run(self):
         while not self._stopping:
-            key = f"m{len(self.acknowledged)}"
-            while not (message := await self._attempt(key)):
+            keys = [f"m{len(self.acknowledged) + offset}" for offset in range(3)]
+            while keys := keys[await self._attempt(keys) :]:
                 self.retries += 1
-                await asyncio.sleep(0.1)
-            self.acknowledged.append(message)
-            await asyncio.sleep(self._pause)
+            await asyncio.sleep(self._pause * 3)
 
-    async def _attempt(self, key):
+    async def _attempt(self, keys):
+        """How many of them, from the first, were acknowledged."""
         try:
             self._socket = self._socket or await self.api.via(next(self._servers)).connect()
-            return await self._socket.send(self.chat, key, client_id=key)
-        except RefusedError as refused:
-            assert refused.code == "unavailable"
-        except (aiohttp.ClientError, ConnectionError):
-            self._socket = None
-        return None
+            sends = [self._socket.send(self.chat, key, client_id=key) for key in keys]
+            outcomes = await asyncio.gather(*sends, return_exceptions=True)
+        except (RefusedError, aiohttp.ClientError, ConnectionError) as error:
+            outcomes = [error]
+        stored = list(itertools.takewhile(lambda outcome: isinstance(outcome, dict), outcomes))
+        self.acknowledged += stored
+        for failure in outcomes[len(stored) :][:1]:
+            if isinstance(failure, RefusedError):
+                assert failure.code == "unavailable"
+                await asyncio.sleep(failure.error["retry_after"])
+            else:
+                assert isinstance(failure, aiohttp.ClientError | ConnectionError)
+                self._socket = None
+                await asyncio.sleep(0.1)
+        return len(stored)
 
 
 async def progress(senders, messages=5, seconds=60):

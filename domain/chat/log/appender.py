@@ -44,7 +44,7 @@ class Append(Generic[T]):
     earlier entry if this retry key has one.
     """
 
-    __slots__ = ("answer", "build", "checked", "future", "key", "kind", "size", "submitted_at")
+    __slots__ = ("answer", "build", "checked", "future", "key", "kind", "submitted_at")
 
     def __init__(
         self,
@@ -52,13 +52,11 @@ class Append(Generic[T]):
         kind: Kind,
         build: Callable[[ChatState, Entry], Resolved | None],
         answer: Callable[[Resolved | None, ChatState], T],
-        size: int = 0,
     ) -> None:
         self.key = key
         self.kind = kind
         self.build = build
         self.answer = answer
-        self.size = size
         self.checked = False  # the chat and this key have been read from the database since it was submitted
         self.submitted_at = time.monotonic()
         self.future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
@@ -232,8 +230,9 @@ class Appender:
                     state.apply(entry)
                     queue.drafted.append(resolved)
                     entries.append(entry)
-                    batch_bytes += append.size
-                    chat_bytes += append.size
+                    size = resolved.size
+                    batch_bytes += size
+                    chat_bytes += size
                 elif append.checked and not queue.drafted:
                     queue.appends.remove(append)
                     self._finish(append, refusal, state)
@@ -322,10 +321,12 @@ class Appender:
         overdue = time.monotonic() - _RETRY_FOR_SECONDS if is_outage(error) else float("inf")
         for queue in queues:
             queue.needs_check = True
-            waiting = []
+            waiting, failed_senders = [], set()
             for append in queue.appends:
                 append.checked = False
-                if append.submitted_at < overdue:
+                # A sender's later appends fail with the first, or they would overtake its retry.
+                if append.submitted_at < overdue or append.key[1] in failed_senders:
+                    failed_senders.add(append.key[1])
                     self._fail(append, error)
                 else:
                     waiting.append(append)

@@ -55,8 +55,7 @@ class ChatLog:
         kind: Kind,
         build: Callable[[ChatState, Entry], Resolved | None],
         key: str = "",
-        size: int = 0,
     ) -> asyncio.Future[tuple[Resolved | None, ChatState]]:
         """Append an entry that is not a message. Gives the entry, if one was needed, and the state around it."""
         retry_key = chat_id, actor_id, INTERNAL_KEY + (key or new_id())
-        return self.appender.submit(Append(retry_key, kind, build, lambda resolved, state: (resolved, state), size))
+        return self.appender.submit(Append(retry_key, kind, build, lambda resolved, state: (resolved, state)))

@@ -10,8 +10,9 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from storage.chat.log import LONG_AGO
-from storage.chat.records import Entry, Head, Standing
+from storage.chat.records import Entry, GoneRun, Head, Standing
 
+_MAX_GONE_RUNS = 8
 _SCRUBBED = dict.fromkeys(("text", "custom", "mention_ids", "forwarded_from_id", "reactions", "edited_at"))
 
 
@@ -21,7 +22,7 @@ class ChatState:
     `members` is everyone if the state is cached, and otherwise only those that a read asked about.
     """
 
-    __slots__ = ("changes", "changes_floor", "head", "members")
+    __slots__ = ("changes", "changes_bytes", "changes_floor", "head", "members")
 
     def __init__(self, head: Head, members: dict[str, Standing]) -> None:
         self.head = head
@@ -29,10 +30,12 @@ class ChatState:
         # The edits, deletions and reactions that message rows may not reflect yet, by target.
         self.changes: dict[int, tuple[Entry, ...]] = {}
         self.changes_floor = head.seq  # none after this seq is missing
+        self.changes_bytes = 0
 
     def copy(self) -> "ChatState":
         state = ChatState(replace(self.head), self.members.copy())
         state.changes, state.changes_floor = self.changes.copy(), self.changes_floor
+        state.changes_bytes = self.changes_bytes
         return state
 
     def apply(self, entry: Entry) -> None:
@@ -46,6 +49,7 @@ class ChatState:
                 self.members[user_id] = replace(standing, **fields)
         if entry.target_seq:
             self.changes[entry.target_seq] = (*self.changes.get(entry.target_seq, ()), entry)
+            self.changes_bytes += size_in_bytes(entry)
 
     def advanced(self, entries: Iterable[Entry]) -> "ChatState":
         """With those of the entries that follow on from the head."""
@@ -62,6 +66,7 @@ class ChatState:
         for target_seq, changes in self.changes.items():
             if kept := tuple(change for change in changes if change.seq > projected_seq):
                 state.changes[target_seq] = kept
+                state.changes_bytes += size_in_bytes(*kept)
             if len(kept) < len(changes):
                 state.changes_floor = max(state.changes_floor, changes[-len(kept) - 1].seq)
         return state
@@ -85,10 +90,37 @@ def fold_head(head: Head, entry: Entry) -> None:
         return
     if entry.system or entry.seq == 1:
         head.last_activity_at = entry.created_at
-    if entry.kind == "delete":
+    if entry.emptied:
         head.last_gone_seq = max(head.last_gone_seq, entry.target_seq)
+        head.gone_runs = _merged(head.gone_runs, entry.emptied)
     for name, value in (entry.head or {}).items():
         setattr(head, name, tuple(value) if isinstance(value, list) else value)
+
+
+def _merged(runs: tuple[GoneRun, ...], new: GoneRun) -> tuple[GoneRun, ...]:
+    apart = []
+    for run in runs:
+        if run.after_seq <= new.until_seq and new.after_seq <= run.until_seq:
+            end = max(run, new, key=lambda other: other.until_seq)
+            new = end._replace(after_seq=min(run.after_seq, new.after_seq))
+        else:
+            apart.append(run)
+    apart.sort(key=lambda run: run.after_seq - run.until_seq)
+    return (*apart[: _MAX_GONE_RUNS - 1], new)
+
+
+def gone_run_around(head: Head, seq: int) -> GoneRun | None:
+    return next((run for run in head.gone_runs if run.after_seq < seq <= run.until_seq), None)
+
+
+def size_in_bytes(*rows: Entry | None) -> int:
+    """Roughly, in memory or on the wire."""
+    size = 0
+    for row in rows:
+        if row:
+            text = row.text or ""
+            size += 500 + len(text) * (1 if text.isascii() else 4) + len(row.custom or "")
+    return size
 
 
 def standing_changes(entry: Entry) -> Iterator[tuple[str, dict[str, Any]]]:

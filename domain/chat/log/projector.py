@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
-from domain import metrics
+from domain import clock, metrics
 from domain.background import report
 from domain.chat.announcer import Announcer
 from domain.chat.log.fold import fold_head, revision, standing_changes
@@ -22,6 +22,10 @@ Follower = Callable[[Sequence[Entry]], Awaitable[None]]
 _REST_SECONDS = 0.4
 _MAX_BACKLOG = 100_000
 _ENTRIES_PER_STEP = 2000  # keeps each command, and each pause of the event loop, short
+# Indexing costs in proportion to text. What exceeds an ordinary message's length is rationed in each round,
+# so that a chat full of the longest texts waits by itself and holds up no other.
+_ORDINARY_LENGTH = 200
+_EXCESS_PER_ROUND = 64_000
 
 
 class Projector:
@@ -33,8 +37,6 @@ class Projector:
         self._announcer = announcer
         self._backlog: dict[str, list[Entry]] = {}
         self._backlog_size = 0
-        self._backlog_since: float | None = None
-        self._round_since: float | None = None
         self._one_round = asyncio.Lock()
         metrics.PROJECTION_LAG.set_function(self._lag)
 
@@ -45,7 +47,6 @@ class Projector:
     def add(self, chat_id: str, entries: list[Entry]) -> None:
         self._backlog.setdefault(chat_id, []).extend(entries)
         self._backlog_size += len(entries)
-        self._backlog_since = self._backlog_since or time.monotonic()
 
     async def run(self) -> None:
         while True:
@@ -58,21 +59,34 @@ class Projector:
 
     async def project_backlog(self) -> None:
         async with self._one_round:
-            stamp = self._lease.settled_stamp
-            taken, self._backlog = self._backlog, {}
-            self._round_since, self._backlog_since = self._backlog_since, None
-            try:
-                await self.project({chat_id: entries[-1].seq for chat_id, entries in taken.items()}, taken)
-            except BaseException:
-                for chat_id, entries in taken.items():
-                    self._backlog[chat_id] = entries + self._backlog.get(chat_id, [])
-                self._backlog_since = self._round_since or self._backlog_since
-                raise
-            finally:
-                self._round_since = None
-            self._backlog_size -= sum(map(len, taken.values()))
-            if await self._announcer.flush():
-                self._lease.checkpoint(stamp)
+            while await self._round():
+                pass
+
+    async def _round(self) -> bool:
+        """True if it left some of the backlog for another."""
+        stamp, share = self._lease.settled_stamp, self._fair_share()
+        left = [entries[len(share.get(chat_id, ())) :][:1] for chat_id, entries in self._backlog.items()]
+        left_stamps = [entries[0].stamp for entries in left if entries]
+        await self.project({chat_id: entries[-1].seq for chat_id, entries in share.items()}, share)
+        for chat_id, entries in share.items():
+            if rest := self._backlog.pop(chat_id)[len(entries) :]:
+                self._backlog[chat_id] = rest  # at the back of the line
+            self._backlog_size -= len(entries)
+        if await self._announcer.flush():
+            self._lease.checkpoint(min(left_stamps) - 1 if left_stamps else stamp)
+        return bool(left_stamps)
+
+    def _fair_share(self) -> dict[str, list[Entry]]:
+        share: dict[str, list[Entry]] = {}
+        allowance = _EXCESS_PER_ROUND
+        for chat_id, entries in self._backlog.items():
+            for entry in entries:
+                if entry.text and len(entry.text) > _ORDINARY_LENGTH:
+                    if allowance <= 0:
+                        break
+                    allowance -= len(entry.text) - _ORDINARY_LENGTH
+                share.setdefault(chat_id, []).append(entry)
+        return share
 
     async def project(self, goals: Mapping[str, int], known: Mapping[str, list[Entry]] | None = None) -> None:
         """Take each chat at least to its goal. Entries that are not `known` are read from the log."""
@@ -121,5 +135,5 @@ class Projector:
         )
 
     def _lag(self) -> float:
-        since = self._round_since or self._backlog_since
-        return time.monotonic() - since if since else 0.0
+        oldest = min((entries[0].created_at for entries in self._backlog.values()), default=None)
+        return (clock.now() - oldest).total_seconds() if oldest else 0.0

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from domain.chat.log.fold import ChatState, is_gone
+from domain.chat.log.fold import ChatState, gone_run_around, is_gone, size_in_bytes
 from domain.chat.log.states import ChatStates
 from domain.identity.cards import Cards, load_cards
 from storage.chat.log import LONG_AGO, LogStore, Place
@@ -14,7 +14,7 @@ from storage.identity.accounts import AccountStore
 
 # An entry that adds 10,000 people names only the first of them, or it would not fit a socket.
 MAX_NAMED_USERS = 100
-_ENTRIES_PER_CATCH_UP = 200
+_ENTRIES_PER_CATCH_UP = 64
 _ROWS_PER_JUMP = 50
 
 
@@ -23,6 +23,17 @@ class Resolved(msgspec.Struct, array_like=True, gc=False):
     message: Entry | None  # the entry's own message or its target, as it is now
     quoted: Entry | None  # what that message replies to, as it is now
     cards: Cards
+
+    @property
+    def size(self) -> int:
+        """Roughly the bytes of its event."""
+        named = min(len(self.entry.added), MAX_NAMED_USERS) if self.entry.added else 0
+        return size_in_bytes(self.message or self.entry, self.quoted) + 300 * named
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether it shows a message as later entries have made it."""
+        return any(row and row.updated_seq > self.entry.seq for row in (self.message, self.quoted))
 
 
 def named_users(*entries: Entry | None) -> set[str]:
@@ -86,9 +97,12 @@ class LogReader:
     async def newest_existing(self, state: ChatState, until_seq: int, now: datetime = LONG_AGO) -> Entry | None:
         """The newest message up to a seq that is not deleted, nor expired by `now`.
 
-        It jumps runs of tombstones by `previous_seq`, which leaves out what was deleted by then.
+        It steps over the head's runs of tombstones, and over others by `previous_seq`.
         """
         while until_seq:
+            if run := gone_run_around(state.head, until_seq):
+                until_seq = run.after_seq
+                continue
             rows = await self._log.history((state.head.id, 0, until_seq), _ROWS_PER_JUMP, newest_first=True)
             messages = [state.current(row) for row in rows if row.kind == "message"]
             if existing := next((message for message in messages if not is_gone(message, now)), None):

@@ -9,10 +9,10 @@ from domain.errors import ApiError
 from storage.chat.records import Entry, Head, Membership, Standing
 from storage.chat.stores import ChatStores
 
-_MAX_CACHED_MEMBERS = 500_000
-_CHAT_WEIGHT = 4  # a cached chat costs about as much as this many members
-# A node that only hears a chat is not told what is projected; past this it reloads instead.
-_MAX_CHANGED_MESSAGES = 2000
+_MAX_CACHE_BYTES = 128 * 2**20
+_CHAT_BYTES, _MEMBER_BYTES = 1000, 250
+# A node that only hears or reads a chat is not told what is projected; past this it reloads instead.
+_MAX_CHANGES_BYTES = 2**20
 
 
 class View(NamedTuple):
@@ -91,34 +91,34 @@ class ChatStates:
         if cached := self._forget(chat_id):
             state = cached if cached.head.seq > state.head.seq else state
         self._cache[chat_id] = state
-        self._weight += len(state.members) + _CHAT_WEIGHT
-        if self._weight > _MAX_CACHED_MEMBERS:
-            for oldest in list(self._cache)[: len(self._cache) // 8]:
+        self._weight += _weight(state)
+        if self._weight > _MAX_CACHE_BYTES:
+            for oldest in list(self._cache)[:-1][: len(self._cache) // 8 + 1]:
                 self._forget(oldest)
         return state
 
     def absorb(self, chat_id: str, entries: Iterable[Entry]) -> None:
         """Entries that another node stored. Knowing them spares the next append here a collision."""
         if state := self._cache.get(chat_id):
-            if len(state.changes) > _MAX_CHANGED_MESSAGES:
+            if state.changes_bytes > _MAX_CHANGES_BYTES:
                 self._forget(chat_id)
             else:
                 self.remember(state.advanced(entries))
 
     def note_projected(self, chat_id: str, seq: int) -> None:
         if (state := self._cache.get(chat_id)) and state.changes:
-            self._cache[chat_id] = state.without_changes_up_to(seq)
+            self.remember(state.without_changes_up_to(seq))
 
     def _forget(self, chat_id: str) -> ChatState | None:
         if state := self._cache.pop(chat_id, None):
-            self._weight -= len(state.members) + _CHAT_WEIGHT
+            self._weight -= _weight(state)
         return state
 
     async def _refresh(self, chat_ids: set[str]) -> dict[str, ChatState]:
         states = {
             chat_id: state
             for chat_id in chat_ids
-            if (state := self._cache.get(chat_id)) and len(state.changes) <= _MAX_CHANGED_MESSAGES
+            if (state := self._cache.get(chat_id)) and state.changes_bytes <= _MAX_CHANGES_BYTES
         }
         if heads := await self._stores.chats.heads(chat_ids - states.keys()):
             states |= _projected(heads, await self._stores.members.members_of([head.id for head in heads]))
@@ -129,6 +129,10 @@ class ChatStates:
         tails = await self._stores.log.tails({chat_id: state.head.seq for chat_id, state in states.items()})
         for chat_id, entries in by_chat(tails).items():
             states[chat_id] = states[chat_id].advanced(entries)
+
+
+def _weight(state: ChatState) -> int:
+    return _CHAT_BYTES + len(state.members) * _MEMBER_BYTES + state.changes_bytes
 
 
 def _projected(heads: list[Head], rows: list[Membership]) -> dict[str, ChatState]:
