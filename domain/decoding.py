@@ -1,7 +1,7 @@
 """Turns a client's bytes into typed input, or into an error that names the cause."""
 
 import re
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
 import msgspec
 
@@ -11,6 +11,7 @@ T = TypeVar("T")
 
 MAX_BODY_BYTES = 1_000_000
 MAX_NESTING = 32
+ANY_OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -28,17 +29,26 @@ def decode(raw: bytes, decoder: msgspec.json.Decoder[T]) -> T:
     try:
         return decoder.decode(raw)
     except msgspec.ValidationError as error:
-        raise _explain(error) from None
+        if decoder is ANY_OBJECT:
+            raise _explain(error, {}) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         hint = "; a lone surrogate is not text" if _SURROGATE.search(raw) else ""
-        raise ApiError("invalid", f"The input is not valid JSON in UTF-8 ({error}){hint}.") from None
+        raise ApiError("invalid", f"The input is not one object of valid JSON in UTF-8 ({error}){hint}.") from None
+    return convert(decode(raw, ANY_OBJECT), cast(type[T], decoder.type))
 
 
 def convert(fields: dict[str, Any], request_type: type[T]) -> T:
     try:
         return msgspec.convert(fields, request_type)
+    except msgspec.ValidationError:
+        declared = {field.name: field for field in msgspec.structs.fields(request_type)}  # type: ignore[arg-type]
+    # Typed clients send null for what they leave out.
+    optional = {name for name, field in declared.items() if not field.required and field.default is not msgspec.UNSET}
+    given = {name: value for name, value in fields.items() if value is not None or name not in optional}
+    try:
+        return msgspec.convert(given, request_type)
     except msgspec.ValidationError as error:
-        raise _explain(error) from None
+        raise _explain(error, {name: field.type for name, field in declared.items()}) from None
 
 
 def from_url(name: str, text: str, field_type: Any) -> Any:
@@ -48,7 +58,7 @@ def from_url(name: str, text: str, field_type: Any) -> Any:
     try:
         return msgspec.convert(text, field_type, strict=False)
     except msgspec.ValidationError as error:
-        raise ApiError("invalid", f"`{name}`: {error}.", name) from None
+        raise ApiError("invalid", f"`{name}`: {error}{_choices(field_type)}.", name) from None
 
 
 def _check_nesting(raw: bytes) -> None:
@@ -59,11 +69,18 @@ def _check_nesting(raw: bytes) -> None:
             raise ApiError("invalid", f"The input is nested more than {MAX_NESTING} levels deep.")
 
 
-def _explain(error: msgspec.ValidationError) -> ApiError:
+def _explain(error: msgspec.ValidationError, field_types: dict[str, Any]) -> ApiError:
     message, field = str(error), None
     if located := _LOCATION.fullmatch(message):
-        field = re.split(r"[.\[]", located[2])[0]
-        message = f"`{located[2]}`: {located[1]}"
+        field = re.split(r"[.\[]", located[2])[0] or None
+        message = f"`{located[2]}`: {located[1][:200]}{_choices(field_types.get(field))}" if field else located[1]
     elif named := _NAMED_FIELD.fullmatch(message):
         field = named[1][:100]
-    return ApiError("invalid", f"{message[:300]}.", field)
+    return ApiError("invalid", f"{message[:400]}.", field)
+
+
+def _choices(field_type: Any) -> str:
+    for option in (field_type, *get_args(field_type)):
+        if get_origin(option) is Literal:
+            return f"; it is one of {', '.join(get_args(option))}"
+    return ""

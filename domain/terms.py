@@ -5,6 +5,7 @@ them can be found; a run's last character stands alone, so that single character
 """
 
 import unicodedata
+from typing import Literal
 
 import regex
 
@@ -15,12 +16,18 @@ _ASCII_WORD = regex.compile(r"[a-z0-9]+")
 # Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and invisible selectors. The marks of
 # other scripts make different letters.
 _ACCENTS = regex.compile(r"[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u00ad\ufe00-\ufe0f]")
+# Normalising takes time in the square of a run of marks, and no script stacks this many.
+_PILED_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 
 
 def fold(text: str) -> str:
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", plain).translate(_STROKED)
+    plain = _ACCENTS.sub("", _normalised("NFKD", text).casefold())
+    return _normalised("NFC", plain).translate(_STROKED)
+
+
+def _normalised(form: Literal["NFC", "NFKD"], text: str) -> str:
+    return unicodedata.normalize(form, _PILED_MARKS.sub(r"\1", text))
 
 
 def words_of(text: str) -> list[str]:

@@ -9,6 +9,9 @@ from domain.errors import ApiError
 MAX_TEXT_BYTES = 64 * 1024
 _BYTES_PER_CHARACTER = 32
 _CHARACTER = regex.compile(r"\X")
+_FLAG = regex.compile(r"\p{Regional_Indicator}{2}")  # `\X` takes time in the square of a run of these
+_CONTROLS = regex.compile(r"[[\p{Cc}\u202a-\u202e\u2066-\u2069]--\s]", regex.V1)  # and direction overrides
+_VISIBLE = regex.compile(r"[^\s\p{Default_Ignorable_Code_Point}]")
 
 
 def check_length(text: str, limit: int, field: str) -> None:
@@ -17,15 +20,15 @@ def check_length(text: str, limit: int, field: str) -> None:
     byte_cap = min(limit * _BYTES_PER_CHARACTER, MAX_TEXT_BYTES)
     if len(text.encode()) > byte_cap:
         raise ApiError("invalid", f"`{field}` is too long: at most {limit} characters in {byte_cap} bytes.", field)
-    if next(itertools.islice(_CHARACTER.finditer(text), limit, None), None):
+    if next(itertools.islice(_CHARACTER.finditer(_FLAG.sub("f", text)), limit, None), None):
         raise ApiError("invalid", f"`{field}` is too long: at most {limit} characters.", field)
 
 
 def label(text: str | None, limit: int, field: str) -> str | None:
-    """A name or title: one line, trimmed. None if that leaves nothing."""
-    cleaned = " ".join((text or "").split())
+    """A name or title: one line, trimmed. None if that leaves nothing to see."""
+    cleaned = " ".join(_CONTROLS.sub("", text or "").split())
     check_length(cleaned, limit, field)
-    return cleaned or None
+    return cleaned if _VISIBLE.search(cleaned) else None
 
 
 def paragraph(text: str | None, limit: int, field: str) -> str | None:

@@ -7,6 +7,7 @@ import secrets
 import time
 from collections.abc import Coroutine, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -27,7 +28,7 @@ SIGN_IN_SECONDS = 10
 # Past either bound the socket is not read, so a fast sender is slowed down rather than refused.
 _MAX_IN_FLIGHT = 128
 _MAX_IN_FLIGHT_BYTES = 128 * 1024
-# No operation starts while this much is unsent, so that replies alone never overflow the outbox.
+# No operation starts, and no result is sent, while this much is unsent, so replies alone never overflow the outbox.
 _BACKLOG_PAUSE_BYTES = 256 * 1024
 _BACKLOG_RECHECK_SECONDS = 0.02
 _IN_TRANSIT_SECONDS = 0.9  # just under the shortest `retry_after`
@@ -118,6 +119,9 @@ class Connection:
     def _is_full(self) -> bool:
         return self._in_flight >= _MAX_IN_FLIGHT or self._in_flight_bytes >= _MAX_IN_FLIGHT_BYTES
 
+    def _is_backed_up(self) -> bool:
+        return self._link.outbox.backlog > _BACKLOG_PAUSE_BYTES and not (self._farewell or self._link.closing)
+
     def _make_room(self) -> None:
         if self._room:
             room, self._room = self._room, None
@@ -126,7 +130,7 @@ class Connection:
 
     def _work(self) -> None:
         while self._inbox and not self._busy:
-            if self._link.outbox.backlog > _BACKLOG_PAUSE_BYTES and not self._farewell:
+            if self._is_backed_up():
                 self._busy = True
                 asyncio.get_running_loop().call_later(_BACKLOG_RECHECK_SECONDS, self._resume)
             else:
@@ -206,6 +210,10 @@ class Connection:
             self._sends.discard(done)
             self._sends = self._sends or None
         if done.cancelled():
+            return
+        if self._is_backed_up() and not done.exception():  # a short retry can have a long answer
+            again = partial(self._answer, done, ack_id, operation, size, started)
+            asyncio.get_running_loop().call_later(_BACKLOG_RECHECK_SECONDS, again)
             return
         if error := done.exception():
             self._refuse(ack_id, operation, error)

@@ -22,7 +22,6 @@ from gateway.engine import ADDRESS
 
 API_ROOT = "/api/v1"
 _BODY_SECONDS = 30
-_BODY = msgspec.json.Decoder(dict[str, Any])
 
 
 def json_response(body: object, status: int = 200) -> web.Response:
@@ -66,7 +65,7 @@ async def _body(request: web.Request) -> dict[str, Any]:
         raise ApiError("too_large", f"A request body holds at most {decoding.MAX_BODY_BYTES} bytes.") from None
     except (OSError, HttpProcessingError, web.RequestPayloadError):
         raise ApiError("invalid", f"The body was cut short, badly encoded, or took over {_BODY_SECONDS} s.") from None
-    return decoding.decode(raw, _BODY) if raw.strip() else {}
+    return decoding.decode(raw, decoding.ANY_OBJECT) if raw.strip() else {}
 
 
 def _limit_headers(allowance: Allowance) -> dict[str, str]:

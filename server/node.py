@@ -179,6 +179,7 @@ async def running_node(settings: Settings) -> AsyncIterator[Node]:
         deployment = await migrations.require_current(mongo)
         redis = RedisLink(settings.redis_url, deployment.name)
         stack.push_async_callback(redis.close)
+        await redis.check_settings()
         node = Node(settings, mongo, redis, deployment.epoch)
         stack.push_async_callback(node.stop)
         await node.start()

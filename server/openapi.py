@@ -22,6 +22,15 @@ _SECURITY: dict[str, list[Schema]] = {
     "anyone": [{}, {"token": []}],
     "admin": [{"adminKey": []}],
 }
+# For the first steps in /docs, which would otherwise fill every optional field with "string".
+_EXAMPLES = {
+    "auth.register": {"username": "ann", "password": "correct horse"},
+    "auth.login": {"login": "ann", "password": "correct horse"},
+    "admin.user.create": {"username": "bob"},
+    "chat.create": {"chat_type": "group", "title": "Book club", "member_ids": []},
+    "message.send": {"client_id": "1", "text": "Hello"},
+    "sync": {"chats": {}},
+}
 
 
 def _json(schema: Schema) -> Schema:
@@ -90,6 +99,8 @@ def _input(operation: Operation, request: Schema) -> Schema:
         return {"parameters": parameters}
     needed = [name for name in required if name in fields]
     body = {"type": "object", "properties": fields, "required": needed, "additionalProperties": False}
+    if example := _EXAMPLES.get(operation.name):
+        body["examples"] = [example]
     return {"parameters": parameters, "requestBody": {"required": bool(needed), **_json(body)}}
 
 

@@ -37,15 +37,25 @@ def run_node(
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (files, most_files))
             break
-    uvloop.run(_run(settings, listeners, on_ready, lifeline))
+    with contextlib.suppress(asyncio.CancelledError):
+        uvloop.run(_run(settings, listeners, on_ready, lifeline))
 
 
 async def _run(settings: Settings, listeners: Listeners, on_ready: Callable[[], None], lifeline: int | None) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    starting = asyncio.current_task()
+
+    def request_stop() -> None:
+        if lifeline is not None:
+            loop.remove_reader(lifeline)
+        if starting and not stop.is_set():
+            starting.cancel()
+        stop.set()
+
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(stop_signal, stop.set)
+        loop.add_signal_handler(stop_signal, request_stop)
     if lifeline is not None:
-        loop.add_reader(lifeline, stop.set)
+        loop.add_reader(lifeline, request_stop)
     async with running_node(settings) as node, contextlib.AsyncExitStack() as serving:
         for listener, app in ((listeners.metrics, metrics_app), (listeners.public, public_app)):
             if listener:
@@ -57,10 +67,9 @@ async def _run(settings: Settings, listeners: Listeners, on_ready: Callable[[], 
         gc.collect()
         gc.freeze()
         gc.set_threshold(20_000, 20, 20)
+        starting = None
         on_ready()
         await stop.wait()
-        if lifeline is not None:
-            loop.remove_reader(lifeline)
         log.info("Stopping")
         node.stopping = True
         await node.sockets.drain()

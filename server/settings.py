@@ -16,6 +16,8 @@ Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 _PREFIX = "HUBBUB_"
 _MIN_KEY_LENGTH = 16
+# Kept for calls, stories and push: not mistakes for a name that they resemble.
+_RESERVED = {"HUBBUB_RING_SECONDS", "HUBBUB_STORY_SECONDS", "HUBBUB_FCM_CREDENTIALS", "HUBBUB_FCM_URL"}
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/\s*]+")
 
 
@@ -117,6 +119,8 @@ def load(flags: Mapping[str, str | None], environment: Mapping[str, str]) -> Set
         }
         if field.name == "port":
             sources["PORT"] = environment.get("PORT")
+        if (sources[variable] or "").startswith("tcp://") and field.name.endswith("port"):
+            del sources[variable]  # Kubernetes sets this for a service named hubbub
         for source, given in sources.items():
             # Some tools pass on the quotes and line ends of an environment file.
             if text := re.sub(r"^([\"'])(.*)\1$", r"\2", (given or "").strip()):
@@ -125,14 +129,17 @@ def load(flags: Mapping[str, str | None], environment: Mapping[str, str]) -> Set
                 except ValueError as error:
                     raise StartupError(f"{source} {error}.") from None
                 break
-    return Settings(**values)
+    settings = Settings(**values)
+    if settings.metrics_port and 0 <= settings.port - settings.metrics_port < settings.processes:
+        raise StartupError(f"The metrics port must differ from the public port, {settings.port}.")
+    return settings
 
 
 def unknown_variables(environment: Mapping[str, str]) -> list[str]:
     """Refuses a near miss, which is a typing error. The rest may be a platform's own, and are returned."""
     unknown = sorted(name for name in environment if name.upper().startswith(_PREFIX) and name not in VARIABLES)
     known = [variable.removeprefix(_PREFIX) for variable in VARIABLES]
-    for name in unknown:
+    for name in sorted(set(unknown) - _RESERVED):
         if close := difflib.get_close_matches(name.upper().removeprefix(_PREFIX), known, n=1, cutoff=0.8):
             raise StartupError(f"{name} is not a setting. Did you mean {_PREFIX}{close[0]}?")
     return unknown

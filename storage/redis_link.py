@@ -8,7 +8,7 @@ from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.connection import AbstractConnection
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
-from redis.exceptions import RedisError
+from redis.exceptions import AuthenticationError, RedisError, ResponseError
 
 from storage.errors import StartupError
 
@@ -49,6 +49,17 @@ class RedisLink:
             self._resting_until = time.monotonic() + _REST_SECONDS
             await self._pool.disconnect(inuse_connections=False)  # the idle ones are as dead as this one
             raise RedisDownError(str(error)) from error
+
+    async def check_settings(self) -> None:
+        """A Redis that is down may come back; a wrong option or password will not."""
+        try:
+            await self._client.eval("return 1", 0)
+        except (AuthenticationError, ResponseError) as error:
+            raise StartupError(f"Redis at HUBBUB_REDIS_URL refused Hubbub: {error}") from None
+        except (TypeError, ValueError) as error:
+            raise StartupError(f"HUBBUB_REDIS_URL has an unusable option (for TLS, use rediss://): {error}") from None
+        except (RedisError, OSError):
+            pass
 
     def subscriber(self) -> AbstractConnection:
         """A connection outside the pool, which never reconnects behind its owner's back."""

@@ -4,6 +4,7 @@ The index only proposes. Each hit is read again and checked for access and again
 so a lagging index never shows what was deleted, edited away or sent before the viewer joined.
 """
 
+import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -80,9 +81,10 @@ class Search:
             hits = found[:wanted]
             position = (hits[-1].created_at, hits[-1].id) if len(found) > wanted else None
             rows = await self._context.stores.log.at([(hit.chat_id, seq_in(hit.chat_id, hit.id) or 0) for hit in hits])
-            messages += [
-                message for message in await self._visible(rows, views) if terms.matches(words, message.text or "")
-            ]
+            for message in await self._visible(rows, views):
+                if terms.matches(words, message.text or ""):
+                    messages.append(message)
+                await asyncio.sleep(0)  # a page of long texts would hold the event loop
         return self._page(scope, messages, position)
 
     @operation("message.sent.list", "GET /messages/sent")

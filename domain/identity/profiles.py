@@ -132,7 +132,7 @@ class Profiles:
 
     @operation("user.update", "PATCH /users/me", limit=PROFILE_CHANGES)
     async def update(self, call: Call, request: UpdateUser) -> User:
-        """Change the given fields of one's profile; null clears one."""
+        """Change the given fields of one's profile; null clears a text or the birth date."""
         changes = _changes(request, call.session.card.username, clock.now().date())
         if not changes:
             return await self._show(call, await self._accounts.profile(call.user_id))

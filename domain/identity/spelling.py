@@ -84,6 +84,8 @@ def phone(typed: str, region: str | None, field: str = "phone") -> str:
 def login(typed: str, region: str | None) -> tuple[str, str]:
     """Which of the three this is, and its one form. No spelling can be two of them."""
     text = visible(typed)
+    if not text:
+        raise ApiError("invalid", "Give a username, phone number or email address as `login`.", "login")
     if "@" in text[1:]:
         return "email", email(text, "login")
     if _PHONE.fullmatch(text.lower().removeprefix("tel:")):

@@ -65,7 +65,7 @@ async def test_reads_cost_the_same_commands_for_1_row_and_for_50(world, launch):
         group = await reader.group(*peers)
         for peer in peers:
             for chat in (group, await reader.private(peer)):
-                deleted, quoted = await peer.send(chat), await peer.send(chat)
+                quoted, deleted = await peer.send(chat), await peer.send(chat)
                 await peer.on(deleted, "message.delete")
                 await reader.on(quoted, "message.react", emoji="👍")
                 await peer.send(chat, reply_to_id=quoted["message_id"], mention_ids=[reader.id])

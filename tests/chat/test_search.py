@@ -80,3 +80,10 @@ async def test_a_flood_of_the_longest_texts_delays_only_its_own_chats_index(worl
     assert server.db.chats.find_one({"_id": flooded})["projected_seq"] < 41
     await projected(server.db, flooded, 90)
     assert await found(ann, texts[-1][-6:]) == texts[-1:]
+
+
+@pytest.mark.parametrize(
+    "marks", ["\u0f73" * 16_000, "\u0951" * 8000 + "\u0952" * 8000, "\uff9e\u093c" * 8000], ids=len
+)
+def test_a_pile_of_marks_is_cut_before_it_is_normalised(marks):
+    assert len(terms.fold(f"a{marks} word")) < 40 and "word" in terms.terms_of(f"a{marks} word")

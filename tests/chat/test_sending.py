@@ -157,3 +157,14 @@ async def test_a_read_on_a_socket_sees_the_send_emitted_just_before_it(ann):
     for _ in range(10):
         message, page = await asyncio.gather(socket.send(chat), socket.call("message.list", chat_id=chat, limit=1))
         assert page["messages"] == [message]
+
+
+async def test_short_retries_with_long_answers_never_overflow_a_socket(ann):
+    chat, socket = await ann.group(), await ann.via(checked=False).connect()
+    first = await ann.send(chat, "😀" * 16_000, client_id="k")
+    assert await asyncio.gather(*(socket.send(chat, "x", client_id="k") for _ in range(250))) == [first] * 250
+
+
+async def test_a_flag_counts_as_one_character(ann):
+    assert (await ann.call("chat.create", chat_type="group", title="🇺🇸" * 100))["title"] == "🇺🇸" * 100
+    assert await code_of(ann.call("chat.create", chat_type="group", title="🇺🇸" * 101)) == "invalid"

@@ -205,3 +205,8 @@ async def test_only_the_admin_key_opens_admin_operations(api, ann, contract):
     for method, path in admin_routes:
         assert [(await caller.raw(method, path.replace("{job_id}", "x")))[0] for caller in (api, ann)] == [401, 401]
     assert await code_of((await ann.connect()).call("admin.user.create", username=unique())) == "not_found"
+
+
+@pytest.mark.parametrize(("typed", "shown"), [("\u200b", None), ("\u202e\x07", None), ("A\u202enn\t👩‍🚀", "Ann 👩‍🚀")])
+async def test_a_display_name_is_visible_and_reads_forwards(ann, typed, shown):
+    assert (await ann.call("user.update", display_name=typed))["display_name"] == (shown or ann.user["username"])

@@ -15,8 +15,8 @@ HOSTILE_VALUES = [{"$ne": None}, [{"$gt": ""}], None, True, -1, 2**63, 10**30, 1
 @pytest.mark.parametrize(
     ("body", "status", "cause"),
     [
-        (b'{"chat_type": "group",', 400, "not valid JSON"),
-        (b"chat_type=group", 400, "not valid JSON"),
+        (b'{"chat_type": "group",', 400, "valid JSON"),
+        (b"chat_type=group", 400, "valid JSON"),
         (b'{"title": "\xff"}', 400, "UTF-8"),
         (b'{"title": "\\ud800"}', 400, "surrogate"),
         (b'{"chat_type": "group", "title": "a\\u0000"}', 400, "NUL"),
@@ -214,3 +214,15 @@ async def test_logs_are_json_and_hold_no_secret_or_text(world, launch):
         secret for secret in (ann.token, "correct horse", "remark", ADMIN_KEY, password) if secret in server.output
     ]
     server.log_path.unlink()
+
+
+async def test_null_stands_for_an_option_left_out_and_a_wrong_choice_lists_the_right_ones(ann):
+    for caller in (ann, await ann.connect()):
+        assert (await caller.call("sync", chats=None, only=None, epoch=None))["chats"] == []
+        assert (await caller.call("chat.list", limit=None))["chats"] == []
+        assert (
+            "public, private, friends-only"
+            in (await refusal(caller.call("user.update", visibility="friends_only")))["message"]
+        )
+        assert "private, group" in (await refusal(caller.call("chat.list", chat_type="dm")))["message"]
+        assert (await refusal(caller.call("chat.create", chat_type=None)))["field"] == "chat_type"

@@ -1,32 +1,49 @@
 import os
+import shutil
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
+
+import pytest
 
 from tests.support.servers import Server
 
 ROOT = Path(__file__).parents[2]
 
 
-async def test_the_wheel_serves_from_outside_the_checkout(world, variables, tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT], check=True, capture_output=True
-    )
-    (wheel,) = tmp_path.glob("*.whl")
-    packages = ("server", "gateway", "signaling", "domain", "storage")
-    with zipfile.ZipFile(wheel) as archive:
-        sources = {str(path.relative_to(ROOT)) for package in packages for path in (ROOT / package).rglob("*.py")}
-        assert {name for name in archive.namelist() if name.endswith(".py")} == sources
+def run(*command):
+    result = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert result.returncode == 0, result.stderr
 
-    site = tmp_path / "site"
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, wheel], check=True, capture_output=True
-    )
-    server = Server(tmp_path, variables | {"PYTHONPATH": os.fspath(site)}, program=site / "bin" / "hubbub").start()
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """With none of the tests' dependencies, so that one missing from the package shows."""
+    folder = tmp_path_factory.mktemp("environment")
+    run(sys.executable, "-m", "venv", folder)
+    return folder / "bin"
+
+
+def wheel(folder):
+    run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def git_url(folder):
+    if not (shutil.which("git") and (ROOT / ".git").exists()) and not os.environ.get("CI"):
+        pytest.skip("needs git, and a clone")
+    return f"git+{ROOT.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+async def test_an_installed_copy_serves_outside_the_checkout(world, variables, environment, tmp_path, source):
+    run(environment / "pip", "uninstall", "--yes", "hubbub")
+    run(environment / "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", source(tmp_path))
+    embedded = {name: value for name, value in variables.items() if not name.endswith("_URL")}
+    server = Server(tmp_path, embedded, program=environment / "hubbub").start()
     try:
         ann = await world.api(server).new_user()
-        assert (await ann.send(await ann.group()))["text"] == "hello"
+        assert (await (await ann.connect()).send(await ann.group()))["text"] == "hello"
+        assert (await ann.raw("GET", "/docs/swagger-ui.css"))[0] == 200
     finally:
         assert server.stop() == 0
-    assert (site / "server" / "__pycache__").exists()  # it ran the installed copy

@@ -53,6 +53,7 @@ def test_every_setting_is_documented():
         ({"HUBBUB_MONGO_URL": "mongodb://127.0.0.1:1"}, "Set HUBBUB_SECRET"),
         ({"HUBBUB_MONGOD": "/no/such/mongod"}, "not an executable file"),
         ({"HUBBUB_MONGOD": "false"}, "mongod exited with status 1"),
+        ({"PORT": 8090, "HUBBUB_METRICS_PORT": 8090}, "must differ from the public port"),
         ({"HUBBUB_DATA_DIR": "/dev/null/data"}, "Cannot use the data folder"),
     ],
 )
@@ -85,6 +86,18 @@ def test_an_unusable_mongodb_gets_one_line_without_its_password(tmp_path, variab
             assert cause in line and "hunter2" not in line
     finally:
         standalone.kill()
+
+
+def test_an_unusable_redis_url_gets_one_line(variables):
+    url = variables["HUBBUB_REDIS_URL"]
+    for wrong, cause in [(f"{url}?ssl=true", "rediss://"), (url.replace("//:", "//:wrong"), "refused Hubbub")]:
+        assert cause in one_line(run_hubbub("serve", "--port", free_port(), **variables | {"HUBBUB_REDIS_URL": wrong}))
+
+
+def test_a_platforms_own_and_reserved_variables_do_not_stop_the_start():
+    environment = {"HUBBUB_PORT": "tcp://192.0.2.1:80", "HUBBUB_SERVICE_HOST": "192.0.2.1", "HUBBUB_RING_SECONDS": "2"}
+    assert settings.load({}, environment) == settings.Settings()
+    assert settings.unknown_variables(environment) == ["HUBBUB_RING_SECONDS", "HUBBUB_SERVICE_HOST"]
 
 
 def test_migrations_run_once_and_a_newer_database_is_refused(variables, launch):
