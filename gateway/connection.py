@@ -84,7 +84,7 @@ class Connection:
         self._link = link
         self._address = address
         self._services = services
-        self._inbox: list[bytes] = []
+        self._inbox: list[tuple[bytes, float]] = []  # with the times they arrived
         self._busy = False
         self._in_flight = self._in_flight_bytes = 0  # received and not yet answered
         self._sends: set[asyncio.Future[Any]] | None = None  # queued, and not yet answered
@@ -98,7 +98,7 @@ class Connection:
     def receive(self, packet: bytes) -> asyncio.Future[None] | None:
         self._in_flight += 1
         self._in_flight_bytes += len(packet)
-        self._inbox.append(packet)
+        self._inbox.append((packet, time.perf_counter()))
         self._work()
         if self._is_full() and not self._link.closing:
             self._room = asyncio.get_running_loop().create_future()
@@ -134,7 +134,7 @@ class Connection:
                 self._busy = True
                 asyncio.get_running_loop().call_later(_BACKLOG_RECHECK_SECONDS, self._resume)
             else:
-                self._start(self._inbox.pop(0))
+                self._start(*self._inbox.pop(0))
         if self._farewell and not self._in_flight:
             if self._farewell.code == "unauthenticated":
                 self._link.outbox.push(_DISCONNECT)  # clients do not reconnect after this one
@@ -150,9 +150,9 @@ class Connection:
         if self._room and not self._is_full():
             self._make_room()
 
-    def _start(self, packet: bytes) -> None:
+    def _start(self, packet: bytes, arrived: float) -> None:
         if event := _EVENT.fullmatch(packet):
-            self._start_operation(event[1], event[2], event[3], len(packet))
+            self._start_operation(event[1], event[2], event[3], len(packet), arrived)
             return
         if (connect := _CONNECT.fullmatch(packet)) and not self.session:
             self._busy = True
@@ -164,8 +164,8 @@ class Connection:
         else:
             self._link.drop(None if packet.startswith(b"41") else "malformed packet")
 
-    def _start_operation(self, ack_id: bytes, name: bytes, body: bytes | None, size: int) -> None:
-        started, operation = time.perf_counter(), self._services.operations.get(name)
+    def _start_operation(self, ack_id: bytes, name: bytes, body: bytes | None, size: int, arrived: float) -> None:
+        operation = self._services.operations.get(name)
         try:
             if self._farewell:
                 raise ApiError(self._farewell.code, self._farewell.message, wait=self._farewell.retry_after)
@@ -173,7 +173,7 @@ class Connection:
                 raise ApiError("unauthenticated", "Connect with `auth: {token}` before sending events.")
             if operation is None:
                 raise ApiError("not_found", f"Sockets have no operation `{name.decode(errors='replace')}`.")
-            self._check_not_behind_refusal(operation)
+            self._check_not_behind_refusal(operation, arrived)
             request = decode(b"{}" if body in (None, b"null") else body, operation.decoder)
             work = self._services.dispatcher.start(operation, Call(self.session, self._address), request)
         except Exception as error:
@@ -183,28 +183,28 @@ class Connection:
         if isinstance(work, asyncio.Future):
             self._sends = self._sends or set()
             self._sends.add(work)
-            work.add_done_callback(lambda done: self._answer(done, ack_id, operation, size, started))
+            work.add_done_callback(lambda done: self._answer(done, ack_id, operation, size, arrived))
         else:
             self._busy = True
-            self._services.background.spawn(self._run_alone(work, ack_id, operation, size, started))
+            self._services.background.spawn(self._run_alone(work, ack_id, operation, size, arrived))
 
     async def _run_alone(
-        self, work: Coroutine[Any, Any, Any], ack_id: bytes, operation: Operation, size: int, started: float
+        self, work: Coroutine[Any, Any, Any], ack_id: bytes, operation: Operation, size: int, arrived: float
     ) -> None:
         done = asyncio.get_running_loop().create_future()
         try:
             with contextlib.closing(work):
                 if self._sends:
                     await asyncio.wait(self._sends)
-                    self._check_not_behind_refusal(operation)
+                    self._check_not_behind_refusal(operation, arrived)
                 done.set_result(await work)
         except Exception as error:
             done.set_exception(error)
         self._busy = False
-        self._answer(done, ack_id, operation, size, started)
+        self._answer(done, ack_id, operation, size, arrived)
 
     def _answer(
-        self, done: asyncio.Future[Any], ack_id: bytes, operation: Operation, size: int, started: float
+        self, done: asyncio.Future[Any], ack_id: bytes, operation: Operation, size: int, arrived: float
     ) -> None:
         if self._sends:
             self._sends.discard(done)
@@ -212,25 +212,25 @@ class Connection:
         if done.cancelled():
             return
         if self._is_backed_up() and not done.exception():  # a short retry can have a long answer
-            again = partial(self._answer, done, ack_id, operation, size, started)
+            again = partial(self._answer, done, ack_id, operation, size, arrived)
             asyncio.get_running_loop().call_later(_BACKLOG_RECHECK_SECONDS, again)
             return
         if error := done.exception():
             self._refuse(ack_id, operation, error)
         elif ack_id:
             self._link.outbox.push(ack_frame(ack_id, done.result()))
-        self._services.timings[operation.name].observe(time.perf_counter() - started)
+        self._services.timings[operation.name].observe(time.perf_counter() - arrived)
         self._done(size)
         self._work()
 
-    def _check_not_behind_refusal(self, operation: Operation) -> None:
+    def _check_not_behind_refusal(self, operation: Operation, arrived: float) -> None:
         """What was already on its way when an operation was told to retry is refused too.
 
         A send would otherwise overtake the retry, and in an outage each operation would wait out its own timeout.
         """
         if self._refusal:
             until, problem = self._refusal
-            if time.monotonic() >= until:
+            if arrived >= until:
                 self._refusal = None
             elif _is_held_back(operation, problem):
                 raise _BehindRefusalError(problem.code, problem.message, wait=problem.retry_after)
@@ -239,7 +239,7 @@ class Connection:
         problem = problem_of(error)
         metrics.OPERATION_ERRORS.labels(operation.name if operation else "unknown", problem.code).inc()
         if operation and _is_held_back(operation, problem) and not isinstance(error, _BehindRefusalError):
-            self._refusal = time.monotonic() + _IN_TRANSIT_SECONDS, problem
+            self._refusal = time.perf_counter() + _IN_TRANSIT_SECONDS, problem
         if ack_id:
             self._link.outbox.push(ack_frame(ack_id, ErrorBody(problem)))
 

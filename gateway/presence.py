@@ -102,7 +102,11 @@ class Presence:
                 user_ids = set(itertools.islice(self._unannounced, _CHANGES_PER_STEP))
                 await self._store.note_seen(user_ids, clock.now())
                 profiles = await self._chats.accounts.profiles(user_ids)
-                await self._announce([profile for profile in profiles if not profile.presence_hidden])
+                shown = [profile for profile in profiles if not profile.presence_hidden]
+                await self._announce(shown)
+                # Someone who hid meanwhile, on any node, must not be left showing as online.
+                profiles = await self._chats.accounts.profiles([profile.id for profile in shown])
+                await self._announce([profile for profile in profiles if profile.presence_hidden])
                 self._unannounced -= user_ids
 
     async def _record(self) -> None:
@@ -134,6 +138,8 @@ class Presence:
         return [presence_of(profile, online=profile.id in online) for profile in profiles]
 
     async def _announce(self, profiles: list[Profile]) -> None:
+        if not profiles:
+            return
         pairs = await self._chats.stores.chats.private_pairs([profile.id for profile in profiles])
         states = {state.user_id: state for state in await self._states(profiles)}
         for pair in pairs:

@@ -21,13 +21,12 @@ from gateway.outbox import Outbox
 from storage.bus import Bus
 from storage.chat.records import Entry
 
-_MAX_EARLY = 2000
 _MAX_WAITING = 200
 _CHATS_PER_FILL = 2000
 _RETRY_SECONDS = 0.5
-# A long gap is replayed at about 5 MB/s a chat, so that it does not overflow the sockets of its readers.
+# Gaps are replayed to each reader in portions and at a pace that an ordinary connection can take.
 _FILL_BYTES = 128 * 1024
-_FILL_PAUSE_SECONDS = 0.025
+_FILL_BYTES_PER_SECOND = 5_000_000
 
 
 def chat_topic(chat_id: str) -> str:
@@ -84,9 +83,7 @@ class Routes:
     def open(self, chat_id: str, head: int) -> Route:
         route = self._routes[chat_id] = Route(chat_id, head)
         self._bus.subscribe(chat_topic(chat_id))
-        if not self._unconfirmed:
-            self._background.spawn(self._check_once_subscribed())
-        self._unconfirmed.append(chat_id)
+        self._check_when_subscribed([chat_id])
         return route
 
     def add_reader(self, route: Route, person: Person, first_seq: int) -> None:
@@ -106,8 +103,7 @@ class Routes:
             self._mark_stale(chat_id)
 
     def check_all(self) -> None:
-        for chat_id in self._routes:
-            self._mark_stale(chat_id)
+        self._check_when_subscribed(self._routes)
 
     def deliver(self, chat_id: str, items: Iterable[Resolved], present: ChatState | None = None) -> None:
         """`present` is the chat as read after the items, if some show messages as later entries made them."""
@@ -119,7 +115,7 @@ class Routes:
             seq = item.entry.seq
             if seq > route.head + 1:
                 route.early = route.early or {}
-                if len(route.early) < _MAX_EARLY and not present:
+                if not present and sum(held.size for held in route.early.values()) < _FILL_BYTES:
                     route.early[seq] = item
                 self.reached(chat_id, seq)
             elif seq > route.head:
@@ -127,8 +123,8 @@ class Routes:
                 while route.early and (following := route.early.pop(route.head + 1, None)):
                     self._apply(route, following, shared, None)
         _push_to_all(route, shared)
-        if route.head >= route.wanted:
-            route.early = None
+        if route.early is not None:
+            route.early = {seq: held for seq, held in route.early.items() if seq > route.head} or None
         if route.waiting:
             waiting, route.waiting = route.waiting, None
             for event in waiting:
@@ -179,8 +175,13 @@ class Routes:
             del self._routes[route.chat_id]
             self._bus.unsubscribe(chat_topic(route.chat_id))
 
-    async def _check_once_subscribed(self) -> None:
-        """For what was stored before a new route's subscription held."""
+    def _check_when_subscribed(self, chat_ids: Iterable[str]) -> None:
+        """For what was stored before these routes' subscriptions held."""
+        if not self._unconfirmed:
+            self._background.spawn(self._confirm())
+        self._unconfirmed += chat_ids
+
+    async def _confirm(self) -> None:
         opened, self._unconfirmed = self._unconfirmed, []
         await self._bus.subscribed()
         for chat_id in opened:
@@ -210,15 +211,32 @@ class Routes:
         missed = await self._reader.after(heads)
         revised = {item.entry.chat_id for item in missed if item.is_ahead}
         present = await self._states.fresh(revised) if revised else {}
-        cut_short = False
-        for chat_id, group in itertools.groupby(missed, lambda item: item.entry.chat_id):
-            items = list(group)
-            fitting = 1 + bisect_left(list(itertools.accumulate(item.size for item in items)), _FILL_BYTES)
-            cut_short |= fitting < len(items)
-            self.deliver(chat_id, items[:fitting], present[chat_id] if chat_id in revised else None)
-            self._stale[chat_id] = None  # there may be more
-        if cut_short:
-            await asyncio.sleep(_FILL_PAUSE_SECONDS)
+        pending = {
+            chat_id: list(items) for chat_id, items in itertools.groupby(missed, lambda item: item.entry.chat_id)
+        }
+        self._stale.update(dict.fromkeys(pending))  # there may be more
+        while pending:
+            loads: dict[str, int] = {}  # the bytes given to each reader in this pass
+            for chat_id, items in list(pending.items()):
+                portion = _portion(items, self._routes.get(chat_id), loads)
+                self.deliver(chat_id, items[:portion], present[chat_id] if chat_id in revised else None)
+                del items[:portion]
+                if not items:
+                    del pending[chat_id]
+            await asyncio.sleep(max(loads.values(), default=0) / _FILL_BYTES_PER_SECOND)
+
+
+def _portion(items: list[Resolved], route: Route | None, loads: dict[str, int]) -> int:
+    """How many of the items the route's most laden reader can still take. Adds them to `loads`."""
+    readers = route.readers if route else {}
+    room = _FILL_BYTES - max((loads.get(user_id, 0) for user_id in readers), default=0)
+    if room <= 0:
+        return 0
+    totals = list(itertools.accumulate(item.size for item in items))
+    count = min(len(items), 1 + bisect_left(totals, room))
+    for user_id in readers:
+        loads[user_id] = loads.get(user_id, 0) + totals[count - 1]
+    return count
 
 
 def _push_to_all(route: Route, shared: list[bytes]) -> None:

@@ -102,6 +102,7 @@ class Sending:
         custom = _checked_custom(request.custom)
         text = checked_text(request.text, optional=custom is not None)
         session = call.session
+        charge_for_length(self._context, session.user_id, text)
         content = _Content(
             text, custom, {session.user_id: session.card}, request.mention_ids, read_seq=request.read_seq or 0
         )
@@ -124,6 +125,7 @@ class Sending:
             content.refusal = error
         else:
             content.text, content.custom = source.row.text, source.row.custom
+            charge_for_length(self._context, call.user_id, content.text)
             content.forwarded_from_id = source.row.forwarded_from_id or source.row.sender_id
             content.cards = await load_cards(self._context.accounts, [call.user_id, content.forwarded_from_id])
         return await self._append(call, request, content)
@@ -185,5 +187,4 @@ class Sending:
                 return render_message(resolved, resolved.entry.seq, clock.now())
             return render_message(resolved, standing.first_seq, clock.now())
 
-        charge_for_length(self._context, sender_id, content.text)
         return self._appender.submit(Append((request.chat_id, sender_id, client_id), "message", build, answer))

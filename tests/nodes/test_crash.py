@@ -124,3 +124,18 @@ async def test_a_stopping_node_drains_and_its_clients_lose_nothing(world, launch
     await progress(senders)
     await audit(staying.db, senders)
     await client.assert_equals_fresh_read()
+
+
+async def test_catching_up_on_many_long_gaps_does_not_overflow_a_socket(world, launch, cable):
+    first, deaf = launch(), launch(HUBBUB_REDIS_URL=cable.url)
+    ann, bob = await world.api(first).new_users(2)
+    chats = [await ann.group(bob) for _ in range(60)]
+    reader = await bob.via(deaf, checked=False).connect()
+    cable.plugged = False
+    for chat in chats * 3:
+        await ann.send(chat, "😀" * 16_000)
+    await ann.via(deaf).send(chats[0], "x" * 16_000)
+    await projected(deaf.db, chats[0])
+    cable.plugged = True
+    await until(lambda: len(reader.received("chat.entry")) == 181 or reader.closed, 20)
+    assert [reader.seqs(chat) for chat in chats] == [[2, 3, 4, 5]] + [[2, 3, 4]] * 59

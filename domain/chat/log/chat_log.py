@@ -39,6 +39,7 @@ class ChatLog:
     async def start(self) -> None:
         await self._lease.hold()
         self._background.spawn(self.projector.run())
+        self._background.every(RENEW_SECONDS / 2, self.projector.checkpoint)
         self._background.every(RENEW_SECONDS, self._lease.keep)
         self._background.every(SWEEP_SECONDS, self._repairer.sweep)
 
@@ -46,6 +47,7 @@ class ChatLog:
         """Leave nothing to repair."""
         await self.appender.drain()
         await self.projector.project_backlog()
+        await self.projector.checkpoint()
         await self._lease.release()
 
     def change(

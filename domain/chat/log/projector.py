@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from domain import clock, metrics
 from domain.background import report
 from domain.chat.announcer import Announcer
-from domain.chat.log.fold import fold_head, revision, standing_changes
+from domain.chat.log.fold import fold_head, revision, size_in_bytes, standing_changes
 from domain.chat.log.lease import WriterLease
 from domain.chat.log.states import ChatStates
 from storage.chat.log import Place
@@ -20,7 +20,7 @@ from storage.mongo import Document
 Follower = Callable[[Sequence[Entry]], Awaitable[None]]
 
 _REST_SECONDS = 0.4
-_MAX_BACKLOG = 100_000
+_MAX_BACKLOG_BYTES = 128 * 2**20
 _ENTRIES_PER_STEP = 2000  # keeps each command, and each pause of the event loop, short
 # Indexing costs in proportion to text. What exceeds an ordinary message's length is rationed in each round,
 # so that a chat full of the longest texts waits by itself and holds up no other.
@@ -36,17 +36,18 @@ class Projector:
         self._lease = lease
         self._announcer = announcer
         self._backlog: dict[str, list[Entry]] = {}
-        self._backlog_size = 0
+        self._backlog_bytes = 0
+        self._projected_stamp = 0
         self._one_round = asyncio.Lock()
         metrics.PROJECTION_LAG.set_function(self._lag)
 
     @property
     def overloaded(self) -> bool:
-        return self._backlog_size > _MAX_BACKLOG
+        return self._backlog_bytes > _MAX_BACKLOG_BYTES
 
     def add(self, chat_id: str, entries: list[Entry]) -> None:
         self._backlog.setdefault(chat_id, []).extend(entries)
-        self._backlog_size += len(entries)
+        self._backlog_bytes += size_in_bytes(*entries)
 
     async def run(self) -> None:
         while True:
@@ -62,6 +63,12 @@ class Projector:
             while await self._round():
                 pass
 
+    async def checkpoint(self) -> None:
+        """Record how far all is both projected and published. Apart from the rounds, which must not wait for Redis."""
+        stamp = self._projected_stamp
+        if await self._announcer.flush():
+            self._lease.checkpoint(stamp)
+
     async def _round(self) -> bool:
         """True if it left some of the backlog for another."""
         stamp, share = self._lease.settled_stamp, self._fair_share()
@@ -71,9 +78,8 @@ class Projector:
         for chat_id, entries in share.items():
             if rest := self._backlog.pop(chat_id)[len(entries) :]:
                 self._backlog[chat_id] = rest  # at the back of the line
-            self._backlog_size -= len(entries)
-        if await self._announcer.flush():
-            self._lease.checkpoint(min(left_stamps) - 1 if left_stamps else stamp)
+            self._backlog_bytes -= size_in_bytes(*entries)
+        self._projected_stamp = min(left_stamps) - 1 if left_stamps else stamp
         return bool(left_stamps)
 
     def _fair_share(self) -> dict[str, list[Entry]]:
