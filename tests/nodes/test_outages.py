@@ -126,8 +126,7 @@ async def test_a_step_down_and_then_a_forced_rollback(world, replica_set, launch
     await progress(busy.senders)
     old.thaw()
 
-    await asyncio.to_thread(replica_set.wait_until_healthy)
-    assert replica_set.command(old, "replSetGetRBID")["rbid"] > rollbacks
+    await asyncio.to_thread(databases.retry, lambda: replica_set.command(old, "replSetGetRBID")["rbid"] > rollbacks)
     await busy.verify()
 
 

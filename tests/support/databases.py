@@ -26,7 +26,7 @@ class Program:
     def start(self):
         with (self._folder / "output.log").open("a") as log:
             self.process = subprocess.Popen(self._command, cwd=self._folder, stdout=log, stderr=log)
-        _retry(lambda: socket.create_connection(("127.0.0.1", self.port)).close() or True)
+        retry(lambda: socket.create_connection(("127.0.0.1", self.port)).close() or True)
         return self
 
     def kill(self):
@@ -40,13 +40,13 @@ class Program:
         self.process.send_signal(signal.SIGCONT)
 
 
-def _retry(attempt, seconds=60):
+def retry(attempt, seconds=60):
     deadline = time.monotonic() + seconds
     while True:
         with contextlib.suppress(OSError, PyMongoError):
             if result := attempt():
                 return result
-        assert time.monotonic() < deadline, "a database did not come up"
+        assert time.monotonic() < deadline, "a database did not get there in time"
         time.sleep(0.05)
 
 
@@ -87,7 +87,7 @@ class ReplicaSet:
         def find():
             return next((m for m in among or self.members if self.command(m, "hello")["isWritablePrimary"]), None)
 
-        return _retry(find)
+        return retry(find)
 
     def wait_until_healthy(self):
         def healthy():
@@ -96,7 +96,7 @@ class ReplicaSet:
             states = [member["stateStr"] for member in self.command(self.primary(), "replSetGetStatus")["members"]]
             return voting and sorted(states) == ["PRIMARY"] + ["SECONDARY"] * (len(states) - 1)
 
-        _retry(healthy)
+        retry(healthy)
 
     def kill(self):
         for member in self.members:
