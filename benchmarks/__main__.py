@@ -18,4 +18,5 @@ def main(names: tuple[str, ...], seconds: float) -> None:
         click.echo(json.dumps({"workload": name, **uvloop.run(WORKLOADS[name](seconds))}))
 
 
-main()
+if __name__ == "__main__":
+    main()

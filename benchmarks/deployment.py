@@ -44,7 +44,7 @@ class Deployment:
         self._admin_key = secrets.token_hex(16)
         self._names = (f"user{number}" for number in itertools.count())
 
-    def add_node(self) -> None:
+    def add_node(self, more_settings: dict[str, str]) -> None:
         command = [
             str(Path(sys.executable).with_name("hubbub")),
             "serve",
@@ -55,7 +55,7 @@ class Deployment:
         ]
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("HUBBUB_")}
         settings = {"HUBBUB_ADMIN_KEY": self._admin_key, "HUBBUB_RATE_LIMITS": "off", "HUBBUB_LOG_LEVEL": "warning"}
-        node = psutil.Popen(command, env=inherited | settings, stdout=subprocess.PIPE, text=True)
+        node = psutil.Popen(command, env=inherited | settings | more_settings, stdout=subprocess.PIPE, text=True)
         self.nodes.append(node)
         listening = re.search(r":(\d+)$", node.stdout.readline())
         if listening is None:
@@ -100,13 +100,13 @@ class Deployment:
 
 
 @contextlib.asynccontextmanager
-async def deployed(nodes: int = 1) -> AsyncIterator[Deployment]:
+async def deployed(nodes: int = 1, settings: dict[str, str] | None = None) -> AsyncIterator[Deployment]:
     with tempfile.TemporaryDirectory(prefix="hubbub-benchmark-") as folder:
         async with aiohttp.ClientSession() as http:
             deployment = Deployment(Path(folder), http)
             try:
                 for _ in range(nodes):
-                    deployment.add_node()
+                    deployment.add_node(settings or {})
                 yield deployment
             finally:
                 for node in reversed(deployment.nodes):

@@ -42,6 +42,7 @@ class _InFlight:
 class Traffic:
     def __init__(self, deployment: Deployment, *, prose: bool = False) -> None:
         self.sent = 0
+        self.sent_elsewhere = 0  # by the same workload, and not timed
         self._deployment = deployment
         self._numbers = itertools.count()
         self._in_flight: dict[bytes, _InFlight] = {}
@@ -106,8 +107,10 @@ class Traffic:
         own_cpu = time.process_time() - own_cpu
         watcher.cancel()
         rows = deployment.count_in_mongodb("messages", {"kind": "message"})
-        if rows != self.sent:
-            raise RuntimeError(f"{self.sent} messages were acknowledged, and MongoDB holds {rows}")
+        if rows != self.sent + self.sent_elsewhere:
+            raise RuntimeError(
+                f"{self.sent + self.sent_elsewhere} messages were acknowledged, and MongoDB holds {rows}"
+            )
         by_node = {f"from_node_{node}": percentiles(latencies) for node, latencies in enumerate(self._latencies)}
         return {
             "messages_per_s": round(sent / elapsed, 1),
@@ -120,13 +123,18 @@ class Traffic:
         }
 
     def _hear(self, packet: bytes) -> None:
-        if (at := packet.find(_TEXT_START)) >= 0:
+        if (at := packet.find(_TEXT_START)) >= 0 and packet.startswith(b'42["chat.entry"'):
             key = packet[at + len(_TEXT_START) : at + len(_TEXT_START) + 9]
             flight = self._in_flight[key]
             flight.missing -= 1
             if not flight.missing:
                 self._latencies[flight.node].append(time.perf_counter() - flight.sent_at)
                 self._in_flight.pop(key).arrived.set_result(None)
+
+
+async def rooms_of(deployment: Deployment, traffic: Traffic, count: int, members: int) -> list[Room]:
+    accounts = await deployment.accounts(count * members)
+    return await a_few_at_a_time(traffic.room(accounts[at : at + members]) for at in range(0, len(accounts), members))
 
 
 def _prose() -> list[str]:

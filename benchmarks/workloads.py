@@ -6,13 +6,9 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from benchmarks.client import Client
-from benchmarks.deployment import Deployment, a_few_at_a_time, deployed
-from benchmarks.traffic import Figures, Room, Traffic, percentiles
-
-
-async def _rooms(deployment: Deployment, traffic: Traffic, count: int, members: int) -> list[Room]:
-    accounts = await deployment.accounts(count * members)
-    return await a_few_at_a_time(traffic.room(accounts[at : at + members]) for at in range(0, len(accounts), members))
+from benchmarks.deployment import a_few_at_a_time, deployed
+from benchmarks.pushing import pushes_beside_chat
+from benchmarks.traffic import Figures, Traffic, percentiles, rooms_of
 
 
 async def _closed_loop(
@@ -21,7 +17,7 @@ async def _closed_loop(
     async with deployed() as deployment:
         traffic = Traffic(deployment, prose=prose)
         sending = [
-            (room, member) for room in await _rooms(deployment, traffic, chats, members) for member in range(senders)
+            (room, member) for room in await rooms_of(deployment, traffic, chats, members) for member in range(senders)
         ]
         return await traffic.measure(partial(traffic.closed_loop, sending, pause=pause), seconds, members)
 
@@ -30,7 +26,7 @@ async def _two_nodes(seconds: float, *, chats: int, members: int) -> Figures:
     async with deployed(nodes=2) as deployment:
         traffic = Traffic(deployment)
         sending = [
-            (room, member) for room in await _rooms(deployment, traffic, chats, members) for member in range(members)
+            (room, member) for room in await rooms_of(deployment, traffic, chats, members) for member in range(members)
         ]
         return await traffic.measure(partial(traffic.open_loop, sending, rate=1000), seconds, members)
 
@@ -38,9 +34,9 @@ async def _two_nodes(seconds: float, *, chats: int, members: int) -> Figures:
 async def _memory(seconds: float) -> Figures:
     async with deployed() as deployment:
         traffic, (node,) = Traffic(deployment), deployment.nodes
-        await _rooms(deployment, traffic, 20, 2)
+        await rooms_of(deployment, traffic, 20, 2)
         before = node.memory_info().rss
-        rooms = await _rooms(deployment, traffic, 1000, 2)
+        rooms = await rooms_of(deployment, traffic, 1000, 2)
         await asyncio.sleep(seconds)
         connections = sum(client.open for room in rooms for client in room.clients)
         return {
@@ -103,4 +99,8 @@ WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "two-nodes-100-chats": partial(_two_nodes, chats=100, members=2),
     "many-chats": _many_chats,
     "large-group": partial(_closed_loop, chats=1, members=5000, senders=1, pause=0.2),
+    "push-fcm": partial(pushes_beside_chat, provider="fcm", recipients=10),
+    "push-apns": partial(pushes_beside_chat, provider="apns", recipients=10),
+    "push-web": partial(pushes_beside_chat, provider="web", recipients=10),
+    "push-fcm-private": partial(pushes_beside_chat, provider="fcm", recipients=1),
 }

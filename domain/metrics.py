@@ -17,5 +17,8 @@ LOG_COLLISIONS = Counter("hubbub_log_collisions", "Group commits cut short by a 
 LOG_REPAIRS = Counter("hubbub_log_repairs", "Times this process finished what a lapsed writer left.")
 PROJECTION_LAG = Gauge("hubbub_projection_lag_seconds", "Age of the oldest entry stored here and not yet projected.")
 REDIS_UP = Gauge("hubbub_redis_up", "Whether this process hears Redis.")
+PUSHES = Counter("hubbub_pushes", "Push attempts, and pushes passed over.", ["provider", "outcome"])
+PUSH_SECONDS = Histogram("hubbub_push_seconds", "Time for a provider to answer.", ["provider"], buckets=_SECONDS)
+PUSHES_WAITING = Gauge("hubbub_pushes_waiting", "Pushes in the queue, over all nodes.", ["lane"])
 JOBS_RUN = Counter("hubbub_jobs_run", "Job attempts.", ["kind", "outcome"])
 JOBS = Gauge("hubbub_jobs", "Jobs in the queue, over all nodes.", ["state"])

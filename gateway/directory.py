@@ -35,6 +35,7 @@ class Directory:
         self.people: dict[str, Person] = {}
         self.routes = Routes(self.people, states, reader, bus, background)
         self.on_presence: Callable[[str], None] = lambda user_id: None
+        self.on_open: Callable[[str, Outbox], None] = lambda user_id, outbox: None
         self._states = states
         self._bus = bus
         self._background = background
@@ -59,6 +60,7 @@ class Directory:
         person = self.people[session.user_id]
         person.outboxes.append(outbox)
         metrics.SOCKETS.inc()
+        self.on_open(person.user_id, outbox)
         if len(person.outboxes) == 1:
             self.on_presence(person.user_id)
 

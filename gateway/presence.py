@@ -81,6 +81,13 @@ class Presence:
         self._announced_without_redis.discard(user_id)
         self._due.set()
 
+    async def maybe_online(self, user_ids: Collection[str]) -> set[str]:
+        """Those who have a socket on some node. Without Redis, that could be anyone."""
+        try:
+            return self._here(user_ids) | await self._store.online(user_ids)
+        except RedisDownError:
+            return set(user_ids)
+
     async def announce_settings(self, user_id: str) -> None:
         await self._announce(await self._chats.accounts.profiles([user_id]))
 

@@ -15,6 +15,8 @@ from server import logs
 from server.listening import bind, open_listeners
 from server.prepare import ADMIN_KEY_FILE, apply_migrations, resolved
 from server.processes import run_processes
+from server.push_providers import describe
+from server.push_trial import try_pushes
 from server.run import run_node
 from server.settings import Settings, load, unknown_variables
 from storage.errors import StartupError, is_outage
@@ -91,7 +93,7 @@ def worker(no_migrate: bool, **flags: str | None) -> None:
         run_node(
             dataclasses.replace(settings, worker=True),
             listeners,
-            lambda: click.echo("Hubbub's worker is running."),
+            lambda: click.echo(f"Hubbub's worker is running. Push: {describe(settings)}."),
         )
 
 
@@ -102,6 +104,22 @@ def migrate(data_dir: str | None) -> None:
     with _command({"data_dir": data_dir}) as given, resolved(given, serving=False) as settings:
         applied = asyncio.run(apply_migrations(settings))
         click.echo(f"The database is at format {LATEST}; applied: {', '.join(map(str, applied)) or 'nothing'}.")
+
+
+@main.group()
+def push() -> None:
+    """Check push notifications."""
+
+
+@push.command("test")
+@click.argument("user")
+@data_dir_option
+def push_test(user: str, data_dir: str | None) -> None:
+    """Send a push to each device of USER (a username, phone, email or id), and print each provider's answer."""
+    with _command({"data_dir": data_dir}) as given, resolved(given, serving=False) as settings:
+        lines, all_accepted = asyncio.run(try_pushes(settings, user))
+        click.echo("\n".join(lines))
+        sys.exit(0 if all_accepted else 1)
 
 
 def _greet(given: Settings) -> None:
@@ -123,5 +141,6 @@ def _greet(given: Settings) -> None:
         f"Hubbub is listening on {address}\n"
         f"  API docs:    {address}/docs\n"
         f"  Data folder: {data}\n"
+        f"  Push:        {describe(given)}\n"
         f"  Admin key:   {admin_key}"
     )

@@ -43,4 +43,6 @@ class Health:
         with contextlib.suppress(Exception):  # metrics matter most while MongoDB is down
             for state, count in (await asyncio.wait_for(self._node.jobs.count_by_state(), 1)).items():
                 metrics.JOBS.labels(state).set(count)
+            for lane, count in (await asyncio.wait_for(self._node.notifying.pushes_waiting(), 1)).items():
+                metrics.PUSHES_WAITING.labels(lane).set(count)
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})

@@ -33,6 +33,7 @@ from domain.identity.sessions import Sessions
 from domain.identity.sign_in import SignIn
 from domain.jobs import JobAdmin, JobHandler, JobPolicy, Worker
 from domain.limits import RateLimiter
+from domain.notifications.wire import NOTIFICATION, NOTIFICATION_STATE
 from domain.operations import RESYNC, operation_table
 from domain.paging import Cursors
 from domain.signing import Signer
@@ -40,7 +41,10 @@ from gateway.deletions import DeletionNotices
 from gateway.directory import Directory
 from gateway.fanout import Fanout
 from gateway.presence import PRESENCE, Presence
+from gateway.replay import Replay
 from gateway.sockets import SocketEndpoint
+from server.notifying import Notifying
+from server.push_providers import PushProviders, open_providers
 from server.settings import Settings
 from storage import migrations
 from storage.bus import Bus
@@ -56,12 +60,12 @@ from storage.windows import SlidingWindows
 
 log = logging.getLogger(__name__)
 
-EVENTS = [CHAT_ENTRY, CHAT_MARKS, CHAT_STATE, CHAT_TYPING, PRESENCE, RESYNC]
+EVENTS = [CHAT_ENTRY, CHAT_MARKS, CHAT_STATE, CHAT_TYPING, PRESENCE, NOTIFICATION, NOTIFICATION_STATE, RESYNC]
 _SETTLE_SECONDS = 5
 
 
 class Node:
-    def __init__(self, settings: Settings, mongo: Mongo, redis: RedisLink, epoch: str) -> None:
+    def __init__(self, settings: Settings, mongo: Mongo, redis: RedisLink, push: PushProviders, epoch: str) -> None:
         assert settings.secret
         self.settings = settings
         self.stopping = False
@@ -82,11 +86,16 @@ class Node:
         self._presence = Presence(PresenceStore(redis, mongo), directory, self._chats)
         directory.on_presence = self._presence.note
         self.sessions.on_end = directory.end_session
+        self.notifying = Notifying(mongo, self._chats, self._presence, push, self._background)
+        replay = Replay(self._background)
+        replay.sources.append((NOTIFICATION, self.notifying.inbox.unconfirmed))
+        directory.on_open = replay.note
         self.operations = operation_table(
             [
                 *self._identity_subjects(),
                 *self._chat_subjects(epoch),
                 self._presence,
+                *self.notifying.subjects,
                 JobAdmin(self.jobs, self._cursors),
             ]
         )
@@ -125,11 +134,11 @@ class Node:
         chats = self._chats
         membership, marks, search, sweeper = (
             Membership(chats),
-            Marks(chats),
+            Marks(chats, self.notifying.chat_alerts.note_read),
             Search(chats),
             expiry.Expiry(chats, self.jobs),
         )
-        chats.log.projector.followers += [search.index, sweeper.schedule]
+        chats.log.projector.followers += [search.index, sweeper.schedule, self.notifying.chat_alerts.follow]
         self._job_handlers[expiry.JOB_KIND] = sweeper.sweep
         return [
             ChatList(chats),
@@ -142,7 +151,7 @@ class Node:
             marks,
             search,
             TypingStatus(chats),
-            Syncing(chats, epoch),
+            Syncing(chats, epoch, self.notifying.inbox.unread_count),
         ]
 
     async def start(self) -> None:
@@ -152,12 +161,13 @@ class Node:
         self._background.spawn(self._presence.run())
         if self.settings.worker:
             self._background.spawn(self._worker.run())
+            self.notifying.start_working()
 
     async def stop(self) -> None:
         """What cannot be finished in time is left to repair, as after a crash."""
         try:
             async with asyncio.timeout(_SETTLE_SECONDS):
-                await self._worker.wind_down()
+                await asyncio.gather(self._worker.wind_down(), self.notifying.wind_down())
                 await self._chats.log.drain()
                 await self._presence.publish_changes()
                 await self.bus.flush()
@@ -180,7 +190,8 @@ async def running_node(settings: Settings) -> AsyncIterator[Node]:
         redis = RedisLink(settings.redis_url, deployment.name)
         stack.push_async_callback(redis.close)
         await redis.check_settings()
-        node = Node(settings, mongo, redis, deployment.epoch)
+        push = await stack.enter_async_context(open_providers(settings, mongo))
+        node = Node(settings, mongo, redis, push, deployment.epoch)
         stack.push_async_callback(node.stop)
         await node.start()
         yield node

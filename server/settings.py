@@ -16,8 +16,8 @@ Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 _PREFIX = "HUBBUB_"
 _MIN_KEY_LENGTH = 16
-# Kept for calls, stories and push: not mistakes for a name that they resemble.
-_RESERVED = {"HUBBUB_RING_SECONDS", "HUBBUB_STORY_SECONDS", "HUBBUB_FCM_CREDENTIALS", "HUBBUB_FCM_URL"}
+# Kept for calls and stories: not mistakes for a name that they resemble.
+_RESERVED = {"HUBBUB_RING_SECONDS", "HUBBUB_STORY_SECONDS"}
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/\s*]+")
 
 
@@ -73,6 +73,38 @@ def _origins(text: str) -> tuple[str, ...]:
     return origins
 
 
+def _https_origin(text: str) -> str:
+    origin = re.sub(r":443$", "", text.lower().rstrip("/"))
+    if (
+        not (found := re.fullmatch(r"https://[a-z0-9-]+(?:\.[a-z0-9-]+)*(?::(\d+))?", origin))
+        or int(found[1] or 0) > 65535
+    ):
+        raise ValueError(f"must be like https://push.example.com:8443, with no path; {text!r} is not")
+    return origin
+
+
+def _apple_id(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9]{10}", text):
+        raise ValueError(f"must be the 10 letters and digits that Apple shows, not {text!r}")
+    return text.upper()
+
+
+def _bundle_id(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9.-]+", text) or text.endswith(".voip"):
+        raise ValueError(f"must be the app's bundle id, such as com.example.app, not {text!r}")
+    return text
+
+
+def _contact(text: str) -> str:
+    if address := re.fullmatch(r"(?i:mailto:)?\s*<?([^\s@:<>/]+@[^\s@<>]+)>?", text):
+        return f"mailto:{address[1]}"
+    if not re.fullmatch(r"https://\S+", text):
+        raise ValueError(
+            f"must be an email address or an https:// page at which push services can reach you, not {text!r}"
+        )
+    return text
+
+
 def _networks(text: str) -> tuple[Network, ...]:
     try:
         return tuple(ipaddress.ip_network(item, strict=False) for item in _items(text))
@@ -102,10 +134,32 @@ class Settings:
     metrics_port: int | None = _setting(None, _whole(1, 65535))
     ping_seconds: int = _setting(25, _whole(1, 300))
     log_level: str = _setting("info", _choice("debug", "info", "warning", "error"))
+    fcm_credentials: str | None = _setting(None)
+    fcm_url: str = _setting("https://fcm.googleapis.com", _url("https", "http"))
+    apns_key: str | None = _setting(None)
+    apns_key_id: str | None = _setting(None, _apple_id)
+    apns_team_id: str | None = _setting(None, _apple_id)
+    apns_topic: str | None = _setting(None, _bundle_id)
+    apns_sandbox_key: str | None = _setting(None)
+    apns_sandbox_key_id: str | None = _setting(None, _apple_id)
+    apns_url: str = _setting("https://api.push.apple.com", _https_origin)
+    apns_sandbox_url: str = _setting("https://api.sandbox.push.apple.com", _https_origin)
+    vapid_subject: str | None = _setting(None, _contact)
+    vapid_key: str | None = _setting(None)
+    web_push_origins: tuple[str, ...] = _setting((), lambda text: tuple(map(_https_origin, _items(text))))
     mongod: str | None = _setting(None)
     redis_server: str | None = _setting(None)
     conda_channel: str = _setting(DEFAULT_CHANNEL)
 
+
+_APNS = "apns_key", "apns_key_id", "apns_team_id", "apns_topic"
+_APNS_SANDBOX = "apns_sandbox_key", "apns_sandbox_key_id"
+# The settings that each of these is no use without.
+_NEEDS = {
+    **dict.fromkeys(_APNS, _APNS),
+    **dict.fromkeys(_APNS_SANDBOX, _APNS + _APNS_SANDBOX),
+    "vapid_key": ("vapid_subject",),
+}
 
 VARIABLES = {_PREFIX + field.name.upper(): field for field in dataclasses.fields(Settings)}
 
@@ -123,12 +177,15 @@ def load(flags: Mapping[str, str | None], environment: Mapping[str, str]) -> Set
             del sources[variable]  # Kubernetes sets this for a service named hubbub
         for source, given in sources.items():
             # Some tools pass on the quotes and line ends of an environment file.
-            if text := re.sub(r"^([\"'])(.*)\1$", r"\2", (given or "").strip()):
+            if text := re.sub(r"^([\"'])(.*)\1$", r"\2", (given or "").strip(), flags=re.DOTALL):
                 try:
                     values[field.name] = field.metadata["parse"](text)
                 except ValueError as error:
                     raise StartupError(f"{source} {error}.") from None
                 break
+    for name in values:
+        if missing := [_PREFIX + other.upper() for other in _NEEDS.get(name, ()) if other not in values]:
+            raise StartupError(f"{_PREFIX}{name.upper()} also needs {' and '.join(missing)}.")
     settings = Settings(**values)
     if settings.metrics_port and 0 <= settings.port - settings.metrics_port < settings.processes:
         raise StartupError(f"The metrics port must differ from the public port, {settings.port}.")

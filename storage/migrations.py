@@ -84,7 +84,32 @@ async def _accounts_and_chats(mongo: Mongo) -> None:
     )
 
 
-MIGRATIONS: list[Callable[[Mongo], Awaitable[None]]] = [_accounts_and_chats]
+async def _notifications(mongo: Mongo) -> None:
+    newest_first = [("created_at", -1), ("_id", -1)]
+    await _create_indexes(
+        mongo,
+        {
+            # `_id` is a digest of the person and the dedupe key.
+            "notifications": [
+                IndexModel([("user_id", 1), *newest_first], name="listed"),
+                IndexModel([("user_id", 1), ("read_at", 1), *newest_first], name="unread"),
+                IndexModel("route_at", sparse=True),
+                IndexModel("expires_at", expireAfterSeconds=0),
+            ],
+            "chat_alerts": [IndexModel("run_at")],
+            "user_devices": [
+                IndexModel([("user_id", 1), ("last_seen_at", -1)]),
+                IndexModel("tokens.key", unique=True, partialFilterExpression=_present("tokens.key")),
+            ],
+            "pushes": [
+                IndexModel([("lane", 1), ("run_at", 1)], partialFilterExpression=_present("run_at")),
+                IndexModel("expires_at", expireAfterSeconds=0),
+            ],
+        },
+    )
+
+
+MIGRATIONS: list[Callable[[Mongo], Awaitable[None]]] = [_accounts_and_chats, _notifications]
 LATEST = len(MIGRATIONS)
 
 

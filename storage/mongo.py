@@ -20,6 +20,7 @@ Collection = AsyncCollection[Document]
 Transaction = AsyncClientSession
 
 DUPLICATE_KEY = 11000
+LONG_AGO = datetime.fromtimestamp(0, UTC)
 # Long enough for a busy disk, short enough that callers hear `unavailable` within seconds.
 COMMAND_SECONDS = 4
 # Without it the first reply stops at 101 rows, and a larger page costs a second command.

@@ -10,6 +10,7 @@ import pytest
 from storage.embedded import databases, programs
 from tests.support.clients import Api
 from tests.support.contract import Contract
+from tests.support.push.services import PushServices
 from tests.support.servers import ADMIN_KEY, SECRET, Server, with_new_database
 
 
@@ -52,8 +53,21 @@ def _shared_server(folder, variables):
 
 
 @pytest.fixture(scope="session")
-def server(embedded, tmp_path_factory):
-    yield from _shared_server(tmp_path_factory.mktemp("server"), deployment(embedded))
+def push_services(tmp_path_factory):
+    with contextlib.closing(PushServices(tmp_path_factory.mktemp("push"))) as services:
+        yield services
+
+
+@pytest.fixture
+def pushes(push_services):
+    yield push_services
+    faults, push_services.faults = push_services.faults, []
+    assert faults == []
+
+
+@pytest.fixture(scope="session")
+def server(embedded, push_services, tmp_path_factory):
+    yield from _shared_server(tmp_path_factory.mktemp("server"), deployment(embedded) | push_services.variables)
 
 
 @pytest.fixture(scope="session")

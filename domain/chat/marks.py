@@ -1,6 +1,7 @@
 """Read and delivered watermarks. They only move forward, and only when the client says so."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 import msgspec
@@ -50,7 +51,8 @@ def past_head(head_seq: int, field: str) -> ApiError:
 
 
 class Marks:
-    def __init__(self, context: ChatContext) -> None:
+    def __init__(self, context: ChatContext, on_read: Callable[[str, str, int], Awaitable[None]]) -> None:
+        self._on_read = on_read
         self._context = context
         self._states = context.log.states
         self._members = context.stores.members
@@ -93,6 +95,11 @@ class Marks:
         return ReaderPage(users=[cards[user_id] for user_id in page], **self._context.cursors.page(scope, position))
 
     async def read_up_to(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:
+        marks = await self._move_read_mark(user_id, chat_id, seq)
+        await self._on_read(user_id, chat_id, marks.read_seq)  # also if it did not move: this may be a retry
+        return marks
+
+    async def _move_read_mark(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:
         view = await self._states.view(user_id, chat_id)
         if seq > view.state.head.seq:
             raise past_head(view.state.head.seq, "seq")

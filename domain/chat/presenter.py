@@ -58,7 +58,7 @@ class Presenter:
         (previews, cards), lowest_marks, mentions = await asyncio.gather(
             self._previews(views, states, now),
             self._stores.members.lowest_marks(small),
-            self._unread.mentions(views, now),
+            self._unread.mentioning(views, now),
         )
         lowest = {marks.chat_id: marks for marks in lowest_marks}
         chats = []
@@ -79,7 +79,7 @@ class Presenter:
                     read_seq=view.read_seq,
                     delivered_seq=view.delivered_seq,
                     unread_count=unread_count,
-                    unread_mentions=unread_mentions,
+                    unread_mentions=len(unread_mentions),
                     others_read_seq=_lowest_of_others(marks.read, row.user_id) if marks else None,
                     others_delivered_seq=_lowest_of_others(marks.delivered, row.user_id) if marks else None,
                     last_message=render_message(preview, standing.first_seq, now) if preview and visible else None,

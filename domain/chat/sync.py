@@ -1,6 +1,7 @@
 """Catching up: every entry after a client's positions, or an explicit reset."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
 
 import msgspec
@@ -55,8 +56,9 @@ def resume_from(position: int, first_seq: int, head_seq: int) -> int | None:
 
 
 class Syncing:
-    def __init__(self, context: ChatContext, epoch: str) -> None:
+    def __init__(self, context: ChatContext, epoch: str, count_notifications: Callable[[str], Awaitable[int]]) -> None:
         self._context = context
+        self._count_notifications = count_notifications
         self._epoch = epoch
 
     @operation("sync", "POST /sync")
@@ -70,7 +72,9 @@ class Syncing:
             await self._context.log.states.views([call.user_id], candidates),
             key=lambda view: view.row.chat_id,
         )
-        chats = await self._synced(request, views)
+        chats, unread_notifications = await asyncio.gather(
+            self._synced(request, views), self._count_notifications(call.user_id)
+        )
         if len(chats) < len(views):
             last_id = chats[-1].chat.chat_id
         present = {view.row.chat_id for view in views}
@@ -79,7 +83,7 @@ class Syncing:
             chats=chats,
             left_chat_ids=[chat_id for chat_id in named if chat_id not in present and chat_id <= (last_id or chat_id)],
             calls=[],
-            unread_notifications=0,
+            unread_notifications=unread_notifications,
             **self._context.cursors.page(scope, last_id),
         )
 

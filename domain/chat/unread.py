@@ -28,8 +28,8 @@ def _unprojected_deletions(state: ChatState) -> list[Entry]:
     return [changes[-1] for changes in state.changes.values() if changes[-1].kind == "delete"]
 
 
-def _count_after(seqs: list[int], seq: int) -> int:
-    return len(seqs) - bisect_right(seqs, seq)
+def _after(seqs: list[int], seq: int) -> list[int]:
+    return seqs[bisect_right(seqs, seq) :]
 
 
 def _sent_by_others(view: View) -> tuple[int, int]:
@@ -77,7 +77,8 @@ class Unread:
             gone[row.chat_id].append(row)
         return gone
 
-    async def mentions(self, views: Sequence[View], now: datetime) -> list[int]:
+    async def mentioning(self, views: Sequence[View], now: datetime) -> list[list[int]]:
+        """For each viewer, the seqs of the unread messages that mention them."""
         affected = [view for view in views if view.state.head.last_mention_seq > view.read_seq]
         states = {view.row.chat_id: view.state for view in affected}
         deleted = {
@@ -92,7 +93,7 @@ class Unread:
         ):
             for user_id in () if (chat_id, seq) in deleted else mention_ids:
                 mentioning[chat_id, user_id].append(seq)
-        return [_count_after(mentioning.get((view.row.chat_id, view.row.user_id), []), view.read_seq) for view in views]
+        return [_after(mentioning.get((view.row.chat_id, view.row.user_id), []), view.read_seq) for view in views]
 
     async def others_until(self, view: View, seq: int) -> int:
         """How many messages others sent from the viewer's joining up to `seq`: what a read mark there stores."""

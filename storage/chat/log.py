@@ -1,7 +1,7 @@
 """The chat log, in `messages`. Every query names the chat, which is the shard key."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
@@ -17,7 +17,6 @@ Place = tuple[str, int]  # chat and seq
 RetryKey = tuple[str, str, str]  # chat, sender and client_id
 Span = tuple[str, int, int]  # chat, and the seqs after the first number up to the second
 
-LONG_AGO = datetime.fromtimestamp(0, UTC)
 _END = 16**10 - 1
 _BY_ID = [("_id", 1)]
 # Planning a query costs about as much for each range as looking up 30 ids does.

@@ -66,6 +66,12 @@ class MemberStore:
         query = {"chat_id": {"$in": list(chat_ids)}, **_IS_MEMBER}
         return await find_all(self._members, query, Membership, projection={"_id": 0, "draft": 0})
 
+    async def behind(self, chat_id: str, seq: int, after_id: str, limit: int) -> list[Membership]:
+        """The members, in order, who have not read up to this entry."""
+        query = {"chat_id": chat_id, "user_id": {"$gt": after_id}, "read_seq": {"$not": {"$gte": seq}}, **_IS_MEMBER}
+        order, fields = [("chat_id", 1), ("user_id", 1)], {"_id": 0, "draft": 0}
+        return await find_all(self._members, query, Membership, sort=order, limit=limit, projection=fields)
+
     async def lowest_marks(self, chat_ids: Collection[str]) -> list[LowestMarks]:
         if not chat_ids:
             return []

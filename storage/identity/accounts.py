@@ -123,6 +123,8 @@ class AccountStore:
             if not (await self._users.update_one(unchanged, {"$set": change}, session=session)).matched_count:
                 return False
             await self._logins.delete_many({"user_id": account.id, "_id": {"$ne": keep_login_id}}, session=session)
+            devices = {"user_id": account.id, "login_id": {"$ne": keep_login_id}}
+            await self._mongo.db.user_devices.delete_many(devices, session=session)
             kept = {"$set": {"generation": change["generation"]}}
             await self._logins.update_one({"_id": keep_login_id}, kept, session=session)
             await note_change(self._mongo, account.id, session)

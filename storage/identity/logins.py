@@ -39,6 +39,14 @@ def _join(collection: str, name: str) -> list[Document]:
     return [{"$lookup": lookup}, {"$unwind": f"${name}"}]
 
 
+def _still_valid(query: Document, now: datetime) -> list[Document]:
+    return [
+        {"$match": {**query, "expires_at": {"$gt": now}}},
+        *_join("users", "user"),
+        {"$match": {"$expr": {"$eq": ["$generation", "$user.generation"]}}},
+    ]
+
+
 class LoginStore:
     def __init__(self, mongo: Mongo) -> None:
         self._mongo = mongo
@@ -49,13 +57,15 @@ class LoginStore:
 
     async def live(self, token_hashes: Collection[str], now: datetime) -> list[LiveLogin]:
         pipeline = [
-            {"$match": {"token_hash": {"$in": list(token_hashes)}, "expires_at": {"$gt": now}}},
-            *_join("users", "user"),
-            {"$match": {"$expr": {"$eq": ["$generation", "$user.generation"]}}},
+            *_still_valid({"token_hash": {"$in": list(token_hashes)}}, now),
             *_join("profiles", "profile"),
             {"$unset": "user"},
         ]
         return msgspec.convert(await aggregate(self._logins, pipeline), list[LiveLogin])
+
+    async def alive(self, login_ids: Collection[str], now: datetime) -> set[str]:
+        pipeline = [*_still_valid({"_id": {"$in": list(login_ids)}}, now), {"$project": {"_id": 1}}]
+        return {row["_id"] for row in await aggregate(self._logins, pipeline)}
 
     async def of_user(self, user_id: str, generation: int, now: datetime) -> list[Login]:
         """Newest first."""
@@ -71,6 +81,8 @@ class LoginStore:
             owned = {"_id": {"$in": list(login_ids)}, "user_id": user_id}
             if not (await self._logins.delete_many(owned, session=session)).deleted_count:
                 return False
+            devices = {"user_id": user_id, "login_id": {"$in": list(login_ids)}}
+            await self._mongo.db.user_devices.delete_many(devices, session=session)
             await note_change(self._mongo, user_id, session)
             return True
 

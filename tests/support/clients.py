@@ -68,6 +68,9 @@ class Operations:
             items += page[key]
         return items
 
+    async def notifications(self, **fields):
+        return await self.pages("notification.list", "notifications", **fields)
+
     async def history(self, chat):
         return await self.pages("message.list", "messages", chat_id=chat, after_seq=0, limit=200)
 
@@ -118,6 +121,15 @@ class Api(Operations):
     async def new_user(self, **fields):
         admin = Api(self.world, self.server, ADMIN_KEY)
         return self.signed_in(await admin.call("admin.user.create", **{"username": unique(), **fields}))
+
+    async def notify(self, notification_type="custom", **fields):
+        """As the app's back end. Gives the notification's id."""
+        fields = ({"text": "News"} if notification_type == "custom" else {}) | fields
+        admin = Api(self.world, self.server, ADMIN_KEY)
+        sent = await admin.call(
+            "admin.notification.send", user_id=self.id, notification_type=notification_type, **fields
+        )
+        return sent["notification_id"]
 
     async def new_users(self, count):
         users = []

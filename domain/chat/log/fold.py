@@ -9,8 +9,8 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from storage.chat.log import LONG_AGO
 from storage.chat.records import Entry, GoneRun, Head, Standing
+from storage.mongo import LONG_AGO
 
 _MAX_GONE_RUNS = 8
 _SCRUBBED = dict.fromkeys(("text", "custom", "mention_ids", "forwarded_from_id", "reactions", "edited_at"))

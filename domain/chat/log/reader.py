@@ -8,9 +8,10 @@ import msgspec
 from domain.chat.log.fold import ChatState, gone_run_around, is_gone, size_in_bytes
 from domain.chat.log.states import ChatStates
 from domain.identity.cards import Cards, load_cards
-from storage.chat.log import LONG_AGO, LogStore, Place
+from storage.chat.log import LogStore, Place
 from storage.chat.records import Entry
 from storage.identity.accounts import AccountStore
+from storage.mongo import LONG_AGO
 
 # An entry that adds 10,000 people names only the first of them, or it would not fit a socket.
 MAX_NAMED_USERS = 100

@@ -1,0 +1,66 @@
+"""Lets an app's back end notify its users of its own events."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from domain.errors import ApiError
+from domain.identity.cards import load_cards
+from domain.notifications.kinds import SocialType
+from domain.notifications.notices import Notice
+from domain.notifications.notifier import Notifier
+from domain.operations import Call, Creation, Id, operation
+from domain.text import paragraph
+from storage.identity.accounts import AccountStore
+from storage.notifications.stores import NotificationStores
+
+MAX_TEXT = 500
+MAX_META_BYTES = 4096
+
+
+class SendNotification(Creation, kw_only=True):
+    user_id: Id
+    notification_type: SocialType = "custom"
+    actor_id: Id | None = None
+    entity_type: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]*$(?!\n)", max_length=32)] | None = None
+    entity_id: Id | None = None
+    text: str | None = None
+    meta: dict[str, Any] | None = None
+
+
+class SentNotification(msgspec.Struct):
+    notification_id: str
+
+
+class NotificationAdmin:
+    def __init__(self, stores: NotificationStores, accounts: AccountStore, notifier: Notifier) -> None:
+        self._stores = stores
+        self._accounts = accounts
+        self._notifier = notifier
+
+    @operation("admin.notification.send", "POST /admin/notifications", status=201, access="admin", limit=None)
+    async def send(self, call: Call, request: SendNotification) -> SentNotification:
+        """Notify a person. A `custom` one has its own `text`; the other types have an actor, and dedupe and group."""
+        notice = _notice(request, call.new_id)
+        cards = await load_cards(self._accounts, {request.user_id, request.actor_id or request.user_id})
+        for field, user_id in (("user_id", request.user_id), ("actor_id", request.actor_id)):
+            if user_id and user_id not in cards:
+                raise ApiError("not_found", "User not found.", field)
+        rows = await self._stores.transact(lambda transaction: self._notifier.store_within(transaction, [notice]))
+        self._notifier.route_soon(rows)
+        return SentNotification(notice.address[1])
+
+
+def _notice(request: SendNotification, cause_id: str) -> Notice:
+    kind, text = request.notification_type, paragraph(request.text, MAX_TEXT, "text")
+    if (kind == "custom") != bool(text):
+        raise ApiError("invalid", "A `custom` notification needs `text`, and no other type takes it.", "text")
+    if kind != "custom" and not request.actor_id:
+        raise ApiError("invalid", f"A `{kind}` notification needs an `actor_id`.", "actor_id")
+    if bool(request.entity_type) != bool(request.entity_id):
+        raise ApiError("invalid", "Give both `entity_type` and `entity_id`, or neither.", "entity_id")
+    if len(msgspec.json.encode(request.meta)) > MAX_META_BYTES:
+        raise ApiError("invalid", f"`meta` is too long: at most {MAX_META_BYTES} bytes of JSON.", "meta")
+    entity = request.entity_type or "user", request.entity_id or request.actor_id or request.user_id
+    return Notice(request.user_id, kind, *entity, request.actor_id, cause_id, text, request.meta)

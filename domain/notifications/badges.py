@@ -1,0 +1,27 @@
+"""The number on the app's icon: unread messages, plus unread notifications that are not about them."""
+
+import asyncio
+from collections.abc import Mapping
+
+from domain import clock
+from domain.chat.context import ChatContext
+from domain.notifications.kinds import BADGED_TYPES
+from storage.notifications.notifications import NotificationStore
+from storage.notifications.preferences import PreferencesRow
+
+
+class Badges:
+    def __init__(self, store: NotificationStore, chats: ChatContext) -> None:
+        self._store = store
+        self._chats = chats
+
+    async def of(self, people: Mapping[str, PreferencesRow]) -> dict[str, int]:
+        now = clock.now()
+        badges, views = await asyncio.gather(
+            self._store.count_unread(people, now, badged_types=BADGED_TYPES), self._chats.log.states.views(people)
+        )
+        for view, count in zip(views, await self._chats.unread.counts(views, now), strict=True):
+            user_id, muted_until = view.row.user_id, view.row.muted_until
+            if people[user_id].badge_counts_muted_chats or not (muted_until and muted_until > now):
+                badges[user_id] += count
+        return badges

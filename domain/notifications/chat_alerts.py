@@ -1,0 +1,164 @@
+"""Turns a chat's messages into notifications, behind the send: for each member one, and one more for mentions."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from domain import clock
+from domain.background import Background, Batcher
+from domain.batches import in_batches
+from domain.chat.context import ChatContext
+from domain.lanes import Lane
+from domain.notifications.kinds import RETENTION
+from domain.notifications.notifier import Notifier
+from domain.notifications.push_queue import PushQueue
+from domain.notifications.upkeep import Upkeep
+from storage.chat.records import Entry, Membership
+from storage.notifications.chat_alerts import ChatAlert
+from storage.notifications.notifications import Address, NotificationRow, notification_id
+from storage.notifications.stores import NotificationStores
+
+# A chat's first message is notified at once. While more keep coming, it rests between rounds, and a large
+# group for longer, so that the work follows the number of members and not of messages.
+_REST_SECONDS = 2
+_MEMBERS_PER_REST_SECOND = 500
+_MEMBERS_PER_STEP = 200
+
+
+def _addresses(user_id: str, chat_id: str) -> list[Address]:
+    return [(user_id, notification_id(user_id, f"{kind} {chat_id}")) for kind in ("message", "mention")]
+
+
+def summarise(entries: Sequence[Entry]) -> list[ChatAlert]:
+    alerts: dict[str, ChatAlert] = {}
+    for entry in reversed(entries):
+        if entry.kind not in ("message", "delete"):
+            continue
+        alert = alerts.get(entry.chat_id) or alerts.setdefault(entry.chat_id, ChatAlert(entry.chat_id, entry.seq))
+        alert.entries += 1
+        if entry.kind == "delete":
+            alert.deleted.setdefault("entry", entry.seq)
+            alert.deleted["target"] = max(entry.target_seq, alert.deleted.get("target", 0))
+        elif len(alert.sent) < 2:  # for each member, one of the two is someone else
+            alert.sent.setdefault(entry.sender_id, entry.seq)
+        for user_id in entry.mention_ids or ():
+            alert.mentioned.setdefault(user_id, entry.seq)
+    return list(alerts.values())
+
+
+def rows_for(alert: ChatAlert, members: Sequence[Membership], now: datetime) -> Iterator[NotificationRow]:
+    latest = sorted(((seq, sender_id) for sender_id, seq in alert.sent.items()), reverse=True)[:2]
+    for member in members:
+        user_id, seen_seq = member.user_id, max(alert.done_seq, member.read_seq, member.first_seq)
+        mention_seq = alert.mentioned.get(user_id, 0)
+        message_seq = next((seq for seq, sender_id in latest if sender_id != user_id), 0)
+        if message_seq == mention_seq or (member.muted_until and member.muted_until > now):
+            message_seq = 0
+        for kind, seq in (("message", message_seq), ("mention", mention_seq)):
+            if seq > seen_seq:
+                id = notification_id(user_id, f"{kind} {alert.id}")
+                yield NotificationRow(id, user_id, kind, "chat", alert.id, seq, now, now + RETENTION, seq)
+
+
+class ChatAlerts:
+    def __init__(
+        self,
+        stores: NotificationStores,
+        chats: ChatContext,
+        notifier: Notifier,
+        upkeep: Upkeep,
+        pushes: PushQueue,
+        background: Background,
+    ) -> None:
+        self._alerts = stores.chat_alerts
+        self._notifications = stores.notifications
+        self._chats = chats.stores
+        self._notifier = notifier
+        self._upkeep = upkeep
+        self._pushes = pushes
+        self._reads = Batcher(background, self._follow_reads)
+        self._one_large_step = asyncio.Lock()
+        self.lane = Lane(self._alerts.leases, self._handle, background, capacity=1000, poll_seconds=0.5)
+
+    async def follow(self, entries: Sequence[Entry]) -> None:
+        """Follows the projection, so it survives a crash, and a removal is acknowledged only after it."""
+        if alerts := summarise(entries):
+            await self._alerts.add(alerts)
+            self.lane.wake()
+        left = {(entry.chat_id, user_id): entry.seq for entry in entries for user_id in entry.removed or ()}
+        if left:
+            rows = await self._stored([(user_id, chat_id) for chat_id, user_id in left])
+            await self._upkeep.revise(withdrawn=[row for row in rows if row.seq < left[row.entity_id, row.user_id]])
+            await self._pushes.correct_badges([(user_id, chat_id) for chat_id, user_id in left])
+
+    async def note_read(self, user_id: str, chat_id: str, read_seq: int) -> None:
+        await self._reads.ask([(user_id, chat_id, read_seq)])
+
+    async def _follow_reads(self, reads: set[tuple[str, str, int]]) -> None:
+        marks = {(user_id, chat_id): seq for user_id, chat_id, seq in sorted(reads)}
+        rows, _ = await asyncio.gather(self._stored(list(marks)), self._pushes.correct_badges(marks))
+        await self._upkeep.revise(
+            read=[row for row in rows if not row.read_at and row.seq <= marks[row.user_id, row.entity_id]]
+        )
+
+    async def _stored(self, members: Sequence[tuple[str, str]]) -> list[NotificationRow]:
+        addresses = [address for user_id, chat_id in members for address in _addresses(user_id, chat_id)]
+        return await self._notifications.named(addresses, clock.now())
+
+    async def _handle(self, alerts: list[ChatAlert]) -> None:
+        news = {alert.id: alert for alert in alerts if alert.seq > alert.done_seq}
+        sizes = {head.id: head.member_count for head in await self._chats.chats.heads(news)}
+        small = [alert for alert in news.values() if sizes[alert.id] <= _MEMBERS_PER_STEP]
+        for step in _steps(small, sizes):
+            await self._notify(news, await self._chats.members.members_of(step))
+        busy = [alert for alert in small if alert.entries > 1 or alert.done_seq]
+        calm = [alert for alert in alerts if alert.id not in news or (alert in small and alert not in busy)]
+        for some, keep in ((busy, True), (calm, False)):
+            if some:
+                await self._alerts.finish(some, _REST_SECONDS, keep=keep)
+        self.lane.release(busy + calm)
+        large = [alert for alert in news.values() if sizes[alert.id] > _MEMBERS_PER_STEP]
+        await asyncio.gather(*(self._notify_large(alert, sizes[alert.id]) for alert in large))
+
+    async def _notify_large(self, alert: ChatAlert, size: int) -> None:
+        after_id, loop = "", asyncio.get_running_loop()
+        while True:
+            async with self._one_large_step:
+                started = loop.time()
+                members = await self._chats.members.behind(alert.id, alert.seq, after_id, _MEMBERS_PER_STEP)
+                await self._notify({alert.id: alert}, members)
+                if len(members) < _MEMBERS_PER_STEP:
+                    break
+                await asyncio.sleep(loop.time() - started)  # half the time is left to sockets and small chats
+            after_id = members[-1].user_id
+        await self._alerts.finish([alert], max(_REST_SECONDS, size / _MEMBERS_PER_REST_SECOND), keep=True)
+
+    async def _notify(self, alerts: dict[str, ChatAlert], members: list[Membership]) -> None:
+        now, by_chat = clock.now(), dict[str, list[Membership]]()
+        for member in members:
+            by_chat.setdefault(member.chat_id, []).append(member)
+        rows = [row for chat_id, some in by_chat.items() for row in rows_for(alerts[chat_id], some, now)]
+        for some_rows in in_batches(rows, _MEMBERS_PER_STEP):
+            await self._notifications.advance(some_rows)
+            # Showing reads the marks again, so a read that came between is not missed.
+            stored = await self._notifications.named([(row.user_id, row.id) for row in some_rows], now)
+            await self._notifier.route(stored)
+        if bereft := [(m.user_id, m.chat_id) for m in members if _lost_an_unread_message(alerts[m.chat_id], m)]:
+            await self._upkeep.show(await self._stored(bereft))
+            await self._pushes.correct_badges(bereft)
+
+
+def _lost_an_unread_message(alert: ChatAlert, member: Membership) -> bool:
+    return alert.deleted.get("entry", 0) > alert.done_seq and alert.deleted["target"] > member.read_seq
+
+
+def _steps(alerts: list[ChatAlert], sizes: dict[str, int]) -> Iterator[list[str]]:
+    chat_ids, members = [], 0
+    for alert in alerts:
+        chat_ids.append(alert.id)
+        members += sizes[alert.id]
+        if members >= _MEMBERS_PER_STEP:
+            yield chat_ids
+            chat_ids, members = [], 0
+    if chat_ids:
+        yield chat_ids

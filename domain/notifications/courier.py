@@ -1,0 +1,160 @@
+"""Sends the pushes that are due, in a lane for each push service, and records what came of each."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import partial
+from typing import NamedTuple
+
+from domain import clock, metrics
+from domain.background import Background, Batcher, report
+from domain.lanes import Lane
+from domain.notifications import push_policy
+from domain.notifications.alarms import Alarms
+from domain.notifications.badges import Badges
+from domain.notifications.devices import signed_in
+from domain.notifications.presenter import Shown
+from domain.notifications.push import Destination, Outcome, Provider, Push, destination
+from domain.notifications.push_queue import CONFIRM_SECONDS
+from domain.notifications.upkeep import Upkeep
+from storage.identity.logins import LoginStore
+from storage.notifications.devices import Device, device_key
+from storage.notifications.pushes import PushRow, Settled
+from storage.notifications.stores import NotificationStores
+
+IN_FLIGHT_PER_LANE = 200
+_RECORD_EVERY_SECONDS = 0.03
+
+
+class _Errand(NamedTuple):
+    row: PushRow
+    shown: Shown | None
+    device: Device
+    to: Destination
+
+
+class Courier:
+    def __init__(
+        self,
+        stores: NotificationStores,
+        logins: LoginStore,
+        providers: Sequence[Provider],
+        upkeep: Upkeep,
+        badges: Badges,
+        background: Background,
+    ) -> None:
+        self._stores = stores
+        self._logins = logins
+        self._providers = providers
+        self._upkeep = upkeep
+        self._badges = badges
+        self._alarms = Alarms()
+        self._results: list[Settled] = []
+        self._device_changes: dict[str, dict[str, object]] = {}
+        self._recording: Batcher[None, None] = Batcher(background, self._record)
+        self.lanes = {
+            lane: Lane(
+                stores.pushes.leases(lane),
+                partial(self._handle, lane),
+                background,
+                capacity=IN_FLIGHT_PER_LANE,
+                poll_seconds=0.5,
+            )
+            for provider in providers
+            for lane in provider.lanes
+        }
+
+    def wake(self, lane: str) -> None:
+        self.lanes[lane].wake()
+
+    async def _handle(self, lane: str, rows: list[PushRow]) -> None:
+        devices, shown, people = await asyncio.gather(
+            self._devices(rows), self._shown(rows), self._stores.preferences.of_users({row.user_id for row in rows})
+        )
+        errands, now = [], clock.now()
+        for row in rows:
+            device, item = devices.get(device_key(row.user_id, row.device_id)), shown.get(row.notification_id or "")
+            to = destination(self._providers, device, push_policy.style_of(item)) if device else None
+            if row.notification_id and not item:
+                self._pass_over(push_policy.ended(row, None, "skipped", "withdrawn"))
+            elif not device or not to:
+                self._pass_over(push_policy.ended(row, item, "skipped", "no token"))
+            elif settled := push_policy.held_back(row, item, device, people[row.user_id], now):
+                self._pass_over(settled)
+            else:
+                errands.append(_Errand(row, item, device, to))
+        await self._stores.devices.expect_badges({e.device.id for e in errands if e.shown and not e.device.badge})
+        badges = await self._badges.of({e.row.user_id: people[e.row.user_id] for e in errands}) if errands else {}
+        async with asyncio.TaskGroup() as sends:
+            for errand in errands:
+                row, badge = errand.row, badges[errand.row.user_id]
+                if errand.shown:
+                    push = push_policy.notification_push(errand.shown, people[row.user_id], badge)
+                elif badge != errand.device.badge:
+                    push = push_policy.badge_push(row, badge)
+                else:
+                    self._pass_over(push_policy.ended(row, None, "skipped", "badge unchanged"))
+                    continue
+                sends.create_task(self._run(self.lanes[lane], errand, push))
+                await asyncio.sleep(0)  # sockets get a turn between one encryption and the next
+            sends.create_task(self._recorded())
+
+    async def _devices(self, rows: list[PushRow]) -> dict[str, Device]:
+        stored = await self._stores.devices.named({device_key(row.user_id, row.device_id) for row in rows})
+        return {device.id: device for device in await signed_in(stored, self._logins, self._stores.devices)}
+
+    async def _shown(self, rows: list[PushRow]) -> dict[str, Shown]:
+        addresses = {(row.user_id, row.notification_id) for row in rows if row.notification_id}
+        stored = await self._stores.notifications.named(addresses, clock.now())
+        return {item.row.id: item for item in await self._upkeep.show(stored)}
+
+    def _pass_over(self, settled: Settled) -> None:
+        self._results.append(settled)
+        if settled.state != "waiting":
+            metrics.PUSHES.labels(settled.row.lane.partition(" ")[0], settled.state).inc()
+
+    async def _run(self, lane: Lane[PushRow], errand: _Errand, push: Push) -> None:
+        try:
+            outcome = await self._send(errand, push)
+            await self._apply_to_device(errand, push, outcome)
+        except Exception as error:
+            report("sending a push", error)
+            outcome = Outcome("retry", type(error).__name__)
+        self._results.append(push_policy.after_attempt(errand.row, errand.shown, push, outcome, clock.now()))
+        await self._recorded()
+        lane.release([errand.row])
+
+    async def _send(self, errand: _Errand, push: Push) -> Outcome:
+        provider, started = errand.to.provider, time.perf_counter()
+        outcome = await provider.send(push, errand.device, errand.to.token)
+        metrics.PUSH_SECONDS.labels(provider.name).observe(time.perf_counter() - started)
+        metrics.PUSHES.labels(provider.name, outcome.result).inc()
+        self._alarms.note(provider.name, outcome)
+        return outcome
+
+    async def _apply_to_device(self, errand: _Errand, push: Push, outcome: Outcome) -> None:
+        key, token = errand.device.id, errand.to.token
+        if outcome.result == "dead":
+            await self._stores.devices.drop_token(key, token, outcome.dead_since or token.registered_at)
+        elif outcome.result == "refused":
+            await self._stores.devices.disable_token(key, token)
+        elif outcome.result == "sent" and push.style in ("alert", "badge"):
+            self._device_changes.setdefault(key, {})["badge"] = push.badge
+        elif outcome.pause_device:
+            paused_until = clock.now() + timedelta(seconds=outcome.wait_seconds)
+            self._device_changes.setdefault(key, {})["paused_until"] = paused_until
+
+    async def _recorded(self) -> None:
+        """A failure leaves the rows to run again; it must not cancel the sends beside it."""
+        try:
+            await self._recording.ask(())
+        except Exception as error:
+            report("recording pushes", error)
+
+    async def _record(self, _: object) -> None:
+        await asyncio.sleep(_RECORD_EVERY_SECONDS)
+        results, changes, self._results, self._device_changes = self._results, self._device_changes, [], {}
+        await self._stores.devices.set_fields(changes)
+        if results:
+            await self._stores.pushes.settle(results, CONFIRM_SECONDS)

@@ -1,0 +1,171 @@
+"""A person's notifications: listing, confirming and reading them."""
+
+import asyncio
+from collections.abc import Collection
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from domain import clock
+from domain.batches import in_batches
+from domain.errors import ApiError
+from domain.notifications.badges import Badges
+from domain.notifications.kinds import LISTED_TYPES, NotificationType
+from domain.notifications.upkeep import Upkeep
+from domain.notifications.wire import Notification
+from domain.operations import Call, Empty, Id, Request, operation
+from domain.paging import Cursors, Page, PageRequest, within_budget
+from storage.notifications.pushes import PushState
+from storage.notifications.stores import NotificationStores
+
+MAX_IDS = 5000
+MAX_REPLAYED = 100
+_REPLAY_BYTES = 256 * 1024
+_NAMED_WHEN_ALL = 200
+_ROWS_PER_READ = 300
+
+
+class ListNotifications(PageRequest, kw_only=True):
+    unread: bool | None = None
+    notification_type: NotificationType | None = None
+
+
+class Choice(Request, kw_only=True):
+    notification_ids: Annotated[list[Id], Meta(max_length=MAX_IDS)] | None = None
+    all: bool = False
+
+
+class Acknowledge(Choice, kw_only=True):
+    # Confirms each only up to that version, so that one renewed meanwhile is still pushed.
+    versions: Annotated[dict[Id, Annotated[int, Meta(ge=0, le=2**53)]], Meta(max_length=MAX_IDS)] = {}
+
+
+class NotificationRef(Request):
+    notification_id: Id
+
+
+class UnreadCounts(msgspec.Struct):
+    unread_count: int
+    badge: int
+
+
+class NotificationPage(Page, kw_only=True):
+    notifications: list[Notification]
+    unread_count: int
+    badge: int
+
+
+class DevicePush(msgspec.Struct):
+    device_id: str
+    provider: str
+    status: PushState
+    attempts: int
+
+
+class Delivery(msgspec.Struct):
+    confirmed: bool  # by an acknowledgement, a read or the chat's delivered mark
+    acknowledged_at: datetime | None
+    pushes: list[DevicePush]
+
+
+def _nothing_chosen() -> ApiError:
+    return ApiError("invalid", "Give `notification_ids`, or `all: true`.", "notification_ids")
+
+
+class Inbox:
+    def __init__(self, stores: NotificationStores, upkeep: Upkeep, badges: Badges, cursors: Cursors) -> None:
+        self._stores = stores
+        self._notifications = stores.notifications
+        self._upkeep = upkeep
+        self._badges = badges
+        self._cursors = cursors
+
+    @operation("notification.list", "GET /notifications")
+    async def list_notifications(self, call: Call, request: ListNotifications) -> NotificationPage:
+        """List one's notifications, latest first. The counts cover all, whatever the filter."""
+        scope = f"notifications {call.user_id} {request.unread} {request.notification_type}"
+        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
+        types = [kind for kind in LISTED_TYPES if request.notification_type in (None, kind)]
+        found = await self._notifications.page(
+            call.user_id, clock.now(), types, before, request.limit + 1, unread=request.unread
+        )
+        rows = found[: request.limit]
+        shown = [item.notification for item in await self._upkeep.show(rows)]
+        wanted = [item for item in shown if request.unread in (None, item.read_at is None)]
+        fitting = within_budget(wanted)
+        position = (rows[-1].created_at, rows[-1].id) if len(found) > len(rows) else None
+        if len(fitting) < len(wanted):
+            position = fitting[-1].created_at, fitting[-1].notification_id
+        counts = await self.count(call, Request())
+        return NotificationPage(
+            notifications=fitting,
+            unread_count=counts.unread_count,
+            badge=counts.badge,
+            **self._cursors.page(scope, position),
+        )
+
+    @operation("notification.count", "GET /notifications/count")
+    async def count(self, call: Call, request: Request) -> UnreadCounts:
+        """Count one's unread notifications, and give the badge that pushes carry."""
+        people = await self._stores.preferences.of_users([call.user_id])
+        unread_count, badges = await asyncio.gather(self.unread_count(call.user_id), self._badges.of(people))
+        return UnreadCounts(unread_count, badges[call.user_id])
+
+    @operation("notification.ack", "POST /notifications/ack")
+    async def acknowledge(self, call: Call, request: Acknowledge) -> Empty:
+        """Confirm that notifications have reached a client, so that they are neither pushed nor replayed."""
+        if request.notification_ids is None and not request.all and not request.versions:
+            raise _nothing_chosen()
+        now, ids = clock.now(), set(request.notification_ids or ()) - request.versions.keys()
+        if request.all or ids:
+            await self._notifications.acknowledge(call.user_id, None if request.all else ids, now)
+        versions = {(call.user_id, id): version for id, version in request.versions.items()}
+        await self._notifications.acknowledge_versions(versions, now)
+        return Empty()
+
+    @operation("notification.read", "POST /notifications/read")
+    async def read(self, call: Call, request: Choice) -> UnreadCounts:
+        """Mark notifications as read, on all one's devices. This does not move a chat's read mark."""
+        user_id, now = call.user_id, clock.now()
+        if request.all:
+            newest = await self._notifications.page(user_id, now, LISTED_TYPES, None, _NAMED_WHEN_ALL, unread=True)
+            await self._upkeep.mark_all_read(user_id, [row.id for row in newest])
+        elif request.notification_ids is not None:
+            rows = await self._notifications.named([(user_id, id) for id in request.notification_ids], now)
+            await self._upkeep.revise(read=rows)
+        else:
+            raise _nothing_chosen()
+        return await self.count(call, Request())
+
+    @operation("notification.delivery", "GET /notifications/{notification_id}/delivery")
+    async def delivery(self, call: Call, request: NotificationRef) -> Delivery:
+        """Say whether a client has confirmed a notification, and what became of its push to each device."""
+        rows = await self._notifications.named([(call.user_id, request.notification_id)], clock.now())
+        shown = next(iter(await self._upkeep.show(rows)), None)
+        if shown is None:
+            raise ApiError("not_found", "You have no such notification.", "notification_id")
+        pushes = await self._stores.pushes.of_notification(call.user_id, shown.row.id)
+        return Delivery(
+            shown.confirmed_version >= shown.row.version or shown.notification.read_at is not None,
+            shown.row.acked_at,
+            [DevicePush(push.device_id, push.lane.partition(" ")[0], push.state, push.attempts) for push in pushes],
+        )
+
+    async def unread_count(self, user_id: str) -> int:
+        return (await self._notifications.count_unread([user_id], clock.now()))[user_id]
+
+    async def unconfirmed(self, user_ids: Collection[str]) -> dict[str, list[Notification]]:
+        """What to replay to each of these people as they connect, oldest first."""
+        now = clock.now()
+        replays: dict[str, list[Notification]] = {}
+        for rows in in_batches(await self._notifications.unacknowledged(user_ids, now, MAX_REPLAYED), _ROWS_PER_READ):
+            confirmed = {}
+            for item in await self._upkeep.show(rows):
+                if item.confirmed_version >= item.row.version:
+                    confirmed[item.row.user_id, item.row.id] = item.row.version
+                elif not item.notification.read_at:
+                    replays.setdefault(item.row.user_id, []).append(item.notification)
+            await self._notifications.acknowledge_versions(confirmed, now)  # by a delivered mark; not to be read again
+        return {user_id: within_budget(newest, _REPLAY_BYTES)[::-1] for user_id, newest in replays.items()}

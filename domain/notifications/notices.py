@@ -1,0 +1,66 @@
+"""An event that someone should hear of, and what it makes of their notification. Pure."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import msgspec
+
+from domain.notifications.kinds import KINDS, NotificationType
+from storage.notifications.notifications import Address, NotificationRow, notification_id
+
+# An actor who is no longer among these is counted again if they repeat.
+REMEMBERED_ACTORS = 200
+# The process that stores a notice routes it at once. After this long, any worker does.
+_ROUTING_GRACE = timedelta(seconds=3)
+
+
+class Notice(NamedTuple):
+    user_id: str
+    notification_type: NotificationType
+    entity_type: str
+    entity_id: str
+    actor_id: str | None
+    cause_id: str | None = None  # the same on a retry, for the types that may otherwise repeat
+    text: str | None = None
+    meta: Mapping[str, object] | None = None
+    expires_at: datetime | None = None
+
+    @property
+    def address(self) -> Address:
+        kind = self.notification_type
+        source = self.cause_id if kind == "custom" else "" if KINDS[kind].grouped else self.actor_id
+        return self.user_id, notification_id(self.user_id, f"{kind} {source} {self.entity_type} {self.entity_id}")
+
+
+def taking_in(stored: NotificationRow | None, notice: Notice, now: datetime) -> NotificationRow | None:
+    """The row afterwards, or None if the notice is a repeat."""
+    kind = KINDS[notice.notification_type]
+    earlier = stored if stored and stored.expires_at > now else None
+    actor_ids, actor_count = (earlier.actor_ids, earlier.actor_count) if earlier else ([], 0)
+    is_known = notice.actor_id in actor_ids
+    if earlier and notice.cause_id and notice.cause_id == earlier.cause_id:
+        return None
+    if earlier and is_known and now < earlier.created_at + kind.repeat_after:
+        return None
+    if notice.actor_id:
+        actor_ids = [notice.actor_id, *(other for other in actor_ids if other != notice.actor_id)][:REMEMBERED_ACTORS]
+        actor_count += not is_known
+    return NotificationRow(
+        notice.address[1],
+        notice.user_id,
+        notice.notification_type,
+        notice.entity_type,
+        notice.entity_id,
+        # From the clock, so that it also rises past that of a row which has been removed.
+        version=max(int(now.timestamp() * 1000), stored.version + 1 if stored else 0),
+        created_at=now,
+        expires_at=notice.expires_at or now + kind.lifetime,
+        actor_ids=actor_ids,
+        actor_count=actor_count,
+        text=notice.text,
+        meta=msgspec.json.encode(notice.meta).decode() if notice.meta else None,
+        cause_id=notice.cause_id,
+        read_at=now if kind.style == "cancel" else None,
+        route_at=now + _ROUTING_GRACE,
+    )

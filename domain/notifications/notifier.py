@@ -1,0 +1,59 @@
+"""The way into the pipeline: store a notification, then route it to sockets and to the push queue."""
+
+from collections.abc import Iterable, Sequence
+
+from domain import clock
+from domain.background import Background
+from domain.chat.announcer import Announcer
+from domain.notifications.kinds import KINDS
+from domain.notifications.notices import Notice, taking_in
+from domain.notifications.push_queue import PushQueue
+from domain.notifications.upkeep import Upkeep
+from domain.notifications.wire import NOTIFICATION
+from storage.mongo import Transaction
+from storage.notifications.notifications import NotificationRow, NotificationStore
+
+SWEEP_SECONDS = 1
+_ROWS_PER_SWEEP = 200
+
+
+class Notifier:
+    def __init__(
+        self, store: NotificationStore, upkeep: Upkeep, pushes: PushQueue, announcer: Announcer, background: Background
+    ) -> None:
+        self._store = store
+        self._upkeep = upkeep
+        self._pushes = pushes
+        self._announcer = announcer
+        self._background = background
+
+    async def store_within(self, transaction: Transaction, notices: Iterable[Notice]) -> list[NotificationRow]:
+        """Store notices together with the write that caused them. After the commit, pass the result to `route_soon`."""
+        rows = []
+        for notice in notices:
+            if row := taking_in(await self._store.get_within(transaction, notice.address), notice, clock.now()):
+                await self._store.put_within(transaction, row)
+                rows.append(row)
+        return rows
+
+    def route_soon(self, rows: Sequence[NotificationRow]) -> None:
+        if rows:
+            self._background.spawn(self.route(rows))
+
+    async def route(self, rows: Sequence[NotificationRow]) -> None:
+        """Safe to repeat: a version is pushed once, and clients know one that they have seen."""
+        now = clock.now()
+        news = [
+            item
+            for item in await self._upkeep.show([row for row in rows if row.expires_at > now])
+            if not item.notification.read_at or KINDS[item.row.notification_type].style == "cancel"
+        ]
+        for item in news:
+            self._announcer.to_user(item.row.user_id, NOTIFICATION, item.notification)
+        await self._pushes.add(news)
+        await self._store.note_routed([row for row in rows if row.route_at])
+
+    async def sweep(self) -> None:
+        """Route what a process stored just before it died."""
+        while rows := await self._store.unrouted(clock.now(), _ROWS_PER_SWEEP):
+            await self.route(rows)

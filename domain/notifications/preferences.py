@@ -1,0 +1,64 @@
+"""What each person wants pushed, and when."""
+
+import msgspec
+from msgspec import UNSET, UnsetType
+
+from domain.errors import ApiError
+from domain.notifications import quiet_hours
+from domain.notifications.kinds import LISTED_TYPES
+from domain.notifications.push_policy import IN_QUIET_HOURS
+from domain.notifications.push_queue import PushQueue
+from domain.operations import Call, Request, operation
+from storage.notifications.preferences import PreferencesRow, QuietHours
+from storage.notifications.stores import NotificationStores
+
+
+class NotificationPreferences(msgspec.Struct):
+    push: dict[str, bool]  # by notification type
+    show_previews: bool
+    mentions_in_muted_chats: bool
+    badge_counts_muted_chats: bool
+    quiet_hours: QuietHours | None
+    calls_in_quiet_hours: bool
+
+
+class UpdatePreferences(Request):
+    push: dict[str, bool] = {}
+    show_previews: bool | UnsetType = UNSET
+    mentions_in_muted_chats: bool | UnsetType = UNSET
+    badge_counts_muted_chats: bool | UnsetType = UNSET
+    quiet_hours: QuietHours | UnsetType | None = UNSET
+    calls_in_quiet_hours: bool | UnsetType = UNSET
+
+
+def _shown(row: PreferencesRow) -> NotificationPreferences:
+    shown = msgspec.convert(row, NotificationPreferences, from_attributes=True)
+    shown.push = {kind: row.push.get(kind, True) for kind in LISTED_TYPES}
+    return shown
+
+
+class Preferences:
+    def __init__(self, stores: NotificationStores, pushes: PushQueue) -> None:
+        self._stores = stores
+        self._pushes = pushes
+
+    @operation("notification.preferences.get", "GET /notifications/preferences")
+    async def get(self, call: Call, request: Request) -> NotificationPreferences:
+        """Read one's notification preferences."""
+        return _shown((await self._stores.preferences.of_users([call.user_id]))[call.user_id])
+
+    @operation("notification.preferences.update", "PATCH /notifications/preferences")
+    async def update(self, call: Call, request: UpdatePreferences) -> NotificationPreferences:
+        """Change the given preferences, and within `push` the given types. They govern pushes only."""
+        if not request.push.keys() <= set(LISTED_TYPES):
+            raise ApiError("invalid", f"The keys of `push` are among {', '.join(LISTED_TYPES)}.", "push")
+        if request.quiet_hours:
+            request.quiet_hours = quiet_hours.canonical(request.quiet_hours)
+        fields = msgspec.to_builtins(request)
+        push = fields.pop("push")
+        row = await self._stores.preferences.update(call.user_id, fields, push)
+        if "quiet_hours" in fields:
+            await self._stores.pushes.release_held_back(call.user_id, IN_QUIET_HOURS)
+        if "badge_counts_muted_chats" in fields:
+            await self._pushes.correct_badges([(call.user_id, None)])
+        return _shown(row)

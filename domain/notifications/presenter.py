@@ -1,0 +1,158 @@
+"""Shows stored notifications as things are now. Names and previews are read here, never copied into rows."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple, cast
+
+import msgspec
+
+from domain.chat.context import ChatContext
+from domain.chat.log.fold import is_gone
+from domain.chat.log.states import View
+from domain.chat.presenter import states_of
+from domain.identity.cards import Cards, UserCard, load_cards
+from domain.notifications import wording
+from domain.notifications.kinds import KINDS, NotificationType
+from domain.notifications.wire import Notification
+from domain.notifications.wording import Wording
+from storage.chat.log import Place
+from storage.chat.records import Entry
+from storage.notifications.notifications import NotificationRow
+
+_ACTORS_SHOWN = 3
+# How far back to look for another unread message when the one shown is gone, over the viewer's own.
+_MAX_STEPS_BACK = 5
+
+
+class Shown(NamedTuple):
+    row: NotificationRow
+    notification: Notification
+    wording: Wording
+    confirmed_version: int  # up to which one of the person's clients has said that it arrived
+    push_expires_at: datetime
+    muted: bool = False
+    seq: int = 0  # of the message shown
+
+
+def _shown(row: NotificationRow, words: Wording, actors: list[UserCard], meta: dict[str, Any]) -> Shown:
+    notification = Notification(
+        row.id,
+        cast(NotificationType, row.notification_type),
+        row.version,
+        actors[0] if actors else None,
+        actors,
+        row.actor_count or len(actors),
+        row.entity_type,
+        row.entity_id,
+        meta,
+        words.text,
+        words.key,
+        list(words.args),
+        row.read_at,
+        row.created_at,
+        row.expires_at,
+    )
+    push_expires_at = min(row.expires_at, row.created_at + KINDS[row.notification_type].push_lifetime)
+    return Shown(row, notification, words, row.acked_version, push_expires_at)
+
+
+def _about_message(row: NotificationRow, view: View, message: Entry, sender: UserCard, now: datetime) -> Shown:
+    head = view.state.head
+    words = wording.of_message(
+        sender.display_name,
+        message.text,
+        group=head.chat_type == "group",
+        title=head.title,
+        mention=row.notification_type == "mention",
+    )
+    shown = _shown(row, words, [sender], {"chat_id": head.id, "message_id": message.id, "seq": message.seq})
+    if view.read_seq >= message.seq:
+        shown.notification.read_at = row.read_at or now
+    return Shown(
+        row,
+        shown.notification,
+        words,
+        max(row.acked_version, row.version if view.delivered_seq >= message.seq else view.delivered_seq),
+        min(shown.push_expires_at, message.expires_at or shown.push_expires_at),
+        view.row.muted_until is not None and view.row.muted_until > now,
+        message.seq,
+    )
+
+
+def _about_event(row: NotificationRow, cards: Cards) -> Shown | None:
+    actors = [cards[user_id] for user_id in row.actor_ids[:_ACTORS_SHOWN] if user_id in cards]
+    meta = msgspec.json.decode(row.meta) if row.meta else {}
+    if row.text:
+        return _shown(row, Wording("custom", (row.text,)), actors, meta)
+    if not actors:
+        return None
+    key = row.notification_type
+    key = f"{key}_{meta['call_type']}" if key in ("call_incoming", "call_missed") else key
+    names = [actor.display_name for actor in actors[:2]]
+    return _shown(row, wording.of_actors(key, names, row.actor_count), actors, meta)
+
+
+class NotificationPresenter:
+    def __init__(self, chats: ChatContext) -> None:
+        self._chats = chats
+
+    async def show(self, rows: Sequence[NotificationRow], now: datetime) -> list[Shown]:
+        """In order, without those that their people may no longer see."""
+        messages = await self._messages([row for row in rows if row.seq], now)
+        user_ids = {user_id for row in rows for user_id in row.actor_ids[:_ACTORS_SHOWN]}
+        cards = await load_cards(self._chats.accounts, user_ids.union(m.sender_id for _, m in messages.values()))
+        shown: list[Shown | None] = []
+        for row in rows:
+            if not row.seq:
+                shown.append(_about_event(row, cards))
+            elif row.id in messages:
+                view, message = messages[row.id]
+                shown.append(_about_message(row, view, message, cards[message.sender_id], now))
+        return [item for item in shown if item]
+
+    async def _messages(self, rows: list[NotificationRow], now: datetime) -> dict[str, tuple[View, Entry]]:
+        if not rows:
+            return {}
+        views = await self._chats.log.states.views({row.user_id for row in rows}, {row.entity_id for row in rows})
+        by_member = {(view.row.chat_id, view.row.user_id): view for view in views}
+        visible = [
+            (row, view)
+            for row in rows
+            if (view := by_member.get((row.entity_id, row.user_id))) and row.seq >= view.standing.first_seq
+        ]
+        stored = await self._chats.log.reader.messages(
+            ((row.entity_id, row.seq) for row, _ in visible), states_of(views)
+        )
+        found = {row.id: (view, stored[row.entity_id, row.seq]) for row, view in visible}
+        gone = [(row, view) for row, view in visible if is_gone(found[row.id][1], now)]
+        for row, _ in gone:
+            del found[row.id]
+        return found | await self._earlier_unread([(row, view) for row, view in gone if not row.read_at], now)
+
+    async def _earlier_unread(
+        self, gone: list[tuple[NotificationRow, View]], now: datetime
+    ) -> dict[str, tuple[View, Entry]]:
+        """For rows whose message is gone: the newest earlier one that they could as well have been about."""
+        mentions = [view for row, view in gone if row.notification_type == "mention"]
+        mentioning = iter(await self._chats.unread.mentioning(mentions, now))
+        newest_until: dict[Place, Entry | None] = {}  # shared by a group's members
+
+        async def existing(view: View, until_seq: int) -> Entry | None:
+            if (place := (view.row.chat_id, until_seq)) not in newest_until:
+                newest_until[place] = await self._chats.log.reader.newest_existing(view.state, until_seq, now)
+            return newest_until[place]
+
+        found = {}
+        for row, view in gone:
+            until_seq = row.seq - 1
+            if row.notification_type == "mention":
+                until_seq = max((seq for seq in next(mentioning) if seq < row.seq), default=0)
+            for _ in range(_MAX_STEPS_BACK):
+                message = await existing(view, until_seq) if until_seq > view.read_seq else None
+                if message is None or message.seq <= view.read_seq:
+                    break
+                if message.sender_id != row.user_id:
+                    found[row.id] = view, message
+                    break
+                until_seq = message.seq - 1
+        return found

@@ -1,0 +1,77 @@
+"""Queues a push for each of a person's devices. Whether it is still wanted is decided when it is due."""
+
+import time
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from datetime import timedelta
+
+from domain import clock
+from domain.notifications.kinds import KINDS
+from domain.notifications.presenter import Shown
+from domain.notifications.push import Provider, destination
+from storage.notifications.devices import Device
+from storage.notifications.pushes import PushRow, push_id
+from storage.notifications.stores import NotificationStores
+
+CONFIRM_SECONDS = 3  # how long a socket has to confirm a notification
+BADGE_LIFETIME = timedelta(days=2)
+_BADGE_SECONDS = 1  # so that a run of reads makes one push
+
+
+class PushQueue:
+    def __init__(
+        self,
+        stores: NotificationStores,
+        providers: Sequence[Provider],
+        maybe_online: Callable[[Collection[str]], Awaitable[set[str]]],
+    ) -> None:
+        self.on_due: Callable[[str], None] = lambda lane: None
+        self._stores = stores
+        self._providers = providers
+        self._maybe_online = maybe_online
+
+    async def add(self, news: Sequence[Shown]) -> None:
+        news = [item for item in news if item.confirmed_version < item.row.version]
+        if not self._providers or not news:
+            return
+        devices = _by_user(await self._stores.devices.of_users({item.row.user_id for item in news}))
+        waiting = {item.row.user_id for item in news if KINDS[item.row.notification_type].style == "alert"}
+        online = await self._maybe_online(waiting & devices.keys()) if waiting & devices.keys() else set()
+        queued: list[tuple[PushRow, float | None]] = []
+        for row in (item.row for item in news):
+            style = KINDS[row.notification_type].style
+            delay = None if style != "alert" else CONFIRM_SECONDS if row.user_id in online else 0
+            for device in devices.get(row.user_id, ()):
+                if to := destination(self._providers, device, style):
+                    id, lane = push_id(row.user_id, row.id, device.device_id), to.provider.lane_of(to.token)
+                    push = PushRow(
+                        id, row.user_id, device.device_id, lane, row.version, row.version, row.expires_at, row.id
+                    )
+                    queued.append((push, delay))
+        await self._stores.pushes.queue(queued)
+        for lane in {push.lane for push, delay in queued if not delay}:
+            self.on_due(lane)
+
+    async def correct_badges(self, changes: Collection[tuple[str, str | None]]) -> None:
+        """For each person, and the chat if it was one, where something is no longer unread."""
+        if not self._providers or not changes:
+            return
+        devices = _by_user(await self._stores.devices.showing_a_badge({user_id for user_id, _ in changes}))
+        version, expires_at = time.time_ns() // 1000, clock.now() + BADGE_LIFETIME
+        queued: list[tuple[PushRow, float | None]] = []
+        for user_id, chat_id in changes:
+            for device in devices.get(user_id, ()):
+                if to := destination(self._providers, device, "badge"):
+                    id, lane = (
+                        push_id(user_id, f"badge:{chat_id or ''}", device.device_id),
+                        to.provider.lane_of(to.token),
+                    )
+                    push = PushRow(id, user_id, device.device_id, lane, version, version, expires_at, chat_id=chat_id)
+                    queued.append((push, _BADGE_SECONDS))
+        await self._stores.pushes.queue(queued)
+
+
+def _by_user(devices: list[Device]) -> dict[str, list[Device]]:
+    grouped: dict[str, list[Device]] = {}
+    for device in devices:
+        grouped.setdefault(device.user_id, []).append(device)
+    return grouped

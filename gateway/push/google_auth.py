@@ -1,0 +1,106 @@
+"""Access tokens for FCM, from a service account's key."""
+
+import asyncio
+import re
+import time
+from urllib.parse import urlencode
+
+import jwt
+import msgspec
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from gateway.push import credentials
+from gateway.push.http import NoReplyError, Poster
+from storage.errors import StartupError
+
+_VARIABLE = "HUBBUB_FCM_CREDENTIALS"
+_AUDIENCE = "https://oauth2.googleapis.com/token"  # whatever the file's `token_uri` is
+_SCOPE = "https://www.googleapis.com/auth/firebase.messaging"
+_GRANT = "urn:ietf:params:oauth:grant-type:jwt-bearer"
+_ASSERTION_SECONDS = 3600
+_RENEW_EARLY_SECONDS = 225
+_FAILURE_SECONDS = 5  # those who waited for a renewal share its failure
+
+
+class NoAccessError(Exception):
+    def __init__(self, reason: str, *, refused: bool) -> None:
+        super().__init__(reason)
+        self.refused = refused  # Google answered, and said no
+
+
+class ServiceAccount(msgspec.Struct):
+    project_id: str
+    client_email: str
+    private_key: str
+    private_key_id: str | None = None
+    token_uri: str = _AUDIENCE
+
+
+class _Grant(msgspec.Struct):
+    access_token: str = ""
+    expires_in: float = 0
+    error: str = ""
+
+
+def service_account(setting: str) -> ServiceAccount:
+    try:
+        account = msgspec.json.decode(credentials.read(_VARIABLE, setting), type=ServiceAccount)
+    except msgspec.DecodeError as error:
+        raise StartupError(f"{_VARIABLE} is not a service account's JSON key: {error}.") from None
+    if not re.fullmatch(r"[\w.:-]+", account.project_id, re.ASCII) or not re.match(r"https?://\w", account.token_uri):
+        raise StartupError(f"{_VARIABLE} has no usable `project_id` and `token_uri`.")
+    return account
+
+
+class AccessTokens:
+    def __init__(self, account: ServiceAccount, poster: Poster) -> None:
+        key = credentials.private_key(_VARIABLE, account.private_key)
+        if not isinstance(key, rsa.RSAPrivateKey):
+            raise StartupError(f"The `private_key` in {_VARIABLE} is not an RSA key.")
+        self._key = key
+        self._account = account
+        self._poster = poster
+        self._held: str | NoAccessError = ""
+        self._renew_at = 0.0
+        self._one_renewal = asyncio.Lock()
+
+    async def get(self, rejected: str = "") -> str:
+        async with self._one_renewal:
+            if time.time() >= self._renew_at or self._held == rejected:
+                try:
+                    self._held, seconds = await self._fetch()
+                except NoAccessError as error:
+                    self._held, seconds = error, _FAILURE_SECONDS
+                self._renew_at = time.time() + seconds
+        if isinstance(self._held, NoAccessError):
+            raise NoAccessError(str(self._held), refused=self._held.refused)
+        return self._held
+
+    async def _fetch(self) -> tuple[str, float]:
+        account, now = self._account, int(time.time())
+        claims = {
+            "iss": account.client_email,
+            "scope": _SCOPE,
+            "aud": _AUDIENCE,
+            "iat": now,
+            "exp": now + _ASSERTION_SECONDS,
+        }
+        assertion = jwt.encode(
+            claims, self._key, "RS256", {"kid": account.private_key_id} if account.private_key_id else None
+        )
+        form = urlencode({"grant_type": _GRANT, "assertion": assertion}).encode()
+        try:
+            reply = await self._poster.post(
+                account.token_uri, form, {"Content-Type": "application/x-www-form-urlencoded"}
+            )
+        except NoReplyError as error:
+            raise NoAccessError(f"OAuth2: {error}", refused=False) from None
+        try:
+            grant = msgspec.json.decode(reply.body, type=_Grant, strict=False)
+        except msgspec.DecodeError:
+            grant = _Grant()
+        if reply.status == 200 and grant.access_token:
+            return grant.access_token, max(grant.expires_in - _RENEW_EARLY_SECONDS, grant.expires_in / 2)
+        hint = " (a revoked key, or a wrong clock)" if grant.error == "invalid_grant" else ""
+        reason = f"OAuth2: {reply.status} {grant.error[:50]}".strip() + hint
+        raise NoAccessError(reason, refused=reply.status in (400, 401, 403) and bool(grant.error))

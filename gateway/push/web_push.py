@@ -1,0 +1,139 @@
+"""Web Push (RFC 8030), encrypted (RFC 8291) and signed with VAPID (RFC 8292)."""
+
+import ipaddress
+import re
+import socket
+import time
+from collections.abc import Collection
+from urllib.parse import urlsplit
+
+import aiohttp
+import http_ece
+import jwt
+from aiohttp.abc import ResolveResult
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from domain.notifications.kinds import Style
+from domain.notifications.push import Outcome, Push
+from domain.notifications.subscriptions import PUSH_SERVICES, PushServices, from_base64url, to_base64url
+from gateway.push import credentials, payloads
+from gateway.push.http import NoReplyError, Poster, Reply
+from gateway.push.payloads import Payload
+from storage.errors import StartupError
+from storage.notifications.devices import Device, Token
+
+MAX_PLAINTEXT_BYTES = 3993  # what encrypts to the 4,096 that every service takes
+_VAPID_SECONDS = 12 * 3600
+_MAX_SIGNED_ORIGINS = 1000
+
+
+class PublicResolver(aiohttp.ThreadedResolver):
+    """Checks the addresses that are about to be used, so that no name can be pointed inward after its check."""
+
+    def __init__(self, own_origins: Collection[str]) -> None:
+        super().__init__()
+        self._trusted = {(parts.hostname, parts.port or 443) for parts in map(urlsplit, own_origins)}
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        found = await super().resolve(host, port, family)
+        if (host, port) not in self._trusted and not all(_is_public(result["host"]) for result in found):
+            raise OSError("the push service's name leads to an address that is not public")
+        return found
+
+
+def _is_public(host: str) -> bool:
+    address = ipaddress.ip_address(host)
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_global and not address.is_multicast
+
+
+def new_vapid_key() -> str:
+    return credentials.as_pem(ec.generate_private_key(ec.SECP256R1()))
+
+
+def vapid_key(setting: str) -> ec.EllipticCurvePrivateKey:
+    """PEM, or the 32 bytes in base64url that most Web Push tools print."""
+    if not re.fullmatch(r"[\w-]{43}=?", setting, re.ASCII):
+        return credentials.p256_key("HUBBUB_VAPID_KEY", setting)
+    try:
+        return ec.derive_private_key(int.from_bytes(from_base64url(setting)), ec.SECP256R1())
+    except ValueError:
+        raise StartupError("HUBBUB_VAPID_KEY is not a private key on P-256.") from None
+
+
+def outcome_of(reply: Reply) -> Outcome:
+    reason = str(reply.status)
+    if 200 <= reply.status < 300:
+        return Outcome("sent", reason)
+    if reply.status in (404, 410):
+        return Outcome("dead", reason)
+    if reply.status == 429 or reply.status >= 500:
+        return Outcome("retry", reason, reply.retry_after or 0, pause_device=bool(reply.retry_after))
+    return Outcome("failed", reason + " (VAPID)" * (reply.status in (401, 403)), alarm=True)
+
+
+def _payload(push: Push) -> Payload:
+    return {**payloads.english(push), "tag": push.collapse_key, "hubbub": payloads.flat_data(push)}
+
+
+class WebPush:
+    name = "web_push"
+
+    def __init__(self, key: ec.EllipticCurvePrivateKey, subject: str, services: PushServices) -> None:
+        point = key.public_key().public_bytes(serialization.Encoding.X962, serialization.PublicFormat.UncompressedPoint)
+        self.public_key = to_base64url(point)
+        self.lanes = [f"web_push {service}" for service in (*PUSH_SERVICES, *services.own_origins)]
+        self._key = key
+        self._subject = subject
+        self._services = services
+        self._poster = Poster(PublicResolver(services.own_origins))
+        self._signed: dict[str, tuple[str, float]] = {}
+
+    def token_for(self, device: Device, style: Style) -> Token | None:
+        token = device.token("web_push")
+        # Safari withdraws the permission of a site whose push shows nothing.
+        return token if token and style in ("alert", "ring") and self._services.find(token.value) else None
+
+    def lane_of(self, token: Token) -> str:
+        endpoint = self._services.find(token.value)
+        assert endpoint is not None
+        return f"web_push {endpoint.service}"
+
+    async def send(self, push: Push, device: Device, token: Token) -> Outcome:
+        endpoint = self._services.find(token.value)
+        assert endpoint is not None
+        body = http_ece.encrypt(
+            payloads.encode(payloads.fitted(push, _payload, MAX_PLAINTEXT_BYTES)),
+            private_key=ec.generate_private_key(ec.SECP256R1()),
+            dh=from_base64url(token.p256dh),
+            auth_secret=from_base64url(token.auth),
+            version="aes128gcm",
+        )
+        headers = {
+            "Authorization": self._authorization(endpoint.origin),
+            "Content-Encoding": "aes128gcm",
+            "Content-Type": "application/octet-stream",
+            "TTL": str(payloads.seconds_left(push)),
+            "Urgency": "high" if push.style == "ring" else "normal",
+            "Topic": push.collapse_key,
+        }
+        try:
+            return outcome_of(await self._poster.post(endpoint.url, body, headers))
+        except NoReplyError as error:
+            return Outcome("retry", str(error))
+
+    async def close(self) -> None:
+        await self._poster.close()
+
+    def _authorization(self, origin: str) -> str:
+        header, renew_at = self._signed.get(origin, ("", 0))
+        if (now := time.time()) >= renew_at:
+            claims = {"aud": origin, "exp": int(now) + _VAPID_SECONDS, "sub": self._subject}
+            header = f"vapid t={jwt.encode(claims, self._key, 'ES256')}, k={self.public_key}"
+            if len(self._signed) >= _MAX_SIGNED_ORIGINS:
+                self._signed.clear()
+            self._signed[origin] = header, now + _VAPID_SECONDS / 2
+        return header

@@ -1,0 +1,1 @@
+"""Notifications, devices and the pushes between them in MongoDB."""

@@ -1,0 +1,63 @@
+"""`chat_alerts`: one row for each chat whose members have yet to be notified, however many messages it has had."""
+
+from collections.abc import Collection
+
+import msgspec
+from pymongo import UpdateOne
+
+from storage.leases import Leases, still_held
+from storage.mongo import LONG_AGO, Document, Mongo, from_now
+
+
+class ChatAlert(msgspec.Struct, gc=False):
+    id: str = msgspec.field(name="_id")  # the chat's
+    seq: int = 0  # the newest entry that it covers
+    entries: int = 0  # how many, since it was last handled
+    sent: dict[str, int] = {}  # the newest message of each of the latest senders
+    mentioned: dict[str, int] = {}  # the newest message that mentions each person
+    deleted: dict[str, int] = {}  # the newest deletion, as `entry`, and the newest message deleted, as `target`
+    taken_seq: int = 0  # `seq` when it was leased
+    done_seq: int = 0
+    lease: str = ""
+
+
+def _write(alert: ChatAlert) -> UpdateOne:
+    highest = {
+        f"{name}.{key}": seq for name in ("sent", "mentioned", "deleted") for key, seq in getattr(alert, name).items()
+    }
+    update = {
+        "$max": {"seq": alert.seq, **highest},
+        "$inc": {"entries": alert.entries},
+        "$setOnInsert": {"run_at": LONG_AGO},
+    }
+    return UpdateOne({"_id": alert.id}, update, upsert=True)
+
+
+def _not_taken(field: str) -> Document:
+    later = {"$filter": {"input": {"$objectToArray": f"${field}"}, "cond": {"$gt": ["$$this.v", "$taken_seq"]}}}
+    return {"$ifNull": [{"$arrayToObject": later}, {}]}
+
+
+class ChatAlertStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._alerts = mongo.db.chat_alerts
+        self.leases = Leases(self._alerts, ChatAlert, {}, {"taken_seq": "$seq"})
+
+    async def add(self, alerts: Collection[ChatAlert]) -> None:
+        await self._alerts.bulk_write([_write(alert) for alert in alerts], ordered=False)
+
+    async def finish(self, alerts: Collection[ChatAlert], rest_seconds: float, *, keep: bool) -> None:
+        """What has come since runs after the rest. With `keep`, so does what comes during it."""
+        if not keep:
+            unchanged = {**still_held(alerts), "$expr": {"$eq": ["$seq", "$taken_seq"]}}
+            if (await self._alerts.delete_many(unchanged)).deleted_count == len(alerts):
+                return
+        resting = {
+            "done_seq": "$taken_seq",
+            "entries": 0,
+            "sent": _not_taken("sent"),
+            "mentioned": _not_taken("mentioned"),
+            "lease": "",
+            "run_at": from_now(rest_seconds),
+        }
+        await self._alerts.update_many(still_held(alerts), [{"$set": resting}])

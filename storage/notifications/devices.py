@@ -1,0 +1,117 @@
+"""`user_devices`: where a person's pushes go."""
+
+import hashlib
+from collections.abc import Callable, Collection, Mapping
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+from pymongo import UpdateOne
+from pymongo.errors import DuplicateKeyError
+
+from storage.mongo import Mongo, Transaction, find_all, find_one, to_document
+
+Platform = Literal["android", "ios", "web"]
+TokenKind = Literal["fcm_token", "fcm_installation_id", "apns_token", "voip_token", "web_push"]
+ApnsEnvironment = Literal["production", "sandbox"]
+
+UNKNOWN_BADGE = -1
+
+
+def device_key(user_id: str, device_id: str) -> str:
+    return f"{user_id} {device_id}"
+
+
+def token_key(value: str) -> str:
+    """Short enough to index, whatever the provider's tokens look like."""
+    return hashlib.sha256(value.encode()).hexdigest()
+
+
+class Token(msgspec.Struct, omit_defaults=True, gc=False):
+    kind: TokenKind
+    key: str
+    value: str  # for Web Push, the endpoint
+    registered_at: datetime
+    disabled: bool = False  # its provider refused it, perhaps for a wrong environment
+    environment: ApnsEnvironment = "production"
+    p256dh: str = ""
+    auth: str = ""
+
+
+class Device(msgspec.Struct, gc=False):
+    id: str = msgspec.field(name="_id")
+    user_id: str
+    device_id: str
+    login_id: str
+    platform: Platform
+    created_at: datetime
+    last_seen_at: datetime
+    tokens: list[Token] = []
+    app_version: str | None = None
+    localized: bool = False
+    badge: int = 0  # what the last push set
+    paused_until: datetime | None = None  # its provider asked for a rest
+
+    def token(self, kind: TokenKind) -> Token | None:
+        return next((token for token in self.tokens if token.kind == kind and not token.disabled), None)
+
+
+class DeviceStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._mongo = mongo
+        self._devices = mongo.db.user_devices
+
+    async def put(self, key: str, revise: Callable[[Device | None], Device], most: int) -> Device:
+        """Any other device that holds one of its tokens is the same installation, and is removed whole."""
+
+        async def writes(session: Transaction) -> Device:
+            device = revise(await find_one(self._devices, {"_id": key}, Device, session=session))
+            rivals = {"tokens.key": {"$in": [token.key for token in device.tokens], "$exists": True}}
+            await self._devices.delete_many({**rivals, "_id": {"$ne": key}}, session=session)
+            await self._devices.replace_one({"_id": key}, to_document(device), upsert=True, session=session)
+            others = {"user_id": device.user_id, "_id": {"$ne": key}}
+            by_age = self._devices.find(others, {"_id": 1}, sort=[("last_seen_at", -1)], skip=most - 1, session=session)
+            if surplus := [row["_id"] for row in await by_age.to_list()]:
+                await self._devices.delete_many({"_id": {"$in": surplus}}, session=session)
+            return device
+
+        try:
+            return await self._mongo.transact(writes)
+        except DuplicateKeyError:  # another account registered the token at the same moment
+            return await self._mongo.transact(writes)
+
+    async def remove(self, key: str) -> None:
+        await self._devices.delete_one({"_id": key})
+
+    async def remove_signed_out(self, devices: Collection[Device]) -> None:
+        """Unless another login has registered them since."""
+        keys, login_ids = [device.id for device in devices], [device.login_id for device in devices]
+        await self._devices.delete_many({"_id": {"$in": keys}, "login_id": {"$in": login_ids}})
+
+    async def of_users(self, user_ids: Collection[str]) -> list[Device]:
+        return await find_all(self._devices, {"user_id": {"$in": list(user_ids)}}, Device)
+
+    async def showing_a_badge(self, user_ids: Collection[str]) -> list[Device]:
+        return await find_all(self._devices, {"user_id": {"$in": list(user_ids)}, "badge": {"$ne": 0}}, Device)
+
+    async def named(self, keys: Collection[str]) -> list[Device]:
+        return await find_all(self._devices, {"_id": {"$in": list(keys)}}, Device)
+
+    async def expect_badges(self, keys: Collection[str]) -> None:
+        """Before a badge is counted, so that a read which comes just after the count still clears it."""
+        if keys:
+            await self._devices.update_many({"_id": {"$in": list(keys)}}, {"$set": {"badge": UNKNOWN_BADGE}})
+
+    async def set_fields(self, changes: Mapping[str, Mapping[str, object]]) -> None:
+        if changes:
+            writes = [UpdateOne({"_id": key}, {"$set": fields}) for key, fields in changes.items()]
+            await self._devices.bulk_write(writes, ordered=False)
+
+    async def drop_token(self, key: str, token: Token, registered_by: datetime) -> None:
+        """Unless it has been registered again since."""
+        dead = {"key": token.key, "kind": token.kind, "registered_at": {"$lte": registered_by}}
+        await self._devices.update_one({"_id": key}, {"$pull": {"tokens": dead}})
+
+    async def disable_token(self, key: str, token: Token) -> None:
+        same = {"$elemMatch": {"key": token.key, "kind": token.kind, "registered_at": token.registered_at}}
+        await self._devices.update_one({"_id": key, "tokens": same}, {"$set": {"tokens.$.disabled": True}})

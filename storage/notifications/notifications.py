@@ -1,0 +1,179 @@
+"""`notifications`: one row for each person and dedupe key. Queries name the person, who is the shard key."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+
+import msgspec
+from pymongo import DeleteOne, UpdateOne
+
+from storage.mongo import (
+    Document,
+    Mongo,
+    Transaction,
+    aggregate,
+    find_all,
+    find_one,
+    to_document,
+    write_unless_present,
+)
+
+Address = tuple[str, str]  # a person, and the id of one of their notifications
+
+_NEWEST_FIRST = [("created_at", -1), ("_id", -1)]
+_BY_ID = [("_id", 1)]
+
+
+def notification_id(user_id: str, dedupe_key: str) -> str:
+    """The same for every repeat of an event, so `_id` is the unique index that dedupes."""
+    return hashlib.blake2s(f"{user_id} {dedupe_key}".encode(), digest_size=12).hexdigest()
+
+
+class NotificationRow(msgspec.Struct, omit_defaults=True, gc=False):
+    id: str = msgspec.field(name="_id")
+    user_id: str
+    notification_type: str
+    entity_type: str
+    entity_id: str
+    version: int  # rises with each event that the row takes in
+    created_at: datetime  # of the latest of them
+    expires_at: datetime
+    seq: int = 0  # of the message, if it is about a chat's. Text and sender are read from the log
+    actor_ids: list[str] = []  # latest first
+    actor_count: int = 0
+    text: str | None = None
+    meta: str | None = None  # JSON, kept as text so that no key of it means anything to MongoDB
+    cause_id: str | None = None
+    read_at: datetime | None = None
+    acked_version: int = 0
+    acked_at: datetime | None = None
+    route_at: datetime | None = None  # present until it has gone to sockets and has its pushes queued
+
+
+def _unread(user_ids: Collection[str], now: datetime) -> Document:
+    return {"user_id": {"$in": list(user_ids)}, "read_at": None, "expires_at": {"$gt": now}}
+
+
+def _named(addresses: Collection[Address]) -> Document:
+    return {"_id": {"$in": [id for _, id in addresses]}, "user_id": {"$in": list({user for user, _ in addresses})}}
+
+
+def _unchanged(row: NotificationRow) -> Document:
+    return {"_id": row.id, "user_id": row.user_id, "version": row.version}
+
+
+class NotificationStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._rows = mongo.db.notifications
+
+    async def advance(self, rows: Sequence[NotificationRow]) -> None:
+        """Store each row, as unread, unless its id has reached that version already."""
+        writes = [
+            UpdateOne(
+                {"_id": row.id, "user_id": row.user_id, "version": {"$lt": row.version}},
+                {"$set": to_document(row), "$unset": {"read_at": True}},
+                upsert=True,
+            )
+            for row in rows
+        ]
+        await write_unless_present(self._rows, writes)
+
+    async def get_within(self, transaction: Transaction, address: Address) -> NotificationRow | None:
+        return await find_one(self._rows, _named([address]), NotificationRow, session=transaction)
+
+    async def put_within(self, transaction: Transaction, row: NotificationRow) -> None:
+        key = {"_id": row.id, "user_id": row.user_id}
+        await self._rows.replace_one(key, to_document(row), upsert=True, session=transaction)
+
+    async def named(self, addresses: Collection[Address], now: datetime) -> list[NotificationRow]:
+        query = {**_named(addresses), "expires_at": {"$gt": now}}
+        return await find_all(self._rows, query, NotificationRow, hint=_BY_ID) if addresses else []
+
+    async def page(
+        self,
+        user_id: str,
+        now: datetime,
+        types: Collection[str],
+        before: tuple[datetime, str] | None,
+        limit: int,
+        *,
+        unread: bool | None,
+    ) -> list[NotificationRow]:
+        query: Document = {"user_id": user_id, "expires_at": {"$gt": now}, "notification_type": {"$in": list(types)}}
+        if unread is not None:
+            query["read_at"] = None if unread else {"$ne": None}
+        if before:
+            query |= {
+                "created_at": {"$lte": before[0]},
+                "$nor": [{"created_at": before[0], "_id": {"$gte": before[1]}}],
+            }
+        index = "unread" if unread else "listed"
+        return await find_all(self._rows, query, NotificationRow, hint=index, sort=_NEWEST_FIRST, limit=limit)
+
+    async def unacknowledged(self, user_ids: Collection[str], now: datetime, each: int) -> list[NotificationRow]:
+        """Each person's newest."""
+        newest = {"$topN": {"n": each, "sortBy": dict(_NEWEST_FIRST), "output": "$$ROOT"}}
+        pipeline: list[Document] = [
+            {"$match": {**_unread(user_ids, now), "$expr": {"$lt": ["$acked_version", "$version"]}}},
+            {"$group": {"_id": "$user_id", "rows": newest}},
+        ]
+        groups = await aggregate(self._rows, pipeline, hint="unread")
+        return msgspec.convert([row for group in groups for row in group["rows"]], list[NotificationRow])
+
+    async def count_unread(
+        self, user_ids: Collection[str], now: datetime, *, badged_types: Collection[str] | None = None
+    ) -> dict[str, int]:
+        """With `badged_types`, only those of these types that are not about a chat's messages."""
+        query = _unread(user_ids, now)
+        if badged_types is not None:
+            query |= {"notification_type": {"$in": list(badged_types)}, "seq": None}
+        pipeline: list[Document] = [{"$match": query}, {"$group": {"_id": "$user_id", "count": {"$sum": 1}}}]
+        counted = await aggregate(self._rows, pipeline, hint="unread")
+        return dict.fromkeys(user_ids, 0) | {row["_id"]: row["count"] for row in counted}
+
+    async def acknowledge(self, user_id: str, ids: Collection[str] | None, now: datetime) -> None:
+        """The named ones, or all, at whatever version they have."""
+        query = _unread([user_id], now) if ids is None else _named([(user_id, id) for id in ids])
+        behind = {"$expr": {"$lt": ["$acked_version", "$version"]}}
+        await self._rows.update_many(query | behind, [{"$set": {"acked_version": "$version", "acked_at": now}}])
+
+    async def acknowledge_versions(self, versions: Mapping[Address, int], now: datetime) -> None:
+        await self._write(
+            [
+                UpdateOne(
+                    {"_id": id, "user_id": user_id, "version": {"$gte": version}},
+                    {"$max": {"acked_version": version}, "$set": {"acked_at": now}},
+                )
+                for (user_id, id), version in versions.items()
+            ]
+        )
+
+    async def mark_all_read(self, user_id: str, now: datetime) -> None:
+        await self._rows.update_many(_unread([user_id], now), {"$set": {"read_at": now}})
+
+    async def revise(
+        self,
+        now: datetime,
+        read: Collection[NotificationRow],
+        withdrawn: Collection[NotificationRow],
+        moved: Collection[NotificationRow],
+    ) -> None:
+        """Each only if no later event has reached the row. `moved` now point at another message."""
+        await self._write(
+            [
+                *(UpdateOne({**_unchanged(row), "read_at": None}, {"$set": {"read_at": now}}) for row in read),
+                *(DeleteOne(_unchanged(row)) for row in withdrawn),
+                *(UpdateOne(_unchanged(row), {"$set": {"seq": row.seq}}) for row in moved),
+            ]
+        )
+
+    async def unrouted(self, now: datetime, limit: int) -> list[NotificationRow]:
+        query = {"route_at": {"$lte": now}}
+        return await find_all(self._rows, query, NotificationRow, sort=[("route_at", 1)], limit=limit)
+
+    async def note_routed(self, rows: Collection[NotificationRow]) -> None:
+        await self._write([UpdateOne(_unchanged(row), {"$unset": {"route_at": True}}) for row in rows])
+
+    async def _write(self, writes: Sequence[UpdateOne | DeleteOne]) -> None:
+        if writes:
+            await self._rows.bulk_write(writes, ordered=False)

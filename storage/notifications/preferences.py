@@ -1,0 +1,40 @@
+"""`notification_preferences`: a row for each person who has changed any."""
+
+from collections.abc import Collection, Mapping
+
+import msgspec
+from pymongo import ReturnDocument
+
+from storage.mongo import Mongo, find_all
+
+
+class QuietHours(msgspec.Struct, forbid_unknown_fields=True):
+    start: str
+    end: str
+    time_zone: str
+
+
+class PreferencesRow(msgspec.Struct):
+    id: str = msgspec.field(name="_id")
+    push: dict[str, bool] = {}  # by type; a missing one is on
+    show_previews: bool = True
+    mentions_in_muted_chats: bool = True
+    badge_counts_muted_chats: bool = True
+    quiet_hours: QuietHours | None = None
+    calls_in_quiet_hours: bool = False
+
+
+class PreferenceStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._preferences = mongo.db.notification_preferences
+
+    async def of_users(self, user_ids: Collection[str]) -> dict[str, PreferencesRow]:
+        stored = await find_all(self._preferences, {"_id": {"$in": list(user_ids)}}, PreferencesRow)
+        return {user_id: PreferencesRow(user_id) for user_id in user_ids} | {row.id: row for row in stored}
+
+    async def update(self, user_id: str, fields: Mapping[str, object], push: Mapping[str, bool]) -> PreferencesRow:
+        changes = {**fields, **{f"push.{kind}": wanted for kind, wanted in push.items()}}
+        row = await self._preferences.find_one_and_update(
+            {"_id": user_id}, {"$set": changes}, upsert=True, return_document=ReturnDocument.AFTER
+        )
+        return msgspec.convert(row, PreferencesRow)

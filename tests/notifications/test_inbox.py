@@ -1,0 +1,125 @@
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.clients import code_of, refusal
+from tests.support.waiting import until
+
+
+def ids(notifications):
+    return [notification["notification_id"] for notification in notifications]
+
+
+async def test_a_notification_is_stored_and_reaches_every_socket_on_any_node(ann, bob, other_node):
+    here, there = await bob.connect(), await bob.via(other_node).connect()
+    await bob.notify("follow", actor_id=ann.id, meta={"$where": {"a.b": 1}})
+    heard = await here.expect("notification")
+    assert [heard] == [await there.expect("notification")] == await bob.notifications()
+    assert (heard["text"], heard["loc_key"], heard["loc_args"]) == ("Ann started following you", "follow", ["Ann"])
+    assert (heard["entity_type"], heard["entity_id"], heard["actor"]["user_id"]) == ("user", ann.id, ann.id)
+    assert heard["meta"] == {"$where": {"a.b": 1}} and heard["read_at"] is None
+    lifetime = datetime.fromisoformat(heard["expires_at"]) - datetime.fromisoformat(heard["created_at"])
+    assert lifetime == timedelta(days=90)
+    await ann.call("user.update", display_name="Ann {0} B.")
+    assert (await bob.notifications())[0]["text"] == "Ann {0} B. started following you"
+
+
+async def test_likes_group_and_a_repeat_is_dropped(api, ann, bob, eve):
+    post = {"entity_type": "post", "entity_id": "p1"}
+    await bob.notify("like", actor_id=eve.id, **post)
+    await bob.notify("like", actor_id=ann.id, **post)
+    assert (await bob.notifications())[0]["text"] == "Ann and Eve liked your post"
+    await bob.call("notification.read", all=True)
+    await bob.notify("like", actor_id=eve.id, **post)
+    assert await bob.notifications(unread=True) == []
+
+    await asyncio.gather(*(bob.notify("like", actor_id=fan.id, **post) for fan in await api.new_users(10)))
+    await bob.notify("like", actor_id=(await api.new_user(display_name="Zoe")).id, **post)
+    await bob.notify("like", actor_id=ann.id, entity_type="post", entity_id="p2")
+    other, grouped = await bob.notifications(unread=True)
+    assert (other["text"], grouped["text"]) == ("Ann liked your post", "Zoe and 12 others liked your post")
+    assert (grouped["actor_count"], len(grouped["actors"])) == (13, 3)
+
+
+async def test_a_retried_send_makes_one_notification(bob):
+    first = await bob.notify(idempotency_key=bob.id)
+    await bob.call("notification.read", all=True)
+    assert await bob.notify(idempotency_key=bob.id) == first != await bob.notify()
+    assert len(await bob.notifications()) == 2 and len(await bob.notifications(unread=True)) == 1
+
+
+async def test_paging_filters_and_counts(ann, bob):
+    sent = [await bob.notify(text=str(number)) for number in range(7)]
+    follow = await bob.notify("follow", actor_id=ann.id)
+    assert await bob.call("notification.read", notification_ids=sent[:3]) == {"unread_count": 5, "badge": 5}
+    assert ids(await bob.notifications(limit=3)) == [follow, *reversed(sent)]
+    assert ids(await bob.notifications(unread=True, limit=2)) == [follow, *reversed(sent[3:])]
+    assert ids(await bob.notifications(unread=False)) == sent[2::-1]
+    assert ids(await bob.notifications(notification_type="follow")) == [follow]
+    assert (await bob.call("notification.list", limit=1))["unread_count"] == 5
+    assert (await bob.call("sync"))["unread_notifications"] == 5
+
+
+async def test_reading_reaches_all_devices_and_only_ones_own(bob, eve, other_node):
+    first, second = await bob.notify(), await bob.notify()
+    elsewhere = await bob.via(other_node).connect()
+    await eve.call("notification.read", notification_ids=[first])
+    await eve.call("notification.ack", notification_ids=[first], versions={second: 1})
+    assert await code_of(eve.call("notification.delivery", notification_id=first)) == "not_found"
+    assert not (await bob.call("notification.delivery", notification_id=first))["confirmed"]
+    await bob.call("notification.read", notification_ids=[first, "unknown"])
+    await elsewhere.expect("notification.state", notification_ids=[first], unread_count=1, all=False)
+    await bob.call("notification.read", all=True)
+    await elsewhere.expect("notification.state", notification_ids=[second], unread_count=0, all=True)
+
+
+async def test_only_unconfirmed_and_unexpired_ones_replay(server, ann, bob):
+    acked, read, expired, first, second = [await bob.notify() for _ in range(5)]
+    await until(lambda: not server.db.notifications.count_documents({"user_id": bob.id, "route_at": {"$exists": True}}))
+    await bob.call("notification.ack", notification_ids=[acked])
+    await bob.call("notification.read", notification_ids=[read])
+    server.db.notifications.update_one({"_id": expired}, {"$set": {"expires_at": datetime.now(UTC)}})
+    socket = await bob.connect()
+    await socket.expect("notification", notification_id=second)
+    assert ids(socket.received("notification")) == [first, second]
+    assert expired not in ids(await bob.notifications())
+
+    await socket.call("notification.ack", all=True)
+    marker = await bob.notify()
+    again = await bob.connect()
+    await again.expect("notification", notification_id=marker)
+    assert set(ids(again.received("notification"))) == {marker}
+    assert (await bob.call("notification.count"))["unread_count"] == 4
+
+
+async def test_a_late_acknowledgement_of_an_earlier_version_confirms_only_that(ann, bob, eve):
+    id = await bob.notify("comment", actor_id=ann.id, entity_type="post", entity_id="p")
+    (seen,) = await bob.notifications()
+    await bob.notify("comment", actor_id=eve.id, entity_type="post", entity_id="p")
+    await bob.call("notification.ack", notification_ids=[id], versions={id: seen["version"]})
+    assert not (await bob.call("notification.delivery", notification_id=id))["confirmed"]
+    await bob.call("notification.ack", versions={id: (await bob.notifications())[0]["version"]})
+    assert (await bob.call("notification.delivery", notification_id=id))["confirmed"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "field"),
+    [
+        ({"text": " "}, "text"),
+        ({"text": "x" * 501}, "text"),
+        ({"notification_type": "like"}, "actor_id"),
+        ({"notification_type": "like", "actor_id": "nobody"}, "actor_id"),
+        ({"notification_type": "call_incoming"}, "notification_type"),
+        ({"entity_type": "post"}, "entity_id"),
+        ({"entity_type": "Post!", "entity_id": "1"}, "entity_type"),
+        ({"meta": {"a": "x" * 5000}}, "meta"),
+    ],
+)
+async def test_a_wrong_notification_is_refused(bob, fields, field):
+    assert (await refusal(bob.notify(**fields)))["field"] == field
+    assert await bob.notifications() == []
+
+
+async def test_acknowledging_or_reading_needs_a_choice(bob):
+    assert await code_of(bob.call("notification.ack")) == await code_of(bob.call("notification.read")) == "invalid"
