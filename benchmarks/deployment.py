@@ -84,7 +84,8 @@ class Deployment:
         lags = []
         for port in self.ports:
             headers = {"Authorization": f"Bearer {self._admin_key}"}
-            async with self._http.get(f"http://127.0.0.1:{port}/metrics", headers=headers) as response:
+            url = f"http://127.0.0.1:{port}/metrics?name[]=hubbub_projection_lag_seconds"
+            async with self._http.get(url, headers=headers) as response:
                 lags += re.findall(r"^hubbub_projection_lag_seconds (.*)$", await response.text(), re.MULTILINE)
         return max(map(float, lags))
 

@@ -9,8 +9,9 @@ from domain.background import Background, report
 from storage.leases import Leases, Row
 
 LEASE_SECONDS = 6
-_BATCH_ROWS = 100
-_GATHER_SECONDS = 0.04  # between leases, so that a steady trickle shares its commands
+_BATCH_ROWS = 250
+_GATHER_SECONDS = 0.1  # between leases, so that a steady trickle shares its commands
+_POLL_SECONDS = 1
 _GRACE_SECONDS = 2
 
 
@@ -22,15 +23,12 @@ class Lane(Generic[Row]):
         leases: Leases[Row],
         handle: Callable[[list[Row]], Awaitable[None]],
         background: Background,
-        *,
         capacity: int,
-        poll_seconds: float,
     ) -> None:
         self._leases = leases
         self._handle = handle
         self._background = background
         self._capacity = capacity
-        self._poll_seconds = poll_seconds
         self._held: dict[tuple[str, str], Row] = {}
         self._woken = asyncio.Event()
         self._running = False
@@ -40,9 +38,12 @@ class Lane(Generic[Row]):
         self._background.spawn(self._take_while_running())
         self._background.every(LEASE_SECONDS / 3, self._keep_leases)
 
-    def wake(self) -> None:
-        """This process has stored a row that is due. Other processes' rows are found by polling."""
-        self._woken.set()
+    def wake(self, after_seconds: float = 0) -> None:
+        """This process has stored a row that is due then. Other rows are found by polling."""
+        if after_seconds:
+            asyncio.get_running_loop().call_later(after_seconds, self._woken.set)
+        else:
+            self._woken.set()
 
     def release(self, rows: Iterable[Row]) -> None:
         """Make room before the rest of their batch is done."""
@@ -71,7 +72,7 @@ class Lane(Generic[Row]):
                     self._background.spawn(self._handle_and_release(rows))
                     await asyncio.sleep(_GATHER_SECONDS)
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(self._poll_seconds):
+                async with asyncio.timeout(_POLL_SECONDS):
                     await self._woken.wait()
 
     async def _take(self, wanted: int) -> list[Row]:

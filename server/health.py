@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 
 from aiohttp import web
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 
 from domain import metrics
 from domain.errors import Problem
@@ -39,10 +39,16 @@ class Health:
         return await self._metrics(request)
 
     async def _metrics(self, request: web.Request) -> web.Response:
+        """`?name[]=` picks metrics, as Prometheus's own servers allow."""
+        names = request.query.getall("name[]", [])
         metrics.REDIS_UP.set(self._node.bus.connected)
+        counted = {
+            "hubbub_jobs": (metrics.JOBS, self._node.jobs.count_by_state),
+            "hubbub_pushes_waiting": (metrics.PUSHES_WAITING, self._node.notifying.pushes_waiting),
+        }
         with contextlib.suppress(Exception):  # metrics matter most while MongoDB is down
-            for state, count in (await asyncio.wait_for(self._node.jobs.count_by_state(), 1)).items():
-                metrics.JOBS.labels(state).set(count)
-            for lane, count in (await asyncio.wait_for(self._node.notifying.pushes_waiting(), 1)).items():
-                metrics.PUSHES_WAITING.labels(lane).set(count)
-        return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
+            for gauge, count in (counted[name] for name in counted if name in (names or counted)):
+                for label, value in (await asyncio.wait_for(count(), 1)).items():
+                    gauge.labels(label).set(value)
+        body = generate_latest(REGISTRY.restricted_registry(names) if names else REGISTRY)
+        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})

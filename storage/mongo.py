@@ -123,13 +123,15 @@ async def aggregate(collection: Collection, pipeline: list[Document], **options:
     return await (await collection.aggregate(pipeline, batchSize=WHOLE_RESULT, **options)).to_list()
 
 
-async def write_unless_present(collection: Collection, writes: Sequence[UpdateOne | Any]) -> None:
-    """Unordered writes for which a duplicate key means that the work is done already."""
+async def write_unless_present(collection: Collection, writes: Sequence[UpdateOne | Any]) -> int:
+    """Unordered writes for which a duplicate key means that the work is done already. Gives how many met none."""
     if not writes:
-        return
+        return 0
     try:
         await collection.bulk_write(writes, ordered=False)
     except BulkWriteError as error:
         only_duplicates = all(failure["code"] == DUPLICATE_KEY for failure in error.details["writeErrors"])
         if error.details["writeConcernErrors"] or not only_duplicates:
             raise
+        return len(writes) - len(error.details["writeErrors"])
+    return len(writes)

@@ -18,6 +18,7 @@ from domain.operations import Call, Id, operation
 from domain.paging import LongPageRequest, within_budget
 from storage.chat.records import Entry, seq_in
 from storage.chat.search import Indexed
+from storage.chat.writers import writer_of
 
 Position = tuple[datetime, str]
 
@@ -55,8 +56,9 @@ class Search:
 
     async def index(self, entries: Sequence[Entry]) -> None:
         """Follows the projection, which has revised message rows by now."""
+        contended = len({writer_of(entry.stamp) for entry in entries}) > 1
         for rows in _indexed(entry for entry in entries if entry.kind == "message"):
-            await self._index.add(rows)
+            await self._index.add(rows, contended=contended)
         changed = {(entry.chat_id, entry.target_seq) for entry in entries if entry.kind in ("edit", "delete")}
         for rows in _indexed(await self._context.stores.log.at(changed)):
             await self._index.replace(rows)

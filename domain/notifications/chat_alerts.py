@@ -35,7 +35,7 @@ def summarise(entries: Sequence[Entry]) -> list[ChatAlert]:
         if entry.kind not in ("message", "delete"):
             continue
         alert = alerts.get(entry.chat_id) or alerts.setdefault(entry.chat_id, ChatAlert(entry.chat_id, entry.seq))
-        alert.entries += 1
+        alert.first_seq = entry.seq
         if entry.kind == "delete":
             alert.deleted.setdefault("entry", entry.seq)
             alert.deleted["target"] = max(entry.target_seq, alert.deleted.get("target", 0))
@@ -78,7 +78,7 @@ class ChatAlerts:
         self._pushes = pushes
         self._reads = Batcher(background, self._follow_reads)
         self._one_large_step = asyncio.Lock()
-        self.lane = Lane(self._alerts.leases, self._handle, background, capacity=1000, poll_seconds=0.5)
+        self.lane = Lane(self._alerts.leases, self._handle, background, capacity=1000)
 
     async def follow(self, entries: Sequence[Entry]) -> None:
         """Follows the projection, so it survives a crash, and a removal is acknowledged only after it."""
@@ -111,8 +111,9 @@ class ChatAlerts:
         small = [alert for alert in news.values() if sizes[alert.id] <= _MEMBERS_PER_STEP]
         for step in _steps(small, sizes):
             await self._notify(news, await self._chats.members.members_of(step))
-        busy = [alert for alert in small if alert.entries > 1 or alert.done_seq]
-        calm = [alert for alert in alerts if alert.id not in news or (alert in small and alert not in busy)]
+        busy = [alert for alert in small if alert.first_seq < alert.seq]
+        calm = [alert for alert in small if alert.first_seq >= alert.seq]
+        calm += [alert for alert in alerts if alert.id not in news]
         for some, keep in ((busy, True), (calm, False)):
             if some:
                 await self._alerts.finish(some, _REST_SECONDS, keep=keep)

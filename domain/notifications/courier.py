@@ -19,12 +19,12 @@ from domain.notifications.push import Destination, Outcome, Provider, Push, dest
 from domain.notifications.push_queue import CONFIRM_SECONDS
 from domain.notifications.upkeep import Upkeep
 from storage.identity.logins import LoginStore
-from storage.notifications.devices import Device, device_key
+from storage.notifications.devices import UNKNOWN_BADGE, Device, device_key
 from storage.notifications.pushes import PushRow, Settled
 from storage.notifications.stores import NotificationStores
 
-IN_FLIGHT_PER_LANE = 200
-_RECORD_EVERY_SECONDS = 0.03
+IN_FLIGHT_PER_LANE = 500
+_RECORD_EVERY_SECONDS = 0.1
 
 
 class _Errand(NamedTuple):
@@ -52,21 +52,16 @@ class Courier:
         self._alarms = Alarms()
         self._results: list[Settled] = []
         self._device_changes: dict[str, dict[str, object]] = {}
+        self._alerted: set[str] = set()
         self._recording: Batcher[None, None] = Batcher(background, self._record)
         self.lanes = {
-            lane: Lane(
-                stores.pushes.leases(lane),
-                partial(self._handle, lane),
-                background,
-                capacity=IN_FLIGHT_PER_LANE,
-                poll_seconds=0.5,
-            )
+            lane: Lane(stores.pushes.leases(lane), partial(self._handle, lane), background, IN_FLIGHT_PER_LANE)
             for provider in providers
             for lane in provider.lanes
         }
 
-    def wake(self, lane: str) -> None:
-        self.lanes[lane].wake()
+    def wake(self, lane: str, after_seconds: float) -> None:
+        self.lanes[lane].wake(after_seconds)
 
     async def _handle(self, lane: str, rows: list[PushRow]) -> None:
         devices, shown, people = await asyncio.gather(
@@ -84,7 +79,10 @@ class Courier:
                 self._pass_over(settled)
             else:
                 errands.append(_Errand(row, item, device, to))
-        await self._stores.devices.expect_badges({e.device.id for e in errands if e.shown and not e.device.badge})
+        # Before the count, so that a read which comes just after it still corrects the badge.
+        await self._stores.devices.forget_badges(
+            {e.device.id for e in errands if e.shown and e.device.badge != UNKNOWN_BADGE}
+        )
         badges = await self._badges.of({e.row.user_id: people[e.row.user_id] for e in errands}) if errands else {}
         async with asyncio.TaskGroup() as sends:
             for errand in errands:
@@ -139,8 +137,10 @@ class Courier:
             await self._stores.devices.drop_token(key, token, outcome.dead_since or token.registered_at)
         elif outcome.result == "refused":
             await self._stores.devices.disable_token(key, token)
-        elif outcome.result == "sent" and push.style in ("alert", "badge"):
+        elif outcome.result == "sent" and push.style == "badge":
             self._device_changes.setdefault(key, {})["badge"] = push.badge
+        elif outcome.result == "sent":
+            self._alerted.add(key)  # again: a quiet push may have finished while this one was under way
         elif outcome.pause_device:
             paused_until = clock.now() + timedelta(seconds=outcome.wait_seconds)
             self._device_changes.setdefault(key, {})["paused_until"] = paused_until
@@ -155,6 +155,7 @@ class Courier:
     async def _record(self, _: object) -> None:
         await asyncio.sleep(_RECORD_EVERY_SECONDS)
         results, changes, self._results, self._device_changes = self._results, self._device_changes, [], {}
+        alerted, self._alerted = self._alerted, set()
         await self._stores.devices.set_fields(changes)
-        if results:
-            await self._stores.pushes.settle(results, CONFIRM_SECONDS)
+        await self._stores.devices.forget_badges(alerted)
+        await self._stores.pushes.settle(results, CONFIRM_SECONDS)

@@ -2,19 +2,21 @@
 
 import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from domain import clock
 from domain.notifications.kinds import KINDS
 from domain.notifications.presenter import Shown
 from domain.notifications.push import Provider, destination
+from storage.mongo import LONG_AGO
 from storage.notifications.devices import Device
 from storage.notifications.pushes import PushRow, push_id
 from storage.notifications.stores import NotificationStores
 
 CONFIRM_SECONDS = 3  # how long a socket has to confirm a notification
 BADGE_LIFETIME = timedelta(days=2)
-_BADGE_SECONDS = 1  # so that a run of reads makes one push
+_TIMER_SLACK_SECONDS = 0.002
+_BADGE_DELAY = timedelta(seconds=1)  # so that a run of reads makes one push
 
 
 class PushQueue:
@@ -24,7 +26,7 @@ class PushQueue:
         providers: Sequence[Provider],
         maybe_online: Callable[[Collection[str]], Awaitable[set[str]]],
     ) -> None:
-        self.on_due: Callable[[str], None] = lambda lane: None
+        self.on_due: Callable[[str, float], None] = lambda lane, after_seconds: None
         self._stores = stores
         self._providers = providers
         self._maybe_online = maybe_online
@@ -36,28 +38,30 @@ class PushQueue:
         devices = _by_user(await self._stores.devices.of_users({item.row.user_id for item in news}))
         waiting = {item.row.user_id for item in news if KINDS[item.row.notification_type].style == "alert"}
         online = await self._maybe_online(waiting & devices.keys()) if waiting & devices.keys() else set()
-        queued: list[tuple[PushRow, float | None]] = []
+        queued: list[tuple[PushRow, datetime]] = []
+        now = clock.now()
         for row in (item.row for item in news):
             style = KINDS[row.notification_type].style
-            delay = None if style != "alert" else CONFIRM_SECONDS if row.user_id in online else 0
+            # A ring, and its cancelling, go ahead of any backlog.
+            run_at = (
+                now + timedelta(seconds=CONFIRM_SECONDS * (row.user_id in online)) if style == "alert" else LONG_AGO
+            )
             for device in devices.get(row.user_id, ()):
                 if to := destination(self._providers, device, style):
                     id, lane = push_id(row.user_id, row.id, device.device_id), to.provider.lane_of(to.token)
                     push = PushRow(
                         id, row.user_id, device.device_id, lane, row.version, row.version, row.expires_at, row.id
                     )
-                    queued.append((push, delay))
-        await self._stores.pushes.queue(queued)
-        for lane in {push.lane for push, delay in queued if not delay}:
-            self.on_due(lane)
+                    queued.append((push, run_at))
+        await self._queue(queued)
 
     async def correct_badges(self, changes: Collection[tuple[str, str | None]]) -> None:
         """For each person, and the chat if it was one, where something is no longer unread."""
         if not self._providers or not changes:
             return
         devices = _by_user(await self._stores.devices.showing_a_badge({user_id for user_id, _ in changes}))
-        version, expires_at = time.time_ns() // 1000, clock.now() + BADGE_LIFETIME
-        queued: list[tuple[PushRow, float | None]] = []
+        version, now = time.time_ns() // 1000, clock.now()
+        queued: list[tuple[PushRow, datetime]] = []
         for user_id, chat_id in changes:
             for device in devices.get(user_id, ()):
                 if to := destination(self._providers, device, "badge"):
@@ -65,9 +69,16 @@ class PushQueue:
                         push_id(user_id, f"badge:{chat_id or ''}", device.device_id),
                         to.provider.lane_of(to.token),
                     )
-                    push = PushRow(id, user_id, device.device_id, lane, version, version, expires_at, chat_id=chat_id)
-                    queued.append((push, _BADGE_SECONDS))
+                    push = PushRow(
+                        id, user_id, device.device_id, lane, version, version, now + BADGE_LIFETIME, chat_id=chat_id
+                    )
+                    queued.append((push, now + _BADGE_DELAY))
+        await self._queue(queued)
+
+    async def _queue(self, queued: list[tuple[PushRow, datetime]]) -> None:
         await self._stores.pushes.queue(queued)
+        for lane, run_at in {(push.lane, run_at) for push, run_at in queued}:
+            self.on_due(lane, max(0, (run_at - clock.now()).total_seconds() + _TIMER_SLACK_SECONDS))
 
 
 def _by_user(devices: list[Device]) -> dict[str, list[Device]]:

@@ -23,7 +23,7 @@ from gateway.push.http import REQUEST_SECONDS
 from gateway.push.payloads import Payload
 from storage.notifications.devices import ApnsEnvironment, Device, Token
 
-MAX_PAYLOAD_BYTES = 4096  # VoIP may have 5,120, and needs less
+MAX_PAYLOAD_BYTES = 4000  # of 4,096, since aioapns writes a space after each separator; a ring needs no more
 _OUTAGE_WAIT_SECONDS = 15 * 60  # Apple's wish
 _THROTTLED_WAIT_SECONDS = 60
 _VOIP_SECONDS = 10

@@ -1,8 +1,9 @@
 """What the providers' payloads share: the data beside the text, Apple's dictionary, and cutting to size."""
 
-import json
 from collections.abc import Callable
 from typing import Any
+
+import msgspec
 
 from domain import clock
 from domain.notifications.push import Push
@@ -13,8 +14,7 @@ Payload = dict[str, Any]
 _SHRINK = 0.8
 
 
-def encode(payload: object) -> bytes:
-    return json.dumps(payload, ensure_ascii=False).encode()  # as aioapns does, so that sizes agree
+encode = msgspec.json.encode
 
 
 def fitted(push: Push, build: Callable[[Push], Payload], most_bytes: int) -> Payload:

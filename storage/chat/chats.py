@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from pymongo import UpdateOne
 from pymongo.errors import DuplicateKeyError
 
+from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Head
 from storage.mongo import Document, Mongo, find_all, find_one, to_document
 
@@ -38,8 +38,4 @@ class ChatStore:
 
     async def advance(self, heads: Collection[Head]) -> None:
         """Store each head, unless another process has taken its chat further."""
-        writes = [
-            UpdateOne({"_id": head.id, "projected_seq": {"$lt": head.seq}}, {"$set": _document(head)}) for head in heads
-        ]
-        if writes:
-            await self._chats.bulk_write(writes, ordered=False)
+        await update_each(self._chats, {head.id: _document(head) for head in heads}, only_if(is_newer("projected_seq")))

@@ -31,8 +31,14 @@ class GoneCount(NamedTuple):
 
 
 class Appended(NamedTuple):
-    stored: int  # this many entries, from the start, are durable
-    refusal: str | None  # why the next was not, unless it merely collided
+    """What became of one chat's run of entries."""
+
+    stored: int  # this many, from the start, are durable
+    failure: int = 0  # MongoDB's code for the next, if it was tried
+
+    @property
+    def collided(self) -> bool:
+        return self.failure == DUPLICATE_KEY
 
 
 def _span(chat_id: str, after: int, until: int = _END) -> Document:
@@ -52,18 +58,42 @@ class LogWriter:
     def __init__(self, mongo: Mongo) -> None:
         self._line = PrimaryLine(mongo)
 
-    async def append(self, entries: Sequence[Entry]) -> Appended:
-        """An ordered insert, which stops at the first failure and so leaves no gap. Raises if unsure."""
+    async def append(self, runs: Sequence[Sequence[Entry]], *, contended: bool) -> list[Appended]:
+        """Each run is one chat's next entries. None is left with a gap. Raises if unsure.
+
+        An ordered insert stops at its first collision, for all the chats after it too. So where other nodes are
+        writing to the same chats, each chat's first entry goes ahead, unordered, and the winners' others follow.
+        """
+        if not contended or len(runs) == 1:
+            return await self._append_in_order(runs)
+        failures = await self._insert([run[0] for run in runs], ordered=False)
+        rests = {at: run[1:] for at, run in enumerate(runs) if at not in failures and len(run) > 1}
+        later = dict(zip(rests, await self._append_in_order(list(rests.values())), strict=True)) if rests else {}
+        outcomes = (later.get(at, Appended(0)) for at in range(len(runs)))
+        return [
+            Appended(0, failures[at]) if at in failures else Appended(rest.stored + 1, rest.failure)
+            for at, rest in enumerate(outcomes)
+        ]
+
+    async def _append_in_order(self, runs: Sequence[Sequence[Entry]]) -> list[Appended]:
+        entries = [entry for run in runs for entry in run]
+        left, failure = next(iter((await self._insert(entries, ordered=True)).items()), (len(entries), 0))
+        outcomes = []
+        for run in runs:
+            outcomes.append(Appended(max(0, min(left, len(run))), failure if 0 <= left < len(run) else 0))
+            left -= len(run)
+        return outcomes
+
+    async def _insert(self, entries: Sequence[Entry], *, ordered: bool) -> dict[int, int]:
+        """The codes of the entries that failed, by their index."""
         documents = msgspec.to_builtins(entries, builtin_types=(datetime,))
-        reply = await self._line.write({"insert": "messages", "documents": documents, "ordered": True})
-        failure = reply.get("writeErrors", [None])[0]
-        # A write-concern error can come beside a duplicate key; the stored prefix may then yet be rolled back.
-        if doubt := reply.get("writeConcernError") or (failure and failure["code"] in OUTAGE_CODES and failure):
+        reply = await self._line.write({"insert": "messages", "documents": documents, "ordered": ordered})
+        failures = reply.get("writeErrors", ())
+        # A write-concern error can come beside a duplicate key; what was stored may then yet be rolled back.
+        if doubt := reply.get("writeConcernError") or next((f for f in failures if f["code"] in OUTAGE_CODES), None):
             await self._line.close()
             raise WriteConcernError(doubt.get("errmsg", ""), doubt.get("code"))
-        if failure:
-            return Appended(failure["index"], None if failure["code"] == DUPLICATE_KEY else str(failure["code"]))
-        return Appended(len(entries), None)
+        return {failure["index"]: failure["code"] for failure in failures}
 
     async def close(self) -> None:
         await self._line.close()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 from pymongo import ReturnDocument, UpdateOne
 
+from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Membership
 from storage.mongo import WHOLE_RESULT, Document, Mongo, aggregate, find_all, write_unless_present
 
@@ -118,15 +119,16 @@ class MemberStore:
         await self._update({"chat_id": chat_id, "user_id": user_id}, {"$set": fields, "$inc": {"state_version": 1}})
 
     async def project(self, changes: Mapping[tuple[str, str], StandingChange]) -> None:
-        writes = [
-            UpdateOne(
-                {"chat_id": chat_id, "user_id": user_id, "projected_seq": {"$not": {"$gte": change.seq}}},
-                {"$set": {**change.fields, "projected_seq": change.seq}},
-            )
-            for (chat_id, user_id), change in changes.items()
-        ]
-        if writes:
-            await self._members.bulk_write(writes, ordered=False)
+        await update_each(
+            self._members,
+            {" ".join(member): {**change.fields, "projected_seq": change.seq} for member, change in changes.items()},
+            only_if(is_newer("projected_seq")),
+            query={
+                "chat_id": {"$in": list({chat for chat, _ in changes})},
+                "user_id": {"$in": list({user for _, user in changes})},
+            },
+            key={"$concat": ["$chat_id", " ", "$user_id"]},
+        )
 
     async def _update(self, query: Document, update: Document) -> Membership | None:
         row = await self._members.find_one_and_update(query, update, return_document=ReturnDocument.AFTER)

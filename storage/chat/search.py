@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 from pymongo import InsertOne, UpdateOne
 
-from storage.mongo import Document, Mongo, find_all, has_prefixes, write_unless_present
+from storage.mongo import WHOLE_RESULT, Document, Mongo, find_all, has_prefixes, write_unless_present
 
 
 class Indexed(msgspec.Struct, gc=False):
@@ -21,7 +21,14 @@ class SearchStore:
     def __init__(self, mongo: Mongo) -> None:
         self._terms = mongo.db.message_terms
 
-    async def add(self, rows: Sequence[Indexed]) -> None:
+    async def add(self, rows: Sequence[Indexed], *, contended: bool) -> None:
+        """`contended`: another node may have added some. A refused duplicate costs far more than looking."""
+        if contended:
+            named = {"_id": {"$in": [row.id for row in rows]}}
+            present = {
+                row["_id"] for row in await self._terms.find(named, {"_id": 1}, batch_size=WHOLE_RESULT).to_list()
+            }
+            rows = [row for row in rows if row.id not in present]
         documents = msgspec.to_builtins(rows, builtin_types=(datetime,))
         await write_unless_present(self._terms, [InsertOne(document) for document in documents])
 

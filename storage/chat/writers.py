@@ -24,6 +24,10 @@ def first_stamp(number: int) -> int:
     return number << _BATCH_BITS
 
 
+def writer_of(stamp: int) -> int:
+    return stamp >> _BATCH_BITS
+
+
 def _unfinished(writer: Writer) -> Document:
     return {"stamp": {"$gt": writer.checkpoint, "$lt": first_stamp(writer.number + 1)}}
 

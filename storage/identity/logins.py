@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from storage.mongo import Document, Mongo, Transaction, aggregate, find_all, new_id, to_document
+from storage.mongo import WHOLE_RESULT, Document, Mongo, Transaction, aggregate, find_all, new_id, to_document
 
 
 class Login(msgspec.Struct):
@@ -21,6 +21,12 @@ class Login(msgspec.Struct):
 
 class LiveLogin(Login):
     profile: Document
+
+
+class _Held(msgspec.Struct, gc=False):
+    id: str = msgspec.field(name="_id")
+    user_id: str
+    generation: int
 
 
 class AccountChange(msgspec.Struct):
@@ -39,14 +45,6 @@ def _join(collection: str, name: str) -> list[Document]:
     return [{"$lookup": lookup}, {"$unwind": f"${name}"}]
 
 
-def _still_valid(query: Document, now: datetime) -> list[Document]:
-    return [
-        {"$match": {**query, "expires_at": {"$gt": now}}},
-        *_join("users", "user"),
-        {"$match": {"$expr": {"$eq": ["$generation", "$user.generation"]}}},
-    ]
-
-
 class LoginStore:
     def __init__(self, mongo: Mongo) -> None:
         self._mongo = mongo
@@ -57,15 +55,26 @@ class LoginStore:
 
     async def live(self, token_hashes: Collection[str], now: datetime) -> list[LiveLogin]:
         pipeline = [
-            *_still_valid({"token_hash": {"$in": list(token_hashes)}}, now),
+            {"$match": {"token_hash": {"$in": list(token_hashes)}, "expires_at": {"$gt": now}}},
+            *_join("users", "user"),
+            {"$match": {"$expr": {"$eq": ["$generation", "$user.generation"]}}},
             *_join("profiles", "profile"),
             {"$unset": "user"},
         ]
         return msgspec.convert(await aggregate(self._logins, pipeline), list[LiveLogin])
 
     async def alive(self, login_ids: Collection[str], now: datetime) -> set[str]:
-        pipeline = [*_still_valid({"_id": {"$in": list(login_ids)}}, now), {"$project": {"_id": 1}}]
-        return {row["_id"] for row in await aggregate(self._logins, pipeline)}
+        """Two reads, because a join costs ten times as much for each login."""
+        logins = await find_all(
+            self._logins,
+            {"_id": {"$in": list(login_ids)}, "expires_at": {"$gt": now}},
+            _Held,
+            projection=_Held.__struct_encode_fields__,
+        )
+        owners = {"_id": {"$in": list({login.user_id for login in logins})}}
+        cursor = self._mongo.db.users.find(owners, {"generation": 1}, batch_size=WHOLE_RESULT)
+        generations = {user["_id"]: user["generation"] for user in await cursor.to_list()}
+        return {login.id for login in logins if login.generation == generations.get(login.user_id)}
 
     async def of_user(self, user_id: str, generation: int, now: datetime) -> list[Login]:
         """Newest first."""

@@ -3,16 +3,16 @@
 from collections.abc import Collection
 
 import msgspec
-from pymongo import UpdateOne
 
+from storage.bulk import upsert_each
 from storage.leases import Leases, still_held
-from storage.mongo import LONG_AGO, Document, Mongo, from_now
+from storage.mongo import LONG_AGO, Document, Mongo, from_now, to_document
 
 
 class ChatAlert(msgspec.Struct, gc=False):
     id: str = msgspec.field(name="_id")  # the chat's
     seq: int = 0  # the newest entry that it covers
-    entries: int = 0  # how many, since it was last handled
+    first_seq: int = 0  # and the oldest
     sent: dict[str, int] = {}  # the newest message of each of the latest senders
     mentioned: dict[str, int] = {}  # the newest message that mentions each person
     deleted: dict[str, int] = {}  # the newest deletion, as `entry`, and the newest message deleted, as `target`
@@ -21,21 +21,26 @@ class ChatAlert(msgspec.Struct, gc=False):
     lease: str = ""
 
 
-def _write(alert: ChatAlert) -> UpdateOne:
-    highest = {
-        f"{name}.{key}": seq for name in ("sent", "mentioned", "deleted") for key, seq in getattr(alert, name).items()
-    }
-    update = {
-        "$max": {"seq": alert.seq, **highest},
-        "$inc": {"entries": alert.entries},
-        "$setOnInsert": {"run_at": LONG_AGO},
-    }
-    return UpdateOne({"_id": alert.id}, update, upsert=True)
+def _highest(field: str) -> Document:
+    """Each key's higher value, of the stored map and the new one."""
+    pairs = {"$concatArrays": [{"$objectToArray": f"${field}"}, {"$objectToArray": f"$$new.{field}"}]}
+    return {"$arrayToObject": {"$sortArray": {"input": pairs, "sortBy": {"v": 1}}}}  # of a repeated key, the last wins
+
+
+_JOINED = {
+    "$mergeObjects": [
+        "$$ROOT",
+        {
+            "seq": {"$max": ["$seq", "$$new.seq"]},
+            **{field: _highest(field) for field in ("sent", "mentioned", "deleted")},
+        },
+    ]
+}
 
 
 def _not_taken(field: str) -> Document:
     later = {"$filter": {"input": {"$objectToArray": f"${field}"}, "cond": {"$gt": ["$$this.v", "$taken_seq"]}}}
-    return {"$ifNull": [{"$arrayToObject": later}, {}]}
+    return {"$arrayToObject": later}
 
 
 class ChatAlertStore:
@@ -44,7 +49,9 @@ class ChatAlertStore:
         self.leases = Leases(self._alerts, ChatAlert, {}, {"taken_seq": "$seq"})
 
     async def add(self, alerts: Collection[ChatAlert]) -> None:
-        await self._alerts.bulk_write([_write(alert) for alert in alerts], ordered=False)
+        await upsert_each(
+            self._alerts, {alert.id: {**to_document(alert), "run_at": LONG_AGO} for alert in alerts}, _JOINED
+        )
 
     async def finish(self, alerts: Collection[ChatAlert], rest_seconds: float, *, keep: bool) -> None:
         """What has come since runs after the rest. With `keep`, so does what comes during it."""
@@ -54,7 +61,6 @@ class ChatAlertStore:
                 return
         resting = {
             "done_seq": "$taken_seq",
-            "entries": 0,
             "sent": _not_taken("sent"),
             "mentioned": _not_taken("mentioned"),
             "lease": "",

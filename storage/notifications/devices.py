@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Literal
 
 import msgspec
-from pymongo import UpdateOne
 from pymongo.errors import DuplicateKeyError
 
-from storage.mongo import Mongo, Transaction, find_all, find_one, to_document
+from storage.bulk import MERGED, update_each
+from storage.mongo import Document, Mongo, Transaction, find_all, find_one, to_document
 
 Platform = Literal["android", "ios", "web"]
 TokenKind = Literal["fcm_token", "fcm_installation_id", "apns_token", "voip_token", "web_push"]
@@ -49,7 +49,7 @@ class Device(msgspec.Struct, gc=False):
     tokens: list[Token] = []
     app_version: str | None = None
     localized: bool = False
-    badge: int = 0  # what the last push set
+    badge: int = 0  # what the last quiet push set, or unknown once an alert has followed it
     paused_until: datetime | None = None  # its provider asked for a rest
 
     def token(self, kind: TokenKind) -> Token | None:
@@ -97,15 +97,13 @@ class DeviceStore:
     async def named(self, keys: Collection[str]) -> list[Device]:
         return await find_all(self._devices, {"_id": {"$in": list(keys)}}, Device)
 
-    async def expect_badges(self, keys: Collection[str]) -> None:
-        """Before a badge is counted, so that a read which comes just after the count still clears it."""
+    async def forget_badges(self, keys: Collection[str]) -> None:
         if keys:
-            await self._devices.update_many({"_id": {"$in": list(keys)}}, {"$set": {"badge": UNKNOWN_BADGE}})
+            known = {"_id": {"$in": list(keys)}, "badge": {"$ne": UNKNOWN_BADGE}}
+            await self._devices.update_many(known, {"$set": {"badge": UNKNOWN_BADGE}})
 
-    async def set_fields(self, changes: Mapping[str, Mapping[str, object]]) -> None:
-        if changes:
-            writes = [UpdateOne({"_id": key}, {"$set": fields}) for key, fields in changes.items()]
-            await self._devices.bulk_write(writes, ordered=False)
+    async def set_fields(self, changes: Mapping[str, Document]) -> None:
+        await update_each(self._devices, changes, MERGED)
 
     async def drop_token(self, key: str, token: Token, registered_by: datetime) -> None:
         """Unless it has been registered again since."""

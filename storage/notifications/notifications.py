@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
-from pymongo import DeleteOne, UpdateOne
 
+from storage.bulk import MERGED, is_newer, only_if, update_each, upsert_each
 from storage.mongo import (
     Document,
     Mongo,
@@ -15,7 +15,6 @@ from storage.mongo import (
     find_all,
     find_one,
     to_document,
-    write_unless_present,
 )
 
 Address = tuple[str, str]  # a person, and the id of one of their notifications
@@ -68,15 +67,9 @@ class NotificationStore:
 
     async def advance(self, rows: Sequence[NotificationRow]) -> None:
         """Store each row, as unread, unless its id has reached that version already."""
-        writes = [
-            UpdateOne(
-                {"_id": row.id, "user_id": row.user_id, "version": {"$lt": row.version}},
-                {"$set": to_document(row), "$unset": {"read_at": True}},
-                upsert=True,
-            )
-            for row in rows
-        ]
-        await write_unless_present(self._rows, writes)
+        await upsert_each(
+            self._rows, {row.id: {**to_document(row), "read_at": None} for row in rows}, only_if(is_newer("version"))
+        )
 
     async def get_within(self, transaction: Transaction, address: Address) -> NotificationRow | None:
         return await find_one(self._rows, _named([address]), NotificationRow, session=transaction)
@@ -138,14 +131,10 @@ class NotificationStore:
         await self._rows.update_many(query | behind, [{"$set": {"acked_version": "$version", "acked_at": now}}])
 
     async def acknowledge_versions(self, versions: Mapping[Address, int], now: datetime) -> None:
-        await self._write(
-            [
-                UpdateOne(
-                    {"_id": id, "user_id": user_id, "version": {"$gte": version}},
-                    {"$max": {"acked_version": version}, "$set": {"acked_at": now}},
-                )
-                for (user_id, id), version in versions.items()
-            ]
+        changes = {id: {"acked_version": version, "acked_at": now} for (_, id), version in versions.items()}
+        exists = {"$lte": ["$$new.acked_version", "$version"]}
+        await update_each(
+            self._rows, changes, only_if({"$and": [exists, is_newer("acked_version")]}), query=_named(versions)
         )
 
     async def mark_all_read(self, user_id: str, now: datetime) -> None:
@@ -159,21 +148,22 @@ class NotificationStore:
         moved: Collection[NotificationRow],
     ) -> None:
         """Each only if no later event has reached the row. `moved` now point at another message."""
-        await self._write(
-            [
-                *(UpdateOne({**_unchanged(row), "read_at": None}, {"$set": {"read_at": now}}) for row in read),
-                *(DeleteOne(_unchanged(row)) for row in withdrawn),
-                *(UpdateOne(_unchanged(row), {"$set": {"seq": row.seq}}) for row in moved),
-            ]
-        )
+        still_unread = {"$mergeObjects": ["$$ROOT", {"read_at": {"$ifNull": ["$read_at", now]}}]}
+        await self._change_unless_renewed(read, {}, still_unread)
+        await self._change_unless_renewed(moved, {row.id: {"seq": row.seq} for row in moved}, MERGED)
+        if withdrawn:
+            await self._rows.delete_many({"$or": [_unchanged(row) for row in withdrawn]}, hint=_BY_ID)
 
     async def unrouted(self, now: datetime, limit: int) -> list[NotificationRow]:
         query = {"route_at": {"$lte": now}}
         return await find_all(self._rows, query, NotificationRow, sort=[("route_at", 1)], limit=limit)
 
     async def note_routed(self, rows: Collection[NotificationRow]) -> None:
-        await self._write([UpdateOne(_unchanged(row), {"$unset": {"route_at": True}}) for row in rows])
+        await self._change_unless_renewed(rows, {}, {"$unsetField": {"field": "route_at", "input": "$$ROOT"}})
 
-    async def _write(self, writes: Sequence[UpdateOne | DeleteOne]) -> None:
-        if writes:
-            await self._rows.bulk_write(writes, ordered=False)
+    async def _change_unless_renewed(
+        self, rows: Collection[NotificationRow], fields: Mapping[str, Document], changed: Document
+    ) -> None:
+        changes = {row.id: {"version": row.version, **fields.get(row.id, {})} for row in rows}
+        same = only_if({"$eq": ["$version", "$$new.version"]}, changed)
+        await update_each(self._rows, changes, same, query=_named([(row.user_id, row.id) for row in rows]))

@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 import msgspec
-from pymongo import UpdateOne
 
-from storage.leases import Leases, still_held
-from storage.mongo import LONG_AGO, Document, Mongo, find_all, from_now, to_document
+from storage.bulk import is_newer, only_if, update_each, upsert_each
+from storage.leases import Leases
+from storage.mongo import Document, Mongo, find_all, from_now, to_document
 
 PushState = Literal["waiting", "sent", "skipped", "expired", "failed"]
 
@@ -50,26 +50,33 @@ def _starting(prefix: str) -> Document:
     return {"_id": {"$gte": f"{prefix} ", "$lt": f"{prefix}!"}}
 
 
-def _queueing(row: PushRow, delay: float | None) -> UpdateOne:
-    run_at = LONG_AGO if delay is None else from_now(delay)
-    fresh = {"$mergeObjects": [{"$literal": to_document(row)}, {"run_at": run_at}]}
-    # A newer version joins a push that is still waiting, and brings it forward unless it is being sent.
-    sooner = {"$cond": [{"$eq": ["$lease", ""]}, {"$min": ["$run_at", run_at]}, "$run_at"]}
-    joined = {"$mergeObjects": ["$$ROOT", {"version": row.version, "expires_at": row.expires_at, "run_at": sooner}]}
-    newer = {"$cond": [{"$eq": ["$state", "waiting"]}, joined, fresh]}
-    kept = {"$cond": [{"$gte": ["$version", row.version]}, "$$ROOT", newer]}
-    return UpdateOne({"_id": row.id}, [{"$replaceWith": kept}], upsert=True)
+# A newer version joins a push that is still waiting, and brings it forward unless it is being sent.
+_SOONER = {"$cond": [{"$eq": ["$lease", ""]}, {"$min": ["$run_at", "$$new.run_at"]}, "$run_at"]}
+_JOINED = {
+    "$mergeObjects": ["$$ROOT", {"version": "$$new.version", "expires_at": "$$new.expires_at", "run_at": _SOONER}]
+}
+_QUEUED = only_if(is_newer("version"), {"$cond": [{"$eq": ["$state", "waiting"]}, _JOINED, "$$new"]})
 
 
-def _settling(settled: Settled) -> UpdateOne:
-    row = settled.row
-    held = {"_id": row.id, "lease": row.lease}
-    fields: Document = {"state": settled.state, "attempts": settled.attempts, "lease": ""}
+def _settling(settled: Settled) -> Document:
+    fields = {"state": settled.state, "reason": settled.reason, "attempts": settled.attempts, "lease": ""}
     if settled.state == "waiting":
-        fields |= {"run_at": from_now(settled.wait_seconds), "reason": {"$literal": settled.reason}}
-        return UpdateOne(held, [{"$set": {**fields, "since_version": settled.since_version or row.since_version}}])
-    fields |= {"version": settled.version, "reason": settled.reason}
-    return UpdateOne({**held, "version": {"$lte": settled.version}}, {"$set": fields, "$unset": {"run_at": True}})
+        fields["since_version"] = settled.since_version or settled.row.since_version
+    else:
+        fields["version"] = settled.version
+    return {"lease": settled.row.lease, "wait_ms": int(settled.wait_seconds * 1000), "fields": fields}
+
+
+def _settled(overtaken_seconds: float) -> Document:
+    waiting = {"$mergeObjects": ["$$ROOT", "$$new.fields", {"run_at": {"$add": ["$$NOW", "$$new.wait_ms"]}}]}
+    again = {"run_at": from_now(overtaken_seconds), "since_version": "$version", "attempts": 0, "lease": ""}
+    ended = {"$unsetField": {"field": "run_at", "input": {"$mergeObjects": ["$$ROOT", "$$new.fields"]}}}
+    branches = [
+        {"case": {"$ne": ["$lease", "$$new.lease"]}, "then": "$$ROOT"},
+        {"case": {"$eq": ["$$new.fields.state", "waiting"]}, "then": waiting},
+        {"case": {"$gt": ["$version", "$$new.fields.version"]}, "then": {"$mergeObjects": ["$$ROOT", again]}},
+    ]
+    return {"$switch": {"branches": branches, "default": ended}}
 
 
 class PushStore:
@@ -79,17 +86,16 @@ class PushStore:
     def leases(self, lane: str) -> Leases[PushRow]:
         return Leases(self._pushes, PushRow, {"lane": lane})
 
-    async def queue(self, rows: Collection[tuple[PushRow, float | None]]) -> None:
-        """Each after its delay, or with None ahead of all others. A version that was queued before is passed over."""
-        if rows:
-            await self._pushes.bulk_write([_queueing(row, delay) for row, delay in rows], ordered=False)
+    async def queue(self, rows: Collection[tuple[PushRow, datetime]]) -> None:
+        """Each for its time. A version that was queued before is passed over."""
+        await upsert_each(
+            self._pushes, {row.id: {**to_document(row), "run_at": run_at} for row, run_at in rows}, _QUEUED
+        )
 
     async def settle(self, results: Collection[Settled], overtaken_seconds: float) -> None:
         """A row that a newer version reached meanwhile waits for `overtaken_seconds`, and runs again."""
-        outcome = await self._pushes.bulk_write([_settling(settled) for settled in results], ordered=False)
-        if outcome.matched_count < len(results):
-            again = {"run_at": from_now(overtaken_seconds), "since_version": "$version", "attempts": 0, "lease": ""}
-            await self._pushes.update_many(still_held([settled.row for settled in results]), [{"$set": again}])
+        changes = {settled.row.id: _settling(settled) for settled in results}
+        await update_each(self._pushes, changes, _settled(overtaken_seconds))
 
     async def release_held_back(self, user_id: str, reason: str) -> None:
         query = {**_starting(user_id), "state": "waiting", "reason": reason, "lease": ""}

@@ -56,7 +56,7 @@ async def test_a_mute_ends_by_itself(ann, bob):
 
 
 async def test_reads_cost_the_same_commands_for_1_row_and_for_50(world, launch):
-    server = launch()
+    server = launch("--no-worker")
     db, api = server.db, world.api(server)
     background = [f"{db.name}.{name}" for name in ("log_writers", "jobs", "account_changes", "system.profile", "$cmd")]
 
@@ -72,11 +72,15 @@ async def test_reads_cost_the_same_commands_for_1_row_and_for_50(world, launch):
         positions = {chat["chat_id"]: 0 for chat in await reader.pages("chat.list", "chats", limit=200)}
         for chat in positions:
             await projected(db, chat)
+        worker = launch(command="worker")
+        await until(lambda: not db.chat_alerts.find_one())
+        worker.stop()
         counts = {}
         for operation, fields in {
             "chat.list": {"limit": 200},
             "message.list": {"chat_id": group, "limit": 200},
             "chat.member.list": {"chat_id": group, "limit": 200},
+            "notification.list": {"limit": 50},
             "sync": {"chats": positions},
         }.items():
             db.command("profile", 2)

@@ -59,7 +59,7 @@ async def test_someone_with_no_socket_gets_each_message_pushed_to_every_device(w
         "message_id": message["message_id"],
         "badge": "1",
         "loc_key": "message",
-        "loc_args": '["Ann", "Hello, Bob"]',
+        "loc_args": '["Ann","Hello, Bob"]',
     }.items() <= fcm.data.items()
     assert (
         fcm.payload["android"]["notification"]["tag"] == apns.headers["apns-collapse-id"] == web.headers["topic"] == id
@@ -253,12 +253,12 @@ async def test_a_provider_that_hangs_delays_no_other(world, launch, pushes):
     stuck = [await android(bob) for _ in range(19)]
     phone = await iphone(bob)
     for token in stuck:
-        pushes.script(token, *[Reply("hang")] * 20)
-    for _ in range(20):
+        pushes.script(token, *[Reply("hang")] * 30)
+    for _ in range(30):
         await bob.notify()
-    await pushes.expect(phone, 20)
-    await until(lambda: sum(len(pushes.sent_to(token)) for token in stuck) == 200)
-    assert await world.metric(node, 'hubbub_pushes_waiting{lane="fcm"}') == 380
+    await pushes.expect(phone, 30)
+    await until(lambda: sum(len(pushes.sent_to(token)) for token in stuck) == 500)
+    assert await world.metric(node, 'hubbub_pushes_waiting{lane="fcm"}') == 570
 
 
 async def test_a_fault_that_needs_the_operator_is_logged_once_and_keeps_the_token(world, launch, pushes):

@@ -1,4 +1,4 @@
-"""Group commit: one ordered insert in flight, carrying whatever arrived during the last one.
+"""Group commit: one batch in flight, carrying whatever arrived during the last one.
 
 Entries are numbered and authorised from cached state. That is safe because every change of
 membership is an entry too: a stale node picks a seq that is taken, and learns why. Anything other
@@ -32,6 +32,7 @@ _MAX_PENDING = 20_000
 _RETRY_FOR_SECONDS = 3
 _RETRY_PAUSE_SECONDS = 0.1
 _RECENT_KEYS = 50_000
+_CONTENDED_SECONDS = 1  # after a collision, more are expected for this long
 _LOSSES_BEFORE_ASKING = 2
 _TURN_SECONDS = 0.03  # the longest that a chat waits for another node to take its turn
 
@@ -103,6 +104,7 @@ class Appender:
         self._ready: list[_Queue] = []
         self._unchecked: list[_Queue] = []
         self._committing = self._checking = False
+        self._contended_until = 0.0
         self._turns: dict[str, tuple[int, asyncio.TimerHandle]] = {}
         self._yielding: dict[str, _Queue] = {}
         # Hashes of keys stored lately. A retry found here is looked up, instead of cutting a batch short.
@@ -184,27 +186,27 @@ class Appender:
         queues.sort(key=lambda queue: queue.losses > 0)
         stamp = self._lease.begin_batch()
         try:
-            entries = self._draft_batch(queues, stamp)
-            if entries:
+            self._draft_batch(queues, stamp)
+            if batch := [queue for queue in queues if queue.drafted]:
+                runs = [[resolved.entry for resolved in queue.drafted] for queue in batch]
                 try:
-                    appended = await self._writer.append(entries)
+                    appended = await self._writer.append(runs, contended=time.monotonic() < self._contended_until)
                 except BaseException:
                     self._lease.abandon()
                     raise
-                self._settle(queues, appended)
+                self._settle(batch, runs, appended)
         finally:
             self._lease.end_batch(stamp)
         queues.sort(key=lambda queue: bool(queue.drafted))  # those left out of a full batch lead the next
 
-    def _draft_batch(self, queues: list[_Queue], stamp: int) -> list[Entry]:
-        entries: list[Entry] = []
-        now, batch_bytes = clock.now(), 0
+    def _draft_batch(self, queues: list[_Queue], stamp: int) -> None:
+        now, entries, batch_bytes = clock.now(), 0, 0
         for queue in queues:
             state, chat_bytes = self._states.cached(queue.chat_id), 0
             if state is None or queue.needs_check:
                 continue
             for append in queue.appends.copy():
-                if len(entries) >= _MAX_BATCH_ENTRIES or batch_bytes > _MAX_BATCH_BYTES or chat_bytes > _MAX_CHAT_BYTES:
+                if entries >= _MAX_BATCH_ENTRIES or batch_bytes > _MAX_BATCH_BYTES or chat_bytes > _MAX_CHAT_BYTES:
                     break
                 chat_id, sender_id, client_id = append.key
                 seq, ordinal = state.head.seq + 1, state.head.ordinal
@@ -229,7 +231,7 @@ class Appender:
                         state = queue.draft = state.copy()
                     state.apply(entry)
                     queue.drafted.append(resolved)
-                    entries.append(entry)
+                    entries += 1
                     size = resolved.size
                     batch_bytes += size
                     chat_bytes += size
@@ -240,41 +242,36 @@ class Appender:
                     # The verdict rests on the cache, or on entries that are not stored yet.
                     queue.needs_check = not append.checked
                     break
-        return entries
 
-    def _settle(self, queues: list[_Queue], appended: Appended) -> None:
-        metrics.LOG_BATCH_ENTRIES.observe(appended.stored)
-        left, announcements = appended.stored, []
-        for queue in queues:
-            if left < 0 or queue.draft is None:
-                continue
-            stored = queue.drafted[:left]
-            left -= len(queue.drafted)
-            if stored:
-                entries = [resolved.entry for resolved in stored]
-                if left >= 0:
+    def _settle(self, queues: list[_Queue], runs: list[list[Entry]], outcomes: list[Appended]) -> None:
+        metrics.LOG_BATCH_ENTRIES.observe(sum(outcome.stored for outcome in outcomes))
+        announcements = []
+        for queue, run, outcome in zip(queues, runs, outcomes, strict=True):
+            if stored := queue.drafted[: outcome.stored]:
+                assert queue.draft is not None
+                if len(stored) == len(run):
                     self._states.remember(queue.draft)
                 else:
-                    self._states.absorb(queue.chat_id, entries)
-                self._projector.add(queue.chat_id, entries)
+                    self._states.absorb(queue.chat_id, run[: len(stored)])
+                self._projector.add(queue.chat_id, run[: len(stored)])
                 for append, resolved in zip(queue.appends, stored, strict=False):
                     self._recent.add(hash(append.key))
                     self._finish(append, resolved, queue.draft)
                 del queue.appends[: len(stored)]
                 announcements.append((queue.chat_id, stored))
                 queue.losses = 0
-            if left < 0:
-                self._stopped_at(queue, appended.refusal)
+            if outcome.collided:
+                self._collided(queue)
+            elif outcome.failure:
+                self._fail(queue.appends.pop(0), RuntimeError(f"MongoDB refused an entry with code {outcome.failure}"))
         if len(self._recent) > _RECENT_KEYS:
             self._recent, self._less_recent = set(), self._recent
         # After the futures, so that their acks are queued before the sockets' flush and share its write.
         for chat_id, stored in announcements:
             self._announcer.entries(chat_id, stored)
 
-    def _stopped_at(self, queue: _Queue, refusal: str | None) -> None:
-        if refusal:
-            self._fail(queue.appends.pop(0), RuntimeError(f"MongoDB refused an entry with code {refusal}"))
-            return
+    def _collided(self, queue: _Queue) -> None:
+        self._contended_until = time.monotonic() + _CONTENDED_SECONDS
         metrics.LOG_COLLISIONS.inc()
         queue.needs_check = True
         queue.losses += 1

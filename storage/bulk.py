@@ -1,0 +1,55 @@
+"""Changes many rows, each in its own way, with one statement.
+
+MongoDB plans and logs each statement of a bulk write by itself: about 300 µs of CPU a row, against 100 µs for one
+`update_many` that looks each row's change up, and 35 µs for an insert.
+"""
+
+from collections.abc import Mapping
+
+from pymongo import InsertOne
+
+from storage.mongo import WHOLE_RESULT, Collection, Document, write_unless_present
+
+MERGED = {"$mergeObjects": ["$$ROOT", "$$new"]}
+
+
+def only_if(condition: Document, row: Document = MERGED) -> Document:
+    return {"$cond": [condition, row, "$$ROOT"]}
+
+
+def is_newer(field: str) -> Document:
+    """Also true if the stored row lacks the field."""
+    return {"$gt": [f"$$new.{field}", f"${field}"]}
+
+
+async def update_each(
+    collection: Collection,
+    changes: Mapping[str, Document],
+    row: Document,
+    *,
+    query: Document | None = None,
+    key: Document | str = "$_id",
+) -> int:
+    """Replace each row by the expression `row`, in which `$$new` is its change. Gives how many were found.
+
+    By default the changes are keyed by `_id`. Otherwise `query` must match their rows, and may match others.
+    """
+    if not changes:
+        return 0
+    # A key that is not there gives -1, which picks the last element.
+    own = {
+        "$arrayElemAt": [{"$literal": [*changes.values(), None]}, {"$indexOfArray": [{"$literal": list(changes)}, key]}]
+    }
+    replacement = {"$let": {"vars": {"new": own}, "in": {"$cond": ["$$new", row, "$$ROOT"]}}}
+    result = await collection.update_many(query or {"_id": {"$in": list(changes)}}, [{"$replaceWith": replacement}])
+    return result.matched_count
+
+
+async def upsert_each(collection: Collection, rows: Mapping[str, Document], row: Document) -> None:
+    """Insert the rows that are missing, and treat the rest as `update_each` does. `row` must be safe to repeat."""
+    while rows:
+        cursor = collection.find({"_id": {"$in": list(rows)}}, {"_id": 1}, batch_size=WHOLE_RESULT)
+        present = {found["_id"]: rows[found["_id"]] for found in await cursor.to_list()}
+        missing = [InsertOne(document) for id, document in rows.items() if id not in present]
+        if await update_each(collection, present, row) + await write_unless_present(collection, missing) == len(rows):
+            return

@@ -1,0 +1,37 @@
+"""One batch over several chats, when another writer has taken some of its places."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from storage.chat.log import Appended, LogWriter
+from storage.chat.records import Entry, entry_id
+from storage.mongo import DUPLICATE_KEY, Mongo
+
+
+def run(chat, *seqs):
+    return [
+        Entry(entry_id(chat, seq), chat, seq, "message", "ann", str(seq), datetime.now(UTC), seq, 0) for seq in seqs
+    ]
+
+
+@pytest.mark.parametrize(
+    ("contended", "wanted"),
+    [
+        (False, [Appended(2), Appended(0, DUPLICATE_KEY), Appended(0), Appended(0), Appended(0)]),
+        (True, [Appended(2), Appended(0, DUPLICATE_KEY), Appended(1), Appended(2, DUPLICATE_KEY), Appended(1)]),
+    ],
+)
+async def test_nothing_is_stored_past_a_collision_in_its_chat(variables, contended, wanted):
+    mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
+    writer = LogWriter(mongo)
+    await writer.append([run("b", 1), run("d", 3)], contended=False)
+    runs = [run("a", 1, 2), run("b", 1, 2), run("c", 1), run("d", 1, 2, 3, 4), run("e", 1, 2)]
+    outcomes = await writer.append(runs, contended=contended)
+    stored = set(await mongo.db.messages.distinct("_id")) - {entry_id("b", 1), entry_id("d", 3)}
+    await writer.close()
+    await mongo.close()
+    assert outcomes == wanted
+    assert stored == {
+        entry.id for entries, outcome in zip(runs, wanted, strict=True) for entry in entries[: outcome.stored]
+    }
