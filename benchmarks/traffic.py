@@ -22,7 +22,7 @@ def percentiles(seconds: list[float]) -> Figures:
     cuts = statistics.quantiles(seconds, n=100, method="inclusive")
     return {
         name: round(value * 1000, 2)
-        for name, value in (("p50_ms", cuts[49]), ("p99_ms", cuts[98]), ("max_ms", max(seconds)))
+        for name, value in (("p50_ms", cuts[49]), ("p95_ms", cuts[94]), ("p99_ms", cuts[98]), ("max_ms", max(seconds)))
     }
 
 

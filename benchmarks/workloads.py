@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from benchmarks.calling import calls
 from benchmarks.client import Client
 from benchmarks.deployment import a_few_at_a_time, deployed
 from benchmarks.pushing import pushes_beside_chat
@@ -103,4 +104,6 @@ WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "push-apns": partial(pushes_beside_chat, provider="apns", recipients=10),
     "push-web": partial(pushes_beside_chat, provider="web", recipients=10),
     "push-fcm-private": partial(pushes_beside_chat, provider="fcm", recipients=1),
+    "calls": partial(calls, nodes=1),
+    "calls-two-nodes": partial(calls, nodes=2),
 }

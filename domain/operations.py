@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, Literal, Protocol, TypeVar, get_args, get_type_hints
 
 import msgspec
 from msgspec import Meta
@@ -32,12 +32,20 @@ class Empty(msgspec.Struct):
     pass
 
 
+class Socket(Protocol):
+    def write(self, frames: bytes) -> None: ...
+
+    def when_closed(self, callback: Callable[[], None]) -> None:
+        """At once, if it has closed already. It keeps one callback."""
+
+
 class Call:
     """Who is asking."""
 
-    __slots__ = ("address", "allowance", "new_id", "viewer")
+    __slots__ = ("address", "allowance", "new_id", "socket", "viewer")
 
-    def __init__(self, viewer: Session | None, address: str) -> None:
+    def __init__(self, viewer: Session | None, address: str, socket: Socket | None = None) -> None:
+        self.socket = socket
         self.viewer = viewer
         self.address = address
         self.new_id = ""  # for a Creation: the id to create, the same on every retry of its key
@@ -92,7 +100,7 @@ RESYNC = Event("resync", Empty, "Events may have been missed: call `sync`.")
 
 def operation(
     name: str,
-    route: str,
+    route: str | None,
     *,
     status: int = 200,
     access: Access = "user",
@@ -100,7 +108,8 @@ def operation(
     limit: Limit | None = DEFAULT_LIMIT,
     pipelined: bool = False,
 ) -> Callable[[Handler], Handler]:
-    method, path = route.split()
+    """With no route it is for sockets only."""
+    method, path = route.split() if route else ("", "")
     declaration = Declaration(name, method, path, status, access, on_socket and access != "admin", limit, pipelined)
 
     def declare(handler: Handler) -> Handler:

@@ -5,7 +5,7 @@ import contextlib
 import re
 import secrets
 import time
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -72,6 +72,7 @@ class Connection:
         "_in_flight_bytes",
         "_inbox",
         "_link",
+        "_on_close",
         "_refusal",
         "_room",
         "_sends",
@@ -86,6 +87,7 @@ class Connection:
         self._services = services
         self._inbox: list[tuple[bytes, float]] = []  # with the times they arrived
         self._busy = False
+        self._on_close: Callable[[], None] | None = None
         self._in_flight = self._in_flight_bytes = 0  # received and not yet answered
         self._sends: set[asyncio.Future[Any]] | None = None  # queued, and not yet answered
         self._refusal: tuple[float, Problem] | None = None
@@ -103,6 +105,15 @@ class Connection:
         if self._is_full() and not self._link.closing:
             self._room = asyncio.get_running_loop().create_future()
         return self._room
+
+    def write(self, frames: bytes) -> None:
+        self._link.outbox.push(frames)
+
+    def when_closed(self, callback: Callable[[], None]) -> None:
+        if self.session:
+            self._on_close = callback
+        else:
+            callback()
 
     def finish(self, reason: Problem) -> None:
         """Deliver nothing more, answer what is under way, refuse the rest, and close."""
@@ -175,7 +186,7 @@ class Connection:
                 raise ApiError("not_found", f"Sockets have no operation `{name.decode(errors='replace')}`.")
             self._check_not_behind_refusal(operation, arrived)
             request = decode(b"{}" if body in (None, b"null") else body, operation.decoder)
-            work = self._services.dispatcher.start(operation, Call(self.session, self._address), request)
+            work = self._services.dispatcher.start(operation, Call(self.session, self._address, self), request)
         except Exception as error:
             self._done(size)
             self._refuse(ack_id, operation, error)
@@ -277,6 +288,9 @@ class Connection:
         if self.session:
             session, self.session = self.session, None
             self._services.directory.leave(session, self, self._link.outbox)
+        if self._on_close:
+            on_close, self._on_close = self._on_close, None
+            on_close()
 
     def _cancel_deadline(self) -> None:
         if self._deadline:

@@ -45,14 +45,23 @@ class ToUser(_Notice):
     frames: bytes
 
 
+class ToSocket(_Notice):
+    address: str
+    frames: bytes
+
+
 class TurnWanted(_Notice):
     chat_id: str
     losses: int
 
 
-Notice = Stored | Reached | Joined | ToChat | ToUser | TurnWanted
+Notice = Stored | Reached | Joined | ToChat | ToUser | ToSocket | TurnWanted
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Notice).decode
+
+
+def _node_topic(node: str) -> str:
+    return f"n:{node}"
 
 
 class Fanout:
@@ -61,6 +70,7 @@ class Fanout:
     def __init__(self, directory: Directory, states: ChatStates, bus: Bus) -> None:
         self.on_turn_wanted: Callable[[str, int], None] = lambda chat_id, losses: None
         self.on_turn_taken: Callable[[str], None] = lambda chat_id: None
+        self._on_socket_frames: Callable[[str, bytes], None] = lambda address, frames: None
         self._directory = directory
         self._routes = directory.routes
         self._states = states
@@ -94,6 +104,15 @@ class Fanout:
         self._directory.tell(user_id, frames)
         self._bus.publish(user_topic(user_id), _encode(ToUser(user_id, frames)))
 
+    def hear_for_node(self, node: str, on_socket_frames: Callable[[str, bytes], None]) -> None:
+        self._on_socket_frames = on_socket_frames
+        self._bus.subscribe(_node_topic(node))
+
+    async def to_socket(self, node: str, address: str, frames: bytes) -> bool:
+        """On another node. False if Redis did not take it."""
+        self._bus.publish(_node_topic(node), _encode(ToSocket(address, frames)))
+        return await self._bus.flush()
+
     def ask_turn(self, chat_id: str, losses: int) -> None:
         # To every node: one that only writes to the chat, over HTTP, does not subscribe to it.
         self._bus.publish(EVERY_NODE, _encode(TurnWanted(chat_id, losses)))
@@ -115,5 +134,7 @@ class Fanout:
                 self._routes.tell(notice.chat_id, notice.seq, notice.frames, notice.except_user)
             case ToUser():
                 self._directory.tell(notice.user_id, notice.frames)
+            case ToSocket():
+                self._on_socket_frames(notice.address, notice.frames)
             case TurnWanted():
                 self.on_turn_wanted(notice.chat_id, notice.losses)

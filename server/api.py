@@ -137,4 +137,5 @@ def api_routes(
             _Route(operation, dispatcher, sessions, admin_key).handle,
         )
         for operation in operations
+        if operation.path
     ]

@@ -6,6 +6,7 @@ import logging
 from collections.abc import AsyncIterator
 
 from domain.background import Background, report
+from domain.calls.wire import CALL_SIGNAL, CALL_STATE
 from domain.chat import expiry
 from domain.chat.changes import Changes
 from domain.chat.chat_list import ChatList
@@ -42,10 +43,12 @@ from gateway.directory import Directory
 from gateway.fanout import Fanout
 from gateway.presence import PRESENCE, Presence
 from gateway.replay import Replay
+from gateway.socket_book import LocalSocketBook
 from gateway.sockets import SocketEndpoint
 from server.notifying import Notifying
 from server.push_providers import PushProviders, open_providers
 from server.settings import Settings
+from server.telephony import Telephony
 from storage import migrations
 from storage.bus import Bus
 from storage.chat.stores import ChatStores
@@ -60,7 +63,18 @@ from storage.windows import SlidingWindows
 
 log = logging.getLogger(__name__)
 
-EVENTS = [CHAT_ENTRY, CHAT_MARKS, CHAT_STATE, CHAT_TYPING, PRESENCE, NOTIFICATION, NOTIFICATION_STATE, RESYNC]
+EVENTS = [
+    CHAT_ENTRY,
+    CHAT_MARKS,
+    CHAT_STATE,
+    CHAT_TYPING,
+    PRESENCE,
+    NOTIFICATION,
+    NOTIFICATION_STATE,
+    CALL_STATE,
+    CALL_SIGNAL,
+    RESYNC,
+]
 _SETTLE_SECONDS = 5
 
 
@@ -82,12 +96,16 @@ class Node:
         self._cursors = Cursors(signer)
         self.dispatcher = Dispatcher(self._limiter, IdempotencyStore(mongo), signer)
 
-        self._chats, directory = self._wire_chat_log()
+        self._chats, directory, fanout = self._wire_chat_log()
         self._presence = Presence(PresenceStore(redis, mongo), directory, self._chats)
         directory.on_presence = self._presence.note
         self.sessions.on_end = directory.end_session
         self.notifying = Notifying(mongo, self._chats, self._presence, push, self._background)
+        self._telephony = Telephony(
+            settings, mongo, self._chats, self.notifying.notifier, LocalSocketBook(fanout), self._background
+        )
         replay = Replay(self._background)
+        replay.sources.append((CALL_STATE, self._telephony.history.for_new_sockets))
         replay.sources.append((NOTIFICATION, self.notifying.inbox.unconfirmed))
         directory.on_open = replay.note
         self.operations = operation_table(
@@ -96,6 +114,7 @@ class Node:
                 *self._chat_subjects(epoch),
                 self._presence,
                 *self.notifying.subjects,
+                *self._telephony.subjects,
                 JobAdmin(self.jobs, self._cursors),
             ]
         )
@@ -110,7 +129,7 @@ class Node:
             polling=settings.processes == 1,
         )
 
-    def _wire_chat_log(self) -> tuple[ChatContext, Directory]:
+    def _wire_chat_log(self) -> tuple[ChatContext, Directory, Fanout]:
         stores = ChatStores(self.mongo)
         states = ChatStates(stores, self._background)
         reader = LogReader(stores.log, self._accounts, states)
@@ -121,9 +140,11 @@ class Node:
         unread = Unread(stores.log)
         presenter = Presenter(stores, reader, unread)
         directory.routes.on_deletion = DeletionNotices(directory, states, presenter, self._background).note
-        return ChatContext(
-            stores, self._accounts, chat_log, unread, presenter, fanout, self._cursors, self._limiter
-        ), directory
+        return (
+            ChatContext(stores, self._accounts, chat_log, unread, presenter, fanout, self._cursors, self._limiter),
+            directory,
+            fanout,
+        )
 
     def _identity_subjects(self) -> list[object]:
         shared = self._accounts, self._logins, self.sessions, Passwords(), self._limiter
@@ -138,12 +159,17 @@ class Node:
             Search(chats),
             expiry.Expiry(chats, self.jobs),
         )
-        chats.log.projector.followers += [search.index, sweeper.schedule, self.notifying.chat_alerts.follow]
+        chats.log.projector.followers += [
+            search.index,
+            sweeper.schedule,
+            self.notifying.chat_alerts.follow,
+            self._telephony.switchboard.follow,
+        ]
         self._job_handlers[expiry.JOB_KIND] = sweeper.sweep
         return [
             ChatList(chats),
             membership,
-            ChatSettings(chats),
+            ChatSettings(chats, self.notifying.preferences.note_mute),
             Invites(chats, membership),
             Sending(chats, marks),
             History(chats),
@@ -151,13 +177,14 @@ class Node:
             marks,
             search,
             TypingStatus(chats),
-            Syncing(chats, epoch, self.notifying.inbox.unread_count),
+            Syncing(chats, epoch, self.notifying.inbox.unread_count, self._telephony.history.live_for_sync),
         ]
 
     async def start(self) -> None:
         await self.bus.start()
         await self._chats.log.start()
         self.sessions.start()
+        await self._telephony.start()
         self._background.spawn(self._presence.run())
         if self.settings.worker:
             self._background.spawn(self._worker.run())

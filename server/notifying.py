@@ -19,6 +19,7 @@ from domain.notifications.push_queue import PushQueue
 from domain.notifications.upkeep import Upkeep
 from gateway.presence import Presence
 from server.push_providers import PushProviders
+from storage.calls.calls import CallStore
 from storage.identity.logins import LoginStore
 from storage.mongo import Mongo
 from storage.notifications.stores import NotificationStores
@@ -30,19 +31,20 @@ class Notifying:
     ) -> None:
         stores, logins = NotificationStores(mongo), LoginStore(mongo)
         queue = PushQueue(stores, push.providers, presence.maybe_online)
-        upkeep = Upkeep(stores.notifications, NotificationPresenter(chats), queue, chats.announcer)
+        upkeep = Upkeep(stores.notifications, NotificationPresenter(chats, CallStore(mongo)), queue, chats.announcer)
         badges = Badges(stores.notifications, chats)
         self._background = background
         self._pushes = stores.pushes
-        self._courier = Courier(stores, logins, push.providers, upkeep, badges, background)
+        self._courier = Courier(stores, logins, push.providers, queue, upkeep, badges, background)
         queue.on_due = self._courier.wake
         self.notifier = Notifier(stores.notifications, upkeep, queue, chats.announcer, background)
         self.chat_alerts = ChatAlerts(stores, chats, self.notifier, upkeep, queue, background)
         self._lanes: list[Lane[Any]] = [self.chat_alerts.lane, *self._courier.lanes.values()]
+        self.preferences = Preferences(stores, queue)
         self.inbox = Inbox(stores, upkeep, badges, chats.cursors)
         self.subjects: list[object] = [
             self.inbox,
-            Preferences(stores, queue),
+            self.preferences,
             Devices(stores.devices, logins, push.providers, push.services, push.web_push_public_key),
             NotificationAdmin(stores, chats.accounts, self.notifier),
         ]

@@ -16,7 +16,7 @@ Schema = dict[str, Any]
 _DESCRIPTION = """\
 Every operation marked `x-socket` is also a Socket.IO event: connect to `/socket.io` with `auth: {token}` and emit its
 `operationId` with one object that merges its path, query and body fields. The ack is the HTTP body.
-The events that the server sends are listed under `x-socket-events`."""
+Those that only a socket can call are under `x-socket-operations`, and the server's events under `x-socket-events`."""
 _SECURITY: dict[str, list[Schema]] = {
     "user": [{"token": []}],
     "anyone": [{}, {"token": []}],
@@ -46,7 +46,7 @@ def openapi_document(operations: Sequence[Operation], events: Sequence[Event]) -
     references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     reference = dict(zip(types, references, strict=True))
     paths: dict[str, Schema] = {}
-    for operation in operations:
+    for operation in (operation for operation in operations if operation.path):
         request = components[reference[operation.request_type]["$ref"].rpartition("/")[2]]
         summary, _, details = operation.description.partition(". ")
         paths.setdefault(API_ROOT + operation.path, {})[operation.method.lower()] = {
@@ -68,6 +68,15 @@ def openapi_document(operations: Sequence[Operation], events: Sequence[Event]) -
         "info": {"title": "Hubbub", "version": version("hubbub"), "description": _DESCRIPTION},
         "paths": paths,
         "components": {"schemas": components, "securitySchemes": {"token": bearer, "adminKey": bearer}},
+        "x-socket-operations": {
+            operation.name: {
+                "description": " ".join(filter(None, (operation.description, _limit(operation)))),
+                "request": reference[operation.request_type],
+                "result": reference[operation.result_type],
+            }
+            for operation in operations
+            if not operation.path
+        },
         "x-socket-events": {
             event.name: {"description": event.description, "schema": reference[event.payload_type]} for event in events
         },

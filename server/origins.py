@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from aiohttp import web
 
-from server.settings import Network
+from server.parsers import Network
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 

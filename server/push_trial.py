@@ -70,6 +70,6 @@ async def _try(providers: list[Provider], device: Device) -> tuple[str, Outcome 
         "entity_id": device.user_id,
     }
     words, expires_at = Wording("custom", ("A test push from Hubbub",)), clock.now() + timedelta(minutes=5)
-    push = Push("alert", {**data, "badge": "0"}, words, 0, "test", expires_at)
+    push = Push("alert", data, words, None, "test", expires_at)
     outcome = await to.provider.send(push, device, to.token)
     return f"{name}: {to.provider.name} answered {outcome.reason}: {_VERDICTS[outcome.result]}", outcome

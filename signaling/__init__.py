@@ -1,1 +1,1 @@
-"""The layer reserved for call signalling, between the gateway and the rules."""
+"""Calls: their states, the relay of WebRTC signals, TURN credentials and the test call."""

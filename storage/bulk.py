@@ -4,11 +4,14 @@ MongoDB plans and logs each statement of a bulk write by itself: about 300 µs o
 `update_many` that looks each row's change up, and 35 µs for an insert.
 """
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Callable, Mapping
 
 from pymongo import InsertOne
 
 from storage.mongo import WHOLE_RESULT, Collection, Document, write_unless_present
+
+_ROWS_PER_STATEMENT = 1000  # a statement cannot be split, and may hold 16 MB
 
 MERGED = {"$mergeObjects": ["$$ROOT", "$$new"]}
 
@@ -22,33 +25,36 @@ def is_newer(field: str) -> Document:
     return {"$gt": [f"$$new.{field}", f"${field}"]}
 
 
+def _by_id(ids: list[str]) -> Document:
+    return {"_id": {"$in": ids}}
+
+
 async def update_each(
     collection: Collection,
     changes: Mapping[str, Document],
     row: Document,
     *,
-    query: Document | None = None,
+    query: Callable[[list[str]], Document] = _by_id,
     key: Document | str = "$_id",
 ) -> int:
     """Replace each row by the expression `row`, in which `$$new` is its change. Gives how many were found.
 
-    By default the changes are keyed by `_id`. Otherwise `query` must match their rows, and may match others.
+    By default the changes are keyed by `_id`. Otherwise `query` must match the keys' rows, and may match others.
     """
-    if not changes:
-        return 0
-    # A key that is not there gives -1, which picks the last element.
-    own = {
-        "$arrayElemAt": [{"$literal": [*changes.values(), None]}, {"$indexOfArray": [{"$literal": list(changes)}, key]}]
-    }
-    replacement = {"$let": {"vars": {"new": own}, "in": {"$cond": ["$$new", row, "$$ROOT"]}}}
-    result = await collection.update_many(query or {"_id": {"$in": list(changes)}}, [{"$replaceWith": replacement}])
-    return result.matched_count
+    found, remaining = 0, iter(changes)
+    while keys := list(itertools.islice(remaining, _ROWS_PER_STATEMENT)):
+        # A key that is not there gives -1, which picks the last element.
+        values = {"$literal": [*(changes[each] for each in keys), None]}
+        own = {"$arrayElemAt": [values, {"$indexOfArray": [{"$literal": keys}, key]}]}
+        replacement = {"$let": {"vars": {"new": own}, "in": {"$cond": ["$$new", row, "$$ROOT"]}}}
+        found += (await collection.update_many(query(keys), [{"$replaceWith": replacement}])).matched_count
+    return found
 
 
 async def upsert_each(collection: Collection, rows: Mapping[str, Document], row: Document) -> None:
     """Insert the rows that are missing, and treat the rest as `update_each` does. `row` must be safe to repeat."""
     while rows:
-        cursor = collection.find({"_id": {"$in": list(rows)}}, {"_id": 1}, batch_size=WHOLE_RESULT)
+        cursor = collection.find(_by_id(list(rows)), {"_id": 1}, batch_size=WHOLE_RESULT)
         present = {found["_id"]: rows[found["_id"]] for found in await cursor.to_list()}
         missing = [InsertOne(document) for id, document in rows.items() if id not in present]
         if await update_each(collection, present, row) + await write_unless_present(collection, missing) == len(rows):

@@ -109,7 +109,26 @@ async def _notifications(mongo: Mongo) -> None:
     )
 
 
-MIGRATIONS: list[Callable[[Mongo], Awaitable[None]]] = [_accounts_and_chats, _notifications]
+async def _calls(mongo: Mongo) -> None:
+    newest_first = [("started_at", -1), ("_id", -1)]
+    await _create_indexes(
+        mongo,
+        {
+            "calls": [
+                IndexModel("live.chat_id", unique=True, sparse=True),
+                IndexModel("live.joined_ids", unique=True, sparse=True),
+                IndexModel("live.user_ids", sparse=True),
+                IndexModel("live.nodes", sparse=True),
+                IndexModel("due_at", sparse=True),
+                IndexModel([("user_ids", 1), *newest_first], name="of_user"),
+                IndexModel([("chat_id", 1), *newest_first], name="of_chat"),
+            ],
+            "call_nodes": [IndexModel("expires_at", expireAfterSeconds=0)],
+        },
+    )
+
+
+MIGRATIONS: list[Callable[[Mongo], Awaitable[None]]] = [_accounts_and_chats, _notifications, _calls]
 LATEST = len(MIGRATIONS)
 
 

@@ -104,6 +104,11 @@ def from_now(seconds: float) -> Document:
     return {"$add": ["$$NOW", int(seconds * 1000)]}
 
 
+def earlier_than(field: str, position: tuple[datetime, str]) -> Document:
+    """For paging newest first, by a time and then `_id`."""
+    return {field: {"$lte": position[0]}, "$nor": [{field: position[0], "_id": {"$gte": position[1]}}]}
+
+
 def has_prefixes(field: str, prefixes: Sequence[str]) -> Document:
     """Matches a list of terms in which each prefix starts one. Ranges, so that users' text is never a pattern."""
     return {"$and": [{field: {"$elemMatch": {"$gte": prefix, "$lt": prefix + "\U0010ffff"}}} for prefix in prefixes]}

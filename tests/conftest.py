@@ -45,7 +45,7 @@ def deployment(embedded):
     }
 
 
-def _shared_server(folder, variables):
+def shared_server(folder, variables):
     server = Server(folder, variables).start()
     yield server
     assert server.stop() == 0
@@ -67,12 +67,12 @@ def pushes(push_services):
 
 @pytest.fixture(scope="session")
 def server(embedded, push_services, tmp_path_factory):
-    yield from _shared_server(tmp_path_factory.mktemp("server"), deployment(embedded) | push_services.variables)
+    yield from shared_server(tmp_path_factory.mktemp("server"), deployment(embedded) | push_services.variables)
 
 
 @pytest.fixture(scope="session")
 def other_node(server, tmp_path_factory):
-    yield from _shared_server(tmp_path_factory.mktemp("other_node"), server.variables)
+    yield from shared_server(tmp_path_factory.mktemp("other_node"), server.variables)
 
 
 @pytest.fixture

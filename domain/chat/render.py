@@ -112,5 +112,7 @@ def _system_message(resolved: Resolved) -> Message:
         created_at=entry.created_at,
         edited_at=None,
         deleted_at=None,
-        system_event=SystemEvent(event=cast(SystemEventName, entry.system), users=users, **_changes(entry)),
+        system_event=SystemEvent(
+            event=cast(SystemEventName, entry.system), users=users, call=entry.call, **_changes(entry)
+        ),
     )

@@ -1,6 +1,6 @@
 """A chat's settings: those that all members share, which are entries, and each person's own, which are not."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -56,7 +56,8 @@ def _in_utc(moment: datetime, field: str) -> datetime:
 
 
 class Settings:
-    def __init__(self, context: ChatContext) -> None:
+    def __init__(self, context: ChatContext, on_mute: Callable[[str], Awaitable[None]]) -> None:
+        self._on_mute = on_mute
         self._context = context
 
     @operation("chat.update", "PATCH /chats/{chat_id}", limit=SETTING_CHANGES)
@@ -97,6 +98,8 @@ class Settings:
         view = await self._context.log.states.view(call.user_id, request.chat_id)
         if fields:
             await self._context.stores.members.set_own(view.row.chat_id, call.user_id, fields)
+        if "muted_until" in fields:
+            await self._on_mute(call.user_id)
         chat = await self._context.chat(call.user_id, request.chat_id)
         self._context.announcer.to_user(call.user_id, CHAT_STATE, chat)
         return chat

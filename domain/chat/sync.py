@@ -1,13 +1,14 @@
 """Catching up: every entry after a client's positions, or an explicit reset."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from typing import Annotated, Any
+from collections.abc import Awaitable, Callable, Collection
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
 from domain import clock
+from domain.calls.wire import CallState
 from domain.chat.context import ChatContext
 from domain.chat.log.states import View
 from domain.chat.presenter import states_of
@@ -43,7 +44,7 @@ class Synced(Page, kw_only=True):
     epoch: str
     chats: list[SyncedChat]
     left_chat_ids: list[str]
-    calls: list[dict[str, Any]]
+    calls: list[CallState]
     unread_notifications: int
 
 
@@ -56,9 +57,16 @@ def resume_from(position: int, first_seq: int, head_seq: int) -> int | None:
 
 
 class Syncing:
-    def __init__(self, context: ChatContext, epoch: str, count_notifications: Callable[[str], Awaitable[int]]) -> None:
+    def __init__(
+        self,
+        context: ChatContext,
+        epoch: str,
+        count_notifications: Callable[[str], Awaitable[int]],
+        live_calls: Callable[[str, Collection[str]], Awaitable[list[CallState]]],
+    ) -> None:
         self._context = context
         self._count_notifications = count_notifications
+        self._live_calls = live_calls
         self._epoch = epoch
 
     @operation("sync", "POST /sync")
@@ -72,8 +80,12 @@ class Syncing:
             await self._context.log.states.views([call.user_id], candidates),
             key=lambda view: view.row.chat_id,
         )
-        chats, unread_notifications = await asyncio.gather(
-            self._synced(request, views), self._count_notifications(call.user_id)
+        chats, unread_notifications, calls = await asyncio.gather(
+            self._synced(request, views),
+            self._count_notifications(call.user_id),
+            self._live_calls(
+                call.user_id, [view.row.chat_id for view in views if view.state.head.chat_type == "group"]
+            ),
         )
         if len(chats) < len(views):
             last_id = chats[-1].chat.chat_id
@@ -82,7 +94,7 @@ class Syncing:
             epoch=self._epoch,
             chats=chats,
             left_chat_ids=[chat_id for chat_id in named if chat_id not in present and chat_id <= (last_id or chat_id)],
-            calls=[],
+            calls=calls,
             unread_notifications=unread_notifications,
             **self._context.cursors.page(scope, last_id),
         )

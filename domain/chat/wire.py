@@ -8,7 +8,7 @@ from msgspec import UNSET, UnsetType
 
 from domain.identity.cards import UserCard
 from domain.operations import Event
-from storage.chat.records import ChatType, Role
+from storage.chat.records import CallSummary, ChatType, Role
 
 SystemEventName = Literal[
     "created",
@@ -19,6 +19,7 @@ SystemEventName = Literal[
     "role_changed",
     "settings_changed",
     "message_pinned",
+    "call",
 ]
 
 
@@ -41,6 +42,7 @@ class ChatChanges(msgspec.Struct, omit_defaults=True, kw_only=True):
 class SystemEvent(ChatChanges, kw_only=True):
     event: SystemEventName
     users: list[UserCard]
+    call: CallSummary | None = None
 
 
 class Message(msgspec.Struct, omit_defaults=True):

@@ -58,6 +58,8 @@ def _notice(request: SendNotification, cause_id: str) -> Notice:
         raise ApiError("invalid", "A `custom` notification needs `text`, and no other type takes it.", "text")
     if kind != "custom" and not request.actor_id:
         raise ApiError("invalid", f"A `{kind}` notification needs an `actor_id`.", "actor_id")
+    if kind != "custom" and request.actor_id == request.user_id:
+        raise ApiError("invalid", "Nobody is notified of what they did themselves.", "actor_id")
     if bool(request.entity_type) != bool(request.entity_id):
         raise ApiError("invalid", "Give both `entity_type` and `entity_id`, or neither.", "entity_id")
     if len(msgspec.json.encode(request.meta)) > MAX_META_BYTES:

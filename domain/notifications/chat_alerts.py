@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from heapq import nlargest
+from operator import itemgetter
 
 from domain import clock
 from domain.background import Background, Batcher
@@ -15,18 +17,15 @@ from domain.notifications.push_queue import PushQueue
 from domain.notifications.upkeep import Upkeep
 from storage.chat.records import Entry, Membership
 from storage.notifications.chat_alerts import ChatAlert
-from storage.notifications.notifications import Address, NotificationRow, notification_id
+from storage.notifications.notifications import NotificationRow, chat_addresses, notification_id
 from storage.notifications.stores import NotificationStores
 
-# A chat's first message is notified at once. While more keep coming, it rests between rounds, and a large
-# group for longer, so that the work follows the number of members and not of messages.
+# A chat's first message is notified at once. It then rests, and a large group for longer, so that the work follows
+# the number of members and not of messages. A lone message among a few people is not worth the writes of a rest.
+_FEW_MEMBERS = 10
 _REST_SECONDS = 2
 _MEMBERS_PER_REST_SECOND = 500
 _MEMBERS_PER_STEP = 200
-
-
-def _addresses(user_id: str, chat_id: str) -> list[Address]:
-    return [(user_id, notification_id(user_id, f"{kind} {chat_id}")) for kind in ("message", "mention")]
 
 
 def summarise(entries: Sequence[Entry]) -> list[ChatAlert]:
@@ -39,20 +38,24 @@ def summarise(entries: Sequence[Entry]) -> list[ChatAlert]:
         if entry.kind == "delete":
             alert.deleted.setdefault("entry", entry.seq)
             alert.deleted["target"] = max(entry.target_seq, alert.deleted.get("target", 0))
-        elif len(alert.sent) < 2:  # for each member, one of the two is someone else
-            alert.sent.setdefault(entry.sender_id, entry.seq)
+            continue
+        for latest in (alert.sent,) if entry.mention_ids else (alert.sent, alert.plain):
+            if len(latest) < 2:  # for each member, one of the two is someone else
+                latest.setdefault(entry.sender_id, entry.seq)
         for user_id in entry.mention_ids or ():
             alert.mentioned.setdefault(user_id, entry.seq)
     return list(alerts.values())
 
 
 def rows_for(alert: ChatAlert, members: Sequence[Membership], now: datetime) -> Iterator[NotificationRow]:
-    latest = sorted(((seq, sender_id) for sender_id, seq in alert.sent.items()), reverse=True)[:2]
+    sent, plain = (nlargest(2, newest.items(), key=itemgetter(1)) for newest in (alert.sent, alert.plain))
     for member in members:
         user_id, seen_seq = member.user_id, max(alert.done_seq, member.read_seq, member.first_seq)
         mention_seq = alert.mentioned.get(user_id, 0)
-        message_seq = next((seq for seq, sender_id in latest if sender_id != user_id), 0)
-        if message_seq == mention_seq or (member.muted_until and member.muted_until > now):
+        message_seq = next((seq for sender_id, seq in sent if sender_id != user_id), 0)
+        if message_seq == mention_seq:
+            message_seq = next((seq for sender_id, seq in plain if sender_id != user_id), 0)
+        if member.muted_until and member.muted_until > now:
             message_seq = 0
         for kind, seq in (("message", message_seq), ("mention", mention_seq)):
             if seq > seen_seq:
@@ -102,7 +105,7 @@ class ChatAlerts:
         )
 
     async def _stored(self, members: Sequence[tuple[str, str]]) -> list[NotificationRow]:
-        addresses = [address for user_id, chat_id in members for address in _addresses(user_id, chat_id)]
+        addresses = [address for user_id, chat_id in members for address in chat_addresses(user_id, chat_id)]
         return await self._notifications.named(addresses, clock.now())
 
     async def _handle(self, alerts: list[ChatAlert]) -> None:
@@ -111,9 +114,11 @@ class ChatAlerts:
         small = [alert for alert in news.values() if sizes[alert.id] <= _MEMBERS_PER_STEP]
         for step in _steps(small, sizes):
             await self._notify(news, await self._chats.members.members_of(step))
-        busy = [alert for alert in small if alert.first_seq < alert.seq]
-        calm = [alert for alert in small if alert.first_seq >= alert.seq]
-        calm += [alert for alert in alerts if alert.id not in news]
+        resting = {alert.id for alert in small if alert.first_seq < alert.seq or sizes[alert.id] > _FEW_MEMBERS}
+        busy = [alert for alert in small if alert.id in resting]
+        calm = [alert for alert in small if alert.id not in resting] + [
+            alert for alert in alerts if alert.id not in news
+        ]
         for some, keep in ((busy, True), (calm, False)):
             if some:
                 await self._alerts.finish(some, _REST_SECONDS, keep=keep)

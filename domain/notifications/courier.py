@@ -14,13 +14,16 @@ from domain.notifications import push_policy
 from domain.notifications.alarms import Alarms
 from domain.notifications.badges import Badges
 from domain.notifications.devices import signed_in
+from domain.notifications.kinds import Style
 from domain.notifications.presenter import Shown
 from domain.notifications.push import Destination, Outcome, Provider, Push, destination
-from domain.notifications.push_queue import CONFIRM_SECONDS
+from domain.notifications.push_queue import CONFIRM_SECONDS, PushQueue
 from domain.notifications.upkeep import Upkeep
 from storage.identity.logins import LoginStore
+from storage.mongo import LONG_AGO
 from storage.notifications.devices import UNKNOWN_BADGE, Device, device_key
-from storage.notifications.pushes import PushRow, Settled
+from storage.notifications.notifications import chat_addresses
+from storage.notifications.pushes import PushRow, Settled, push_id
 from storage.notifications.stores import NotificationStores
 
 IN_FLIGHT_PER_LANE = 500
@@ -33,6 +36,10 @@ class _Errand(NamedTuple):
     device: Device
     to: Destination
 
+    @property
+    def style(self) -> Style:
+        return push_policy.style_of(self.shown)
+
 
 class Courier:
     def __init__(
@@ -40,6 +47,7 @@ class Courier:
         stores: NotificationStores,
         logins: LoginStore,
         providers: Sequence[Provider],
+        queue: PushQueue,
         upkeep: Upkeep,
         badges: Badges,
         background: Background,
@@ -47,6 +55,7 @@ class Courier:
         self._stores = stores
         self._logins = logins
         self._providers = providers
+        self._queue = queue
         self._upkeep = upkeep
         self._badges = badges
         self._alarms = Alarms()
@@ -81,15 +90,16 @@ class Courier:
                 errands.append(_Errand(row, item, device, to))
         # Before the count, so that a read which comes just after it still corrects the badge.
         await self._stores.devices.forget_badges(
-            {e.device.id for e in errands if e.shown and e.device.badge != UNKNOWN_BADGE}
+            {e.device.id for e in errands if e.style == "alert" and e.device.badge != UNKNOWN_BADGE}
         )
         badges = await self._badges.of({e.row.user_id: people[e.row.user_id] for e in errands}) if errands else {}
+        to_clear = await self._with_an_alert_to_clear([e.row for e in errands if not e.shown])
         async with asyncio.TaskGroup() as sends:
             for errand in errands:
                 row, badge = errand.row, badges[errand.row.user_id]
                 if errand.shown:
                     push = push_policy.notification_push(errand.shown, people[row.user_id], badge)
-                elif badge != errand.device.badge:
+                elif badge != errand.device.badge or row.id in to_clear:
                     push = push_policy.badge_push(row, badge)
                 else:
                     self._pass_over(push_policy.ended(row, None, "skipped", "badge unchanged"))
@@ -107,6 +117,17 @@ class Courier:
         stored = await self._stores.notifications.named(addresses, clock.now())
         return {item.row.id: item for item in await self._upkeep.show(stored)}
 
+    async def _with_an_alert_to_clear(self, quiet: list[PushRow]) -> set[str]:
+        """Those whose chat has had an alert on their device since they were last sent."""
+        by_alert = {
+            push_id(row.user_id, id, row.device_id): row
+            for row in quiet
+            if row.chat_id
+            for _, id in chat_addresses(row.user_id, row.chat_id)
+        }
+        alerts = await self._stores.pushes.named(by_alert)
+        return {by_alert[a.id].id for a in alerts if (a.sent_at or LONG_AGO) > (by_alert[a.id].sent_at or LONG_AGO)}
+
     def _pass_over(self, settled: Settled) -> None:
         self._results.append(settled)
         if settled.state != "waiting":
@@ -119,7 +140,11 @@ class Courier:
         except Exception as error:
             report("sending a push", error)
             outcome = Outcome("retry", type(error).__name__)
-        self._results.append(push_policy.after_attempt(errand.row, errand.shown, push, outcome, clock.now()))
+        settled = push_policy.after_attempt(errand.row, errand.shown, push, outcome, clock.now())
+        if outcome.result == "retry" and settled.state != "waiting":
+            metrics.PUSHES.labels(errand.to.provider.name, "abandoned").inc()
+            self._alarms.note(errand.to.provider.name, Outcome("failed", f"given up after {outcome.reason}"))
+        self._results.append(settled)
         await self._recorded()
         lane.release([errand.row])
 
@@ -139,8 +164,8 @@ class Courier:
             await self._stores.devices.disable_token(key, token)
         elif outcome.result == "sent" and push.style == "badge":
             self._device_changes.setdefault(key, {})["badge"] = push.badge
-        elif outcome.result == "sent":
-            self._alerted.add(key)  # again: a quiet push may have finished while this one was under way
+        elif outcome.result == "sent" and push.style == "alert":
+            self._alerted.add(key)
         elif outcome.pause_device:
             paused_until = clock.now() + timedelta(seconds=outcome.wait_seconds)
             self._device_changes.setdefault(key, {})["paused_until"] = paused_until
@@ -157,5 +182,8 @@ class Courier:
         results, changes, self._results, self._device_changes = self._results, self._device_changes, [], {}
         alerted, self._alerted = self._alerted, set()
         await self._stores.devices.set_fields(changes)
-        await self._stores.devices.forget_badges(alerted)
+        # A quiet push finished while an alert was under way, so the alert's older badge may be the one that shows.
+        if overtaken := await self._stores.devices.with_a_known_badge(alerted):
+            await self._stores.devices.forget_badges([device.id for device in overtaken])
+            await self._queue.correct_badges({(device.user_id, None) for device in overtaken})
         await self._stores.pushes.settle(results, CONFIRM_SECONDS)

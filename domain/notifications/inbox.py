@@ -148,7 +148,7 @@ class Inbox:
             raise ApiError("not_found", "You have no such notification.", "notification_id")
         pushes = await self._stores.pushes.of_notification(call.user_id, shown.row.id)
         return Delivery(
-            shown.confirmed_version >= shown.row.version or shown.notification.read_at is not None,
+            shown.is_confirmed or shown.notification.read_at is not None,
             shown.row.acked_at,
             [DevicePush(push.device_id, push.lane.partition(" ")[0], push.state, push.attempts) for push in pushes],
         )
@@ -163,7 +163,7 @@ class Inbox:
         for rows in in_batches(await self._notifications.unacknowledged(user_ids, now, MAX_REPLAYED), _ROWS_PER_READ):
             confirmed = {}
             for item in await self._upkeep.show(rows):
-                if item.confirmed_version >= item.row.version:
+                if item.is_confirmed:
                     confirmed[item.row.user_id, item.row.id] = item.row.version
                 elif not item.notification.read_at:
                     replays.setdefault(item.row.user_id, []).append(item.notification)

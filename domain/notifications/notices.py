@@ -39,7 +39,8 @@ def taking_in(stored: NotificationRow | None, notice: Notice, now: datetime) -> 
     earlier = stored if stored and stored.expires_at > now else None
     actor_ids, actor_count = (earlier.actor_ids, earlier.actor_count) if earlier else ([], 0)
     is_known = notice.actor_id in actor_ids
-    if earlier and notice.cause_id and notice.cause_id == earlier.cause_id:
+    cause_ids = earlier.cause_ids if earlier else []
+    if notice.cause_id in cause_ids:
         return None
     if earlier and is_known and now < earlier.created_at + kind.repeat_after:
         return None
@@ -60,7 +61,7 @@ def taking_in(stored: NotificationRow | None, notice: Notice, now: datetime) -> 
         actor_count=actor_count,
         text=notice.text,
         meta=msgspec.json.encode(notice.meta).decode() if notice.meta else None,
-        cause_id=notice.cause_id,
+        cause_ids=[*filter(None, [notice.cause_id]), *cause_ids][:REMEMBERED_ACTORS],
         read_at=now if kind.style == "cancel" else None,
         route_at=now + _ROUTING_GRACE,
     )

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from domain import clock
 from domain.background import Background
 from domain.chat.announcer import Announcer
@@ -10,7 +12,7 @@ from domain.notifications.notices import Notice, taking_in
 from domain.notifications.push_queue import PushQueue
 from domain.notifications.upkeep import Upkeep
 from domain.notifications.wire import NOTIFICATION
-from storage.mongo import Transaction
+from storage.mongo import LONG_AGO, Transaction
 from storage.notifications.notifications import NotificationRow, NotificationStore
 
 SWEEP_SECONDS = 1
@@ -35,6 +37,17 @@ class Notifier:
                 await self._store.put_within(transaction, row)
                 rows.append(row)
         return rows
+
+    async def notify_once(self, notices: Sequence[Notice]) -> None:
+        """For a caller that repeats until this has returned, and so needs no transaction."""
+        now = clock.now()
+        rows = [replace(row, version=1, route_at=None) for notice in notices if (row := taking_in(None, notice, now))]
+        await self._store.advance(rows)
+        await self.route(await self._store.named([notice.address for notice in notices], now))
+
+    async def review(self, notices: Sequence[Notice]) -> None:
+        """Withdraw those of their notifications that no longer apply."""
+        await self._upkeep.show(await self._store.named([notice.address for notice in notices], LONG_AGO))
 
     def route_soon(self, rows: Sequence[NotificationRow]) -> None:
         if rows:

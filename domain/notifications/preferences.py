@@ -62,3 +62,7 @@ class Preferences:
         if "badge_counts_muted_chats" in fields:
             await self._pushes.correct_badges([(call.user_id, None)])
         return _shown(row)
+
+    async def note_mute(self, user_id: str) -> None:
+        if not (await self._stores.preferences.of_users([user_id]))[user_id].badge_counts_muted_chats:
+            await self._pushes.correct_badges([(user_id, None)])

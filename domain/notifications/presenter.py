@@ -15,13 +15,14 @@ from domain.notifications import wording
 from domain.notifications.kinds import KINDS, NotificationType
 from domain.notifications.wire import Notification
 from domain.notifications.wording import Wording
+from storage.calls.calls import CallStore
 from storage.chat.log import Place
 from storage.chat.records import Entry
 from storage.notifications.notifications import NotificationRow
 
 _ACTORS_SHOWN = 3
-# How far back to look for another unread message when the one shown is gone, over the viewer's own.
-_MAX_STEPS_BACK = 5
+_SEAT_STATES = {"call_incoming": ("ringing",), "call_missed": ("missed", "busy")}
+_MAX_STEPS_BACK = 5  # each over a run of the viewer's own messages, to one that has only just been deleted
 
 
 class Shown(NamedTuple):
@@ -32,6 +33,15 @@ class Shown(NamedTuple):
     push_expires_at: datetime
     muted: bool = False
     seq: int = 0  # of the message shown
+
+    @property
+    def version(self) -> int:
+        """Of what it shows, which is older than the row if a message has been deleted."""
+        return self.seq or self.row.version
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.confirmed_version >= self.version
 
 
 def _shown(row: NotificationRow, words: Wording, actors: list[UserCard], meta: dict[str, Any]) -> Shown:
@@ -66,13 +76,13 @@ def _about_message(row: NotificationRow, view: View, message: Entry, sender: Use
         mention=row.notification_type == "mention",
     )
     shown = _shown(row, words, [sender], {"chat_id": head.id, "message_id": message.id, "seq": message.seq})
-    if view.read_seq >= message.seq:
+    if max(view.read_seq, row.read_version) >= message.seq:
         shown.notification.read_at = row.read_at or now
     return Shown(
         row,
         shown.notification,
         words,
-        max(row.acked_version, row.version if view.delivered_seq >= message.seq else view.delivered_seq),
+        max(row.acked_version, view.delivered_seq),
         min(shown.push_expires_at, message.expires_at or shown.push_expires_at),
         view.row.muted_until is not None and view.row.muted_until > now,
         message.seq,
@@ -93,11 +103,13 @@ def _about_event(row: NotificationRow, cards: Cards) -> Shown | None:
 
 
 class NotificationPresenter:
-    def __init__(self, chats: ChatContext) -> None:
+    def __init__(self, chats: ChatContext, calls: CallStore) -> None:
         self._chats = chats
+        self._calls = calls
 
     async def show(self, rows: Sequence[NotificationRow], now: datetime) -> list[Shown]:
         """In order, without those that their people may no longer see."""
+        rows = await self._without_stale_calls(rows)
         messages = await self._messages([row for row in rows if row.seq], now)
         user_ids = {user_id for row in rows for user_id in row.actor_ids[:_ACTORS_SHOWN]}
         cards = await load_cards(self._chats.accounts, user_ids.union(m.sender_id for _, m in messages.values()))
@@ -109,6 +121,17 @@ class NotificationPresenter:
                 view, message = messages[row.id]
                 shown.append(_about_message(row, view, message, cards[message.sender_id], now))
         return [item for item in shown if item]
+
+    async def _without_stale_calls(self, rows: Sequence[NotificationRow]) -> Sequence[NotificationRow]:
+        """A ring holds only while its person is being rung, and a missed call until they join it after all."""
+        calls = await self._calls.named({row.entity_id for row in rows if row.notification_type in _SEAT_STATES})
+        states = {(call.id, seat.user_id): seat.state for call in calls for seat in call.seats}
+        return [
+            row
+            for row in rows
+            if row.notification_type not in _SEAT_STATES
+            or states.get((row.entity_id, row.user_id)) in _SEAT_STATES[row.notification_type]
+        ]
 
     async def _messages(self, rows: list[NotificationRow], now: datetime) -> dict[str, tuple[View, Entry]]:
         if not rows:
@@ -154,5 +177,8 @@ class NotificationPresenter:
                 if message.sender_id != row.user_id:
                     found[row.id] = view, message
                     break
-                until_seq = message.seq - 1
+                received = await self._chats.stores.log.newest_received(
+                    (row.entity_id, view.read_seq, message.seq), row.user_id
+                )
+                until_seq = received.seq if received else 0
         return found

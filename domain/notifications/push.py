@@ -13,7 +13,7 @@ class Push(NamedTuple):
     style: Style
     data: Mapping[str, str]
     wording: Wording | None  # None if it shows nothing
-    badge: int
+    badge: int | None  # None leaves it as it is
     collapse_key: str  # a later push with the same key takes this one's place; at most 32 of base64url
     expires_at: datetime
 

@@ -24,7 +24,7 @@ def style_of(shown: Shown | None) -> Style:
 
 
 def ended(row: PushRow, shown: Shown | None, state: PushState, reason: str) -> Settled:
-    return Settled(row, state, reason, max(row.version, shown.row.version if shown else 0), row.attempts)
+    return Settled(row, state, reason, max(row.version, shown.version if shown else 0), row.attempts)
 
 
 def held_back(
@@ -35,11 +35,13 @@ def held_back(
     expires_at = shown.push_expires_at if shown else row.expires_at
     if expires_at <= now:
         return ended(row, shown, "expired", row.reason)
+    if shown and shown.version <= row.done_version:  # the message that was new has been deleted
+        return ended(row, shown, "skipped", "withdrawn")
     if shown and (reason := _why_unwanted(shown, device, preferences)):
         return ended(row, shown, "skipped", reason)
     if shown and style == "alert" and shown.confirmed_version >= row.since_version:
         # What waited here was confirmed. The socket gets its time for what has joined it since.
-        return Settled(row, "waiting", "", row.version, row.attempts, CONFIRM_SECONDS, shown.row.version)
+        return Settled(row, "waiting", "", row.version, row.attempts, CONFIRM_SECONDS, shown.version)
     quiet = quiet_until(preferences.quiet_hours, now)
     if quiet and style in ("ring", "cancel") and not preferences.calls_in_quiet_hours:
         return ended(row, shown, "skipped", IN_QUIET_HOURS)
@@ -54,17 +56,19 @@ def held_back(
 
 def _why_unwanted(shown: Shown, device: Device, preferences: PreferencesRow) -> str | None:
     kind, style = shown.row.notification_type, style_of(shown)
-    if not preferences.push.get("call_incoming" if style == "cancel" else kind, True):
-        return "type turned off"
+    is_on = preferences.push.get("call_incoming" if style == "cancel" else kind, True)
+    if kind == "mention" and shown.seq:  # it is also a message
+        is_on = is_on and (preferences.mentions_in_muted_chats or not shown.muted)
+        is_on = is_on or (preferences.push.get("message", True) and not shown.muted)
+    elif shown.muted:
+        return "muted"
+    if not is_on:
+        return "turned off"
     if style == "cancel":
-        return "acted on this device" if shown.row.cause_id == device.login_id else None
+        return "acted on this device" if device.login_id in shown.row.cause_ids else None
     if shown.notification.read_at:
         return "read"
-    if style == "alert" and shown.confirmed_version >= shown.row.version:
-        return "confirmed"
-    if shown.muted and not (kind == "mention" and preferences.mentions_in_muted_chats):
-        return "muted"
-    return None
+    return "confirmed" if style == "alert" and shown.is_confirmed else None
 
 
 def notification_push(shown: Shown, preferences: PreferencesRow, badge: int) -> Push:

@@ -32,7 +32,7 @@ class PushQueue:
         self._maybe_online = maybe_online
 
     async def add(self, news: Sequence[Shown]) -> None:
-        news = [item for item in news if item.confirmed_version < item.row.version]
+        news = [item for item in news if not item.is_confirmed]
         if not self._providers or not news:
             return
         devices = _by_user(await self._stores.devices.of_users({item.row.user_id for item in news}))
@@ -40,7 +40,7 @@ class PushQueue:
         online = await self._maybe_online(waiting & devices.keys()) if waiting & devices.keys() else set()
         queued: list[tuple[PushRow, datetime]] = []
         now = clock.now()
-        for row in (item.row for item in news):
+        for row, version in ((item.row, item.version) for item in news):
             style = KINDS[row.notification_type].style
             # A ring, and its cancelling, go ahead of any backlog.
             run_at = (
@@ -49,9 +49,7 @@ class PushQueue:
             for device in devices.get(row.user_id, ()):
                 if to := destination(self._providers, device, style):
                     id, lane = push_id(row.user_id, row.id, device.device_id), to.provider.lane_of(to.token)
-                    push = PushRow(
-                        id, row.user_id, device.device_id, lane, row.version, row.version, row.expires_at, row.id
-                    )
+                    push = PushRow(id, row.user_id, device.device_id, lane, version, version, row.expires_at, row.id)
                     queued.append((push, run_at))
         await self._queue(queued)
 

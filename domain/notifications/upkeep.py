@@ -8,7 +8,7 @@ from domain import clock
 from domain.chat.announcer import Announcer
 from domain.notifications.presenter import NotificationPresenter, Shown
 from domain.notifications.push_queue import PushQueue
-from domain.notifications.wire import NOTIFICATION_STATE, NotificationState
+from domain.notifications.wire import NOTIFICATION, NOTIFICATION_STATE, NotificationState
 from storage.notifications.notifications import NotificationRow, NotificationStore
 
 
@@ -31,6 +31,8 @@ class Upkeep:
                 withdrawn=[row for row in rows if row.id not in kept],
                 moved=[replace(item.row, seq=item.seq) for item in shown if item.seq != item.row.seq],
             )
+            for item in (item for item in shown if item.seq != item.row.seq):
+                self._announcer.to_user(item.row.user_id, NOTIFICATION, item.notification)
         return shown
 
     async def revise(

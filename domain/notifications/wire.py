@@ -13,7 +13,7 @@ from domain.operations import Event
 class Notification(msgspec.Struct):
     notification_id: str
     notification_type: NotificationType
-    version: int  # rises when another event joins it; of two copies, the higher wins
+    version: int  # rises when another event joins it; of two copies, the higher wins, else the later
     actor: UserCard | None
     actors: list[UserCard]  # the latest three
     actor_count: int

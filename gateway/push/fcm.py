@@ -81,7 +81,9 @@ def _for_android(push: Push, device: Device) -> Payload:
     if push.style != "alert":  # data only: the app shows its own call screen
         return {"android": android}
     # A displayed notification ignores `collapse_key`; its tag replaces the one before.
-    android["notification"] = {"tag": push.collapse_key, "notification_count": push.badge, "default_sound": True}
+    android["notification"] = {"tag": push.collapse_key, "default_sound": True}
+    if push.badge is not None:
+        android["notification"]["notification_count"] = push.badge
     if device.localized:
         android["notification"] |= payloads.localised(push, _LOCALISED)
         return {"android": android}

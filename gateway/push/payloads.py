@@ -62,7 +62,7 @@ def aps(push: Push, *, localized: bool) -> Payload:
         "sound": "default",
         "thread-id": push.data["entity_id"],
         "mutable-content": 1,
-        **({"badge": push.badge} if push.style == "alert" else {}),
+        **({"badge": push.badge} if push.style == "alert" and push.badge is not None else {}),
     }
 
 

@@ -1,6 +1,5 @@
 """Web Push (RFC 8030), encrypted (RFC 8291) and signed with VAPID (RFC 8292)."""
 
-import ipaddress
 import re
 import socket
 import time
@@ -14,6 +13,7 @@ from aiohttp.abc import ResolveResult
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from domain.addresses import is_public
 from domain.notifications.kinds import Style
 from domain.notifications.push import Outcome, Push
 from domain.notifications.subscriptions import PUSH_SERVICES, PushServices, from_base64url, to_base64url
@@ -39,15 +39,9 @@ class PublicResolver(aiohttp.ThreadedResolver):
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
     ) -> list[ResolveResult]:
         found = await super().resolve(host, port, family)
-        if (host, port) not in self._trusted and not all(_is_public(result["host"]) for result in found):
+        if (host, port) not in self._trusted and not all(is_public(result["host"]) for result in found):
             raise OSError("the push service's name leads to an address that is not public")
         return found
-
-
-def _is_public(host: str) -> bool:
-    address = ipaddress.ip_address(host)
-    address = getattr(address, "ipv4_mapped", None) or address
-    return address.is_global and not address.is_multicast
 
 
 def new_vapid_key() -> str:

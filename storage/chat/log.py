@@ -10,7 +10,7 @@ from pymongo.errors import WriteConcernError
 
 from storage.chat.records import Entry, entry_id
 from storage.errors import OUTAGE_CODES
-from storage.mongo import DUPLICATE_KEY, WHOLE_RESULT, Document, Mongo, aggregate, find_all, find_one
+from storage.mongo import DUPLICATE_KEY, WHOLE_RESULT, Document, Mongo, aggregate, earlier_than, find_all, find_one
 from storage.primary_line import PrimaryLine
 
 Place = tuple[str, int]  # chat and seq
@@ -141,13 +141,14 @@ class LogStore:
         query = {**_span(*span), "kind": "message", "sender_id": sender_id}
         return await find_one(self._log, query, Entry, hint=_BY_ID, sort=[("_id", -1 if newest else 1)])
 
+    async def newest_received(self, span: Span, user_id: str) -> Entry | None:
+        query = {**_span(*span), "kind": "message", "sender_id": {"$ne": user_id}, "deleted_at": None}
+        return await find_one(self._log, query, Entry, hint=_BY_ID, sort=[("_id", -1)])
+
     async def sent_by(self, sender_id: str, before: tuple[datetime, str] | None, limit: int) -> list[Entry]:
         query: Document = {"sender_id": sender_id, "kind": "message", "deleted_at": None}
         if before:
-            query |= {
-                "created_at": {"$lte": before[0]},
-                "$nor": [{"created_at": before[0], "_id": {"$gte": before[1]}}],
-            }
+            query |= earlier_than("created_at", before)
         order = [("created_at", -1), ("_id", -1)]
         return await find_all(self._log, query, Entry, hint="sent", sort=order, limit=limit)
 

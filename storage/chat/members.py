@@ -37,6 +37,11 @@ def _two_lowest(field: str) -> Document:
     return {"$minN": {"input": {"seq": seq, "user_id": "$user_id"}, "n": 2}}
 
 
+def _covering(members: list[str]) -> Document:
+    chat_ids, user_ids = zip(*(member.split() for member in members), strict=True)
+    return {"chat_id": {"$in": list(set(chat_ids))}, "user_id": {"$in": list(set(user_ids))}}
+
+
 class MemberStore:
     def __init__(self, mongo: Mongo) -> None:
         self._members = mongo.db.chat_members
@@ -123,10 +128,7 @@ class MemberStore:
             self._members,
             {" ".join(member): {**change.fields, "projected_seq": change.seq} for member, change in changes.items()},
             only_if(is_newer("projected_seq")),
-            query={
-                "chat_id": {"$in": list({chat for chat, _ in changes})},
-                "user_id": {"$in": list({user for _, user in changes})},
-            },
+            query=_covering,
             key={"$concat": ["$chat_id", " ", "$user_id"]},
         )
 

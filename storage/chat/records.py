@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from storage.calls.records import CallStatus, CallType, EndReason
+
 Kind = Literal["message", "edit", "delete", "reaction", "members", "chat"]
 Role = Literal["admin", "member"]
 ChatType = Literal["private", "group"]
@@ -34,6 +36,14 @@ class GoneRun(NamedTuple):
     after_seq: int
     until_seq: int
     until_ordinal: int
+
+
+class CallSummary(msgspec.Struct, gc=False):
+    call_id: str
+    call_type: CallType
+    status: CallStatus
+    end_reason: EndReason
+    duration_seconds: int | None  # null if nobody answered
 
 
 class Entry(msgspec.Struct, omit_defaults=True, gc=False):
@@ -76,6 +86,7 @@ class Entry(msgspec.Struct, omit_defaults=True, gc=False):
     roles: dict[str, Role] | None = None
     system: str | None = None  # the event that history shows for it
     head: dict[str, Any] | None = None  # the fields of Head that this entry sets
+    call: CallSummary | None = None
 
 
 class Head(msgspec.Struct, gc=False):

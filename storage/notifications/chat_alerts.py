@@ -14,6 +14,7 @@ class ChatAlert(msgspec.Struct, gc=False):
     seq: int = 0  # the newest entry that it covers
     first_seq: int = 0  # and the oldest
     sent: dict[str, int] = {}  # the newest message of each of the latest senders
+    plain: dict[str, int] = {}  # the same, among messages that mention nobody
     mentioned: dict[str, int] = {}  # the newest message that mentions each person
     deleted: dict[str, int] = {}  # the newest deletion, as `entry`, and the newest message deleted, as `target`
     taken_seq: int = 0  # `seq` when it was leased
@@ -32,7 +33,7 @@ _JOINED = {
         "$$ROOT",
         {
             "seq": {"$max": ["$seq", "$$new.seq"]},
-            **{field: _highest(field) for field in ("sent", "mentioned", "deleted")},
+            **{field: _highest(field) for field in ("sent", "plain", "mentioned", "deleted")},
         },
     ]
 }
@@ -62,6 +63,7 @@ class ChatAlertStore:
         resting = {
             "done_seq": "$taken_seq",
             "sent": _not_taken("sent"),
+            "plain": _not_taken("plain"),
             "mentioned": _not_taken("mentioned"),
             "lease": "",
             "run_at": from_now(rest_seconds),

@@ -97,10 +97,13 @@ class DeviceStore:
     async def named(self, keys: Collection[str]) -> list[Device]:
         return await find_all(self._devices, {"_id": {"$in": list(keys)}}, Device)
 
+    async def with_a_known_badge(self, keys: Collection[str]) -> list[Device]:
+        known = {"_id": {"$in": list(keys)}, "badge": {"$ne": UNKNOWN_BADGE}}
+        return await find_all(self._devices, known, Device) if keys else []
+
     async def forget_badges(self, keys: Collection[str]) -> None:
         if keys:
-            known = {"_id": {"$in": list(keys)}, "badge": {"$ne": UNKNOWN_BADGE}}
-            await self._devices.update_many(known, {"$set": {"badge": UNKNOWN_BADGE}})
+            await self._devices.update_many({"_id": {"$in": list(keys)}}, {"$set": {"badge": UNKNOWN_BADGE}})
 
     async def set_fields(self, changes: Mapping[str, Document]) -> None:
         await update_each(self._devices, changes, MERGED)

@@ -1,7 +1,7 @@
 """`notifications`: one row for each person and dedupe key. Queries name the person, who is the shard key."""
 
 import hashlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
@@ -12,6 +12,7 @@ from storage.mongo import (
     Mongo,
     Transaction,
     aggregate,
+    earlier_than,
     find_all,
     find_one,
     to_document,
@@ -21,11 +22,16 @@ Address = tuple[str, str]  # a person, and the id of one of their notifications
 
 _NEWEST_FIRST = [("created_at", -1), ("_id", -1)]
 _BY_ID = [("_id", 1)]
+_RENEWED = {"$mergeObjects": [MERGED, {"read_version": {"$cond": ["$read_at", "$version", "$read_version"]}}]}
 
 
 def notification_id(user_id: str, dedupe_key: str) -> str:
     """The same for every repeat of an event, so `_id` is the unique index that dedupes."""
     return hashlib.blake2s(f"{user_id} {dedupe_key}".encode(), digest_size=12).hexdigest()
+
+
+def chat_addresses(user_id: str, chat_id: str) -> list[Address]:
+    return [(user_id, notification_id(user_id, f"{kind} {chat_id}")) for kind in ("message", "mention")]
 
 
 class NotificationRow(msgspec.Struct, omit_defaults=True, gc=False):
@@ -42,8 +48,9 @@ class NotificationRow(msgspec.Struct, omit_defaults=True, gc=False):
     actor_count: int = 0
     text: str | None = None
     meta: str | None = None  # JSON, kept as text so that no key of it means anything to MongoDB
-    cause_id: str | None = None
+    cause_ids: list[str] = []  # latest first
     read_at: datetime | None = None
+    read_version: int = 0  # the last that was read before a later one came
     acked_version: int = 0
     acked_at: datetime | None = None
     route_at: datetime | None = None  # present until it has gone to sockets and has its pushes queued
@@ -57,6 +64,11 @@ def _named(addresses: Collection[Address]) -> Document:
     return {"_id": {"$in": [id for _, id in addresses]}, "user_id": {"$in": list({user for user, _ in addresses})}}
 
 
+def _among(addresses: Collection[Address]) -> Callable[[list[str]], Document]:
+    owners = {id: user_id for user_id, id in addresses}
+    return lambda ids: _named([(owners[id], id) for id in ids])
+
+
 def _unchanged(row: NotificationRow) -> Document:
     return {"_id": row.id, "user_id": row.user_id, "version": row.version}
 
@@ -66,9 +78,11 @@ class NotificationStore:
         self._rows = mongo.db.notifications
 
     async def advance(self, rows: Sequence[NotificationRow]) -> None:
-        """Store each row, as unread, unless its id has reached that version already."""
+        """Store each row, unless its id has reached that version already."""
         await upsert_each(
-            self._rows, {row.id: {**to_document(row), "read_at": None} for row in rows}, only_if(is_newer("version"))
+            self._rows,
+            {row.id: {"read_at": None, **to_document(row)} for row in rows},
+            only_if(is_newer("version"), _RENEWED),
         )
 
     async def get_within(self, transaction: Transaction, address: Address) -> NotificationRow | None:
@@ -96,10 +110,7 @@ class NotificationStore:
         if unread is not None:
             query["read_at"] = None if unread else {"$ne": None}
         if before:
-            query |= {
-                "created_at": {"$lte": before[0]},
-                "$nor": [{"created_at": before[0], "_id": {"$gte": before[1]}}],
-            }
+            query |= earlier_than("created_at", before)
         index = "unread" if unread else "listed"
         return await find_all(self._rows, query, NotificationRow, hint=index, sort=_NEWEST_FIRST, limit=limit)
 
@@ -134,7 +145,7 @@ class NotificationStore:
         changes = {id: {"acked_version": version, "acked_at": now} for (_, id), version in versions.items()}
         exists = {"$lte": ["$$new.acked_version", "$version"]}
         await update_each(
-            self._rows, changes, only_if({"$and": [exists, is_newer("acked_version")]}), query=_named(versions)
+            self._rows, changes, only_if({"$and": [exists, is_newer("acked_version")]}), query=_among(versions)
         )
 
     async def mark_all_read(self, user_id: str, now: datetime) -> None:
@@ -166,4 +177,4 @@ class NotificationStore:
     ) -> None:
         changes = {row.id: {"version": row.version, **fields.get(row.id, {})} for row in rows}
         same = only_if({"$eq": ["$version", "$$new.version"]}, changed)
-        await update_each(self._rows, changes, same, query=_named([(row.user_id, row.id) for row in rows]))
+        await update_each(self._rows, changes, same, query=_among([(row.user_id, row.id) for row in rows]))

@@ -28,6 +28,8 @@ class PushRow(msgspec.Struct, gc=False):
     expires_at: datetime  # of the row
     notification_id: str | None = None  # None for a push that only corrects the badge
     chat_id: str | None = None  # for such a push, the chat that was read
+    done_version: int = 0  # the newest that was sent or passed over before
+    sent_at: datetime | None = None  # of any version
     state: PushState = "waiting"
     reason: str = ""
     attempts: int = 0
@@ -50,12 +52,19 @@ def _starting(prefix: str) -> Document:
     return {"_id": {"$gte": f"{prefix} ", "$lt": f"{prefix}!"}}
 
 
-# A newer version joins a push that is still waiting, and brings it forward unless it is being sent.
-_SOONER = {"$cond": [{"$eq": ["$lease", ""]}, {"$min": ["$run_at", "$$new.run_at"]}, "$run_at"]}
+# A newer version joins a push that is still waiting. It brings that forward, unless it is being sent or is backing
+# off, and it leaves it some attempts.
+_IS_UNTRIED = {"$and": [{"$eq": ["$lease", ""]}, {"$eq": ["$attempts", 0]}]}
 _JOINED = {
-    "$mergeObjects": ["$$ROOT", {"version": "$$new.version", "expires_at": "$$new.expires_at", "run_at": _SOONER}]
+    "version": "$$new.version",
+    "expires_at": "$$new.expires_at",
+    "run_at": {"$cond": [_IS_UNTRIED, {"$min": ["$run_at", "$$new.run_at"]}, "$run_at"]},
+    "attempts": {"$min": ["$attempts", 6]},
 }
-_QUEUED = only_if(is_newer("version"), {"$cond": [{"$eq": ["$state", "waiting"]}, _JOINED, "$$new"]})
+_RESTARTED = {"$mergeObjects": ["$$new", {"done_version": "$version", "sent_at": "$sent_at"}]}
+_QUEUED = only_if(
+    is_newer("version"), {"$cond": [{"$eq": ["$state", "waiting"]}, {"$mergeObjects": ["$$ROOT", _JOINED]}, _RESTARTED]}
+)
 
 
 def _settling(settled: Settled) -> Document:
@@ -69,8 +78,10 @@ def _settling(settled: Settled) -> Document:
 
 def _settled(overtaken_seconds: float) -> Document:
     waiting = {"$mergeObjects": ["$$ROOT", "$$new.fields", {"run_at": {"$add": ["$$NOW", "$$new.wait_ms"]}}]}
-    again = {"run_at": from_now(overtaken_seconds), "since_version": "$version", "attempts": 0, "lease": ""}
-    ended = {"$unsetField": {"field": "run_at", "input": {"$mergeObjects": ["$$ROOT", "$$new.fields"]}}}
+    sent = {"sent_at": {"$cond": [{"$eq": ["$$new.fields.state", "sent"]}, "$$NOW", "$sent_at"]}}
+    again = {"since_version": "$version", "done_version": "$$new.fields.version", "attempts": 0, "lease": "", **sent}
+    again["run_at"] = from_now(overtaken_seconds)
+    ended = {"$unsetField": {"field": "run_at", "input": {"$mergeObjects": ["$$ROOT", "$$new.fields", sent]}}}
     branches = [
         {"case": {"$ne": ["$lease", "$$new.lease"]}, "then": "$$ROOT"},
         {"case": {"$eq": ["$$new.fields.state", "waiting"]}, "then": waiting},
@@ -100,6 +111,9 @@ class PushStore:
     async def release_held_back(self, user_id: str, reason: str) -> None:
         query = {**_starting(user_id), "state": "waiting", "reason": reason, "lease": ""}
         await self._pushes.update_many(query, [{"$set": {"run_at": "$$NOW"}}])
+
+    async def named(self, ids: Collection[str]) -> list[PushRow]:
+        return await find_all(self._pushes, {"_id": {"$in": list(ids)}}, PushRow) if ids else []
 
     async def of_notification(self, user_id: str, notification_id: str) -> list[PushRow]:
         return await find_all(self._pushes, _starting(f"{user_id} {notification_id}"), PushRow, sort=[("_id", 1)])

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from storage.chat.log import Appended, LogWriter
+from storage.chat.members import MemberStore, StandingChange
 from storage.chat.records import Entry, entry_id
 from storage.mongo import DUPLICATE_KEY, Mongo
 
@@ -35,3 +36,12 @@ async def test_nothing_is_stored_past_a_collision_in_its_chat(variables, contend
     assert stored == {
         entry.id for entries, outcome in zip(runs, wanted, strict=True) for entry in entries[: outcome.stored]
     }
+
+
+async def test_more_members_than_one_command_holds_are_projected(variables):
+    mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
+    members, change = MemberStore(mongo), StandingChange(1, {"first_seq": 1, "role": "member", "padding": "x" * 200})
+    await members.expect("c", ["0", "99999"])
+    await members.project({("c", str(number)): change for number in range(100_000)})
+    assert len(await members.members_of(["c"])) == 2
+    await mongo.close()

@@ -49,6 +49,15 @@ async def test_a_retried_send_makes_one_notification(bob):
     assert len(await bob.notifications()) == 2 and len(await bob.notifications(unread=True)) == 1
 
 
+async def test_a_retried_comment_stays_read_though_another_came_between(ann, bob, eve):
+    post = {"entity_type": "post", "entity_id": "p"}
+    for actor in (ann, eve, ann):
+        await bob.call("notification.read", all=True)
+        await bob.notify("comment", actor_id=actor.id, idempotency_key=actor.id, **post)
+    assert await bob.notifications(unread=True) == []
+    assert await code_of(bob.notify("like", actor_id=bob.id, **post)) == "invalid"
+
+
 async def test_paging_filters_and_counts(ann, bob):
     sent = [await bob.notify(text=str(number)) for number in range(7)]
     follow = await bob.notify("follow", actor_id=ann.id)

@@ -70,7 +70,8 @@ async def test_a_mention_outlasts_later_messages_and_a_mute(ann, bob, eve):
 async def test_the_preview_follows_edits_and_deletions_at_once(server, ann, bob):
     chat, socket = await ann.private(bob), await bob.connect()
     first = await ann.send(chat, "first")
-    await bob.send(chat, "between")
+    for _ in range(8):
+        await bob.send(chat, "between")
     second = await ann.send(chat, "secret")
     id = (await socket.expect("notification", text="Ann: secret"))["notification_id"]
     assert "secret" not in str(server.db.notifications.find_one({"_id": id}))
@@ -78,6 +79,7 @@ async def test_the_preview_follows_edits_and_deletions_at_once(server, ann, bob)
     assert await texts(bob) == ["Ann: edited"]
     await ann.on(second, "message.delete")
     assert await texts(bob) == ["Ann: first"]
+    await socket.expect("notification", text="Ann: first", version=second["seq"])
     await ann.on(first, "message.delete")
     await socket.expect("notification.state", removed_ids=[id], unread_count=0)
     assert await texts(bob) == []

@@ -40,7 +40,9 @@ def skip_the_wait(server, user):
     server.db.pushes.update_many({"user_id": user.id, "state": "waiting"}, [{"$set": {"run_at": "$$NOW"}}])
 
 
-async def test_someone_with_no_socket_gets_each_message_pushed_to_every_device(world, server, ann, bob, pushes):
+async def test_someone_with_no_socket_gets_each_message_pushed_to_every_device(
+    world, server, other_node, ann, bob, pushes
+):
     tokens = [await android(bob), await iphone(bob), await iphone(bob, apns_environment="sandbox")]
     tokens.append(await browser(bob, pushes))
     message = await ann.send(await ann.private(bob), "Hello, Bob")
@@ -66,7 +68,8 @@ async def test_someone_with_no_socket_gets_each_message_pushed_to_every_device(w
     )
     assert apns.payload["aps"]["badge"] == 1 and 6 * 86400 < int(web.headers["ttl"]) <= 7 * 86400
     assert [push["attempts"] for push in await settled(bob, "sent")] == [1] * 4
-    assert await world.metric(server, 'hubbub_pushes_total{outcome="sent",provider="web_push"}') >= 1
+    sent = 'hubbub_pushes_total{outcome="sent",provider="web_push"}'
+    assert await world.metric(server, sent) + await world.metric(other_node, sent) >= 1
 
 
 async def test_a_retried_message_is_pushed_once(ann, bob, pushes, other_node):
@@ -312,3 +315,89 @@ async def test_quiet_hours_hold_a_push_until_they_end(server, bob, pushes):
     assert 3500 < (held["run_at"] - datetime.now(UTC)).total_seconds() < 3605 and not pushes.sent_to(token)
     await bob.call("notification.preferences.update", quiet_hours=None)
     await pushes.expect(token)
+
+
+async def test_new_messages_neither_cut_a_wait_short_nor_use_up_its_attempts(
+    world, server, other_node, ann, bob, pushes
+):
+    phone, chat = await iphone(bob), await ann.private(bob)
+    pushes.script(phone, apns_error(503, "ServiceUnavailable"))
+    await ann.send(chat)
+    await until(lambda: waiting_seconds(server, bob))
+    server.db.pushes.update_one({"user_id": bob.id}, {"$set": {"attempts": 11}})
+    last = await ann.send(chat)
+    row = await until(lambda: server.db.pushes.find_one({"user_id": bob.id, "version": last["seq"]}))
+    assert row["run_at"] > soon() and row["attempts"] == 6 and len(pushes.sent_to(phone)) == 1
+
+    abandoned = 'hubbub_pushes_total{outcome="abandoned",provider="apns"}'
+    server.db.pushes.update_one({"user_id": bob.id}, {"$set": {"attempts": 11}})
+    pushes.script(phone, apns_error(503, "Shutdown"))
+    skip_the_wait(server, bob)
+    await settled(bob, "failed")
+    assert await world.metric(server, abandoned) + await world.metric(other_node, abandoned) >= 1
+
+
+async def test_a_mention_does_not_swallow_the_message_before_it(ann, bob, eve, pushes):
+    chat, bobs, eves = await ann.group(bob, eve), await android(bob), await android(eve)
+    await eve.call("notification.preferences.update", push={"mention": False})
+    socket = await ann.connect()
+    await asyncio.gather(socket.send(chat, "plain"), socket.send(chat, "you", mention_ids=[bob.id, eve.id]))
+    for token in (bobs, eves):
+        assert (await pushes.expect(token, notification_type="message")).payload["notification"]["body"] == "plain"
+        await pushes.expect(token, notification_type="mention")
+
+
+async def test_deleting_a_message_at_once_does_not_push_or_revive_the_one_before(server, ann, bob, pushes):
+    token, chat = await android(bob), await ann.private(bob)
+    await ann.send(chat, "one")
+    await settled(bob, "sent")
+    for mark_read in (False, True):
+        if mark_read:
+            await bob.call("notification.read", all=True)
+        worker_rests = {
+            "_id": chat,
+            "run_at": soon(),
+            "seq": 0,
+            "sent": {},
+            "plain": {},
+            "mentioned": {},
+            "deleted": {},
+        }
+        await until(lambda: not server.db.chat_alerts.find_one({"_id": chat}))
+        server.db.chat_alerts.insert_one(worker_rests)
+        deleted = await ann.on(await ann.send(chat, "oops"), "message.delete")
+        await until(lambda: server.db.chat_alerts.find_one({"_id": chat, "seq": deleted["updated_seq"]}))  # noqa: B023
+        server.db.chat_alerts.update_one({"_id": chat}, [{"$set": {"run_at": "$$NOW"}}])
+        await until(lambda: server.db.notifications.find_one({"user_id": bob.id, "version": deleted["seq"], "seq": 2}))  # noqa: B023
+        assert [(n["text"], bool(n["read_at"])) for n in await bob.notifications()] == [("Ann: one", mark_read)]
+    await ann.send(chat, "marker")
+    assert (await pushes.expect(token, 2, notification_type="message")).payload["notification"]["body"] == "marker"
+
+
+async def test_each_chat_that_is_read_gets_its_quiet_push_though_the_badge_is_the_same(ann, bob, eve, pushes):
+    token = await android(bob)
+    messages = [await sender.send(await sender.private(bob)) for sender in (ann, eve)]
+    await until(lambda: ann.server.db.pushes.count_documents({"user_id": bob.id, "state": "sent"}) == 2)
+    for message in messages:
+        await bob.call("chat.read", chat_id=message["chat_id"], seq=message["seq"])
+        await asyncio.sleep(0.6)  # the second is read before the first's push, and is due after it
+    for message in messages:
+        await pushes.expect(token, notification_type="badge", chat_id=message["chat_id"])
+
+
+async def test_a_slow_alert_that_a_quiet_push_overtook_is_corrected(ann, bob, pushes):
+    phone = await iphone(bob)
+    pushes.script(phone, Reply(200, delay=3))
+    message = await ann.send(await ann.private(bob))
+    alert = await pushes.expect(phone, badge="1")
+    await bob.call("chat.read", chat_id=message["chat_id"], seq=message["seq"])
+    await until(lambda: any(push.at > alert.at + 3 for push in pushes.sent_to(phone, badge="0")))
+
+
+async def test_muting_corrects_a_badge_that_leaves_muted_chats_out(ann, bob, pushes):
+    await bob.call("notification.preferences.update", badge_counts_muted_chats=False)
+    phone, chat = await iphone(bob), await ann.private(bob)
+    await ann.send(chat)
+    await pushes.expect(phone, badge="1")
+    await bob.call("chat.state.update", chat_id=chat, muted_until=TOMORROW)
+    await pushes.expect(phone, badge="0")

@@ -86,6 +86,7 @@ async def test_the_push_test_command_prints_each_providers_answer(server, bob, p
         "'tablet' (android): fcm answered 200: accepted",
     ]
     assert all(len(pushes.sent_to(token)) == 1 for token in tokens)
+    assert "badge" not in pushes.sent_to(tokens[1])[0].payload["aps"]
     pushes.script(tokens[1], apns_error(400, "BadDeviceToken"))
     result = run_hubbub("push", "test", bob.id, **server.variables)
     assert result.returncode == 1 and "apns answered 400 BadDeviceToken" in result.stdout

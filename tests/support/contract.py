@@ -27,6 +27,8 @@ class Contract:
         if "error" in reply:
             self._validator("#/components/schemas/ErrorBody").validate(reply)
             assert reply["error"]["code"] != "internal", reply
+        elif operation in self.document["x-socket-operations"]:
+            self._validator(self.document["x-socket-operations"][operation]["result"]["$ref"]).validate(reply)
         else:
             success = self.routes[operation][2]["responses"][str(self.success_status(operation))]
             self._validator(success["content"]["application/json"]["schema"]["$ref"]).validate(reply)

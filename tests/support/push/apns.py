@@ -43,7 +43,7 @@ class FakeApns(asyncio.Protocol):
         self._ledger, self._service, self._public_key = ledger, service, public_key
         self._h2 = h2.connection.H2Connection(h2.config.H2Configuration(client_side=False, header_encoding="utf-8"))
         self._h2.local_settings = h2.settings.Settings(client=False, initial_values={_STREAMS: 1})
-        self._requests, self._authorization = {}, None
+        self._requests, self._authorization, self._has_said_goodbye = {}, None, False
 
     def connection_made(self, transport):
         self._transport = transport
@@ -53,6 +53,8 @@ class FakeApns(asyncio.Protocol):
         self._flush()
 
     def data_received(self, data):
+        if self._has_said_goodbye:
+            return
         try:
             events = self._h2.receive_data(data)
         except h2.exceptions.ProtocolError as fault:
@@ -110,6 +112,7 @@ class FakeApns(asyncio.Protocol):
                 self._h2.reset_stream(stream_id)
             elif reply.status == "goaway":
                 self._h2.close_connection(additional_data=body)
+                self._has_said_goodbye = True
             else:
                 headers = [(":status", str(reply.status)), ("apns-id", request["apns-id"])]
                 self._h2.send_headers(stream_id, headers, end_stream=not body)

@@ -1,0 +1,131 @@
+"""Calls and their signals as clients see them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import UNSET, Meta, UnsetType
+
+from domain.identity.cards import Cards, UserCard, load_cards
+from domain.operations import Event, Id, Request
+from storage.calls.records import CallRecord, CallStatus, CallType, EndReason, ParticipantState, Seat
+from storage.identity.accounts import AccountStore
+
+MAX_SDP = 65_536
+MAX_CANDIDATE = 2048
+
+_Short = Annotated[str, Meta(max_length=256)]
+
+
+class Participant(msgspec.Struct):
+    user: UserCard
+    state: ParticipantState
+    join_order: int | None  # of two who have joined, the later offers
+    joined_at: datetime | None
+    left_at: datetime | None
+    session_id: str | None
+    connected: bool  # false while they have time to come back
+    muted: bool
+    camera_on: bool
+    screen_sharing: bool
+
+
+class CallState(msgspec.Struct):
+    call_id: str
+    chat_id: str
+    initiator_id: str
+    call_type: CallType
+    status: CallStatus
+    participants: list[Participant]
+    started_at: datetime
+    ring_expires_at: datetime
+    answered_at: datetime | None
+    ended_at: datetime | None
+    end_reason: EndReason | None
+    duration_seconds: int | None
+    version: int  # of two copies, the higher wins
+
+
+class JoinedCall(CallState):
+    session_id: str | None  # the caller's own
+
+
+class Description(msgspec.Struct):
+    """A browser's `RTCSessionDescription`."""
+
+    type: Literal["offer", "answer", "pranswer", "rollback"]
+    sdp: Annotated[str, Meta(max_length=MAX_SDP)] = ""
+
+
+class Candidate(msgspec.Struct):
+    """A browser's `RTCIceCandidate`."""
+
+    candidate: Annotated[str, Meta(max_length=MAX_CANDIDATE)]
+    sdp_mid: _Short | UnsetType | None = msgspec.field(default=UNSET, name="sdpMid")
+    sdp_m_line_index: Annotated[int, Meta(ge=0, le=65535)] | UnsetType | None = msgspec.field(
+        default=UNSET, name="sdpMLineIndex"
+    )
+    username_fragment: _Short | UnsetType | None = msgspec.field(default=UNSET, name="usernameFragment")
+
+
+class Signal(msgspec.Struct):
+    call_id: str
+    from_user_id: str
+    session_id: str  # the sender's
+    description: Description | UnsetType = UNSET
+    candidate: Candidate | UnsetType | None = UNSET  # null: there are no more
+
+
+class CallRef(Request, kw_only=True):
+    call_id: Id
+
+
+CALL_STATE = Event("call.state", CallState, "A call in one of one's chats began or changed.")
+CALL_SIGNAL = Event("call.signal", Signal, "An offer, answer or candidate, for the socket that is bound to the call.")
+
+
+def duration_seconds(call: CallRecord) -> int | None:
+    return round((call.ended_at - call.answered_at).total_seconds()) if call.answered_at and call.ended_at else None
+
+
+def _participant(seat: Seat, cards: Cards) -> Participant:
+    return Participant(
+        cards[seat.user_id],
+        seat.state,
+        seat.join_order,
+        seat.joined_at,
+        seat.left_at,
+        seat.session_id,
+        seat.state == "joined" and not seat.grace_until,
+        seat.muted,
+        seat.camera_on,
+        seat.screen_sharing,
+    )
+
+
+def render(call: CallRecord, cards: Cards) -> CallState:
+    return CallState(
+        call.id,
+        call.chat_id,
+        call.initiator_id,
+        call.call_type,
+        call.status,
+        [_participant(seat, cards) for seat in call.seats],
+        call.started_at,
+        call.ring_until,
+        call.answered_at,
+        call.ended_at,
+        call.end_reason,
+        duration_seconds(call),
+        call.version,
+    )
+
+
+def as_joined(call: CallState, user_id: str) -> JoinedCall:
+    own = next((each.session_id for each in call.participants if each.user.user_id == user_id), None)
+    return JoinedCall(**msgspec.structs.asdict(call), session_id=own)
+
+
+async def cards_of(accounts: AccountStore, calls: Sequence[CallRecord]) -> Cards:
+    return await load_cards(accounts, {seat.user_id for call in calls for seat in call.seats})

@@ -1,0 +1,50 @@
+"""Addresses for the sockets that calls are bound to, good on every node."""
+
+import itertools
+import secrets
+from collections.abc import Callable
+
+from domain.operations import Event, Socket
+from gateway.fanout import Fanout
+from gateway.frames import event_frame
+from storage.calls.records import node_of
+
+
+class LocalSocketBook:
+    """Signalling's `SocketBook`."""
+
+    def __init__(self, fanout: Fanout) -> None:
+        self.node = secrets.token_hex(8)
+        self.on_close: list[Callable[[str], None]] = []
+        self._fanout = fanout
+        self._numbers = itertools.count()
+        self._sockets: dict[str, Socket] = {}
+        self._addresses: dict[Socket, str] = {}
+        fanout.hear_for_node(self.node, self._write)
+
+    def address_of(self, socket: Socket, user_id: str) -> str:
+        address = self._addresses.get(socket)
+        if address is None:
+            address = f"{self.node} {next(self._numbers)}"
+            self._sockets[address], self._addresses[socket] = socket, address
+            socket.when_closed(lambda: self._closed(socket, user_id))
+        return address
+
+    def is_open(self, address: str) -> bool:
+        return address in self._sockets
+
+    async def send(self, address: str, event: Event, payload: object) -> bool:
+        frames = event_frame(event, payload)
+        if node_of(address) != self.node:
+            return await self._fanout.to_socket(node_of(address), address, frames)
+        self._write(address, frames)
+        return True
+
+    def _write(self, address: str, frames: bytes) -> None:
+        if socket := self._sockets.get(address):
+            socket.write(frames)
+
+    def _closed(self, socket: Socket, user_id: str) -> None:
+        del self._sockets[self._addresses.pop(socket)]
+        for listener in self.on_close:
+            listener(user_id)

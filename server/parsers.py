@@ -1,0 +1,111 @@
+"""Reads the values of settings. A ValueError holds the rest of a sentence that starts with the setting's name."""
+
+import ipaddress
+import re
+from collections.abc import Callable
+
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+_MIN_KEY_LENGTH = 16
+_ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/\s*]+")
+_ICE_URL = re.compile(r"(stun|turns?):(?://)?([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?(\?transport=(?:udp|tcp))?")
+
+
+def whole(lowest: int, highest: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or not lowest <= int(text) <= highest:
+            raise ValueError(f"must be a whole number from {lowest} to {highest}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def choice(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in choices:
+            raise ValueError(f"must be {' or '.join(choices)}, not {text!r}")
+        return text.lower()
+
+    return parse
+
+
+def switch(text: str) -> bool:
+    if text.lower() not in ("on", "true", "yes", "1", "off", "false", "no", "0"):
+        raise ValueError(f"must be on or off, not {text!r}")
+    return text.lower() in ("on", "true", "yes", "1")
+
+
+def key(text: str) -> str:
+    if len(text) < _MIN_KEY_LENGTH:
+        raise ValueError(f"must have at least {_MIN_KEY_LENGTH} characters")
+    return text
+
+
+def url(*schemes: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if not text.startswith(tuple(f"{scheme}://" for scheme in schemes)):
+            raise ValueError(f"must start with {' or '.join(f'{scheme}://' for scheme in schemes)}")
+        return text
+
+    return parse
+
+
+def items(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def origins(text: str) -> tuple[str, ...]:
+    cleaned = tuple(
+        re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", item.lower().rstrip("/")) for item in items(text)
+    )
+    if wrong := next((origin for origin in cleaned if not _ORIGIN.fullmatch(origin)), None):
+        raise ValueError(f"takes origins such as https://app.example.com, or *; {wrong!r} is not one")
+    return cleaned
+
+
+def https_origin(text: str) -> str:
+    origin = re.sub(r":443$", "", text.lower().rstrip("/"))
+    if (
+        not (found := re.fullmatch(r"https://[a-z0-9-]+(?:\.[a-z0-9-]+)*(?::(\d+))?", origin))
+        or int(found[1] or 0) > 65535
+    ):
+        raise ValueError(f"must be like https://push.example.com:8443, with no path; {text!r} is not")
+    return origin
+
+
+def apple_id(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9]{10}", text):
+        raise ValueError(f"must be the 10 letters and digits that Apple shows, not {text!r}")
+    return text.upper()
+
+
+def bundle_id(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9.-]+", text) or text.endswith(".voip"):
+        raise ValueError(f"must be the app's bundle id, such as com.example.app, not {text!r}")
+    return text
+
+
+def contact(text: str) -> str:
+    if address := re.fullmatch(r"(?i:mailto:)?\s*<?([^\s@:<>/]+@[^\s@<>]+)>?", text):
+        return f"mailto:{address[1]}"
+    if not re.fullmatch(r"https://\S+", text):
+        raise ValueError(
+            f"must be an email address or an https:// page at which push services can reach you, not {text!r}"
+        )
+    return text
+
+
+def networks(text: str) -> tuple[Network, ...]:
+    try:
+        return tuple(ipaddress.ip_network(item, strict=False) for item in items(text))
+    except ValueError as error:
+        raise ValueError(f"takes addresses or networks such as 10.0.0.0/8: {error}") from None
+
+
+def ice_url(text: str) -> str:
+    found = _ICE_URL.fullmatch(text.lower())
+    if not found or int((found[3] or ":0")[1:]) > 65535 or (found[1] == "stun" and found[4]):
+        raise ValueError(
+            f"takes URLs such as stun:example.com or turn:example.com:3478?transport=tcp; {text!r} is not one"
+        )
+    return f"{found[1]}:{found[2]}{found[3] or ''}{found[4] or ''}"

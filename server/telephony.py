@@ -1,0 +1,58 @@
+"""Wires the calls of one node."""
+
+from datetime import timedelta
+
+from domain.background import Background
+from domain.chat.context import ChatContext
+from domain.notifications.notifier import Notifier
+from server.settings import Settings
+from signaling.calling import Calling
+from signaling.consequences import Consequences
+from signaling.echo.calls import EchoCalls, EchoPolicy
+from signaling.history import CallHistory
+from signaling.ice import IceServers
+from signaling.liveness import Liveness
+from signaling.relay import Relay
+from signaling.sockets import SocketBook
+from signaling.switchboard import Switchboard
+from storage.calls.calls import CallStore
+from storage.calls.nodes import NodeStore
+from storage.mongo import Mongo
+
+_SWEEP_SECONDS = 1
+
+
+class Telephony:
+    def __init__(
+        self,
+        settings: Settings,
+        mongo: Mongo,
+        chats: ChatContext,
+        notifier: Notifier,
+        sockets: SocketBook,
+        background: Background,
+    ) -> None:
+        store, ring = CallStore(mongo), timedelta(seconds=settings.ring_seconds)
+        ice = IceServers(settings.ice_urls, settings.turn_secret, timedelta(seconds=settings.turn_seconds))
+        networks = [str(network) for network in settings.test_call_networks]
+        echoes = EchoCalls(
+            EchoPolicy(settings.test_calls, settings.test_call_seconds, networks), ice, sockets, background
+        )
+        self._background = background
+        self.switchboard = Switchboard(store, chats, Consequences(chats, notifier), background)
+        grace = timedelta(seconds=settings.call_grace_seconds)
+        self.liveness = Liveness(store, NodeStore(mongo), self.switchboard, sockets, grace, background)
+        sockets.on_close += [self.liveness.note_closed, echoes.note_closed]
+        self.history = CallHistory(store, chats, self.switchboard, ring)
+        self.subjects: list[object] = [
+            ice,  # its path comes before `/calls/{call_id}`
+            self.history,
+            Calling(store, chats, self.switchboard, self.liveness, sockets, echoes, ring),
+            Relay(store, chats, self.switchboard, sockets, echoes, background),
+            echoes,
+        ]
+
+    async def start(self) -> None:
+        """On every node, worker or not: a call must end even where no worker runs."""
+        await self.liveness.start()
+        self._background.every(_SWEEP_SECONDS, self.switchboard.sweep)

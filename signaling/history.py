@@ -1,0 +1,88 @@
+"""A person's calls, past and present."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+
+from domain import clock
+from domain.calls.wire import CallState, cards_of, render
+from domain.chat.context import ChatContext
+from domain.operations import Call, Id, operation
+from domain.paging import Page, PageRequest, within_budget
+from signaling.switchboard import Switchboard, may_see
+from storage.calls.calls import CallStore
+from storage.calls.records import CallRecord
+
+_LATE_PUSH = timedelta(minutes=1)  # how long after its ring a push may still wake a device
+_MAX_TOLD = 20
+_TOLD_BYTES = 128 * 1024
+
+
+class ListCalls(PageRequest, kw_only=True):
+    chat_id: Id | None = None
+
+
+class CallPage(Page, kw_only=True):
+    calls: list[CallState]
+
+
+class CallHistory:
+    def __init__(self, store: CallStore, chats: ChatContext, switchboard: Switchboard, ring: timedelta) -> None:
+        self._store = store
+        self._chats = chats
+        self._switchboard = switchboard
+        self._ring = ring
+
+    @operation("call.list", "GET /calls")
+    async def list_calls(self, call: Call, request: ListCalls) -> CallPage:
+        """List the calls that one made, joined or was rung for, newest first, in the chats that one is in."""
+        scope = f"calls {call.user_id} {request.chat_id}"
+        before = self._chats.cursors.read(scope, request.cursor, tuple[datetime, str])
+        found = await self._store.history(call.user_id, request.chat_id, before, request.limit + 1)
+        page = found[: request.limit]
+        shown = (await self._visible({call.user_id: page}))[call.user_id]
+        fitting = within_budget(shown)
+        position = (page[-1].started_at, page[-1].id) if len(found) > len(page) else None
+        if len(fitting) < len(shown):
+            position = fitting[-1].started_at, fitting[-1].call_id
+        return CallPage(calls=fitting, **self._chats.cursors.page(scope, position))
+
+    async def live_for_sync(self, user_id: str, chat_ids: Collection[str]) -> list[CallState]:
+        """Those in which they have a seat, then those that they could join in these chats."""
+        found = await self._store.live(chat_ids, seating=[user_id])
+        shown = (await self._visible({user_id: _most_pressing(found, user_id)}))[user_id]
+        return within_budget([call for call in shown if not call.ended_at], _TOLD_BYTES)
+
+    async def for_new_sockets(self, user_ids: Collection[str]) -> dict[str, list[CallState]]:
+        """Their live calls, and those so recent that a ring's push may be what woke the device."""
+        theirs: dict[str, list[CallRecord]] = {}
+        for record in await self._store.live_or_recent(user_ids, clock.now() - self._ring - _LATE_PUSH):
+            for seat in record.seats:
+                if seat.user_id in user_ids and (record.is_live or seat.rung):
+                    theirs.setdefault(seat.user_id, []).append(record)
+        shown = await self._visible({user_id: _most_pressing(records, user_id) for user_id, records in theirs.items()})
+        return {user_id: within_budget(calls, _TOLD_BYTES)[::-1] for user_id, calls in shown.items()}
+
+    async def _visible(self, theirs: dict[str, list[CallRecord]]) -> dict[str, list[CallState]]:
+        stored = {record.id: record for records in theirs.values() for record in records}
+        if not stored:
+            return {user_id: [] for user_id in theirs}
+        current = {record.id: record for record in await self._switchboard.current(list(stored.values()))}
+        views = await self._chats.log.states.views(theirs, {record.chat_id for record in stored.values()})
+        chats = {(view.row.chat_id, view.row.user_id): view.state for view in views}
+        cards = await cards_of(self._chats.accounts, list(current.values()))
+        return {
+            user_id: [
+                render(current[record.id], cards)
+                for record in records
+                if (chat := chats.get((record.chat_id, user_id))) and may_see(current[record.id], chat, user_id)
+            ]
+            for user_id, records in theirs.items()
+        }
+
+
+def _most_pressing(records: list[CallRecord], user_id: str) -> list[CallRecord]:
+    def rank(record: CallRecord) -> tuple[bool, bool, datetime]:
+        state = seat.state if (seat := record.seat_of(user_id)) else None
+        return state == "joined", state == "ringing", record.started_at
+
+    return sorted(records, key=rank, reverse=True)[:_MAX_TOLD]

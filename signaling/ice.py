@@ -1,0 +1,49 @@
+"""STUN and TURN servers for clients, with credentials that coturn's `use-auth-secret` checks."""
+
+import base64
+import hmac
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+import msgspec
+
+from domain import clock
+from domain.limits import Limit
+from domain.operations import Call, Request, operation
+
+ICE_REQUESTS = Limit("requests for ICE servers", 300, 60)
+
+
+class IceServer(msgspec.Struct, omit_defaults=True):
+    """A browser's `RTCIceServer`."""
+
+    urls: list[str]
+    username: str | None = None
+    credential: str | None = None
+
+
+class IceServerList(msgspec.Struct):
+    ice_servers: list[IceServer]
+    expires_at: datetime | None  # of the TURN credentials; an ICE restart after it needs new ones
+
+
+class IceServers:
+    def __init__(self, urls: Sequence[str], turn_secret: str | None, lifetime: timedelta) -> None:
+        self._stun_urls = [url for url in urls if url.startswith("stun")]
+        self._turn_urls = [url for url in urls if url.startswith("turn")]
+        self._turn_secret = turn_secret
+        self._lifetime = lifetime
+
+    @operation("call.ice_servers", "GET /calls/ice-servers", limit=ICE_REQUESTS)
+    async def get(self, call: Call, request: Request) -> IceServerList:
+        """Get the `iceServers` for an `RTCPeerConnection`. There are none unless the operator has set some."""
+        return self.for_user(call.user_id)
+
+    def for_user(self, user_id: str) -> IceServerList:
+        servers = [IceServer(self._stun_urls)] if self._stun_urls else []
+        if not (self._turn_urls and self._turn_secret):
+            return IceServerList(servers, None)
+        expires_at = clock.now().replace(microsecond=0) + self._lifetime
+        username = f"{int(expires_at.timestamp())}:{user_id}"
+        credential = base64.b64encode(hmac.digest(self._turn_secret.encode(), username.encode(), "sha1")).decode()
+        return IceServerList([*servers, IceServer(self._turn_urls, username, credential)], expires_at)

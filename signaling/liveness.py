@@ -1,0 +1,92 @@
+"""Starts the grace period of people whose socket has closed, or whose node has died."""
+
+import time
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from domain.background import Background, Batcher
+from domain.chat.log.fold import ChatState
+from signaling import machine
+from signaling.sockets import SocketBook
+from signaling.switchboard import Switchboard
+from storage.calls.calls import CallStore
+from storage.calls.nodes import NodeStore
+from storage.calls.records import CallRecord, node_of
+
+LEASE_SECONDS = 5
+_RENEW_SECONDS = 1.5
+_AUDIT_SECONDS = 5
+
+
+class Liveness:
+    def __init__(
+        self,
+        calls: CallStore,
+        nodes: NodeStore,
+        switchboard: Switchboard,
+        sockets: SocketBook,
+        grace: timedelta,
+        background: Background,
+    ) -> None:
+        self._calls = calls
+        self._nodes = nodes
+        self._switchboard = switchboard
+        self._sockets = sockets
+        self._grace = grace
+        self._background = background
+        self._closings = Batcher(background, self._follow_closings)
+        self._renewed_at = self._held_since = float("-inf")
+
+    async def start(self) -> None:
+        await self._renew()
+        self._background.every(_RENEW_SECONDS, self._renew)
+        self._background.every(_RENEW_SECONDS, self._follow_dead_nodes)
+        self._background.every(_AUDIT_SECONDS, self.audit)
+
+    def note_closed(self, user_id: str) -> None:
+        """A socket of theirs that may be bound to a call."""
+        self._background.spawn(self._wait_for_closing(user_id))
+
+    async def audit(self) -> None:
+        """Makes this node's seats agree with its sockets, after a failed write or a lapse of its own lease."""
+        await self._match_own(await self._calls.on_nodes([self._sockets.node]))
+
+    async def _wait_for_closing(self, user_id: str) -> None:
+        await self._closings.ask([user_id])
+
+    async def _follow_closings(self, user_ids: set[str]) -> None:
+        await self._match_own(await self._calls.live(joined_by=user_ids))
+
+    async def _match_own(self, calls: list[CallRecord]) -> None:
+        node, is_open = self._sockets.node, self._sockets.is_open
+        await self._match(calls, lambda socket: is_open(socket) if node_of(socket) == node else None)
+
+    async def _renew(self) -> None:
+        started = time.monotonic()
+        await self._nodes.renew(self._sockets.node, LEASE_SECONDS)
+        if time.monotonic() - self._renewed_at > LEASE_SECONDS - _RENEW_SECONDS:
+            self._held_since = time.monotonic()
+        self._renewed_at = started
+
+    async def _follow_dead_nodes(self) -> None:
+        # After an outage of MongoDB every lease has lapsed, so the others first get time to renew theirs.
+        if self._renewed_at - self._held_since < _RENEW_SECONDS or time.monotonic() - self._renewed_at > LEASE_SECONDS:
+            return
+        if others := set(await self._calls.nodes()) - {self._sockets.node}:
+            dead = others - await self._nodes.alive()
+            await self._match(
+                await self._calls.on_nodes(dead), lambda socket: False if node_of(socket) in dead else None
+            )
+
+    async def _match(self, calls: list[CallRecord], is_open: Callable[[str], bool | None]) -> None:
+        """`is_open` gives None for a socket that it knows nothing of."""
+
+        def is_wrong(call: CallRecord) -> bool:
+            return any(seat.socket and is_open(seat.socket) == bool(seat.grace_until) for seat in call.joined)
+
+        def match(draft: CallRecord, chat: ChatState, now: datetime) -> None:
+            sockets = [seat.socket for seat in draft.joined if seat.socket]
+            machine.disconnect(draft, [socket for socket in sockets if is_open(socket) is False], now + self._grace)
+            machine.reconnect(draft, [socket for socket in sockets if is_open(socket)])
+
+        await self._switchboard.change_all([(call, match) for call in calls if is_wrong(call)])

@@ -1,0 +1,93 @@
+"""Passes offers, answers and candidates between the sockets that are bound to a call."""
+
+from msgspec import UNSET, UnsetType
+
+from domain.background import Background, Batcher
+from domain.calls.wire import CALL_SIGNAL, CallRef, Candidate, Description, Signal
+from domain.chat.context import ChatContext
+from domain.errors import ApiError
+from domain.limits import Limit
+from domain.operations import Call, Empty, Id, operation
+from signaling import machine
+from signaling.echo.calls import EchoCalls
+from signaling.sockets import SocketBook
+from signaling.switchboard import Switchboard, may_see, no_such_call
+from storage.calls.calls import CallStore
+from storage.calls.records import CallRecord, Seat
+
+SIGNALS = Limit("call signals", 1200, 60)
+_SDP_BYTES_PER_USE = 2000
+
+
+class SendSignal(CallRef, kw_only=True):
+    to_user_id: Id
+    description: Description | None = None
+    candidate: Candidate | UnsetType | None = UNSET
+
+
+def _ends(record: CallRecord, user_id: str, socket: str, to_user_id: str) -> tuple[Seat, Seat]:
+    sender, receiver = machine.joined_seat(record, user_id), record.seat_of(to_user_id)
+    if sender.socket != socket:
+        raise ApiError("conflict", "Another socket is bound to this call. Accept it here with your `session_id` first.")
+    if receiver is None or receiver is sender or receiver.state != "joined":
+        raise ApiError("conflict", "`to_user_id` is not another person who has joined this call.", "to_user_id")
+    if receiver.grace_until:
+        raise ApiError("conflict", "This person is reconnecting. Signal again once they are `connected`.", "to_user_id")
+    return sender, receiver
+
+
+class Relay:
+    def __init__(
+        self,
+        store: CallStore,
+        chats: ChatContext,
+        switchboard: Switchboard,
+        sockets: SocketBook,
+        echoes: EchoCalls,
+        background: Background,
+    ) -> None:
+        self._store = store
+        self._limiter = chats.limiter
+        self._switchboard = switchboard
+        self._sockets = sockets
+        self._echoes = echoes
+        self._reads = Batcher(background, self._read)
+
+    @operation("call.signal", None, limit=SIGNALS)
+    async def signal(self, call: Call, request: SendSignal) -> Empty:
+        """Send another participant a `description` or a `candidate`, in the browser's own JSON forms."""
+        assert call.socket is not None
+        if bool(request.candidate) if request.description else request.candidate is UNSET:
+            raise ApiError("invalid", "Give exactly one of `description` and `candidate`.", "description")
+        if request.description:
+            self._limiter.charge(SIGNALS, call.user_id, len(request.description.sdp.encode()) // _SDP_BYTES_PER_USE)
+        echo = self._echoes.find(request.call_id, call.user_id)
+        record = echo.record if echo else await self._visible(request.call_id, call.user_id)
+        socket = self._sockets.address_of(call.socket, call.user_id)
+        sender, receiver = _ends(record, call.user_id, socket, request.to_user_id)
+        assert sender.session_id and receiver.socket
+        signal = Signal(record.id, call.user_id, sender.session_id)
+        if request.description:
+            signal.description = request.description
+        else:
+            signal.candidate = request.candidate
+        if echo:
+            echo.take(signal)
+        elif not await self._sockets.send(receiver.socket, CALL_SIGNAL, signal):
+            raise ApiError("unavailable", "This person's node cannot be reached now.", wait=1)
+        return Empty()
+
+    async def _visible(self, call_id: str, user_id: str) -> CallRecord:
+        """Read afresh for each signal, so that a leaving or a removal holds from its acknowledgement, on every node."""
+        stored = (await self._reads.ask([call_id])).get(call_id)
+        if stored is None:
+            raise no_such_call()
+        (record,) = await self._switchboard.current([stored])
+        if all(seat.user_id != user_id for seat in record.joined):  # it will be refused; an outsider is not told why
+            chat = await self._switchboard.chat_of(record.chat_id)
+            if not (chat and may_see(record, chat, user_id)):
+                raise no_such_call()
+        return record
+
+    async def _read(self, call_ids: set[str]) -> dict[str, CallRecord]:
+        return {record.id: record for record in await self._store.named(call_ids)}

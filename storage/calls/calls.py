@@ -1,0 +1,104 @@
+"""`calls`. Unique indexes on `live` allow a chat one live call, and a person one call that they have joined."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+from pymongo.errors import DuplicateKeyError
+
+from storage.calls.records import CallRecord, node_of
+from storage.errors import TakenError
+from storage.mongo import Document, Mongo, earlier_than, find_all, find_one, to_document
+
+_NEWEST_FIRST = [("started_at", -1), ("_id", -1)]
+_RECENT_CALLS = 20
+
+
+def _document(call: CallRecord, due_at: datetime) -> Document:
+    document = to_document(call)
+    del document["told"]  # `note_settled` alone writes it
+    document |= {"due_at": due_at, "user_ids": [seat.user_id for seat in call.seats]}
+    if call.is_live:
+        document["live"] = {
+            "chat_id": call.chat_id,
+            "user_ids": [seat.user_id for seat in call.seats if seat.left_reason != "removed"],
+            "joined_ids": [seat.user_id for seat in call.joined],
+            "nodes": sorted({node_of(seat.socket) for seat in call.joined if seat.socket}),
+        }
+    return document
+
+
+def _live(field: str, values: Collection[str]) -> Document:
+    return {f"live.{field}": {"$in": list(values)}}
+
+
+class CallStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._calls = mongo.db.calls
+
+    async def add(self, call: CallRecord, due_at: datetime) -> bool:
+        """False if its id, its chat or its caller is taken. From `due_at`, any node looks at it."""
+        try:
+            await self._calls.insert_one(_document(call, due_at))
+        except DuplicateKeyError:
+            return False
+        return True
+
+    async def advance(self, call: CallRecord, due_at: datetime) -> bool:
+        """Store the next version. False if another change came first."""
+        update = {"$set": _document(call, due_at)} | ({} if call.is_live else {"$unset": {"live": True}})
+        try:
+            result = await self._calls.update_one({"_id": call.id, "version": call.version - 1}, update)
+        except DuplicateKeyError:
+            raise TakenError("joined_ids") from None
+        return result.matched_count == 1
+
+    async def note_settled(self, call: CallRecord, told: Mapping[str, int], due_at: datetime | None) -> None:
+        """A later version stays due."""
+        update = (
+            {"$set": {"told": told, "due_at": due_at}} if due_at else {"$set": {"told": told}, "$unset": {"due_at": 1}}
+        )
+        await self._calls.update_one({"_id": call.id, "version": call.version}, update)
+
+    async def get(self, call_id: str) -> CallRecord | None:
+        return await find_one(self._calls, {"_id": call_id}, CallRecord)
+
+    async def named(self, call_ids: Collection[str]) -> list[CallRecord]:
+        return await find_all(self._calls, {"_id": {"$in": list(call_ids)}}, CallRecord) if call_ids else []
+
+    async def live(
+        self, chat_ids: Collection[str] = (), *, joined_by: Collection[str] = (), seating: Collection[str] = ()
+    ) -> list[CallRecord]:
+        """Those of any of these chats or people."""
+        fields = {"chat_id": chat_ids, "joined_ids": joined_by, "user_ids": seating}
+        branches = [_live(field, values) for field, values in fields.items() if values]
+        return await find_all(self._calls, {"$or": branches}, CallRecord) if branches else []
+
+    async def live_or_recent(self, user_ids: Collection[str], since: datetime) -> list[CallRecord]:
+        recent = {"user_ids": {"$in": list(user_ids)}, "started_at": {"$gte": since}}
+        return await find_all(self._calls, {"$or": [_live("user_ids", user_ids), recent]}, CallRecord)
+
+    async def with_session(self, chat_id: str, user_id: str, session_id: str) -> CallRecord | None:
+        """Among the chat's latest calls."""
+        recent = await self.history(user_id, chat_id, None, _RECENT_CALLS)
+        return next(
+            (call for call in recent if (seat := call.seat_of(user_id)) and seat.session_id == session_id), None
+        )
+
+    async def history(
+        self, user_id: str, chat_id: str | None, before: tuple[datetime, str] | None, limit: int
+    ) -> list[CallRecord]:
+        query: Document = {"user_ids": user_id} | ({"chat_id": chat_id} if chat_id else {})
+        if before:
+            query |= earlier_than("started_at", before)
+        index = "of_chat" if chat_id else "of_user"
+        return await find_all(self._calls, query, CallRecord, hint=index, sort=_NEWEST_FIRST, limit=limit)
+
+    async def due(self, now: datetime, limit: int) -> list[CallRecord]:
+        return await find_all(self._calls, {"due_at": {"$lte": now}}, CallRecord, sort=[("due_at", 1)], limit=limit)
+
+    async def nodes(self) -> list[str]:
+        """Those that hold a socket of a live call."""
+        return await self._calls.distinct("live.nodes", {"live.nodes": {"$gt": ""}})
+
+    async def on_nodes(self, nodes: Collection[str]) -> list[CallRecord]:
+        return await find_all(self._calls, _live("nodes", nodes), CallRecord) if nodes else []

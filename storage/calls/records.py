@@ -1,0 +1,62 @@
+"""The stored shape of a call."""
+
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+CallType = Literal["audio", "video"]
+CallStatus = Literal["ringing", "active", "ended", "missed", "declined"]
+ParticipantState = Literal["ringing", "joined", "left", "declined", "busy", "missed"]
+EndReason = Literal["hangup", "cancelled", "declined", "timeout", "busy", "disconnected", "removed"]
+
+
+class Seat(msgspec.Struct, omit_defaults=True):
+    """One person's place in a call."""
+
+    user_id: str
+    state: ParticipantState
+    rung: bool = False
+    join_order: int | None = None
+    joined_at: datetime | None = None
+    left_at: datetime | None = None
+    left_reason: EndReason | None = None
+    session_id: str | None = None
+    login_id: str | None = None  # that answered or declined
+    socket: str | None = None  # its node, a space, and its number there
+    grace_until: datetime | None = None  # set while that socket is gone
+    muted: bool = False
+    camera_on: bool = False
+    screen_sharing: bool = False
+
+
+class CallRecord(msgspec.Struct):
+    id: str = msgspec.field(name="_id")
+    chat_id: str
+    initiator_id: str
+    call_type: CallType
+    status: CallStatus
+    seats: list[Seat]
+    started_at: datetime
+    ring_until: datetime
+    open_to_others: bool = False  # the chat has members who were not rung
+    answered_at: datetime | None = None
+    ended_at: datetime | None = None
+    end_reason: EndReason | None = None
+    version: int = 1
+    told: dict[str, int] = {}  # how far each person's notifications have followed their seat
+
+    @property
+    def is_live(self) -> bool:
+        return self.ended_at is None
+
+    @property
+    def joined(self) -> list[Seat]:
+        return [seat for seat in self.seats if seat.state == "joined"]
+
+    def seat_of(self, user_id: str) -> Seat | None:
+        return next((seat for seat in self.seats if seat.user_id == user_id), None)
+
+
+def node_of(socket: str) -> str:
+    return socket.partition(" ")[0]

@@ -1,0 +1,154 @@
+"""The state machine, from a table and under random events."""
+
+import contextlib
+import random
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+import pytest
+
+from domain.errors import ApiError
+from signaling import machine
+from signaling.machine import Joiner
+
+START, RING, GRACE = datetime(2026, 1, 1, tzinfo=UTC), timedelta(seconds=45), timedelta(seconds=15)
+
+
+class Scene:
+    """People are letters; `a` calls. An event is a word and a person, or a wait."""
+
+    def __init__(self, callees, busy="", others=""):
+        self.now, self.members, self._sessions = START, set(f"a{callees}{others}"), 0
+        caller = Joiner("a", "", "node a", "0")
+        self.call = machine.start(
+            "id", "chat", "video", caller, callees, busy, open_to_others=bool(others), now=START, ring=RING
+        )
+
+    def play(self, word, who):
+        self.now += timedelta(seconds=int(who) if word == "wait" else 0.001)
+        if word == "remove":
+            self.members.discard(who)
+        self.call = machine.caught_up(self.call, self.members, self.now)
+        if word not in ("wait", "remove") and who in self.members:
+            self.call = machine.applied(self.call, lambda draft: self._event(draft, word, who), self.now)
+
+    def _event(self, call, word, who):
+        self._sessions += 1
+        seat = call.seat_of(who)
+        if word in ("accept", "elsewhere"):
+            socket = f"node {who}" if word == "accept" else "node other"
+            machine.accept(call, Joiner(who, "", socket, str(self._sessions)), self.now, resuming=False)
+        elif word == "rebind":
+            machine.accept(
+                call, Joiner(who, "", f"node {who}", (seat and seat.session_id) or "?"), self.now, resuming=True
+            )
+        elif word == "decline":
+            machine.decline(call, who, "")
+        elif word == "leave":
+            machine.leave(call, who, self.now)
+        elif word == "mute":
+            machine.set_media(call, who, {"muted": True})
+        else:
+            assert word == "drop"
+            machine.disconnect(call, [f"node {who}"], self.now + GRACE)
+
+    def run(self, script):
+        for step in filter(None, script.split(", ")):
+            self.play(*step.split())
+        return self
+
+    @property
+    def summary(self):
+        ending = f"/{self.call.end_reason}" if self.call.end_reason else ""
+        return f"{self.call.status}{ending}: " + " ".join(seat.state for seat in self.call.seats)
+
+
+@pytest.mark.parametrize(
+    ("people", "script", "wanted"),
+    [
+        (["b"], "", "ringing: joined ringing"),
+        (["b"], "wait 44, accept b", "active: joined joined"),
+        (["b"], "accept a", "ringing: joined ringing"),
+        (["b"], "accept b, wait 9999", "active: joined joined"),
+        (["b"], "accept b, leave b, leave a", "ended/hangup: left left"),
+        (["b"], "decline b, decline b", "declined/declined: left declined"),
+        (["b"], "leave a", "missed/cancelled: left missed"),
+        (["b"], "wait 45", "missed/timeout: left missed"),
+        (["b", "b"], "", "missed/busy: left busy"),
+        (["b"], "drop a, wait 99", "missed/disconnected: left missed"),
+        (["b"], "wait 40, drop a, wait 99", "missed/timeout: left missed"),
+        (["b"], "drop a, accept b, rebind a, wait 99", "active: joined joined"),
+        (["b"], "accept b, drop b, wait 14, rebind b, wait 99", "active: joined joined"),
+        (["b"], "accept b, drop b, elsewhere b, wait 99", "active: joined joined"),
+        (["b"], "accept b, drop b, wait 10, drop b, wait 5", "ended/disconnected: left left"),
+        (["b"], "accept b, drop a, drop b, wait 15", "ended/disconnected: left left"),
+        (["bc"], "decline b", "ringing: joined declined ringing"),
+        (["bc"], "decline b, decline c", "declined/declined: left declined declined"),
+        (["bc"], "decline b, wait 45", "missed/timeout: left declined missed"),
+        (["bc", "c"], "decline b", "declined/declined: left declined busy"),
+        (["bc", "c"], "accept b, accept c", "active: joined joined joined"),
+        (["bc"], "accept b, wait 45", "active: joined joined missed"),
+        (["bc"], "accept b, wait 45, accept c, leave a", "active: left joined joined"),
+        (["bc"], "accept b, leave b", "active: joined left ringing"),
+        (["bc"], "accept b, leave b, wait 45", "ended/hangup: left left missed"),
+        (["bc"], "accept b, decline c, remove b", "ended/removed: left left declined"),
+        (["bc"], "remove a", "missed/removed: left missed missed"),
+        (["b"], "remove b", "missed/removed: left left"),
+        (["", "", "bc"], "accept c", "active: joined joined"),
+        (["b", "", "c"], "decline b", "ringing: joined declined"),
+        (["", "", "bc"], "wait 45", "missed/timeout: left"),
+    ],
+)
+def test_outcomes(people, script, wanted):
+    assert Scene(*people).run(script).summary == wanted
+
+
+@pytest.mark.parametrize(
+    ("script", "illegal", "cause"),
+    [
+        ("", "decline a", "not ringing"),
+        ("", "leave b", "not joined"),
+        ("", "mute b", "not joined"),
+        ("", "rebind b", "has left"),
+        ("accept b", "elsewhere b", "another device"),
+        ("accept b", "decline b", "not ringing"),
+        ("accept b, accept c, drop b, wait 15", "rebind b", "has left"),
+        ("wait 45", "accept b", "ended"),
+        ("leave a", "decline b", "ended"),
+        (", ".join(f"accept {who}" for who in "bcdefgh"), "accept i", "at most 8"),
+    ],
+)
+def test_illegal_events(script, illegal, cause):
+    scene = Scene("bcdefghi").run(script)
+    before = repr(scene.call)
+    with pytest.raises(ApiError, match=cause):
+        scene.run(illegal)
+    assert repr(scene.call) == before
+
+
+def test_a_call_ends_at_its_deadline_however_late_that_is_noticed():
+    call = Scene("b").run("accept b, wait 60, drop b, wait 5000").call
+    assert round((call.ended_at - call.answered_at).total_seconds()) == 75
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_no_run_of_events_breaks_a_call_or_keeps_it_from_ending(seed):
+    choose, people = random.Random(seed), "abcdefghij"
+    words = ["accept"] * 6 + ["elsewhere", "rebind", "decline", "leave", "mute", "drop", "wait", "remove"]
+    for _ in range(100):
+        rung, size = sorted(choose.choices(range(1, 10), k=2))
+        scene = Scene(people[1 : rung + 1], choose.sample(people[1:], 2), people[rung + 1 : size + 1])
+        for word in choose.choices(words, k=choose.randint(0, 40)):
+            before = scene.call
+            with contextlib.suppress(ApiError):
+                scene.play(word, choose.choice(["1", "10", "30"] if word == "wait" else people[: size + 1]))
+            call, orders = scene.call, [seat.join_order for seat in scene.call.joined]
+            assert call is before or (before.is_live and call.version > before.version)
+            assert len(set(orders)) == len(orders) <= 8 and bool(orders) == call.is_live == (call.end_reason is None)
+            assert (call.answered_at is not None) == (call.status in ("active", "ended"))
+            assert {seat.user_id for seat in call.seats if seat.state in ("joined", "ringing")} <= scene.members
+            assert not call.is_live or machine.next_deadline(call) or sum(not s.grace_until for s in call.joined) > 1
+        sockets = [seat.socket for seat in scene.call.joined]
+        cut_off = partial(machine.disconnect, sockets=sockets, grace_until=scene.now + GRACE)
+        scene.call = machine.applied(scene.call, cut_off, scene.now)
+        assert not scene.run("wait 15").call.is_live
