@@ -33,6 +33,9 @@ class LocalSocketBook:
     def is_open(self, address: str) -> bool:
         return address in self._sockets
 
+    def open_addresses(self) -> list[str]:
+        return list(self._sockets)
+
     async def send(self, address: str, event: Event, payload: object) -> bool:
         frames = event_frame(event, payload)
         if node_of(address) != self.node:

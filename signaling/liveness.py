@@ -49,7 +49,7 @@ class Liveness:
 
     async def audit(self) -> None:
         """Makes this node's seats agree with its sockets, after a failed write or a lapse of its own lease."""
-        await self._match_own(await self._calls.on_nodes([self._sockets.node]))
+        await self._match_own(await self._calls.at_odds_with(self._sockets.node, self._sockets.open_addresses()))
 
     async def _wait_for_closing(self, user_id: str) -> None:
         await self._closings.ask([user_id])

@@ -16,5 +16,7 @@ class SocketBook(Protocol):
     def is_open(self, address: str) -> bool:
         """For one of this node's."""
 
+    def open_addresses(self) -> list[str]: ...
+
     async def send(self, address: str, event: Event, payload: object) -> bool:
         """In order. False if its node cannot be reached."""

@@ -102,3 +102,10 @@ class CallStore:
 
     async def on_nodes(self, nodes: Collection[str]) -> list[CallRecord]:
         return await find_all(self._calls, _live("nodes", nodes), CallRecord) if nodes else []
+
+    async def at_odds_with(self, node: str, open_sockets: Collection[str]) -> list[CallRecord]:
+        """Those with a seat on this node that is taken for connected and is not, or the reverse."""
+        closed = {"socket": {"$gt": node, "$lt": f"{node}!", "$nin": list(open_sockets)}, "grace_until": None}
+        still_open = {"socket": {"$in": list(open_sockets)}, "grace_until": {"$ne": None}}
+        query = {**_live("nodes", [node]), "seats": {"$elemMatch": {"$or": [closed, still_open]}}}
+        return await find_all(self._calls, query, CallRecord)
