@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Annotated
 
 import msgspec
@@ -16,7 +17,7 @@ from domain.chat.log.fold import ChatState
 from domain.chat.log.states import no_such_chat
 from domain.errors import ApiError, unavailable
 from domain.identity.cards import load_cards
-from domain.limits import Limit
+from domain.limits import Allowance, Limit
 from domain.operations import Call, Creation, Id, operation
 from signaling import machine
 from signaling.echo.calls import EchoCalls
@@ -31,6 +32,7 @@ from storage.mongo import new_id
 
 MAX_RUNG = 50
 CALL_STARTS = Limit("calls started", 120, 60)
+UNANSWERED = Limit("unanswered calls in a row", 10, 300)
 CALL_CHANGES = Limit("changes to calls", 300, 60)
 
 
@@ -59,6 +61,8 @@ def _callees(chat: ChatState, caller_id: str, ring_ids: list[str] | None) -> lis
         raise ApiError("conflict", "There is nobody else in this chat to call.", "chat_id")
     if ring_ids is None or chat.head.chat_type == "private":
         ring_ids = list(chat.members) if len(chat.members) <= MAX_RUNG + 1 else []
+    if ring_ids and chat.members.keys().isdisjoint(ring_ids):
+        raise ApiError("invalid", "None of `ring_ids` is in this chat.", "ring_ids")
     return [user_id for user_id in dict.fromkeys(ring_ids) if user_id in chat.members and user_id != caller_id]
 
 
@@ -74,6 +78,7 @@ class Calling:
         ring: timedelta,
     ) -> None:
         self._store = store
+        self._limiter = chats.limiter
         self._accounts = chats.accounts
         self._switchboard = switchboard
         self._liveness = liveness
@@ -153,13 +158,14 @@ class Calling:
         if request.idempotency_key:
             earlier = await self._store.get(caller.session_id)
             earlier = earlier or await self._store.with_session(request.chat_id, user_id, caller.session_id)
-            if earlier and not (await self._switchboard.current([earlier]))[0].is_live:
-                return await self._switchboard.change(earlier)
+            if earlier:
+                return await self._as_member(earlier, user_id, partial(_rebind_if_seated, caller))
         callee_ids = _callees(chat, user_id, request.ring_ids)
         # One read for both, so that a crossed call is never taken for a busy callee.
-        found, cards = await asyncio.gather(
+        found, cards, _ = await asyncio.gather(
             self._store.live([request.chat_id], joined_by=[user_id, *callee_ids]),
             load_cards(self._accounts, [user_id, *callee_ids]),
+            self._check_not_pestering(user_id, request.chat_id),
         )
         live = [record for record in await self._switchboard.current(found) if record.is_live]
         if ongoing := next((record for record in live if record.chat_id == request.chat_id), None):
@@ -181,6 +187,15 @@ class Calling:
             ring=self._ring,
         )
         return await self._switchboard.open(record, chat, cards)
+
+    async def _check_not_pestering(self, user_id: str, chat_id: str) -> None:
+        _, most, seconds = UNANSWERED
+        latest = await self._store.history(user_id, chat_id, None, most) if self._limiter.enabled else []
+        if len(latest) == most and all(
+            call.initiator_id == user_id and call.ended_at and not call.answered_at for call in latest
+        ):
+            wait = seconds - (clock.now() - latest[-1].started_at).total_seconds()
+            Allowance(UNANSWERED, -1 if wait > 0 else 0, wait).enforce()
 
     async def _join(self, record: CallRecord, joiner: Joiner, live: list[CallRecord], *, resuming: bool) -> Changed:
         def accept(draft: CallRecord, now: datetime) -> None:
@@ -223,6 +238,11 @@ class Calling:
     def _check_still_open(self, joiner: Joiner) -> None:
         if not self._sockets.is_open(joiner.socket):  # it closed before its seat was stored
             self._liveness.note_closed(joiner.user_id)
+
+
+def _rebind_if_seated(caller: Joiner, call: CallRecord, now: datetime) -> None:
+    if any(seat.session_id == caller.session_id for seat in call.joined):
+        machine.accept(call, caller, now, resuming=True)
 
 
 def _has_joined(call: CallRecord, user_id: str) -> bool:

@@ -35,6 +35,8 @@ class CallHistory:
     @operation("call.list", "GET /calls")
     async def list_calls(self, call: Call, request: ListCalls) -> CallPage:
         """List the calls that one made, joined or was rung for, newest first, in the chats that one is in."""
+        if request.chat_id:
+            await self._chats.log.states.view(call.user_id, request.chat_id)
         scope = f"calls {call.user_id} {request.chat_id}"
         before = self._chats.cursors.read(scope, request.cursor, tuple[datetime, str])
         found = await self._store.history(call.user_id, request.chat_id, before, request.limit + 1)

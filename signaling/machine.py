@@ -14,6 +14,7 @@ from storage.calls.records import CallRecord, CallStatus, CallType, EndReason, S
 
 MAX_JOINED = 8  # each sends its media to each of the others
 MAX_SEATS = 200
+_REMEMBERED_SESSIONS = 10
 
 
 class EndedError(ApiError):
@@ -96,6 +97,8 @@ def accept(call: CallRecord, joiner: Joiner, now: datetime, *, resuming: bool) -
     if seat is None and len(call.seats) >= MAX_SEATS:
         raise ApiError("conflict", f"This call is full: {MAX_SEATS} people have been rung or have joined.")
     taken = _seated(call, joiner, now, rung=bool(seat and seat.rung))
+    if seat and seat.session_id:
+        taken.earlier_session_ids = [seat.session_id, *seat.earlier_session_ids][:_REMEMBERED_SESSIONS]
     call.seats = [taken if other is seat else other for other in call.seats] if seat else [*call.seats, taken]
     if call.status == "ringing" and len(call.joined) > 1:
         call.status, call.answered_at = "active", now

@@ -8,6 +8,7 @@ from domain.chat.context import ChatContext
 from domain.errors import ApiError
 from domain.limits import Limit
 from domain.operations import Call, Empty, Id, operation
+from domain.paging import size_of
 from signaling import machine
 from signaling.echo.calls import EchoCalls
 from signaling.sockets import SocketBook
@@ -15,8 +16,9 @@ from signaling.switchboard import Switchboard, may_see, no_such_call
 from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord, Seat
 
+MAX_SIGNAL_BYTES = 80_000
 SIGNALS = Limit("call signals", 1200, 60)
-_SDP_BYTES_PER_USE = 2000
+_BYTES_PER_USE = 500  # so that a whole burst stays below what overflows the receiver's socket
 
 
 class SendSignal(CallRef, kw_only=True):
@@ -59,8 +61,12 @@ class Relay:
         assert call.socket is not None
         if bool(request.candidate) if request.description else request.candidate is UNSET:
             raise ApiError("invalid", "Give exactly one of `description` and `candidate`.", "description")
-        if request.description:
-            self._limiter.charge(SIGNALS, call.user_id, len(request.description.sdp.encode()) // _SDP_BYTES_PER_USE)
+        if request.description and not request.description.sdp and request.description.type != "rollback":
+            raise ApiError("invalid", "This `description` has no `sdp`.", "description")
+        size = size_of([request.description, request.candidate or None])
+        if size > MAX_SIGNAL_BYTES:
+            raise ApiError("invalid", f"A signal holds at most {MAX_SIGNAL_BYTES} bytes of JSON.", "description")
+        self._limiter.charge(SIGNALS, call.user_id, size // _BYTES_PER_USE)
         echo = self._echoes.find(request.call_id, call.user_id)
         record = echo.record if echo else await self._visible(request.call_id, call.user_id)
         socket = self._sockets.address_of(call.socket, call.user_id)

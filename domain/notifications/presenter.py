@@ -123,9 +123,17 @@ class NotificationPresenter:
         return [item for item in shown if item]
 
     async def _without_stale_calls(self, rows: Sequence[NotificationRow]) -> Sequence[NotificationRow]:
-        """A ring holds only while its person is being rung, and a missed call until they join it after all."""
+        """A ring holds only while its person is being rung, and a missed call until they join it or leave its chat."""
         calls = await self._calls.named({row.entity_id for row in rows if row.notification_type in _SEAT_STATES})
-        states = {(call.id, seat.user_id): seat.state for call in calls for seat in call.seats}
+        user_ids, chat_ids = {row.user_id for row in rows}, {call.chat_id for call in calls}
+        members = await self._chats.stores.members.rows(user_ids, chat_ids) if calls else []
+        present = {(member.chat_id, member.user_id) for member in members if member.first_seq}
+        states = {
+            (call.id, seat.user_id): seat.state
+            for call in calls
+            for seat in call.seats
+            if (call.chat_id, seat.user_id) in present
+        }
         return [
             row
             for row in rows

@@ -32,6 +32,7 @@ ECHO = UserCard("echo", "echo", "Test call", None, True)
 TEST_CALLS = Limit("test calls", 30, 3600)
 _MAX_UNREAD_BYTES = 512 * 1024
 _EXIT_SECONDS = 2
+_INHERITED = "PATH", "PYTHON", "LD_LIBRARY_PATH", "DYLD_", "SSL_CERT_", "LANG", "LC_"
 
 
 class EchoPolicy(NamedTuple):
@@ -69,8 +70,8 @@ class EchoCall:
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,
-            # It decodes what a stranger sends, so it is given none of the server's secrets.
-            env={name: value for name, value in os.environ.items() if not name.startswith("HUBBUB_")},
+            # It decodes what a stranger sends, so it is not handed the server's settings.
+            env={name: value for name, value in os.environ.items() if name.startswith(_INHERITED)},
             start_new_session=True,
         )
         self.take(briefing)

@@ -55,13 +55,14 @@ class Echo:
                 await self._add(self._early.pop(0))
 
     async def watch(self) -> None:
-        try:
+        with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._connected.wait(), _CONNECT_SECONDS)
-        except TimeoutError:
-            hint = "; private addresses were passed over (see HUBBUB_TEST_CALL_NETWORKS)" * self._guard.refused_some
-            _report(Report(failure=f"it did not connect{hint}"))
-        else:
             await self._over.wait()
+
+    @property
+    def failure(self) -> str | None:
+        hint = "; private addresses were passed over (see HUBBUB_TEST_CALL_NETWORKS)" * self._guard.refused_some
+        return None if self._connected.is_set() else f"it did not connect{hint}"
 
     async def _answer(self, offer: Description) -> None:
         sections = SessionDescription.parse(offer.sdp).media
@@ -106,6 +107,8 @@ async def _run() -> None:
     done, _ = await asyncio.wait(tasks, timeout=briefing.seconds + 1, return_when=asyncio.FIRST_COMPLETED)
     if error := next(filter(None, (task.exception() for task in done)), None):
         _report(Report(failure=f"its offer could not be answered ({type(error).__name__})"))
+    elif echo.failure:
+        _report(Report(failure=echo.failure))
     with contextlib.suppress(Exception):
         await asyncio.wait_for(echo.connection.close(), 1)  # gives a TURN allocation back
     os._exit(0)  # a codec's thread may still be busy

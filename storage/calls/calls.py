@@ -80,8 +80,9 @@ class CallStore:
     async def with_session(self, chat_id: str, user_id: str, session_id: str) -> CallRecord | None:
         """Among the chat's latest calls."""
         recent = await self.history(user_id, chat_id, None, _RECENT_CALLS)
+        seats = ((call, call.seat_of(user_id)) for call in recent)
         return next(
-            (call for call in recent if (seat := call.seat_of(user_id)) and seat.session_id == session_id), None
+            (call for call, seat in seats if seat and session_id in (seat.session_id, *seat.earlier_session_ids)), None
         )
 
     async def history(

@@ -22,6 +22,7 @@ class Seat(msgspec.Struct, omit_defaults=True):
     left_at: datetime | None = None
     left_reason: EndReason | None = None
     session_id: str | None = None
+    earlier_session_ids: list[str] = []  # so that a late retry of their start is known
     login_id: str | None = None  # that answered or declined
     socket: str | None = None  # its node, a space, and its number there
     grace_until: datetime | None = None  # set while that socket is gone

@@ -76,6 +76,33 @@ async def test_a_retried_start_gives_the_first_call(ann, bob):
     assert len(await ann.pages("call.list", "calls")) == 1
 
 
+async def test_a_late_retry_neither_rejoins_nor_rings_again(ann, bob, eve):
+    chat, (anns, bobs, eves) = await ann.group(bob, eve), [await user.connect() for user in (ann, bob, eve)]
+    call = await ring(anns, chat, idempotency_key="k")
+    await ring(bobs, chat, idempotency_key="k")
+    await act(eves, "accept", call)
+    await act(ann, "leave", call)
+    assert states(await ring(anns, chat, idempotency_key="k"))[0] == "left"
+    await act(anns, "accept", call)
+    await act(bob, "leave", call)
+    await act(bobs, "accept", call)
+    await act(ann, "leave", call)
+    ended = await act(eve, "leave", call)
+    assert (await ring(bobs, chat, idempotency_key="k"))["version"] == ended["version"]
+
+
+async def test_pestering_and_floods_of_signals_are_limited(world, launch):
+    ann, bob, eve = await world.api(launch(HUBBUB_RATE_LIMITS="on")).new_users(3)
+    chat, socket = await eve.private(bob), await eve.connect()
+    for _ in range(10):
+        await act(eve, "leave", await ring(socket, chat))
+    assert "unanswered" in (await refusal(ring(socket, chat)))["message"]
+    call, anns, _ = await talking(ann, bob)
+    large = {"to_user_id": bob.id, "description": {"type": "offer", "sdp": "x" * 65_000}}
+    sent = await asyncio.gather(*(act(anns, "signal", call, **large) for _ in range(16)), return_exceptions=True)
+    assert 9 <= sent.count({}) <= 12 and sent[-1].code == "rate_limited"
+
+
 async def test_signals_go_in_order_and_only_between_bound_sockets(ann, bob, eve, other_node):
     call, anns, bobs = await talking(ann, bob.via(other_node))
     unbound = [await ann.connect(), await bob.connect()]
@@ -106,6 +133,8 @@ async def test_wrong_signals_are_refused_and_change_nothing(api, ann, bob, eve):
         (bobs, {"description": OFFER, "to_user_id": eve.id}, "conflict"),
         (bobs, {"description": OFFER, "to_user_id": bob.id}, "conflict"),
         (bobs, {"description": {"type": "offer", "sdp": "x" * 65_537}}, "invalid"),
+        (bobs, {"description": {"type": "offer", "sdp": "\x01" * 20_000}}, "invalid"),
+        (bobs, {"description": {"type": "offer"}}, "invalid"),
         (bobs, {"description": {"type": "hello"}}, "invalid"),
         (bobs, {"candidate": {"candidate": "x" * 3000}}, "invalid"),
         (bobs, {"description": OFFER, "candidate": {"candidate": ""}}, "invalid"),
@@ -145,6 +174,7 @@ async def test_a_large_group_rings_only_those_named_and_anyone_may_join(api, ann
     assert states(await act(socket, "accept", call)) == ["joined", "ringing", "joined"]
     await act(ann, "leave", call)
     await act(eve, "leave", call)
+    assert (await refusal(ring(socket, chat, ring_ids=["a typo"])))["field"] == "ring_ids"
     assert states(await ring(socket, chat)) == ["joined"]
 
 

@@ -117,8 +117,7 @@ async def test_a_node_that_was_only_paused_gets_its_people_back(world, launch):
         pause.callback(paused.process.send_signal, signal.SIGCONT)
         assert connected(await bobs.expect("call.state", 15, version=3)) == [False, True]
     assert connected(await bobs.expect("call.state", version=4)) == [True, True]
-    await act(bobs, "signal", call, to_user_id=ann.id, description=OFFER)
-    await anns.expect("call.signal")
+    assert (await act(anns, "media", call, muted=True))["status"] == "active"
 
 
 async def test_without_redis_a_signal_between_nodes_is_refused_and_the_call_still_ends(world, launch, tmp_path):

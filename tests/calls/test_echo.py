@@ -47,6 +47,14 @@ async def test_test_calls_are_limited_in_number_and_length_and_end_with_their_so
     await until(lambda: not process.is_running() or process.status() == psutil.STATUS_ZOMBIE)
 
 
+async def test_the_log_names_the_setting_when_only_private_addresses_were_offered(server, ann):
+    peer = await Peer(ann, 440, 60).connect()
+    call = await peer.join("call.test", video=False)
+    await peer.socket.expect("call.signal", 30)
+    await act(peer.socket, "leave", call)
+    await until(lambda: "HUBBUB_TEST_CALL_NETWORKS" in server.output)
+
+
 async def test_an_offer_that_makes_no_sense_ends_the_test_call(server, ann):
     caller = await ann.connect()
     call = await caller.call("call.test")
@@ -88,6 +96,7 @@ async def test_it_sends_to_a_private_address_only_if_the_operator_allows(world, 
 
 def test_by_default_only_public_addresses_are_used_or_shown():
     guard = Guard([])
+    assert not any(map(guard.allows, ["64:ff9b:1::a00:1", "::ffff:0:a00:1", "192.0.0.8", "2002:a00:1::", "fec0::1"]))
     refused = [
         "127.0.0.1",
         "10.1.2.3",

@@ -92,6 +92,14 @@ async def test_joining_late_withdraws_the_missed_call(world, hasty):
     await socket.expect("notification.state", removed_ids=[missed["notification_id"]], unread_count=0)
 
 
+async def test_a_missed_call_goes_with_ones_place_in_the_chat(ann, bob, eve):
+    chat, socket = await ann.group(bob, eve), await bob.connect()
+    await act(ann, "leave", await ring(await ann.connect(), chat))
+    await socket.expect("notification", notification_type="call_missed")
+    await ann.call("chat.member.remove", chat_id=chat, user_id=bob.id)
+    assert await bob.notifications() == []
+
+
 async def test_quiet_hours_keep_a_ring_from_the_devices_unless_allowed(server, ann, bob, pushes):
     token, hour, socket, chat = await android(bob), time.gmtime().tm_hour, await ann.connect(), await ann.private(bob)
     hours = {"start": str(hour), "end": str((hour + 2) % 24), "time_zone": "UTC"}

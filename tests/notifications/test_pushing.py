@@ -9,6 +9,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import regex
 
+from domain.background import Background
+from domain.lanes import Lane
+from storage.mongo import Mongo
+from storage.notifications.pushes import PushRow, PushStore
 from tests.notifications.test_messages import TOMORROW
 from tests.support.push.apns import apns_error
 from tests.support.push.devices import android, browser, iphone
@@ -253,15 +257,38 @@ async def test_apple_drops_a_token_only_if_it_was_not_registered_since_and_disab
 async def test_a_provider_that_hangs_delays_no_other(world, launch, pushes):
     node = launch(**pushes.variables)
     bob = await world.api(node).via(checked=False).new_user()
-    stuck = [await android(bob) for _ in range(19)]
-    phone = await iphone(bob)
-    for token in stuck:
-        pushes.script(token, *[Reply("hang")] * 30)
-    for _ in range(30):
+    stuck, phone = await android(bob), await iphone(bob)
+    pushes.script(stuck, *[Reply("hang")] * 5)
+    for _ in range(5):
         await bob.notify()
-    await pushes.expect(phone, 30)
-    await until(lambda: sum(len(pushes.sent_to(token)) for token in stuck) == 500)
-    assert await world.metric(node, 'hubbub_pushes_waiting{lane="fcm"}') == 570
+    await pushes.expect(stuck, 5)
+    await pushes.expect(phone, 5)
+    assert await world.metric(node, 'hubbub_pushes_waiting{lane="fcm"}') == 5
+    assert node.db.pushes.count_documents({"lane": "fcm", "attempts": 0}) == 5  # none has timed out yet
+
+
+async def test_a_full_lane_takes_no_more_until_it_has_room(variables):
+    mongo, background, handled, may_finish = (
+        await Mongo.connect(variables["HUBBUB_MONGO_URL"]),
+        Background(),
+        [],
+        asyncio.Event(),
+    )
+    store, now = PushStore(mongo), datetime.now(UTC)
+    await store.queue([(PushRow(str(n), "u", "d", "fcm", 1, 1, soon()), now - timedelta(seconds=n)) for n in range(5)])
+
+    async def handle(rows):
+        handled.append(sorted(row.id for row in rows))
+        await may_finish.wait()
+
+    Lane(store.leases("fcm"), handle, background, capacity=3).start()
+    await until(lambda: handled)
+    await asyncio.sleep(1.5)  # more than a poll
+    assert handled == [["2", "3", "4"]]
+    may_finish.set()
+    await until(lambda: handled[1:] == [["0", "1"]])
+    await background.stop()
+    await mongo.close()
 
 
 async def test_a_fault_that_needs_the_operator_is_logged_once_and_keeps_the_token(world, launch, pushes):

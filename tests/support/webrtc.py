@@ -100,6 +100,12 @@ class Peer:
         await connection.setLocalDescription(await connection.createOffer())
         await self._trickle(user_id, connection.localDescription)
 
+    async def start_over(self, user_id):
+        """aiortc has no ICE restart, so this offers new ICE credentials from a new connection, in the same session."""
+        await self.connections.pop(user_id).close()
+        self._connection(user_id).addTrack(Tone(self.hertz))
+        await self.offer(user_id, video=True)
+
     async def expect_media(self, user_id, source, *, video=True):
         """Wait until what is newly decoded from `user_id` is `source`'s tone and picture."""
         heard, seen = (self._frames.setdefault((user_id, kind), []) for kind in ("audio", "video"))
