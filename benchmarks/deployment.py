@@ -9,7 +9,7 @@ import secrets
 import subprocess
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -80,19 +80,27 @@ class Deployment:
         }
         return str((await self.request("POST", "/chats", members[0].token, body))["chat_id"])
 
+    async def metrics(self, port: int, name: str) -> str:
+        headers = {"Authorization": f"Bearer {self._admin_key}"}
+        async with self._http.get(f"http://127.0.0.1:{port}/metrics?name[]={name}", headers=headers) as response:
+            return await response.text()
+
     async def projection_lag(self) -> float:
-        lags = []
-        for port in self.ports:
-            headers = {"Authorization": f"Bearer {self._admin_key}"}
-            url = f"http://127.0.0.1:{port}/metrics?name[]=hubbub_projection_lag_seconds"
-            async with self._http.get(url, headers=headers) as response:
-                lags += re.findall(r"^hubbub_projection_lag_seconds (.*)$", await response.text(), re.MULTILINE)
-        return max(map(float, lags))
+        return max(
+            [float((await self.metrics(port, "hubbub_projection_lag_seconds")).split()[-1]) for port in self.ports]
+        )
+
+    @contextlib.contextmanager
+    def database(self) -> Iterator[Any]:
+        port = int((self._folder / "run" / "mongod.port").read_text())
+        with MongoClient[Any](
+            mongo_url(port, (self._folder / "database-password").read_text().strip()), tz_aware=True
+        ) as client:
+            yield client.hubbub
 
     def count_in_mongodb(self, collection: str, query: dict[str, Any]) -> int:
-        port = int((self._folder / "run" / "mongod.port").read_text())
-        with MongoClient[Any](mongo_url(port, (self._folder / "database-password").read_text().strip())) as client:
-            return client.hubbub[collection].count_documents(query)
+        with self.database() as db:
+            return int(db[collection].count_documents(query))
 
     def cpu_seconds(self) -> float:
         """Of the nodes, MongoDB and Redis together."""
@@ -101,10 +109,17 @@ class Deployment:
 
 
 @contextlib.asynccontextmanager
-async def deployed(nodes: int = 1, settings: dict[str, str] | None = None) -> AsyncIterator[Deployment]:
-    with tempfile.TemporaryDirectory(prefix="hubbub-benchmark-") as folder:
+async def deployed(
+    nodes: int = 1,
+    settings: dict[str, str] | None = None,
+    *,
+    folder: Path | None = None,
+    prepare: Callable[[Path], None] = lambda folder: None,
+) -> AsyncIterator[Deployment]:
+    with tempfile.TemporaryDirectory(prefix="hubbub-benchmark-") as temporary:
+        prepare(folder := folder or Path(temporary))
         async with aiohttp.ClientSession() as http:
-            deployment = Deployment(Path(folder), http)
+            deployment = Deployment(folder, http)
             try:
                 for _ in range(nodes):
                     deployment.add_node(settings or {})

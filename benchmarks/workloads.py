@@ -9,6 +9,7 @@ from benchmarks.calling import calls
 from benchmarks.client import Client
 from benchmarks.deployment import a_few_at_a_time, deployed
 from benchmarks.pushing import pushes_beside_chat
+from benchmarks.social import social
 from benchmarks.traffic import Figures, Traffic, percentiles, rooms_of
 
 
@@ -106,4 +107,5 @@ WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "push-fcm-private": partial(pushes_beside_chat, provider="fcm", recipients=1),
     "calls": partial(calls, nodes=1),
     "calls-two-nodes": partial(calls, nodes=2),
+    "social": social,
 }

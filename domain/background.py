@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection, Coroutine, Hashable, Iterable
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Hashable, Iterable, Mapping
 from typing import Any, Generic, TypeVar
 
 from storage.errors import is_outage
@@ -99,3 +99,13 @@ class Batcher(Generic[K, T]):
                     if not waiter.done():
                         waiter.set_result(result)
         self._running = False
+
+
+class Loader(Generic[K, T]):
+    """Reads by key. Callers that ask at the same time share a read, so a result may hold others' keys too."""
+
+    def __init__(self, background: Background, load: Callable[[set[K]], Awaitable[Mapping[K, T]]]) -> None:
+        self._batcher = Batcher(background, load)
+
+    async def get(self, keys: Collection[K]) -> Mapping[K, T]:
+        return await self._batcher.ask(keys) if keys else {}

@@ -1,25 +1,35 @@
 """Runs the durable job queue: at least once each, with backoff, and visible when a job fails for good."""
 
 import asyncio
+import contextlib
 import logging
 import random
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from datetime import timedelta
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from domain import metrics
+from domain import clock, metrics
 from domain.background import cancel_all, report
 from domain.errors import ApiError
 from domain.operations import Call, Empty, Request, operation
 from domain.paging import Cursors, Page, PageRequest
 from storage.errors import is_outage
 from storage.jobs import Job, JobStore
+from storage.mongo import new_id
 
 log = logging.getLogger(__name__)
 
-JobHandler = Callable[[dict[str, Any]], Awaitable[None]]
+
+class Unfinished(NamedTuple):
+    """A long job's answer after one step. It is stored, and the job runs again from there."""
+
+    payload: dict[str, Any]
+
+
+JobHandler = Callable[[dict[str, Any]], Awaitable[Unfinished | None]]
 _GRACE_SECONDS = 2
 
 
@@ -36,6 +46,11 @@ class JobPolicy:
         return float(self.first_backoff_seconds * 2 ** (attempts - 1) * random.uniform(0.75, 1.25))
 
 
+def prompt_job(kind: str, payload: dict[str, Any]) -> Job:
+    """One for `Worker.run_now`. Any worker takes it if its own process has not finished it soon."""
+    return Job(f"{kind}:{new_id()}", kind, payload, clock.now() + timedelta(seconds=5))
+
+
 class Worker:
     def __init__(self, store: JobStore, handlers: Mapping[str, JobHandler], policy: JobPolicy) -> None:
         self._store = store
@@ -43,6 +58,7 @@ class Worker:
         self._policy = policy
         self._running: set[asyncio.Task[None]] = set()
         self._stopping = False
+        self._woken = asyncio.Event()
 
     async def run(self) -> None:
         try:
@@ -54,11 +70,25 @@ class Worker:
                     self._running.add(task)
                     task.add_done_callback(self._running.discard)
                 else:
-                    await asyncio.sleep(self._policy.poll_seconds)
+                    with contextlib.suppress(TimeoutError):
+                        async with asyncio.timeout(self._policy.poll_seconds):
+                            await self._woken.wait()
+                    self._woken.clear()
             if self._running:
                 await asyncio.wait(self._running)
         finally:
             await cancel_all(self._running)
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def run_now(self, jobs: Sequence[Job]) -> None:
+        """For stored jobs that are not due yet, in a process with or without a worker. A failure leaves them to one."""
+        for job in jobs:
+            payload = job.payload
+            while unfinished := await self._handlers[job.kind](payload):
+                payload = unfinished.payload
+            await self._store.finish(job)
 
     async def wind_down(self) -> None:
         """Take no more jobs, and give those running a moment. The rest run again when their leases lapse."""
@@ -76,25 +106,24 @@ class Worker:
 
     async def _attempt(self, job: Job) -> None:
         try:
-            outcome = await self._settle(job, await self._failure_of(job))
+            outcome = await self._settle(job, await self._result_of(job))
             metrics.JOBS_RUN.labels(job.kind, outcome).inc()
         except Exception as error:
             report("recording a job's outcome", error)
 
-    async def _failure_of(self, job: Job) -> str | None:
+    async def _result_of(self, job: Job) -> str | Unfinished | None:
         if job.attempts > self._policy.max_attempts:
             return "its worker died during the last attempt"
         keeper = asyncio.create_task(self._keep_lease(job))
         try:
             async with asyncio.timeout(self._policy.attempt_seconds):
-                await self._handlers[job.kind](job.payload)
+                return await self._handlers[job.kind](job.payload)
         except Exception as error:
             if not isinstance(error, ApiError):
                 report(f"job {job.kind}", error)
             return "MongoDB was not answering" if is_outage(error) else type(error).__name__
         finally:
             await cancel_all([keeper])
-        return None
 
     async def _keep_lease(self, job: Job) -> None:
         while True:
@@ -104,15 +133,19 @@ class Worker:
             except Exception as error:
                 report("extending a job's lease", error)
 
-    async def _settle(self, job: Job, failure: str | None) -> str:
-        if failure is None:
+    async def _settle(self, job: Job, result: str | Unfinished | None) -> str:
+        if isinstance(result, Unfinished):
+            await self._store.go_on(job, result.payload)
+            self.wake()
+            return "continued"
+        if result is None:
             await self._store.finish(job)
             return "done"
         if job.attempts < self._policy.max_attempts:
-            await self._store.postpone(job, self._policy.backoff(job.attempts), failure)
+            await self._store.postpone(job, self._policy.backoff(job.attempts), result)
             return "retried"
-        log.error("A job failed for good", extra={"job_id": job.id, "kind": job.kind, "reason": failure})
-        await self._store.give_up(job, failure)
+        log.error("A job failed for good", extra={"job_id": job.id, "kind": job.kind, "reason": result})
+        await self._store.give_up(job, result)
         return "failed"
 
 

@@ -21,5 +21,16 @@ PUSHES = Counter("hubbub_pushes", "Push attempts, and pushes passed over.", ["pr
 PUSH_SECONDS = Histogram("hubbub_push_seconds", "Time for a provider to answer.", ["provider"], buckets=_SECONDS)
 PUSHES_WAITING = Gauge("hubbub_pushes_waiting", "Pushes in the queue, over all nodes.", ["lane"])
 CALLS_ENDED = Counter("hubbub_calls_ended", "Calls that this process ended.", ["status", "reason"])
+FOLLOW_OPERATIONS = Counter(
+    "social_follow_operations", "Follows, unfollows and answers to requests.", ["operation", "status"]
+)
+BLOCK_OPERATIONS = Counter("social_block_operations", "Blocks and unblocks.", ["operation"])
+RELATIONSHIP_CHECKS = Counter("social_relationship_checks", "Reads of a relationship.")
+FEED_GENERATION_MS = Histogram(
+    "social_feed_generation_duration_ms", "Time to build a page of a feed.", buckets=(50, 100, 200, 500, 1000)
+)
+FEED_SNAPSHOTS = Counter(
+    "hubbub_feed_snapshots", "Blocks of a ranked feed: ranked afresh, found in the cache, or expired.", ["outcome"]
+)
 JOBS_RUN = Counter("hubbub_jobs_run", "Job attempts.", ["kind", "outcome"])
 JOBS = Gauge("hubbub_jobs", "Jobs in the queue, over all nodes.", ["state"])

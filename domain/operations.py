@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Protocol, TypeVar, get_args, get_typ
 import msgspec
 from msgspec import Meta
 
+from domain.errors import ApiError
 from domain.identity.sessions import Session
 from domain.limits import DEFAULT_LIMIT, Allowance, Limit
 
@@ -36,19 +37,20 @@ class Socket(Protocol):
     def write(self, frames: bytes) -> None: ...
 
     def when_closed(self, callback: Callable[[], None]) -> None:
-        """At once, if it has closed already. It keeps one callback."""
+        """At once, if it has closed already."""
 
 
 class Call:
     """Who is asking."""
 
-    __slots__ = ("address", "allowance", "new_id", "socket", "viewer")
+    __slots__ = ("address", "allowance", "etag", "new_id", "socket", "viewer")
 
     def __init__(self, viewer: Session | None, address: str, socket: Socket | None = None) -> None:
         self.socket = socket
         self.viewer = viewer
         self.address = address
         self.new_id = ""  # for a Creation: the id to create, the same on every retry of its key
+        self.etag: str | None = None  # of the result, for HTTP
         self.allowance: Allowance | None = None
 
     @property
@@ -60,8 +62,15 @@ class Call:
     def user_id(self) -> str:
         return self.session.user_id
 
+    @property
+    def viewer_id(self) -> str:
+        """Empty for a visitor who is not signed in."""
+        return self.viewer.user_id if self.viewer else ""
+
     def resolve(self, user_id: str) -> str:
-        return self.viewer.user_id if user_id == "me" and self.viewer else user_id
+        if user_id == "me" and not self.viewer:
+            raise ApiError("unauthenticated", "`me` needs an `Authorization: Bearer <token>` header.")
+        return self.user_id if user_id == "me" else user_id
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,7 @@ class Declaration:
     limit: Limit | None
     # The handler queues its work and returns at once, so a socket may go on to its next frame.
     pipelined: bool
+    unversioned: bool  # its route also answers under `/api`
 
 
 @dataclass(frozen=True)
@@ -107,10 +117,13 @@ def operation(
     on_socket: bool = True,
     limit: Limit | None = DEFAULT_LIMIT,
     pipelined: bool = False,
+    unversioned: bool = False,
 ) -> Callable[[Handler], Handler]:
     """With no route it is for sockets only."""
     method, path = route.split() if route else ("", "")
-    declaration = Declaration(name, method, path, status, access, on_socket and access != "admin", limit, pipelined)
+    declaration = Declaration(
+        name, method, path, status, access, on_socket and access != "admin", limit, pipelined, unversioned
+    )
 
     def declare(handler: Handler) -> Handler:
         handler.__dict__["declaration"] = declaration

@@ -87,7 +87,7 @@ class Connection:
         self._services = services
         self._inbox: list[tuple[bytes, float]] = []  # with the times they arrived
         self._busy = False
-        self._on_close: Callable[[], None] | None = None
+        self._on_close: tuple[Callable[[], None], ...] = ()
         self._in_flight = self._in_flight_bytes = 0  # received and not yet answered
         self._sends: set[asyncio.Future[Any]] | None = None  # queued, and not yet answered
         self._refusal: tuple[float, Problem] | None = None
@@ -111,7 +111,7 @@ class Connection:
 
     def when_closed(self, callback: Callable[[], None]) -> None:
         if self.session:
-            self._on_close = callback
+            self._on_close += (callback,)
         else:
             callback()
 
@@ -288,9 +288,9 @@ class Connection:
         if self.session:
             session, self.session = self.session, None
             self._services.directory.leave(session, self, self._link.outbox)
-        if self._on_close:
-            on_close, self._on_close = self._on_close, None
-            on_close()
+        callbacks, self._on_close = self._on_close, ()
+        for callback in callbacks:
+            callback()
 
     def _cancel_deadline(self) -> None:
         if self._deadline:

@@ -50,12 +50,17 @@ class ToSocket(_Notice):
     frames: bytes
 
 
+class PostChanged(_Notice):
+    post_id: str
+    comment_id: str | None
+
+
 class TurnWanted(_Notice):
     chat_id: str
     losses: int
 
 
-Notice = Stored | Reached | Joined | ToChat | ToUser | ToSocket | TurnWanted
+Notice = Stored | Reached | Joined | ToChat | ToUser | ToSocket | PostChanged | TurnWanted
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Notice).decode
 
@@ -64,12 +69,17 @@ def _node_topic(node: str) -> str:
     return f"n:{node}"
 
 
+def _post_topic(post_id: str) -> str:
+    return f"p:{post_id}"
+
+
 class Fanout:
     """The domain's `Announcer`."""
 
     def __init__(self, directory: Directory, states: ChatStates, bus: Bus) -> None:
         self.on_turn_wanted: Callable[[str, int], None] = lambda chat_id, losses: None
         self.on_turn_taken: Callable[[str], None] = lambda chat_id: None
+        self.on_post_changed: Callable[[str, str | None], None] = lambda post_id, comment_id: None
         self._on_socket_frames: Callable[[str, bytes], None] = lambda address, frames: None
         self._directory = directory
         self._routes = directory.routes
@@ -113,6 +123,19 @@ class Fanout:
         self._bus.publish(_node_topic(node), _encode(ToSocket(address, frames)))
         return await self._bus.flush()
 
+    def hear_post(self, post_id: str) -> None:
+        self._bus.subscribe(_post_topic(post_id))
+
+    def stop_hearing_post(self, post_id: str) -> None:
+        self._bus.unsubscribe(_post_topic(post_id))
+
+    async def subscribed(self) -> None:
+        await self._bus.subscribed()
+
+    def post_changed(self, post_id: str, comment_id: str | None) -> None:
+        self.on_post_changed(post_id, comment_id)
+        self._bus.publish(_post_topic(post_id), _encode(PostChanged(post_id, comment_id)))
+
     def ask_turn(self, chat_id: str, losses: int) -> None:
         # To every node: one that only writes to the chat, over HTTP, does not subscribe to it.
         self._bus.publish(EVERY_NODE, _encode(TurnWanted(chat_id, losses)))
@@ -136,5 +159,7 @@ class Fanout:
                 self._directory.tell(notice.user_id, notice.frames)
             case ToSocket():
                 self._on_socket_frames(notice.address, notice.frames)
+            case PostChanged():
+                self.on_post_changed(notice.post_id, notice.comment_id)
             case TurnWanted():
                 self.on_turn_wanted(notice.chat_id, notice.losses)

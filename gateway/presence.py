@@ -1,4 +1,4 @@
-"""Presence. Changes are pushed to private-chat peers; group members ask, so no cost grows with a group's square."""
+"""Presence. Changes are pushed to friends and private-chat peers; a group's members ask instead."""
 
 import asyncio
 import contextlib
@@ -43,7 +43,7 @@ class PresenceList(msgspec.Struct):
     presence: list[PresenceState]
 
 
-PRESENCE = Event("presence", PresenceState, "The presence of someone one has a private chat with has changed.")
+PRESENCE = Event("presence", PresenceState, "The presence of a friend, or of a private chat's peer, has changed.")
 
 
 def presence_of(profile: Profile, *, online: bool) -> PresenceState:
@@ -68,10 +68,15 @@ class Presence:
 
     @operation("presence.get", "POST /presence", limit=PRESENCE_READS)
     async def get(self, call: Call, request: AskPresence) -> PresenceList:
-        """Read the presence of people one shares a chat with. Anyone else is left out."""
+        """Read the presence of friends, and of people one shares a chat with. Anyone else is left out."""
         asked = set(map(call.resolve, request.user_ids))
         chat_ids = [view.row.chat_id for view in await self._chats.log.states.views([call.user_id])]
         peers = {row.user_id for row in await self._chats.stores.members.rows(asked, chat_ids) if row.first_seq}
+        for tie in (await self._chats.ties.between([(call.user_id, user_id) for user_id in asked])).values():
+            if tie.barred:
+                peers.discard(tie.other_id)
+            elif tie.friend:
+                peers.add(tie.other_id)
         profiles = await self._chats.accounts.profiles(peers | (asked & {call.user_id}))
         return PresenceList(await self._states(profiles))
 
@@ -90,6 +95,12 @@ class Presence:
 
     async def announce_settings(self, user_id: str) -> None:
         await self._announce(await self._chats.accounts.profiles([user_id]))
+
+    async def part(self, user_id: str, other_id: str) -> None:
+        """After a block, so that neither is left showing as online to the other."""
+        if await self._chats.stores.chats.private_between(user_id, other_id):
+            for hidden_id, told_id in ((user_id, other_id), (other_id, user_id)):
+                self._chats.announcer.to_user(told_id, PRESENCE, PresenceState(hidden_id, "offline", None, None))
 
     async def run(self) -> None:
         while True:
@@ -149,7 +160,6 @@ class Presence:
             return
         pairs = await self._chats.stores.chats.private_pairs([profile.id for profile in profiles])
         states = {state.user_id: state for state in await self._states(profiles)}
-        for pair in pairs:
-            for user_id, peer_id in (pair, reversed(pair)):
-                if user_id in states:
-                    self._chats.announcer.to_user(peer_id, PRESENCE, states[user_id])
+        told = {(user_id, peer_id) for pair in pairs for user_id, peer_id in (pair, pair[::-1]) if user_id in states}
+        for user_id, peer_id in told.union(await self._chats.ties.others(states, "friend")):
+            self._chats.announcer.to_user(peer_id, PRESENCE, states[user_id])

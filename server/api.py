@@ -76,6 +76,15 @@ def _limit_headers(allowance: Allowance) -> dict[str, str]:
     }
 
 
+def _conditional(request: web.Request, response: web.Response, etag: str) -> web.Response:
+    """Always revalidated: a cached page would show a deleted post, or a blocked person's."""
+    known = {tag.strip().removeprefix("W/") for tag in request.headers.get("If-None-Match", "").split(",")}
+    if known & {etag.removeprefix("W/"), "*"}:
+        response = web.Response(status=304)
+    response.headers.update({"ETag": etag, "Cache-Control": "private, no-cache", "Vary": "Authorization"})
+    return response
+
+
 class _Route:
     def __init__(self, operation: Operation, dispatcher: Dispatcher, sessions: Sessions, admin_key: str | None) -> None:
         self._operation = operation
@@ -93,6 +102,8 @@ class _Route:
             call.viewer = await self._viewer(request)
             typed = decoding.convert(self._merged(request, body), operation.request_type)
             response = json_response(await self._dispatcher.start(operation, call, typed), operation.status)
+            if call.etag:
+                response = _conditional(request, response, call.etag)
         except Exception as error:
             problem = problem_of(error)
             metrics.OPERATION_ERRORS.labels(operation.name, problem.code).inc()
@@ -133,9 +144,10 @@ def api_routes(
     return [
         web.route(
             operation.method,
-            API_ROOT + operation.path,
+            root + operation.path,
             _Route(operation, dispatcher, sessions, admin_key).handle,
         )
         for operation in operations
         if operation.path
+        for root in ((API_ROOT, "/api") if operation.unversioned else (API_ROOT,))
     ]

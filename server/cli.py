@@ -5,9 +5,11 @@ import contextlib
 import dataclasses
 import logging
 import os
+import secrets
 import signal
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
@@ -18,6 +20,7 @@ from server.processes import run_processes
 from server.push_providers import describe
 from server.push_trial import try_pushes
 from server.run import run_node
+from server.seeding import loading
 from server.settings import Settings, load, unknown_variables
 from storage.errors import StartupError, is_outage
 from storage.migrations import LATEST
@@ -104,6 +107,23 @@ def migrate(data_dir: str | None) -> None:
     with _command({"data_dir": data_dir}) as given, resolved(given, serving=False) as settings:
         applied = asyncio.run(apply_migrations(settings))
         click.echo(f"The database is at format {LATEST}; applied: {', '.join(map(str, applied)) or 'nothing'}.")
+
+
+@main.command()
+@data_dir_option
+@click.option("--users", type=click.IntRange(3), default=1000, metavar="N", help="[1000]")
+@click.option("--follows", type=click.IntRange(0), metavar="N", help="[10 a user]")
+@click.option("--posts", type=click.IntRange(0), metavar="N", help="[5 a user]")
+@click.option("--top-followers", type=click.IntRange(0), metavar="N", help="Of user0. [a tenth of the users]")
+@click.option("--seed", "random_seed", type=int, default=1, metavar="N", help="The same one gives the same data. [1]")
+def seed(data_dir: str | None, random_seed: int, **counts: Any) -> None:
+    """Fill an empty database with made-up people, follows, posts, likes and comments."""
+    with _command({"data_dir": data_dir}) as given:
+        size, password = loading.checked_size(**counts), secrets.token_urlsafe(9)
+        with resolved(given, serving=False) as settings:
+            asyncio.run(apply_migrations(settings))
+            asyncio.run(loading.seed(settings, size, random_seed, password))
+        click.echo(f"Sign in as user0 to user{size.users - 1}, with the password {password}")
 
 
 @main.group()

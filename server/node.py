@@ -27,6 +27,8 @@ from domain.chat.typing_status import CHAT_TYPING, TypingStatus
 from domain.chat.unread import Unread
 from domain.chat.wire import CHAT_ENTRY, CHAT_MARKS, CHAT_STATE
 from domain.dispatch import Dispatcher
+from domain.feed.fan_out import FEED_NEW
+from domain.graph.access import Access
 from domain.identity.logins import Logins
 from domain.identity.passwords import Passwords
 from domain.identity.profiles import Profiles
@@ -38,6 +40,7 @@ from domain.notifications.wire import NOTIFICATION, NOTIFICATION_STATE
 from domain.operations import RESYNC, operation_table
 from domain.paging import Cursors
 from domain.signing import Signer
+from domain.writing import Writer
 from gateway.deletions import DeletionNotices
 from gateway.directory import Directory
 from gateway.fanout import Fanout
@@ -45,13 +48,17 @@ from gateway.presence import PRESENCE, Presence
 from gateway.replay import Replay
 from gateway.socket_book import LocalSocketBook
 from gateway.sockets import SocketEndpoint
+from gateway.watching import POST_ACTIVITY
 from server.notifying import Notifying
 from server.push_providers import PushProviders, open_providers
 from server.settings import Settings
+from server.social import Social
 from server.telephony import Telephony
 from storage import migrations
 from storage.bus import Bus
 from storage.chat.stores import ChatStores
+from storage.feed.snapshots import SnapshotStore
+from storage.graph.ties import TieStore
 from storage.idempotency import IdempotencyStore
 from storage.identity.accounts import AccountStore
 from storage.identity.logins import LoginStore
@@ -59,6 +66,7 @@ from storage.jobs import JobStore
 from storage.mongo import Mongo
 from storage.presence import PresenceStore
 from storage.redis_link import RedisLink
+from storage.social_stores import SocialStores
 from storage.windows import SlidingWindows
 
 log = logging.getLogger(__name__)
@@ -73,6 +81,8 @@ EVENTS = [
     NOTIFICATION_STATE,
     CALL_STATE,
     CALL_SIGNAL,
+    FEED_NEW,
+    POST_ACTIVITY,
     RESYNC,
 ]
 _SETTLE_SECONDS = 5
@@ -100,7 +110,22 @@ class Node:
         self._presence = Presence(PresenceStore(redis, mongo), directory, self._chats)
         directory.on_presence = self._presence.note
         self.sessions.on_end = directory.end_session
-        self.notifying = Notifying(mongo, self._chats, self._presence, push, self._background)
+        stores = SocialStores(mongo)
+        self._access = Access(stores, self._chats.stores.members, self._background)
+        self.notifying = Notifying(mongo, self._chats, self._access, self._presence, push, self._background)
+        social = Social(
+            stores,
+            SnapshotStore(redis),
+            self._access,
+            Writer(mongo, self.jobs, self._worker, self.notifying.notifier),
+            self._chats,
+            self.notifying.social,
+            self._presence,
+            fanout,
+            self._background,
+            settings.feed_pull_followers,
+        )
+        self._job_handlers |= social.job_handlers
         self._telephony = Telephony(
             settings, mongo, self._chats, self.notifying.notifier, LocalSocketBook(fanout), self._background
         )
@@ -115,6 +140,7 @@ class Node:
                 self._presence,
                 *self.notifying.subjects,
                 *self._telephony.subjects,
+                *social.subjects,
                 JobAdmin(self.jobs, self._cursors),
             ]
         )
@@ -141,14 +167,26 @@ class Node:
         presenter = Presenter(stores, reader, unread)
         directory.routes.on_deletion = DeletionNotices(directory, states, presenter, self._background).note
         return (
-            ChatContext(stores, self._accounts, chat_log, unread, presenter, fanout, self._cursors, self._limiter),
+            ChatContext(
+                stores,
+                self._accounts,
+                chat_log,
+                unread,
+                presenter,
+                fanout,
+                self._cursors,
+                self._limiter,
+                TieStore(self.mongo),
+            ),
             directory,
             fanout,
         )
 
     def _identity_subjects(self) -> list[object]:
         shared = self._accounts, self._logins, self.sessions, Passwords(), self._limiter
-        profiles = Profiles(self._accounts, self.sessions, self._cursors, self._presence.announce_settings)
+        profiles = Profiles(
+            self._accounts, self._access, self._worker, self.sessions, self._cursors, self._presence.announce_settings
+        )
         return [SignIn(*shared), Logins(*shared, self._cursors), profiles]
 
     def _chat_subjects(self, epoch: str) -> list[object]:

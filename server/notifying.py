@@ -5,6 +5,7 @@ from typing import Any
 
 from domain.background import Background
 from domain.chat.context import ChatContext
+from domain.graph.access import Access
 from domain.lanes import Lane
 from domain.notifications.admin import NotificationAdmin
 from domain.notifications.badges import Badges
@@ -16,6 +17,7 @@ from domain.notifications.notifier import SWEEP_SECONDS, Notifier
 from domain.notifications.preferences import Preferences
 from domain.notifications.presenter import NotificationPresenter
 from domain.notifications.push_queue import PushQueue
+from domain.notifications.social import SocialUpkeep
 from domain.notifications.upkeep import Upkeep
 from gateway.presence import Presence
 from server.push_providers import PushProviders
@@ -23,15 +25,27 @@ from storage.calls.calls import CallStore
 from storage.identity.logins import LoginStore
 from storage.mongo import Mongo
 from storage.notifications.stores import NotificationStores
+from storage.posts.comments import CommentStore
 
 
 class Notifying:
     def __init__(
-        self, mongo: Mongo, chats: ChatContext, presence: Presence, push: PushProviders, background: Background
+        self,
+        mongo: Mongo,
+        chats: ChatContext,
+        access: Access,
+        presence: Presence,
+        push: PushProviders,
+        background: Background,
     ) -> None:
         stores, logins = NotificationStores(mongo), LoginStore(mongo)
         queue = PushQueue(stores, push.providers, presence.maybe_online)
-        upkeep = Upkeep(stores.notifications, NotificationPresenter(chats, CallStore(mongo)), queue, chats.announcer)
+        upkeep = Upkeep(
+            stores.notifications,
+            NotificationPresenter(chats, CallStore(mongo), access, CommentStore(mongo)),
+            queue,
+            chats.announcer,
+        )
         badges = Badges(stores.notifications, chats)
         self._background = background
         self._pushes = stores.pushes
@@ -41,6 +55,7 @@ class Notifying:
         self.chat_alerts = ChatAlerts(stores, chats, self.notifier, upkeep, queue, background)
         self._lanes: list[Lane[Any]] = [self.chat_alerts.lane, *self._courier.lanes.values()]
         self.preferences = Preferences(stores, queue)
+        self.social = SocialUpkeep(stores.notifications, chats.ties, upkeep)
         self.inbox = Inbox(stores, upkeep, badges, chats.cursors)
         self.subjects: list[object] = [
             self.inbox,

@@ -61,6 +61,7 @@ class Settings:
     test_calls: int = _setting(2, parsers.whole(0, 1000))
     test_call_seconds: int = _setting(60, parsers.whole(1, 600))
     test_call_networks: tuple[Network, ...] = _setting((), parsers.networks)
+    feed_pull_followers: int = _setting(20_000, parsers.whole(0, 10**9))
     mongod: str | None = _setting(None)
     redis_server: str | None = _setting(None)
     conda_channel: str = _setting(DEFAULT_CHANNEL)

@@ -13,7 +13,7 @@ from server.node import EVENTS, Node
 from server.openapi import openapi_document
 from server.origins import Origins
 
-_EXPOSED_HEADERS = "Retry-After, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset"
+_EXPOSED_HEADERS = "ETag, Retry-After, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset"
 
 
 def _preflight(request: web.Request) -> web.Response:
@@ -46,7 +46,7 @@ def _front_door(origins: Origins) -> Middleware:
             response.headers["Access-Control-Expose-Headers"] = _EXPOSED_HEADERS
             # Hubbub reads no cookie, but a load balancer's sticky one must come along with polls.
             response.headers["Access-Control-Allow-Credentials"] = "true"
-            response.headers["Vary"] = "Origin"
+            response.headers.add("Vary", "Origin")
         return response
 
     return front_door

@@ -79,6 +79,7 @@ class Calling:
     ) -> None:
         self._store = store
         self._limiter = chats.limiter
+        self._ties = chats.ties
         self._accounts = chats.accounts
         self._switchboard = switchboard
         self._liveness = liveness
@@ -162,9 +163,10 @@ class Calling:
                 return await self._as_member(earlier, user_id, partial(_rebind_if_seated, caller))
         callee_ids = _callees(chat, user_id, request.ring_ids)
         # One read for both, so that a crossed call is never taken for a busy callee.
-        found, cards, _ = await asyncio.gather(
+        found, cards, barred, _ = await asyncio.gather(
             self._store.live([request.chat_id], joined_by=[user_id, *callee_ids]),
             load_cards(self._accounts, [user_id, *callee_ids]),
+            self._ties.barred_among(user_id, callee_ids),
             self._check_not_pestering(user_id, request.chat_id),
         )
         live = [record for record in await self._switchboard.current(found) if record.is_live]
@@ -174,6 +176,7 @@ class Calling:
             except machine.EndedError:
                 return None
         rules.poster(chat, user_id)
+        callee_ids = [callee_id for callee_id in callee_ids if callee_id not in barred]
         await self._leave_abandoned(user_id, live)
         record = machine.start(
             caller.session_id,

@@ -1,7 +1,7 @@
 """Stores each change of a call, by a conditional update that any node may make, and announces it."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -43,6 +43,10 @@ def may_see(call: CallRecord, chat: ChatState, user_id: str) -> bool:
     return standing is not None and not (call.ended_at and standing.joined_at and call.ended_at < standing.joined_at)
 
 
+def _reachable(chat: ChatState) -> Container[str]:
+    return () if chat.head.blocked else chat.members
+
+
 def _due_at(call: CallRecord, now: datetime) -> datetime:
     return min(filter(None, (now + _FOLLOW_UP_GRACE, machine.next_deadline(call))))
 
@@ -69,7 +73,7 @@ class Switchboard:
         for _ in range(ATTEMPTS):
             chat, now = await self.chat_of(call.chat_id), clock.now()
             assert chat is not None
-            wanted = machine.caught_up(call, chat.members, now)
+            wanted = machine.caught_up(call, _reachable(chat), now)
             if is_last := wanted is call:
                 wanted = _stepped(call, step, chat, now)
             if wanted is call:
@@ -99,8 +103,10 @@ class Switchboard:
         ]
 
     async def follow(self, entries: Sequence[Entry]) -> None:
-        """Follows the chat log's projection, so a removal is acknowledged only once the person is out of the call."""
-        for call in await self._store.live({entry.chat_id for entry in entries if entry.removed}):
+        """Follows the chat log's projection, so a removal or a block is acknowledged only after the call has too."""
+        for call in await self._store.live(
+            {entry.chat_id for entry in entries if entry.removed or (entry.head or {}).get("blocked")}
+        ):
             await self.change(call)
 
     async def sweep(self) -> None:
@@ -131,7 +137,7 @@ class Switchboard:
     async def _follow_up(self, call: CallRecord) -> None:
         # A removal may have been projected between this change's check of the members and its storing.
         chat = await self.chat_of(call.chat_id)
-        if chat and machine.caught_up(call, chat.members, clock.now()) is not call:
+        if chat and machine.caught_up(call, _reachable(chat), clock.now()) is not call:
             await self.change(call)
         else:
             await self._store.note_settled(call, await self._consequences.of(call), machine.next_deadline(call))

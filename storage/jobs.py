@@ -36,10 +36,10 @@ class JobStore:
     async def add(self, jobs: Sequence[Job]) -> None:
         await write_unless_present(self._jobs, [InsertOne(to_document(job)) for job in jobs])
 
-    async def add_within(self, transaction: Transaction, job: Job) -> None:
-        """Store a job together with the write that it follows."""
-        insert = {"$setOnInsert": to_document(job)}  # a duplicate key would abort the transaction
-        await self._jobs.update_one({"_id": job.id}, insert, upsert=True, session=transaction)
+    async def add_all_within(self, transaction: Transaction, jobs: Sequence[Job]) -> None:
+        """Store new jobs together with the write that they follow."""
+        if jobs:
+            await self._jobs.insert_many(map(to_document, jobs), session=transaction)
 
     async def lease_next(self, kinds: Sequence[str], seconds: float) -> Job | None:
         lease = {"run_at": from_now(seconds), "lease": new_id(), "attempts": {"$add": ["$attempts", 1]}}
@@ -59,6 +59,10 @@ class JobStore:
 
     async def finish(self, job: Job) -> None:
         await self._jobs.delete_one({"_id": job.id, "lease": job.lease})
+
+    async def go_on(self, job: Job, payload: Document) -> None:
+        change = {"payload": {"$literal": payload}, "attempts": 0, "run_at": "$$NOW", "lease": ""}
+        await self._jobs.update_one({"_id": job.id, "lease": job.lease}, [{"$set": change}])
 
     async def give_up(self, job: Job, error: str) -> None:
         change = {"state": "failed", "error": error}

@@ -128,7 +128,52 @@ async def _calls(mongo: Mongo) -> None:
     )
 
 
-MIGRATIONS: list[Callable[[Mongo], Awaitable[None]]] = [_accounts_and_chats, _notifications, _calls]
+async def _social(mongo: Mongo) -> None:
+    lists = "following follower requesting requested friend inviting invited blocking muting close"
+    newest_first = [("created_at", -1), ("_id", -1)]
+    await _create_indexes(
+        mongo,
+        {
+            "ties": [
+                IndexModel(
+                    [("user_id", 1), (name, -1), ("other_id", -1)], partialFilterExpression=_present(name), name=name
+                )
+                for name in lists.split()
+            ],
+            "profiles": [IndexModel([("visibility", 1), ("followers_count", -1), ("_id", -1)])],
+            "posts": [
+                IndexModel([("author_id", 1), ("key", -1)], name="of_author"),
+                IndexModel([("author_id", 1), ("key", -1)], partialFilterExpression={"pulled": True}, name="pulled"),
+                IndexModel(
+                    [("group_id", 1), ("key", -1)], partialFilterExpression={"group_id": {"$gt": ""}}, name="of_group"
+                ),
+                IndexModel(
+                    [("topics", 1), ("key", -1)], partialFilterExpression={"topics": {"$gt": ""}}, name="of_topic"
+                ),
+                IndexModel([("key", -1)], partialFilterExpression={"discoverable": True}, name="public"),
+                IndexModel(
+                    [("created_at", -1), ("like_count", -1)],
+                    partialFilterExpression={"discoverable": True, "like_count": {"$gt": 10}},
+                    name="trending",
+                ),
+            ],
+            "comments": [
+                IndexModel([("post_id", 1), ("parent_id", 1), ("key", -1)], name="threaded"),
+                IndexModel([("post_id", 1), ("key", -1)], name="flat"),
+                IndexModel([("author_id", 1), ("key", -1)], name="of_author"),
+            ],
+            "responses": [
+                IndexModel([("post_id", 1), ("target_id", 1), ("kind", 1), *newest_first], name="of_target"),
+                IndexModel([("user_id", 1), ("kind", 1), *newest_first], name="of_user"),
+            ],
+            "locations": [IndexModel("name_terms")],
+            "feed_entries": [IndexModel("expires_at", expireAfterSeconds=0)],
+            "notifications": [IndexModel("post_id", sparse=True)],
+        },
+    )
+
+
+MIGRATIONS: list[Callable[[Mongo], Awaitable[None]]] = [_accounts_and_chats, _notifications, _calls, _social]
 LATEST = len(MIGRATIONS)
 
 

@@ -104,9 +104,9 @@ def from_now(seconds: float) -> Document:
     return {"$add": ["$$NOW", int(seconds * 1000)]}
 
 
-def earlier_than(field: str, position: tuple[datetime, str]) -> Document:
-    """For paging newest first, by a time and then `_id`."""
-    return {field: {"$lte": position[0]}, "$nor": [{field: position[0], "_id": {"$gte": position[1]}}]}
+def earlier_than(field: str, position: tuple[datetime, str], tie_breaker: str = "_id") -> Document:
+    """For paging newest first."""
+    return {field: {"$lte": position[0]}, "$nor": [{field: position[0], tie_breaker: {"$gte": position[1]}}]}
 
 
 def has_prefixes(field: str, prefixes: Sequence[str]) -> Document:

@@ -170,6 +170,8 @@ class Changes:
         stored = (rows[0].reaction_type, rows[0].seq) if rows else (None, 0)
 
         def build(state: ChatState, change: Entry) -> Resolved | None:
+            if emoji:
+                rules.participant(state, user_id)
             totals = dict(_existing(target, state, change).reactions or {})
             earlier = reaction_after(state, target.row.seq, user_id, *stored)
             if earlier == emoji:

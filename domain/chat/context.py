@@ -8,6 +8,7 @@ from domain.chat.wire import Chat
 from domain.limits import RateLimiter
 from domain.paging import Cursors
 from storage.chat.stores import ChatStores
+from storage.graph.ties import TieStore
 from storage.identity.accounts import AccountStore
 
 
@@ -23,6 +24,7 @@ class ChatContext:
     announcer: Announcer
     cursors: Cursors
     limiter: RateLimiter
+    ties: TieStore
 
     async def chat(self, user_id: str, chat_id: str) -> Chat:
         return (await self.presenter.chats([await self.log.states.view(user_id, chat_id)]))[0]

@@ -115,13 +115,13 @@ class Invites:
     @operation("chat.invite.get", "GET /invites/{code}", limit=INVITES)
     async def preview(self, call: Call, request: InviteCode) -> InvitePreview:
         """See which group an invite leads to."""
-        invite, state = await self._usable(request.code)
+        invite, state = await self._usable(call, request.code)
         return InvitePreview(invite.chat_id, state.head.title, state.head.member_count, invite.expires_at)
 
     @operation("chat.invite.join", "POST /invites/{code}/join", limit=INVITES)
     async def join(self, call: Call, request: JoinByInvite) -> Chat:
         """Join the group that an invite leads to."""
-        invite, _ = await self._usable(request.code)
+        invite, _ = await self._usable(call, request.code)
 
         def check(state: ChatState) -> None:
             if not _is_backed(invite, state):
@@ -134,9 +134,11 @@ class Invites:
             (await self._context.log.states.view(call.user_id, chat_id)).state, call.user_id, "manage invites"
         )
 
-    async def _usable(self, code: str) -> tuple[Invite, ChatState]:
+    async def _usable(self, call: Call, code: str) -> tuple[Invite, ChatState]:
         if invite := await self._invites.usable(code.strip().lower(), clock.now()):
             state = (await self._context.log.states.fresh([invite.chat_id]))[invite.chat_id]
-            if _is_backed(invite, state):
+            if _is_backed(invite, state) and not await self._context.ties.barred_among(
+                call.user_id, [invite.creator_id]
+            ):
                 return invite, state
         raise _no_such_invite()

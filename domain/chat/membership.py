@@ -1,5 +1,6 @@
 """Creating chats, and who is in them."""
 
+import asyncio
 from collections.abc import Callable
 from datetime import datetime
 from heapq import nsmallest
@@ -102,10 +103,12 @@ class Membership:
         if len(others) >= rules.MAX_MEMBERS:
             raise ApiError("invalid", f"A group holds at most {rules.MAX_MEMBERS} members.", "member_ids")
         founders = [call.user_id, *others]
-        cards = await self._existing(founders, "member_ids")
+        cards = await self._invitable(call, founders, "member_ids")
 
         def found(state: ChatState, entry: Entry) -> bool:
-            if state.head.seq:
+            if state.head.blocked:
+                raise ApiError("not_found", f"User not found: {others[0]}", "member_ids")
+            if state.members if head.peer_ids else state.head.seq:
                 return False
             entry.added, entry.head = founders, {"member_count": len(founders)}
             if request.chat_type == "group":
@@ -114,6 +117,8 @@ class Membership:
 
         # Until its first entry the chat is visible to nobody, so a crash before that leaves a retry to finish it.
         chat_id = await self._stores.chats.establish(head)
+        if head.peer_ids:  # again: a block from now on finds the chat, and one from before is found here
+            await self._invitable(call, others, "member_ids")
         await self._stores.members.expect(chat_id, founders)
         await self._change(chat_id, call, cards, found)
         return await self._context.chat(call.user_id, chat_id)
@@ -130,7 +135,7 @@ class Membership:
         rules.group_admin(
             (await self._log.states.view(call.user_id, request.chat_id)).state, call.user_id, "add members"
         )
-        cards = await self._existing(user_ids, "user_ids")
+        cards = await self._invitable(call, user_ids, "user_ids")
         await self._stores.members.expect(request.chat_id, user_ids)
         await self._change(request.chat_id, call, cards, add, call.new_id)
         return await self._context.chat(call.user_id, request.chat_id)
@@ -201,6 +206,14 @@ class Membership:
             members=[Member(cards[user_id], members[user_id].role, members[user_id].joined_at) for _, user_id in page],
             **self._context.cursors.page(scope, page[-1] if len(found) > len(page) else None),
         )
+
+    async def _invitable(self, call: Call, user_ids: list[str], field: str) -> Cards:
+        cards, barred = await asyncio.gather(
+            self._existing(user_ids, field), self._context.ties.barred_among(call.user_id, user_ids)
+        )
+        if barred:
+            raise ApiError("not_found", f"User not found: {min(barred)}", field)
+        return cards
 
     async def _existing(self, user_ids: list[str], field: str) -> Cards:
         cards = await load_cards(self._context.accounts, user_ids)

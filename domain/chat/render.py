@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, cast
 
 import msgspec
+from msgspec import UNSET
 
 from domain.chat.log.fold import is_gone
 from domain.chat.log.reader import MAX_NAMED_USERS, Resolved
@@ -71,6 +72,8 @@ def render_entry(resolved: Resolved, first_seq: int, now: datetime) -> ChatEntry
     shown = ChatEntry(
         chat_id=entry.chat_id, seq=entry.seq, kind=entry.kind, actor=cards[entry.sender_id], **_changes(entry)
     )
+    if shown.blocked is not UNSET:
+        shown.actor = UNSET
     if resolved.message:
         shown.message = render_message(resolved, first_seq, now)
     if entry.kind == "reaction":

@@ -15,6 +15,14 @@ def member(state: ChatState, user_id: str) -> Standing:
     return standing
 
 
+def participant(state: ChatState, user_id: str) -> Standing:
+    """A member who may reach the others."""
+    standing = member(state, user_id)
+    if state.head.blocked:
+        raise ApiError("forbidden", "One of you has blocked the other.")
+    return standing
+
+
 def group_member(state: ChatState, user_id: str) -> Standing:
     standing = member(state, user_id)
     if state.head.chat_type != "group":
@@ -29,14 +37,14 @@ def group_admin(state: ChatState, user_id: str, action: str) -> Standing:
 
 def manager(state: ChatState, user_id: str, action: str) -> Standing:
     """An admin of a group, or either side of a private chat."""
-    standing = member(state, user_id)
+    standing = participant(state, user_id)
     if state.head.chat_type == "group" and standing.role != "admin":
         raise ApiError("forbidden", f"Only an admin of the group may {action}.")
     return standing
 
 
 def poster(state: ChatState, user_id: str) -> Standing:
-    return manager(state, user_id, "post here") if state.head.admins_only else member(state, user_id)
+    return manager(state, user_id, "post here") if state.head.admins_only else participant(state, user_id)
 
 
 def may_delete(state: ChatState, user_id: str, message: Entry) -> None:

@@ -106,8 +106,8 @@ class Sending:
         content = _Content(
             text, custom, {session.user_id: session.card}, request.mention_ids, read_seq=request.read_seq or 0
         )
-        if request.reply_to_id:
-            return self._reply(call, request, request.reply_to_id, content)
+        if request.reply_to_id or request.mention_ids:
+            return self._send_after_reading(call, request, content)
         sent = self._append(call, request, content)
         return asyncio.ensure_future(self._then_mark_read(call, sent, content.read_seq)) if content.read_seq else sent
 
@@ -130,13 +130,18 @@ class Sending:
             content.cards = await load_cards(self._context.accounts, [call.user_id, content.forwarded_from_id])
         return await self._append(call, request, content)
 
-    async def _reply(self, call: Call, request: SendMessage, reply_to_id: str, content: _Content) -> Message:
+    async def _send_after_reading(self, call: Call, request: SendMessage, content: _Content) -> Message:
+        if content.mention_ids:
+            barred = await self._context.ties.barred_among(call.user_id, content.mention_ids)
+            content.mention_ids = [user_id for user_id in content.mention_ids if user_id not in barred]
+
         async def attempt() -> Message:
             try:
-                content.reply_to = await read_target(
-                    self._context, call.user_id, request.chat_id, reply_to_id, "reply_to_id"
-                )
-                content.cards |= content.reply_to.cards
+                if request.reply_to_id:
+                    content.reply_to = await read_target(
+                        self._context, call.user_id, request.chat_id, request.reply_to_id, "reply_to_id"
+                    )
+                    content.cards |= content.reply_to.cards
             except ApiError as error:
                 content.refusal = error
             return await self._append(call, request, content)

@@ -35,6 +35,7 @@ class ChatChanges(msgspec.Struct, omit_defaults=True, kw_only=True):
     title: str | UnsetType | None = UNSET
     member_count: int | UnsetType = UNSET
     admins_only: bool | UnsetType = UNSET
+    blocked: bool | UnsetType = UNSET
     disappear_seconds: int | UnsetType = UNSET
     roles: dict[str, Role] | UnsetType = UNSET
 
@@ -102,6 +103,7 @@ class Chat(msgspec.Struct):
     last_activity_at: datetime
     role: Role
     admins_only: bool
+    blocked: bool  # by either of a private chat's two
     disappear_seconds: int
     pinned_message_ids: list[str]
     muted_until: datetime | None

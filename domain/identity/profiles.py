@@ -9,6 +9,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from domain import clock, terms
 from domain.errors import ApiError
+from domain.graph.access import Access, no_such_user
 from domain.identity import spelling
 from domain.identity.sessions import Sessions
 from domain.identity.sign_in import MAX_DISPLAY_NAME, Typed, taken
@@ -21,6 +22,7 @@ from domain.identity.users import (
     as_owner_sees,
     name_terms,
 )
+from domain.jobs import Worker, prompt_job
 from domain.limits import Limit
 from domain.operations import Call, Id, Request, operation
 from domain.paging import Cursors, Page, PageRequest
@@ -32,6 +34,7 @@ MAX_BIO = 150
 MAX_CITY = 100
 MAX_STATUS_TEXT = 100
 MAX_AGE = 130
+REFILE_POSTS = "post.refile"
 PROFILE_CHANGES = Limit("profile changes", 600, 3600)
 SEARCHES = Limit("searches", 300, 60)
 
@@ -95,11 +98,15 @@ class Profiles:
     def __init__(
         self,
         accounts: AccountStore,
+        access: Access,
+        worker: Worker,
         sessions: Sessions,
         cursors: Cursors,
         on_presence_change: Callable[[str], Awaitable[None]],
     ) -> None:
         self._accounts = accounts
+        self._access = access
+        self._worker = worker
         self._sessions = sessions
         self._cursors = cursors
         self._on_presence_change = on_presence_change
@@ -111,10 +118,13 @@ class Profiles:
         scope = f"people {call.user_id} {words}"
         after_id = self._cursors.read(scope, request.cursor, str) or ""
         found = await self._accounts.profiles_named(terms.prefixes_of(words), after_id, request.limit + 1)
-        shown = [as_others_see(profile, today) for profile in found[: request.limit]]
+        page = found[: request.limit]
+        outlook = await self._access.ties(call.user_id, [profile.id for profile in page])
+        ties = [outlook.tie(call.user_id, profile.id) for profile in page]
+        shown = [as_others_see(profile, tie, today) for profile, tie in zip(page, ties, strict=True) if not tie.barred]
         # Matching what is shown keeps a hidden display name from being guessed.
         users = [user for user in shown if terms.matches(words, f"{user.username} {user.display_name}")]
-        position = shown[-1].user_id if len(found) > len(shown) else None
+        position = page[-1].id if len(found) > len(page) else None
         return UserPage(users=users, **self._cursors.page(scope, position))
 
     @operation("user.lookup", "GET /users/lookup", access="anyone")
@@ -126,8 +136,6 @@ class Profiles:
     @operation("user.get", "GET /users/{user_id}", access="anyone")
     async def get(self, call: Call, request: UserRef) -> User:
         """Read a profile. One's own (`me`) also has the phone number, email address and settings."""
-        if request.user_id == "me" and not call.viewer:
-            raise ApiError("unauthenticated", "`me` needs an `Authorization: Bearer <token>` header.")
         return await self._show(call, await self._accounts.profile(call.resolve(request.user_id)))
 
     @operation("user.update", "PATCH /users/me", limit=PROFILE_CHANGES)
@@ -136,19 +144,24 @@ class Profiles:
         changes = _changes(request, call.session.card.username, clock.now().date())
         if not changes:
             return await self._show(call, await self._accounts.profile(call.user_id))
+        job = prompt_job(REFILE_POSTS, {"user_id": call.user_id}) if "visibility" in changes else None
         try:
-            profile = await self._accounts.update_profile(call.user_id, changes, name_terms)
+            profile = await self._accounts.update_profile(call.user_id, changes, name_terms, job)
         except TakenError as error:
             raise taken(error) from None
         await self._sessions.recheck([call.user_id])
+        await self._worker.run_now([job] if job else [])
         if changes.keys() & {"status_text", "presence_hidden"}:
             await self._on_presence_change(call.user_id)
         return await self._show(call, profile)
 
     async def _show(self, call: Call, profile: Profile | None) -> User:
         if profile is None:
-            raise ApiError("not_found", "User not found.")
+            raise no_such_user()
         today = clock.now().date()
         if call.viewer and call.user_id == profile.id and (account := await self._accounts.find("_id", profile.id)):
             return as_owner_sees(profile, account, today)
-        return as_others_see(profile, today)
+        tie = (await self._access.ties(call.viewer_id, [profile.id])).tie(call.viewer_id, profile.id)
+        if tie.barred:
+            raise no_such_user()
+        return as_others_see(profile, tie, today)

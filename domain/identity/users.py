@@ -5,8 +5,10 @@ from typing import Literal, cast
 
 from msgspec import UNSET, UnsetType
 
+from domain.graph import policy
 from domain.identity.cards import UserCard
 from domain.terms import terms_of
+from storage.graph.ties import Tie
 from storage.identity.accounts import Account, Profile
 
 Visibility = Literal["public", "private", "friends-only"]
@@ -42,12 +44,8 @@ def age_on(today: date, born: date) -> int:
     return today.year - born.year - ((today.month, today.day) < (born.month, born.day))
 
 
-def shows_profile_to_strangers(profile: Profile) -> bool:
-    return profile.visibility in ("public", "private")
-
-
-def as_others_see(profile: Profile, today: date) -> User:
-    if not shows_profile_to_strangers(profile):
+def as_others_see(profile: Profile, tie: Tie, today: date) -> User:
+    if not policy.sees_profile(profile.visibility, tie):
         # Enough to address a request to, and nothing else.
         profile = Profile(profile.id, profile.username, profile.username, visibility="friends-only", name_terms=[])
     return _user(profile, today)

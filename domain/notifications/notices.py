@@ -25,6 +25,8 @@ class Notice(NamedTuple):
     text: str | None = None
     meta: Mapping[str, object] | None = None
     expires_at: datetime | None = None
+    post_id: str | None = None
+    comment_id: str | None = None
 
     @property
     def address(self) -> Address:
@@ -59,6 +61,8 @@ def taking_in(stored: NotificationRow | None, notice: Notice, now: datetime) -> 
         expires_at=notice.expires_at or now + kind.lifetime,
         actor_ids=actor_ids,
         actor_count=actor_count,
+        post_id=notice.post_id,
+        comment_id=notice.comment_id,
         text=notice.text,
         meta=msgspec.json.encode(notice.meta).decode() if notice.meta else None,
         cause_ids=[*filter(None, [notice.cause_id]), *cause_ids][:REMEMBERED_ACTORS],

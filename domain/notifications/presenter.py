@@ -10,7 +10,8 @@ from domain.chat.context import ChatContext
 from domain.chat.log.fold import is_gone
 from domain.chat.log.states import View
 from domain.chat.presenter import states_of
-from domain.identity.cards import Cards, UserCard, load_cards
+from domain.graph.access import Access, Outlook
+from domain.identity.cards import UserCard, card_of
 from domain.notifications import wording
 from domain.notifications.kinds import KINDS, NotificationType
 from domain.notifications.wire import Notification
@@ -19,8 +20,10 @@ from storage.calls.calls import CallStore
 from storage.chat.log import Place
 from storage.chat.records import Entry
 from storage.notifications.notifications import NotificationRow
+from storage.posts.comments import CommentStore
 
 _ACTORS_SHOWN = 3
+_ABOUT_A_COMMENT = {"like": "comment_like", "comment": "reply"}
 _SEAT_STATES = {"call_incoming": ("ringing",), "call_missed": ("missed", "busy")}
 _MAX_STEPS_BACK = 5  # each over a run of the viewer's own messages, to one that has only just been deleted
 
@@ -89,21 +92,25 @@ def _about_message(row: NotificationRow, view: View, message: Entry, sender: Use
     )
 
 
-def _about_event(row: NotificationRow, cards: Cards) -> Shown | None:
-    actors = [cards[user_id] for user_id in row.actor_ids[:_ACTORS_SHOWN] if user_id in cards]
-    meta = msgspec.json.decode(row.meta) if row.meta else {}
+def _about_event(row: NotificationRow, outlook: Outlook) -> Shown | None:
+    cards = [outlook.card(row.user_id, user_id) for user_id in row.actor_ids[:_ACTORS_SHOWN]]
+    actors, meta = [card for card in cards if card], msgspec.json.decode(row.meta) if row.meta else {}
+    meta |= {name: id for name, id in (("post_id", row.post_id), ("comment_id", row.comment_id)) if id}
+    if cards and not actors:
+        return None
     if row.text:
         return _shown(row, Wording("custom", (row.text,)), actors, meta)
-    if not actors:
-        return None
     key = row.notification_type
+    key = _ABOUT_A_COMMENT.get(key, key) if row.entity_type == "comment" else key
     key = f"{key}_{meta['call_type']}" if key in ("call_incoming", "call_missed") else key
     names = [actor.display_name for actor in actors[:2]]
     return _shown(row, wording.of_actors(key, names, row.actor_count), actors, meta)
 
 
 class NotificationPresenter:
-    def __init__(self, chats: ChatContext, calls: CallStore) -> None:
+    def __init__(self, chats: ChatContext, calls: CallStore, access: Access, comments: CommentStore) -> None:
+        self._access = access
+        self._comments = comments
         self._chats = chats
         self._calls = calls
 
@@ -111,15 +118,27 @@ class NotificationPresenter:
         """In order, without those that their people may no longer see."""
         rows = await self._without_stale_calls(rows)
         messages = await self._messages([row for row in rows if row.seq], now)
-        user_ids = {user_id for row in rows for user_id in row.actor_ids[:_ACTORS_SHOWN]}
-        cards = await load_cards(self._chats.accounts, user_ids.union(m.sender_id for _, m in messages.values()))
+        posts = await self._access.facts.get({row.post_id for row in rows if row.post_id})
+        comments = await self._comments.named(
+            {row.comment_id for row in rows if row.comment_id and row.actor_count == 1}
+        )
+        actors = [(row.user_id, user_id) for row in rows for user_id in row.actor_ids[:_ACTORS_SHOWN]]
+        outlook = await self._access.outlook(
+            actors + [(view.row.user_id, message.sender_id) for view, message in messages.values()],
+            [(row.user_id, posts[row.post_id]) for row in rows if row.post_id and row.post_id in posts],
+        )
         shown: list[Shown | None] = []
         for row in rows:
+            if row.post_id and not (row.post_id in posts and outlook.sees_post(row.user_id, posts[row.post_id])):
+                continue
+            if row.actor_count == 1 and row.comment_id in comments and comments[row.comment_id].deleted_at:
+                continue
             if not row.seq:
-                shown.append(_about_event(row, cards))
+                shown.append(_about_event(row, outlook))
             elif row.id in messages:
                 view, message = messages[row.id]
-                shown.append(_about_message(row, view, message, cards[message.sender_id], now))
+                if not outlook.tie(row.user_id, message.sender_id).barred:
+                    shown.append(_about_message(row, view, message, card_of(outlook.people[message.sender_id]), now))
         return [item for item in shown if item]
 
     async def _without_stale_calls(self, rows: Sequence[NotificationRow]) -> Sequence[NotificationRow]:

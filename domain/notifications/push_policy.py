@@ -75,7 +75,7 @@ def notification_push(shown: Shown, preferences: PreferencesRow, badge: int) -> 
     row, actor, style = shown.row, shown.notification.actor, style_of(shown)
     data = {} if row.entity_type.startswith(_RESERVED_PREFIXES) else {f"{row.entity_type}_id": row.entity_id}
     is_call = row.notification_type.startswith("call_")
-    if row.seq or is_call:
+    if row.seq or row.post_id or is_call:
         data |= {name: str(value) for name, value in shown.notification.meta.items()}
     if is_call and actor:
         data["caller_name"] = actor.display_name

@@ -32,8 +32,13 @@ class ChatStore:
     async def heads(self, chat_ids: Collection[str]) -> list[Head]:
         return await find_all(self._chats, {"_id": {"$in": list(chat_ids)}}, Head) if chat_ids else []
 
+    async def private_between(self, user_id: str, other_id: str) -> Head | None:
+        return await find_one(self._chats, {"direct_key": ":".join(sorted((user_id, other_id)))}, Head)
+
     async def private_pairs(self, user_ids: Collection[str]) -> list[list[str]]:
-        cursor = self._chats.find({"peer_ids": {"$in": list(user_ids)}}, {"peer_ids": 1})
+        cursor = self._chats.find(
+            {"peer_ids": {"$in": list(user_ids)}, "blocked": {"$ne": True}, "member_count": 2}, {"peer_ids": 1}
+        )
         return [row["peer_ids"] for row in await cursor.to_list()]
 
     async def advance(self, heads: Collection[Head]) -> None:

@@ -62,6 +62,17 @@ class MemberStore:
         )
         return [row["chat_id"] for row in await cursor.to_list()]
 
+    async def chats_of(self, user_ids: Collection[str]) -> dict[str, list[str]]:
+        """Every chat that each may be in."""
+        fields = {"_id": 0, "user_id": 1, "chat_id": 1}
+        cursor = self._members.find(
+            {"user_id": {"$in": list(user_ids)}}, fields, hint=_BY_USER, batch_size=WHOLE_RESULT
+        )
+        chats: dict[str, list[str]] = {}
+        for row in await cursor.to_list():
+            chats.setdefault(row["user_id"], []).append(row["chat_id"])
+        return chats
+
     async def rows(self, user_ids: Collection[str], chat_ids: Collection[str] | None = None) -> list[Membership]:
         query = {"user_id": {"$in": list(user_ids)}}
         if chat_ids is not None:

@@ -106,6 +106,7 @@ class Head(msgspec.Struct, gc=False):
     last_mention_seq: int = 0
     title: str | None = None
     admins_only: bool = False
+    blocked: bool = False  # one of a private chat's two has blocked the other
     disappear_seconds: int = 0
     pinned_seqs: tuple[int, ...] = ()
 

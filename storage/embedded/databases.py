@@ -112,6 +112,7 @@ def _mongod_arguments(data_dir: Path, port: int, password: str) -> list[str]:
         *("--replSet", replica_set.SET_NAME, "--keyFile", str(key_file), "--nounixsocket", "--quiet"),
         *("--oplogSize", "1024"),  # the default takes 5% of the disk, for secondaries that do not exist
         *("--slowms", "60000"),  # the slow-query log would hold users' text
+        *("--setParameter", "transactionLifetimeLimitSeconds=10"),  # a killed process's would hold its rows for 60
         *("--setParameter", "diagnosticDataCollectionEnabled=false"),
         *("--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0"),
     ]

@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
-from pymongo import ReturnDocument
+from pymongo import ReturnDocument, UpdateOne
 from pymongo.errors import DuplicateKeyError
 
 from storage.errors import TakenError
 from storage.identity.logins import Login, note_change
+from storage.jobs import Job, JobStore
 from storage.mongo import Document, Mongo, Transaction, find_all, find_one, has_prefixes, to_document
 
 
@@ -32,8 +33,13 @@ class Card(msgspec.Struct):
     is_verified: bool = False
 
 
-class Profile(Card, kw_only=True):
+class Person(Card, kw_only=True):
+    """A card, and who may see it."""
+
     visibility: str
+
+
+class Profile(Person, kw_only=True):
     name_terms: list[str]
     bio: str | None = None
     city: str | None = None
@@ -45,6 +51,7 @@ class Profile(Card, kw_only=True):
     following_count: int = 0
     friends_count: int = 0
     posts_count: int = 0
+    has_posted: bool = False
     status_text: str | None = None
     presence_hidden: bool = False
     last_seen_at: datetime | None = None
@@ -85,12 +92,51 @@ class AccountStore:
         fields = Card.__struct_encode_fields__
         return await find_all(self._profiles, {"_id": {"$in": list(user_ids)}}, Card, projection=fields)
 
+    async def people(self, user_ids: Collection[str]) -> dict[str, Person]:
+        query, fields = {"_id": {"$in": list(user_ids)}}, Person.__struct_encode_fields__
+        return {person.id: person for person in await find_all(self._profiles, query, Person, projection=fields)}
+
+    async def ids_by_username(self, usernames: Collection[str]) -> dict[str, str]:
+        if not usernames:
+            return {}
+        found = self._users.find({"username": {"$in": list(usernames)}}, {"username": 1})
+        return {user["username"]: user["_id"] for user in await found.to_list()}
+
+    async def most_followed(self, after: tuple[int, str] | None, limit: int) -> list[tuple[int, str]]:
+        """The followers and id of public accounts."""
+        query: Document = {"visibility": "public"}
+        if after:
+            query |= {
+                "followers_count": {"$lte": after[0]},
+                "$nor": [{"followers_count": after[0], "_id": {"$gte": after[1]}}],
+            }
+        order = [("followers_count", -1), ("_id", -1)]
+        found = self._profiles.find(query, {"followers_count": 1}, sort=order, limit=limit, batch_size=limit)
+        return [(profile["followers_count"], profile["_id"]) for profile in await found.to_list()]
+
+    async def profiles_within(self, transaction: Transaction, user_ids: Collection[str]) -> dict[str, Profile]:
+        found = await find_all(self._profiles, {"_id": {"$in": list(user_ids)}}, Profile, session=transaction)
+        return {profile.id: profile for profile in found}
+
+    async def count_within(self, transaction: Transaction, steps: Mapping[str, Mapping[str, int]]) -> None:
+        if writes := [UpdateOne({"_id": user_id}, {"$inc": own}) for user_id, own in steps.items() if own]:
+            await self._profiles.bulk_write(writes, session=transaction)
+
+    async def note_posting_within(self, transaction: Transaction, user_id: str, step: int) -> None:
+        """Always a real write, so that the transaction conflicts with a change of the account's privacy."""
+        update = {"$inc": {"posts_count": step, "post_writes": 1}, "$set": {"has_posted": True}}
+        await self._profiles.update_one({"_id": user_id}, update, session=transaction)
+
     async def profiles_named(self, prefixes: Sequence[str], after_id: str, limit: int) -> list[Profile]:
         query = {**has_prefixes("name_terms", prefixes), "_id": {"$gt": after_id}}
         return await find_all(self._profiles, query, Profile, sort=[("_id", 1)], limit=limit)
 
     async def update_profile(
-        self, user_id: str, changes: Mapping[str, object], terms_of: Callable[[str, str], list[str]]
+        self,
+        user_id: str,
+        changes: Mapping[str, object],
+        terms_of: Callable[[str, str], list[str]],
+        job: Job | None = None,
     ) -> Profile:
         async def writes(session: Transaction) -> Profile:
             if "username" in changes:
@@ -103,6 +149,7 @@ class AccountStore:
             if (terms := terms_of(profile.username, profile.display_name)) != profile.name_terms:
                 await self._profiles.update_one({"_id": user_id}, {"$set": {"name_terms": terms}}, session=session)
             await note_change(self._mongo, user_id, session)
+            await JobStore(self._mongo).add_all_within(session, [job] if job else [])
             return profile
 
         try:

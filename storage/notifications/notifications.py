@@ -46,6 +46,8 @@ class NotificationRow(msgspec.Struct, omit_defaults=True, gc=False):
     seq: int = 0  # of the message, if it is about a chat's. Text and sender are read from the log
     actor_ids: list[str] = []  # latest first
     actor_count: int = 0
+    post_id: str | None = None  # of this server's, which its person must be able to see
+    comment_id: str | None = None  # that must still exist
     text: str | None = None
     meta: str | None = None  # JSON, kept as text so that no key of it means anything to MongoDB
     cause_ids: list[str] = []  # latest first
@@ -95,6 +97,20 @@ class NotificationStore:
     async def named(self, addresses: Collection[Address], now: datetime) -> list[NotificationRow]:
         query = {**_named(addresses), "expires_at": {"$gt": now}}
         return await find_all(self._rows, query, NotificationRow, hint=_BY_ID) if addresses else []
+
+    async def about_post(self, post_id: str, after_id: str, limit: int) -> list[NotificationRow]:
+        query = {"post_id": post_id, "_id": {"$gt": after_id}}
+        return await find_all(self._rows, query, NotificationRow, hint="post_id_1", sort=_BY_ID, limit=limit)
+
+    async def drop_actor(self, user_id: str, actor_id: str) -> None:
+        """From those that others have a part in too."""
+        shared = {"user_id": user_id, "actor_ids": actor_id, "actor_ids.1": {"$exists": True}}
+        await self._rows.update_many(shared, {"$pull": {"actor_ids": actor_id}, "$inc": {"actor_count": -1}})
+
+    async def unread_involving(self, user_id: str, actor_id: str, now: datetime, limit: int) -> list[NotificationRow]:
+        """And all about chats, whose rows do not name the sender."""
+        query = {**_unread([user_id], now), "$or": [{"actor_ids": actor_id}, {"seq": {"$gt": 0}}]}
+        return await find_all(self._rows, query, NotificationRow, hint="unread", sort=_NEWEST_FIRST, limit=limit)
 
     async def page(
         self,

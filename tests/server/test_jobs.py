@@ -59,10 +59,10 @@ async def test_a_job_commits_or_vanishes_with_its_transaction(mongo):
     store = JobStore(mongo)
 
     async def failing(session):
-        await store.add_within(session, job("lost"))
+        await store.add_all_within(session, [job("lost")])
         raise ValueError
 
-    await mongo.transact(lambda session: store.add_within(session, job("kept")))
+    await mongo.transact(lambda session: store.add_all_within(session, [job("kept")]))
     with pytest.raises(ValueError):
         await mongo.transact(failing)
     assert await mongo.db.jobs.distinct("_id") == ["kept"]

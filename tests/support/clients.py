@@ -68,6 +68,18 @@ class Operations:
             items += page[key]
         return items
 
+    async def post(self, caption="A post", **fields):
+        return (await self.call("post.create", caption=caption, **fields))["post_id"]
+
+    async def to(self, other, operation, **fields):
+        return await self.call(operation, user_id=other.id, **fields)
+
+    async def feed(self, operation="feed.get", **fields):
+        return [post["post_id"] for post in await self.pages(operation, "posts", **fields)]
+
+    async def people(self, operation, **fields):
+        return [user["user_id"] for user in await self.pages(operation, "users", **fields)]
+
     async def notifications(self, **fields):
         return await self.pages("notification.list", "notifications", **fields)
 

@@ -1,0 +1,179 @@
+"""The graph and the feed at 100,000 users, with rate limits on. Seeding takes minutes, so one run measures it all."""
+
+import asyncio
+import itertools
+import os
+import random
+import re
+import subprocess
+import sys
+import time
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from benchmarks.deployment import Account, Deployment, deployed
+from benchmarks.plain_http import PlainHttp
+from benchmarks.traffic import Figures, percentiles
+from domain.identity.sessions import new_login
+from storage.identity.accounts import Account as StoredAccount
+from storage.mongo import to_document
+
+_SIZE = {"users": 100_000, "follows": 1_000_000, "posts": 500_000, "top-followers": 10_000}
+_READERS = 5000
+_FEED_RATES = 200, 300, 400, 500, 700, 1000
+_NEXT_PAGE_SHARE = 0.3
+
+
+class _Page(msgspec.Struct):
+    next_cursor: str | None = None
+    posts: list[msgspec.Raw] = []
+
+
+def _seed(folder: Path) -> None:
+    if not (folder / "mongodb").exists():
+        sizes = [f"--{name}={count}" for name, count in _SIZE.items()]
+        subprocess.run(
+            [Path(sys.executable).with_name("hubbub"), "seed", "--data-dir", folder, *sizes],
+            check=True,
+            stdout=sys.stderr,
+        )
+
+
+def _sign_in(deployment: Deployment, numbers: list[int]) -> list[Account]:
+    """Straight into MongoDB: 5,000 password checks would take minutes, and trip the limit on sign-ins."""
+    with deployment.database() as db:
+        stored = msgspec.convert(
+            list(db.users.find({"username": {"$in": [f"user{n}" for n in numbers]}})), list[StoredAccount]
+        )
+        logins = [new_login(account, None) for account in stored]
+        db.logins.insert_many([to_document(login) for login, _ in logins])
+    return [Account(login.user_id, token) for login, token in logins]
+
+
+class Readers:
+    def __init__(self, http: PlainHttp, people: list[Account], other_ids: list[str]) -> None:
+        self.posts_shown: list[int] = []
+        self._http = http
+        self._people = itertools.cycle(people)
+        self._other_ids = other_ids
+        self._choose = random.Random(1)
+        self._followed: list[tuple[Account, str]] = []
+        self._unfinished: list[tuple[Account, str]] = []
+
+    async def feed(self) -> int:
+        goes_on = self._unfinished and self._choose.random() < _NEXT_PAGE_SHARE
+        reader, query = self._unfinished.pop() if goes_on else (next(self._people), "")
+        status, body = await self._http.request("GET", f"/feed{query}", reader.token)
+        page = msgspec.json.decode(body, type=_Page)
+        self.posts_shown.append(len(page.posts))
+        if page.next_cursor:
+            self._unfinished.append((reader, f"?cursor={page.next_cursor}"))
+        return status
+
+    async def follow(self) -> int:
+        self._followed.append(pair := (next(self._people), self._choose.choice(self._other_ids)))
+        return (await self._http.request("POST", f"/users/{pair[1]}/follow", pair[0].token))[0]
+
+    async def unfollow(self) -> int:
+        reader, other_id = self._followed.pop(0) if self._followed else (next(self._people), self._other_ids[0])
+        return (await self._http.request("DELETE", f"/users/{other_id}/follow", reader.token))[0]
+
+    async def read(self, what: str) -> int:
+        return (
+            await self._http.request(
+                "GET", f"/users/{self._choose.choice(self._other_ids)}/{what}", next(self._people).token
+            )
+        )[0]
+
+
+async def _open_loop(actions: dict[str, tuple[int, Callable[[], Awaitable[int]]]], seconds: float) -> Figures:
+    """Each action at its rate, with random arrivals, timed from when it was due."""
+    choose, rates = random.Random(1), [rate for rate, _ in actions.values()]
+    times: dict[str, list[float]] = defaultdict(list)
+    statuses: Counter[int] = Counter()
+
+    async def act(name: str, due: float) -> None:
+        statuses[await actions[name][1]()] += 1
+        times[name].append(time.perf_counter() - due)
+
+    due = time.perf_counter()
+    async with asyncio.timeout(seconds + 120), asyncio.TaskGroup() as tasks:
+        for name in choose.choices(list(actions), rates, k=int(seconds * sum(rates))):
+            due += choose.expovariate(sum(rates))
+            while (early := due - time.perf_counter()) > 0:
+                await asyncio.sleep(max(early, 0.001))
+            tasks.create_task(act(name, due))
+    return {"statuses": dict(statuses), **{name: percentiles(times[name]) for name in actions}}
+
+
+async def _snapshot_counts(deployment: Deployment) -> Counter[str]:
+    text = await deployment.metrics(deployment.ports[0], "hubbub_feed_snapshots_total")
+    return Counter({name: int(float(count)) for name, count in re.findall(r'_total{outcome="(\w+)"} (.*)', text)})
+
+
+async def _feed_rates(deployment: Deployment, readers: Readers, seconds: float) -> Figures:
+    """Rising, until one is too much."""
+    figures: Figures = {}
+    for rate in _FEED_RATES:
+        readers.posts_shown.clear()
+        cpu, before = deployment.cpu_seconds(), await _snapshot_counts(deployment)
+        result: Any = await _open_loop({"feed": (rate, readers.feed)}, seconds)
+        pages, cpu = len(readers.posts_shown), deployment.cpu_seconds() - cpu
+        figures[f"{rate}_per_s"] = result | {
+            "cpu_ms_per_page": round(1000 * cpu / pages, 2),
+            "cache_hit_share": round((await _snapshot_counts(deployment) - before)["hit"] / pages, 2),
+            "posts_per_page": round(sum(readers.posts_shown) / pages, 1),
+        }
+        if result["feed"]["p95_ms"] > 200:
+            break
+    return figures
+
+
+async def _fan_out(deployment: Deployment, star: Account) -> Figures:
+    """From the request until the last follower's entry is in MongoDB."""
+    with deployment.database() as db:
+        follower_ids = db.ties.distinct("other_id", {"user_id": star.user_id, "follower": {"$exists": True}})
+        started, since = time.perf_counter(), datetime.now(UTC)
+        post = await deployment.request("POST", "/posts", star.token, {"caption": f"It is {since}"})
+        while db.jobs.find_one({"kind": "feed.fan_out"}):
+            await asyncio.sleep(0.02)
+        elapsed, key = time.perf_counter() - started, db.posts.find_one({"_id": post["post_id"]})["key"]
+        reached = db.feed_entries.count_documents({"_id": {"$in": [f"{user_id} {key}" for user_id in follower_ids]}})
+    return {"followers": len(follower_ids), "feeds_reached": reached, "seconds": round(elapsed, 2)}
+
+
+async def social(seconds: float) -> Figures:
+    """`BENCHMARK_DATA` names a folder in which to keep the data set between runs."""
+    kept = os.environ.get("BENCHMARK_DATA")
+    async with deployed(
+        settings={"HUBBUB_RATE_LIMITS": "on"}, folder=Path(kept) if kept else None, prepare=_seed
+    ) as deployment:
+        people = _sign_in(deployment, random.Random(1).sample(range(1, _SIZE["users"]), _READERS))
+        with deployment.database() as db:
+            # As in the graph itself, the popular are picked more often.
+            picked = db.ties.aggregate([{"$sample": {"size": 20_000}}, {"$match": {"following": {"$exists": True}}}])
+            public = {"_id": {"$in": list({tie["other_id"] for tie in picked})}, "visibility": "public"}
+            other_ids = sorted(set(db.profiles.distinct("_id", public)) - {person.user_id for person in people})
+        http = PlainHttp(deployment.ports[0])
+        readers = Readers(http, people, other_ids)
+        mix = {
+            "follow": (10, readers.follow),
+            "unfollow": (10, readers.unfollow),
+            "followers": (20, lambda: readers.read("followers")),
+            "following": (20, lambda: readers.read("following")),
+            "relationship": (60, lambda: readers.read("relationship")),
+            "feed": (80, readers.feed),
+        }
+        await _open_loop({"feed": (200, readers.feed)}, _READERS / 200)  # each reader once, to warm MongoDB's cache
+        figures = {
+            "mixed_200_per_s": await _open_loop(mix, seconds),
+            "fan_out": await _fan_out(deployment, *_sign_in(deployment, [0])),
+            "feed_alone": await _feed_rates(deployment, readers, seconds),
+        }
+        http.close()
+        return figures

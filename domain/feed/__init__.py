@@ -1,0 +1,1 @@
+"""Feeds: fan-out, ranking and paging."""

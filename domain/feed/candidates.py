@@ -1,0 +1,64 @@
+"""Where a feed's posts come from. Each source only proposes."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Generic, Literal, TypeVar
+
+from domain import clock
+from domain.background import Background, Batcher, Loader
+from domain.feed.ranking import TRENDING_FOR
+from storage.chat.members import MemberStore
+from storage.feed.entries import ENTRY_LIFETIME
+from storage.posts.posts import time_key
+from storage.social_stores import SocialStores
+
+T = TypeVar("T")
+Feed = Literal["all", "following", "groups"]
+
+MAX_TRENDING = 30
+_SHARED_SECONDS = 1
+
+
+class _Shared(Generic[T]):
+    """A value that is the same for all readers, and may be a second old."""
+
+    def __init__(self, background: Background, load: Callable[[], Awaitable[T]]) -> None:
+        self._load = load
+        self._loads: Batcher[None, T] = Batcher(background, self._renew)
+        self._held: tuple[float, T] | None = None
+
+    async def get(self) -> T:
+        return self._held[1] if self._held and self._held[0] > time.monotonic() else await self._loads.ask(())
+
+    async def _renew(self, _: object) -> T:
+        if not self._held or self._held[0] <= time.monotonic():
+            self._held = time.monotonic() + _SHARED_SECONDS, await self._load()
+        return self._held[1]
+
+
+class Candidates:
+    def __init__(self, stores: SocialStores, members: MemberStore, background: Background) -> None:
+        self._stores = stores
+        self._chats = Loader(background, members.chats_of)
+        self._pulled_authors = _Shared(background, stores.posts.pulled_authors)
+        self.trending = _Shared(background, lambda: stores.posts.trending(clock.now() - TRENDING_FOR, MAX_TRENDING))
+
+    async def keys(self, user_id: str, feed: Feed, before: str | None, limit: int) -> list[str]:
+        """Newest first."""
+        since = time_key(clock.now() - ENTRY_LIFETIME)
+        sources = [] if feed == "following" else [self._of_groups(user_id, before, limit)]
+        if feed != "groups":
+            sources += [
+                self._stores.entries.keys(user_id, before, since, limit),
+                self._pulled(user_id, before, since, limit),
+            ]
+        return sorted({key for keys in await asyncio.gather(*sources) for key in keys}, reverse=True)[:limit]
+
+    async def _of_groups(self, user_id: str, before: str | None, limit: int) -> list[str]:
+        return await self._stores.posts.in_groups((await self._chats.get([user_id])).get(user_id, ()), before, limit)
+
+    async def _pulled(self, user_id: str, before: str | None, since: str, limit: int) -> list[str]:
+        authors = await self._pulled_authors.get()
+        followed = await self._stores.ties.others([user_id], "following", among=authors) if authors else []
+        return await self._stores.posts.pulled_from([author_id for _, author_id in followed], before, since, limit)

@@ -1,0 +1,85 @@
+"""The jobs that write feed entries. Each is safe to repeat, and none decides who may see a post."""
+
+from collections.abc import Awaitable, Callable, Collection
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from domain import clock
+from domain.batches import in_batches
+from domain.chat.context import ChatContext
+from domain.feed import ranking
+from domain.graph.access import Access
+from domain.jobs import Unfinished
+from domain.operations import Event
+from storage.feed.entries import ENTRY_LIFETIME
+from storage.posts.posts import PostRow, time_key
+from storage.social_stores import SocialStores
+
+MAX_BACKFILLED = 800
+_FOLLOWERS_PER_STEP = 2000
+_TOLD_AT_ONCE = 500
+
+
+class NewPost(msgspec.Struct):
+    post_id: str
+    user_id: str
+    group_id: str | None
+
+
+FEED_NEW = Event("feed.new", NewPost, "One's feed has a new post. It is only a hint, and is not replayed.")
+
+
+class FanOut:
+    def __init__(
+        self,
+        stores: SocialStores,
+        access: Access,
+        chats: ChatContext,
+        maybe_online: Callable[[Collection[str]], Awaitable[set[str]]],
+    ) -> None:
+        self._stores = stores
+        self._access = access
+        self._chats = chats
+        self._maybe_online = maybe_online
+
+    async def spread(self, payload: dict[str, Any]) -> Unfinished | None:
+        """To all followers, whatever the audience, so that someone who later comes into it finds the post."""
+        post = (await self._stores.posts.named([payload["post_id"]])).get(payload["post_id"])
+        if post is None:
+            return None
+        if post.group_id:
+            members = (await self._chats.log.states.fresh([post.group_id]))[post.group_id].members
+            await self._tell(post, members.keys() - {post.author_id})
+            return None
+        before = msgspec.convert(payload.get("before"), tuple[datetime, str] | None)
+        ties = await self._stores.ties.page(post.author_id, "follower", before, _FOLLOWERS_PER_STEP)
+        follower_ids = [tie.other_id for tie in ties]
+        if not post.pulled:
+            await self._stores.entries.add(follower_ids, post.author_id, [post.key])
+        await self._tell(post, follower_ids)
+        if len(ties) < _FOLLOWERS_PER_STEP:
+            return None
+        return Unfinished({"post_id": post.id, "before": [ties[-1].follower, ties[-1].other_id]})
+
+    async def align(self, payload: dict[str, Any]) -> None:
+        """Backfills after a follow and cleans up after its end. Repeats until the tie stands still."""
+        user_id, author_id, applied = payload["user_id"], payload["author_id"], None
+        while (follows := bool((await self._stores.ties.get(user_id, author_id)).following)) != applied:
+            if follows:
+                keys = await self._stores.posts.to_fan_out(
+                    author_id, time_key(clock.now() - ENTRY_LIFETIME), MAX_BACKFILLED
+                )
+                await self._stores.entries.add([user_id], author_id, keys)
+            else:
+                await self._stores.entries.remove_author(user_id, author_id)
+            applied = follows
+
+    async def _tell(self, post: PostRow, user_ids: Collection[str]) -> None:
+        news = NewPost(post.id, post.author_id, post.group_id)
+        for some in in_batches(list(await self._maybe_online(user_ids)) if user_ids else [], _TOLD_AT_ONCE):
+            outlook = await self._access.outlook((), ((user_id, post) for user_id in some))
+            for user_id in some:
+                if ranking.reason_for(post, user_id, outlook, post.created_at):
+                    self._chats.announcer.to_user(user_id, FEED_NEW, news)

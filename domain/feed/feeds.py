@@ -1,0 +1,159 @@
+"""The feeds. Only ids are ever cached: each page loads and authorises its posts afresh."""
+
+import asyncio
+import hashlib
+import time
+from datetime import timedelta
+from functools import partial
+from typing import Literal
+
+import msgspec
+from msgspec.structs import astuple, replace
+
+from domain import clock, metrics
+from domain.errors import ApiError
+from domain.feed import ranking
+from domain.feed.candidates import Candidates, Feed
+from domain.feed.ranking import Reason, Scored
+from domain.feed.snapshots import Snapshots
+from domain.graph.access import Access
+from domain.limits import Limit
+from domain.operations import Call, operation
+from domain.paging import Cursors, Page, PageRequest, within_budget
+from domain.posts.presenter import PostPresenter
+from domain.posts.scanning import scan
+from domain.posts.wire import Post
+from storage.posts.posts import id_in
+
+FEED_READS = Limit("feed pages", 1000, 3600)
+BLOCK_SIZE = 200  # this many candidates, in order of time, are ranked together
+# Engagement never decays, so the first block ranks these apart from older posts, which would outscore them for ever.
+_RECENT = timedelta(hours=72)
+_MAX_STEPS = 4
+
+
+class ReadFeed(PageRequest, kw_only=True):
+    ranking: Literal["engagement", "latest"] = "engagement"
+
+
+class FeedPost(Post):
+    score: float
+    reason: Reason
+
+
+class FeedPage(Page, kw_only=True):
+    posts: list[FeedPost]
+
+
+class _Position(msgspec.Struct, array_like=True):
+    snapshot: str | None  # None: the next block is yet to be ranked
+    offset: int
+    before: str | None  # where the next block starts, if there is one
+
+
+def _etag(page: FeedPage) -> str:
+    """Weak, because scores drift with the clock."""
+    content = msgspec.json.encode([page.next_cursor, [astuple(post)[:-2] for post in page.posts]])
+    return f'W/"{hashlib.blake2s(content, digest_size=12).hexdigest()}"'
+
+
+class Feeds:
+    def __init__(
+        self, candidates: Candidates, snapshots: Snapshots, access: Access, presenter: PostPresenter, cursors: Cursors
+    ) -> None:
+        self._candidates = candidates
+        self._snapshots = snapshots
+        self._access = access
+        self._presenter = presenter
+        self._cursors = cursors
+
+    @operation("feed.get", "GET /feed", limit=FEED_READS, unversioned=True)
+    async def feed(self, call: Call, request: ReadFeed) -> FeedPage:
+        """Read one's own, followed, group and trending posts, ranked. `latest` is by time, with no trending ones."""
+        return await self._read(call, "all", request, ranked=request.ranking == "engagement")
+
+    @operation("feed.following", "GET /feed/following", limit=FEED_READS, unversioned=True)
+    async def following(self, call: Call, request: PageRequest) -> FeedPage:
+        """Read the posts of those whom one follows, outside groups, newest first."""
+        return await self._read(call, "following", request)
+
+    @operation("feed.groups", "GET /feed/groups", limit=FEED_READS, unversioned=True)
+    async def groups(self, call: Call, request: PageRequest) -> FeedPage:
+        """Read the posts in one's groups, newest first."""
+        return await self._read(call, "groups", request)
+
+    async def _read(self, call: Call, feed: Feed, request: PageRequest, *, ranked: bool = False) -> FeedPage:
+        user_id, started, scope = call.user_id, time.perf_counter(), f"feed {call.user_id} {feed} {ranked}"
+        position: object
+        if ranked:
+            posts, position = await self._ranked(
+                user_id, self._cursors.read(scope, request.cursor, _Position), request.limit
+            )
+        else:
+            unwanted = ("trending", "self") if feed == "following" else ("trending",)
+            keys, show = partial(self._candidates.keys, user_id, feed), partial(self._show, user_id, unwanted=unwanted)
+            posts, position = await scan(keys, show, self._cursors.read(scope, request.cursor, str), request.limit)
+        page = FeedPage(posts=posts, **self._cursors.page(scope, position))
+        call.etag = None if call.socket else _etag(page)
+        metrics.FEED_GENERATION_MS.observe((time.perf_counter() - started) * 1000)
+        return page
+
+    async def _ranked(
+        self, user_id: str, position: _Position | None, limit: int
+    ) -> tuple[list[FeedPost], _Position | None]:
+        at, block = position or _Position(None, 0, None), None
+        posts: list[FeedPost] = []
+        for _ in range(_MAX_STEPS):
+            if block is None and at.snapshot:
+                block = await self._snapshots.get(at.snapshot)
+                if block is None:
+                    raise ApiError("conflict", "This feed's order has expired. Start again without a cursor.", "cursor")
+            elif block is None:
+                block, before = await self._rank_block(user_id, at.before)
+                at = _Position(None, 0, before)
+            wanted = block[at.offset : at.offset + limit - len(posts)]
+            shown = posts + await self._show(user_id, wanted)
+            posts = within_budget(shown)
+            is_full = len(posts) < len(shown)
+            at = replace(at, offset=block.index(shown[len(posts)].post_id) if is_full else at.offset + len(wanted))
+            if at.offset == len(block):
+                if at.before is None:
+                    return posts, None
+                at, block = _Position(None, 0, at.before), None
+            if is_full or len(posts) == limit:
+                break
+        if block and not at.snapshot:
+            at.snapshot = await self._snapshots.keep(user_id, block)
+        return posts, at
+
+    async def _rank_block(self, user_id: str, before: str | None) -> tuple[list[str], str | None]:
+        metrics.FEED_SNAPSHOTS.labels("ranked").inc()
+        keys, trending = await asyncio.gather(
+            self._candidates.keys(user_id, "all", before, BLOCK_SIZE + 1), self._candidates.trending.get()
+        )
+        own = {id_in(key) for key in keys[:BLOCK_SIZE]}
+        wanted = own if before else own.union(trending)
+        stored, now = await self._access.facts.get(wanted), clock.now()
+        posts = [stored[id] for id in wanted if id in stored]
+        outlook = await self._access.outlook((), ((user_id, post) for post in posts))
+        recent: list[Scored] = []
+        older: list[Scored] = []
+        for post in posts:
+            reason = ranking.reason_for(post, user_id, outlook, now)
+            # A trending post that is also one's own or followed is shown in its own block, and so only once.
+            if reason and (post.id in own or reason == "trending") and not (before and reason == "trending"):
+                group = recent if before or now - post.created_at < _RECENT else older
+                group.append(Scored(post, ranking.score_for(post, user_id, outlook, now)))
+        first = ranking.ordered(recent)
+        block = [post.id for post in (*first, *ranking.ordered(older, first))]
+        return block, keys[BLOCK_SIZE - 1] if len(keys) > BLOCK_SIZE else None
+
+    async def _show(self, user_id: str, post_ids: list[str], unwanted: tuple[str, ...] = ()) -> list[FeedPost]:
+        stored = await self._access.posts.get(post_ids)
+        posts, outlook = await self._presenter.render(user_id, [stored[id] for id in post_ids if id in stored])
+        shown, now = [], clock.now()
+        for post in posts:
+            row = stored[post.post_id]
+            if (reason := ranking.reason_for(row, user_id, outlook, now)) and reason not in unwanted:
+                shown.append(FeedPost(*astuple(post), ranking.score_for(row, user_id, outlook, now), reason))  # type: ignore[call-arg]
+        return shown

@@ -1,0 +1,1 @@
+"""Who follows, befriends and blocks whom, and what each may therefore see."""

@@ -1,0 +1,91 @@
+"""Loads what the policy needs, for a page at a time. Requests that arrive together share their commands."""
+
+import asyncio
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from domain.background import Background, Loader
+from domain.errors import ApiError
+from domain.graph import policy
+from domain.identity.cards import UserCard, card_of
+from storage.chat.members import MemberStore
+from storage.graph.ties import Pair, Tie
+from storage.identity.accounts import Person, Profile
+from storage.posts.posts import PostFacts
+from storage.social_stores import SocialStores
+
+
+def no_such_user(field: str = "user_id") -> ApiError:
+    return ApiError("not_found", "User not found", field)
+
+
+class Outlook(NamedTuple):
+    """Some people, and how they stand to some viewers, as of one request."""
+
+    people: Mapping[str, Person]
+    ties: Mapping[Pair, Tie]
+    memberships: Collection[Pair]  # a viewer and a group
+
+    def tie(self, viewer_id: str, user_id: str) -> Tie:
+        return self.ties.get((viewer_id, user_id)) or Tie(viewer_id, user_id)
+
+    def sees_post(self, viewer_id: str, post: PostFacts) -> bool:
+        author, in_group = self.people.get(post.author_id), (viewer_id, post.group_id) in self.memberships
+        return author is not None and policy.sees_post(
+            post, author.visibility, self.tie(viewer_id, author.id), in_group=in_group
+        )
+
+    def card(self, viewer_id: str, user_id: str) -> UserCard | None:
+        """None across a block."""
+        person, tie = self.people.get(user_id), self.tie(viewer_id, user_id)
+        if person is None or tie.barred:
+            return None
+        if policy.sees_profile(person.visibility, tie):
+            return card_of(person)
+        return UserCard(person.id, person.username, person.username, None, False)
+
+
+class Access:
+    def __init__(self, stores: SocialStores, members: MemberStore, background: Background) -> None:
+        self._accounts = stores.accounts
+        self._members = members
+        self._people = Loader(background, stores.accounts.people)
+        self._ties = Loader(background, stores.ties.between)
+        self._groups = Loader(background, self._load_groups)
+        self.posts = Loader(background, stores.posts.named)
+        self.facts = Loader(background, stores.posts.facts)
+
+    async def outlook(self, pairs: Iterable[Pair], posts: Iterable[tuple[str, PostFacts]] = ()) -> Outlook:
+        """For each viewer and person, and for each viewer and post."""
+        wanted, groups = set(pairs), set()
+        for viewer_id, post in posts:
+            wanted.add((viewer_id, post.author_id))
+            if post.group_id and viewer_id:
+                groups.add((viewer_id, post.group_id))
+        people, ties, memberships = await asyncio.gather(
+            self._people.get({user_id for _, user_id in wanted}),
+            self._ties.get({pair for pair in wanted if pair[0] and pair[0] != pair[1]}),
+            self._groups.get(groups),
+        )
+        return Outlook(people, ties, memberships)
+
+    async def ties(self, viewer_id: str, user_ids: Iterable[str]) -> Outlook:
+        return Outlook({}, await self._ties.get({(viewer_id, user_id) for user_id in user_ids if viewer_id}), ())
+
+    async def visible_among(self, viewer_id: str, post_ids: Collection[str]) -> set[str]:
+        stored = await self.facts.get(post_ids)
+        posts = [stored[id] for id in post_ids if id in stored]
+        outlook = await self.outlook((), ((viewer_id, post) for post in posts))
+        return {post.id for post in posts if outlook.sees_post(viewer_id, post)}
+
+    async def profile(self, viewer_id: str, user_id: str) -> tuple[Profile, Tie]:
+        """Across a block there is no such user."""
+        profile, outlook = await asyncio.gather(self._accounts.profile(user_id), self.ties(viewer_id, [user_id]))
+        if profile is None or outlook.tie(viewer_id, user_id).barred:
+            raise no_such_user()
+        return profile, outlook.tie(viewer_id, user_id)
+
+    async def _load_groups(self, wanted: set[Pair]) -> dict[Pair, bool]:
+        # A change of members is projected before it is acknowledged, so these rows are exact.
+        rows = await self._members.rows({user_id for user_id, _ in wanted}, {group_id for _, group_id in wanted})
+        return {(row.user_id, row.chat_id): True for row in rows if row.first_seq}

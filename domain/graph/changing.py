@@ -1,0 +1,70 @@
+"""Stores a change between two people, with their counters, the notification and the tidying that it needs."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from domain.errors import ApiError
+from domain.graph import transitions
+from domain.graph.access import no_such_user
+from domain.notifications.notices import Notice
+from domain.writing import Write, Writer
+from storage.graph.ties import Tie
+from storage.identity.accounts import Profile
+from storage.social_stores import SocialStores
+
+MAX_FOLLOWING = 10_000
+ALIGN_FEED, APPLY_BLOCK, CLOSE_REQUESTS = "feed.align", "graph.block", "graph.requests"
+
+
+class Change(NamedTuple):
+    before: Tie
+    after: Tie
+
+
+class TieChanges:
+    def __init__(self, stores: SocialStores, writer: Writer) -> None:
+        self._stores = stores
+        self._writer = writer
+
+    async def change(self, user_id: str, other_id: str, act: Callable[[Tie, Profile, datetime], None]) -> Change:
+        """`act` changes the user's tie, given the other's profile."""
+
+        async def writes(write: Write) -> Change:
+            profiles = await self._stores.accounts.profiles_within(write.transaction, [user_id, other_id])
+            if other_id not in profiles:
+                raise no_such_user()
+            before = await self._stores.ties.get(user_id, other_id, write.transaction)
+            after = replace(before)
+            act(after, profiles[other_id], write.now)
+            transitions.settle(after, write.now)
+            if after != before:
+                await self._store(write, before, after, profiles)
+            return Change(before, after)
+
+        return await self._writer.commit(writes, touching=[user_id, other_id])
+
+    async def _store(self, write: Write, before: Tie, after: Tie, profiles: dict[str, Profile]) -> None:
+        user_id, other_id = after.user_id, after.other_id
+        await self._stores.ties.put_within(write.transaction, after)
+        steps = {}
+        for was, now in ((before, after), (before.mirrored(), after.mirrored())):
+            steps[now.user_id] = transitions.counter_steps(was, now)
+            if step := steps[now.user_id].get("following_count"):
+                if step > 0 and profiles[now.user_id].following_count >= MAX_FOLLOWING:
+                    raise ApiError("conflict", f"An account may follow at most {MAX_FOLLOWING} others.")
+                if profiles[now.other_id].has_posted:
+                    write.then(ALIGN_FEED, user_id=now.user_id, author_id=now.other_id)
+        # Writing a profile also makes this conflict with a change of its privacy, and with its owner's first post.
+        await self._stores.accounts.count_within(write.transaction, steps)
+        if kind := transitions.news_for_other(before, after):
+            write.notices.append(Notice(other_id, kind, "user", user_id, user_id))
+        if before.barred != after.barred:
+            write.then(APPLY_BLOCK, user_id=user_id, other_id=other_id)
+        elif any(getattr(before, field) and not getattr(after, field) for field in _REQUESTS):
+            write.then(CLOSE_REQUESTS, user_id=user_id, other_id=other_id)
+
+
+_REQUESTS = "requesting", "requested", "inviting", "invited"

@@ -1,0 +1,55 @@
+"""Who may see what. Every read, write, notification and push asks here. Pure, and unknown values deny.
+
+A `tie` is the viewer's, with the owner as the other. A visitor who is not signed in has an empty one.
+"""
+
+from typing import Literal
+
+from storage.graph.ties import Tie
+from storage.identity.accounts import Profile
+from storage.posts.posts import PostFacts
+
+ANONYMOUS = ""
+
+
+def is_own(tie: Tie) -> bool:
+    return tie.user_id == tie.other_id
+
+
+def needs_approval(owner: Profile) -> bool:
+    return owner.visibility != "public" or owner.follow_approval_required
+
+
+def sees_profile(level: str, tie: Tie) -> bool:
+    """Otherwise only the id and username are shown; across a block, nothing."""
+    return is_own(tie) or (
+        not tie.barred and (level in ("public", "private") or (level == "friends-only" and bool(tie.friend)))
+    )
+
+
+def sees_posts(level: str, tie: Tie) -> bool:
+    if is_own(tie) or tie.barred:
+        return is_own(tie)
+    return bool(level == "public" or (level == "private" and tie.following) or (level == "friends-only" and tie.friend))
+
+
+def sees_post(post: PostFacts, level: str, tie: Tie, *, in_group: bool) -> bool:
+    """The viewer must pass the account's level, the post's audience, and its group if it has one."""
+    if post.deleted_at or not sees_posts(level, tie):
+        return False
+    audiences = {"public": True, "followers": tie.following, "friends": tie.friend, "close_friends": tie.close_to}
+    return is_own(tie) or (bool(audiences.get(post.audience)) and (in_group or post.group_id is None))
+
+
+def is_discoverable(post: PostFacts, level: str) -> bool:
+    return sees_post(post, level, Tie(ANONYMOUS, post.author_id), in_group=False)
+
+
+def sees_list(owner: Profile, which: Literal["follower", "following", "friend"], tie: Tie) -> bool:
+    """The stricter of the account's level and the list's own setting. Friends are in both lists."""
+    if is_own(tie) or tie.barred:
+        return is_own(tie)
+    settings = {"follower": [owner.followers_visible], "following": [owner.following_visible]}
+    wanted = settings.get(which, [owner.followers_visible, owner.following_visible])
+    level = {"public": "public", "private": "followers"}.get(owner.visibility, "private")
+    return all(rule == "public" or (rule == "followers" and tie.following) for rule in (level, *wanted))

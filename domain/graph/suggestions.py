@@ -1,0 +1,83 @@
+"""Whom to follow: those followed by the people whom one follows, and then the most followed."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from domain.graph import policy
+from domain.graph.access import Access
+from domain.graph.lists import PeoplePage, people_for
+from domain.limits import Limit
+from domain.operations import Call, operation
+from domain.paging import Cursors, PageRequest
+from storage.graph.ties import Pair
+from storage.social_stores import SocialStores
+
+SUGGESTIONS = Limit("requests for suggestions", 120, 60)
+MAX_SUGGESTED = 200
+_MAX_GUIDES = 200
+_MAX_EDGES = 5000
+
+
+def pick_guides(following_counts: Mapping[str, int]) -> list[str]:
+    """Those whose lists are read. Someone who follows few says more with each, and costs less."""
+    guides, edges = [], 0
+    for user_id, count in sorted(following_counts.items(), key=lambda item: (item[1], item[0])):
+        if (edges := edges + count) > _MAX_EDGES:
+            break
+        guides.append(user_id)
+    return guides
+
+
+def rank(edges: Iterable[Pair], following_counts: Mapping[str, int]) -> list[str]:
+    """The Adamic-Adar index: each guide's vote weighs less the more people they follow."""
+    scores: dict[str, float] = defaultdict(float)
+    for guide_id, candidate_id in edges:
+        scores[candidate_id] += 1 / math.log(2 + following_counts[guide_id])
+    return sorted(scores, key=lambda user_id: (-scores[user_id], user_id))
+
+
+class Suggestions:
+    def __init__(self, stores: SocialStores, access: Access, cursors: Cursors) -> None:
+        self._stores = stores
+        self._access = access
+        self._cursors = cursors
+
+    @operation("user.suggestions", "GET /users/suggestions", limit=SUGGESTIONS, unversioned=True)
+    async def suggestions(self, call: Call, request: PageRequest) -> PeoplePage:
+        """Suggest people to follow, using only lists that one may see."""
+        user_id, scope = call.user_id, f"suggestions {call.user_id}"
+        followed = await self._stores.ties.page(user_id, "following", None, _MAX_GUIDES)
+        ties = {tie.other_id: tie for tie in followed}
+        profiles = await self._stores.accounts.profiles(ties)
+        counts = {one.id: one.following_count for one in profiles if policy.sees_list(one, "following", ties[one.id])}
+        edges = await self._stores.ties.others(pick_guides(counts), "following", limit=2 * _MAX_EDGES)
+        ranked = [other_id for other_id in rank(edges, counts) if other_id not in ties][:MAX_SUGGESTED]
+        popular = [user_id for _, user_id in await self._stores.accounts.most_followed(None, MAX_SUGGESTED)]
+        candidates = list(dict.fromkeys([*ranked, *popular]))
+        start = self._cursors.read(scope, request.cursor, int) or 0
+        outlook = await self._access.outlook((user_id, other_id) for other_id in candidates[start:])
+        fitting = [
+            at
+            for at, other_id in enumerate(candidates[start:], start)
+            if (person := outlook.people.get(other_id))
+            and not (tie := outlook.tie(user_id, other_id)).following
+            and not (tie.requesting or tie.inviting or tie.muting or policy.is_own(tie))
+            and policy.sees_profile(person.visibility, tie)
+        ]
+        page = fitting[: request.limit]
+        users = await people_for(self._stores, self._access, user_id, [candidates[at] for at in page])
+        position = page[-1] + 1 if len(fitting) > len(page) else None
+        return PeoplePage(users=list(users.values()), **self._cursors.page(scope, position))
+
+    @operation("user.popular", "GET /users/popular", access="anyone")
+    async def popular(self, call: Call, request: PageRequest) -> PeoplePage:
+        """List public accounts, the most followed first."""
+        scope = f"popular {call.viewer_id}"
+        after = self._cursors.read(scope, request.cursor, tuple[int, str])
+        found = await self._stores.accounts.most_followed(after, request.limit + 1)
+        page = found[: request.limit]
+        users = await people_for(self._stores, self._access, call.viewer_id, [user_id for _, user_id in page])
+        return PeoplePage(
+            users=list(users.values()), **self._cursors.page(scope, page[-1] if len(found) > len(page) else None)
+        )

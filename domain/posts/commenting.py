@@ -1,0 +1,210 @@
+"""Comments, and replies to them."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec.structs import replace
+
+from domain.errors import ApiError
+from domain.graph.access import Access
+from domain.limits import Limit
+from domain.notifications.kinds import NotificationType
+from domain.notifications.notices import Notice
+from domain.operations import Call, Creation, Empty, Id, operation
+from domain.paging import Cursors, PageRequest, within_budget
+from domain.posts.activity import Activity
+from domain.posts.presenter import PostPresenter, no_such_comment, no_such_post
+from domain.posts.publishing import POST_CHANGES, REVIEW_NOTIFICATIONS
+from domain.posts.wire import Comment, CommentPage, CommentRef
+from domain.text import paragraph
+from domain.writing import Write, Writer
+from storage.posts.comments import CommentRow
+from storage.posts.posts import PostRow, time_key
+from storage.social_stores import SocialStores
+
+MAX_COMMENT = 4000
+MAX_DEPTH = 50
+COMMENTS = Limit("comments", 200, 3600)
+
+
+class CreateComment(Creation, kw_only=True):
+    post_id: Id
+    text: str
+    parent_comment_id: Id | None = None
+
+
+class UpdateComment(CommentRef, kw_only=True):
+    text: str
+
+
+class ListComments(PageRequest, kw_only=True):
+    post_id: Id
+    parent_comment_id: Id | None = None
+    flat: bool = False
+    order: Literal["newest", "oldest"] | None = None
+
+
+def _checked(text: str) -> str:
+    if clean := paragraph(text, MAX_COMMENT, "text"):
+        return clean
+    raise ApiError("invalid", "A comment needs `text` that is not blank.", "text")
+
+
+def _require_open(post: PostRow | None) -> None:
+    if post is None or post.deleted_at:
+        raise no_such_post()
+    if post.comments_disabled:
+        raise ApiError("forbidden", "Comments are turned off for this post.")
+
+
+class Commenting:
+    def __init__(
+        self,
+        stores: SocialStores,
+        access: Access,
+        presenter: PostPresenter,
+        writer: Writer,
+        activity: Activity,
+        cursors: Cursors,
+    ) -> None:
+        self._stores = stores
+        self._comments = stores.comments
+        self._access = access
+        self._presenter = presenter
+        self._writer = writer
+        self._activity = activity
+        self._cursors = cursors
+
+    @operation("comment.create", "POST /posts/{post_id}/comments", status=201, limit=COMMENTS)
+    async def create(self, call: Call, request: CreateComment) -> Comment:
+        """Comment on a post, or reply to one of its comments."""
+        text, post = _checked(request.text), await self._presenter.visible(call.user_id, request.post_id)
+        parent = None
+        if request.parent_comment_id:
+            parent = await self._presenter.visible_comment(
+                call.user_id, post.id, request.parent_comment_id, "parent_comment_id"
+            )
+            if parent.depth >= MAX_DEPTH:
+                raise ApiError("invalid", f"Replies nest at most {MAX_DEPTH} deep.", "parent_comment_id")
+        mention_ids = await self._presenter.mentioned(call.user_id, text)
+        # Each person hears once: as the one replied to, else as the post's author, else as mentioned.
+        news: dict[str, tuple[NotificationType, str, str]] = dict.fromkeys(
+            mention_ids, ("mention", "comment", call.new_id)
+        )
+        news[post.author_id] = "comment", "post", post.id
+        if parent:
+            news[parent.author_id] = "comment", "comment", parent.id
+        told = await self._presenter.who_sees(post, news.keys() - {call.user_id})
+
+        async def writes(write: Write) -> CommentRow:
+            if earlier := await self._comments.get_within(write.transaction, call.new_id):
+                return earlier
+            _require_open(await self._stores.posts.count_within(write.transaction, post.id, {"comment_count": 1}))
+            if (
+                parent
+                and (await self._comments.count_within(write.transaction, parent.id, {"reply_count": 1})).deleted_at
+            ):
+                raise no_such_comment("parent_comment_id")
+            key, depth = time_key(write.now, call.new_id), parent.depth + 1 if parent else 0
+            comment = CommentRow(
+                call.new_id, key, post.id, call.user_id, request.parent_comment_id, text, write.now, mention_ids, depth
+            )
+            await self._comments.put_within(write.transaction, comment)
+            write.notices += [
+                Notice(user_id, *news[user_id], call.user_id, post_id=post.id, comment_id=comment.id)
+                for user_id in told
+            ]
+            return comment
+
+        return await self._announced(call, await self._writer.commit(writes, touching=[post.id]))
+
+    @operation("comment.update", "PATCH /posts/{post_id}/comments/{comment_id}", limit=POST_CHANGES)
+    async def update(self, call: Call, request: UpdateComment) -> Comment:
+        """Replace the text of one's comment."""
+        text, post = _checked(request.text), await self._presenter.visible(call.user_id, request.post_id)
+        _require_open(post)
+        stored = await self._presenter.visible_comment(call.user_id, post.id, request.comment_id)
+        if stored.author_id != call.user_id:
+            raise ApiError("forbidden", "Only its author may edit a comment.")
+        mention_ids = await self._presenter.mentioned(call.user_id, text)
+        told = await self._presenter.who_sees(post, set(mention_ids) - {call.user_id, *stored.mention_ids})
+
+        async def writes(write: Write) -> CommentRow:
+            comment = await self._comments.get_within(write.transaction, stored.id)
+            if comment is None or comment.deleted_at:
+                raise no_such_comment()
+            if comment.text != text:
+                comment = replace(comment, text=text, mention_ids=mention_ids, edited_at=write.now)
+                await self._comments.put_within(write.transaction, comment)
+                notice = Notice(
+                    "", "mention", "comment", comment.id, call.user_id, post_id=post.id, comment_id=comment.id
+                )
+                write.notices += [notice._replace(user_id=user_id) for user_id in told]
+            return comment
+
+        return await self._announced(call, await self._writer.commit(writes, touching=[post.id]))
+
+    @operation("comment.delete", "DELETE /posts/{post_id}/comments/{comment_id}", limit=POST_CHANGES)
+    async def delete(self, call: Call, request: CommentRef) -> Empty:
+        """Delete one's comment, also from a post that one can no longer see, or any comment on one's own post."""
+        stored = (await self._comments.named([request.comment_id])).get(request.comment_id)
+        if stored is None or stored.post_id != request.post_id:
+            raise no_such_comment()
+        if stored.author_id != call.user_id:
+            post = await self._presenter.visible(call.user_id, request.post_id)
+            if post.author_id != call.user_id:
+                await self._presenter.visible_comment(call.user_id, post.id, stored.id)
+                raise ApiError("forbidden", "Only its author, or the post's, may delete a comment.")
+
+        async def writes(write: Write) -> None:
+            comment = await self._comments.get_within(write.transaction, stored.id)
+            if comment is None or comment.deleted_at:
+                return
+            comment = replace(comment, text=None, mention_ids=[], deleted_at=write.now)
+            await self._comments.put_within(write.transaction, comment)
+            await self._stores.posts.count_within(write.transaction, comment.post_id, {"comment_count": -1})
+            while comment.deleted_at and not comment.reply_count and comment.parent_id:  # it is no longer shown
+                comment = await self._comments.count_within(write.transaction, comment.parent_id, {"reply_count": -1})
+            write.later(REVIEW_NOTIFICATIONS, post_id=stored.post_id)
+
+        await self._writer.commit(writes, touching=[stored.post_id])
+        self._activity.changed(stored.post_id, stored.id)
+        return Empty()
+
+    @operation("comment.list", "GET /posts/{post_id}/comments", access="anyone")
+    async def list_comments(self, call: Call, request: ListComments) -> CommentPage:
+        """List a post's top comments, newest first; or one's replies, oldest first; or with `flat` all of them."""
+        post = await self._presenter.visible(call.viewer_id, request.post_id)
+        parent_id = request.parent_comment_id
+        newest_first = request.order == "newest" if request.order else parent_id is None
+        scope = f"comments {call.viewer_id} {post.id} {parent_id} {request.flat} {newest_first}"
+        past = self._cursors.read(scope, request.cursor, str)
+        if request.flat and not parent_id:
+            found = await self._comments.of_post(post.id, past, request.limit + 1, newest_first=newest_first)
+        else:
+            found = await self._comments.under(post.id, parent_id, past, request.limit + 1, newest_first=newest_first)
+        return await self._page(call, scope, found, request.limit, lambda comment: True)
+
+    @operation("comment.own.list", "GET /users/me/comments")
+    async def list_own(self, call: Call, request: PageRequest) -> CommentPage:
+        """List one's comments on the posts that one can see, newest first."""
+        user_id, scope = call.user_id, f"own comments {call.user_id}"
+        found = await self._comments.by_author(
+            user_id, self._cursors.read(scope, request.cursor, str), request.limit + 1
+        )
+        visible = await self._access.visible_among(user_id, {comment.post_id for comment in found})
+        return await self._page(call, scope, found, request.limit, lambda comment: comment.post_id in visible)
+
+    async def _page(
+        self, call: Call, scope: str, found: list[CommentRow], limit: int, is_shown: Callable[[CommentRow], bool]
+    ) -> CommentPage:
+        shown = await self._presenter.comments(call.viewer_id, list(filter(is_shown, found[:limit])))
+        fitting = within_budget(shown)
+        position = found[limit - 1].key if len(found) > limit else None
+        if len(fitting) < len(shown):
+            position = time_key(fitting[-1].created_at, fitting[-1].comment_id)
+        return CommentPage(comments=fitting, **self._cursors.page(scope, position))
+
+    async def _announced(self, call: Call, comment: CommentRow) -> Comment:
+        self._activity.changed(comment.post_id, comment.id)
+        return (await self._presenter.comments(call.user_id, [comment]))[0]

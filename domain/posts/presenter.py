@@ -1,0 +1,174 @@
+"""Loads posts and comments for a viewer, so that loading and authorising cannot be parted."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+
+from domain.background import Background, Loader
+from domain.errors import ApiError
+from domain.graph.access import Access, Outlook
+from domain.identity.cards import UserCard
+from domain.posts import tags
+from domain.posts.wire import Comment, Location, Post, TaggedUser
+from storage.posts.comments import CommentRow
+from storage.posts.posts import PostRow
+from storage.posts.responses import Response, ResponseKind, response_id
+from storage.posts.topics import LocationRow
+from storage.social_stores import SocialStores
+
+_KINDS: tuple[ResponseKind, ...] = "reaction", "save", "share"
+
+
+def no_such_post() -> ApiError:
+    return ApiError("not_found", "There is no such post that you can see.", "post_id")
+
+
+def no_such_comment(field: str = "comment_id") -> ApiError:
+    return ApiError("not_found", "This post has no such comment that you can see.", field)
+
+
+def location_of(row: LocationRow) -> Location:
+    return Location(row.id, row.name, row.latitude, row.longitude, row.address)
+
+
+def _cards(outlook: Outlook, viewer_id: str, user_ids: Iterable[str]) -> list[UserCard]:
+    return [card for user_id in user_ids if (card := outlook.card(viewer_id, user_id))]
+
+
+def present_reactions(totals: dict[str, int]) -> dict[str, int]:
+    return {kind: count for kind, count in totals.items() if count}
+
+
+def render_comment(row: CommentRow, viewer_id: str, outlook: Outlook, own: Response | None) -> Comment | None:
+    """Across a block it is a tombstone if it has replies, and otherwise None."""
+    user = None if row.deleted_at else outlook.card(viewer_id, row.author_id)
+    if user is None and not (row.reply_count or row.deleted_at):
+        return None
+    own = own if user else None
+    return Comment(
+        row.id,
+        row.post_id,
+        row.parent_id,
+        user,
+        row.text if user else None,
+        _cards(outlook, viewer_id, row.mention_ids) if user else [],
+        row.like_count if user else 0,
+        present_reactions(row.reactions) if user else {},
+        row.reply_count,
+        own is not None,
+        own.reaction_type if own else None,
+        row.created_at,
+        row.edited_at if user else None,
+        row.deleted_at,
+    )
+
+
+class PostPresenter:
+    def __init__(self, stores: SocialStores, access: Access, background: Background) -> None:
+        self._stores = stores
+        self._access = access
+        self._responses = Loader(background, stores.responses.named)
+        self._locations = Loader(background, stores.topics.locations)
+
+    async def visible(self, viewer_id: str, post_id: str) -> PostRow:
+        post = (await self._access.posts.get([post_id])).get(post_id)
+        if post is None or not (await self._access.outlook((), [(viewer_id, post)])).sees_post(viewer_id, post):
+            raise no_such_post()
+        return post
+
+    async def visible_comment(
+        self, viewer_id: str, post_id: str, comment_id: str, field: str = "comment_id"
+    ) -> CommentRow:
+        """Of a post that the caller has found visible. A tombstone is not."""
+        comment = (await self._stores.comments.named([comment_id])).get(comment_id)
+        if comment is None or comment.post_id != post_id or comment.deleted_at:
+            raise no_such_comment(field)
+        if (await self._access.ties(viewer_id, [comment.author_id])).tie(viewer_id, comment.author_id).barred:
+            raise no_such_comment(field)
+        return comment
+
+    async def posts(self, viewer_id: str, post_ids: Sequence[str]) -> list[Post]:
+        """In order, without those that the viewer may not see."""
+        stored = await self._access.posts.get(post_ids)
+        return (await self.render(viewer_id, [stored[id] for id in post_ids if id in stored]))[0]
+
+    async def one(self, viewer_id: str, row: PostRow) -> Post:
+        shown, _ = await self.render(viewer_id, [row], own_deleted=True)
+        if not shown:
+            raise no_such_post()
+        return shown[0]
+
+    async def render(
+        self, viewer_id: str, rows: Sequence[PostRow], *, own_deleted: bool = False
+    ) -> tuple[list[Post], Outlook]:
+        named = (user_id for row in rows for user_id in (*row.mention_ids, *(tag.user_id for tag in row.user_tags)))
+        outlook, own, locations = await asyncio.gather(
+            self._access.outlook(((viewer_id, user_id) for user_id in named), ((viewer_id, row) for row in rows)),
+            self._responses.get([response_id(viewer_id, kind, row.id) for row in rows for kind in _KINDS if viewer_id]),
+            self._locations.get({row.location_id for row in rows if row.location_id}),
+        )
+        posts = []
+        for row in rows:
+            if not (outlook.sees_post(viewer_id, row) or (own_deleted and row.author_id == viewer_id)):
+                continue
+            reaction, save, share = (own.get(response_id(viewer_id, kind, row.id)) for kind in _KINDS)
+            hides_likes = row.likes_hidden and row.author_id != viewer_id
+            (author,) = _cards(outlook, viewer_id, [row.author_id])
+            posts.append(
+                Post(
+                    row.id,
+                    author,
+                    row.post_type,
+                    row.caption,
+                    [],
+                    row.audience,
+                    row.group_id,
+                    [topic[1:] for topic in row.topics if topic[0] == "#"],
+                    _cards(outlook, viewer_id, row.mention_ids),
+                    [
+                        TaggedUser(card, tag.x, tag.y)
+                        for tag in row.user_tags
+                        if (card := outlook.card(viewer_id, tag.user_id))
+                    ],
+                    location_of(locations[row.location_id]) if row.location_id else None,
+                    None if hides_likes else row.like_count,
+                    {} if hides_likes else present_reactions(row.reactions),
+                    row.comment_count,
+                    row.share_count,
+                    row.save_count,
+                    reaction is not None,
+                    save is not None,
+                    share is not None,
+                    reaction.reaction_type if reaction else None,
+                    row.comments_disabled,
+                    row.likes_hidden,
+                    row.created_at,
+                    row.edited_at,
+                    row.deleted_at,
+                )
+            )
+        return posts, outlook
+
+    async def comments(self, viewer_id: str, rows: Sequence[CommentRow]) -> list[Comment]:
+        """Of posts that the caller has found visible."""
+        outlook, own = await asyncio.gather(
+            self._access.outlook((viewer_id, user_id) for row in rows for user_id in (row.author_id, *row.mention_ids)),
+            self._responses.get([response_id(viewer_id, "reaction", row.id) for row in rows if viewer_id]),
+        )
+        shown = (
+            render_comment(row, viewer_id, outlook, own.get(response_id(viewer_id, "reaction", row.id))) for row in rows
+        )
+        return [comment for comment in shown if comment]
+
+    async def mentioned(self, author_id: str, text: str | None) -> list[str]:
+        """Whom a text's @names mean. Across a block a name stays plain text."""
+        names = tags.names_in(text or "")
+        ids = await self._stores.accounts.ids_by_username({name for readings in names for name in readings})
+        meant = (next((ids[name] for name in readings if name in ids), None) for readings in names)
+        user_ids = list(dict.fromkeys(filter(None, meant)))
+        barred = await self._stores.ties.barred_among(author_id, user_ids)
+        return [user_id for user_id in user_ids if user_id not in barred]
+
+    async def who_sees(self, post: PostRow, user_ids: Iterable[str]) -> list[str]:
+        user_ids = list(user_ids)
+        outlook = await self._access.outlook((), ((user_id, post) for user_id in user_ids))
+        return [user_id for user_id in user_ids if outlook.sees_post(user_id, post)]

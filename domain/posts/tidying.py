@@ -1,0 +1,48 @@
+"""The jobs that follow a change of a post, or of its author's privacy."""
+
+from collections import Counter
+from typing import Any
+
+from domain import clock
+from domain.posts.publishing import RESTORABLE_FOR
+from domain.writing import Write, Writer
+from storage.social_stores import SocialStores
+
+_ROWS_PER_STEP = 1000
+_POSTS_PER_STEP = 200
+
+
+class Tidying:
+    def __init__(self, stores: SocialStores, writer: Writer) -> None:
+        self._stores = stores
+        self._writer = writer
+
+    async def purge(self, payload: dict[str, Any]) -> None:
+        """Unless it has been restored since, or deleted again later, with a job of its own."""
+        post = (await self._stores.posts.facts([payload["post_id"]])).get(payload["post_id"])
+        if post and post.deleted_at and post.deleted_at + RESTORABLE_FOR <= clock.now():
+            for store in (self._stores.responses, self._stores.comments):
+                while await store.erase_some(post.id, _ROWS_PER_STEP):
+                    pass
+            await self._stores.posts.erase(post.id)
+
+    async def refile(self, payload: dict[str, Any]) -> None:
+        """Brings public lists' candidates and the counts of topics in line with an account's level."""
+        stores, user_id = self._stores, payload["user_id"]
+
+        async def some(write: Write) -> bool:
+            author = (await stores.accounts.profiles_within(write.transaction, [user_id]))[user_id]
+            is_public = author.visibility == "public"
+            posts = await stores.posts.misfiled_within(
+                write.transaction, user_id, is_public=is_public, limit=_POSTS_PER_STEP
+            )
+            if posts:
+                counts = Counter(topic for post in posts for topic in post.topics)
+                steps = {topic: count if is_public else -count for topic, count in counts.items()}
+                await stores.posts.set_discoverable_within(write.transaction, [post.id for post in posts], is_public)
+                await stores.topics.count_within(write.transaction, user_id, steps)
+                await stores.accounts.note_posting_within(write.transaction, user_id, 0)
+            return len(posts) == _POSTS_PER_STEP
+
+        while await self._writer.commit(some, touching=[user_id]):
+            pass

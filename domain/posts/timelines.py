@@ -1,0 +1,101 @@
+"""Lists of posts in order of time."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+
+from domain import clock
+from domain.chat.context import ChatContext
+from domain.errors import ApiError
+from domain.graph import policy
+from domain.graph.access import Access
+from domain.graph.lists import ListOfUser
+from domain.operations import Call, Id, operation
+from domain.paging import Cursors, PageRequest
+from domain.posts.presenter import PostPresenter
+from domain.posts.publishing import RESTORABLE_FOR
+from domain.posts.scanning import scan
+from domain.posts.wire import Post, PostPage
+from storage.posts.posts import id_in, time_key, time_of
+from storage.posts.responses import ResponseKind, response_id
+from storage.social_stores import SocialStores
+
+Keys = Callable[[str | None, int], Awaitable[Sequence[str]]]
+
+
+class ListOfGroup(PageRequest, kw_only=True):
+    chat_id: Id
+
+
+class Timelines:
+    def __init__(self, stores: SocialStores, access: Access, presenter: PostPresenter, chats: ChatContext) -> None:
+        self._stores = stores
+        self._access = access
+        self._presenter = presenter
+        self._chats = chats
+        self._cursors: Cursors = chats.cursors
+
+    @operation("post.list", "GET /users/{user_id}/posts", access="anyone")
+    async def by_author(self, call: Call, request: ListOfUser) -> PostPage:
+        """List those of someone's posts that one may see, newest first."""
+        author, tie = await self._access.profile(call.viewer_id, call.resolve(request.user_id))
+        if not policy.sees_posts(author.visibility, tie):
+            raise ApiError("forbidden", "This account does not show you its posts.", "user_id")
+        return await self.page(call, f"by {author.id}", partial(self._stores.posts.by_author, author.id), request)
+
+    @operation("post.public.list", "GET /posts", access="anyone")
+    async def public(self, call: Call, request: PageRequest) -> PostPage:
+        """List the public posts of public accounts, newest first."""
+        return await self.page(call, "public", self._stores.posts.public, request)
+
+    @operation("post.group.list", "GET /chats/{chat_id}/posts")
+    async def in_group(self, call: Call, request: ListOfGroup) -> PostPage:
+        """List the posts of a group that one is in, newest first."""
+        await self._chats.log.states.view(call.user_id, request.chat_id)
+        return await self.page(
+            call, f"in {request.chat_id}", partial(self._stores.posts.in_groups, [request.chat_id]), request
+        )
+
+    @operation("post.saved.list", "GET /users/me/saved")
+    async def saved(self, call: Call, request: PageRequest) -> PostPage:
+        """List the posts that one has saved and can still see, latest saved first."""
+        return await self.page(call, "saved", partial(self._responded_to, call.user_id, "save"), request)
+
+    @operation("post.shared.list", "GET /users/me/shared")
+    async def shared(self, call: Call, request: PageRequest) -> PostPage:
+        """List the posts that one has shared and can still see, latest shared first."""
+        return await self.page(call, "shared", partial(self._responded_to, call.user_id, "share"), request)
+
+    @operation("post.deleted.list", "GET /users/me/deleted-posts")
+    async def deleted(self, call: Call, request: PageRequest) -> PostPage:
+        """List one's deleted posts that can still be restored."""
+
+        async def restorable(post_ids: list[str]) -> list[Post]:
+            stored, since = await self._access.posts.get(post_ids), clock.now() - RESTORABLE_FOR
+            rows = [row for id in post_ids if (row := stored.get(id)) and row.deleted_at and row.deleted_at > since]
+            return (await self._presenter.render(call.user_id, rows, own_deleted=True))[0]
+
+        return await self.page(
+            call, "deleted", partial(self._stores.posts.by_author, call.user_id, deleted=True), request, restorable
+        )
+
+    async def page(
+        self,
+        call: Call,
+        name: str,
+        keys: Keys,
+        request: PageRequest,
+        show: Callable[[list[str]], Awaitable[list[Post]]] | None = None,
+    ) -> PostPage:
+        scope = f"posts {call.viewer_id} {name}"
+        before = self._cursors.read(scope, request.cursor, str)
+        posts, position = await scan(
+            keys, show or partial(self._presenter.posts, call.viewer_id), before, request.limit
+        )
+        return PostPage(posts=posts, **self._cursors.page(scope, position))
+
+    async def _responded_to(self, user_id: str, kind: ResponseKind, before: str | None, limit: int) -> list[str]:
+        position = (time_of(before), response_id(user_id, kind, id_in(before))) if before else None
+        return [
+            time_key(row.created_at, row.post_id)
+            for row in await self._stores.responses.by_user(user_id, kind, position, limit)
+        ]

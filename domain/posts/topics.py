@@ -1,0 +1,171 @@
+"""Hashtags and locations. Their counts cover only what the public can see."""
+
+import hashlib
+from functools import partial
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from domain import terms
+from domain.errors import ApiError
+from domain.identity.profiles import SEARCHES, Query, query_words
+from domain.limits import Limit
+from domain.operations import Call, Creation, Id, Request, operation
+from domain.paging import Cursors, Page, PageRequest
+from domain.posts import tags
+from domain.posts.presenter import location_of
+from domain.posts.timelines import Timelines
+from domain.posts.wire import Location, PostPage
+from domain.text import label
+from storage.posts.topics import LocationRow
+from storage.social_stores import SocialStores
+
+MAX_LOCATION_NAME = 100
+MAX_ADDRESS = 255
+NEW_LOCATIONS = Limit("new locations", 200, 3600)
+
+
+class HashtagRef(Request):
+    tag: Query
+
+
+class ListOfHashtag(PageRequest, kw_only=True):
+    tag: Query
+
+
+class FindTopics(PageRequest, kw_only=True):
+    query: Query
+
+
+class CreateLocation(Creation, kw_only=True):
+    name: str
+    latitude: Annotated[float, Meta(ge=-90, le=90)] | None = None
+    longitude: Annotated[float, Meta(ge=-180, le=180)] | None = None
+    address: str | None = None
+
+
+class LocationRef(Request):
+    location_id: Id
+
+
+class ListOfLocation(PageRequest, kw_only=True):
+    location_id: Id
+
+
+class Hashtag(msgspec.Struct):
+    tag: str
+    post_count: int
+
+
+class HashtagPage(Page, kw_only=True):
+    hashtags: list[Hashtag]
+
+
+class CountedLocation(Location):
+    post_count: int
+
+
+class LocationPage(Page, kw_only=True):
+    locations: list[CountedLocation]
+
+
+def _tag(typed: str, field: str = "tag") -> str:
+    if tag := tags.hashtag(typed):
+        return tag
+    message = f"A hashtag is up to {tags.MAX_HASHTAG_LENGTH} letters, digits and underscores, with at least one letter."
+    raise ApiError("invalid", message, field)
+
+
+def new_location(name: str, latitude: float | None, longitude: float | None, address: str | None) -> LocationRow:
+    """The same name within about 100 m, or at the same address, has the same id."""
+    where = (
+        terms.fold(address or "")
+        if latitude is None or longitude is None
+        else f"{round(latitude * 1000)} {round(longitude * 1000)}"
+    )
+    id = hashlib.blake2s(f"{terms.fold(name)}\0{where}".encode(), digest_size=12).hexdigest()
+    return LocationRow(id, name, sorted(terms.terms_of(f"{name} {address or ''}")), latitude, longitude, address)
+
+
+class Topics:
+    def __init__(self, stores: SocialStores, timelines: Timelines, cursors: Cursors) -> None:
+        self._topics = stores.topics
+        self._posts = stores.posts
+        self._timelines = timelines
+        self._cursors = cursors
+
+    @operation("hashtag.search", "GET /hashtags", access="anyone", limit=SEARCHES)
+    async def search_hashtags(self, call: Call, request: FindTopics) -> HashtagPage:
+        """Find hashtags by their start, the most used first."""
+        prefix = (
+            _tag(request.query + "a", "query")[:-1]
+            if request.query.strip("#＃ ").isdigit()
+            else _tag(request.query, "query")
+        )
+        scope = f"hashtags {prefix}"
+        start, counts = (
+            self._cursors.read(scope, request.cursor, int) or 0,
+            await self._topics.counts_starting(f"#{prefix}"),
+        )
+        ranked, end = sorted(counts, key=lambda topic: (-counts[topic], topic)), start + request.limit
+        hashtags = [Hashtag(topic[1:], counts[topic]) for topic in ranked[start:end]]
+        return HashtagPage(hashtags=hashtags, **self._cursors.page(scope, end if end < len(ranked) else None))
+
+    @operation("hashtag.get", "GET /hashtags/{tag}", access="anyone")
+    async def get_hashtag(self, call: Call, request: HashtagRef) -> Hashtag:
+        """Count a hashtag's public posts."""
+        topic = f"#{_tag(request.tag)}"
+        return Hashtag(topic[1:], (await self._topics.counts([topic]))[topic])
+
+    @operation("hashtag.post.list", "GET /hashtags/{tag}/posts", access="anyone")
+    async def hashtag_posts(self, call: Call, request: ListOfHashtag) -> PostPage:
+        """List the posts with a hashtag that one may see, newest first."""
+        topic = f"#{_tag(request.tag)}"
+        return await self._timelines.page(call, topic, partial(self._posts.on_topic, topic), request)
+
+    @operation("location.create", "POST /locations", status=201, limit=NEW_LOCATIONS)
+    async def create_location(self, call: Call, request: CreateLocation) -> CountedLocation:
+        """Add a place, which anyone can then find. If one of that name is there already, it is returned."""
+        name = label(request.name, MAX_LOCATION_NAME, "name")
+        if name is None:
+            raise ApiError("invalid", "A location needs a `name` that is not blank.", "name")
+        if (request.latitude is None) != (request.longitude is None):
+            raise ApiError("invalid", "Give both `latitude` and `longitude`, or neither.", "latitude")
+        location = new_location(
+            name, request.latitude, request.longitude, label(request.address, MAX_ADDRESS, "address")
+        )
+        return (await self._counted([await self._topics.add_location(location)]))[0]
+
+    @operation("location.search", "GET /locations", access="anyone", limit=SEARCHES)
+    async def search_locations(self, call: Call, request: FindTopics) -> LocationPage:
+        """Find places by the start of any word of their name or address, ignoring case and accents."""
+        words = query_words(request.query)
+        scope = f"locations {words}"
+        after_id = self._cursors.read(scope, request.cursor, str) or ""
+        found = await self._topics.locations_named(terms.prefixes_of(words), after_id, request.limit + 1)
+        page = found[: request.limit]
+        position = page[-1].id if len(found) > len(page) else None
+        return LocationPage(locations=await self._counted(page), **self._cursors.page(scope, position))
+
+    @operation("location.get", "GET /locations/{location_id}", access="anyone")
+    async def get_location(self, call: Call, request: LocationRef) -> CountedLocation:
+        """Read a place, with the number of its public posts."""
+        return (await self._counted([await self._location(request.location_id)]))[0]
+
+    @operation("location.post.list", "GET /locations/{location_id}/posts", access="anyone")
+    async def location_posts(self, call: Call, request: ListOfLocation) -> PostPage:
+        """List the posts at a place that one may see, newest first."""
+        topic = f"@{(await self._location(request.location_id)).id}"
+        return await self._timelines.page(call, topic, partial(self._posts.on_topic, topic), request)
+
+    async def _location(self, location_id: str) -> LocationRow:
+        if location := (await self._topics.locations([location_id])).get(location_id):
+            return location
+        raise ApiError("not_found", "There is no location with this id.", "location_id")
+
+    async def _counted(self, rows: list[LocationRow]) -> list[CountedLocation]:
+        counts = await self._topics.counts([f"@{row.id}" for row in rows])
+        return [
+            CountedLocation(**msgspec.structs.asdict(location_of(row)), post_count=counts[f"@{row.id}"]) for row in rows
+        ]

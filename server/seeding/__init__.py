@@ -1,0 +1,1 @@
+"""`hubbub seed`: a believable, made-up data set of any size."""

@@ -1,0 +1,83 @@
+"""Wires the graph, posts and feeds of one node."""
+
+from domain.background import Background
+from domain.chat.context import ChatContext
+from domain.feed.candidates import Candidates
+from domain.feed.fan_out import FanOut
+from domain.feed.feeds import Feeds
+from domain.feed.snapshots import Snapshots
+from domain.graph import changing
+from domain.graph.access import Access
+from domain.graph.blocking import Blocking
+from domain.graph.following import Following
+from domain.graph.friends import Friends
+from domain.graph.lists import Lists
+from domain.graph.recount import Recount
+from domain.graph.suggestions import Suggestions
+from domain.identity.profiles import REFILE_POSTS
+from domain.jobs import JobHandler
+from domain.notifications.social import SocialUpkeep
+from domain.posts import publishing
+from domain.posts.commenting import Commenting
+from domain.posts.presenter import PostPresenter
+from domain.posts.responding import Responding
+from domain.posts.tidying import Tidying
+from domain.posts.timelines import Timelines
+from domain.posts.topics import Topics
+from domain.writing import Writer
+from gateway.fanout import Fanout
+from gateway.presence import Presence
+from gateway.watching import Watching
+from storage.feed.snapshots import SnapshotStore
+from storage.social_stores import SocialStores
+
+
+class Social:
+    def __init__(
+        self,
+        stores: SocialStores,
+        snapshots: SnapshotStore,
+        access: Access,
+        writer: Writer,
+        chats: ChatContext,
+        notifications: SocialUpkeep,
+        presence: Presence,
+        fanout: Fanout,
+        background: Background,
+        pull_followers: int,
+    ) -> None:
+        changes, presenter, cursors = (
+            changing.TieChanges(stores, writer),
+            PostPresenter(stores, access, background),
+            chats.cursors,
+        )
+        blocking, timelines = Blocking(changes, chats), Timelines(stores, access, presenter, chats)
+        blocking.on_block += [notifications.part, presence.part]
+        watching = Watching(fanout, access, presenter, stores.comments, background)
+        fan_out, tidying = FanOut(stores, access, chats, presence.maybe_online), Tidying(stores, writer)
+        self.job_handlers: dict[str, JobHandler] = {
+            changing.ALIGN_FEED: fan_out.align,
+            changing.APPLY_BLOCK: blocking.apply,
+            changing.CLOSE_REQUESTS: notifications.close_requests,
+            publishing.FAN_OUT: fan_out.spread,
+            publishing.PURGE_POST: tidying.purge,
+            publishing.REVIEW_NOTIFICATIONS: notifications.review_post,
+            REFILE_POSTS: tidying.refile,
+        }
+        self.subjects: list[object] = [
+            Following(changes, access),
+            Friends(changes),
+            blocking,
+            Lists(stores, access, cursors),
+            Suggestions(stores, access, cursors),
+            Recount(stores, writer),
+            publishing.Publishing(stores, access, presenter, chats, writer, watching, pull_followers),
+            Commenting(stores, access, presenter, writer, watching, cursors),
+            Responding(stores, access, presenter, writer, watching, cursors),
+            timelines,
+            Topics(stores, timelines, cursors),
+            watching,
+            Feeds(
+                Candidates(stores, chats.stores.members, background), Snapshots(snapshots), access, presenter, cursors
+            ),
+        ]

@@ -1,0 +1,1 @@
+"""Feed entries in MongoDB, and ranked snapshots in Redis."""

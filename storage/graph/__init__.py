@@ -1,0 +1,1 @@
+"""Follows, friendships, blocks and private lists in MongoDB."""

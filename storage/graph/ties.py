@@ -1,0 +1,131 @@
+"""`ties`: all that there is between two people, stored once from each side.
+
+Every change writes both rows in one transaction, so two changes to a pair always conflict, and all that a viewer needs
+to know about someone is one row by `_id`.
+"""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+from pymongo import ReplaceOne, UpdateOne
+
+from storage.mongo import WHOLE_RESULT, Document, Mongo, Transaction, earlier_than, find_all, find_one, to_document
+
+Pair = tuple[str, str]  # whose side it is, and the other
+TieList = Literal[
+    "following", "follower", "requesting", "requested", "friend", "inviting", "invited", "blocking", "muting", "close"
+]
+
+_OPPOSITES = {
+    "following": "follower",
+    "requesting": "requested",
+    "friend": "friend",
+    "inviting": "invited",
+    "blocking": "blocked",
+    "muting": "muted",
+    "close": "close_to",
+}
+
+
+class Tie(msgspec.Struct, omit_defaults=True, gc=False):
+    """Each time is when that began, and None while it does not hold."""
+
+    user_id: str
+    other_id: str
+    following: datetime | None = None  # the user follows the other
+    follower: datetime | None = None  # the other follows the user
+    requesting: datetime | None = None  # the user has asked to follow
+    requested: datetime | None = None
+    friend: datetime | None = None  # each follows the other
+    inviting: datetime | None = None  # the user has sent a friend request
+    invited: datetime | None = None
+    blocking: datetime | None = None
+    blocked: datetime | None = None
+    muting: datetime | None = None
+    muted: datetime | None = None
+    close: datetime | None = None  # the other is on the user's list of close friends
+    close_to: datetime | None = None
+    block_reason: str | None = None  # the user's; it is not copied to the other side
+
+    @property
+    def barred(self) -> bool:
+        return bool(self.blocking or self.blocked)
+
+    def mirrored(self) -> "Tie":
+        mirror = Tie(self.other_id, self.user_id)
+        for one, other in _OPPOSITES.items():
+            setattr(mirror, one, getattr(self, other))
+            setattr(mirror, other, getattr(self, one))
+        return mirror
+
+
+def tie_id(user_id: str, other_id: str) -> str:
+    return f"{user_id} {other_id}"
+
+
+def tie_document(tie: Tie) -> Document:
+    return {"_id": tie_id(tie.user_id, tie.other_id), **to_document(tie)}
+
+
+def _listed(user_ids: Collection[str], which: TieList) -> Document:
+    return {"user_id": {"$in": list(user_ids)}, which: {"$exists": True}}
+
+
+class TieStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._ties = mongo.db.ties
+
+    async def between(self, pairs: Collection[Pair]) -> dict[Pair, Tie]:
+        """Only those that exist."""
+        query = {"_id": {"$in": [tie_id(*pair) for pair in pairs]}}
+        found = await find_all(self._ties, query, Tie, projection={"_id": 0}) if pairs else []
+        return {(tie.user_id, tie.other_id): tie for tie in found}
+
+    async def get(self, user_id: str, other_id: str, transaction: Transaction | None = None) -> Tie:
+        stored = await find_one(self._ties, {"_id": tie_id(user_id, other_id)}, Tie, session=transaction)
+        return stored or Tie(user_id, other_id)
+
+    async def barred_among(self, user_id: str, other_ids: Collection[str]) -> set[str]:
+        ties = await self.between([(user_id, other_id) for other_id in other_ids])
+        return {tie.other_id for tie in ties.values() if tie.barred}
+
+    async def put_within(self, transaction: Transaction, tie: Tie) -> None:
+        mirror = to_document(tie.mirrored())
+        if len(mirror) == 2:  # nothing is left between them
+            both = [tie_id(tie.user_id, tie.other_id), tie_id(tie.other_id, tie.user_id)]
+            await self._ties.delete_many({"_id": {"$in": both}}, session=transaction)
+            return
+        own = tie_document(tie)
+        theirs = [
+            {
+                "$replaceWith": {
+                    "$mergeObjects": [{"block_reason": "$block_reason"}, {"$literal": tie_document(tie.mirrored())}]
+                }
+            }
+        ]
+        writes: list[ReplaceOne[Document] | UpdateOne] = [
+            ReplaceOne({"_id": own["_id"]}, own, upsert=True),
+            UpdateOne({"_id": tie_id(tie.other_id, tie.user_id)}, theirs, upsert=True),
+        ]
+        await self._ties.bulk_write(writes, session=transaction)
+
+    async def page(self, user_id: str, which: TieList, before: tuple[datetime, str] | None, limit: int) -> list[Tie]:
+        """Newest first. `before` is a time and the other's id."""
+        query = _listed([user_id], which)
+        if before:
+            query = {"$and": [query, earlier_than(which, before, "other_id")]}
+        order = [(which, -1), ("other_id", -1)]
+        return await find_all(self._ties, query, Tie, hint=which, sort=order, limit=limit, projection={"_id": 0})
+
+    async def others(
+        self, user_ids: Collection[str], which: TieList, *, among: Collection[str] | None = None, limit: int = 0
+    ) -> list[Pair]:
+        query = _listed(user_ids, which) | ({} if among is None else {"other_id": {"$in": list(among)}})
+        fields = {"_id": 0, "user_id": 1, "other_id": 1}
+        cursor = self._ties.find(query, fields, hint=which, limit=limit, batch_size=WHOLE_RESULT)
+        return [(row["user_id"], row["other_id"]) for row in await cursor.to_list()]
+
+    async def count_within(self, transaction: Transaction, user_id: str, which: TieList) -> int:
+        return await self._ties.count_documents(_listed([user_id], which), hint=which, session=transaction)

@@ -1,0 +1,1 @@
+"""Posts, comments, reactions, hashtags and locations in MongoDB."""

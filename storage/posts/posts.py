@@ -1,0 +1,153 @@
+"""`posts`."""
+
+from collections.abc import Collection, Mapping
+from datetime import UTC, datetime
+from typing import Literal
+
+import msgspec
+from pymongo import ReturnDocument
+
+from storage.mongo import WHOLE_RESULT, Document, Mongo, Transaction, find_all, find_one, to_document
+
+Audience = Literal["public", "followers", "friends", "close_friends"]
+
+TRENDING_LIKES = 10  # more than this many; the `trending` index is partial on it
+_TIME_DIGITS = 12
+
+
+def time_key(moment: datetime, id: str = "") -> str:
+    """Sorts by time and then id, so that a list needs one field for its order and its cursor."""
+    return f"{round(moment.timestamp() * 1000):0{_TIME_DIGITS}x}{id}"
+
+
+def time_of(key: str) -> datetime:
+    return datetime.fromtimestamp(int(key[:_TIME_DIGITS], 16) / 1000, UTC)
+
+
+def id_in(key: str) -> str:
+    return key[_TIME_DIGITS:]
+
+
+class UserTag(msgspec.Struct, gc=False):
+    user_id: str
+    x: float | None = None
+    y: float | None = None
+
+
+class PostFacts(msgspec.Struct, gc=False, kw_only=True):
+    """What access and ranking need."""
+
+    id: str = msgspec.field(name="_id")
+    author_id: str
+    created_at: datetime
+    audience: Audience
+    post_type: str = "text"
+    group_id: str | None = None
+    deleted_at: datetime | None = None
+    like_count: int = 0
+    comment_count: int = 0
+    share_count: int = 0
+    likes_hidden: bool = False
+
+
+class PostRow(PostFacts, kw_only=True):
+    key: str
+    caption: str | None
+    # Whether the public may come across it, as of the last write. It picks candidates and counts, and grants nothing.
+    discoverable: bool = False
+    pulled: bool = False  # its author has too many followers for an entry each
+    topics: list[str] = []  # each hashtag after a `#`, and the location's id after an `@`
+    mention_ids: list[str] = []
+    user_tags: list[UserTag] = []
+    location_id: str | None = None
+    comments_disabled: bool = False
+    save_count: int = 0
+    reactions: dict[str, int] = {}
+    edited_at: datetime | None = None
+
+
+class PostStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._posts = mongo.db.posts
+
+    async def named(self, post_ids: Collection[str]) -> dict[str, PostRow]:
+        found = await find_all(self._posts, {"_id": {"$in": list(post_ids)}}, PostRow) if post_ids else []
+        return {post.id: post for post in found}
+
+    async def facts(self, post_ids: Collection[str]) -> dict[str, PostFacts]:
+        query, fields = {"_id": {"$in": list(post_ids)}}, PostFacts.__struct_encode_fields__
+        found = await find_all(self._posts, query, PostFacts, projection=fields) if post_ids else []
+        return {post.id: post for post in found}
+
+    async def get_within(self, transaction: Transaction, post_id: str) -> PostRow | None:
+        return await find_one(self._posts, {"_id": post_id}, PostRow, session=transaction)
+
+    async def put_within(self, transaction: Transaction, post: PostRow) -> None:
+        await self._posts.replace_one({"_id": post.id}, to_document(post), upsert=True, session=transaction)
+
+    async def count_within(self, transaction: Transaction, post_id: str, steps: Mapping[str, int]) -> PostRow | None:
+        """The post after its counters have moved."""
+        row = await self._posts.find_one_and_update(
+            {"_id": post_id}, {"$inc": steps}, return_document=ReturnDocument.AFTER, session=transaction
+        )
+        return None if row is None else msgspec.convert(row, PostRow)
+
+    async def by_author(self, author_id: str, before: str | None, limit: int, *, deleted: bool = False) -> list[str]:
+        """This and the next few give keys, newest first."""
+        return await self._keys(
+            {"author_id": author_id, "deleted_at": {"$ne": None} if deleted else None}, "of_author", before, limit
+        )
+
+    async def to_fan_out(self, author_id: str, since: str, limit: int) -> list[str]:
+        query = {"author_id": author_id, "group_id": None, "pulled": False, "key": {"$gte": since}}
+        return await self._keys(query, "of_author", None, limit)
+
+    async def pulled_from(self, author_ids: Collection[str], before: str | None, since: str, limit: int) -> list[str]:
+        query = {"author_id": {"$in": list(author_ids)}, "pulled": True, "key": {"$gte": since}}
+        return await self._keys(query, "pulled", before, limit) if author_ids else []
+
+    async def in_groups(self, group_ids: Collection[str], before: str | None, limit: int) -> list[str]:
+        query = {"group_id": {"$in": list(group_ids), "$gt": ""}}
+        return await self._keys(query, "of_group", before, limit) if group_ids else []
+
+    async def on_topic(self, topic: str, before: str | None, limit: int) -> list[str]:
+        return await self._keys({"topics": topic}, "of_topic", before, limit)
+
+    async def public(self, before: str | None, limit: int) -> list[str]:
+        return await self._keys({"discoverable": True}, "public", before, limit)
+
+    async def pulled_authors(self) -> list[str]:
+        return await self._posts.distinct("author_id", {"pulled": True}, hint="pulled")
+
+    async def trending(self, since: datetime, limit: int) -> list[str]:
+        """Ids, most liked first."""
+        query = {"discoverable": True, "like_count": {"$gt": TRENDING_LIKES}, "created_at": {"$gt": since}}
+        cursor = self._posts.find(query, {"_id": 1}, hint="trending", sort=[("like_count", -1)], limit=limit)
+        return [row["_id"] for row in await cursor.to_list()]
+
+    async def misfiled_within(
+        self, transaction: Transaction, author_id: str, *, is_public: bool, limit: int
+    ) -> list[PostRow]:
+        """Their posts whose `discoverable` does not agree with their account's level."""
+        query: Document = {"author_id": author_id, "discoverable": not is_public}
+        if is_public:
+            query |= {"audience": "public", "group_id": None, "deleted_at": None}
+        return await find_all(self._posts, query, PostRow, hint="of_author", limit=limit, session=transaction)
+
+    async def set_discoverable_within(self, transaction: Transaction, post_ids: list[str], discoverable: bool) -> None:
+        change = {"$set": {"discoverable": discoverable}}
+        await self._posts.update_many({"_id": {"$in": post_ids}}, change, session=transaction)
+
+    async def count_by_within(self, transaction: Transaction, author_id: str) -> int:
+        return await self._posts.count_documents({"author_id": author_id, "deleted_at": None}, session=transaction)
+
+    async def erase(self, post_id: str) -> None:
+        await self._posts.delete_one({"_id": post_id})
+
+    async def _keys(self, query: Document, index: str, before: str | None, limit: int) -> list[str]:
+        if before:
+            query = {**query, "key": {**query.get("key", {}), "$lt": before}}
+        cursor = self._posts.find(
+            query, {"_id": 0, "key": 1}, hint=index, sort=[("key", -1)], limit=limit, batch_size=WHOLE_RESULT
+        )
+        return [row["key"] for row in await cursor.to_list()]

@@ -1,0 +1,19 @@
+from storage.feed.entries import EntryStore
+from storage.graph.ties import TieStore
+from storage.identity.accounts import AccountStore
+from storage.mongo import Mongo
+from storage.posts.comments import CommentStore
+from storage.posts.posts import PostStore
+from storage.posts.responses import ResponseStore
+from storage.posts.topics import TopicStore
+
+
+class SocialStores:
+    def __init__(self, mongo: Mongo) -> None:
+        self.accounts = AccountStore(mongo)
+        self.ties = TieStore(mongo)
+        self.posts = PostStore(mongo)
+        self.comments = CommentStore(mongo)
+        self.responses = ResponseStore(mongo)
+        self.topics = TopicStore(mongo)
+        self.entries = EntryStore(mongo)
