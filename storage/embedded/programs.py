@@ -1,10 +1,10 @@
 """Finds programs, fetching them from conda-forge into the user's cache the first time."""
 
-import asyncio
 import fcntl
 import os
 import re
 import shutil
+import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,9 +41,9 @@ def fetch(packages: Sequence[str], channel: str = DEFAULT_CHANNEL) -> Path:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 if not complete.exists():
                     shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted download left
-                    asyncio.run(_install(packages, channel, prefix))
+                    _download(packages, channel, prefix)
                     complete.touch()
-        except Exception as error:  # rattler's errors share no base class
+        except OSError as error:
             reason = " ".join(str(error).split())[:200]
             raise StartupError(
                 f"Could not download {' and '.join(packages)} ({reason}). On a machine with no network, set "
@@ -52,20 +52,16 @@ def fetch(packages: Sequence[str], channel: str = DEFAULT_CHANNEL) -> Path:
     return prefix / "bin"
 
 
-async def _install(packages: Sequence[str], channel: str, prefix: Path) -> None:
-    import rattler  # large, and needed only this once
-
-    downloads = cache_folder() / "downloads"
-    records = await rattler.solve(
-        [channel],
-        packages,
-        gateway=rattler.Gateway(cache_dir=downloads / "index"),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    megabytes = sum(record.size or 0 for record in records) // 10**6
-    print(
-        f"Downloading {' and '.join(packages)} ({megabytes} MB, once) to {prefix}",
-        file=sys.stderr,
-        flush=True,
-    )
-    await rattler.install(records, prefix, cache_dir=downloads / "packages", show_progress=True)
+def _download(packages: Sequence[str], channel: str, prefix: Path) -> None:
+    command = [
+        sys.executable,
+        "-P",
+        Path(__file__).with_name("download.py"),
+        cache_folder(),
+        prefix,
+        channel,
+        *packages,
+    ]
+    result = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode:
+        raise OSError(result.stdout or f"exit status {result.returncode}")
