@@ -1,12 +1,12 @@
 """Cursors, and the byte budget that keeps any page below a socket's backlog limit."""
 
 import base64
-import binascii
-import hmac
 from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
 
 import msgspec
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from msgspec import Meta
 
 from domain.errors import ApiError
@@ -16,7 +16,6 @@ from domain.signing import Signer
 T = TypeVar("T")
 
 PAGE_BYTES = 512 * 1024
-_SIGNATURE_BYTES = 12
 Cursor = Annotated[str, Meta(max_length=512)]
 
 
@@ -51,30 +50,27 @@ def within_budget(items: Iterable[T], budget: int = PAGE_BYTES) -> list[T]:
 
 
 class Cursors:
-    """A cursor is a position signed for one viewer and one list, which `scope` names."""
+    """A cursor is a position sealed for one viewer and one list, which `scope` names.
+
+    It is encrypted, because it may name a row that the viewer cannot see; with SIV, so that an ETag can hold.
+    """
 
     def __init__(self, signer: Signer) -> None:
-        self._signer = signer
+        self._cipher = AESSIV(signer.digest("cursor key", b""))
 
     def page(self, scope: str, position: object | None) -> dict[str, Any]:
         """The paging fields of a reply that continues at `position`, or ends if that is None."""
         if position is None:
             return {"next_cursor": None, "has_more": False}
-        content = msgspec.json.encode(position)
-        cursor = base64.urlsafe_b64encode(self._signature(scope, content) + content).rstrip(b"=")
-        return {"next_cursor": cursor.decode(), "has_more": True}
+        sealed = self._cipher.encrypt(msgspec.json.encode(position), [scope.encode()])
+        return {"next_cursor": base64.urlsafe_b64encode(sealed).rstrip(b"=").decode(), "has_more": True}
 
     def read(self, scope: str, cursor: str | None, position_type: Any) -> Any:
         if not cursor:
             return None
         try:
-            signed = base64.urlsafe_b64decode(cursor + "==")
-        except (binascii.Error, ValueError):
-            signed = b""
-        signature, content = signed[:_SIGNATURE_BYTES], signed[_SIGNATURE_BYTES:]
-        if not hmac.compare_digest(signature, self._signature(scope, content)):
-            raise ApiError("invalid", "This cursor does not belong to this list. Start again without it.", "cursor")
+            content = self._cipher.decrypt(base64.urlsafe_b64decode(cursor + "=="), [scope.encode()])
+        except (InvalidTag, ValueError):
+            message = "This cursor does not belong to this list. Start again without it."
+            raise ApiError("invalid", message, "cursor") from None
         return msgspec.json.decode(content, type=position_type)
-
-    def _signature(self, scope: str, content: bytes) -> bytes:
-        return self._signer.digest(f"cursor {scope}", content)[:_SIGNATURE_BYTES]

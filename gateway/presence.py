@@ -6,7 +6,7 @@ import itertools
 import secrets
 from collections.abc import Collection
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -99,8 +99,16 @@ class Presence:
     async def part(self, user_id: str, other_id: str) -> None:
         """After a block, so that neither is left showing as online to the other."""
         if await self._chats.stores.chats.private_between(user_id, other_id):
-            for hidden_id, told_id in ((user_id, other_id), (other_id, user_id)):
-                self._chats.announcer.to_user(told_id, PRESENCE, PresenceState(hidden_id, "offline", None, None))
+            self._hide_from_each_other(user_id, other_id)
+
+    async def end_friendship(self, payload: dict[str, Any]) -> None:
+        pair = payload["user_id"], payload["other_id"]
+        if not (await self._chats.ties.get(*pair)).friend and not await self._chats.stores.chats.private_between(*pair):
+            self._hide_from_each_other(*pair)
+
+    def _hide_from_each_other(self, user_id: str, other_id: str) -> None:
+        for hidden_id, told_id in ((user_id, other_id), (other_id, user_id)):
+            self._chats.announcer.to_user(told_id, PRESENCE, PresenceState(hidden_id, "offline", None, None))
 
     async def run(self) -> None:
         while True:

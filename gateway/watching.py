@@ -9,9 +9,10 @@ from domain.background import Background, report
 from domain.batches import in_batches
 from domain.errors import ApiError
 from domain.graph.access import Access
+from domain.graph.policy import ANONYMOUS
 from domain.operations import Call, Empty, Event, Socket, operation
 from domain.paging import within_budget
-from domain.posts.presenter import PostPresenter, present_reactions, render_comment
+from domain.posts.presenter import PostPresenter, comment_pairs, present_reactions, render_comment
 from domain.posts.wire import Comment, Post, PostRef
 from gateway.fanout import Fanout
 from gateway.frames import event_frame
@@ -63,6 +64,7 @@ class Watching:
         self._watchers: dict[str, dict[Socket, str]] = {}  # by post, with their users
         self._watched: dict[Socket, set[str]] = {}
         self._changed: dict[str, set[str]] = {}  # by post, its comments that did
+        self._public_counts: dict[str, PostCounts | None] = {}  # by post, as last told
         self._running = False
         fanout.on_post_changed = self._note
 
@@ -71,13 +73,14 @@ class Watching:
         """Get `post.activity` on this socket, until `post.unwatch` or its closing. Gives the post as it is."""
         socket, post_id = call.socket, request.post_id
         assert socket is not None
-        await self._presenter.visible(call.user_id, post_id)
+        post = await self._presenter.visible(call.user_id, post_id)
         is_new = socket not in self._watched
         watched = self._watched.setdefault(socket, set())
         if len(watched - {post_id}) >= MAX_WATCHED:
             raise ApiError("conflict", f"A socket may watch at most {MAX_WATCHED} posts. Unwatch some.", "post_id")
         watched.add(post_id)
         self._watchers.setdefault(post_id, {})[socket] = call.user_id
+        self._public_counts.setdefault(post_id, _counts(post, ANONYMOUS))
         self._fanout.hear_post(post_id)
         if is_new:
             socket.when_closed(partial(self._forget, socket))
@@ -118,16 +121,26 @@ class Watching:
         self._running = False
 
     async def _tell(self, post_id: str, post: PostRow | None, rows: list[CommentRow], *, has_more: bool) -> None:
+        host_id = post.author_id if post else ANONYMOUS
         named = {user_id for row in rows for user_id in (row.author_id, *row.mention_ids)}
+        # An event that says nothing would still count out hidden likes.
+        public = _counts(post, ANONYMOUS) if post else None
+        is_news = bool(rows) or public != self._public_counts.get(post_id)
+        if post_id in self._watchers:
+            self._public_counts[post_id] = public
         for some in in_batches(list(self._watchers.get(post_id, {}).items()), _PAIRS_PER_READ // (len(named) + 1) + 1):
             viewers = {user_id for _, user_id in some}
-            pairs = ((viewer_id, user_id) for viewer_id in viewers for user_id in named)
+            pairs = (pair for viewer_id in viewers for row in rows for pair in comment_pairs(row, viewer_id, host_id))
             outlook = await self._access.outlook(pairs, [(viewer_id, post) for viewer_id in viewers] if post else ())
             for socket, viewer_id in some:
                 if post_id not in self._watched.get(socket, ()):
                     continue
                 if post and outlook.sees_post(viewer_id, post):
-                    shown = [comment for row in rows if (comment := render_comment(row, viewer_id, outlook, None))]
+                    if post.likes_hidden and not is_news and viewer_id != host_id:
+                        continue
+                    shown = [
+                        comment for row in rows if (comment := render_comment(row, viewer_id, host_id, outlook, None))
+                    ]
                     fitting = within_budget(shown, _COMMENT_BYTES)
                     activity = PostActivity(
                         post_id, _counts(post, viewer_id), fitting, has_more or len(fitting) < len(shown)
@@ -142,7 +155,7 @@ class Watching:
             self._watched[socket].remove(post_id)
             del self._watchers[post_id][socket]
             if not self._watchers[post_id]:
-                del self._watchers[post_id]
+                del self._watchers[post_id], self._public_counts[post_id]
                 self._fanout.stop_hearing_post(post_id)
 
     def _forget(self, socket: Socket) -> None:

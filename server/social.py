@@ -21,7 +21,7 @@ from domain.posts import publishing
 from domain.posts.commenting import Commenting
 from domain.posts.presenter import PostPresenter
 from domain.posts.responding import Responding
-from domain.posts.tidying import Tidying
+from domain.posts.tidying import REVIEW_AUTHOR, Tidying
 from domain.posts.timelines import Timelines
 from domain.posts.topics import Topics
 from domain.writing import Writer
@@ -54,11 +54,14 @@ class Social:
         blocking, timelines = Blocking(changes, chats), Timelines(stores, access, presenter, chats)
         blocking.on_block += [notifications.part, presence.part]
         watching = Watching(fanout, access, presenter, stores.comments, background)
-        fan_out, tidying = FanOut(stores, access, chats, presence.maybe_online), Tidying(stores, writer)
+        fan_out, tidying = FanOut(stores, access, chats, presence.maybe_online), Tidying(stores, writer, notifications)
         self.job_handlers: dict[str, JobHandler] = {
             changing.ALIGN_FEED: fan_out.align,
             changing.APPLY_BLOCK: blocking.apply,
             changing.CLOSE_REQUESTS: notifications.close_requests,
+            changing.REVIEW_ACCESS: notifications.review_person,
+            changing.END_FRIENDSHIP: presence.end_friendship,
+            REVIEW_AUTHOR: tidying.review_author,
             publishing.FAN_OUT: fan_out.spread,
             publishing.PURGE_POST: tidying.purge,
             publishing.REVIEW_NOTIFICATIONS: notifications.review_post,
@@ -69,7 +72,7 @@ class Social:
             Friends(changes),
             blocking,
             Lists(stores, access, cursors),
-            Suggestions(stores, access, cursors),
+            Suggestions(stores, access, Snapshots(snapshots), cursors),
             Recount(stores, writer),
             publishing.Publishing(stores, access, presenter, chats, writer, watching, pull_followers),
             Commenting(stores, access, presenter, writer, watching, cursors),

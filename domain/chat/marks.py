@@ -82,13 +82,12 @@ class Marks:
     @operation("message.reader.list", "GET /chats/{chat_id}/messages/{message_id}/readers")
     async def list_readers(self, call: Call, request: ListReaders) -> ReaderPage:
         """List the members, other than its sender, who have read a message."""
-        message = await read_row(
-            self._context, await self._states.view(call.user_id, request.chat_id), request.message_id
-        )
+        view = await self._states.view(call.user_id, request.chat_id)
+        message = await read_row(self._context, view, request.message_id)
         scope = f"readers {call.user_id} {message.id}"
         after_id = self._context.cursors.read(scope, request.cursor, str) or ""
         rows = await self._members.readers(request.chat_id, message.seq, after_id, request.limit + 2)
-        found = [row.user_id for row in rows if row.user_id != message.sender_id]
+        found = [row.user_id for row in rows if row.user_id != message.sender_id and not view.state.head.blocked]
         page = found[: request.limit]
         cards = await load_cards(self._context.accounts, page)
         position = page[-1] if len(found) > len(page) else None

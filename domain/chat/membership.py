@@ -15,12 +15,14 @@ from domain.chat.log.reader import Resolved, named_users
 from domain.chat.requests import ChatRef, UserIds
 from domain.chat.wire import Chat, SystemEventName
 from domain.errors import ApiError
+from domain.graph import policy
 from domain.identity.cards import Cards, UserCard, load_cards
 from domain.limits import Limit
 from domain.operations import Call, Creation, Empty, Id, operation
 from domain.paging import LongPageRequest, Page
 from domain.text import label
 from storage.chat.records import ChatType, Entry, Head, Role
+from storage.graph.ties import Tie
 
 MAX_TITLE = 100
 NEW_CHATS = Limit("new chats", 2000, 3600)
@@ -208,11 +210,20 @@ class Membership:
         )
 
     async def _invitable(self, call: Call, user_ids: list[str], field: str) -> Cards:
-        cards, barred = await asyncio.gather(
-            self._existing(user_ids, field), self._context.ties.barred_among(call.user_id, user_ids)
+        """A chat shows its members' names, so only those who may see a friends-only profile can start one with it."""
+        cards, people, ties = await asyncio.gather(
+            self._existing(user_ids, field),
+            self._context.accounts.people(user_ids),
+            self._context.ties.between([(call.user_id, user_id) for user_id in user_ids]),
         )
-        if barred:
-            raise ApiError("not_found", f"User not found: {min(barred)}", field)
+        for user_id in user_ids:
+            tie = ties.get((call.user_id, user_id)) or Tie(call.user_id, user_id)
+            if tie.barred:
+                raise ApiError("not_found", f"User not found: {user_id}", field)
+            if not policy.sees_profile(
+                people[user_id].visibility, tie
+            ) and not await self._stores.chats.private_between(call.user_id, user_id):
+                raise ApiError("forbidden", f"Only their friends can bring this person into a chat: {user_id}", field)
         return cards
 
     async def _existing(self, user_ids: list[str], field: str) -> Cards:

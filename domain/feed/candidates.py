@@ -7,9 +7,10 @@ from typing import Generic, Literal, TypeVar
 
 from domain import clock
 from domain.background import Background, Batcher, Loader
+from domain.batches import in_batches
 from domain.feed.ranking import TRENDING_FOR
 from storage.chat.members import MemberStore
-from storage.feed.entries import ENTRY_LIFETIME
+from storage.feed.entries import ENTRY_LIFETIME, MAX_STRETCHES, Stretch
 from storage.posts.posts import time_key
 from storage.social_stores import SocialStores
 
@@ -41,6 +42,7 @@ class Candidates:
     def __init__(self, stores: SocialStores, members: MemberStore, background: Background) -> None:
         self._stores = stores
         self._chats = Loader(background, members.chats_of)
+        self._entries = Loader(background, self._load_entries)
         self._pulled_authors = _Shared(background, stores.posts.pulled_authors)
         self.trending = _Shared(background, lambda: stores.posts.trending(clock.now() - TRENDING_FOR, MAX_TRENDING))
 
@@ -50,10 +52,19 @@ class Candidates:
         sources = [] if feed == "following" else [self._of_groups(user_id, before, limit)]
         if feed != "groups":
             sources += [
-                self._stores.entries.keys(user_id, before, since, limit),
+                self._pushed(Stretch(user_id, before, since, limit)),
                 self._pulled(user_id, before, since, limit),
             ]
         return sorted({key for keys in await asyncio.gather(*sources) for key in keys}, reverse=True)[:limit]
+
+    async def _pushed(self, stretch: Stretch) -> list[str]:
+        return (await self._entries.get([stretch]))[stretch]
+
+    async def _load_entries(self, stretches: set[Stretch]) -> dict[Stretch, list[str]]:
+        found: dict[Stretch, list[str]] = {}
+        for some in in_batches(list(stretches), MAX_STRETCHES):
+            found |= await self._stores.entries.keys(some)
+        return found
 
     async def _of_groups(self, user_id: str, before: str | None, limit: int) -> list[str]:
         return await self._stores.posts.in_groups((await self._chats.get([user_id])).get(user_id, ()), before, limit)

@@ -3,9 +3,10 @@
 import asyncio
 import hashlib
 import time
+from collections.abc import Mapping
 from datetime import timedelta
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import astuple, replace
@@ -14,16 +15,17 @@ from domain import clock, metrics
 from domain.errors import ApiError
 from domain.feed import ranking
 from domain.feed.candidates import Candidates, Feed
+from domain.feed.convoy import Convoy
 from domain.feed.ranking import Reason, Scored
 from domain.feed.snapshots import Snapshots
-from domain.graph.access import Access
+from domain.graph.access import Access, Outlook
 from domain.limits import Limit
 from domain.operations import Call, operation
 from domain.paging import Cursors, Page, PageRequest, within_budget
 from domain.posts.presenter import PostPresenter
 from domain.posts.scanning import scan
 from domain.posts.wire import Post
-from storage.posts.posts import id_in
+from storage.posts.posts import PostRow, id_in
 
 FEED_READS = Limit("feed pages", 1000, 3600)
 BLOCK_SIZE = 200  # this many candidates, in order of time, are ranked together
@@ -49,6 +51,14 @@ class _Position(msgspec.Struct, array_like=True):
     snapshot: str | None  # None: the next block is yet to be ranked
     offset: int
     before: str | None  # where the next block starts, if there is one
+    trended: str | None = None  # the snapshot of the first block's trending posts
+
+
+class _Block(NamedTuple):
+    post_ids: list[str]
+    before: str | None
+    trended: str | None
+    loaded: tuple[Mapping[str, PostRow], Outlook]
 
 
 def _etag(page: FeedPage) -> str:
@@ -66,6 +76,7 @@ class Feeds:
         self._access = access
         self._presenter = presenter
         self._cursors = cursors
+        self._convoy = Convoy()
 
     @operation("feed.get", "GET /feed", limit=FEED_READS, unversioned=True)
     async def feed(self, call: Call, request: ReadFeed) -> FeedPage:
@@ -84,6 +95,7 @@ class Feeds:
 
     async def _read(self, call: Call, feed: Feed, request: PageRequest, *, ranked: bool = False) -> FeedPage:
         user_id, started, scope = call.user_id, time.perf_counter(), f"feed {call.user_id} {feed} {ranked}"
+        await self._convoy.join()
         position: object
         if ranked:
             posts, position = await self._ranked(
@@ -101,39 +113,42 @@ class Feeds:
     async def _ranked(
         self, user_id: str, position: _Position | None, limit: int
     ) -> tuple[list[FeedPost], _Position | None]:
-        at, block = position or _Position(None, 0, None), None
+        at, block, loaded = position or _Position(None, 0, None), None, None
         posts: list[FeedPost] = []
         for _ in range(_MAX_STEPS):
             if block is None and at.snapshot:
                 block = await self._snapshots.get(at.snapshot)
+                metrics.FEED_SNAPSHOTS.labels("expired" if block is None else "hit").inc()
                 if block is None:
                     raise ApiError("conflict", "This feed's order has expired. Start again without a cursor.", "cursor")
             elif block is None:
-                block, before = await self._rank_block(user_id, at.before)
-                at = _Position(None, 0, before)
+                block, before, trended, loaded = await self._rank_block(user_id, at.before, at.trended)
+                at = _Position(None, 0, before, trended)
             wanted = block[at.offset : at.offset + limit - len(posts)]
-            shown = posts + await self._show(user_id, wanted)
+            shown = posts + await self._show(user_id, wanted, loaded=loaded)
             posts = within_budget(shown)
             is_full = len(posts) < len(shown)
             at = replace(at, offset=block.index(shown[len(posts)].post_id) if is_full else at.offset + len(wanted))
             if at.offset == len(block):
                 if at.before is None:
                     return posts, None
-                at, block = _Position(None, 0, at.before), None
+                at, block = _Position(None, 0, at.before, at.trended), None
             if is_full or len(posts) == limit:
                 break
         if block and not at.snapshot:
             at.snapshot = await self._snapshots.keep(user_id, block)
         return posts, at
 
-    async def _rank_block(self, user_id: str, before: str | None) -> tuple[list[str], str | None]:
+    async def _rank_block(self, user_id: str, before: str | None, trended: str | None) -> _Block:
         metrics.FEED_SNAPSHOTS.labels("ranked").inc()
         keys, trending = await asyncio.gather(
             self._candidates.keys(user_id, "all", before, BLOCK_SIZE + 1), self._candidates.trending.get()
         )
         own = {id_in(key) for key in keys[:BLOCK_SIZE]}
-        wanted = own if before else own.union(trending)
-        stored, now = await self._access.facts.get(wanted), clock.now()
+        # Following a trending post's author brings the post in again.
+        seen = (await self._snapshots.get(trended) if trended else None) or ()
+        wanted = own.difference(seen) if before else own.union(trending)
+        stored, now = await self._access.posts.get(wanted), clock.now()
         posts = [stored[id] for id in wanted if id in stored]
         outlook = await self._access.outlook((), ((user_id, post) for post in posts))
         recent: list[Scored] = []
@@ -146,11 +161,22 @@ class Feeds:
                 group.append(Scored(post, ranking.score_for(post, user_id, outlook, now)))
         first = ranking.ordered(recent)
         block = [post.id for post in (*first, *ranking.ordered(older, first))]
-        return block, keys[BLOCK_SIZE - 1] if len(keys) > BLOCK_SIZE else None
+        next_before = keys[BLOCK_SIZE - 1] if len(keys) > BLOCK_SIZE else None
+        if next_before and (others := sorted(set(block) - own)):
+            trended = await self._snapshots.keep(user_id, others)
+        return _Block(block, next_before, trended, (stored, outlook))
 
-    async def _show(self, user_id: str, post_ids: list[str], unwanted: tuple[str, ...] = ()) -> list[FeedPost]:
-        stored = await self._access.posts.get(post_ids)
-        posts, outlook = await self._presenter.render(user_id, [stored[id] for id in post_ids if id in stored])
+    async def _show(
+        self,
+        user_id: str,
+        post_ids: list[str],
+        unwanted: tuple[str, ...] = (),
+        loaded: tuple[Mapping[str, PostRow], Outlook] | None = None,
+    ) -> list[FeedPost]:
+        """`loaded` is what this same request has read of them."""
+        stored, known = loaded or (await self._access.posts.get(post_ids), None)
+        rows = [stored[id] for id in post_ids if id in stored]
+        posts, outlook = await self._presenter.render(user_id, rows, known=known)
         shown, now = [], clock.now()
         for post in posts:
             row = stored[post.post_id]

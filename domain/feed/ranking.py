@@ -37,6 +37,7 @@ def reason_for(post: PostFacts, viewer_id: str, outlook: Outlook, now: datetime)
 def is_trending(post: PostFacts, level: str, now: datetime) -> bool:
     return (
         post.like_count > TRENDING_LIKES
+        and not post.likes_hidden
         and now - post.created_at < TRENDING_FOR
         and policy.is_discoverable(post, level)
     )

@@ -1,10 +1,9 @@
-"""Frozen orders of ranked feeds. They are in Redis, or in this process while it is down."""
+"""Frozen orders of ranked lists. They are in Redis, or in this process while it is down."""
 
 import hashlib
 import itertools
 import time
 
-from domain import metrics
 from storage.feed.snapshots import SNAPSHOT_SECONDS, SnapshotStore
 from storage.redis_link import RedisDownError
 
@@ -16,23 +15,22 @@ class Snapshots:
         self._store = store
         self._here: dict[str, tuple[float, list[str]]] = {}
 
-    async def keep(self, user_id: str, post_ids: list[str]) -> str:
+    async def keep(self, user_id: str, ids: list[str]) -> str:
         """Named by its content, so that an unchanged feed has an unchanged cursor."""
-        name = hashlib.blake2s(" ".join([user_id, *post_ids]).encode(), digest_size=12).hexdigest()
+        name = hashlib.blake2s(" ".join([user_id, *ids]).encode(), digest_size=12).hexdigest()
         try:
-            await self._store.put(name, post_ids)
+            await self._store.put(name, ids)
         except RedisDownError:
-            self._here[name] = time.monotonic() + SNAPSHOT_SECONDS, post_ids
+            self._here[name] = time.monotonic() + SNAPSHOT_SECONDS, ids
             if len(self._here) > _MAX_KEPT_HERE:
                 self._here = dict(itertools.islice(self._here.items(), _MAX_KEPT_HERE // 2, None))
         return name
 
     async def get(self, name: str) -> list[str] | None:
-        expires_at, post_ids = self._here.get(name, (0, None))
+        expires_at, ids = self._here.get(name, (0, None))
         if expires_at <= time.monotonic():
             try:
-                post_ids = await self._store.get(name)
+                ids = await self._store.get(name)
             except RedisDownError:
-                post_ids = None
-        metrics.FEED_SNAPSHOTS.labels("expired" if post_ids is None else "hit").inc()
-        return post_ids
+                ids = None
+        return ids

@@ -17,6 +17,7 @@ from storage.social_stores import SocialStores
 
 MAX_FOLLOWING = 10_000
 ALIGN_FEED, APPLY_BLOCK, CLOSE_REQUESTS = "feed.align", "graph.block", "graph.requests"
+REVIEW_ACCESS, END_FRIENDSHIP = "graph.access", "graph.unfriend"
 
 
 class Change(NamedTuple):
@@ -57,6 +58,11 @@ class TieChanges:
                     raise ApiError("conflict", f"An account may follow at most {MAX_FOLLOWING} others.")
                 if profiles[now.other_id].has_posted:
                     write.then(ALIGN_FEED, user_id=now.user_id, author_id=now.other_id)
+            has_lost_access = any(getattr(was, field) and not getattr(now, field) for field in _GRANTS)
+            if has_lost_access and profiles[now.other_id].has_posted and not now.barred:
+                write.later(REVIEW_ACCESS, user_id=now.user_id, other_id=now.other_id)
+        if before.friend and not after.friend:
+            write.then(END_FRIENDSHIP, user_id=user_id, other_id=other_id)
         # Writing a profile also makes this conflict with a change of its privacy, and with its owner's first post.
         await self._stores.accounts.count_within(write.transaction, steps)
         if kind := transitions.news_for_other(before, after):
@@ -67,4 +73,5 @@ class TieChanges:
             write.then(CLOSE_REQUESTS, user_id=user_id, other_id=other_id)
 
 
+_GRANTS = "following", "friend", "close_to"
 _REQUESTS = "requesting", "requested", "inviting", "invited"

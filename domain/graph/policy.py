@@ -35,10 +35,10 @@ def sees_posts(level: str, tie: Tie) -> bool:
 
 def sees_post(post: PostFacts, level: str, tie: Tie, *, in_group: bool) -> bool:
     """The viewer must pass the account's level, the post's audience, and its group if it has one."""
-    if post.deleted_at or not sees_posts(level, tie):
+    if post.deleted_at or not sees_posts(level, tie) or (post.group_id and not in_group):
         return False
     audiences = {"public": True, "followers": tie.following, "friends": tie.friend, "close_friends": tie.close_to}
-    return is_own(tie) or (bool(audiences.get(post.audience)) and (in_group or post.group_id is None))
+    return is_own(tie) or bool(audiences.get(post.audience))
 
 
 def is_discoverable(post: PostFacts, level: str) -> bool:

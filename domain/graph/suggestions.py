@@ -4,6 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from domain.errors import ApiError
+from domain.feed.snapshots import Snapshots
 from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.lists import PeoplePage, people_for
@@ -38,7 +40,8 @@ def rank(edges: Iterable[Pair], following_counts: Mapping[str, int]) -> list[str
 
 
 class Suggestions:
-    def __init__(self, stores: SocialStores, access: Access, cursors: Cursors) -> None:
+    def __init__(self, stores: SocialStores, access: Access, snapshots: Snapshots, cursors: Cursors) -> None:
+        self._snapshots = snapshots
         self._stores = stores
         self._access = access
         self._cursors = cursors
@@ -47,15 +50,11 @@ class Suggestions:
     async def suggestions(self, call: Call, request: PageRequest) -> PeoplePage:
         """Suggest people to follow, using only lists that one may see."""
         user_id, scope = call.user_id, f"suggestions {call.user_id}"
-        followed = await self._stores.ties.page(user_id, "following", None, _MAX_GUIDES)
-        ties = {tie.other_id: tie for tie in followed}
-        profiles = await self._stores.accounts.profiles(ties)
-        counts = {one.id: one.following_count for one in profiles if policy.sees_list(one, "following", ties[one.id])}
-        edges = await self._stores.ties.others(pick_guides(counts), "following", limit=2 * _MAX_EDGES)
-        ranked = [other_id for other_id in rank(edges, counts) if other_id not in ties][:MAX_SUGGESTED]
-        popular = [user_id for _, user_id in await self._stores.accounts.most_followed(None, MAX_SUGGESTED)]
-        candidates = list(dict.fromkeys([*ranked, *popular]))
-        start = self._cursors.read(scope, request.cursor, int) or 0
+        name, start = self._cursors.read(scope, request.cursor, tuple[str, int]) or (None, 0)
+        # Frozen, since following someone from one page changes the order.
+        candidates = await (self._snapshots.get(name) if name else self._candidates(user_id))
+        if candidates is None:
+            raise ApiError("conflict", "These suggestions have expired. Start again without a cursor.", "cursor")
         outlook = await self._access.outlook((user_id, other_id) for other_id in candidates[start:])
         fitting = [
             at
@@ -67,7 +66,11 @@ class Suggestions:
         ]
         page = fitting[: request.limit]
         users = await people_for(self._stores, self._access, user_id, [candidates[at] for at in page])
-        position = page[-1] + 1 if len(fitting) > len(page) else None
+        position = (
+            (name or await self._snapshots.keep(user_id, candidates), page[-1] + 1)
+            if len(fitting) > len(page)
+            else None
+        )
         return PeoplePage(users=list(users.values()), **self._cursors.page(scope, position))
 
     @operation("user.popular", "GET /users/popular", access="anyone")
@@ -81,3 +84,13 @@ class Suggestions:
         return PeoplePage(
             users=list(users.values()), **self._cursors.page(scope, page[-1] if len(found) > len(page) else None)
         )
+
+    async def _candidates(self, user_id: str) -> list[str]:
+        followed = await self._stores.ties.page(user_id, "following", None, _MAX_GUIDES)
+        ties = {tie.other_id: tie for tie in followed}
+        profiles = await self._stores.accounts.profiles(ties)
+        counts = {one.id: one.following_count for one in profiles if policy.sees_list(one, "following", ties[one.id])}
+        edges = await self._stores.ties.others(pick_guides(counts), "following", limit=2 * _MAX_EDGES)
+        ranked = [other_id for other_id in rank(edges, counts) if other_id not in ties][:MAX_SUGGESTED]
+        popular = [user_id for _, user_id in await self._stores.accounts.most_followed(None, MAX_SUGGESTED)]
+        return list(dict.fromkeys([*ranked, *popular]))

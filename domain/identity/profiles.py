@@ -34,6 +34,7 @@ MAX_BIO = 150
 MAX_CITY = 100
 MAX_STATUS_TEXT = 100
 MAX_AGE = 130
+_SPARE_MATCHES = 100
 REFILE_POSTS = "post.refile"
 PROFILE_CHANGES = Limit("profile changes", 600, 3600)
 SEARCHES = Limit("searches", 300, 60)
@@ -117,14 +118,16 @@ class Profiles:
         words, today = query_words(request.query), clock.now().date()
         scope = f"people {call.user_id} {words}"
         after_id = self._cursors.read(scope, request.cursor, str) or ""
-        found = await self._accounts.profiles_named(terms.prefixes_of(words), after_id, request.limit + 1)
-        page = found[: request.limit]
-        outlook = await self._access.ties(call.user_id, [profile.id for profile in page])
-        ties = [outlook.tie(call.user_id, profile.id) for profile in page]
-        shown = [as_others_see(profile, tie, today) for profile, tie in zip(page, ties, strict=True) if not tie.barred]
+        # More than a page is read, so that `has_more` does not speak of someone who is then left out.
+        wanted = request.limit + _SPARE_MATCHES
+        found = await self._accounts.profiles_named(terms.prefixes_of(words), after_id, wanted)
+        outlook = await self._access.ties(call.user_id, [profile.id for profile in found])
+        ties = [outlook.tie(call.user_id, profile.id) for profile in found]
+        shown = [as_others_see(profile, tie, today) for profile, tie in zip(found, ties, strict=True) if not tie.barred]
         # Matching what is shown keeps a hidden display name from being guessed.
-        users = [user for user in shown if terms.matches(words, f"{user.username} {user.display_name}")]
-        position = page[-1].id if len(found) > len(page) else None
+        matching = [user for user in shown if terms.matches(words, f"{user.username} {user.display_name}")]
+        users = matching[: request.limit]
+        position = users[-1].user_id if len(matching) > len(users) else found[-1].id if len(found) == wanted else None
         return UserPage(users=users, **self._cursors.page(scope, position))
 
     @operation("user.lookup", "GET /users/lookup", access="anyone")

@@ -25,7 +25,7 @@ from storage.posts.comments import CommentStore
 _ACTORS_SHOWN = 3
 _ABOUT_A_COMMENT = {"like": "comment_like", "comment": "reply"}
 _SEAT_STATES = {"call_incoming": ("ringing",), "call_missed": ("missed", "busy")}
-_MAX_STEPS_BACK = 5  # each over a run of the viewer's own messages, to one that has only just been deleted
+_MAX_STEPS_BACK = 5  # each over a run of own or blocked people's messages, or to one only just deleted
 
 
 class Shown(NamedTuple):
@@ -119,27 +119,59 @@ class NotificationPresenter:
         rows = await self._without_stale_calls(rows)
         messages = await self._messages([row for row in rows if row.seq], now)
         posts = await self._access.facts.get({row.post_id for row in rows if row.post_id})
-        comments = await self._comments.named(
-            {row.comment_id for row in rows if row.comment_id and row.actor_count == 1}
-        )
-        actors = [(row.user_id, user_id) for row in rows for user_id in row.actor_ids[:_ACTORS_SHOWN]]
-        outlook = await self._access.outlook(
-            actors + [(view.row.user_id, message.sender_id) for view, message in messages.values()],
-            [(row.user_id, posts[row.post_id]) for row in rows if row.post_id and row.post_id in posts],
-        )
+        withdrawn = await self._no_longer_true([row for row in rows if row.post_id])
+
+        async def look() -> Outlook:
+            actors = [(row.user_id, user_id) for row in rows for user_id in row.actor_ids[:_ACTORS_SHOWN]]
+            return await self._access.outlook(
+                actors + [(view.row.user_id, message.sender_id) for view, message in messages.values()],
+                [(row.user_id, posts[row.post_id]) for row in rows if row.post_id and row.post_id in posts],
+            )
+
+        outlook = await look()
+        if barred := [
+            row for row in rows if row.id in messages and outlook.tie(row.user_id, messages[row.id][1].sender_id).barred
+        ]:
+            views = [(row, messages.pop(row.id)[0]) for row in barred]
+            messages |= await self._earlier_unread([(row, view) for row, view in views if not row.read_at], now)
+            outlook = await look()
         shown: list[Shown | None] = []
         for row in rows:
-            if row.post_id and not (row.post_id in posts and outlook.sees_post(row.user_id, posts[row.post_id])):
+            if row.id in withdrawn:
                 continue
-            if row.actor_count == 1 and row.comment_id in comments and comments[row.comment_id].deleted_at:
+            if row.post_id and not (row.post_id in posts and outlook.sees_post(row.user_id, posts[row.post_id])):
                 continue
             if not row.seq:
                 shown.append(_about_event(row, outlook))
             elif row.id in messages:
                 view, message = messages[row.id]
-                if not outlook.tie(row.user_id, message.sender_id).barred:
-                    shown.append(_about_message(row, view, message, card_of(outlook.people[message.sender_id]), now))
+                shown.append(_about_message(row, view, message, card_of(outlook.people[message.sender_id]), now))
         return [item for item in shown if item]
+
+    async def _no_longer_true(self, rows: list[NotificationRow]) -> set[str]:
+        """Of rows about posts: a name has been edited out, or the only comment deleted."""
+        naming = [row for row in rows if row.notification_type in ("mention", "tag")]
+        posts = await self._access.posts.get({row.entity_id for row in naming if not row.comment_id})
+        comments = await self._comments.named(
+            {row.comment_id for row in rows if row.comment_id and row.actor_count == 1}
+        )
+        untrue = set()
+        for row in naming:
+            post, comment = posts.get(row.entity_id), comments.get(row.entity_id)
+            named = (
+                [*post.mention_ids, *(tag.user_id for tag in post.user_tags)]
+                if post
+                else comment and comment.mention_ids
+            )
+            if row.user_id not in (named or ()):
+                untrue.add(row.id)
+        for row in rows:
+            if row.actor_count == 1 and (comment := comments.get(row.comment_id or "")) and comment.deleted_at:
+                is_comment = row.notification_type == "comment"
+                row.comment_id = await self._comments.another_like(comment) if is_comment else None
+                if row.comment_id is None:
+                    untrue.add(row.id)
+        return untrue
 
     async def _without_stale_calls(self, rows: Sequence[NotificationRow]) -> Sequence[NotificationRow]:
         """A ring holds only while its person is being rung, and a missed call until they join it or leave its chat."""
@@ -182,7 +214,7 @@ class NotificationPresenter:
     async def _earlier_unread(
         self, gone: list[tuple[NotificationRow, View]], now: datetime
     ) -> dict[str, tuple[View, Entry]]:
-        """For rows whose message is gone: the newest earlier one that they could as well have been about."""
+        """For rows whose message is gone, or across a block: the newest earlier one that they could be about."""
         mentions = [view for row, view in gone if row.notification_type == "mention"]
         mentioning = iter(await self._chats.unread.mentioning(mentions, now))
         newest_until: dict[Place, Entry | None] = {}  # shared by a group's members
@@ -194,18 +226,23 @@ class NotificationPresenter:
 
         found = {}
         for row, view in gone:
-            until_seq = row.seq - 1
+            until_seq, passed = row.seq - 1, {row.user_id}
             if row.notification_type == "mention":
                 until_seq = max((seq for seq in next(mentioning) if seq < row.seq), default=0)
             for _ in range(_MAX_STEPS_BACK):
                 message = await existing(view, until_seq) if until_seq > view.read_seq else None
                 if message is None or message.seq <= view.read_seq:
                     break
-                if message.sender_id != row.user_id:
+                if message.sender_id not in passed and not await self._chats.ties.barred_among(
+                    row.user_id, [message.sender_id]
+                ):
                     found[row.id] = view, message
                     break
-                received = await self._chats.stores.log.newest_received(
-                    (row.entity_id, view.read_seq, message.seq), row.user_id
+                if row.notification_type == "mention":
+                    break
+                passed.add(message.sender_id)
+                received = await self._chats.stores.log.newest_by_others(
+                    (row.entity_id, view.read_seq, message.seq), passed
                 )
                 until_seq = received.seq if received else 0
         return found

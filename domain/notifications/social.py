@@ -24,9 +24,13 @@ class SocialUpkeep:
     async def part(self, one_id: str, other_id: str) -> None:
         for user_id, actor_id in ((one_id, other_id), (other_id, one_id)):
             await self._store.drop_actor(user_id, actor_id)
-            rows = await self._store.unread_involving(user_id, actor_id, clock.now(), _MAX_REVIEWED)
-            for some in in_batches(rows, _ROWS_PER_STEP):
-                await self._upkeep.show(some)
+            await self.review_person({"user_id": user_id, "other_id": actor_id})
+
+    async def review_person(self, payload: dict[str, Any]) -> None:
+        """After they have lost some access to the other's posts."""
+        rows = await self._store.unread_involving(payload["user_id"], payload["other_id"], clock.now(), _MAX_REVIEWED)
+        for some in in_batches(rows, _ROWS_PER_STEP):
+            await self._upkeep.show(some)
 
     async def close_requests(self, payload: dict[str, Any]) -> None:
         """Read, not removed: the row is what keeps a repeated request from notifying again."""
@@ -42,7 +46,13 @@ class SocialUpkeep:
             read=[row for row in await self._store.named(addresses, clock.now()) if not row.read_at]
         )
 
+    async def review_posts(self, post_ids: list[str]) -> None:
+        after_id = ""
+        while rows := await self._store.about_posts(post_ids, after_id, _ROWS_PER_STEP):
+            await self._upkeep.show(rows)
+            after_id = rows[-1].id
+
     async def review_post(self, payload: dict[str, Any]) -> Unfinished | None:
-        rows = await self._store.about_post(payload["post_id"], payload.get("after_id", ""), _ROWS_PER_STEP)
+        rows = await self._store.about_posts([payload["post_id"]], payload.get("after_id", ""), _ROWS_PER_STEP)
         await self._upkeep.show(rows)
         return Unfinished({**payload, "after_id": rows[-1].id}) if len(rows) == _ROWS_PER_STEP else None

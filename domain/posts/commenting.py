@@ -82,7 +82,7 @@ class Commenting:
         parent = None
         if request.parent_comment_id:
             parent = await self._presenter.visible_comment(
-                call.user_id, post.id, request.parent_comment_id, "parent_comment_id"
+                call.user_id, post, request.parent_comment_id, "parent_comment_id"
             )
             if parent.depth >= MAX_DEPTH:
                 raise ApiError("invalid", f"Replies nest at most {MAX_DEPTH} deep.", "parent_comment_id")
@@ -123,7 +123,7 @@ class Commenting:
         """Replace the text of one's comment."""
         text, post = _checked(request.text), await self._presenter.visible(call.user_id, request.post_id)
         _require_open(post)
-        stored = await self._presenter.visible_comment(call.user_id, post.id, request.comment_id)
+        stored = await self._presenter.visible_comment(call.user_id, post, request.comment_id)
         if stored.author_id != call.user_id:
             raise ApiError("forbidden", "Only its author may edit a comment.")
         mention_ids = await self._presenter.mentioned(call.user_id, text)
@@ -153,7 +153,7 @@ class Commenting:
         if stored.author_id != call.user_id:
             post = await self._presenter.visible(call.user_id, request.post_id)
             if post.author_id != call.user_id:
-                await self._presenter.visible_comment(call.user_id, post.id, stored.id)
+                await self._presenter.visible_comment(call.user_id, post, stored.id)
                 raise ApiError("forbidden", "Only its author, or the post's, may delete a comment.")
 
         async def writes(write: Write) -> None:
@@ -207,4 +207,6 @@ class Commenting:
 
     async def _announced(self, call: Call, comment: CommentRow) -> Comment:
         self._activity.changed(comment.post_id, comment.id)
-        return (await self._presenter.comments(call.user_id, [comment]))[0]
+        if shown := await self._presenter.comments(call.user_id, [comment]):
+            return shown[0]
+        raise no_such_post()  # a block has come between

@@ -9,6 +9,7 @@ from domain.graph.access import Access, Outlook
 from domain.identity.cards import UserCard
 from domain.posts import tags
 from domain.posts.wire import Comment, Location, Post, TaggedUser
+from storage.graph.ties import Pair
 from storage.posts.comments import CommentRow
 from storage.posts.posts import PostRow
 from storage.posts.responses import Response, ResponseKind, response_id
@@ -38,9 +39,17 @@ def present_reactions(totals: dict[str, int]) -> dict[str, int]:
     return {kind: count for kind, count in totals.items() if count}
 
 
-def render_comment(row: CommentRow, viewer_id: str, outlook: Outlook, own: Response | None) -> Comment | None:
-    """Across a block it is a tombstone if it has replies, and otherwise None."""
-    user = None if row.deleted_at else outlook.card(viewer_id, row.author_id)
+def comment_pairs(row: CommentRow, viewer_id: str, host_id: str) -> list[Pair]:
+    """What `render_comment` needs in its outlook. The host is the post's author."""
+    return [(host_id, row.author_id), *((viewer_id, user_id) for user_id in (row.author_id, *row.mention_ids))]
+
+
+def render_comment(
+    row: CommentRow, viewer_id: str, host_id: str, outlook: Outlook, own: Response | None
+) -> Comment | None:
+    """Across a block, the viewer's or the host's, it is a tombstone if it has replies, and otherwise None."""
+    is_hidden = row.deleted_at or outlook.tie(host_id, row.author_id).barred
+    user = None if is_hidden else outlook.card(viewer_id, row.author_id)
     if user is None and not (row.reply_count or row.deleted_at):
         return None
     own = own if user else None
@@ -76,13 +85,13 @@ class PostPresenter:
         return post
 
     async def visible_comment(
-        self, viewer_id: str, post_id: str, comment_id: str, field: str = "comment_id"
+        self, viewer_id: str, post: PostRow, comment_id: str, field: str = "comment_id"
     ) -> CommentRow:
         """Of a post that the caller has found visible. A tombstone is not."""
         comment = (await self._stores.comments.named([comment_id])).get(comment_id)
-        if comment is None or comment.post_id != post_id or comment.deleted_at:
+        if comment is None or comment.post_id != post.id or comment.deleted_at:
             raise no_such_comment(field)
-        if (await self._access.ties(viewer_id, [comment.author_id])).tie(viewer_id, comment.author_id).barred:
+        if await self._stores.ties.barred_among(comment.author_id, [viewer_id, post.author_id]):
             raise no_such_comment(field)
         return comment
 
@@ -92,23 +101,30 @@ class PostPresenter:
         return (await self.render(viewer_id, [stored[id] for id in post_ids if id in stored]))[0]
 
     async def one(self, viewer_id: str, row: PostRow) -> Post:
-        shown, _ = await self.render(viewer_id, [row], own_deleted=True)
+        shown, _ = await self.render(viewer_id, [row], all_own=True)
         if not shown:
             raise no_such_post()
         return shown[0]
 
     async def render(
-        self, viewer_id: str, rows: Sequence[PostRow], *, own_deleted: bool = False
+        self, viewer_id: str, rows: Sequence[PostRow], *, all_own: bool = False, known: Outlook | None = None
     ) -> tuple[list[Post], Outlook]:
-        named = (user_id for row in rows for user_id in (*row.mention_ids, *(tag.user_id for tag in row.user_tags)))
+        """`all_own` shows an author what is deleted, or in a group that they have left. `known` covers the rows."""
+        named = [user_id for row in rows for user_id in (*row.mention_ids, *(tag.user_id for tag in row.user_tags))]
+
+        async def look() -> Outlook:
+            if known and not named:
+                return known
+            return await self._access.outlook(((viewer_id, id) for id in named), ((viewer_id, row) for row in rows))
+
         outlook, own, locations = await asyncio.gather(
-            self._access.outlook(((viewer_id, user_id) for user_id in named), ((viewer_id, row) for row in rows)),
+            look(),
             self._responses.get([response_id(viewer_id, kind, row.id) for row in rows for kind in _KINDS if viewer_id]),
             self._locations.get({row.location_id for row in rows if row.location_id}),
         )
         posts = []
         for row in rows:
-            if not (outlook.sees_post(viewer_id, row) or (own_deleted and row.author_id == viewer_id)):
+            if not (outlook.sees_post(viewer_id, row) or (all_own and row.author_id == viewer_id)):
                 continue
             reaction, save, share = (own.get(response_id(viewer_id, kind, row.id)) for kind in _KINDS)
             hides_likes = row.likes_hidden and row.author_id != viewer_id
@@ -150,12 +166,15 @@ class PostPresenter:
 
     async def comments(self, viewer_id: str, rows: Sequence[CommentRow]) -> list[Comment]:
         """Of posts that the caller has found visible."""
+        posts = await self._access.facts.get({row.post_id for row in rows})
+        hosted = [(row, posts[row.post_id].author_id) for row in rows if row.post_id in posts]
         outlook, own = await asyncio.gather(
-            self._access.outlook((viewer_id, user_id) for row in rows for user_id in (row.author_id, *row.mention_ids)),
+            self._access.outlook(pair for row, host_id in hosted for pair in comment_pairs(row, viewer_id, host_id)),
             self._responses.get([response_id(viewer_id, "reaction", row.id) for row in rows if viewer_id]),
         )
         shown = (
-            render_comment(row, viewer_id, outlook, own.get(response_id(viewer_id, "reaction", row.id))) for row in rows
+            render_comment(row, viewer_id, host_id, outlook, own.get(response_id(viewer_id, "reaction", row.id)))
+            for row, host_id in hosted
         )
         return [comment for comment in shown if comment]
 

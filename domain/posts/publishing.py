@@ -161,7 +161,7 @@ class Publishing:
                 write.later(PURGE_POST, RESTORABLE_FOR + timedelta(minutes=1), post_id=post.id)
             return replace(post, deleted_at=post.deleted_at or write.now)
 
-        await self._change(call, request.post_id, hide)
+        await self._change(call, request.post_id, hide, also_outside_group=True)
         return Empty()
 
     @operation("post.restore", "POST /posts/{post_id}/restore", limit=POST_CHANGES)
@@ -170,11 +170,17 @@ class Publishing:
         restored = await self._change(call, request.post_id, lambda post, write: replace(post, deleted_at=None))
         return await self._presenter.one(call.user_id, restored)
 
-    async def _change(self, call: Call, post_id: str, change: Callable[[PostRow, Write], PostRow]) -> PostRow:
+    async def _change(
+        self, call: Call, post_id: str, change: Callable[[PostRow, Write], PostRow], *, also_outside_group: bool = False
+    ) -> PostRow:
         stored = (await self._access.posts.get([post_id])).get(post_id)
         if stored is None or stored.author_id != call.user_id:
             await self._presenter.visible(call.user_id, post_id)
             raise ApiError("forbidden", "Only its author may change a post.")
+        if stored.group_id and not also_outside_group:
+            outlook = await self._access.outlook((), [(call.user_id, stored)])
+            if (call.user_id, stored.group_id) not in outlook.memberships:
+                raise ApiError("forbidden", "You are no longer in this post's group, so you can only delete it.")
 
         async def writes(write: Write) -> PostRow:
             before = await self._stores.posts.get_within(write.transaction, post_id)

@@ -143,7 +143,7 @@ class Responding:
     async def list_comment_likes(self, call: Call, request: ListCommentLikes) -> LikerPage:
         """List who has reacted to a comment, latest first."""
         post = await self._presenter.visible(call.viewer_id, request.post_id)
-        comment = await self._presenter.visible_comment(call.viewer_id, post.id, request.comment_id)
+        comment = await self._presenter.visible_comment(call.viewer_id, post, request.comment_id)
         return await self._likers(call, post.id, comment.id, request)
 
     @operation("reaction.own.list", "GET /users/me/reactions")
@@ -177,7 +177,10 @@ class Responding:
     async def _to_post(
         self, call: Call, request: PostRef, kind: ResponseKind, reaction: ReactionType | None = None, *, wanted: bool
     ) -> Post:
-        post = await self._presenter.visible(call.user_id, request.post_id)
+        """Taking back is done even when the post can no longer be seen, though the answer is then `not_found`."""
+        post = await (
+            self._presenter.visible(call.user_id, request.post_id) if wanted else self._stored(request.post_id)
+        )
 
         async def writes(write: Write) -> PostRow | None:
             steps = await self._set(write, call.user_id, kind, post.id, post.id, reaction, wanted=wanted)
@@ -191,11 +194,18 @@ class Responding:
         if after is None:
             raise no_such_post()
         self._activity.changed(post.id)
-        return await self._presenter.one(call.user_id, after)
+        if shown := (await self._presenter.render(call.user_id, [after]))[0]:
+            return shown[0]
+        raise no_such_post()
+
+    async def _stored(self, post_id: str) -> PostRow:
+        if post := (await self._access.posts.get([post_id])).get(post_id):
+            return post
+        raise no_such_post()
 
     async def _to_comment(self, call: Call, request: CommentRef, reaction: ReactionType | None) -> Comment:
         post = await self._presenter.visible(call.user_id, request.post_id)
-        comment = await self._presenter.visible_comment(call.user_id, post.id, request.comment_id)
+        comment = await self._presenter.visible_comment(call.user_id, post, request.comment_id)
 
         async def writes(write: Write) -> CommentRow:
             steps = await self._set(

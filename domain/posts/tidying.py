@@ -4,16 +4,21 @@ from collections import Counter
 from typing import Any
 
 from domain import clock
+from domain.jobs import Unfinished
+from domain.notifications.social import SocialUpkeep
 from domain.posts.publishing import RESTORABLE_FOR
 from domain.writing import Write, Writer
+from storage.posts.posts import id_in
 from storage.social_stores import SocialStores
 
+REVIEW_AUTHOR = "post.review_author"
 _ROWS_PER_STEP = 1000
 _POSTS_PER_STEP = 200
 
 
 class Tidying:
-    def __init__(self, stores: SocialStores, writer: Writer) -> None:
+    def __init__(self, stores: SocialStores, writer: Writer, notifications: SocialUpkeep) -> None:
+        self._notifications = notifications
         self._stores = stores
         self._writer = writer
 
@@ -42,7 +47,15 @@ class Tidying:
                 await stores.posts.set_discoverable_within(write.transaction, [post.id for post in posts], is_public)
                 await stores.topics.count_within(write.transaction, user_id, steps)
                 await stores.accounts.note_posting_within(write.transaction, user_id, 0)
+            if len(posts) < _POSTS_PER_STEP and not is_public and author.has_posted:
+                write.later(REVIEW_AUTHOR, user_id=user_id)
             return len(posts) == _POSTS_PER_STEP
 
         while await self._writer.commit(some, touching=[user_id]):
             pass
+
+    async def review_author(self, payload: dict[str, Any]) -> Unfinished | None:
+        """Withdraws notifications of the posts that an account's level now hides."""
+        keys = await self._stores.posts.by_author(payload["user_id"], payload.get("before"), _POSTS_PER_STEP)
+        await self._notifications.review_posts([id_in(key) for key in keys])
+        return Unfinished({**payload, "before": keys[-1]}) if len(keys) == _POSTS_PER_STEP else None

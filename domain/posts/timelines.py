@@ -40,7 +40,13 @@ class Timelines:
         author, tie = await self._access.profile(call.viewer_id, call.resolve(request.user_id))
         if not policy.sees_posts(author.visibility, tie):
             raise ApiError("forbidden", "This account does not show you its posts.", "user_id")
-        return await self.page(call, f"by {author.id}", partial(self._stores.posts.by_author, author.id), request)
+
+        async def show(post_ids: list[str]) -> list[Post]:
+            stored = await self._access.posts.get(post_ids)
+            rows = [row for id in post_ids if (row := stored.get(id)) and not row.deleted_at]
+            return (await self._presenter.render(call.viewer_id, rows, all_own=True))[0]
+
+        return await self.page(call, f"by {author.id}", partial(self._stores.posts.by_author, author.id), request, show)
 
     @operation("post.public.list", "GET /posts", access="anyone")
     async def public(self, call: Call, request: PageRequest) -> PostPage:
@@ -72,7 +78,7 @@ class Timelines:
         async def restorable(post_ids: list[str]) -> list[Post]:
             stored, since = await self._access.posts.get(post_ids), clock.now() - RESTORABLE_FOR
             rows = [row for id in post_ids if (row := stored.get(id)) and row.deleted_at and row.deleted_at > since]
-            return (await self._presenter.render(call.user_id, rows, own_deleted=True))[0]
+            return (await self._presenter.render(call.user_id, rows, all_own=True))[0]
 
         return await self.page(
             call, "deleted", partial(self._stores.posts.by_author, call.user_id, deleted=True), request, restorable

@@ -141,8 +141,8 @@ class LogStore:
         query = {**_span(*span), "kind": "message", "sender_id": sender_id}
         return await find_one(self._log, query, Entry, hint=_BY_ID, sort=[("_id", -1 if newest else 1)])
 
-    async def newest_received(self, span: Span, user_id: str) -> Entry | None:
-        query = {**_span(*span), "kind": "message", "sender_id": {"$ne": user_id}, "deleted_at": None}
+    async def newest_by_others(self, span: Span, user_ids: Collection[str]) -> Entry | None:
+        query = {**_span(*span), "kind": "message", "sender_id": {"$nin": list(user_ids)}, "deleted_at": None}
         return await find_one(self._log, query, Entry, hint=_BY_ID, sort=[("_id", -1)])
 
     async def sent_by(self, sender_id: str, before: tuple[datetime, str] | None, limit: int) -> list[Entry]:

@@ -2,13 +2,24 @@
 
 from collections.abc import Collection
 from datetime import timedelta
+from typing import NamedTuple
 
 from pymongo import InsertOne
 
-from storage.mongo import WHOLE_RESULT, Document, Mongo, Transaction, write_unless_present
+from storage.mongo import Document, Mongo, Transaction, aggregate, write_unless_present
 from storage.posts.posts import time_of
 
 ENTRY_LIFETIME = timedelta(days=30)
+MAX_STRETCHES = 100  # in one command
+
+
+class Stretch(NamedTuple):
+    """Part of one feed, between two keys."""
+
+    user_id: str
+    before: str | None
+    since: str
+    limit: int
 
 
 def entry_document(user_id: str, author_id: str, key: str) -> Document:
@@ -18,6 +29,15 @@ def entry_document(user_id: str, author_id: str, key: str) -> Document:
 
 def _of(user_id: str, before: str | None = None, since: str = "") -> Document:
     return {"_id": {"$gte": f"{user_id} {since}", "$lt": f"{user_id} {before}" if before else f"{user_id}!"}}
+
+
+def _reading(stretch: Stretch, label: int) -> list[Document]:
+    return [
+        {"$match": _of(stretch.user_id, stretch.before, stretch.since)},
+        {"$sort": {"_id": -1}},
+        {"$limit": stretch.limit},
+        {"$group": {"_id": label, "ids": {"$push": "$_id"}}},
+    ]
 
 
 class EntryStore:
@@ -34,9 +54,12 @@ class EntryStore:
     async def remove_author(self, user_id: str, author_id: str) -> None:
         await self._entries.delete_many({**_of(user_id), "author_id": author_id})
 
-    async def keys(self, user_id: str, before: str | None, since: str, limit: int) -> list[str]:
-        """Newest first."""
-        cursor = self._entries.find(
-            _of(user_id, before, since), {"_id": 1}, sort=[("_id", -1)], limit=limit, batch_size=WHOLE_RESULT
-        )
-        return [row["_id"][len(user_id) + 1 :] for row in await cursor.to_list()]
+    async def keys(self, stretches: Collection[Stretch]) -> dict[Stretch, list[str]]:
+        """Each one's, newest first, in one command."""
+        first, *others = (_reading(stretch, at) for at, stretch in enumerate(stretches))
+        unions = ({"$unionWith": {"coll": self._entries.name, "pipeline": pipeline}} for pipeline in others)
+        found = {row["_id"]: row["ids"] for row in await aggregate(self._entries, [*first, *unions])}
+        return {
+            stretch: [id[len(stretch.user_id) + 1 :] for id in found.get(at, ())]
+            for at, stretch in enumerate(stretches)
+        }

@@ -98,8 +98,8 @@ class NotificationStore:
         query = {**_named(addresses), "expires_at": {"$gt": now}}
         return await find_all(self._rows, query, NotificationRow, hint=_BY_ID) if addresses else []
 
-    async def about_post(self, post_id: str, after_id: str, limit: int) -> list[NotificationRow]:
-        query = {"post_id": post_id, "_id": {"$gt": after_id}}
+    async def about_posts(self, post_ids: list[str], after_id: str, limit: int) -> list[NotificationRow]:
+        query = {"post_id": {"$in": post_ids}, "_id": {"$gt": after_id}}
         return await find_all(self._rows, query, NotificationRow, hint="post_id_1", sort=_BY_ID, limit=limit)
 
     async def drop_actor(self, user_id: str, actor_id: str) -> None:
@@ -108,8 +108,9 @@ class NotificationStore:
         await self._rows.update_many(shared, {"$pull": {"actor_ids": actor_id}, "$inc": {"actor_count": -1}})
 
     async def unread_involving(self, user_id: str, actor_id: str, now: datetime, limit: int) -> list[NotificationRow]:
-        """And all about chats, whose rows do not name the sender."""
-        query = {**_unread([user_id], now), "$or": [{"actor_ids": actor_id}, {"seq": {"$gt": 0}}]}
+        """And all about chats and posts, whose rows do not name the sender or author."""
+        involving = [{"actor_ids": actor_id}, {"seq": {"$gt": 0}}, {"post_id": {"$gt": ""}}]
+        query = {**_unread([user_id], now), "$or": involving}
         return await find_all(self._rows, query, NotificationRow, hint="unread", sort=_NEWEST_FIRST, limit=limit)
 
     async def page(

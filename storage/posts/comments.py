@@ -61,6 +61,12 @@ class CommentStore:
     async def by_author(self, author_id: str, past: str | None, limit: int) -> list[CommentRow]:
         return await self._page({"author_id": author_id, "deleted_at": None}, "of_author", past, limit, True)
 
+    async def another_like(self, comment: CommentRow) -> str | None:
+        """The id of its author's latest in the same place."""
+        query: Document = {"post_id": comment.post_id, "parent_id": comment.parent_id, "author_id": comment.author_id}
+        found = await self._page({**query, "deleted_at": None}, "threaded", None, 1, True)
+        return found[0].id if found else None
+
     async def erase_some(self, post_id: str, limit: int) -> int:
         ids = [row["_id"] for row in await self._comments.find({"post_id": post_id}, {"_id": 1}, limit=limit).to_list()]
         return (await self._comments.delete_many({"_id": {"$in": ids}})).deleted_count

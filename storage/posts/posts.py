@@ -121,7 +121,8 @@ class PostStore:
 
     async def trending(self, since: datetime, limit: int) -> list[str]:
         """Ids, most liked first."""
-        query = {"discoverable": True, "like_count": {"$gt": TRENDING_LIKES}, "created_at": {"$gt": since}}
+        query: Document = {"discoverable": True, "like_count": {"$gt": TRENDING_LIKES}, "created_at": {"$gt": since}}
+        query["likes_hidden"] = False
         cursor = self._posts.find(query, {"_id": 1}, hint="trending", sort=[("like_count", -1)], limit=limit)
         return [row["_id"] for row in await cursor.to_list()]
 

@@ -203,7 +203,10 @@ async def test_only_the_admin_key_opens_admin_operations(api, ann, contract):
     admin_routes = [(method, path) for name, (method, path, _) in contract.routes.items() if name.startswith("admin.")]
     assert admin_routes
     for method, path in admin_routes:
-        assert [(await caller.raw(method, path.replace("{job_id}", "x")))[0] for caller in (api, ann)] == [401, 401]
+        assert [(await caller.raw(method, path.format(job_id="x", user_id=ann.id)))[0] for caller in (api, ann)] == [
+            401,
+            401,
+        ]
     assert await code_of((await ann.connect()).call("admin.user.create", username=unique())) == "not_found"
 
 

@@ -94,9 +94,16 @@ async def test_no_value_in_any_field_of_any_operation_fails_the_server(ann, bob,
     assert answered > 1000
 
 
+PUBLIC = """
+    auth.register auth.login user.get user.lookup user.popular user.relationship follower.list following.list
+    friend.list post.get post.list post.public.list post.like.list comment.list comment.like.list hashtag.get
+    hashtag.search hashtag.post.list location.get location.search location.post.list
+"""
+
+
 async def test_every_route_but_the_public_ones_needs_a_token(api, contract):
     open_to_anyone = {name for name, (_, _, spec) in contract.routes.items() if {} in spec["security"]}
-    assert open_to_anyone == {"auth.register", "auth.login", "user.get", "user.lookup"}
+    assert open_to_anyone == set(PUBLIC.split())
     for name in contract.routes.keys() - open_to_anyone:
         method, path, _ = contract.routes[name]
         assert (name, (await api.raw(method, re.sub(r"{\w+}", "x", path)))[0]) == (name, 401)

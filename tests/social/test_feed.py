@@ -220,3 +220,32 @@ async def test_an_expired_order_asks_for_a_restart_and_the_feed_works_without_re
         redis.kill()
     assert await code_of(ann.call("feed.get", cursor=cursor)) == "conflict"
     assert await ann.feed(limit=1) == posts
+
+
+async def test_a_trending_post_does_not_come_again_once_its_author_is_followed(world, launch):
+    node = launch()
+    reader, author, stranger = await world.api(node).via(checked=False).new_users(3)
+    await reader.to(author, "user.follow")
+    popular, hidden = await stranger.post(), await stranger.post(likes_hidden=True)
+    node.db.posts.update_many({}, {"$set": {"like_count": 500}})
+    store_posts(node.db, reader, author, [(-1, 0)] * 210)
+    page = await reader.call("feed.get", limit=50)
+    first = [post["post_id"] for post in page["posts"]]
+    assert first[0] == popular and hidden not in first
+    await reader.to(stranger, "user.follow")
+    rest = []
+    while page["has_more"]:
+        page = await reader.call("feed.get", limit=50, cursor=page["next_cursor"])
+        rest += [post["post_id"] for post in page["posts"]]
+    assert popular not in rest and len(first + rest) == 212
+
+
+async def test_feeds_read_at_the_same_time_are_each_their_own(world, own_server):
+    *readers, author = await world.api(own_server).new_users(9)
+    await asyncio.gather(*(reader.to(author, "user.follow") for reader in readers))
+    own = [
+        store_posts(own_server.db, reader, author, [(hours, 0) for hours in range(1, count + 2)])
+        for count, reader in enumerate(readers)
+    ]
+    for fields in ({}, {"ranking": "latest"}):
+        assert await asyncio.gather(*(reader.feed(limit=3, **fields) for reader in readers)) == own

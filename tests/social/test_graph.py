@@ -143,3 +143,14 @@ async def test_the_graph_routes_also_answer_under_api_and_are_counted(world, ser
         assert status == 404 and "no pending request" in body["error"]["message"]
     assert all([await world.metric(server, name) > count for name, count in zip(names, before, strict=True)])
     assert (await refusal(ann.call("user.follow", user_id="nobody")))["message"] == "User not found"
+
+
+async def test_following_from_a_page_of_suggestions_skips_nobody(world, launch):
+    me, guide, *others = await world.api(launch()).new_users(8)
+    await asyncio.gather(me.to(guide, "user.follow"), *(guide.to(other, "user.follow") for other in others))
+    seen, page = [], {"has_more": True, "next_cursor": None}
+    while page["has_more"]:
+        page = await me.call("user.suggestions", limit=2, cursor=page["next_cursor"])
+        seen += [user["user_id"] for user in page["users"]]
+        await asyncio.gather(*(me.call("user.follow", user_id=user["user_id"]) for user in page["users"]))
+    assert sorted(seen) == sorted(other.id for other in others)

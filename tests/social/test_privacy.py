@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from pathlib import Path
+import inspect
 
 import pytest
 
@@ -51,7 +51,13 @@ ELSEWHERE = """
     notification.count notification.delivery call.ice_servers call.list call.get chat.list chat.get chat.member.list
     chat.invite.list chat.invite.get message.list message.get message.reaction.list message.reader.list message.search
     message.sent.list follow_request.list friend_request.list muted.list close_friend.list blocked.list
-    post.deleted.list
+    post.deleted.list presence.get sync
+"""
+# An operation that ends in any other word counts as a read.
+WRITING_VERBS = """
+    accept ack add approve block cancel change create decline delete delivered edit follow forward join leave like
+    login logout many media mute pin put react read recount register reject remove restore retry revoke save send
+    share signal start test typing unblock unfollow unlike unmute unpin unreact unsave unshare unwatch update
 """
 
 
@@ -226,8 +232,10 @@ async def test_every_surface_shows_exactly_what_the_table_says(world, own_server
 
 
 def test_every_read_is_in_the_table(contract):
-    source = Path(__file__).read_text()
-    reads = {name for name, (method, _, _) in contract.routes.items() if method == "GET"}
+    checks = Scene.lists, Scene.check_posts, Scene.check_profile, Scene.check_lists
+    source = "".join(map(inspect.getsource, checks))
+    operations = contract.routes.keys() | contract.document["x-socket-operations"].keys()
+    reads = {name for name in operations if name.rpartition(".")[2] not in WRITING_VERBS.split()}
     assert {name for name in reads if f'"{name}"' not in source} == set(ELSEWHERE.split())
 
 
