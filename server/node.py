@@ -110,7 +110,7 @@ class Node:
         self._presence = Presence(PresenceStore(redis, mongo), directory, self._chats)
         directory.on_presence = self._presence.note
         self.sessions.on_end = directory.end_session
-        stores = SocialStores(mongo)
+        stores = self._social_stores = SocialStores(mongo)
         self._access = Access(stores, self._chats.stores.members, self._background)
         self.notifying = Notifying(mongo, self._chats, self._access, self._presence, push, self._background)
         social = Social(
@@ -242,6 +242,7 @@ class Node:
             report("stopping", error)
         await self._background.stop()
         await self._chats.stores.log_writer.close()
+        await self._social_stores.reads.close()
         await self.bus.stop()
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine, Sequence
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 import pymongo
@@ -117,6 +117,12 @@ def has_prefixes(field: str, prefixes: Sequence[str]) -> Document:
 async def find_all(collection: Collection, query: Document, record: type[T], **options: Any) -> list[T]:
     documents = await collection.find(query, batch_size=WHOLE_RESULT, **options).to_list()
     return msgspec.convert(documents, list[record])  # type: ignore[valid-type]
+
+
+class Finder(Protocol):
+    """`find_all`, or something that does its work."""
+
+    async def __call__(self, collection: Collection, query: Document, record: type[T], **options: Any) -> list[T]: ...
 
 
 async def find_one(collection: Collection, query: Document, record: type[T], **options: Any) -> T | None:

@@ -1,4 +1,4 @@
-"""One connection to MongoDB's primary, kept for the chat log's inserts.
+"""One connection to MongoDB's primary, kept for the chat log's inserts or for quick reads.
 
 The driver finds the primary, connects and authenticates. Its work for each command (selecting a
 server, a session, two tasks to await the reply) was a third of an idle message's latency, so the
@@ -26,16 +26,19 @@ class PrimaryLine:
 
     def __init__(self, mongo: Mongo) -> None:
         self._mongo = mongo
-        self._common = {
-            "writeConcern": {"w": "majority", "j": True},
-            "maxTimeMS": COMMAND_SECONDS * 1000,
-            "$db": mongo.db.name,
-        }
+        self._common = {"maxTimeMS": COMMAND_SECONDS * 1000, "$db": mongo.db.name}
         self._checkout = contextlib.AsyncExitStack()
         self._connection: Any = None
         self._request_id = 0
 
     async def write(self, command: Document) -> Document:
+        return await self._run(command | {"writeConcern": {"w": "majority", "j": True}})
+
+    async def read(self, command: Document) -> Document:
+        """With no read preference, a member that has stepped down refuses it."""
+        return await self._run(command | {"readConcern": {"level": "majority"}})
+
+    async def _run(self, command: Document) -> Document:
         body = bson.encode(command | self._common)
         if self._connection is None or self._connection.conn_closed():
             await self._connect()
@@ -46,7 +49,9 @@ class PrimaryLine:
                 await protocol.write(_HEADER.pack(_HEADER.size + len(body), self._request_id, 0, _OP_MSG, 0, 0) + body)
                 data, _ = await protocol.read(self._request_id, self._connection.max_message_size)
             size = int.from_bytes(data[_BEFORE_REPLY_BODY : _BEFORE_REPLY_BODY + 4], "little")
-            reply: Document = bson.decode(data[_BEFORE_REPLY_BODY : _BEFORE_REPLY_BODY + size])
+            reply: Document = bson.decode(
+                data[_BEFORE_REPLY_BODY : _BEFORE_REPLY_BODY + size], self._mongo.db.codec_options
+            )
             if not reply["ok"]:
                 raise OperationFailure(reply.get("errmsg", ""), reply.get("code"), reply)
         except BaseException as error:

@@ -6,14 +6,16 @@ from storage.posts.comments import CommentStore
 from storage.posts.posts import PostStore
 from storage.posts.responses import ResponseStore
 from storage.posts.topics import TopicStore
+from storage.quick_reads import QuickReads
 
 
 class SocialStores:
     def __init__(self, mongo: Mongo) -> None:
-        self.accounts = AccountStore(mongo)
-        self.ties = TieStore(mongo)
-        self.posts = PostStore(mongo)
+        self.reads = QuickReads(mongo)
+        self.accounts = AccountStore(mongo, self.reads.find_all)
+        self.ties = TieStore(mongo, self.reads.find_all)
+        self.posts = PostStore(mongo, self.reads.find_all)
         self.comments = CommentStore(mongo)
-        self.responses = ResponseStore(mongo)
+        self.responses = ResponseStore(mongo, self.reads.find_all)
         self.topics = TopicStore(mongo)
         self.entries = EntryStore(mongo)

@@ -66,14 +66,14 @@ def ordered(scored: Sequence[Scored], after: Sequence[PostFacts] = ()) -> list[P
     chosen, types = list(after), Counter(post.post_type for post in after)
     is_mixed = len({item.post.post_type for item in waiting}) > 1
     while waiting:
-        recent = Counter(post.author_id for post in chosen[-_WINDOW:])
+        recent = [post.author_id for post in chosen[-_WINDOW:]]
         best, best_score = 0, -math.inf
         for at, (post, full_score) in enumerate(waiting):
             if full_score <= best_score:
                 break
             is_common = is_mixed and types[post.post_type] > _COMMON_TYPE_SHARE * len(chosen)
             adjusted = full_score * (_COMMON_TYPE_PENALTY if is_common else 1)
-            if recent[post.author_id] < _MOST_BY_ONE_AUTHOR and adjusted > best_score:
+            if recent.count(post.author_id) < _MOST_BY_ONE_AUTHOR and adjusted > best_score:
                 best, best_score = at, adjusted
         chosen.append(waiting.pop(best).post)
         types[chosen[-1].post_type] += 1

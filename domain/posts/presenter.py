@@ -111,6 +111,7 @@ class PostPresenter:
     ) -> tuple[list[Post], Outlook]:
         """`all_own` shows an author what is deleted, or in a group that they have left. `known` covers the rows."""
         named = [user_id for row in rows for user_id in (*row.mention_ids, *(tag.user_id for tag in row.user_tags))]
+        response_ids = {row.id: [response_id(viewer_id, kind, row.id) for kind in _KINDS] for row in rows}
 
         async def look() -> Outlook:
             if known and not named:
@@ -119,14 +120,14 @@ class PostPresenter:
 
         outlook, own, locations = await asyncio.gather(
             look(),
-            self._responses.get([response_id(viewer_id, kind, row.id) for row in rows for kind in _KINDS if viewer_id]),
+            self._responses.get([id for ids in response_ids.values() for id in ids] if viewer_id else ()),
             self._locations.get({row.location_id for row in rows if row.location_id}),
         )
         posts = []
         for row in rows:
             if not (outlook.sees_post(viewer_id, row) or (all_own and row.author_id == viewer_id)):
                 continue
-            reaction, save, share = (own.get(response_id(viewer_id, kind, row.id)) for kind in _KINDS)
+            reaction, save, share = map(own.get, response_ids[row.id])
             hides_likes = row.likes_hidden and row.author_id != viewer_id
             (author,) = _cards(outlook, viewer_id, [row.author_id])
             posts.append(

@@ -11,7 +11,17 @@ from typing import Literal
 import msgspec
 from pymongo import ReplaceOne, UpdateOne
 
-from storage.mongo import WHOLE_RESULT, Document, Mongo, Transaction, earlier_than, find_all, find_one, to_document
+from storage.mongo import (
+    WHOLE_RESULT,
+    Document,
+    Finder,
+    Mongo,
+    Transaction,
+    earlier_than,
+    find_all,
+    find_one,
+    to_document,
+)
 
 Pair = tuple[str, str]  # whose side it is, and the other
 TieList = Literal[
@@ -74,13 +84,14 @@ def _listed(user_ids: Collection[str], which: TieList) -> Document:
 
 
 class TieStore:
-    def __init__(self, mongo: Mongo) -> None:
+    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
+        self._find = find
         self._ties = mongo.db.ties
 
     async def between(self, pairs: Collection[Pair]) -> dict[Pair, Tie]:
         """Only those that exist."""
         query = {"_id": {"$in": [tie_id(*pair) for pair in pairs]}}
-        found = await find_all(self._ties, query, Tie, projection={"_id": 0}) if pairs else []
+        found = await self._find(self._ties, query, Tie, projection={"_id": 0}) if pairs else []
         return {(tie.user_id, tie.other_id): tie for tie in found}
 
     async def get(self, user_id: str, other_id: str, transaction: Transaction | None = None) -> Tie:
@@ -117,7 +128,7 @@ class TieStore:
         if before:
             query = {"$and": [query, earlier_than(which, before, "other_id")]}
         order = [(which, -1), ("other_id", -1)]
-        return await find_all(self._ties, query, Tie, hint=which, sort=order, limit=limit, projection={"_id": 0})
+        return await self._find(self._ties, query, Tie, hint=which, sort=order, limit=limit, projection={"_id": 0})
 
     async def others(
         self, user_ids: Collection[str], which: TieList, *, among: Collection[str] | None = None, limit: int = 0

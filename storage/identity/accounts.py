@@ -10,7 +10,7 @@ from pymongo.errors import DuplicateKeyError
 from storage.errors import TakenError
 from storage.identity.logins import Login, note_change
 from storage.jobs import Job, JobStore
-from storage.mongo import Document, Mongo, Transaction, find_all, find_one, has_prefixes, to_document
+from storage.mongo import Document, Finder, Mongo, Transaction, find_all, find_one, has_prefixes, to_document
 
 
 class Account(msgspec.Struct):
@@ -62,7 +62,8 @@ def _taken(error: DuplicateKeyError) -> TakenError:
 
 
 class AccountStore:
-    def __init__(self, mongo: Mongo) -> None:
+    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
+        self._find = find
         self._mongo = mongo
         self._users = mongo.db.users
         self._profiles = mongo.db.profiles
@@ -83,10 +84,10 @@ class AccountStore:
         return await find_one(self._users, {field: {"$eq": value}}, Account)
 
     async def profile(self, user_id: str) -> Profile | None:
-        return await find_one(self._profiles, {"_id": user_id}, Profile)
+        return next(iter(await self._find(self._profiles, {"_id": user_id}, Profile)), None)
 
     async def profiles(self, user_ids: Collection[str]) -> list[Profile]:
-        return await find_all(self._profiles, {"_id": {"$in": list(user_ids)}}, Profile)
+        return await self._find(self._profiles, {"_id": {"$in": list(user_ids)}}, Profile)
 
     async def cards(self, user_ids: Collection[str]) -> list[Card]:
         fields = Card.__struct_encode_fields__
@@ -94,7 +95,7 @@ class AccountStore:
 
     async def people(self, user_ids: Collection[str]) -> dict[str, Person]:
         query, fields = {"_id": {"$in": list(user_ids)}}, Person.__struct_encode_fields__
-        return {person.id: person for person in await find_all(self._profiles, query, Person, projection=fields)}
+        return {person.id: person for person in await self._find(self._profiles, query, Person, projection=fields)}
 
     async def ids_by_username(self, usernames: Collection[str]) -> dict[str, str]:
         if not usernames:

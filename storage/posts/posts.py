@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 from pymongo import ReturnDocument
 
-from storage.mongo import WHOLE_RESULT, Document, Mongo, Transaction, find_all, find_one, to_document
+from storage.mongo import WHOLE_RESULT, Document, Finder, Mongo, Transaction, find_all, find_one, to_document
 
 Audience = Literal["public", "followers", "friends", "close_friends"]
 
@@ -67,16 +67,17 @@ class PostRow(PostFacts, kw_only=True):
 
 
 class PostStore:
-    def __init__(self, mongo: Mongo) -> None:
+    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
+        self._find = find
         self._posts = mongo.db.posts
 
     async def named(self, post_ids: Collection[str]) -> dict[str, PostRow]:
-        found = await find_all(self._posts, {"_id": {"$in": list(post_ids)}}, PostRow) if post_ids else []
+        found = await self._find(self._posts, {"_id": {"$in": list(post_ids)}}, PostRow) if post_ids else []
         return {post.id: post for post in found}
 
     async def facts(self, post_ids: Collection[str]) -> dict[str, PostFacts]:
         query, fields = {"_id": {"$in": list(post_ids)}}, PostFacts.__struct_encode_fields__
-        found = await find_all(self._posts, query, PostFacts, projection=fields) if post_ids else []
+        found = await self._find(self._posts, query, PostFacts, projection=fields) if post_ids else []
         return {post.id: post for post in found}
 
     async def get_within(self, transaction: Transaction, post_id: str) -> PostRow | None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from storage.mongo import Document, Mongo, Transaction, earlier_than, find_all, find_one, to_document
+from storage.mongo import Document, Finder, Mongo, Transaction, earlier_than, find_all, find_one, to_document
 
 ResponseKind = Literal["reaction", "save", "share"]
 ReactionType = Literal["like", "love", "laugh", "wow", "sad", "angry"]
@@ -29,11 +29,12 @@ class Response(msgspec.Struct, gc=False):
 
 
 class ResponseStore:
-    def __init__(self, mongo: Mongo) -> None:
+    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
+        self._find = find
         self._responses = mongo.db.responses
 
     async def named(self, ids: Collection[str]) -> dict[str, Response]:
-        found = await find_all(self._responses, {"_id": {"$in": list(ids)}}, Response) if ids else []
+        found = await self._find(self._responses, {"_id": {"$in": list(ids)}}, Response) if ids else []
         return {response.id: response for response in found}
 
     async def get_within(self, transaction: Transaction, id: str) -> Response | None:
