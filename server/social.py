@@ -72,7 +72,7 @@ class Social:
             Friends(changes),
             blocking,
             Lists(stores, access, cursors),
-            Suggestions(stores, access, Snapshots(snapshots), cursors),
+            Suggestions(stores, access, Snapshots(snapshots, background), cursors),
             Recount(stores, writer),
             publishing.Publishing(stores, access, presenter, chats, writer, watching, pull_followers),
             Commenting(stores, access, presenter, writer, watching, cursors),
@@ -81,6 +81,10 @@ class Social:
             Topics(stores, timelines, cursors),
             watching,
             Feeds(
-                Candidates(stores, chats.stores.members, background), Snapshots(snapshots), access, presenter, cursors
+                Candidates(stores, chats.stores.members, background),
+                Snapshots(snapshots, background),
+                access,
+                presenter,
+                cursors,
             ),
         ]

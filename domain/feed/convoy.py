@@ -2,7 +2,7 @@
 
 import asyncio
 
-_INTERVAL_SECONDS = 0.05
+_INTERVAL_SECONDS = 0.03
 
 
 class Convoy:

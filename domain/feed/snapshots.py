@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import time
 
+from domain.background import Background, Batcher
 from storage.feed.snapshots import SNAPSHOT_SECONDS, SnapshotStore
 from storage.redis_link import RedisDownError
 
@@ -11,7 +12,8 @@ _MAX_KEPT_HERE = 2000
 
 
 class Snapshots:
-    def __init__(self, store: SnapshotStore) -> None:
+    def __init__(self, store: SnapshotStore, background: Background) -> None:
+        self._puts: Batcher[tuple[str, tuple[str, ...]], None] = Batcher(background, store.put_all)
         self._store = store
         self._here: dict[str, tuple[float, list[str]]] = {}
 
@@ -19,7 +21,7 @@ class Snapshots:
         """Named by its content, so that an unchanged feed has an unchanged cursor."""
         name = hashlib.blake2s(" ".join([user_id, *ids]).encode(), digest_size=12).hexdigest()
         try:
-            await self._store.put(name, ids)
+            await self._puts.ask([(name, tuple(ids))])
         except RedisDownError:
             self._here[name] = time.monotonic() + SNAPSHOT_SECONDS, ids
             if len(self._here) > _MAX_KEPT_HERE:
