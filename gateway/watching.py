@@ -12,7 +12,7 @@ from domain.graph.access import Access
 from domain.graph.policy import ANONYMOUS
 from domain.operations import Call, Empty, Event, Socket, operation
 from domain.paging import within_budget
-from domain.posts.presenter import PostPresenter, comment_pairs, present_reactions, render_comment
+from domain.posts.presenter import PostPresenter, comment_pairs, likes_shown, render_comment
 from domain.posts.wire import Comment, Post, PostRef
 from gateway.fanout import Fanout
 from gateway.frames import event_frame
@@ -45,8 +45,7 @@ POST_ACTIVITY = Event("post.activity", PostActivity, "A post that this socket wa
 
 
 def _counts(post: PostRow, viewer_id: str) -> PostCounts:
-    hidden = post.likes_hidden and post.author_id != viewer_id
-    likes, reactions = (None, {}) if hidden else (post.like_count, present_reactions(post.reactions))
+    likes, reactions = likes_shown(post, viewer_id)
     return PostCounts(likes, reactions, post.comment_count, post.share_count, post.save_count)
 
 

@@ -39,6 +39,13 @@ def present_reactions(totals: dict[str, int]) -> dict[str, int]:
     return {kind: count for kind, count in totals.items() if count}
 
 
+def likes_shown(post: PostRow, viewer_id: str) -> tuple[int | None, dict[str, int]]:
+    """The count and the reactions, which `likes_hidden` keeps from all but the author."""
+    if post.likes_hidden and post.author_id != viewer_id:
+        return None, {}
+    return post.like_count, present_reactions(post.reactions)
+
+
 def comment_pairs(row: CommentRow, viewer_id: str, host_id: str) -> list[Pair]:
     """What `render_comment` needs in its outlook. The host is the post's author."""
     return [(host_id, row.author_id), *((viewer_id, user_id) for user_id in (row.author_id, *row.mention_ids))]
@@ -78,9 +85,15 @@ class PostPresenter:
         self._responses = Loader(background, stores.responses.named)
         self._locations = Loader(background, stores.topics.locations)
 
+    async def stored(self, post_id: str) -> PostRow:
+        """Whoever may see it. The caller authorises."""
+        if post := (await self._access.posts.get([post_id])).get(post_id):
+            return post
+        raise no_such_post()
+
     async def visible(self, viewer_id: str, post_id: str) -> PostRow:
-        post = (await self._access.posts.get([post_id])).get(post_id)
-        if post is None or not (await self._access.outlook((), [(viewer_id, post)])).sees_post(viewer_id, post):
+        post = await self.stored(post_id)
+        if not (await self._access.outlook((), [(viewer_id, post)])).sees_post(viewer_id, post):
             raise no_such_post()
         return post
 
@@ -128,7 +141,7 @@ class PostPresenter:
             if not (outlook.sees_post(viewer_id, row) or (all_own and row.author_id == viewer_id)):
                 continue
             reaction, save, share = map(own.get, response_ids[row.id])
-            hides_likes = row.likes_hidden and row.author_id != viewer_id
+            like_count, reactions = likes_shown(row, viewer_id)
             (author,) = _cards(outlook, viewer_id, [row.author_id])
             posts.append(
                 Post(
@@ -147,8 +160,8 @@ class PostPresenter:
                         if (card := outlook.card(viewer_id, tag.user_id))
                     ],
                     location_of(locations[row.location_id]) if row.location_id else None,
-                    None if hides_likes else row.like_count,
-                    {} if hides_likes else present_reactions(row.reactions),
+                    like_count,
+                    reactions,
                     row.comment_count,
                     row.share_count,
                     row.save_count,

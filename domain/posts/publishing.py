@@ -173,8 +173,8 @@ class Publishing:
     async def _change(
         self, call: Call, post_id: str, change: Callable[[PostRow, Write], PostRow], *, also_outside_group: bool = False
     ) -> PostRow:
-        stored = (await self._access.posts.get([post_id])).get(post_id)
-        if stored is None or stored.author_id != call.user_id:
+        stored = await self._presenter.stored(post_id)
+        if stored.author_id != call.user_id:
             await self._presenter.visible(call.user_id, post_id)
             raise ApiError("forbidden", "Only its author may change a post.")
         if stored.group_id and not also_outside_group:

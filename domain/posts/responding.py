@@ -179,7 +179,9 @@ class Responding:
     ) -> Post:
         """Taking back is done even when the post can no longer be seen, though the answer is then `not_found`."""
         post = await (
-            self._presenter.visible(call.user_id, request.post_id) if wanted else self._stored(request.post_id)
+            self._presenter.visible(call.user_id, request.post_id)
+            if wanted
+            else self._presenter.stored(request.post_id)
         )
 
         async def writes(write: Write) -> PostRow | None:
@@ -196,11 +198,6 @@ class Responding:
         self._activity.changed(post.id)
         if shown := (await self._presenter.render(call.user_id, [after]))[0]:
             return shown[0]
-        raise no_such_post()
-
-    async def _stored(self, post_id: str) -> PostRow:
-        if post := (await self._access.posts.get([post_id])).get(post_id):
-            return post
         raise no_such_post()
 
     async def _to_comment(self, call: Call, request: CommentRef, reaction: ReactionType | None) -> Comment:

@@ -15,7 +15,7 @@ from domain.posts.presenter import PostPresenter
 from domain.posts.publishing import RESTORABLE_FOR
 from domain.posts.scanning import scan
 from domain.posts.wire import Post, PostPage
-from storage.posts.posts import id_in, time_key, time_of
+from storage.posts.posts import PostRow, id_in, time_key, time_of
 from storage.posts.responses import ResponseKind, response_id
 from storage.social_stores import SocialStores
 
@@ -40,12 +40,7 @@ class Timelines:
         author, tie = await self._access.profile(call.viewer_id, call.resolve(request.user_id))
         if not policy.sees_posts(author.visibility, tie):
             raise ApiError("forbidden", "This account does not show you its posts.", "user_id")
-
-        async def show(post_ids: list[str]) -> list[Post]:
-            stored = await self._access.posts.get(post_ids)
-            rows = [row for id in post_ids if (row := stored.get(id)) and not row.deleted_at]
-            return (await self._presenter.render(call.viewer_id, rows, all_own=True))[0]
-
+        show = partial(self._show_with_own, call.viewer_id, lambda row: not row.deleted_at)
         return await self.page(call, f"by {author.id}", partial(self._stores.posts.by_author, author.id), request, show)
 
     @operation("post.public.list", "GET /posts", access="anyone")
@@ -74,12 +69,10 @@ class Timelines:
     @operation("post.deleted.list", "GET /users/me/deleted-posts")
     async def deleted(self, call: Call, request: PageRequest) -> PostPage:
         """List one's deleted posts that can still be restored."""
-
-        async def restorable(post_ids: list[str]) -> list[Post]:
-            stored, since = await self._access.posts.get(post_ids), clock.now() - RESTORABLE_FOR
-            rows = [row for id in post_ids if (row := stored.get(id)) and row.deleted_at and row.deleted_at > since]
-            return (await self._presenter.render(call.user_id, rows, all_own=True))[0]
-
+        since = clock.now() - RESTORABLE_FOR
+        restorable = partial(
+            self._show_with_own, call.user_id, lambda row: bool(row.deleted_at and row.deleted_at > since)
+        )
         return await self.page(
             call, "deleted", partial(self._stores.posts.by_author, call.user_id, deleted=True), request, restorable
         )
@@ -98,6 +91,13 @@ class Timelines:
             keys, show or partial(self._presenter.posts, call.viewer_id), before, request.limit
         )
         return PostPage(posts=posts, **self._cursors.page(scope, position))
+
+    async def _show_with_own(
+        self, viewer_id: str, is_wanted: Callable[[PostRow], bool], post_ids: list[str]
+    ) -> list[Post]:
+        stored = await self._access.posts.get(post_ids)
+        rows = [row for id in post_ids if (row := stored.get(id)) and is_wanted(row)]
+        return (await self._presenter.render(viewer_id, rows, all_own=True))[0]
 
     async def _responded_to(self, user_id: str, kind: ResponseKind, before: str | None, limit: int) -> list[str]:
         position = (time_of(before), response_id(user_id, kind, id_in(before))) if before else None
