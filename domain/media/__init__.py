@@ -1,0 +1,1 @@
+"""Uploads, their processing, and who may fetch the files."""

@@ -1,0 +1,1 @@
+"""Attachments in MongoDB, and their bytes in a folder or S3."""
