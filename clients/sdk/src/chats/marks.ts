@@ -1,0 +1,56 @@
+import { Chore, NO_RETRIES, unlessRefused } from "../chore.ts";
+import type { Context } from "../context.ts";
+import { inBatches } from "../util/batches.ts";
+import type { Replicas } from "./replicas.ts";
+
+const COALESCE_MS = 50;
+const CHATS_PER_REQUEST = 1000;
+
+/** Tells the server how far this person has received and read. Both are owed until it has answered. */
+export class Marks {
+  readonly #context: Context;
+  readonly #replicas: Replicas;
+  readonly #reads: Chore;
+
+  constructor(context: Context, replicas: Replicas, acknowledge: boolean) {
+    this.#context = context;
+    this.#replicas = replicas;
+    this.#reads = new Chore(context, () => this.#sendReads(), COALESCE_MS);
+    if (!acknowledge) return;
+    const deliveries = new Chore(context, () => this.#sendDeliveries(), COALESCE_MS);
+    context.events.on("synced", () => deliveries.request());
+    context.events.on("message", ({ sender }) => sender.user_id !== context.userId && deliveries.request());
+  }
+
+  read(chatId: string, seq = Number.POSITIVE_INFINITY): void {
+    const replica = this.#replicas.byId.get(chatId);
+    if (!replica) return;
+    const until = Math.min(seq, replica.confirmed.head_seq);
+    if (until <= Math.max(replica.pendingRead, replica.confirmed.read_seq)) return;
+    replica.pendingRead = until;
+    this.#replicas.publish(chatId);
+    this.#reads.request();
+  }
+
+  async #sendReads(): Promise<void> {
+    for (const [chat_id, replica] of this.#replicas.byId) {
+      const seq = replica.pendingRead;
+      if (seq <= replica.confirmed.read_seq) continue;
+      const marks = await unlessRefused(this.#context.api.call("chat.read", { chat_id, seq }, NO_RETRIES));
+      if (!marks && replica.pendingRead === seq) replica.pendingRead = 0;
+      // The Chat that confirms it normally comes as an event.
+      replica.stale ||= marks !== undefined && replica.confirmed.read_seq < seq;
+      this.#replicas.publish(chat_id);
+    }
+  }
+
+  async #sendDeliveries(): Promise<void> {
+    const owed = [...this.#replicas.byId.values()].filter(
+      ({ confirmed, position }) => confirmed.unread_count > 0 && position > confirmed.delivered_seq,
+    );
+    for (const batch of inBatches(owed, CHATS_PER_REQUEST)) {
+      const chats = Object.fromEntries(batch.map(({ confirmed, position }) => [confirmed.chat_id, position]));
+      await unlessRefused(this.#context.api.call("chat.delivered.many", { chats }, NO_RETRIES));
+    }
+  }
+}

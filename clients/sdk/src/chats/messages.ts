@@ -1,0 +1,73 @@
+import type { ChatEntry, Message } from "../generated/types.ts";
+
+type Messages = readonly Message[];
+
+/** With its quote brought up to date, if it quotes `target`. */
+export function requoted(message: Message, target: Message): Message {
+  const quote = message.reply_to;
+  if (quote?.message_id !== target.message_id || quote.text === target.text) return message;
+  return { ...message, reply_to: { ...quote, text: target.text } };
+}
+
+/** Where a seq is, or would go. */
+function placeOf(messages: Messages, seq: number): number {
+  let [low, high] = [0, messages.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((messages[middle] as Message).seq < seq) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export function findMessage(messages: Messages, seq: number): Message | undefined {
+  const message = messages[placeOf(messages, seq)];
+  return message?.seq === seq ? message : undefined;
+}
+
+function put(messages: Messages, message: Message): Messages {
+  const [copy, at] = [[...messages], placeOf(messages, message.seq)];
+  copy.splice(at, messages[at]?.seq === message.seq ? 1 : 0, message);
+  return copy;
+}
+
+/** Adds a copy from an event or an ack, unless a later one is held. Such a copy does not know the viewer's reaction. */
+export function withMessage(messages: Messages, message: Message): Messages {
+  const held = findMessage(messages, message.seq);
+  if (held && held.updated_seq >= message.updated_seq) return messages;
+  return put(
+    messages,
+    held?.my_reaction && !message.deleted_at ? { ...message, my_reaction: held.my_reaction } : message,
+  );
+}
+
+/** Adds a page of history, whose copies do know it. */
+export function withPage(messages: Messages, page: Messages): Messages {
+  const bySeq = new Map(messages.map((message) => [message.seq, message]));
+  for (const message of page) {
+    if ((bySeq.get(message.seq)?.updated_seq ?? 0) <= message.updated_seq) bySeq.set(message.seq, message);
+  }
+  return [...bySeq.values()].sort((a, b) => a.seq - b.seq);
+}
+
+/** Safe to apply twice. New messages are added only if `atEnd`; changes reach only those held. */
+export function withEntry(before: Messages, entry: ChatEntry, atEnd: boolean, userId: string): Messages {
+  let messages = before;
+  const { message, system } = entry;
+  if (system && atEnd) messages = withMessage(messages, system);
+  if (!message) return messages;
+  if (findMessage(messages, message.seq) || (atEnd && entry.kind === "message"))
+    messages = withMessage(messages, message);
+  const held = findMessage(messages, message.seq);
+  if (entry.kind === "reaction" && entry.actor?.user_id === userId && held && !held.deleted_at) {
+    const { my_reaction, ...rest } = held;
+    if ((my_reaction ?? null) !== entry.emoji) {
+      messages = put(messages, entry.emoji ? { ...rest, my_reaction: entry.emoji } : rest);
+    }
+  }
+  if (entry.kind === "edit" || entry.kind === "delete") {
+    const updated = messages.map((other) => requoted(other, held ?? message));
+    if (updated.some((other, at) => other !== messages[at])) messages = updated;
+  }
+  return messages;
+}

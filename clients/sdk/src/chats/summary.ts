@@ -1,0 +1,69 @@
+import type { Chat, ChatEntry, Message } from "../generated/types.ts";
+import { patched } from "../util/store.ts";
+import { requoted } from "./messages.ts";
+
+const SHARED_FIELDS = [
+  "title",
+  "avatar_url",
+  "member_count",
+  "admins_only",
+  "blocked",
+  "disappear_seconds",
+  "pinned_message_ids",
+] as const;
+
+export function isUnread(message: Message, readSeq: number, userId: string): boolean {
+  return message.seq > readSeq && message.sender.user_id !== userId && !message.deleted_at;
+}
+
+/** The Chat after its next entry. */
+export function advanced(before: Chat, entry: ChatEntry, userId: string): Chat {
+  const chat: Chat = { ...before, head_seq: entry.seq, role: entry.roles?.[userId] ?? before.role };
+  for (const name of SHARED_FIELDS) {
+    if (name in entry) Object.assign(chat, { [name]: (entry as Partial<Chat>)[name] });
+  }
+  if (entry.system) chat.last_activity_at = entry.system.created_at;
+  const { message } = entry;
+  if (!message) return chat;
+  if (entry.kind === "message") {
+    chat.last_activity_at = message.created_at;
+    if (!message.deleted_at) chat.last_message = message;
+    if (isUnread(message, chat.read_seq, userId)) {
+      chat.unread_count++;
+      if (message.mention_ids?.includes(userId)) chat.unread_mentions++;
+    }
+  } else if (chat.last_message?.seq === message.seq) {
+    chat.last_message = message.deleted_at ? null : message;
+  } else if (chat.last_message) {
+    chat.last_message = requoted(chat.last_message, message);
+  }
+  return chat;
+}
+
+/** Whether an entry changes the Chat in a way that only the server can work out. */
+export function needsServer(before: Chat, entry: ChatEntry): boolean {
+  if (entry.kind === "members" || entry.blocked !== undefined) return true; // the others' marks
+  const { message } = entry;
+  if (!message?.deleted_at) return false;
+  return message.seq > before.read_seq || message.seq >= (before.last_message?.seq ?? 0);
+}
+
+/** With the fields that are the person's own taken from `source`. */
+export function withOwnState(chat: Chat, source: Chat): Chat {
+  const { read_seq, pinned, archived, muted_until, draft, state_version } = source;
+  return patched(chat, { read_seq, pinned, archived, muted_until, draft, state_version });
+}
+
+export function inListOrder(chats: Iterable<Chat>): Chat[] {
+  return Array.from(chats, (chat) => ({ chat, at: Date.parse(chat.last_activity_at) }))
+    .sort((a, b) => +b.chat.pinned - +a.chat.pinned || b.at - a.at || (a.chat.chat_id < b.chat.chat_id ? 1 : -1))
+    .map(({ chat }) => chat);
+}
+
+export type Ticks = "sent" | "delivered" | "read";
+
+/** How far one's own message has got with all the others. Above 100 members it stays `sent`. */
+export function ticks(chat: Chat, message: Pick<Message, "seq">): Ticks {
+  if (message.seq <= (chat.others_read_seq ?? 0)) return "read";
+  return message.seq <= (chat.others_delivered_seq ?? 0) ? "delivered" : "sent";
+}

@@ -1,0 +1,1965 @@
+// Written by scripts/generate-types from the server's operation table. Do not edit.
+
+export interface CallPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  calls: CallState[];
+}
+
+export interface CallState {
+  call_id: string;
+  chat_id: string;
+  initiator_id: string;
+  call_type: "audio" | "video";
+  status: "active" | "declined" | "ended" | "missed" | "ringing";
+  participants: Participant[];
+  started_at: string;
+  ring_expires_at: string;
+  answered_at: string | null;
+  ended_at: string | null;
+  end_reason: "busy" | "cancelled" | "declined" | "disconnected" | "hangup" | "removed" | "timeout" | null;
+  duration_seconds: number | null;
+  version: number;
+}
+
+export interface CallSummary {
+  call_id: string;
+  call_type: "audio" | "video";
+  status: "active" | "declined" | "ended" | "missed" | "ringing";
+  end_reason: "busy" | "cancelled" | "declined" | "disconnected" | "hangup" | "removed" | "timeout";
+  duration_seconds: number | null;
+}
+
+export interface Candidate {
+  candidate: string;
+  sdpMid?: string | null;
+  sdpMLineIndex?: number | null;
+  usernameFragment?: string | null;
+}
+
+export interface Chat {
+  chat_id: string;
+  chat_type: "group" | "private";
+  title: string | null;
+  avatar_url: string | null;
+  peer: UserCard | null;
+  member_count: number;
+  first_seq: number;
+  head_seq: number;
+  read_seq: number;
+  delivered_seq: number;
+  unread_count: number;
+  unread_mentions: number;
+  others_read_seq: number | null;
+  others_delivered_seq: number | null;
+  last_message: Message | null;
+  last_activity_at: string;
+  role: "admin" | "member";
+  admins_only: boolean;
+  blocked: boolean;
+  disappear_seconds: number;
+  pinned_message_ids: string[];
+  muted_until: string | null;
+  pinned: boolean;
+  archived: boolean;
+  draft: string | null;
+  state_version: number;
+}
+
+export interface ChatEntry {
+  title?: string | null;
+  member_count?: number;
+  admins_only?: boolean;
+  blocked?: boolean;
+  disappear_seconds?: number;
+  roles?: Record<string, "admin" | "member">;
+  chat_id: string;
+  seq: number;
+  kind: "chat" | "delete" | "edit" | "members" | "message" | "reaction" | "skip";
+  message?: Message;
+  actor?: UserCard;
+  emoji?: string | null;
+  added?: UserCard[];
+  added_count?: number;
+  removed?: UserCard[];
+  pinned_message_ids?: string[];
+  system?: Message;
+}
+
+export interface ChatMarks {
+  chat_id: string;
+  marks: MemberMarks[];
+}
+
+export interface ChatPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  chats: Chat[];
+  unread_total: number;
+}
+
+export interface Comment {
+  comment_id: string;
+  post_id: string;
+  parent_comment_id: string | null;
+  user: UserCard | null;
+  text: string | null;
+  mentions: UserCard[];
+  like_count: number;
+  reactions: Record<string, number>;
+  reply_count: number;
+  has_liked: boolean;
+  my_reaction: "angry" | "laugh" | "like" | "love" | "sad" | "wow" | null;
+  created_at: string;
+  edited_at: string | null;
+  deleted_at: string | null;
+}
+
+export interface CommentPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  comments: Comment[];
+}
+
+export interface CountedLocation {
+  location_id: string;
+  name: string;
+  latitude: number | null;
+  longitude: number | null;
+  address: string | null;
+  post_count: number;
+}
+
+export interface Delivery {
+  confirmed: boolean;
+  acknowledged_at: string | null;
+  pushes: DevicePush[];
+}
+
+export interface Description {
+  type: "answer" | "offer" | "pranswer" | "rollback";
+  sdp: string;
+}
+
+export interface DeviceList {
+  devices: RegisteredDevice[];
+}
+
+export interface DeviceLogin {
+  login_id: string;
+  device_name: string | null;
+  current: boolean;
+  created_at: string;
+  last_used_at: string;
+  expires_at: string;
+}
+
+export interface DevicePush {
+  device_id: string;
+  provider: string;
+  status: "expired" | "failed" | "sent" | "skipped" | "waiting";
+  attempts: number;
+}
+
+export type Empty = Record<string, never>;
+
+export interface FailedJob {
+  job_id: string;
+  kind: string;
+  attempts: number;
+  error: string;
+}
+
+export interface FailedJobs {
+  next_cursor: string | null;
+  has_more: boolean;
+  jobs: FailedJob[];
+}
+
+export interface FeedPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  posts: FeedPost[];
+}
+
+export interface FeedPost {
+  post_id: string;
+  user: UserCard;
+  post_type: string;
+  caption: string | null;
+  media: Record<string, unknown>[];
+  visibility: "close_friends" | "followers" | "friends" | "public";
+  group_id: string | null;
+  hashtags: string[];
+  mentions: UserCard[];
+  user_tags: TaggedUser[];
+  location: Location | null;
+  like_count: number | null;
+  reactions: Record<string, number>;
+  comment_count: number;
+  share_count: number;
+  save_count: number;
+  has_liked: boolean;
+  has_saved: boolean;
+  has_shared: boolean;
+  my_reaction: "angry" | "laugh" | "like" | "love" | "sad" | "wow" | null;
+  comments_disabled: boolean;
+  likes_hidden: boolean;
+  created_at: string;
+  edited_at: string | null;
+  deleted_at: string | null;
+  score: number;
+  reason: "following" | "group" | "self" | "trending";
+}
+
+export interface Follow {
+  follower_id: string;
+  following_id: string;
+  status: "active" | "pending";
+  created_at: string;
+}
+
+export interface FollowResult {
+  status: "already_following" | "blocked" | "followed" | "pending";
+  follow: Follow | null;
+}
+
+export interface Hashtag {
+  tag: string;
+  post_count: number;
+}
+
+export interface HashtagPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  hashtags: Hashtag[];
+}
+
+export interface IceServer {
+  urls: string[];
+  username?: string | null;
+  credential?: string | null;
+}
+
+export interface IceServerList {
+  ice_servers: IceServer[];
+  expires_at: string | null;
+}
+
+export interface InviteLink {
+  invite_id: string;
+  chat_id: string;
+  code: string;
+  creator_id: string;
+  created_at: string;
+  expires_at: string;
+}
+
+export interface InvitePage {
+  next_cursor: string | null;
+  has_more: boolean;
+  invites: InviteLink[];
+}
+
+export interface InvitePreview {
+  chat_id: string;
+  title: string | null;
+  member_count: number;
+  expires_at: string;
+}
+
+export interface JoinedCall {
+  call_id: string;
+  chat_id: string;
+  initiator_id: string;
+  call_type: "audio" | "video";
+  status: "active" | "declined" | "ended" | "missed" | "ringing";
+  participants: Participant[];
+  started_at: string;
+  ring_expires_at: string;
+  answered_at: string | null;
+  ended_at: string | null;
+  end_reason: "busy" | "cancelled" | "declined" | "disconnected" | "hangup" | "removed" | "timeout" | null;
+  duration_seconds: number | null;
+  version: number;
+  session_id: string | null;
+}
+
+export interface Liker {
+  user_id: string;
+  username: string;
+  display_name: string;
+  profile_pic_url: string | null;
+  is_verified: boolean;
+  reaction_type: "angry" | "laugh" | "like" | "love" | "sad" | "wow";
+  created_at: string;
+}
+
+export interface LikerPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  users: Liker[];
+}
+
+export interface ListedUser {
+  user_id: string;
+  username: string;
+  display_name: string;
+  profile_pic_url: string | null;
+  is_verified: boolean;
+  bio: string | null;
+  city: string | null;
+  age: number | null;
+  visibility: "friends-only" | "private" | "public";
+  is_private: boolean;
+  followers_count: number;
+  following_count: number;
+  friends_count: number;
+  posts_count: number;
+  phone?: string | null;
+  email?: string | null;
+  birth_date?: string | null;
+  follow_approval_required?: boolean;
+  followers_visible?: "followers" | "private" | "public";
+  following_visible?: "followers" | "private" | "public";
+  status_text?: string | null;
+  presence_hidden?: boolean;
+  since?: string;
+  reason?: string | null;
+}
+
+export interface Location {
+  location_id: string;
+  name: string;
+  latitude: number | null;
+  longitude: number | null;
+  address: string | null;
+}
+
+export interface LocationPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  locations: CountedLocation[];
+}
+
+export interface LoginPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  logins: DeviceLogin[];
+}
+
+export interface Member {
+  user: UserCard;
+  role: "admin" | "member";
+  joined_at: string | null;
+}
+
+export interface MemberMarks {
+  user_id: string;
+  read_seq: number;
+  delivered_seq: number;
+}
+
+export interface MemberPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  members: Member[];
+}
+
+export interface Message {
+  message_id: string;
+  chat_id: string;
+  seq: number;
+  updated_seq: number;
+  client_id: string | null;
+  sender: UserCard;
+  message_type: "system" | "text";
+  text: string | null;
+  attachments: Record<string, unknown>[];
+  reactions: Record<string, number>;
+  reply_to: Quote | null;
+  created_at: string;
+  edited_at: string | null;
+  deleted_at: string | null;
+  mention_ids?: string[] | null;
+  custom?: Record<string, unknown> | null;
+  forwarded_from?: UserCard | null;
+  expires_at?: string | null;
+  system_event?: SystemEvent | null;
+  my_reaction?: string | null;
+}
+
+export interface MessagePage {
+  next_cursor: string | null;
+  has_more: boolean;
+  messages: Message[];
+}
+
+export interface NewPost {
+  post_id: string;
+  user_id: string;
+  group_id: string | null;
+}
+
+export interface Notification {
+  notification_id: string;
+  notification_type: "call_cancelled" | "call_incoming" | "call_missed" | "comment" | "custom" | "follow" | "follow_approved" | "follow_request" | "friend_accept" | "friend_request" | "like" | "mention" | "message" | "tag";
+  version: number;
+  actor: UserCard | null;
+  actors: UserCard[];
+  actor_count: number;
+  entity_type: string;
+  entity_id: string;
+  meta: Record<string, unknown>;
+  text: string;
+  loc_key: string;
+  loc_args: string[];
+  read_at: string | null;
+  created_at: string;
+  expires_at: string;
+}
+
+export interface NotificationPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  notifications: Notification[];
+  unread_count: number;
+  badge: number;
+}
+
+export interface NotificationPreferences {
+  push: Record<string, boolean>;
+  show_previews: boolean;
+  mentions_in_muted_chats: boolean;
+  badge_counts_muted_chats: boolean;
+  quiet_hours: QuietHours | null;
+  calls_in_quiet_hours: boolean;
+}
+
+export interface NotificationState {
+  notification_ids: string[];
+  all: boolean;
+  removed_ids: string[];
+  unread_count: number;
+}
+
+export interface OwnMarks {
+  read_seq: number;
+  delivered_seq: number;
+  unread_count: number;
+}
+
+export interface OwnReaction {
+  post_id: string;
+  comment_id: string | null;
+  reaction_type: "angry" | "laugh" | "like" | "love" | "sad" | "wow";
+  created_at: string;
+}
+
+export interface OwnReactionPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  reactions: OwnReaction[];
+}
+
+export interface Participant {
+  user: UserCard;
+  state: "busy" | "declined" | "joined" | "left" | "missed" | "ringing";
+  join_order: number | null;
+  joined_at: string | null;
+  left_at: string | null;
+  session_id: string | null;
+  connected: boolean;
+  muted: boolean;
+  camera_on: boolean;
+  screen_sharing: boolean;
+}
+
+export interface PeoplePage {
+  next_cursor: string | null;
+  has_more: boolean;
+  users: ListedUser[];
+}
+
+export interface PersonsReaction {
+  user: UserCard;
+  emoji: string;
+}
+
+export interface Post {
+  post_id: string;
+  user: UserCard;
+  post_type: string;
+  caption: string | null;
+  media: Record<string, unknown>[];
+  visibility: "close_friends" | "followers" | "friends" | "public";
+  group_id: string | null;
+  hashtags: string[];
+  mentions: UserCard[];
+  user_tags: TaggedUser[];
+  location: Location | null;
+  like_count: number | null;
+  reactions: Record<string, number>;
+  comment_count: number;
+  share_count: number;
+  save_count: number;
+  has_liked: boolean;
+  has_saved: boolean;
+  has_shared: boolean;
+  my_reaction: "angry" | "laugh" | "like" | "love" | "sad" | "wow" | null;
+  comments_disabled: boolean;
+  likes_hidden: boolean;
+  created_at: string;
+  edited_at: string | null;
+  deleted_at: string | null;
+}
+
+export interface PostActivity {
+  post_id: string;
+  counts: PostCounts | null;
+  comments: Comment[];
+  has_more: boolean;
+}
+
+export interface PostCounts {
+  like_count: number | null;
+  reactions: Record<string, number>;
+  comment_count: number;
+  share_count: number;
+  save_count: number;
+}
+
+export interface PostPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  posts: Post[];
+}
+
+export interface PresenceList {
+  presence: PresenceState[];
+}
+
+export interface PresenceState {
+  user_id: string;
+  status: "offline" | "online";
+  status_text: string | null;
+  last_seen_at: string | null;
+}
+
+export interface Problem {
+  code: "conflict" | "forbidden" | "internal" | "invalid" | "not_found" | "rate_limited" | "too_large" | "unauthenticated" | "unavailable";
+  message: string;
+  field?: string | null;
+  retry_after?: number | null;
+}
+
+export interface PushSettings {
+  providers: string[];
+  web_push_public_key: string | null;
+}
+
+export interface QuietHours {
+  start: string;
+  end: string;
+  time_zone: string;
+}
+
+export interface Quote {
+  message_id: string;
+  sender: UserCard;
+  text: string | null;
+}
+
+export interface ReactionPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  reactions: PersonsReaction[];
+}
+
+export interface ReaderPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  users: UserCard[];
+}
+
+export interface Recounted {
+  corrections: Record<string, number>;
+}
+
+export interface RegisteredDevice {
+  device_id: string;
+  platform: "android" | "ios" | "web";
+  login_id: string;
+  tokens: Partial<Record<"apns_token" | "fcm_installation_id" | "fcm_token" | "voip_token" | "web_push", "active" | "disabled">>;
+  apns_environment: "production" | "sandbox" | null;
+  push_provider: string | null;
+  app_version: string | null;
+  localized: boolean;
+  created_at: string;
+  last_seen_at: string;
+}
+
+export interface Relationship {
+  relationship: "blocked" | "follower" | "following" | "mutual" | "none" | "self";
+  pending_outgoing: boolean;
+  pending_incoming: boolean;
+  friend_request_outgoing: boolean;
+  friend_request_incoming: boolean;
+  muting: boolean;
+  close_friend: boolean;
+}
+
+export interface SentNotification {
+  notification_id: string;
+}
+
+export interface Signal {
+  call_id: string;
+  from_user_id: string;
+  session_id: string;
+  description?: Description;
+  candidate?: Candidate | null;
+}
+
+export interface SignedIn {
+  user: User;
+  token: string;
+  login_id: string;
+}
+
+export interface SubscriptionKeys {
+  p256dh: string;
+  auth: string;
+}
+
+export interface Synced {
+  next_cursor: string | null;
+  has_more: boolean;
+  epoch: string;
+  chats: SyncedChat[];
+  left_chat_ids: string[];
+  calls: CallState[];
+  unread_notifications: number;
+}
+
+export interface SyncedChat {
+  chat: Chat;
+  entries: ChatEntry[];
+  has_more: boolean;
+  reset: boolean;
+}
+
+export interface SystemEvent {
+  title?: string | null;
+  member_count?: number;
+  admins_only?: boolean;
+  blocked?: boolean;
+  disappear_seconds?: number;
+  roles?: Record<string, "admin" | "member">;
+  event: "call" | "created" | "member_joined" | "member_left" | "member_removed" | "members_added" | "message_pinned" | "role_changed" | "settings_changed";
+  users: UserCard[];
+  call?: CallSummary | null;
+}
+
+export interface TagUser {
+  user_id: string;
+  x?: number | null;
+  y?: number | null;
+}
+
+export interface TaggedUser {
+  user: UserCard;
+  x: number | null;
+  y: number | null;
+}
+
+export interface Typing {
+  chat_id: string;
+  user: UserCard;
+  typing: boolean;
+}
+
+export interface UnreadCounts {
+  unread_count: number;
+  badge: number;
+}
+
+export interface User {
+  user_id: string;
+  username: string;
+  display_name: string;
+  profile_pic_url: string | null;
+  is_verified: boolean;
+  bio: string | null;
+  city: string | null;
+  age: number | null;
+  visibility: "friends-only" | "private" | "public";
+  is_private: boolean;
+  followers_count: number;
+  following_count: number;
+  friends_count: number;
+  posts_count: number;
+  phone?: string | null;
+  email?: string | null;
+  birth_date?: string | null;
+  follow_approval_required?: boolean;
+  followers_visible?: "followers" | "private" | "public";
+  following_visible?: "followers" | "private" | "public";
+  status_text?: string | null;
+  presence_hidden?: boolean;
+}
+
+export interface UserCard {
+  user_id: string;
+  username: string;
+  display_name: string;
+  profile_pic_url: string | null;
+  is_verified: boolean;
+}
+
+export interface UserPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  users: User[];
+}
+
+export interface WebPushSubscription {
+  endpoint: string;
+  keys: SubscriptionKeys;
+}
+
+export interface Operations {
+  /** List the jobs that used up their attempts. */
+  "admin.job.list_failed": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: FailedJobs;
+    item: FailedJob;
+  };
+  /** Give a failed job a fresh set of attempts. */
+  "admin.job.retry": {
+    input: {
+      job_id: string;
+    };
+    result: Empty;
+  };
+  /** Notify a person. A `custom` one has its own `text`; the other types have an actor, and dedupe and group. */
+  "admin.notification.send": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      user_id: string;
+      notification_type?: "comment" | "custom" | "follow" | "follow_approved" | "follow_request" | "friend_accept" | "friend_request" | "like" | "mention" | "tag" | undefined;
+      actor_id?: string | null | undefined;
+      entity_type?: string | null | undefined;
+      entity_id?: string | null | undefined;
+      text?: string | null | undefined;
+      meta?: Record<string, unknown> | null | undefined;
+    };
+    result: SentNotification;
+  };
+  /** Create an account that has no password, and a login for it. */
+  "admin.user.create": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      username?: string | null | undefined;
+      phone?: string | null | undefined;
+      email?: string | null | undefined;
+      region?: string | null | undefined;
+      display_name?: string | null | undefined;
+      device_name?: string | null | undefined;
+    };
+    result: SignedIn;
+  };
+  /** Count a person's followers, follows, friends and posts, and correct their profile by any difference. */
+  "admin.user.recount": {
+    input: {
+      user_id: string;
+    };
+    result: Recounted;
+  };
+  /** Sign in by username, phone number or email address. Each device gets a login of its own. */
+  "auth.login": {
+    input: {
+      login: string;
+      password: string;
+      region?: string | null | undefined;
+      device_name?: string | null | undefined;
+    };
+    result: SignedIn;
+  };
+  /** List the devices signed in to this account, newest first. */
+  "auth.login.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: LoginPage;
+    item: DeviceLogin;
+  };
+  /** End one of this account's logins. Its sockets close. */
+  "auth.login.revoke": {
+    input: {
+      login_id: string;
+    };
+    result: Empty;
+  };
+  /** End this login, or with `everywhere` all of the account's. Their sockets close. */
+  "auth.logout": {
+    input: {
+      everywhere?: boolean | undefined;
+    };
+    result: Empty;
+  };
+  /** Change the password, and end every login but this one. */
+  "auth.password.change": {
+    input: {
+      current_password: string;
+      new_password: string;
+    };
+    result: Empty;
+  };
+  /** Create an account with a username, a phone number or both, and sign in to it. */
+  "auth.register": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      username?: string | null | undefined;
+      phone?: string | null | undefined;
+      email?: string | null | undefined;
+      region?: string | null | undefined;
+      display_name?: string | null | undefined;
+      device_name?: string | null | undefined;
+      password: string;
+    };
+    result: SignedIn;
+  };
+  /** List whom one has blocked, as a visitor would see them, with one's reasons. */
+  "blocked.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: PeoplePage;
+    item: ListedUser;
+  };
+  /** Join a call from this socket. With one's `session_id`, move one's place in it to this socket. */
+  "call.accept": {
+    input: {
+      call_id: string;
+      session_id?: string | null | undefined;
+    };
+    result: JoinedCall;
+  };
+  /** Stop a call ringing, on all one's devices. In a group it goes on for the others. */
+  "call.decline": {
+    input: {
+      call_id: string;
+    };
+    result: CallState;
+  };
+  /** Read one call. */
+  "call.get": {
+    input: {
+      call_id: string;
+    };
+    result: CallState;
+  };
+  /** Get the `iceServers` for an `RTCPeerConnection`. There are none unless the operator has set some. */
+  "call.ice_servers": {
+    input: Record<string, never>;
+    result: IceServerList;
+  };
+  /** Hang up, or cancel a call that nobody has answered. */
+  "call.leave": {
+    input: {
+      call_id: string;
+    };
+    result: CallState;
+  };
+  /** List the calls that one made, joined or was rung for, newest first, in the chats that one is in. */
+  "call.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      chat_id?: string | null | undefined;
+    };
+    result: CallPage;
+    item: CallState;
+  };
+  /** Tell the others that one is muted, has the camera on, or shares the screen. */
+  "call.media": {
+    input: {
+      call_id: string;
+      muted?: boolean | null | undefined;
+      camera_on?: boolean | null | undefined;
+      screen_sharing?: boolean | null | undefined;
+    };
+    result: CallState;
+  };
+  /** Send another participant a `description` or a `candidate`, in the browser's own JSON forms. */
+  "call.signal": {
+    input: {
+      call_id: string;
+      to_user_id: string;
+      description?: Description | null | undefined;
+      candidate?: Candidate | null | undefined;
+    };
+    result: Empty;
+  };
+  /** Call a chat from this socket, or join its live call. Up to 50 others are rung: all, or `ring_ids`. */
+  "call.start": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      chat_id: string;
+      call_type: "audio" | "video";
+      ring_ids?: string[] | null | undefined;
+    };
+    result: JoinedCall;
+  };
+  /** Start a call with the server, which plays one's audio and video back. Offer to the participant `echo`. */
+  "call.test": {
+    input: {
+      call_type?: "audio" | "video" | undefined;
+    };
+    result: JoinedCall;
+  };
+  /** Create a group, or open the private chat with one other person; if that exists, it is returned. */
+  "chat.create": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      chat_type: "group" | "private";
+      member_ids?: string[] | undefined;
+      title?: string | null | undefined;
+    };
+    result: Chat;
+  };
+  /** Mark everything up to `seq` as having reached a device. */
+  "chat.delivered": {
+    input: {
+      chat_id: string;
+      seq: number;
+    };
+    result: OwnMarks;
+  };
+  /** Move the delivered marks of several chats. Chats that one is no longer in are passed over. */
+  "chat.delivered.many": {
+    input: {
+      chats: Record<string, number>;
+    };
+    result: Empty;
+  };
+  /** Read one chat. */
+  "chat.get": {
+    input: {
+      chat_id: string;
+    };
+    result: Chat;
+  };
+  /** Make an invite code for a group, as its admin. It works while its creator remains an admin. */
+  "chat.invite.create": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      chat_id: string;
+      expires_in_seconds?: number | undefined;
+    };
+    result: InviteLink;
+  };
+  /** See which group an invite leads to. */
+  "chat.invite.get": {
+    input: {
+      code: string;
+    };
+    result: InvitePreview;
+  };
+  /** Join the group that an invite leads to. */
+  "chat.invite.join": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      code: string;
+    };
+    result: Chat;
+  };
+  /** List a group's invites that have neither expired nor been revoked, newest first. */
+  "chat.invite.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      chat_id: string;
+    };
+    result: InvitePage;
+    item: InviteLink;
+  };
+  /** Revoke an invite. Those who joined through it stay. */
+  "chat.invite.revoke": {
+    input: {
+      chat_id: string;
+      invite_id: string;
+    };
+    result: Empty;
+  };
+  /** List one's chats: pinned first, then by latest activity. `unread_total` covers all, whatever the filter. */
+  "chat.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      chat_type?: "group" | "private" | null | undefined;
+      unread?: boolean | null | undefined;
+      archived?: boolean | undefined;
+      unread_first?: boolean | undefined;
+    };
+    result: ChatPage;
+    item: Chat;
+  };
+  /** Add people to a group, as its admin. They see nothing from before they joined. */
+  "chat.member.add": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      chat_id: string;
+      user_ids: string[];
+    };
+    result: Chat;
+  };
+  /** List a chat's members, longest-standing first. */
+  "chat.member.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      chat_id: string;
+      role?: "admin" | "member" | null | undefined;
+    };
+    result: MemberPage;
+    item: Member;
+  };
+  /** Remove someone from a group as its admin, or leave it (`me`). The oldest member succeeds the last admin. */
+  "chat.member.remove": {
+    input: {
+      chat_id: string;
+      user_id: string;
+    };
+    result: Empty;
+  };
+  /** Make a member an admin, or an admin a member. */
+  "chat.member.update": {
+    input: {
+      chat_id: string;
+      user_id: string;
+      role: "admin" | "member";
+    };
+    result: Empty;
+  };
+  /** Mark everything up to `seq` as read, and so as delivered. */
+  "chat.read": {
+    input: {
+      chat_id: string;
+      seq: number;
+    };
+    result: OwnMarks;
+  };
+  /** Pin, archive or mute a chat, or keep a draft, for oneself on all one's devices. Null clears a field. */
+  "chat.state.update": {
+    input: {
+      chat_id: string;
+      pinned?: boolean | undefined;
+      archived?: boolean | undefined;
+      muted_until?: string | null | undefined;
+      draft?: string | null | undefined;
+    };
+    result: Chat;
+  };
+  /** Tell the others that one is typing; repeat every 4 s while it lasts. */
+  "chat.typing": {
+    input: {
+      chat_id: string;
+      typing?: boolean | undefined;
+    };
+    result: Empty;
+  };
+  /** Set a group's title or admin-only posting, or the time after which new messages disappear (0: never). */
+  "chat.update": {
+    input: {
+      chat_id: string;
+      title?: string | null | undefined;
+      admins_only?: boolean | undefined;
+      disappear_seconds?: number | null | undefined;
+    };
+    result: Chat;
+  };
+  /** Put someone on one's private list of close friends, which is an audience for posts. */
+  "close_friend.add": {
+    input: {
+      user_id: string;
+    };
+    result: Relationship;
+  };
+  /** List one's close friends. */
+  "close_friend.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: PeoplePage;
+    item: ListedUser;
+  };
+  /** Take someone off one's list of close friends. */
+  "close_friend.remove": {
+    input: {
+      user_id: string;
+    };
+    result: Relationship;
+  };
+  /** Comment on a post, or reply to one of its comments. */
+  "comment.create": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      post_id: string;
+      text: string;
+      parent_comment_id?: string | null | undefined;
+    };
+    result: Comment;
+  };
+  /** Delete one's comment, also from a post that one can no longer see, or any comment on one's own post. */
+  "comment.delete": {
+    input: {
+      post_id: string;
+      comment_id: string;
+    };
+    result: Empty;
+  };
+  /** Set one's reaction to a comment, in place of any earlier one. */
+  "comment.like": {
+    input: {
+      post_id: string;
+      comment_id: string;
+      reaction_type?: "angry" | "laugh" | "like" | "love" | "sad" | "wow" | undefined;
+    };
+    result: Comment;
+  };
+  /** List who has reacted to a comment, latest first. */
+  "comment.like.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      post_id: string;
+      comment_id: string;
+    };
+    result: LikerPage;
+    item: Liker;
+  };
+  /** List a post's top comments, newest first; or one's replies, oldest first; or with `flat` all of them. */
+  "comment.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      post_id: string;
+      parent_comment_id?: string | null | undefined;
+      flat?: boolean | undefined;
+      order?: "newest" | "oldest" | null | undefined;
+    };
+    result: CommentPage;
+    item: Comment;
+  };
+  /** List one's comments on the posts that one can see, newest first. */
+  "comment.own.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: CommentPage;
+    item: Comment;
+  };
+  /** Take back one's reaction to a comment. */
+  "comment.unlike": {
+    input: {
+      post_id: string;
+      comment_id: string;
+    };
+    result: Comment;
+  };
+  /** Replace the text of one's comment. */
+  "comment.update": {
+    input: {
+      post_id: string;
+      comment_id: string;
+      text: string;
+    };
+    result: Comment;
+  };
+  /** Stop pushes to a device. Logging out does this too. */
+  "device.delete": {
+    input: {
+      device_id: string;
+    };
+    result: Empty;
+  };
+  /** List one's devices, most recently registered first. Tokens are not shown. */
+  "device.list": {
+    input: Record<string, never>;
+    result: DeviceList;
+  };
+  /** Say which push providers this server has, and give the key that a browser subscribes with. */
+  "device.push_settings": {
+    input: Record<string, never>;
+    result: PushSettings;
+  };
+  /** Register a device for pushes, under this login. A token left out is kept, and null removes it. */
+  "device.put": {
+    input: {
+      device_id: string;
+      platform: "android" | "ios" | "web";
+      fcm_token?: string | null | undefined;
+      fcm_installation_id?: string | null | undefined;
+      apns_token?: string | null | undefined;
+      voip_token?: string | null | undefined;
+      apns_environment?: "development" | "production" | "sandbox" | null | undefined;
+      web_push?: WebPushSubscription | null | undefined;
+      app_version?: string | null | undefined;
+      localized?: boolean | null | undefined;
+    };
+    result: RegisteredDevice;
+  };
+  /** Read the posts of those whom one follows, outside groups, newest first. */
+  "feed.following": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: FeedPage;
+    item: FeedPost;
+  };
+  /** Read one's own, followed, group and trending posts, ranked. `latest` is by time, with no trending ones. */
+  "feed.get": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      ranking?: "engagement" | "latest" | undefined;
+    };
+    result: FeedPage;
+    item: FeedPost;
+  };
+  /** Read the posts in one's groups, newest first. */
+  "feed.groups": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: FeedPage;
+    item: FeedPost;
+  };
+  /** Approve someone's request to follow. */
+  "follow_request.approve": {
+    input: {
+      user_id: string;
+    };
+    result: Follow;
+  };
+  /** List who is asking to follow oneself, or with `outgoing` whom one has asked. */
+  "follow_request.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      direction?: "incoming" | "outgoing" | undefined;
+    };
+    result: PeoplePage;
+    item: ListedUser;
+  };
+  /** Reject someone's request to follow. They are not told, and may ask again. */
+  "follow_request.reject": {
+    input: {
+      user_id: string;
+    };
+    result: Empty;
+  };
+  /** List who follows someone, latest first. */
+  "follower.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      user_id: string;
+    };
+    result: PeoplePage;
+    item: ListedUser;
+  };
+  /** Make someone stop following. They are not told. */
+  "follower.remove": {
+    input: {
+      user_id: string;
+    };
+    result: Empty;
+  };
+  /** List whom someone follows, latest first. */
+  "following.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      user_id: string;
+    };
+    result: PeoplePage;
+    item: ListedUser;
+  };
+  /** List someone's friends, if one may see both of their other lists. */
+  "friend.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      user_id: string;
+    };
+    result: PeoplePage;
+    item: ListedUser;
+  };
+  /** Accept a friend request: each then follows the other. */
+  "friend_request.accept": {
+    input: {
+      user_id: string;
+    };
+    result: Relationship;
+  };
+  /** Take back one's friend request. To end a friendship, unfollow. */
+  "friend_request.cancel": {
+    input: {
+      user_id: string;
+    };
+    result: Relationship;
+  };
+  /** List who is asking to be friends, or with `outgoing` whom one has asked. */
+  "friend_request.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      direction?: "incoming" | "outgoing" | undefined;
+    };
+    result: PeoplePage;
+    item: ListedUser;
+  };
+  /** Reject a friend request. They are not told. */
+  "friend_request.reject": {
+    input: {
+      user_id: string;
+    };
+    result: Relationship;
+  };
+  /** Ask to be friends. If they have asked too, that is accepted. */
+  "friend_request.send": {
+    input: {
+      user_id: string;
+      idempotency_key?: string | null | undefined;
+    };
+    result: Relationship;
+  };
+  /** Count a hashtag's public posts. */
+  "hashtag.get": {
+    input: {
+      tag: string;
+    };
+    result: Hashtag;
+  };
+  /** List the posts with a hashtag that one may see, newest first. */
+  "hashtag.post.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      tag: string;
+    };
+    result: PostPage;
+    item: Post;
+  };
+  /** Find hashtags by their start, the most used first. */
+  "hashtag.search": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      query: string;
+    };
+    result: HashtagPage;
+    item: Hashtag;
+  };
+  /** Add a place, which anyone can then find. If one of that name is there already, it is returned. */
+  "location.create": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      name: string;
+      latitude?: number | null | undefined;
+      longitude?: number | null | undefined;
+      address?: string | null | undefined;
+    };
+    result: CountedLocation;
+  };
+  /** Read a place, with the number of its public posts. */
+  "location.get": {
+    input: {
+      location_id: string;
+    };
+    result: CountedLocation;
+  };
+  /** List the posts at a place that one may see, newest first. */
+  "location.post.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      location_id: string;
+    };
+    result: PostPage;
+    item: Post;
+  };
+  /** Find places by the start of any word of their name or address, ignoring case and accents. */
+  "location.search": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      query: string;
+    };
+    result: LocationPage;
+    item: CountedLocation;
+  };
+  /** Delete a message for everyone, as its sender or a group's admin. A tombstone keeps its place. */
+  "message.delete": {
+    input: {
+      chat_id: string;
+      message_id: string;
+    };
+    result: Message;
+  };
+  /** Replace the text of one's own message. The earlier text is not kept. */
+  "message.edit": {
+    input: {
+      chat_id: string;
+      message_id: string;
+      text: string;
+    };
+    result: Message;
+  };
+  /** Send a copy of a message from one of one's chats, naming its author. Later changes do not follow it. */
+  "message.forward": {
+    input: {
+      chat_id: string;
+      client_id?: string | null | undefined;
+      idempotency_key?: string | null | undefined;
+      from_chat_id: string;
+      message_id: string;
+    };
+    result: Message;
+  };
+  /** Read one message. */
+  "message.get": {
+    input: {
+      chat_id: string;
+      message_id: string;
+    };
+    result: Message;
+  };
+  /** Page through history, newest first, or oldest first with `after_seq`. It starts at one's joining. */
+  "message.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      chat_id: string;
+      before_seq?: number | null | undefined;
+      after_seq?: number | null | undefined;
+    };
+    result: MessagePage;
+    item: Message;
+  };
+  /** Pin a message for everyone. In a group, only admins may. */
+  "message.pin": {
+    input: {
+      chat_id: string;
+      message_id: string;
+    };
+    result: Chat;
+  };
+  /** Set one's reaction to a message, in place of any earlier one. */
+  "message.react": {
+    input: {
+      chat_id: string;
+      message_id: string;
+      emoji: string;
+    };
+    result: Message;
+  };
+  /** List who has reacted to a message, and how. */
+  "message.reaction.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      chat_id: string;
+      message_id: string;
+    };
+    result: ReactionPage;
+    item: PersonsReaction;
+  };
+  /** List the members, other than its sender, who have read a message. */
+  "message.reader.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      chat_id: string;
+      message_id: string;
+    };
+    result: ReaderPage;
+    item: UserCard;
+  };
+  /** Find messages in one chat or all, newest first. Each word of `query` must start a word of the text. */
+  "message.search": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      query: string;
+      chat_id?: string | null | undefined;
+    };
+    result: MessagePage;
+    item: Message;
+  };
+  /** Send a message. A retry with the same `client_id` gives the first one; `read_seq` moves the read mark. */
+  "message.send": {
+    input: {
+      chat_id: string;
+      client_id?: string | null | undefined;
+      idempotency_key?: string | null | undefined;
+      text?: string | null | undefined;
+      attachment_ids?: string[] | null | undefined;
+      reply_to_id?: string | null | undefined;
+      mention_ids?: string[] | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
+      read_seq?: number | null | undefined;
+    };
+    result: Message;
+  };
+  /** List one's own messages in the chats that one is in, newest first. */
+  "message.sent.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: MessagePage;
+    item: Message;
+  };
+  /** Unpin a message for everyone. Deleting one does this too. */
+  "message.unpin": {
+    input: {
+      chat_id: string;
+      message_id: string;
+    };
+    result: Chat;
+  };
+  /** Take back one's reaction to a message. */
+  "message.unreact": {
+    input: {
+      chat_id: string;
+      message_id: string;
+    };
+    result: Message;
+  };
+  /** List whom one has muted. */
+  "muted.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: PeoplePage;
+    item: ListedUser;
+  };
+  /** Confirm that notifications have reached a client, so that they are neither pushed nor replayed. */
+  "notification.ack": {
+    input: {
+      notification_ids?: string[] | null | undefined;
+      all?: boolean | undefined;
+      versions?: Record<string, number> | undefined;
+    };
+    result: Empty;
+  };
+  /** Count one's unread notifications, and give the badge that pushes carry. */
+  "notification.count": {
+    input: Record<string, never>;
+    result: UnreadCounts;
+  };
+  /** Say whether a client has confirmed a notification, and what became of its push to each device. */
+  "notification.delivery": {
+    input: {
+      notification_id: string;
+    };
+    result: Delivery;
+  };
+  /** List one's notifications, latest first. The counts cover all, whatever the filter. */
+  "notification.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      unread?: boolean | null | undefined;
+      notification_type?: "call_cancelled" | "call_incoming" | "call_missed" | "comment" | "custom" | "follow" | "follow_approved" | "follow_request" | "friend_accept" | "friend_request" | "like" | "mention" | "message" | "tag" | null | undefined;
+    };
+    result: NotificationPage;
+    item: Notification;
+  };
+  /** Read one's notification preferences. */
+  "notification.preferences.get": {
+    input: Record<string, never>;
+    result: NotificationPreferences;
+  };
+  /** Change the given preferences, and within `push` the given types. They govern pushes only. */
+  "notification.preferences.update": {
+    input: {
+      push?: Record<string, boolean> | undefined;
+      show_previews?: boolean | undefined;
+      mentions_in_muted_chats?: boolean | undefined;
+      badge_counts_muted_chats?: boolean | undefined;
+      quiet_hours?: QuietHours | null | undefined;
+      calls_in_quiet_hours?: boolean | undefined;
+    };
+    result: NotificationPreferences;
+  };
+  /** Mark notifications as read, on all one's devices. This does not move a chat's read mark. */
+  "notification.read": {
+    input: {
+      notification_ids?: string[] | null | undefined;
+      all?: boolean | undefined;
+    };
+    result: UnreadCounts;
+  };
+  /** Publish a post. Hashtags and @names are read from the caption. The account's level applies too. */
+  "post.create": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      caption?: string | null | undefined;
+      attachment_ids?: string[] | undefined;
+      visibility?: "close-friends" | "close_friends" | "followers" | "friends" | "public" | undefined;
+      group_id?: string | null | undefined;
+      location_id?: string | null | undefined;
+      user_tags?: TagUser[] | undefined;
+      comments_disabled?: boolean | undefined;
+      likes_hidden?: boolean | undefined;
+    };
+    result: Post;
+  };
+  /** Hide one's post at once. It can be restored for 30 days, and is then erased. */
+  "post.delete": {
+    input: {
+      post_id: string;
+    };
+    result: Empty;
+  };
+  /** List one's deleted posts that can still be restored. */
+  "post.deleted.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: PostPage;
+    item: Post;
+  };
+  /** Read one post. */
+  "post.get": {
+    input: {
+      post_id: string;
+    };
+    result: Post;
+  };
+  /** List the posts of a group that one is in, newest first. */
+  "post.group.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      chat_id: string;
+    };
+    result: PostPage;
+    item: Post;
+  };
+  /** Set one's reaction to a post, in place of any earlier one. Each kind counts as a like. */
+  "post.like": {
+    input: {
+      post_id: string;
+      reaction_type?: "angry" | "laugh" | "like" | "love" | "sad" | "wow" | undefined;
+    };
+    result: Post;
+  };
+  /** List who has reacted to a post, latest first. While `likes_hidden`, only its author may. */
+  "post.like.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      post_id: string;
+    };
+    result: LikerPage;
+    item: Liker;
+  };
+  /** List those of someone's posts that one may see, newest first. */
+  "post.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      user_id: string;
+    };
+    result: PostPage;
+    item: Post;
+  };
+  /** List the public posts of public accounts, newest first. */
+  "post.public.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: PostPage;
+    item: Post;
+  };
+  /** Bring back a post that one deleted in the last 30 days, with its comments and reactions. */
+  "post.restore": {
+    input: {
+      post_id: string;
+    };
+    result: Post;
+  };
+  /** Save a post to one's private list. */
+  "post.save": {
+    input: {
+      post_id: string;
+    };
+    result: Post;
+  };
+  /** List the posts that one has saved and can still see, latest saved first. */
+  "post.saved.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: PostPage;
+    item: Post;
+  };
+  /** Record that one has shared a post. It counts in ranking, and widens nobody's access. */
+  "post.share": {
+    input: {
+      post_id: string;
+    };
+    result: Post;
+  };
+  /** List the posts that one has shared and can still see, latest shared first. */
+  "post.shared.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: PostPage;
+    item: Post;
+  };
+  /** Take back one's reaction to a post. */
+  "post.unlike": {
+    input: {
+      post_id: string;
+    };
+    result: Post;
+  };
+  /** Take a post off one's saved list. */
+  "post.unsave": {
+    input: {
+      post_id: string;
+    };
+    result: Post;
+  };
+  /** Take back one's share of a post. */
+  "post.unshare": {
+    input: {
+      post_id: string;
+    };
+    result: Post;
+  };
+  /** Stop `post.activity` for a post on this socket. */
+  "post.unwatch": {
+    input: {
+      post_id: string;
+    };
+    result: Empty;
+  };
+  /** Change the given fields of one's post. A narrower audience holds at once. */
+  "post.update": {
+    input: {
+      post_id: string;
+      caption?: string | undefined;
+      visibility?: "close-friends" | "close_friends" | "followers" | "friends" | "public" | undefined;
+      location_id?: string | null | undefined;
+      user_tags?: TagUser[] | undefined;
+      comments_disabled?: boolean | undefined;
+      likes_hidden?: boolean | undefined;
+    };
+    result: Post;
+  };
+  /** Get `post.activity` on this socket, until `post.unwatch` or its closing. Gives the post as it is. */
+  "post.watch": {
+    input: {
+      post_id: string;
+    };
+    result: Post;
+  };
+  /** Read the presence of friends, and of people one shares a chat with. Anyone else is left out. */
+  "presence.get": {
+    input: {
+      user_ids: string[];
+    };
+    result: PresenceList;
+  };
+  /** List one's reactions to the posts that one can see and to their comments, latest first. */
+  "reaction.own.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: OwnReactionPage;
+    item: OwnReaction;
+  };
+  /** Get one's chats, and for those named with a position the entries after it, oldest first. */
+  "sync": {
+    input: {
+      chats?: Record<string, number> | undefined;
+      epoch?: string | null | undefined;
+      only?: boolean | undefined;
+      cursor?: string | null | undefined;
+    };
+    result: Synced;
+    item: SyncedChat;
+  };
+  /** Block someone, both ways and everywhere but in shared groups. Only oneself sees the `reason`. */
+  "user.block": {
+    input: {
+      user_id: string;
+      idempotency_key?: string | null | undefined;
+      reason?: string | null | undefined;
+    };
+    result: Empty;
+  };
+  /** Follow someone, or ask to if their account is not public or wants approval. */
+  "user.follow": {
+    input: {
+      user_id: string;
+      idempotency_key?: string | null | undefined;
+    };
+    result: FollowResult;
+  };
+  /** Read a profile. One's own (`me`) also has the phone number, email address and settings. */
+  "user.get": {
+    input: {
+      user_id: string;
+    };
+    result: User;
+  };
+  /** Find one user by exact username. */
+  "user.lookup": {
+    input: {
+      username: string;
+    };
+    result: User;
+  };
+  /** Keep someone's posts out of one's feeds, and them out of one's suggestions. They are not told. */
+  "user.mute": {
+    input: {
+      user_id: string;
+    };
+    result: Relationship;
+  };
+  /** List the people who follow both oneself and someone whose followers one may see. */
+  "user.mutual.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      user_id: string;
+    };
+    result: PeoplePage;
+    item: ListedUser;
+  };
+  /** List public accounts, the most followed first. */
+  "user.popular": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: PeoplePage;
+    item: ListedUser;
+  };
+  /** Say how one stands to someone. Only the one who blocked is told `blocked`. */
+  "user.relationship": {
+    input: {
+      user_id: string;
+    };
+    result: Relationship;
+  };
+  /** Find people by the start of their username or of any word of their name, ignoring case and accents. */
+  "user.search": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      query: string;
+    };
+    result: UserPage;
+    item: User;
+  };
+  /** Suggest people to follow, using only lists that one may see. */
+  "user.suggestions": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: PeoplePage;
+    item: ListedUser;
+  };
+  /** Lift one's block. Follows do not come back. */
+  "user.unblock": {
+    input: {
+      user_id: string;
+    };
+    result: Empty;
+  };
+  /** Stop following someone, or take back the request to. */
+  "user.unfollow": {
+    input: {
+      user_id: string;
+    };
+    result: Empty;
+  };
+  /** Stop muting someone. */
+  "user.unmute": {
+    input: {
+      user_id: string;
+    };
+    result: Relationship;
+  };
+  /** Change the given fields of one's profile; null clears a text or the birth date. */
+  "user.update": {
+    input: {
+      username?: string | undefined;
+      display_name?: string | null | undefined;
+      bio?: string | null | undefined;
+      city?: string | null | undefined;
+      birth_date?: string | null | undefined;
+      visibility?: "friends-only" | "private" | "public" | undefined;
+      follow_approval_required?: boolean | undefined;
+      followers_visible?: "followers" | "private" | "public" | undefined;
+      following_visible?: "followers" | "private" | "public" | undefined;
+      status_text?: string | null | undefined;
+      presence_hidden?: boolean | undefined;
+    };
+    result: User;
+  };
+}
+
+export interface ServerEvents {
+  /** An offer, answer or candidate, for the socket that is bound to the call. */
+  "call.signal": Signal;
+  /** A call in one of one's chats began or changed. */
+  "call.state": CallState;
+  /** The next entry of a chat's log, in `seq` order. */
+  "chat.entry": ChatEntry;
+  /** Watermarks that moved. Above 100 members, only one's own. */
+  "chat.marks": ChatMarks;
+  /** A chat after a read, a setting of one's own or a deletion changed it. */
+  "chat.state": Chat;
+  /** Someone else started or stopped typing. Forget it after 6 s without another. */
+  "chat.typing": Typing;
+  /** One's feed has a new post. It is only a hint, and is not replayed. */
+  "feed.new": NewPost;
+  /** A new or renewed notification. Confirm it with `notification.ack`. */
+  "notification": Notification;
+  /** Notifications were read, or no longer apply. */
+  "notification.state": NotificationState;
+  /** A post that this socket watches has changed. Coalesced. */
+  "post.activity": PostActivity;
+  /** The presence of a friend, or of a private chat's peer, has changed. */
+  "presence": PresenceState;
+  /** Events may have been missed: call `sync`. */
+  "resync": Empty;
+}
