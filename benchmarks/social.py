@@ -75,6 +75,9 @@ class Readers:
             self._unfinished.append((reader, f"?cursor={page.next_cursor}"))
         return status
 
+    async def first_page(self) -> int:
+        return (await self._http.request("GET", "/feed", next(self._people).token))[0]
+
     async def follow(self) -> int:
         self._followed.append(pair := (next(self._people), self._choose.choice(self._other_ids)))
         return (await self._http.request("POST", f"/users/{pair[1]}/follow", pair[0].token))[0]
@@ -169,7 +172,8 @@ async def social(seconds: float) -> Figures:
             "relationship": (60, lambda: readers.read("relationship")),
             "feed": (80, readers.feed),
         }
-        await _open_loop({"feed": (200, readers.feed)}, _READERS / 200)  # each reader once, to warm MongoDB's cache
+        # Each reader once, as on a server that has been running: their logins and feeds are then cached.
+        await _open_loop({"feed": (200, readers.first_page)}, _READERS / 200)
         figures = {
             "mixed_200_per_s": await _open_loop(mix, seconds),
             "fan_out": await _fan_out(deployment, *_sign_in(deployment, [0])),

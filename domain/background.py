@@ -107,5 +107,10 @@ class Loader(Generic[K, T]):
     def __init__(self, background: Background, load: Callable[[set[K]], Awaitable[Mapping[K, T]]]) -> None:
         self._batcher = Batcher(background, load)
 
-    async def get(self, keys: Collection[K]) -> Mapping[K, T]:
-        return await self._batcher.ask(keys) if keys else {}
+    def get(self, keys: Collection[K]) -> asyncio.Future[Mapping[K, T]]:
+        """A future, so that gathering several starts no task."""
+        if keys:
+            return self._batcher.ask(keys)
+        nothing: asyncio.Future[Mapping[K, T]] = asyncio.get_running_loop().create_future()
+        nothing.set_result({})
+        return nothing

@@ -8,6 +8,7 @@ from typing import Any, cast
 import msgspec
 
 from domain import clock
+from domain.convoy import Convoy
 from domain.errors import ApiError
 from domain.limits import RateLimiter
 from domain.operations import Call, Creation, Operation, Request
@@ -23,6 +24,7 @@ class Dispatcher:
         self._limiter = limiter
         self._keys = keys
         self._signer = signer
+        self._convoy = Convoy()
 
     def start(
         self, operation: Operation, call: Call, request: Request
@@ -36,6 +38,8 @@ class Dispatcher:
         return cast("asyncio.Future[Any] | Coroutine[Any, Any, Any]", operation.handler(call, request))
 
     async def _run(self, operation: Operation, call: Call, request: Request) -> Any:
+        if operation.in_convoy:
+            await self._convoy.join()
         if self._limiter.enabled and operation.limit:
             subject = call.viewer.user_id if call.viewer else call.address
             call.allowance = await self._limiter.take(operation.limit, subject)

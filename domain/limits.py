@@ -6,9 +6,10 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from typing import NamedTuple
 
+from domain.background import Background, Loader
 from domain.errors import ApiError
 from storage.redis_link import RedisDownError
-from storage.windows import SlidingWindows
+from storage.windows import SlidingWindows, Use
 
 _LONGEST_LOCAL_SECONDS = 60
 _MAX_BUCKETS = 200_000
@@ -45,9 +46,10 @@ class LimitReachedError(ApiError):
 
 
 class RateLimiter:
-    def __init__(self, windows: SlidingWindows, *, enabled: bool) -> None:
+    def __init__(self, windows: SlidingWindows, background: Background, *, enabled: bool) -> None:
         self.enabled = enabled
         self._windows = windows
+        self._takes = Loader(background, windows.take)
         # Each token bucket is kept as the time at which it will be full again, oldest use first.
         self._full_at: dict[tuple[str, str], float] = {}
 
@@ -69,8 +71,8 @@ class RateLimiter:
     async def take(self, limit: Limit, subject: str, ticket: str = "") -> Allowance:
         if limit.shared:
             with contextlib.suppress(RedisDownError):
-                key, ticket = f"{limit.name}:{subject}", ticket or secrets.token_hex(8)
-                return Allowance(limit, *await self._windows.take(key, limit.uses, limit.seconds, ticket))
+                use = Use(f"{limit.name}:{subject}", limit.uses, limit.seconds, ticket or secrets.token_hex(8))
+                return Allowance(limit, *(await self._takes.get([use]))[use])
         return self.take_locally(limit, subject)
 
     @contextlib.asynccontextmanager

@@ -84,6 +84,7 @@ class Declaration:
     limit: Limit | None
     # The handler queues its work and returns at once, so a socket may go on to its next frame.
     pipelined: bool
+    in_convoy: bool  # it waits a moment for others, to share their database commands
     unversioned: bool  # its route also answers under `/api`
 
 
@@ -117,12 +118,13 @@ def operation(
     on_socket: bool = True,
     limit: Limit | None = DEFAULT_LIMIT,
     pipelined: bool = False,
+    in_convoy: bool = False,
     unversioned: bool = False,
 ) -> Callable[[Handler], Handler]:
     """With no route it is for sockets only."""
     method, path = route.split() if route else ("", "")
     declaration = Declaration(
-        name, method, path, status, access, on_socket and access != "admin", limit, pipelined, unversioned
+        name, method, path, status, access, on_socket and access != "admin", limit, pipelined, in_convoy, unversioned
     )
 
     def declare(handler: Handler) -> Handler:

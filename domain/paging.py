@@ -40,6 +40,9 @@ def size_of(item: object) -> int:
 
 def within_budget(items: Iterable[T], budget: int = PAGE_BYTES) -> list[T]:
     """The longest prefix that fits, and never less than one item."""
+    items = list(items)
+    if size_of(items) <= budget:
+        return items
     kept: list[T] = []
     for item in items:
         budget -= size_of(item)

@@ -28,6 +28,7 @@ from domain.chat.unread import Unread
 from domain.chat.wire import CHAT_ENTRY, CHAT_MARKS, CHAT_STATE
 from domain.dispatch import Dispatcher
 from domain.feed.fan_out import FEED_NEW
+from domain.feed.snapshots import Snapshots
 from domain.graph.access import Access
 from domain.identity.logins import Logins
 from domain.identity.passwords import Passwords
@@ -101,7 +102,7 @@ class Node:
         self._worker = Worker(self.jobs, self._job_handlers, JobPolicy())
         self._accounts, self._logins = AccountStore(mongo), LoginStore(mongo)
         self.sessions = Sessions(self._logins, self._background)
-        self._limiter = RateLimiter(SlidingWindows(redis), enabled=settings.rate_limits)
+        self._limiter = RateLimiter(SlidingWindows(redis), self._background, enabled=settings.rate_limits)
         signer = Signer(settings.secret)
         self._cursors = Cursors(signer)
         self.dispatcher = Dispatcher(self._limiter, IdempotencyStore(mongo), signer)
@@ -111,11 +112,11 @@ class Node:
         directory.on_presence = self._presence.note
         self.sessions.on_end = directory.end_session
         stores = self._social_stores = SocialStores(mongo)
-        self._access = Access(stores, self._chats.stores.members, self._background)
+        self._access = Access(stores, self._background)
         self.notifying = Notifying(mongo, self._chats, self._access, self._presence, push, self._background)
         social = Social(
             stores,
-            SnapshotStore(redis),
+            Snapshots(SnapshotStore(redis), self._background),
             self._access,
             Writer(mongo, self.jobs, self._worker, self.notifying.notifier),
             self._chats,

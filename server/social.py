@@ -2,6 +2,7 @@
 
 from domain.background import Background
 from domain.chat.context import ChatContext
+from domain.feed.aligning import ALIGN_FEED, Aligning
 from domain.feed.candidates import Candidates
 from domain.feed.fan_out import FanOut
 from domain.feed.feeds import Feeds
@@ -28,7 +29,6 @@ from domain.writing import Writer
 from gateway.fanout import Fanout
 from gateway.presence import Presence
 from gateway.watching import Watching
-from storage.feed.snapshots import SnapshotStore
 from storage.social_stores import SocialStores
 
 
@@ -36,7 +36,7 @@ class Social:
     def __init__(
         self,
         stores: SocialStores,
-        snapshots: SnapshotStore,
+        snapshots: Snapshots,
         access: Access,
         writer: Writer,
         chats: ChatContext,
@@ -46,8 +46,9 @@ class Social:
         background: Background,
         pull_followers: int,
     ) -> None:
+        aligning = Aligning(stores)
         changes, presenter, cursors = (
-            changing.TieChanges(stores, writer),
+            changing.TieChanges(stores, writer, aligning),
             PostPresenter(stores, access, background),
             chats.cursors,
         )
@@ -56,7 +57,7 @@ class Social:
         watching = Watching(fanout, access, presenter, stores.comments, background)
         fan_out, tidying = FanOut(stores, access, chats, presence.maybe_online), Tidying(stores, writer, notifications)
         self.job_handlers: dict[str, JobHandler] = {
-            changing.ALIGN_FEED: fan_out.align,
+            ALIGN_FEED: aligning.run,
             changing.APPLY_BLOCK: blocking.apply,
             changing.CLOSE_REQUESTS: notifications.close_requests,
             changing.REVIEW_ACCESS: notifications.review_person,
@@ -72,7 +73,7 @@ class Social:
             Friends(changes),
             blocking,
             Lists(stores, access, cursors),
-            Suggestions(stores, access, Snapshots(snapshots, background), cursors),
+            Suggestions(stores, access, snapshots, cursors),
             Recount(stores, writer),
             publishing.Publishing(stores, access, presenter, chats, writer, watching, pull_followers),
             Commenting(stores, access, presenter, writer, watching, cursors),
@@ -81,8 +82,8 @@ class Social:
             Topics(stores, timelines, cursors),
             watching,
             Feeds(
-                Candidates(stores, chats.stores.members, background),
-                Snapshots(snapshots, background),
+                Candidates(stores, background),
+                snapshots,
                 access,
                 presenter,
                 cursors,

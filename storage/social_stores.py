@@ -1,7 +1,9 @@
+from storage.chat.members import MemberStore
 from storage.feed.entries import EntryStore
 from storage.graph.ties import TieStore
 from storage.identity.accounts import AccountStore
 from storage.mongo import Mongo
+from storage.notifications.notifications import NotificationStore
 from storage.posts.comments import CommentStore
 from storage.posts.posts import PostStore
 from storage.posts.responses import ResponseStore
@@ -18,4 +20,6 @@ class SocialStores:
         self.comments = CommentStore(mongo)
         self.responses = ResponseStore(mongo, self.reads.find_all)
         self.topics = TopicStore(mongo)
-        self.entries = EntryStore(mongo)
+        self.entries = EntryStore(mongo, self.reads)
+        self.members = MemberStore(mongo, self.reads.find_all)
+        self.notifications = NotificationStore(mongo)

@@ -16,7 +16,7 @@ from domain.chat.requests import ChatRef, UserIds
 from domain.chat.wire import Chat, SystemEventName
 from domain.errors import ApiError
 from domain.graph import policy
-from domain.identity.cards import Cards, UserCard, load_cards
+from domain.identity.cards import Cards, UserCard, card_of, load_cards
 from domain.limits import Limit
 from domain.operations import Call, Creation, Empty, Id, operation
 from domain.paging import LongPageRequest, Page
@@ -211,20 +211,19 @@ class Membership:
 
     async def _invitable(self, call: Call, user_ids: list[str], field: str) -> Cards:
         """A chat shows its members' names, so only those who may see a friends-only profile can start one with it."""
-        cards, people, ties = await asyncio.gather(
-            self._existing(user_ids, field),
+        people, ties = await asyncio.gather(
             self._context.accounts.people(user_ids),
             self._context.ties.between([(call.user_id, user_id) for user_id in user_ids]),
         )
         for user_id in user_ids:
             tie = ties.get((call.user_id, user_id)) or Tie(call.user_id, user_id)
-            if tie.barred:
+            if user_id not in people or tie.barred:
                 raise ApiError("not_found", f"User not found: {user_id}", field)
             if not policy.sees_profile(
                 people[user_id].visibility, tie
             ) and not await self._stores.chats.private_between(call.user_id, user_id):
                 raise ApiError("forbidden", f"Only their friends can bring this person into a chat: {user_id}", field)
-        return cards
+        return {user_id: card_of(person) for user_id, person in people.items()}
 
     async def _existing(self, user_ids: list[str], field: str) -> Cards:
         cards = await load_cards(self._context.accounts, user_ids)

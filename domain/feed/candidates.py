@@ -9,7 +9,6 @@ from domain import clock
 from domain.background import Background, Batcher, Loader
 from domain.batches import in_batches
 from domain.feed.ranking import TRENDING_FOR
-from storage.chat.members import MemberStore
 from storage.feed.entries import ENTRY_LIFETIME, MAX_STRETCHES, Stretch
 from storage.posts.posts import time_key
 from storage.social_stores import SocialStores
@@ -39,9 +38,9 @@ class _Shared(Generic[T]):
 
 
 class Candidates:
-    def __init__(self, stores: SocialStores, members: MemberStore, background: Background) -> None:
+    def __init__(self, stores: SocialStores, background: Background) -> None:
         self._stores = stores
-        self._chats = Loader(background, members.chats_of)
+        self._chats = Loader(background, stores.members.chats_of)
         self._entries = Loader(background, self._load_entries)
         self._pulled_authors = _Shared(background, stores.posts.pulled_authors)
         self.trending = _Shared(background, lambda: stores.posts.trending(clock.now() - TRENDING_FOR, MAX_TRENDING))
@@ -49,25 +48,21 @@ class Candidates:
     async def keys(self, user_id: str, feed: Feed, before: str | None, limit: int) -> list[str]:
         """Newest first."""
         since = time_key(clock.now() - ENTRY_LIFETIME)
-        sources = [] if feed == "following" else [self._of_groups(user_id, before, limit)]
+        stretch = Stretch(user_id, before, since, limit)
+        pushed, chats = await asyncio.gather(
+            self._entries.get([stretch] if feed != "groups" else ()),
+            self._chats.get([user_id] if feed != "following" else ()),
+        )
+        keys = {*pushed.get(stretch, ()), *await self._stores.posts.in_groups(chats.get(user_id, ()), before, limit)}
         if feed != "groups":
-            sources += [
-                self._pushed(Stretch(user_id, before, since, limit)),
-                self._pulled(user_id, before, since, limit),
-            ]
-        return sorted({key for keys in await asyncio.gather(*sources) for key in keys}, reverse=True)[:limit]
-
-    async def _pushed(self, stretch: Stretch) -> list[str]:
-        return (await self._entries.get([stretch]))[stretch]
+            keys.update(await self._pulled(user_id, before, since, limit))
+        return sorted(keys, reverse=True)[:limit]
 
     async def _load_entries(self, stretches: set[Stretch]) -> dict[Stretch, list[str]]:
         found: dict[Stretch, list[str]] = {}
         for some in in_batches(list(stretches), MAX_STRETCHES):
             found |= await self._stores.entries.keys(some)
         return found
-
-    async def _of_groups(self, user_id: str, before: str | None, limit: int) -> list[str]:
-        return await self._stores.posts.in_groups((await self._chats.get([user_id])).get(user_id, ()), before, limit)
 
     async def _pulled(self, user_id: str, before: str | None, since: str, limit: int) -> list[str]:
         authors = await self._pulled_authors.get()

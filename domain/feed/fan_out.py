@@ -1,4 +1,4 @@
-"""The jobs that write feed entries. Each is safe to repeat, and none decides who may see a post."""
+"""The job that writes a new post's feed entries. It is safe to repeat, and does not decide who may see the post."""
 
 from collections.abc import Awaitable, Callable, Collection
 from datetime import datetime
@@ -6,18 +6,15 @@ from typing import Any
 
 import msgspec
 
-from domain import clock
 from domain.batches import in_batches
 from domain.chat.context import ChatContext
 from domain.feed import ranking
 from domain.graph.access import Access
 from domain.jobs import Unfinished
 from domain.operations import Event
-from storage.feed.entries import ENTRY_LIFETIME
-from storage.posts.posts import PostRow, time_key
+from storage.posts.posts import PostRow
 from storage.social_stores import SocialStores
 
-MAX_BACKFILLED = 800
 _FOLLOWERS_PER_STEP = 2000
 _TOLD_AT_ONCE = 500
 
@@ -62,19 +59,6 @@ class FanOut:
         if len(ties) < _FOLLOWERS_PER_STEP:
             return None
         return Unfinished({"post_id": post.id, "before": [ties[-1].follower, ties[-1].other_id]})
-
-    async def align(self, payload: dict[str, Any]) -> None:
-        """Backfills after a follow and cleans up after its end. Repeats until the tie stands still."""
-        user_id, author_id, applied = payload["user_id"], payload["author_id"], None
-        while (follows := bool((await self._stores.ties.get(user_id, author_id)).following)) != applied:
-            if follows:
-                keys = await self._stores.posts.to_fan_out(
-                    author_id, time_key(clock.now() - ENTRY_LIFETIME), MAX_BACKFILLED
-                )
-                await self._stores.entries.add([user_id], author_id, keys)
-            else:
-                await self._stores.entries.remove_author(user_id, author_id)
-            applied = follows
 
     async def _tell(self, post: PostRow, user_ids: Collection[str]) -> None:
         news = NewPost(post.id, post.author_id, post.group_id)

@@ -1,6 +1,5 @@
 """The feeds. Only ids are ever cached: each page loads and authorises its posts afresh."""
 
-import asyncio
 import hashlib
 import time
 from collections.abc import Mapping
@@ -12,10 +11,10 @@ import msgspec
 from msgspec.structs import astuple, replace
 
 from domain import clock, metrics
+from domain.convoy import Junction
 from domain.errors import ApiError
 from domain.feed import ranking
 from domain.feed.candidates import Candidates, Feed
-from domain.feed.convoy import Convoy
 from domain.feed.ranking import Reason, Scored
 from domain.feed.snapshots import Snapshots
 from domain.graph.access import Access, Outlook
@@ -76,26 +75,25 @@ class Feeds:
         self._access = access
         self._presenter = presenter
         self._cursors = cursors
-        self._convoy = Convoy()
+        self._junction = Junction()
 
-    @operation("feed.get", "GET /feed", limit=FEED_READS, unversioned=True)
+    @operation("feed.get", "GET /feed", limit=FEED_READS, in_convoy=True, unversioned=True)
     async def feed(self, call: Call, request: ReadFeed) -> FeedPage:
         """Read one's own, followed, group and trending posts, ranked. `latest` is by time, with no trending ones."""
         return await self._read(call, "all", request, ranked=request.ranking == "engagement")
 
-    @operation("feed.following", "GET /feed/following", limit=FEED_READS, unversioned=True)
+    @operation("feed.following", "GET /feed/following", limit=FEED_READS, in_convoy=True, unversioned=True)
     async def following(self, call: Call, request: PageRequest) -> FeedPage:
         """Read the posts of those whom one follows, outside groups, newest first."""
         return await self._read(call, "following", request)
 
-    @operation("feed.groups", "GET /feed/groups", limit=FEED_READS, unversioned=True)
+    @operation("feed.groups", "GET /feed/groups", limit=FEED_READS, in_convoy=True, unversioned=True)
     async def groups(self, call: Call, request: PageRequest) -> FeedPage:
         """Read the posts in one's groups, newest first."""
         return await self._read(call, "groups", request)
 
     async def _read(self, call: Call, feed: Feed, request: PageRequest, *, ranked: bool = False) -> FeedPage:
         user_id, started, scope = call.user_id, time.perf_counter(), f"feed {call.user_id} {feed} {ranked}"
-        await self._convoy.join()
         position: object
         if ranked:
             posts, position = await self._ranked(
@@ -117,7 +115,7 @@ class Feeds:
         posts: list[FeedPost] = []
         for _ in range(_MAX_STEPS):
             if block is None and at.snapshot:
-                block = await self._snapshots.get(at.snapshot)
+                block = await self._junction.after(self._snapshots.get(at.snapshot))
                 metrics.FEED_SNAPSHOTS.labels("expired" if block is None else "hit").inc()
                 if block is None:
                     raise ApiError("conflict", "This feed's order has expired. Start again without a cursor.", "cursor")
@@ -141,9 +139,8 @@ class Feeds:
 
     async def _rank_block(self, user_id: str, before: str | None, trended: str | None) -> _Block:
         metrics.FEED_SNAPSHOTS.labels("ranked").inc()
-        keys, trending = await asyncio.gather(
-            self._candidates.keys(user_id, "all", before, BLOCK_SIZE + 1), self._candidates.trending.get()
-        )
+        keys = await self._junction.after(self._candidates.keys(user_id, "all", before, BLOCK_SIZE + 1))
+        trending = await self._candidates.trending.get()
         own = {id_in(key) for key in keys[:BLOCK_SIZE]}
         # Following a trending post's author brings the post in again.
         seen = (await self._snapshots.get(trended) if trended else None) or ()

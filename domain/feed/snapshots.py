@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import time
 
-from domain.background import Background, Batcher
+from domain.background import Background, Batcher, Loader
 from storage.feed.snapshots import SNAPSHOT_SECONDS, SnapshotStore
 from storage.redis_link import RedisDownError
 
@@ -14,7 +14,7 @@ _MAX_KEPT_HERE = 2000
 class Snapshots:
     def __init__(self, store: SnapshotStore, background: Background) -> None:
         self._puts: Batcher[tuple[str, tuple[str, ...]], None] = Batcher(background, store.put_all)
-        self._store = store
+        self._gets = Loader(background, store.get_all)
         self._here: dict[str, tuple[float, list[str]]] = {}
 
     async def keep(self, user_id: str, ids: list[str]) -> str:
@@ -32,7 +32,7 @@ class Snapshots:
         expires_at, ids = self._here.get(name, (0, None))
         if expires_at <= time.monotonic():
             try:
-                ids = await self._store.get(name)
+                ids = (await self._gets.get([name])).get(name)
             except RedisDownError:
                 ids = None
         return ids

@@ -8,7 +8,6 @@ from domain.background import Background, Loader
 from domain.errors import ApiError
 from domain.graph import policy
 from domain.identity.cards import UserCard, card_of
-from storage.chat.members import MemberStore
 from storage.graph.ties import Pair, Tie
 from storage.identity.accounts import Person, Profile
 from storage.posts.posts import PostFacts
@@ -46,9 +45,9 @@ class Outlook(NamedTuple):
 
 
 class Access:
-    def __init__(self, stores: SocialStores, members: MemberStore, background: Background) -> None:
+    def __init__(self, stores: SocialStores, background: Background) -> None:
         self._accounts = stores.accounts
-        self._members = members
+        self._members = stores.members
         self._people = Loader(background, stores.accounts.people)
         self._ties = Loader(background, stores.ties.between)
         self._groups = Loader(background, self._load_groups)

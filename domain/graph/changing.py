@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from domain.errors import ApiError
+from domain.feed.aligning import Aligning
 from domain.graph import transitions
 from domain.graph.access import no_such_user
 from domain.notifications.notices import Notice
@@ -16,7 +17,7 @@ from storage.identity.accounts import Profile
 from storage.social_stores import SocialStores
 
 MAX_FOLLOWING = 10_000
-ALIGN_FEED, APPLY_BLOCK, CLOSE_REQUESTS = "feed.align", "graph.block", "graph.requests"
+APPLY_BLOCK, CLOSE_REQUESTS = "graph.block", "graph.requests"
 REVIEW_ACCESS, END_FRIENDSHIP = "graph.access", "graph.unfriend"
 
 
@@ -26,7 +27,8 @@ class Change(NamedTuple):
 
 
 class TieChanges:
-    def __init__(self, stores: SocialStores, writer: Writer) -> None:
+    def __init__(self, stores: SocialStores, writer: Writer, aligning: Aligning) -> None:
+        self._aligning = aligning
         self._stores = stores
         self._writer = writer
 
@@ -57,9 +59,13 @@ class TieChanges:
                 if step > 0 and profiles[now.user_id].following_count >= MAX_FOLLOWING:
                     raise ApiError("conflict", f"An account may follow at most {MAX_FOLLOWING} others.")
                 if profiles[now.other_id].has_posted:
-                    write.then(ALIGN_FEED, user_id=now.user_id, author_id=now.other_id)
+                    await self._aligning.within(write, now.user_id, now.other_id, follows=step > 0)
             has_lost_access = any(getattr(was, field) and not getattr(now, field) for field in _GRANTS)
-            if has_lost_access and profiles[now.other_id].has_posted and not now.barred:
+            if (
+                has_lost_access
+                and not now.barred
+                and await self._stores.notifications.has_unread_on_content(write.transaction, now.user_id, write.now)
+            ):
                 write.later(REVIEW_ACCESS, user_id=now.user_id, other_id=now.other_id)
         if before.friend and not after.friend:
             write.then(END_FRIENDSHIP, user_id=user_id, other_id=other_id)

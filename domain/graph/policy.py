@@ -37,8 +37,12 @@ def sees_post(post: PostFacts, level: str, tie: Tie, *, in_group: bool) -> bool:
     """The viewer must pass the account's level, the post's audience, and its group if it has one."""
     if post.deleted_at or not sees_posts(level, tie) or (post.group_id and not in_group):
         return False
+    return post.audience == "public" or is_in_audience(post.audience, tie)
+
+
+def is_in_audience(audience: str, tie: Tie) -> bool:
     audiences = {"public": True, "followers": tie.following, "friends": tie.friend, "close_friends": tie.close_to}
-    return is_own(tie) or bool(audiences.get(post.audience))
+    return is_own(tie) or bool(audiences.get(audience))
 
 
 def is_discoverable(post: PostFacts, level: str) -> bool:

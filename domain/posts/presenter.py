@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from domain.background import Background, Loader
 from domain.errors import ApiError
 from domain.graph.access import Access, Outlook
-from domain.identity.cards import UserCard
+from domain.identity.cards import UserCard, card_of
 from domain.posts import tags
 from domain.posts.wire import Comment, Location, Post, TaggedUser
 from storage.graph.ties import Pair
@@ -15,8 +15,6 @@ from storage.posts.posts import PostRow
 from storage.posts.responses import Response, ResponseKind, response_id
 from storage.posts.topics import LocationRow
 from storage.social_stores import SocialStores
-
-_KINDS: tuple[ResponseKind, ...] = "reaction", "save", "share"
 
 
 def no_such_post() -> ApiError:
@@ -33,6 +31,12 @@ def location_of(row: LocationRow) -> Location:
 
 def _cards(outlook: Outlook, viewer_id: str, user_ids: Iterable[str]) -> list[UserCard]:
     return [card for user_id in user_ids if (card := outlook.card(viewer_id, user_id))]
+
+
+def _possible_responses(viewer_id: str, row: PostRow) -> list[str]:
+    """Counters commit with what they count, so nothing need be looked for where one is zero."""
+    counts: dict[ResponseKind, int] = {"reaction": row.like_count, "save": row.save_count, "share": row.share_count}
+    return [response_id(viewer_id, kind, row.id) for kind in counts if counts[kind] and viewer_id]
 
 
 def present_reactions(totals: dict[str, int]) -> dict[str, int]:
@@ -124,36 +128,35 @@ class PostPresenter:
     ) -> tuple[list[Post], Outlook]:
         """`all_own` shows an author what is deleted, or in a group that they have left. `known` covers the rows."""
         named = [user_id for row in rows for user_id in (*row.mention_ids, *(tag.user_id for tag in row.user_tags))]
-        response_ids = {row.id: [response_id(viewer_id, kind, row.id) for kind in _KINDS] for row in rows}
-
-        async def look() -> Outlook:
-            if known and not named:
-                return known
-            return await self._access.outlook(((viewer_id, id) for id in named), ((viewer_id, row) for row in rows))
-
-        outlook, own, locations = await asyncio.gather(
-            look(),
-            self._responses.get([id for ids in response_ids.values() for id in ids] if viewer_id else ()),
+        own, locations = await asyncio.gather(
+            self._responses.get([id for row in rows for id in _possible_responses(viewer_id, row)]),
             self._locations.get({row.location_id for row in rows if row.location_id}),
         )
+        outlook = (
+            known
+            if known and not named
+            else await self._access.outlook(((viewer_id, id) for id in named), ((viewer_id, row) for row in rows))
+        )
+        mine = {
+            (response.target_id, response.kind): response for response in own.values() if response.user_id == viewer_id
+        }
         posts = []
         for row in rows:
             if not (outlook.sees_post(viewer_id, row) or (all_own and row.author_id == viewer_id)):
                 continue
-            reaction, save, share = map(own.get, response_ids[row.id])
+            reaction = mine.get((row.id, "reaction"))
             like_count, reactions = likes_shown(row, viewer_id)
-            (author,) = _cards(outlook, viewer_id, [row.author_id])
             posts.append(
                 Post(
                     row.id,
-                    author,
+                    card_of(outlook.people[row.author_id]),
                     row.post_type,
                     row.caption,
                     [],
                     row.audience,
                     row.group_id,
                     [topic[1:] for topic in row.topics if topic[0] == "#"],
-                    _cards(outlook, viewer_id, row.mention_ids),
+                    _cards(outlook, viewer_id, row.mention_ids) if row.mention_ids else [],
                     [
                         TaggedUser(card, tag.x, tag.y)
                         for tag in row.user_tags
@@ -166,8 +169,8 @@ class PostPresenter:
                     row.share_count,
                     row.save_count,
                     reaction is not None,
-                    save is not None,
-                    share is not None,
+                    (row.id, "save") in mine,
+                    (row.id, "share") in mine,
                     reaction.reaction_type if reaction else None,
                     row.comments_disabled,
                     row.likes_hidden,

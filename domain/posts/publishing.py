@@ -124,7 +124,7 @@ class Publishing:
                 **fields,
             )
             await self._store(write, None, post, author)
-            await self._stores.entries.add_own_within(write.transaction, author.id, post.key)
+            await self._stores.entries.add_within(write.transaction, author.id, author.id, [post.key])
             is_quick = author.followers_count <= _FANNED_OUT_AT_ONCE and not post.group_id
             (write.then if is_quick else write.later)(FAN_OUT, post_id=post.id)
             return post

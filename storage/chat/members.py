@@ -8,7 +8,7 @@ from pymongo import ReturnDocument, UpdateOne
 
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Membership
-from storage.mongo import WHOLE_RESULT, Document, Mongo, aggregate, find_all, write_unless_present
+from storage.mongo import WHOLE_RESULT, Document, Finder, Mongo, aggregate, find_all, write_unless_present
 
 _IS_MEMBER = {"first_seq": {"$gt": 0}}
 _BY_USER = [("user_id", 1), ("chat_id", 1)]
@@ -43,7 +43,8 @@ def _covering(members: list[str]) -> Document:
 
 
 class MemberStore:
-    def __init__(self, mongo: Mongo) -> None:
+    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
+        self._find = find
         self._members = mongo.db.chat_members
 
     async def expect(self, chat_id: str, user_ids: Collection[str]) -> None:
@@ -65,11 +66,9 @@ class MemberStore:
     async def chats_of(self, user_ids: Collection[str]) -> dict[str, list[str]]:
         """Every chat that each may be in."""
         fields = {"_id": 0, "user_id": 1, "chat_id": 1}
-        cursor = self._members.find(
-            {"user_id": {"$in": list(user_ids)}}, fields, hint=_BY_USER, batch_size=WHOLE_RESULT
-        )
+        query = {"user_id": {"$in": list(user_ids)}}
         chats: dict[str, list[str]] = {}
-        for row in await cursor.to_list():
+        for row in await self._find(self._members, query, dict[str, str], projection=fields, hint=_BY_USER):
             chats.setdefault(row["user_id"], []).append(row["chat_id"])
         return chats
 

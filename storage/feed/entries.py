@@ -4,10 +4,11 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
 
-from pymongo import InsertOne
+from pymongo import InsertOne, ReplaceOne
 
-from storage.mongo import Document, Mongo, Transaction, aggregate, write_unless_present
+from storage.mongo import Document, Mongo, Transaction, write_unless_present
 from storage.posts.posts import time_of
+from storage.quick_reads import QuickReads
 
 ENTRY_LIFETIME = timedelta(days=30)
 MAX_STRETCHES = 100  # in one command
@@ -41,15 +42,21 @@ def _reading(stretch: Stretch, label: int) -> list[Document]:
 
 
 class EntryStore:
-    def __init__(self, mongo: Mongo) -> None:
+    def __init__(self, mongo: Mongo, reads: QuickReads) -> None:
+        self._reads = reads
         self._entries = mongo.db.feed_entries
 
     async def add(self, user_ids: Collection[str], author_id: str, keys: Collection[str]) -> None:
         documents = (entry_document(user_id, author_id, key) for user_id in user_ids for key in keys)
         await write_unless_present(self._entries, [InsertOne(document) for document in documents])
 
-    async def add_own_within(self, transaction: Transaction, author_id: str, key: str) -> None:
-        await self._entries.insert_one(entry_document(author_id, author_id, key), session=transaction)
+    async def add_within(self, transaction: Transaction, user_id: str, author_id: str, keys: Collection[str]) -> None:
+        documents = (entry_document(user_id, author_id, key) for key in keys)
+        writes = [ReplaceOne({"_id": document["_id"]}, document, upsert=True) for document in documents]
+        await self._entries.bulk_write(writes, session=transaction)
+
+    async def remove_within(self, transaction: Transaction, user_id: str, keys: Collection[str]) -> None:
+        await self._entries.delete_many({"_id": {"$in": [f"{user_id} {key}" for key in keys]}}, session=transaction)
 
     async def remove_author(self, user_id: str, author_id: str) -> None:
         await self._entries.delete_many({**_of(user_id), "author_id": author_id})
@@ -58,7 +65,7 @@ class EntryStore:
         """Each one's, newest first, in one command."""
         first, *others = (_reading(stretch, at) for at, stretch in enumerate(stretches))
         unions = ({"$unionWith": {"coll": self._entries.name, "pipeline": pipeline}} for pipeline in others)
-        found = {row["_id"]: row["ids"] for row in await aggregate(self._entries, [*first, *unions])}
+        found = {row["_id"]: row["ids"] for row in await self._reads.aggregate(self._entries, [*first, *unions])}
         return {
             stretch: [id[len(stretch.user_id) + 1 :] for id in found.get(at, ())]
             for at, stretch in enumerate(stretches)

@@ -7,7 +7,11 @@ from storage.redis_link import RedisLink
 SNAPSHOT_SECONDS = 300  # from its last use
 
 _PUT = "for at, key in ipairs(KEYS) do redis.call('SET', key, ARGV[at + 1], 'EX', ARGV[1]) end"
-_GET = "return redis.call('GETEX', KEYS[1], 'EX', ARGV[1])"
+_GET = """
+local found = {}
+for at, key in ipairs(KEYS) do found[at] = redis.call('GETEX', key, 'EX', ARGV[1]) end
+return found
+"""
 
 
 class SnapshotStore:
@@ -19,6 +23,6 @@ class SnapshotStore:
         keys, contents = [f"feed:{name}" for name, _ in snapshots], [" ".join(ids) for _, ids in snapshots]
         await self._redis.run(_PUT, keys, [SNAPSHOT_SECONDS, *contents])
 
-    async def get(self, name: str) -> list[str] | None:
-        stored = await self._redis.run(_GET, [f"feed:{name}"], [SNAPSHOT_SECONDS])
-        return None if stored is None else str(stored.decode()).split()
+    async def get_all(self, names: Collection[str]) -> dict[str, list[str]]:
+        found = await self._redis.run(_GET, [f"feed:{name}" for name in names], [SNAPSHOT_SECONDS])
+        return {name: ids.decode().split() for name, ids in zip(names, found, strict=True) if ids is not None}

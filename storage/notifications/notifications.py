@@ -107,6 +107,11 @@ class NotificationStore:
         shared = {"user_id": user_id, "actor_ids": actor_id, "actor_ids.1": {"$exists": True}}
         await self._rows.update_many(shared, {"$pull": {"actor_ids": actor_id}, "$inc": {"actor_count": -1}})
 
+    async def has_unread_on_content(self, transaction: Transaction, user_id: str, now: datetime) -> bool:
+        """Whether any depends on what they may see."""
+        query = {**_unread([user_id], now), "$or": [{"post_id": {"$gt": ""}}, {"entity_type": "story"}]}
+        return await self._rows.find_one(query, {"_id": 1}, hint="unread", session=transaction) is not None
+
     async def unread_involving(self, user_id: str, actor_id: str, now: datetime, limit: int) -> list[NotificationRow]:
         """And all about chats and posts, whose rows do not name the sender or author."""
         involving = [{"actor_ids": actor_id}, {"seq": {"$gt": 0}}, {"post_id": {"$gt": ""}}]

@@ -13,6 +13,7 @@ Audience = Literal["public", "followers", "friends", "close_friends"]
 
 TRENDING_LIKES = 10  # more than this many; the `trending` index is partial on it
 _TIME_DIGITS = 12
+_NOT_SET = {"$ne": True}
 
 
 def time_key(moment: datetime, id: str = "") -> str:
@@ -34,8 +35,8 @@ class UserTag(msgspec.Struct, gc=False):
     y: float | None = None
 
 
-class PostFacts(msgspec.Struct, gc=False, kw_only=True):
-    """What access and ranking need."""
+class PostFacts(msgspec.Struct, gc=False, kw_only=True, omit_defaults=True):
+    """What access and ranking need. Defaults are not stored: decoding rows is the largest cost of a feed page."""
 
     id: str = msgspec.field(name="_id")
     author_id: str
@@ -99,9 +100,11 @@ class PostStore:
             {"author_id": author_id, "deleted_at": {"$ne": None} if deleted else None}, "of_author", before, limit
         )
 
-    async def to_fan_out(self, author_id: str, since: str, limit: int) -> list[str]:
-        query = {"author_id": author_id, "group_id": None, "pulled": False, "key": {"$gte": since}}
-        return await self._keys(query, "of_author", None, limit)
+    async def to_fan_out(
+        self, author_id: str, since: str, limit: int, transaction: Transaction | None = None
+    ) -> list[str]:
+        query = {"author_id": author_id, "group_id": None, "pulled": _NOT_SET, "key": {"$gte": since}}
+        return await self._keys(query, "of_author", None, limit, transaction)
 
     async def pulled_from(self, author_ids: Collection[str], before: str | None, since: str, limit: int) -> list[str]:
         query = {"author_id": {"$in": list(author_ids)}, "pulled": True, "key": {"$gte": since}}
@@ -123,7 +126,7 @@ class PostStore:
     async def trending(self, since: datetime, limit: int) -> list[str]:
         """Ids, most liked first."""
         query: Document = {"discoverable": True, "like_count": {"$gt": TRENDING_LIKES}, "created_at": {"$gt": since}}
-        query["likes_hidden"] = False
+        query["likes_hidden"] = _NOT_SET
         cursor = self._posts.find(query, {"_id": 1}, hint="trending", sort=[("like_count", -1)], limit=limit)
         return [row["_id"] for row in await cursor.to_list()]
 
@@ -131,7 +134,7 @@ class PostStore:
         self, transaction: Transaction, author_id: str, *, is_public: bool, limit: int
     ) -> list[PostRow]:
         """Their posts whose `discoverable` does not agree with their account's level."""
-        query: Document = {"author_id": author_id, "discoverable": not is_public}
+        query: Document = {"author_id": author_id, "discoverable": _NOT_SET if is_public else True}
         if is_public:
             query |= {"audience": "public", "group_id": None, "deleted_at": None}
         return await find_all(self._posts, query, PostRow, hint="of_author", limit=limit, session=transaction)
@@ -146,10 +149,18 @@ class PostStore:
     async def erase(self, post_id: str) -> None:
         await self._posts.delete_one({"_id": post_id})
 
-    async def _keys(self, query: Document, index: str, before: str | None, limit: int) -> list[str]:
+    async def _keys(
+        self, query: Document, index: str, before: str | None, limit: int, transaction: Transaction | None = None
+    ) -> list[str]:
         if before:
             query = {**query, "key": {**query.get("key", {}), "$lt": before}}
         cursor = self._posts.find(
-            query, {"_id": 0, "key": 1}, hint=index, sort=[("key", -1)], limit=limit, batch_size=WHOLE_RESULT
+            query,
+            {"_id": 0, "key": 1},
+            hint=index,
+            sort=[("key", -1)],
+            limit=limit,
+            batch_size=WHOLE_RESULT,
+            session=transaction,
         )
         return [row["key"] for row in await cursor.to_list()]

@@ -34,7 +34,7 @@ async def test_a_seeded_world_is_skewed_consistent_and_usable(world, seeded):
     ] < 30 < followers[-20]
     assert db.posts.count_documents({}) == 4000 and db.posts.find_one({"pulled": True})
     assert (
-        sum(post["like_count"] for post in db.posts.find())
+        sum(post.get("like_count", 0) for post in db.posts.find())
         == db.responses.count_documents({})
         > db.comments.count_documents({})
         > 0

@@ -126,8 +126,9 @@ async def test_an_old_favourite_does_not_beat_a_new_post_and_ten_likes_do_not_tr
     await stranger.call("post.delete", post_id=posts[1])
 
 
-async def test_following_backfills_and_its_end_cleans_up(server, ann, bob):
-    posts = [await ann.post() for _ in range(3)][::-1]
+@pytest.mark.parametrize("count", [3, 31], ids=["with the follow", "by a job"])
+async def test_following_backfills_and_its_end_cleans_up(server, ann, bob, count):
+    posts = [await ann.post() for _ in range(count)][::-1]
     for ending in (lambda: bob.to(ann, "user.unfollow"), lambda: ann.to(bob, "user.block")):
         await bob.to(ann, "user.follow")
         assert await bob.feed("feed.following") == posts
