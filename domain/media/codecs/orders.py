@@ -44,7 +44,7 @@ class Output(msgspec.Struct):
     mime_type: str
 
 
-class Made(msgspec.Struct, tag=True):
+class Made(msgspec.Struct, tag=True, tag_field="outcome"):
     type: MediaType
     outputs: list[Output]
     width: int | None = None
@@ -56,7 +56,7 @@ class Made(msgspec.Struct, tag=True):
     rungs: list[int] = []  # the kbit/s of the AV1 renditions that this source is worth, lowest first
 
 
-class Refused(msgspec.Struct, tag=True):
+class Refused(msgspec.Struct, tag=True, tag_field="outcome"):
     reason: str  # for the uploader
 
 

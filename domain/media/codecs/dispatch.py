@@ -1,0 +1,22 @@
+"""From an order to its outcome. Anything raised from here is the machine's fault, not the file's."""
+
+from pathlib import Path
+
+from domain.media.codecs.completeness import require_complete
+from domain.media.codecs.orders import Made, MakePicture, Order, Outcome, Refused
+from domain.media.codecs.pictures import make_picture
+from domain.media.codecs.refusals import RefusalError
+
+
+def carry_out(order: Order) -> Outcome:
+    try:
+        require_complete(Path(order.source))
+        return _make(order)
+    except RefusalError as refusal:
+        return Refused(str(refusal))
+
+
+def _make(order: Order) -> Made:
+    if isinstance(order, MakePicture):
+        return make_picture(order)
+    raise RefusalError("Video and sound are not supported.")
