@@ -1,5 +1,7 @@
 """Assembles the aiohttp application, and what applies to every path: origins and the error format."""
 
+import functools
+
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
@@ -7,6 +9,7 @@ from domain.decoding import MAX_BODY_BYTES
 from domain.errors import ApiError, Problem, problem_of
 from gateway.engine import ADDRESS
 from server.api import API_ROOT, api_routes, error_response, json_response
+from server.asyncapi import asyncapi_document
 from server.docs_page import DOCS_ROUTES
 from server.health import Health
 from server.node import EVENTS, Node
@@ -59,11 +62,19 @@ def public_app(node: Node) -> web.Application:
     async def openapi(request: web.Request) -> web.Response:
         return json_response(document)
 
+    @functools.cache
+    def socket_document() -> object:
+        return asyncapi_document(operations, EVENTS)
+
+    async def asyncapi(request: web.Request) -> web.Response:
+        return json_response(socket_document())
+
     async def sockets(request: web.Request) -> web.StreamResponse:
         return await node.sockets.handle(request)
 
     front_door = _front_door(Origins(settings.cors_origins, settings.trusted_proxies))
     app = web.Application(middlewares=[front_door], client_max_size=MAX_BODY_BYTES)
+    app.router.add_get(f"{API_ROOT}/asyncapi.json", asyncapi)
     app.add_routes(
         web.route(method, path, sockets) for method in ("GET", "POST") for path in ("/socket.io/", "/socket.io")
     )

@@ -2,7 +2,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from clients.generator import typescript
+from clients.generator import python, typescript
 from clients.generator.contract import read_contract
 
 CLIENTS = Path(__file__).resolve().parent.parent
@@ -16,6 +16,8 @@ def main() -> None:
     wanted = {
         CLIENTS / "sdk/src/generated/types.ts": typescript.types(contract),
         CLIENTS / "sdk/src/generated/routes.ts": typescript.routes(contract),
+        CLIENTS / "python/hubbub_client/types.py": python.types(contract),
+        CLIENTS / "python/hubbub_client/operations.py": python.operations(contract),
     }
     stale = [path for path, text in wanted.items() if not path.exists() or path.read_text() != text]
     if check and stale:

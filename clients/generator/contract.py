@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from msgspec import inspect
+from msgspec import NODEFAULT, inspect
 
 from domain.errors import Problem
 from domain.operations import Event, Operation, operation_table
@@ -104,7 +104,7 @@ def _fields(struct: type) -> tuple[inspect.Field, ...]:
 
 
 def _may_be_unset(field: inspect.Field) -> bool:
-    return field.default is inspect.NODEFAULT and field.default_factory is inspect.NODEFAULT
+    return field.default is NODEFAULT and field.default_factory is NODEFAULT
 
 
 def _structs_in(types: Iterable[inspect.Type]) -> set[type]:

@@ -148,6 +148,7 @@ export class Hubbub extends Api {
 
   /** Ends the login and discards its unsent messages. If the server cannot be told, it rejects, but still signs out. */
   async signOut(): Promise<void> {
+    await this.outbox.saved(); // which includes reading what an earlier client left
     for (const { client_id } of this.state.outbox) this.outbox.discard(client_id);
     try {
       await this.state.activeCall?.leave();

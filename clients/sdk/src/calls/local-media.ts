@@ -20,14 +20,13 @@ export class LocalMedia {
 
   /** Without a working camera the call goes on with sound alone. */
   static async open({ video, microphone = {}, camera = {} }: MediaOptions): Promise<LocalMedia> {
+    const soundAlone = () => devices().getUserMedia({ audio: microphone });
+    const stream = await (video
+      ? devices().getUserMedia({ audio: microphone, video: camera }).catch(soundAlone)
+      : soundAlone());
     const media = new LocalMedia();
     media.#constraints.set("microphone", microphone).set("camera", camera);
-    const both =
-      video &&
-      (await devices()
-        .getUserMedia({ audio: microphone, video: camera })
-        .catch(() => undefined));
-    for (const track of (both || (await devices().getUserMedia({ audio: microphone }))).getTracks()) {
+    for (const track of stream.getTracks()) {
       media.#hold(track.kind === "audio" ? "microphone" : "camera", track);
     }
     return media;

@@ -114,24 +114,13 @@ export class Outbox {
   }
 
   #takeFromOtherClient(clientId: string, item: Outgoing | undefined): void {
-    const held = this.#items.get(clientId);
     if (item) this.#hold(item);
     else this.#items.delete(clientId);
     this.#changed();
     if (item?.error) this.#settle(clientId)?.reject(new HubbubError(item.error));
-    // Sent or discarded there. If it was sent, its entry is on the way here.
-    if (!item && held) this.#orphan(clientId);
-  }
-
-  #orphan(clientId: string): void {
-    if (!this.#senders.has(clientId)) return;
-    void this.#context
-      .until((state) => state.connection === "online")
-      .then(() => this.#context.lifetime.run(undefined, (signal) => sleep(ENTRY_GRACE_MS, signal)))
-      .then(
-        () => this.#settle(clientId)?.reject(new DOMException("The message was discarded.", "AbortError")),
-        () => {},
-      );
+    if (item || !this.#senders.has(clientId)) return;
+    // It was discarded there, or sent. In that case its entry settles the promise first.
+    this.#context.lifetime.after(ENTRY_GRACE_MS, () => this.discard(clientId));
   }
 
   #hold(item: Outgoing): void {

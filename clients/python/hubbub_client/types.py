@@ -1,0 +1,1553 @@
+# ruff: noqa: E501, N815, RUF100
+"""Written by scripts/generate-types from the server's operation table. Do not edit."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+
+class CallPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    calls: "list[CallState]"
+
+
+class CallState(TypedDict):
+    call_id: str
+    chat_id: str
+    initiator_id: str
+    call_type: Literal["audio", "video"]
+    status: Literal["active", "declined", "ended", "missed", "ringing"]
+    participants: "list[Participant]"
+    started_at: str
+    ring_expires_at: str
+    answered_at: str | None
+    ended_at: str | None
+    end_reason: Literal["busy", "cancelled", "declined", "disconnected", "hangup", "removed", "timeout"] | None
+    duration_seconds: int | None
+    version: int
+
+
+class CallSummary(TypedDict):
+    call_id: str
+    call_type: Literal["audio", "video"]
+    status: Literal["active", "declined", "ended", "missed", "ringing"]
+    end_reason: Literal["busy", "cancelled", "declined", "disconnected", "hangup", "removed", "timeout"]
+    duration_seconds: int | None
+
+
+class Candidate(TypedDict):
+    candidate: str
+    sdpMid: NotRequired[str | None]
+    sdpMLineIndex: NotRequired[int | None]
+    usernameFragment: NotRequired[str | None]
+
+
+class Chat(TypedDict):
+    chat_id: str
+    chat_type: Literal["group", "private"]
+    title: str | None
+    avatar_url: str | None
+    peer: "UserCard | None"
+    member_count: int
+    first_seq: int
+    head_seq: int
+    read_seq: int
+    delivered_seq: int
+    unread_count: int
+    unread_mentions: int
+    others_read_seq: int | None
+    others_delivered_seq: int | None
+    last_message: "Message | None"
+    last_activity_at: str
+    role: Literal["admin", "member"]
+    admins_only: bool
+    blocked: bool
+    disappear_seconds: int
+    pinned_message_ids: list[str]
+    muted_until: str | None
+    pinned: bool
+    archived: bool
+    draft: str | None
+    state_version: int
+
+
+class ChatEntry(TypedDict):
+    title: NotRequired[str | None]
+    member_count: NotRequired[int]
+    admins_only: NotRequired[bool]
+    blocked: NotRequired[bool]
+    disappear_seconds: NotRequired[int]
+    roles: NotRequired[dict[str, Literal["admin", "member"]]]
+    chat_id: str
+    seq: int
+    kind: Literal["chat", "delete", "edit", "members", "message", "reaction", "skip"]
+    message: NotRequired["Message"]
+    actor: NotRequired["UserCard"]
+    emoji: NotRequired[str | None]
+    added: NotRequired["list[UserCard]"]
+    added_count: NotRequired[int]
+    removed: NotRequired["list[UserCard]"]
+    pinned_message_ids: NotRequired[list[str]]
+    system: NotRequired["Message"]
+
+
+class ChatMarks(TypedDict):
+    chat_id: str
+    marks: "list[MemberMarks]"
+
+
+class ChatPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    chats: "list[Chat]"
+    unread_total: int
+
+
+class Comment(TypedDict):
+    comment_id: str
+    post_id: str
+    parent_comment_id: str | None
+    user: "UserCard | None"
+    text: str | None
+    mentions: "list[UserCard]"
+    like_count: int
+    reactions: dict[str, int]
+    reply_count: int
+    has_liked: bool
+    my_reaction: Literal["angry", "laugh", "like", "love", "sad", "wow"] | None
+    created_at: str
+    edited_at: str | None
+    deleted_at: str | None
+
+
+class CommentPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    comments: "list[Comment]"
+
+
+class CountedLocation(TypedDict):
+    location_id: str
+    name: str
+    latitude: float | None
+    longitude: float | None
+    address: str | None
+    post_count: int
+
+
+class Delivery(TypedDict):
+    confirmed: bool
+    acknowledged_at: str | None
+    pushes: "list[DevicePush]"
+
+
+class Description(TypedDict):
+    type: Literal["answer", "offer", "pranswer", "rollback"]
+    sdp: str
+
+
+class DeviceList(TypedDict):
+    devices: "list[RegisteredDevice]"
+
+
+class DeviceLogin(TypedDict):
+    login_id: str
+    device_name: str | None
+    current: bool
+    created_at: str
+    last_used_at: str
+    expires_at: str
+
+
+class DevicePush(TypedDict):
+    device_id: str
+    provider: str
+    status: Literal["expired", "failed", "sent", "skipped", "waiting"]
+    attempts: int
+
+
+class Empty(TypedDict):
+    pass
+
+
+class FailedJob(TypedDict):
+    job_id: str
+    kind: str
+    attempts: int
+    error: str
+
+
+class FailedJobs(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    jobs: "list[FailedJob]"
+
+
+class FeedPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    posts: "list[FeedPost]"
+
+
+class FeedPost(TypedDict):
+    post_id: str
+    user: "UserCard"
+    post_type: str
+    caption: str | None
+    media: list[dict[str, Any]]
+    visibility: Literal["close_friends", "followers", "friends", "public"]
+    group_id: str | None
+    hashtags: list[str]
+    mentions: "list[UserCard]"
+    user_tags: "list[TaggedUser]"
+    location: "Location | None"
+    like_count: int | None
+    reactions: dict[str, int]
+    comment_count: int
+    share_count: int
+    save_count: int
+    has_liked: bool
+    has_saved: bool
+    has_shared: bool
+    my_reaction: Literal["angry", "laugh", "like", "love", "sad", "wow"] | None
+    comments_disabled: bool
+    likes_hidden: bool
+    created_at: str
+    edited_at: str | None
+    deleted_at: str | None
+    score: float
+    reason: Literal["following", "group", "self", "trending"]
+
+
+class Follow(TypedDict):
+    follower_id: str
+    following_id: str
+    status: Literal["active", "pending"]
+    created_at: str
+
+
+class FollowResult(TypedDict):
+    status: Literal["already_following", "blocked", "followed", "pending"]
+    follow: "Follow | None"
+
+
+class Hashtag(TypedDict):
+    tag: str
+    post_count: int
+
+
+class HashtagPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    hashtags: "list[Hashtag]"
+
+
+class IceServer(TypedDict):
+    urls: list[str]
+    username: NotRequired[str | None]
+    credential: NotRequired[str | None]
+
+
+class IceServerList(TypedDict):
+    ice_servers: "list[IceServer]"
+    expires_at: str | None
+
+
+class InviteLink(TypedDict):
+    invite_id: str
+    chat_id: str
+    code: str
+    creator_id: str
+    created_at: str
+    expires_at: str
+
+
+class InvitePage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    invites: "list[InviteLink]"
+
+
+class InvitePreview(TypedDict):
+    chat_id: str
+    title: str | None
+    member_count: int
+    expires_at: str
+
+
+class JoinedCall(TypedDict):
+    call_id: str
+    chat_id: str
+    initiator_id: str
+    call_type: Literal["audio", "video"]
+    status: Literal["active", "declined", "ended", "missed", "ringing"]
+    participants: "list[Participant]"
+    started_at: str
+    ring_expires_at: str
+    answered_at: str | None
+    ended_at: str | None
+    end_reason: Literal["busy", "cancelled", "declined", "disconnected", "hangup", "removed", "timeout"] | None
+    duration_seconds: int | None
+    version: int
+    session_id: str | None
+
+
+class Liker(TypedDict):
+    user_id: str
+    username: str
+    display_name: str
+    profile_pic_url: str | None
+    is_verified: bool
+    reaction_type: Literal["angry", "laugh", "like", "love", "sad", "wow"]
+    created_at: str
+
+
+class LikerPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    users: "list[Liker]"
+
+
+class ListedUser(TypedDict):
+    user_id: str
+    username: str
+    display_name: str
+    profile_pic_url: str | None
+    is_verified: bool
+    bio: str | None
+    city: str | None
+    age: int | None
+    visibility: Literal["friends-only", "private", "public"]
+    is_private: bool
+    followers_count: int
+    following_count: int
+    friends_count: int
+    posts_count: int
+    phone: NotRequired[str | None]
+    email: NotRequired[str | None]
+    birth_date: NotRequired[str | None]
+    follow_approval_required: NotRequired[bool]
+    followers_visible: NotRequired[Literal["followers", "private", "public"]]
+    following_visible: NotRequired[Literal["followers", "private", "public"]]
+    status_text: NotRequired[str | None]
+    presence_hidden: NotRequired[bool]
+    since: NotRequired[str]
+    reason: NotRequired[str | None]
+
+
+class Location(TypedDict):
+    location_id: str
+    name: str
+    latitude: float | None
+    longitude: float | None
+    address: str | None
+
+
+class LocationPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    locations: "list[CountedLocation]"
+
+
+class LoginPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    logins: "list[DeviceLogin]"
+
+
+class Member(TypedDict):
+    user: "UserCard"
+    role: Literal["admin", "member"]
+    joined_at: str | None
+
+
+class MemberMarks(TypedDict):
+    user_id: str
+    read_seq: int
+    delivered_seq: int
+
+
+class MemberPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    members: "list[Member]"
+
+
+class Message(TypedDict):
+    message_id: str
+    chat_id: str
+    seq: int
+    updated_seq: int
+    client_id: str | None
+    sender: "UserCard"
+    message_type: Literal["system", "text"]
+    text: str | None
+    attachments: list[dict[str, Any]]
+    reactions: dict[str, int]
+    reply_to: "Quote | None"
+    created_at: str
+    edited_at: str | None
+    deleted_at: str | None
+    mention_ids: NotRequired[list[str] | None]
+    custom: NotRequired[dict[str, Any] | None]
+    forwarded_from: NotRequired["UserCard | None"]
+    expires_at: NotRequired[str | None]
+    system_event: NotRequired["SystemEvent | None"]
+    my_reaction: NotRequired[str | None]
+
+
+class MessagePage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    messages: "list[Message]"
+
+
+class NewPost(TypedDict):
+    post_id: str
+    user_id: str
+    group_id: str | None
+
+
+class Notification(TypedDict):
+    notification_id: str
+    notification_type: Literal[
+        "call_cancelled",
+        "call_incoming",
+        "call_missed",
+        "comment",
+        "custom",
+        "follow",
+        "follow_approved",
+        "follow_request",
+        "friend_accept",
+        "friend_request",
+        "like",
+        "mention",
+        "message",
+        "tag",
+    ]
+    version: int
+    actor: "UserCard | None"
+    actors: "list[UserCard]"
+    actor_count: int
+    entity_type: str
+    entity_id: str
+    meta: dict[str, Any]
+    text: str
+    loc_key: str
+    loc_args: list[str]
+    read_at: str | None
+    created_at: str
+    expires_at: str
+
+
+class NotificationPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    notifications: "list[Notification]"
+    unread_count: int
+    badge: int
+
+
+class NotificationPreferences(TypedDict):
+    push: dict[str, bool]
+    show_previews: bool
+    mentions_in_muted_chats: bool
+    badge_counts_muted_chats: bool
+    quiet_hours: "QuietHours | None"
+    calls_in_quiet_hours: bool
+
+
+class NotificationState(TypedDict):
+    notification_ids: list[str]
+    all: bool
+    removed_ids: list[str]
+    unread_count: int
+
+
+class OwnMarks(TypedDict):
+    read_seq: int
+    delivered_seq: int
+    unread_count: int
+
+
+class OwnReaction(TypedDict):
+    post_id: str
+    comment_id: str | None
+    reaction_type: Literal["angry", "laugh", "like", "love", "sad", "wow"]
+    created_at: str
+
+
+class OwnReactionPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    reactions: "list[OwnReaction]"
+
+
+class Participant(TypedDict):
+    user: "UserCard"
+    state: Literal["busy", "declined", "joined", "left", "missed", "ringing"]
+    join_order: int | None
+    joined_at: str | None
+    left_at: str | None
+    session_id: str | None
+    connected: bool
+    muted: bool
+    camera_on: bool
+    screen_sharing: bool
+
+
+class PeoplePage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    users: "list[ListedUser]"
+
+
+class PersonsReaction(TypedDict):
+    user: "UserCard"
+    emoji: str
+
+
+class Post(TypedDict):
+    post_id: str
+    user: "UserCard"
+    post_type: str
+    caption: str | None
+    media: list[dict[str, Any]]
+    visibility: Literal["close_friends", "followers", "friends", "public"]
+    group_id: str | None
+    hashtags: list[str]
+    mentions: "list[UserCard]"
+    user_tags: "list[TaggedUser]"
+    location: "Location | None"
+    like_count: int | None
+    reactions: dict[str, int]
+    comment_count: int
+    share_count: int
+    save_count: int
+    has_liked: bool
+    has_saved: bool
+    has_shared: bool
+    my_reaction: Literal["angry", "laugh", "like", "love", "sad", "wow"] | None
+    comments_disabled: bool
+    likes_hidden: bool
+    created_at: str
+    edited_at: str | None
+    deleted_at: str | None
+
+
+class PostActivity(TypedDict):
+    post_id: str
+    counts: "PostCounts | None"
+    comments: "list[Comment]"
+    has_more: bool
+
+
+class PostCounts(TypedDict):
+    like_count: int | None
+    reactions: dict[str, int]
+    comment_count: int
+    share_count: int
+    save_count: int
+
+
+class PostPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    posts: "list[Post]"
+
+
+class PresenceList(TypedDict):
+    presence: "list[PresenceState]"
+
+
+class PresenceState(TypedDict):
+    user_id: str
+    status: Literal["offline", "online"]
+    status_text: str | None
+    last_seen_at: str | None
+
+
+class Problem(TypedDict):
+    code: Literal[
+        "conflict",
+        "forbidden",
+        "internal",
+        "invalid",
+        "not_found",
+        "rate_limited",
+        "too_large",
+        "unauthenticated",
+        "unavailable",
+    ]
+    message: str
+    field: NotRequired[str | None]
+    retry_after: NotRequired[int | None]
+
+
+class PushSettings(TypedDict):
+    providers: list[str]
+    web_push_public_key: str | None
+
+
+class QuietHours(TypedDict):
+    start: str
+    end: str
+    time_zone: str
+
+
+class Quote(TypedDict):
+    message_id: str
+    sender: "UserCard"
+    text: str | None
+
+
+class ReactionPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    reactions: "list[PersonsReaction]"
+
+
+class ReaderPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    users: "list[UserCard]"
+
+
+class Recounted(TypedDict):
+    corrections: dict[str, int]
+
+
+class RegisteredDevice(TypedDict):
+    device_id: str
+    platform: Literal["android", "ios", "web"]
+    login_id: str
+    tokens: dict[
+        Literal["apns_token", "fcm_installation_id", "fcm_token", "voip_token", "web_push"],
+        Literal["active", "disabled"],
+    ]
+    apns_environment: Literal["production", "sandbox"] | None
+    push_provider: str | None
+    app_version: str | None
+    localized: bool
+    created_at: str
+    last_seen_at: str
+
+
+class Relationship(TypedDict):
+    relationship: Literal["blocked", "follower", "following", "mutual", "none", "self"]
+    pending_outgoing: bool
+    pending_incoming: bool
+    friend_request_outgoing: bool
+    friend_request_incoming: bool
+    muting: bool
+    close_friend: bool
+
+
+class SentNotification(TypedDict):
+    notification_id: str
+
+
+class Signal(TypedDict):
+    call_id: str
+    from_user_id: str
+    session_id: str
+    description: NotRequired["Description"]
+    candidate: NotRequired["Candidate | None"]
+
+
+class SignedIn(TypedDict):
+    user: "User"
+    token: str
+    login_id: str
+
+
+class SubscriptionKeys(TypedDict):
+    p256dh: str
+    auth: str
+
+
+class Synced(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    epoch: str
+    chats: "list[SyncedChat]"
+    left_chat_ids: list[str]
+    calls: "list[CallState]"
+    unread_notifications: int
+
+
+class SyncedChat(TypedDict):
+    chat: "Chat"
+    entries: "list[ChatEntry]"
+    has_more: bool
+    reset: bool
+
+
+class SystemEvent(TypedDict):
+    title: NotRequired[str | None]
+    member_count: NotRequired[int]
+    admins_only: NotRequired[bool]
+    blocked: NotRequired[bool]
+    disappear_seconds: NotRequired[int]
+    roles: NotRequired[dict[str, Literal["admin", "member"]]]
+    event: Literal[
+        "call",
+        "created",
+        "member_joined",
+        "member_left",
+        "member_removed",
+        "members_added",
+        "message_pinned",
+        "role_changed",
+        "settings_changed",
+    ]
+    users: "list[UserCard]"
+    call: NotRequired["CallSummary | None"]
+
+
+class TagUser(TypedDict):
+    user_id: str
+    x: NotRequired[float | None]
+    y: NotRequired[float | None]
+
+
+class TaggedUser(TypedDict):
+    user: "UserCard"
+    x: float | None
+    y: float | None
+
+
+class Typing(TypedDict):
+    chat_id: str
+    user: "UserCard"
+    typing: bool
+
+
+class UnreadCounts(TypedDict):
+    unread_count: int
+    badge: int
+
+
+class User(TypedDict):
+    user_id: str
+    username: str
+    display_name: str
+    profile_pic_url: str | None
+    is_verified: bool
+    bio: str | None
+    city: str | None
+    age: int | None
+    visibility: Literal["friends-only", "private", "public"]
+    is_private: bool
+    followers_count: int
+    following_count: int
+    friends_count: int
+    posts_count: int
+    phone: NotRequired[str | None]
+    email: NotRequired[str | None]
+    birth_date: NotRequired[str | None]
+    follow_approval_required: NotRequired[bool]
+    followers_visible: NotRequired[Literal["followers", "private", "public"]]
+    following_visible: NotRequired[Literal["followers", "private", "public"]]
+    status_text: NotRequired[str | None]
+    presence_hidden: NotRequired[bool]
+
+
+class UserCard(TypedDict):
+    user_id: str
+    username: str
+    display_name: str
+    profile_pic_url: str | None
+    is_verified: bool
+
+
+class UserPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    users: "list[User]"
+
+
+class WebPushSubscription(TypedDict):
+    endpoint: str
+    keys: "SubscriptionKeys"
+
+
+class AdminJobListFailedInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class AdminJobRetryInput(TypedDict):
+    job_id: str
+
+
+class AdminNotificationSendInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    user_id: str
+    notification_type: NotRequired[
+        Literal[
+            "comment",
+            "custom",
+            "follow",
+            "follow_approved",
+            "follow_request",
+            "friend_accept",
+            "friend_request",
+            "like",
+            "mention",
+            "tag",
+        ]
+    ]
+    actor_id: NotRequired[str | None]
+    entity_type: NotRequired[str | None]
+    entity_id: NotRequired[str | None]
+    text: NotRequired[str | None]
+    meta: NotRequired[dict[str, Any] | None]
+
+
+class AdminUserCreateInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    username: NotRequired[str | None]
+    phone: NotRequired[str | None]
+    email: NotRequired[str | None]
+    region: NotRequired[str | None]
+    display_name: NotRequired[str | None]
+    device_name: NotRequired[str | None]
+
+
+class AdminUserRecountInput(TypedDict):
+    user_id: str
+
+
+class AuthLoginInput(TypedDict):
+    login: str
+    password: str
+    region: NotRequired[str | None]
+    device_name: NotRequired[str | None]
+
+
+class AuthLoginListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class AuthLoginRevokeInput(TypedDict):
+    login_id: str
+
+
+class AuthLogoutInput(TypedDict):
+    everywhere: NotRequired[bool]
+
+
+class AuthPasswordChangeInput(TypedDict):
+    current_password: str
+    new_password: str
+
+
+class AuthRegisterInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    username: NotRequired[str | None]
+    phone: NotRequired[str | None]
+    email: NotRequired[str | None]
+    region: NotRequired[str | None]
+    display_name: NotRequired[str | None]
+    device_name: NotRequired[str | None]
+    password: str
+
+
+class BlockedListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class CallDeclineInput(TypedDict):
+    call_id: str
+
+
+class CallGetInput(TypedDict):
+    call_id: str
+
+
+class CallIceServersInput(TypedDict):
+    pass
+
+
+class CallLeaveInput(TypedDict):
+    call_id: str
+
+
+class CallListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    chat_id: NotRequired[str | None]
+
+
+class CallMediaInput(TypedDict):
+    call_id: str
+    muted: NotRequired[bool | None]
+    camera_on: NotRequired[bool | None]
+    screen_sharing: NotRequired[bool | None]
+
+
+class ChatCreateInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    chat_type: Literal["group", "private"]
+    member_ids: NotRequired[list[str]]
+    title: NotRequired[str | None]
+
+
+class ChatDeliveredInput(TypedDict):
+    chat_id: str
+    seq: int
+
+
+class ChatDeliveredManyInput(TypedDict):
+    chats: dict[str, int]
+
+
+class ChatGetInput(TypedDict):
+    chat_id: str
+
+
+class ChatInviteCreateInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    chat_id: str
+    expires_in_seconds: NotRequired[int]
+
+
+class ChatInviteGetInput(TypedDict):
+    code: str
+
+
+class ChatInviteJoinInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    code: str
+
+
+class ChatInviteListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    chat_id: str
+
+
+class ChatInviteRevokeInput(TypedDict):
+    chat_id: str
+    invite_id: str
+
+
+class ChatListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    chat_type: NotRequired[Literal["group", "private"] | None]
+    unread: NotRequired[bool | None]
+    archived: NotRequired[bool]
+    unread_first: NotRequired[bool]
+
+
+class ChatMemberAddInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    chat_id: str
+    user_ids: list[str]
+
+
+class ChatMemberListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    chat_id: str
+    role: NotRequired[Literal["admin", "member"] | None]
+
+
+class ChatMemberRemoveInput(TypedDict):
+    chat_id: str
+    user_id: str
+
+
+class ChatMemberUpdateInput(TypedDict):
+    chat_id: str
+    user_id: str
+    role: Literal["admin", "member"]
+
+
+class ChatReadInput(TypedDict):
+    chat_id: str
+    seq: int
+
+
+class ChatStateUpdateInput(TypedDict):
+    chat_id: str
+    pinned: NotRequired[bool]
+    archived: NotRequired[bool]
+    muted_until: NotRequired[str | None]
+    draft: NotRequired[str | None]
+
+
+class ChatTypingInput(TypedDict):
+    chat_id: str
+    typing: NotRequired[bool]
+
+
+class ChatUpdateInput(TypedDict):
+    chat_id: str
+    title: NotRequired[str | None]
+    admins_only: NotRequired[bool]
+    disappear_seconds: NotRequired[int | None]
+
+
+class CloseFriendAddInput(TypedDict):
+    user_id: str
+
+
+class CloseFriendListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class CloseFriendRemoveInput(TypedDict):
+    user_id: str
+
+
+class CommentCreateInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    post_id: str
+    text: str
+    parent_comment_id: NotRequired[str | None]
+
+
+class CommentDeleteInput(TypedDict):
+    post_id: str
+    comment_id: str
+
+
+class CommentLikeInput(TypedDict):
+    post_id: str
+    comment_id: str
+    reaction_type: NotRequired[Literal["angry", "laugh", "like", "love", "sad", "wow"]]
+
+
+class CommentLikeListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    post_id: str
+    comment_id: str
+
+
+class CommentListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    post_id: str
+    parent_comment_id: NotRequired[str | None]
+    flat: NotRequired[bool]
+    order: NotRequired[Literal["newest", "oldest"] | None]
+
+
+class CommentOwnListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class CommentUnlikeInput(TypedDict):
+    post_id: str
+    comment_id: str
+
+
+class CommentUpdateInput(TypedDict):
+    post_id: str
+    comment_id: str
+    text: str
+
+
+class DeviceDeleteInput(TypedDict):
+    device_id: str
+
+
+class DeviceListInput(TypedDict):
+    pass
+
+
+class DevicePushSettingsInput(TypedDict):
+    pass
+
+
+class DevicePutInput(TypedDict):
+    device_id: str
+    platform: Literal["android", "ios", "web"]
+    fcm_token: NotRequired[str | None]
+    fcm_installation_id: NotRequired[str | None]
+    apns_token: NotRequired[str | None]
+    voip_token: NotRequired[str | None]
+    apns_environment: NotRequired[Literal["development", "production", "sandbox"] | None]
+    web_push: NotRequired["WebPushSubscription | None"]
+    app_version: NotRequired[str | None]
+    localized: NotRequired[bool | None]
+
+
+class FeedFollowingInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class FeedGetInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    ranking: NotRequired[Literal["engagement", "latest"]]
+
+
+class FeedGroupsInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class FollowRequestApproveInput(TypedDict):
+    user_id: str
+
+
+class FollowRequestListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    direction: NotRequired[Literal["incoming", "outgoing"]]
+
+
+class FollowRequestRejectInput(TypedDict):
+    user_id: str
+
+
+class FollowerListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    user_id: str
+
+
+class FollowerRemoveInput(TypedDict):
+    user_id: str
+
+
+class FollowingListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    user_id: str
+
+
+class FriendListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    user_id: str
+
+
+class FriendRequestAcceptInput(TypedDict):
+    user_id: str
+
+
+class FriendRequestCancelInput(TypedDict):
+    user_id: str
+
+
+class FriendRequestListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    direction: NotRequired[Literal["incoming", "outgoing"]]
+
+
+class FriendRequestRejectInput(TypedDict):
+    user_id: str
+
+
+class FriendRequestSendInput(TypedDict):
+    user_id: str
+    idempotency_key: NotRequired[str | None]
+
+
+class HashtagGetInput(TypedDict):
+    tag: str
+
+
+class HashtagPostListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    tag: str
+
+
+class HashtagSearchInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    query: str
+
+
+class LocationCreateInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    name: str
+    latitude: NotRequired[float | None]
+    longitude: NotRequired[float | None]
+    address: NotRequired[str | None]
+
+
+class LocationGetInput(TypedDict):
+    location_id: str
+
+
+class LocationPostListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    location_id: str
+
+
+class LocationSearchInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    query: str
+
+
+class MessageDeleteInput(TypedDict):
+    chat_id: str
+    message_id: str
+
+
+class MessageEditInput(TypedDict):
+    chat_id: str
+    message_id: str
+    text: str
+
+
+class MessageForwardInput(TypedDict):
+    chat_id: str
+    client_id: NotRequired[str | None]
+    idempotency_key: NotRequired[str | None]
+    from_chat_id: str
+    message_id: str
+
+
+class MessageGetInput(TypedDict):
+    chat_id: str
+    message_id: str
+
+
+class MessageListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    chat_id: str
+    before_seq: NotRequired[int | None]
+    after_seq: NotRequired[int | None]
+
+
+class MessagePinInput(TypedDict):
+    chat_id: str
+    message_id: str
+
+
+class MessageReactInput(TypedDict):
+    chat_id: str
+    message_id: str
+    emoji: str
+
+
+class MessageReactionListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    chat_id: str
+    message_id: str
+
+
+class MessageReaderListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    chat_id: str
+    message_id: str
+
+
+class MessageSearchInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    query: str
+    chat_id: NotRequired[str | None]
+
+
+class MessageSendInput(TypedDict):
+    chat_id: str
+    client_id: NotRequired[str | None]
+    idempotency_key: NotRequired[str | None]
+    text: NotRequired[str | None]
+    attachment_ids: NotRequired[list[str] | None]
+    reply_to_id: NotRequired[str | None]
+    mention_ids: NotRequired[list[str] | None]
+    custom: NotRequired[dict[str, Any] | None]
+    read_seq: NotRequired[int | None]
+
+
+class MessageSentListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class MessageUnpinInput(TypedDict):
+    chat_id: str
+    message_id: str
+
+
+class MessageUnreactInput(TypedDict):
+    chat_id: str
+    message_id: str
+
+
+class MutedListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class NotificationAckInput(TypedDict):
+    notification_ids: NotRequired[list[str] | None]
+    all: NotRequired[bool]
+    versions: NotRequired[dict[str, int]]
+
+
+class NotificationCountInput(TypedDict):
+    pass
+
+
+class NotificationDeliveryInput(TypedDict):
+    notification_id: str
+
+
+class NotificationListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    unread: NotRequired[bool | None]
+    notification_type: NotRequired[
+        Literal[
+            "call_cancelled",
+            "call_incoming",
+            "call_missed",
+            "comment",
+            "custom",
+            "follow",
+            "follow_approved",
+            "follow_request",
+            "friend_accept",
+            "friend_request",
+            "like",
+            "mention",
+            "message",
+            "tag",
+        ]
+        | None
+    ]
+
+
+class NotificationPreferencesGetInput(TypedDict):
+    pass
+
+
+class NotificationPreferencesUpdateInput(TypedDict):
+    push: NotRequired[dict[str, bool]]
+    show_previews: NotRequired[bool]
+    mentions_in_muted_chats: NotRequired[bool]
+    badge_counts_muted_chats: NotRequired[bool]
+    quiet_hours: NotRequired["QuietHours | None"]
+    calls_in_quiet_hours: NotRequired[bool]
+
+
+class NotificationReadInput(TypedDict):
+    notification_ids: NotRequired[list[str] | None]
+    all: NotRequired[bool]
+
+
+class PostCreateInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    caption: NotRequired[str | None]
+    attachment_ids: NotRequired[list[str]]
+    visibility: NotRequired[Literal["close-friends", "close_friends", "followers", "friends", "public"]]
+    group_id: NotRequired[str | None]
+    location_id: NotRequired[str | None]
+    user_tags: NotRequired["list[TagUser]"]
+    comments_disabled: NotRequired[bool]
+    likes_hidden: NotRequired[bool]
+
+
+class PostDeleteInput(TypedDict):
+    post_id: str
+
+
+class PostDeletedListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class PostGetInput(TypedDict):
+    post_id: str
+
+
+class PostGroupListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    chat_id: str
+
+
+class PostLikeInput(TypedDict):
+    post_id: str
+    reaction_type: NotRequired[Literal["angry", "laugh", "like", "love", "sad", "wow"]]
+
+
+class PostLikeListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    post_id: str
+
+
+class PostListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    user_id: str
+
+
+class PostPublicListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class PostRestoreInput(TypedDict):
+    post_id: str
+
+
+class PostSaveInput(TypedDict):
+    post_id: str
+
+
+class PostSavedListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class PostShareInput(TypedDict):
+    post_id: str
+
+
+class PostSharedListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class PostUnlikeInput(TypedDict):
+    post_id: str
+
+
+class PostUnsaveInput(TypedDict):
+    post_id: str
+
+
+class PostUnshareInput(TypedDict):
+    post_id: str
+
+
+class PostUpdateInput(TypedDict):
+    post_id: str
+    caption: NotRequired[str]
+    visibility: NotRequired[Literal["close-friends", "close_friends", "followers", "friends", "public"]]
+    location_id: NotRequired[str | None]
+    user_tags: NotRequired["list[TagUser]"]
+    comments_disabled: NotRequired[bool]
+    likes_hidden: NotRequired[bool]
+
+
+class PresenceGetInput(TypedDict):
+    user_ids: list[str]
+
+
+class ReactionOwnListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class SyncInput(TypedDict):
+    chats: NotRequired[dict[str, int]]
+    epoch: NotRequired[str | None]
+    only: NotRequired[bool]
+    cursor: NotRequired[str | None]
+
+
+class UserBlockInput(TypedDict):
+    user_id: str
+    idempotency_key: NotRequired[str | None]
+    reason: NotRequired[str | None]
+
+
+class UserFollowInput(TypedDict):
+    user_id: str
+    idempotency_key: NotRequired[str | None]
+
+
+class UserGetInput(TypedDict):
+    user_id: str
+
+
+class UserLookupInput(TypedDict):
+    username: str
+
+
+class UserMuteInput(TypedDict):
+    user_id: str
+
+
+class UserMutualListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    user_id: str
+
+
+class UserPopularInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class UserRelationshipInput(TypedDict):
+    user_id: str
+
+
+class UserSearchInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    query: str
+
+
+class UserSuggestionsInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class UserUnblockInput(TypedDict):
+    user_id: str
+
+
+class UserUnfollowInput(TypedDict):
+    user_id: str
+
+
+class UserUnmuteInput(TypedDict):
+    user_id: str
+
+
+class UserUpdateInput(TypedDict):
+    username: NotRequired[str]
+    display_name: NotRequired[str | None]
+    bio: NotRequired[str | None]
+    city: NotRequired[str | None]
+    birth_date: NotRequired[str | None]
+    visibility: NotRequired[Literal["friends-only", "private", "public"]]
+    follow_approval_required: NotRequired[bool]
+    followers_visible: NotRequired[Literal["followers", "private", "public"]]
+    following_visible: NotRequired[Literal["followers", "private", "public"]]
+    status_text: NotRequired[str | None]
+    presence_hidden: NotRequired[bool]
+
+
+Event = (
+    tuple[Literal["call.signal"], Signal]
+    | tuple[Literal["call.state"], CallState]
+    | tuple[Literal["chat.entry"], ChatEntry]
+    | tuple[Literal["chat.marks"], ChatMarks]
+    | tuple[Literal["chat.state"], Chat]
+    | tuple[Literal["chat.typing"], Typing]
+    | tuple[Literal["feed.new"], NewPost]
+    | tuple[Literal["notification"], Notification]
+    | tuple[Literal["notification.state"], NotificationState]
+    | tuple[Literal["post.activity"], PostActivity]
+    | tuple[Literal["presence"], PresenceState]
+    | tuple[Literal["resync"], Empty]
+)

@@ -1,0 +1,5 @@
+import sys
+
+from tests.clients.workspace import CLIENTS
+
+sys.path.append(str(CLIENTS / "python"))

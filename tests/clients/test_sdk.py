@@ -1,0 +1,58 @@
+"""Runs the TypeScript SDK's own tests, in Node, against real servers."""
+
+import asyncio
+import secrets
+
+import pytest
+from aiohttp import web
+
+from tests.clients.workspace import CLIENTS, environment
+from tests.support.servers import ADMIN_KEY
+
+SDK = CLIENTS / "sdk"
+_SUITES = sorted(path.name for path in (SDK / "test").glob("*.test.ts") if path.name != "outages.test.ts")
+
+
+async def run_suite(name, **variables):
+    process = await asyncio.create_subprocess_exec(
+        *("node", "--conditions=hubbub-source", "--import=tsx", "--test-reporter=spec", f"test/{name}"),
+        cwd=SDK,
+        env=environment() | variables | {"HUBBUB_ADMIN_KEY": ADMIN_KEY},
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.STDOUT,
+    )
+    try:
+        # It must also end by itself: a closed client leaves no timer or socket behind.
+        output = (await asyncio.wait_for(process.communicate(), 120))[0].decode()
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+    print(output)
+    assert process.returncode == 0
+    assert "Warning" not in output
+
+
+@pytest.mark.parametrize("name", _SUITES)
+async def test_against_a_running_server(world, server, name):
+    await run_suite(name, HUBBUB_URL=server.url)
+
+
+async def test_against_a_server_that_is_killed_and_restored(launch, aiohttp_server):
+    server = launch()
+    actions = {
+        "kill": server.kill,
+        "start": server.start,
+        "change-epoch": lambda: server.db.meta.update_many(
+            {"epoch": {"$exists": True}}, {"$set": {"epoch": secrets.token_hex(12)}}
+        ),
+    }
+
+    async def act(request):
+        await asyncio.to_thread(actions[request.match_info["action"]])
+        return web.Response()
+
+    app = web.Application()
+    app.router.add_post("/{action}", act)
+    control = await aiohttp_server(app)
+    await run_suite("outages.test.ts", HUBBUB_URL=server.url, CONTROL_URL=str(control.make_url("/")))
