@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Hashable, Iterable, Mapping
 from typing import Any, Generic, TypeVar
 
-from storage.errors import is_outage
+from storage.errors import BlobsDownError, is_outage
 from storage.redis_link import RedisDownError
 
 log = logging.getLogger(__name__)
@@ -17,6 +17,8 @@ T = TypeVar("T")
 def report(what: str, error: BaseException) -> None:
     if is_outage(error):
         log.warning("MongoDB is not answering", extra={"during": what})
+    elif isinstance(error, BlobsDownError):
+        log.warning("The file store is not usable", extra={"during": what, "reason": str(error)})
     elif not isinstance(error, RedisDownError):  # the bus reports that once
         log.error("Background work failed", extra={"during": what}, exc_info=error)
 

@@ -13,6 +13,7 @@ MAX_BODY_BYTES = 1_000_000
 MAX_NESTING = 32
 ANY_OBJECT = msgspec.json.Decoder(dict[str, Any])
 
+_ANY = msgspec.json.Decoder()
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _ESCAPED_NUL = re.compile(rb"(?<!\\)(?:\\\\)*+\\u0000")
@@ -59,6 +60,25 @@ def from_url(name: str, text: str, field_type: Any) -> Any:
         return msgspec.convert(text, field_type, strict=False)
     except msgspec.ValidationError as error:
         raise ApiError("invalid", f"`{name}`: {error}{_choices(field_type)}.", name) from None
+
+
+def from_form(name: str, texts: list[str], field_type: Any) -> Any:
+    """A form's field. A list comes as JSON, as a repeated field, or as words between commas or spaces."""
+    if not isinstance(msgspec.inspect.type_info(field_type), msgspec.inspect.ListType):
+        if len(set(texts)) > 1:
+            raise ApiError("invalid", f"`{name}` is given twice, with different values.", name)
+        return from_url(name, texts[0], field_type)
+    items: list[Any] = []
+    for text in texts:
+        if text.lstrip().startswith(("[", "{")):
+            try:
+                value = decode(text.encode(), _ANY)
+            except ApiError as error:
+                raise ApiError("invalid", f"`{name}`: {error}", name) from None
+            items += value if isinstance(value, list) else [value]
+        else:
+            items += from_url(name, text, str).replace(",", " ").split()
+    return items
 
 
 def _check_nesting(raw: bytes) -> None:

@@ -1,20 +1,23 @@
 """What every operation goes through on either transport: its rate limit and its idempotency key."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from datetime import timedelta
-from typing import Any, cast
+from functools import partial
+from typing import Any, TypeVar, cast
 
 import msgspec
 
 from domain import clock
 from domain.convoy import Convoy
 from domain.errors import ApiError
-from domain.limits import RateLimiter
+from domain.limits import Limit, RateLimiter
 from domain.operations import Call, Creation, Operation, Request
 from domain.signing import Signer
 from storage.idempotency import Claim, IdempotencyStore
 from storage.mongo import new_id
+
+T = TypeVar("T")
 
 KEY_LIFETIME = timedelta(hours=24)
 
@@ -37,35 +40,51 @@ class Dispatcher:
             call.allowance.enforce()
         return cast("asyncio.Future[Any] | Coroutine[Any, Any, Any]", operation.handler(call, request))
 
+    async def admit(self, limit: Limit | None, call: Call) -> None:
+        """Once for a call. An upload asks before its body is read."""
+        if self._limiter.enabled and limit and call.allowance is None:
+            call.allowance = await self._limiter.take(limit, call.viewer_id or call.address)
+            call.allowance.enforce()
+
     async def _run(self, operation: Operation, call: Call, request: Request) -> Any:
         if operation.in_convoy:
             await self._convoy.join()
-        if self._limiter.enabled and operation.limit:
-            subject = call.viewer.user_id if call.viewer else call.address
-            call.allowance = await self._limiter.take(operation.limit, subject)
-            call.allowance.enforce()
-        if isinstance(request, Creation):
-            call.new_id = new_id()
-            if request.idempotency_key:
-                return await self._run_once(operation, call, request)
-        return await operation.handler(call, request)
+        await self.admit(operation.limit, call)
+        if not isinstance(request, Creation):
+            return await operation.handler(call, request)
+        create = partial(operation.handler, call, request)
+        is_admin, also = operation.access == "admin", call.file.sha256 if call.file else ""
+        return await self.create_once(operation.name, call, request, also, create, is_admin=is_admin)
 
-    async def _run_once(self, operation: Operation, call: Call, request: Creation) -> Any:
+    async def create_once(
+        self,
+        name: str,
+        call: Call,
+        request: Creation,
+        also: str,
+        create: Callable[[], Awaitable[T]],
+        *,
+        is_admin: bool = False,
+    ) -> T:
         """Every attempt with one key creates under one id, so a unique index makes the later ones find it.
 
         That needs no lease and no stored reply, and so holds across concurrent retries and crashes.
+        `also` is whatever else a retry must repeat.
         """
-        fingerprint = self._signer.digest("request", msgspec.json.encode(request, order="sorted")).hex()
+        call.new_id = new_id()
+        if not request.idempotency_key:
+            return await create()
+        fingerprint = self._signer.digest("request", msgspec.json.encode(request, order="sorted") + also.encode()).hex()
         # Strangers share no scope, so there only the very same request counts as a retry.
-        scope = call.viewer.user_id if call.viewer else "admin" if operation.access == "admin" else fingerprint
-        key = f"{scope} {operation.name} {request.idempotency_key}"
+        scope = call.viewer.user_id if call.viewer else "admin" if is_admin else fingerprint
+        key = f"{scope} {name} {request.idempotency_key}"
         offer, now = Claim(fingerprint, call.new_id), clock.now()
         claim = await self._keys.claim(key, offer, now, now + KEY_LIFETIME)
         if claim.fingerprint != fingerprint:
             raise ApiError("conflict", "This idempotency key was used for a different request.", "idempotency_key")
         call.new_id = claim.resource_id
         try:
-            return await operation.handler(call, request)
+            return await create()
         except ApiError as error:
             if claim == offer and error.problem.code != "unavailable":
                 await self._keys.release(key, claim)  # nothing was created, so a corrected request may reuse it

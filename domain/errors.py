@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from storage.errors import is_outage
+from storage.errors import BlobsDownError, is_outage
 
 log = logging.getLogger(__name__)
 
@@ -62,5 +62,8 @@ def problem_of(error: BaseException) -> Problem:
         return error.problem
     if is_outage(error):
         return unavailable().problem
+    if isinstance(error, BlobsDownError):
+        log.warning("The file store is not usable", extra={"reason": str(error)})
+        return unavailable("The file store is not usable just now").problem
     log.error("An operation failed unexpectedly", exc_info=error)
     return Problem("internal", "The server failed unexpectedly; its log has the cause.")

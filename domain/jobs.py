@@ -52,7 +52,15 @@ def prompt_job(kind: str, payload: dict[str, Any]) -> Job:
 
 
 class Worker:
-    def __init__(self, store: JobStore, handlers: Mapping[str, JobHandler], policy: JobPolicy) -> None:
+    def __init__(
+        self,
+        store: JobStore,
+        handlers: Mapping[str, JobHandler],
+        policy: JobPolicy,
+        last_resort: Callable[[dict[str, Any]], Awaitable[None]] | None = None,
+    ) -> None:
+        """`last_resort` runs before a job is given up."""
+        self._last_resort = last_resort
         self._store = store
         self._handlers = handlers
         self._policy = policy
@@ -145,6 +153,8 @@ class Worker:
             await self._store.postpone(job, self._policy.backoff(job.attempts), result)
             return "retried"
         log.error("A job failed for good", extra={"job_id": job.id, "kind": job.kind, "reason": result})
+        if self._last_resort:
+            await self._last_resort(job.payload)
         await self._store.give_up(job, result)
         return "failed"
 

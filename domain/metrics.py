@@ -32,5 +32,6 @@ FEED_GENERATION_MS = Histogram(
 FEED_SNAPSHOTS = Counter(
     "hubbub_feed_snapshots", "Blocks of a ranked feed: ranked afresh, found in the cache, or expired.", ["outcome"]
 )
+UPLOADS = Counter("hubbub_uploads", "Uploads that this process finished with.", ["family", "status"])
 JOBS_RUN = Counter("hubbub_jobs_run", "Job attempts.", ["kind", "outcome"])
 JOBS = Gauge("hubbub_jobs", "Jobs in the queue, over all nodes.", ["state"])

@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Protocol, TypeVar, get_args, get_type_hints
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Protocol, TypeVar, get_args, get_type_hints
 
 import msgspec
 from msgspec import Meta
@@ -40,10 +41,21 @@ class Socket(Protocol):
         """At once, if it has closed already."""
 
 
+class SentFile(NamedTuple):
+    """The file of a multipart request. It is on disk until the request has been answered."""
+
+    path: Path
+    size: int
+    sha256: str
+    head: bytes
+    name: str | None
+    label: str | None  # the type that the client named
+
+
 class Call:
     """Who is asking."""
 
-    __slots__ = ("address", "allowance", "etag", "new_id", "socket", "viewer")
+    __slots__ = ("address", "allowance", "etag", "file", "is_replay", "new_id", "socket", "viewer")
 
     def __init__(self, viewer: Session | None, address: str, socket: Socket | None = None) -> None:
         self.socket = socket
@@ -52,6 +64,8 @@ class Call:
         self.new_id = ""  # for a Creation: the id to create, the same on every retry of its key
         self.etag: str | None = None  # of the result, for HTTP
         self.allowance: Allowance | None = None
+        self.file: SentFile | None = None
+        self.is_replay = False  # HTTP then answers 200
 
     @property
     def session(self) -> Session:
@@ -86,6 +100,7 @@ class Declaration:
     pipelined: bool
     in_convoy: bool  # it waits a moment for others, to share their database commands
     unversioned: bool  # its route also answers under `/api`
+    takes_file: bool  # its route also reads multipart/form-data, with a `file`
 
 
 @dataclass(frozen=True)
@@ -120,11 +135,13 @@ def operation(
     pipelined: bool = False,
     in_convoy: bool = False,
     unversioned: bool = False,
+    takes_file: bool = False,
 ) -> Callable[[Handler], Handler]:
     """With no route it is for sockets only."""
     method, path = route.split() if route else ("", "")
+    on_socket = on_socket and access != "admin"
     declaration = Declaration(
-        name, method, path, status, access, on_socket and access != "admin", limit, pipelined, in_convoy, unversioned
+        name, method, path, status, access, on_socket, limit, pipelined, in_convoy, unversioned, takes_file
     )
 
     def declare(handler: Handler) -> Handler:

@@ -17,8 +17,10 @@ from domain.dispatch import Dispatcher
 from domain.errors import HTTP_STATUS, ApiError, ErrorBody, Problem, problem_of
 from domain.identity.sessions import Session, Sessions
 from domain.limits import Allowance, LimitReachedError
+from domain.media.intake import Intake
 from domain.operations import Call, Operation
 from gateway.engine import ADDRESS
+from server.forms import Form
 
 API_ROOT = "/api/v1"
 _BODY_SECONDS = 30
@@ -38,7 +40,7 @@ def error_response(problem: Problem) -> web.Response:
     return response
 
 
-def _bearer(request: web.Request) -> str:
+def bearer(request: web.Request) -> str:
     scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
     if scheme.lower() != "bearer" or not token.strip():
         raise ApiError("unauthenticated", "This needs an `Authorization: Bearer <token>` header.")
@@ -46,7 +48,7 @@ def _bearer(request: web.Request) -> str:
 
 
 def require_admin(request: web.Request, admin_key: str | None) -> None:
-    given = _bearer(request)
+    given = bearer(request)
     if admin_key is None:
         raise ApiError("forbidden", "The admin API is off, because HUBBUB_ADMIN_KEY is not set.")
     if not hmac.compare_digest(given.encode(errors="replace"), admin_key.encode()):
@@ -68,7 +70,7 @@ async def _body(request: web.Request) -> dict[str, Any]:
     return decoding.decode(raw, decoding.ANY_OBJECT) if raw.strip() else {}
 
 
-def _limit_headers(allowance: Allowance) -> dict[str, str]:
+def limit_headers(allowance: Allowance) -> dict[str, str]:
     return {
         "X-RateLimit-Limit": str(allowance.limit.uses),
         "X-RateLimit-Remaining": str(max(0, allowance.remaining)),
@@ -76,17 +78,28 @@ def _limit_headers(allowance: Allowance) -> dict[str, str]:
     }
 
 
+def is_known(request: web.Request, etag: str) -> bool:
+    known = {tag.strip().removeprefix("W/") for tag in request.headers.get("If-None-Match", "").split(",")}
+    return bool(known & {etag.removeprefix("W/"), "*"})
+
+
+def idempotency_key(request: web.Request) -> str:
+    return request.headers.get("Idempotency-Key", "").strip().strip('"')
+
+
 def _conditional(request: web.Request, response: web.Response, etag: str) -> web.Response:
     """Always revalidated: a cached page would show a deleted post, or a blocked person's."""
-    known = {tag.strip().removeprefix("W/") for tag in request.headers.get("If-None-Match", "").split(",")}
-    if known & {etag.removeprefix("W/"), "*"}:
+    if is_known(request, etag):
         response = web.Response(status=304)
     response.headers.update({"ETag": etag, "Cache-Control": "private, no-cache", "Vary": "Authorization"})
     return response
 
 
 class _Route:
-    def __init__(self, operation: Operation, dispatcher: Dispatcher, sessions: Sessions, admin_key: str | None) -> None:
+    def __init__(
+        self, operation: Operation, dispatcher: Dispatcher, sessions: Sessions, intake: Intake, admin_key: str | None
+    ) -> None:
+        self._intake = intake
         self._operation = operation
         self._dispatcher = dispatcher
         self._sessions = sessions
@@ -97,11 +110,15 @@ class _Route:
     async def handle(self, request: web.Request) -> web.Response:
         operation, started, call = self._operation, time.perf_counter(), Call(None, request[ADDRESS])
         try:
-            # The body first: a login that ends while a slow body arrives must not still be served.
-            body = await _body(request)
-            call.viewer = await self._viewer(request)
-            typed = decoding.convert(self._merged(request, body), operation.request_type)
-            response = json_response(await self._dispatcher.start(operation, call, typed), operation.status)
+            if operation.takes_file and request.content_type == "multipart/form-data":
+                result = await self._run_with_file(request, call)
+            else:
+                if operation.takes_file and request.content_type.startswith(("image/", "video/", "audio/")):
+                    raise ApiError(
+                        "invalid", "Send the file as the `file` field of a multipart/form-data body.", "file"
+                    )
+                result = await self._run(request, call, await _body(request))
+            response = json_response(result, 200 if call.is_replay else operation.status)
             if call.etag:
                 response = _conditional(request, response, call.etag)
         except Exception as error:
@@ -110,9 +127,24 @@ class _Route:
             response = error_response(problem)
             call.allowance = error.allowance if isinstance(error, LimitReachedError) else call.allowance
         if call.allowance:
-            response.headers.update(_limit_headers(call.allowance))
+            response.headers.update(limit_headers(call.allowance))
         self._timing.observe(time.perf_counter() - started)
         return response
+
+    async def _run(self, request: web.Request, call: Call, body: dict[str, Any]) -> object:
+        """After the body has been read: a login that ends while a slow one arrives must not still be served."""
+        call.viewer = await self._viewer(request)
+        typed = decoding.convert(self._merged(request, body), self._operation.request_type)
+        return await self._dispatcher.start(self._operation, call, typed)
+
+    async def _run_with_file(self, request: web.Request, call: Call) -> object:
+        call.viewer = await self._viewer(request)
+        await self._dispatcher.admit(self._operation.limit, call)
+        async with self._intake.transfer(call.user_id) as folder:
+            form = Form(request, self._intake, self._field_types)
+            await form.read(call.user_id, folder)
+            call.file = form.file
+            return await self._run(request, call, form.fields)
 
     async def _viewer(self, request: web.Request) -> Session | None:
         operation = self._operation
@@ -122,12 +154,12 @@ class _Route:
         # Signing in must work for a client that still sends its old token.
         if operation.access == "anyone" and (not operation.on_socket or "Authorization" not in request.headers):
             return None
-        return await self._sessions.authenticate(_bearer(request))
+        return await self._sessions.authenticate(bearer(request))
 
     def _merged(self, request: web.Request, body: dict[str, Any]) -> dict[str, Any]:
         """One object, as a socket would send it. Unknown query parameters are passed over, as is usual."""
         outside = {name: text for name, text in request.query.items() if text} | request.match_info
-        if key := request.headers.get("Idempotency-Key", "").strip().strip('"'):
+        if key := idempotency_key(request):
             outside["idempotency_key"] = key
         for name, text in outside.items():
             if name in self._field_types:
@@ -139,13 +171,13 @@ class _Route:
 
 
 def api_routes(
-    operations: Iterable[Operation], dispatcher: Dispatcher, sessions: Sessions, admin_key: str | None
+    operations: Iterable[Operation], dispatcher: Dispatcher, sessions: Sessions, intake: Intake, admin_key: str | None
 ) -> list[web.RouteDef]:
     return [
         web.route(
             operation.method,
             root + operation.path,
-            _Route(operation, dispatcher, sessions, admin_key).handle,
+            _Route(operation, dispatcher, sessions, intake, admin_key).handle,
         )
         for operation in operations
         if operation.path

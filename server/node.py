@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator
+from datetime import timedelta
 
 from domain.background import Background, report
 from domain.calls.wire import CALL_SIGNAL, CALL_STATE
@@ -30,6 +31,7 @@ from domain.dispatch import Dispatcher
 from domain.feed.fan_out import FEED_NEW
 from domain.feed.snapshots import Snapshots
 from domain.graph.access import Access
+from domain.graph.interactions import FLUSH_SECONDS, Interactions
 from domain.identity.logins import Logins
 from domain.identity.passwords import Passwords
 from domain.identity.profiles import Profiles
@@ -37,6 +39,7 @@ from domain.identity.sessions import Sessions
 from domain.identity.sign_in import SignIn
 from domain.jobs import JobAdmin, JobHandler, JobPolicy, Worker
 from domain.limits import RateLimiter
+from domain.media.wire import MEDIA_STATE
 from domain.notifications.wire import NOTIFICATION, NOTIFICATION_STATE
 from domain.operations import RESYNC, operation_table
 from domain.paging import Cursors
@@ -50,10 +53,12 @@ from gateway.replay import Replay
 from gateway.socket_book import LocalSocketBook
 from gateway.sockets import SocketEndpoint
 from gateway.watching import POST_ACTIVITY
+from server.media import Media
 from server.notifying import Notifying
 from server.push_providers import PushProviders, open_providers
 from server.settings import Settings
 from server.social import Social
+from server.storytelling import story_subjects
 from server.telephony import Telephony
 from storage import migrations
 from storage.bus import Bus
@@ -84,6 +89,7 @@ EVENTS = [
     CALL_SIGNAL,
     FEED_NEW,
     POST_ACTIVITY,
+    MEDIA_STATE,
     RESYNC,
 ]
 _SETTLE_SECONDS = 5
@@ -114,19 +120,30 @@ class Node:
         stores = self._social_stores = SocialStores(mongo)
         self._access = Access(stores, self._background)
         self.notifying = Notifying(mongo, self._chats, self._access, self._presence, push, self._background)
+        writer = Writer(mongo, self.jobs, self._worker, self.notifying.notifier)
+        self._interactions = Interactions(stores.affinities)
+        self.media = Media(
+            settings, mongo, self.jobs, writer, self._access, self._chats, self.sessions, signer, self._background
+        )
+        self._marks = Marks(self._chats, self.notifying.chat_alerts.note_read)
+        self._sending = Sending(self._chats, self._marks, self.media.attaching)
         social = Social(
             stores,
             Snapshots(SnapshotStore(redis), self._background),
             self._access,
-            Writer(mongo, self.jobs, self._worker, self.notifying.notifier),
+            writer,
             self._chats,
             self.notifying.social,
             self._presence,
             fanout,
             self._background,
-            settings.feed_pull_followers,
+            self._interactions,
+            self.media,
+            settings,
         )
-        self._job_handlers |= social.job_handlers
+        self.uploads = social.uploads
+        self._job_handlers |= social.job_handlers | self.media.job_handlers
+        story_lifetime = timedelta(seconds=settings.story_seconds)
         self._telephony = Telephony(
             settings, mongo, self._chats, self.notifying.notifier, LocalSocketBook(fanout), self._background
         )
@@ -142,6 +159,17 @@ class Node:
                 *self.notifying.subjects,
                 *self._telephony.subjects,
                 *social.subjects,
+                *self.media.subjects,
+                *story_subjects(
+                    stores,
+                    self._access,
+                    writer,
+                    self._chats,
+                    self.media,
+                    self._sending,
+                    self._interactions,
+                    story_lifetime,
+                ),
                 JobAdmin(self.jobs, self._cursors),
             ]
         )
@@ -186,21 +214,23 @@ class Node:
     def _identity_subjects(self) -> list[object]:
         shared = self._accounts, self._logins, self.sessions, Passwords(), self._limiter
         profiles = Profiles(
-            self._accounts, self._access, self._worker, self.sessions, self._cursors, self._presence.announce_settings
+            self._accounts,
+            self._access,
+            self._worker,
+            self.sessions,
+            self._cursors,
+            self._interactions,
+            self._presence.announce_settings,
         )
         return [SignIn(*shared), Logins(*shared, self._cursors), profiles]
 
     def _chat_subjects(self, epoch: str) -> list[object]:
         chats = self._chats
-        membership, marks, search, sweeper = (
-            Membership(chats),
-            Marks(chats, self.notifying.chat_alerts.note_read),
-            Search(chats),
-            expiry.Expiry(chats, self.jobs),
-        )
+        membership, search, sweeper = Membership(chats), Search(chats), expiry.Expiry(chats, self.jobs)
         chats.log.projector.followers += [
             search.index,
             sweeper.schedule,
+            self.media.attaching.follow,
             self.notifying.chat_alerts.follow,
             self._telephony.switchboard.follow,
         ]
@@ -210,10 +240,10 @@ class Node:
             membership,
             ChatSettings(chats, self.notifying.preferences.note_mute),
             Invites(chats, membership),
-            Sending(chats, marks),
+            self._sending,
             History(chats),
             Changes(chats),
-            marks,
+            self._marks,
             search,
             TypingStatus(chats),
             Syncing(chats, epoch, self.notifying.inbox.unread_count, self._telephony.history.live_for_sync),
@@ -225,6 +255,8 @@ class Node:
         self.sessions.start()
         await self._telephony.start()
         self._background.spawn(self._presence.run())
+        self._background.every(FLUSH_SECONDS, self._interactions.flush)
+        self.media.start(is_worker=self.settings.worker)
         if self.settings.worker:
             self._background.spawn(self._worker.run())
             self.notifying.start_working()
@@ -233,15 +265,17 @@ class Node:
         """What cannot be finished in time is left to repair, as after a crash."""
         try:
             async with asyncio.timeout(_SETTLE_SECONDS):
-                await asyncio.gather(self._worker.wind_down(), self.notifying.wind_down())
+                await asyncio.gather(self._worker.wind_down(), self.notifying.wind_down(), self.media.wind_down())
                 await self._chats.log.drain()
                 await self._presence.publish_changes()
+                await self._interactions.flush()
                 await self.bus.flush()
         except TimeoutError:
             log.warning("Stopped before everything was projected; repair will finish it")
         except Exception as error:
             report("stopping", error)
         await self._background.stop()
+        await self.media.close()
         await self._chats.stores.log_writer.close()
         await self._social_stores.reads.close()
         await self.bus.stop()

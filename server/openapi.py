@@ -16,7 +16,10 @@ Schema = dict[str, Any]
 _DESCRIPTION = """\
 Every operation marked `x-socket` is also a Socket.IO event: connect to `/socket.io` with `auth: {token}` and emit its
 `operationId` with one object that merges its path, query and body fields. The ack is the HTTP body.
-Those that only a socket can call are under `x-socket-operations`, and the server's events under `x-socket-events`."""
+Those that only a socket can call are under `x-socket-operations`, and the server's events under `x-socket-events`.
+
+Two kinds of route carry bytes rather than JSON. `GET /api/v1/files/{media_id}/{name}` serves the URLs of an Attachment,
+with the bearer header or `?access=` from `auth.file_token`, Range and ETag. `/api/v1/uploads` speaks tus 1.0.0."""
 _SECURITY: dict[str, list[Schema]] = {
     "user": [{"token": []}],
     "anyone": [{}, {"token": []}],
@@ -110,7 +113,22 @@ def _input(operation: Operation, request: Schema) -> Schema:
     body = {"type": "object", "properties": fields, "required": needed, "additionalProperties": False}
     if example := _EXAMPLES.get(operation.name):
         body["examples"] = [example]
-    return {"parameters": parameters, "requestBody": {"required": bool(needed), **_json(body)}}
+    content = _json(body)["content"]
+    if operation.takes_file:
+        content = {"multipart/form-data": _form(fields), **(content if operation.on_socket else {})}
+    return {
+        "parameters": parameters,
+        "requestBody": {"required": bool(needed) or operation.takes_file, "content": content},
+    }
+
+
+def _form(fields: Schema) -> Schema:
+    properties = {"file": {"type": "string", "format": "binary"}} | {
+        name: _not_null(each) for name, each in fields.items()
+    }
+    lists = {name: {"contentType": "application/json"} for name, each in fields.items() if each.get("type") == "array"}
+    schema = {"type": "object", "properties": properties, "required": ["file"], "additionalProperties": False}
+    return {"schema": schema, "encoding": lists}
 
 
 def _not_null(schema: Schema) -> Schema:

@@ -54,6 +54,23 @@ def items(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
+def base_url(text: str) -> str:
+    if not re.fullmatch(r"(?i:https?)://[^/?#\s]+[^?#\s]*", text):
+        raise ValueError(f"must be like https://files.example.com, with no query; {text!r} is not")
+    return text.rstrip("/")
+
+
+def ladder(text: str) -> tuple[int, ...]:
+    if text.lower() in ("off", "none"):
+        return ()
+    rungs = {item.lower().removesuffix("k") for item in items(text)}
+    if not 0 < len(rungs) <= 8 or not all(rung.isdecimal() and 100 <= int(rung) <= 50_000 for rung in rungs):
+        raise ValueError(
+            f"takes up to 8 rates from 100 to 50000 kbit/s, such as 500,1000, or off; {text!r} is not that"
+        )
+    return tuple(sorted(set(map(int, rungs))))
+
+
 def origins(text: str) -> tuple[str, ...]:
     cleaned = tuple(
         re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", item.lower().rstrip("/")) for item in items(text)

@@ -14,8 +14,6 @@ from storage.embedded.programs import DEFAULT_CHANNEL
 from storage.errors import StartupError
 
 _PREFIX = "HUBBUB_"
-# Kept for stories: not a mistake for a name that it resembles.
-_RESERVED = {"HUBBUB_STORY_SECONDS"}
 
 
 def _setting(default: Any, parse: Callable[[str], Any] = str) -> Any:
@@ -62,6 +60,23 @@ class Settings:
     test_call_seconds: int = _setting(60, parsers.whole(1, 600))
     test_call_networks: tuple[Network, ...] = _setting((), parsers.networks)
     feed_pull_followers: int = _setting(20_000, parsers.whole(0, 10**9))
+    story_seconds: int = _setting(86400, parsers.whole(1, 30 * 86400))
+    image_mb: int = _setting(100, parsers.whole(1, 10**6))
+    image_megapixels: int = _setting(250, parsers.whole(1, 10**4))
+    file_mb: int = _setting(2048, parsers.whole(1, 150_000))
+    video_seconds: int = _setting(1800, parsers.whole(1, 86400))
+    quota_mb: int = _setting(20_480, parsers.whole(0, 10**9))
+    av1_ladder: tuple[int, ...] = _setting((500, 1000, 2000, 4000), parsers.ladder)
+    codec_processes: int = _setting(2, parsers.whole(1, 256))
+    codec_seconds: int = _setting(7200, parsers.whole(1, 7 * 86400))
+    codec_memory_mb: int = _setting(4096, parsers.whole(16, 10**6))
+    s3_url: str | None = _setting(None, parsers.url("s3"))
+    s3_endpoint: str | None = _setting(None, parsers.base_url)
+    s3_region: str | None = _setting(None)
+    s3_access_key: str | None = _setting(None)
+    s3_secret_key: str | None = _setting(None)
+    cdn_url: str | None = _setting(None, parsers.base_url)
+    cdn_seconds: int = _setting(300, parsers.whole(0, 365 * 86400))
     mongod: str | None = _setting(None)
     redis_server: str | None = _setting(None)
     conda_channel: str = _setting(DEFAULT_CHANNEL)
@@ -74,6 +89,9 @@ _NEEDS = {
     **dict.fromkeys(_APNS, _APNS),
     **dict.fromkeys(_APNS_SANDBOX, _APNS + _APNS_SANDBOX),
     "vapid_key": ("vapid_subject",),
+    **dict.fromkeys(("s3_endpoint", "s3_region"), ("s3_url",)),
+    **dict.fromkeys(("s3_access_key", "s3_secret_key"), ("s3_url", "s3_access_key", "s3_secret_key")),
+    "cdn_seconds": ("cdn_url",),
 }
 
 VARIABLES = {_PREFIX + field.name.upper(): field for field in dataclasses.fields(Settings)}
@@ -113,7 +131,7 @@ def unknown_variables(environment: Mapping[str, str]) -> list[str]:
     """Refuses a near miss, which is a typing error. The rest may be a platform's own, and are returned."""
     unknown = sorted(name for name in environment if name.upper().startswith(_PREFIX) and name not in VARIABLES)
     known = [variable.removeprefix(_PREFIX) for variable in VARIABLES]
-    for name in sorted(set(unknown) - _RESERVED):
+    for name in unknown:
         if close := difflib.get_close_matches(name.upper().removeprefix(_PREFIX), known, n=1, cutoff=0.8):
             raise StartupError(f"{name} is not a setting. Did you mean {_PREFIX}{close[0]}?")
     return unknown

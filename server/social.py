@@ -1,4 +1,6 @@
-"""Wires the graph, posts and feeds of one node."""
+"""Wires the graph, posts and feeds of one node, and the jobs that stories share with them."""
+
+from typing import Any
 
 from domain.background import Background
 from domain.chat.context import ChatContext
@@ -12,23 +14,30 @@ from domain.graph.access import Access
 from domain.graph.blocking import Blocking
 from domain.graph.following import Following
 from domain.graph.friends import Friends
+from domain.graph.interactions import Interactions
 from domain.graph.lists import Lists
 from domain.graph.recount import Recount
 from domain.graph.suggestions import Suggestions
 from domain.identity.profiles import REFILE_POSTS
 from domain.jobs import JobHandler
+from domain.media.uploads import Uploads
 from domain.notifications.social import SocialUpkeep
 from domain.posts import publishing
 from domain.posts.commenting import Commenting
 from domain.posts.presenter import PostPresenter
+from domain.posts.reels import Reels
 from domain.posts.responding import Responding
 from domain.posts.tidying import REVIEW_AUTHOR, Tidying
 from domain.posts.timelines import Timelines
 from domain.posts.topics import Topics
+from domain.stories.tidying import TIDY_STORY, StoryTidying
 from domain.writing import Writer
+from gateway.cdn import CdnWarming
 from gateway.fanout import Fanout
 from gateway.presence import Presence
 from gateway.watching import Watching
+from server.media import Media
+from server.settings import Settings
 from storage.social_stores import SocialStores
 
 
@@ -44,18 +53,40 @@ class Social:
         presence: Presence,
         fanout: Fanout,
         background: Background,
-        pull_followers: int,
+        interactions: Interactions,
+        media: Media,
+        settings: Settings,
     ) -> None:
         aligning = Aligning(stores)
         changes, presenter, cursors = (
             changing.TieChanges(stores, writer, aligning),
-            PostPresenter(stores, access, background),
+            PostPresenter(stores, access, background, settings.cdn_url),
             chats.cursors,
         )
         blocking, timelines = Blocking(changes, chats), Timelines(stores, access, presenter, chats)
         blocking.on_block += [notifications.part, presence.part]
         watching = Watching(fanout, access, presenter, stores.comments, background)
-        fan_out, tidying = FanOut(stores, access, chats, presence.maybe_online), Tidying(stores, writer, notifications)
+        fan_out = FanOut(stores, access, chats, presence.maybe_online)
+        tidying = Tidying(stores, writer, notifications, media.attaching)
+        story_tidying = StoryTidying(stores, media.attaching, notifications, writer)
+        posting = publishing.Publishing(
+            stores,
+            access,
+            presenter,
+            chats,
+            writer,
+            watching,
+            media.attaching,
+            settings.feed_pull_followers,
+            has_cdn=bool(settings.cdn_url),
+        )
+        self.uploads = Uploads(media.store, media.intake, media.holders, posting, writer, cursors)
+        media.processing.sequels["post"] = self.uploads.publish_draft
+
+        async def follow_level(payload: dict[str, Any]) -> None:
+            await tidying.refile(payload)
+            await story_tidying.review_author(payload)
+
         self.job_handlers: dict[str, JobHandler] = {
             ALIGN_FEED: aligning.run,
             changing.APPLY_BLOCK: blocking.apply,
@@ -66,7 +97,9 @@ class Social:
             publishing.FAN_OUT: fan_out.spread,
             publishing.PURGE_POST: tidying.purge,
             publishing.REVIEW_NOTIFICATIONS: notifications.review_post,
-            REFILE_POSTS: tidying.refile,
+            publishing.WARM_CDN: CdnWarming(presenter).warm,
+            REFILE_POSTS: follow_level,
+            TIDY_STORY: story_tidying.tidy,
         }
         self.subjects: list[object] = [
             Following(changes, access),
@@ -75,9 +108,11 @@ class Social:
             Lists(stores, access, cursors),
             Suggestions(stores, access, snapshots, cursors),
             Recount(stores, writer),
-            publishing.Publishing(stores, access, presenter, chats, writer, watching, pull_followers),
-            Commenting(stores, access, presenter, writer, watching, cursors),
-            Responding(stores, access, presenter, writer, watching, cursors),
+            posting,
+            self.uploads,
+            Reels(stores, presenter, timelines, writer),
+            Commenting(stores, access, presenter, writer, watching, cursors, interactions),
+            Responding(stores, access, presenter, writer, watching, cursors, interactions),
             timelines,
             Topics(stores, timelines, cursors),
             watching,

@@ -6,19 +6,29 @@ from aiohttp.typedefs import Handler, Middleware
 from domain.decoding import MAX_BODY_BYTES
 from domain.errors import ApiError, Problem, problem_of
 from gateway.engine import ADDRESS
+from server import tus
 from server.api import API_ROOT, api_routes, error_response, json_response
 from server.docs_page import DOCS_ROUTES
+from server.downloads import Downloads
 from server.health import Health
 from server.node import EVENTS, Node
 from server.openapi import openapi_document
 from server.origins import Origins
 
-_EXPOSED_HEADERS = "ETag, Retry-After, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset"
+_ALLOWED_ORIGIN = web.RequestKey("allowed_origin", str)
+_EXPOSED_HEADERS = (
+    "ETag, Retry-After, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset, "
+    f"Accept-Ranges, Content-Range, Content-Disposition, Repr-Digest, {tus.HEADERS}"
+)
+
+
+def _is_preflight(request: web.Request) -> bool:
+    return request.method == "OPTIONS" and "Access-Control-Request-Method" in request.headers
 
 
 def _preflight(request: web.Request) -> web.Response:
     headers = {
-        "Access-Control-Allow-Methods": "GET, POST, PUT, PATCH, DELETE",
+        "Access-Control-Allow-Methods": "GET, HEAD, POST, PUT, PATCH, DELETE",
         "Access-Control-Allow-Headers": request.headers.get("Access-Control-Request-Headers", ""),
         "Access-Control-Max-Age": "7200",
     }
@@ -32,8 +42,10 @@ def _front_door(origins: Origins) -> Middleware:
         origin = request.headers.get("Origin")
         if origin and not (origin.isascii() and origins.allows(origin, request)):
             return error_response(Problem("forbidden", "This web origin is not in HUBBUB_CORS_ORIGINS."))
+        if origin:
+            request[_ALLOWED_ORIGIN] = origin
         try:
-            response = _preflight(request) if origin and request.method == "OPTIONS" else await handler(request)
+            response = _preflight(request) if origin and _is_preflight(request) else await handler(request)
         except (web.HTTPNotFound, web.HTTPMethodNotAllowed):
             missing = ApiError("not_found", f"There is no {request.method} route at this path. /docs lists the routes.")
             response = error_response(missing.problem)
@@ -41,15 +53,20 @@ def _front_door(origins: Origins) -> Middleware:
             raise  # the client has gone, and aiohttp knows what to do
         except Exception as error:
             response = error_response(problem_of(error))
-        if origin and not response.prepared:
-            response.headers["Access-Control-Allow-Origin"] = origin
-            response.headers["Access-Control-Expose-Headers"] = _EXPOSED_HEADERS
-            # Hubbub reads no cookie, but a load balancer's sticky one must come along with polls.
-            response.headers["Access-Control-Allow-Credentials"] = "true"
-            response.headers.add("Vary", "Origin")
         return response
 
     return front_door
+
+
+async def _share_with_origin(request: web.Request, response: web.StreamResponse) -> None:
+    """Just before the headers are sent, which for a file is before its handler returns."""
+    if origin := request.get(_ALLOWED_ORIGIN):
+        response.headers["Access-Control-Allow-Origin"] = origin
+        response.headers["Access-Control-Expose-Headers"] = _EXPOSED_HEADERS
+        # Hubbub reads no cookie, but a load balancer's sticky one must come along with polls.
+        response.headers["Access-Control-Allow-Credentials"] = "true"
+        if "Origin" not in response.headers.getall("Vary", ()):
+            response.headers.add("Vary", "Origin")
 
 
 def public_app(node: Node) -> web.Application:
@@ -67,7 +84,11 @@ def public_app(node: Node) -> web.Application:
     app.add_routes(
         web.route(method, path, sockets) for method in ("GET", "POST") for path in ("/socket.io/", "/socket.io")
     )
-    app.add_routes(api_routes(operations, node.dispatcher, node.sessions, settings.admin_key))
+    app.on_response_prepare.append(_share_with_origin)
+    app.add_routes(api_routes(operations, node.dispatcher, node.sessions, node.media.intake, settings.admin_key))
+    cdn_seconds = settings.cdn_seconds if settings.cdn_url else None
+    app.add_routes(Downloads(node.media.files, node.sessions, node.dispatcher, cdn_seconds).routes())
+    app.add_routes(tus.Tus(node.uploads, node.media.intake, node.sessions, node.dispatcher).routes())
     app.add_routes(
         [web.get(f"{API_ROOT}/openapi.json", openapi), *DOCS_ROUTES, *Health(node).routes(open_metrics=False)]
     )

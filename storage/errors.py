@@ -17,6 +17,10 @@ class StartupError(Exception):
     """A problem that the operator can fix. The message is shown as one line."""
 
 
+class BlobsDownError(Exception):
+    """The folder or bucket that holds files cannot be used just now. The message is for the operator."""
+
+
 class TakenError(Exception):
     """A unique index refused a value."""
 

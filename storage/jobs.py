@@ -41,6 +41,9 @@ class JobStore:
         if jobs:
             await self._jobs.insert_many(map(to_document, jobs), session=transaction)
 
+    async def cancel_within(self, transaction: Transaction, job_id: str) -> None:
+        await self._jobs.delete_one({"_id": job_id}, session=transaction)
+
     async def lease_next(self, kinds: Sequence[str], seconds: float) -> Job | None:
         lease = {"run_at": from_now(seconds), "lease": new_id(), "attempts": {"$add": ["$attempts", 1]}}
         document = await self._jobs.find_one_and_update(

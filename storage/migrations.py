@@ -173,7 +173,45 @@ async def _social(mongo: Mongo) -> None:
     )
 
 
-MIGRATIONS: list[Callable[[Mongo], Awaitable[None]]] = [_accounts_and_chats, _notifications, _calls, _social]
+async def _media_and_stories(mongo: Mongo) -> None:
+    newest_first = [("created_at", -1), ("_id", -1)]
+    await _create_indexes(
+        mongo,
+        {
+            "attachments": [
+                IndexModel([("owner_id", 1), *newest_first], name="of_owner"),
+                IndexModel([("owner_id", 1), ("sha256", 1)], name="of_content"),
+                IndexModel("folder"),
+                IndexModel("review_at", partialFilterExpression={"review_at": {"$type": "date"}}, name="due"),
+            ],
+            "messages": [
+                IndexModel([("chat_id", 1), ("seq", -1)], partialFilterExpression=_present("attachments"), name="media")
+            ],
+            "stories": [
+                IndexModel([("author_id", 1), ("expires_at", -1)], name="live"),
+                IndexModel(
+                    [("author_id", 1), *newest_first], partialFilterExpression={"archived": True}, name="archive"
+                ),
+                IndexModel("erase_at", expireAfterSeconds=0, sparse=True),
+            ],
+            "story_views": [
+                IndexModel([("story_id", 1), ("first_viewed_at", -1), ("viewer_id", -1)], name="of_story"),
+                IndexModel([("viewer_id", 1), ("live_until", -1), ("story_id", 1)], name="seen"),
+            ],
+            "highlights": [IndexModel([("owner_id", 1), *newest_first])],
+            "affinities": [IndexModel("expires_at", expireAfterSeconds=0)],
+            "plays": [IndexModel("expires_at", expireAfterSeconds=0)],
+        },
+    )
+
+
+MIGRATIONS: list[Callable[[Mongo], Awaitable[None]]] = [
+    _accounts_and_chats,
+    _notifications,
+    _calls,
+    _social,
+    _media_and_stories,
+]
 LATEST = len(MIGRATIONS)
 
 

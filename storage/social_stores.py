@@ -1,14 +1,19 @@
 from storage.chat.members import MemberStore
 from storage.feed.entries import EntryStore
+from storage.graph.affinities import AffinityStore
 from storage.graph.ties import TieStore
 from storage.identity.accounts import AccountStore
 from storage.mongo import Mongo
 from storage.notifications.notifications import NotificationStore
 from storage.posts.comments import CommentStore
+from storage.posts.plays import PlayStore
 from storage.posts.posts import PostStore
 from storage.posts.responses import ResponseStore
 from storage.posts.topics import TopicStore
 from storage.quick_reads import QuickReads
+from storage.stories.highlights import HighlightStore
+from storage.stories.stories import StoryStore
+from storage.stories.views import ViewStore
 
 
 class SocialStores:
@@ -23,3 +28,8 @@ class SocialStores:
         self.entries = EntryStore(mongo, self.reads)
         self.members = MemberStore(mongo, self.reads.find_all)
         self.notifications = NotificationStore(mongo)
+        self.plays = PlayStore(mongo)
+        self.affinities = AffinityStore(mongo)
+        self.stories = StoryStore(mongo)
+        self.story_views = ViewStore(mongo)
+        self.highlights = HighlightStore(mongo)

@@ -46,7 +46,7 @@ def deployment(embedded):
 
 
 def shared_server(folder, variables):
-    server = Server(folder, variables).start()
+    server = Server(folder, {"HUBBUB_DATA_DIR": folder / "data"} | variables).start()
     yield server
     assert server.stop() == 0
     assert server.errors == []

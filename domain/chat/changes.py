@@ -77,6 +77,7 @@ def fill_deletion(change: Entry, state: ChatState, message: Entry, preview: Entr
     """`preview` comes from `preview_after`."""
     change.target_seq, change.target_sender_id, fields = message.seq, message.sender_id, dict[str, object]()
     change.emptied = GoneRun(message.previous_seq, message.seq, message.ordinal)
+    change.released_ids = [each.id for each in message.attachments or ()] or None
     if state.head.last_message_seq == message.seq:
         if preview and (preview.seq == message.seq or state.current(preview).deleted_at):
             raise StaleReadError  # other deletions have come between
@@ -93,8 +94,8 @@ class Changes:
 
     @operation("message.edit", "PATCH /chats/{chat_id}/messages/{message_id}", limit=MESSAGES)
     async def edit(self, call: Call, request: EditMessage) -> Message:
-        """Replace the text of one's own message. The earlier text is not kept."""
-        text = checked_text(request.text, optional=False)
+        """Replace the text of one's own message. The earlier text is not kept. An attachment's may be emptied."""
+        text = checked_text(request.text, optional=True) or ""
         charge_for_length(self._context, call.user_id, text)
 
         async def attempt() -> Message:
@@ -106,8 +107,9 @@ class Changes:
                 if target.row.forwarded_from_id:
                     raise ApiError("forbidden", "A forwarded message carries its author's name, and cannot be edited.")
                 rules.poster(state, call.user_id)
-                change.text = text
-                return target.changed_by(change, state) if _existing(target, state, change).text != text else None
+                message, change.text = _existing(target, state, change), text
+                checked_text(text, optional=bool(message.attachments))
+                return target.changed_by(change, state) if (message.text or "") != text else None
 
             return _shown(target, *await self._log.change(request.chat_id, call.user_id, "edit", build))
 

@@ -6,12 +6,18 @@ from domain.chat.targets import read_row
 from domain.chat.wire import Message
 from domain.operations import Call, Id, Seq, operation
 from domain.paging import LongPageRequest, Page, within_budget
+from storage.media.records import MediaType
 
 
 class ListMessages(LongPageRequest, kw_only=True):
     chat_id: Id
     before_seq: Seq | None = None
     after_seq: Seq | None = None
+
+
+class ListMedia(LongPageRequest, kw_only=True):
+    chat_id: Id
+    type: MediaType | None = None
 
 
 class MessagePage(Page, kw_only=True):
@@ -37,6 +43,20 @@ class History:
         if len(rows) > len(messages):
             position = (None, messages[-1].seq) if after_seq is None else (messages[-1].seq, before_seq)
         return MessagePage(messages=messages, **self._context.cursors.page(scope, position))
+
+    @operation("message.media.list", "GET /chats/{chat_id}/media")
+    async def list_media(self, call: Call, request: ListMedia) -> MessagePage:
+        """List a chat's messages that have attachments, or one of this `type`, newest first."""
+        view = await self._context.log.states.view(call.user_id, request.chat_id)
+        scope = f"media {call.user_id} {request.chat_id} {request.type}"
+        until = self._context.cursors.read(scope, request.cursor, int) or view.state.head.seq
+        span = request.chat_id, view.standing.first_seq - 1, until
+        rows = await self._context.stores.log.with_attachments(span, request.type, request.limit + 1)
+        page = within_budget(await self._context.presenter.messages(rows[: request.limit], [view]))
+        return MessagePage(
+            messages=[message for message in page if message.attachments],
+            **self._context.cursors.page(scope, rows[len(page)].seq if len(rows) > len(page) else None),
+        )
 
     @operation("message.get", "GET /chats/{chat_id}/messages/{message_id}")
     async def get(self, call: Call, request: MessageRef) -> Message:

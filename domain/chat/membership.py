@@ -21,6 +21,7 @@ from domain.limits import Limit
 from domain.operations import Call, Creation, Empty, Id, operation
 from domain.paging import LongPageRequest, Page
 from domain.text import label
+from storage.chat.chats import direct_key
 from storage.chat.records import ChatType, Entry, Head, Role
 from storage.graph.ties import Tie
 
@@ -101,7 +102,7 @@ class Membership:
             if title:
                 raise ApiError("invalid", "A private chat has no title.", "title")
             head.peer_ids = sorted([call.user_id, *others])
-            head.direct_key = ":".join(head.peer_ids)
+            head.direct_key = direct_key(*head.peer_ids)
         if len(others) >= rules.MAX_MEMBERS:
             raise ApiError("invalid", f"A group holds at most {rules.MAX_MEMBERS} members.", "member_ids")
         founders = [call.user_id, *others]

@@ -72,7 +72,7 @@ class Presenter:
                     chat_id=head.id,
                     chat_type=head.chat_type,
                     title=head.title,
-                    avatar_url=None,
+                    avatar_url=head.avatar_url,
                     peer=cards[peer_id] if peer_id else None,
                     member_count=head.member_count,
                     first_seq=standing.first_seq,

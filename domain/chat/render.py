@@ -9,8 +9,9 @@ from msgspec import UNSET
 
 from domain.chat.log.fold import is_gone
 from domain.chat.log.reader import MAX_NAMED_USERS, Resolved
-from domain.chat.wire import ChatChanges, ChatEntry, Message, Quote, SystemEvent, SystemEventName
+from domain.chat.wire import ChatChanges, ChatEntry, Message, MessageType, Quote, SystemEvent, SystemEventName
 from domain.identity.cards import UserCard
+from domain.media.wire import attachment_of
 from storage.chat.records import Entry, entry_id
 
 
@@ -24,6 +25,10 @@ def seqs_shown(resolved: Resolved) -> list[int]:
 
 def pinned_ids(chat_id: str, pinned_seqs: Iterable[int], first_seq: int) -> list[str]:
     return [entry_id(chat_id, seq) for seq in pinned_seqs if seq >= first_seq]
+
+
+def type_of(message: Entry) -> MessageType:
+    return message.attachments[0].type if message.attachments else "text"
 
 
 def render_message(resolved: Resolved, first_seq: int, now: datetime) -> Message:
@@ -53,12 +58,18 @@ def render_message(resolved: Resolved, first_seq: int, now: datetime) -> Message
     message.text, message.edited_at, message.mention_ids = row.text, row.edited_at, row.mention_ids
     if row.reactions:
         message.reactions = row.reactions
+    if row.attachments:
+        message.message_type, message.attachments = type_of(row), [attachment_of(each) for each in row.attachments]
+    if row.story_id:
+        message.story_id = row.story_id
     if row.custom:
         message.custom = msgspec.json.decode(row.custom)
     if row.forwarded_from_id:
         message.forwarded_from = cards[row.forwarded_from_id]
     if quoted and quoted.seq >= first_seq:
-        message.reply_to = Quote(quoted.id, cards[quoted.sender_id], None if is_gone(quoted, now) else quoted.text)
+        message.reply_to = Quote(quoted.id, cards[quoted.sender_id], None, "text")
+        if not is_gone(quoted, now):
+            message.reply_to.text, message.reply_to.message_type = quoted.text, type_of(quoted)
     return message
 
 

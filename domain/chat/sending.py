@@ -23,9 +23,12 @@ from domain.chat.wire import Message
 from domain.errors import ApiError
 from domain.identity.cards import Cards, load_cards
 from domain.limits import Limit
+from domain.media.attaching import Attaching
+from domain.media.limits import MAX_ATTACHMENTS
 from domain.operations import Call, Id, Key, Seq, operation
 from domain.text import check_length
 from storage.chat.records import Entry
+from storage.media.records import MediaFacts, Scope
 
 MAX_TEXT = 16_000
 MAX_CUSTOM_BYTES = 16 * 1024
@@ -41,7 +44,7 @@ class NewMessage(ChatRef, kw_only=True):
 
 class SendMessage(NewMessage, kw_only=True):
     text: str | None = None
-    attachment_ids: list[Id] | None = None
+    attachment_ids: Annotated[list[Id], Meta(max_length=MAX_ATTACHMENTS)] | None = None
     reply_to_id: Id | None = None
     mention_ids: Annotated[list[Id], Meta(max_length=MAX_MENTIONS)] | None = None
     custom: dict[str, Any] | None = None
@@ -61,7 +64,15 @@ class _Content(msgspec.Struct, gc=False):
     forwarded_from_id: str | None = None
     reply_to: Target | None = None
     read_seq: int = 0
+    attachments: list[MediaFacts] | None = None
+    story_id: str | None = None
     refusal: ApiError | None = None  # raised from the append, which first looks for an earlier attempt
+
+    def attach(self, claimed: list[MediaFacts] | ApiError) -> None:
+        if isinstance(claimed, ApiError):
+            self.refusal = claimed
+        else:
+            self.attachments = claimed
 
 
 def checked_text(text: str | None, *, optional: bool, field: str = "text") -> str | None:
@@ -88,8 +99,23 @@ def _checked_custom(custom: dict[str, Any] | None) -> str | None:
     return encoded.decode()
 
 
+def _client_id(request: NewMessage) -> str:
+    if client_id := request.client_id or request.idempotency_key:
+        return client_id
+    raise ApiError("invalid", "A message needs a `client_id`, so that a retry cannot double it.", "client_id")
+
+
+def _scope(request: NewMessage) -> Scope:
+    return Scope("message", _client_id(request), request.chat_id)
+
+
+def _media_ids(message: Message) -> list[str]:
+    return [each.media_id for each in message.attachments]
+
+
 class Sending:
-    def __init__(self, context: ChatContext, marks: Marks) -> None:
+    def __init__(self, context: ChatContext, marks: Marks, attaching: Attaching) -> None:
+        self._attaching = attaching
         self._context = context
         self._marks = marks
         self._appender = context.log.appender
@@ -97,16 +123,14 @@ class Sending:
     @operation("message.send", "POST /chats/{chat_id}/messages", status=201, limit=MESSAGES, pipelined=True)
     def send(self, call: Call, request: SendMessage) -> Awaitable[Message]:
         """Send a message. A retry with the same `client_id` gives the first one; `read_seq` moves the read mark."""
-        if request.attachment_ids:
-            raise ApiError("not_found", "There is no upload with this id.", "attachment_ids")
         custom = _checked_custom(request.custom)
-        text = checked_text(request.text, optional=custom is not None)
+        text = checked_text(request.text, optional=bool(custom or request.attachment_ids))
         session = call.session
         charge_for_length(self._context, session.user_id, text)
         content = _Content(
             text, custom, {session.user_id: session.card}, request.mention_ids, read_seq=request.read_seq or 0
         )
-        if request.reply_to_id or request.mention_ids:
+        if request.reply_to_id or request.mention_ids or request.attachment_ids:
             return self._send_after_reading(call, request, content)
         sent = self._append(call, request, content)
         return asyncio.ensure_future(self._then_mark_read(call, sent, content.read_seq)) if content.read_seq else sent
@@ -114,7 +138,7 @@ class Sending:
     @operation("message.forward", "POST /chats/{chat_id}/forwards", status=201, limit=MESSAGES)
     async def forward(self, call: Call, request: ForwardMessage) -> Message:
         """Send a copy of a message from one of one's chats, naming its author. Later changes do not follow it."""
-        content = _Content(None, None, {})
+        content, originals = _Content(None, None, {}), None
         try:
             source = await read_target(self._context, call.user_id, request.from_chat_id, request.message_id)
             if is_gone(source.row, clock.now()):
@@ -124,10 +148,24 @@ class Sending:
         except ApiError as error:
             content.refusal = error
         else:
-            content.text, content.custom = source.row.text, source.row.custom
+            content.text, content.custom, originals = source.row.text, source.row.custom, source.row.attachments
             charge_for_length(self._context, call.user_id, content.text)
             content.forwarded_from_id = source.row.forwarded_from_id or source.row.sender_id
             content.cards = await load_cards(self._context.accounts, [call.user_id, content.forwarded_from_id])
+        if not originals:
+            return await self._append(call, request, content)
+
+        def append(copies: list[MediaFacts] | ApiError) -> Awaitable[Message]:
+            content.attach(copies)
+            return self._append(call, request, content)
+
+        return await self._attaching.copies_for_entry(call.user_id, originals, _scope(request), append, _media_ids)
+
+    async def reply_to_story(
+        self, call: Call, request: NewMessage, text: str | None, story_id: str, refusal: ApiError | None
+    ) -> Message:
+        charge_for_length(self._context, call.user_id, text)
+        content = _Content(text, None, {call.user_id: call.session.card}, story_id=story_id, refusal=refusal)
         return await self._append(call, request, content)
 
     async def _send_after_reading(self, call: Call, request: SendMessage, content: _Content) -> Message:
@@ -146,7 +184,16 @@ class Sending:
                 content.refusal = error
             return await self._append(call, request, content)
 
-        return await self._then_mark_read(call, until_fresh(attempt), content.read_seq)
+        def append(claimed: list[MediaFacts] | ApiError) -> Awaitable[Message]:
+            content.attach(claimed)
+            return until_fresh(attempt)
+
+        sending = (
+            self._attaching.for_entry(call.user_id, request.attachment_ids, _scope(request), append, _media_ids)
+            if request.attachment_ids
+            else until_fresh(attempt)
+        )
+        return await self._then_mark_read(call, sending, content.read_seq)
 
     async def _then_mark_read(self, call: Call, sending: Awaitable[Message], read_seq: int) -> Message:
         message = await sending
@@ -156,9 +203,7 @@ class Sending:
         return message
 
     def _append(self, call: Call, request: NewMessage, content: _Content) -> asyncio.Future[Message]:
-        client_id, sender_id = request.client_id or request.idempotency_key, call.user_id
-        if client_id is None:
-            raise ApiError("invalid", "A message needs a `client_id`, so that a retry cannot double it.", "client_id")
+        client_id, sender_id = _client_id(request), call.user_id
 
         def build(state: ChatState, entry: Entry) -> Resolved:
             standing, head = rules.poster(state, sender_id), state.head
@@ -171,6 +216,7 @@ class Sending:
                 content.custom,
                 content.forwarded_from_id,
             )
+            entry.attachments, entry.story_id = content.attachments, content.story_id
             entry.ordinal += 1
             entry.sender_ordinal, entry.previous_seq = standing.sent_count + 1, head.last_message_seq
             if head.disappear_seconds:

@@ -7,9 +7,12 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from domain.identity.cards import UserCard
+from domain.media.wire import Attachment
 from domain.operations import Event
 from storage.chat.records import CallSummary, ChatType, Role
+from storage.media.records import MediaType
 
+MessageType = Literal["text", MediaType, "system"]
 SystemEventName = Literal[
     "created",
     "members_added",
@@ -27,12 +30,14 @@ class Quote(msgspec.Struct, gc=False):
     message_id: str
     sender: UserCard
     text: str | None
+    message_type: MessageType
 
 
 class ChatChanges(msgspec.Struct, omit_defaults=True, kw_only=True):
     """The fields of a Chat that an entry sets, and the roles that it gives."""
 
     title: str | UnsetType | None = UNSET
+    avatar_url: str | UnsetType | None = UNSET
     member_count: int | UnsetType = UNSET
     admins_only: bool | UnsetType = UNSET
     blocked: bool | UnsetType = UNSET
@@ -53,9 +58,9 @@ class Message(msgspec.Struct, omit_defaults=True):
     updated_seq: int
     client_id: str | None
     sender: UserCard
-    message_type: Literal["text", "system"]
+    message_type: MessageType  # with attachments, that of the first
     text: str | None
-    attachments: list[dict[str, Any]]
+    attachments: list[Attachment]
     reactions: dict[str, int]
     reply_to: Quote | None
     created_at: datetime
@@ -65,6 +70,7 @@ class Message(msgspec.Struct, omit_defaults=True):
     mention_ids: list[str] | None = None
     custom: dict[str, Any] | None = None
     forwarded_from: UserCard | None = None
+    story_id: str | None = None  # of the story that it replies to
     expires_at: datetime | None = None
     system_event: SystemEvent | None = None
     my_reaction: str | None = None  # in reads only: shared events hold nothing of one viewer's

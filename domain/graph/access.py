@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
 from typing import NamedTuple
 
 from domain.background import Background, Loader
@@ -12,6 +13,7 @@ from storage.graph.ties import Pair, Tie
 from storage.identity.accounts import Person, Profile
 from storage.posts.posts import PostFacts
 from storage.social_stores import SocialStores
+from storage.stories.stories import StoryFacts
 
 
 def no_such_user(field: str = "user_id") -> ApiError:
@@ -34,6 +36,10 @@ class Outlook(NamedTuple):
             post, author.visibility, self.tie(viewer_id, author.id), in_group=in_group
         )
 
+    def sees_story(self, viewer_id: str, story: StoryFacts, now: datetime) -> bool:
+        author = self.people.get(story.author_id)
+        return author is not None and policy.sees_story(story, author.visibility, self.tie(viewer_id, author.id), now)
+
     def card(self, viewer_id: str, user_id: str) -> UserCard | None:
         """None across a block."""
         person, tie = self.people.get(user_id), self.tie(viewer_id, user_id)
@@ -53,6 +59,7 @@ class Access:
         self._groups = Loader(background, self._load_groups)
         self.posts = Loader(background, stores.posts.named)
         self.facts = Loader(background, stores.posts.facts)
+        self.stories = Loader(background, stores.stories.named)
 
     async def outlook(self, pairs: Iterable[Pair], posts: Iterable[tuple[str, PostFacts]] = ()) -> Outlook:
         """For each viewer and person, and for each viewer and post."""

@@ -3,11 +3,13 @@
 A `tie` is the viewer's, with the owner as the other. A visitor who is not signed in has an empty one.
 """
 
+from datetime import datetime
 from typing import Literal
 
 from storage.graph.ties import Tie
 from storage.identity.accounts import Profile
 from storage.posts.posts import PostFacts
+from storage.stories.stories import StoryFacts
 
 ANONYMOUS = ""
 
@@ -38,6 +40,18 @@ def sees_post(post: PostFacts, level: str, tie: Tie, *, in_group: bool) -> bool:
     if post.deleted_at or not sees_posts(level, tie) or (post.group_id and not in_group):
         return False
     return post.audience == "public" or is_in_audience(post.audience, tie)
+
+
+def story_exists(story: StoryFacts, now: datetime) -> bool:
+    return story.state != "deleted" and (story.expires_at > now or story.archived or bool(story.highlight_ids))
+
+
+def sees_story(story: StoryFacts, level: str, tie: Tie, now: datetime) -> bool:
+    """Never a visitor, since the author is told who has looked. Past its time, others see it only in a highlight."""
+    if is_own(tie):
+        return story_exists(story, now)
+    is_on_show = story.state == "published" and (story.expires_at > now or bool(story.highlight_ids))
+    return is_on_show and tie.user_id != ANONYMOUS and sees_posts(level, tie) and is_in_audience(story.audience, tie)
 
 
 def is_in_audience(audience: str, tie: Tie) -> bool:

@@ -10,6 +10,7 @@ from msgspec import UNSET, Meta, UnsetType
 from domain import clock, terms
 from domain.errors import ApiError
 from domain.graph.access import Access, no_such_user
+from domain.graph.interactions import Interactions
 from domain.identity import spelling
 from domain.identity.sessions import Sessions
 from domain.identity.sign_in import MAX_DISPLAY_NAME, Typed, taken
@@ -103,6 +104,7 @@ class Profiles:
         worker: Worker,
         sessions: Sessions,
         cursors: Cursors,
+        interactions: Interactions,
         on_presence_change: Callable[[str], Awaitable[None]],
     ) -> None:
         self._accounts = accounts
@@ -110,6 +112,7 @@ class Profiles:
         self._worker = worker
         self._sessions = sessions
         self._cursors = cursors
+        self._interactions = interactions
         self._on_presence_change = on_presence_change
 
     @operation("user.search", "GET /users/search", limit=SEARCHES)
@@ -167,4 +170,5 @@ class Profiles:
         tie = (await self._access.ties(call.viewer_id, [profile.id])).tie(call.viewer_id, profile.id)
         if tie.barred:
             raise no_such_user()
+        self._interactions.note(call.viewer_id, profile.id, "visits")
         return as_others_see(profile, tie, today)

@@ -77,7 +77,9 @@ class Sessions:
 
     async def authenticate(self, token: str) -> Session:
         """The caller must take the session (`sockets += 1`) before it next awaits, if it means to keep it."""
-        token_hash = _hash(token.strip())
+        return await self.by_hash(_hash(token.strip()))
+
+    async def by_hash(self, token_hash: str) -> Session:
         while (session := self._by_hash.get(token_hash)) is None:
             if token_hash not in await self._checks.ask([token_hash]):
                 raise signed_out()

@@ -10,6 +10,7 @@ from domain.chat.context import ChatContext
 from domain.chat.log.fold import is_gone
 from domain.chat.log.states import View
 from domain.chat.presenter import states_of
+from domain.chat.render import type_of
 from domain.graph.access import Access, Outlook
 from domain.identity.cards import UserCard, card_of
 from domain.notifications import wording
@@ -77,6 +78,7 @@ def _about_message(row: NotificationRow, view: View, message: Entry, sender: Use
         group=head.chat_type == "group",
         title=head.title,
         mention=row.notification_type == "mention",
+        message_type=type_of(message),
     )
     shown = _shown(row, words, [sender], {"chat_id": head.id, "message_id": message.id, "seq": message.seq})
     if max(view.read_seq, row.read_version) >= message.seq:
@@ -120,6 +122,7 @@ class NotificationPresenter:
         messages = await self._messages([row for row in rows if row.seq], now)
         posts = await self._access.facts.get({row.post_id for row in rows if row.post_id})
         withdrawn = await self._no_longer_true([row for row in rows if row.post_id])
+        withdrawn |= await self._of_hidden_stories(rows, now)
 
         async def look() -> Outlook:
             actors = [(row.user_id, user_id) for row in rows for user_id in row.actor_ids[:_ACTORS_SHOWN]]
@@ -147,6 +150,16 @@ class NotificationPresenter:
                 view, message = messages[row.id]
                 shown.append(_about_message(row, view, message, card_of(outlook.people[message.sender_id]), now))
         return [item for item in shown if item]
+
+    async def _of_hidden_stories(self, rows: Sequence[NotificationRow], now: datetime) -> set[str]:
+        """A story's row outlives its mentions, so an id that names none is an app's own."""
+        rows = [row for row in rows if (row.notification_type, row.entity_type) == ("mention", "story")]
+        if not rows:
+            return set()
+        stories = await self._access.stories.get({row.entity_id for row in rows})
+        about = [(row, stories[row.entity_id]) for row in rows if row.entity_id in stories]
+        outlook = await self._access.outlook((row.user_id, story.author_id) for row, story in about)
+        return {row.id for row, story in about if not outlook.sees_story(row.user_id, story, now)}
 
     async def _no_longer_true(self, rows: list[NotificationRow]) -> set[str]:
         """Of rows about posts: a name has been edited out, or the only comment deleted."""

@@ -46,6 +46,10 @@ class SocialUpkeep:
             read=[row for row in await self._store.named(addresses, clock.now()) if not row.read_at]
         )
 
+    async def review(self, notices: list[Notice]) -> None:
+        for some in in_batches(notices, _ROWS_PER_STEP):
+            await self._upkeep.show(await self._store.named([notice.address for notice in some], clock.now()))
+
     async def review_posts(self, post_ids: list[str]) -> None:
         after_id = ""
         while rows := await self._store.about_posts(post_ids, after_id, _ROWS_PER_STEP):

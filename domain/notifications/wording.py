@@ -39,6 +39,12 @@ TEMPLATES: dict[str, tuple[str, str]] = {
     "custom": ("", "{0}"),
     "custom_hidden": ("", "New notification"),
 }
+# A message with an attachment and no text says what it holds.
+_WITHOUT_TEXT = {"image": "Photo", "video": "Video", "audio": "Voice message", "file": "File"}
+_MESSAGE_KEYS = "message", "group_message", "group_mention"
+TEMPLATES |= {
+    f"{key}_{kind}": (TEMPLATES[key][0], body) for key in _MESSAGE_KEYS for kind, body in _WITHOUT_TEXT.items()
+}
 _PREVIEW_BYTES = 1000
 _UNTITLED_GROUP = "a group"
 
@@ -61,18 +67,24 @@ class Wording(NamedTuple):
 
     def without_preview(self) -> "Wording":
         """A preview is always the last argument."""
+        if (parts := self.key.rpartition("_"))[0] in _MESSAGE_KEYS and parts[2] in _WITHOUT_TEXT:
+            return Wording(f"{parts[0]}_hidden", self.args)
         return Wording(f"{self.key}_hidden", self.args[:-1]) if f"{self.key}_hidden" in TEMPLATES else self
 
     def cut_to(self, most_bytes: int) -> "Wording":
         return Wording(self.key, tuple(cut(arg, most_bytes) for arg in self.args))
 
 
-def of_message(sender: str, text: str | None, *, group: bool, title: str | None, mention: bool) -> Wording:
+def of_message(
+    sender: str, text: str | None, *, group: bool, title: str | None, mention: bool, message_type: str = "text"
+) -> Wording:
     preview = cut((text or "").strip(), _PREVIEW_BYTES)
     if group:
         wording = Wording("group_mention" if mention else "group_message", (sender, title or _UNTITLED_GROUP, preview))
     else:
         wording = Wording("message", (sender, preview))
+    if not preview and message_type in _WITHOUT_TEXT:
+        return Wording(f"{wording.key}_{message_type}", wording.args[:-1])
     return wording if preview else wording.without_preview()
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from domain.errors import ApiError
 from domain.graph.access import Access
+from domain.graph.interactions import Interactions
 from domain.limits import Limit
 from domain.notifications.kinds import NotificationType
 from domain.notifications.notices import Notice
@@ -66,7 +67,9 @@ class Commenting:
         writer: Writer,
         activity: Activity,
         cursors: Cursors,
+        interactions: Interactions,
     ) -> None:
+        self._interactions = interactions
         self._stores = stores
         self._comments = stores.comments
         self._access = access
@@ -116,7 +119,9 @@ class Commenting:
             ]
             return comment
 
-        return await self._announced(call, await self._writer.commit(writes, touching=[post.id]))
+        comment = await self._writer.commit(writes, touching=[post.id])
+        self._interactions.note(call.user_id, post.author_id, "comments")
+        return await self._announced(call, comment)
 
     @operation("comment.update", "PATCH /posts/{post_id}/comments/{comment_id}", limit=POST_CHANGES)
     async def update(self, call: Call, request: UpdateComment) -> Comment:

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from domain.background import Background, Loader
 from domain.errors import ApiError
+from domain.graph import policy
 from domain.graph.access import Access, Outlook
 from domain.identity.cards import UserCard, card_of
+from domain.media.wire import Attachment, attachment_of
 from domain.posts import tags
 from domain.posts.wire import Comment, Location, Post, TaggedUser
 from storage.graph.ties import Pair
@@ -15,6 +17,8 @@ from storage.posts.posts import PostRow
 from storage.posts.responses import Response, ResponseKind, response_id
 from storage.posts.topics import LocationRow
 from storage.social_stores import SocialStores
+
+PLAYED_TYPES = "video", "reel"
 
 
 def no_such_post() -> ApiError:
@@ -83,7 +87,8 @@ def render_comment(
 
 
 class PostPresenter:
-    def __init__(self, stores: SocialStores, access: Access, background: Background) -> None:
+    def __init__(self, stores: SocialStores, access: Access, background: Background, cdn_url: str | None) -> None:
+        self._cdn_url = cdn_url
         self._stores = stores
         self._access = access
         self._responses = Loader(background, stores.responses.named)
@@ -152,7 +157,7 @@ class PostPresenter:
                     card_of(outlook.people[row.author_id]),
                     row.post_type,
                     row.caption,
-                    [],
+                    self._media(row, outlook) if row.media else [],
                     row.audience,
                     row.group_id,
                     [topic[1:] for topic in row.topics if topic[0] == "#"],
@@ -177,9 +182,15 @@ class PostPresenter:
                     row.created_at,
                     row.edited_at,
                     row.deleted_at,
+                    row.audio_id,
+                    row.play_count if row.post_type in PLAYED_TYPES else None,
                 )
             )
         return posts, outlook
+
+    def _media(self, row: PostRow, outlook: Outlook) -> list[Attachment]:
+        base_url = self._cdn_url if self._cdn_url and outlook.sees_post(policy.ANONYMOUS, row) else ""
+        return [attachment_of(each, base_url) for each in row.media]
 
     async def comments(self, viewer_id: str, rows: Sequence[CommentRow]) -> list[Comment]:
         """Of posts that the caller has found visible."""

@@ -8,12 +8,15 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import replace
 
+from domain import clock
 from domain.chat import rules
 from domain.chat.context import ChatContext
 from domain.errors import ApiError
 from domain.graph import policy
 from domain.graph.access import Access, no_such_user
 from domain.limits import Limit
+from domain.media.attaching import VISUAL, Attaching
+from domain.media.limits import MAX_ATTACHMENTS
 from domain.notifications.notices import Notice
 from domain.operations import Call, Creation, Empty, Id, Request, operation
 from domain.posts import tags
@@ -23,18 +26,22 @@ from domain.posts.wire import Post, PostRef
 from domain.text import paragraph
 from domain.writing import Write, Writer
 from storage.identity.accounts import Profile
-from storage.posts.posts import Audience, PostRow, UserTag, time_key
+from storage.media.records import MediaFacts, Scope
+from storage.posts.posts import Audience, PostRow, PostType, UserTag, time_key
 from storage.social_stores import SocialStores
 
 MAX_CAPTION = 4000
 MAX_TAGGED = 20
 RESTORABLE_FOR = timedelta(days=30)
 FAN_OUT, PURGE_POST, REVIEW_NOTIFICATIONS = "feed.fan_out", "post.purge", "post.review"
+WARM_CDN = "post.warm_cdn"
+REELS = "*"  # their topic, which with an audio id after it is that sound's
 POSTS = Limit("new posts", 300, 3600)
 POST_CHANGES = Limit("changes to posts and comments", 1000, 3600)
 _FANNED_OUT_AT_ONCE = 100  # followers, before the answer
 
 Fraction = Annotated[float, Meta(ge=0, le=1)]
+AudioId = Annotated[str, Meta(pattern=r"^[\w.:-]{1,64}$")]
 TypedAudience = Literal[Audience, "close-friends"]
 
 
@@ -49,7 +56,9 @@ UserTags = Annotated[list[TagUser], Meta(max_length=MAX_TAGGED)]
 
 class CreatePost(Creation, kw_only=True):
     caption: str | None = None
-    attachment_ids: list[Id] = []
+    attachment_ids: Annotated[list[Id], Meta(max_length=MAX_ATTACHMENTS)] = []
+    post_type: Literal["reel"] | None = None  # otherwise it follows from the attachments
+    audio_id: AudioId | None = None
     visibility: TypedAudience = "public"
     group_id: Id | None = None
     location_id: Id | None = None
@@ -59,7 +68,7 @@ class CreatePost(Creation, kw_only=True):
 
 
 class UpdatePost(PostRef, kw_only=True):
-    caption: str | UnsetType = UNSET
+    caption: str | UnsetType | None = UNSET
     visibility: TypedAudience | UnsetType = UNSET
     location_id: Id | UnsetType | None = UNSET
     user_tags: UserTags | UnsetType = UNSET
@@ -69,6 +78,19 @@ class UpdatePost(PostRef, kw_only=True):
 
 def topics_of(caption: str | None, location_id: str | None) -> list[str]:
     return [f"#{tag}" for tag in tags.hashtags_in(caption or "")] + ([f"@{location_id}"] if location_id else [])
+
+
+def audience_of(typed: TypedAudience) -> Audience:
+    return "close_friends" if typed == "close-friends" else typed
+
+
+def _type_of(draft: PostRow, media: list[MediaFacts]) -> PostType:
+    types = [each.type for each in media]
+    if draft.post_type == "reel":
+        if types != ["video"]:
+            raise ApiError("invalid", "A reel takes exactly one video.", "attachment_ids")
+        return "reel"
+    return "carousel" if len(types) > 1 else "photo" if "image" in types else "video" if types else "text"
 
 
 def _counted_topics(post: PostRow | None) -> Counter[str]:
@@ -89,8 +111,13 @@ class Publishing:
         chats: ChatContext,
         writer: Writer,
         activity: Activity,
+        attaching: Attaching,
         pull_followers: int,
+        *,
+        has_cdn: bool,
     ) -> None:
+        self._attaching = attaching
+        self._has_cdn = has_cdn
         self._stores = stores
         self._access = access
         self._presenter = presenter
@@ -102,34 +129,52 @@ class Publishing:
     @operation("post.create", "POST /posts", status=201, limit=POSTS)
     async def create(self, call: Call, request: CreatePost) -> Post:
         """Publish a post. Hashtags and @names are read from the caption. The account's level applies too."""
-        if request.attachment_ids:
-            raise ApiError("not_found", "There is no upload with this id.", "attachment_ids")
         if request.group_id:
             state = (await self._chats.log.states.view(call.user_id, request.group_id)).state
             rules.group_member(state, call.user_id)
             rules.poster(state, call.user_id)
-        fields = await self._checked(call.user_id, request)
+        draft = await self.draft(call.user_id, call.new_id, request)
 
         async def writes(write: Write) -> PostRow:
-            if earlier := await self._stores.posts.get_within(write.transaction, call.new_id):
+            if earlier := await self._stores.posts.get_within(write.transaction, draft.id):
                 return earlier
-            author = await self._author(write, call.user_id)
-            post = PostRow(
-                id=call.new_id,
-                author_id=author.id,
-                created_at=write.now,
-                key=time_key(write.now, call.new_id),
-                group_id=request.group_id,
-                pulled=author.followers_count > self._pull_followers and not request.group_id,
-                **fields,
-            )
-            await self._store(write, None, post, author)
-            await self._stores.entries.add_within(write.transaction, author.id, author.id, [post.key])
-            is_quick = author.followers_count <= _FANNED_OUT_AT_ONCE and not post.group_id
-            (write.then if is_quick else write.later)(FAN_OUT, post_id=post.id)
-            return post
+            scope = Scope("post", draft.id)
+            media = await self._attaching.within(write, call.user_id, request.attachment_ids, scope, VISUAL)
+            return await self.publish_within(write, draft, media)
 
         return await self._presenter.one(call.user_id, await self._writer.commit(writes, touching=[call.user_id]))
+
+    async def draft(self, author_id: str, post_id: str, request: CreatePost) -> PostRow:
+        if request.audio_id and request.post_type != "reel":
+            raise ApiError("invalid", "`audio_id` is for a post whose `post_type` is reel.", "audio_id")
+        return PostRow(
+            id=post_id,
+            author_id=author_id,
+            created_at=clock.now(),
+            key="",
+            group_id=request.group_id,
+            post_type=request.post_type or "text",
+            audio_id=(request.audio_id or post_id) if request.post_type == "reel" else None,
+            **await self._checked(author_id, request),
+        )
+
+    async def publish_within(self, write: Write, draft: PostRow, media: list[MediaFacts]) -> PostRow:
+        author = await self._author(write, draft.author_id)
+        post = replace(
+            draft,
+            created_at=write.now,
+            key=time_key(write.now, draft.id),
+            post_type=_type_of(draft, media),
+            media=media,
+            pulled=author.followers_count > self._pull_followers and not draft.group_id,
+        )
+        await self._store(write, None, post, author)
+        await self._stores.entries.add_within(write.transaction, author.id, author.id, [post.key])
+        is_quick = author.followers_count <= _FANNED_OUT_AT_ONCE and not post.group_id
+        (write.then if is_quick else write.later)(FAN_OUT, post_id=post.id)
+        if self._has_cdn and media and post.discoverable:
+            write.later(WARM_CDN, post_id=post.id)
+        return post
 
     @operation("post.get", "GET /posts/{post_id}", access="anyone")
     async def get(self, call: Call, request: PostRef) -> Post:
@@ -198,7 +243,11 @@ class Publishing:
         return post
 
     async def _store(self, write: Write, before: PostRow | None, after: PostRow, author: Profile) -> None:
+        if not (after.caption or after.media):
+            raise ApiError("invalid", "A post needs a `caption` that is not blank, or an attachment.", "caption")
         after.topics = topics_of(after.caption, after.location_id)
+        if after.audio_id:
+            after.topics += [REELS, REELS + after.audio_id]
         after.discoverable = policy.is_discoverable(after, author.visibility)
         await self._stores.posts.put_within(write.transaction, after)
         steps = _counted_topics(after)
@@ -223,11 +272,9 @@ class Publishing:
         fields = {name: value for name in plain if (value := getattr(request, name)) is not UNSET}
         if request.caption is not UNSET:
             fields["caption"] = paragraph(request.caption, MAX_CAPTION, "caption")
-            if fields["caption"] is None:
-                raise ApiError("invalid", "A post needs a `caption` that is not blank.", "caption")
             fields["mention_ids"] = await self._presenter.mentioned(author_id, fields["caption"])
         if request.visibility is not UNSET:
-            fields["audience"] = request.visibility.replace("-", "_")
+            fields["audience"] = audience_of(request.visibility)
         if request.location_id and not await self._stores.topics.locations([request.location_id]):
             raise ApiError("not_found", "There is no location with this id.", "location_id")
         if request.user_tags is not UNSET:

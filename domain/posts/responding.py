@@ -7,6 +7,7 @@ import msgspec
 
 from domain.errors import ApiError
 from domain.graph.access import Access
+from domain.graph.interactions import Interactions
 from domain.identity.cards import UserCard
 from domain.limits import Limit
 from domain.notifications.notices import Notice
@@ -82,7 +83,9 @@ class Responding:
         writer: Writer,
         activity: Activity,
         cursors: Cursors,
+        interactions: Interactions,
     ) -> None:
+        self._interactions = interactions
         self._stores = stores
         self._responses = stores.responses
         self._access = access
@@ -184,7 +187,10 @@ class Responding:
             else self._presenter.stored(request.post_id)
         )
 
+        steps: dict[str, int] = {}
+
         async def writes(write: Write) -> PostRow | None:
+            nonlocal steps
             steps = await self._set(write, call.user_id, kind, post.id, post.id, reaction, wanted=wanted)
             if not steps:
                 return await self._stores.posts.get_within(write.transaction, post.id)
@@ -196,6 +202,8 @@ class Responding:
         if after is None:
             raise no_such_post()
         self._activity.changed(post.id)
+        if steps.get("like_count", 0) > 0:
+            self._interactions.note(call.user_id, post.author_id, "likes")
         if shown := (await self._presenter.render(call.user_id, [after]))[0]:
             return shown[0]
         raise no_such_post()

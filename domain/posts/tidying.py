@@ -5,6 +5,7 @@ from typing import Any
 
 from domain import clock
 from domain.jobs import Unfinished
+from domain.media.attaching import Attaching
 from domain.notifications.social import SocialUpkeep
 from domain.posts.publishing import RESTORABLE_FOR
 from domain.writing import Write, Writer
@@ -17,18 +18,20 @@ _POSTS_PER_STEP = 200
 
 
 class Tidying:
-    def __init__(self, stores: SocialStores, writer: Writer, notifications: SocialUpkeep) -> None:
+    def __init__(self, stores: SocialStores, writer: Writer, notifications: SocialUpkeep, attaching: Attaching) -> None:
+        self._attaching = attaching
         self._notifications = notifications
         self._stores = stores
         self._writer = writer
 
     async def purge(self, payload: dict[str, Any]) -> None:
         """Unless it has been restored since, or deleted again later, with a job of its own."""
-        post = (await self._stores.posts.facts([payload["post_id"]])).get(payload["post_id"])
+        post = (await self._stores.posts.named([payload["post_id"]])).get(payload["post_id"])
         if post and post.deleted_at and post.deleted_at + RESTORABLE_FOR <= clock.now():
             for store in (self._stores.responses, self._stores.comments):
                 while await store.erase_some(post.id, _ROWS_PER_STEP):
                     pass
+            await self._attaching.release([each.id for each in post.media])
             await self._stores.posts.erase(post.id)
 
     async def refile(self, payload: dict[str, Any]) -> None:

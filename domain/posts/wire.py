@@ -1,14 +1,14 @@
 """Posts and comments as clients see them."""
 
 from datetime import datetime
-from typing import Any
 
 import msgspec
 
 from domain.identity.cards import UserCard
+from domain.media.wire import Attachment
 from domain.operations import Id, Request
 from domain.paging import Page
-from storage.posts.posts import Audience
+from storage.posts.posts import Audience, PostType
 from storage.posts.responses import ReactionType
 
 
@@ -29,9 +29,9 @@ class TaggedUser(msgspec.Struct):
 class Post(msgspec.Struct):
     post_id: str
     user: UserCard
-    post_type: str
+    post_type: PostType
     caption: str | None
-    media: list[dict[str, Any]]
+    media: list[Attachment]
     visibility: Audience
     group_id: str | None
     hashtags: list[str]
@@ -52,6 +52,8 @@ class Post(msgspec.Struct):
     created_at: datetime
     edited_at: datetime | None
     deleted_at: datetime | None
+    audio_id: str | None  # of a reel
+    play_count: int | None  # of a reel or video
 
 
 class Comment(msgspec.Struct):

@@ -6,7 +6,7 @@ from pymongo.errors import DuplicateKeyError
 
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Head
-from storage.mongo import Document, Mongo, find_all, find_one, to_document
+from storage.mongo import WHOLE_RESULT, Document, Mongo, find_all, find_one, to_document
 
 
 def _document(head: Head) -> Document:
@@ -14,6 +14,10 @@ def _document(head: Head) -> Document:
     if head.peer_ids is None:
         del document["peer_ids"]  # keeps groups out of the sparse index
     return document
+
+
+def direct_key(user_id: str, other_id: str) -> str:
+    return ":".join(sorted((user_id, other_id)))
 
 
 class ChatStore:
@@ -33,7 +37,14 @@ class ChatStore:
         return await find_all(self._chats, {"_id": {"$in": list(chat_ids)}}, Head) if chat_ids else []
 
     async def private_between(self, user_id: str, other_id: str) -> Head | None:
-        return await find_one(self._chats, {"direct_key": ":".join(sorted((user_id, other_id)))}, Head)
+        return await find_one(self._chats, {"direct_key": direct_key(user_id, other_id)}, Head)
+
+    async def recent_days(self, user_id: str, other_ids: Collection[str]) -> dict[str, list[int]]:
+        """Of the private chat with each, where there is one."""
+        others = {direct_key(user_id, other_id): other_id for other_id in other_ids}
+        query, fields = {"direct_key": {"$in": list(others), "$gt": ""}}, {"_id": 0, "direct_key": 1, "recent_days": 1}
+        cursor = self._chats.find(query, fields, batch_size=WHOLE_RESULT)
+        return {others[row["direct_key"]]: row.get("recent_days", []) for row in await cursor.to_list()}
 
     async def private_pairs(self, user_ids: Collection[str]) -> list[list[str]]:
         cursor = self._chats.find(

@@ -137,6 +137,16 @@ class LogStore:
         order = [("_id", -1 if newest_first else 1)]
         return await find_all(self._log, query, Entry, hint=_BY_ID, sort=order, limit=limit)
 
+    async def with_attachments(self, span: Span, media_type: str | None, limit: int) -> list[Entry]:
+        """Newest first."""
+        query: Document = {
+            "chat_id": span[0],
+            "seq": {"$gt": span[1], "$lte": span[2]},
+            "attachments": {"$exists": True},
+        }
+        query |= {"attachments.type": media_type} if media_type else {}
+        return await find_all(self._log, query, Entry, hint="media", sort=[("seq", -1)], limit=limit)
+
     async def nearest_sent(self, span: Span, sender_id: str, *, newest: bool) -> Entry | None:
         query = {**_span(*span), "kind": "message", "sender_id": sender_id}
         return await find_one(self._log, query, Entry, hint=_BY_ID, sort=[("_id", -1 if newest else 1)])

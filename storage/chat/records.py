@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from storage.calls.records import CallStatus, CallType, EndReason
+from storage.media.records import MediaFacts
 
 Kind = Literal["message", "edit", "delete", "reaction", "members", "chat"]
 Role = Literal["admin", "member"]
@@ -66,6 +67,8 @@ class Entry(msgspec.Struct, omit_defaults=True, gc=False):
     custom: str | None = None  # JSON, kept as text so that no key of it means anything to MongoDB
     forwarded_from_id: str | None = None
     expires_at: datetime | None = None
+    attachments: list[MediaFacts] | None = None
+    story_id: str | None = None  # that it replies to
 
     # What later entries have made of a message. `reactions` is also a reaction entry's new totals.
     updated_seq: int = 0
@@ -79,6 +82,7 @@ class Entry(msgspec.Struct, omit_defaults=True, gc=False):
     target_sender_id: str | None = None
     emptied: GoneRun | None = None  # a deletion's target, and the tombstones just before it
     emoji: str | None = None
+    released_ids: list[str] | None = None  # the attachments that a deletion, or a new avatar, lets go of
 
     # A change of members or settings.
     added: list[str] | None = None
@@ -104,7 +108,9 @@ class Head(msgspec.Struct, gc=False):
     last_gone_seq: int = 0  # no later message is deleted or expiring
     gone_runs: tuple[GoneRun, ...] = ()  # the longest few, so that reads can step over expired history
     last_mention_seq: int = 0
+    recent_days: tuple[int, ...] = ()  # the ordinals of a private chat's last few messages, for the story tray
     title: str | None = None
+    avatar_url: str | None = None
     admins_only: bool = False
     blocked: bool = False  # one of a private chat's two has blocked the other
     disappear_seconds: int = 0

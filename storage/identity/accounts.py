@@ -128,6 +128,10 @@ class AccountStore:
         update = {"$inc": {"posts_count": step, "post_writes": 1}, "$set": {"has_posted": True}}
         await self._profiles.update_one({"_id": user_id}, update, session=transaction)
 
+    async def set_picture_within(self, transaction: Transaction, user_id: str, url: str | None) -> None:
+        await self._profiles.update_one({"_id": user_id}, {"$set": {"profile_pic_url": url}}, session=transaction)
+        await note_change(self._mongo, user_id, transaction)
+
     async def profiles_named(self, prefixes: Sequence[str], after_id: str, limit: int) -> list[Profile]:
         query = {**has_prefixes("name_terms", prefixes), "_id": {"$gt": after_id}}
         return await find_all(self._profiles, query, Profile, sort=[("_id", 1)], limit=limit)

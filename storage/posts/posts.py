@@ -7,9 +7,11 @@ from typing import Literal
 import msgspec
 from pymongo import ReturnDocument
 
+from storage.media.records import MediaFacts
 from storage.mongo import WHOLE_RESULT, Document, Finder, Mongo, Transaction, find_all, find_one, to_document
 
 Audience = Literal["public", "followers", "friends", "close_friends"]
+PostType = Literal["text", "photo", "video", "carousel", "reel"]
 
 TRENDING_LIKES = 10  # more than this many; the `trending` index is partial on it
 _TIME_DIGITS = 12
@@ -42,7 +44,7 @@ class PostFacts(msgspec.Struct, gc=False, kw_only=True, omit_defaults=True):
     author_id: str
     created_at: datetime
     audience: Audience
-    post_type: str = "text"
+    post_type: PostType = "text"
     group_id: str | None = None
     deleted_at: datetime | None = None
     like_count: int = 0
@@ -57,7 +59,9 @@ class PostRow(PostFacts, kw_only=True):
     # Whether the public may come across it, as of the last write. It picks candidates and counts, and grants nothing.
     discoverable: bool = False
     pulled: bool = False  # its author has too many followers for an entry each
-    topics: list[str] = []  # each hashtag after a `#`, and the location's id after an `@`
+    topics: list[
+        str
+    ] = []  # each hashtag after `#`, the location's id after `@`; for a reel `*`, and `*` with its audio
     mention_ids: list[str] = []
     user_tags: list[UserTag] = []
     location_id: str | None = None
@@ -65,6 +69,9 @@ class PostRow(PostFacts, kw_only=True):
     save_count: int = 0
     reactions: dict[str, int] = {}
     edited_at: datetime | None = None
+    media: list[MediaFacts] = []
+    audio_id: str | None = None
+    play_count: int = 0
 
 
 class PostStore:

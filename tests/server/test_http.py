@@ -97,7 +97,7 @@ async def test_no_value_in_any_field_of_any_operation_fails_the_server(ann, bob,
 PUBLIC = """
     auth.register auth.login user.get user.lookup user.popular user.relationship follower.list following.list
     friend.list post.get post.list post.public.list post.like.list comment.list comment.like.list hashtag.get
-    hashtag.search hashtag.post.list location.get location.search location.post.list
+    hashtag.search hashtag.post.list location.get location.search location.post.list reel.list
 """
 
 

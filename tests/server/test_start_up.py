@@ -95,9 +95,9 @@ def test_an_unusable_redis_url_gets_one_line(variables):
 
 
 def test_a_platforms_own_and_reserved_variables_do_not_stop_the_start():
-    environment = {"HUBBUB_PORT": "tcp://192.0.2.1:80", "HUBBUB_SERVICE_HOST": "192.0.2.1", "HUBBUB_STORY_SECONDS": "2"}
+    environment = {"HUBBUB_PORT": "tcp://192.0.2.1:80", "HUBBUB_SERVICE_HOST": "192.0.2.1"}
     assert settings.load({}, environment) == settings.Settings()
-    assert settings.unknown_variables(environment) == ["HUBBUB_SERVICE_HOST", "HUBBUB_STORY_SECONDS"]
+    assert settings.unknown_variables(environment) == ["HUBBUB_SERVICE_HOST"]
 
 
 def test_migrations_run_once_and_a_newer_database_is_refused(variables, launch):

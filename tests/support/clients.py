@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import io
 import itertools
 import json
 import re
@@ -96,7 +97,7 @@ class Api(Operations):
     def __init__(self, world, server, token=None, user=None, *, checked=True):
         self.world, self.server, self.token, self.user, self.checked = world, server, token, user, checked
         self.id = user["user_id"] if user else None
-        self.headers = None
+        self.headers = self.status = None
 
     def via(self, server=None, *, checked=None):
         checked = self.checked if checked is None else checked
@@ -122,13 +123,50 @@ class Api(Operations):
             status, reply = await self.raw(method, path, headers, params=query)
         else:
             status, reply = await self.raw(method, path, headers, data=json.dumps(fields, ensure_ascii=False).encode())
+        self._check(operation, status, reply)
+        assert status == contract.success_status(operation)
+        return reply
+
+    async def send_file(self, content, operation="media.upload", *, name="upload", label=None, headers=None, **fields):
+        form = aiohttp.FormData(quote_fields=False)
+        form.add_field("file", io.BytesIO(content), filename=name, content_type=label or "application/octet-stream")
+        for field, value in fields.items():
+            form.add_field(field, value if isinstance(value, str) else json.dumps(value))
+        self.status, reply = await self.raw("POST", self.world.contract.routes[operation][1], headers, data=form)
+        self._check(operation, self.status, reply)
+        return reply
+
+    async def processed(self, media_id, seconds=60):
+        async def ended():
+            upload = await self.call("media.status", media_id=media_id)
+            return upload if upload["status"] in ("completed", "failed") else None
+
+        return await until(ended, seconds)
+
+    async def upload(self, content, **options):
+        """Gives the completed Upload."""
+        upload = await self.processed((await self.send_file(content, **options))["media_id"])
+        assert upload["status"] == "completed", upload
+        return upload
+
+    async def fetch(self, url, headers=None, method="GET"):
+        """The status and the bytes."""
+        headers = ({"Authorization": f"Bearer {self.token}"} if self.token else {}) | (headers or {})
+        async with self.world.http.request(method, self.server.url + url, headers=headers) as response:
+            self.headers = response.headers
+            return response.status, await response.read()
+
+    async def gets(self, url):
+        status, _ = await self.fetch(url)
+        assert status in (200, 404)
+        return status == 200
+
+    def _check(self, operation, status, reply):
         if self.checked or "error" in reply:
-            contract.check_reply(operation, reply)
+            self.world.contract.check_reply(operation, reply)
         if "error" in reply:
             assert status == STATUS[reply["error"]["code"]]
             raise RefusedError(reply["error"])
-        assert status == contract.success_status(operation)
-        return reply
 
     async def new_user(self, **fields):
         admin = Api(self.world, self.server, ADMIN_KEY)

@@ -12,8 +12,11 @@ from msgspec.structs import asdict, replace
 from storage.chat.records import Entry, GoneRun, Head, Standing
 from storage.mongo import LONG_AGO
 
+RECENT_MESSAGES = 10
 _MAX_GONE_RUNS = 8
-_SCRUBBED = dict.fromkeys(("text", "custom", "mention_ids", "forwarded_from_id", "reactions", "edited_at"))
+_SCRUBBED = dict.fromkeys(
+    ("text", "custom", "mention_ids", "forwarded_from_id", "reactions", "edited_at", "attachments", "story_id")
+)
 
 
 class ChatState:
@@ -87,6 +90,8 @@ def fold_head(head: Head, entry: Entry) -> None:
             head.last_gone_seq = entry.seq
         if entry.mention_ids:
             head.last_mention_seq = entry.seq
+        if head.peer_ids:
+            head.recent_days = (*head.recent_days[1 - RECENT_MESSAGES :], entry.created_at.toordinal())
         return
     if entry.system or entry.seq == 1:
         head.last_activity_at = entry.created_at
@@ -120,6 +125,8 @@ def size_in_bytes(*rows: Entry | None) -> int:
         if row:
             text = row.text or ""
             size += 500 + len(text) * (1 if text.isascii() else 4) + len(row.custom or "")
+            if row.attachments:
+                size += 1500 * len(row.attachments)
     return size
 
 
@@ -143,7 +150,9 @@ def revision(change: Entry) -> dict[str, Any]:
     if change.kind == "reaction":
         return fields | {"reactions": change.reactions or None}
     # An edit loses its text only after its target has taken it.
-    return fields | {"edited_at": change.created_at} | ({"text": change.text} if change.text is not None else {})
+    return (
+        fields | {"edited_at": change.created_at} | ({"text": change.text or None} if change.text is not None else {})
+    )
 
 
 def is_gone(message: Entry, now: datetime) -> bool:

@@ -1,0 +1,106 @@
+"""Runs orders in codec processes, under a time and a memory cap. A process that behaves is used again."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import sys
+import time
+from asyncio.subprocess import PIPE, Process
+
+import msgspec
+import psutil
+
+from domain.background import cancel_all
+from domain.media.codecs.orders import Order, Outcome, Refused
+from domain.media.limits import MEGABYTE
+
+log = logging.getLogger(__name__)
+
+_WATCH_SECONDS = 0.1
+_MAX_IDLE_BYTES = 400 * MEGABYTE
+_IDLE_SECONDS = 60
+_OUTCOME = msgspec.json.Decoder(Outcome)
+
+
+def _memory_of(process: Process) -> int:
+    try:
+        return int(psutil.Process(process.pid).memory_info().rss)
+    except psutil.Error:
+        return 0
+
+
+async def _end(process: Process) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        process.kill()
+    await process.communicate()
+
+
+class CodecPool:
+    def __init__(self, *, niceness: int, seconds: float, memory_bytes: int, kept_warm: int = 0) -> None:
+        self._niceness = niceness
+        self._seconds = seconds
+        self._memory_bytes = memory_bytes
+        self._kept_warm = kept_warm
+        self._idle: list[tuple[Process, float]] = []  # each since when
+        self._busy = 0
+
+    async def run(self, order: Order) -> Outcome:
+        """A process that dies may have been unlucky, so the order gets one more."""
+        self._busy += 1
+        try:
+            for _ in range(2):
+                if outcome := await self._attempt(self._idle.pop()[0] if self._idle else await self._start(), order):
+                    return outcome
+        finally:
+            self._busy -= 1
+        return Refused("The server could not process this file: its decoder stopped twice.")
+
+    async def tend(self) -> None:
+        while len(self._idle) > self._kept_warm and self._idle[0][1] < time.monotonic() - _IDLE_SECONDS:
+            await _end(self._idle.pop(0)[0])
+        if len(self._idle) + self._busy < self._kept_warm:
+            self._idle.append((await self._start(), time.monotonic()))
+
+    async def close(self) -> None:
+        while self._idle:
+            await _end(self._idle.pop()[0])
+
+    async def _start(self) -> Process:
+        # It reads strangers' files, so it is given none of the server's keys.
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(("HUBBUB_", "AWS_"))}
+        command = sys.executable, "-P", "-m", "domain.media.codecs", str(self._niceness)
+        return await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, env=environment)
+
+    async def _attempt(self, process: Process, order: Order) -> Outcome | None:
+        answer, is_reusable = asyncio.create_task(self._ask(process, order)), False
+        deadline = time.monotonic() + self._seconds
+        try:
+            while not (await asyncio.wait([answer], timeout=_WATCH_SECONDS))[0]:
+                if time.monotonic() > deadline:
+                    return Refused(f"Processing this file takes longer than the limit of {self._seconds:g} s.")
+                if _memory_of(process) > self._memory_bytes:
+                    most = self._memory_bytes // MEGABYTE
+                    return Refused(f"Processing this file takes more memory than the limit of {most} MB.")
+            if (outcome := answer.result()) is None:
+                log.warning("A codec process stopped", extra={"order": type(order).__name__})
+            is_reusable = outcome is not None and _memory_of(process) < _MAX_IDLE_BYTES
+            return outcome
+        finally:
+            await cancel_all([answer])
+            if is_reusable:
+                self._idle.append((process, time.monotonic()))
+            else:
+                await _end(process)
+
+    @staticmethod
+    async def _ask(process: Process, order: Order) -> Outcome | None:
+        assert process.stdin and process.stdout
+        if process.returncode is not None or process.stdin.is_closing():
+            return None
+        try:
+            process.stdin.write(msgspec.json.encode(order) + b"\n")
+            outcome: Outcome = _OUTCOME.decode(await process.stdout.readline())
+        except (OSError, ValueError, msgspec.DecodeError):
+            return None
+        return outcome

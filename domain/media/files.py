@@ -1,0 +1,113 @@
+"""Finds the file that a URL names, for someone who may have it."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import msgspec
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+from domain import clock
+from domain.background import Background, Loader
+from domain.errors import ApiError
+from domain.identity.sessions import Session, Sessions
+from domain.media.holders import Holders, Reach
+from domain.media.wire import MANIFEST
+from domain.operations import Call, Request, operation
+from domain.signing import Signer
+from storage.media.attachments import AttachmentStore
+from storage.media.blobs import Blobs
+from storage.media.records import AttachmentRow, Rendition, StoredFile
+
+PLAYLIST_TYPE = "application/vnd.apple.mpegurl"
+TOKEN_SECONDS = 3600
+# A login gets the same token for this long, so that a browser's cache finds the same URLs again.
+_TOKEN_STEP_SECONDS = 600
+
+
+class FileToken(msgspec.Struct):
+    token: str
+    expires_at: datetime
+
+
+class Found(NamedTuple):
+    row: AttachmentRow
+    file: StoredFile
+    reach: Reach
+    content: bytes | None = None  # of a playlist, which is written for each request
+
+
+def no_such_file() -> ApiError:
+    return ApiError("not_found", "There is no such file that you can see.")
+
+
+def _master_playlist(renditions: Sequence[Rendition], query: str) -> str:
+    lines = ["#EXTM3U", "#EXT-X-VERSION:7", "#EXT-X-INDEPENDENT-SEGMENTS"]
+    for each in renditions:
+        rates = f"BANDWIDTH={each.peak_bits_per_second},AVERAGE-BANDWIDTH={each.average_bits_per_second}"
+        lines += [
+            f'#EXT-X-STREAM-INF:{rates},CODECS="{each.codecs}",RESOLUTION={each.width}x{each.height}',
+            f"{each.name}.m3u8{query}",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+class Files:
+    def __init__(
+        self,
+        store: AttachmentStore,
+        blobs: Blobs,
+        holders: Holders,
+        sessions: Sessions,
+        signer: Signer,
+        background: Background,
+    ) -> None:
+        self.blobs = blobs
+        self._rows = Loader(background, store.named)
+        self._holders = holders
+        self._sessions = sessions
+        self._cipher = AESSIV(signer.digest("file token key", b""))
+
+    @operation("auth.file_token", "POST /auth/file-token")
+    async def new_token(self, call: Call, request: Request) -> FileToken:
+        """Get a token for `?access=` on file URLs. It opens nothing else, and ends in an hour or with the login."""
+        until = (int(clock.now().timestamp()) // _TOKEN_STEP_SECONDS + 1) * _TOKEN_STEP_SECONDS + TOKEN_SECONDS
+        sealed = self._cipher.encrypt(until.to_bytes(5) + bytes.fromhex(call.session.token_hash), None)
+        return FileToken(base64.urlsafe_b64encode(sealed).rstrip(b"=").decode(), datetime.fromtimestamp(until, UTC))
+
+    async def session_of(self, file_token: str) -> Session:
+        try:
+            content = self._cipher.decrypt(base64.b64decode(file_token + "=", b"-_", validate=True), None)
+        except (InvalidTag, ValueError):
+            content = b""
+        if int.from_bytes(content[:5]) <= clock.now().timestamp():
+            raise ApiError("unauthenticated", "`access` is not a file token, or has expired. Get a new one.", "access")
+        return await self._sessions.by_hash(content[5:].hex())
+
+    async def authorise(self, viewer_id: str, media_id: str) -> tuple[AttachmentRow, Reach]:
+        row = (await self._rows.get([media_id])).get(media_id)
+        reach = await self._holders.reach(viewer_id, row) if row and row.facts else None
+        if row is None or reach is None:
+            raise no_such_file()
+        return row, reach
+
+    async def find(self, viewer_id: str, media_id: str, name: str, file_token: str | None) -> Found:
+        """A playlist passes the token on, since a player adds none to the URLs that it finds there."""
+        row, reach = await self.authorise(viewer_id, media_id)
+        file = next((file for file in row.files if file.name == name), None)
+        query = f"?access={file_token}" if file_token else ""
+        if name == MANIFEST and row.renditions:
+            playlist = _master_playlist(row.renditions, query)
+        elif file is None:
+            raise no_such_file()
+        elif name.endswith(".m3u8"):
+            stream = name.removesuffix("m3u8") + "mp4"
+            playlist = (await self.blobs.read(file.key, 0, file.size)).decode().replace(stream, stream + query)
+        else:
+            return Found(row, file, reach)
+        content = playlist.encode()
+        file = StoredFile(name, "", len(content), hashlib.sha256(content).hexdigest(), PLAYLIST_TYPE)
+        return Found(row, file, reach, content)

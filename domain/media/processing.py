@@ -1,0 +1,199 @@
+"""The jobs that turn an upload into the files that are served. Each is safe to repeat."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+import msgspec
+from msgspec.structs import replace
+
+from domain import metrics
+from domain.chat.announcer import Announcer
+from domain.media import sniffing
+from domain.media.attaching import UNATTACHED_LIFETIME, VISUAL, quota_turn
+from domain.media.codec_pool import CodecPool
+from domain.media.codecs.orders import Filter, Made, MakePicture, MakePlayable, Outcome, Output, Refused
+from domain.media.ladder import MAKE_RUNGS
+from domain.media.limits import MAX_AUDIO_SECONDS, MEGABYTE, MediaLimits
+from domain.media.presenter import upload_of
+from domain.media.sweeping import RELEASE_FOLDER
+from domain.media.wire import FULL, MEDIA_STATE
+from domain.media.workbench import fetch_source, source_folder, store_outputs
+from domain.writing import Write, Writer
+from storage.media.attachments import AttachmentStore
+from storage.media.blobs import BlobMissingError, Blobs
+from storage.media.records import AttachmentRow, MediaFacts, ScopeType, StoredFile
+from storage.media.scratch import Scratch
+
+# Each kind has its own workers, so that a voice note never waits behind a film.
+MAKE_PICTURE, MAKE_CLIP, MAKE_VIDEO = "media.picture", "media.clip", "media.video"
+DROP_SOURCE = "media.drop_source"
+_MAX_CLIP_BYTES = 32 * MEGABYTE
+
+# Runs in the transaction that completes or fails an upload which was made for a post or story.
+Sequel = Callable[[Write, AttachmentRow], Awaitable[None]]
+
+
+def job_kind(row: AttachmentRow) -> str:
+    if row.size > _MAX_CLIP_BYTES and row.family != "picture":
+        return MAKE_VIDEO
+    return MAKE_CLIP if row.family == "playable" else MAKE_PICTURE
+
+
+def _facts(row: AttachmentRow, made: Made, files: list[StoredFile]) -> MediaFacts:
+    full = next(file for file in files if file.name == FULL)
+    measures = made.width, made.height, made.duration_ms, made.thumbhash, made.waveform
+    return MediaFacts(row.id, made.type, full.mime_type, full.size, full.sha256, None, *measures)
+
+
+def _as_it_is(source: Path) -> Made:
+    with source.open("rb") as file:
+        return Made("file", [Output(FULL, str(source), sniffing.mime_type_of(file.read(sniffing.HEAD_BYTES)))])
+
+
+class Processing:
+    def __init__(
+        self,
+        store: AttachmentStore,
+        blobs: Blobs,
+        scratch: Scratch,
+        pools: Mapping[str, CodecPool],
+        writer: Writer,
+        announcer: Announcer,
+        limits: MediaLimits,
+    ) -> None:
+        self.sequels: dict[ScopeType, Sequel] = {}
+        self._store = store
+        self._blobs = blobs
+        self._scratch = scratch
+        self._pools = pools
+        self._writer = writer
+        self._announcer = announcer
+        self._limits = limits
+
+    async def process(self, payload: dict[str, Any]) -> None:
+        row = await self._store.get(payload["media_id"])
+        if row is None or row.folder != payload["folder"]:
+            await self._writer.commit(partial(self._abandon, payload["folder"]), touching=[])
+        elif row.status == "processing":
+            async with self._scratch.folder() as bench:
+                await self._work_on(row, bench)
+
+    async def give_up(self, payload: dict[str, Any]) -> None:
+        if (row := await self._store.get(payload["media_id"])) and row.folder == payload["folder"]:
+            await self.fail(row, "The server could not process this file. Upload it again.")
+
+    async def drop_source(self, payload: dict[str, Any]) -> None:
+        await self._blobs.remove(source_folder(payload["folder"]))
+
+    async def fail(self, row: AttachmentRow, reason: str) -> None:
+        async def failed(write: Write, row: AttachmentRow) -> AttachmentRow:
+            return replace(row, failure=reason)
+
+        await self._finish(row, failed)
+
+    async def _work_on(self, row: AttachmentRow, bench: Path) -> None:
+        try:
+            source = await fetch_source(self._blobs, row.parts, bench)
+        except BlobMissingError:
+            return await self.fail(row, "The uploaded bytes are not in the server's file store. Upload it again.")
+        if row.sha256 not in (None, source.sha256):
+            return await self.fail(row, "The bytes that were stored do not match their SHA-256. Upload it again.")
+        row.sha256 = source.sha256
+        if await self._reuse_twin(row):
+            return None
+        made = await self._make(row, source.path)
+        if isinstance(made, Refused):
+            return await self.fail(row, made.reason)
+        files = await store_outputs(self._blobs, row.folder, made.outputs)
+        facts, renditions = _facts(row, made, files), [made.rendition] if made.rendition else []
+
+        async def completed(write: Write, stored: AttachmentRow) -> AttachmentRow:
+            if made.rungs:
+                parts = msgspec.to_builtins(stored.parts)
+                write.later(MAKE_RUNGS, folder=stored.folder, parts=parts, rungs=made.rungs)
+            else:
+                write.later(DROP_SOURCE, folder=stored.folder)
+            return replace(stored, sha256=row.sha256, facts=facts, files=files, renditions=renditions)
+
+        await self._finish(row, completed)
+        return None
+
+    async def _make(self, row: AttachmentRow, source: Path) -> Outcome:
+        if row.family == "other":
+            return _as_it_is(source)
+        limits, pool = self._limits, self._pools[job_kind(row)]
+        common: dict[str, Any] = {
+            "source": str(source),
+            "folder": str(source.parent),
+            "max_pixels": limits.image_pixels,
+        }
+        if row.family == "picture":
+            return await pool.run(MakePicture(filter=cast(Filter | None, row.recipe.filter), **common))
+        return await pool.run(
+            MakePlayable(
+                max_video_seconds=limits.video_seconds,
+                max_audio_seconds=MAX_AUDIO_SECONDS,
+                ladder_kbits=list(limits.ladder_kbits),
+                **common,
+            )
+        )
+
+    async def _reuse_twin(self, row: AttachmentRow) -> bool:
+        """Only of the same owner: how fast an upload completes must not tell what others hold."""
+        assert row.sha256
+        found = await self._store.twin_of(row.owner_id, row.sha256, row.recipe)
+
+        async def copied(write: Write, stored: AttachmentRow) -> AttachmentRow | None:
+            twin = await self._store.copying_within(write.transaction, found.id) if found else None
+            if twin is None or twin.facts is None:
+                return None
+            shared = {"folder": twin.folder, "files": twin.files, "renditions": twin.renditions}
+            return replace(stored, sha256=row.sha256, facts=replace(twin.facts, id=row.id), **shared)
+
+        return found is not None and await self._finish(row, copied)
+
+    async def _abandon(self, folder: str, write: Write) -> None:
+        write.later(RELEASE_FOLDER, folder=folder)
+
+    async def _finish(
+        self, row: AttachmentRow, outcome: Callable[[Write, AttachmentRow], Awaitable[AttachmentRow | None]]
+    ) -> bool:
+        """`outcome` gives the row with its facts or its failure. False if it gave None, or the row had ended."""
+
+        async def writes(write: Write) -> AttachmentRow | None:
+            stored = await self._store.get(row.id, write.transaction)
+            if stored is None or stored.folder != row.folder or stored.finished_at:
+                await self._abandon(row.folder, write)
+                return None
+            if (after := await outcome(write, stored)) is None:
+                return None
+            after = _concluded(after, write)
+            if after.failure:
+                await self._store.charge_within(write.transaction, after.owner_id, -stored.charge)
+            if after.failure or after.folder != stored.folder:
+                await self._abandon(stored.folder, write)
+            if after.scope:
+                await self.sequels[after.scope.type](write, after)
+            after = replace(after, draft=None, scope=None if after.failure else after.scope)
+            await self._store.put_within(write.transaction, after)
+            return after
+
+        after = await self._writer.commit(writes, touching=[quota_turn(row.owner_id), row.owner_id])
+        if after:
+            metrics.UPLOADS.labels(after.family or "other", after.status).inc()
+            self._announcer.to_user(after.owner_id, MEDIA_STATE, upload_of(after))
+        return after is not None
+
+
+def _concluded(row: AttachmentRow, write: Write) -> AttachmentRow:
+    if row.facts and row.scope and row.facts.type not in VISUAL:
+        reason = f"A {row.scope.type} takes a picture or a video, and this file holds neither."
+        row = replace(row, facts=None, files=[], failure=reason)
+    if row.facts:
+        # A camera's or gallery's name for a picture can give away its date and place.
+        row.facts = replace(row.facts, file_name=None if row.facts.type in VISUAL else row.file_name)
+    review_at = row.review_at if row.scope and row.facts else write.now + UNATTACHED_LIFETIME
+    status = "completed" if row.facts else "failed"
+    return replace(row, status=status, parts=[], finished_at=write.now, review_at=review_at)

@@ -1,0 +1,47 @@
+"""Erases the uploads that nothing holds, and then the bytes that no upload uses."""
+
+from typing import Any
+
+from domain import clock
+from domain.media.attaching import quota_turn
+from domain.media.holders import Holders
+from domain.writing import Write, Writer
+from storage.media.attachments import AttachmentStore
+from storage.media.blobs import Blobs
+from storage.media.records import AttachmentRow
+
+RELEASE_FOLDER = "media.release"
+SWEEP_SECONDS = 2
+_ROWS_PER_STEP = 100
+
+
+async def erase_within(store: AttachmentStore, write: Write, row: AttachmentRow) -> None:
+    await store.remove_within(write.transaction, row.id)
+    await store.charge_within(write.transaction, row.owner_id, -row.charge)
+    write.later(RELEASE_FOLDER, folder=row.folder)
+
+
+class Sweeping:
+    def __init__(self, store: AttachmentStore, blobs: Blobs, holders: Holders, writer: Writer) -> None:
+        self._store = store
+        self._blobs = blobs
+        self._holders = holders
+        self._writer = writer
+
+    async def sweep(self) -> None:
+        """Safe on several nodes at once."""
+        while rows := await self._store.due(clock.now(), _ROWS_PER_STEP):
+            for row in rows:
+                await (self._store.keep(row) if await self._holders.is_held(row) else self._erase(row))
+
+    async def release_folder(self, payload: dict[str, Any]) -> None:
+        if not await self._store.uses_folder(payload["folder"]):
+            await self._blobs.remove(payload["folder"])
+
+    async def _erase(self, reviewed: AttachmentRow) -> None:
+        async def writes(write: Write) -> None:
+            row = await self._store.get(reviewed.id, write.transaction)
+            if row and row.review_at == reviewed.review_at:
+                await erase_within(self._store, write, row)
+
+        await self._writer.commit(writes, touching=[quota_turn(reviewed.owner_id)])

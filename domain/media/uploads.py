@@ -1,0 +1,145 @@
+"""Uploading, and looking after one's uploads."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from domain.errors import ApiError
+from domain.media.attaching import is_expired, no_such_upload, quota_turn
+from domain.media.holders import Holders
+from domain.media.intake import FileOptions, Intake
+from domain.media.limits import UPLOADS
+from domain.media.presenter import upload_of
+from domain.media.sweeping import erase_within
+from domain.media.wire import Upload
+from domain.operations import Call, Empty, Id, Request, operation
+from domain.paging import Cursors, Page, PageRequest
+from domain.posts import tags
+from domain.posts.publishing import CreatePost, Publishing, TypedAudience, UserTags
+from domain.writing import Write, Writer
+from storage.media.attachments import AttachmentStore
+from storage.media.records import AttachmentRow, Recipe, Scope
+from storage.mongo import new_id
+from storage.posts.posts import PostRow
+
+
+class UploadMedia(FileOptions, kw_only=True):
+    as_file: bool = False
+    caption: str | None = None
+    location_id: Id | None = None
+    user_tags: UserTags = []
+    hashtags: Annotated[list[str], Meta(max_length=tags.MAX_HASHTAGS)] = []
+    visibility: TypedAudience | None = None
+
+
+class MediaRef(Request):
+    media_id: Id
+
+
+class UploadPage(Page, kw_only=True):
+    uploads: list[Upload]
+    used_bytes: int
+    quota_bytes: int | None
+
+
+def _caption(request: UploadMedia) -> str:
+    """Hashtags live in the caption, so that editing it changes them."""
+    caption, names = (request.caption or "").strip(), [tags.hashtag(typed) for typed in request.hashtags]
+    if None in names:
+        raise ApiError("invalid", "A hashtag is one word with a letter in it.", "hashtags")
+    present = tags.hashtags_in(caption)
+    return " ".join([caption, *(f"#{name}" for name in dict.fromkeys(names) if name not in present)])
+
+
+class Uploads:
+    def __init__(
+        self,
+        store: AttachmentStore,
+        intake: Intake,
+        holders: Holders,
+        publishing: Publishing,
+        writer: Writer,
+        cursors: Cursors,
+    ) -> None:
+        self._store = store
+        self._intake = intake
+        self._holders = holders
+        self._publishing = publishing
+        self._writer = writer
+        self._cursors = cursors
+
+    @operation("media.upload", "POST /media", status=202, limit=UPLOADS, on_socket=False, takes_file=True)
+    async def upload(self, call: Call, request: UploadMedia) -> Upload:
+        """Upload a file. With a caption, location, tags or hashtags it becomes a post. A retry answers 200."""
+        if call.file is None:
+            raise ApiError("invalid", "Send the file as the `file` field of a multipart/form-data body.", "file")
+        row = await self.describe(call, request, call.file.size, call.file.name, call.file.label)
+        stored = await self._intake.take_whole(row, call.file)
+        call.is_replay = stored.folder != row.folder
+        return (await self._shown([stored]))[0]
+
+    @operation("media.status", "GET /media/{media_id}/status")
+    async def status(self, call: Call, request: MediaRef) -> Upload:
+        """See how far one's own upload has come."""
+        return (await self._shown([await self._intake.own(call.user_id, request.media_id)]))[0]
+
+    @operation("media.list", "GET /media")
+    async def list_own(self, call: Call, request: PageRequest) -> UploadPage:
+        """List one's uploads, newest first, and how much of one's quota they take."""
+        scope = f"uploads {call.user_id}"
+        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
+        found = await self._store.owned_by(call.user_id, before, request.limit + 1)
+        page = found[: request.limit]
+        return UploadPage(
+            uploads=await self._shown([row for row in page if not is_expired(row)]),
+            used_bytes=await self._store.used_by(call.user_id),
+            quota_bytes=self._intake.limits.quota_bytes or None,
+            **self._cursors.page(scope, (page[-1].created_at, page[-1].id) if len(found) > len(page) else None),
+        )
+
+    @operation("media.delete", "DELETE /media/{media_id}")
+    async def delete(self, call: Call, request: MediaRef) -> Empty:
+        """Erase or cancel an upload that nothing holds. An attached one goes with its message, post or story."""
+
+        async def writes(write: Write) -> None:
+            row = await self._store.get(request.media_id, write.transaction)
+            if row is None or row.owner_id != call.user_id:
+                raise no_such_upload()
+            if row.scope and not row.draft:
+                raise ApiError("conflict", f"This upload belongs to a {row.scope.type}: delete or change that.")
+            await erase_within(self._store, write, row)
+
+        await self._writer.commit(writes, touching=[quota_turn(call.user_id)])
+        return Empty()
+
+    async def describe(
+        self, call: Call, request: UploadMedia, size: int, file_name: str | None, label: str | None
+    ) -> AttachmentRow:
+        recipe = Recipe(request.filter, request.as_file)
+        row = self._intake.new_row(call.new_id, call.user_id, size, file_name, label, recipe)
+        row.sha256 = request.sha256 and request.sha256.lower()
+        caption = _caption(request)
+        if caption or request.location_id or request.user_tags:
+            post = CreatePost(
+                caption=caption,
+                location_id=request.location_id,
+                user_tags=request.user_tags,
+                visibility=request.visibility or "public",
+            )
+            draft = await self._publishing.draft(call.user_id, new_id(), post)
+            row.scope, row.draft = Scope("post", draft.id), msgspec.json.encode(draft).decode()
+        elif request.visibility:
+            message = "`visibility` is for a post, which also needs a caption, location, tags or hashtags."
+            raise ApiError("invalid", message, "visibility")
+        return row
+
+    async def publish_draft(self, write: Write, row: AttachmentRow) -> None:
+        if row.facts and row.draft:
+            await self._publishing.publish_within(write, msgspec.json.decode(row.draft, type=PostRow), [row.facts])
+
+    async def _shown(self, rows: Sequence[AttachmentRow]) -> list[Upload]:
+        messages = await self._holders.messages(rows)
+        return [upload_of(row, messages[row.id].id if row.id in messages else None) for row in rows]

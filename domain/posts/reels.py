@@ -1,0 +1,60 @@
+"""Listing reels, and counting plays."""
+
+from datetime import timedelta
+from functools import partial
+
+import msgspec
+
+from domain.errors import ApiError
+from domain.limits import Limit
+from domain.operations import Call, operation
+from domain.paging import PageRequest
+from domain.posts.presenter import PLAYED_TYPES, PostPresenter, no_such_post
+from domain.posts.publishing import REELS, AudioId
+from domain.posts.timelines import Timelines
+from domain.posts.wire import PostPage, PostRef
+from domain.writing import Write, Writer
+from storage.posts.posts import PostRow
+from storage.social_stores import SocialStores
+
+PLAYS = Limit("plays", 600, 60)
+_ONE_PLAY_LASTS = timedelta(minutes=1)
+
+
+class ListReels(PageRequest, kw_only=True):
+    audio_id: AudioId | None = None
+
+
+class Plays(msgspec.Struct):
+    play_count: int
+
+
+class Reels:
+    def __init__(self, stores: SocialStores, presenter: PostPresenter, timelines: Timelines, writer: Writer) -> None:
+        self._stores = stores
+        self._presenter = presenter
+        self._timelines = timelines
+        self._writer = writer
+
+    @operation("reel.list", "GET /reels", access="anyone")
+    async def list_reels(self, call: Call, request: ListReels) -> PostPage:
+        """List the reels that one may see, or those with this `audio_id`, newest first."""
+        topic = REELS + (request.audio_id or "")
+        return await self._timelines.page(call, topic, partial(self._stores.posts.on_topic, topic), request)
+
+    @operation("post.play", "POST /posts/{post_id}/plays", limit=PLAYS)
+    async def play(self, call: Call, request: PostRef) -> Plays:
+        """Count a play of a reel or video. One person counts once a minute, so a retry is safe."""
+        post = await self._presenter.visible(call.user_id, request.post_id)
+        if post.post_type not in PLAYED_TYPES:
+            raise ApiError("invalid", "Only a reel or a video counts its plays.", "post_id")
+
+        async def writes(write: Write) -> PostRow | None:
+            until = write.now + _ONE_PLAY_LASTS
+            if await self._stores.plays.claim_within(write.transaction, post.id, call.user_id, write.now, until):
+                return await self._stores.posts.count_within(write.transaction, post.id, {"play_count": 1})
+            return await self._stores.posts.get_within(write.transaction, post.id)
+
+        if after := await self._writer.commit(writes, touching=[post.id]):
+            return Plays(after.play_count)
+        raise no_such_post()

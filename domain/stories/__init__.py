@@ -1,0 +1,1 @@
+"""Stories: telling, viewing, keeping, and the tray."""

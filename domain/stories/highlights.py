@@ -1,0 +1,195 @@
+"""Highlights: named lists of stories that stay on a profile. Each story keeps its own audience."""
+
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+from msgspec import UNSET, Meta, UnsetType
+from msgspec.structs import replace
+
+from domain.errors import ApiError
+from domain.graph import policy
+from domain.graph.access import Access
+from domain.graph.lists import ListOfUser
+from domain.media.wire import Attachment, attachment_of
+from domain.operations import Call, Creation, Empty, Id, Request, operation
+from domain.paging import Cursor, Cursors, Page, within_budget
+from domain.stories.presenter import StoryPresenter, no_such_story
+from domain.stories.tidying import TIDY_STORY
+from domain.stories.wire import Story
+from domain.text import label
+from domain.writing import Write, Writer
+from storage.social_stores import SocialStores
+from storage.stories.highlights import HighlightRow
+from storage.stories.stories import StoryRow
+
+MAX_HIGHLIGHTS = 100
+MAX_STORIES = 100
+MAX_TITLE = 100
+
+StoryIds = Annotated[list[Id], Meta(min_length=1, max_length=MAX_STORIES)]
+
+
+class CreateHighlight(Creation, kw_only=True):
+    title: str
+    story_ids: StoryIds
+
+
+class HighlightRef(Request, kw_only=True):
+    highlight_id: Id
+
+
+class UpdateHighlight(HighlightRef, kw_only=True):
+    title: str | UnsetType = UNSET
+    story_ids: StoryIds | UnsetType = UNSET
+
+
+class ReadHighlight(HighlightRef, kw_only=True):
+    cursor: Cursor | None = None
+
+
+class Highlight(msgspec.Struct):
+    highlight_id: str
+    user_id: str
+    title: str
+    story_ids: list[str]  # those that the viewer may see
+    cover: Attachment | None  # of the first of them
+    created_at: datetime
+
+
+class HighlightPage(Page, kw_only=True):
+    highlights: list[Highlight]
+
+
+class HighlightStories(Page, kw_only=True):
+    highlight: Highlight
+    stories: list[Story]
+
+
+def _no_such_highlight() -> ApiError:
+    return ApiError("not_found", "There is no such highlight that you can see.", "highlight_id")
+
+
+def _title(typed: str) -> str:
+    if title := label(typed, MAX_TITLE, "title"):
+        return title
+    raise ApiError("invalid", "A highlight needs a `title` that is not blank.", "title")
+
+
+def _shown(row: HighlightRow, visible: dict[str, StoryRow]) -> Highlight:
+    story_ids = [story_id for story_id in row.story_ids if story_id in visible]
+    cover = visible[story_ids[0]].media if story_ids else None
+    return Highlight(
+        row.id, row.owner_id, row.title, story_ids, attachment_of(cover) if cover else None, row.created_at
+    )
+
+
+class Highlights:
+    def __init__(
+        self, stores: SocialStores, access: Access, presenter: StoryPresenter, writer: Writer, cursors: Cursors
+    ) -> None:
+        self._highlights = stores.highlights
+        self._stories = stores.stories
+        self._access = access
+        self._presenter = presenter
+        self._writer = writer
+        self._cursors = cursors
+
+    @operation("highlight.create", "POST /highlights", status=201)
+    async def create(self, call: Call, request: CreateHighlight) -> Highlight:
+        """Keep some of one's live, archived or highlighted stories on one's profile."""
+        title = _title(request.title)
+
+        async def writes(write: Write) -> HighlightRow:
+            owned = await self._highlights.owned_by(call.user_id, write.transaction)
+            if earlier := next((row for row in owned if row.id == call.new_id), None):
+                return earlier
+            if len(owned) >= MAX_HIGHLIGHTS:
+                raise ApiError("conflict", f"A profile holds at most {MAX_HIGHLIGHTS} highlights.")
+            return await self._store(
+                write, HighlightRow(call.new_id, call.user_id, title, [], write.now), request.story_ids
+            )
+
+        return await self._one(call.user_id, await self._writer.commit(writes, touching=[call.user_id]))
+
+    @operation("highlight.update", "PATCH /highlights/{highlight_id}")
+    async def update(self, call: Call, request: UpdateHighlight) -> Highlight:
+        """Rename one's highlight, or set its stories and their order. An expired story that nothing keeps is erased."""
+
+        async def writes(write: Write) -> HighlightRow:
+            row = await self._own(write, call.user_id, request.highlight_id)
+            row.title = row.title if request.title is UNSET else _title(request.title)
+            return await self._store(write, row, row.story_ids if request.story_ids is UNSET else request.story_ids)
+
+        return await self._one(call.user_id, await self._writer.commit(writes, touching=[call.user_id]))
+
+    @operation("highlight.delete", "DELETE /highlights/{highlight_id}")
+    async def delete(self, call: Call, request: HighlightRef) -> Empty:
+        """Remove one's highlight. Its expired stories are erased, unless they are archived or in another."""
+
+        async def writes(write: Write) -> None:
+            await self._store(write, await self._own(write, call.user_id, request.highlight_id), [])
+            await self._highlights.remove_within(write.transaction, request.highlight_id)
+
+        await self._writer.commit(writes, touching=[call.user_id])
+        return Empty()
+
+    @operation("highlight.list", "GET /users/{user_id}/highlights")
+    async def list_of(self, call: Call, request: ListOfUser) -> HighlightPage:
+        """List someone's highlights that hold a story which one may see, newest first."""
+        owner, tie = await self._access.profile(call.user_id, call.resolve(request.user_id))
+        if not policy.sees_posts(owner.visibility, tie):
+            raise ApiError("forbidden", "This account does not show you its stories.", "user_id")
+        scope = f"highlights {call.user_id} {owner.id}"
+        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
+        found = [
+            row for row in await self._highlights.owned_by(owner.id) if not before or (row.created_at, row.id) < before
+        ]
+        page = found[: request.limit]
+        visible = await self._visible(call.user_id, page)
+        shown = [each for row in page if (each := _shown(row, visible)).story_ids or policy.is_own(tie)]
+        position = (page[-1].created_at, page[-1].id) if len(found) > len(page) else None
+        return HighlightPage(highlights=shown, **self._cursors.page(scope, position))
+
+    @operation("highlight.get", "GET /highlights/{highlight_id}")
+    async def get(self, call: Call, request: ReadHighlight) -> HighlightStories:
+        """Read those of a highlight's stories that one may see, in its order."""
+        row = await self._highlights.get(request.highlight_id)
+        visible = await self._visible(call.user_id, [row] if row else [])
+        if row is None or not (visible or row.owner_id == call.user_id):
+            raise _no_such_highlight()
+        scope = f"highlight {call.user_id} {row.id}"
+        start = self._cursors.read(scope, request.cursor, int) or 0
+        stories = await self._presenter.render(
+            call.user_id, [visible[id] for id in row.story_ids[start:] if id in visible]
+        )
+        page = within_budget(stories)
+        position = row.story_ids.index(stories[len(page)].story_id) if len(page) < len(stories) else None
+        return HighlightStories(highlight=_shown(row, visible), stories=page, **self._cursors.page(scope, position))
+
+    async def _visible(self, viewer_id: str, rows: list[HighlightRow]) -> dict[str, StoryRow]:
+        story_ids = list({story_id for row in rows for story_id in row.story_ids})
+        return {story.id: story for story in await self._presenter.visible_among(viewer_id, story_ids)}
+
+    async def _one(self, owner_id: str, row: HighlightRow) -> Highlight:
+        return _shown(row, await self._visible(owner_id, [row]))
+
+    async def _own(self, write: Write, user_id: str, highlight_id: str) -> HighlightRow:
+        row = await self._highlights.get(highlight_id, write.transaction)
+        if row is None or row.owner_id != user_id:
+            raise _no_such_highlight()
+        return row
+
+    async def _store(self, write: Write, before: HighlightRow, story_ids: list[str]) -> HighlightRow:
+        added, removed = set(story_ids) - set(before.story_ids), set(before.story_ids) - set(story_ids)
+        stored = await self._stories.named(added, write.transaction)
+        for story in map(stored.get, added):
+            if story is None or story.author_id != before.owner_id or not policy.story_exists(story, write.now):
+                raise no_such_story("story_ids")
+        await self._stories.highlight_within(write.transaction, added, before.id, included=True)
+        await self._stories.highlight_within(write.transaction, removed, before.id, included=False)
+        for story_id in removed:
+            write.later(TIDY_STORY, story_id=story_id)
+        after = replace(before, story_ids=list(dict.fromkeys(story_ids)))
+        await self._highlights.put_within(write.transaction, after)
+        return after

@@ -1,0 +1,87 @@
+"""Loads stories for a viewer, so that loading and authorising cannot be parted."""
+
+import asyncio
+from collections.abc import Sequence
+
+from domain import clock
+from domain.errors import ApiError
+from domain.graph.access import Access
+from domain.identity.cards import card_of
+from domain.media.wire import attachment_of
+from domain.stories.wire import Sticker, Story
+from storage.social_stores import SocialStores
+from storage.stories.stories import StickerRow, StoryRow
+
+
+def no_such_story(field: str = "story_id") -> ApiError:
+    return ApiError("not_found", "There is no such story that you can see.", field)
+
+
+def _sticker(row: StickerRow, my_vote: int | None, *, is_author: bool) -> Sticker:
+    if row.type == "text":
+        return Sticker("text", text=row.text, x=row.x, y=row.y)
+    votes = row.votes if is_author or my_vote is not None else None
+    return Sticker("poll", None, row.text, row.options, votes, my_vote, row.x, row.y)
+
+
+class StoryPresenter:
+    def __init__(self, stores: SocialStores, access: Access) -> None:
+        self._views = stores.story_views
+        self._access = access
+
+    async def visible_among(self, viewer_id: str, story_ids: Sequence[str]) -> list[StoryRow]:
+        """In order."""
+        stored = await self._access.stories.get(story_ids)
+        rows = [stored[id] for id in story_ids if id in stored]
+        outlook, now = await self._access.outlook((viewer_id, row.author_id) for row in rows), clock.now()
+        return [row for row in rows if outlook.sees_story(viewer_id, row, now)]
+
+    async def visible(self, viewer_id: str, story_id: str) -> StoryRow:
+        if found := await self.visible_among(viewer_id, [story_id]):
+            return found[0]
+        raise no_such_story()
+
+    async def own(self, user_id: str, story_id: str, action: str) -> StoryRow:
+        story = await self.visible(user_id, story_id)
+        if story.author_id != user_id:
+            raise ApiError("forbidden", f"Only its author may {action}.")
+        return story
+
+    async def one(self, viewer_id: str, row: StoryRow) -> Story:
+        if shown := await self.render(viewer_id, [row]):
+            return shown[0]
+        raise no_such_story()
+
+    async def render(self, viewer_id: str, rows: Sequence[StoryRow]) -> list[Story]:
+        """In order, without those that the viewer may not see."""
+        outlook, views, counts = await asyncio.gather(
+            self._access.outlook((viewer_id, id) for row in rows for id in (row.author_id, *row.mention_ids)),
+            self._views.by_viewer(viewer_id, [row.id for row in rows if row.author_id != viewer_id]),
+            self._views.counts([row.id for row in rows if row.author_id == viewer_id]),
+        )
+        stories, now = [], clock.now()
+        for row in (row for row in rows if outlook.sees_story(viewer_id, row, now)):
+            is_author, media = row.author_id == viewer_id, attachment_of(row.media) if row.media else None
+            votes = views[row.id].votes if row.id in views else {}
+            stories.append(
+                Story(
+                    story_id=row.id,
+                    user=card_of(outlook.people[row.author_id]),
+                    status="published" if media else "processing",
+                    media_id=row.media_id,
+                    media_type=media.type if media else None,
+                    media_url=media.url if media else None,
+                    media=media,
+                    visibility=row.audience,
+                    stickers=[
+                        _sticker(each, votes.get(str(at)), is_author=is_author) for at, each in enumerate(row.stickers)
+                    ],
+                    mentions=[card for id in row.mention_ids if (card := outlook.card(viewer_id, id))],
+                    has_viewed=is_author or row.id in views,
+                    view_count=counts.get(row.id, 0) if is_author else None,
+                    is_archived=row.archived if is_author else None,
+                    created_at=row.created_at,
+                    expires_at=row.expires_at,
+                )
+            )
+        return stories

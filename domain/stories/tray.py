@@ -1,0 +1,87 @@
+"""Whose stories one can watch, best first. It is worked out for each request."""
+
+import asyncio
+from datetime import datetime
+
+import msgspec
+
+from domain import clock
+from domain.graph.access import Access
+from domain.graph.interactions import Interactions
+from domain.identity.cards import UserCard, card_of
+from domain.limits import Limit
+from domain.operations import Call, Request, operation
+from domain.paging import within_budget
+from domain.stories import ranking
+from storage.chat.chats import ChatStore
+from storage.graph.affinities import Affinity
+from storage.social_stores import SocialStores
+from storage.stories.stories import StoryFacts
+
+TRAY_READS = Limit("reads of the story tray", 120, 60)
+MAX_AUTHORS = 1000
+_MAX_STORIES = 20_000
+_NO_PREDICTION = 0.0
+
+
+class TrayItem(msgspec.Struct):
+    user: UserCard
+    has_unseen: bool
+    latest_story_at: datetime
+    story_count: int
+    score: float
+
+
+class OwnStories(msgspec.Struct):
+    story_count: int
+    latest_story_at: datetime | None
+
+
+class Tray(msgspec.Struct):
+    tray: list[TrayItem]
+    own_story: OwnStories
+
+
+class Trays:
+    def __init__(self, stores: SocialStores, chats: ChatStore, access: Access, interactions: Interactions) -> None:
+        self._stores = stores
+        self._chats = chats
+        self._access = access
+        self._interactions = interactions
+
+    @operation("story.tray", "GET /stories/tray", limit=TRAY_READS)
+    async def tray(self, call: Call, request: Request) -> Tray:
+        """List the followed, unmuted people who have live stories that one may see, closest and newest first."""
+        user_id, now = call.user_id, clock.now()
+        followed, _ = await asyncio.gather(self._stores.ties.others([user_id], "following"), self._interactions.flush())
+        by_author: dict[str, list[StoryFacts]] = {}
+        for story in await self._stores.stories.live([user_id, *(pair[1] for pair in followed)], now, _MAX_STORIES):
+            by_author.setdefault(story.author_id, []).append(story)
+        own = [story.created_at for story in by_author.pop(user_id, ())]
+        return Tray(await self._ranked(user_id, by_author, now), OwnStories(len(own), max(own, default=None)))
+
+    async def _ranked(self, user_id: str, by_author: dict[str, list[StoryFacts]], now: datetime) -> list[TrayItem]:
+        outlook, seen, affinities, message_days = await asyncio.gather(
+            self._access.outlook((user_id, author_id) for author_id in by_author),
+            self._stores.story_views.seen_live(user_id, now),
+            self._stores.affinities.towards(user_id, by_author),
+            self._chats.recent_days(user_id, by_author),
+        )
+        items, today = [], now.toordinal()
+        for author_id, stories in by_author.items():
+            tie, visible = outlook.tie(user_id, author_id), [s for s in stories if outlook.sees_story(user_id, s, now)]
+            if tie.muting or not visible:
+                continue
+            affinity, latest_at = affinities.get(author_id) or Affinity(author_id), max(s.created_at for s in visible)
+            has_unseen = any(story.id not in seen for story in visible)
+            score = ranking.tray_score(
+                ranking.viewing(affinity.story_views, today),
+                ranking.closeness(affinity, message_days.get(author_id, ()), is_mutual=bool(tie.friend), today=today),
+                _NO_PREDICTION,
+                latest_at,
+                now,
+                has_unseen=has_unseen,
+            )
+            items.append(TrayItem(card_of(outlook.people[author_id]), has_unseen, latest_at, len(visible), score))
+        items.sort(key=lambda item: (item.score, item.user.user_id), reverse=True)
+        return within_budget(items[:MAX_AUTHORS])

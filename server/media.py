@@ -1,0 +1,133 @@
+"""Wires the uploads of one node, and their processing."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from domain.background import Background
+from domain.chat.context import ChatContext
+from domain.graph.access import Access
+from domain.identity.sessions import Sessions
+from domain.jobs import JobHandler, JobPolicy, Worker
+from domain.media import processing, sweeping
+from domain.media.attaching import Attaching
+from domain.media.avatars import Avatars
+from domain.media.codec_pool import CodecPool
+from domain.media.files import Files
+from domain.media.holders import Holders
+from domain.media.intake import Intake
+from domain.media.ladder import MAKE_RUNGS, Ladder
+from domain.media.limits import MEGABYTE, MediaLimits
+from domain.media.processing import MAKE_CLIP, MAKE_PICTURE, MAKE_VIDEO
+from domain.signing import Signer
+from domain.writing import Writer
+from server.settings import Settings
+from storage.jobs import JobStore
+from storage.media.attachments import AttachmentStore
+from storage.media.blobs import Blobs, FolderBlobs
+from storage.media.scratch import Scratch
+from storage.mongo import Mongo
+
+_PICTURE_SECONDS = 120
+_TRANSFER_SECONDS = 3600  # on top of the codec's time, for moving the bytes
+_TEND_SECONDS = 5
+
+
+def _blobs(settings: Settings) -> Blobs:
+    if not settings.s3_url:
+        return FolderBlobs(settings.data_dir.absolute() / "blobs")
+    from storage.media.s3 import S3Blobs  # its library is large
+
+    return S3Blobs(
+        settings.s3_url,
+        endpoint=settings.s3_endpoint,
+        region=settings.s3_region,
+        access_key_id=settings.s3_access_key,
+        secret_access_key=settings.s3_secret_key,
+    )
+
+
+def _limits(settings: Settings) -> MediaLimits:
+    return MediaLimits(
+        image_bytes=settings.image_mb * MEGABYTE,
+        image_pixels=settings.image_megapixels * 10**6,
+        file_bytes=settings.file_mb * MEGABYTE,
+        video_seconds=settings.video_seconds,
+        quota_bytes=settings.quota_mb * MEGABYTE,
+        ladder_kbits=settings.av1_ladder,
+    )
+
+
+def _pools(settings: Settings) -> dict[str, CodecPool]:
+    """The longer the work, the sooner it gives way to the server and its databases."""
+    memory, seconds = settings.codec_memory_mb * MEGABYTE, settings.codec_seconds
+    return {
+        MAKE_PICTURE: CodecPool(niceness=10, seconds=min(seconds, _PICTURE_SECONDS), memory_bytes=memory, kept_warm=1),
+        MAKE_CLIP: CodecPool(niceness=12, seconds=seconds, memory_bytes=memory),
+        MAKE_VIDEO: CodecPool(niceness=15, seconds=seconds, memory_bytes=memory),
+        MAKE_RUNGS: CodecPool(niceness=19, seconds=seconds, memory_bytes=memory),
+    }
+
+
+class Media:
+    def __init__(
+        self,
+        settings: Settings,
+        mongo: Mongo,
+        jobs: JobStore,
+        writer: Writer,
+        access: Access,
+        chats: ChatContext,
+        sessions: Sessions,
+        signer: Signer,
+        background: Background,
+    ) -> None:
+        blobs, limits = _blobs(settings), _limits(settings)
+        self._background = background
+        self._scratch, self._pools = Scratch(settings.data_dir.absolute() / "scratch"), _pools(settings)
+        store = self.store = AttachmentStore(mongo)
+        self.holders = Holders(access, chats)
+        self.attaching = Attaching(store, writer, limits)
+        work = self.processing = processing.Processing(
+            store, blobs, self._scratch, self._pools, writer, chats.announcer, limits
+        )
+        ladder = Ladder(store, blobs, self._scratch, self._pools[MAKE_RUNGS], writer, limits)
+        self._sweeping = sweeping.Sweeping(store, blobs, self.holders, writer)
+
+        def worker(kind: str, handler: JobHandler, last_resort: Callable[[dict[str, Any]], Awaitable[None]]) -> Worker:
+            is_short = kind in (MAKE_PICTURE, MAKE_CLIP)
+            policy = JobPolicy(
+                concurrency=settings.codec_processes if is_short else max(1, settings.codec_processes // 2),
+                poll_seconds=0.25 if kind == MAKE_PICTURE else 1,
+                attempt_seconds=2 * settings.codec_seconds + _TRANSFER_SECONDS,
+                max_attempts=8,  # two minutes of backoff in all: someone is waiting
+            )
+            return Worker(jobs, {kind: handler}, policy, last_resort)
+
+        self._workers = {
+            kind: worker(kind, work.process, work.give_up) for kind in (MAKE_PICTURE, MAKE_CLIP, MAKE_VIDEO)
+        }
+        self._workers[MAKE_RUNGS] = worker(MAKE_RUNGS, ladder.climb, ladder.end)
+        self.intake = Intake(
+            store, blobs, self._scratch, jobs, writer, work, limits, lambda kind: self._workers[kind].wake()
+        )
+        self.files = Files(store, blobs, self.holders, sessions, signer, background)
+        self.subjects: list[object] = [self.files, Avatars(self.attaching, chats, sessions, writer)]
+        self.job_handlers: dict[str, JobHandler] = {
+            sweeping.RELEASE_FOLDER: self._sweeping.release_folder,
+            processing.DROP_SOURCE: work.drop_source,
+        }
+
+    def start(self, *, is_worker: bool) -> None:
+        self._background.every(_TEND_SECONDS, self._scratch.clear_abandoned)
+        if is_worker:
+            self._background.every(sweeping.SWEEP_SECONDS, self._sweeping.sweep)
+            for kind, worker in self._workers.items():
+                self._background.spawn(worker.run())
+                self._background.every(_TEND_SECONDS, self._pools[kind].tend)
+
+    async def wind_down(self) -> None:
+        await asyncio.gather(*(worker.wind_down() for worker in self._workers.values()))
+
+    async def close(self) -> None:
+        await asyncio.gather(*(pool.close() for pool in self._pools.values()))

@@ -1,0 +1,91 @@
+"""`attachments`, and `media_usage`: how many bytes of them each person owns."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+import msgspec
+from pymongo import ReturnDocument
+
+from storage.media.records import AttachmentRow, Recipe, Rendition, StoredFile
+from storage.mongo import Document, Mongo, Transaction, earlier_than, find_all, find_one, to_document
+
+
+def _named(media_ids: Collection[str]) -> Document:
+    return {"_id": {"$in": list(media_ids)}}
+
+
+class AttachmentStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._rows = mongo.db.attachments
+        self._usage = mongo.db.media_usage
+
+    async def named(
+        self, media_ids: Collection[str], transaction: Transaction | None = None
+    ) -> dict[str, AttachmentRow]:
+        found = await find_all(self._rows, _named(media_ids), AttachmentRow, session=transaction) if media_ids else []
+        return {row.id: row for row in found}
+
+    async def get(self, media_id: str, transaction: Transaction | None = None) -> AttachmentRow | None:
+        return await find_one(self._rows, {"_id": media_id}, AttachmentRow, session=transaction)
+
+    async def put_within(self, transaction: Transaction, row: AttachmentRow) -> None:
+        await self._rows.replace_one({"_id": row.id}, to_document(row), upsert=True, session=transaction)
+
+    async def remove_within(self, transaction: Transaction, media_id: str) -> None:
+        await self._rows.delete_one({"_id": media_id}, session=transaction)
+
+    async def copying_within(self, transaction: Transaction, media_id: str) -> AttachmentRow | None:
+        """Reads it by a write, so that the transaction conflicts with its removal and with a new rendition."""
+        row = await self._rows.find_one_and_update({"_id": media_id}, {"$inc": {"copies": 1}}, session=transaction)
+        return None if row is None else msgspec.convert(row, AttachmentRow)
+
+    async def twin_of(self, owner_id: str, sha256: str, recipe: Recipe) -> AttachmentRow | None:
+        query = {"owner_id": owner_id, "sha256": sha256, "status": "completed", "recipe": to_document(recipe)}
+        return await find_one(self._rows, query, AttachmentRow, hint="of_content")
+
+    async def owned_by(self, owner_id: str, before: tuple[datetime, str] | None, limit: int) -> list[AttachmentRow]:
+        query = {"owner_id": owner_id, **(earlier_than("created_at", before) if before else {})}
+        order = [("created_at", -1), ("_id", -1)]
+        return await find_all(self._rows, query, AttachmentRow, hint="of_owner", sort=order, limit=limit)
+
+    async def uses_folder(self, folder: str) -> bool:
+        return await self._rows.find_one({"folder": folder, "status": {"$ne": "failed"}}, {"_id": 1}) is not None
+
+    async def add_rendition_within(
+        self, transaction: Transaction, folder: str, rendition: Rendition, files: Sequence[StoredFile]
+    ) -> None:
+        """To every copy that lacks it."""
+        added = {"renditions": to_document(rendition), "files": {"$each": [to_document(file) for file in files]}}
+        lacking = {"folder": folder, "renditions.name": {"$ne": rendition.name}}
+        await self._rows.update_many(lacking, {"$push": added}, session=transaction)
+
+    async def due(self, now: datetime, limit: int) -> list[AttachmentRow]:
+        query = {"review_at": {"$lte": now, "$type": "date"}}
+        return await find_all(self._rows, query, AttachmentRow, hint="due", limit=limit)
+
+    async def review(self, media_ids: Collection[str], at: datetime, transaction: Transaction | None = None) -> None:
+        if media_ids:
+            await self._rows.update_many(_named(media_ids), {"$set": {"review_at": at}}, session=transaction)
+
+    async def keep(self, row: AttachmentRow) -> None:
+        """Unless it has been put up for review again since it was read."""
+        await self._rows.update_one({"_id": row.id, "review_at": row.review_at}, {"$set": {"review_at": None}})
+
+    async def detach(self, media_ids: Collection[str]) -> None:
+        if media_ids:
+            await self._rows.update_many(_named(media_ids), {"$set": {"scope": None}})
+
+    async def used_by(self, owner_id: str) -> int:
+        usage = await self._usage.find_one({"_id": owner_id})
+        return int(usage["bytes"]) if usage else 0
+
+    async def charge_within(self, transaction: Transaction, owner_id: str, step: int) -> int:
+        """Gives the bytes in use afterwards."""
+        usage = await self._usage.find_one_and_update(
+            {"_id": owner_id},
+            {"$inc": {"bytes": step}},
+            upsert=True,
+            return_document=ReturnDocument.AFTER,
+            session=transaction,
+        )
+        return int(usage["bytes"]) if usage else step

@@ -1,0 +1,1 @@
+"""Stories, their views and highlights, and the counters that rank the tray."""

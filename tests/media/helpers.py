@@ -1,0 +1,31 @@
+import io
+from datetime import UTC, datetime
+from pathlib import Path
+
+from PIL import Image
+
+from tests.support.media_files import picture
+
+PHOTO = picture()
+
+
+def opened(content):
+    return Image.open(io.BytesIO(content))
+
+
+async def photo_id(user):
+    return (await user.upload(PHOTO))["media_id"]
+
+
+def blobs_of(server, folder):
+    root = Path(server.variables.get("HUBBUB_DATA_DIR") or server.log_path.parent / "hubbub-data")
+    return [path for path in root.glob(f"blobs/*/{folder}/**/*") if path.is_file()]
+
+
+def folder_of(server, media_id):
+    return server.db.attachments.find_one({"_id": media_id})["folder"]
+
+
+def let_a_day_pass(server, media_id):
+    due = {"_id": media_id, "review_at": {"$ne": None}}
+    assert server.db.attachments.update_one(due, {"$set": {"review_at": datetime.now(UTC)}}).matched_count

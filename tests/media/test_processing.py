@@ -1,0 +1,72 @@
+import contextlib
+import signal
+
+import psutil
+import pytest
+
+from tests.media.helpers import PHOTO
+from tests.support.media_files import picture, video
+from tests.support.waiting import until
+
+
+@pytest.fixture(scope="module")
+def clip():
+    return video(2, 640, 360)
+
+
+def codecs_of(node):
+    with contextlib.suppress(psutil.Error):
+        children = psutil.Process(node.process.pid).children()
+        return [child for child in children if child.cmdline()[-2:] == ["domain.media.codecs", "12"]]
+    return []
+
+
+async def frozen_codec(node):
+    """The one that works on a clip, stopped before it can finish."""
+    (codec,) = await until(lambda: codecs_of(node))
+    codec.send_signal(signal.SIGSTOP)
+    return codec
+
+
+async def test_processing_ends_after_the_server_is_killed(world, launch, clip, tmp_path):
+    node = launch(HUBBUB_AV1_LADDER="off")
+    ann = await world.api(node).new_user()
+    media_id = (await ann.send_file(clip, caption="Through a crash"))["media_id"]
+    codec = await frozen_codec(node)
+    node.kill()
+    codec.send_signal(signal.SIGCONT)
+    node.start()
+    done = await ann.processed(media_id)
+    assert done["renditions"] == ["h264"] and await ann.feed() == [done["post_id"]]
+    assert not codec.is_running() or codec.status() == psutil.STATUS_ZOMBIE
+    await until(lambda: not list(tmp_path.glob("hubbub-data/scratch/*")), 20)
+
+
+async def test_a_codec_that_dies_is_replaced_and_one_that_hangs_is_ended(world, launch, clip):
+    node = launch(HUBBUB_CODEC_SECONDS=4, HUBBUB_AV1_LADDER="off")
+    ann = await world.api(node).new_user()
+    hanging = (await ann.send_file(clip))["media_id"]
+    codec = await frozen_codec(node)
+    assert "longer than the limit of 4 s" in (await ann.processed(hanging))["failure"] and not codec.is_running()
+    unlucky = (await ann.send_file(video()))["media_id"]
+    (await frozen_codec(node)).kill()
+    assert (await ann.processed(unlucky))["status"] == "completed"
+
+
+async def test_a_codec_is_held_to_its_memory(world, launch):
+    ann = await world.api(launch(HUBBUB_CODEC_MEMORY_MB=16)).new_user()
+    failed = await ann.processed((await ann.send_file(picture(2000, 2000)))["media_id"])
+    assert "more memory than the limit of 16 MB" in failed["failure"]
+
+
+async def test_a_separate_worker_processes_and_a_job_out_of_attempts_fails_its_upload(world, launch):
+    node = launch("--no-worker")
+    ann = await world.api(node).new_user()
+    socket, (good, doomed) = await ann.connect(), [(await ann.send_file(PHOTO))["media_id"] for _ in range(2)]
+    node.db.jobs.update_one({"payload.media_id": doomed}, {"$set": {"attempts": 8}})
+    worker = launch(command="worker")
+    await socket.expect("media.state", 30, media_id=good, status="completed")
+    assert "Upload it again" in (await socket.expect("media.state", media_id=doomed, status="failed"))["failure"]
+    await until(lambda: node.db.jobs.find_one({"state": "failed"}))
+    assert "failed for good" in worker.errors[0]
+    worker.log_path.write_text("")
