@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from domain.media.codecs.completeness import require_complete
-from domain.media.codecs.orders import Made, MakePicture, Order, Outcome, Refused
+from domain.media.codecs.orders import Made, MakePicture, MakePlayable, Order, Outcome, Refused
 from domain.media.codecs.pictures import make_picture
 from domain.media.codecs.refusals import RefusalError
 
@@ -19,4 +19,6 @@ def carry_out(order: Order) -> Outcome:
 def _make(order: Order) -> Made:
     if isinstance(order, MakePicture):
         return make_picture(order)
-    raise RefusalError("Video and sound are not supported.")
+    from domain.media.codecs import playables  # FFmpeg is slow to load, and pictures do without it
+
+    return playables.make_playable(order) if isinstance(order, MakePlayable) else playables.make_rung(order)
