@@ -177,9 +177,9 @@ def sound(seconds=1, format="webm", *, seed=0, live=False):
 
 def _sing(container, stream, seconds, seed):
     times = np.arange(round(seconds * _SAMPLE_RATE)) / _SAMPLE_RATE
-    samples = (0.8 * times / seconds * np.sin(2 * np.pi * (440 + seed % 1000) * times)).astype(np.float32)
+    samples = (26000 * times / seconds * np.sin(2 * np.pi * (440 + seed % 1000) * times)).astype(np.int16)
     for start in range(0, len(samples), 4800):
-        frame = av.AudioFrame.from_ndarray(samples[None, start : start + 4800], "flt", "mono")
+        frame = av.AudioFrame.from_ndarray(samples[None, start : start + 4800], "s16", "mono")
         frame.sample_rate, frame.pts = _SAMPLE_RATE, start
         container.mux(stream.encode(frame))
     container.mux(stream.encode())

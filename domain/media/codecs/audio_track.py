@@ -64,8 +64,9 @@ class AudioTrack:
         with refusing():
             frames = self._resampler.resample(frame) if self._resampler else []
         for resampled in frames:
-            # Floating-point samples can be anything, and the encoder takes only numbers.
-            self._write(np.nan_to_num(resampled.to_ndarray()).clip(-1, 1).astype(np.float32))
+            # The encoder fails on what is not a number, and distorts a tone purer than 16 bits can hold.
+            steps = (np.nan_to_num(resampled.to_ndarray()).clip(-1, 1) * 2**15).round()
+            self._write((steps / 2**15).astype(np.float32))
 
     def _write_silence(self, seconds: float) -> None:
         self._survey.limits.require_duration(self.seconds + seconds, of_video=bool(self._survey.video))

@@ -1,5 +1,6 @@
 """Writes developed frames: as JPEG, or as WebP when they are transparent or move."""
 
+import os
 from pathlib import Path
 
 from PIL import Image
@@ -13,6 +14,7 @@ _WEBP_MOST_PIXELS = 50_000_000  # beyond this its encoder takes gigabytes, and m
 _SMALL_PIXELS = 4_000_000  # up to here, the slower ways to save bytes cost little time
 _OPTIMISED_PIXELS = 64_000_000  # fitting Huffman tables holds a second copy of the picture
 _FLAT_COLOURS = 4096
+_JPEG_END = b"\xff\xd9"
 
 
 def largest_scale(picture: Picture) -> float:
@@ -48,6 +50,10 @@ def _write_jpeg(image: Image.Image, path: Path) -> None:
         if error.errno:
             raise
         image.save(path, "JPEG", **settings)  # Pillow gives those two modes a byte a pixel, and noise takes more
+    with path.open("rb") as file:  # Pillow takes a short last write, on a full disk, for a whole one
+        file.seek(-len(_JPEG_END), os.SEEK_END)
+        if file.read() != _JPEG_END:
+            raise OSError(f"{path.name} was not written in full")
 
 
 def _write_webp(image: Image.Image, path: Path) -> None:

@@ -61,7 +61,7 @@ def _refusing(head: bytes, max_pixels: int) -> Iterator[None]:
         yield
     except (RefusalError, MemoryError):
         raise
-    except Image.DecompressionBombError:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_many_pixels("picture", max_pixels) from None
     except UnidentifiedImageError:
         known = head.startswith(_SIGNATURES) or head[8:12] in _BRANDS

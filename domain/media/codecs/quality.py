@@ -11,7 +11,7 @@ from PIL import Image
 
 Values = NDArray[np.float32]
 
-QUALITIES = range(64, 93, 4)
+QUALITIES = range(72, 93, 4)
 MEAN_SSIM, WORST_SSIM = 0.97, 0.94
 
 _TILE = 32  # whole coding blocks, so a tile loses in the mosaic what it will lose in the picture

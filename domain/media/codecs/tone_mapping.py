@@ -53,11 +53,9 @@ def _light(signal: Colours, transfer: int) -> Colours:
 
 
 def _with_highlights_compressed(light: Colours) -> Colours:
-    """Reinhard's curve above the knee, with the peak landing on white. The channels scale alike, to keep the hue."""
-    brightest = light.max(axis=1, keepdims=True).clip(_KNEE)
-    excess, peak = (brightest - _KNEE) / (1 - _KNEE), (_PEAK_NITS / _WHITE_NITS - _KNEE) / (1 - _KNEE)
-    compressed = _KNEE + (1 - _KNEE) * excess * (1 + excess / peak**2) / (1 + excess)
-    return np.asarray(light * compressed / brightest)
+    """Reinhard's curve above the knee, with the peak landing on white. By channel, so highlights pale as on film."""
+    excess, peak = (light - _KNEE).clip(0) / (1 - _KNEE), (_PEAK_NITS / _WHITE_NITS - _KNEE) / (1 - _KNEE)
+    return np.asarray(np.minimum(light, _KNEE) + (1 - _KNEE) * excess * (1 + excess / peak**2) / (1 + excess))
 
 
 def _to_xyz(corners: tuple[tuple[float, float], ...]) -> Colours:
