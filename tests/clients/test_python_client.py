@@ -10,6 +10,7 @@ from aiohttp import web
 from hubbub_client import Client, HubbubError
 
 from tests.clients.workspace import CLIENTS
+from tests.support.media_files import picture
 from tests.support.servers import ADMIN_KEY, free_port
 from tests.support.waiting import until
 
@@ -57,9 +58,20 @@ async def test_a_lost_reply_is_retried_only_where_that_is_safe(ann, bob, aiohttp
     async with Client(str((await aiohttp_server(app)).make_url("/"))) as client:
         post = await client.post_create(caption="once")
         with pytest.raises(HubbubError, match="unavailable"):
-            await client.friend_request_send(user_id=ann.id)
+            await client.chat_typing(chat_id=await bob.private(ann))
     assert await bob.feed("post.list", user_id="me") == [post["post_id"]]
     assert len(seen) == 3
+
+
+async def test_uploading_and_downloading(ann, bob, bot):
+    attachment = await bot.upload(picture(), "a photo.jpg")
+    await bot.message_send(chat_id=await ann.private(bob), attachment_ids=[attachment["media_id"]])
+    assert (attachment["type"], attachment["width"]) == ("image", 64)
+    plain = await bot.upload(picture(), "as it is.jpg", as_file=True)
+    assert (plain["file_name"], await bot.download(plain["url"])) == ("as it is.jpg", picture())
+    for refused in (bot.upload(picture()[:200], "cut short.jpg"), bot.download("/api/v1/files/unknown/full")):
+        with pytest.raises(HubbubError, match=r"invalid|not_found"):
+            await refused
 
 
 async def test_a_stream_goes_on_from_its_checkpoint(ann, bob, bot):

@@ -7,6 +7,7 @@ import pytest
 from aiohttp import web
 
 from tests.clients.workspace import CLIENTS, environment
+from tests.support.media_files import picture
 from tests.support.servers import ADMIN_KEY
 
 SDK = CLIENTS / "sdk"
@@ -34,8 +35,9 @@ async def run_suite(name, **variables):
 
 
 @pytest.mark.parametrize("name", _SUITES)
-async def test_against_a_running_server(world, server, name):
-    await run_suite(name, HUBBUB_URL=server.url)
+async def test_against_a_running_server(world, server, tmp_path, name):
+    (tmp_path / "photo.jpg").write_bytes(picture())
+    await run_suite(name, HUBBUB_URL=server.url, PHOTO=str(tmp_path / "photo.jpg"))
 
 
 async def test_against_a_server_that_is_killed_and_restored(launch, aiohttp_server):

@@ -5,12 +5,14 @@ import json
 import re
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import quote
 
 import aiohttp
 
 from .errors import HubbubError, backoff
+
+T = TypeVar("T")
 
 _LONGEST_RETRY_AFTER_SECONDS = 5  # a longer wait is the caller's to decide on
 _PROXY_CODES = {404: "not_found", 408: "unavailable", 413: "too_large", 429: "rate_limited"}
@@ -68,7 +70,7 @@ class Http:
                 return
             fields = {**fields, "cursor": page["next_cursor"]}
 
-    async def _retrying(self, route: Route, attempt: Callable[[], Awaitable[object]]) -> object:
+    async def _retrying(self, route: Route, attempt: Callable[[], Awaitable[T]]) -> T:
         failures = 0
         while True:
             try:
@@ -82,10 +84,14 @@ class Http:
                 failures += 1
 
     async def _request(self, method: str, path: str, **options: Any) -> object:
-        headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        return result_of(*await self._fetch(method, f"{self.url}/api/v1{path}", **options))
+
+    async def _fetch(self, method: str, url: str, **options: Any) -> tuple[int, bytes]:
+        is_own = url.startswith(f"{self.url}/")  # a CDN is not shown the token
+        headers = {"Authorization": f"Bearer {self.token}"} if self.token and is_own else {}
         try:
-            async with self.session.request(method, f"{self.url}/api/v1{path}", headers=headers, **options) as response:
-                return _result(response.status, await response.read())
+            async with self.session.request(method, url, headers=headers, **options) as response:
+                return response.status, await response.read()
         except aiohttp.InvalidURL:
             raise
         except (aiohttp.ClientError, TimeoutError) as error:
@@ -106,7 +112,7 @@ def _segment(name: str, value: object) -> str:
     return quote(str(value), safe="")
 
 
-def _result(status: int, body: bytes) -> object:
+def result_of(status: int, body: bytes) -> object:
     try:
         reply = json.loads(body)
     except ValueError:

@@ -1,4 +1,4 @@
-import { HubbubError, timeoutError } from "./errors.ts";
+import { HubbubError, mayWaitFor, timeoutError } from "./errors.ts";
 import { routes } from "./generated/routes.ts";
 import { type Endpoint, requestOverHttp } from "./http.ts";
 import type {
@@ -27,8 +27,6 @@ export interface ApiOptions {
 
 const DEFAULT_RETRIES = 3;
 const DEFAULT_TIMEOUT_MS = 15_000;
-/** A longer wait is the caller's to decide on. */
-const LONGEST_RETRY_AFTER_SECONDS = 5;
 
 /** Every operation over HTTP, with no socket and no state. */
 export class Api {
@@ -98,8 +96,6 @@ export class Api {
 }
 
 function mayRetry(route: Route, error: unknown): boolean {
-  if (!(error instanceof HubbubError && error.transient)) return false;
-  if ((error.retryAfter ?? 0) > LONGEST_RETRY_AFTER_SECONDS) return false;
   // Only `rate_limited` says that the operation did not run.
-  return route.repeatable || error.code === "rate_limited";
+  return mayWaitFor(error) && (route.repeatable || error.code === "rate_limited");
 }

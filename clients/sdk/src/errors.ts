@@ -8,6 +8,7 @@ export interface ErrorDetails extends Omit<Problem, "code"> {
 }
 
 const PASSING: readonly ErrorCode[] = ["network", "timeout", "unavailable", "rate_limited"];
+const LONGEST_RETRY_AFTER_SECONDS = 5;
 
 export class HubbubError extends Error {
   override readonly name = "HubbubError";
@@ -36,6 +37,11 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is HubbubE
 
 export function isTransient(error: unknown): boolean {
   return error instanceof HubbubError && error.transient;
+}
+
+/** Transient, and soon enough. A longer wait is the caller's to decide on. */
+export function mayWaitFor(error: unknown): error is HubbubError {
+  return error instanceof HubbubError && error.transient && (error.retryAfter ?? 0) <= LONGEST_RETRY_AFTER_SECONDS;
 }
 
 export function networkError(cause?: unknown): HubbubError {

@@ -12,6 +12,7 @@ import type { Context, Events } from "./context.ts";
 import { closedError, hasCode } from "./errors.ts";
 import { routes } from "./generated/routes.ts";
 import type { Chat, Post } from "./generated/types.ts";
+import { FileAccess } from "./media/file-access.ts";
 import { type CompletedUpload, type UploadOptions, upload } from "./media/uploads.ts";
 import { Notifications } from "./notifications.ts";
 import type { Fields, OperationName, Reply } from "./operations.ts";
@@ -49,6 +50,7 @@ export class Hubbub extends Api {
   readonly #connection: Connection;
   readonly #context: Context;
   readonly #sync: Sync;
+  readonly #files: FileAccess;
   readonly #postWatches: PostWatches;
 
   constructor(options: HubbubOptions) {
@@ -66,6 +68,8 @@ export class Hubbub extends Api {
       lifetime: this.lifetime,
       until: (condition) => this.until(condition),
     };
+    // First, so that the token has come by the time that the chats have.
+    this.#files = new FileAccess(context, this.endpoint);
     const replicas = new Replicas(context);
     const timelines = new Timelines(context);
     const liveCalls = new LiveCalls(context);
@@ -130,7 +134,7 @@ export class Hubbub extends Api {
     return this.#postWatches.add(postId, onPost);
   }
 
-  /** Resolves when the server has processed the file. */
+  /** Resolves when the server has processed the file. It waits out an outage, and a large file resumes. */
   upload(file: Blob, options: UploadOptions = {}): Promise<CompletedUpload> {
     return upload(this.#context, this.endpoint, file, options);
   }
@@ -139,11 +143,7 @@ export class Hubbub extends Api {
   fileUrl(url: string): string;
   fileUrl(url: string | null | undefined): string | undefined;
   fileUrl(url: string | null | undefined): string | undefined {
-    if (!url) return undefined;
-    const absolute = new URL(url.startsWith("/") ? this.endpoint.url + url : url);
-    const { fileToken } = this.state;
-    if (fileToken && absolute.protocol.startsWith("http")) absolute.searchParams.set("access", fileToken);
-    return absolute.href;
+    return url ? this.#files.urlOf(url) : undefined;
   }
 
   /** Ends the login and discards its unsent messages. If the server cannot be told, it rejects, but still signs out. */

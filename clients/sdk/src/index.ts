@@ -9,7 +9,6 @@ export { type ErrorCode, type ErrorDetails, HubbubError, hasCode } from "./error
 export type * from "./generated/types.ts";
 export { Hubbub, type HubbubOptions } from "./hubbub.ts";
 export type { CompletedUpload, UploadOptions, UploadProgress } from "./media/uploads.ts";
-export type { Attachment, Upload } from "./media/wire.ts";
 export type { Notifications } from "./notifications.ts";
 export type { CallOptions, Input, Item, ListName, OperationName, Result } from "./operations.ts";
 export type { Outbox } from "./outbox/outbox.ts";

@@ -25,8 +25,9 @@ scenario("a lost reply is retried under the same key, on either transport", asyn
   assert.deepEqual(posts.map(({ caption }) => caption).sort(), ["on a socket", "over HTTP"]);
 
   losses = 1;
-  await assert.rejects(http.call("friend_request.send", { user_id: bob.id }), { code: "network", transient: true });
-  assert.equal(network.count(`POST /api/v1/users/${bob.id}/friend-request`), 1, "it has no key, so it is not repeated");
+  const chat_id = await ann.chatWith(bob);
+  await assert.rejects(http.call("chat.typing", { chat_id }), { code: "network", transient: true });
+  assert.equal(network.count(`POST /api/v1/chats/${chat_id}/typing`), 1, "it has no key, so it is not repeated");
 });
 
 scenario("errors are typed, and bad input does not cost the socket", async ({ ann, connect }) => {

@@ -1,12 +1,14 @@
 import type { ChatEntry, Message } from "../generated/types.ts";
+import { patched } from "../util/store.ts";
 
 type Messages = readonly Message[];
 
 /** With its quote brought up to date, if it quotes `target`. */
 export function requoted(message: Message, target: Message): Message {
   const quote = message.reply_to;
-  if (quote?.message_id !== target.message_id || quote.text === target.text) return message;
-  return { ...message, reply_to: { ...quote, text: target.text } };
+  if (quote?.message_id !== target.message_id) return message;
+  const reply_to = patched(quote, { text: target.text, message_type: target.message_type });
+  return patched(message, { reply_to });
 }
 
 /** Where a seq is, or would go. */

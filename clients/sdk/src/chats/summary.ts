@@ -20,7 +20,7 @@ export function isUnread(message: Message, readSeq: number, userId: string): boo
 export function advanced(before: Chat, entry: ChatEntry, userId: string): Chat {
   const chat: Chat = { ...before, head_seq: entry.seq, role: entry.roles?.[userId] ?? before.role };
   for (const name of SHARED_FIELDS) {
-    if (name in entry) Object.assign(chat, { [name]: (entry as Partial<Chat>)[name] });
+    if (name in entry) Object.assign(chat, { [name]: entry[name] });
   }
   if (entry.system) chat.last_activity_at = entry.system.created_at;
   const { message } = entry;

@@ -1,5 +1,33 @@
 // Written by scripts/generate-types from the server's operation table. Do not edit.
 
+export interface AddSticker {
+  type: "poll" | "text";
+  text?: string | null;
+  question?: string | null;
+  options?: string[];
+  x?: number | null;
+  y?: number | null;
+}
+
+export interface Attachment {
+  media_id: string;
+  type: "audio" | "file" | "image" | "video";
+  url: string;
+  preview_url: string | null;
+  thumbnail_url: string | null;
+  manifest_url: string | null;
+  thumbhash: string | null;
+  width: number | null;
+  height: number | null;
+  duration_ms: number | null;
+  waveform: number[] | null;
+  codec: string | null;
+  mime_type: string;
+  size_bytes: number;
+  sha256: string;
+  file_name: string | null;
+}
+
 export interface CallPage {
   next_cursor: string | null;
   has_more: boolean;
@@ -68,6 +96,7 @@ export interface Chat {
 
 export interface ChatEntry {
   title?: string | null;
+  avatar_url?: string | null;
   member_count?: number;
   admins_only?: boolean;
   blocked?: boolean;
@@ -185,9 +214,9 @@ export interface FeedPage {
 export interface FeedPost {
   post_id: string;
   user: UserCard;
-  post_type: string;
+  post_type: "carousel" | "photo" | "reel" | "text" | "video";
   caption: string | null;
-  media: Record<string, unknown>[];
+  media: Attachment[];
   visibility: "close_friends" | "followers" | "friends" | "public";
   group_id: string | null;
   hashtags: string[];
@@ -208,8 +237,15 @@ export interface FeedPost {
   created_at: string;
   edited_at: string | null;
   deleted_at: string | null;
+  audio_id: string | null;
+  play_count: number | null;
   score: number;
   reason: "following" | "group" | "self" | "trending";
+}
+
+export interface FileToken {
+  token: string;
+  expires_at: string;
 }
 
 export interface Follow {
@@ -233,6 +269,34 @@ export interface HashtagPage {
   next_cursor: string | null;
   has_more: boolean;
   hashtags: Hashtag[];
+}
+
+export interface Highlight {
+  highlight_id: string;
+  user_id: string;
+  title: string;
+  story_ids: string[];
+  cover: Attachment | null;
+  created_at: string;
+}
+
+export interface HighlightPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  highlights: Highlight[];
+}
+
+export interface HighlightStories {
+  next_cursor: string | null;
+  has_more: boolean;
+  highlight: Highlight;
+  stories: Story[];
+}
+
+export interface Holder {
+  scope_type: "chat" | "message" | "post" | "profile" | "story";
+  scope_id: string | null;
+  chat_id: string | null;
 }
 
 export interface IceServer {
@@ -373,9 +437,9 @@ export interface Message {
   updated_seq: number;
   client_id: string | null;
   sender: UserCard;
-  message_type: "system" | "text";
+  message_type: "audio" | "file" | "image" | "system" | "text" | "video";
   text: string | null;
-  attachments: Record<string, unknown>[];
+  attachments: Attachment[];
   reactions: Record<string, number>;
   reply_to: Quote | null;
   created_at: string;
@@ -384,6 +448,7 @@ export interface Message {
   mention_ids?: string[] | null;
   custom?: Record<string, unknown> | null;
   forwarded_from?: UserCard | null;
+  story_id?: string | null;
   expires_at?: string | null;
   system_event?: SystemEvent | null;
   my_reaction?: string | null;
@@ -462,6 +527,11 @@ export interface OwnReactionPage {
   reactions: OwnReaction[];
 }
 
+export interface OwnStories {
+  story_count: number;
+  latest_story_at: string | null;
+}
+
 export interface Participant {
   user: UserCard;
   state: "busy" | "declined" | "joined" | "left" | "missed" | "ringing";
@@ -486,12 +556,16 @@ export interface PersonsReaction {
   emoji: string;
 }
 
+export interface Plays {
+  play_count: number;
+}
+
 export interface Post {
   post_id: string;
   user: UserCard;
-  post_type: string;
+  post_type: "carousel" | "photo" | "reel" | "text" | "video";
   caption: string | null;
-  media: Record<string, unknown>[];
+  media: Attachment[];
   visibility: "close_friends" | "followers" | "friends" | "public";
   group_id: string | null;
   hashtags: string[];
@@ -512,6 +586,8 @@ export interface Post {
   created_at: string;
   edited_at: string | null;
   deleted_at: string | null;
+  audio_id: string | null;
+  play_count: number | null;
 }
 
 export interface PostActivity {
@@ -568,6 +644,7 @@ export interface Quote {
   message_id: string;
   sender: UserCard;
   text: string | null;
+  message_type: "audio" | "file" | "image" | "system" | "text" | "video";
 }
 
 export interface ReactionPage {
@@ -627,6 +704,54 @@ export interface SignedIn {
   login_id: string;
 }
 
+export interface Sticker {
+  type: "poll" | "text";
+  text?: string | null;
+  question?: string | null;
+  options?: string[] | null;
+  votes?: number[] | null;
+  my_vote?: number | null;
+  x?: number | null;
+  y?: number | null;
+}
+
+export interface Story {
+  story_id: string;
+  user: UserCard;
+  status: "processing" | "published";
+  media_id: string;
+  media_type: "audio" | "file" | "image" | "video" | null;
+  media_url: string | null;
+  media: Attachment | null;
+  visibility: "close_friends" | "followers" | "friends" | "public";
+  stickers: Sticker[];
+  mentions: UserCard[];
+  has_viewed: boolean;
+  view_count: number | null;
+  is_archived: boolean | null;
+  created_at: string;
+  expires_at: string;
+}
+
+export interface StoryPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  user: UserCard;
+  stories: Story[];
+}
+
+export interface StoryViewer {
+  user_id: string;
+  username: string;
+  display_name: string;
+  profile_pic_url: string | null;
+  is_verified: boolean;
+  view_count: number;
+  first_viewed_at: string;
+  last_viewed_at: string;
+  votes: Record<string, number>;
+}
+
 export interface SubscriptionKeys {
   p256dh: string;
   auth: string;
@@ -651,6 +776,7 @@ export interface SyncedChat {
 
 export interface SystemEvent {
   title?: string | null;
+  avatar_url?: string | null;
   member_count?: number;
   admins_only?: boolean;
   blocked?: boolean;
@@ -673,6 +799,19 @@ export interface TaggedUser {
   y: number | null;
 }
 
+export interface Tray {
+  tray: TrayItem[];
+  own_story: OwnStories;
+}
+
+export interface TrayItem {
+  user: UserCard;
+  has_unseen: boolean;
+  latest_story_at: string;
+  story_count: number;
+  score: number;
+}
+
 export interface Typing {
   chat_id: string;
   user: UserCard;
@@ -682,6 +821,38 @@ export interface Typing {
 export interface UnreadCounts {
   unread_count: number;
   badge: number;
+}
+
+export interface Upload {
+  media_id: string;
+  upload_id: string;
+  status: "completed" | "failed" | "processing" | "uploading";
+  failure: string | null;
+  estimated_completion_seconds: number;
+  processing_time_ms: number | null;
+  size_bytes: number;
+  sha256: string | null;
+  file_name: string | null;
+  attachment: Attachment | null;
+  media_url: string | null;
+  thumbnail_url: string | null;
+  thumbhash: string | null;
+  width: number | null;
+  height: number | null;
+  renditions: string[];
+  attached_to: Holder | null;
+  post_id: string | null;
+  story_id: string | null;
+  created_at: string;
+  expires_at: string | null;
+}
+
+export interface UploadPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  uploads: Upload[];
+  used_bytes: number;
+  quota_bytes: number | null;
 }
 
 export interface User {
@@ -721,6 +892,12 @@ export interface UserPage {
   next_cursor: string | null;
   has_more: boolean;
   users: User[];
+}
+
+export interface ViewerPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  users: StoryViewer[];
 }
 
 export interface WebPushSubscription {
@@ -778,6 +955,11 @@ export interface Operations {
       user_id: string;
     };
     result: Recounted;
+  };
+  /** Get a token for `?access=` on file URLs. It opens nothing else, and ends in an hour or with the login. */
+  "auth.file_token": {
+    input: Record<string, never>;
+    result: FileToken;
   };
   /** Sign in by username, phone number or email address. Each device gets a login of its own. */
   "auth.login": {
@@ -923,6 +1105,21 @@ export interface Operations {
       call_type?: "audio" | "video" | undefined;
     };
     result: JoinedCall;
+  };
+  /** Remove a group's picture, as its admin. */
+  "chat.avatar.delete": {
+    input: {
+      chat_id: string;
+    };
+    result: Chat;
+  };
+  /** Make a completed picture a group's `avatar_url`, as its admin. */
+  "chat.avatar.put": {
+    input: {
+      chat_id: string;
+      media_id: string;
+    };
+    result: Chat;
   };
   /** Create a group, or open the private chat with one other person; if that exists, it is returned. */
   "chat.create": {
@@ -1373,6 +1570,50 @@ export interface Operations {
     result: HashtagPage;
     item: Hashtag;
   };
+  /** Keep some of one's live, archived or highlighted stories on one's profile. */
+  "highlight.create": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      title: string;
+      story_ids: string[];
+    };
+    result: Highlight;
+  };
+  /** Remove one's highlight. Its expired stories are erased, unless they are archived or in another. */
+  "highlight.delete": {
+    input: {
+      highlight_id: string;
+    };
+    result: Empty;
+  };
+  /** Read those of a highlight's stories that one may see, in its order. */
+  "highlight.get": {
+    input: {
+      highlight_id: string;
+      cursor?: string | null | undefined;
+    };
+    result: HighlightStories;
+    item: Story;
+  };
+  /** List someone's highlights that hold a story which one may see, newest first. */
+  "highlight.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      user_id: string;
+    };
+    result: HighlightPage;
+    item: Highlight;
+  };
+  /** Rename one's highlight, or set its stories and their order. An expired story that nothing keeps is erased. */
+  "highlight.update": {
+    input: {
+      highlight_id: string;
+      title?: string | undefined;
+      story_ids?: string[] | undefined;
+    };
+    result: Highlight;
+  };
   /** Add a place, which anyone can then find. If one of that name is there already, it is returned. */
   "location.create": {
     input: {
@@ -1411,6 +1652,44 @@ export interface Operations {
     result: LocationPage;
     item: CountedLocation;
   };
+  /** Erase or cancel an upload that nothing holds. An attached one goes with its message, post or story. */
+  "media.delete": {
+    input: {
+      media_id: string;
+    };
+    result: Empty;
+  };
+  /** List one's uploads, newest first, and how much of one's quota they take. */
+  "media.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: UploadPage;
+    item: Upload;
+  };
+  /** See how far one's own upload has come. */
+  "media.status": {
+    input: {
+      media_id: string;
+    };
+    result: Upload;
+  };
+  /** Upload a file. With a caption, location, tags or hashtags it becomes a post. A retry answers 200. */
+  "media.upload": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      filter?: "cool" | "fade" | "mono" | "sepia" | "vivid" | "warm" | null | undefined;
+      sha256?: string | null | undefined;
+      as_file?: boolean | undefined;
+      caption?: string | null | undefined;
+      location_id?: string | null | undefined;
+      user_tags?: TagUser[] | undefined;
+      hashtags?: string[] | undefined;
+      visibility?: "close-friends" | "close_friends" | "followers" | "friends" | "public" | null | undefined;
+    };
+    result: Upload;
+  };
   /** Delete a message for everyone, as its sender or a group's admin. A tombstone keeps its place. */
   "message.delete": {
     input: {
@@ -1419,7 +1698,7 @@ export interface Operations {
     };
     result: Message;
   };
-  /** Replace the text of one's own message. The earlier text is not kept. */
+  /** Replace the text of one's own message. The earlier text is not kept. An attachment's may be emptied. */
   "message.edit": {
     input: {
       chat_id: string;
@@ -1455,6 +1734,17 @@ export interface Operations {
       chat_id: string;
       before_seq?: number | null | undefined;
       after_seq?: number | null | undefined;
+    };
+    result: MessagePage;
+    item: Message;
+  };
+  /** List a chat's messages that have attachments, or one of this `type`, newest first. */
+  "message.media.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      chat_id: string;
+      type?: "audio" | "file" | "image" | "video" | null | undefined;
     };
     result: MessagePage;
     item: Message;
@@ -1621,6 +1911,8 @@ export interface Operations {
       idempotency_key?: string | null | undefined;
       caption?: string | null | undefined;
       attachment_ids?: string[] | undefined;
+      post_type?: "reel" | null | undefined;
+      audio_id?: string | null | undefined;
       visibility?: "close-friends" | "close_friends" | "followers" | "friends" | "public" | undefined;
       group_id?: string | null | undefined;
       location_id?: string | null | undefined;
@@ -1690,6 +1982,13 @@ export interface Operations {
     };
     result: PostPage;
     item: Post;
+  };
+  /** Count a play of a reel or video. One person counts once a minute, so a retry is safe. */
+  "post.play": {
+    input: {
+      post_id: string;
+    };
+    result: Plays;
   };
   /** List the public posts of public accounts, newest first. */
   "post.public.list": {
@@ -1771,7 +2070,7 @@ export interface Operations {
   "post.update": {
     input: {
       post_id: string;
-      caption?: string | undefined;
+      caption?: string | null | undefined;
       visibility?: "close-friends" | "close_friends" | "followers" | "friends" | "public" | undefined;
       location_id?: string | null | undefined;
       user_tags?: TagUser[] | undefined;
@@ -1803,6 +2102,118 @@ export interface Operations {
     result: OwnReactionPage;
     item: OwnReaction;
   };
+  /** List the reels that one may see, or those with this `audio_id`, newest first. */
+  "reel.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      audio_id?: string | null | undefined;
+    };
+    result: PostPage;
+    item: Post;
+  };
+  /** Keep one's story past its time, for oneself alone. */
+  "story.archive": {
+    input: {
+      story_id: string;
+    };
+    result: Story;
+  };
+  /** List one's archived stories, newest first. */
+  "story.archive.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: StoryPage;
+    item: Story;
+  };
+  /** Post a story from a `file`, or from a completed upload. Others see it once its media is ready. */
+  "story.create": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      filter?: "cool" | "fade" | "mono" | "sepia" | "vivid" | "warm" | null | undefined;
+      sha256?: string | null | undefined;
+      media_id?: string | null | undefined;
+      visibility?: "close-friends" | "close_friends" | "followers" | "friends" | "public" | undefined;
+      stickers?: AddSticker[] | undefined;
+      mentions?: string[] | undefined;
+      archive?: boolean | undefined;
+    };
+    result: Story;
+  };
+  /** Erase one's story, also from the archive and highlights. It cannot be restored. */
+  "story.delete": {
+    input: {
+      story_id: string;
+    };
+    result: Empty;
+  };
+  /** Read one story. Only `story.view` tells its author. */
+  "story.get": {
+    input: {
+      story_id: string;
+    };
+    result: Story;
+  };
+  /** List those of someone's live stories that one may see, oldest first. */
+  "story.list": {
+    input: {
+      user_id: string;
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: StoryPage;
+    item: Story;
+  };
+  /** Answer a story with a message in the private chat with its author, which is opened if need be. */
+  "story.reply": {
+    input: {
+      story_id: string;
+      text: string;
+      client_id?: string | null | undefined;
+      idempotency_key?: string | null | undefined;
+    };
+    result: Message;
+  };
+  /** List the followed, unmuted people who have live stories that one may see, closest and newest first. */
+  "story.tray": {
+    input: Record<string, never>;
+    result: Tray;
+  };
+  /** Stop keeping a story. One that is past its time, and in no highlight, is erased. */
+  "story.unarchive": {
+    input: {
+      story_id: string;
+    };
+    result: Empty;
+  };
+  /** Record that one has seen a story. Its author can list who has. */
+  "story.view": {
+    input: {
+      story_id: string;
+    };
+    result: Empty;
+  };
+  /** List who has seen one's story, and how they voted, latest first. */
+  "story.viewer.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      story_id: string;
+    };
+    result: ViewerPage;
+    item: StoryViewer;
+  };
+  /** Vote in a live story's poll, once. The author sees who chose what. */
+  "story.vote": {
+    input: {
+      story_id: string;
+      option: number;
+      sticker?: number | null | undefined;
+    };
+    result: Story;
+  };
   /** Get one's chats, and for those named with a position the entries after it, oldest first. */
   "sync": {
     input: {
@@ -1813,6 +2224,18 @@ export interface Operations {
     };
     result: Synced;
     item: SyncedChat;
+  };
+  /** Remove one's picture. */
+  "user.avatar.delete": {
+    input: Record<string, never>;
+    result: User;
+  };
+  /** Make a completed picture one's `profile_pic_url`. The earlier one is erased. */
+  "user.avatar.put": {
+    input: {
+      media_id: string;
+    };
+    result: User;
   };
   /** Block someone, both ways and everywhere but in shared groups. Only oneself sees the `reason`. */
   "user.block": {
@@ -1952,6 +2375,8 @@ export interface ServerEvents {
   "chat.typing": Typing;
   /** One's feed has a new post. It is only a hint, and is not replayed. */
   "feed.new": NewPost;
+  /** One's upload has been processed, or has failed. */
+  "media.state": Upload;
   /** A new or renewed notification. Confirm it with `notification.ack`. */
   "notification": Notification;
   /** Notifications were read, or no longer apply. */

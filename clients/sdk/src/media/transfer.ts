@@ -1,4 +1,9 @@
-import { networkError } from "../errors.ts";
+import { networkError, timeoutError } from "../errors.ts";
+import { readReply } from "../http.ts";
+import { underSignals } from "../util/waiting.ts";
+
+/** With nothing sent or answered for this long, the link is taken for dead. */
+const STALL_MS = 60_000;
 
 export interface Transfer {
   method: string;
@@ -17,12 +22,22 @@ export interface Answer {
 }
 
 /** One HTTP request with a large body. In browsers only XMLHttpRequest reports how much of one has gone. */
-export async function transfer(request: Transfer): Promise<Answer> {
-  try {
-    return await (typeof XMLHttpRequest === "undefined" ? overFetch(request) : overXhr(request));
-  } catch (error) {
-    throw request.signal.aborted ? request.signal.reason : networkError(error);
-  }
+export function transfer(request: Transfer): Promise<Answer> {
+  return underSignals([request.signal], async (attempt) => {
+    const watch = () => setTimeout(() => attempt.abort(timeoutError()), STALL_MS);
+    let stall = watch();
+    const onProgress = (share: number) => {
+      clearTimeout(stall);
+      stall = watch();
+      request.onProgress?.(share);
+    };
+    const send = typeof XMLHttpRequest === "undefined" ? overFetch : overXhr;
+    const answer = await send({ ...request, signal: attempt.signal, onProgress })
+      .catch((error) => Promise.reject(attempt.signal.aborted ? attempt.signal.reason : networkError(error)))
+      .finally(() => clearTimeout(stall));
+    if (answer.status >= 300) readReply(answer.status, answer.body); // throws
+    return answer;
+  });
 }
 
 async function overFetch({ method, url, headers, body, signal, onProgress }: Transfer): Promise<Answer> {
@@ -32,11 +47,9 @@ async function overFetch({ method, url, headers, body, signal, onProgress }: Tra
 }
 
 function overXhr({ method, url, headers, body, signal, onProgress }: Transfer): Promise<Answer> {
-  signal.throwIfAborted();
   const xhr = new XMLHttpRequest();
-  const abort = () => xhr.abort();
-  signal.addEventListener("abort", abort);
-  return new Promise<Answer>((resolve, reject) => {
+  signal.addEventListener("abort", () => xhr.abort());
+  return new Promise((resolve, reject) => {
     xhr.open(method, url);
     for (const [name, value] of Object.entries(headers)) xhr.setRequestHeader(name, value);
     xhr.upload.onprogress = ({ loaded, total }) => total && onProgress?.(loaded / total);
@@ -44,5 +57,5 @@ function overXhr({ method, url, headers, body, signal, onProgress }: Transfer): 
       resolve({ status: xhr.status, body: xhr.responseText, header: (name) => xhr.getResponseHeader(name) });
     xhr.onerror = xhr.onabort = reject;
     xhr.send(body);
-  }).finally(() => signal.removeEventListener("abort", abort));
+  });
 }

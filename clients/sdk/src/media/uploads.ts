@@ -1,10 +1,18 @@
+import { NO_RETRIES } from "../chore.ts";
 import type { Context } from "../context.ts";
-import { HubbubError } from "../errors.ts";
-import { API_ROOT, authorization, type Endpoint, readReply } from "../http.ts";
+import { HubbubError, isTransient, mayWaitFor } from "../errors.ts";
+import type { Attachment, Upload } from "../generated/types.ts";
+import type { Endpoint } from "../http.ts";
+import type { Input } from "../operations.ts";
+import { guarded } from "../util/emitter.ts";
 import { randomId } from "../util/ids.ts";
-import { sleep } from "../util/waiting.ts";
-import { transfer } from "./transfer.ts";
-import type { Attachment, Upload } from "./wire.ts";
+import { backoff, sleep, underSignals } from "../util/waiting.ts";
+import { FormSender, PART_BYTES, type Sender, TusSender } from "./senders.ts";
+
+/** In a row, with no headway, while the server can otherwise be reached. */
+const MAX_FAILURES = 6;
+/** For a `media.state` that is lost. */
+const POLL_MS = 2_000;
 
 export interface UploadProgress {
   phase: "sending" | "processing";
@@ -15,45 +23,87 @@ export interface UploadProgress {
 export interface UploadOptions {
   /** Default: a File's own name. */
   fileName?: string | undefined;
-  /** The upload's optional form fields. */
-  fields?: Record<string, string | number | boolean | undefined> | undefined;
+  /** Such as `as_file` or `filter`. */
+  fields?: Input<"media.upload"> | undefined;
   onProgress?: ((progress: UploadProgress) => void) | undefined;
   signal?: AbortSignal | undefined;
 }
 
 export type CompletedUpload = Upload & { attachment: Attachment };
 
-export function upload(
-  context: Context,
-  endpoint: Endpoint,
-  file: Blob,
-  options: UploadOptions,
-): Promise<CompletedUpload> {
-  return context.lifetime.run(options.signal, async (signal) => {
-    const body = new FormData();
-    for (const [name, value] of Object.entries(options.fields ?? {}))
-      if (value !== undefined) body.set(name, String(value));
-    body.set("file", file, options.fileName ?? (file as File).name ?? "file");
-    const totalBytes = file.size;
-    const url = `${endpoint.url}${API_ROOT}/media`;
-    const headers = authorization(endpoint);
-    const answer = await transfer({
-      method: "POST",
-      url,
-      headers: { ...headers, "Idempotency-Key": randomId() },
-      body,
+export function upload(context: Context, endpoint: Endpoint, file: Blob, options: UploadOptions) {
+  return context.lifetime.run(options.signal, async (signal): Promise<CompletedUpload> => {
+    const tell = (phase: UploadProgress["phase"], sentBytes: number) =>
+      guarded(() => options.onProgress?.({ phase, sentBytes, totalBytes: file.size }));
+    const { idempotency_key, ...fields } = options.fields ?? {};
+    const sender: Sender = new (file.size > PART_BYTES ? TusSender : FormSender)({
+      endpoint,
+      file,
+      fileName: options.fileName ?? (file as Partial<File>).name ?? "file",
+      fields: asTexts(fields),
+      idempotencyKey: idempotency_key ?? randomId(),
       signal,
-      onProgress: (share) =>
-        options.onProgress?.({ phase: "sending", sentBytes: Math.round(share * totalBytes), totalBytes }),
+      onSent: (bytes) => tell("sending", bytes),
     });
-    let state = readReply(answer.status, answer.body) as unknown as Upload;
-    options.onProgress?.({ phase: "processing", sentBytes: totalBytes, totalBytes });
-    while (state.status === "processing") {
-      await sleep(300, signal);
-      const polled = await transfer({ method: "GET", url: `${url}/${state.media_id}/status`, headers, signal });
-      state = readReply(polled.status, polled.body) as unknown as Upload;
+    try {
+      tell("sending", 0);
+      await sendPatiently(context, sender, signal);
+      tell("processing", file.size);
+      const state = await processed(context, sender.mediaId ?? "", signal);
+      if (state.attachment) return { ...state, attachment: state.attachment };
+      throw new HubbubError({ code: "invalid", message: state.failure ?? "The upload failed.", field: "file" });
+    } catch (error) {
+      // To give the quota back now. Otherwise the upload expires.
+      if (signal.aborted && sender.mediaId)
+        context.api.call("media.delete", { media_id: sender.mediaId }).catch(() => {});
+      throw error;
     }
-    if (!state.attachment) throw new HubbubError({ code: "invalid", message: state.failure ?? "The upload failed." });
-    return state as CompletedUpload;
+  });
+}
+
+function asTexts(fields: object): Record<string, string> {
+  const given = Object.entries(fields).filter(([, value]) => value != null);
+  return Object.fromEntries(
+    given.map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)]),
+  );
+}
+
+/** An outage of any length is waited out. */
+async function sendPatiently({ connection }: Context, sender: Sender, signal: AbortSignal): Promise<void> {
+  for (let attempts = 0, failures = 0; ; attempts++) {
+    const before = sender.storedBytes;
+    try {
+      return await sender.send();
+    } catch (error) {
+      if (sender.storedBytes > before) attempts = failures = 0;
+      if (!mayWaitFor(error) || (connection.isUp && ++failures >= MAX_FAILURES)) throw error;
+      await sleep(backoff(attempts, error), signal);
+    }
+  }
+}
+
+function processed({ api, connection }: Context, media_id: string, signal: AbortSignal): Promise<Upload> {
+  const isOver = (state: Upload) => state.media_id === media_id && ["completed", "failed"].includes(state.status);
+  return underSignals([signal], async (waiting) => {
+    let unsubscribe = () => {};
+    const told = new Promise<Upload>((resolve) => {
+      unsubscribe = connection.events.on("media.state", (state) => isOver(state) && resolve(state));
+    });
+    const polled = async () => {
+      for (; ; await sleep(POLL_MS, waiting.signal)) {
+        try {
+          const state = await api.call("media.status", { media_id }, { ...NO_RETRIES, signal: waiting.signal });
+          if (isOver(state)) return state;
+        } catch (error) {
+          if (!isTransient(error)) throw error;
+        }
+      }
+    };
+    try {
+      return await Promise.race([told, polled()]);
+    } finally {
+      unsubscribe();
+      waiting.abort();
+    }
   });
 }

@@ -187,7 +187,7 @@ export class Outbox {
   }
 
   async #transmit({ chat_id, client_id, content: { attachments, ...content } }: Outgoing): Promise<void> {
-    const attachment_ids = content.attachment_ids ?? attachments?.map(({ media_id }) => media_id as string);
+    const attachment_ids = content.attachment_ids ?? attachments?.map(({ media_id }) => media_id);
     const input = { ...content, attachment_ids, chat_id, client_id };
     const message = await this.#context.api.call("message.send", input, NO_RETRIES);
     this.#onStored(message);

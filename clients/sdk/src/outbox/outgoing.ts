@@ -1,10 +1,10 @@
 import type { ErrorDetails } from "../errors.ts";
-import type { Message } from "../generated/types.ts";
+import type { Attachment } from "../generated/types.ts";
 import type { Input } from "../operations.ts";
 
 export type MessageContent = Omit<Input<"message.send">, "chat_id" | "client_id" | "idempotency_key"> & {
   /** Completed uploads. They are sent as `attachment_ids`, and can be shown meanwhile. */
-  attachments?: Message["attachments"] | undefined;
+  attachments?: Attachment[] | undefined;
 };
 
 /** A message that the server has not stored yet. Plain JSON. */
