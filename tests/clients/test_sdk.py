@@ -1,7 +1,9 @@
 """Runs the TypeScript SDK's own tests, in Node, against real servers."""
 
 import asyncio
+import os
 import secrets
+import shutil
 
 import pytest
 from aiohttp import web
@@ -11,7 +13,7 @@ from tests.support.media_files import picture
 from tests.support.servers import ADMIN_KEY
 
 SDK = CLIENTS / "sdk"
-_SUITES = sorted(path.name for path in (SDK / "test").glob("*.test.ts") if path.name != "outages.test.ts")
+_SUITES = sorted({path.name for path in (SDK / "test").glob("*.test.ts")} - {"browser.test.ts", "outages.test.ts"})
 
 
 async def run_suite(name, **variables):
@@ -38,6 +40,14 @@ async def run_suite(name, **variables):
 async def test_against_a_running_server(world, server, tmp_path, name):
     (tmp_path / "photo.jpg").write_bytes(picture())
     await run_suite(name, HUBBUB_URL=server.url, PHOTO=str(tmp_path / "photo.jpg"))
+
+
+async def test_in_a_browser(launch):
+    chromium = shutil.which("chromium") or shutil.which("google-chrome") or ""
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("needs Chromium")
+    server = launch(HUBBUB_TEST_CALL_NETWORKS="127.0.0.0/8")
+    await run_suite("browser.test.ts", HUBBUB_URL=server.url, CHROMIUM=chromium)
 
 
 async def test_against_a_server_that_is_killed_and_restored(launch, aiohttp_server):

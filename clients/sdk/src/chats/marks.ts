@@ -15,7 +15,7 @@ export class Marks {
   constructor(context: Context, replicas: Replicas, acknowledge: boolean) {
     this.#context = context;
     this.#replicas = replicas;
-    this.#reads = new Chore(context, () => this.#sendReads(), COALESCE_MS);
+    this.#reads = new Chore(context, () => this.#sendReads());
     if (!acknowledge) return;
     const deliveries = new Chore(context, () => this.#sendDeliveries(), COALESCE_MS);
     context.events.on("synced", () => deliveries.request());

@@ -69,6 +69,10 @@ export class Network {
   }
 
   #relayRequest(incoming: IncomingMessage, outgoing: ServerResponse): void {
+    if (incoming.url === "/blank") {
+      outgoing.writeHead(200, { "Content-Type": "text/html" }).end("<!doctype html>"); // for a browser, even when down
+      return;
+    }
     if (!this.#isUp) {
       outgoing.destroy();
       return;

@@ -53,7 +53,7 @@ export interface World {
   start(person: Person, prepare: (network: Network) => void, options?: Partial<HubbubOptions>): Promise<Device>;
 }
 
-async function newPerson(): Promise<Person> {
+export async function newPerson(): Promise<Person> {
   const { user, token } = await admin.call("admin.user.create", { username: `u${randomBytes(6).toString("hex")}` });
   return new Person(user.user_id, token);
 }
