@@ -62,9 +62,11 @@ class Deployment:
             raise RuntimeError("Hubbub did not start")
         self.ports.append(int(listening[1]))
 
-    async def request(self, method: str, path: str, token: str, body: object = None) -> Any:
+    async def request(self, method: str, path: str, token: str, body: object = None, *, form: object = None) -> Any:
         url, headers = f"http://127.0.0.1:{self.ports[0]}/api/v1{path}", {"Authorization": f"Bearer {token}"}
-        async with self._http.request(method, url, json=body, headers=headers, raise_for_status=True) as response:
+        async with self._http.request(
+            method, url, json=body, data=form, headers=headers, raise_for_status=True
+        ) as response:
             return await response.json()
 
     async def accounts(self, count: int) -> list[Account]:
@@ -103,9 +105,9 @@ class Deployment:
             return int(db[collection].count_documents(query))
 
     def cpu_seconds(self) -> float:
-        """Of the nodes, MongoDB and Redis together."""
+        """Of the nodes, MongoDB, Redis and any codecs together, those that have ended included."""
         processes = [process for node in self.nodes for process in (node, *node.children(recursive=True))]
-        return sum(sum(process.cpu_times()[:2]) for process in processes)
+        return sum(sum(process.cpu_times()[:4]) for process in processes)
 
 
 @contextlib.asynccontextmanager

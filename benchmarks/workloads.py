@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from benchmarks import media
 from benchmarks.calling import calls
 from benchmarks.client import Client
 from benchmarks.deployment import a_few_at_a_time, deployed
@@ -108,4 +109,7 @@ WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "calls": partial(calls, nodes=1),
     "calls-two-nodes": partial(calls, nodes=2),
     "social": social,
+    "photo": media.photo,
+    "clip": media.clip,
+    "tray": media.tray,
 }

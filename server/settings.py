@@ -69,7 +69,7 @@ class Settings:
     av1_ladder: tuple[int, ...] = _setting((500, 1000, 2000, 4000), parsers.ladder)
     codec_processes: int = _setting(2, parsers.whole(1, 256))
     codec_seconds: int = _setting(7200, parsers.whole(1, 7 * 86400))
-    codec_memory_mb: int = _setting(4096, parsers.whole(16, 10**6))
+    codec_memory_mb: int = _setting(5120, parsers.whole(16, 10**6))
     s3_url: str | None = _setting(None, parsers.url("s3"))
     s3_endpoint: str | None = _setting(None, parsers.base_url)
     s3_region: str | None = _setting(None)

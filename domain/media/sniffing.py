@@ -14,7 +14,7 @@ UNKNOWN_TYPE = "application/octet-stream"
 _MAX_NAME_BYTES = 255
 
 _PICTURES = {f"image/{name}" for name in ("jpeg", "jpg", "pjpeg", "png", "apng", "gif", "webp", "avif", "heic", "heif")}
-_VIDEOS = "mp4", "x-m4v", "quicktime", "3gpp", "webm", "x-matroska"
+_VIDEOS = "mp4", "x-m4v", "quicktime", "3gpp", "webm", "x-matroska", "x-msvideo"
 _SOUNDS = "mp4", "x-m4a", "aac", "mpeg", "ogg", "opus", "webm", "flac", "x-flac", "wav", "x-wav", "amr"
 _PLAYABLE = {f"video/{name}" for name in _VIDEOS} | {f"audio/{name}" for name in _SOUNDS}
 _PICTURE_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1", b"avif", b"avis"}

@@ -20,7 +20,12 @@ async def test_a_deleted_photo_survives_nowhere(server, ann, bob, eve, other_nod
         "chat_id": chat,
     }
     urls, folder = [photo["url"], photo["thumbnail_url"]], folder_of(server, photo["media_id"])
-    assert [await viewer.gets(url) for viewer in (bob.via(other_node), eve) for url in urls] == [True, True, False, False]
+    assert [await viewer.gets(url) for viewer in (bob.via(other_node), eve) for url in urls] == [
+        True,
+        True,
+        False,
+        False,
+    ]
     await ann.on(message, "message.delete")
     assert not any([await viewer.gets(url) for viewer in (bob.via(other_node), ann) for url in urls])
     everything = [
@@ -153,7 +158,9 @@ async def test_reels_share_sounds_and_count_each_persons_play_once_a_minute(serv
     named = {"post_id": reel["post_id"]}
     await asyncio.gather(*(user.call("post.play", **named) for user in (bob, eve) * 3))
     assert (reel["play_count"], (await eve.call("post.get", **named))["play_count"]) == (0, 2)
-    server.db.plays.update_one({"_id": f"{reel['post_id']} {bob.id}"}, {"$set": {"expires_at": datetime(2020, 1, 1, tzinfo=UTC)}})
+    server.db.plays.update_one(
+        {"_id": f"{reel['post_id']} {bob.id}"}, {"$set": {"expires_at": datetime(2020, 1, 1, tzinfo=UTC)}}
+    )
     assert await bob.call("post.play", **named) == {"play_count": 3}
     assert await code_of(bob.call("post.play", post_id=await ann.post())) == "invalid"
 

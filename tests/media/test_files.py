@@ -41,7 +41,11 @@ async def test_a_cached_copy_is_revalidated_and_authorised(ann, bob):
     upload = await ann.upload(DIGITS)
     url, etag = upload["media_url"], f'"{upload["attachment"]["sha256"]}"'
     assert await ann.fetch(url, {"Origin": "http://localhost:5173"}, "HEAD") == (200, b"")
-    assert [ann.headers[name] for name in ("ETag", "Content-Length", "Cache-Control")] == [etag, "10", "private, no-cache"]
+    assert [ann.headers[name] for name in ("ETag", "Content-Length", "Cache-Control")] == [
+        etag,
+        "10",
+        "private, no-cache",
+    ]
     assert ann.headers["Access-Control-Allow-Origin"] == "http://localhost:5173"
     assert (await ann.fetch(url, {"If-None-Match": etag}))[0] == 304
     assert (await bob.fetch(url, {"If-None-Match": etag}))[0] == 404
@@ -56,7 +60,10 @@ async def test_a_page_is_only_ever_downloaded(ann, label):
     page = b'<svg xmlns="http://www.w3.org/2000/svg"><script>alert(1)</script></svg>'
     upload = await ann.upload(page, name="Отчёт; x=1.svg", label=label)
     assert await ann.fetch(upload["media_url"]) == (200, page)
-    assert (ann.headers["Content-Type"], ann.headers["X-Content-Type-Options"]) == ("application/octet-stream", "nosniff")
+    assert (ann.headers["Content-Type"], ann.headers["X-Content-Type-Options"]) == (
+        "application/octet-stream",
+        "nosniff",
+    )
     assert ann.headers["Content-Security-Policy"].startswith("sandbox;")
     assert aiohttp.parse_content_disposition(ann.headers["Content-Disposition"]) == (
         "attachment",
@@ -80,7 +87,13 @@ async def test_a_file_token_opens_its_logins_files_and_nothing_else(api, ann, bo
 async def test_a_download_ends_when_its_right_does(world, ann, bob):
     upload, chat = await ann.upload(os.urandom(2**20) * 48), await ann.private(bob)
     message = await ann.send(chat, attachment_ids=[upload["media_id"]])
-    await ann.call("message.forward", chat_id=await ann.group(), client_id="kept", from_chat_id=chat, message_id=message["message_id"])
+    await ann.call(
+        "message.forward",
+        chat_id=await ann.group(),
+        client_id="kept",
+        from_chat_id=chat,
+        message_id=message["message_id"],
+    )
     headers = {"Authorization": f"Bearer {bob.token}"}
     async with world.http.get(bob.server.url + upload["media_url"], headers=headers) as response:
         await ann.on(message, "message.delete")

@@ -18,13 +18,15 @@ PART = TUS | {"Content-Type": "application/offset+octet-stream"}
 
 async def begin(user, size, headers=None, **metadata):
     encoded = ",".join(f"{key} {base64.b64encode(text.encode()).decode()}" for key, text in metadata.items())
-    status, reply = await user.raw("POST", UPLOADS, TUS | {"Upload-Length": str(size), "Upload-Metadata": encoded} | (headers or {}))
+    status, reply = await user.raw(
+        "POST", UPLOADS, TUS | {"Upload-Length": str(size), "Upload-Metadata": encoded} | (headers or {})
+    )
     assert status == 201, reply
     return user.headers["Location"]
 
 
 async def patch(user, url, offset, content):
-    return (await user.raw("PATCH", url, PART | {"Upload-Offset": str(offset)}, data=content))[0]
+    return (await user.raw("PATCH", url, PART | {"Upload-Offset": str(offset)}, data=io.BytesIO(content)))[0]
 
 
 async def offset_of(user, url):
@@ -48,7 +50,9 @@ async def test_the_tus_projects_client_stops_and_resumes_on_another_node(server,
     assert second.offset == 500
     await asyncio.to_thread(second.upload)
     done = await ann.processed(id_in(first.url))
-    assert done["sha256"] == hashlib.sha256(PHOTO).hexdigest() and await offset_of(ann, urlsplit(first.url).path) == len(PHOTO)
+    assert done["sha256"] == hashlib.sha256(PHOTO).hexdigest() and await offset_of(
+        ann, urlsplit(first.url).path
+    ) == len(PHOTO)
     assert (await ann.call("post.get", post_id=done["post_id"]))["caption"] == "In parts"
 
 
@@ -57,7 +61,12 @@ async def test_what_arrived_survives_a_broken_connection_and_a_crash(world, laun
     ann = await world.api(node).new_user()
     url = await begin(ann, len(content), sha256=hashlib.sha256(content).hexdigest().upper())
     _, writer = await asyncio.open_connection("127.0.0.1", node.port)
-    headers = PART | {"Host": "x", "Authorization": f"Bearer {ann.token}", "Upload-Offset": 0, "Content-Length": len(content)}
+    headers = PART | {
+        "Host": "x",
+        "Authorization": f"Bearer {ann.token}",
+        "Upload-Offset": 0,
+        "Content-Length": len(content),
+    }
     writer.write("\r\n".join([f"PATCH {url} HTTP/1.1", *(f"{k}: {v}" for k, v in headers.items()), "", ""]).encode())
     writer.write(content[:100_000])
     await until(lambda: [path for path in node.log_path.parent.glob("*/scratch/*/0") if path.stat().st_size == 100_000])
@@ -84,7 +93,11 @@ async def test_the_protocols_refusals(api, ann, bob):
     url = await begin(ann, 5, {"Idempotency-Key": "k"})
     assert await begin(ann, 5, {"Idempotency-Key": "k"}) == url and "GMT" in ann.headers["Upload-Expires"]
     assert (await ann.raw("PATCH", url, TUS | {"Upload-Offset": "0"}, data=b"a"))[0] == 415
-    assert [await patch(ann, url, 1, b"a"), await patch(ann, url, 0, b"abcdef"), await patch(bob, url, 0, b"a")] == [409, 413, 404]
+    assert [await patch(ann, url, 1, b"a"), await patch(ann, url, 0, b"abcdef"), await patch(bob, url, 0, b"a")] == [
+        409,
+        413,
+        404,
+    ]
     assert sorted(await asyncio.gather(*(patch(ann, url, 0, b"ab") for _ in range(3)))) == [204, 409, 409]
     assert await offset_of(ann, url) == 2 and await offset_of(bob, url) is None
     assert await code_of(ann.post(attachment_ids=[id_in(url)])) == "conflict"
@@ -103,7 +116,8 @@ async def test_a_wrong_file_is_refused_at_its_start_and_a_wrong_digest_at_its_en
 async def test_an_unfinished_upload_expires(server, ann):
     url = await begin(ann, 5)
     await patch(ann, url, 0, b"ab")
-    assert blobs_of(server, folder := folder_of(server, id_in(url)))
+    folder = folder_of(server, id_in(url))
+    assert blobs_of(server, folder)
     let_a_day_pass(server, id_in(url))
     assert await offset_of(ann, url) is None
     await until(lambda: not blobs_of(server, folder))

@@ -138,7 +138,9 @@ async def test_an_upload_with_a_caption_becomes_a_post(ann, bob):
 
 async def test_the_same_bytes_are_stored_once_for_each_owner(server, ann, bob):
     first, second = await ann.upload(PHOTO), await ann.upload(PHOTO)
-    ids = [each["media_id"] for each in (first, second, await ann.upload(PHOTO, filter="warm"), await bob.upload(PHOTO))]
+    ids = [
+        each["media_id"] for each in (first, second, await ann.upload(PHOTO, filter="warm"), await bob.upload(PHOTO))
+    ]
     folders = [folder_of(server, media_id) for media_id in ids]
     assert folders[0] == folders[1] and len(set(folders)) == 3 and len(set(ids)) == 4
     assert [each["media_id"] for each in await ann.pages("media.list", "uploads", limit=2)] == ids[2::-1]
@@ -164,7 +166,9 @@ async def test_an_orphan_is_swept_and_an_attached_upload_is_not(server, ann):
 
 
 async def test_each_limit_holds_at_its_edge(world, launch):
-    node = launch(HUBBUB_IMAGE_MB=1, HUBBUB_FILE_MB=2, HUBBUB_QUOTA_MB=5, HUBBUB_IMAGE_MEGAPIXELS=1, HUBBUB_RATE_LIMITS="on")
+    node = launch(
+        HUBBUB_IMAGE_MB=1, HUBBUB_FILE_MB=2, HUBBUB_QUOTA_MB=5, HUBBUB_IMAGE_MEGAPIXELS=1, HUBBUB_RATE_LIMITS="on"
+    )
     ann, padded = await world.api(node).new_user(), PHOTO.ljust(MEGABYTE, b"\0")
     for content, cause in ((padded + b"\0", "picture holds at most 1 MB"), (bytes(2 * MEGABYTE + 1), "at most 2 MB")):
         error = await refusal(ann.send_file(content))

@@ -5,7 +5,10 @@ import re
 import pytest
 
 from tests.conftest import deployment
+from tests.media.helpers import photo_id
+from tests.stories.helpers import tell
 from tests.support.servers import ADMIN_KEY, Server, run_hubbub
+from tests.support.waiting import until
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +63,14 @@ async def test_no_list_takes_more_commands_for_a_longer_page_or_scans_a_collecti
         await reader.call("post.save", post_id=own)
         await reader.call("post.like", post_id=own)
         await reader.call("comment.create", **post, text="hi @user2")
+    worker = Server(seeded.log_path.parent, seeded.variables, command="worker").start()
+    for _ in range(12):
+        story = await tell(star, mentions=[reader.id])
+        await reader.call("story.view", story_id=story["story_id"])
+        await star.call("highlight.create", title="Kept", story_ids=[story["story_id"]])
+        await reader.send(group, attachment_ids=[await photo_id(reader)])
+    await until(lambda: not db.jobs.find_one({"kind": {"$regex": "^media"}}))
+    assert worker.stop() == 0
     liked = db.posts.find_one({"discoverable": True}, sort=[("like_count", -1)])
     reads = {
         "feed.get": {},
@@ -82,6 +93,10 @@ async def test_no_list_takes_more_commands_for_a_longer_page_or_scans_a_collecti
         "comment.own.list": {},
         "reaction.own.list": {},
         "post.like.list": {"post_id": liked["_id"]},
+        "media.list": {},
+        "message.media.list": {"chat_id": group},
+        "story.list": {"user_id": star.id},
+        "highlight.list": {"user_id": star.id},
     }
     polled = [
         f"{db.name}.{name}"

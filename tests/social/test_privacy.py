@@ -6,7 +6,10 @@ import inspect
 
 import pytest
 
+from tests.media.helpers import photo_id
+from tests.stories.helpers import tell
 from tests.support.clients import RefusedError, unique
+from tests.support.media_files import video
 from tests.support.waiting import until
 
 EVERYONE = "self friend follower close member member_follower followed pending removed stranger anonymous"
@@ -51,13 +54,14 @@ ELSEWHERE = """
     notification.count notification.delivery call.ice_servers call.list call.get chat.list chat.get chat.member.list
     chat.invite.list chat.invite.get message.list message.get message.reaction.list message.reader.list message.search
     message.sent.list follow_request.list friend_request.list muted.list close_friend.list blocked.list
-    post.deleted.list presence.get sync
+    post.deleted.list presence.get sync auth.file_token media.list media.status message.media.list story.archive.list
 """
 # An operation that ends in any other word counts as a read.
 WRITING_VERBS = """
     accept ack add approve block cancel change create decline delete delivered edit follow forward join leave like
     login logout many media mute pin put react read recount register reject remove restore retry revoke save send
     share signal start test typing unblock unfollow unlike unmute unpin unreact unsave unshare unwatch update
+    archive unarchive upload
 """
 
 
@@ -86,12 +90,20 @@ class Scene:
         await owner.to(viewers["close"], "close_friend.add")
         await owner.to(viewers["friend"], "user.follow")
         caption = f"#{self.word} " + " ".join(f"@{user.user['username']}" for user in others)
-        self.posts = {
-            audience: await owner.post(
-                caption, location_id=self.place, group_id=self.group if audience == "group" else None
+        self.posts, self.files, clip = {}, {}, video(0.2)
+        for audience in AUDIENCES:
+            upload = await owner.upload(clip)
+            self.files[audience] = upload["attachment"]["manifest_url"]
+            self.posts[audience] = await owner.post(
+                caption,
+                location_id=self.place,
+                group_id=self.group if audience == "group" else None,
+                post_type="reel",
+                audio_id=self.word,
+                attachment_ids=[upload["media_id"]],
             )
-            for audience in AUDIENCES
-        }
+        await self._tell_stories([user.id for user in others])
+        self.avatar = (await owner.call("user.avatar.put", media_id=await photo_id(owner)))["profile_pic_url"]
         self.comments = {}
         for post_id in self.posts.values():
             self.comments[post_id] = (await owner.call("comment.create", post_id=post_id, text="first"))["comment_id"]
@@ -101,6 +113,15 @@ class Scene:
         await self._narrow()
         viewers["anonymous"] = api
         return self
+
+    async def _tell_stories(self, mentions):
+        poll, self.stories, self.highlights = {"type": "poll", "question": "?", "options": ["a", "b"]}, {}, {}
+        for audience in AUDIENCES[:4]:
+            story = self.stories[audience] = await tell(
+                self.owner, visibility=audience, mentions=mentions, stickers=[poll]
+            )
+            highlight = await self.owner.call("highlight.create", title=audience, story_ids=[story["story_id"]])
+            self.highlights[audience] = highlight["highlight_id"]
 
     async def _narrow(self):
         owner, viewers = self.owner, self.viewers
@@ -133,6 +154,7 @@ class Scene:
             ("post.list", {"user_id": self.owner.id}, "posts", lambda *_: True),
             ("hashtag.post.list", {"tag": self.word}, "posts", lambda *_: True),
             ("location.post.list", {"location_id": self.place}, "posts", lambda *_: True),
+            ("reel.list", {"audio_id": self.word}, "posts", lambda *_: True),
             ("post.public.list", {}, "posts", lambda name, *how: how == ("public", "public")),
             ("post.group.list", {"chat_id": self.group}, "posts", lambda name, audience, _: audience == "group"),
             ("post.saved.list", {}, "posts", signed_in),
@@ -161,7 +183,15 @@ class Scene:
         for audience, post_id in self.posts.items():
             comment = {"comment_id": self.comments[post_id]}
             reads = {"post.get": {}, "comment.list": {}, "post.like.list": {}, "comment.like.list": comment}
-            writes = {"post.like": {}, "post.save": {}, "post.share": {}, "comment.unlike": comment, "post.watch": {}}
+            writes = {
+                "post.like": {},
+                "post.save": {},
+                "post.share": {},
+                "comment.unlike": comment,
+                "post.watch": {},
+                "post.play": {},
+            }
+            assert await viewer.gets(self.files[audience]) == (post_id in visible), (level, name, audience, "file")
             for operation, fields in (reads | writes if socket else reads).items():
                 answer = await attempt((socket or viewer).call(operation, post_id=post_id, **fields))
                 assert (answer is not None) == (post_id in visible), (level, name, audience, operation)
@@ -178,6 +208,39 @@ class Scene:
             place["post_count"] for place in await viewer.pages("location.search", "locations", query=self.word)
         ] == [public]
 
+    async def check_stories(self, name, level):
+        """As posts, but never for a visitor."""
+        viewer, owner = self.viewers[name], self.owner
+        visible = [each for each in self.stories if name in SEES_POST[level, each].split() and name != "anonymous"]
+        story_ids = [self.stories[audience]["story_id"] for audience in visible]
+        listed = await attempt(viewer.pages("story.list", "stories", user_id=owner.id)) or ()
+        assert [story["story_id"] for story in listed] == story_ids, (level, name)
+        highlights = await attempt(viewer.pages("highlight.list", "highlights", user_id=owner.id)) or ()
+        assert [highlight["title"] for highlight in highlights] == visible[::-1], (level, name)
+        tray = (await attempt(viewer.call("story.tray")) or {}).get("tray", ())
+        in_tray = [len(visible)] if visible and name in FOLLOWERS.split()[1:] else []
+        assert [item["story_count"] for item in tray] == in_tray, (level, name)
+        for audience, story in self.stories.items():
+            named = {"story_id": story["story_id"]}
+            calls = {
+                "story.get": named,
+                "story.view": named,
+                "highlight.get": {"highlight_id": self.highlights[audience]},
+            }
+            if name != "self":
+                calls |= {
+                    "story.vote": named | {"option": 0},
+                    "story.reply": named | {"text": "hi", "client_id": unique()},
+                }
+            for operation, fields in calls.items():
+                answer = await attempt(viewer.call(operation, **fields))
+                assert (answer is not None) == (audience in visible), (level, name, audience, operation)
+            assert (await attempt(viewer.call("story.viewer.list", **named)) is not None) == (name == "self")
+            assert await viewer.gets(story["media_url"]) == (audience in visible), (level, name, audience, "file")
+        if name not in ("self", "anonymous"):
+            about = {each["entity_id"] for each in await viewer.notifications() if each["entity_type"] == "story"}
+            assert about == set(story_ids), (level, name, "notification.list")
+
     async def check_profile(self, name, level):
         viewer, owner, exists = self.viewers[name], self.owner, name not in ("blocked", "blocker")
         sees = name in SEES_PROFILE[level].split()
@@ -189,6 +252,7 @@ class Scene:
                 level,
                 name,
             )
+        assert await viewer.gets(self.avatar) == sees, (level, name)
         assert (await attempt(viewer.to(owner, "user.relationship")) is not None) == (name != "blocked")
         assert (owner.id in await viewer.people("user.popular", limit=50)) == (exists and level == "public")
         listed = await viewer.pages("following.list", "users", user_id=self.viewers["follower"].id)
@@ -224,7 +288,11 @@ async def test_every_surface_shows_exactly_what_the_table_says(world, own_server
     for level in SEES_PROFILE:  # narrowing, since a notification that is withdrawn does not come back
         await scene.owner.call("user.update", visibility=level, followers_visible="public", following_visible="public")
         await asyncio.gather(
-            *(check(name, level) for name in VIEWERS for check in (scene.check_posts, scene.check_profile))
+            *(
+                check(name, level)
+                for name in VIEWERS
+                for check in (scene.check_posts, scene.check_stories, scene.check_profile)
+            )
         )
         for setting in ("public", "followers", "private"):
             await scene.owner.call("user.update", followers_visible=setting, following_visible=setting)
@@ -232,7 +300,7 @@ async def test_every_surface_shows_exactly_what_the_table_says(world, own_server
 
 
 def test_every_read_is_in_the_table(contract):
-    checks = Scene.lists, Scene.check_posts, Scene.check_profile, Scene.check_lists
+    checks = Scene.lists, Scene.check_posts, Scene.check_stories, Scene.check_profile, Scene.check_lists
     source = "".join(map(inspect.getsource, checks))
     operations = contract.routes.keys() | contract.document["x-socket-operations"].keys()
     reads = {name for name in operations if name.rpartition(".")[2] not in WRITING_VERBS.split()}
