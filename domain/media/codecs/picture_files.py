@@ -10,7 +10,7 @@ from domain.media.codecs.picture_source import Picture
 from domain.media.codecs.quality import choose_compression
 
 _JPEG_LONGEST_SIDE, _WEBP_LONGEST_SIDE = 65500, 16383
-_WEBP_MOST_PIXELS = 50_000_000  # beyond this its encoder takes gigabytes, and may overflow a partition
+_WEBP_MOST_PIXELS = 50_000_000  # beyond this its encoder takes gigabytes
 _SMALL_PIXELS = 4_000_000  # up to here, the slower ways to save bytes cost little time
 _OPTIMISED_PIXELS = 64_000_000  # fitting Huffman tables holds a second copy of the picture
 _FLAT_COLOURS = 4096
@@ -61,8 +61,11 @@ def _write_webp(image: Image.Image, path: Path) -> None:
     # Lossy WebP always halves the colour's resolution.
     if chosen.sharp_colour and image.getcolors(_FLAT_COLOURS):
         image.save(path, "WEBP", lossless=True, quality=25, method=2)
-    else:
+        return
+    try:
         image.save(path, "WEBP", quality=chosen.quality, method=3 if small else 1)
+    except ValueError:  # the quick method overflowed a partition; the slower one keeps within it
+        image.save(path, "WEBP", quality=chosen.quality, method=3)
 
 
 def _write_animation(picture: Picture, path: Path) -> None:
