@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from PIL import Image, ImageCms, ImageFilter
+from PIL import Image, ImageCms
 
 from domain.media.codecs import tone_mapping
 from domain.media.codecs.filters import apply_filter
@@ -99,5 +99,5 @@ def _changes_nothing(convert: Conversion) -> bool:
 def _coded_conversion(picture: Picture) -> Conversion | None:
     if picture.icc_profile or not picture.colour_codes or not tone_mapping.needs_mapping(*picture.colour_codes):
         return None
-    table = ImageFilter.Color3DLUT(tone_mapping.TABLE_SIDE, tone_mapping.lookup_table(*picture.colour_codes))
+    table = tone_mapping.colour_filter(*picture.colour_codes)
     return lambda strip: strip.convert("RGB").filter(table)

@@ -1,19 +1,25 @@
 """Turns a video's frames into what is shown: upright, in square pixels, in ordinary BT.709 colour."""
 
 import struct
-import tempfile
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
 from typing import Literal, Self
 
 import av
 import av.filter
-import numpy as np
 
 from domain.media.codecs import tone_mapping
 from domain.media.codecs.demuxing import refusing
 
+Step = tuple[str, dict[str, str]]  # an FFmpeg filter and its options
+
+_RELABELLING: list[Step] = [
+    ("sidedata", {"mode": "delete"}),
+    ("setsar", {"sar": "1"}),
+    ("setparams", {"color_primaries": "bt709", "color_trc": "bt709", "field_mode": "prog"}),
+]
+_TO_RGB = {"flags": "bicubic+accurate_rnd+full_chroma_int"}  # the quick way tints greys
+_TO_BT709 = {"out_color_matrix": "bt709", "out_range": "tv"}
 _UNSPECIFIED = 2
 _MOST_STRETCH = 4  # a pixel shape beyond this is a mistake in the header
 
@@ -40,42 +46,14 @@ class Framing:
         return (frame.height, width) if self.transposed else (width, frame.height)
 
 
-class Converter:
-    """Gives every frame one size, although a browser's recording may change its own as the phone is turned."""
+class _Filters:
+    """A chain of filters, built again only when the steps or the kind of frame change."""
 
-    def __init__(
-        self, framing: Framing, size: tuple[int, int], pixel_format: Literal["yuv420p", "rgb24"], folder: Path
-    ) -> None:
-        self._framing, self.size, self._pixel_format, self._folder = framing, size, pixel_format, folder
+    def __init__(self) -> None:
         self._graph = av.filter.Graph()
-        self._built_for: tuple[object, ...] = ()
+        self._chain: list[Step] = []
 
-    def convert(self, frame: av.VideoFrame) -> av.VideoFrame:
-        kind = frame.width, frame.height, frame.format.name, frame.colorspace, frame.color_range, frame.color_trc
-        if kind != self._built_for:
-            self._graph, self._built_for = self._build(frame), kind
-        with refusing():
-            self._graph.vpush(frame)
-            return self._graph.vpull()
-
-    def _build(self, frame: av.VideoFrame) -> av.filter.Graph:
-        graph = av.filter.Graph()
-        graph.threads = 1
-        # The filter reads a colour table only from a file, and does so at once.
-        with tempfile.NamedTemporaryFile("w", suffix=".cube", dir=self._folder) as table:
-            mapped = tone_mapping.needs_mapping(frame.color_primaries, frame.color_trc)
-            if mapped:
-                table.write(f"LUT_3D_SIZE {tone_mapping.TABLE_SIDE}\n")
-                np.savetxt(table, tone_mapping.lookup_table(frame.color_primaries, frame.color_trc), "%.5f")
-                table.flush()
-            with refusing():
-                nodes = [graph.add(name, **options) for name, options in self._steps(frame, mapped and table.name)]
-                graph.link_nodes(*nodes).configure()
-        return graph
-
-    def _steps(self, frame: av.VideoFrame, table: str | Literal[False]) -> list[tuple[str, dict[str, str]]]:
-        width, height = self._fitted(frame)
-        across, down = (height, width) if self._framing.transposed else (width, height)
+    def run(self, frame: av.VideoFrame, steps: list[Step]) -> av.VideoFrame:
         source = {
             "video_size": f"{frame.width}x{frame.height}",
             "pix_fmt": frame.format.name,
@@ -83,26 +61,42 @@ class Converter:
             "colorspace": str(frame.colorspace),
             "range": str(frame.color_range),
         }
+        chain = [("buffer", source), *steps, ("buffersink", {})]
+        with refusing():
+            if chain != self._chain:
+                self._graph, self._chain = av.filter.Graph(), chain
+                self._graph.link_nodes(*(self._graph.add(name, **options) for name, options in chain)).configure()
+            self._graph.vpush(frame)
+            return self._graph.vpull()
+
+
+class Converter:
+    """Gives every frame one size, although a browser's recording may change its own as the phone is turned."""
+
+    def __init__(self, framing: Framing, size: tuple[int, int], pixel_format: Literal["yuv420p", "rgb24"]) -> None:
+        self._framing, self.size, self._pixel_format = framing, size, pixel_format
+        self._before_mapping, self._finishing = _Filters(), _Filters()
+
+    def convert(self, frame: av.VideoFrame) -> av.VideoFrame:
+        width, height = self._fitted(frame)
+        across, down = (height, width) if self._framing.transposed else (width, height)
         scale = {"w": str(across), "h": str(down), "flags": "bicubic"}
-        if frame.colorspace == _UNSPECIFIED:  # guessed as players guess it
-            scale["in_color_matrix"] = (
-                "bt2020" if table else "bt709" if min(frame.width, frame.height) >= 720 else "bt601"
+        if tone_mapping.needs_mapping(*(codes := (frame.color_primaries, frame.color_trc))):
+            guess = {"in_color_matrix": "bt2020"} if frame.colorspace == _UNSPECIFIED else {}
+            frame = self._before_mapping.run(
+                frame, [("scale", scale | guess | _TO_RGB), ("format", {"pix_fmts": "rgba"})]
             )
-        to_bt709 = {"out_color_matrix": "bt709", "out_range": "tv"} if self._pixel_format == "yuv420p" else {}
-        steps = [("buffer", source), ("sidedata", {"mode": "delete"})]
-        if table:
-            steps += [("scale", scale), ("format", {"pix_fmts": "gbrp10le"}), ("lut3d", {"file": table})]
-            steps += [("scale", to_bt709)]
-        else:
-            steps += [("scale", scale | to_bt709)]
-        steps += [("format", {"pix_fmts": self._pixel_format})]
+            frame = av.VideoFrame.from_ndarray(tone_mapping.map_pixels(frame.to_ndarray(), *codes), "rgba")
+        elif frame.colorspace == _UNSPECIFIED:  # guessed as players guess it
+            scale["in_color_matrix"] = "bt709" if min(frame.width, frame.height) >= 720 else "bt601"
+        scale |= _TO_BT709 if self._pixel_format == "yuv420p" else _TO_RGB
+        steps: list[Step] = [("scale", scale), ("format", {"pix_fmts": self._pixel_format})]
         if self._framing.transposed:
             steps += [("transpose", {"dir": "cclock_flip"})]
         steps += [(flip, {}) for flip in self._framing.flips]
         if (width, height) != self.size:
             steps += [("pad", {"w": str(self.size[0]), "h": str(self.size[1]), "x": "-1", "y": "-1"})]
-        labels = {"color_primaries": "bt709", "color_trc": "bt709", "field_mode": "prog"}
-        return [*steps, ("setsar", {"sar": "1"}), ("setparams", labels), ("buffersink", {})]
+        return self._finishing.run(frame, steps + _RELABELLING)
 
     def _fitted(self, frame: av.VideoFrame) -> tuple[int, int]:
         """The whole size, unless the frame's shape differs from it by more than rounding explains."""

@@ -42,7 +42,7 @@ def make_playable(order: MakePlayable) -> Made:
         return _make_sound(survey, folder / "full.m4a")
     footage, path = _footage(survey), folder / "full.mp4"
     encoding = encodings.h264(footage.size, float(footage.track.frame_rate()))
-    poster = PosterPicker(footage.track, footage.framing, footage.first, folder)
+    poster = PosterPicker(footage.track, footage.framing, footage.first)
     duration_ms = _transcode(footage, encoding, path, poster)
     rendition, streamed = hls.package(path, encoding.name)
     stills, thumbhash = write_sizes(Picture([poster.best()]), folder, with_full=False)
@@ -85,7 +85,7 @@ def _transcode(footage: _Footage, encoding: encodings.Encoding, path: Path, post
     """Gives the duration in milliseconds."""
     survey, track, rate = footage.survey, footage.track, footage.track.frame_rate()
     with open_upload(survey.path, survey.limits.pixels) as container, _create_mp4(path) as output:
-        video = VideoTrack(output, encoding, rate, Converter(footage.framing, encoding.size, "yuv420p", path.parent))
+        video = VideoTrack(output, encoding, rate, Converter(footage.framing, encoding.size, "yuv420p"))
         source = main_audio(container) if survey.audio else None
         audio = AudioTrack(output, source, survey, encoding.audio_channel_kbits) if source else None
         time = track.start - 1 / rate

@@ -1,7 +1,5 @@
 """Picks the frame that stands for a video."""
 
-from pathlib import Path
-
 import av
 import numpy as np
 from PIL import Image
@@ -16,11 +14,11 @@ _EARLY_SECONDS = 0.001
 
 
 class PosterPicker:
-    def __init__(self, track: Track, framing: Framing, first: av.VideoFrame, folder: Path) -> None:
+    def __init__(self, track: Track, framing: Framing, first: av.VideoFrame) -> None:
         shown = framing.shown_size(first)
         scale = min(1, PREVIEW_WIDTH / shown[0])
         width, height = (max(1, round(side * scale)) for side in shown)
-        self._converter = Converter(framing, (width, height), "rgb24", folder)
+        self._converter = Converter(framing, (width, height), "rgb24")
         self._moments = _moments(track)
         self._best: tuple[float, Image.Image] | None = None
         self._first = first

@@ -1,16 +1,18 @@
 """Wide-gamut and HDR colour, named by its H.273 codes, as a lookup table to sRGB."""
 
 import functools
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageFilter
 
 Colours = NDArray[np.float64]
 
-TABLE_SIDE = 33
 BT2020, DISPLAY_P3 = 9, 12
 PQ, HLG = 16, 18
 
+_TABLE_SIDE = 33
 _WHITE_POINT = 0.3127, 0.3290
 _BT709_CORNERS = (0.640, 0.330), (0.300, 0.600), (0.150, 0.060)
 _WIDE_CORNERS = {
@@ -25,10 +27,25 @@ def needs_mapping(primaries: int, transfer: int) -> bool:
     return primaries in _WIDE_CORNERS or transfer in (PQ, HLG)
 
 
-@functools.cache
-def lookup_table(primaries: int, transfer: int) -> Colours:
-    """Rows of red, green and blue from 0 to 1. Red changes fastest, as both Pillow and `.cube` files have it."""
-    steps = np.linspace(0, 1, TABLE_SIDE)
+def colour_filter(primaries: int, transfer: int) -> ImageFilter.Color3DLUT:
+    return ImageFilter.Color3DLUT(_TABLE_SIDE, _table(primaries, transfer))
+
+
+def map_pixels(rgba: NDArray[Any], primaries: int, transfer: int) -> NDArray[np.uint8]:
+    """For video: looking each pixel up whole is several times faster than interpolating, as FFmpeg's `lut3d` does."""
+    mapped: NDArray[np.uint32] = _every_colour(primaries, transfer).take(rgba.view("<u4") & 0xFFFFFF)
+    return mapped.view(np.uint8)
+
+
+@functools.lru_cache(1)
+def _every_colour(primaries: int, transfer: int) -> NDArray[np.uint32]:
+    colours = Image.frombytes("RGB", (4096, 4096), np.arange(2**24, dtype="<u4").data, "raw", "RGBX")
+    return np.frombuffer(colours.filter(colour_filter(primaries, transfer)).tobytes("raw", "RGBX"), np.uint32)
+
+
+def _table(primaries: int, transfer: int) -> Colours:
+    """Rows of red, green and blue from 0 to 1, with red changing fastest."""
+    steps = np.linspace(0, 1, _TABLE_SIDE)
     blue, green, red = np.meshgrid(steps, steps, steps, indexing="ij")
     light = _light(np.stack([red, green, blue], axis=-1).reshape(-1, 3), transfer)
     if corners := _WIDE_CORNERS.get(primaries):
