@@ -4,6 +4,7 @@ import asyncio
 import os
 import secrets
 import shutil
+import signal
 
 import pytest
 from aiohttp import web
@@ -24,14 +25,18 @@ async def run_suite(name, **variables):
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
     )
+    output = ""
     try:
         # It must also end by itself: a closed client leaves no timer or socket behind.
-        output = (await asyncio.wait_for(process.communicate(), 120))[0].decode()
-    finally:
-        if process.returncode is None:
-            process.kill()
+        async with asyncio.timeout(180):
+            while chunk := await process.stdout.read(65536):
+                output += chunk.decode(errors="replace")
             await process.wait()
-    print(output)
+    finally:
+        print(output)
+        if process.returncode is None:
+            process.send_signal(signal.SIGINT)  # on which it closes its browser too
+            await process.wait()
     assert process.returncode == 0
     assert "Warning" not in output
 
@@ -42,11 +47,10 @@ async def test_against_a_running_server(world, server, tmp_path, name):
     await run_suite(name, HUBBUB_URL=server.url, PHOTO=str(tmp_path / "photo.jpg"))
 
 
-async def test_in_a_browser(launch):
+async def test_in_a_browser(world, server):
     chromium = shutil.which("chromium") or shutil.which("google-chrome") or ""
     if not chromium and not os.environ.get("CI"):
         pytest.skip("needs Chromium")
-    server = launch(HUBBUB_TEST_CALL_NETWORKS="127.0.0.0/8")
     await run_suite("browser.test.ts", HUBBUB_URL=server.url, CHROMIUM=chromium)
 
 

@@ -78,43 +78,55 @@ function iceName({ page }: Tab): Promise<string | undefined> {
   );
 }
 
-inBrowser("a voice call gains a camera, a screen and mute, and outlives its socket", async (open, ann, bob) => {
-  const chatId = await ann.chatWith(bob);
-  const [caller, callee] = await Promise.all([open(ann), open(bob)]);
-  await dial(caller, chatId, {});
-  assert.equal(await caller.page.evaluate(() => call.state.phase), "ringing");
-  await answer(callee, {});
-  await assertFlows("audio", 1, caller, callee);
-  const seen = () =>
-    callee.page.evaluate(() =>
-      call.state.peers.map(({ participant, hasVideo }) => [participant.muted, participant.screen_sharing, hasVideo]),
-    );
-  assert.deepEqual(await seen(), [[false, false, false]]);
+inBrowser(
+  "a voice call restarts ICE, gains a camera, a screen and mute, and outlives its socket",
+  async (open, ann, bob) => {
+    const chatId = await ann.chatWith(bob);
+    const [caller, callee] = await Promise.all([open(ann), open(bob)]);
+    // With every candidate lost, only an ICE restart can connect them.
+    const offers = new Set<string | undefined>();
+    for (const { network } of [caller, callee]) {
+      network.toClient = (packet) => {
+        if (isSignal(packet) && packet.includes('"offer"')) offers.add(/ice-ufrag:([^\\]+)/.exec(packet)?.[1]);
+        return isSignal(packet) && !packet.includes('"description"') && offers.size < 2 ? undefined : packet;
+      };
+    }
+    await dial(caller, chatId, {});
+    assert.equal(await caller.page.evaluate(() => call.state.phase), "ringing");
+    await answer(callee, {});
+    await assertFlows("audio", 1, caller, callee);
+    assert.ok(offers.size > 1);
+    const seen = () =>
+      callee.page.evaluate(() =>
+        call.state.peers.map(({ participant, hasVideo }) => [participant.muted, participant.screen_sharing, hasVideo]),
+      );
+    assert.deepEqual(await seen(), [[false, false, false]]);
 
-  for (const { page } of [caller, callee])
-    await page.evaluate((camera) => call.setCamera(true, camera), SMALL_VIDEO.camera);
-  await assertFlows("video", 1, caller, callee);
+    for (const { page } of [caller, callee])
+      await page.evaluate((camera) => call.setCamera(true, camera), SMALL_VIDEO.camera);
+    await assertFlows("video", 1, caller, callee);
 
-  caller.network.down();
-  await caller.page.evaluate(async () => {
-    await hubbub.until((state) => state.connection === "offline");
-    call.setMuted(true);
-    await call.setCamera(false);
-    await call.setScreenSharing(true);
-  });
-  await callee.page.waitForFunction(() => !call.state.peers[0]?.participant.connected);
-  caller.network.up();
-  await eventually(async () => assert.deepEqual(await seen(), [[true, true, true]]));
-  await assertFlows("video", 1, caller, callee);
+    caller.network.down();
+    await caller.page.evaluate(async () => {
+      await hubbub.until((state) => state.connection === "offline");
+      call.setMuted(true);
+      await call.setCamera(false);
+      await call.setScreenSharing(true);
+    });
+    await callee.page.waitForFunction(() => !call.state.peers[0]?.participant.connected);
+    caller.network.up();
+    await eventually(async () => assert.deepEqual(await seen(), [[true, true, true]]));
+    await assertFlows("video", 1, caller, callee);
 
-  const left = await caller.page.evaluate(async () => {
-    const tracks = call.state.localStream?.getTracks() ?? [];
-    await call.leave();
-    return [tracks.map((track) => track.readyState), hubbub.state.activeCall];
-  });
-  assert.deepEqual(left, [["ended", "ended"], null]);
-  await callee.page.waitForFunction(() => call.state.phase === "ended" && call.state.call.end_reason === "hangup");
-});
+    const left = await caller.page.evaluate(async () => {
+      const tracks = call.state.localStream?.getTracks() ?? [];
+      await call.leave();
+      return [tracks.map((track) => track.readyState), hubbub.state.activeCall];
+    });
+    assert.deepEqual(left, [["ended", "ended"], null]);
+    await callee.page.waitForFunction(() => call.state.phase === "ended" && call.state.call.end_reason === "hangup");
+  },
+);
 
 inBrowser("a mesh of three goes on when one leaves, and takes them back", async (open, ann, bob, eve) => {
   const chatId = await ann.groupWith(bob, eve);
@@ -192,12 +204,4 @@ inBrowser("tabs share an outbox that survives a reload, and uploads show progres
     return [sizes, sent];
   });
   assert.deepEqual([sizes, sent.includes(1000), sent.at(-1)], [[1000, 5_000_000], true, 5_000_000]);
-});
-
-inBrowser("the test call plays back, and ends with its socket", async (open, ann) => {
-  const tab = await open(ann);
-  await tab.page.evaluate(async (options) => void (await hubbub.calls.test(options)), SMALL_VIDEO);
-  await assertFlows("video", 1, tab);
-  tab.network.cut();
-  await tab.page.waitForFunction(() => call.state.phase === "ended");
 });

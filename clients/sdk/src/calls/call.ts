@@ -1,6 +1,6 @@
 import { Chore, NO_RETRIES, unlessRefused } from "../chore.ts";
 import type { Context } from "../context.ts";
-import { closedError } from "../errors.ts";
+import { closedError, isTransient } from "../errors.ts";
 import type { CallState, IceServerList, JoinedCall, Participant, Signal } from "../generated/types.ts";
 import type { Unsubscribe } from "../util/emitter.ts";
 import { Lifetime } from "../util/lifetime.ts";
@@ -30,6 +30,8 @@ export class Call {
   readonly callId: string;
   /** Empty for the test call. */
   readonly chatId: string;
+  readonly #client: Context;
+  /** The client's, with the lifetime of this call. */
   readonly #context: Context;
   readonly #sessionId: string | null;
   readonly #media: LocalMedia;
@@ -43,6 +45,7 @@ export class Call {
     const context = { ...client, lifetime: this.#lifetime };
     this.callId = call.call_id;
     this.chatId = call.chat_id;
+    this.#client = client;
     this.#context = context;
     this.#sessionId = session_id;
     this.#media = media;
@@ -97,12 +100,22 @@ export class Call {
     else this.#media.stop("screen");
   }
 
-  /** Hangs up at once. If the server cannot be told, it finds out when the place that it holds lapses. */
+  /** Hangs up at once, and never rejects. If the server cannot be told now, it is told later. */
   async leave(): Promise<void> {
     if (this.#lifetime.ended) return;
     this.#end();
-    const call = await this.#context.api.call("call.leave", { call_id: this.callId }).catch(() => undefined);
-    if (call) this.#follow(call);
+    try {
+      this.#follow(await this.#client.api.call("call.leave", { call_id: this.callId }));
+    } catch (error) {
+      if (isTransient(error)) new Chore(this.#client, () => this.#leaveIfSeated()).request();
+    }
+  }
+
+  /** Leaving names no session, so it must not be repeated once the person has joined again. */
+  async #leaveIfSeated(): Promise<void> {
+    const [{ api }, input] = [this.#client, { call_id: this.callId }];
+    const call = await unlessRefused(api.call("call.get", input, NO_RETRIES));
+    if (call && this.#own(call)) await unlessRefused(api.call("call.leave", input, NO_RETRIES));
   }
 
   #listen(): void {

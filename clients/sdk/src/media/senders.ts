@@ -50,7 +50,7 @@ export class FormSender implements Sender {
   }
 }
 
-/** The three requests of tus 1.0 that an upload needs. A library for them would double the size of the SDK. */
+/** The three requests of tus 1.0 that an upload needs. They are too few to be worth a dependency. */
 export class TusSender implements Sender {
   mediaId: string | undefined;
   storedBytes = 0;
