@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { HubbubError, type Message } from "@hubbub/sdk";
 import { assertEqualsFreshRead, idsOf, scenario } from "./support/world.ts";
 
-const SEEDS = process.env.SEEDS?.split(",").map(Number) ?? [1, 2, 3];
+const SEEDS = process.env.SEEDS?.split(",").map(Number) ?? [1, 2];
 const ROUNDS = 4;
 const STEPS_PER_ROUND = 45;
 

@@ -57,7 +57,8 @@ scenario("an upload waits out an outage, a lost reply and a lost event, and is m
 scenario("a large file resumes where it broke off", async ({ ann, connect }) => {
   const { hubbub, network } = await connect(ann);
   const content = randomBytes(10 * MIB);
-  let breaks = 1;
+  let [breaks, firstParts] = [1, 0];
+  network.losesReply = ({ headers }) => headers["upload-offset"] === "0" && ++firstParts > 1;
   network.breaksBody = ({ headers }, bytes) => headers["upload-offset"] === `${4 * MIB}` && bytes > MIB && breaks-- > 0;
   const steps: UploadProgress[] = [];
   const { attachment } = await hubbub.upload(new Blob([content]), {
@@ -67,7 +68,7 @@ scenario("a large file resumes where it broke off", async ({ ann, connect }) => 
   });
   assert.equal(attachment.file_name, "données.bin");
   assert.ok(content.equals(Buffer.from(await (await fetch(hubbub.fileUrl(attachment.url))).arrayBuffer())));
-  assert.ok(breaks < 1 && network.bodyBytes < 14.5 * MIB, "the first part was not sent again");
+  assert.deepEqual([breaks < 1, firstParts], [true, 1]);
   assert.deepEqual([steps[0]?.sentBytes, steps[1]?.sentBytes, steps.at(-1)?.sentBytes], [0, 4 * MIB, 10 * MIB]);
 });
 

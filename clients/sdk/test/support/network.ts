@@ -18,7 +18,6 @@ export class Network {
   allowsWebSockets = true;
   /** The operations that reached the server over a socket, and `METHOD path` for those over HTTP. */
   readonly log: string[] = [];
-  bodyBytes = 0;
   readonly #target: string;
   readonly #server = createServer((incoming, outgoing) => this.#relayRequest(incoming, outgoing));
   readonly #sockets = new WebSocketServer({ noServer: true });
@@ -87,7 +86,6 @@ export class Network {
     incoming.pipe(upstream);
     incoming.on("data", ({ length }) => {
       bytes += length;
-      this.bodyBytes += length;
       if (this.breaksBody(incoming, bytes)) outgoing.destroy();
     });
     upstream.on("error", () => outgoing.destroy());
