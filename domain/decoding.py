@@ -67,7 +67,8 @@ def from_form(name: str, texts: list[str], field_type: Any) -> Any:
     if not isinstance(msgspec.inspect.type_info(field_type), msgspec.inspect.ListType):
         if len(set(texts)) > 1:
             raise ApiError("invalid", f"`{name}` is given twice, with different values.", name)
-        return from_url(name, texts[0], field_type)
+        checkbox = {"on": "true", "off": "false"} if field_type is bool else {}
+        return from_url(name, checkbox.get(texts[0], texts[0]), field_type)
     items: list[Any] = []
     for text in texts:
         if text.lstrip().startswith(("[", "{")):

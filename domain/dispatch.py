@@ -22,6 +22,10 @@ T = TypeVar("T")
 KEY_LIFETIME = timedelta(hours=24)
 
 
+def _stored_key(scope: str, name: str, key: str) -> str:
+    return f"{scope} {name} {key}"
+
+
 class Dispatcher:
     def __init__(self, limiter: RateLimiter, keys: IdempotencyStore, signer: Signer) -> None:
         self._limiter = limiter
@@ -56,6 +60,9 @@ class Dispatcher:
         is_admin, also = operation.access == "admin", call.file.sha256 if call.file else ""
         return await self.create_once(operation.name, call, request, also, create, is_admin=is_admin)
 
+    async def is_retry(self, name: str, call: Call, key: str) -> bool:
+        return bool(key) and await self._keys.has(_stored_key(call.user_id, name, key))
+
     async def create_once(
         self,
         name: str,
@@ -77,7 +84,7 @@ class Dispatcher:
         fingerprint = self._signer.digest("request", msgspec.json.encode(request, order="sorted") + also.encode()).hex()
         # Strangers share no scope, so there only the very same request counts as a retry.
         scope = call.viewer.user_id if call.viewer else "admin" if is_admin else fingerprint
-        key = f"{scope} {name} {request.idempotency_key}"
+        key = _stored_key(scope, name, request.idempotency_key)
         offer, now = Claim(fingerprint, call.new_id), clock.now()
         claim = await self._keys.claim(key, offer, now, now + KEY_LIFETIME)
         if claim.fingerprint != fingerprint:

@@ -27,6 +27,7 @@ class Unfinished(NamedTuple):
     """A long job's answer after one step. It is stored, and the job runs again from there."""
 
     payload: dict[str, Any]
+    rest_seconds: float = 0
 
 
 JobHandler = Callable[[dict[str, Any]], Awaitable[Unfinished | None]]
@@ -143,7 +144,7 @@ class Worker:
 
     async def _settle(self, job: Job, result: str | Unfinished | None) -> str:
         if isinstance(result, Unfinished):
-            await self._store.go_on(job, result.payload)
+            await self._store.go_on(job, result.payload, result.rest_seconds)
             self.wake()
             return "continued"
         if result is None:

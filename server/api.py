@@ -17,7 +17,7 @@ from domain.dispatch import Dispatcher
 from domain.errors import HTTP_STATUS, ApiError, ErrorBody, Problem, problem_of
 from domain.identity.sessions import Session, Sessions
 from domain.limits import Allowance, LimitReachedError
-from domain.media.intake import Intake
+from domain.media.intake import Intake, not_a_form
 from domain.operations import Call, Operation
 from gateway.engine import ADDRESS
 from server.forms import Form
@@ -113,11 +113,7 @@ class _Route:
             if operation.takes_file and request.content_type == "multipart/form-data":
                 result = await self._run_with_file(request, call)
             else:
-                if operation.takes_file and request.content_type.startswith(("image/", "video/", "audio/")):
-                    raise ApiError(
-                        "invalid", "Send the file as the `file` field of a multipart/form-data body.", "file"
-                    )
-                result = await self._run(request, call, await _body(request))
+                result = await self._run(request, call, await self._json_body(request))
             response = json_response(result, 200 if call.is_replay else operation.status)
             if call.etag:
                 response = _conditional(request, response, call.etag)
@@ -131,6 +127,14 @@ class _Route:
         self._timing.observe(time.perf_counter() - started)
         return response
 
+    async def _json_body(self, request: web.Request) -> dict[str, Any]:
+        try:
+            return await _body(request)
+        except ApiError:
+            if self._operation.takes_file and request.content_type != "application/json":
+                raise not_a_form() from None
+            raise
+
     async def _run(self, request: web.Request, call: Call, body: dict[str, Any]) -> object:
         """After the body has been read: a login that ends while a slow one arrives must not still be served."""
         call.viewer = await self._viewer(request)
@@ -140,9 +144,11 @@ class _Route:
     async def _run_with_file(self, request: web.Request, call: Call) -> object:
         call.viewer = await self._viewer(request)
         await self._dispatcher.admit(self._operation.limit, call)
+        key = decoding.from_url("idempotency_key", idempotency_key(request), str)
+        is_retry = await self._dispatcher.is_retry(self._operation.name, call, key)
         async with self._intake.transfer(call.user_id) as folder:
             form = Form(request, self._intake, self._field_types)
-            await form.read(call.user_id, folder)
+            await form.read(folder, await self._intake.room_for(call.user_id, is_retry=is_retry))
             call.file = form.file
             return await self._run(request, call, form.fields)
 

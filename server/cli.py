@@ -154,9 +154,9 @@ def _greet(given: Settings) -> None:
     if not given.mongo_url:
         data = str(data_dir)
     elif given.redis_url:
-        data = "not used; MongoDB and Redis are external"
+        data = f"{data_dir} ({'working files' if given.s3_url else 'uploads'} only; MongoDB and Redis are external)"
     else:
-        data = f"{data_dir} (Redis only; nodes on other machines need HUBBUB_REDIS_URL)"
+        data = f"{data_dir} (not MongoDB; nodes on other machines need HUBBUB_REDIS_URL)"
     click.echo(
         f"Hubbub is listening on {address}\n"
         f"  API docs:    {address}/docs\n"

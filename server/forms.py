@@ -1,16 +1,18 @@
 """Reads a multipart/form-data request: its file goes to disk as it arrives, and is refused as early as can be."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-from aiohttp import BodyPartReader, hdrs, web
+from aiohttp import BodyPartReader, MultipartReader, hdrs, web
 from aiohttp.http import HttpProcessingError
 
 from domain import decoding
 from domain.errors import ApiError
-from domain.media.intake import Intake, empty_file, family_for
+from domain.media.intake import Intake, empty_file, family_for, not_a_form
 from domain.media.sniffing import HEAD_BYTES
 from domain.operations import SentFile
 from storage.media.records import Family
@@ -20,6 +22,7 @@ CHUNK_BYTES = 512 * 1024
 IDLE_SECONDS = 30
 BODY_FAULTS = OSError, HttpProcessingError, web.RequestPayloadError
 _MAX_FIELDS = 200
+_PARAMETER = re.compile(r';\s*([\w*]+)=(?:"(.*?)"(?=\s*(?:;\s*[\w*]+=|;?\s*$))|([^;]*))')
 
 
 def cut_short() -> ApiError:
@@ -35,9 +38,20 @@ def typed_fields(texts: Mapping[str, list[str]], field_types: Mapping[str, Any])
     }
 
 
+def _names(disposition: str) -> tuple[str, str | None]:
+    """A part's and its file's. aiohttp expects more escaping than browsers and curl do."""
+    found = _PARAMETER.finditer(disposition.encode(errors="replace").decode())
+    given = {match[1].lower(): match[3].strip() if match[2] is None else match[2] for match in found}
+    if encoded := given.get("filename*", "").rpartition("'")[2]:
+        file_name: str | None = unquote(encoded)
+    elif file_name := given.get("filename"):
+        file_name = re.sub(r'%22|\\"', '"', re.sub("%0[AD]", " ", file_name))
+    return given.get("name", "").removesuffix("[]"), file_name
+
+
 async def _chunks(part: BodyPartReader) -> AsyncIterator[bytes]:
     if part.headers.get(hdrs.CONTENT_TRANSFER_ENCODING, "binary").lower() not in ("binary", "8bit", "7bit"):
-        raise ApiError("invalid", "Send each part as it is, with no Content-Transfer-Encoding.", part.name)
+        raise ApiError("invalid", "Send each part as it is, with no Content-Transfer-Encoding.")
     while not part.at_eof():
         async with asyncio.timeout(IDLE_SECONDS):
             chunk = await part.read_chunk(CHUNK_BYTES)
@@ -55,46 +69,49 @@ class Form:
 
     @property
     def fields(self) -> dict[str, Any]:
-        return typed_fields(self._texts, self._field_types)
+        return typed_fields(
+            {name: texts for name, texts in self._texts.items() if name != "_charset_"}, self._field_types
+        )
 
-    async def read(self, owner_id: str, folder: Path) -> None:
-        check_room = await self._intake.room_for(owner_id)
+    async def read(self, folder: Path, check_room: Callable[[int], None]) -> None:
         at_least = (self._request.content_length or 0) - decoding.MAX_BODY_BYTES  # the rest may be fields
         self._intake.limits.check_size(at_least, None)
         try:
-            reader = await self._request.multipart()
+            # Not as form-data, for which aiohttp trips over a `_charset_` field.
+            content_type = "multipart/mixed;" + self._request.headers[hdrs.CONTENT_TYPE].partition(";")[2]
+            reader = MultipartReader({hdrs.CONTENT_TYPE: content_type}, self._request.content)
             for _ in range(_MAX_FIELDS):
                 async with asyncio.timeout(IDLE_SECONDS):
                     part = await reader.next()
                 if part is None:
                     return
-                if not isinstance(part, BodyPartReader) or not part.name:
+                name, file_name = _names(part.headers.get(hdrs.CONTENT_DISPOSITION, ""))
+                if not isinstance(part, BodyPartReader) or not name:
                     raise ApiError("invalid", "Each part of the form needs a name, and may not be nested.")
-                if part.name == "file":
-                    await self._read_file(part, Sink(folder / "file"), at_least, check_room)
+                if name == "file":
+                    await self._read_file(part, file_name, Sink(folder / "file"), at_least, check_room)
+                elif file_name and name not in self._field_types:
+                    raise not_a_form()
                 else:
-                    await self._read_text(part, part.name)
+                    await self._read_text(part, name)
         except (*BODY_FAULTS, ValueError, AssertionError, RuntimeError):  # the last three are aiohttp's for bad framing
             raise cut_short() from None
         raise ApiError("invalid", f"A form holds fewer than {_MAX_FIELDS} fields.")
 
     async def _read_text(self, part: BodyPartReader, name: str) -> None:
-        if part.filename and name not in self._field_types:
-            raise ApiError("invalid", "Send the file in a field named `file`.", "file")
         content = b""
         async for chunk in _chunks(part):
             content += chunk
             self._text_bytes += len(chunk)
             if self._text_bytes > decoding.MAX_BODY_BYTES:
                 raise ApiError("too_large", f"A form's text holds at most {decoding.MAX_BODY_BYTES} bytes.")
-        name = name.encode(errors="replace").decode().removesuffix("[]")
         try:
             self._texts.setdefault(name, []).append(content.decode("utf-8-sig"))
         except UnicodeDecodeError:
             raise ApiError("invalid", f"`{name}` is not text in UTF-8.", name) from None
 
     async def _read_file(
-        self, part: BodyPartReader, sink: Sink, at_least: int, check_room: Callable[[int], None]
+        self, part: BodyPartReader, file_name: str | None, sink: Sink, at_least: int, check_room: Callable[[int], None]
     ) -> None:
         if self.file:
             raise ApiError("invalid", "Send one `file` in a request. A carousel takes several uploads.", "file")
@@ -105,13 +122,14 @@ class Form:
             size = max(at_least, sink.size + len(chunk))
             # A small file is judged at the end, so that `as_file` may come after it.
             if family is None and size > self._intake.limits.image_bytes and len(head) == HEAD_BYTES:
-                family = family_for(head, part.filename, label, as_file=self._is_plain_file())
+                family = family_for(head, file_name, label, as_file=self._is_plain_file())
             self._intake.limits.check_size(size, family)
             check_room(size)
             await sink.write(chunk)
-        if not sink.size:
+        if sink.size:
+            self.file = SentFile(sink.path, sink.size, sink.sha256, head, file_name, label)
+        elif file_name != "":  # which is how a browser sends a file input that was left empty
             raise empty_file()
-        self.file = SentFile(sink.path, sink.size, sink.sha256, head, part.filename, label)
 
     def _is_plain_file(self) -> bool:
         return bool(self.fields.get("as_file")) or self._request.query.get("as_file", "").lower() in ("true", "1")

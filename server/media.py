@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from domain.background import Background
@@ -18,7 +19,7 @@ from domain.media.holders import Holders
 from domain.media.intake import Intake
 from domain.media.ladder import MAKE_RUNGS, Ladder
 from domain.media.limits import MEGABYTE, MediaLimits
-from domain.media.processing import MAKE_CLIP, MAKE_PICTURE, MAKE_VIDEO
+from domain.media.processing import KEEP_FILE, MAKE_CLIP, MAKE_FILM, MAKE_PICTURE
 from domain.signing import Signer
 from domain.writing import Writer
 from server.settings import Settings
@@ -64,7 +65,7 @@ def _pools(settings: Settings) -> dict[str, CodecPool]:
     return {
         MAKE_PICTURE: CodecPool(niceness=10, seconds=min(seconds, _PICTURE_SECONDS), memory_bytes=memory, kept_warm=1),
         MAKE_CLIP: CodecPool(niceness=12, seconds=seconds, memory_bytes=memory),
-        MAKE_VIDEO: CodecPool(niceness=15, seconds=seconds, memory_bytes=memory),
+        MAKE_FILM: CodecPool(niceness=15, seconds=seconds, memory_bytes=memory),
         MAKE_RUNGS: CodecPool(niceness=19, seconds=seconds, memory_bytes=memory),
     }
 
@@ -89,24 +90,22 @@ class Media:
         self.holders = Holders(access, chats)
         self.attaching = Attaching(store, writer, limits)
         work = self.processing = processing.Processing(
-            store, blobs, self._scratch, self._pools, writer, chats.announcer, limits
+            store, blobs, self._scratch, self._pools, writer, chats.announcer, limits, settings.codec_processes
         )
         ladder = Ladder(store, blobs, self._scratch, self._pools[MAKE_RUNGS], writer, limits)
         self._sweeping = sweeping.Sweeping(store, blobs, self.holders, writer)
 
         def worker(kind: str, handler: JobHandler, last_resort: Callable[[dict[str, Any]], Awaitable[None]]) -> Worker:
-            is_short = kind in (MAKE_PICTURE, MAKE_CLIP)
             policy = JobPolicy(
-                concurrency=settings.codec_processes if is_short else max(1, settings.codec_processes // 2),
-                poll_seconds=0.25 if kind == MAKE_PICTURE else 1,
+                concurrency=max(1, settings.codec_processes // 2) if kind == MAKE_RUNGS else settings.codec_processes,
+                poll_seconds=0.25 if kind == MAKE_PICTURE else 0.5 if kind in (MAKE_CLIP, KEEP_FILE) else 2,
                 attempt_seconds=2 * settings.codec_seconds + _TRANSFER_SECONDS,
                 max_attempts=8,  # two minutes of backoff in all: someone is waiting
             )
             return Worker(jobs, {kind: handler}, policy, last_resort)
 
-        self._workers = {
-            kind: worker(kind, work.process, work.give_up) for kind in (MAKE_PICTURE, MAKE_CLIP, MAKE_VIDEO)
-        }
+        kinds = MAKE_PICTURE, MAKE_CLIP, MAKE_FILM, KEEP_FILE
+        self._workers = {kind: worker(kind, partial(work.process, kind), work.give_up) for kind in kinds}
         self._workers[MAKE_RUNGS] = worker(MAKE_RUNGS, ladder.climb, ladder.end)
         self.intake = Intake(
             store, blobs, self._scratch, jobs, writer, work, limits, lambda kind: self._workers[kind].wake()
@@ -122,9 +121,10 @@ class Media:
         self._background.every(_TEND_SECONDS, self._scratch.clear_abandoned)
         if is_worker:
             self._background.every(sweeping.SWEEP_SECONDS, self._sweeping.sweep)
-            for kind, worker in self._workers.items():
+            for worker in self._workers.values():
                 self._background.spawn(worker.run())
-                self._background.every(_TEND_SECONDS, self._pools[kind].tend)
+            for pool in self._pools.values():
+                self._background.every(_TEND_SECONDS, pool.tend)
 
     async def wind_down(self) -> None:
         await asyncio.gather(*(worker.wind_down() for worker in self._workers.values()))

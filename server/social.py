@@ -30,7 +30,7 @@ from domain.posts.responding import Responding
 from domain.posts.tidying import REVIEW_AUTHOR, Tidying
 from domain.posts.timelines import Timelines
 from domain.posts.topics import Topics
-from domain.stories.tidying import TIDY_STORY, StoryTidying
+from domain.stories.tidying import ERASE_VIEWS, TIDY_STORY, StoryTidying
 from domain.writing import Writer
 from gateway.cdn import CdnWarming
 from gateway.fanout import Fanout
@@ -100,6 +100,7 @@ class Social:
             publishing.WARM_CDN: CdnWarming(presenter).warm,
             REFILE_POSTS: follow_level,
             TIDY_STORY: story_tidying.tidy,
+            ERASE_VIEWS: story_tidying.erase_views,
         }
         self.subjects: list[object] = [
             Following(changes, access),

@@ -26,5 +26,8 @@ class IdempotencyStore:
         )
         return msgspec.convert(document, Claim)
 
+    async def has(self, key: str) -> bool:
+        return await self._keys.find_one({"_id": key}, {"_id": 1}) is not None
+
     async def release(self, key: str, claim: Claim) -> None:
         await self._keys.delete_one({"_id": key, "resource_id": claim.resource_id})

@@ -63,8 +63,8 @@ class JobStore:
     async def finish(self, job: Job) -> None:
         await self._jobs.delete_one({"_id": job.id, "lease": job.lease})
 
-    async def go_on(self, job: Job, payload: Document) -> None:
-        change = {"payload": {"$literal": payload}, "attempts": 0, "run_at": "$$NOW", "lease": ""}
+    async def go_on(self, job: Job, payload: Document, after_seconds: float) -> None:
+        change = {"payload": {"$literal": payload}, "attempts": 0, "run_at": from_now(after_seconds), "lease": ""}
         await self._jobs.update_one({"_id": job.id, "lease": job.lease}, [{"$set": change}])
 
     async def give_up(self, job: Job, error: str) -> None:

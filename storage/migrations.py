@@ -200,6 +200,7 @@ async def _media_and_stories(mongo: Mongo) -> None:
             ],
             "highlights": [IndexModel([("owner_id", 1), *newest_first])],
             "affinities": [IndexModel("expires_at", expireAfterSeconds=0)],
+            "erased_uploads": [IndexModel("expires_at", expireAfterSeconds=0)],
             "plays": [IndexModel("expires_at", expireAfterSeconds=0)],
         },
     )

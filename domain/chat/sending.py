@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol
 
 import msgspec
 from msgspec import Meta
@@ -99,14 +99,19 @@ def _checked_custom(custom: dict[str, Any] | None) -> str | None:
     return encoded.decode()
 
 
-def _client_id(request: NewMessage) -> str:
+class Keyed(Protocol):
+    client_id: str | None
+    idempotency_key: str | None
+
+
+def client_id_of(request: Keyed) -> str:
     if client_id := request.client_id or request.idempotency_key:
         return client_id
     raise ApiError("invalid", "A message needs a `client_id`, so that a retry cannot double it.", "client_id")
 
 
 def _scope(request: NewMessage) -> Scope:
-    return Scope("message", _client_id(request), request.chat_id)
+    return Scope("message", client_id_of(request), request.chat_id)
 
 
 def _media_ids(message: Message) -> list[str]:
@@ -203,7 +208,7 @@ class Sending:
         return message
 
     def _append(self, call: Call, request: NewMessage, content: _Content) -> asyncio.Future[Message]:
-        client_id, sender_id = _client_id(request), call.user_id
+        client_id, sender_id = client_id_of(request), call.user_id
 
         def build(state: ChatState, entry: Entry) -> Resolved:
             standing, head = rules.poster(state, sender_id), state.head

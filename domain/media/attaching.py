@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from datetime import timedelta
+from functools import partial
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -13,7 +14,8 @@ from domain.media.limits import MediaLimits
 from domain.writing import Write, Writer
 from storage.chat.records import Entry
 from storage.media.attachments import AttachmentStore
-from storage.media.records import AttachmentRow, MediaFacts, MediaType, Scope
+from storage.media.records import AttachmentRow, MediaFacts, MediaType, Recipe, Scope
+from storage.mongo import new_id
 
 T = TypeVar("T")
 
@@ -79,14 +81,15 @@ class Attaching:
         The uploads are claimed first. If this process dies, the sweep finds out whether the entry was stored.
         `append` is given a refusal too, since a retry must find its first attempt whatever has happened since.
         """
+        claim = new_id()
         try:
             facts, fresh_ids = await self._writer.commit(
-                lambda write: self._claim(write, owner_id, media_ids, scope, types, field),
+                lambda write: self._claim(write, owner_id, media_ids, scope, types, field, claim),
                 touching=[quota_turn(owner_id)],
             )
         except ApiError as refusal:
             return await append(refusal)
-        return await self._appending(append(facts), held_by, fresh_ids, self._store.detach)
+        return await self._appending(append(facts), held_by, fresh_ids, partial(self._store.detach, claim))
 
     async def copies_for_entry(
         self,
@@ -97,13 +100,15 @@ class Attaching:
         held_by: Callable[[T], Collection[str]],
     ) -> T:
         """As `for_entry`, with copies of what the caller may see. They share the bytes, and outlive the originals."""
+        claim = new_id()
         try:
             facts = await self._writer.commit(
-                lambda write: self._copy(write, owner_id, originals, scope), touching=[quota_turn(owner_id)]
+                lambda write: self._copy(write, owner_id, originals, scope, claim), touching=[quota_turn(owner_id)]
             )
         except ApiError as refusal:
             return await append(refusal)
-        return await self._appending(append(facts), held_by, [each.id for each in facts], self.release)
+        undo = partial(self._store.review_claimed, claim, clock.now())
+        return await self._appending(append(facts), held_by, [each.id for each in facts], undo)
 
     async def release(self, media_ids: Collection[str], write: Write | None = None) -> None:
         """After their holder has let go of them, or together with that."""
@@ -125,7 +130,8 @@ class Attaching:
             if error.problem.code != "unavailable":
                 await undo(media_ids)
             raise
-        await undo([media_id for media_id in media_ids if media_id not in held_by(result)])
+        if unused := [media_id for media_id in media_ids if media_id not in held_by(result)]:
+            await undo(unused)
         return result
 
     async def _claim(
@@ -136,6 +142,7 @@ class Attaching:
         scope: Scope,
         types: Collection[MediaType],
         field: str,
+        claim: str | None = None,
     ) -> tuple[list[MediaFacts], list[str]]:
         """Their facts, and the ids of those that did not have this scope already."""
         rows = await self._store.named(media_ids, write.transaction)
@@ -145,24 +152,40 @@ class Attaching:
             raise ApiError("invalid", message, field)
         review_at = write.now + UNATTACHED_LIFETIME if scope.chat_id else None
         for row in rows.values():
-            await self._store.put_within(write.transaction, replace(row, scope=scope, review_at=review_at))
+            await self._store.put_within(write.transaction, replace(row, scope=scope, claim=claim, review_at=review_at))
         return facts, [row.id for row in rows.values() if row.scope is None]
 
     async def _copy(
-        self, write: Write, owner_id: str, originals: Sequence[MediaFacts], scope: Scope
+        self, write: Write, owner_id: str, originals: Sequence[MediaFacts], scope: Scope, claim: str
     ) -> list[MediaFacts]:
         copies = []
         for original in originals:
-            # The same on a retry.
-            copy_id = hashlib.sha256(repr((owner_id, scope, original.id)).encode()).hexdigest()[:24]
-            row = await self._store.get(copy_id, write.transaction)
-            if row is None:
-                if (row := await self._store.copying_within(write.transaction, original.id)) is None:
+            copy_id = hashlib.sha256(repr((owner_id, scope, original.id)).encode()).hexdigest()[
+                :24
+            ]  # the same on a retry
+            copies.append(facts := replace(original, id=copy_id))
+            source = await self._store.get(copy_id, write.transaction)
+            if source is None:
+                if (source := await self._store.copying_within(write.transaction, original.id)) is None:
                     raise ApiError("not_found", "This message has been deleted.", "message_id")
-                self._limits.check_quota(await self._store.charge_within(write.transaction, owner_id, row.size))
-            copies.append(replace(original, id=copy_id))
-            own = {"id": copy_id, "owner_id": owner_id, "created_at": write.now, "scope": scope, "facts": copies[-1]}
-            await self._store.put_within(
-                write.transaction, replace(row, review_at=write.now + UNATTACHED_LIFETIME, **own)
+                self._limits.check_quota(await self._store.charge_within(write.transaction, owner_id, facts.size_bytes))
+            # Only what the forwarder could see already: not the name, size or digest of the upload itself.
+            copy = AttachmentRow(
+                id=copy_id,
+                owner_id=owner_id,
+                status="completed",
+                created_at=write.now,
+                finished_at=write.now,
+                size=facts.size_bytes,
+                file_name=facts.file_name,
+                recipe=Recipe(),
+                facts=facts,
+                folder=source.folder,
+                files=source.files,
+                renditions=source.renditions,
+                scope=scope,
+                claim=claim,
+                review_at=write.now + UNATTACHED_LIFETIME,
             )
+            await self._store.put_within(write.transaction, copy)
         return copies

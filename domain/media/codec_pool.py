@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from asyncio.subprocess import PIPE, Process
+from collections.abc import Awaitable, Callable
 
 import msgspec
 import psutil
@@ -18,6 +19,7 @@ from domain.media.limits import MEGABYTE
 log = logging.getLogger(__name__)
 
 _WATCH_SECONDS = 0.1
+_ASK_SECONDS = 1
 _MAX_IDLE_BYTES = 400 * MEGABYTE
 _IDLE_SECONDS = 60
 _OUTCOME = msgspec.json.Decoder(Outcome)
@@ -45,12 +47,13 @@ class CodecPool:
         self._idle: list[tuple[Process, float]] = []  # each since when
         self._busy = 0
 
-    async def run(self, order: Order) -> Outcome:
+    async def run(self, order: Order, is_wanted: Callable[[], Awaitable[bool]]) -> Outcome:
         """A process that dies may have been unlucky, so the order gets one more."""
         self._busy += 1
         try:
             for _ in range(2):
-                if outcome := await self._attempt(self._idle.pop()[0] if self._idle else await self._start(), order):
+                process = self._idle.pop()[0] if self._idle else await self._start()
+                if outcome := await self._attempt(process, order, is_wanted):
                     return outcome
         finally:
             self._busy -= 1
@@ -72,9 +75,11 @@ class CodecPool:
         command = sys.executable, "-P", "-m", "domain.media.codecs", str(self._niceness)
         return await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, env=environment)
 
-    async def _attempt(self, process: Process, order: Order) -> Outcome | None:
+    async def _attempt(
+        self, process: Process, order: Order, is_wanted: Callable[[], Awaitable[bool]]
+    ) -> Outcome | None:
         answer, is_reusable = asyncio.create_task(self._ask(process, order)), False
-        deadline = time.monotonic() + self._seconds
+        deadline, asked_at = time.monotonic() + self._seconds, time.monotonic()
         try:
             while not (await asyncio.wait([answer], timeout=_WATCH_SECONDS))[0]:
                 if time.monotonic() > deadline:
@@ -82,6 +87,10 @@ class CodecPool:
                 if _memory_of(process) > self._memory_bytes:
                     most = self._memory_bytes // MEGABYTE
                     return Refused(f"Processing this file takes more memory than the limit of {most} MB.")
+                if time.monotonic() > asked_at + _ASK_SECONDS:
+                    if not await is_wanted():
+                        return Refused("The upload has been deleted.")
+                    asked_at = time.monotonic()
             if (outcome := answer.result()) is None:
                 log.warning("A codec process stopped", extra={"order": type(order).__name__})
             is_reusable = outcome is not None and _memory_of(process) < _MAX_IDLE_BYTES

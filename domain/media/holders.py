@@ -43,6 +43,11 @@ class Holders:
             return story is not None and policy.story_exists(story, now)
         return await self._may_fetch(row.owner_id, row)
 
+    async def is_left_behind(self, row: AttachmentRow) -> bool:
+        """In a chat that its owner has left, and so can delete nothing in."""
+        chat_id = row.scope.chat_id if row.scope else None
+        return chat_id is not None and not await self._chats.log.states.views([row.owner_id], [chat_id])
+
     async def messages(self, rows: Sequence[AttachmentRow]) -> dict[str, Entry]:
         """The messages that these were claimed for, as stored, by the attachment's id."""
         keys = {

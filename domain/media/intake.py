@@ -17,7 +17,7 @@ from domain.media.codecs.orders import Filter
 from domain.media.limits import MediaLimits
 from domain.media.processing import Processing, job_kind
 from domain.media.sweeping import RELEASE_FOLDER
-from domain.media.workbench import store_part
+from domain.media.workbench import discard_part, store_part
 from domain.operations import Creation, SentFile
 from domain.writing import Write, Writer
 from storage.jobs import Job, JobStore
@@ -39,6 +39,10 @@ class FileOptions(Creation, kw_only=True):
 
 def family_for(head: bytes, file_name: str | None, label: str | None, *, as_file: bool) -> Family:
     return "other" if as_file else sniffing.family_of(head, file_name, label)
+
+
+def not_a_form() -> ApiError:
+    return ApiError("invalid", "Send the file as the `file` field of a multipart/form-data body.", "file")
 
 
 def empty_file() -> ApiError:
@@ -79,9 +83,9 @@ class Intake:
         finally:
             self._transfers -= Counter([owner_id])
 
-    async def room_for(self, owner_id: str) -> Callable[[int], None]:
+    async def room_for(self, owner_id: str, *, is_retry: bool) -> Callable[[int], None]:
         """A check to make while a file arrives. The binding one is made when it is stored."""
-        used = await self._store.used_by(owner_id)
+        used = 0 if is_retry else await self._store.used_by(owner_id)
         return lambda size: self.limits.check_quota(used + size)
 
     def new_row(
@@ -121,9 +125,8 @@ class Intake:
         row.sha256, row.parts = file.sha256, [await store_part(self._blobs, row.folder, file.path, file.size)]
 
         async def writes(write: Write) -> AttachmentRow:
-            if earlier := await self._store.get(row.id, write.transaction):
+            if earlier := await self._admit(write, row):
                 return earlier
-            self.limits.check_quota(await self._store.charge_within(write.transaction, row.owner_id, row.size))
             await self._jobs.cancel_within(write.transaction, guard.id)
             if also:
                 await also(write)
@@ -135,9 +138,8 @@ class Intake:
 
     async def begin(self, row: AttachmentRow) -> AttachmentRow:
         async def writes(write: Write) -> AttachmentRow:
-            if earlier := await self._store.get(row.id, write.transaction):
+            if earlier := await self._admit(write, row):
                 return earlier
-            self.limits.check_quota(await self._store.charge_within(write.transaction, row.owner_id, row.size))
             await self._store.put_within(write.transaction, row)
             return row
 
@@ -165,7 +167,6 @@ class Intake:
         async def writes(write: Write) -> AttachmentRow | None:
             stored = await self._store.get(row.id, write.transaction)
             if stored is None or stored.status != "uploading" or stored.parts != row.parts:
-                write.later(RELEASE_FOLDER, folder=row.folder)
                 return None
             stored.parts, stored.family, stored.review_at = parts, row.family, write.now + UNATTACHED_LIFETIME
             if received == row.size:
@@ -175,9 +176,19 @@ class Intake:
 
         stored = await self._writer.commit(writes, touching=[row.id])
         if stored is None:
+            await discard_part(self._blobs, parts[-1])
             raise ApiError("conflict", "Another request has changed this upload. Ask for its offset again.")
         self._wake(job_kind(stored))
         return stored
+
+    async def _admit(self, write: Write, row: AttachmentRow) -> AttachmentRow | None:
+        """Charges for a new upload, or gives the one that this is a retry of."""
+        if earlier := await self._store.get(row.id, write.transaction):
+            return earlier
+        if await self._store.was_erased_within(write.transaction, row.id):
+            raise ApiError("not_found", "The upload that this key made has since been erased.", "idempotency_key")
+        self.limits.check_quota(await self._store.charge_within(write.transaction, row.owner_id, row.size))
+        return None
 
     def _classify(self, row: AttachmentRow, head: bytes) -> None:
         row.family = family_for(head, row.file_name, row.label, as_file=row.recipe.as_file)

@@ -7,7 +7,7 @@ import msgspec
 
 from domain.jobs import Unfinished
 from domain.media.codec_pool import CodecPool
-from domain.media.codecs.orders import MakeRung, Refused
+from domain.media.codecs.orders import Made, MakeRung
 from domain.media.limits import MediaLimits
 from domain.media.workbench import fetch_source, source_folder, store_outputs
 from domain.writing import Write, Writer
@@ -58,10 +58,11 @@ class Ladder:
         async with self._scratch.folder() as bench:
             source = await fetch_source(self._blobs, parts, bench)
             made = await self._pool.run(
-                MakeRung(source=str(source.path), folder=str(bench), max_pixels=self._limits.image_pixels, kbits=kbits)
+                MakeRung(source=str(source.path), folder=str(bench), max_pixels=self._limits.image_pixels, kbits=kbits),
+                lambda: self._store.may_use_folder(folder),
             )
-            if isinstance(made, Refused):
-                log.warning("A video stays without an AV1 rendition", extra={"folder": folder, "reason": made.reason})
+            if not isinstance(made, Made):
+                log.info("A video stays without an AV1 rendition", extra={"folder": folder, "outcome": repr(made)})
                 return False
             files = await store_outputs(self._blobs, folder, made.outputs)
 

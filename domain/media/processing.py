@@ -1,5 +1,6 @@
 """The jobs that turn an upload into the files that are served. Each is safe to repeat."""
 
+from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -10,10 +11,11 @@ from msgspec.structs import replace
 
 from domain import metrics
 from domain.chat.announcer import Announcer
+from domain.jobs import Unfinished
 from domain.media import sniffing
 from domain.media.attaching import UNATTACHED_LIFETIME, VISUAL, quota_turn
 from domain.media.codec_pool import CodecPool
-from domain.media.codecs.orders import Filter, Made, MakePicture, MakePlayable, Outcome, Output, Refused
+from domain.media.codecs.orders import Filter, Lengthy, Made, MakePicture, MakePlayable, Outcome, Output, Refused
 from domain.media.ladder import MAKE_RUNGS
 from domain.media.limits import MAX_AUDIO_SECONDS, MEGABYTE, MediaLimits
 from domain.media.presenter import upload_of
@@ -26,19 +28,20 @@ from storage.media.blobs import BlobMissingError, Blobs
 from storage.media.records import AttachmentRow, MediaFacts, ScopeType, StoredFile
 from storage.media.scratch import Scratch
 
-# Each kind has its own workers, so that a voice note never waits behind a film.
-MAKE_PICTURE, MAKE_CLIP, MAKE_VIDEO = "media.picture", "media.clip", "media.video"
+# Each kind has its own workers, so that a voice note does not wait behind a film.
+MAKE_PICTURE, MAKE_CLIP, MAKE_FILM, KEEP_FILE = "media.picture", "media.clip", "media.film", "media.file"
 DROP_SOURCE = "media.drop_source"
-_MAX_CLIP_BYTES = 32 * MEGABYTE
+_MAX_CLIP_BYTES = 256 * MEGABYTE
+_REST_SECONDS = 0.4
 
 # Runs in the transaction that completes or fails an upload which was made for a post or story.
 Sequel = Callable[[Write, AttachmentRow], Awaitable[None]]
 
 
 def job_kind(row: AttachmentRow) -> str:
-    if row.size > _MAX_CLIP_BYTES and row.family != "picture":
-        return MAKE_VIDEO
-    return MAKE_CLIP if row.family == "playable" else MAKE_PICTURE
+    if row.family == "playable":
+        return MAKE_CLIP if row.size <= _MAX_CLIP_BYTES else MAKE_FILM
+    return MAKE_PICTURE if row.family == "picture" else KEEP_FILE
 
 
 def _facts(row: AttachmentRow, made: Made, files: list[StoredFile]) -> MediaFacts:
@@ -62,7 +65,11 @@ class Processing:
         writer: Writer,
         announcer: Announcer,
         limits: MediaLimits,
+        slots: int,
     ) -> None:
+        """`slots` is how many jobs of each kind run at once. One person's get all but one."""
+        self._share = max(1, slots - 1)
+        self._running: Counter[tuple[str, str]] = Counter()
         self.sequels: dict[ScopeType, Sequel] = {}
         self._store = store
         self._blobs = blobs
@@ -72,13 +79,20 @@ class Processing:
         self._announcer = announcer
         self._limits = limits
 
-    async def process(self, payload: dict[str, Any]) -> None:
+    async def process(self, kind: str, payload: dict[str, Any]) -> Unfinished | None:
         row = await self._store.get(payload["media_id"])
         if row is None or row.folder != payload["folder"]:
             await self._writer.commit(partial(self._abandon, payload["folder"]), touching=[])
         elif row.status == "processing":
-            async with self._scratch.folder() as bench:
-                await self._work_on(row, bench)
+            if self._running[kind, row.owner_id] >= self._share:
+                return Unfinished(payload, _REST_SECONDS)
+            self._running[kind, row.owner_id] += 1
+            try:
+                async with self._scratch.folder() as bench:
+                    await self._work_on(kind, row, bench)
+            finally:
+                self._running -= Counter([(kind, row.owner_id)])
+        return None
 
     async def give_up(self, payload: dict[str, Any]) -> None:
         if (row := await self._store.get(payload["media_id"])) and row.folder == payload["folder"]:
@@ -93,7 +107,7 @@ class Processing:
 
         await self._finish(row, failed)
 
-    async def _work_on(self, row: AttachmentRow, bench: Path) -> None:
+    async def _work_on(self, kind: str, row: AttachmentRow, bench: Path) -> None:
         try:
             source = await fetch_source(self._blobs, row.parts, bench)
         except BlobMissingError:
@@ -103,7 +117,9 @@ class Processing:
         row.sha256 = source.sha256
         if await self._reuse_twin(row):
             return None
-        made = await self._make(row, source.path)
+        made = await self._make(kind, row, source.path)
+        if isinstance(made, Lengthy):
+            return await self._writer.commit(partial(self._hand_over, row), touching=[])
         if isinstance(made, Refused):
             return await self.fail(row, made.reason)
         files = await store_outputs(self._blobs, row.folder, made.outputs)
@@ -120,22 +136,26 @@ class Processing:
         await self._finish(row, completed)
         return None
 
-    async def _make(self, row: AttachmentRow, source: Path) -> Outcome:
+    async def _make(self, kind: str, row: AttachmentRow, source: Path) -> Outcome:
         if row.family == "other":
             return _as_it_is(source)
-        limits, pool = self._limits, self._pools[job_kind(row)]
+        limits, run = (
+            self._limits,
+            partial(self._pools[kind].run, is_wanted=partial(self._store.may_use_folder, row.folder)),
+        )
         common: dict[str, Any] = {
             "source": str(source),
             "folder": str(source.parent),
             "max_pixels": limits.image_pixels,
         }
         if row.family == "picture":
-            return await pool.run(MakePicture(filter=cast(Filter | None, row.recipe.filter), **common))
-        return await pool.run(
+            return await run(MakePicture(filter=cast(Filter | None, row.recipe.filter), **common))
+        return await run(
             MakePlayable(
                 max_video_seconds=limits.video_seconds,
                 max_audio_seconds=MAX_AUDIO_SECONDS,
                 ladder_kbits=list(limits.ladder_kbits),
+                only_if_brief=kind == MAKE_CLIP,
                 **common,
             )
         )
@@ -153,6 +173,9 @@ class Processing:
             return replace(stored, sha256=row.sha256, facts=replace(twin.facts, id=row.id), **shared)
 
         return found is not None and await self._finish(row, copied)
+
+    async def _hand_over(self, row: AttachmentRow, write: Write) -> None:
+        write.later(MAKE_FILM, media_id=row.id, folder=row.folder)
 
     async def _abandon(self, folder: str, write: Write) -> None:
         write.later(RELEASE_FOLDER, folder=folder)

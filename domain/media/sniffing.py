@@ -19,10 +19,13 @@ _SOUNDS = "mp4", "x-m4a", "aac", "mpeg", "ogg", "opus", "webm", "flac", "x-flac"
 _PLAYABLE = {f"video/{name}" for name in _VIDEOS} | {f"audio/{name}" for name in _SOUNDS}
 _PICTURE_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1", b"avif", b"avis"}
 _FIRST_ATOMS = b"moov", b"mdat", b"wide"  # of QuickTime files from before `ftyp`
+_ONLY_LOOKS_LIKE_MEDIA = re.compile(rb"GIF(?!8[79]a)|ID3(?![\x02-\x04])")  # such as text that starts with GIFT
 _MPEG_AUDIO_FRAME = re.compile(rb"\xff[\xe2\xe3\xf0-\xf3\xf8-\xfb]")
 
 
 def mime_type_of(head: bytes) -> str:
+    if _ONLY_LOOKS_LIKE_MEDIA.match(head):
+        return UNKNOWN_TYPE
     return str(filetype.guess_mime(head) or UNKNOWN_TYPE)
 
 

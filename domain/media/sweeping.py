@@ -3,6 +3,7 @@
 from typing import Any
 
 from domain import clock
+from domain.dispatch import KEY_LIFETIME
 from domain.media.attaching import quota_turn
 from domain.media.holders import Holders
 from domain.writing import Write, Writer
@@ -16,7 +17,7 @@ _ROWS_PER_STEP = 100
 
 
 async def erase_within(store: AttachmentStore, write: Write, row: AttachmentRow) -> None:
-    await store.remove_within(write.transaction, row.id)
+    await store.remove_within(write.transaction, row.id, row.created_at + KEY_LIFETIME)
     await store.charge_within(write.transaction, row.owner_id, -row.charge)
     write.later(RELEASE_FOLDER, folder=row.folder)
 

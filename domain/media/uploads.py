@@ -10,7 +10,7 @@ from msgspec import Meta
 from domain.errors import ApiError
 from domain.media.attaching import is_expired, no_such_upload, quota_turn
 from domain.media.holders import Holders
-from domain.media.intake import FileOptions, Intake
+from domain.media.intake import FileOptions, Intake, not_a_form
 from domain.media.limits import UPLOADS
 from domain.media.presenter import upload_of
 from domain.media.sweeping import erase_within
@@ -75,7 +75,7 @@ class Uploads:
     async def upload(self, call: Call, request: UploadMedia) -> Upload:
         """Upload a file. With a caption, location, tags or hashtags it becomes a post. A retry answers 200."""
         if call.file is None:
-            raise ApiError("invalid", "Send the file as the `file` field of a multipart/form-data body.", "file")
+            raise not_a_form()
         row = await self.describe(call, request, call.file.size, call.file.name, call.file.label)
         stored = await self._intake.take_whole(row, call.file)
         call.is_replay = stored.folder != row.folder
@@ -102,14 +102,17 @@ class Uploads:
 
     @operation("media.delete", "DELETE /media/{media_id}")
     async def delete(self, call: Call, request: MediaRef) -> Empty:
-        """Erase or cancel an upload that nothing holds. An attached one goes with its message, post or story."""
+        """Erase or cancel an upload that nothing holds, or that is in a chat which one has left."""
+        owned = await self._intake.own(call.user_id, request.media_id)
+        left_behind = owned.scope if await self._holders.is_left_behind(owned) else None
 
         async def writes(write: Write) -> None:
             row = await self._store.get(request.media_id, write.transaction)
             if row is None or row.owner_id != call.user_id:
                 raise no_such_upload()
-            if row.scope and not row.draft:
-                raise ApiError("conflict", f"This upload belongs to a {row.scope.type}: delete or change that.")
+            if row.scope and row.scope != left_behind and not row.draft:
+                remedy = "delete that with `forever`" if row.scope.type == "post" else "delete or change that"
+                raise ApiError("conflict", f"This upload belongs to a {row.scope.type}: {remedy}.")
             await erase_within(self._store, write, row)
 
         await self._writer.commit(writes, touching=[quota_turn(call.user_id)])

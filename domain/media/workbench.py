@@ -17,9 +17,13 @@ def source_folder(folder: str) -> str:
 
 
 async def store_part(blobs: Blobs, folder: str, path: Path, size: int) -> Part:
-    part = Part(f"{source_folder(folder)}/{new_id()}", size)
+    part = Part(f"{source_folder(folder)}/{new_id()}/bytes", size)
     await blobs.put(part.key, path)
     return part
+
+
+async def discard_part(blobs: Blobs, part: Part) -> None:
+    await blobs.remove(part.key.rpartition("/")[0])
 
 
 async def fetch_source(blobs: Blobs, parts: Sequence[Part], bench: Path) -> Sink:

@@ -27,6 +27,7 @@ from domain.text import paragraph
 from domain.writing import Write, Writer
 from storage.identity.accounts import Profile
 from storage.media.records import MediaFacts, Scope
+from storage.mongo import LONG_AGO
 from storage.posts.posts import Audience, PostRow, PostType, UserTag, time_key
 from storage.social_stores import SocialStores
 
@@ -74,6 +75,10 @@ class UpdatePost(PostRef, kw_only=True):
     user_tags: UserTags | UnsetType = UNSET
     comments_disabled: bool | UnsetType = UNSET
     likes_hidden: bool | UnsetType = UNSET
+
+
+class DeletePost(PostRef, kw_only=True):
+    forever: bool = False
 
 
 def topics_of(caption: str | None, location_id: str | None) -> list[str]:
@@ -198,10 +203,13 @@ class Publishing:
         return await self._presenter.one(call.user_id, await self._change(call, request.post_id, edit))
 
     @operation("post.delete", "DELETE /posts/{post_id}", limit=POST_CHANGES)
-    async def delete(self, call: Call, request: PostRef) -> Empty:
-        """Hide one's post at once. It can be restored for 30 days, and is then erased."""
+    async def delete(self, call: Call, request: DeletePost) -> Empty:
+        """Hide one's post at once. It can be restored for 30 days and is then erased; with `forever`, erased now."""
 
         def hide(post: PostRow, write: Write) -> PostRow:
+            if request.forever:
+                write.later(PURGE_POST, post_id=post.id)
+                return replace(post, deleted_at=LONG_AGO)
             if not post.deleted_at:
                 write.later(PURGE_POST, RESTORABLE_FOR + timedelta(minutes=1), post_id=post.id)
             return replace(post, deleted_at=post.deleted_at or write.now)

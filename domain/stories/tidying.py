@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from domain import clock
 from domain.dispatch import KEY_LIFETIME
 from domain.graph import policy
+from domain.jobs import Unfinished
 from domain.media.attaching import Attaching
 from domain.notifications.notices import Notice
 from domain.notifications.social import SocialUpkeep
@@ -15,7 +16,7 @@ from domain.writing import Write, Writer
 from storage.social_stores import SocialStores
 from storage.stories.stories import StoryRow
 
-TIDY_STORY = "story.tidy"
+TIDY_STORY, ERASE_VIEWS = "story.tidy", "story.erase_views"
 MAX_LIVE = 1000  # of one author's stories, how many are looked at
 _VIEWS_PER_STEP = 1000
 _CLOCKS_DIFFER_BY = timedelta(minutes=5)  # at most; jobs fall due by the database's
@@ -45,12 +46,15 @@ class StoryTidying:
             stub.erase_at = max(story.expires_at, write.now + KEY_LIFETIME)
             await self._stores.stories.put_within(write.transaction, stub)
             await self._attaching.release([story.media_id], write)
+            write.later(ERASE_VIEWS, story_id=story.id)
             return story
 
         if story := await self._writer.commit(scrub, touching=[payload["story_id"]]):
             await self._notifications.review([mention_notice(story, user_id) for user_id in story.mention_ids])
-            while await self._stores.story_views.erase_some(story.id, _VIEWS_PER_STEP):
-                pass
+
+    async def erase_views(self, payload: dict[str, Any]) -> Unfinished | None:
+        has_more = await self._stores.story_views.erase_some(payload["story_id"], _VIEWS_PER_STEP)
+        return Unfinished(payload) if has_more else None
 
     async def review_author(self, payload: dict[str, Any]) -> None:
         """Withdraws the mentions that an account's level now hides."""

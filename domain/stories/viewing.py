@@ -9,7 +9,7 @@ from msgspec import Meta
 from domain import clock
 from domain.chat.context import ChatContext
 from domain.chat.membership import CreateChat, Membership
-from domain.chat.sending import MESSAGES, NewMessage, Sending, checked_text
+from domain.chat.sending import MESSAGES, NewMessage, Sending, checked_text, client_id_of
 from domain.chat.wire import Message
 from domain.errors import ApiError
 from domain.graph import policy
@@ -175,7 +175,7 @@ class Viewing:
     @operation("story.reply", "POST /story/{story_id}/replies", status=201, limit=MESSAGES)
     async def reply(self, call: Call, request: ReplyToStory) -> Message:
         """Answer a story with a message in the private chat with its author, which is opened if need be."""
-        text = checked_text(request.text, optional=False)
+        text, client_id = checked_text(request.text, optional=False), client_id_of(request)
         story = (await self._access.stories.get([request.story_id])).get(request.story_id)
         if story is None:
             raise no_such_story()
@@ -191,7 +191,7 @@ class Viewing:
             chat_id = (await self._membership.create(call, opening)).chat_id
         else:
             raise no_such_story()
-        message = NewMessage(chat_id=chat_id, client_id=request.client_id or request.idempotency_key)
+        message = NewMessage(chat_id=chat_id, client_id=client_id)
         return await self._sending.reply_to_story(
             call, message, text, story.id, None if is_visible else no_such_story()
         )

@@ -1,10 +1,11 @@
-"""`attachments`, and `media_usage`: how many bytes of them each person owns."""
+"""`attachments`; `media_usage`, the bytes that each person owns; and `erased_uploads`, which no retry brings back."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
 import msgspec
 from pymongo import ReturnDocument
+from pymongo.errors import PyMongoError
 
 from storage.media.records import AttachmentRow, Recipe, Rendition, StoredFile
 from storage.mongo import Document, Mongo, Transaction, earlier_than, find_all, find_one, to_document
@@ -17,6 +18,7 @@ def _named(media_ids: Collection[str]) -> Document:
 class AttachmentStore:
     def __init__(self, mongo: Mongo) -> None:
         self._rows = mongo.db.attachments
+        self._erased = mongo.db.erased_uploads
         self._usage = mongo.db.media_usage
 
     async def named(
@@ -31,8 +33,13 @@ class AttachmentStore:
     async def put_within(self, transaction: Transaction, row: AttachmentRow) -> None:
         await self._rows.replace_one({"_id": row.id}, to_document(row), upsert=True, session=transaction)
 
-    async def remove_within(self, transaction: Transaction, media_id: str) -> None:
+    async def remove_within(self, transaction: Transaction, media_id: str, remembered_until: datetime) -> None:
         await self._rows.delete_one({"_id": media_id}, session=transaction)
+        erased = {"$set": {"expires_at": remembered_until}}
+        await self._erased.update_one({"_id": media_id}, erased, upsert=True, session=transaction)
+
+    async def was_erased_within(self, transaction: Transaction, media_id: str) -> bool:
+        return await self._erased.find_one({"_id": media_id}, session=transaction) is not None
 
     async def copying_within(self, transaction: Transaction, media_id: str) -> AttachmentRow | None:
         """Reads it by a write, so that the transaction conflicts with its removal and with a new rendition."""
@@ -50,6 +57,13 @@ class AttachmentStore:
 
     async def uses_folder(self, folder: str) -> bool:
         return await self._rows.find_one({"folder": folder, "status": {"$ne": "failed"}}, {"_id": 1}) is not None
+
+    async def may_use_folder(self, folder: str) -> bool:
+        """True also while MongoDB cannot say, so that an election does not cost an hour of encoding."""
+        try:
+            return await self.uses_folder(folder)
+        except PyMongoError:
+            return True
 
     async def add_rendition_within(
         self, transaction: Transaction, folder: str, rendition: Rendition, files: Sequence[StoredFile]
@@ -71,9 +85,11 @@ class AttachmentStore:
         """Unless it has been put up for review again since it was read."""
         await self._rows.update_one({"_id": row.id, "review_at": row.review_at}, {"$set": {"review_at": None}})
 
-    async def detach(self, media_ids: Collection[str]) -> None:
-        if media_ids:
-            await self._rows.update_many(_named(media_ids), {"$set": {"scope": None}})
+    async def detach(self, claim: str, media_ids: Collection[str]) -> None:
+        await self._rows.update_many({**_named(media_ids), "claim": claim}, {"$set": {"scope": None}})
+
+    async def review_claimed(self, claim: str, at: datetime, media_ids: Collection[str]) -> None:
+        await self._rows.update_many({**_named(media_ids), "claim": claim}, {"$set": {"review_at": at}})
 
     async def used_by(self, owner_id: str) -> int:
         usage = await self._usage.find_one({"_id": owner_id})

@@ -82,6 +82,7 @@ class AttachmentRow(msgspec.Struct, kw_only=True):
     parts: list[Part] = []
     sha256: str | None = None  # of the upload; until a resumable one is processed, as its client declared it
     scope: Scope | None = None
+    claim: str | None = None  # of the last attempt to put it in a chat; only that one may take it out again
     draft: str | None = None  # the post to publish on completion, as JSON
     # When the sweep is to ask whether anything holds it, and else erase it. None while something is known to.
     review_at: datetime | None = None

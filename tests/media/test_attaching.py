@@ -82,6 +82,15 @@ async def test_a_retried_send_gives_the_first_message(server, ann, bob, other_no
     assert (await ann.send(chat, client_id="k", attachment_ids=[first]))["deleted_at"]
 
 
+async def test_a_refused_attempt_does_not_take_the_file_from_one_that_succeeds(ann, bob, other_node):
+    chat = await ann.private(bob)
+    for _ in range(8):
+        request = {"client_id": unique(), "attachment_ids": [await photo_id(ann)]}
+        attempts = ann.send(chat, reply_to_id="nothing", **request), ann.via(other_node).send(chat, **request)
+        _, message = await asyncio.gather(*attempts, return_exceptions=True)
+        assert await bob.gets(message["attachments"][0]["url"])
+
+
 async def test_a_claim_whose_message_was_never_stored_opens_nothing_and_is_swept(server, ann, bob):
     chat, upload = await ann.private(bob), await ann.upload(PHOTO)
     left_by_a_crash = {"scope": {"type": "message", "id": "lost", "chat_id": chat}}
@@ -93,11 +102,13 @@ async def test_a_claim_whose_message_was_never_stored_opens_nothing_and_is_swept
 
 async def test_a_forwarded_photo_outlives_the_original(server, ann, bob, eve):
     chat, onward = await ann.private(bob), await bob.private(eve)
-    message = await ann.send(chat, None, attachment_ids=[await photo_id(ann)])
+    message = await ann.send(chat, None, attachment_ids=[(await ann.upload(PHOTO, name="12 Elm St.jpg"))["media_id"]])
     request = {"chat_id": onward, "client_id": "k", "from_chat_id": chat, "message_id": message["message_id"]}
     copy = await bob.call("message.forward", **request)
     assert await bob.call("message.forward", **request) == copy
-    assert (await bob.call("media.list"))["used_bytes"] == len(PHOTO)
+    listed = await bob.call("media.list")
+    assert listed["used_bytes"] == copy["attachments"][0]["size_bytes"]
+    assert (listed["uploads"][0]["file_name"], listed["uploads"][0]["sha256"]) == (None, None)
     (original,), (copied,) = message["attachments"], copy["attachments"]
     assert not await eve.gets(original["url"]) and not await ann.gets(copied["url"])
     folder = folder_of(server, original["media_id"])

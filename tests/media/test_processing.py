@@ -1,11 +1,12 @@
 import contextlib
+import os
 import signal
 
 import psutil
 import pytest
 
 from tests.media.helpers import PHOTO
-from tests.support.media_files import picture, video
+from tests.support.media_files import picture, sound, video
 from tests.support.waiting import until
 
 
@@ -14,10 +15,10 @@ def clip():
     return video(2, 640, 360)
 
 
-def codecs_of(node):
+def codecs_of(node, niceness=12):
     with contextlib.suppress(psutil.Error):
         children = psutil.Process(node.process.pid).children()
-        return [child for child in children if child.cmdline()[-2:] == ["domain.media.codecs", "12"]]
+        return [child for child in children if child.cmdline()[-2:] == ["domain.media.codecs", str(niceness)]]
     return []
 
 
@@ -70,3 +71,26 @@ async def test_a_separate_worker_processes_and_a_job_out_of_attempts_fails_its_u
     await until(lambda: node.db.jobs.find_one({"state": "failed"}))
     assert "failed for good" in worker.errors[0]
     worker.log_path.write_text("")
+
+
+async def test_one_persons_videos_hold_up_nobody_else_and_stop_when_deleted(world, launch, clip):
+    node = launch(HUBBUB_AV1_LADDER="off")
+    ann, bob = await world.api(node).new_users(2)
+    first = (await ann.send_file(clip))["media_id"]
+    codec, second = await frozen_codec(node), (await ann.send_file(video()))["media_id"]
+    await bob.upload(sound())
+    assert (await ann.call("media.status", media_id=second))["status"] == "processing"
+    await ann.call("media.delete", media_id=first)
+    assert (await ann.processed(second))["status"] == "completed" and not codec.is_running()
+    assert (await ann.upload(video(91, 32, 32, audio=False)))["attachment"]["duration_ms"] == 91_000
+    assert codecs_of(node, niceness=15)  # of the queue for long ones
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getscheduler"), reason="needs Linux")
+async def test_av1_is_encoded_at_the_lowest_priority_even_by_root(world, launch):
+    node = launch()
+    ann = await world.api(node).new_user()
+    media_id = (await ann.upload(video()))["media_id"]
+    await until(lambda: len(node.db.attachments.find_one({"_id": media_id})["renditions"]) == 2, 60)
+    (codec,) = codecs_of(node, niceness=19)
+    assert (os.sched_getscheduler(codec.pid), codec.nice()) == (os.SCHED_OTHER, 19)

@@ -99,6 +99,7 @@ async def test_the_protocols_refusals(api, ann, bob):
         404,
     ]
     assert sorted(await asyncio.gather(*(patch(ann, url, 0, b"ab") for _ in range(3)))) == [204, 409, 409]
+    assert len(blobs_of(ann.server, folder_of(ann.server, id_in(url)))) == 1
     assert await offset_of(ann, url) == 2 and await offset_of(bob, url) is None
     assert await code_of(ann.post(attachment_ids=[id_in(url)])) == "conflict"
     assert (await ann.raw("POST", url, TUS | {"X-HTTP-Method-Override": "DELETE"}))[0] == 204

@@ -40,6 +40,8 @@ async def test_the_type_comes_from_the_content(ann):
         (PHOTO, "a.txt", "text/plain", "image/jpeg"),
         (note, "note.webm", "video/webm", "audio/mp4"),
         (b"%PDF-1.4 text", "a.doc", None, "application/pdf"),
+        (b"GIFT,PRICE", "a.csv", "text/csv", "application/octet-stream"),
+        (b"ID3,ID4", "a.csv", "text/csv", "application/octet-stream"),
         ("text".encode("utf-16"), "a.txt", "text/plain", "application/octet-stream"),
     ):
         assert (await ann.upload(content, name=name, label=label))["attachment"]["mime_type"] == wanted, name
@@ -84,6 +86,7 @@ async def test_a_body_that_is_no_whole_form_is_refused(ann):
         ("multipart/form-data; boundary=b", b"noise"),
         ("multipart/form-data", start),
         ("image/jpeg", PHOTO),
+        ("application/octet-stream", PHOTO),
         ("application/json", b"{}"),
     ):
         status, reply = await ann.raw("POST", "/api/v1/media", {"Content-Type": kind}, data=body)
@@ -174,10 +177,11 @@ async def test_each_limit_holds_at_its_edge(world, launch):
         error = await refusal(ann.send_file(content))
         assert error["code"] == "too_large" and cause in error["message"]
     assert (ann.headers["X-RateLimit-Limit"], ann.headers["X-RateLimit-Remaining"]) == ("100", "98")
-    await ann.upload(padded)
+    await ann.upload(padded, headers={"Idempotency-Key": "k"})
     racing = await asyncio.gather(*(ann.send_file(bytes(2 * MEGABYTE)) for _ in range(4)), return_exceptions=True)
     assert sorted("quota of 5 MB" in str(reply) for reply in racing) == [False, False, True, True]
     assert await code_of(ann.send_file(b"x")) == "too_large"
+    assert (await ann.send_file(padded, headers={"Idempotency-Key": "k"}))["status"] == "completed"
     await ann.call("media.delete", media_id=next(reply for reply in racing if isinstance(reply, dict))["media_id"])
     await ann.upload(picture(1000, 1000))
     assert "megapixel" in (await ann.processed((await ann.send_file(picture(1001, 1000)))["media_id"]))["failure"]
@@ -221,3 +225,39 @@ async def test_a_large_file_passes_through_with_flat_memory(world, launch):
 )
 def test_a_file_name_is_made_safe_to_save(typed, kept):
     assert clean_file_name(typed) == kept
+
+
+@pytest.mark.parametrize(
+    ("sent", "kept"),
+    [
+        ('filename="a;b;c.txt"', "a;b;c.txt"),
+        ('filename="say %22hi%22 100%.txt"', 'say "hi" 100%.txt'),
+        (r'filename="say \"hi\".txt"', 'say "hi".txt'),
+        (r'filename="C:\Users\me\a.txt"', "a.txt"),
+        ("filename=a.txt; filename*=utf-8''%C3%A9.txt", "é.txt"),
+    ],
+)
+async def test_forms_are_read_as_browsers_and_libraries_write_them(ann, sent, kept):
+    parts = [('name="_charset_"', "UTF-8"), ("name=as_file", "on"), (f'name="file"; {sent}', "text")]
+    body = "".join(f"--b\r\nContent-Disposition: form-data; {names}\r\n\r\n{text}\r\n" for names, text in parts)
+    headers = {"Content-Type": 'Multipart/Form-Data; boundary="b"'}
+    status, reply = await ann.raw("POST", "/api/v1/media", headers, data=f"{body}--b--\r\n".encode())
+    assert (status, reply.get("file_name")) == (202, kept)
+
+
+async def test_a_late_retry_does_not_bring_an_erased_upload_back(ann):
+    key = {"Idempotency-Key": "k"}
+    await ann.call("media.delete", media_id=(await ann.upload(PHOTO, headers=key))["media_id"])
+    assert await code_of(ann.send_file(PHOTO, headers=key)) == "not_found"
+
+
+async def test_room_can_be_freed_in_a_chat_that_one_has_left_and_in_a_deleted_post(ann, bob):
+    chat, sent, posted = await bob.group(ann), await ann.upload(b"notes"), await ann.upload(PHOTO, caption="A post")
+    await ann.send(chat, attachment_ids=[sent["media_id"]])
+    await bob.call("chat.member.remove", chat_id=chat, user_id=ann.id)
+    await ann.call("media.delete", media_id=sent["media_id"])
+    await ann.call("post.delete", post_id=posted["post_id"])
+    assert "forever" in (await refusal(ann.call("media.delete", media_id=posted["media_id"])))["message"]
+    await ann.call("post.delete", post_id=posted["post_id"], forever=True)
+    assert await code_of(ann.call("post.restore", post_id=posted["post_id"])) == "not_found"
+    await until(lambda: ann.server.db.media_usage.find_one({"_id": ann.id, "bytes": 0}))

@@ -116,6 +116,8 @@ async def test_each_person_votes_once_and_then_sees_the_result(api, ann, bob, ot
 async def test_a_reply_arrives_in_the_private_chat(server, ann, bob):
     story, socket = await tell(ann), await ann.connect()
     request = {"story_id": story["story_id"], "text": "Lovely", "client_id": "k"}
+    assert await code_of(bob.call("story.reply", **request | {"client_id": None})) == "invalid"
+    assert (await bob.call("chat.list"))["chats"] == []
     reply = await bob.call("story.reply", **request)
     assert (await socket.entry(reply["chat_id"], reply["seq"]))["message"] == reply
     assert (reply["chat_id"], reply["story_id"]) == (await ann.private(bob), story["story_id"])
@@ -159,7 +161,8 @@ async def test_the_archive_and_highlights_keep_a_story_past_its_time(server, ann
     for story in stories:
         expire(server, story)
     await until(lambda: not server.db.attachments.find_one({"_id": plain["media_id"]}))
-    assert not server.db.story_views.find_one({"story_id": ids[3]}) and await story_ids(ann, ann) == []
+    await until(lambda: not server.db.story_views.find_one({"story_id": ids[3]}))
+    assert await story_ids(ann, ann) == []
     assert [await bob.gets(story["media_url"]) for story in stories] == [False, True, False, False]
     assert [await ann.gets(story["media_url"]) for story in stories] == [True, True, True, False]
     assert [each["story_id"] for each in await ann.pages("story.archive.list", "stories")] == ids[:1]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from domain.media.codecs.completeness import require_complete
-from domain.media.codecs.orders import Made, MakePicture, MakePlayable, Order, Outcome, Refused
+from domain.media.codecs.orders import MakePicture, MakePlayable, Order, Outcome, Refused
 from domain.media.codecs.pictures import make_picture
 from domain.media.codecs.refusals import RefusalError
 
@@ -16,7 +16,7 @@ def carry_out(order: Order) -> Outcome:
         return Refused(str(refusal))
 
 
-def _make(order: Order) -> Made:
+def _make(order: Order) -> Outcome:
     if isinstance(order, MakePicture):
         return make_picture(order)
     from domain.media.codecs import playables  # FFmpeg is slow to load, and pictures do without it

@@ -27,6 +27,7 @@ class MakePlayable(_Order, kw_only=True):
     max_video_seconds: int
     max_audio_seconds: int
     ladder_kbits: list[int]
+    only_if_brief: bool = False  # it may then answer `Lengthy`
 
 
 class MakeRung(_Order, kw_only=True):
@@ -60,4 +61,8 @@ class Refused(msgspec.Struct, tag=True, tag_field="outcome"):
     reason: str  # for the uploader
 
 
-Outcome = Made | Refused
+class Lengthy(msgspec.Struct, tag=True, tag_field="outcome"):
+    """Nothing has been made."""
+
+
+Outcome = Made | Refused | Lengthy

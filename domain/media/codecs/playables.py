@@ -11,14 +11,16 @@ from domain.media.codecs.audio_track import AudioTrack
 from domain.media.codecs.decoding import decode
 from domain.media.codecs.demuxing import main_audio, main_video, open_upload
 from domain.media.codecs.framing import Converter, Framing
-from domain.media.codecs.orders import Made, MakePlayable, MakeRung, Output
+from domain.media.codecs.orders import Lengthy, Made, MakePlayable, MakeRung, Output
 from domain.media.codecs.picture_source import Picture
 from domain.media.codecs.pictures import write_sizes
 from domain.media.codecs.poster import PosterPicker
+from domain.media.codecs.priority import forgo_real_time
 from domain.media.codecs.refusals import DAMAGED, NOT_PLAYABLE, RefusalError
 from domain.media.codecs.survey import Limits, Survey, Track, take_survey
 from domain.media.codecs.video_track import VideoTrack
 
+_BRIEF_VIDEO_SECONDS, _BRIEF_SOUND_SECONDS = 90, 900
 _SOUND_CHANNEL_KBITS = 64
 _TAIL_SECONDS = 0.25  # if the sound outlasts the picture by more, the last frame is held
 
@@ -35,9 +37,11 @@ class _Footage:
         return self.framing.shown_size(self.first)
 
 
-def make_playable(order: MakePlayable) -> Made:
+def make_playable(order: MakePlayable) -> Made | Lengthy:
     survey = take_survey(Path(order.source), Limits(order.max_pixels, order.max_video_seconds, order.max_audio_seconds))
     folder = Path(order.folder)
+    if order.only_if_brief and _is_lengthy(survey):
+        return Lengthy()
     if not survey.video:
         return _make_sound(survey, folder / "full.m4a")
     footage, path = _footage(survey), folder / "full.mp4"
@@ -59,6 +63,7 @@ def make_playable(order: MakePlayable) -> Made:
 
 
 def make_rung(order: MakeRung) -> Made:
+    forgo_real_time()
     footage = _footage(take_survey(Path(order.source), Limits(order.max_pixels)))
     encoding = encodings.av1(order.kbits, footage.size, footage.track.kbits())
     path = Path(order.folder) / f"{encoding.name}-whole.mp4"
@@ -66,6 +71,11 @@ def make_rung(order: MakeRung) -> Made:
     rendition, outputs = hls.package(path, encoding.name)
     path.unlink()
     return Made("video", outputs, rendition.width, rendition.height, duration_ms, rendition=rendition)
+
+
+def _is_lengthy(survey: Survey) -> bool:
+    tracks = (survey.video, _BRIEF_VIDEO_SECONDS), (survey.audio, _BRIEF_SOUND_SECONDS)
+    return any(track and track.end - survey.start > most for track, most in tracks)
 
 
 def _footage(survey: Survey) -> _Footage:
