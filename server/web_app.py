@@ -23,7 +23,9 @@ _EXPOSED_HEADERS = (
 
 
 def _is_preflight(request: web.Request) -> bool:
-    return request.method == "OPTIONS" and "Access-Control-Request-Method" in request.headers
+    """tus has an OPTIONS request of its own."""
+    is_for_tus = request.path.startswith(tus.UPLOADS_PATH) and "Access-Control-Request-Method" not in request.headers
+    return request.method == "OPTIONS" and not is_for_tus
 
 
 def _preflight(request: web.Request) -> web.Response:

@@ -1,6 +1,7 @@
 import asyncio
 
 from tests.support.clients import code_of, refusal
+from tests.support.media_files import picture
 from tests.support.reference import ReferenceClient
 
 
@@ -63,6 +64,7 @@ async def test_every_chat_operation_hides_the_chat_from_an_outsider(ann, bob, ev
         "role": "admin",
         "invite_id": "x",
         "query": "secret",
+        "media_id": (await eve.upload(picture()))["media_id"],
     }
     socket, tried = await eve.connect(), 0
     for name, (_, _, spec) in contract.routes.items():

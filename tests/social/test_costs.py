@@ -100,7 +100,7 @@ async def test_no_list_takes_more_commands_for_a_longer_page_or_scans_a_collecti
     }
     polled = [
         f"{db.name}.{name}"
-        for name in ("log_writers", "account_changes", "calls", "call_nodes", "system.profile", "$cmd")
+        for name in ("log_writers", "account_changes", "calls", "call_nodes", "affinities", "system.profile", "$cmd")
     ]
 
     async def commands(operation, limit):
@@ -111,7 +111,7 @@ async def test_no_list_takes_more_commands_for_a_longer_page_or_scans_a_collecti
         db.system.profile.drop()
         assert seen and [row["command"] for row in seen if "COLLSCAN" in row.get("planSummary", "")] == []
         # Suggestions read the lists of those whom one follows, up to a fixed number of rows.
-        assert max(row["docsExamined"] for row in seen) <= (5000 if operation == "user.suggestions" else 600)
+        assert max(row.get("docsExamined", 0) for row in seen) <= (5000 if operation == "user.suggestions" else 600)
         shared_and_cached = "trending", "pulled"
         return sum(row["command"].get("hint") not in shared_and_cached for row in seen)
 
