@@ -544,7 +544,7 @@ class Operations(Http):
         return self._items(self.location_search, "locations", fields)
 
     async def media_delete(self, **fields: Unpack[types.MediaDeleteInput]) -> types.Empty:
-        """Erase or cancel an upload that nothing holds. An attached one goes with its message, post or story."""
+        """Erase or cancel an upload that nothing holds, or that is in a chat which one has left."""
         return cast(types.Empty, await self._call(Route("DELETE", "/media/{media_id}", repeatable=True), fields))
 
     async def media_list(self, **fields: Unpack[types.MediaListInput]) -> types.UploadPage:
@@ -744,7 +744,7 @@ class Operations(Http):
         return cast(types.Post, await self._call(Route("POST", "/posts", keyed=True, repeatable=True), fields))
 
     async def post_delete(self, **fields: Unpack[types.PostDeleteInput]) -> types.Empty:
-        """Hide one's post at once. It can be restored for 30 days, and is then erased."""
+        """Hide one's post at once. It can be restored for 30 days and is then erased; with `forever`, erased now."""
         return cast(types.Empty, await self._call(Route("DELETE", "/posts/{post_id}", repeatable=True), fields))
 
     async def post_deleted_list(self, **fields: Unpack[types.PostDeletedListInput]) -> types.PostPage:

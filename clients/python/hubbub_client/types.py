@@ -1614,6 +1614,7 @@ class PostCreateInput(TypedDict):
 
 class PostDeleteInput(TypedDict):
     post_id: str
+    forever: NotRequired[bool]
 
 
 class PostDeletedListInput(TypedDict):

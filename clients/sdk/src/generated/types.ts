@@ -1652,7 +1652,7 @@ export interface Operations {
     result: LocationPage;
     item: CountedLocation;
   };
-  /** Erase or cancel an upload that nothing holds. An attached one goes with its message, post or story. */
+  /** Erase or cancel an upload that nothing holds, or that is in a chat which one has left. */
   "media.delete": {
     input: {
       media_id: string;
@@ -1922,10 +1922,11 @@ export interface Operations {
     };
     result: Post;
   };
-  /** Hide one's post at once. It can be restored for 30 days, and is then erased. */
+  /** Hide one's post at once. It can be restored for 30 days and is then erased; with `forever`, erased now. */
   "post.delete": {
     input: {
       post_id: string;
+      forever?: boolean | undefined;
     };
     result: Empty;
   };
