@@ -79,6 +79,17 @@ scenario("a timeline that could not load says why, and loads when it can", async
   await eventually(() => assert.deepEqual(textsOf(hubbub.state.timelines.get(chatId)?.messages), ["waiting"]));
 });
 
+scenario("unread messages and mentions are counted from entries alone", async ({ ann, bob, connect }) => {
+  const chatId = await ann.groupWith(bob);
+  const { hubbub, network } = await connect(bob);
+  await bob.say(chatId, "my own");
+  await ann.say(chatId, "plain");
+  const { seq } = await ann.say(chatId, "for Bob", { mention_ids: [bob.id] });
+  await hubbub.until((state) => state.chats.get(chatId)?.head_seq === seq);
+  const { unread_count, unread_mentions } = hubbub.state.chats.get(chatId) ?? assert.fail();
+  assert.deepEqual([unread_count, unread_mentions, network.count("sync")], [2, 1, 1]);
+});
+
 scenario("a deleted message is neither unread nor the preview", async ({ ann, bob, connect }) => {
   const chatId = await ann.chatWith(bob);
   const { hubbub } = await connect(bob);
