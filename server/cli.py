@@ -1,19 +1,14 @@
 """The `hubbub` command."""
 
 import asyncio
-import contextlib
 import dataclasses
-import logging
-import os
 import secrets
-import signal
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from server import logs
+from server.commands import command, data_dir_option
 from server.listening import bind, open_listeners
 from server.prepare import ADMIN_KEY_FILE, apply_migrations, resolved
 from server.processes import run_processes
@@ -21,40 +16,16 @@ from server.push_providers import describe
 from server.push_trial import try_pushes
 from server.run import run_node
 from server.seeding import loading
-from server.settings import Settings, load, unknown_variables
-from storage.errors import StartupError, is_outage
+from server.settings import Settings
+from server.upkeep.cli import UPKEEP_COMMANDS
 from storage.migrations import LATEST
 
-log = logging.getLogger(__name__)
-
-data_dir_option = click.option("--data-dir", metavar="DIR", help="Where the embedded databases live. [./hubbub-data]")
 migrate_option = click.option("--no-migrate", is_flag=True, help="Refuse to start while migrations are pending.")
 metrics_option = click.option("--metrics-port", metavar="PORT", help="Also serve /metrics here, with no key.")
 host_option = click.option("--host", metavar="ADDRESS", help="The address to listen on. [127.0.0.1]")
 
 
-@contextlib.contextmanager
-def _command(flags: dict[str, str | None], *, no_worker: bool = False, no_migrate: bool = False) -> Iterator[Settings]:
-    """Reads the settings, and turns what an operator can fix into one line."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        unknown = unknown_variables(os.environ)
-        settings = load(flags | {"worker": "off" * no_worker, "migrate": "off" * no_migrate}, os.environ)
-        logs.configure(settings.log_level)
-        if unknown:
-            log.warning("Ignoring variables that are not settings", extra={"variables": unknown})
-        yield settings
-    except StartupError as error:
-        sys.exit(f"hubbub: {error}")
-    except KeyboardInterrupt:
-        pass
-    except Exception as error:
-        if not is_outage(error):
-            raise
-        sys.exit("hubbub: MongoDB stopped answering during start-up.")
-
-
-@click.group()
+@click.group(commands=UPKEEP_COMMANDS)
 @click.version_option(package_name="hubbub")
 def main() -> None:
     """One self-hosted server for an app's chat. Settings are flags or HUBBUB_* variables."""
@@ -70,7 +41,7 @@ def main() -> None:
 @migrate_option
 def serve(no_worker: bool, no_migrate: bool, **flags: str | None) -> None:
     """Serve HTTP and Socket.IO, and run background jobs."""
-    with _command(flags, no_worker=no_worker, no_migrate=no_migrate) as given:
+    with command(flags, no_worker=no_worker, no_migrate=no_migrate) as given:
         with bind(given.host, given.port, "--port") as probe:  # so that a taken port is reported at once
             given = dataclasses.replace(given, port=probe.getsockname()[1])
         with resolved(given, serving=True) as settings:
@@ -89,7 +60,7 @@ def serve(no_worker: bool, no_migrate: bool, **flags: str | None) -> None:
 @migrate_option
 def worker(no_migrate: bool, **flags: str | None) -> None:
     """Run background jobs only."""
-    with _command(flags, no_migrate=no_migrate) as given, resolved(given, serving=True) as settings:
+    with command(flags, no_migrate=no_migrate) as given, resolved(given, serving=True) as settings:
         if settings.migrate:
             asyncio.run(apply_migrations(settings))
         listeners = open_listeners(settings, public=False)
@@ -104,7 +75,7 @@ def worker(no_migrate: bool, **flags: str | None) -> None:
 @data_dir_option
 def migrate(data_dir: str | None) -> None:
     """Bring the database's format up to date."""
-    with _command({"data_dir": data_dir}) as given, resolved(given, serving=False) as settings:
+    with command({"data_dir": data_dir}) as given, resolved(given, serving=False) as settings:
         applied = asyncio.run(apply_migrations(settings))
         click.echo(f"The database is at format {LATEST}; applied: {', '.join(map(str, applied)) or 'nothing'}.")
 
@@ -118,7 +89,7 @@ def migrate(data_dir: str | None) -> None:
 @click.option("--seed", "random_seed", type=int, default=1, metavar="N", help="The same one gives the same data. [1]")
 def seed(data_dir: str | None, random_seed: int, **counts: Any) -> None:
     """Fill an empty database with made-up people, follows, posts, likes and comments."""
-    with _command({"data_dir": data_dir}) as given:
+    with command({"data_dir": data_dir}) as given:
         size, password = loading.checked_size(**counts), secrets.token_urlsafe(9)
         with resolved(given, serving=False) as settings:
             asyncio.run(apply_migrations(settings))
@@ -136,7 +107,7 @@ def push() -> None:
 @data_dir_option
 def push_test(user: str, data_dir: str | None) -> None:
     """Send a push to each device of USER (a username, phone, email or id), and print each provider's answer."""
-    with _command({"data_dir": data_dir}) as given, resolved(given, serving=False) as settings:
+    with command({"data_dir": data_dir}) as given, resolved(given, serving=False) as settings:
         lines, all_accepted = asyncio.run(try_pushes(settings, user))
         click.echo("\n".join(lines))
         sys.exit(0 if all_accepted else 1)

@@ -1,0 +1,39 @@
+"""What every command of `hubbub` starts with."""
+
+import contextlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator
+
+import click
+
+from server import logs
+from server.settings import Settings, load, unknown_variables
+from storage.errors import StartupError, is_outage
+
+log = logging.getLogger(__name__)
+
+data_dir_option = click.option("--data-dir", metavar="DIR", help="Where the embedded databases live. [./hubbub-data]")
+
+
+@contextlib.contextmanager
+def command(flags: dict[str, str | None], *, no_worker: bool = False, no_migrate: bool = False) -> Iterator[Settings]:
+    """Reads the settings, and turns what an operator can fix into one line."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        unknown = unknown_variables(os.environ)
+        settings = load(flags | {"worker": "off" * no_worker, "migrate": "off" * no_migrate}, os.environ)
+        logs.configure(settings.log_level)
+        if unknown:
+            log.warning("Ignoring variables that are not settings", extra={"variables": unknown})
+        yield settings
+    except StartupError as error:
+        sys.exit(f"hubbub: {error}")
+    except KeyboardInterrupt:
+        pass
+    except Exception as error:
+        if not is_outage(error):
+            raise
+        sys.exit("hubbub: MongoDB stopped answering during start-up.")

@@ -1,0 +1,3 @@
+import click
+
+UPKEEP_COMMANDS: list[click.Command] = []
