@@ -1,6 +1,6 @@
 """The connection to MongoDB, and the helpers that every store shares."""
 
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from datetime import UTC, datetime
 from typing import Any, Protocol, TypeVar
 
@@ -25,6 +25,7 @@ LONG_AGO = datetime.fromtimestamp(0, UTC)
 COMMAND_SECONDS = 4
 # Without it the first reply stops at 101 rows, and a larger page costs a second command.
 WHOLE_RESULT = 100_000
+_PAGE_ROWS = 1000
 
 
 class Mongo:
@@ -117,6 +118,13 @@ def has_prefixes(field: str, prefixes: Sequence[str]) -> Document:
 async def find_all(collection: Collection, query: Document, record: type[T], **options: Any) -> list[T]:
     documents = await collection.find(query, batch_size=WHOLE_RESULT, **options).to_list()
     return msgspec.convert(documents, list[record])  # type: ignore[valid-type]
+
+
+async def in_pages(collection: Collection, query: Document, record: type[T], **options: Any) -> AsyncIterator[list[T]]:
+    """For a long result: each page is decoded in a few milliseconds, and has a time limit of its own."""
+    async with collection.find(query, batch_size=_PAGE_ROWS, **options) as cursor:
+        while documents := await cursor.to_list(_PAGE_ROWS):
+            yield msgspec.convert(documents, list[record])  # type: ignore[valid-type]
 
 
 class Finder(Protocol):

@@ -1,0 +1,136 @@
+"""Replays film ratings through Explore's own retrieval, training and ranking, and reports recall at 10.
+
+    python -m benchmarks.explore_quality FOLDER [--weeks-back 1]
+
+FOLDER holds MovieTweetings' `movies.dat` and `ratings.dat`. A film is a post by an author of its own, made when it was first
+rated, with its genres as hashtags; a rating is a like. The data has no impressions, so for training each rating is taken to
+have been shown beside some films, drawn at random, that its person passed over.
+"""
+
+import bisect
+import json
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import click
+import numpy as np
+
+from domain.explore import retrieval, training
+from domain.explore.climate import Climate
+from domain.explore.corpus import Corpus, Item
+from domain.explore.model import Model
+from domain.explore.scoring import Scores
+from domain.explore.taste import Taste
+from storage.explore.engagements import Engagement, Signal
+
+_TOP = 10
+_WEEK = timedelta(days=7)
+_SHOWN_FOR = timedelta(days=28)
+_PASSED_OVER = 20
+
+
+def _rows(path: Path) -> list[list[str]]:
+    return [line.split("::") for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
+
+
+def _read(folder: Path) -> tuple[list[Item], list[Engagement]]:
+    """Both oldest first."""
+    ratings = [
+        Engagement(film, int(Signal.LIKED), datetime.fromtimestamp(int(time), UTC), f"person {user}")
+        for user, film, _, time in _rows(folder / "ratings.dat")
+    ]
+    ratings.sort(key=lambda rating: rating.at)
+    first = {rating.post_id: rating.at.timestamp() for rating in reversed(ratings)}
+    films = [
+        Item(film, f"author {film}", first[film], [genre for genre in genres.lower().split("|") if genre])
+        for film, _, genres in _rows(folder / "movies.dat")
+        if film in first
+    ]
+    return sorted(films, key=lambda film: film.created), ratings
+
+
+def _corpus(films: Sequence[Item]) -> Corpus:
+    corpus = Corpus()
+    corpus.place(films)
+    return corpus
+
+
+def _trained(films: Sequence[Item], past: Sequence[Engagement]) -> Model:
+    choose, rows, rated = random.Random(1), [], {(rating.user_id, rating.post_id) for rating in past}
+    for rating in past:
+        if rating.at < past[-1].at - _SHOWN_FOR:
+            rows.append(rating)
+            continue
+        existing = bisect.bisect(films, rating.at.timestamp(), key=lambda film: film.created)
+        others = [films[choose.randrange(existing)].id for _ in range(_PASSED_OVER)]
+        rows += [Engagement(id, int(Signal.SHOWN), rating.at, rating.user_id) for id in others if (rating.user_id, id) not in rated]
+        # A film's first rating is what made it a post, so nobody can have been shown it then.
+        is_first = films[existing - 1].id == rating.post_id and films[existing - 1].created == rating.at.timestamp()
+        signals = Signal.LIKED if is_first else Signal.SHOWN | Signal.LIKED
+        rows.append(Engagement(rating.post_id, int(signals), rating.at, rating.user_id))
+    verdict = training.challenge(Model(), training.replay(_corpus(films), rows, {}))
+    return verdict.model if verdict and verdict.is_better else Model()
+
+
+def _baselines(films: Sequence[Item], past: Sequence[Engagement], now: datetime) -> dict[str, list[str]]:
+    def most_rated(ratings: Sequence[Engagement]) -> list[str]:
+        return [film for film, _ in Counter(rating.post_id for rating in ratings).most_common()]
+
+    return {
+        "trending_7_days": most_rated([rating for rating in past if rating.at > now - _WEEK]),
+        "popularity": most_rated(past),
+        "newest": [film.id for film in reversed(films)],
+    }
+
+
+def evaluate(folder: Path, weeks_back: int) -> dict[str, object]:
+    films, ratings = _read(folder)
+    now = ratings[-1].at - (weeks_back + 1) * _WEEK
+    films, past = [film for film in films if film.created <= now.timestamp()], [each for each in ratings if each.at <= now]
+    histories, wanted = defaultdict[str, list[Engagement]](list), defaultdict[str, set[str]](set)
+    for rating in past:
+        histories[rating.user_id].append(rating)
+    for rating in ratings:
+        if now < rating.at <= now + _WEEK and rating.user_id in histories:
+            wanted[rating.user_id].add(rating.post_id)
+    model, corpus, baselines = _trained(films, past), _corpus(films), _baselines(films, past, now)
+    corpus.engage(past)
+    climate, everything = Climate(corpus, now.timestamp()), list(retrieval.SOURCES)
+    variants = {
+        "explore": (model, everything),
+        "untrained": (Model(), everything),
+        **{f"without_{name}": (model, [other for other in everything if other != name]) for name in everything},
+        **{f"only_{name}": (model, [name]) for name in everything},
+    }
+    recalls = defaultdict[str, list[float]](list)
+    for user_id, later in wanted.items():
+        taste, rated = Taste(climate, user_id, histories[user_id]), {rating.post_id for rating in histories[user_id]}
+        open = retrieval.open_to(taste, ())
+        open[taste.touched] = False  # as for the baselines: a film is rated once, however long ago
+        tops = {name: [id for id in order[: _TOP + len(rated)] if id not in rated][:_TOP] for name, order in baselines.items()}
+        for name, (predictors, sources) in variants.items():
+            scores = Scores(predictors, taste, retrieval.candidates(taste, open, sources), {}, for_feed=False)
+            tops[name] = [corpus.post_ids.names[at] for at in scores.for_exploring()[:_TOP]]
+        for name, top in tops.items():
+            recalls[name].append(len(later.intersection(top)) / len(later))
+    gains = np.subtract(recalls["explore"], recalls["trending_7_days"])
+    return {
+        "people": len(wanted),
+        f"recall_at_{_TOP}": {name: round(float(np.mean(each)), 4) for name, each in recalls.items()},
+        "standard_error_of_the_gain": round(float(gains.std() / np.sqrt(len(gains))), 4),
+        "weights_for_likes": {name: round(weight, 2) for name, weight in model.weights["like"].items()},
+    }
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--weeks-back", type=click.IntRange(0), default=0, help="Score an earlier week, to tune on.")
+def main(folder: Path, weeks_back: int) -> None:
+    click.echo(json.dumps(evaluate(folder, weeks_back), indent=1))
+
+
+if __name__ == "__main__":
+    main()

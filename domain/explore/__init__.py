@@ -1,0 +1,1 @@
+"""Explore, and ranking that learns from what people do."""

@@ -1,0 +1,106 @@
+"""What the predictors are told of a person and some posts. Pure."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from domain.explore.corpus import KINDS, Floats, Places
+from domain.explore.taste import Taste
+from storage.explore.engagements import Signal
+from storage.graph.ties import Tie
+
+# Each with its weight before any training, in log odds.
+PRIORS = {
+    "bias": 0.0,
+    # The person.
+    "history": 0.0,
+    **{f"habit_{name}": 0.0 for name in ("watch", "share", "save", "like", "comment")},
+    # The post.
+    "popularity": 0.0,
+    "warmth": 0.0,
+    "heat": 0.5,
+    "age": -0.15,
+    "picture": 0.1,
+    "video": 0.1,
+    # The author.
+    "author_appeal": 0.1,
+    "similar_author": 0.5,
+    # The person and the post.
+    "neighbours": 0.3,
+    "labels": 2.0,
+    "meaning": 2.0,
+    # The person and the author.
+    "author_history": 0.5,
+    "following": 0.3,
+    "friend": 0.3,
+    "close": 0.3,
+    # What the person said that they are not interested in. Training does not move these.
+    "disliked_author": -1.5,
+    "like_the_disliked": -3.0,
+}
+NAMES = list(PRIORS)
+FIXED = "disliked_author", "like_the_disliked"
+# What each predictor predicts, and how often that happens before anything is known.
+TARGETS = {
+    "watch": (Signal.LINGERED, 0.3),
+    "share": (Signal.SHARED, 0.004),
+    "save": (Signal.SAVED, 0.008),
+    "like": (Signal.LIKED, 0.05),
+    "comment": (Signal.COMMENTED, 0.008),
+}
+_HABIT_DOUBT = 30  # a habit counts fully only after many more posts than this
+
+
+def _matrix(columns: Mapping[str, Floats | float], rows: int) -> Floats:
+    matrix = np.zeros((rows, len(NAMES)))
+    for name, column in columns.items():
+        matrix[:, NAMES.index(name)] = column
+    return matrix
+
+
+def _of_person(taste: Taste) -> dict[str, Floats | float]:
+    shown = taste.all_signals[taste.all_signals & Signal.SHOWN > 0]
+    habits = {
+        f"habit_{name}": float(np.log((np.sum(shown & signal > 0) / rate + _HABIT_DOUBT) / (len(shown) + _HABIT_DOUBT)))
+        for name, (signal, rate) in TARGETS.items()
+    }
+    return {"bias": 1.0, "history": float(np.log1p(len(taste.all_signals))), **habits}
+
+
+def _of_authors(taste: Taste, authors: Places, ties: Mapping[str, Tie]) -> dict[str, Floats | float]:
+    climate, people = taste.climate, taste.climate.corpus.people
+    related = {
+        name: np.isin(authors, [people[id] for id, tie in ties.items() if getattr(tie, name) and id in people]) * 1.0
+        for name in ("following", "friend", "close")
+    }
+    return {
+        "author_appeal": np.log1p(climate.author_popularity[authors] / (1 + climate.author_posts[authors])),
+        "similar_author": taste.similar_authors[authors],
+        "author_history": np.log1p(taste.authors[authors]),
+        "disliked_author": np.minimum(taste.disliked_authors[authors], 3),
+        **related,
+    }
+
+
+def of_posts(taste: Taste, places: Places, ties: Mapping[str, Tie], now: Floats | float | None = None) -> Floats:
+    """A row for each post. `ties` are the person's, by the other's id."""
+    climate = taste.climate
+    kinds = climate.corpus.posts["kind"][places]
+    columns = {
+        "popularity": np.log1p(climate.popularity[places]),
+        "warmth": np.log1p(climate.warmth[places]),
+        "heat": np.log1p(climate.heat[places]),
+        "age": np.log1p(np.maximum((climate.now if now is None else now) - climate.created[places], 0) / 3600),
+        "picture": (kinds == KINDS.index("picture")) * 1.0,
+        "video": (kinds == KINDS.index("video")) * 1.0,
+        "neighbours": np.log1p(taste.by_neighbours[places]),
+        "labels": taste.by_labels[places],
+        "meaning": taste.by_meaning(places),
+        "like_the_disliked": taste.like_the_disliked(places),
+    }
+    return _matrix(_of_person(taste) | _of_authors(taste, climate.author[places], ties) | columns, len(places))
+
+
+def of_stories(taste: Taste, authors: Places, ties: Mapping[str, Tie]) -> Floats:
+    """A story is taken for a new picture by its author."""
+    return _matrix(_of_person(taste) | _of_authors(taste, authors, ties) | {"picture": 1.0}, len(authors))

@@ -1,0 +1,84 @@
+"""From predictions to an order, and to a reason. Pure."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from domain.explore import features
+from domain.explore.corpus import Floats, Places
+from domain.explore.features import NAMES, TARGETS
+from domain.explore.model import Model
+from domain.explore.retrieval import nth_of_its_group
+from domain.explore.taste import Taste
+from storage.graph.ties import Tie
+
+_WORTH = np.array([{"watch": 2.0, "share": 1.8, "save": 1.5, "like": 1.0, "comment": 0.8}[name] for name in TARGETS])
+_CLOSE_BOOST, _ENGAGED_BOOST = 1.5, 1.3
+HIGH_ENGAGEMENT = 5  # posts of one author in 30 days
+_NEXT_BY_THE_SAME_AUTHOR = 0.7
+_TELLING = 0.15  # in log odds: a smaller part is no reason
+
+Cause = Literal["interests", "similar_people", "similar_author", "author", "relationship", "trending", "new"]
+_CAUSES: dict[Cause, tuple[tuple[str, ...], str]] = {
+    "interests": (("labels", "meaning"), "Like posts that you have enjoyed"),
+    "similar_people": (("neighbours",), "Enjoyed by people who like what you like"),
+    "similar_author": (("similar_author",), "From an account like those that you engage with"),
+    "author": (("author_history",), "You engage with this account"),
+    "relationship": (("following", "friend", "close"), "You follow this account"),
+    "trending": (("popularity", "warmth", "heat"), "Popular now"),
+    "new": ((), "Recently posted"),
+}
+_OF_CAUSE = np.array([[name in names for names, _ in _CAUSES.values()] for name in NAMES], float)
+
+
+class Why(msgspec.Struct):
+    cause: Cause
+    text: str
+    predictions: dict[str, float]  # how likely a share, save, like or comment is; for `watch`, the share watched
+    freshness: float  # this and `boost` are 1 in Explore
+    boost: float
+
+
+def engagement(predictions: Floats) -> Floats:
+    return predictions @ _WORTH
+
+
+def freshness(age_hours: Floats) -> Floats:
+    return 1 / (1 + 0.02 * np.maximum(age_hours, 0))
+
+
+def boost(is_close: Floats, engagements: Floats) -> Floats:
+    return np.where(is_close > 0, _CLOSE_BOOST, np.where(engagements >= HIGH_ENGAGEMENT, _ENGAGED_BOOST, 1.0))
+
+
+class Scores:
+    """Of some posts for one person, in one pass."""
+
+    def __init__(self, model: Model, taste: Taste, places: Places, ties: Mapping[str, Tie], *, for_feed: bool) -> None:
+        climate = taste.climate
+        self._model, self._places, self._authors = model, places, climate.author[places]
+        self._features = features.of_posts(taste, places, ties)
+        self._predictions = model.predict(self._features)
+        self._freshness = self._boost = np.ones(len(places))
+        if for_feed:
+            self._freshness = freshness((climate.now - climate.created[places]) / 3600)
+            self._boost = boost(self._features[:, NAMES.index("close")], taste.engagements_this_month[self._authors])
+        self.values: Floats = engagement(self._predictions) * self._freshness * self._boost
+
+    def for_exploring(self) -> Places:
+        """Best first, with each further post of one author counting for less."""
+        order = np.argsort(-self.values, kind="stable")
+        spread = np.log(self.values[order]) + np.log(_NEXT_BY_THE_SAME_AUTHOR) * nth_of_its_group(self._authors[order])
+        return self._places[order[np.argsort(-spread, kind="stable")]]
+
+    def reasons(self) -> Sequence[Why]:
+        parts = (self._features * (self._model.matrix @ _WORTH / _WORTH.sum())) @ _OF_CAUSE
+        parts[:, -1] = _TELLING
+        causes = [list(_CAUSES)[at] for at in parts.argmax(axis=1)]
+        numbers = self._predictions.tolist(), self._freshness.tolist(), self._boost.tolist()
+        return [
+            Why(cause, _CAUSES[cause][1], dict(zip(TARGETS, predictions, strict=True)), fresh, boosted)
+            for cause, predictions, fresh, boosted in zip(causes, *numbers, strict=True)
+        ]

@@ -1,0 +1,112 @@
+"""`engagements`: one row for each person and post, with all that they did with it."""
+
+import enum
+from collections.abc import AsyncIterator, Collection, Mapping
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import msgspec
+from pymongo import UpdateOne
+
+from storage.mongo import Document, Mongo, aggregate, find_all, in_pages
+
+
+class Signal(enum.IntFlag):
+    SHOWN = 1
+    LINGERED = 2
+    LIKED = 4
+    COMMENTED = 8
+    SHARED = 16
+    SAVED = 32
+    DISMISSED = 64
+
+
+class Trace(msgspec.Struct, gc=False):
+    post_id: str
+    signals: int
+    at: datetime  # of the last change
+
+
+class Engagement(Trace, gc=False):
+    user_id: str
+    attention: float = 0  # from 0 to 1
+
+
+class Change(NamedTuple):
+    added: int = 0
+    removed: int = 0
+    attention: float = 0
+
+    def then(self, later: "Change") -> "Change":
+        added, removed = self.added & ~later.removed | later.added, self.removed & ~later.added | later.removed
+        return Change(added, removed, max(self.attention, later.attention))
+
+
+def _row_id(user_id: str, post_id: str) -> str:
+    return f"{user_id} {post_id}"
+
+
+class EngagementStore:
+    def __init__(self, mongo: Mongo) -> None:
+        self._db = mongo.db
+        self._rows = mongo.db.engagements
+
+    async def record(self, changes: Mapping[tuple[str, str], Change], now: datetime) -> None:
+        """By person and post. Safe to repeat."""
+        writes = []
+        for (user_id, post_id), change in changes.items():
+            kept = {"$bitAnd": [{"$ifNull": ["$signals", 0]}, ~int(change.removed)]}
+            fields = {
+                "user_id": {"$literal": user_id},
+                "post_id": {"$literal": post_id},
+                "signals": {"$bitOr": [kept, int(change.added)]},
+                "attention": {"$max": ["$attention", change.attention]},
+                "at": now,
+            }
+            writes.append(UpdateOne({"_id": _row_id(user_id, post_id)}, [{"$set": fields}], upsert=True))
+        if writes:
+            await self._rows.bulk_write(writes, ordered=False)
+
+    async def history(self, user_id: str, limit: int) -> list[Trace]:
+        """Newest first, from the index alone."""
+        fields = {"_id": 0, "post_id": 1, "signals": 1, "at": 1}
+        options = {"hint": "of_user", "sort": [("at", -1)], "limit": limit}
+        return await find_all(self._rows, {"user_id": user_id}, Trace, projection=fields, **options)
+
+    async def among(self, user_id: str, post_ids: Collection[str]) -> list[Trace]:
+        query = {"_id": {"$in": [_row_id(user_id, post_id) for post_id in post_ids]}}
+        return await find_all(self._rows, query, Trace) if post_ids else []
+
+    def latest(self, since: datetime, limit: int, *, only_reactions: bool) -> AsyncIterator[list[Engagement]]:
+        """Newest first. `only_reactions` leaves out what was merely shown."""
+        query: Document = {"at": {"$gt": since}} | ({"signals": {"$gt": int(Signal.SHOWN)}} if only_reactions else {})
+        hint = "reactions" if only_reactions else "by_time"
+        return in_pages(self._rows, query, Engagement, projection={"_id": 0}, hint=hint, sort=[("at", -1)], limit=limit)
+
+    async def _erase_some(self, query: Document, limit: int) -> bool:
+        """False once there are none."""
+        found = await self._rows.find(query, {"_id": 1}, limit=limit, batch_size=limit).to_list()
+        if found:
+            await self._rows.delete_many({"_id": {"$in": [row["_id"] for row in found]}})
+        return bool(found)
+
+    async def erase_some_of(self, user_id: str, limit: int, *, but_dismissals: bool = False) -> bool:
+        kept = {"signals": {"$lt": int(Signal.DISMISSED)}} if but_dismissals else {}
+        return await self._erase_some({"user_id": user_id, **kept}, limit)
+
+    async def erase_some_older(self, age: timedelta, now: datetime, limit: int) -> bool:
+        return await self._erase_some({"at": {"$lt": now - age}}, limit)
+
+    async def derive_from_responses(self) -> None:
+        """For likes, saves, shares and comments that were stored without their engagement."""
+        by_kind = {"reaction": Signal.LIKED, "save": Signal.SAVED, "share": Signal.SHARED}
+        branches = [{"case": {"$eq": ["$kind", kind]}, "then": int(signal)} for kind, signal in by_kind.items()]
+        sources = (
+            (self._db.responses, {"$expr": {"$eq": ["$target_id", "$post_id"]}}, "$user_id", {"$switch": {"branches": branches}}),
+            (self._db.comments, {"deleted_at": None}, "$author_id", {"$literal": int(Signal.COMMENTED)}),
+        )
+        both = {"signals": {"$bitOr": ["$signals", "$$new.signals"]}, "at": {"$max": ["$at", "$$new.at"]}}
+        for collection, query, user_id, signals in sources:
+            row = {"_id": {"$concat": [user_id, " ", "$post_id"]}, "user_id": user_id, "post_id": 1, "at": "$created_at"}
+            merge = {"into": self._rows.name, "whenMatched": [{"$set": both}]}
+            await aggregate(collection, [{"$match": query}, {"$project": row | {"signals": signals}}, {"$merge": merge}])
