@@ -66,7 +66,11 @@ def _trained(films: Sequence[Item], past: Sequence[Engagement]) -> Model:
             continue
         existing = bisect.bisect(films, rating.at.timestamp(), key=lambda film: film.created)
         others = [films[choose.randrange(existing)].id for _ in range(_PASSED_OVER)]
-        rows += [Engagement(id, int(Signal.SHOWN), rating.at, rating.user_id) for id in others if (rating.user_id, id) not in rated]
+        rows += [
+            Engagement(id, int(Signal.SHOWN), rating.at, rating.user_id)
+            for id in others
+            if (rating.user_id, id) not in rated
+        ]
         # A film's first rating is what made it a post, so nobody can have been shown it then.
         is_first = films[existing - 1].id == rating.post_id and films[existing - 1].created == rating.at.timestamp()
         signals = Signal.LIKED if is_first else Signal.SHOWN | Signal.LIKED
@@ -89,7 +93,10 @@ def _baselines(films: Sequence[Item], past: Sequence[Engagement], now: datetime)
 def evaluate(folder: Path, weeks_back: int) -> dict[str, object]:
     films, ratings = _read(folder)
     now = ratings[-1].at - (weeks_back + 1) * _WEEK
-    films, past = [film for film in films if film.created <= now.timestamp()], [each for each in ratings if each.at <= now]
+    films, past = (
+        [film for film in films if film.created <= now.timestamp()],
+        [each for each in ratings if each.at <= now],
+    )
     histories, wanted = defaultdict[str, list[Engagement]](list), defaultdict[str, set[str]](set)
     for rating in past:
         histories[rating.user_id].append(rating)
@@ -110,7 +117,10 @@ def evaluate(folder: Path, weeks_back: int) -> dict[str, object]:
         taste, rated = Taste(climate, user_id, histories[user_id]), {rating.post_id for rating in histories[user_id]}
         open = retrieval.open_to(taste, ())
         open[taste.touched] = False  # as for the baselines: a film is rated once, however long ago
-        tops = {name: [id for id in order[: _TOP + len(rated)] if id not in rated][:_TOP] for name, order in baselines.items()}
+        tops = {
+            name: [id for id in order[: _TOP + len(rated)] if id not in rated][:_TOP]
+            for name, order in baselines.items()
+        }
         for name, (predictors, sources) in variants.items():
             scores = Scores(predictors, taste, retrieval.candidates(taste, open, sources), {}, for_feed=False)
             tops[name] = [corpus.post_ids.names[at] for at in scores.for_exploring()[:_TOP]]

@@ -14,6 +14,7 @@ from server.prepare import ADMIN_KEY_FILE, apply_migrations, resolved
 from server.processes import run_processes
 from server.push_providers import describe
 from server.push_trial import try_pushes
+from server.rank_cli import rank
 from server.run import run_node
 from server.seeding import loading
 from server.settings import Settings
@@ -25,7 +26,7 @@ metrics_option = click.option("--metrics-port", metavar="PORT", help="Also serve
 host_option = click.option("--host", metavar="ADDRESS", help="The address to listen on. [127.0.0.1]")
 
 
-@click.group(commands=UPKEEP_COMMANDS)
+@click.group(commands=[*UPKEEP_COMMANDS, rank])
 @click.version_option(package_name="hubbub")
 def main() -> None:
     """One self-hosted server for an app's chat. Settings are flags or HUBBUB_* variables."""

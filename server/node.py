@@ -31,7 +31,6 @@ from domain.dispatch import Dispatcher
 from domain.feed.fan_out import FEED_NEW
 from domain.feed.snapshots import Snapshots
 from domain.graph.access import Access
-from domain.graph.interactions import FLUSH_SECONDS, Interactions
 from domain.identity.logins import Logins
 from domain.identity.passwords import Passwords
 from domain.identity.profiles import Profiles
@@ -56,6 +55,7 @@ from gateway.watching import POST_ACTIVITY
 from server.media import Media
 from server.notifying import Notifying
 from server.push_providers import PushProviders, open_providers
+from server.ranking import Ranking
 from server.settings import Settings
 from server.social import Social
 from server.storytelling import story_subjects
@@ -121,7 +121,7 @@ class Node:
         self._access = Access(stores, self._background)
         self.notifying = Notifying(mongo, self._chats, self._access, self._presence, push, self._background)
         writer = Writer(mongo, self.jobs, self._worker, self.notifying.notifier)
-        self._interactions = Interactions(stores.affinities)
+        self._ranking = Ranking(settings, stores, self.jobs, self._background)
         self.media = Media(
             settings, mongo, self.jobs, writer, self._access, self._chats, self.sessions, signer, self._background
         )
@@ -137,12 +137,12 @@ class Node:
             self._presence,
             fanout,
             self._background,
-            self._interactions,
+            self._ranking,
             self.media,
             settings,
         )
         self.uploads = social.uploads
-        self._job_handlers |= social.job_handlers | self.media.job_handlers
+        self._job_handlers |= social.job_handlers | self.media.job_handlers | self._ranking.job_handlers
         story_lifetime = timedelta(seconds=settings.story_seconds)
         self._telephony = Telephony(
             settings, mongo, self._chats, self.notifying.notifier, LocalSocketBook(fanout), self._background
@@ -167,7 +167,7 @@ class Node:
                     self._chats,
                     self.media,
                     self._sending,
-                    self._interactions,
+                    self._ranking,
                     story_lifetime,
                 ),
                 JobAdmin(self.jobs, self._cursors),
@@ -219,7 +219,7 @@ class Node:
             self._worker,
             self.sessions,
             self._cursors,
-            self._interactions,
+            self._ranking.interactions,
             self._presence.announce_settings,
         )
         return [SignIn(*shared), Logins(*shared, self._cursors), profiles]
@@ -255,7 +255,7 @@ class Node:
         self.sessions.start()
         await self._telephony.start()
         self._background.spawn(self._presence.run())
-        self._background.every(FLUSH_SECONDS, self._interactions.flush)
+        await self._ranking.start()
         self.media.start(is_worker=self.settings.worker)
         if self.settings.worker:
             self._background.spawn(self._worker.run())
@@ -268,7 +268,7 @@ class Node:
                 await asyncio.gather(self._worker.wind_down(), self.notifying.wind_down(), self.media.wind_down())
                 await self._chats.log.drain()
                 await self._presence.publish_changes()
-                await self._interactions.flush()
+                await self._ranking.interactions.flush()
                 await self.bus.flush()
         except TimeoutError:
             log.warning("Stopped before everything was projected; repair will finish it")

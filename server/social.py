@@ -4,6 +4,8 @@ from typing import Any
 
 from domain.background import Background
 from domain.chat.context import ChatContext
+from domain.explore.exploring import Exploring
+from domain.explore.reporting import Reporting
 from domain.feed.aligning import ALIGN_FEED, Aligning
 from domain.feed.candidates import Candidates
 from domain.feed.fan_out import FanOut
@@ -14,7 +16,6 @@ from domain.graph.access import Access
 from domain.graph.blocking import Blocking
 from domain.graph.following import Following
 from domain.graph.friends import Friends
-from domain.graph.interactions import Interactions
 from domain.graph.lists import Lists
 from domain.graph.recount import Recount
 from domain.graph.suggestions import Suggestions
@@ -37,6 +38,7 @@ from gateway.fanout import Fanout
 from gateway.presence import Presence
 from gateway.watching import Watching
 from server.media import Media
+from server.ranking import Ranking
 from server.settings import Settings
 from storage.social_stores import SocialStores
 
@@ -53,7 +55,7 @@ class Social:
         presence: Presence,
         fanout: Fanout,
         background: Background,
-        interactions: Interactions,
+        ranking: Ranking,
         media: Media,
         settings: Settings,
     ) -> None:
@@ -79,6 +81,7 @@ class Social:
             media.attaching,
             settings.feed_pull_followers,
             has_cdn=bool(settings.cdn_url),
+            has_text_model=bool(settings.text_model),
         )
         self.uploads = Uploads(media.store, media.intake, media.holders, posting, writer, cursors)
         media.processing.sequels["post"] = self.uploads.publish_draft
@@ -112,16 +115,12 @@ class Social:
             posting,
             self.uploads,
             Reels(stores, presenter, timelines, writer),
-            Commenting(stores, access, presenter, writer, watching, cursors, interactions),
-            Responding(stores, access, presenter, writer, watching, cursors, interactions),
+            Commenting(stores, access, presenter, writer, watching, cursors, ranking.interactions),
+            Responding(stores, access, presenter, writer, watching, cursors, ranking.interactions),
             timelines,
             Topics(stores, timelines, cursors),
             watching,
-            Feeds(
-                Candidates(stores, background),
-                snapshots,
-                access,
-                presenter,
-                cursors,
-            ),
+            Feeds(Candidates(stores, background), snapshots, access, presenter, ranking.ranker, cursors),
+            Exploring(stores, ranking.ranker, snapshots, access, presenter, cursors),
+            Reporting(stores.engagements, access, presenter, ranking.interactions),
         ]

@@ -6,7 +6,6 @@ from domain.chat.context import ChatContext
 from domain.chat.membership import Membership
 from domain.chat.sending import Sending
 from domain.graph.access import Access
-from domain.graph.interactions import Interactions
 from domain.stories.highlights import Highlights
 from domain.stories.presenter import StoryPresenter
 from domain.stories.telling import Telling
@@ -14,6 +13,7 @@ from domain.stories.tray import Trays
 from domain.stories.viewing import Viewing
 from domain.writing import Writer
 from server.media import Media
+from server.ranking import Ranking
 from storage.social_stores import SocialStores
 
 
@@ -24,7 +24,7 @@ def story_subjects(
     chats: ChatContext,
     media: Media,
     sending: Sending,
-    interactions: Interactions,
+    ranking: Ranking,
     lifetime: timedelta,
 ) -> list[object]:
     presenter = StoryPresenter(stores, access)
@@ -32,7 +32,7 @@ def story_subjects(
     media.processing.sequels["story"] = telling.take_media
     return [
         telling,
-        Trays(stores, chats.stores.chats, access, interactions),
-        Viewing(stores, access, presenter, chats, Membership(chats), sending, interactions, writer),
+        Trays(stores, chats.stores.chats, access, ranking.interactions, ranking.ranker),
+        Viewing(stores, access, presenter, chats, Membership(chats), sending, ranking.interactions, writer),
         Highlights(stores, access, presenter, writer, chats.cursors),
     ]

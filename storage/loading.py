@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import msgspec
 import pymongo
 
+from storage.explore.engagements import EngagementStore
 from storage.feed.entries import entry_document
 from storage.graph.ties import Tie, tie_document
 from storage.identity.accounts import Account, Profile
@@ -30,6 +31,7 @@ class BulkLoader:
 
     def __init__(self, mongo: Mongo) -> None:
         self._db = mongo.db
+        self._engagements = EngagementStore(mongo)
         self._waiting: dict[str, list[Document]] = {}
         self._in_flight: asyncio.Task[None] | None = None
 
@@ -57,6 +59,8 @@ class BulkLoader:
             await self._send(name)
         if self._in_flight:
             await self._in_flight
+        with pymongo.timeout(10 * _COMMAND_SECONDS):
+            await self._engagements.derive_from_responses()
 
     async def _add(self, name: str, document: Document) -> None:
         self._waiting.setdefault(name, []).append(document)

@@ -7,6 +7,7 @@ import pymongo
 from pymongo import IndexModel
 
 from storage.errors import StartupError
+from storage.explore.engagements import EngagementStore
 from storage.mongo import Mongo, find_one, new_id
 
 _INDEX_BUILD_SECONDS = 24 * 3600
@@ -18,6 +19,7 @@ class Deployment(msgspec.Struct):
     version: int
     name: str  # prefixes Redis keys and channels, so that deployments can share a Redis
     epoch: str  # changes when clients' positions stop being valid
+    restoring: bool = False
 
 
 def _unique_when_set(field: str) -> IndexModel:
@@ -206,18 +208,45 @@ async def _media_and_stories(mongo: Mongo) -> None:
     )
 
 
+async def _explore(mongo: Mongo) -> None:
+    await _create_indexes(
+        mongo,
+        {
+            "engagements": [
+                IndexModel([("user_id", 1), ("at", -1), ("post_id", 1), ("signals", 1)], name="of_user"),
+                IndexModel("at", name="by_time"),
+                IndexModel([("at", -1)], partialFilterExpression={"signals": {"$gt": 1}}, name="reactions"),
+            ],
+            "posts": [IndexModel("filed_at", sparse=True)],
+            "ties": [
+                IndexModel(
+                    [("user_id", 1), ("blocked", -1), ("other_id", -1)],
+                    partialFilterExpression=_present("blocked"),
+                    name="blocked",
+                )
+            ],
+        },
+    )
+    await EngagementStore(mongo).derive_from_responses()
+
+
 MIGRATIONS: list[Callable[[Mongo], Awaitable[None]]] = [
     _accounts_and_chats,
     _notifications,
     _calls,
     _social,
     _media_and_stories,
+    _explore,
 ]
 LATEST = len(MIGRATIONS)
 
 
 async def _read(mongo: Mongo) -> Deployment | None:
     deployment = await find_one(mongo.db.meta, {"_id": "deployment"}, Deployment)
+    if deployment and deployment.restoring:
+        raise StartupError(
+            "A restore into this database is running or was cut off. Let it finish, or repeat it with --start-over."
+        )
     if deployment and deployment.version > LATEST:
         raise StartupError(
             f"The database is at format {deployment.version}, written by a newer Hubbub; "

@@ -1,4 +1,7 @@
 from storage.chat.members import MemberStore
+from storage.explore.engagements import EngagementStore
+from storage.explore.models import ModelStore
+from storage.explore.vectors import VectorStore
 from storage.feed.entries import EntryStore
 from storage.graph.affinities import AffinityStore
 from storage.graph.ties import TieStore
@@ -33,3 +36,6 @@ class SocialStores:
         self.stories = StoryStore(mongo)
         self.story_views = ViewStore(mongo)
         self.highlights = HighlightStore(mongo)
+        self.engagements = EngagementStore(mongo)
+        self.vectors = VectorStore(mongo)
+        self.models = ModelStore(mongo)

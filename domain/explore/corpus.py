@@ -22,7 +22,14 @@ INTEREST = np.array(
     ]
 )
 _POST = np.dtype(
-    [("author", np.intp), ("created", float), ("kind", np.int8), ("public", bool), ("quiet", bool), ("labels", np.intp, 2)]
+    [
+        ("author", np.intp),
+        ("created", float),
+        ("kind", np.int8),
+        ("public", bool),
+        ("quiet", bool),
+        ("labels", np.intp, 2),
+    ]
 )
 
 
@@ -72,7 +79,9 @@ class Corpus:
         self._posts = _Growing(_POST)
         self._vectors: _Growing | None = None
         self._label_post, self._label, self._label_holds = _Growing(np.intp), _Growing(np.intp), _Growing(bool)
-        self._person, self._post, self._worth, self._time = (_Growing(kind) for kind in (np.intp, np.intp, float, float))
+        self._person, self._post, self._worth, self._time = (
+            _Growing(kind) for kind in (np.intp, np.intp, float, float)
+        )
         self._slots: dict[int, int] = {}
 
     @property
@@ -122,10 +131,11 @@ class Corpus:
         authors = self.posts["author"]
         for row in rows:
             post, worth = self.post_ids.get(row.post_id), INTEREST[row.signals]
-            if post is None or (person := self.people[row.user_id]) == authors[post]:
+            if post is None or not (worth or row.user_id in self.people):
                 continue
+            person = self.people[row.user_id]
             key = person << 32 | post
-            if worth or key in self._slots:
+            if person != authors[post] and (worth or key in self._slots):
                 slot = self._slots.setdefault(key, len(self._slots))
                 self._person.put(slot, person)
                 self._post.put(slot, post)

@@ -48,6 +48,7 @@ TARGETS = {
     "like": (Signal.LIKED, 0.05),
     "comment": (Signal.COMMENTED, 0.008),
 }
+_RELATIONS = "following", "friend", "close"
 _HABIT_DOUBT = 30  # a habit counts fully only after many more posts than this
 
 
@@ -67,18 +68,21 @@ def _of_person(taste: Taste) -> dict[str, Floats | float]:
     return {"bias": 1.0, "history": float(np.log1p(len(taste.all_signals))), **habits}
 
 
-def _of_authors(taste: Taste, authors: Places, ties: Mapping[str, Tie]) -> dict[str, Floats | float]:
-    climate, people = taste.climate, taste.climate.corpus.people
-    related = {
-        name: np.isin(authors, [people[id] for id, tie in ties.items() if getattr(tie, name) and id in people]) * 1.0
-        for name in ("following", "friend", "close")
-    }
+def _of_authors(taste: Taste, authors: Places) -> dict[str, Floats]:
+    climate = taste.climate
     return {
         "author_appeal": np.log1p(climate.author_popularity[authors] / (1 + climate.author_posts[authors])),
         "similar_author": taste.similar_authors[authors],
         "author_history": np.log1p(taste.authors[authors]),
         "disliked_author": np.minimum(taste.disliked_authors[authors], 3),
-        **related,
+    }
+
+
+def _of_ties(taste: Taste, authors: Places, ties: Mapping[str, Tie]) -> dict[str, Floats]:
+    people = taste.climate.corpus.people
+    return {
+        name: np.isin(authors, [people[id] for id, tie in ties.items() if getattr(tie, name) and id in people]) * 1.0
+        for name in _RELATIONS
     }
 
 
@@ -98,9 +102,16 @@ def of_posts(taste: Taste, places: Places, ties: Mapping[str, Tie], now: Floats 
         "meaning": taste.by_meaning(places),
         "like_the_disliked": taste.like_the_disliked(places),
     }
-    return _matrix(_of_person(taste) | _of_authors(taste, climate.author[places], ties) | columns, len(places))
+    authors = climate.author[places]
+    return _matrix(
+        {**_of_person(taste), **_of_authors(taste, authors), **_of_ties(taste, authors, ties), **columns}, len(places)
+    )
 
 
-def of_stories(taste: Taste, authors: Places, ties: Mapping[str, Tie]) -> Floats:
-    """A story is taken for a new picture by its author."""
-    return _matrix(_of_person(taste) | _of_authors(taste, authors, ties) | {"picture": 1.0}, len(authors))
+def of_stories(taste: Taste, ties: Mapping[str, Tie]) -> Floats:
+    """A row for each of these authors, whose story is taken for a new picture."""
+    related = {name: np.array([bool(getattr(tie, name)) for tie in ties.values()], float) for name in _RELATIONS}
+    matrix = _matrix({**_of_person(taste), **related, "picture": 1.0}, len(ties))
+    authors = np.array([taste.climate.corpus.people.get(id, -1) for id in ties])
+    matrix[authors >= 0] += _matrix(_of_authors(taste, authors[authors >= 0]), int(np.sum(authors >= 0)))
+    return matrix

@@ -72,7 +72,10 @@ def replay(
         for user_id in choose.sample(list(shown), min(len(shown), _PEOPLE_PER_STEP)):
             assert climate
             own = choose.sample(shown[user_id], min(len(shown[user_id]), _EXAMPLES_PER_PERSON))
-            taste, places = Taste(climate, user_id, histories[user_id][-MAX_HISTORY:]), corpus.places(r.post_id for r in own)
+            taste, places = (
+                Taste(climate, user_id, histories[user_id][-MAX_HISTORY:]),
+                corpus.places(r.post_id for r in own),
+            )
             times.append(np.array([row.at.timestamp() for row in own]))
             described.append(features.of_posts(taste, places, ties.get(user_id, {}), times[-1]))
             outcomes.append(outcomes_of(own))

@@ -2,17 +2,20 @@
 
 import hashlib
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec import UNSET, UnsetType
 from msgspec.structs import astuple, replace
 
 from domain import clock, metrics
 from domain.convoy import Junction
 from domain.errors import ApiError
+from domain.explore.ranker import Judgement, Ranker
+from domain.explore.scoring import Why
 from domain.feed import ranking
 from domain.feed.candidates import Candidates, Feed
 from domain.feed.ranking import Reason, Scored
@@ -32,14 +35,17 @@ BLOCK_SIZE = 200  # this many candidates, in order of time, are ranked together
 _RECENT = timedelta(hours=72)
 _MAX_STEPS = 4
 
+Ranking = Literal["engagement", "predicted"]
+
 
 class ReadFeed(PageRequest, kw_only=True):
-    ranking: Literal["engagement", "latest"] = "engagement"
+    ranking: Literal[Ranking, "latest"] = "engagement"
 
 
 class FeedPost(Post):
     score: float
     reason: Reason
+    why: Why | UnsetType = UNSET  # with `ranking=predicted`
 
 
 class FeedPage(Page, kw_only=True):
@@ -53,23 +59,38 @@ class _Position(msgspec.Struct, array_like=True):
     trended: str | None = None  # the snapshot of the first block's trending posts
 
 
+class _Loaded(NamedTuple):
+    """What one request has read and worked out already."""
+
+    posts: Mapping[str, PostRow]
+    outlook: Outlook | None = None
+    judged: Mapping[str, Judgement] | None = None
+
+
 class _Block(NamedTuple):
     post_ids: list[str]
     before: str | None
     trended: str | None
-    loaded: tuple[Mapping[str, PostRow], Outlook]
+    loaded: _Loaded
 
 
 def _etag(page: FeedPage) -> str:
     """Weak, because scores drift with the clock."""
-    content = msgspec.json.encode([page.next_cursor, [astuple(post)[:-2] for post in page.posts]])
+    content = msgspec.json.encode([page.next_cursor, [astuple(post)[:-3] for post in page.posts]])
     return f'W/"{hashlib.blake2s(content, digest_size=12).hexdigest()}"'
 
 
 class Feeds:
     def __init__(
-        self, candidates: Candidates, snapshots: Snapshots, access: Access, presenter: PostPresenter, cursors: Cursors
+        self,
+        candidates: Candidates,
+        snapshots: Snapshots,
+        access: Access,
+        presenter: PostPresenter,
+        ranker: Ranker,
+        cursors: Cursors,
     ) -> None:
+        self._ranker = ranker
         self._candidates = candidates
         self._snapshots = snapshots
         self._access = access
@@ -80,7 +101,7 @@ class Feeds:
     @operation("feed.get", "GET /feed", limit=FEED_READS, in_convoy=True, unversioned=True)
     async def feed(self, call: Call, request: ReadFeed) -> FeedPage:
         """Read one's own, followed, group and trending posts, ranked. `latest` is by time, with no trending ones."""
-        return await self._read(call, "all", request, ranked=request.ranking == "engagement")
+        return await self._read(call, "all", request, None if request.ranking == "latest" else request.ranking)
 
     @operation("feed.following", "GET /feed/following", limit=FEED_READS, in_convoy=True, unversioned=True)
     async def following(self, call: Call, request: PageRequest) -> FeedPage:
@@ -92,12 +113,12 @@ class Feeds:
         """Read the posts in one's groups, newest first."""
         return await self._read(call, "groups", request)
 
-    async def _read(self, call: Call, feed: Feed, request: PageRequest, *, ranked: bool = False) -> FeedPage:
+    async def _read(self, call: Call, feed: Feed, request: PageRequest, ranked: Ranking | None = None) -> FeedPage:
         user_id, started, scope = call.user_id, time.perf_counter(), f"feed {call.user_id} {feed} {ranked}"
         position: object
         if ranked:
             posts, position = await self._ranked(
-                user_id, self._cursors.read(scope, request.cursor, _Position), request.limit
+                user_id, ranked, self._cursors.read(scope, request.cursor, _Position), request.limit
             )
         else:
             unwanted = ("trending", "self") if feed == "following" else ("trending",)
@@ -109,7 +130,7 @@ class Feeds:
         return page
 
     async def _ranked(
-        self, user_id: str, position: _Position | None, limit: int
+        self, user_id: str, by: Ranking, position: _Position | None, limit: int
     ) -> tuple[list[FeedPost], _Position | None]:
         at, block, loaded = position or _Position(None, 0, None), None, None
         posts: list[FeedPost] = []
@@ -120,10 +141,10 @@ class Feeds:
                 if block is None:
                     raise ApiError("conflict", "This feed's order has expired. Start again without a cursor.", "cursor")
             elif block is None:
-                block, before, trended, loaded = await self._rank_block(user_id, at.before, at.trended)
+                block, before, trended, loaded = await self._rank_block(user_id, by, at.before, at.trended)
                 at = _Position(None, 0, before, trended)
             wanted = block[at.offset : at.offset + limit - len(posts)]
-            shown = posts + await self._show(user_id, wanted, loaded=loaded)
+            shown = posts + await self._show(user_id, wanted, loaded=loaded, by=by)
             posts = within_budget(shown)
             is_full = len(posts) < len(shown)
             at = replace(at, offset=block.index(shown[len(posts)].post_id) if is_full else at.offset + len(wanted))
@@ -137,7 +158,7 @@ class Feeds:
             at.snapshot = await self._snapshots.keep(user_id, block)
         return posts, at
 
-    async def _rank_block(self, user_id: str, before: str | None, trended: str | None) -> _Block:
+    async def _rank_block(self, user_id: str, by: Ranking, before: str | None, trended: str | None) -> _Block:
         metrics.FEED_SNAPSHOTS.labels("ranked").inc()
         keys = await self._junction.after(self._candidates.keys(user_id, "all", before, BLOCK_SIZE + 1))
         trending = await self._candidates.trending.get()
@@ -148,35 +169,53 @@ class Feeds:
         stored, now = await self._access.posts.get(wanted), clock.now()
         posts = [stored[id] for id in wanted if id in stored]
         outlook = await self._access.outlook((), ((user_id, post) for post in posts))
+        # A trending post that is also one's own or followed is shown in its own block, and so only once.
+        posts = [
+            post
+            for post in posts
+            if (reason := ranking.reason_for(post, user_id, outlook, now))
+            and (not before if reason == "trending" else post.id in own)
+        ]
         recent: list[Scored] = []
         older: list[Scored] = []
+        judged = await self._judge(user_id, posts, outlook) if by == "predicted" else None
         for post in posts:
-            reason = ranking.reason_for(post, user_id, outlook, now)
-            # A trending post that is also one's own or followed is shown in its own block, and so only once.
-            if reason and (post.id in own or reason == "trending") and not (before and reason == "trending"):
+            if judged is None:
                 group = recent if before or now - post.created_at < _RECENT else older
                 group.append(Scored(post, ranking.score_for(post, user_id, outlook, now)))
+            elif post.id in judged:
+                recent.append(Scored(post, judged[post.id].score))
         first = ranking.ordered(recent)
         block = [post.id for post in (*first, *ranking.ordered(older, first))]
         next_before = keys[BLOCK_SIZE - 1] if len(keys) > BLOCK_SIZE else None
         if next_before and (others := sorted(set(block) - own)):
             trended = await self._snapshots.keep(user_id, others)
-        return _Block(block, next_before, trended, (stored, outlook))
+        return _Block(block, next_before, trended, _Loaded(stored, outlook, judged))
+
+    async def _judge(self, user_id: str, posts: Sequence[PostRow], outlook: Outlook) -> Mapping[str, Judgement]:
+        ties = {post.author_id: outlook.tie(user_id, post.author_id) for post in posts}
+        return await self._ranker.judge(user_id, [post.id for post in posts], ties, for_feed=True)
 
     async def _show(
         self,
         user_id: str,
         post_ids: list[str],
         unwanted: tuple[str, ...] = (),
-        loaded: tuple[Mapping[str, PostRow], Outlook] | None = None,
+        loaded: _Loaded | None = None,
+        by: Ranking = "engagement",
     ) -> list[FeedPost]:
-        """`loaded` is what this same request has read of them."""
-        stored, known = loaded or (await self._access.posts.get(post_ids), None)
+        stored, known, judged = loaded or _Loaded(await self._access.posts.get(post_ids))
         rows = [stored[id] for id in post_ids if id in stored]
         posts, outlook = await self._presenter.render(user_id, rows, known=known)
+        if by == "predicted" and judged is None:
+            judged = await self._judge(user_id, rows, outlook)
         shown, now = [], clock.now()
         for post in posts:
             row = stored[post.post_id]
-            if (reason := ranking.reason_for(row, user_id, outlook, now)) and reason not in unwanted:
+            if not (reason := ranking.reason_for(row, user_id, outlook, now)) or reason in unwanted:
+                continue
+            if judged is None:
                 shown.append(FeedPost(*astuple(post), ranking.score_for(row, user_id, outlook, now), reason))  # type: ignore[call-arg]
+            elif judgement := judged.get(row.id):
+                shown.append(FeedPost(*astuple(post), judgement.score, reason, judgement.why))  # type: ignore[call-arg]
         return shown

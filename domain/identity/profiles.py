@@ -10,7 +10,7 @@ from msgspec import UNSET, Meta, UnsetType
 from domain import clock, terms
 from domain.errors import ApiError
 from domain.graph.access import Access, no_such_user
-from domain.graph.interactions import Interactions
+from domain.graph.interactions import FORGET_ENGAGEMENT, Interactions
 from domain.identity import spelling
 from domain.identity.sessions import Sessions
 from domain.identity.sign_in import MAX_DISPLAY_NAME, Typed, taken
@@ -71,6 +71,7 @@ class UpdateUser(Request):
     following_visible: ListVisibility | UnsetType = UNSET
     status_text: str | UnsetType | None = UNSET
     presence_hidden: bool | UnsetType = UNSET
+    personalised: bool | UnsetType = UNSET  # false: nothing is recorded for ranking, and what was is erased
 
 
 def query_words(query: str) -> list[str]:
@@ -150,13 +151,14 @@ class Profiles:
         changes = _changes(request, call.session.card.username, clock.now().date())
         if not changes:
             return await self._show(call, await self._accounts.profile(call.user_id))
-        job = prompt_job(REFILE_POSTS, {"user_id": call.user_id}) if "visibility" in changes else None
+        kinds = [REFILE_POSTS] * ("visibility" in changes) + [FORGET_ENGAGEMENT] * (request.personalised is False)
+        jobs = [prompt_job(kind, {"user_id": call.user_id}) for kind in kinds]
         try:
-            profile = await self._accounts.update_profile(call.user_id, changes, name_terms, job)
+            profile = await self._accounts.update_profile(call.user_id, changes, name_terms, jobs)
         except TakenError as error:
             raise taken(error) from None
         await self._sessions.recheck([call.user_id])
-        await self._worker.run_now([job] if job else [])
+        await self._worker.run_now(jobs)
         if changes.keys() & {"status_text", "presence_hidden"}:
             await self._on_presence_change(call.user_id)
         return await self._show(call, profile)

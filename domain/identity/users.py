@@ -34,6 +34,7 @@ class User(UserCard, kw_only=True):
     following_visible: ListVisibility | UnsetType = UNSET
     status_text: str | UnsetType | None = UNSET
     presence_hidden: bool | UnsetType = UNSET
+    personalised: bool | UnsetType = UNSET
 
 
 def name_terms(username: str, display_name: str) -> list[str]:
@@ -59,6 +60,7 @@ def as_owner_sees(profile: Profile, account: Account, today: date) -> User:
     user.followers_visible = cast(ListVisibility, profile.followers_visible)
     user.following_visible = cast(ListVisibility, profile.following_visible)
     user.status_text, user.presence_hidden = profile.status_text, profile.presence_hidden
+    user.personalised = profile.personalised
     return user
 
 

@@ -19,6 +19,7 @@ from domain.posts.publishing import POST_CHANGES, REVIEW_NOTIFICATIONS
 from domain.posts.wire import Comment, CommentPage, CommentRef
 from domain.text import paragraph
 from domain.writing import Write, Writer
+from storage.explore.engagements import Signal
 from storage.posts.comments import CommentRow
 from storage.posts.posts import PostRow, time_key
 from storage.social_stores import SocialStores
@@ -121,6 +122,7 @@ class Commenting:
 
         comment = await self._writer.commit(writes, touching=[post.id])
         self._interactions.note(call.user_id, post.author_id, "comments")
+        self._interactions.note_post(call.user_id, post.id, Signal.COMMENTED)
         return await self._announced(call, comment)
 
     @operation("comment.update", "PATCH /posts/{post_id}/comments/{comment_id}", limit=POST_CHANGES)

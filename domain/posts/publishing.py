@@ -35,7 +35,7 @@ MAX_CAPTION = 4000
 MAX_TAGGED = 20
 RESTORABLE_FOR = timedelta(days=30)
 FAN_OUT, PURGE_POST, REVIEW_NOTIFICATIONS = "feed.fan_out", "post.purge", "post.review"
-WARM_CDN = "post.warm_cdn"
+WARM_CDN, EMBED_POSTS = "post.warm_cdn", "post.embed"
 REELS = "*"  # their topic, which with an audio id after it is that sound's
 POSTS = Limit("new posts", 300, 3600)
 POST_CHANGES = Limit("changes to posts and comments", 1000, 3600)
@@ -120,7 +120,9 @@ class Publishing:
         pull_followers: int,
         *,
         has_cdn: bool,
+        has_text_model: bool,
     ) -> None:
+        self._has_text_model = has_text_model
         self._attaching = attaching
         self._has_cdn = has_cdn
         self._stores = stores
@@ -257,7 +259,10 @@ class Publishing:
         if after.audio_id:
             after.topics += [REELS, REELS + after.audio_id]
         after.discoverable = policy.is_discoverable(after, author.visibility)
+        after.filed_at = write.now
         await self._stores.posts.put_within(write.transaction, after)
+        if self._has_text_model and after.caption != (before and before.caption):
+            write.later(EMBED_POSTS, post_ids=[after.id])
         steps = _counted_topics(after)
         steps.subtract(_counted_topics(before))
         await self._stores.topics.count_within(write.transaction, author.id, steps)

@@ -17,11 +17,13 @@ from domain.posts.activity import Activity
 from domain.posts.presenter import PostPresenter, no_such_comment, no_such_post
 from domain.posts.wire import Comment, CommentRef, Post, PostRef
 from domain.writing import Write, Writer
+from storage.explore.engagements import Signal
 from storage.posts.comments import CommentRow
 from storage.posts.posts import PostRow
 from storage.posts.responses import ReactionType, Response, ResponseKind, response_id
 from storage.social_stores import SocialStores
 
+_SIGNALS = {"reaction": Signal.LIKED, "save": Signal.SAVED, "share": Signal.SHARED}
 LIKES = Limit("likes", 1000, 3600)
 SAVES_AND_SHARES = Limit("saves and shares", 1000, 3600)
 
@@ -202,6 +204,8 @@ class Responding:
         if after is None:
             raise no_such_post()
         self._activity.changed(post.id)
+        if steps:
+            self._interactions.note_post(call.user_id, post.id, _SIGNALS[kind], holds=wanted)
         if steps.get("like_count", 0) > 0:
             self._interactions.note(call.user_id, post.author_id, "likes")
         if shown := (await self._presenter.render(call.user_id, [after]))[0]:

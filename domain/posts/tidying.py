@@ -32,6 +32,7 @@ class Tidying:
                 while await store.erase_some(post.id, _ROWS_PER_STEP):
                     pass
             await self._attaching.release([each.id for each in post.media])
+            await self._stores.vectors.erase(post.id)
             await self._stores.posts.erase(post.id)
 
     async def refile(self, payload: dict[str, Any]) -> None:
@@ -47,7 +48,9 @@ class Tidying:
             if posts:
                 counts = Counter(topic for post in posts for topic in post.topics)
                 steps = {topic: count if is_public else -count for topic, count in counts.items()}
-                await stores.posts.set_discoverable_within(write.transaction, [post.id for post in posts], is_public)
+                await stores.posts.set_discoverable_within(
+                    write.transaction, [post.id for post in posts], is_public, write.now
+                )
                 await stores.topics.count_within(write.transaction, user_id, steps)
                 await stores.accounts.note_posting_within(write.transaction, user_id, 0)
             if len(posts) < _POSTS_PER_STEP and not is_public and author.has_posted:

@@ -6,6 +6,7 @@ from datetime import datetime
 import msgspec
 
 from domain import clock
+from domain.explore.ranker import Ranker
 from domain.graph.access import Access
 from domain.graph.interactions import Interactions
 from domain.identity.cards import UserCard, card_of
@@ -21,7 +22,6 @@ from storage.stories.stories import StoryFacts
 TRAY_READS = Limit("reads of the story tray", 120, 60)
 MAX_AUTHORS = 1000
 _MAX_STORIES = 20_000
-_NO_PREDICTION = 0.0
 
 
 class TrayItem(msgspec.Struct):
@@ -30,6 +30,7 @@ class TrayItem(msgspec.Struct):
     latest_story_at: datetime
     story_count: int
     score: float
+    prediction: float  # its term in the score
 
 
 class OwnStories(msgspec.Struct):
@@ -43,7 +44,10 @@ class Tray(msgspec.Struct):
 
 
 class Trays:
-    def __init__(self, stores: SocialStores, chats: ChatStore, access: Access, interactions: Interactions) -> None:
+    def __init__(
+        self, stores: SocialStores, chats: ChatStore, access: Access, interactions: Interactions, ranker: Ranker
+    ) -> None:
+        self._ranker = ranker
         self._stores = stores
         self._chats = chats
         self._access = access
@@ -67,6 +71,7 @@ class Trays:
             self._stores.affinities.towards(user_id, by_author),
             self._chats.recent_days(user_id, by_author),
         )
+        predictions = await self._ranker.watching(user_id, {id: outlook.tie(user_id, id) for id in by_author})
         items, today = [], now.toordinal()
         for author_id, stories in by_author.items():
             tie, visible = outlook.tie(user_id, author_id), [s for s in stories if outlook.sees_story(user_id, s, now)]
@@ -77,11 +82,20 @@ class Trays:
             score = ranking.tray_score(
                 ranking.viewing(affinity.story_views, today),
                 ranking.closeness(affinity, message_days.get(author_id, ()), is_mutual=bool(tie.friend), today=today),
-                _NO_PREDICTION,
+                predictions[author_id],
                 latest_at,
                 now,
                 has_unseen=has_unseen,
             )
-            items.append(TrayItem(card_of(outlook.people[author_id]), has_unseen, latest_at, len(visible), score))
+            items.append(
+                TrayItem(
+                    card_of(outlook.people[author_id]),
+                    has_unseen,
+                    latest_at,
+                    len(visible),
+                    score,
+                    predictions[author_id],
+                )
+            )
         items.sort(key=lambda item: (item.score, item.user.user_id), reverse=True)
         return within_budget(items[:MAX_AUTHORS])

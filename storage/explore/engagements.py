@@ -94,6 +94,10 @@ class EngagementStore:
         kept = {"signals": {"$lt": int(Signal.DISMISSED)}} if but_dismissals else {}
         return await self._erase_some({"user_id": user_id, **kept}, limit)
 
+    async def reduce_to_dismissals(self, user_id: str) -> None:
+        dismissed = {"user_id": user_id, "signals": {"$gt": int(Signal.DISMISSED)}}
+        await self._rows.update_many(dismissed, {"$set": {"signals": int(Signal.DISMISSED), "attention": 0}})
+
     async def erase_some_older(self, age: timedelta, now: datetime, limit: int) -> bool:
         return await self._erase_some({"at": {"$lt": now - age}}, limit)
 
@@ -102,11 +106,23 @@ class EngagementStore:
         by_kind = {"reaction": Signal.LIKED, "save": Signal.SAVED, "share": Signal.SHARED}
         branches = [{"case": {"$eq": ["$kind", kind]}, "then": int(signal)} for kind, signal in by_kind.items()]
         sources = (
-            (self._db.responses, {"$expr": {"$eq": ["$target_id", "$post_id"]}}, "$user_id", {"$switch": {"branches": branches}}),
+            (
+                self._db.responses,
+                {"$expr": {"$eq": ["$target_id", "$post_id"]}},
+                "$user_id",
+                {"$switch": {"branches": branches}},
+            ),
             (self._db.comments, {"deleted_at": None}, "$author_id", {"$literal": int(Signal.COMMENTED)}),
         )
         both = {"signals": {"$bitOr": ["$signals", "$$new.signals"]}, "at": {"$max": ["$at", "$$new.at"]}}
         for collection, query, user_id, signals in sources:
-            row = {"_id": {"$concat": [user_id, " ", "$post_id"]}, "user_id": user_id, "post_id": 1, "at": "$created_at"}
+            row = {
+                "_id": {"$concat": [user_id, " ", "$post_id"]},
+                "user_id": user_id,
+                "post_id": 1,
+                "at": "$created_at",
+            }
             merge = {"into": self._rows.name, "whenMatched": [{"$set": both}]}
-            await aggregate(collection, [{"$match": query}, {"$project": row | {"signals": signals}}, {"$merge": merge}])
+            await aggregate(
+                collection, [{"$match": query}, {"$project": row | {"signals": signals}}, {"$merge": merge}]
+            )

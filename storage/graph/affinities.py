@@ -37,6 +37,9 @@ class AffinityStore:
             writes.append(UpdateOne({"_id": tie_id(*pair)}, change, upsert=True))
         await self._rows.bulk_write(writes, ordered=False)
 
+    async def erase_of(self, user_id: str) -> None:
+        await self._rows.delete_many({"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}})
+
     async def towards(self, user_id: str, other_ids: Collection[str]) -> dict[str, Affinity]:
         query = {"_id": {"$in": [tie_id(user_id, other_id) for other_id in other_ids]}}
         found = await find_all(self._rows, query, Affinity, projection={"_id": 0, "expires_at": 0})

@@ -25,7 +25,17 @@ from storage.mongo import (
 
 Pair = tuple[str, str]  # whose side it is, and the other
 TieList = Literal[
-    "following", "follower", "requesting", "requested", "friend", "inviting", "invited", "blocking", "muting", "close"
+    "following",
+    "follower",
+    "requesting",
+    "requested",
+    "friend",
+    "inviting",
+    "invited",
+    "blocking",
+    "blocked",
+    "muting",
+    "close",
 ]
 
 _OPPOSITES = {

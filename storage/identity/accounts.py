@@ -54,6 +54,7 @@ class Profile(Person, kw_only=True):
     has_posted: bool = False
     status_text: str | None = None
     presence_hidden: bool = False
+    personalised: bool = True
     last_seen_at: datetime | None = None
 
 
@@ -96,6 +97,9 @@ class AccountStore:
     async def people(self, user_ids: Collection[str]) -> dict[str, Person]:
         query, fields = {"_id": {"$in": list(user_ids)}}, Person.__struct_encode_fields__
         return {person.id: person for person in await self._find(self._profiles, query, Person, projection=fields)}
+
+    async def not_personalised(self, user_ids: Collection[str]) -> set[str]:
+        return set(await self._profiles.distinct("_id", {"_id": {"$in": list(user_ids)}, "personalised": False}))
 
     async def ids_by_username(self, usernames: Collection[str]) -> dict[str, str]:
         if not usernames:
@@ -141,7 +145,7 @@ class AccountStore:
         user_id: str,
         changes: Mapping[str, object],
         terms_of: Callable[[str, str], list[str]],
-        job: Job | None = None,
+        jobs: Sequence[Job] = (),
     ) -> Profile:
         async def writes(session: Transaction) -> Profile:
             if "username" in changes:
@@ -154,7 +158,7 @@ class AccountStore:
             if (terms := terms_of(profile.username, profile.display_name)) != profile.name_terms:
                 await self._profiles.update_one({"_id": user_id}, {"$set": {"name_terms": terms}}, session=session)
             await note_change(self._mongo, user_id, session)
-            await JobStore(self._mongo).add_all_within(session, [job] if job else [])
+            await JobStore(self._mongo).add_all_within(session, jobs)
             return profile
 
         try:

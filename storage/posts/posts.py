@@ -1,14 +1,14 @@
 """`posts`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from pymongo import ReturnDocument
 
 from storage.media.records import MediaFacts
-from storage.mongo import WHOLE_RESULT, Document, Finder, Mongo, Transaction, find_all, find_one, to_document
+from storage.mongo import WHOLE_RESULT, Document, Finder, Mongo, Transaction, find_all, find_one, in_pages, to_document
 
 Audience = Literal["public", "followers", "friends", "close_friends"]
 PostType = Literal["text", "photo", "video", "carousel", "reel"]
@@ -72,6 +72,20 @@ class PostRow(PostFacts, kw_only=True):
     media: list[MediaFacts] = []
     audio_id: str | None = None
     play_count: int = 0
+    filed_at: datetime | None = None  # when its Listing or its vector last changed
+
+
+class Listing(msgspec.Struct, gc=False):
+    """What Explore keeps of a post."""
+
+    id: str = msgspec.field(name="_id")
+    author_id: str
+    created_at: datetime
+    post_type: PostType = "text"
+    topics: list[str] = []
+    discoverable: bool = False
+    likes_hidden: bool = False
+    filed_at: datetime | None = None
 
 
 class PostStore:
@@ -127,6 +141,18 @@ class PostStore:
     async def public(self, before: str | None, limit: int) -> list[str]:
         return await self._keys({"discoverable": True}, "public", before, limit)
 
+    def newest_listings(self, limit: int) -> AsyncIterator[list[Listing]]:
+        return self._listings({"discoverable": True}, hint="public", sort=[("key", -1)], limit=limit)
+
+    def listings_filed(self, since: datetime, limit: int) -> AsyncIterator[list[Listing]]:
+        return self._listings({"filed_at": {"$gt": since}}, sort=[("filed_at", -1)], limit=limit)
+
+    def listings_named(self, post_ids: Collection[str]) -> AsyncIterator[list[Listing]]:
+        return self._listings({"_id": {"$in": list(post_ids)}})
+
+    async def note_filed(self, post_ids: Collection[str], now: datetime) -> None:
+        await self._posts.update_many({"_id": {"$in": list(post_ids)}}, {"$set": {"filed_at": now}})
+
     async def pulled_authors(self) -> list[str]:
         return await self._posts.distinct("author_id", {"pulled": True}, hint="pulled")
 
@@ -146,8 +172,10 @@ class PostStore:
             query |= {"audience": "public", "group_id": None, "deleted_at": None}
         return await find_all(self._posts, query, PostRow, hint="of_author", limit=limit, session=transaction)
 
-    async def set_discoverable_within(self, transaction: Transaction, post_ids: list[str], discoverable: bool) -> None:
-        change = {"$set": {"discoverable": discoverable}}
+    async def set_discoverable_within(
+        self, transaction: Transaction, post_ids: list[str], discoverable: bool, now: datetime
+    ) -> None:
+        change = {"$set": {"discoverable": discoverable, "filed_at": now}}
         await self._posts.update_many({"_id": {"$in": post_ids}}, change, session=transaction)
 
     async def count_by_within(self, transaction: Transaction, author_id: str) -> int:
@@ -155,6 +183,9 @@ class PostStore:
 
     async def erase(self, post_id: str) -> None:
         await self._posts.delete_one({"_id": post_id})
+
+    def _listings(self, query: Document, **options: Any) -> AsyncIterator[list[Listing]]:
+        return in_pages(self._posts, query, Listing, projection=Listing.__struct_encode_fields__, **options)
 
     async def _keys(
         self, query: Document, index: str, before: str | None, limit: int, transaction: Transaction | None = None

@@ -1,0 +1,198 @@
+"""Explore and its topics. Only ids are ever cached: each page loads and authorises its posts afresh."""
+
+import asyncio
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+from msgspec import UNSET, Meta, UnsetType
+
+from domain.errors import ApiError
+from domain.explore import retrieval
+from domain.explore.corpus import Places
+from domain.explore.model import Model
+from domain.explore.ranker import Ranker
+from domain.explore.scoring import Scores, Why
+from domain.explore.taste import Taste
+from domain.feed.snapshots import Snapshots
+from domain.graph import policy
+from domain.graph.access import Access
+from domain.limits import Limit
+from domain.operations import Call, Request, operation
+from domain.paging import Cursor, Cursors, Page, within_budget
+from domain.posts import tags
+from domain.posts.presenter import PostPresenter
+from domain.posts.wire import Post
+from storage.graph.ties import Tie
+from storage.social_stores import SocialStores
+
+EXPLORE_READS = Limit("pages of Explore", 500, 3600)
+MAX_TOPICS = 12
+MAX_DEPTH = 1500  # of the ranked candidates, how many can be paged through
+_MAX_TIES = 1000
+_MAX_STEPS = 4
+
+
+class ReadExplore(Request, kw_only=True):
+    cursor: Cursor | None = None
+    limit: Annotated[int, Meta(ge=1, le=50)] = 30
+
+
+class ReadTopic(ReadExplore, kw_only=True):
+    topic_id: Annotated[str, Meta(min_length=1, max_length=200)]
+
+
+class ExploreItem(msgspec.Struct, kw_only=True):
+    type: Literal["post", "reel"]  # which of the next two it has
+    post: Post | UnsetType = UNSET
+    reel: Post | UnsetType = UNSET
+    score: float
+    why: Why
+
+    @property
+    def post_id(self) -> str:
+        shown = self.post or self.reel
+        assert shown
+        return shown.post_id
+
+
+class Topic(msgspec.Struct):
+    topic_id: str
+    display_name: str
+    post_count: int
+
+
+class ExplorePage(Page, kw_only=True):
+    items: list[ExploreItem]
+    topics: list[str]  # their names, each of which also serves as its id
+
+
+class TopicPage(Page, kw_only=True):
+    topic: Topic
+    items: list[ExploreItem]
+
+
+class _Position(NamedTuple):
+    snapshot: str
+    offset: int
+
+
+def _display_name(label: str) -> str:
+    """One that reads back as the same label."""
+    name = label.replace("_", " ").capitalize()
+    return name if _label_of(name) == label else label
+
+
+def _label_of(topic_id: str) -> str | None:
+    return tags.hashtag(topic_id.strip().replace(" ", "_"))
+
+
+class Exploring:
+    def __init__(
+        self,
+        stores: SocialStores,
+        ranker: Ranker,
+        snapshots: Snapshots,
+        access: Access,
+        presenter: PostPresenter,
+        cursors: Cursors,
+    ) -> None:
+        self._stores = stores
+        self._ranker = ranker
+        self._snapshots = snapshots
+        self._access = access
+        self._presenter = presenter
+        self._cursors = cursors
+
+    @operation("explore.get", "GET /explore", limit=EXPLORE_READS)
+    async def explore(self, call: Call, request: ReadExplore) -> ExplorePage:
+        """Read public posts that one has not seen, chosen for one's interests."""
+        scope = f"explore {call.user_id}"
+        position = self._cursors.read(scope, request.cursor, _Position)
+        ties, shunned = await self._circle(call.user_id)
+
+        def work(taste: Taste, model: Model) -> tuple[list[str], list[str]]:
+            topics = retrieval.topics_for(taste, retrieval.open_to(taste, shunned, also_seen=True), MAX_TOPICS)
+            places = None if position else retrieval.candidates(taste, retrieval.open_to(taste, shunned))
+            return _ranked(model, taste, places, ties), [taste.climate.corpus.labels.names[at] for at in topics]
+
+        order, labels = await self._ranker.with_taste(call.user_id, (), work)
+        items, position = await self._page(call.user_id, order, position, request.limit)
+        return ExplorePage(items=items, topics=list(map(_display_name, labels)), **self._cursors.page(scope, position))
+
+    @operation("explore.topic.get", "GET /explore/topics/{topic_id}", limit=EXPLORE_READS)
+    async def topic(self, call: Call, request: ReadTopic) -> TopicPage:
+        """Read the public posts on a topic, ranked for oneself. It has those that one has seen, too."""
+        label = _label_of(request.topic_id) or ""
+        scope = f"topic {call.user_id} {label}"
+        position = self._cursors.read(scope, request.cursor, _Position)
+        ties, shunned = await self._circle(call.user_id)
+
+        def work(taste: Taste, model: Model) -> tuple[list[str], int]:
+            climate = taste.climate
+            if (at := climate.corpus.labels.get(label)) is None:
+                return [], 0
+            places = (
+                None if position else retrieval.on_topic(taste, retrieval.open_to(taste, shunned, also_seen=True), at)
+            )
+            return _ranked(model, taste, places, ties), int(climate.label_posts[at])
+
+        order, count = await self._ranker.with_taste(call.user_id, (), work)
+        if not count:
+            raise ApiError("not_found", "No recent public post is on this topic.", "topic_id")
+        items, position = await self._page(call.user_id, order, position, request.limit)
+        topic = Topic(label, _display_name(label), count)
+        return TopicPage(topic=topic, items=items, **self._cursors.page(scope, position))
+
+    async def _circle(self, user_id: str) -> tuple[dict[str, Tie], list[str]]:
+        """Whom one follows, and whose posts one must not be offered."""
+        store = self._stores.ties
+        followed, *others = await asyncio.gather(
+            store.page(user_id, "following", None, _MAX_TIES),
+            *(store.others([user_id], which) for which in ("muting", "blocking", "blocked")),
+        )
+        return {tie.other_id: tie for tie in followed}, [pair[1] for pairs in others for pair in pairs]
+
+    async def _page(
+        self, user_id: str, order: list[str], position: _Position | None, limit: int
+    ) -> tuple[list[ExploreItem], _Position | None]:
+        if position and not (order := await self._snapshots.get(position.snapshot) or []):
+            raise ApiError("conflict", "This order has expired. Start again without a cursor.", "cursor")
+        offset, items = position.offset if position else 0, list[ExploreItem]()
+        for step in range(_MAX_STEPS):
+            if offset >= len(order) or len(items) >= limit:
+                break
+            wanted = order[offset : offset + (limit - len(items)) * 3**step]
+            items, offset = items + await self._show(user_id, wanted), offset + len(wanted)
+        page = within_budget(items[:limit])
+        offset = order.index(items[len(page)].post_id) if len(page) < len(items) else offset
+        if offset >= len(order):
+            return page, None
+        return page, _Position(position.snapshot if position else await self._snapshots.keep(user_id, order), offset)
+
+    async def _show(self, user_id: str, post_ids: list[str]) -> list[ExploreItem]:
+        stored = await self._access.posts.get(post_ids)
+        posts, outlook = await self._presenter.render(user_id, [stored[id] for id in post_ids if id in stored])
+        ties = {post.user.user_id: outlook.tie(user_id, post.user.user_id) for post in posts}
+        posts = [
+            post
+            for post in posts
+            if outlook.sees_post(policy.ANONYMOUS, stored[post.post_id]) and not ties[post.user.user_id].muting
+        ]
+        judged = await self._ranker.judge(user_id, [post.post_id for post in posts], ties, for_feed=False)
+        items = []
+        for post in (post for post in posts if post.post_id in judged):
+            score, why = judged[post.post_id]
+            is_reel = post.post_type == "reel"
+            items.append(
+                ExploreItem(type="reel", reel=post, score=score, why=why)
+                if is_reel
+                else ExploreItem(type="post", post=post, score=score, why=why)
+            )
+        return items
+
+
+def _ranked(model: Model, taste: Taste, places: Places | None, ties: dict[str, Tie]) -> list[str]:
+    if places is None:
+        return []
+    order = Scores(model, taste, places, ties, for_feed=False).for_exploring()[:MAX_DEPTH]
+    return [taste.climate.corpus.post_ids.names[at] for at in order.tolist()]

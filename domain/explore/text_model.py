@@ -1,0 +1,66 @@
+"""A sentence model in ONNX. Its libraries are an optional extra, so only a worker that has one imports this."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import regex
+from huggingface_hub import snapshot_download
+from tokenizers import Tokenizer
+
+from domain.explore.corpus import Floats
+from domain.posts import tags
+
+_FILES = "onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx"
+_MAX_TOKENS = 128
+_WORD = regex.compile(r"(?<![@#/.\w])\p{L}{4,24}(?![\w/])")
+_MAX_WORDS = 24
+_MAX_CACHED_WORDS = 20_000
+_TELLING_WORD = 0.4  # a word whose cosine with its caption is lower does not name its topic
+
+
+def _files(name: str) -> tuple[Path, Path]:
+    """The network and its tokenizer, from a folder or else from the Hugging Face hub or its cache."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    for file in _FILES:
+        folder = Path(name).expanduser()
+        if not folder.is_dir():
+            folder = Path(snapshot_download(name, allow_patterns=[file, "tokenizer.json"]))
+        if (folder / file).exists():
+            return folder / file, folder / "tokenizer.json"
+    raise FileNotFoundError(f"it has none of {', '.join(_FILES)}")
+
+
+class TextModel:
+    def __init__(self, name: str) -> None:
+        network, tokenizer = _files(name)
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+        self._words: dict[str, Floats] = {}
+
+    def read(self, captions: Sequence[str]) -> list[tuple[Floats, str | None]]:
+        """For each, its vector, and the word of it that is nearest to the whole."""
+        vectors = [self._vector(caption) for caption in captions]
+        return [(vector, self._keyword(caption, vector)) for caption, vector in zip(captions, vectors, strict=True)]
+
+    def _vector(self, text: str) -> Floats:
+        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        output = self._session.run(None, {each.name: given[each.name] for each in self._session.get_inputs()})[0][0]
+        mean = output.mean(axis=0) if output.ndim == 2 else output
+        vector: Floats = mean / np.linalg.norm(mean)
+        return vector
+
+    def _keyword(self, caption: str, vector: Floats) -> str | None:
+        words = list(dict.fromkeys(filter(None, map(tags.hashtag, _WORD.findall(caption)))))[:_MAX_WORDS]
+        if len(self._words) > _MAX_CACHED_WORDS:
+            self._words.clear()
+        self._words |= {word: self._vector(word) for word in words if word not in self._words}
+        nearness, word = max(((float(self._words[word] @ vector), word) for word in words), default=(0, ""))
+        return word if nearness >= _TELLING_WORD else None
