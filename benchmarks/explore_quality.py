@@ -2,12 +2,13 @@
 
     python -m benchmarks.explore_quality FOLDER [--weeks-back 1]
 
-FOLDER holds MovieTweetings' `movies.dat` and `ratings.dat`. A film is a post by an author of its own, made when it was first
-rated, with its genres as hashtags; a rating is a like. The data has no impressions, so for training each rating is taken to
-have been shown beside some films, drawn at random, that its person passed over.
+FOLDER holds MovieTweetings' `movies.dat` and `ratings.dat`. A film is a post by an author of its own, made when it
+was first rated, with its genres as hashtags; a rating is a like. The data has no impressions, so for training each
+day is taken to have shown the last week's most rated films, and each rating of one to have come with a few others
+that its person passed over.
 """
 
-import bisect
+import itertools
 import json
 import random
 from collections import Counter, defaultdict
@@ -17,6 +18,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+from msgspec.structs import replace
 
 from domain.explore import retrieval, training
 from domain.explore.climate import Climate
@@ -29,7 +31,7 @@ from storage.explore.engagements import Engagement, Signal
 _TOP = 10
 _WEEK = timedelta(days=7)
 _SHOWN_FOR = timedelta(days=28)
-_PASSED_OVER = 20
+_SHOWN_A_DAY, _PASSED_OVER = 100, 20
 
 
 def _rows(path: Path) -> list[list[str]]:
@@ -58,34 +60,31 @@ def _corpus(films: Sequence[Item]) -> Corpus:
     return corpus
 
 
+def _most_rated(ratings: Sequence[Engagement], since: datetime, until: datetime) -> list[str]:
+    return [film for film, _ in Counter(each.post_id for each in ratings if since <= each.at < until).most_common()]
+
+
 def _trained(films: Sequence[Item], past: Sequence[Engagement]) -> Model:
     choose, rows, rated = random.Random(1), [], {(rating.user_id, rating.post_id) for rating in past}
-    for rating in past:
-        if rating.at < past[-1].at - _SHOWN_FOR:
-            rows.append(rating)
-            continue
-        existing = bisect.bisect(films, rating.at.timestamp(), key=lambda film: film.created)
-        others = [films[choose.randrange(existing)].id for _ in range(_PASSED_OVER)]
-        rows += [
-            Engagement(id, int(Signal.SHOWN), rating.at, rating.user_id)
-            for id in others
-            if (rating.user_id, id) not in rated
-        ]
-        # A film's first rating is what made it a post, so nobody can have been shown it then.
-        is_first = films[existing - 1].id == rating.post_id and films[existing - 1].created == rating.at.timestamp()
-        signals = Signal.LIKED if is_first else Signal.SHOWN | Signal.LIKED
-        rows.append(Engagement(rating.post_id, int(signals), rating.at, rating.user_id))
+    for _, day in itertools.groupby(past, lambda rating: rating.at.date()):
+        ratings = list(day)
+        start = ratings[0].at
+        shown = _most_rated(past, start - _WEEK, start)[:_SHOWN_A_DAY] if start > past[-1].at - _SHOWN_FOR else []
+        for rating in ratings:
+            if rating.post_id not in shown:
+                rows.append(rating)
+                continue
+            others = (id for id in choose.sample(shown, _PASSED_OVER) if (rating.user_id, id) not in rated)
+            rows += [Engagement(id, int(Signal.SHOWN), rating.at, rating.user_id) for id in others]
+            rows.append(replace(rating, signals=int(Signal.SHOWN | Signal.LIKED)))
     verdict = training.challenge(Model(), training.replay(_corpus(films), rows, {}))
     return verdict.model if verdict and verdict.is_better else Model()
 
 
 def _baselines(films: Sequence[Item], past: Sequence[Engagement], now: datetime) -> dict[str, list[str]]:
-    def most_rated(ratings: Sequence[Engagement]) -> list[str]:
-        return [film for film, _ in Counter(rating.post_id for rating in ratings).most_common()]
-
     return {
-        "trending_7_days": most_rated([rating for rating in past if rating.at > now - _WEEK]),
-        "popularity": most_rated(past),
+        "trending_7_days": _most_rated(past, now - _WEEK, now),
+        "popularity": _most_rated(past, past[0].at, now),
         "newest": [film.id for film in reversed(films)],
     }
 

@@ -10,7 +10,9 @@ import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,7 @@ _SIZE = {"users": 100_000, "follows": 1_000_000, "posts": 500_000, "top-follower
 _READERS = 5000
 _FEED_RATES = 200, 300, 400, 500, 700, 1000
 _NEXT_PAGE_SHARE = 0.3
+_RANKED_RATE = 10
 
 
 class _Page(msgspec.Struct):
@@ -150,12 +153,43 @@ async def _fan_out(deployment: Deployment, star: Account) -> Figures:
     return {"followers": len(follower_ids), "feeds_reached": reached, "seconds": round(elapsed, 2)}
 
 
-async def social(seconds: float) -> Figures:
+async def explore(seconds: float) -> Figures:
+    """On the same data. The readers are those with the longest histories, who cost the most."""
+    async with _seeded() as deployment:
+        with deployment.database() as db:
+            keenest = db.engagements.aggregate([{"$sortByCount": "$user_id"}, {"$limit": _READERS}])
+            names = db.users.distinct("username", {"_id": {"$in": [row["_id"] for row in keenest]}})
+            engagements = db.engagements.estimated_document_count()
+        people = _sign_in(deployment, [int(name.removeprefix("user")) for name in names])
+        random.Random(1).shuffle(people)
+        http, turns, sizes = PlainHttp(deployment.ports[0]), itertools.cycle(people), list[int]()
+
+        async def read(path: str) -> int:
+            status, body = await http.request("GET", path, next(turns).token)
+            sizes.append(body.count(b'"why"'))
+            return status
+
+        started = time.perf_counter()
+        await read("/explore")
+        figures: Figures = {"engagements": engagements, "first_request_s": round(time.perf_counter() - started, 1)}
+        for path in ("/explore", "/feed?ranking=predicted"):
+            sizes.clear()
+            cpu = deployment.cpu_seconds()
+            result = await _open_loop({"page": (_RANKED_RATE, partial(read, path))}, seconds)
+            cost = round(1000 * (deployment.cpu_seconds() - cpu) / len(sizes), 1)
+            figures[path] = result | {"cpu_ms_per_page": cost, "posts_per_page": round(sum(sizes) / len(sizes), 1)}
+        http.close()
+        return figures
+
+
+def _seeded() -> AbstractAsyncContextManager[Deployment]:
     """`BENCHMARK_DATA` names a folder in which to keep the data set between runs."""
     kept = os.environ.get("BENCHMARK_DATA")
-    async with deployed(
-        settings={"HUBBUB_RATE_LIMITS": "on"}, folder=Path(kept) if kept else None, prepare=_seed
-    ) as deployment:
+    return deployed(settings={"HUBBUB_RATE_LIMITS": "on"}, folder=Path(kept) if kept else None, prepare=_seed)
+
+
+async def social(seconds: float) -> Figures:
+    async with _seeded() as deployment:
         people = _sign_in(deployment, random.Random(1).sample(range(1, _SIZE["users"]), _READERS))
         with deployment.database() as db:
             # As in the graph itself, the popular are picked more often.

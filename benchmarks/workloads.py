@@ -10,7 +10,7 @@ from benchmarks.calling import calls
 from benchmarks.client import Client
 from benchmarks.deployment import a_few_at_a_time, deployed
 from benchmarks.pushing import pushes_beside_chat
-from benchmarks.social import social
+from benchmarks.social import explore, social
 from benchmarks.traffic import Figures, Traffic, percentiles, rooms_of
 
 
@@ -109,6 +109,7 @@ WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "calls": partial(calls, nodes=1),
     "calls-two-nodes": partial(calls, nodes=2),
     "social": social,
+    "explore": explore,
     "photo": media.photo,
     "clip": media.clip,
     "tray": media.tray,

@@ -22,7 +22,7 @@ from domain.paging import Cursor, Cursors, Page, within_budget
 from domain.posts import tags
 from domain.posts.presenter import PostPresenter
 from domain.posts.wire import Post
-from storage.graph.ties import Tie
+from storage.graph.ties import Tie, TieList
 from storage.social_stores import SocialStores
 
 EXPLORE_READS = Limit("pages of Explore", 500, 3600)
@@ -30,6 +30,7 @@ MAX_TOPICS = 12
 MAX_DEPTH = 1500  # of the ranked candidates, how many can be paged through
 _MAX_TIES = 1000
 _MAX_STEPS = 4
+_SHUNNING: tuple[TieList, ...] = "muting", "blocking", "blocked"
 
 
 class ReadExplore(Request, kw_only=True):
@@ -146,9 +147,9 @@ class Exploring:
     async def _circle(self, user_id: str) -> tuple[dict[str, Tie], list[str]]:
         """Whom one follows, and whose posts one must not be offered."""
         store = self._stores.ties
-        followed, *others = await asyncio.gather(
+        followed, others = await asyncio.gather(
             store.page(user_id, "following", None, _MAX_TIES),
-            *(store.others([user_id], which) for which in ("muting", "blocking", "blocked")),
+            asyncio.gather(*(store.others([user_id], which) for which in _SHUNNING)),
         )
         return {tie.other_id: tie for tie in followed}, [pair[1] for pairs in others for pair in pairs]
 

@@ -16,18 +16,18 @@ PRIORS = {
     "history": 0.0,
     **{f"habit_{name}": 0.0 for name in ("watch", "share", "save", "like", "comment")},
     # The post.
-    "popularity": 0.0,
-    "warmth": 0.0,
-    "heat": 0.5,
-    "age": -0.15,
+    "popularity": -0.1,
+    "warmth": 0.1,
+    "heat": 0.6,
+    "age": -0.1,
     "picture": 0.1,
     "video": 0.1,
     # The author.
     "author_appeal": 0.1,
-    "similar_author": 0.5,
+    "similar_author": 0.3,
     # The person and the post.
     "neighbours": 0.3,
-    "labels": 2.0,
+    "labels": 1.5,
     "meaning": 2.0,
     # The person and the author.
     "author_history": 0.5,

@@ -29,14 +29,15 @@ def _interleaved(lists: list[Places], size: int) -> Places:
     """Without repeats. Each list is cut in the same proportion."""
     places = np.concatenate([np.empty(0, np.intp), *lists])
     depth = np.concatenate([np.empty(0), *(np.arange(len(each)) / len(each) for each in lists if len(each))])
-    ordered = places[np.argsort(depth, kind="stable")]
-    return ordered[nth_of_its_group(ordered) == 0][:size]
+    ordered: Places = places[np.argsort(depth, kind="stable")]
+    return np.compress(nth_of_its_group(ordered) == 0, ordered)[:size]
 
 
 def _standing(taste: Taste) -> Floats:
     """Above zero: warmth, with ties to the newest."""
     climate = taste.climate
-    return climate.warmth + 1 / (2 + np.maximum(climate.now - climate.created, 0) / DAY)
+    age: Floats = np.maximum(climate.now - climate.created, 0)
+    return climate.warmth + 1 / (2 + age / DAY)
 
 
 def _interests(taste: Taste, open: Mask) -> Places:
@@ -83,7 +84,7 @@ def open_to(taste: Taste, shunned_ids: Collection[str], *, also_seen: bool = Fal
     """What is public, and not the person's own, dismissed, seen, or by someone shunned."""
     climate, people = taste.climate, taste.climate.corpus.people
     shunned = [taste.person, *(people[user_id] for user_id in shunned_ids if user_id in people)]
-    open = climate.is_public & ~np.isin(climate.author, shunned)
+    open: Mask = climate.is_public & ~np.isin(climate.author, shunned)
     open[taste.touched[(taste.signals & Signal.DISMISSED > 0) | ((taste.ages < SEEN_FOR) & (not also_seen))]] = False
     return open
 

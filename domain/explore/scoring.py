@@ -14,7 +14,9 @@ from domain.explore.retrieval import nth_of_its_group
 from domain.explore.taste import Taste
 from storage.graph.ties import Tie
 
-_WORTH = np.array([{"watch": 2.0, "share": 1.8, "save": 1.5, "like": 1.0, "comment": 0.8}[name] for name in TARGETS])
+_WORTH: Floats = np.array(
+    [{"watch": 2.0, "share": 1.8, "save": 1.5, "like": 1.0, "comment": 0.8}[name] for name in TARGETS]
+)
 _CLOSE_BOOST, _ENGAGED_BOOST = 1.5, 1.3
 HIGH_ENGAGEMENT = 5  # posts of one author in 30 days
 _NEXT_BY_THE_SAME_AUTHOR = 0.7
@@ -61,7 +63,8 @@ class Scores:
         self._model, self._places, self._authors = model, places, climate.author[places]
         self._features = features.of_posts(taste, places, ties)
         self._predictions = model.predict(self._features)
-        self._freshness = self._boost = np.ones(len(places))
+        self._freshness: Floats = np.ones(len(places))
+        self._boost: Floats = np.ones(len(places))
         if for_feed:
             self._freshness = freshness((climate.now - climate.created[places]) / 3600)
             self._boost = boost(self._features[:, NAMES.index("close")], taste.engagements_this_month[self._authors])

@@ -24,7 +24,8 @@ def highest(scores: Floats, count: int) -> Places:
 
 
 def _unit(vector: Floats) -> Floats:
-    return vector / (np.linalg.norm(vector) or 1)
+    unit: Floats = vector / (np.linalg.norm(vector) or 1)
+    return unit
 
 
 class Taste:

@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 import regex
 from huggingface_hub import snapshot_download
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 from domain.explore.corpus import Floats
 from domain.posts import tags
@@ -36,9 +36,7 @@ def _files(name: str) -> tuple[Path, Path]:
 class TextModel:
     def __init__(self, name: str) -> None:
         network, tokenizer = _files(name)
-        self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
@@ -50,7 +48,7 @@ class TextModel:
         return [(vector, self._keyword(caption, vector)) for caption, vector in zip(captions, vectors, strict=True)]
 
     def _vector(self, text: str) -> Floats:
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        ids = np.array([self._tokenizer.encode(text, padding=None, truncation=Truncation(_MAX_TOKENS)).ids], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {each.name: given[each.name] for each in self._session.get_inputs()})[0][0]
         mean = output.mean(axis=0) if output.ndim == 2 else output

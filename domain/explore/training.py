@@ -62,7 +62,9 @@ def replay(
     """
     choose, histories = random.Random(1), defaultdict[str, list[Engagement]](list)
     rows = [row for row in rows if row.post_id in corpus.post_ids]
-    times, described, outcomes = [np.empty(0)], [np.empty((0, len(NAMES)))], [np.empty((0, len(TARGETS)))]
+    times: list[Floats] = [np.empty(0)]
+    described: list[Floats] = [np.empty((0, len(NAMES)))]
+    outcomes: list[Floats] = [np.empty((0, len(TARGETS)))]
     for step in range(STEPS):
         some = rows[len(rows) * step // STEPS : len(rows) * (step + 1) // STEPS]
         shown = defaultdict[str, list[Engagement]](list)

@@ -6,6 +6,7 @@ import inspect
 
 import pytest
 
+from tests.explore.helpers import explored
 from tests.media.helpers import photo_id
 from tests.stories.helpers import tell
 from tests.support.clients import RefusedError, unique
@@ -61,7 +62,7 @@ WRITING_VERBS = """
     accept ack add approve block cancel change create decline delete delivered edit follow forward join leave like
     login logout many media mute pin put react read recount register reject remove restore retry revoke save send
     share signal start test typing unblock unfollow unlike unmute unpin unreact unsave unshare unwatch update
-    archive unarchive upload
+    archive unarchive upload report dismiss undismiss
 """
 
 
@@ -138,6 +139,11 @@ class Scene:
         await owner.to(viewers["blocked"], "user.block")
         await viewers["blocker"].to(owner, "user.block")
 
+    async def forget_what_was_seen(self):
+        """Everyone has liked these posts, and Explore would leave them out for that alone."""
+        await self.owner.call("explore.get")  # which stores the engagement that is waiting
+        self.owner.server.db.engagements.delete_many({})
+
     def lists(self):
         """Each with the key of its items, and who would have which posts in it if they could see them all."""
 
@@ -162,6 +168,7 @@ class Scene:
             ("comment.own.list", {}, "comments", signed_in),
             ("reaction.own.list", {}, "reactions", signed_in),
             ("feed.get", {}, "posts", trending),
+            ("feed.get", {"ranking": "predicted"}, "posts", trending),
             ("feed.get", {"ranking": "latest"}, "posts", in_feed),
             (
                 "feed.following",
@@ -201,6 +208,13 @@ class Scene:
             about = {each["meta"].get("post_id") for each in await viewer.notifications()}
             assert about - {None} == visible, (level, name, "notification.list")
         public = int(level == "public")
+        offered = [self.posts["public"]] * (
+            self.posts["public"] in visible and public and name not in ("self", "anonymous")
+        )
+        for operation, fields in (("explore.get", {}), ("explore.topic.get", {"topic_id": self.word})):
+            assert (await attempt(explored(viewer, operation, **fields)) or []) == offered, (level, name, operation)
+        topics = (await attempt(viewer.call("explore.get")) or {}).get("topics", [])
+        assert topics == [self.word.capitalize()] * len(offered), (level, name)
         assert (await viewer.call("hashtag.get", tag=self.word))["post_count"] == public
         assert len(await viewer.pages("hashtag.search", "hashtags", query=self.word)) == public
         assert (await viewer.call("location.get", location_id=self.place))["post_count"] == public
@@ -287,6 +301,7 @@ async def test_every_surface_shows_exactly_what_the_table_says(world, own_server
     await until(is_trending)
     for level in SEES_PROFILE:  # narrowing, since a notification that is withdrawn does not come back
         await scene.owner.call("user.update", visibility=level, followers_visible="public", following_visible="public")
+        await scene.forget_what_was_seen()
         await asyncio.gather(
             *(
                 check(name, level)

@@ -55,9 +55,12 @@ async def test_the_tray_is_ranked_by_what_the_viewer_really_did(api, ann):
     closeness = {"written_to": 0.3, "mutual": 0.15, "commented": 0.025, "visited": 0.015, "liked": 0.003, "idle": 0}
     wanted = {people[name].id: 1.5 * (0.1 + 0.3 * value) for name, value in closeness.items()}
     scores = {item["user"]["user_id"]: item["score"] for item in tray["tray"]}
-    assert scores == pytest.approx(wanted | {people["seen"].id: 0.1 + 0.35 / 7}, abs=0.0005)
-    assert list(scores.values()) == sorted(scores.values(), reverse=True)
     items = {item["user"]["user_id"]: item for item in tray["tray"]}
+    predicted = {id: 0.25 * item["prediction"] * (1.5 if item["has_unseen"] else 1) for id, item in items.items()}
+    rest = {id: score - predicted[id] for id, score in scores.items()}
+    assert rest == pytest.approx(wanted | {people["seen"].id: 0.1 + 0.35 / 7}, abs=0.0005)
+    assert 1 > items[people["liked"].id]["prediction"] > items[people["idle"].id]["prediction"] > 0
+    assert list(scores.values()) == sorted(scores.values(), reverse=True)
     idle = items[people["idle"].id]
     assert (idle["story_count"], idle["latest_story_at"], idle["has_unseen"]) == (2, later["created_at"], True)
     assert not items[people["seen"].id]["has_unseen"]

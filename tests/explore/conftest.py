@@ -1,0 +1,12 @@
+import pytest
+
+
+@pytest.fixture
+def node(launch):
+    """Explore shows a whole deployment's posts, so each test has its own."""
+    return launch()
+
+
+@pytest.fixture
+def visitor(world, node):
+    return world.api(node)
