@@ -328,6 +328,28 @@ class Operations(Http):
             types.RegisteredDevice, await self._call(Route("PUT", "/devices/{device_id}", repeatable=True), fields)
         )
 
+    async def engagement_report(self, **fields: Unpack[types.EngagementReportInput]) -> types.Empty:
+        """Say which posts were shown, and for how long. Safe to repeat. Posts that one cannot see are passed over."""
+        return cast(types.Empty, await self._call(Route("POST", "/engagement"), fields))
+
+    async def explore_get(self, **fields: Unpack[types.ExploreGetInput]) -> types.ExplorePage:
+        """Read public posts that one has not seen, chosen for one's interests."""
+        return cast(types.ExplorePage, await self._call(Route("GET", "/explore", repeatable=True), fields))
+
+    def iter_explore_get(self, **fields: Unpack[types.ExploreGetInput]) -> AsyncIterator[types.ExploreItem]:
+        """Each of the `items` of `explore_get`, across its pages."""
+        return self._items(self.explore_get, "items", fields)
+
+    async def explore_topic_get(self, **fields: Unpack[types.ExploreTopicGetInput]) -> types.TopicPage:
+        """Read the public posts on a topic, ranked for oneself. It has those that one has seen, too."""
+        return cast(
+            types.TopicPage, await self._call(Route("GET", "/explore/topics/{topic_id}", repeatable=True), fields)
+        )
+
+    def iter_explore_topic_get(self, **fields: Unpack[types.ExploreTopicGetInput]) -> AsyncIterator[types.ExploreItem]:
+        """Each of the `items` of `explore_topic_get`, across its pages."""
+        return self._items(self.explore_topic_get, "items", fields)
+
     async def feed_following(self, **fields: Unpack[types.FeedFollowingInput]) -> types.FeedPage:
         """Read the posts of those whom one follows, outside groups, newest first."""
         return cast(types.FeedPage, await self._call(Route("GET", "/feed/following", repeatable=True), fields))
@@ -755,6 +777,12 @@ class Operations(Http):
         """Each of the `posts` of `post_deleted_list`, across its pages."""
         return self._items(self.post_deleted_list, "posts", fields)
 
+    async def post_dismiss(self, **fields: Unpack[types.PostDismissInput]) -> types.Empty:
+        """Keep a post out of Explore and the predicted feed, and rank its author's and ones like it lower."""
+        return cast(
+            types.Empty, await self._call(Route("PUT", "/posts/{post_id}/not-interested", repeatable=True), fields)
+        )
+
     async def post_get(self, **fields: Unpack[types.PostGetInput]) -> types.Post:
         """Read one post."""
         return cast(types.Post, await self._call(Route("GET", "/posts/{post_id}", repeatable=True), fields))
@@ -826,6 +854,12 @@ class Operations(Http):
     def iter_post_shared_list(self, **fields: Unpack[types.PostSharedListInput]) -> AsyncIterator[types.Post]:
         """Each of the `posts` of `post_shared_list`, across its pages."""
         return self._items(self.post_shared_list, "posts", fields)
+
+    async def post_undismiss(self, **fields: Unpack[types.PostUndismissInput]) -> types.Empty:
+        """Take back a 'not interested'."""
+        return cast(
+            types.Empty, await self._call(Route("DELETE", "/posts/{post_id}/not-interested", repeatable=True), fields)
+        )
 
     async def post_unlike(self, **fields: Unpack[types.PostUnlikeInput]) -> types.Post:
         """Take back one's reaction to a post."""

@@ -198,6 +198,27 @@ class Empty(TypedDict):
     pass
 
 
+class EngagementEvent(TypedDict):
+    post_id: str
+    type: Literal["comment", "dwell", "impression", "like", "save", "share", "watch"]
+    duration_ms: NotRequired[float | None]
+
+
+class ExploreItem(TypedDict):
+    type: Literal["post", "reel"]
+    post: NotRequired["Post"]
+    reel: NotRequired["Post"]
+    score: float
+    why: "Why"
+
+
+class ExplorePage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    items: "list[ExploreItem]"
+    topics: list[str]
+
+
 class FailedJob(TypedDict):
     job_id: str
     kind: str
@@ -247,6 +268,7 @@ class FeedPost(TypedDict):
     play_count: int | None
     score: float
     reason: Literal["following", "group", "self", "trending"]
+    why: NotRequired["Why"]
 
 
 class FileToken(TypedDict):
@@ -394,6 +416,7 @@ class ListedUser(TypedDict):
     following_visible: NotRequired[Literal["followers", "private", "public"]]
     status_text: NotRequired[str | None]
     presence_hidden: NotRequired[bool]
+    personalised: NotRequired[bool]
     since: NotRequired[str]
     reason: NotRequired[str | None]
 
@@ -843,6 +866,19 @@ class TaggedUser(TypedDict):
     y: float | None
 
 
+class Topic(TypedDict):
+    topic_id: str
+    display_name: str
+    post_count: int
+
+
+class TopicPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    topic: "Topic"
+    items: "list[ExploreItem]"
+
+
 class Tray(TypedDict):
     tray: "list[TrayItem]"
     own_story: "OwnStories"
@@ -854,6 +890,7 @@ class TrayItem(TypedDict):
     latest_story_at: str
     story_count: int
     score: float
+    prediction: float
 
 
 class Typing(TypedDict):
@@ -922,6 +959,7 @@ class User(TypedDict):
     following_visible: NotRequired[Literal["followers", "private", "public"]]
     status_text: NotRequired[str | None]
     presence_hidden: NotRequired[bool]
+    personalised: NotRequired[bool]
 
 
 class UserCard(TypedDict):
@@ -947,6 +985,14 @@ class ViewerPage(TypedDict):
 class WebPushSubscription(TypedDict):
     endpoint: str
     keys: "SubscriptionKeys"
+
+
+class Why(TypedDict):
+    cause: Literal["author", "interests", "new", "relationship", "similar_author", "similar_people", "trending"]
+    text: str
+    predictions: dict[str, float]
+    freshness: float
+    boost: float
 
 
 class AdminJobListFailedInput(TypedDict):
@@ -1271,6 +1317,21 @@ class DevicePutInput(TypedDict):
     localized: NotRequired[bool | None]
 
 
+class EngagementReportInput(TypedDict):
+    events: "list[EngagementEvent]"
+
+
+class ExploreGetInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class ExploreTopicGetInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    topic_id: str
+
+
 class FeedFollowingInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
@@ -1279,7 +1340,7 @@ class FeedFollowingInput(TypedDict):
 class FeedGetInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
-    ranking: NotRequired[Literal["engagement", "latest"]]
+    ranking: NotRequired[Literal["engagement", "latest", "predicted"]]
 
 
 class FeedGroupsInput(TypedDict):
@@ -1622,6 +1683,10 @@ class PostDeletedListInput(TypedDict):
     limit: NotRequired[int]
 
 
+class PostDismissInput(TypedDict):
+    post_id: str
+
+
 class PostGetInput(TypedDict):
     post_id: str
 
@@ -1678,6 +1743,10 @@ class PostShareInput(TypedDict):
 class PostSharedListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+
+
+class PostUndismissInput(TypedDict):
+    post_id: str
 
 
 class PostUnlikeInput(TypedDict):
@@ -1870,6 +1939,7 @@ class UserUpdateInput(TypedDict):
     following_visible: NotRequired[Literal["followers", "private", "public"]]
     status_text: NotRequired[str | None]
     presence_hidden: NotRequired[bool]
+    personalised: NotRequired[bool]
 
 
 Event = (

@@ -192,6 +192,27 @@ export interface DevicePush {
 
 export type Empty = Record<string, never>;
 
+export interface EngagementEvent {
+  post_id: string;
+  type: "comment" | "dwell" | "impression" | "like" | "save" | "share" | "watch";
+  duration_ms?: number | null;
+}
+
+export interface ExploreItem {
+  type: "post" | "reel";
+  post?: Post;
+  reel?: Post;
+  score: number;
+  why: Why;
+}
+
+export interface ExplorePage {
+  next_cursor: string | null;
+  has_more: boolean;
+  items: ExploreItem[];
+  topics: string[];
+}
+
 export interface FailedJob {
   job_id: string;
   kind: string;
@@ -241,6 +262,7 @@ export interface FeedPost {
   play_count: number | null;
   score: number;
   reason: "following" | "group" | "self" | "trending";
+  why?: Why;
 }
 
 export interface FileToken {
@@ -388,6 +410,7 @@ export interface ListedUser {
   following_visible?: "followers" | "private" | "public";
   status_text?: string | null;
   presence_hidden?: boolean;
+  personalised?: boolean;
   since?: string;
   reason?: string | null;
 }
@@ -799,6 +822,19 @@ export interface TaggedUser {
   y: number | null;
 }
 
+export interface Topic {
+  topic_id: string;
+  display_name: string;
+  post_count: number;
+}
+
+export interface TopicPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  topic: Topic;
+  items: ExploreItem[];
+}
+
 export interface Tray {
   tray: TrayItem[];
   own_story: OwnStories;
@@ -810,6 +846,7 @@ export interface TrayItem {
   latest_story_at: string;
   story_count: number;
   score: number;
+  prediction: number;
 }
 
 export interface Typing {
@@ -878,6 +915,7 @@ export interface User {
   following_visible?: "followers" | "private" | "public";
   status_text?: string | null;
   presence_hidden?: boolean;
+  personalised?: boolean;
 }
 
 export interface UserCard {
@@ -903,6 +941,14 @@ export interface ViewerPage {
 export interface WebPushSubscription {
   endpoint: string;
   keys: SubscriptionKeys;
+}
+
+export interface Why {
+  cause: "author" | "interests" | "new" | "relationship" | "similar_author" | "similar_people" | "trending";
+  text: string;
+  predictions: Record<string, number>;
+  freshness: number;
+  boost: number;
 }
 
 export interface Operations {
@@ -1415,6 +1461,32 @@ export interface Operations {
     };
     result: RegisteredDevice;
   };
+  /** Say which posts were shown, and for how long. Safe to repeat. Posts that one cannot see are passed over. */
+  "engagement.report": {
+    input: {
+      events: EngagementEvent[];
+    };
+    result: Empty;
+  };
+  /** Read public posts that one has not seen, chosen for one's interests. */
+  "explore.get": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: ExplorePage;
+    item: ExploreItem;
+  };
+  /** Read the public posts on a topic, ranked for oneself. It has those that one has seen, too. */
+  "explore.topic.get": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      topic_id: string;
+    };
+    result: TopicPage;
+    item: ExploreItem;
+  };
   /** Read the posts of those whom one follows, outside groups, newest first. */
   "feed.following": {
     input: {
@@ -1429,7 +1501,7 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
-      ranking?: "engagement" | "latest" | undefined;
+      ranking?: "engagement" | "latest" | "predicted" | undefined;
     };
     result: FeedPage;
     item: FeedPost;
@@ -1939,6 +2011,13 @@ export interface Operations {
     result: PostPage;
     item: Post;
   };
+  /** Keep a post out of Explore and the predicted feed, and rank its author's and ones like it lower. */
+  "post.dismiss": {
+    input: {
+      post_id: string;
+    };
+    result: Empty;
+  };
   /** Read one post. */
   "post.get": {
     input: {
@@ -2038,6 +2117,13 @@ export interface Operations {
     };
     result: PostPage;
     item: Post;
+  };
+  /** Take back a "not interested". */
+  "post.undismiss": {
+    input: {
+      post_id: string;
+    };
+    result: Empty;
   };
   /** Take back one's reaction to a post. */
   "post.unlike": {
@@ -2356,6 +2442,7 @@ export interface Operations {
       following_visible?: "followers" | "private" | "public" | undefined;
       status_text?: string | null | undefined;
       presence_hidden?: boolean | undefined;
+      personalised?: boolean | undefined;
     };
     result: User;
   };
