@@ -11,6 +11,7 @@ from domain.explore.features import FIXED, NAMES, PRIORS, TARGETS
 Weights = Mapping[str, Mapping[str, float]]  # by target and feature
 
 _TRUST_IN_PRIORS = 2.0
+_FEWEST_OUTCOMES = 20
 _MAX_STEPS = 30
 
 
@@ -47,8 +48,11 @@ class Model:
 
 
 def fit(features: Floats, outcomes: Floats) -> Model:
-    model, free = Model(), np.array([name not in FIXED for name in NAMES])
+    model = Model()
     for at in range(len(TARGETS)):
+        # Of something that hardly ever happens, only the rate can be learnt; other weights would be noise.
+        is_seen = outcomes[:, at].sum() >= _FEWEST_OUTCOMES
+        free = np.array([name not in FIXED if is_seen else name == "bias" for name in NAMES])
         from_priors = features @ model.matrix[:, at]
         model.matrix[free, at] += _correction(features[:, free], from_priors, outcomes[:, at])
     return model

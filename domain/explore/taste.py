@@ -24,8 +24,7 @@ def highest(scores: Floats, count: int) -> Places:
 
 
 def _unit(vector: Floats) -> Floats:
-    unit: Floats = vector / (np.linalg.norm(vector) or 1)
-    return unit
+    return np.asarray(vector / (np.linalg.norm(vector) or 1))
 
 
 class Taste:
