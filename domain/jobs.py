@@ -30,6 +30,10 @@ class Unfinished(NamedTuple):
     rest_seconds: float = 0
 
 
+class NotYetError(Exception):
+    """An outside service has failed, which is no fault of this code. The message is kept with the job."""
+
+
 JobHandler = Callable[[dict[str, Any]], Awaitable[Unfinished | None]]
 _GRACE_SECONDS = 2
 
@@ -127,6 +131,9 @@ class Worker:
         try:
             async with asyncio.timeout(self._policy.attempt_seconds):
                 return await self._handlers[job.kind](job.payload)
+        except NotYetError as error:
+            log.warning("A job will be tried again", extra={"kind": job.kind, "reason": str(error)})
+            return str(error)
         except Exception as error:
             if not isinstance(error, ApiError):
                 report(f"job {job.kind}", error)

@@ -33,5 +33,6 @@ FEED_SNAPSHOTS = Counter(
     "hubbub_feed_snapshots", "Blocks of a ranked feed: ranked afresh, found in the cache, or expired.", ["outcome"]
 )
 UPLOADS = Counter("hubbub_uploads", "Uploads that this process finished with.", ["family", "status"])
+HOOK_ANSWERS = Counter("hubbub_hook_answers", "Outcomes of the before-send hook.", ["outcome"])
 JOBS_RUN = Counter("hubbub_jobs_run", "Job attempts.", ["kind", "outcome"])
 JOBS = Gauge("hubbub_jobs", "Jobs in the queue, over all nodes.", ["state"])

@@ -14,7 +14,7 @@ from domain.identity.sessions import Session
 from domain.limits import DEFAULT_LIMIT, Allowance, Limit
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
-Access = Literal["user", "anyone", "admin"]
+Access = Literal["user", "anyone", "moderator", "admin"]
 
 MAX_SEQ = 2**40 - 1
 Id = Annotated[str, Meta(min_length=1, max_length=64)]
@@ -55,7 +55,7 @@ class SentFile(NamedTuple):
 class Call:
     """Who is asking."""
 
-    __slots__ = ("address", "allowance", "etag", "file", "is_replay", "new_id", "socket", "viewer")
+    __slots__ = ("address", "allowance", "etag", "file", "is_replay", "lines", "new_id", "socket", "viewer")
 
     def __init__(self, viewer: Session | None, address: str, socket: Socket | None = None) -> None:
         self.socket = socket
@@ -65,6 +65,7 @@ class Call:
         self.etag: str | None = None  # of the result, for HTTP
         self.allowance: Allowance | None = None
         self.file: SentFile | None = None
+        self.lines = b""
         self.is_replay = False  # HTTP then answers 200
 
     @property
@@ -101,6 +102,8 @@ class Declaration:
     in_convoy: bool  # it waits a moment for others, to share their database commands
     unversioned: bool  # its route also answers under `/api`
     takes_file: bool  # its route also reads multipart/form-data, with a `file`
+    takes_lines: bool  # its body is JSON Lines, and its fields are in the query
+    audited: bool  # it is written to the audit log
 
 
 @dataclass(frozen=True)
@@ -136,12 +139,15 @@ def operation(
     in_convoy: bool = False,
     unversioned: bool = False,
     takes_file: bool = False,
+    takes_lines: bool = False,
+    audited: bool = True,
 ) -> Callable[[Handler], Handler]:
-    """With no route it is for sockets only."""
+    """With no route it is for sockets only. `audited` applies to what a moderator or admin changes."""
     method, path = route.split() if route else ("", "")
-    on_socket = on_socket and access != "admin"
+    on_socket = on_socket and access in ("user", "anyone")
+    audited = audited and access in ("moderator", "admin") and method != "GET"
     declaration = Declaration(
-        name, method, path, status, access, on_socket, limit, pipelined, in_convoy, unversioned, takes_file
+        name, method, path, status, access, on_socket, limit, pipelined, in_convoy, unversioned, takes_file, takes_lines, audited
     )
 
     def declare(handler: Handler) -> Handler:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from domain import clock
 from domain.errors import unavailable
+from domain.integration.webhooks import WebhookEvent, Webhooks
 from domain.jobs import Worker, prompt_job
 from domain.notifications.notices import Notice
 from domain.notifications.notifier import Notifier
@@ -21,7 +22,8 @@ T = TypeVar("T")
 class Write:
     """One attempt at the transaction."""
 
-    def __init__(self, transaction: Transaction) -> None:
+    def __init__(self, transaction: Transaction, webhooks: Webhooks) -> None:
+        self._webhooks = webhooks
         self.transaction = transaction
         self.now = clock.now()
         self.notices: list[Notice] = []
@@ -35,9 +37,14 @@ class Write:
     def later(self, kind: str, delay: timedelta = timedelta(0), **payload: Any) -> None:
         self.later_jobs.append(Job(f"{kind}:{new_id()}", kind, payload, self.now + delay))
 
+    def tell(self, event: WebhookEvent, **ids: str) -> None:
+        """Send a webhook, if one is wanted."""
+        self.later_jobs += self._webhooks.jobs(event, **ids)
+
 
 class Writer:
-    def __init__(self, mongo: Mongo, jobs: JobStore, worker: Worker, notifier: Notifier) -> None:
+    def __init__(self, mongo: Mongo, jobs: JobStore, worker: Worker, notifier: Notifier, webhooks: Webhooks) -> None:
+        self._webhooks = webhooks
         self._mongo = mongo
         self._jobs = jobs
         self._worker = worker
@@ -51,7 +58,7 @@ class Writer:
         """
 
         async def attempt(transaction: Transaction) -> tuple[T, Write, list[NotificationRow]]:
-            write = Write(transaction)
+            write = Write(transaction, self._webhooks)
             result = await writes(write)
             await self._jobs.add_all_within(transaction, write.prompt_jobs + write.later_jobs)
             return result, write, await self._notifier.store_within(transaction, write.notices)

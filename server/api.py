@@ -2,7 +2,6 @@
 
 import asyncio
 import codecs
-import hmac
 import math
 import time
 from collections.abc import Iterable
@@ -20,7 +19,10 @@ from domain.limits import Allowance, LimitReachedError
 from domain.media.intake import Intake, not_a_form
 from domain.operations import Call, Operation
 from gateway.engine import ADDRESS
-from server.forms import Form
+from server.forms import BODY_FAULTS, IDLE_SECONDS, Form, cut_short
+from server.staff import Staff, is_admin_key, not_the_admin_key
+from domain.integration.importing import MAX_IMPORT_BYTES
+from domain.moderation.auditing import Auditing
 
 API_ROOT = "/api/v1"
 _BODY_SECONDS = 30
@@ -48,11 +50,8 @@ def bearer(request: web.Request) -> str:
 
 
 def require_admin(request: web.Request, admin_key: str | None) -> None:
-    given = bearer(request)
-    if admin_key is None:
-        raise ApiError("forbidden", "The admin API is off, because HUBBUB_ADMIN_KEY is not set.")
-    if not hmac.compare_digest(given.encode(errors="replace"), admin_key.encode()):
-        raise ApiError("unauthenticated", "This needs the admin key as its bearer token.")
+    if not is_admin_key(bearer(request), admin_key):
+        raise not_the_admin_key(admin_key)
 
 
 async def _body(request: web.Request) -> dict[str, Any]:
@@ -68,6 +67,19 @@ async def _body(request: web.Request) -> dict[str, Any]:
     except (OSError, HttpProcessingError, web.RequestPayloadError):
         raise ApiError("invalid", f"The body was cut short, badly encoded, or took over {_BODY_SECONDS} s.") from None
     return decoding.decode(raw, decoding.ANY_OBJECT) if raw.strip() else {}
+
+
+async def _lines(request: web.Request) -> bytes:
+    content = bytearray()
+    try:
+        while max(len(content), request.content_length or 0) <= MAX_IMPORT_BYTES:
+            async with asyncio.timeout(IDLE_SECONDS):
+                if not (chunk := await request.content.readany()):
+                    return bytes(content)
+            content += chunk
+    except BODY_FAULTS:
+        raise cut_short() from None
+    raise ApiError("too_large", f"A file holds at most {MAX_IMPORT_BYTES // 2**20} MB. Send it in parts, oldest messages first.")
 
 
 def limit_headers(allowance: Allowance) -> dict[str, str]:
@@ -97,13 +109,14 @@ def _conditional(request: web.Request, response: web.Response, etag: str) -> web
 
 class _Route:
     def __init__(
-        self, operation: Operation, dispatcher: Dispatcher, sessions: Sessions, intake: Intake, admin_key: str | None
+        self, operation: Operation, dispatcher: Dispatcher, sessions: Sessions, intake: Intake, staff: Staff, auditing: Auditing
     ) -> None:
+        self._auditing = auditing
         self._intake = intake
         self._operation = operation
         self._dispatcher = dispatcher
         self._sessions = sessions
-        self._admin_key = admin_key
+        self._staff = staff
         self._field_types = {field.name: field.type for field in msgspec.structs.fields(operation.request_type)}
         self._timing = metrics.OPERATION_SECONDS.labels(operation.name, "http")
 
@@ -112,6 +125,10 @@ class _Route:
         try:
             if operation.takes_file and request.content_type == "multipart/form-data":
                 result = await self._run_with_file(request, call)
+            elif operation.takes_lines:
+                await self._viewer(request)
+                call.lines = await _lines(request)
+                result = await self._run(request, call, {})
             else:
                 result = await self._run(request, call, await self._json_body(request))
             response = json_response(result, 200 if call.is_replay else operation.status)
@@ -139,7 +156,10 @@ class _Route:
         """After the body has been read: a login that ends while a slow one arrives must not still be served."""
         call.viewer = await self._viewer(request)
         typed = decoding.convert(self._merged(request, body), self._operation.request_type)
-        return await self._dispatcher.start(self._operation, call, typed)
+        if not self._operation.audited:
+            return await self._dispatcher.start(self._operation, call, typed)
+        async with self._auditing.recording(self._operation.name, call, typed):
+            return await self._dispatcher.start(self._operation, call, typed)
 
     async def _run_with_file(self, request: web.Request, call: Call) -> object:
         call.viewer = await self._viewer(request)
@@ -154,9 +174,8 @@ class _Route:
 
     async def _viewer(self, request: web.Request) -> Session | None:
         operation = self._operation
-        if operation.access == "admin":
-            require_admin(request, self._admin_key)
-            return None
+        if operation.access in ("admin", "moderator"):
+            return await self._staff.authenticate(bearer(request), operation.access)
         # Signing in must work for a client that still sends its old token.
         if operation.access == "anyone" and (not operation.on_socket or "Authorization" not in request.headers):
             return None
@@ -177,13 +196,13 @@ class _Route:
 
 
 def api_routes(
-    operations: Iterable[Operation], dispatcher: Dispatcher, sessions: Sessions, intake: Intake, admin_key: str | None
+    operations: Iterable[Operation], dispatcher: Dispatcher, sessions: Sessions, intake: Intake, staff: Staff, auditing: Auditing
 ) -> list[web.RouteDef]:
     return [
         web.route(
             operation.method,
             root + operation.path,
-            _Route(operation, dispatcher, sessions, intake, admin_key).handle,
+            _Route(operation, dispatcher, sessions, intake, staff, auditing).handle,
         )
         for operation in operations
         if operation.path

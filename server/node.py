@@ -52,6 +52,14 @@ from gateway.replay import Replay
 from gateway.socket_book import LocalSocketBook
 from gateway.sockets import SocketEndpoint
 from gateway.watching import POST_ACTIVITY
+from domain.integration.payloads import Payloads
+from domain.moderation.auditing import Auditing
+from domain.moderation.screening import POLL_SECONDS, Screening
+from server.accounts import Accounts
+from server.backend import Backend
+from server.staff import Staff
+from storage.moderation.audit import AuditStore
+from storage.moderation.words import WordStore
 from server.media import Media
 from server.notifying import Notifying
 from server.push_providers import PushProviders, open_providers
@@ -112,6 +120,9 @@ class Node:
         signer = Signer(settings.secret)
         self._cursors = Cursors(signer)
         self.dispatcher = Dispatcher(self._limiter, IdempotencyStore(mongo), signer)
+        self._backend = Backend(settings, self.jobs)
+        self.staff = Staff(self._accounts, self.sessions, settings.admin_key)
+        self.auditing = Auditing(AuditStore(mongo), self._cursors)
 
         self._chats, directory, fanout = self._wire_chat_log()
         self._presence = Presence(PresenceStore(redis, mongo), directory, self._chats)
@@ -120,7 +131,7 @@ class Node:
         stores = self._social_stores = SocialStores(mongo)
         self._access = Access(stores, self._background)
         self.notifying = Notifying(mongo, self._chats, self._access, self._presence, push, self._background)
-        writer = Writer(mongo, self.jobs, self._worker, self.notifying.notifier)
+        writer = Writer(mongo, self.jobs, self._worker, self.notifying.notifier, self._backend.webhooks)
         self._ranking = Ranking(settings, stores, self.jobs, self._background)
         self.media = Media(
             settings, mongo, self.jobs, writer, self._access, self._chats, self.sessions, signer, self._background
@@ -142,6 +153,10 @@ class Node:
             settings,
         )
         self.uploads = social.uploads
+        self.accounts = Accounts(
+            settings, mongo, stores, self._access, self._chats, social.tie_changes, self.media, self._backend, self.sessions, signer, writer
+        )
+        self._job_handlers |= self.accounts.job_handlers
         self._job_handlers |= social.job_handlers | self.media.job_handlers | self._ranking.job_handlers
         story_lifetime = timedelta(seconds=settings.story_seconds)
         self._telephony = Telephony(
@@ -153,7 +168,9 @@ class Node:
         directory.on_open = replay.note
         self.operations = operation_table(
             [
-                *self._identity_subjects(),
+                *self.accounts.subjects,
+                self._profiles(),
+                self.auditing,
                 *self._chat_subjects(epoch),
                 self._presence,
                 *self.notifying.subjects,
@@ -173,6 +190,7 @@ class Node:
                 JobAdmin(self.jobs, self._cursors),
             ]
         )
+        self.accounts.acting.operations = self.operations
         self.sockets = SocketEndpoint(
             self.operations,
             self.dispatcher,
@@ -206,23 +224,16 @@ class Node:
                 self._cursors,
                 self._limiter,
                 TieStore(self.mongo),
+                Screening(WordStore(self.mongo), self._backend.hook),
             ),
             directory,
             fanout,
         )
 
-    def _identity_subjects(self) -> list[object]:
-        shared = self._accounts, self._logins, self.sessions, Passwords(), self._limiter
-        profiles = Profiles(
-            self._accounts,
-            self._access,
-            self._worker,
-            self.sessions,
-            self._cursors,
-            self._ranking.interactions,
-            self._presence.announce_settings,
+    def _profiles(self) -> Profiles:
+        return Profiles(
+            self._accounts, self._access, self._worker, self.sessions, self._cursors, self._ranking.interactions, self._chats.screening, self._presence.announce_settings
         )
-        return [SignIn(*shared), Logins(*shared, self._cursors), profiles]
 
     def _chat_subjects(self, epoch: str) -> list[object]:
         chats = self._chats
@@ -234,6 +245,8 @@ class Node:
             self.notifying.chat_alerts.follow,
             self._telephony.switchboard.follow,
         ]
+        if self._backend.webhooks.wanted:
+            chats.log.projector.followers.append(self._backend.webhooks.follow)
         self._job_handlers[expiry.JOB_KIND] = sweeper.sweep
         return [
             ChatList(chats),
@@ -256,10 +269,13 @@ class Node:
         await self._telephony.start()
         self._background.spawn(self._presence.run())
         await self._ranking.start()
+        await self._chats.screening.refresh()
+        self._background.every(POLL_SECONDS, self._chats.screening.refresh)
         self.media.start(is_worker=self.settings.worker)
         if self.settings.worker:
             self._background.spawn(self._worker.run())
             self.notifying.start_working()
+            self._backend.start_working(Payloads(self._social_stores, self._chats), self._background)
 
     async def stop(self) -> None:
         """What cannot be finished in time is left to repair, as after a crash."""
@@ -276,6 +292,7 @@ class Node:
             report("stopping", error)
         await self._background.stop()
         await self.media.close()
+        await self._backend.close()
         await self._chats.stores.log_writer.close()
         await self._social_stores.reads.close()
         await self.bus.stop()

@@ -18,12 +18,14 @@ Every operation marked `x-socket` is also a Socket.IO event: connect to `/socket
 `operationId` with one object that merges its path, query and body fields. The ack is the HTTP body.
 Those that only a socket can call are under `x-socket-operations`, and the server's events under `x-socket-events`.
 
-Two kinds of route carry bytes rather than JSON. `GET /api/v1/files/{media_id}/{name}` serves the URLs of an Attachment,
-with the bearer header or `?access=` from `auth.file_token`, Range and ETag. `/api/v1/uploads` speaks tus 1.0.0."""
+Three kinds of route carry bytes rather than JSON. `GET /api/v1/files/{media_id}/{name}` serves the URLs of an Attachment,
+with the bearer header or `?access=` from `auth.file_token`, Range and ETag. `/api/v1/uploads` speaks tus 1.0.0.
+`GET /api/v1/users/me/export` gives a ZIP file of all one's data."""
 _SECURITY: dict[str, list[Schema]] = {
     "user": [{"token": []}],
     "anyone": [{}, {"token": []}],
-    "admin": [{"adminKey": []}],
+    "moderator": [{"adminKey": []}, {"token": ["moderator"]}],
+    "admin": [{"adminKey": []}, {"token": ["admin"]}],
 }
 # For the first steps in /docs, which would otherwise fill every optional field with "string".
 _EXAMPLES = {
@@ -103,12 +105,13 @@ def _input(operation: Operation, request: Schema) -> Schema:
     ]
     if "idempotency_key" in fields:
         parameters.append({"name": "Idempotency-Key", "in": "header", "schema": _not_null(fields["idempotency_key"])})
-    if operation.method in ("GET", "DELETE") or not fields:
+    if operation.method in ("GET", "DELETE") or operation.takes_lines or not fields:
         parameters += [
             {"name": name, "in": "query", "required": name in required, "schema": _not_null(schema)}
             for name, schema in fields.items()
         ]
-        return {"parameters": parameters}
+        lines = {"required": True, "content": {"application/jsonl": {"schema": {"type": "string"}}}}
+        return {"parameters": parameters} | ({"requestBody": lines} if operation.takes_lines else {})
     needed = [name for name in required if name in fields]
     body = {"type": "object", "properties": fields, "required": needed, "additionalProperties": False}
     if example := _EXAMPLES.get(operation.name):

@@ -1,5 +1,6 @@
 """Reads the values of settings. A ValueError holds the rest of a sentence that starts with the setting's name."""
 
+import base64
 import ipaddress
 import re
 from collections.abc import Callable
@@ -69,6 +70,32 @@ def ladder(text: str) -> tuple[int, ...]:
             f"takes up to 8 rates from 100 to 50000 kbit/s, such as 500,1000, or off; {text!r} is not that"
         )
     return tuple(sorted(set(map(int, rungs))))
+
+
+def some_of(choices: tuple[str, ...]) -> Callable[[str], tuple[str, ...]]:
+    return lambda text: tuple(map(choice(*choices), items(text)))
+
+
+def jwt_secret(text: str) -> str:
+    if len(text) < 32 or "-----BEGIN" in text:
+        raise ValueError("must be a shared secret of at least 32 characters; for a public key, use HUBBUB_JWT_JWKS_URL")
+    return text
+
+
+def webhook_secrets(text: str) -> tuple[bytes, ...]:
+    try:
+        secrets = tuple(base64.b64decode(item.removeprefix("whsec_"), validate=True) for item in items(text))
+    except ValueError:
+        secrets = ()
+    if not secrets or min(map(len, secrets)) < 24:
+        raise ValueError("must be whsec_ and at least 24 bytes in base64, as from: echo whsec_$(openssl rand -base64 32)")
+    return secrets
+
+
+def mailbox(text: str) -> str:
+    if not re.fullmatch(r"[^\s@<>]+@[^\s@<>]+|[^<>\r\n]*<[^\s@<>]+@[^\s@<>]+>", text):
+        raise ValueError(f"must be like My App <codes@example.com>, not {text!r}")
+    return text
 
 
 def origins(text: str) -> tuple[str, ...]:

@@ -6,8 +6,9 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from domain.integration.webhooks import WebhookEvent
 from server import parsers
 from server.parsers import Network
 from storage.embedded.programs import DEFAULT_CHANNEL
@@ -60,6 +61,20 @@ class Settings:
     test_call_seconds: int = _setting(60, parsers.whole(1, 600))
     test_call_networks: tuple[Network, ...] = _setting((), parsers.networks)
     feed_pull_followers: int = _setting(20_000, parsers.whole(0, 10**9))
+    registration: str = _setting("open", parsers.choice("open", "closed"))
+    jwt_issuer: str | None = _setting(None)
+    jwt_audience: str | None = _setting(None)
+    jwt_secret: str | None = _setting(None, parsers.jwt_secret)
+    jwt_jwks_url: str | None = _setting(None, parsers.url("https", "http"))
+    webhook_url: str | None = _setting(None, parsers.url("https", "http"))
+    webhook_secret: tuple[bytes, ...] = _setting((), parsers.webhook_secrets)
+    webhook_events: tuple[str, ...] = _setting((), parsers.some_of(get_args(WebhookEvent)))
+    hook_url: str | None = _setting(None, parsers.url("https", "http"))
+    hook_timeout_ms: int = _setting(1000, parsers.whole(1, 10_000))
+    hook_failure: str = _setting("refuse", parsers.choice("refuse", "allow"))
+    code_url: str | None = _setting(None, parsers.url("https", "http"))
+    smtp_url: str | None = _setting(None, parsers.url("smtp", "smtps"))
+    smtp_from: str | None = _setting(None, parsers.mailbox)
     text_model: str | None = _setting(None)
     train_hours: int = _setting(6, parsers.whole(0, 24 * 365))
     engagement_days: int = _setting(730, parsers.whole(1, 36_500))
@@ -95,6 +110,9 @@ _NEEDS = {
     **dict.fromkeys(("s3_endpoint", "s3_region"), ("s3_url",)),
     **dict.fromkeys(("s3_access_key", "s3_secret_key"), ("s3_url", "s3_access_key", "s3_secret_key")),
     "cdn_seconds": ("cdn_url",),
+    **dict.fromkeys(("jwt_issuer", "jwt_audience", "jwt_secret", "jwt_jwks_url"), ("jwt_issuer", "jwt_audience")),
+    **dict.fromkeys(("webhook_url", "hook_url", "code_url"), ("webhook_secret",)),
+    **dict.fromkeys(("smtp_url", "smtp_from"), ("smtp_url", "smtp_from")),
 }
 
 VARIABLES = {_PREFIX + field.name.upper(): field for field in dataclasses.fields(Settings)}
@@ -125,6 +143,10 @@ def load(flags: Mapping[str, str | None], environment: Mapping[str, str]) -> Set
     settings = Settings(**values)
     if any(url.startswith("turn") for url in settings.ice_urls) != bool(settings.turn_secret):
         raise StartupError("HUBBUB_TURN_SECRET and a turn: or turns: URL in HUBBUB_ICE_URLS each need the other.")
+    if settings.jwt_issuer and not (settings.jwt_secret or settings.jwt_jwks_url or settings.jwt_issuer.startswith("http")):
+        raise StartupError("HUBBUB_JWT_ISSUER is no URL, so it needs HUBBUB_JWT_SECRET or HUBBUB_JWT_JWKS_URL.")
+    if settings.jwt_secret and settings.jwt_jwks_url:
+        raise StartupError("Set HUBBUB_JWT_SECRET or HUBBUB_JWT_JWKS_URL, not both.")
     if settings.metrics_port and 0 <= settings.port - settings.metrics_port < settings.processes:
         raise StartupError(f"The metrics port must differ from the public port, {settings.port}.")
     return settings

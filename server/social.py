@@ -65,6 +65,7 @@ class Social:
             PostPresenter(stores, access, background, settings.cdn_url),
             chats.cursors,
         )
+        self.tie_changes = changes
         blocking, timelines = Blocking(changes, chats), Timelines(stores, access, presenter, chats)
         blocking.on_block += [notifications.part, presence.part]
         watching = Watching(fanout, access, presenter, stores.comments, background)
@@ -115,7 +116,7 @@ class Social:
             posting,
             self.uploads,
             Reels(stores, presenter, timelines, writer),
-            Commenting(stores, access, presenter, writer, watching, cursors, ranking.interactions),
+            Commenting(stores, access, presenter, writer, watching, cursors, ranking.interactions, chats.screening),
             Responding(stores, access, presenter, writer, watching, cursors, ranking.interactions),
             timelines,
             Topics(stores, timelines, cursors),

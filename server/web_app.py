@@ -13,6 +13,7 @@ from server.api import API_ROOT, api_routes, error_response, json_response
 from server.asyncapi import asyncapi_document
 from server.docs_page import DOCS_ROUTES
 from server.downloads import Downloads
+from server.export_route import export_route
 from server.health import Health
 from server.node import EVENTS, Node
 from server.openapi import openapi_document
@@ -98,7 +99,8 @@ def public_app(node: Node) -> web.Application:
         web.route(method, path, sockets) for method in ("GET", "POST") for path in ("/socket.io/", "/socket.io")
     )
     app.on_response_prepare.append(_share_with_origin)
-    app.add_routes(api_routes(operations, node.dispatcher, node.sessions, node.media.intake, settings.admin_key))
+    app.add_routes(api_routes(operations, node.dispatcher, node.sessions, node.media.intake, node.staff, node.auditing))
+    app.add_routes([export_route(node.accounts.exporting, node.sessions, node.dispatcher)])
     cdn_seconds = settings.cdn_seconds if settings.cdn_url else None
     app.add_routes(Downloads(node.media.files, node.sessions, node.dispatcher, cdn_seconds).routes())
     app.add_routes(tus.Tus(node.uploads, node.media.intake, node.sessions, node.dispatcher).routes())

@@ -16,7 +16,9 @@ from domain.chat.context import ChatContext
 from domain.chat.log.fold import ChatState
 from domain.chat.log.states import no_such_chat
 from domain.errors import ApiError, unavailable
-from domain.identity.cards import load_cards
+from domain.graph import policy
+from storage.graph.ties import Tie
+from domain.identity.cards import card_of, load_cards
 from domain.limits import Allowance, Limit
 from domain.operations import Call, Creation, Id, operation
 from signaling import machine
@@ -163,10 +165,10 @@ class Calling:
                 return await self._as_member(earlier, user_id, partial(_rebind_if_seated, caller))
         callee_ids = _callees(chat, user_id, request.ring_ids)
         # One read for both, so that a crossed call is never taken for a busy callee.
-        found, cards, barred, _ = await asyncio.gather(
+        found, profiles, ties, _ = await asyncio.gather(
             self._store.live([request.chat_id], joined_by=[user_id, *callee_ids]),
-            load_cards(self._accounts, [user_id, *callee_ids]),
-            self._ties.barred_among(user_id, callee_ids),
+            self._accounts.profiles([user_id, *callee_ids]),
+            self._ties.between([(user_id, callee_id) for callee_id in callee_ids]),
             self._check_not_pestering(user_id, request.chat_id),
         )
         live = [record for record in await self._switchboard.current(found) if record.is_live]
@@ -176,7 +178,12 @@ class Calling:
             except machine.EndedError:
                 return None
         rules.poster(chat, user_id)
-        callee_ids = [callee_id for callee_id in callee_ids if callee_id not in barred]
+        rules.accepted(chat, user_id)
+        cards = {profile.id: card_of(profile) for profile in profiles}
+        willing = {each.id for each in profiles if policy.may_ring(each, ties.get((user_id, each.id)) or Tie(user_id, each.id))}
+        callee_ids = [callee_id for callee_id in callee_ids if callee_id in willing]
+        if chat.head.peer_ids and not callee_ids:
+            raise ApiError("forbidden", "This person does not take calls from you.", "chat_id")
         await self._leave_abandoned(user_id, live)
         record = machine.start(
             caller.session_id,

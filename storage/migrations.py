@@ -230,6 +230,25 @@ async def _explore(mongo: Mongo) -> None:
     await EngagementStore(mongo).derive_from_responses()
 
 
+async def _integration_and_moderation(mongo: Mongo) -> None:
+    expiring = IndexModel("expires_at", expireAfterSeconds=0)
+    await _create_indexes(
+        mongo,
+        {
+            "users": [_unique_when_set("external_id")],
+            "codes": [expiring, IndexModel("user_id")],
+            "messages": [IndexModel("forwarded_from_id", sparse=True)],
+            "pushes": [IndexModel("user_id")],
+            "reports": [
+                expiring,
+                IndexModel([("status", 1), ("_id", 1)]),
+                *(IndexModel(field) for field in ("target_id", "subject_id", "reporter_id")),
+            ],
+            "audit_log": [expiring],
+        },
+    )
+
+
 MIGRATIONS: list[Callable[[Mongo], Awaitable[None]]] = [
     _accounts_and_chats,
     _notifications,
@@ -237,6 +256,7 @@ MIGRATIONS: list[Callable[[Mongo], Awaitable[None]]] = [
     _social,
     _media_and_stories,
     _explore,
+    _integration_and_moderation,
 ]
 LATEST = len(MIGRATIONS)
 

@@ -6,6 +6,7 @@ from storage.feed.entries import EntryStore
 from storage.graph.affinities import AffinityStore
 from storage.graph.ties import TieStore
 from storage.identity.accounts import AccountStore
+from storage.moderation.reports import ReportStore
 from storage.mongo import Mongo
 from storage.notifications.notifications import NotificationStore
 from storage.posts.comments import CommentStore
@@ -39,3 +40,4 @@ class SocialStores:
         self.engagements = EngagementStore(mongo)
         self.vectors = VectorStore(mongo)
         self.models = ModelStore(mongo)
+        self.reports = ReportStore(mongo)

@@ -16,6 +16,7 @@ class ListChats(LongPageRequest, kw_only=True):
     chat_type: ChatType | None = None
     unread: bool | None = None
     archived: bool = False
+    requests: bool = False  # the message requests that one has yet to accept, in place of the others
     unread_first: bool = False
 
 
@@ -27,6 +28,7 @@ class ChatPage(Page, kw_only=True):
 def _is_listed(request: ListChats, view: View, unread_count: int) -> bool:
     return (
         view.row.archived == request.archived
+        and view.is_request == request.requests
         and request.chat_type in (None, view.state.head.chat_type)
         and request.unread in (None, unread_count > 0)
     )
@@ -48,8 +50,8 @@ class ChatList:
 
     @operation("chat.list", "GET /chats")
     async def list_chats(self, call: Call, request: ListChats) -> ChatPage:
-        """List one's chats: pinned first, then by latest activity. `unread_total` covers all, whatever the filter."""
-        scope = f"chats {call.user_id} {request.chat_type} {request.unread} {request.archived} {request.unread_first}"
+        """List one's chats: pinned first, then by latest activity. `unread_total` covers all but message requests."""
+        scope = f"chats {call.user_id} {request.chat_type} {request.unread} {request.archived} {request.requests} {request.unread_first}"
         before = self._context.cursors.read(scope, request.cursor, Rank)
         # The total needs every chat anyway, so they are ordered here and a message costs no write per member.
         views = await self._context.log.states.views([call.user_id])
@@ -65,7 +67,8 @@ class ChatList:
             await self._context.presenter.chats([view for view, _ in page], [count for _, count in page])
         )
         position = rest[len(chats) - 1] if len(rest) > len(chats) else None
-        return ChatPage(chats=chats, unread_total=sum(counts), **self._context.cursors.page(scope, position))
+        total = sum(count for view, count in zip(views, counts, strict=True) if not view.is_request)
+        return ChatPage(chats=chats, unread_total=total, **self._context.cursors.page(scope, position))
 
     @operation("chat.get", "GET /chats/{chat_id}")
     async def get(self, call: Call, request: ChatRef) -> Chat:

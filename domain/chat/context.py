@@ -6,6 +6,7 @@ from domain.chat.presenter import Presenter
 from domain.chat.unread import Unread
 from domain.chat.wire import Chat
 from domain.limits import RateLimiter
+from domain.moderation.screening import Screening
 from domain.paging import Cursors
 from storage.chat.stores import ChatStores
 from storage.graph.ties import TieStore
@@ -25,6 +26,7 @@ class ChatContext:
     cursors: Cursors
     limiter: RateLimiter
     ties: TieStore
+    screening: Screening
 
     async def chat(self, user_id: str, chat_id: str) -> Chat:
         return (await self.presenter.chats([await self.log.states.view(user_id, chat_id)]))[0]

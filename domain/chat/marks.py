@@ -87,7 +87,7 @@ class Marks:
         scope = f"readers {call.user_id} {message.id}"
         after_id = self._context.cursors.read(scope, request.cursor, str) or ""
         rows = await self._members.readers(request.chat_id, message.seq, after_id, request.limit + 2)
-        found = [row.user_id for row in rows if row.user_id != message.sender_id and not view.state.head.blocked]
+        found = [row.user_id for row in rows if row.user_id != message.sender_id and not view.state.head.hides_marks]
         page = found[: request.limit]
         cards = await load_cards(self._context.accounts, page)
         position = page[-1] if len(found) > len(page) else None
@@ -129,7 +129,7 @@ class Marks:
 
     def _announce(self, view: View) -> None:
         head, marks = view.state.head, MemberMarks(view.row.user_id, view.read_seq, view.delivered_seq)
-        if head.blocked or head.member_count > MAX_MEMBERS_SHARING_MARKS:
+        if head.hides_marks or head.member_count > MAX_MEMBERS_SHARING_MARKS:
             self._context.announcer.to_user(marks.user_id, CHAT_MARKS, ChatMarks(head.id, [marks]))
             return
         if not self._unannounced:

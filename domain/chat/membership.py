@@ -93,6 +93,7 @@ class Membership:
             user_id for user_id in dict.fromkeys(map(call.resolve, request.member_ids)) if user_id != call.user_id
         ]
         title = label(request.title, MAX_TITLE, "title")
+        self._context.screening.check_words(title)
         head = Head(call.new_id, request.chat_type, clock.now())
         if request.chat_type == "private":
             if len(others) != 1:
@@ -106,7 +107,7 @@ class Membership:
         if len(others) >= rules.MAX_MEMBERS:
             raise ApiError("invalid", f"A group holds at most {rules.MAX_MEMBERS} members.", "member_ids")
         founders = [call.user_id, *others]
-        cards = await self._invitable(call, founders, "member_ids")
+        cards, to_ask = await self._invitable(call, founders, "member_ids", may_ask=bool(head.peer_ids))
 
         def found(state: ChatState, entry: Entry) -> bool:
             if state.head.blocked:
@@ -114,6 +115,8 @@ class Membership:
             if state.members if head.peer_ids else state.head.seq:
                 return False
             entry.added, entry.head = founders, {"member_count": len(founders)}
+            if to_ask:
+                entry.head["requested_of"] = to_ask[0]
             if request.chat_type == "group":
                 entry.roles, entry.system, entry.head["title"] = {call.user_id: "admin"}, "created", title
             return True
@@ -121,7 +124,7 @@ class Membership:
         # Until its first entry the chat is visible to nobody, so a crash before that leaves a retry to finish it.
         chat_id = await self._stores.chats.establish(head)
         if head.peer_ids:  # again: a block from now on finds the chat, and one from before is found here
-            await self._invitable(call, others, "member_ids")
+            await self._invitable(call, others, "member_ids", may_ask=True)
         await self._stores.members.expect(chat_id, founders)
         await self._change(chat_id, call, cards, found)
         return await self._context.chat(call.user_id, chat_id)
@@ -138,7 +141,7 @@ class Membership:
         rules.group_admin(
             (await self._log.states.view(call.user_id, request.chat_id)).state, call.user_id, "add members"
         )
-        cards = await self._invitable(call, user_ids, "user_ids")
+        cards, _ = await self._invitable(call, user_ids, "user_ids")
         await self._stores.members.expect(request.chat_id, user_ids)
         await self._change(request.chat_id, call, cards, add, call.new_id)
         return await self._context.chat(call.user_id, request.chat_id)
@@ -210,21 +213,32 @@ class Membership:
             **self._context.cursors.page(scope, page[-1] if len(found) > len(page) else None),
         )
 
-    async def _invitable(self, call: Call, user_ids: list[str], field: str) -> Cards:
-        """A chat shows its members' names, so only those who may see a friends-only profile can start one with it."""
-        people, ties = await asyncio.gather(
-            self._context.accounts.people(user_ids),
+    async def _invitable(self, call: Call, user_ids: list[str], field: str, *, may_ask: bool = False) -> tuple[Cards, list[str]]:
+        """Their cards, and those who get a request instead. An accepted private chat makes two people acquainted.
+
+        A chat shows its members' names, so only those who may see a friends-only profile can start one with it.
+        """
+        profiles, ties = await asyncio.gather(
+            self._context.accounts.profiles(user_ids),
             self._context.ties.between([(call.user_id, user_id) for user_id in user_ids]),
         )
+        people, to_ask = {profile.id: profile for profile in profiles if not profile.deleted}, []
         for user_id in user_ids:
             tie = ties.get((call.user_id, user_id)) or Tie(call.user_id, user_id)
             if user_id not in people or tie.barred:
                 raise ApiError("not_found", f"User not found: {user_id}", field)
-            if not policy.sees_profile(
-                people[user_id].visibility, tie
-            ) and not await self._stores.chats.private_between(call.user_id, user_id):
+            is_shown, reach = policy.sees_profile(people[user_id].visibility, tie), policy.reach(people[user_id], tie)
+            if is_shown and reach == "chat":
+                continue
+            existing = await self._stores.chats.private_between(call.user_id, user_id)
+            if existing and existing.member_count and (may_ask or not existing.requested_of):
+                continue
+            if not is_shown:
                 raise ApiError("forbidden", f"Only their friends can bring this person into a chat: {user_id}", field)
-        return {user_id: card_of(person) for user_id, person in people.items()}
+            if reach == "none" or not may_ask:
+                raise ApiError("forbidden", f"Only those whom this person follows can bring them into a chat: {user_id}", field)
+            to_ask.append(user_id)
+        return {user_id: card_of(person) for user_id, person in people.items()}, to_ask
 
     async def _existing(self, user_ids: list[str], field: str) -> Cards:
         cards = await load_cards(self._context.accounts, user_ids)

@@ -65,7 +65,7 @@ class Presenter:
         for view, unread_count, unread_mentions in zip(views, unread_counts, mentions, strict=True):
             head, standing, row = view.state.head, view.standing, view.row
             marks, preview, peer_id = lowest.get(head.id), previews.get(head.id), _peer_id(view)
-            marks = None if head.blocked else marks
+            marks = None if head.hides_marks else marks
             visible = preview and preview.entry.seq >= standing.first_seq
             chats.append(
                 Chat(
@@ -88,6 +88,7 @@ class Presenter:
                     role=standing.role,
                     admins_only=head.admins_only,
                     blocked=head.blocked,
+                    requested_of=head.requested_of,
                     disappear_seconds=head.disappear_seconds,
                     pinned_message_ids=pinned_ids(head.id, head.pinned_seqs, standing.first_seq),
                     muted_until=row.muted_until if row.muted_until and row.muted_until > now else None,

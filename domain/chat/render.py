@@ -119,7 +119,7 @@ def _system_message(resolved: Resolved) -> Message:
         client_id=None,
         sender=resolved.cards[entry.sender_id],
         message_type="system",
-        text=None,
+        text=entry.text,
         attachments=[],
         reactions={},
         reply_to=None,

@@ -43,6 +43,11 @@ def manager(state: ChatState, user_id: str, action: str) -> Standing:
     return standing
 
 
+def accepted(state: ChatState, user_id: str) -> None:
+    if state.head.requested_of not in (None, user_id):
+        raise ApiError("forbidden", "They have not accepted your message request yet.")
+
+
 def poster(state: ChatState, user_id: str) -> Standing:
     return manager(state, user_id, "post here") if state.head.admins_only else participant(state, user_id)
 

@@ -33,6 +33,7 @@ from storage.media.records import MediaFacts, Scope
 MAX_TEXT = 16_000
 MAX_CUSTOM_BYTES = 16 * 1024
 MAX_MENTIONS = 100
+MAX_IN_A_REQUEST = 5
 MESSAGES = Limit("messages", 1200, 60)
 _CHARACTERS_PER_USE = 1000
 
@@ -135,7 +136,11 @@ class Sending:
         content = _Content(
             text, custom, {session.user_id: session.card}, request.mention_ids, read_seq=request.read_seq or 0
         )
-        if request.reply_to_id or request.mention_ids or request.attachment_ids:
+        try:
+            self._context.screening.check_words(text)
+        except ApiError as error:
+            content.refusal = error
+        if request.reply_to_id or request.mention_ids or request.attachment_ids or self._context.screening.hook:
             return self._send_after_reading(call, request, content)
         sent = self._append(call, request, content)
         return asyncio.ensure_future(self._then_mark_read(call, sent, content.read_seq)) if content.read_seq else sent
@@ -157,6 +162,7 @@ class Sending:
             charge_for_length(self._context, call.user_id, content.text)
             content.forwarded_from_id = source.row.forwarded_from_id or source.row.sender_id
             content.cards = await load_cards(self._context.accounts, [call.user_id, content.forwarded_from_id])
+        await self._screen(call, request, content, [each.id for each in originals or ()])
         if not originals:
             return await self._append(call, request, content)
 
@@ -171,9 +177,11 @@ class Sending:
     ) -> Message:
         charge_for_length(self._context, call.user_id, text)
         content = _Content(text, None, {call.user_id: call.session.card}, story_id=story_id, refusal=refusal)
+        await self._screen(call, request, content, [])
         return await self._append(call, request, content)
 
     async def _send_after_reading(self, call: Call, request: SendMessage, content: _Content) -> Message:
+        await self._screen(call, request, content, request.attachment_ids or [])
         if content.mention_ids:
             barred = await self._context.ties.barred_among(call.user_id, content.mention_ids)
             content.mention_ids = [user_id for user_id in content.mention_ids if user_id not in barred]
@@ -200,6 +208,15 @@ class Sending:
         )
         return await self._then_mark_read(call, sending, content.read_seq)
 
+    async def _screen(self, call: Call, request: NewMessage, content: _Content, media_ids: list[str]) -> None:
+        custom = msgspec.Raw(content.custom) if content.custom else None
+        about = {"chat_id": request.chat_id, "client_id": client_id_of(request), "attachment_ids": media_ids, "custom": custom}
+        try:
+            if content.refusal is None:
+                await self._context.screening.check("message", call.user_id, content.text, **about)
+        except ApiError as error:
+            content.refusal = error
+
     async def _then_mark_read(self, call: Call, sending: Awaitable[Message], read_seq: int) -> Message:
         message = await sending
         if read_seq:
@@ -214,6 +231,8 @@ class Sending:
             standing, head = rules.poster(state, sender_id), state.head
             if content.refusal:
                 raise content.refusal
+            if head.requested_of and head.requested_of != sender_id and standing.sent_count >= MAX_IN_A_REQUEST:
+                raise ApiError("forbidden", f"A request holds {MAX_IN_A_REQUEST} messages. Wait until it is accepted.")
             if content.read_seq > head.seq:
                 raise past_head(head.seq, "read_seq")
             entry.text, entry.custom, entry.forwarded_from_id = (

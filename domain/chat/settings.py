@@ -66,16 +66,32 @@ class Settings:
         wanted = _given(request)
         if "title" in wanted:
             wanted["title"] = label(wanted["title"], MAX_TITLE, "title")
+            self._context.screening.check_words(wanted["title"])
         if "disappear_seconds" in wanted:
             wanted["disappear_seconds"] = wanted["disappear_seconds"] or 0
 
         def fill(state: ChatState, entry: Entry) -> None:
             check = rules.group_admin if wanted.keys() & {"title", "admins_only"} else rules.manager
             check(state, call.user_id, "change its settings")
+            rules.accepted(state, call.user_id)
             entry.head = {name: value for name, value in wanted.items() if getattr(state.head, name) != value}
             entry.system = "settings_changed"
 
         return await self._change(call, request.chat_id, fill)
+
+    @operation("chat.request.accept", "POST /chats/{chat_id}/accept", limit=SETTING_CHANGES)
+    async def accept(self, call: Call, request: ChatRef) -> Chat:
+        """Accept a message request, as answering it also does. To decline one, archive it or block its sender."""
+
+        def fill(state: ChatState, entry: Entry) -> None:
+            rules.participant(state, call.user_id)
+            if state.head.requested_of not in (None, call.user_id):
+                raise ApiError("forbidden", "Only the person who was asked may accept a request.")
+            entry.head = {"requested_of": None} if state.head.requested_of else None
+
+        chat = await self._change(call, request.chat_id, fill)
+        await self._context.log.projector.project({chat.chat_id: chat.head_seq})
+        return chat
 
     @operation("message.pin", "PUT /chats/{chat_id}/messages/{message_id}/pin", limit=SETTING_CHANGES)
     async def pin(self, call: Call, request: MessageRef) -> Chat:

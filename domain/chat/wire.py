@@ -23,6 +23,7 @@ SystemEventName = Literal[
     "settings_changed",
     "message_pinned",
     "call",
+    "notice",
 ]
 
 
@@ -41,6 +42,7 @@ class ChatChanges(msgspec.Struct, omit_defaults=True, kw_only=True):
     member_count: int | UnsetType = UNSET
     admins_only: bool | UnsetType = UNSET
     blocked: bool | UnsetType = UNSET
+    requested_of: str | UnsetType | None = UNSET
     disappear_seconds: int | UnsetType = UNSET
     roles: dict[str, Role] | UnsetType = UNSET
 
@@ -110,6 +112,7 @@ class Chat(msgspec.Struct):
     role: Role
     admins_only: bool
     blocked: bool  # by either of a private chat's two
+    requested_of: str | None  # who has yet to accept this message request; a message of theirs accepts it too
     disappear_seconds: int
     pinned_message_ids: list[str]
     muted_until: datetime | None

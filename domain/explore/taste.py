@@ -24,7 +24,7 @@ def highest(scores: Floats, count: int) -> Places:
 
 
 def _unit(vector: Floats) -> Floats:
-    return np.asarray(vector / (np.linalg.norm(vector) or 1))
+    return vector / float(np.linalg.norm(vector) or 1)
 
 
 class Taste:
@@ -56,7 +56,7 @@ class Taste:
         telling = self._liked / np.sqrt(1 + climate.popularity)  # what everybody likes says little
         likeness = self._likeness(telling[climate.which])
         warmth = totals(climate.which, likeness[climate.who] * climate.recent_worth, climate.size)
-        return warmth * (climate.recent_worth.sum() / (warmth.sum() or 1))
+        return warmth * float(climate.recent_worth.sum() / (warmth.sum() or 1))
 
     @cached_property
     def authors(self) -> Floats:

@@ -41,9 +41,9 @@ class Outlook(NamedTuple):
         return author is not None and policy.sees_story(story, author.visibility, self.tie(viewer_id, author.id), now)
 
     def card(self, viewer_id: str, user_id: str) -> UserCard | None:
-        """None across a block."""
+        """None across a block, and for a deleted account."""
         person, tie = self.people.get(user_id), self.tie(viewer_id, user_id)
-        if person is None or tie.barred:
+        if person is None or person.deleted or tie.barred:
             return None
         if policy.sees_profile(person.visibility, tie):
             return card_of(person)
@@ -87,7 +87,7 @@ class Access:
     async def profile(self, viewer_id: str, user_id: str) -> tuple[Profile, Tie]:
         """Across a block there is no such user."""
         profile, outlook = await asyncio.gather(self._accounts.profile(user_id), self.ties(viewer_id, [user_id]))
-        if profile is None or outlook.tie(viewer_id, user_id).barred:
+        if profile is None or profile.deleted or outlook.tie(viewer_id, user_id).barred:
             raise no_such_user()
         return profile, outlook.tie(viewer_id, user_id)
 

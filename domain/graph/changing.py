@@ -37,7 +37,7 @@ class TieChanges:
 
         async def writes(write: Write) -> Change:
             profiles = await self._stores.accounts.profiles_within(write.transaction, [user_id, other_id])
-            if other_id not in profiles:
+            if other_id not in profiles or (profiles[other_id].deleted and not profiles[user_id].deleted):
                 raise no_such_user()
             before = await self._stores.ties.get(user_id, other_id, write.transaction)
             after = replace(before)
@@ -56,6 +56,7 @@ class TieChanges:
         for was, now in ((before, after), (before.mirrored(), after.mirrored())):
             steps[now.user_id] = transitions.counter_steps(was, now)
             if step := steps[now.user_id].get("following_count"):
+                write.tell("follow.created" if step > 0 else "follow.deleted", user_id=now.user_id, followed_id=now.other_id)
                 if step > 0 and profiles[now.user_id].following_count >= MAX_FOLLOWING:
                     raise ApiError("conflict", f"An account may follow at most {MAX_FOLLOWING} others.")
                 if profiles[now.other_id].has_posted:

@@ -63,6 +63,17 @@ def is_discoverable(post: PostFacts, level: str) -> bool:
     return sees_post(post, level, Tie(ANONYMOUS, post.author_id), in_group=False)
 
 
+def reach(owner: Profile, tie: Tie) -> Literal["chat", "request", "none"]:
+    """How the viewer may first write to the owner."""
+    if is_own(tie) or tie.follower or owner.messages_from == "everyone":
+        return "chat"
+    return "request" if owner.messages_from == "requests" else "none"
+
+
+def may_ring(owner: Profile, tie: Tie) -> bool:
+    return not tie.barred and (owner.calls_from == "everyone" or (owner.calls_from == "followed" and bool(tie.follower)))
+
+
 def sees_list(owner: Profile, which: Literal["follower", "following", "friend"], tie: Tie) -> bool:
     """The stricter of the account's level and the list's own setting. Friends are in both lists."""
     if is_own(tie) or tie.barred:

@@ -106,7 +106,7 @@ class Logins:
         """Change the password, and end every login but this one."""
         account = await self._account(call)
         if account.password_hash is None:
-            raise ApiError("forbidden", "This account was created by an admin and has no password.")
+            raise ApiError("forbidden", "This account has no password: its app signs it in.")
         async with self._limiter.counting_failures(guess_counters(account.id, call.address)):
             if not await self._passwords.verify(account.password_hash, request.current_password):
                 raise ApiError("forbidden", "The current password is wrong.", "current_password")

@@ -25,17 +25,19 @@ from domain.identity.users import (
 )
 from domain.jobs import Worker, prompt_job
 from domain.limits import Limit
+from domain.moderation.screening import Screening
 from domain.operations import Call, Id, Request, operation
 from domain.paging import Cursors, Page, PageRequest
 from domain.text import label, paragraph
 from storage.errors import TakenError
-from storage.identity.accounts import AccountStore, Profile
+from storage.identity.accounts import AccountStore, CallsFrom, DeletedError, MessagesFrom, Profile
 
 MAX_BIO = 150
 MAX_CITY = 100
 MAX_STATUS_TEXT = 100
 MAX_AGE = 130
 _SPARE_MATCHES = 100
+_SHOWN_TEXTS = "username", "display_name", "bio", "city", "status_text"
 REFILE_POSTS = "post.refile"
 PROFILE_CHANGES = Limit("profile changes", 600, 3600)
 SEARCHES = Limit("searches", 300, 60)
@@ -72,6 +74,9 @@ class UpdateUser(Request):
     status_text: str | UnsetType | None = UNSET
     presence_hidden: bool | UnsetType = UNSET
     personalised: bool | UnsetType = UNSET  # false: nothing is recorded for ranking, and what was is erased
+    findable_by_phone: bool | UnsetType = UNSET
+    messages_from: MessagesFrom | UnsetType = UNSET
+    calls_from: CallsFrom | UnsetType = UNSET
 
 
 def query_words(query: str) -> list[str]:
@@ -106,6 +111,7 @@ class Profiles:
         sessions: Sessions,
         cursors: Cursors,
         interactions: Interactions,
+        screening: Screening,
         on_presence_change: Callable[[str], Awaitable[None]],
     ) -> None:
         self._accounts = accounts
@@ -114,6 +120,7 @@ class Profiles:
         self._sessions = sessions
         self._cursors = cursors
         self._interactions = interactions
+        self._screening = screening
         self._on_presence_change = on_presence_change
 
     @operation("user.search", "GET /users/search", limit=SEARCHES)
@@ -151,12 +158,15 @@ class Profiles:
         changes = _changes(request, call.session.card.username, clock.now().date())
         if not changes:
             return await self._show(call, await self._accounts.profile(call.user_id))
+        self._screening.check_words(*(str(changes[name]) for name in _SHOWN_TEXTS if changes.get(name)))
         kinds = [REFILE_POSTS] * ("visibility" in changes) + [FORGET_ENGAGEMENT] * (request.personalised is False)
         jobs = [prompt_job(kind, {"user_id": call.user_id}) for kind in kinds]
         try:
             profile = await self._accounts.update_profile(call.user_id, changes, name_terms, jobs)
         except TakenError as error:
             raise taken(error) from None
+        except DeletedError:
+            raise no_such_user() from None
         await self._sessions.recheck([call.user_id])
         await self._worker.run_now(jobs)
         if changes.keys() & {"status_text", "presence_hidden"}:
@@ -164,7 +174,7 @@ class Profiles:
         return await self._show(call, profile)
 
     async def _show(self, call: Call, profile: Profile | None) -> User:
-        if profile is None:
+        if profile is None or profile.deleted:
             raise no_such_user()
         today = clock.now().date()
         if call.viewer and call.user_id == profile.id and (account := await self._accounts.find("_id", profile.id)):

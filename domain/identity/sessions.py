@@ -12,10 +12,11 @@ from domain import clock
 from domain.background import Background, Batcher
 from domain.errors import ApiError
 from domain.identity.cards import UserCard, card_of
-from storage.identity.accounts import Account, Card
+from storage.identity.accounts import Account, Card, Profile
 from storage.identity.logins import LiveLogin, Login, LoginStore
-from storage.mongo import COMMAND_SECONDS, new_id
+from storage.mongo import COMMAND_SECONDS, new_id, to_document
 
+TOKEN_PREFIX = "hb_"
 LOGIN_LIFETIME = timedelta(days=30)
 _TOUCH_AFTER = timedelta(hours=1)
 _POLL_SECONDS = 0.5
@@ -38,6 +39,12 @@ class Session:
         self.sockets = 0  # a session in use by a socket is never evicted
 
 
+def stand_in(profile: Profile) -> Session:
+    """For doing what the person could do, with no login."""
+    now = clock.now()
+    return Session(LiveLogin("", profile.id, "", 0, None, now, now, now, to_document(profile)))
+
+
 def _card(login: LiveLogin) -> UserCard:
     return card_of(msgspec.convert(login.profile, Card))
 
@@ -48,7 +55,7 @@ def _hash(token: str) -> str:
 
 def new_login(account: Account, device_name: str | None) -> tuple[Login, str]:
     """A login and its token, of which only the hash is kept."""
-    token, now = "hb_" + secrets.token_urlsafe(32), clock.now()
+    token, now = TOKEN_PREFIX + secrets.token_urlsafe(32), clock.now()
     return Login(
         new_id(), account.id, _hash(token), account.generation, device_name, now, now, now + LOGIN_LIFETIME
     ), token

@@ -12,12 +12,14 @@ from domain.identity import spelling
 from domain.identity.passwords import Passwords
 from domain.identity.sessions import Sessions, new_login
 from domain.identity.users import User, as_owner_sees, name_terms
+from domain.integration.webhooks import Webhooks
+from domain.moderation.screening import Screening
 from domain.limits import Limit, RateLimiter
 from domain.operations import Call, Creation, Request, operation
 from domain.text import label
 from storage.errors import TakenError
 from storage.identity.accounts import Account, AccountStore, Profile
-from storage.identity.logins import LoginStore
+from storage.identity.logins import Login, LoginStore
 
 MAX_DISPLAY_NAME = 100
 MAX_DEVICE_NAME = 100
@@ -31,6 +33,7 @@ GUESSES_AT_ACCOUNT = Limit("wrong passwords for this account", 100, 3600)
 GUESSES_AT_ANY_ACCOUNT = Limit("failed sign-ins from this address", 300, 900)
 
 Typed = Annotated[str, Meta(max_length=1000)]
+ExternalId = Annotated[str, Meta(min_length=1, max_length=255)]
 Password = Annotated[str, Meta(max_length=1024)]
 NewPassword = Annotated[str, Meta(min_length=8, max_length=1024)]
 
@@ -42,6 +45,10 @@ class NewUser(Creation, kw_only=True):
     region: Typed | None = None
     display_name: str | None = None
     device_name: str | None = None
+
+
+class CreateUser(NewUser, kw_only=True):
+    external_id: ExternalId | None = None  # the `sub` of the tokens that they will exchange
 
 
 class Register(NewUser, kw_only=True):
@@ -78,7 +85,7 @@ def _given(typed: str | None) -> str | None:
     return typed if typed and spelling.visible(typed) else None
 
 
-def _new_records(user_id: str, request: NewUser) -> tuple[Account, Profile]:
+def new_records(user_id: str, request: NewUser) -> tuple[Account, Profile]:
     username, phone, email = _given(request.username), _given(request.phone), _given(request.email)
     if not username and not phone:
         raise ApiError("invalid", "Give a `username`, a `phone` or both.", "username")
@@ -103,7 +110,14 @@ class SignIn:
         sessions: Sessions,
         passwords: Passwords,
         limiter: RateLimiter,
+        webhooks: Webhooks,
+        screening: Screening,
+        *,
+        is_open: bool,
     ) -> None:
+        self._webhooks = webhooks
+        self._screening = screening
+        self._is_open = is_open
         self._accounts = accounts
         self._logins = logins
         self._sessions = sessions
@@ -120,12 +134,15 @@ class SignIn:
     )
     async def register(self, call: Call, request: Register) -> SignedIn:
         """Create an account with a username, a phone number or both, and sign in to it."""
+        if not self._is_open:
+            raise ApiError("forbidden", "This server does not take registrations. Sign in through its app.")
+        self._screening.check_words(request.username or "", request.display_name or "")
         return await self._create(call, request, request.password)
 
-    @operation("admin.user.create", "POST /admin/users", status=201, access="admin", limit=None)
-    async def create_user(self, call: Call, request: NewUser) -> SignedIn:
+    @operation("admin.user.create", "POST /admin/users", status=201, access="admin", limit=None, audited=False)
+    async def create_user(self, call: Call, request: CreateUser) -> SignedIn:
         """Create an account that has no password, and a login for it."""
-        return await self._create(call, request, None)
+        return await self._create(call, request, None, request.external_id)
 
     @operation("auth.login", "POST /auth/login", access="anyone", on_socket=False, limit=SIGN_INS)
     async def log_in(self, call: Call, request: LogIn) -> SignedIn:
@@ -137,15 +154,16 @@ class SignIn:
             correct = await self._passwords.verify(account.password_hash if account else None, request.password)
             if not account or not correct:
                 raise ApiError("unauthenticated", "The login or the password is wrong.")
-        return await self._add_login(account, device_name)
+        return await self.add_login(account, device_name)
 
-    async def _create(self, call: Call, request: NewUser, password: str | None) -> SignedIn:
+    async def _create(self, call: Call, request: NewUser, password: str | None, external_id: str | None = None) -> SignedIn:
         device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name")
-        account, profile = _new_records(call.new_id, request)
+        account, profile = new_records(call.new_id, request)
         account.password_hash = await self._passwords.hash(password) if password else None
+        account.external_id = external_id
         login, token = new_login(account, device_name)
         try:
-            await self._accounts.create(account, profile, login)
+            await self.store_new(account, profile, login)
         except TakenError as error:
             # A retry finds its own account. Tokens are not stored, so it gets a new login.
             created = await self._accounts.find("_id", account.id)
@@ -153,10 +171,17 @@ class SignIn:
                 raise taken(error) from None
             if password and not await self._passwords.verify(created.password_hash, password):
                 raise ApiError("conflict", "This account exists and its password has changed.", "password") from None
-            return await self._add_login(created, device_name)
+            return await self.add_login(created, device_name)
         return SignedIn(as_owner_sees(profile, account, clock.now().date()), token, login.id)
 
-    async def _add_login(self, account: Account, device_name: str | None) -> SignedIn:
+    async def store_new(self, account: Account, profile: Profile, login: Login | None = None) -> None:
+        await self._accounts.create(account, profile, login, self._webhooks.jobs("user.created", user_id=account.id))
+
+    async def add_login(self, account: Account, device_name: str | None) -> SignedIn:
+        if account.banned:
+            raise ApiError("forbidden", "This account is banned.")
+        if account.suspended_until and account.suspended_until > clock.now():
+            raise ApiError("forbidden", f"This account is suspended until {account.suspended_until:%Y-%m-%d %H:%M} UTC.")
         login, token = new_login(account, device_name)
         await self._logins.add(login)
         logins = await self._logins.of_user(account.id, account.generation, login.created_at)

@@ -58,7 +58,7 @@ def phone(typed: str, region: str | None, field: str = "phone") -> str:
     if not _PHONE.fullmatch(number):
         raise ApiError("invalid", "A phone number holds digits and punctuation only, with no extension.", field)
     digits = ("+" if "+" in number else "") + phonenumbers.normalize_digits_only(number)
-    region = _region(region)
+    region = region_code(region)
     if not region and not digits.startswith(("+", "00")):
         raise ApiError(
             "invalid",
@@ -93,7 +93,7 @@ def login(typed: str, region: str | None) -> tuple[str, str]:
     return "username", username(text, "login")
 
 
-def _region(typed: str | None) -> str | None:
+def region_code(typed: str | None) -> str | None:
     region = visible(typed or "").upper()
     region = "GB" if region == "UK" else region
     if region and region not in phonenumbers.SUPPORTED_REGIONS:

@@ -9,7 +9,7 @@ from domain.graph import policy
 from domain.identity.cards import UserCard
 from domain.terms import terms_of
 from storage.graph.ties import Tie
-from storage.identity.accounts import Account, Profile
+from storage.identity.accounts import Account, CallsFrom, MessagesFrom, Profile, StaffRole
 
 Visibility = Literal["public", "private", "friends-only"]
 ListVisibility = Literal["public", "followers", "private"]
@@ -35,6 +35,13 @@ class User(UserCard, kw_only=True):
     status_text: str | UnsetType | None = UNSET
     presence_hidden: bool | UnsetType = UNSET
     personalised: bool | UnsetType = UNSET
+    findable_by_phone: bool | UnsetType = UNSET
+    messages_from: MessagesFrom | UnsetType = UNSET
+    calls_from: CallsFrom | UnsetType = UNSET
+    phone_verified: bool | UnsetType = UNSET
+    email_verified: bool | UnsetType = UNSET
+    has_password: bool | UnsetType = UNSET
+    role: StaffRole | UnsetType | None = UNSET
 
 
 def name_terms(username: str, display_name: str) -> list[str]:
@@ -60,7 +67,10 @@ def as_owner_sees(profile: Profile, account: Account, today: date) -> User:
     user.followers_visible = cast(ListVisibility, profile.followers_visible)
     user.following_visible = cast(ListVisibility, profile.following_visible)
     user.status_text, user.presence_hidden = profile.status_text, profile.presence_hidden
-    user.personalised = profile.personalised
+    user.personalised, user.findable_by_phone = profile.personalised, profile.findable_by_phone
+    user.messages_from, user.calls_from = profile.messages_from, profile.calls_from
+    user.phone_verified, user.email_verified = account.phone_verified, account.email_verified
+    user.has_password, user.role = account.password_hash is not None, account.role
     return user
 
 

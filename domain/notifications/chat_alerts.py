@@ -31,7 +31,7 @@ _MEMBERS_PER_STEP = 200
 def summarise(entries: Sequence[Entry]) -> list[ChatAlert]:
     alerts: dict[str, ChatAlert] = {}
     for entry in reversed(entries):
-        if entry.kind not in ("message", "delete"):
+        if entry.kind not in ("message", "delete") or entry.imported:
             continue
         alert = alerts.get(entry.chat_id) or alerts.setdefault(entry.chat_id, ChatAlert(entry.chat_id, entry.seq))
         alert.first_seq = entry.seq
@@ -110,10 +110,12 @@ class ChatAlerts:
 
     async def _handle(self, alerts: list[ChatAlert]) -> None:
         news = {alert.id: alert for alert in alerts if alert.seq > alert.done_seq}
-        sizes = {head.id: head.member_count for head in await self._chats.chats.heads(news)}
+        heads = await self._chats.chats.heads(news)
+        sizes, asked = {head.id: head.member_count for head in heads}, {(head.id, head.requested_of) for head in heads}
         small = [alert for alert in news.values() if sizes[alert.id] <= _MEMBERS_PER_STEP]
         for step in _steps(small, sizes):
-            await self._notify(news, await self._chats.members.members_of(step))
+            members = await self._chats.members.members_of(step)
+            await self._notify(news, [member for member in members if (member.chat_id, member.user_id) not in asked])
         resting = {alert.id for alert in small if alert.first_seq < alert.seq or sizes[alert.id] > _FEW_MEMBERS}
         busy = [alert for alert in small if alert.id in resting]
         calm = [alert for alert in small if alert.id not in resting] + [

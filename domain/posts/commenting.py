@@ -9,6 +9,7 @@ from domain.errors import ApiError
 from domain.graph.access import Access
 from domain.graph.interactions import Interactions
 from domain.limits import Limit
+from domain.moderation.screening import Screening
 from domain.notifications.kinds import NotificationType
 from domain.notifications.notices import Notice
 from domain.operations import Call, Creation, Empty, Id, operation
@@ -69,7 +70,9 @@ class Commenting:
         activity: Activity,
         cursors: Cursors,
         interactions: Interactions,
+        screening: Screening,
     ) -> None:
+        self._screening = screening
         self._interactions = interactions
         self._stores = stores
         self._comments = stores.comments
@@ -90,6 +93,7 @@ class Commenting:
             )
             if parent.depth >= MAX_DEPTH:
                 raise ApiError("invalid", f"Replies nest at most {MAX_DEPTH} deep.", "parent_comment_id")
+        await self._screening.check("comment", call.user_id, text, post_id=post.id)
         mention_ids = await self._presenter.mentioned(call.user_id, text)
         # Each person hears once: as the one replied to, else as the post's author, else as mentioned.
         news: dict[str, tuple[NotificationType, str, str]] = dict.fromkeys(
@@ -114,6 +118,7 @@ class Commenting:
                 call.new_id, key, post.id, call.user_id, request.parent_comment_id, text, write.now, mention_ids, depth
             )
             await self._comments.put_within(write.transaction, comment)
+            write.tell("comment.created", comment_id=comment.id, post_id=post.id, user_id=call.user_id)
             write.notices += [
                 Notice(user_id, *news[user_id], call.user_id, post_id=post.id, comment_id=comment.id)
                 for user_id in told
@@ -133,6 +138,7 @@ class Commenting:
         stored = await self._presenter.visible_comment(call.user_id, post, request.comment_id)
         if stored.author_id != call.user_id:
             raise ApiError("forbidden", "Only its author may edit a comment.")
+        await self._screening.check("comment", call.user_id, text, post_id=post.id)
         mention_ids = await self._presenter.mentioned(call.user_id, text)
         told = await self._presenter.who_sees(post, set(mention_ids) - {call.user_id, *stored.mention_ids})
 

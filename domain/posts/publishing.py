@@ -140,6 +140,8 @@ class Publishing:
             state = (await self._chats.log.states.view(call.user_id, request.group_id)).state
             rules.group_member(state, call.user_id)
             rules.poster(state, call.user_id)
+        if request.idempotency_key and (stored := (await self._access.posts.get([call.new_id])).get(call.new_id)):
+            return await self._presenter.one(call.user_id, stored)  # whatever a check would say by now
         draft = await self.draft(call.user_id, call.new_id, request)
 
         async def writes(write: Write) -> PostRow:
@@ -162,7 +164,7 @@ class Publishing:
             group_id=request.group_id,
             post_type=request.post_type or "text",
             audio_id=(request.audio_id or post_id) if request.post_type == "reel" else None,
-            **await self._checked(author_id, request),
+            **await self._checked(author_id, post_id, request),
         )
 
     async def publish_within(self, write: Write, draft: PostRow, media: list[MediaFacts]) -> PostRow:
@@ -194,7 +196,7 @@ class Publishing:
     @operation("post.update", "PATCH /posts/{post_id}", limit=POST_CHANGES)
     async def update(self, call: Call, request: UpdatePost) -> Post:
         """Change the given fields of one's post. A narrower audience holds at once."""
-        fields = await self._checked(call.user_id, request)
+        fields = await self._checked(call.user_id, request.post_id, request)
 
         def edit(post: PostRow, write: Write) -> PostRow:
             if post.deleted_at:
@@ -268,6 +270,8 @@ class Publishing:
         await self._stores.topics.count_within(write.transaction, author.id, steps)
         step = (not after.deleted_at) - bool(before and not before.deleted_at)
         await self._stores.accounts.note_posting_within(write.transaction, author.id, step)
+        if step:
+            write.tell("post.created" if step > 0 else "post.deleted", post_id=after.id, user_id=author.id)
         named = {
             user_id: kind for user_id, kind in _named(after).items() if user_id not in (author.id, *_named(before))
         }
@@ -279,12 +283,14 @@ class Publishing:
     async def _author(self, write: Write, user_id: str) -> Profile:
         return (await self._stores.accounts.profiles_within(write.transaction, [user_id]))[user_id]
 
-    async def _checked(self, author_id: str, request: CreatePost | UpdatePost) -> dict[str, Any]:
+    async def _checked(self, author_id: str, post_id: str, request: CreatePost | UpdatePost) -> dict[str, Any]:
         """The fields of a row that the request sets."""
         plain = "location_id", "comments_disabled", "likes_hidden"
         fields = {name: value for name in plain if (value := getattr(request, name)) is not UNSET}
         if request.caption is not UNSET:
             fields["caption"] = paragraph(request.caption, MAX_CAPTION, "caption")
+            media_ids = request.attachment_ids if isinstance(request, CreatePost) else []
+            await self._chats.screening.check("post", author_id, fields["caption"], post_id=post_id, attachment_ids=media_ids)
             fields["mention_ids"] = await self._presenter.mentioned(author_id, fields["caption"])
         if request.visibility is not UNSET:
             fields["audience"] = audience_of(request.visibility)

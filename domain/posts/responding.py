@@ -66,7 +66,7 @@ class OwnReactionPage(Page, kw_only=True):
     reactions: list[OwnReaction]
 
 
-def _steps(kind: ResponseKind, before: Response | None, after: Response | None) -> dict[str, int]:
+def counter_steps(kind: ResponseKind, before: Response | None, after: Response | None) -> dict[str, int]:
     steps: Counter[str] = Counter()
     for response, step in ((before, -1), (after, 1)):
         if response:
@@ -257,7 +257,7 @@ class Responding:
             await self._responses.put_within(write.transaction, after)
         elif before and not after:
             await self._responses.remove_within(write.transaction, id)
-        return _steps(kind, before, after)
+        return counter_steps(kind, before, after)
 
 
 def _position(found: list[Response], limit: int) -> tuple[datetime, str] | None:

@@ -14,6 +14,7 @@ from domain.graph.access import Access, no_such_user
 from domain.limits import Limit
 from domain.media.attaching import VISUAL, Attaching
 from domain.media.intake import FileOptions, Intake
+from domain.moderation.screening import Screening
 from domain.operations import Call, Empty, Id, Request, SentFile, operation
 from domain.paging import Cursors, PageRequest, within_budget
 from domain.posts.publishing import MAX_TAGGED, Fraction, TypedAudience, audience_of
@@ -71,6 +72,7 @@ class Telling:
         attaching: Attaching,
         writer: Writer,
         cursors: Cursors,
+        screening: Screening,
         lifetime: timedelta,
     ) -> None:
         self._stories = stores.stories
@@ -80,6 +82,7 @@ class Telling:
         self._attaching = attaching
         self._writer = writer
         self._cursors = cursors
+        self._screening = screening
         self._lifetime = lifetime
 
     @operation("story.create", "POST /stories", status=201, limit=STORIES, takes_file=True)
@@ -92,6 +95,8 @@ class Telling:
         story = await self._stories.get(call.new_id)
         if story is None:
             story = await self._draft(call, request)
+            text = "\n".join(line for sticker in story.stickers for line in (sticker.text, *sticker.options))
+            await self._screening.check("story", call.user_id, text or None, story_id=story.id, attachment_ids=[story.media_id])
             await (self._with_file(story, request, call.file) if call.file else self._with_upload(story))
             story = await self._stories.get(story.id) or story
         if story.state == "deleted" and story.media is None and call.file:
@@ -178,6 +183,7 @@ class Telling:
     async def _publish(self, write: Write, story: StoryRow, media: MediaFacts) -> None:
         story = replace(story, state="published", media=media)
         await self._stories.put_within(write.transaction, story)
+        write.tell("story.created", story_id=story.id, user_id=story.author_id)
         others = [user_id for user_id in story.mention_ids if user_id != story.author_id]
         outlook = await self._access.outlook((user_id, story.author_id) for user_id in others)
         write.notices += [mention_notice(story, id) for id in others if outlook.sees_story(id, story, write.now)]

@@ -73,6 +73,10 @@ class CallStore:
         branches = [_live(field, values) for field, values in fields.items() if values]
         return await find_all(self._calls, {"$or": branches}, CallRecord) if branches else []
 
+    async def all_live(self, after_chat_id: str, limit: int) -> list[CallRecord]:
+        query = {"live.chat_id": {"$gt": after_chat_id}}
+        return await find_all(self._calls, query, CallRecord, sort=[("live.chat_id", 1)], limit=limit)
+
     async def live_or_recent(self, user_ids: Collection[str], since: datetime) -> list[CallRecord]:
         recent = {"user_ids": {"$in": list(user_ids)}, "started_at": {"$gte": since}}
         return await find_all(self._calls, {"$or": [_live("user_ids", user_ids), recent]}, CallRecord)

@@ -1,12 +1,13 @@
 """`chats`: each chat's head, as far as it is projected."""
 
 from collections.abc import Collection
+from datetime import datetime
 
 from pymongo.errors import DuplicateKeyError
 
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Head
-from storage.mongo import WHOLE_RESULT, Document, Mongo, find_all, find_one, to_document
+from storage.mongo import WHOLE_RESULT, Document, Mongo, earlier_than, find_all, find_one, to_document
 
 
 def _document(head: Head) -> Document:
@@ -48,9 +49,14 @@ class ChatStore:
 
     async def private_pairs(self, user_ids: Collection[str]) -> list[list[str]]:
         cursor = self._chats.find(
-            {"peer_ids": {"$in": list(user_ids)}, "blocked": {"$ne": True}, "member_count": 2}, {"peer_ids": 1}
+            {"peer_ids": {"$in": list(user_ids)}, "blocked": {"$ne": True}, "requested_of": None, "member_count": 2}, {"peer_ids": 1}
         )
         return [row["peer_ids"] for row in await cursor.to_list()]
+
+    async def most_recent(self, before: tuple[datetime, str] | None, limit: int) -> list[Head]:
+        """Reads every chat: an index would cost each message a write, for the sake of a rare request."""
+        query = {"projected_seq": {"$gt": 0}, **(earlier_than("last_activity_at", before) if before else {})}
+        return await find_all(self._chats, query, Head, sort=[("last_activity_at", -1), ("_id", -1)], limit=limit)
 
     async def advance(self, heads: Collection[Head]) -> None:
         """Store each head, unless another process has taken its chat further."""

@@ -162,6 +162,13 @@ class LogStore:
         order = [("created_at", -1), ("_id", -1)]
         return await find_all(self._log, query, Entry, hint="sent", sort=order, limit=limit)
 
+    async def forwards_of(self, author_id: str, limit: int) -> list[Entry]:
+        return await find_all(self._log, {"forwarded_from_id": author_id}, Entry, limit=limit)
+
+    async def reactions_by(self, user_id: str, before: tuple[datetime, str] | None, limit: int) -> list[Entry]:
+        query = {"sender_id": user_id, "kind": "reaction", **(earlier_than("created_at", before) if before else {})}
+        return await find_all(self._log, query, Entry, hint="sent", sort=[("created_at", -1), ("_id", -1)], limit=limit)
+
     async def count_gone(
         self,
         spans: Collection[Span],

@@ -69,6 +69,7 @@ class Entry(msgspec.Struct, omit_defaults=True, gc=False):
     expires_at: datetime | None = None
     attachments: list[MediaFacts] | None = None
     story_id: str | None = None  # that it replies to
+    imported: bool = False  # from another system, so nobody is told of it
 
     # What later entries have made of a message. `reactions` is also a reaction entry's new totals.
     updated_seq: int = 0
@@ -93,6 +94,12 @@ class Entry(msgspec.Struct, omit_defaults=True, gc=False):
     call: CallSummary | None = None
 
 
+class LastImported(msgspec.Struct, frozen=True, gc=False):
+    seq: int
+    ordinal: int
+    created_at: datetime
+
+
 class Head(msgspec.Struct, gc=False):
     """A chat as of one seq. Stored in `chats`, where that is the seq up to which it is projected."""
 
@@ -112,9 +119,15 @@ class Head(msgspec.Struct, gc=False):
     title: str | None = None
     avatar_url: str | None = None
     admins_only: bool = False
+    requested_of: str | None = None  # whose acceptance a private chat is waiting for
+    imported: LastImported | None = None
     blocked: bool = False  # one of a private chat's two has blocked the other
     disappear_seconds: int = 0
     pinned_seqs: tuple[int, ...] = ()
+
+    @property
+    def hides_marks(self) -> bool:
+        return self.blocked or self.requested_of is not None
 
 
 class Standing(msgspec.Struct, gc=False):

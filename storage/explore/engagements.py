@@ -73,6 +73,9 @@ class EngagementStore:
         options = {"hint": "of_user", "sort": [("at", -1)], "limit": limit}
         return await find_all(self._rows, {"user_id": user_id}, Trace, projection=fields, **options)
 
+    def all_of(self, user_id: str) -> AsyncIterator[list[Engagement]]:
+        return in_pages(self._rows, {"user_id": user_id}, Engagement, hint="of_user")
+
     async def among(self, user_id: str, post_ids: Collection[str]) -> list[Trace]:
         query = {"_id": {"$in": [_row_id(user_id, post_id) for post_id in post_ids]}}
         return await find_all(self._rows, query, Trace) if post_ids else []

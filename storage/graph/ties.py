@@ -148,5 +148,8 @@ class TieStore:
         cursor = self._ties.find(query, fields, hint=which, limit=limit, batch_size=WHOLE_RESULT)
         return [(row["user_id"], row["other_id"]) for row in await cursor.to_list()]
 
+    async def some_of(self, user_id: str, limit: int) -> list[Tie]:
+        return await find_all(self._ties, {"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}}, Tie, limit=limit)
+
     async def count_within(self, transaction: Transaction, user_id: str, which: TieList) -> int:
         return await self._ties.count_documents(_listed([user_id], which), hint=which, session=transaction)

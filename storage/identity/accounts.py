@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
+from typing import Literal
 
 import msgspec
 from pymongo import ReturnDocument, UpdateOne
@@ -12,6 +13,10 @@ from storage.identity.logins import Login, note_change
 from storage.jobs import Job, JobStore
 from storage.mongo import Document, Finder, Mongo, Transaction, find_all, find_one, has_prefixes, to_document
 
+StaffRole = Literal["moderator", "admin"]
+MessagesFrom = Literal["everyone", "requests", "followed"]
+CallsFrom = Literal["everyone", "followed", "nobody"]
+
 
 class Account(msgspec.Struct):
     id: str = msgspec.field(name="_id")
@@ -21,6 +26,13 @@ class Account(msgspec.Struct):
     email: str | None = None
     password_hash: str | None = None
     generation: int = 0  # logins made under an earlier generation have ended
+    external_id: str | None = None  # the app's own id for the person
+    phone_verified: bool = False
+    email_verified: bool = False
+    role: StaffRole | None = None
+    banned: bool = False
+    suspended_until: datetime | None = None
+    deleted_at: datetime | None = None
 
 
 class Card(msgspec.Struct):
@@ -31,6 +43,7 @@ class Card(msgspec.Struct):
     display_name: str
     profile_pic_url: str | None = None
     is_verified: bool = False
+    deleted: bool = False  # only its id is left
 
 
 class Person(Card, kw_only=True):
@@ -55,7 +68,14 @@ class Profile(Person, kw_only=True):
     status_text: str | None = None
     presence_hidden: bool = False
     personalised: bool = True
+    findable_by_phone: bool = True
+    messages_from: MessagesFrom = "everyone"
+    calls_from: CallsFrom = "everyone"
     last_seen_at: datetime | None = None
+
+
+class DeletedError(Exception):
+    """The account was deleted while the request ran."""
 
 
 def _taken(error: DuplicateKeyError) -> TakenError:
@@ -70,11 +90,13 @@ class AccountStore:
         self._profiles = mongo.db.profiles
         self._logins = mongo.db.logins
 
-    async def create(self, account: Account, profile: Profile, login: Login) -> None:
+    async def create(self, account: Account, profile: Profile, login: Login | None, jobs: Sequence[Job] = ()) -> None:
         async def writes(session: Transaction) -> None:
             await self._users.insert_one(to_document(account), session=session)
             await self._profiles.insert_one(to_document(profile), session=session)
-            await self._logins.insert_one(to_document(login), session=session)
+            if login:
+                await self._logins.insert_one(to_document(login), session=session)
+            await JobStore(self._mongo).add_all_within(session, jobs)
 
         try:
             await self._mongo.transact(writes)
@@ -82,7 +104,42 @@ class AccountStore:
             raise _taken(error) from None
 
     async def find(self, field: str, value: str) -> Account | None:
-        return await find_one(self._users, {field: {"$eq": value}}, Account)
+        """Never a deleted one."""
+        return await find_one(self._users, {field: {"$eq": value}, "deleted_at": None}, Account)
+
+    async def find_many(self, field: str, values: Collection[str]) -> list[Account]:
+        return await find_all(self._users, {field: {"$in": list(values), "$gt": ""}, "deleted_at": None}, Account)
+
+    async def newest(self, before_id: str | None, limit: int) -> list[Account]:
+        query: Document = {"deleted_at": None} | ({"_id": {"$lt": before_id}} if before_id else {})
+        return await find_all(self._users, query, Account, sort=[("_id", -1)], limit=limit)
+
+    async def update_account(self, user_id: str, changes: Mapping[str, object], *, proven: str | None = None) -> None:
+        """The `proven` field is taken from any account that has it unverified."""
+
+        async def writes(session: Transaction) -> None:
+            if proven:
+                squatter = {proven: changes[proven], f"{proven}_verified": {"$ne": True}, "_id": {"$ne": user_id}}
+                await self._users.update_one(squatter, {"$set": {proven: None}}, session=session)
+            await self._users.update_one({"_id": user_id, "deleted_at": None}, {"$set": changes}, session=session)
+
+        try:
+            await self._mongo.transact(writes)
+        except DuplicateKeyError as error:
+            raise _taken(error) from None
+
+    async def blank_within(self, transaction: Transaction, user_id: str, now: datetime) -> bool:
+        """Leaves the id, and the counters that its ties and posts are yet to be taken off. False if it was blank."""
+        blank = to_document(Account(user_id, f" {user_id}", now, generation=-1, deleted_at=now))
+        if not (await self._users.replace_one({"_id": user_id, "deleted_at": None}, blank, session=transaction)).matched_count:
+            return False
+        fields = to_document(Profile(user_id, "", "", deleted=True, visibility="deleted", name_terms=[], personalised=False))
+        changes = {name: value for name, value in fields.items() if not name.endswith(("_count", "_id", "has_posted"))}
+        await self._profiles.update_one({"_id": user_id}, {"$set": changes}, session=transaction)
+        for collection in (self._logins, self._mongo.db.user_devices):
+            await collection.delete_many({"user_id": user_id}, session=transaction)
+        await note_change(self._mongo, user_id, transaction)
+        return True
 
     async def profile(self, user_id: str) -> Profile | None:
         return next(iter(await self._find(self._profiles, {"_id": user_id}, Profile)), None)
@@ -154,7 +211,8 @@ class AccountStore:
             document = await self._profiles.find_one_and_update(
                 {"_id": user_id}, {"$set": changes}, return_document=ReturnDocument.AFTER, session=session
             )
-            profile = msgspec.convert(document, Profile)
+            if (profile := msgspec.convert(document, Profile)).deleted:
+                raise DeletedError
             if (terms := terms_of(profile.username, profile.display_name)) != profile.name_terms:
                 await self._profiles.update_one({"_id": user_id}, {"$set": {"name_terms": terms}}, session=session)
             await note_change(self._mongo, user_id, session)
@@ -167,12 +225,10 @@ class AccountStore:
             raise _taken(error) from None
 
     async def end_logins(
-        self, account: Account, *, keep_login_id: str | None = None, password_hash: str | None = None
+        self, account: Account, *, keep_login_id: str | None = None, **changes: object
     ) -> bool:
         """End every login, even one being made now. False if the generation moved since `account` was read."""
-        change: Document = {"generation": account.generation + 1}
-        if password_hash:
-            change["password_hash"] = password_hash
+        change: Document = {"generation": account.generation + 1, **changes}
 
         async def writes(session: Transaction) -> bool:
             unchanged = {"_id": account.id, "generation": account.generation}

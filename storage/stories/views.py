@@ -73,6 +73,12 @@ class ViewStore:
         order = [("first_viewed_at", -1), ("viewer_id", -1)]
         return await find_all(self._views, query, StoryView, hint="of_story", sort=order, limit=limit)
 
+    async def some_by(self, viewer_id: str, limit: int) -> list[StoryView]:
+        return await find_all(self._views, {"viewer_id": viewer_id}, StoryView, hint="seen", limit=limit)
+
+    async def remove_within(self, transaction: Transaction, story_id: str, viewer_id: str) -> bool:
+        return (await self._views.delete_one({"_id": _view_id(story_id, viewer_id)}, session=transaction)).deleted_count == 1
+
     async def erase_some(self, story_id: str, limit: int) -> bool:
         """False once there are none."""
         found = await self._views.find({"story_id": story_id}, {"_id": 1}, limit=limit, batch_size=limit).to_list()

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from storage.chat.records import Entry, GoneRun, Head, Standing
+from storage.chat.records import Entry, GoneRun, Head, LastImported, Standing
 from storage.mongo import LONG_AGO
 
 RECENT_MESSAGES = 10
@@ -90,7 +90,11 @@ def fold_head(head: Head, entry: Entry) -> None:
             head.last_gone_seq = entry.seq
         if entry.mention_ids:
             head.last_mention_seq = entry.seq
+        if entry.imported:
+            head.imported = LastImported(entry.seq, entry.ordinal, entry.created_at)
         if head.peer_ids:
+            if head.requested_of == entry.sender_id:  # answering a request accepts it
+                head.requested_of = None
             head.recent_days = (*head.recent_days[1 - RECENT_MESSAGES :], entry.created_at.toordinal())
         return
     if entry.system or entry.seq == 1:

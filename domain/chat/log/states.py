@@ -23,6 +23,11 @@ class View(NamedTuple):
     row: Membership
 
     @property
+    def is_request(self) -> bool:
+        """One that this person has yet to accept."""
+        return self.state.head.requested_of == self.row.user_id
+
+    @property
     def read_seq(self) -> int:
         return max(self.row.read_seq, self.standing.first_seq - 1)
 

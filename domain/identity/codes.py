@@ -1,0 +1,184 @@
+"""Verifying a phone number or email address, and resetting a password, by a short code."""
+
+import hmac
+import secrets
+import unicodedata
+from collections.abc import Awaitable, Callable, Mapping
+from datetime import timedelta
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from domain import clock
+from domain.errors import ApiError
+from domain.identity import spelling
+from domain.identity.passwords import Passwords
+from domain.identity.sessions import Sessions, signed_out
+from domain.identity.sign_in import SIGN_INS, NewPassword, Password, Typed, guess_counters, taken
+from domain.limits import Limit, RateLimiter
+from domain.operations import Call, Empty, Request, operation
+from domain.signing import Signer
+from domain.writing import Write, Writer
+from storage.errors import TakenError
+from storage.identity.accounts import Account, AccountStore
+from storage.identity.codes import Channel, CodeRow, CodeStore, Purpose
+
+SEND_CODE = "code.send"
+CODE_MINUTES = 10
+MAX_ATTEMPTS = 5
+CODE_REQUESTS = Limit("requests for a code", 20, 3600)
+CODES_TO_ONE = Limit("codes for this address", 5, 3600)
+CODES_TO_ONE_A_DAY = Limit("codes for this address today", 10, 86400)
+
+Courier = Callable[[CodeRow, str], Awaitable[None]]
+TypedCode = Annotated[str, Meta(max_length=32)]
+
+
+class StartVerification(Request):
+    channel: Channel
+    address: Typed | None = None  # a new one; by default the account's
+    region: Typed | None = None
+    password: Password | None = None  # needed for a new address
+
+
+class ConfirmVerification(Request):
+    channel: Channel
+    code: TypedCode
+
+
+class StartReset(Request, kw_only=True):
+    login: Typed
+    region: Typed | None = None
+
+
+class ConfirmReset(StartReset, kw_only=True):
+    code: TypedCode
+    new_password: NewPassword
+
+
+class Verified(msgspec.Struct):
+    channel: Channel
+    address: str
+
+
+def _code_id(user_id: str, purpose: Purpose, channel: Channel) -> str:
+    return f"{user_id} {channel if purpose == 'verification' else purpose}"
+
+
+def _wrong_code() -> ApiError:
+    return ApiError("invalid", f"The code is wrong, has expired, or has been tried {MAX_ATTEMPTS} times.", "code")
+
+
+class Codes:
+    def __init__(
+        self,
+        store: CodeStore,
+        accounts: AccountStore,
+        sessions: Sessions,
+        passwords: Passwords,
+        limiter: RateLimiter,
+        signer: Signer,
+        writer: Writer,
+        couriers: Mapping[Channel, Courier],
+    ) -> None:
+        self._store = store
+        self._accounts = accounts
+        self._sessions = sessions
+        self._passwords = passwords
+        self._limiter = limiter
+        self._signer = signer
+        self._writer = writer
+        self._couriers = couriers
+
+    @operation("auth.verification.start", "POST /auth/verification", on_socket=False, limit=CODE_REQUESTS)
+    async def start_verification(self, call: Call, request: StartVerification) -> Empty:
+        """Send a code to one's email address or phone number, or to a new one, which replaces it when confirmed."""
+        account, channel = await self._own(call), request.channel
+        if channel not in self._couriers:
+            raise ApiError("forbidden", f"This server is not set up to send codes by {channel}.", "channel")
+        address = present = getattr(account, channel)
+        if typed := request.address and request.address.strip():
+            address = spelling.email(typed, "address") if channel == "email" else spelling.phone(typed, request.region, "address")
+        if not address:
+            raise ApiError("invalid", f"This account has no {channel}. Give one as `address`.", "address")
+        if address != present and account.password_hash:  # or a stolen token could go on to reset the password
+            async with self._limiter.counting_failures(guess_counters(account.id, call.address)):
+                if not await self._passwords.verify(account.password_hash, request.password or ""):
+                    raise ApiError("forbidden", "A new address needs the account's `password`.", "password")
+        await self._count_against(address)
+        await self._issue(account, "verification", channel, address)
+        return Empty()
+
+    @operation("auth.verification.confirm", "POST /auth/verification/confirm", on_socket=False)
+    async def confirm_verification(self, call: Call, request: ConfirmVerification) -> Verified:
+        """Give the code. The address is then verified, and is taken from any account that has it unverified."""
+        row = await self._redeem(await self._own(call), "verification", request.channel, request.code)
+        try:
+            changes = {row.channel: row.address, f"{row.channel}_verified": True}
+            await self._accounts.update_account(row.user_id, changes, proven=row.channel)
+        except TakenError as error:
+            raise taken(error) from None
+        return Verified(row.channel, row.address)
+
+    @operation("auth.reset.start", "POST /auth/password-reset", access="anyone", on_socket=False, limit=CODE_REQUESTS)
+    async def start_reset(self, call: Call, request: StartReset) -> Empty:
+        """Send a code to an account's verified address. The answer is the same if there is none."""
+        if not self._couriers:
+            raise ApiError("forbidden", "This server is not set up to send codes.")
+        field, value = spelling.login(request.login, request.region)
+        await self._count_against(value)
+        account = await self._accounts.find(field, value)
+        if account and account.password_hash:
+            usable = [channel for channel in self._couriers if getattr(account, f"{channel}_verified")]
+            if channel := next((channel for channel in usable if field in (channel, "username")), None):
+                await self._issue(account, "password_reset", channel, getattr(account, channel))
+        return Empty()
+
+    @operation("auth.reset.confirm", "POST /auth/password-reset/confirm", access="anyone", on_socket=False, limit=SIGN_INS)
+    async def confirm_reset(self, call: Call, request: ConfirmReset) -> Empty:
+        """Give the code and a new password. Every login of the account ends."""
+        account = await self._accounts.find(*spelling.login(request.login, request.region))
+        password_hash = await self._passwords.hash(request.new_password)
+        if account is None:
+            raise _wrong_code()
+        row = await self._redeem(account, "password_reset", "email", request.code)
+        if getattr(account, row.channel) != row.address or not await self._accounts.end_logins(account, password_hash=password_hash):
+            raise _wrong_code()
+        await self._sessions.recheck([account.id])
+        return Empty()
+
+    async def send(self, payload: dict[str, Any]) -> None:
+        row = await self._store.get(payload["code_id"])
+        if row and row.nonce == payload["nonce"] and row.expires_at > clock.now():
+            await self._couriers[row.channel](row, self._code(row))
+
+    def _code(self, row: CodeRow) -> str:
+        return f"{int.from_bytes(self._signer.digest('code', row.nonce.encode())) % 10**6:06}"
+
+    async def _own(self, call: Call) -> Account:
+        if account := await self._accounts.find("_id", call.user_id):
+            return account
+        raise signed_out()
+
+    async def _count_against(self, address: str) -> None:
+        for limit in (CODES_TO_ONE, CODES_TO_ONE_A_DAY) if self._limiter.enabled else ():
+            (await self._limiter.take(limit, self._signer.digest("address", address.encode()).hex())).enforce()
+
+    async def _issue(self, account: Account, purpose: Purpose, channel: Channel, address: str) -> None:
+        id, expires_at = _code_id(account.id, purpose, channel), clock.now() + timedelta(minutes=CODE_MINUTES)
+        row = CodeRow(id, account.id, purpose, channel, address, secrets.token_hex(16), account.generation, expires_at)
+
+        async def writes(write: Write) -> None:
+            await self._store.put_within(write.transaction, row)
+            write.later(SEND_CODE, code_id=row.id, nonce=row.nonce)
+
+        await self._writer.commit(writes, touching=[row.id])
+
+    async def _redeem(self, account: Account, purpose: Purpose, channel: Channel, typed: str) -> CodeRow:
+        row = await self._store.attempt(_code_id(account.id, purpose, channel), clock.now(), MAX_ATTEMPTS)
+        digits = "".join(str(unicodedata.decimal(each)) for each in typed if each.isdecimal())
+        is_right = row and row.generation == account.generation and hmac.compare_digest(digits, self._code(row))
+        if not (row and is_right and await self._store.use_up(row)):
+            raise _wrong_code()
+        return row

@@ -1,0 +1,60 @@
+"""Deleting an account. It is blank and signed out at once; `erasure.py` then removes all that it made."""
+
+from datetime import timedelta
+
+from domain.errors import ApiError
+from domain.graph.access import no_such_user
+from domain.identity.logins import PASSWORD_CHANGES
+from domain.identity.passwords import Passwords
+from domain.identity.profiles import REFILE_POSTS, UserRef
+from domain.identity.sessions import Sessions, signed_out
+from domain.identity.sign_in import Password, guess_counters
+from domain.limits import RateLimiter
+from domain.operations import Call, Empty, Request, operation
+from domain.writing import Write, Writer
+from storage.identity.accounts import AccountStore
+
+ERASE_ACCOUNT = "account.erase"
+_UNTIL_SIGNED_OUT_EVERYWHERE = timedelta(seconds=3)
+
+
+class DeleteAccount(Request):
+    password: Password | None = None  # needed if the account has one
+
+
+class Deleting:
+    def __init__(self, accounts: AccountStore, sessions: Sessions, passwords: Passwords, limiter: RateLimiter, writer: Writer) -> None:
+        self._accounts = accounts
+        self._sessions = sessions
+        self._passwords = passwords
+        self._limiter = limiter
+        self._writer = writer
+
+    @operation("user.delete", "POST /users/me/deletion", on_socket=False, limit=PASSWORD_CHANGES)
+    async def delete_own(self, call: Call, request: DeleteAccount) -> Empty:
+        """Delete one's account and all that one has made, for good."""
+        if (account := await self._accounts.find("_id", call.user_id)) is None:
+            raise signed_out()
+        if account.password_hash:
+            async with self._limiter.counting_failures(guess_counters(account.id, call.address)):
+                if not await self._passwords.verify(account.password_hash, request.password or ""):
+                    raise ApiError("forbidden", "This needs the account's `password`.", "password")
+        return await self.delete(call, UserRef(account.id))
+
+    @operation("admin.user.delete", "DELETE /admin/users/{user_id}", access="admin", limit=None)
+    async def delete(self, call: Call, request: UserRef) -> Empty:
+        """Delete an account and all that it has made, for good."""
+        user_id = request.user_id
+
+        async def writes(write: Write) -> None:
+            if not await self._accounts.blank_within(write.transaction, user_id, write.now):
+                raise no_such_user()
+            write.then(REFILE_POSTS, user_id=user_id)
+            write.later(ERASE_ACCOUNT, _UNTIL_SIGNED_OUT_EVERYWHERE, user_id=user_id)
+            write.tell("user.deleted", user_id=user_id)
+
+        try:
+            await self._writer.commit(writes, touching=[user_id])
+        finally:
+            await self._sessions.recheck([user_id])
+        return Empty()

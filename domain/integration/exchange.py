@@ -1,0 +1,75 @@
+"""Signs in someone whom the app's own back end, or its OIDC provider, vouches for."""
+
+import contextlib
+import secrets
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from domain.errors import ApiError, unavailable
+from domain.identity import spelling
+from domain.identity.sign_in import MAX_DEVICE_NAME, MAX_DISPLAY_NAME, SIGN_INS, NewUser, SignedIn, SignIn, new_records
+from domain.operations import Call, Request, operation
+from domain.text import label
+from storage.errors import TakenError
+from storage.identity.accounts import Account, AccountStore
+from storage.mongo import new_id
+
+_ATTEMPTS = 5
+
+
+class Exchange(Request):
+    jwt: Annotated[str, Meta(max_length=16_384)]
+    device_name: str | None = None
+
+
+def _text(claims: dict[str, Any], name: str) -> str:
+    value = claims.get(name)
+    return value.replace("\0", "").encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def _username(claims: dict[str, Any]) -> str:
+    """A provider often gives an email address here, which must not become public."""
+    for name in ("preferred_username", "username", "nickname"):
+        with contextlib.suppress(ApiError):
+            return spelling.username(_text(claims, name))
+    return f"user_{secrets.token_hex(6)}"
+
+
+class Exchanging:
+    def __init__(
+        self, accounts: AccountStore, sign_in: SignIn, check: Callable[[str], Awaitable[dict[str, Any]]] | None
+    ) -> None:
+        self._accounts = accounts
+        self._sign_in = sign_in
+        self._check = check
+
+    @operation("auth.exchange", "POST /auth/exchange", access="anyone", on_socket=False, limit=SIGN_INS)
+    async def exchange(self, call: Call, request: Exchange) -> SignedIn:
+        """Sign in with a JWT from the app's back end or OIDC provider. The first one for a `sub` makes its account."""
+        if self._check is None:
+            raise ApiError("forbidden", "Token exchange is off, because HUBBUB_JWT_ISSUER is not set.")
+        device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name")
+        claims = await self._check(request.jwt.strip().removeprefix("Bearer "))
+        subject = str(claims["sub"]) if type(claims["sub"]) is int else claims["sub"]
+        if not (isinstance(subject, str) and 0 < len(subject) <= 255 and subject.isprintable()):
+            raise ApiError("unauthenticated", "The token's `sub` must be text of 1 to 255 characters.", "jwt")
+        return await self._sign_in.add_login(await self._account(subject, claims), device_name)
+
+    async def _account(self, subject: str, claims: dict[str, Any]) -> Account:
+        """Never an account that merely has the same name or address: that would hand it to whoever could claim them."""
+        wanted = username = _username(claims)
+        for _ in range(_ATTEMPTS):
+            if account := await self._accounts.find("external_id", subject):
+                return account
+            request = NewUser(username=username, display_name=_text(claims, "name")[:MAX_DISPLAY_NAME])
+            account, profile = new_records(new_id(), request)
+            account.external_id = subject
+            try:
+                await self._sign_in.store_new(account, profile)
+            except TakenError:
+                username = f"{wanted[:23]}_{secrets.randbelow(10**6)}"
+            else:
+                return account
+        raise unavailable("No free username was found")

@@ -1,0 +1,1 @@
+"""Reports, removal, bans, the audit log, and checks on what people write."""

@@ -1,0 +1,31 @@
+"""What a deleted account leaves in collections whose rows nothing else counts."""
+
+from storage.mongo import Document, Mongo
+
+_ROWS_PER_STEP = 1000
+_NAMED_BY = {
+    "notifications": "user_id",
+    "pushes": "user_id",
+    "codes": "user_id",
+    "engagements": "user_id",
+    "highlights": "owner_id",
+    "notification_preferences": "_id",
+    "media_usage": "_id",
+}
+_KEYED_BY_PREFIX = "feed_entries", "affinities", "idempotency_keys"
+
+
+class Remains:
+    def __init__(self, mongo: Mongo) -> None:
+        self._db = mongo.db
+
+    async def erase_some(self, user_id: str) -> bool:
+        """False once there are none."""
+        queries: dict[str, Document] = {name: {field: user_id} for name, field in _NAMED_BY.items()}
+        queries |= {name: {"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}} for name in _KEYED_BY_PREFIX}
+        for name, query in queries.items():
+            if found := await self._db[name].find(query, {"_id": 1}, limit=_ROWS_PER_STEP).to_list():
+                await self._db[name].delete_many({"_id": {"$in": [row["_id"] for row in found]}})
+                return True
+        await self._db.chat_members.update_many({"user_id": user_id}, {"$unset": {"draft": True}})
+        return False
