@@ -24,6 +24,10 @@ class Blobs(Protocol):
 
     async def read(self, key: str, start: int, length: int) -> bytes: ...
 
+    async def size(self, key: str) -> int: ...
+
+    async def is_empty(self) -> bool: ...
+
     async def remove(self, prefix: str) -> None:
         """Everything in this folder."""
 
@@ -33,7 +37,7 @@ async def stream(blobs: Blobs, key: str, start: int, end: int) -> AsyncIterator[
         yield await blobs.read(key, at, min(blobs.read_bytes, end - at))
 
 
-def _sync(path: Path) -> None:
+def sync_to_disk(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -61,6 +65,17 @@ class FolderBlobs:
         except OSError as error:
             raise BlobsDownError(f"{self._root}: {error.strerror}") from error
 
+    async def size(self, key: str) -> int:
+        try:
+            return (await asyncio.to_thread(self._path(key).stat)).st_size
+        except FileNotFoundError:
+            raise BlobMissingError(key) from None
+        except OSError as error:
+            raise BlobsDownError(f"{self._root}: {error.strerror}") from error
+
+    async def is_empty(self) -> bool:
+        return not await asyncio.to_thread(lambda: any(files for _, _, files in os.walk(self._root)))
+
     async def remove(self, prefix: str) -> None:
         with contextlib.suppress(FileNotFoundError):
             await asyncio.to_thread(shutil.rmtree, self._path(prefix))
@@ -77,7 +92,7 @@ class FolderBlobs:
         except OSError:  # another file system, or one with no links
             shutil.copyfile(source, target)
         for path in (target, *target.parents):
-            _sync(path)
+            sync_to_disk(path)
             if path == self._root:
                 break
 

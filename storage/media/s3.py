@@ -49,6 +49,17 @@ class S3Blobs:
         with _translated(key):
             return (await self._store.get_range_async(key, start=start, length=length)).to_bytes()
 
+    async def size(self, key: str) -> int:
+        with _translated(key):
+            return (await self._store.head_async(key))["size"]
+
+    async def is_empty(self) -> bool:
+        with _translated(""):
+            async for some in self._store.list(chunk_size=1):
+                if some:
+                    return False
+        return True
+
     async def remove(self, prefix: str) -> None:
         with _translated(""):
             async for some in self._store.list(prefix):

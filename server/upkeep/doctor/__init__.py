@@ -1,0 +1,1 @@
+"""`hubbub doctor`: tries everything that a deployment depends on."""

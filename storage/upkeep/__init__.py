@@ -1,0 +1,1 @@
+"""What backing up, restoring and checking need of the databases and the disk."""
