@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import msgspec
+
 from storage.mongo import Document, Mongo
 from storage.posts.topics import count_id
 from storage.upkeep.snapshots import DerivedKeys, Keys, Snapshot, snapshot
@@ -28,7 +30,7 @@ def _among(field: str, ids: list[str]) -> Document:
 
 def _stored(row: Document, *fields: str) -> dict[str, int]:
     reactions = {f"reactions.{kind}": count for kind, count in row.get("reactions", {}).items()}
-    return {field: row.get(field, 0) for field in fields} | reactions
+    return msgspec.convert({field: row.get(field, 0) for field in fields} | reactions, dict[str, int])
 
 
 async def _responses(now: Snapshot, post_ids: list[str], target_ids: list[str]) -> dict[str, Counter[str]]:

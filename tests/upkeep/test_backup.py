@@ -12,8 +12,9 @@ from pymongo import MongoClient
 
 from domain.upkeep.backup import Backup
 from domain.upkeep.restore import Restore
+from server.upkeep.restoring import verified
 from storage import migrations
-from storage.errors import BlobsDownError
+from storage.errors import BlobsDownError, StartupError
 from storage.media.blobs import FolderBlobs
 from storage.media.scratch import Scratch
 from storage.upkeep.archive import Archive, NewArchive
@@ -236,7 +237,7 @@ def amend_manifest(folder, **fields):
     path.write_text(json.dumps(json.loads(path.read_text()) | fields))
 
 
-async def test_a_damaged_or_newer_backup_is_refused_before_anything_is_made(small_backup, tmp_path):
+def test_a_damaged_or_newer_backup_is_refused_before_anything_is_made(small_backup, tmp_path):
     damages = {
         "notes.bson.gz does not match": lambda folder: flip_a_bit(folder / "rows/notes.bson.gz"),
         "upload01/full is missing": lambda folder: shutil.rmtree(folder / "blobs"),
@@ -247,13 +248,12 @@ async def test_a_damaged_or_newer_backup_is_refused_before_anything_is_made(smal
         "Upgrade Hubbub": lambda folder: amend_manifest(folder, format=migrations.LATEST + 1),
         "not a folder made by": shutil.rmtree,
     }
-
-    async def attempt(number, cause):
-        damages[cause](shutil.copytree(small_backup, tmp_path / str(number)))
-        assert cause in await refused("restore", tmp_path / str(number), "--data-dir", tmp_path / "data")
-
-    await asyncio.gather(*(attempt(*numbered) for numbered in enumerate(damages)))
-    assert "is whole" in await succeeds("restore", small_backup, "--verify-only", "--data-dir", tmp_path / "data")
+    for number, (cause, damage) in enumerate(damages.items()):
+        damage(shutil.copytree(small_backup, tmp_path / str(number)))
+        with pytest.raises(StartupError, match=cause):
+            verified(tmp_path / str(number))
+    result = run_hubbub("restore", tmp_path / "0", "--data-dir", tmp_path / "data")
+    assert result.returncode == 1 and "cut off or damaged" in result.stderr
     assert not (tmp_path / "data").exists()
 
 
@@ -301,4 +301,5 @@ async def test_a_backup_says_what_it_cannot_do(variables, tmp_path):
     result = await hubbub("backup", dest, **source)
     assert result.returncode == 3 and "2 of the files" in result.stderr
     assert "not an empty folder" in await refused("backup", dest, **source)
-    await succeeds("restore", dest, "--verify-only")
+    assert "is whole" in await succeeds("restore", dest, "--verify-only", cwd=tmp_path)
+    assert not (tmp_path / "hubbub-data").exists()

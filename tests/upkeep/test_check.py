@@ -69,7 +69,8 @@ def change(rows, query, **fields):
     assert rows.update_one({"_id": query} if isinstance(query, str) else query, {"$set": fields}).modified_count
 
 
-async def test_each_derived_fault_is_found_and_mended(world, node, short_pages):
+async def test_each_derived_fault_is_found_and_mended(world, node, short_pages, monkeypatch):
+    monkeypatch.setattr(running, "_PASSING_SECONDS", 0)
     ann, bob, eve = await world.api(node).new_users(3)
     chat, edited, liked, deleted = await conversation(node, ann, bob, eve)
     await bob.to(ann, "user.follow")

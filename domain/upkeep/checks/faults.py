@@ -15,6 +15,11 @@ class Fault(NamedTuple):
     problem: str
     mend: Mend | None = None  # None if nothing is left to derive it from
     detail: str = ""  # apart from the problem, because it may move while a server runs
+    may_pass: bool = False  # a healthy server shows it for a moment
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.subject, self.problem
 
 
 class Check(NamedTuple):

@@ -98,9 +98,9 @@ def _judge_reactions(audit: ChatAudit, message: Entry, changes: Changes, stretch
     subject, stored = f"message {message.id}", stretch.reactions.get(message.id, {})
     expected = {} if message.deleted_at else changes.reactions
     for user_id in stored.keys() - expected.keys():
-        yield Fault(
-            subject, f"the reaction of {user_id} should not exist", partial(audit.remove_reaction, stored[user_id])
-        )
+        # A second node that projects the same entries stores a deleted message's reactions, and then erases them.
+        mend = partial(audit.remove_reaction, stored[user_id])
+        yield Fault(subject, f"the reaction of {user_id} should not exist", mend, may_pass=bool(message.deleted_at))
     for user_id, change in expected.items():
         row = stored.get(user_id)
         is_right = (row.reaction_type, row.seq) == (change.emoji, change.seq) if row else change.emoji is None

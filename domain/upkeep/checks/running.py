@@ -1,5 +1,6 @@
 """Runs every check. A fault counts as mended only once a second look no longer finds it."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 
@@ -18,6 +19,7 @@ from storage.mongo import Mongo
 Report = Callable[[Fault, bool], None]
 
 _ATTEMPTS = 10  # a busy chat's projection can overtake a mend
+_PASSING_SECONDS = 2
 
 
 def all_checks(mongo: Mongo, blobs: Blobs, *, hashes: bool) -> list[Check]:
@@ -45,22 +47,31 @@ async def _faults(check: Check, keys: list[str]) -> list[Fault]:
         return [fault for key in keys for fault in await _faults(check, [key])]
 
 
+async def _lasting_faults(check: Check, keys: list[str]) -> list[Fault]:
+    faults = await _faults(check, keys)
+    if not any(fault.may_pass for fault in faults):
+        return faults
+    await asyncio.sleep(_PASSING_SECONDS)
+    seen = {fault.key for fault in faults}
+    return [fault for fault in await _faults(check, keys) if fault.key in seen or not fault.may_pass]
+
+
 async def _look(check: Check, report: Report, keys: list[str]) -> None:
-    for fault in await _faults(check, keys):
+    for fault in await _lasting_faults(check, keys):
         report(fault, False)
 
 
 async def _repair(check: Check, report: Report, keys: list[str]) -> None:
     found: dict[tuple[str, str], Fault] = {}
-    faults = await _faults(check, keys)
+    faults = await _lasting_faults(check, keys)
     for _ in range(_ATTEMPTS):
         if not any(fault.mend for fault in faults):
             break
         for fault in faults:
-            found.setdefault((fault.subject, fault.problem), fault)
+            found.setdefault(fault.key, fault)
             if fault.mend:
                 await fault.mend()
         faults = await _faults(check, keys)
-    remaining = {(fault.subject, fault.problem): fault for fault in faults}
+    remaining = {fault.key: fault for fault in faults}
     for key, fault in (found | remaining).items():
         report(fault, key not in remaining)
