@@ -1,5 +1,7 @@
 """Reads a whole database for a backup, whatever its collections are."""
 
+import asyncio
+import time
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -9,6 +11,7 @@ from bson.codec_options import CodecOptions
 from bson.raw_bson import RawBSONDocument
 from pymongo.errors import OperationFailure
 
+from storage.errors import StartupError
 from storage.mongo import Mongo, new_id
 
 Moment = Timestamp
@@ -18,6 +21,7 @@ RAW = CodecOptions(document_class=RawBSONDocument)
 OWN_COLLECTIONS = {"type": "collection", "name": {"$not": {"$regex": r"^system\."}}}
 _SNAPSHOT_IS_GONE = 239, 246, 286
 _ROWS_PER_BATCH = 10_000
+_CLOCK_SECONDS = 60
 
 
 class MomentPassedError(Exception):
@@ -47,11 +51,15 @@ class Source:
 
     async def mark(self) -> Moment:
         """Makes a change, and gives its moment. Every read that came before saw no later state."""
+        deadline = time.monotonic() + _CLOCK_SECONDS
         async with self._client.start_session() as session:
-            change = [{"$set": {"mark": new_id(), "at": "$$NOW"}}]
-            await self._db.meta.update_one({"_id": "backup"}, change, upsert=True, session=session)
-            assert session.operation_time
-            return session.operation_time
+            while time.monotonic() < deadline:
+                change = [{"$set": {"mark": new_id(), "at": "$$NOW"}}]
+                await self._db.meta.update_one({"_id": "backup"}, change, upsert=True, session=session)
+                if session.operation_time:
+                    return session.operation_time
+                await asyncio.sleep(0.2)  # a member that has just started gives no times until it can sign them
+        raise StartupError("MongoDB gives no cluster time, which a backup needs. See its log.")
 
     async def collections(self) -> list[str]:
         return sorted(await self._db.list_collection_names(filter=OWN_COLLECTIONS))

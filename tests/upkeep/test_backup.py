@@ -115,6 +115,7 @@ async def test_a_backup_under_load_restores_into_an_empty_folder(world, launch, 
     restored = tmp_path / "restored"
     await succeeds("restore", backup, "--data-dir", restored)
     assert "No faults" in await succeeds("check", "--hashes", "--data-dir", restored)
+    await succeeds("backup", tmp_path / "of-a-stopped-folder", "--data-dir", restored)
     assert (restored / "admin-key").read_text() == (original / "admin-key").read_text()
 
     node = launch(**EMBEDDED, HUBBUB_DATA_DIR=restored)
