@@ -16,7 +16,7 @@ Occupancy = Literal["empty", "has data", "in use", "unfinished"]
 # Every Hubbub refuses a format that is newer than its own.
 UNFINISHED_FORMAT = 1_000_000
 _DEPLOYMENT = {"_id": "deployment"}
-_LEFT_BY_A_START = "meta", "log_writers", "call_nodes"
+_LEFT_BY_A_START = "meta", "log_writers", "call_nodes", "jobs"
 
 
 class Target:

@@ -274,7 +274,7 @@ async def test_a_restore_is_whole_or_nothing_and_migrates(small_backup, target, 
             assert db.list_collection_names() == files_in(data_dir) == []
             await Target(mongo).claim(from_another=False)  # as a killed restore leaves it
         db.notes.insert_one({})
-        await refused("migrate", **target)
+        assert "was cut off" in await refused("migrate", **target)
         assert "--start-over" in await refused("restore", small_backup, **target)
         assert "Migrated it" in await succeeds("restore", small_backup, "--start-over", **target)
         assert db.notes.count_documents({}) == 100 and db.meta.find_one("deployment")["version"] == migrations.LATEST
