@@ -147,7 +147,19 @@ def operation(
     on_socket = on_socket and access in ("user", "anyone")
     audited = audited and access in ("moderator", "admin") and method != "GET"
     declaration = Declaration(
-        name, method, path, status, access, on_socket, limit, pipelined, in_convoy, unversioned, takes_file, takes_lines, audited
+        name,
+        method,
+        path,
+        status,
+        access,
+        on_socket,
+        limit,
+        pipelined,
+        in_convoy,
+        unversioned,
+        takes_file,
+        takes_lines,
+        audited,
     )
 
     def declare(handler: Handler) -> Handler:

@@ -60,7 +60,9 @@ class Accounts:
         media.files.may_inspect = reviewing.may_inspect
         self.exporting = Exporting(acting, chats, stores.engagements, media.store, media.files.blobs)
         erasure = Erasure(stores, media.store, Remains(mongo), chats, expiry, ties, acting, writer)
-        self.job_handlers: dict[str, JobHandler] = {ERASE_ACCOUNT: erasure.step} | ({SEND_CODE: codes.send} if couriers else {})
+        self.job_handlers: dict[str, JobHandler] = {ERASE_ACCOUNT: erasure.step} | (
+            {SEND_CODE: codes.send} if couriers else {}
+        )
         self.subjects: list[object] = [
             sign_in,
             Logins(*shared, cursors),

@@ -15,14 +15,14 @@ from domain import decoding, metrics
 from domain.dispatch import Dispatcher
 from domain.errors import HTTP_STATUS, ApiError, ErrorBody, Problem, problem_of
 from domain.identity.sessions import Session, Sessions
+from domain.integration.importing import MAX_IMPORT_BYTES
 from domain.limits import Allowance, LimitReachedError
 from domain.media.intake import Intake, not_a_form
+from domain.moderation.auditing import Auditing
 from domain.operations import Call, Operation
 from gateway.engine import ADDRESS
 from server.forms import BODY_FAULTS, IDLE_SECONDS, Form, cut_short
 from server.staff import Staff, is_admin_key, not_the_admin_key
-from domain.integration.importing import MAX_IMPORT_BYTES
-from domain.moderation.auditing import Auditing
 
 API_ROOT = "/api/v1"
 _BODY_SECONDS = 30
@@ -79,7 +79,9 @@ async def _lines(request: web.Request) -> bytes:
             content += chunk
     except BODY_FAULTS:
         raise cut_short() from None
-    raise ApiError("too_large", f"A file holds at most {MAX_IMPORT_BYTES // 2**20} MB. Send it in parts, oldest messages first.")
+    raise ApiError(
+        "too_large", f"A file holds at most {MAX_IMPORT_BYTES // 2**20} MB. Send it in parts, oldest messages first."
+    )
 
 
 def limit_headers(allowance: Allowance) -> dict[str, str]:
@@ -109,7 +111,13 @@ def _conditional(request: web.Request, response: web.Response, etag: str) -> web
 
 class _Route:
     def __init__(
-        self, operation: Operation, dispatcher: Dispatcher, sessions: Sessions, intake: Intake, staff: Staff, auditing: Auditing
+        self,
+        operation: Operation,
+        dispatcher: Dispatcher,
+        sessions: Sessions,
+        intake: Intake,
+        staff: Staff,
+        auditing: Auditing,
     ) -> None:
         self._auditing = auditing
         self._intake = intake
@@ -196,7 +204,12 @@ class _Route:
 
 
 def api_routes(
-    operations: Iterable[Operation], dispatcher: Dispatcher, sessions: Sessions, intake: Intake, staff: Staff, auditing: Auditing
+    operations: Iterable[Operation],
+    dispatcher: Dispatcher,
+    sessions: Sessions,
+    intake: Intake,
+    staff: Staff,
+    auditing: Auditing,
 ) -> list[web.RouteDef]:
     return [
         web.route(

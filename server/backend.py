@@ -27,7 +27,9 @@ class Backend:
         self._jobs = jobs
         self._poster = Poster()
         self._requests = SignedRequests(self._poster, settings.webhook_secret)
-        self.webhooks = Webhooks(jobs, (settings.webhook_events or get_args(WebhookEvent)) if settings.webhook_url else ())
+        self.webhooks = Webhooks(
+            jobs, (settings.webhook_events or get_args(WebhookEvent)) if settings.webhook_url else ()
+        )
 
     @property
     def hook(self) -> Hook | None:
@@ -35,7 +37,9 @@ class Backend:
         if not settings.hook_url:
             return None
         allows = settings.hook_failure == "allow"
-        return BeforeSendHook(self._requests, settings.hook_url, settings.hook_timeout_ms / 1000, allows_on_failure=allows).ask
+        return BeforeSendHook(
+            self._requests, settings.hook_url, settings.hook_timeout_ms / 1000, allows_on_failure=allows
+        ).ask
 
     @property
     def couriers(self) -> dict[Channel, Courier]:
@@ -51,7 +55,9 @@ class Backend:
         settings = self._settings
         if not (settings.jwt_issuer and settings.jwt_audience):
             return None
-        return TokenChecker(settings.jwt_issuer, settings.jwt_audience, settings.jwt_secret, settings.jwt_jwks_url).claims
+        return TokenChecker(
+            settings.jwt_issuer, settings.jwt_audience, settings.jwt_secret, settings.jwt_jwks_url
+        ).claims
 
     def start_working(self, payloads: Payloads, background: Background) -> None:
         if url := self._settings.webhook_url:

@@ -34,7 +34,7 @@ _TRANSFER_SECONDS = 3600  # on top of the codec's time, for moving the bytes
 _TEND_SECONDS = 5
 
 
-def _blobs(settings: Settings) -> Blobs:
+def blobs_of(settings: Settings) -> Blobs:
     if not settings.s3_url:
         return FolderBlobs(settings.data_dir.absolute() / "blobs")
     from storage.media.s3 import S3Blobs  # its library is large
@@ -83,7 +83,7 @@ class Media:
         signer: Signer,
         background: Background,
     ) -> None:
-        blobs, limits = _blobs(settings), _limits(settings)
+        blobs, limits = blobs_of(settings), _limits(settings)
         self._background = background
         self._scratch, self._pools = Scratch(settings.data_dir.absolute() / "scratch"), _pools(settings)
         store = self.store = AttachmentStore(mongo)

@@ -31,14 +31,14 @@ from domain.dispatch import Dispatcher
 from domain.feed.fan_out import FEED_NEW
 from domain.feed.snapshots import Snapshots
 from domain.graph.access import Access
-from domain.identity.logins import Logins
-from domain.identity.passwords import Passwords
 from domain.identity.profiles import Profiles
 from domain.identity.sessions import Sessions
-from domain.identity.sign_in import SignIn
+from domain.integration.payloads import Payloads
 from domain.jobs import JobAdmin, JobHandler, JobPolicy, Worker
 from domain.limits import RateLimiter
 from domain.media.wire import MEDIA_STATE
+from domain.moderation.auditing import Auditing
+from domain.moderation.screening import POLL_SECONDS, Screening
 from domain.notifications.wire import NOTIFICATION, NOTIFICATION_STATE
 from domain.operations import RESYNC, operation_table
 from domain.paging import Cursors
@@ -52,20 +52,15 @@ from gateway.replay import Replay
 from gateway.socket_book import LocalSocketBook
 from gateway.sockets import SocketEndpoint
 from gateway.watching import POST_ACTIVITY
-from domain.integration.payloads import Payloads
-from domain.moderation.auditing import Auditing
-from domain.moderation.screening import POLL_SECONDS, Screening
 from server.accounts import Accounts
 from server.backend import Backend
-from server.staff import Staff
-from storage.moderation.audit import AuditStore
-from storage.moderation.words import WordStore
 from server.media import Media
 from server.notifying import Notifying
 from server.push_providers import PushProviders, open_providers
 from server.ranking import Ranking
 from server.settings import Settings
 from server.social import Social
+from server.staff import Staff
 from server.storytelling import story_subjects
 from server.telephony import Telephony
 from storage import migrations
@@ -77,6 +72,8 @@ from storage.idempotency import IdempotencyStore
 from storage.identity.accounts import AccountStore
 from storage.identity.logins import LoginStore
 from storage.jobs import JobStore
+from storage.moderation.audit import AuditStore
+from storage.moderation.words import WordStore
 from storage.mongo import Mongo
 from storage.presence import PresenceStore
 from storage.redis_link import RedisLink
@@ -154,7 +151,17 @@ class Node:
         )
         self.uploads = social.uploads
         self.accounts = Accounts(
-            settings, mongo, stores, self._access, self._chats, social.tie_changes, self.media, self._backend, self.sessions, signer, writer
+            settings,
+            mongo,
+            stores,
+            self._access,
+            self._chats,
+            social.tie_changes,
+            self.media,
+            self._backend,
+            self.sessions,
+            signer,
+            writer,
         )
         self._job_handlers |= self.accounts.job_handlers
         self._job_handlers |= social.job_handlers | self.media.job_handlers | self._ranking.job_handlers
@@ -232,7 +239,14 @@ class Node:
 
     def _profiles(self) -> Profiles:
         return Profiles(
-            self._accounts, self._access, self._worker, self.sessions, self._cursors, self._ranking.interactions, self._chats.screening, self._presence.announce_settings
+            self._accounts,
+            self._access,
+            self._worker,
+            self.sessions,
+            self._cursors,
+            self._ranking.interactions,
+            self._chats.screening,
+            self._presence.announce_settings,
         )
 
     def _chat_subjects(self, epoch: str) -> list[object]:

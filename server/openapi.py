@@ -18,7 +18,7 @@ Every operation marked `x-socket` is also a Socket.IO event: connect to `/socket
 `operationId` with one object that merges its path, query and body fields. The ack is the HTTP body.
 Those that only a socket can call are under `x-socket-operations`, and the server's events under `x-socket-events`.
 
-Three kinds of route carry bytes rather than JSON. `GET /api/v1/files/{media_id}/{name}` serves the URLs of an Attachment,
+Three kinds of route carry bytes, not JSON. `GET /api/v1/files/{media_id}/{name}` serves the URLs of an Attachment,
 with the bearer header or `?access=` from `auth.file_token`, Range and ETag. `/api/v1/uploads` speaks tus 1.0.0.
 `GET /api/v1/users/me/export` gives a ZIP file of all one's data."""
 _SECURITY: dict[str, list[Schema]] = {

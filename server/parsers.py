@@ -88,7 +88,9 @@ def webhook_secrets(text: str) -> tuple[bytes, ...]:
     except ValueError:
         secrets = ()
     if not secrets or min(map(len, secrets)) < 24:
-        raise ValueError("must be whsec_ and at least 24 bytes in base64, as from: echo whsec_$(openssl rand -base64 32)")
+        raise ValueError(
+            "must be whsec_ and at least 24 bytes in base64, as from: echo whsec_$(openssl rand -base64 32)"
+        )
     return secrets
 
 

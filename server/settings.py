@@ -143,7 +143,9 @@ def load(flags: Mapping[str, str | None], environment: Mapping[str, str]) -> Set
     settings = Settings(**values)
     if any(url.startswith("turn") for url in settings.ice_urls) != bool(settings.turn_secret):
         raise StartupError("HUBBUB_TURN_SECRET and a turn: or turns: URL in HUBBUB_ICE_URLS each need the other.")
-    if settings.jwt_issuer and not (settings.jwt_secret or settings.jwt_jwks_url or settings.jwt_issuer.startswith("http")):
+    if settings.jwt_issuer and not (
+        settings.jwt_secret or settings.jwt_jwks_url or settings.jwt_issuer.startswith("http")
+    ):
         raise StartupError("HUBBUB_JWT_ISSUER is no URL, so it needs HUBBUB_JWT_SECRET or HUBBUB_JWT_JWKS_URL.")
     if settings.jwt_secret and settings.jwt_jwks_url:
         raise StartupError("Set HUBBUB_JWT_SECRET or HUBBUB_JWT_JWKS_URL, not both.")

@@ -34,4 +34,8 @@ class Staff:
         account = await self._accounts.find("_id", session.user_id)
         if account and account.role in ("admin", access):
             return session
-        raise ApiError("forbidden", "This is for moderators.") if access == "moderator" else not_the_admin_key(self._admin_key)
+        raise (
+            ApiError("forbidden", "This is for moderators.")
+            if access == "moderator"
+            else not_the_admin_key(self._admin_key)
+        )

@@ -28,7 +28,9 @@ def story_subjects(
     lifetime: timedelta,
 ) -> list[object]:
     presenter = StoryPresenter(stores, access)
-    telling = Telling(stores, access, presenter, media.intake, media.attaching, writer, chats.cursors, chats.screening, lifetime)
+    telling = Telling(
+        stores, access, presenter, media.intake, media.attaching, writer, chats.cursors, chats.screening, lifetime
+    )
     media.processing.sequels["story"] = telling.take_media
     return [
         telling,

@@ -17,8 +17,7 @@ from domain.chat.log.fold import ChatState
 from domain.chat.log.states import no_such_chat
 from domain.errors import ApiError, unavailable
 from domain.graph import policy
-from storage.graph.ties import Tie
-from domain.identity.cards import card_of, load_cards
+from domain.identity.cards import card_of
 from domain.limits import Allowance, Limit
 from domain.operations import Call, Creation, Id, operation
 from signaling import machine
@@ -30,6 +29,7 @@ from signaling.switchboard import ATTEMPTS, Changed, Switchboard, may_see, no_su
 from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord, CallType
 from storage.errors import TakenError
+from storage.graph.ties import Tie
 from storage.mongo import new_id
 
 MAX_RUNG = 50
@@ -180,7 +180,9 @@ class Calling:
         rules.poster(chat, user_id)
         rules.accepted(chat, user_id)
         cards = {profile.id: card_of(profile) for profile in profiles}
-        willing = {each.id for each in profiles if policy.may_ring(each, ties.get((user_id, each.id)) or Tie(user_id, each.id))}
+        willing = {
+            each.id for each in profiles if policy.may_ring(each, ties.get((user_id, each.id)) or Tie(user_id, each.id))
+        }
         callee_ids = [callee_id for callee_id in callee_ids if callee_id in willing]
         if chat.head.peer_ids and not callee_ids:
             raise ApiError("forbidden", "This person does not take calls from you.", "chat_id")

@@ -97,7 +97,9 @@ class Changes:
         """Replace the text of one's own message. The earlier text is not kept. An attachment's may be emptied."""
         text = checked_text(request.text, optional=True) or ""
         charge_for_length(self._context, call.user_id, text)
-        await self._context.screening.check("message", call.user_id, text, chat_id=request.chat_id, message_id=request.message_id)
+        await self._context.screening.check(
+            "message", call.user_id, text, chat_id=request.chat_id, message_id=request.message_id
+        )
 
         async def attempt() -> Message:
             target = await read_target(self._context, call.user_id, request.chat_id, request.message_id)

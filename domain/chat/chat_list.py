@@ -51,7 +51,8 @@ class ChatList:
     @operation("chat.list", "GET /chats")
     async def list_chats(self, call: Call, request: ListChats) -> ChatPage:
         """List one's chats: pinned first, then by latest activity. `unread_total` covers all but message requests."""
-        scope = f"chats {call.user_id} {request.chat_type} {request.unread} {request.archived} {request.requests} {request.unread_first}"
+        filters = request.chat_type, request.unread, request.archived, request.requests, request.unread_first
+        scope = f"chats {call.user_id} {filters}"
         before = self._context.cursors.read(scope, request.cursor, Rank)
         # The total needs every chat anyway, so they are ordered here and a message costs no write per member.
         views = await self._context.log.states.views([call.user_id])

@@ -213,7 +213,9 @@ class Membership:
             **self._context.cursors.page(scope, page[-1] if len(found) > len(page) else None),
         )
 
-    async def _invitable(self, call: Call, user_ids: list[str], field: str, *, may_ask: bool = False) -> tuple[Cards, list[str]]:
+    async def _invitable(
+        self, call: Call, user_ids: list[str], field: str, *, may_ask: bool = False
+    ) -> tuple[Cards, list[str]]:
         """Their cards, and those who get a request instead. An accepted private chat makes two people acquainted.
 
         A chat shows its members' names, so only those who may see a friends-only profile can start one with it.
@@ -236,7 +238,9 @@ class Membership:
             if not is_shown:
                 raise ApiError("forbidden", f"Only their friends can bring this person into a chat: {user_id}", field)
             if reach == "none" or not may_ask:
-                raise ApiError("forbidden", f"Only those whom this person follows can bring them into a chat: {user_id}", field)
+                raise ApiError(
+                    "forbidden", f"Only those whom this person follows can bring them into a chat: {user_id}", field
+                )
             to_ask.append(user_id)
         return {user_id: card_of(person) for user_id, person in people.items()}, to_ask
 

@@ -210,7 +210,12 @@ class Sending:
 
     async def _screen(self, call: Call, request: NewMessage, content: _Content, media_ids: list[str]) -> None:
         custom = msgspec.Raw(content.custom) if content.custom else None
-        about = {"chat_id": request.chat_id, "client_id": client_id_of(request), "attachment_ids": media_ids, "custom": custom}
+        about = {
+            "chat_id": request.chat_id,
+            "client_id": client_id_of(request),
+            "attachment_ids": media_ids,
+            "custom": custom,
+        }
         try:
             if content.refusal is None:
                 await self._context.screening.check("message", call.user_id, content.text, **about)

@@ -56,7 +56,9 @@ class TieChanges:
         for was, now in ((before, after), (before.mirrored(), after.mirrored())):
             steps[now.user_id] = transitions.counter_steps(was, now)
             if step := steps[now.user_id].get("following_count"):
-                write.tell("follow.created" if step > 0 else "follow.deleted", user_id=now.user_id, followed_id=now.other_id)
+                write.tell(
+                    "follow.created" if step > 0 else "follow.deleted", user_id=now.user_id, followed_id=now.other_id
+                )
                 if step > 0 and profiles[now.user_id].following_count >= MAX_FOLLOWING:
                     raise ApiError("conflict", f"An account may follow at most {MAX_FOLLOWING} others.")
                 if profiles[now.other_id].has_posted:

@@ -71,7 +71,9 @@ def reach(owner: Profile, tie: Tie) -> Literal["chat", "request", "none"]:
 
 
 def may_ring(owner: Profile, tie: Tie) -> bool:
-    return not tie.barred and (owner.calls_from == "everyone" or (owner.calls_from == "followed" and bool(tie.follower)))
+    return not tie.barred and (
+        owner.calls_from == "everyone" or (owner.calls_from == "followed" and bool(tie.follower))
+    )
 
 
 def sees_list(owner: Profile, which: Literal["follower", "following", "friend"], tie: Tie) -> bool:

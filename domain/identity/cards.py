@@ -23,7 +23,9 @@ SYSTEM = UserCard("system", "system", "System", None, True)  # sends the admin A
 
 
 def card_of(card: Card) -> UserCard:
-    return UserCard(card.id, card.username, card.display_name, card.profile_pic_url, card.is_verified, card.deleted or UNSET)
+    return UserCard(
+        card.id, card.username, card.display_name, card.profile_pic_url, card.is_verified, card.deleted or UNSET
+    )
 
 
 async def load_cards(accounts: AccountStore, user_ids: Collection[str]) -> Cards:

@@ -99,7 +99,11 @@ class Codes:
             raise ApiError("forbidden", f"This server is not set up to send codes by {channel}.", "channel")
         address = present = getattr(account, channel)
         if typed := request.address and request.address.strip():
-            address = spelling.email(typed, "address") if channel == "email" else spelling.phone(typed, request.region, "address")
+            address = (
+                spelling.email(typed, "address")
+                if channel == "email"
+                else spelling.phone(typed, request.region, "address")
+            )
         if not address:
             raise ApiError("invalid", f"This account has no {channel}. Give one as `address`.", "address")
         if address != present and account.password_hash:  # or a stolen token could go on to reset the password
@@ -135,7 +139,9 @@ class Codes:
                 await self._issue(account, "password_reset", channel, getattr(account, channel))
         return Empty()
 
-    @operation("auth.reset.confirm", "POST /auth/password-reset/confirm", access="anyone", on_socket=False, limit=SIGN_INS)
+    @operation(
+        "auth.reset.confirm", "POST /auth/password-reset/confirm", access="anyone", on_socket=False, limit=SIGN_INS
+    )
     async def confirm_reset(self, call: Call, request: ConfirmReset) -> Empty:
         """Give the code and a new password. Every login of the account ends."""
         account = await self._accounts.find(*spelling.login(request.login, request.region))
@@ -143,7 +149,9 @@ class Codes:
         if account is None:
             raise _wrong_code()
         row = await self._redeem(account, "password_reset", "email", request.code)
-        if getattr(account, row.channel) != row.address or not await self._accounts.end_logins(account, password_hash=password_hash):
+        if getattr(account, row.channel) != row.address or not await self._accounts.end_logins(
+            account, password_hash=password_hash
+        ):
             raise _wrong_code()
         await self._sessions.recheck([account.id])
         return Empty()

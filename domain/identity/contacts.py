@@ -63,6 +63,8 @@ class Contacts:
         contacts = [
             Contact(typed, card, account.phone_verified)
             for typed, number in numbers.items()
-            if (account := accounts.get(number)) and account.id in findable and (card := outlook.card(call.user_id, account.id))
+            if (account := accounts.get(number))
+            and account.id in findable
+            and (card := outlook.card(call.user_id, account.id))
         ]
         return FoundContacts(contacts, [typed for typed in request.phones if typed not in numbers])

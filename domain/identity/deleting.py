@@ -23,7 +23,9 @@ class DeleteAccount(Request):
 
 
 class Deleting:
-    def __init__(self, accounts: AccountStore, sessions: Sessions, passwords: Passwords, limiter: RateLimiter, writer: Writer) -> None:
+    def __init__(
+        self, accounts: AccountStore, sessions: Sessions, passwords: Passwords, limiter: RateLimiter, writer: Writer
+    ) -> None:
         self._accounts = accounts
         self._sessions = sessions
         self._passwords = passwords

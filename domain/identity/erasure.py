@@ -94,14 +94,18 @@ class Erasure:
     async def _delete_messages(self, rows: list[Entry]) -> None:
         chat_ids = {row.chat_id for row in rows}
         for chat_id in chat_ids:
-            await self._expiry.sweep({"chat_id": chat_id, "seqs": sorted(row.seq for row in rows if row.chat_id == chat_id)})
+            await self._expiry.sweep(
+                {"chat_id": chat_id, "seqs": sorted(row.seq for row in rows if row.chat_id == chat_id)}
+            )
         states = await self._chats.log.states.fresh(chat_ids)
         await self._chats.log.projector.project({chat_id: states[chat_id].head.seq for chat_id in chat_ids})
 
     async def _reactions(self, user_id: str, before: Any) -> Any:
         rows = await self._chats.stores.log.reactions_by(user_id, before, _PER_STEP)
         for row in (row for row in rows if row.emoji):
-            await self._acting.remove(user_id, "message.unreact", chat_id=row.chat_id, message_id=entry_id(row.chat_id, row.target_seq))
+            await self._acting.remove(
+                user_id, "message.unreact", chat_id=row.chat_id, message_id=entry_id(row.chat_id, row.target_seq)
+            )
         return rows and [rows[-1].created_at, rows[-1].id]
 
     async def _all_ties(self, user_id: str, _: Any) -> Any:
@@ -126,7 +130,11 @@ class Erasure:
         return chat_ids and chat_ids[-1]
 
     async def _responses(self, user_id: str, _: Any) -> Any:
-        rows = [row for kind in get_args(ResponseKind) for row in await self._stores.responses.by_user(user_id, kind, None, _PER_STEP)]
+        rows = [
+            row
+            for kind in get_args(ResponseKind)
+            for row in await self._stores.responses.by_user(user_id, kind, None, _PER_STEP)
+        ]
         for row in rows:
             await self._writer.commit(partial(self._take_back, row), touching=[row.target_id])
         return bool(rows)

@@ -40,7 +40,11 @@ _LISTS: dict[str, tuple[str, list[tuple[str, dict[str, Any]]]]] = {
     "logins": ("logins", [("auth.login.list", {})]),
     "uploads": ("uploads", [("media.list", {})]),
 }
-_SINGLES = {"profile": ("user.get", _ME), "devices": ("device.list", {}), "preferences": ("notification.preferences.get", {})}
+_SINGLES = {
+    "profile": ("user.get", _ME),
+    "devices": ("device.list", {}),
+    "preferences": ("notification.preferences.get", {}),
+}
 
 Chunks = AsyncIterator[bytes]
 
@@ -50,7 +54,9 @@ def _lines(items: Iterable[object]) -> bytes:
 
 
 class Exporting:
-    def __init__(self, acting: Acting, chats: ChatContext, engagements: EngagementStore, uploads: AttachmentStore, blobs: Blobs) -> None:
+    def __init__(
+        self, acting: Acting, chats: ChatContext, engagements: EngagementStore, uploads: AttachmentStore, blobs: Blobs
+    ) -> None:
         self._acting = acting
         self._chats = chats
         self._engagements = engagements
@@ -67,9 +73,12 @@ class Exporting:
         before = None
         while rows := await self._uploads.owned_by(user_id, before, _PER_STEP):
             before = rows[-1].created_at, rows[-1].id
-            for row, file in ((row, file) for row in rows for file in row.files if file.name == FULL):
-                extension = mimetypes.guess_extension(file.mime_type) or {"image/webp": ".webp", "audio/mp4": ".m4a"}.get(file.mime_type, "")
-                yield f"files/{row.id}{extension}", stream(self._blobs, file.key, 0, file.size)
+            for media_id, file in ((row.id, file) for row in rows for file in row.files if file.name == FULL):
+                extension = mimetypes.guess_extension(file.mime_type) or {
+                    "image/webp": ".webp",
+                    "audio/mp4": ".m4a",
+                }.get(file.mime_type, "")
+                yield f"files/{media_id}{extension}", stream(self._blobs, file.key, 0, file.size)
 
     async def _single(self, user_id: str, name: str, fields: dict[str, Any]) -> Chunks:
         yield msgspec.json.format(msgspec.json.encode(await self._acting.run(user_id, name, **fields)))
@@ -85,7 +94,10 @@ class Exporting:
         """Their own, also in chats that they have left, and so without anything of others'."""
         log, before = self._chats.log, None
         while found := await self._chats.stores.log.sent_by(user_id, before, _PER_STEP):
-            before, states = (found[-1].created_at, found[-1].id), await log.states.fresh({row.chat_id for row in found})
+            before, states = (
+                (found[-1].created_at, found[-1].id),
+                await log.states.fresh({row.chat_id for row in found}),
+            )
             rows = await log.reader.messages([(row.chat_id, row.seq) for row in found], states)
             yield _lines(
                 {
@@ -103,6 +115,11 @@ class Exporting:
     async def _engagement(self, user_id: str) -> Chunks:
         async for rows in self._engagements.all_of(user_id):
             yield _lines(
-                {"post_id": row.post_id, "at": row.at, "attention": row.attention, "did": [str(each.name).lower() for each in Signal(row.signals)]}
+                {
+                    "post_id": row.post_id,
+                    "at": row.at,
+                    "attention": row.attention,
+                    "did": [str(each.name).lower() for each in Signal(row.signals)],
+                }
                 for row in rows
             )

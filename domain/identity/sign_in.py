@@ -13,8 +13,8 @@ from domain.identity.passwords import Passwords
 from domain.identity.sessions import Sessions, new_login
 from domain.identity.users import User, as_owner_sees, name_terms
 from domain.integration.webhooks import Webhooks
-from domain.moderation.screening import Screening
 from domain.limits import Limit, RateLimiter
+from domain.moderation.screening import Screening
 from domain.operations import Call, Creation, Request, operation
 from domain.text import label
 from storage.errors import TakenError
@@ -156,7 +156,9 @@ class SignIn:
                 raise ApiError("unauthenticated", "The login or the password is wrong.")
         return await self.add_login(account, device_name)
 
-    async def _create(self, call: Call, request: NewUser, password: str | None, external_id: str | None = None) -> SignedIn:
+    async def _create(
+        self, call: Call, request: NewUser, password: str | None, external_id: str | None = None
+    ) -> SignedIn:
         device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name")
         account, profile = new_records(call.new_id, request)
         account.password_hash = await self._passwords.hash(password) if password else None
@@ -181,7 +183,9 @@ class SignIn:
         if account.banned:
             raise ApiError("forbidden", "This account is banned.")
         if account.suspended_until and account.suspended_until > clock.now():
-            raise ApiError("forbidden", f"This account is suspended until {account.suspended_until:%Y-%m-%d %H:%M} UTC.")
+            raise ApiError(
+                "forbidden", f"This account is suspended until {account.suspended_until:%Y-%m-%d %H:%M} UTC."
+            )
         login, token = new_login(account, device_name)
         await self._logins.add(login)
         logins = await self._logins.of_user(account.id, account.generation, login.created_at)

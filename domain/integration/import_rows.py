@@ -79,12 +79,19 @@ def _moment(typed: object, day_first: bool | None, now: datetime) -> datetime:
             orders = [False] if _YEAR_FIRST.match(text) else [False, True] if day_first is None else [day_first]
             # With two defaults, so that a date which lacks its year, month or day is caught too.
             defaults = datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC)
-            moment, *others = {parser.parse(text, default=each, dayfirst=order, tzinfos=_zone) for order in orders for each in defaults}
+            moment, *others = {
+                parser.parse(text, default=each, dayfirst=order, tzinfos=_zone) for order in orders for each in defaults
+            }
             if others:
-                raise ApiError("invalid", f"`created_at` {text[:50]!r} could be several dates. Write it as 2024-01-31, or set `day_first`.")
+                raise ApiError(
+                    "invalid",
+                    f"`created_at` {text[:50]!r} could be several dates. Write it as 2024-01-31, or set `day_first`.",
+                )
         moment = moment.astimezone(UTC)
     except (ValueError, OverflowError, OSError):
-        raise ApiError("invalid", f"`created_at` {text[:50]!r} is not a time. Write it as 2024-01-31T12:00:00Z.") from None
+        raise ApiError(
+            "invalid", f"`created_at` {text[:50]!r} is not a time. Write it as 2024-01-31T12:00:00Z."
+        ) from None
     if not datetime.fromtimestamp(0, UTC) < moment < now + timedelta(minutes=5):
         raise ApiError("invalid", f"`created_at` {text[:50]!r} is in the future, or before 1970.")
     return moment.replace(microsecond=moment.microsecond // 1000 * 1000)
@@ -119,7 +126,9 @@ def read_rows(content: bytes, day_first: bool | None, now: datetime) -> tuple[li
             if text := text.strip().lstrip("\ufeff"):
                 rows.append(row := _row(line, text, day_first, now))
                 if isinstance(row, MessageRow) and row.id is None:  # so that it is known again in a repeated import
-                    digest = hashlib.sha256(repr((row.chat, row.sender, row.created_at.isoformat(), row.text)).encode()).hexdigest()
+                    digest = hashlib.sha256(
+                        repr((row.chat, row.sender, row.created_at.isoformat(), row.text)).encode()
+                    ).hexdigest()
                     repeats[digest] += 1
                     row.id = f"{digest[:32]} {repeats[digest]}"
         except ApiError as error:

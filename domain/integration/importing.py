@@ -89,7 +89,9 @@ class _Import:
         for row in rows:
             if isinstance(row, MessageRow):
                 messages.setdefault(row.chat, []).append(row)
-        await self._find_users({name for row in chats for name in row.members} | {row.sender for some in messages.values() for row in some})
+        await self._find_users(
+            {name for row in chats for name in row.members} | {row.sender for some in messages.values() for row in some}
+        )
         for some in in_batches(chats, _AT_ONCE):
             await asyncio.gather(*(self._add_chat(row, messages.get(row.id, [])) for row in some))
         histories = dict[str, list[MessageRow]]()  # two of the file's chats may be one pair's
@@ -98,7 +100,10 @@ class _Import:
         for several in in_batches(list(histories.items()), _AT_ONCE):
             await asyncio.gather(*(self._add_history(*each) for each in several))
         report = self._report
-        report.error_count, report.errors = len(report.errors), sorted(report.errors, key=lambda fault: fault.line)[:_MAX_FAULTS_LISTED]
+        report.error_count, report.errors = (
+            len(report.errors),
+            sorted(report.errors, key=lambda fault: fault.line)[:_MAX_FAULTS_LISTED],
+        )
         return report
 
     @contextlib.contextmanager
@@ -114,8 +119,14 @@ class _Import:
         accounts = self._chats.accounts
         with self._noting_faults(row):
             username = row.username or f"user_{secrets.token_hex(6)}"
-            account, profile = new_records(new_id(), NewUser(username=username, phone=row.phone, email=row.email, display_name=row.display_name))
-            account.external_id, account.password_hash, account.created_at = row.id, row.password_hash, row.created_at or account.created_at
+            account, profile = new_records(
+                new_id(), NewUser(username=username, phone=row.phone, email=row.email, display_name=row.display_name)
+            )
+            account.external_id, account.password_hash, account.created_at = (
+                row.id,
+                row.password_hash,
+                row.created_at or account.created_at,
+            )
             try:
                 await accounts.create(account, profile, None)
                 self._report.users.created += 1
@@ -144,7 +155,9 @@ class _Import:
     async def _add_chat(self, row: ChatRow, messages: list[MessageRow]) -> None:
         with self._noting_faults(row):
             members, title = list(dict.fromkeys(map(self._user_id, row.members))), label(row.title, MAX_TITLE, "title")
-            head = Head(_group_id(row.id), row.chat_type, min((each.created_at or clock.now()) for each in (row, *messages)))
+            head = Head(
+                _group_id(row.id), row.chat_type, min((each.created_at or clock.now()) for each in (row, *messages))
+            )
             if len(members) > rules.MAX_MEMBERS or (row.chat_type == "private" and len(members) != 2):
                 raise ApiError("invalid", f"A private chat has 2 members, and a group at most {rules.MAX_MEMBERS}.")
             if row.chat_type == "private":
@@ -176,7 +189,10 @@ class _Import:
         for row in sorted(rows, key=lambda row: (row.created_at, row.line)):
             with self._noting_faults(row):
                 if state is None:
-                    raise ApiError("invalid", f"There is no chat with the id {row.chat!r}. A private chat's row must be in the same file.")
+                    raise ApiError(
+                        "invalid",
+                        f"There is no chat with the id {row.chat!r}. A private chat's row must be in the same file.",
+                    )
                 checked_text(row.text, optional=False)
                 sent.append((row, self._user_id(row.sender)))
         if state is None:
@@ -188,7 +204,10 @@ class _Import:
                 del keyed[entry.chat_id, entry.sender_id, entry.client_id]
             self._report.messages.existing += len(some) - len(keyed)
             new = sorted(keyed.items(), key=lambda item: (item[1].created_at, item[1].line))
-            appends = [log.appender.submit(Append(key, "message", partial(_message, row, cards), lambda *_: None)) for key, row in new]
+            appends = [
+                log.appender.submit(Append(key, "message", partial(_message, row, cards), lambda *_: None))
+                for key, row in new
+            ]
             for (_, row), outcome in zip(new, await asyncio.gather(*appends, return_exceptions=True), strict=True):
                 with self._noting_faults(row):
                     if outcome:
@@ -196,8 +215,9 @@ class _Import:
                     self._report.messages.created += 1
             await log.projector.project_backlog()
         state = (await log.states.fresh([chat_id]))[chat_id]
-        for user_id in state.members if state.head.imported else ():
-            await self._acting.remove(user_id, "chat.read", chat_id=chat_id, seq=state.head.imported.seq)
+        if last := state.head.imported:
+            for user_id in state.members:
+                await self._acting.remove(user_id, "chat.read", chat_id=chat_id, seq=last.seq)
 
 
 def _message(row: MessageRow, cards: Cards, state: ChatState, entry: Entry) -> Resolved:

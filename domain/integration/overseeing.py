@@ -54,7 +54,15 @@ class Overseeing:
         found = await self._chats.stores.chats.most_recent(before, request.limit + 1)
         page = found[: request.limit]
         chats = [
-            ChatSummary(head.id, head.chat_type, head.title, head.peer_ids, head.member_count, head.ordinal, head.last_activity_at)
+            ChatSummary(
+                head.id,
+                head.chat_type,
+                head.title,
+                head.peer_ids,
+                head.member_count,
+                head.ordinal,
+                head.last_activity_at,
+            )
             for head in page
         ]
         position = (page[-1].last_activity_at, page[-1].id) if len(found) > len(page) else None
@@ -63,7 +71,9 @@ class Overseeing:
     @operation("admin.call.list", "GET /admin/calls", access="admin", limit=None)
     async def list_calls(self, call: Call, request: PageRequest) -> LiveCallPage:
         """List the calls that are ringing or active."""
-        found = await self._calls.all_live(self._chats.cursors.read("live calls", request.cursor, str) or "", request.limit + 1)
+        found = await self._calls.all_live(
+            self._chats.cursors.read("live calls", request.cursor, str) or "", request.limit + 1
+        )
         cards = await cards_of(self._chats.accounts, found)
         calls = within_budget(render(record, cards) for record in found[: request.limit])
         position = calls[-1].chat_id if len(found) > len(calls) else None

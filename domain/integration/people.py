@@ -73,7 +73,13 @@ def _account_changes(request: ManageUser, account: Account) -> dict[str, object]
 
 class People:
     def __init__(
-        self, accounts: AccountStore, sign_in: SignIn, sessions: Sessions, passwords: Passwords, acting: Acting, cursors: Cursors
+        self,
+        accounts: AccountStore,
+        sign_in: SignIn,
+        sessions: Sessions,
+        passwords: Passwords,
+        acting: Acting,
+        cursors: Cursors,
     ) -> None:
         self._accounts = accounts
         self._sign_in = sign_in
@@ -86,7 +92,9 @@ class People:
     async def list_users(self, call: Call, request: ListUsers) -> ManagedUserPage:
         """List accounts, newest first, or find the one with this `login` or `external_id`."""
         if request.login or request.external_id:
-            field, value = spelling.login(request.login, None) if request.login else ("external_id", request.external_id or "")
+            field, value = (
+                spelling.login(request.login, None) if request.login else ("external_id", request.external_id or "")
+            )
             found = await self._accounts.find_many(field, [value])
         else:
             found = await self._accounts.newest(self._cursors.read("accounts", request.cursor, str), request.limit + 1)
@@ -104,7 +112,9 @@ class People:
         """Change an account: its profile, its badge (`is_verified`), its role, its addresses or its password."""
         account = await self._account(request.user_id)
         changes = _account_changes(request, account)
-        own = {name: value for name, value in msgspec.to_builtins(request).items() if name in UpdateUser.__struct_fields__}
+        own = {
+            name: value for name, value in msgspec.to_builtins(request).items() if name in UpdateUser.__struct_fields__
+        }
         await self._acting.run(account.id, "user.update", **own)
         try:
             if changes:
@@ -135,6 +145,12 @@ class People:
         profiles = {profile.id: profile for profile in await self._accounts.profiles([each.id for each in accounts])}
         today = clock.now().date()
         return [
-            ManagedUser(as_owner_sees(profiles[each.id], each, today), each.external_id, each.banned, each.suspended_until, each.created_at)
+            ManagedUser(
+                as_owner_sees(profiles[each.id], each, today),
+                each.external_id,
+                each.banned,
+                each.suspended_until,
+                each.created_at,
+            )
             for each in accounts
         ]

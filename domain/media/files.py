@@ -92,7 +92,13 @@ class Files:
     async def authorise(self, viewer_id: str, media_id: str) -> tuple[AttachmentRow, Reach]:
         row = (await self._rows.get([media_id])).get(media_id)
         reach = await self._holders.reach(viewer_id, row) if row and row.facts else None
-        if row and row.facts and not reach and self.may_inspect and await self.may_inspect(viewer_id, row.owner_id, row.id):
+        if (
+            row
+            and row.facts
+            and not reach
+            and self.may_inspect
+            and await self.may_inspect(viewer_id, row.owner_id, row.id)
+        ):
             reach = "private"
         if row is None or reach is None:
             raise no_such_file()

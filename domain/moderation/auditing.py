@@ -34,7 +34,10 @@ class AuditPage(Page, kw_only=True):
 
 def _fields(request: Request) -> dict[str, str]:
     given = {name: value for name, value in msgspec.to_builtins(request).items() if value is not None or name == "role"}
-    return {name: str(value)[:1000] if name in _KEPT or name.endswith("_id") and name != "external_id" else "…" for name, value in given.items()}
+    return {
+        name: str(value)[:1000] if name in _KEPT or (name.endswith("_id") and name != "external_id") else "…"
+        for name, value in given.items()
+    }
 
 
 class Auditing:
@@ -46,7 +49,9 @@ class Auditing:
     async def recording(self, name: str, call: Call, request: Request) -> AsyncIterator[None]:
         """The entry comes first, so that nothing is done without one."""
         now = clock.now()
-        row = AuditRow(new_id(), call.viewer_id or None, call.address, name, _fields(request), "unknown", now, now + RETENTION)
+        row = AuditRow(
+            new_id(), call.viewer_id or None, call.address, name, _fields(request), "unknown", now, now + RETENTION
+        )
         await self._store.add(row)
         try:
             yield
@@ -63,4 +68,6 @@ class Auditing:
             AuditEntry(row.id, row.actor_id, row.address, row.operation, row.fields, row.outcome, row.at)
             for row in found[: request.limit]
         ]
-        return AuditPage(entries=entries, **self._cursors.page("audit", entries[-1].audit_id if len(found) > len(entries) else None))
+        return AuditPage(
+            entries=entries, **self._cursors.page("audit", entries[-1].audit_id if len(found) > len(entries) else None)
+        )

@@ -96,7 +96,9 @@ def _standing_of(account: Account) -> UserStanding:
 
 
 class Reviewing:
-    def __init__(self, stores: SocialStores, targets: Targets, sessions: Sessions, writer: Writer, cursors: Cursors) -> None:
+    def __init__(
+        self, stores: SocialStores, targets: Targets, sessions: Sessions, writer: Writer, cursors: Cursors
+    ) -> None:
         self._reports = stores.reports
         self._accounts = stores.accounts
         self._targets = targets
@@ -127,7 +129,13 @@ class Reviewing:
 
         async def writes(write: Write) -> ReportRow:
             if (stored := await self._reports.add_within(write.transaction, row)) is row:
-                write.tell("report.created", report_id=row.id, target_type=row.target_type, target_id=row.target_id, reason=row.reason)
+                write.tell(
+                    "report.created",
+                    report_id=row.id,
+                    target_type=row.target_type,
+                    target_id=row.target_id,
+                    reason=row.reason,
+                )
             return stored
 
         return Receipt((await self._writer.commit(writes, touching=[f"reports {call.user_id}"])).id)
@@ -136,9 +144,13 @@ class Reviewing:
     async def list_reports(self, call: Call, request: ListReports) -> ReportPage:
         """List the open reports, oldest first, or those with another `status`, newest first."""
         scope = f"reports {request.status}"
-        found = await self._reports.page(request.status, self._cursors.read(scope, request.cursor, str), request.limit + 1)
+        found = await self._reports.page(
+            request.status, self._cursors.read(scope, request.cursor, str), request.limit + 1
+        )
         reports = within_budget(await self._shown(found[: request.limit]))
-        return ReportPage(reports=reports, **self._cursors.page(scope, reports[-1].report_id if len(found) > len(reports) else None))
+        return ReportPage(
+            reports=reports, **self._cursors.page(scope, reports[-1].report_id if len(found) > len(reports) else None)
+        )
 
     @operation("moderation.report.resolve", "POST /moderation/reports/{report_id}/resolve", access="moderator")
     async def resolve(self, call: Call, request: ResolveReport) -> Report:
@@ -150,13 +162,18 @@ class Reviewing:
         if row.status == "open":
             if request.action == "remove" and (target := await self._targets.find(row.target_type, row.target_id)):
                 await self._targets.remove(row.target_type, target)
-            await self._close(call, row.target_id, {"dismiss": "dismissed", "remove": "removed"}.get(request.action, "handled"), note)
+            await self._close(
+                call, row.target_id, {"dismiss": "dismissed", "remove": "removed"}.get(request.action, "handled"), note
+            )
         return (await self._shown([await self._reports.get(row.id) or row]))[0]
 
     @operation("moderation.remove", "POST /moderation/removals", access="moderator")
     async def remove(self, call: Call, request: Remove) -> Empty:
         """Erase a message, post, comment or story for good, or a profile's picture and texts."""
-        note, target = paragraph(request.note, MAX_DETAILS, "note"), await self._targets.find(request.target_type, request.target_id)
+        note, target = (
+            paragraph(request.note, MAX_DETAILS, "note"),
+            await self._targets.find(request.target_type, request.target_id),
+        )
         if target is None:
             raise no_such_target()
         await self._require_rank_over(call, target.subject_id)
@@ -173,14 +190,20 @@ class Reviewing:
     async def set_standing(self, call: Call, request: SetStanding) -> UserStanding:
         """Suspend an account `until` a time, ban it, or lift either. Its logins end and its sockets close at once."""
         until, now = request.until, clock.now()
-        if (request.standing == "suspended") != (until is not None) or (until and not now < until < now + timedelta(days=36_500)):
-            raise ApiError("invalid", "A suspension needs an `until` in the next 100 years, and nothing else takes one.", "until")
+        if (request.standing == "suspended") != (until is not None) or (
+            until and not now < until < now + timedelta(days=36_500)
+        ):
+            raise ApiError(
+                "invalid", "A suspension needs an `until` in the next 100 years, and nothing else takes one.", "until"
+            )
         await self._require_rank_over(call, request.user_id)
         banned = request.standing == "banned"
         if request.standing == "active":
             await self._accounts.update_account(request.user_id, {"banned": False, "suspended_until": None})
         else:
-            while not await self._accounts.end_logins(await self._account(request.user_id), banned=banned, suspended_until=until):
+            while not await self._accounts.end_logins(
+                await self._account(request.user_id), banned=banned, suspended_until=until
+            ):
                 pass  # its logins changed meanwhile
             await self._sessions.recheck([request.user_id])
         return await self.get_standing(call, request)
@@ -211,8 +234,20 @@ class Reviewing:
         cards = await load_cards(self._accounts, {id for row in rows for id in (row.reporter_id, row.subject_id)})
         return [
             Report(
-                row.id, row.status, cards[row.reporter_id], cards[row.subject_id], row.target_type, row.target_id, row.reason,
-                row.details, row.text, [attachment_of(each) for each in row.media], row.note, row.resolved_by, row.created_at, row.resolved_at,
+                row.id,
+                row.status,
+                cards[row.reporter_id],
+                cards[row.subject_id],
+                row.target_type,
+                row.target_id,
+                row.reason,
+                row.details,
+                row.text,
+                [attachment_of(each) for each in row.media],
+                row.note,
+                row.resolved_by,
+                row.created_at,
+                row.resolved_at,
             )
             for row in rows
         ]

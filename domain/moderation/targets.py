@@ -29,7 +29,9 @@ def no_such_target() -> ApiError:
 
 
 class Targets:
-    def __init__(self, stores: SocialStores, uploads: AttachmentStore, chats: ChatContext, expiry: Expiry, acting: Acting) -> None:
+    def __init__(
+        self, stores: SocialStores, uploads: AttachmentStore, chats: ChatContext, expiry: Expiry, acting: Acting
+    ) -> None:
         self._stores = stores
         self._uploads = uploads
         self._chats = chats
@@ -77,7 +79,9 @@ class Targets:
             await self._acting.run(author_id, "user.avatar.delete")
             await self._acting.run(author_id, "user.update", display_name=None, bio=None, city=None, status_text=None)
         else:
-            await self._acting.remove(author_id, f"{kind}.delete", **target.ids, **({"forever": True} if kind == "post" else {}))
+            await self._acting.remove(
+                author_id, f"{kind}.delete", **target.ids, **({"forever": True} if kind == "post" else {})
+            )
 
     async def _message(self, message_id: str) -> Target | None:
         chat_id = message_id.rpartition("-")[0]

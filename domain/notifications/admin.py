@@ -39,7 +39,9 @@ class NotificationAdmin:
         self._accounts = accounts
         self._notifier = notifier
 
-    @operation("admin.notification.send", "POST /admin/notifications", status=201, access="admin", limit=None, audited=False)
+    @operation(
+        "admin.notification.send", "POST /admin/notifications", status=201, access="admin", limit=None, audited=False
+    )
     async def send(self, call: Call, request: SendNotification) -> SentNotification:
         """Notify a person. A `custom` one has its own `text`; the other types have an actor, and dedupe and group."""
         notice = _notice(request, call.new_id)

@@ -290,7 +290,9 @@ class Publishing:
         if request.caption is not UNSET:
             fields["caption"] = paragraph(request.caption, MAX_CAPTION, "caption")
             media_ids = request.attachment_ids if isinstance(request, CreatePost) else []
-            await self._chats.screening.check("post", author_id, fields["caption"], post_id=post_id, attachment_ids=media_ids)
+            await self._chats.screening.check(
+                "post", author_id, fields["caption"], post_id=post_id, attachment_ids=media_ids
+            )
             fields["mention_ids"] = await self._presenter.mentioned(author_id, fields["caption"])
         if request.visibility is not UNSET:
             fields["audience"] = audience_of(request.visibility)

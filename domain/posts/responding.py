@@ -46,7 +46,7 @@ class ListCommentLikes(ListPostLikes, kw_only=True):
     comment_id: Id
 
 
-class Liker(UserCard):
+class Liker(UserCard, kw_only=True):
     reaction_type: ReactionType
     created_at: datetime
 

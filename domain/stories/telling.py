@@ -96,7 +96,9 @@ class Telling:
         if story is None:
             story = await self._draft(call, request)
             text = "\n".join(line for sticker in story.stickers for line in (sticker.text, *sticker.options))
-            await self._screening.check("story", call.user_id, text or None, story_id=story.id, attachment_ids=[story.media_id])
+            await self._screening.check(
+                "story", call.user_id, text or None, story_id=story.id, attachment_ids=[story.media_id]
+            )
             await (self._with_file(story, request, call.file) if call.file else self._with_upload(story))
             story = await self._stories.get(story.id) or story
         if story.state == "deleted" and story.media is None and call.file:

@@ -25,7 +25,10 @@ class Mailer:
     async def send(self, row: CodeRow, code: str) -> None:
         url, message = self._url, EmailMessage()
         message["From"], message["To"], message["Subject"] = self._sender, row.address, f"{code} is your code"
-        message["Date"], message["Message-ID"] = formatdate(), make_msgid(domain=parseaddr(self._sender)[1].rpartition("@")[2])
+        message["Date"], message["Message-ID"] = (
+            formatdate(),
+            make_msgid(domain=parseaddr(self._sender)[1].rpartition("@")[2]),
+        )
         message.set_content(
             f"Enter {code} to {_ACTIONS[row.purpose]}. It works for {CODE_MINUTES} minutes.\n\n"
             "If you did not ask for it, you need do nothing."
@@ -53,8 +56,16 @@ class CodeWebhook:
         self._url = url
 
     async def send(self, row: CodeRow, code: str) -> None:
-        data = {"user_id": row.user_id, "channel": row.channel, "to": row.address, "code": code, "expires_at": row.expires_at}
+        data = {
+            "user_id": row.user_id,
+            "channel": row.channel,
+            "to": row.address,
+            "code": code,
+            "expires_at": row.expires_at,
+        }
         try:
-            await self._requests.post(self._url, row.nonce, {"type": f"code.{row.purpose}", "timestamp": clock.now(), "data": data})
+            await self._requests.post(
+                self._url, row.nonce, {"type": f"code.{row.purpose}", "timestamp": clock.now(), "data": data}
+            )
         except NoReplyError as error:
             raise NotYetError(str(error)) from None

@@ -48,7 +48,9 @@ class TokenChecker:
 
     async def _key(self, key_id: object) -> jwt.PyJWK:
         def find() -> jwt.PyJWK | None:
-            return next((key for key in self._keys if key.key_id == key_id or (not key_id and len(self._keys) == 1)), None)
+            return next(
+                (key for key in self._keys if key.key_id == key_id or (not key_id and len(self._keys) == 1)), None
+            )
 
         if find() is None or time.monotonic() > self._fetched_at + _KEYS_LAST_SECONDS:
             async with self._one_fetch:
@@ -63,14 +65,24 @@ class TokenChecker:
     async def _fetch(self) -> None:
         """On a failure the keys at hand stay in use."""
         try:
-            async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_FETCH_SECONDS), raise_for_status=True) as http:
+            async with aiohttp.ClientSession(
+                timeout=aiohttp.ClientTimeout(_FETCH_SECONDS), raise_for_status=True
+            ) as http:
                 url = self._jwks_url
                 if url is None:
                     async with http.get(f"{self._issuer.rstrip('/')}/.well-known/openid-configuration") as reply:
                         url = (await reply.json(content_type=None))["jwks_uri"]
                 async with http.get(url) as reply:
                     keys = jwt.PyJWKSet.from_dict(await reply.json(content_type=None)).keys
-        except (aiohttp.ClientError, OSError, jwt.PyJWTError, ValueError, LookupError, TypeError, AttributeError) as error:
+        except (
+            aiohttp.ClientError,
+            OSError,
+            jwt.PyJWTError,
+            ValueError,
+            LookupError,
+            TypeError,
+            AttributeError,
+        ) as error:
             log.warning("The identity provider's keys cannot be fetched", extra={"reason": type(error).__name__})
             self._tried_at = time.monotonic()
         else:

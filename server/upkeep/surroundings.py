@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 import click
 
-from server.media import _blobs as blobs_of
+from server.media import blobs_of
 from server.prepare import ADMIN_KEY_FILE
 from server.settings import Settings
 from storage.errors import StartupError

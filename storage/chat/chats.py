@@ -49,7 +49,8 @@ class ChatStore:
 
     async def private_pairs(self, user_ids: Collection[str]) -> list[list[str]]:
         cursor = self._chats.find(
-            {"peer_ids": {"$in": list(user_ids)}, "blocked": {"$ne": True}, "requested_of": None, "member_count": 2}, {"peer_ids": 1}
+            {"peer_ids": {"$in": list(user_ids)}, "blocked": {"$ne": True}, "requested_of": None, "member_count": 2},
+            {"peer_ids": 1},
         )
         return [row["peer_ids"] for row in await cursor.to_list()]
 

@@ -131,9 +131,13 @@ class AccountStore:
     async def blank_within(self, transaction: Transaction, user_id: str, now: datetime) -> bool:
         """Leaves the id, and the counters that its ties and posts are yet to be taken off. False if it was blank."""
         blank = to_document(Account(user_id, f" {user_id}", now, generation=-1, deleted_at=now))
-        if not (await self._users.replace_one({"_id": user_id, "deleted_at": None}, blank, session=transaction)).matched_count:
+        if not (
+            await self._users.replace_one({"_id": user_id, "deleted_at": None}, blank, session=transaction)
+        ).matched_count:
             return False
-        fields = to_document(Profile(user_id, "", "", deleted=True, visibility="deleted", name_terms=[], personalised=False))
+        fields = to_document(
+            Profile(user_id, "", "", deleted=True, visibility="deleted", name_terms=[], personalised=False)
+        )
         changes = {name: value for name, value in fields.items() if not name.endswith(("_count", "_id", "has_posted"))}
         await self._profiles.update_one({"_id": user_id}, {"$set": changes}, session=transaction)
         for collection in (self._logins, self._mongo.db.user_devices):
@@ -224,9 +228,7 @@ class AccountStore:
         except DuplicateKeyError as error:
             raise _taken(error) from None
 
-    async def end_logins(
-        self, account: Account, *, keep_login_id: str | None = None, **changes: object
-    ) -> bool:
+    async def end_logins(self, account: Account, *, keep_login_id: str | None = None, **changes: object) -> bool:
         """End every login, even one being made now. False if the generation moved since `account` was read."""
         change: Document = {"generation": account.generation + 1, **changes}
 

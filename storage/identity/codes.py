@@ -37,7 +37,9 @@ class CodeStore:
     async def attempt(self, code_id: str, now: datetime, most: int) -> CodeRow | None:
         """Counts the attempt first, so that parallel guesses count too."""
         usable = {"_id": code_id, "expires_at": {"$gt": now}, "attempts": {"$lt": most}}
-        row = await self._codes.find_one_and_update(usable, {"$inc": {"attempts": 1}}, return_document=ReturnDocument.AFTER)
+        row = await self._codes.find_one_and_update(
+            usable, {"$inc": {"attempts": 1}}, return_document=ReturnDocument.AFTER
+        )
         return None if row is None else msgspec.convert(row, CodeRow)
 
     async def use_up(self, row: CodeRow) -> bool:

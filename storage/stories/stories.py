@@ -69,7 +69,9 @@ class StoryStore:
         return await find_all(self._stories, query, StoryFacts, hint="live", projection=fields, limit=limit)
 
     async def some_by(self, author_id: str, limit: int) -> list[StoryRow]:
-        return await find_all(self._stories, {"author_id": author_id, "erase_at": None}, StoryRow, hint="live", limit=limit)
+        return await find_all(
+            self._stories, {"author_id": author_id, "erase_at": None}, StoryRow, hint="live", limit=limit
+        )
 
     async def archived(self, author_id: str, before: tuple[datetime, str] | None, limit: int) -> list[StoryRow]:
         query: Document = {"author_id": author_id, "archived": True}

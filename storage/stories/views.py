@@ -77,7 +77,9 @@ class ViewStore:
         return await find_all(self._views, {"viewer_id": viewer_id}, StoryView, hint="seen", limit=limit)
 
     async def remove_within(self, transaction: Transaction, story_id: str, viewer_id: str) -> bool:
-        return (await self._views.delete_one({"_id": _view_id(story_id, viewer_id)}, session=transaction)).deleted_count == 1
+        return (
+            await self._views.delete_one({"_id": _view_id(story_id, viewer_id)}, session=transaction)
+        ).deleted_count == 1
 
     async def erase_some(self, story_id: str, limit: int) -> bool:
         """False once there are none."""

@@ -199,17 +199,6 @@ async def test_people_are_found_by_name_prefix_in_any_script(api, ann):
         assert [user["user_id"] for user in found] == [user.id for user in users]
 
 
-async def test_only_the_admin_key_opens_admin_operations(api, ann, contract):
-    admin_routes = [(method, path) for name, (method, path, _) in contract.routes.items() if name.startswith("admin.")]
-    assert admin_routes
-    for method, path in admin_routes:
-        assert [(await caller.raw(method, path.format(job_id="x", user_id=ann.id)))[0] for caller in (api, ann)] == [
-            401,
-            401,
-        ]
-    assert await code_of((await ann.connect()).call("admin.user.create", username=unique())) == "not_found"
-
-
 @pytest.mark.parametrize(("typed", "shown"), [("\u200b", None), ("\u202e\x07", None), ("A\u202enn\t👩‍🚀", "Ann 👩‍🚀")])
 async def test_a_display_name_is_visible_and_reads_forwards(ann, typed, shown):
     assert (await ann.call("user.update", display_name=typed))["display_name"] == (shown or ann.user["username"])

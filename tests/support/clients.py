@@ -168,15 +168,17 @@ class Api(Operations):
             assert status == STATUS[reply["error"]["code"]]
             raise RefusedError(reply["error"])
 
+    @property
+    def admin(self):
+        return Api(self.world, self.server, ADMIN_KEY)
+
     async def new_user(self, **fields):
-        admin = Api(self.world, self.server, ADMIN_KEY)
-        return self.signed_in(await admin.call("admin.user.create", **{"username": unique(), **fields}))
+        return self.signed_in(await self.admin.call("admin.user.create", **{"username": unique(), **fields}))
 
     async def notify(self, notification_type="custom", **fields):
         """As the app's back end. Gives the notification's id."""
         fields = ({"text": "News"} if notification_type == "custom" else {}) | fields
-        admin = Api(self.world, self.server, ADMIN_KEY)
-        sent = await admin.call(
+        sent = await self.admin.call(
             "admin.notification.send", user_id=self.id, notification_type=notification_type, **fields
         )
         return sent["notification_id"]

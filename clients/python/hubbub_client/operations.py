@@ -9,6 +9,36 @@ from .http import Http, Route
 
 
 class Operations(Http):
+    async def admin_audit_list(self, **fields: Unpack[types.AdminAuditListInput]) -> types.AuditPage:
+        """List what moderators and admins have changed, newest first."""
+        return cast(types.AuditPage, await self._call(Route("GET", "/admin/audit", repeatable=True), fields))
+
+    def iter_admin_audit_list(self, **fields: Unpack[types.AdminAuditListInput]) -> AsyncIterator[types.AuditEntry]:
+        """Each of the `entries` of `admin_audit_list`, across its pages."""
+        return self._items(self.admin_audit_list, "entries", fields)
+
+    async def admin_call_list(self, **fields: Unpack[types.AdminCallListInput]) -> types.LiveCallPage:
+        """List the calls that are ringing or active."""
+        return cast(types.LiveCallPage, await self._call(Route("GET", "/admin/calls", repeatable=True), fields))
+
+    def iter_admin_call_list(self, **fields: Unpack[types.AdminCallListInput]) -> AsyncIterator[types.CallState]:
+        """Each of the `calls` of `admin_call_list`, across its pages."""
+        return self._items(self.admin_call_list, "calls", fields)
+
+    async def admin_chat_list(self, **fields: Unpack[types.AdminChatListInput]) -> types.ChatSummaryPage:
+        """List all chats, latest activity first, without their messages."""
+        return cast(types.ChatSummaryPage, await self._call(Route("GET", "/admin/chats", repeatable=True), fields))
+
+    def iter_admin_chat_list(self, **fields: Unpack[types.AdminChatListInput]) -> AsyncIterator[types.ChatSummary]:
+        """Each of the `chats` of `admin_chat_list`, across its pages."""
+        return self._items(self.admin_chat_list, "chats", fields)
+
+    async def admin_import(self, **fields: Unpack[types.AdminImportInput]) -> types.ImportReport:
+        """Import users, chats and messages from JSON Lines. A bad row is reported by its line, and the rest is
+        kept.
+        """
+        return cast(types.ImportReport, await self._call(Route("POST", "/admin/import"), fields))
+
     async def admin_job_list_failed(self, **fields: Unpack[types.AdminJobListFailedInput]) -> types.FailedJobs:
         """List the jobs that used up their attempts."""
         return cast(types.FailedJobs, await self._call(Route("GET", "/admin/jobs/failed", repeatable=True), fields))
@@ -22,6 +52,13 @@ class Operations(Http):
     async def admin_job_retry(self, **fields: Unpack[types.AdminJobRetryInput]) -> types.Empty:
         """Give a failed job a fresh set of attempts."""
         return cast(types.Empty, await self._call(Route("POST", "/admin/jobs/{job_id}/retry"), fields))
+
+    async def admin_message_send(self, **fields: Unpack[types.AdminMessageSendInput]) -> types.Message:
+        """Put a system message in a chat. Like the others, it is never unread and notifies nobody."""
+        return cast(
+            types.Message,
+            await self._call(Route("POST", "/admin/chats/{chat_id}/messages", keyed=True, repeatable=True), fields),
+        )
 
     async def admin_notification_send(
         self, **fields: Unpack[types.AdminNotificationSendInput]
@@ -38,9 +75,39 @@ class Operations(Http):
             types.SignedIn, await self._call(Route("POST", "/admin/users", keyed=True, repeatable=True), fields)
         )
 
+    async def admin_user_delete(self, **fields: Unpack[types.AdminUserDeleteInput]) -> types.Empty:
+        """Delete an account and all that it has made, for good."""
+        return cast(types.Empty, await self._call(Route("DELETE", "/admin/users/{user_id}", repeatable=True), fields))
+
+    async def admin_user_get(self, **fields: Unpack[types.AdminUserGetInput]) -> types.ManagedUser:
+        """Read an account."""
+        return cast(
+            types.ManagedUser, await self._call(Route("GET", "/admin/users/{user_id}", repeatable=True), fields)
+        )
+
+    async def admin_user_list(self, **fields: Unpack[types.AdminUserListInput]) -> types.ManagedUserPage:
+        """List accounts, newest first, or find the one with this `login` or `external_id`."""
+        return cast(types.ManagedUserPage, await self._call(Route("GET", "/admin/users", repeatable=True), fields))
+
+    def iter_admin_user_list(self, **fields: Unpack[types.AdminUserListInput]) -> AsyncIterator[types.ManagedUser]:
+        """Each of the `users` of `admin_user_list`, across its pages."""
+        return self._items(self.admin_user_list, "users", fields)
+
+    async def admin_user_login(self, **fields: Unpack[types.AdminUserLoginInput]) -> types.SignedIn:
+        """Get a token to act as someone, or to hand to their device. It shows among their logins."""
+        return cast(types.SignedIn, await self._call(Route("POST", "/admin/users/{user_id}/logins"), fields))
+
     async def admin_user_recount(self, **fields: Unpack[types.AdminUserRecountInput]) -> types.Recounted:
         """Count a person's followers, follows, friends and posts, and correct their profile by any difference."""
         return cast(types.Recounted, await self._call(Route("POST", "/admin/users/{user_id}/recount"), fields))
+
+    async def admin_user_update(self, **fields: Unpack[types.AdminUserUpdateInput]) -> types.ManagedUser:
+        """Change an account: its profile, its badge (`is_verified`), its role, its addresses or its password."""
+        return cast(types.ManagedUser, await self._call(Route("PATCH", "/admin/users/{user_id}"), fields))
+
+    async def auth_exchange(self, **fields: Unpack[types.AuthExchangeInput]) -> types.SignedIn:
+        """Sign in with a JWT from the app's back end or OIDC provider. The first one for a `sub` makes its account."""
+        return cast(types.SignedIn, await self._call(Route("POST", "/auth/exchange"), fields))
 
     async def auth_file_token(self, **fields: Unpack[types.AuthFileTokenInput]) -> types.FileToken:
         """Get a token for `?access=` on file URLs. It opens nothing else, and ends in an hour or with the login."""
@@ -75,6 +142,22 @@ class Operations(Http):
         return cast(
             types.SignedIn, await self._call(Route("POST", "/auth/register", keyed=True, repeatable=True), fields)
         )
+
+    async def auth_reset_confirm(self, **fields: Unpack[types.AuthResetConfirmInput]) -> types.Empty:
+        """Give the code and a new password. Every login of the account ends."""
+        return cast(types.Empty, await self._call(Route("POST", "/auth/password-reset/confirm"), fields))
+
+    async def auth_reset_start(self, **fields: Unpack[types.AuthResetStartInput]) -> types.Empty:
+        """Send a code to an account's verified address. The answer is the same if there is none."""
+        return cast(types.Empty, await self._call(Route("POST", "/auth/password-reset"), fields))
+
+    async def auth_verification_confirm(self, **fields: Unpack[types.AuthVerificationConfirmInput]) -> types.Verified:
+        """Give the code. The address is then verified, and is taken from any account that has it unverified."""
+        return cast(types.Verified, await self._call(Route("POST", "/auth/verification/confirm"), fields))
+
+    async def auth_verification_start(self, **fields: Unpack[types.AuthVerificationStartInput]) -> types.Empty:
+        """Send a code to one's email address or phone number, or to a new one, which replaces it when confirmed."""
+        return cast(types.Empty, await self._call(Route("POST", "/auth/verification"), fields))
 
     async def blocked_list(self, **fields: Unpack[types.BlockedListInput]) -> types.PeoplePage:
         """List whom one has blocked, as a visitor would see them, with one's reasons."""
@@ -175,7 +258,7 @@ class Operations(Http):
         )
 
     async def chat_list(self, **fields: Unpack[types.ChatListInput]) -> types.ChatPage:
-        """List one's chats: pinned first, then by latest activity. `unread_total` covers all, whatever the filter."""
+        """List one's chats: pinned first, then by latest activity. `unread_total` covers all but message requests."""
         return cast(types.ChatPage, await self._call(Route("GET", "/chats", repeatable=True), fields))
 
     def iter_chat_list(self, **fields: Unpack[types.ChatListInput]) -> AsyncIterator[types.Chat]:
@@ -212,6 +295,10 @@ class Operations(Http):
     async def chat_read(self, **fields: Unpack[types.ChatReadInput]) -> types.OwnMarks:
         """Mark everything up to `seq` as read, and so as delivered."""
         return cast(types.OwnMarks, await self._call(Route("PUT", "/chats/{chat_id}/read", repeatable=True), fields))
+
+    async def chat_request_accept(self, **fields: Unpack[types.ChatRequestAcceptInput]) -> types.Chat:
+        """Accept a message request, as answering it also does. To decline one, archive it or block its sender."""
+        return cast(types.Chat, await self._call(Route("POST", "/chats/{chat_id}/accept"), fields))
 
     async def chat_state_update(self, **fields: Unpack[types.ChatStateUpdateInput]) -> types.Chat:
         """Pin, archive or mute a chat, or keep a draft, for oneself on all one's devices. Null clears a field."""
@@ -309,6 +396,10 @@ class Operations(Http):
     async def comment_update(self, **fields: Unpack[types.CommentUpdateInput]) -> types.Comment:
         """Replace the text of one's comment."""
         return cast(types.Comment, await self._call(Route("PATCH", "/posts/{post_id}/comments/{comment_id}"), fields))
+
+    async def contact_find(self, **fields: Unpack[types.ContactFindInput]) -> types.FoundContacts:
+        """Find the accounts that have these numbers, but for those that opt out. The numbers are not kept."""
+        return cast(types.FoundContacts, await self._call(Route("POST", "/contacts/find"), fields))
 
     async def device_delete(self, **fields: Unpack[types.DeviceDeleteInput]) -> types.Empty:
         """Stop pushes to a device. Logging out does this too."""
@@ -707,6 +798,46 @@ class Operations(Http):
             ),
         )
 
+    async def moderation_remove(self, **fields: Unpack[types.ModerationRemoveInput]) -> types.Empty:
+        """Erase a message, post, comment or story for good, or a profile's picture and texts."""
+        return cast(types.Empty, await self._call(Route("POST", "/moderation/removals"), fields))
+
+    async def moderation_report_list(self, **fields: Unpack[types.ModerationReportListInput]) -> types.ReportPage:
+        """List the open reports, oldest first, or those with another `status`, newest first."""
+        return cast(types.ReportPage, await self._call(Route("GET", "/moderation/reports", repeatable=True), fields))
+
+    def iter_moderation_report_list(
+        self, **fields: Unpack[types.ModerationReportListInput]
+    ) -> AsyncIterator[types.Report]:
+        """Each of the `reports` of `moderation_report_list`, across its pages."""
+        return self._items(self.moderation_report_list, "reports", fields)
+
+    async def moderation_report_resolve(self, **fields: Unpack[types.ModerationReportResolveInput]) -> types.Report:
+        """Close a report, and all other open ones on the same thing. `remove` also removes it."""
+        return cast(types.Report, await self._call(Route("POST", "/moderation/reports/{report_id}/resolve"), fields))
+
+    async def moderation_standing_get(self, **fields: Unpack[types.ModerationStandingGetInput]) -> types.UserStanding:
+        """See whether an account is suspended or banned."""
+        return cast(
+            types.UserStanding,
+            await self._call(Route("GET", "/moderation/users/{user_id}/standing", repeatable=True), fields),
+        )
+
+    async def moderation_standing_put(self, **fields: Unpack[types.ModerationStandingPutInput]) -> types.UserStanding:
+        """Suspend an account `until` a time, ban it, or lift either. Its logins end and its sockets close at once."""
+        return cast(
+            types.UserStanding,
+            await self._call(Route("PUT", "/moderation/users/{user_id}/standing", repeatable=True), fields),
+        )
+
+    async def moderation_word_list(self, **fields: Unpack[types.ModerationWordListInput]) -> types.FilteredWords:
+        """List the words and phrases that are refused."""
+        return cast(types.FilteredWords, await self._call(Route("GET", "/moderation/words", repeatable=True), fields))
+
+    async def moderation_word_put(self, **fields: Unpack[types.ModerationWordPutInput]) -> types.FilteredWords:
+        """Replace the words and phrases that are refused. They match whole words, ignoring case and accents."""
+        return cast(types.FilteredWords, await self._call(Route("PUT", "/moderation/words", repeatable=True), fields))
+
     async def muted_list(self, **fields: Unpack[types.MutedListInput]) -> types.PeoplePage:
         """List whom one has muted."""
         return cast(types.PeoplePage, await self._call(Route("GET", "/users/me/muted", repeatable=True), fields))
@@ -899,6 +1030,10 @@ class Operations(Http):
         """Each of the `posts` of `reel_list`, across its pages."""
         return self._items(self.reel_list, "posts", fields)
 
+    async def report_create(self, **fields: Unpack[types.ReportCreateInput]) -> types.Receipt:
+        """Report a person, or a message, post, comment or story that one can see. Only moderators learn who did."""
+        return cast(types.Receipt, await self._call(Route("POST", "/reports", keyed=True, repeatable=True), fields))
+
     async def story_archive(self, **fields: Unpack[types.StoryArchiveInput]) -> types.Story:
         """Keep one's story past its time, for oneself alone."""
         return cast(types.Story, await self._call(Route("PUT", "/story/{story_id}/archive", repeatable=True), fields))
@@ -987,6 +1122,10 @@ class Operations(Http):
         return cast(
             types.Empty, await self._call(Route("POST", "/users/{user_id}/block", keyed=True, repeatable=True), fields)
         )
+
+    async def user_delete(self, **fields: Unpack[types.UserDeleteInput]) -> types.Empty:
+        """Delete one's account and all that one has made, for good."""
+        return cast(types.Empty, await self._call(Route("POST", "/users/me/deletion"), fields))
 
     async def user_follow(self, **fields: Unpack[types.UserFollowInput]) -> types.FollowResult:
         """Follow someone, or ask to if their account is not public or wants approval."""

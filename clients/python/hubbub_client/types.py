@@ -32,6 +32,22 @@ class Attachment(TypedDict):
     file_name: str | None
 
 
+class AuditEntry(TypedDict):
+    audit_id: str
+    actor_id: str | None
+    address: str
+    operation: str
+    fields: dict[str, str]
+    outcome: str
+    at: str
+
+
+class AuditPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    entries: "list[AuditEntry]"
+
+
 class CallPage(TypedDict):
     next_cursor: str | None
     has_more: bool
@@ -89,6 +105,7 @@ class Chat(TypedDict):
     role: Literal["admin", "member"]
     admins_only: bool
     blocked: bool
+    requested_of: str | None
     disappear_seconds: int
     pinned_message_ids: list[str]
     muted_until: str | None
@@ -104,6 +121,7 @@ class ChatEntry(TypedDict):
     member_count: NotRequired[int]
     admins_only: NotRequired[bool]
     blocked: NotRequired[bool]
+    requested_of: NotRequired[str | None]
     disappear_seconds: NotRequired[int]
     roles: NotRequired[dict[str, Literal["admin", "member"]]]
     chat_id: str
@@ -131,6 +149,22 @@ class ChatPage(TypedDict):
     unread_total: int
 
 
+class ChatSummary(TypedDict):
+    chat_id: str
+    chat_type: Literal["group", "private"]
+    title: str | None
+    peer_ids: list[str] | None
+    member_count: int
+    message_count: int
+    last_activity_at: str
+
+
+class ChatSummaryPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    chats: "list[ChatSummary]"
+
+
 class Comment(TypedDict):
     comment_id: str
     post_id: str
@@ -152,6 +186,12 @@ class CommentPage(TypedDict):
     next_cursor: str | None
     has_more: bool
     comments: "list[Comment]"
+
+
+class Contact(TypedDict):
+    phone: str
+    user: "UserCard"
+    phone_verified: bool
 
 
 class CountedLocation(TypedDict):
@@ -232,6 +272,11 @@ class FailedJobs(TypedDict):
     jobs: "list[FailedJob]"
 
 
+class Fault(TypedDict):
+    line: int
+    message: str
+
+
 class FeedPage(TypedDict):
     next_cursor: str | None
     has_more: bool
@@ -276,6 +321,10 @@ class FileToken(TypedDict):
     expires_at: str
 
 
+class FilteredWords(TypedDict):
+    words: list[str]
+
+
 class Follow(TypedDict):
     follower_id: str
     following_id: str
@@ -286,6 +335,11 @@ class Follow(TypedDict):
 class FollowResult(TypedDict):
     status: Literal["already_following", "blocked", "followed", "pending"]
     follow: "Follow | None"
+
+
+class FoundContacts(TypedDict):
+    contacts: "list[Contact]"
+    unreadable: list[str]
 
 
 class Hashtag(TypedDict):
@@ -338,6 +392,14 @@ class IceServerList(TypedDict):
     expires_at: str | None
 
 
+class ImportReport(TypedDict):
+    users: "Tally"
+    chats: "Tally"
+    messages: "Tally"
+    error_count: int
+    errors: "list[Fault]"
+
+
 class InviteLink(TypedDict):
     invite_id: str
     chat_id: str
@@ -383,6 +445,7 @@ class Liker(TypedDict):
     display_name: str
     profile_pic_url: str | None
     is_verified: bool
+    deleted: NotRequired[bool]
     reaction_type: Literal["angry", "laugh", "like", "love", "sad", "wow"]
     created_at: str
 
@@ -399,6 +462,7 @@ class ListedUser(TypedDict):
     display_name: str
     profile_pic_url: str | None
     is_verified: bool
+    deleted: NotRequired[bool]
     bio: str | None
     city: str | None
     age: int | None
@@ -417,8 +481,21 @@ class ListedUser(TypedDict):
     status_text: NotRequired[str | None]
     presence_hidden: NotRequired[bool]
     personalised: NotRequired[bool]
+    findable_by_phone: NotRequired[bool]
+    messages_from: NotRequired[Literal["everyone", "followed", "requests"]]
+    calls_from: NotRequired[Literal["everyone", "followed", "nobody"]]
+    phone_verified: NotRequired[bool]
+    email_verified: NotRequired[bool]
+    has_password: NotRequired[bool]
+    role: NotRequired[Literal["admin", "moderator"] | None]
     since: NotRequired[str]
     reason: NotRequired[str | None]
+
+
+class LiveCallPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    calls: "list[CallState]"
 
 
 class Location(TypedDict):
@@ -439,6 +516,20 @@ class LoginPage(TypedDict):
     next_cursor: str | None
     has_more: bool
     logins: "list[DeviceLogin]"
+
+
+class ManagedUser(TypedDict):
+    user: "User"
+    external_id: str | None
+    banned: bool
+    suspended_until: str | None
+    created_at: str
+
+
+class ManagedUserPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    users: "list[ManagedUser]"
 
 
 class Member(TypedDict):
@@ -713,6 +804,10 @@ class ReaderPage(TypedDict):
     users: "list[UserCard]"
 
 
+class Receipt(TypedDict):
+    report_id: str
+
+
 class Recounted(TypedDict):
     corrections: dict[str, int]
 
@@ -741,6 +836,31 @@ class Relationship(TypedDict):
     friend_request_incoming: bool
     muting: bool
     close_friend: bool
+
+
+class Report(TypedDict):
+    report_id: str
+    status: Literal["dismissed", "handled", "open", "removed"]
+    reporter: "UserCard"
+    subject: "UserCard"
+    target_type: Literal["comment", "message", "post", "story", "user"]
+    target_id: str
+    reason: Literal[
+        "harassment", "hate", "illegal", "impersonation", "other", "self_harm", "sexual", "spam", "violence"
+    ]
+    details: str | None
+    text: str | None
+    media: "list[Attachment]"
+    note: str | None
+    resolved_by: str | None
+    created_at: str
+    resolved_at: str | None
+
+
+class ReportPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    reports: "list[Report]"
 
 
 class SentNotification(TypedDict):
@@ -803,6 +923,7 @@ class StoryViewer(TypedDict):
     display_name: str
     profile_pic_url: str | None
     is_verified: bool
+    deleted: NotRequired[bool]
     view_count: int
     first_viewed_at: str
     last_viewed_at: str
@@ -837,6 +958,7 @@ class SystemEvent(TypedDict):
     member_count: NotRequired[int]
     admins_only: NotRequired[bool]
     blocked: NotRequired[bool]
+    requested_of: NotRequired[str | None]
     disappear_seconds: NotRequired[int]
     roles: NotRequired[dict[str, Literal["admin", "member"]]]
     event: Literal[
@@ -847,6 +969,7 @@ class SystemEvent(TypedDict):
         "member_removed",
         "members_added",
         "message_pinned",
+        "notice",
         "role_changed",
         "settings_changed",
     ]
@@ -864,6 +987,11 @@ class TaggedUser(TypedDict):
     user: "UserCard"
     x: float | None
     y: float | None
+
+
+class Tally(TypedDict):
+    created: int
+    existing: int
 
 
 class Topic(TypedDict):
@@ -942,6 +1070,7 @@ class User(TypedDict):
     display_name: str
     profile_pic_url: str | None
     is_verified: bool
+    deleted: NotRequired[bool]
     bio: str | None
     city: str | None
     age: int | None
@@ -960,6 +1089,13 @@ class User(TypedDict):
     status_text: NotRequired[str | None]
     presence_hidden: NotRequired[bool]
     personalised: NotRequired[bool]
+    findable_by_phone: NotRequired[bool]
+    messages_from: NotRequired[Literal["everyone", "followed", "requests"]]
+    calls_from: NotRequired[Literal["everyone", "followed", "nobody"]]
+    phone_verified: NotRequired[bool]
+    email_verified: NotRequired[bool]
+    has_password: NotRequired[bool]
+    role: NotRequired[Literal["admin", "moderator"] | None]
 
 
 class UserCard(TypedDict):
@@ -968,12 +1104,24 @@ class UserCard(TypedDict):
     display_name: str
     profile_pic_url: str | None
     is_verified: bool
+    deleted: NotRequired[bool]
 
 
 class UserPage(TypedDict):
     next_cursor: str | None
     has_more: bool
     users: "list[User]"
+
+
+class UserStanding(TypedDict):
+    user_id: str
+    standing: Literal["active", "banned", "suspended"]
+    until: str | None
+
+
+class Verified(TypedDict):
+    channel: Literal["email", "phone"]
+    address: str
 
 
 class ViewerPage(TypedDict):
@@ -995,6 +1143,25 @@ class Why(TypedDict):
     boost: float
 
 
+class AdminAuditListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class AdminCallListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class AdminChatListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class AdminImportInput(TypedDict):
+    day_first: NotRequired[bool | None]
+
+
 class AdminJobListFailedInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
@@ -1002,6 +1169,12 @@ class AdminJobListFailedInput(TypedDict):
 
 class AdminJobRetryInput(TypedDict):
     job_id: str
+
+
+class AdminMessageSendInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    chat_id: str
+    text: str
 
 
 class AdminNotificationSendInput(TypedDict):
@@ -1036,10 +1209,63 @@ class AdminUserCreateInput(TypedDict):
     region: NotRequired[str | None]
     display_name: NotRequired[str | None]
     device_name: NotRequired[str | None]
+    external_id: NotRequired[str | None]
+
+
+class AdminUserDeleteInput(TypedDict):
+    user_id: str
+
+
+class AdminUserGetInput(TypedDict):
+    user_id: str
+
+
+class AdminUserListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    login: NotRequired[str | None]
+    external_id: NotRequired[str | None]
+
+
+class AdminUserLoginInput(TypedDict):
+    user_id: str
+    device_name: NotRequired[str | None]
 
 
 class AdminUserRecountInput(TypedDict):
     user_id: str
+
+
+class AdminUserUpdateInput(TypedDict):
+    username: NotRequired[str]
+    display_name: NotRequired[str | None]
+    bio: NotRequired[str | None]
+    city: NotRequired[str | None]
+    birth_date: NotRequired[str | None]
+    visibility: NotRequired[Literal["friends-only", "private", "public"]]
+    follow_approval_required: NotRequired[bool]
+    followers_visible: NotRequired[Literal["followers", "private", "public"]]
+    following_visible: NotRequired[Literal["followers", "private", "public"]]
+    status_text: NotRequired[str | None]
+    presence_hidden: NotRequired[bool]
+    personalised: NotRequired[bool]
+    findable_by_phone: NotRequired[bool]
+    messages_from: NotRequired[Literal["everyone", "followed", "requests"]]
+    calls_from: NotRequired[Literal["everyone", "followed", "nobody"]]
+    user_id: str
+    is_verified: NotRequired[bool]
+    role: NotRequired[Literal["admin", "moderator"] | None]
+    external_id: NotRequired[str | None]
+    phone: NotRequired[str | None]
+    email: NotRequired[str | None]
+    phone_verified: NotRequired[bool]
+    email_verified: NotRequired[bool]
+    password: NotRequired[str]
+
+
+class AuthExchangeInput(TypedDict):
+    jwt: str
+    device_name: NotRequired[str | None]
 
 
 class AuthFileTokenInput(TypedDict):
@@ -1080,6 +1306,30 @@ class AuthRegisterInput(TypedDict):
     display_name: NotRequired[str | None]
     device_name: NotRequired[str | None]
     password: str
+
+
+class AuthResetConfirmInput(TypedDict):
+    login: str
+    region: NotRequired[str | None]
+    code: str
+    new_password: str
+
+
+class AuthResetStartInput(TypedDict):
+    login: str
+    region: NotRequired[str | None]
+
+
+class AuthVerificationConfirmInput(TypedDict):
+    channel: Literal["email", "phone"]
+    code: str
+
+
+class AuthVerificationStartInput(TypedDict):
+    channel: Literal["email", "phone"]
+    address: NotRequired[str | None]
+    region: NotRequired[str | None]
+    password: NotRequired[str | None]
 
 
 class BlockedListInput(TypedDict):
@@ -1177,6 +1427,7 @@ class ChatListInput(TypedDict):
     chat_type: NotRequired[Literal["group", "private"] | None]
     unread: NotRequired[bool | None]
     archived: NotRequired[bool]
+    requests: NotRequired[bool]
     unread_first: NotRequired[bool]
 
 
@@ -1207,6 +1458,10 @@ class ChatMemberUpdateInput(TypedDict):
 class ChatReadInput(TypedDict):
     chat_id: str
     seq: int
+
+
+class ChatRequestAcceptInput(TypedDict):
+    chat_id: str
 
 
 class ChatStateUpdateInput(TypedDict):
@@ -1290,6 +1545,11 @@ class CommentUpdateInput(TypedDict):
     post_id: str
     comment_id: str
     text: str
+
+
+class ContactFindInput(TypedDict):
+    phones: list[str]
+    region: NotRequired[str | None]
 
 
 class DeviceDeleteInput(TypedDict):
@@ -1597,6 +1857,43 @@ class MessageUnreactInput(TypedDict):
     message_id: str
 
 
+class ModerationRemoveInput(TypedDict):
+    target_type: Literal["comment", "message", "post", "story", "user"]
+    target_id: str
+    note: NotRequired[str | None]
+
+
+class ModerationReportListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    status: NotRequired[Literal["dismissed", "handled", "open", "removed"]]
+
+
+class ModerationReportResolveInput(TypedDict):
+    report_id: str
+    action: Literal["dismiss", "handled", "remove"]
+    note: NotRequired[str | None]
+
+
+class ModerationStandingGetInput(TypedDict):
+    user_id: str
+
+
+class ModerationStandingPutInput(TypedDict):
+    user_id: str
+    standing: Literal["active", "banned", "suspended"]
+    until: NotRequired[str | None]
+    note: NotRequired[str | None]
+
+
+class ModerationWordListInput(TypedDict):
+    pass
+
+
+class ModerationWordPutInput(TypedDict):
+    words: list[str]
+
+
 class MutedListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
@@ -1786,6 +2083,16 @@ class ReelListInput(TypedDict):
     audio_id: NotRequired[str | None]
 
 
+class ReportCreateInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    target_type: Literal["comment", "message", "post", "story", "user"]
+    target_id: str
+    reason: Literal[
+        "harassment", "hate", "illegal", "impersonation", "other", "self_harm", "sexual", "spam", "violence"
+    ]
+    details: NotRequired[str | None]
+
+
 class StoryArchiveInput(TypedDict):
     story_id: str
 
@@ -1872,6 +2179,10 @@ class UserBlockInput(TypedDict):
     reason: NotRequired[str | None]
 
 
+class UserDeleteInput(TypedDict):
+    password: NotRequired[str | None]
+
+
 class UserFollowInput(TypedDict):
     user_id: str
     idempotency_key: NotRequired[str | None]
@@ -1940,6 +2251,9 @@ class UserUpdateInput(TypedDict):
     status_text: NotRequired[str | None]
     presence_hidden: NotRequired[bool]
     personalised: NotRequired[bool]
+    findable_by_phone: NotRequired[bool]
+    messages_from: NotRequired[Literal["everyone", "followed", "requests"]]
+    calls_from: NotRequired[Literal["everyone", "followed", "nobody"]]
 
 
 Event = (

@@ -141,5 +141,7 @@ class Projector:
         )
 
     def _lag(self) -> float:
-        oldest = min((entries[0].created_at for entries in self._backlog.values() if not entries[0].imported), default=None)
+        oldest = min(
+            (entries[0].created_at for entries in self._backlog.values() if not entries[0].imported), default=None
+        )
         return (clock.now() - oldest).total_seconds() if oldest else 0.0

@@ -28,6 +28,22 @@ export interface Attachment {
   file_name: string | null;
 }
 
+export interface AuditEntry {
+  audit_id: string;
+  actor_id: string | null;
+  address: string;
+  operation: string;
+  fields: Record<string, string>;
+  outcome: string;
+  at: string;
+}
+
+export interface AuditPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  entries: AuditEntry[];
+}
+
 export interface CallPage {
   next_cursor: string | null;
   has_more: boolean;
@@ -85,6 +101,7 @@ export interface Chat {
   role: "admin" | "member";
   admins_only: boolean;
   blocked: boolean;
+  requested_of: string | null;
   disappear_seconds: number;
   pinned_message_ids: string[];
   muted_until: string | null;
@@ -100,6 +117,7 @@ export interface ChatEntry {
   member_count?: number;
   admins_only?: boolean;
   blocked?: boolean;
+  requested_of?: string | null;
   disappear_seconds?: number;
   roles?: Record<string, "admin" | "member">;
   chat_id: string;
@@ -127,6 +145,22 @@ export interface ChatPage {
   unread_total: number;
 }
 
+export interface ChatSummary {
+  chat_id: string;
+  chat_type: "group" | "private";
+  title: string | null;
+  peer_ids: string[] | null;
+  member_count: number;
+  message_count: number;
+  last_activity_at: string;
+}
+
+export interface ChatSummaryPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  chats: ChatSummary[];
+}
+
 export interface Comment {
   comment_id: string;
   post_id: string;
@@ -148,6 +182,12 @@ export interface CommentPage {
   next_cursor: string | null;
   has_more: boolean;
   comments: Comment[];
+}
+
+export interface Contact {
+  phone: string;
+  user: UserCard;
+  phone_verified: boolean;
 }
 
 export interface CountedLocation {
@@ -226,6 +266,11 @@ export interface FailedJobs {
   jobs: FailedJob[];
 }
 
+export interface Fault {
+  line: number;
+  message: string;
+}
+
 export interface FeedPage {
   next_cursor: string | null;
   has_more: boolean;
@@ -270,6 +315,10 @@ export interface FileToken {
   expires_at: string;
 }
 
+export interface FilteredWords {
+  words: string[];
+}
+
 export interface Follow {
   follower_id: string;
   following_id: string;
@@ -280,6 +329,11 @@ export interface Follow {
 export interface FollowResult {
   status: "already_following" | "blocked" | "followed" | "pending";
   follow: Follow | null;
+}
+
+export interface FoundContacts {
+  contacts: Contact[];
+  unreadable: string[];
 }
 
 export interface Hashtag {
@@ -332,6 +386,14 @@ export interface IceServerList {
   expires_at: string | null;
 }
 
+export interface ImportReport {
+  users: Tally;
+  chats: Tally;
+  messages: Tally;
+  error_count: number;
+  errors: Fault[];
+}
+
 export interface InviteLink {
   invite_id: string;
   chat_id: string;
@@ -377,6 +439,7 @@ export interface Liker {
   display_name: string;
   profile_pic_url: string | null;
   is_verified: boolean;
+  deleted?: boolean;
   reaction_type: "angry" | "laugh" | "like" | "love" | "sad" | "wow";
   created_at: string;
 }
@@ -393,6 +456,7 @@ export interface ListedUser {
   display_name: string;
   profile_pic_url: string | null;
   is_verified: boolean;
+  deleted?: boolean;
   bio: string | null;
   city: string | null;
   age: number | null;
@@ -411,8 +475,21 @@ export interface ListedUser {
   status_text?: string | null;
   presence_hidden?: boolean;
   personalised?: boolean;
+  findable_by_phone?: boolean;
+  messages_from?: "everyone" | "followed" | "requests";
+  calls_from?: "everyone" | "followed" | "nobody";
+  phone_verified?: boolean;
+  email_verified?: boolean;
+  has_password?: boolean;
+  role?: "admin" | "moderator" | null;
   since?: string;
   reason?: string | null;
+}
+
+export interface LiveCallPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  calls: CallState[];
 }
 
 export interface Location {
@@ -433,6 +510,20 @@ export interface LoginPage {
   next_cursor: string | null;
   has_more: boolean;
   logins: DeviceLogin[];
+}
+
+export interface ManagedUser {
+  user: User;
+  external_id: string | null;
+  banned: boolean;
+  suspended_until: string | null;
+  created_at: string;
+}
+
+export interface ManagedUserPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  users: ManagedUser[];
 }
 
 export interface Member {
@@ -682,6 +773,10 @@ export interface ReaderPage {
   users: UserCard[];
 }
 
+export interface Receipt {
+  report_id: string;
+}
+
 export interface Recounted {
   corrections: Record<string, number>;
 }
@@ -707,6 +802,29 @@ export interface Relationship {
   friend_request_incoming: boolean;
   muting: boolean;
   close_friend: boolean;
+}
+
+export interface Report {
+  report_id: string;
+  status: "dismissed" | "handled" | "open" | "removed";
+  reporter: UserCard;
+  subject: UserCard;
+  target_type: "comment" | "message" | "post" | "story" | "user";
+  target_id: string;
+  reason: "harassment" | "hate" | "illegal" | "impersonation" | "other" | "self_harm" | "sexual" | "spam" | "violence";
+  details: string | null;
+  text: string | null;
+  media: Attachment[];
+  note: string | null;
+  resolved_by: string | null;
+  created_at: string;
+  resolved_at: string | null;
+}
+
+export interface ReportPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  reports: Report[];
 }
 
 export interface SentNotification {
@@ -769,6 +887,7 @@ export interface StoryViewer {
   display_name: string;
   profile_pic_url: string | null;
   is_verified: boolean;
+  deleted?: boolean;
   view_count: number;
   first_viewed_at: string;
   last_viewed_at: string;
@@ -803,9 +922,10 @@ export interface SystemEvent {
   member_count?: number;
   admins_only?: boolean;
   blocked?: boolean;
+  requested_of?: string | null;
   disappear_seconds?: number;
   roles?: Record<string, "admin" | "member">;
-  event: "call" | "created" | "member_joined" | "member_left" | "member_removed" | "members_added" | "message_pinned" | "role_changed" | "settings_changed";
+  event: "call" | "created" | "member_joined" | "member_left" | "member_removed" | "members_added" | "message_pinned" | "notice" | "role_changed" | "settings_changed";
   users: UserCard[];
   call?: CallSummary | null;
 }
@@ -820,6 +940,11 @@ export interface TaggedUser {
   user: UserCard;
   x: number | null;
   y: number | null;
+}
+
+export interface Tally {
+  created: number;
+  existing: number;
 }
 
 export interface Topic {
@@ -898,6 +1023,7 @@ export interface User {
   display_name: string;
   profile_pic_url: string | null;
   is_verified: boolean;
+  deleted?: boolean;
   bio: string | null;
   city: string | null;
   age: number | null;
@@ -916,6 +1042,13 @@ export interface User {
   status_text?: string | null;
   presence_hidden?: boolean;
   personalised?: boolean;
+  findable_by_phone?: boolean;
+  messages_from?: "everyone" | "followed" | "requests";
+  calls_from?: "everyone" | "followed" | "nobody";
+  phone_verified?: boolean;
+  email_verified?: boolean;
+  has_password?: boolean;
+  role?: "admin" | "moderator" | null;
 }
 
 export interface UserCard {
@@ -924,12 +1057,24 @@ export interface UserCard {
   display_name: string;
   profile_pic_url: string | null;
   is_verified: boolean;
+  deleted?: boolean;
 }
 
 export interface UserPage {
   next_cursor: string | null;
   has_more: boolean;
   users: User[];
+}
+
+export interface UserStanding {
+  user_id: string;
+  standing: "active" | "banned" | "suspended";
+  until: string | null;
+}
+
+export interface Verified {
+  channel: "email" | "phone";
+  address: string;
 }
 
 export interface ViewerPage {
@@ -952,6 +1097,40 @@ export interface Why {
 }
 
 export interface Operations {
+  /** List what moderators and admins have changed, newest first. */
+  "admin.audit.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: AuditPage;
+    item: AuditEntry;
+  };
+  /** List the calls that are ringing or active. */
+  "admin.call.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: LiveCallPage;
+    item: CallState;
+  };
+  /** List all chats, latest activity first, without their messages. */
+  "admin.chat.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+    };
+    result: ChatSummaryPage;
+    item: ChatSummary;
+  };
+  /** Import users, chats and messages from JSON Lines. A bad row is reported by its line, and the rest is kept. */
+  "admin.import": {
+    input: {
+      day_first?: boolean | null | undefined;
+    };
+    result: ImportReport;
+  };
   /** List the jobs that used up their attempts. */
   "admin.job.list_failed": {
     input: {
@@ -967,6 +1146,15 @@ export interface Operations {
       job_id: string;
     };
     result: Empty;
+  };
+  /** Put a system message in a chat. Like the others, it is never unread and notifies nobody. */
+  "admin.message.send": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      chat_id: string;
+      text: string;
+    };
+    result: Message;
   };
   /** Notify a person. A `custom` one has its own `text`; the other types have an actor, and dedupe and group. */
   "admin.notification.send": {
@@ -992,6 +1180,40 @@ export interface Operations {
       region?: string | null | undefined;
       display_name?: string | null | undefined;
       device_name?: string | null | undefined;
+      external_id?: string | null | undefined;
+    };
+    result: SignedIn;
+  };
+  /** Delete an account and all that it has made, for good. */
+  "admin.user.delete": {
+    input: {
+      user_id: string;
+    };
+    result: Empty;
+  };
+  /** Read an account. */
+  "admin.user.get": {
+    input: {
+      user_id: string;
+    };
+    result: ManagedUser;
+  };
+  /** List accounts, newest first, or find the one with this `login` or `external_id`. */
+  "admin.user.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      login?: string | null | undefined;
+      external_id?: string | null | undefined;
+    };
+    result: ManagedUserPage;
+    item: ManagedUser;
+  };
+  /** Get a token to act as someone, or to hand to their device. It shows among their logins. */
+  "admin.user.login": {
+    input: {
+      user_id: string;
+      device_name?: string | null | undefined;
     };
     result: SignedIn;
   };
@@ -1001,6 +1223,44 @@ export interface Operations {
       user_id: string;
     };
     result: Recounted;
+  };
+  /** Change an account: its profile, its badge (`is_verified`), its role, its addresses or its password. */
+  "admin.user.update": {
+    input: {
+      username?: string | undefined;
+      display_name?: string | null | undefined;
+      bio?: string | null | undefined;
+      city?: string | null | undefined;
+      birth_date?: string | null | undefined;
+      visibility?: "friends-only" | "private" | "public" | undefined;
+      follow_approval_required?: boolean | undefined;
+      followers_visible?: "followers" | "private" | "public" | undefined;
+      following_visible?: "followers" | "private" | "public" | undefined;
+      status_text?: string | null | undefined;
+      presence_hidden?: boolean | undefined;
+      personalised?: boolean | undefined;
+      findable_by_phone?: boolean | undefined;
+      messages_from?: "everyone" | "followed" | "requests" | undefined;
+      calls_from?: "everyone" | "followed" | "nobody" | undefined;
+      user_id: string;
+      is_verified?: boolean | undefined;
+      role?: "admin" | "moderator" | null | undefined;
+      external_id?: string | null | undefined;
+      phone?: string | null | undefined;
+      email?: string | null | undefined;
+      phone_verified?: boolean | undefined;
+      email_verified?: boolean | undefined;
+      password?: string | undefined;
+    };
+    result: ManagedUser;
+  };
+  /** Sign in with a JWT from the app's back end or OIDC provider. The first one for a `sub` makes its account. */
+  "auth.exchange": {
+    input: {
+      jwt: string;
+      device_name?: string | null | undefined;
+    };
+    result: SignedIn;
   };
   /** Get a token for `?access=` on file URLs. It opens nothing else, and ends in an hour or with the login. */
   "auth.file_token": {
@@ -1061,6 +1321,42 @@ export interface Operations {
       password: string;
     };
     result: SignedIn;
+  };
+  /** Give the code and a new password. Every login of the account ends. */
+  "auth.reset.confirm": {
+    input: {
+      login: string;
+      region?: string | null | undefined;
+      code: string;
+      new_password: string;
+    };
+    result: Empty;
+  };
+  /** Send a code to an account's verified address. The answer is the same if there is none. */
+  "auth.reset.start": {
+    input: {
+      login: string;
+      region?: string | null | undefined;
+    };
+    result: Empty;
+  };
+  /** Give the code. The address is then verified, and is taken from any account that has it unverified. */
+  "auth.verification.confirm": {
+    input: {
+      channel: "email" | "phone";
+      code: string;
+    };
+    result: Verified;
+  };
+  /** Send a code to one's email address or phone number, or to a new one, which replaces it when confirmed. */
+  "auth.verification.start": {
+    input: {
+      channel: "email" | "phone";
+      address?: string | null | undefined;
+      region?: string | null | undefined;
+      password?: string | null | undefined;
+    };
+    result: Empty;
   };
   /** List whom one has blocked, as a visitor would see them, with one's reasons. */
   "blocked.list": {
@@ -1241,7 +1537,7 @@ export interface Operations {
     };
     result: Empty;
   };
-  /** List one's chats: pinned first, then by latest activity. `unread_total` covers all, whatever the filter. */
+  /** List one's chats: pinned first, then by latest activity. `unread_total` covers all but message requests. */
   "chat.list": {
     input: {
       cursor?: string | null | undefined;
@@ -1249,6 +1545,7 @@ export interface Operations {
       chat_type?: "group" | "private" | null | undefined;
       unread?: boolean | null | undefined;
       archived?: boolean | undefined;
+      requests?: boolean | undefined;
       unread_first?: boolean | undefined;
     };
     result: ChatPage;
@@ -1298,6 +1595,13 @@ export interface Operations {
       seq: number;
     };
     result: OwnMarks;
+  };
+  /** Accept a message request, as answering it also does. To decline one, archive it or block its sender. */
+  "chat.request.accept": {
+    input: {
+      chat_id: string;
+    };
+    result: Chat;
   };
   /** Pin, archive or mute a chat, or keep a draft, for oneself on all one's devices. Null clears a field. */
   "chat.state.update": {
@@ -1427,6 +1731,14 @@ export interface Operations {
       text: string;
     };
     result: Comment;
+  };
+  /** Find the accounts that have these numbers, but for those that opt out. The numbers are not kept. */
+  "contact.find": {
+    input: {
+      phones: string[];
+      region?: string | null | undefined;
+    };
+    result: FoundContacts;
   };
   /** Stop pushes to a device. Logging out does this too. */
   "device.delete": {
@@ -1911,6 +2223,63 @@ export interface Operations {
     };
     result: Message;
   };
+  /** Erase a message, post, comment or story for good, or a profile's picture and texts. */
+  "moderation.remove": {
+    input: {
+      target_type: "comment" | "message" | "post" | "story" | "user";
+      target_id: string;
+      note?: string | null | undefined;
+    };
+    result: Empty;
+  };
+  /** List the open reports, oldest first, or those with another `status`, newest first. */
+  "moderation.report.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      status?: "dismissed" | "handled" | "open" | "removed" | undefined;
+    };
+    result: ReportPage;
+    item: Report;
+  };
+  /** Close a report, and all other open ones on the same thing. `remove` also removes it. */
+  "moderation.report.resolve": {
+    input: {
+      report_id: string;
+      action: "dismiss" | "handled" | "remove";
+      note?: string | null | undefined;
+    };
+    result: Report;
+  };
+  /** See whether an account is suspended or banned. */
+  "moderation.standing.get": {
+    input: {
+      user_id: string;
+    };
+    result: UserStanding;
+  };
+  /** Suspend an account `until` a time, ban it, or lift either. Its logins end and its sockets close at once. */
+  "moderation.standing.put": {
+    input: {
+      user_id: string;
+      standing: "active" | "banned" | "suspended";
+      until?: string | null | undefined;
+      note?: string | null | undefined;
+    };
+    result: UserStanding;
+  };
+  /** List the words and phrases that are refused. */
+  "moderation.word.list": {
+    input: Record<string, never>;
+    result: FilteredWords;
+  };
+  /** Replace the words and phrases that are refused. They match whole words, ignoring case and accents. */
+  "moderation.word.put": {
+    input: {
+      words: string[];
+    };
+    result: FilteredWords;
+  };
   /** List whom one has muted. */
   "muted.list": {
     input: {
@@ -2199,6 +2568,17 @@ export interface Operations {
     result: PostPage;
     item: Post;
   };
+  /** Report a person, or a message, post, comment or story that one can see. Only moderators learn who did. */
+  "report.create": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      target_type: "comment" | "message" | "post" | "story" | "user";
+      target_id: string;
+      reason: "harassment" | "hate" | "illegal" | "impersonation" | "other" | "self_harm" | "sexual" | "spam" | "violence";
+      details?: string | null | undefined;
+    };
+    result: Receipt;
+  };
   /** Keep one's story past its time, for oneself alone. */
   "story.archive": {
     input: {
@@ -2333,6 +2713,13 @@ export interface Operations {
     };
     result: Empty;
   };
+  /** Delete one's account and all that one has made, for good. */
+  "user.delete": {
+    input: {
+      password?: string | null | undefined;
+    };
+    result: Empty;
+  };
   /** Follow someone, or ask to if their account is not public or wants approval. */
   "user.follow": {
     input: {
@@ -2443,6 +2830,9 @@ export interface Operations {
       status_text?: string | null | undefined;
       presence_hidden?: boolean | undefined;
       personalised?: boolean | undefined;
+      findable_by_phone?: boolean | undefined;
+      messages_from?: "everyone" | "followed" | "requests" | undefined;
+      calls_from?: "everyone" | "followed" | "nobody" | undefined;
     };
     result: User;
   };

@@ -1,0 +1,148 @@
+"""Exporting one's data, and deleting one's account."""
+
+import io
+import json
+import zipfile
+
+import redis
+
+from tests.media.helpers import photo_id
+from tests.stories.helpers import tell
+from tests.support.clients import code_of
+from tests.support.waiting import until
+from tests.upkeep.helpers import succeeds
+
+MARK, PHONE, PASSWORD = "zanzibarquux", "+14155550177", "correct horse"
+POLL = [{"type": "poll", "question": "Tea?", "options": ["Yes", "No"]}]
+
+
+async def a_full_life(api):
+    """All that the leaver writes holds MARK."""
+    me = api.signed_in(
+        await api.call("auth.register", username=MARK, password=PASSWORD, phone=PHONE, email=f"{MARK}@example.com")
+    )
+    friend, blocked = await api.new_users(2)
+    await me.call("user.update", bio=MARK, status_text=MARK, city=MARK)
+    await me.call("user.avatar.put", media_id=await photo_id(me))
+    await me.to(friend, "user.follow")
+    await friend.to(me, "user.follow")
+    await me.to(blocked, "user.block", reason=MARK)
+    chat, group, left = await me.private(friend), await me.group(friend), await friend.group(me)
+    document = await me.upload(MARK.encode(), name=f"{MARK}.txt")
+    sent = await me.send(chat, MARK, custom={"a": MARK}, attachment_ids=[document["media_id"]])
+    await me.on(await me.send(group, "first"), "message.edit", text=f"{MARK} edited")
+    await me.send(left, f"{MARK} left behind")
+    await me.call("chat.member.remove", chat_id=left, user_id="me")
+    await me.call("chat.state.update", chat_id=chat, draft=MARK)
+    await me.on(
+        await friend.send(chat, "The friend's words", reply_to_id=sent["message_id"]), "message.react", emoji="👍"
+    )
+    await friend.call("message.forward", chat_id=left, client_id="f", from_chat_id=chat, message_id=sent["message_id"])
+    own, theirs = await me.post(f"#{MARK}", attachment_ids=[await photo_id(me)]), await friend.post()
+    await me.call("post.delete", post_id=await me.post(MARK))
+    await friend.call("post.like", post_id=own)
+    comment = await friend.call("comment.create", post_id=theirs, text="Mine")
+    await me.call("comment.create", post_id=theirs, text=MARK, parent_comment_id=comment["comment_id"])
+    await me.call("comment.like", post_id=theirs, comment_id=comment["comment_id"])
+    for operation in ("post.like", "post.save", "post.share"):
+        await me.call(operation, post_id=theirs)
+    story = await tell(me, stickers=[{"type": "text", "text": MARK}], archive=True, mentions=[friend.id])
+    await me.call("highlight.create", title=MARK, story_ids=[story["story_id"]])
+    poll = await tell(friend, stickers=POLL)
+    await me.call("story.vote", story_id=poll["story_id"], option=0)
+    await friend.call("report.create", target_type="post", target_id=own, reason="spam")
+    await me.call("report.create", target_type="post", target_id=theirs, reason="spam", details=MARK)
+    await api.admin.to(me, "admin.user.update", display_name=MARK, external_id=MARK)
+    await friend.call("explore.get")
+    await me.connect()
+    return me, friend, {"chat": chat, "group": group, "post": theirs, "own": own, "poll": poll["story_id"]}
+
+
+def places_that_hold(node, root):
+    def holds(content):
+        return MARK in str(content).lower() or PHONE in str(content)
+
+    places = [name for name in node.db.list_collection_names() if holds(list(node.db[name].find()))]
+    with redis.Redis.from_url(node.variables["HUBBUB_REDIS_URL"]) as cache:
+        places += [key for key in cache.scan_iter() if holds(key) or holds(cache.dump(key))]
+    return places + [path for path in root.rglob("*") if path.is_file() and holds(path.read_bytes())]
+
+
+async def test_a_deleted_account_is_found_in_no_collection_cache_or_blob(world, launch, tmp_path):
+    node = launch()
+    api = world.api(node)
+    me, friend, ids = await a_full_life(api)
+    assert len(places_that_hold(node, tmp_path)) > 10
+    assert await code_of(me.call("user.delete", password="wrong")) == "forbidden"
+    await me.call("user.delete", password=PASSWORD)
+    assert (
+        await code_of(me.call("chat.list"))
+        == await code_of(api.call("auth.login", login=MARK, password=PASSWORD))
+        == "unauthenticated"
+    )
+    for attempt in (
+        friend.to(me, "user.get"),
+        friend.call("post.get", post_id=ids["own"]),
+        friend.to(me, "story.list"),
+        friend.group(me),
+    ):
+        assert await code_of(attempt) == "not_found"
+    await until(lambda: node.db.jobs.find_one({"kind": "account.erase", "payload.stage": {"$exists": True}}))
+    node.kill()
+    node.start()
+    await until(lambda: not node.db.jobs.find_one({"kind": "account.erase"}), 60)
+    await until(lambda: not places_that_hold(node, tmp_path), 30)
+
+    chat, group, post = (
+        await friend.chat(ids["chat"]),
+        await friend.chat(ids["group"]),
+        await friend.call("post.get", post_id=ids["post"]),
+    )
+    assert (chat["peer"]["user_id"], chat["peer"]["deleted"], chat["blocked"]) == (me.id, True, True)
+    assert (chat["last_message"]["text"], chat["last_message"]["reactions"]) == ("The friend's words", {})
+    assert (group["member_count"], group["role"]) == (1, "admin")
+    assert [post[f"{name}_count"] for name in ("like", "save", "share", "comment")] == [0, 0, 0, 1]
+    assert (await friend.call("story.get", story_id=ids["poll"]))["stickers"][0]["votes"] == [0, 0]
+    profile = await friend.call("user.get", user_id="me")
+    assert [profile[f"{name}_count"] for name in ("followers", "following", "friends")] == [
+        0,
+        0,
+        0,
+    ] and await friend.notifications() == []
+    await succeeds("check", **node.variables)
+    assert (await api.call("auth.register", username=MARK, password=PASSWORD, phone=PHONE))["user"]["user_id"] != me.id
+
+
+async def test_an_export_holds_ones_own_data_and_files(world, launch):
+    api = world.api(launch())
+    me, friend, ids = await a_full_life(api)
+    assert (await api.fetch("/api/v1/users/me/export"))[0] == 401
+    archive = zipfile.ZipFile(io.BytesIO((await me.fetch("/api/v1/users/me/export"))[1]))
+
+    def rows(name):
+        return [json.loads(line) for line in archive.read(f"{name}.jsonl").splitlines()]
+
+    assert archive.testzip() is None and json.loads(archive.read("profile.json"))["phone"] == PHONE
+    assert sorted(row["text"] for row in rows("messages")) == [MARK, f"{MARK} edited", f"{MARK} left behind"]
+    assert [row["caption"] for row in rows("posts")] == [f"#{MARK}", MARK] and rows("following")[0][
+        "user_id"
+    ] == friend.id
+    assert all(
+        rows(name)
+        for name in (
+            "comments",
+            "reactions",
+            "saved",
+            "stories",
+            "story_archive",
+            "highlights",
+            "blocked",
+            "chats",
+            "logins",
+        )
+    )
+    assert {row["post_id"]: set(row["did"]) for row in rows("engagement")} == {
+        ids["post"]: {"liked", "commented", "shared", "saved"}
+    }
+    files = [archive.read(name) for name in archive.namelist() if name.startswith("files/")]
+    assert len(files) == len(rows("uploads")) == 4 and MARK.encode() in files

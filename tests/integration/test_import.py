@@ -1,0 +1,127 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+from argon2 import PasswordHasher
+
+from domain.integration.import_rows import read_rows
+from tests.upkeep.helpers import succeeds
+
+NOW = datetime(2030, 1, 1, tzinfo=UTC)
+MESSAGE = {"type": "message", "chat": "7", "sender": "1", "text": " Hé ", "created_at": "2024-03-04T17:30:00Z"}
+ROWS = [
+    {"type": "message", "chat": "club", "sender": "b", "text": "Second", "created_at": "2020-01-02T00:00:00Z"},
+    {"type": "message", "chat": "club", "sender": "a", "text": "First", "created_at": "2020-01-01T00:00:00Z"},
+    {"type": "message", "chat": "pair", "sender": "a", "text": "ok", "created_at": "2021-01-01T00:00:00Z"},
+    {"type": "message", "chat": "pair", "sender": "a", "text": "ok", "created_at": "2021-01-01T00:00:00Z"},
+    {"type": "user", "id": "a", "username": "Ann", "password_hash": PasswordHasher(1, 64, 1).hash("correct horse")},
+    {"type": "user", "id": "b", "display_name": "Bob"},
+    {"type": "chat", "id": "club", "title": "Club", "members": ["a", "b"]},
+    {"type": "chat", "id": "pair", "chat_type": "private", "members": ["a", "b"]},
+]
+
+
+def lines(rows):
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
+
+
+async def imported(api, content):
+    status, report = await api.admin.raw("POST", "/api/v1/admin/import", data=content)
+    api.world.contract.check_reply("admin.import", report)
+    assert status == 200, report
+    return report
+
+
+async def test_history_arrives_sorted_read_silent_and_once(world, launch, backend):
+    node = launch(**backend.settings("HUBBUB_WEBHOOK_URL"))
+    api = world.api(node)
+    first, again = await imported(api, lines(ROWS)), await imported(api, lines(ROWS))
+    for kind, count in (("users", 2), ("chats", 2), ("messages", 4)):
+        assert (first[kind], again[kind]) == ({"created": count, "existing": 0}, {"created": 0, "existing": count})
+    ann = api.signed_in(await api.call("auth.login", login="ann", password="correct horse"))
+    (managed,) = (await api.admin.call("admin.user.list", external_id="b"))["users"]
+    bob = api.signed_in(await api.admin.call("admin.user.login", user_id=managed["user"]["user_id"]))
+    listed = await bob.call("chat.list")
+    pair, club = (chat["chat_id"] for chat in listed["chats"])
+    assert (listed["unread_total"], pair, await bob.texts(pair)) == (0, await ann.private(bob), ["ok", "ok"])
+    history = [(each["text"], each["created_at"]) for each in await bob.history(club)][1:]
+    assert history == [(row["text"], row["created_at"]) for row in ROWS[1::-1]]
+    assert [each["text"] for each in (await ann.call("message.search", query="second"))["messages"]] == ["Second"]
+
+    await ann.send(pair, "Live")
+    later = [
+        ROWS[0] | {"text": "Third", "created_at": "2022-01-01"},
+        ROWS[1] | {"text": "Too early"},
+        ROWS[2] | {"text": "Too late"},
+        ROWS[7],
+    ]
+    report = await imported(api, lines(later))
+    assert [(each["line"], each["message"][:18]) for each in report["errors"]] == [
+        (2, "This is older than"),
+        (3, "This chat has live"),
+    ]
+    assert await bob.texts(club) == ["First", "Second", "Third"] and (await bob.call("chat.list"))["unread_total"] == 1
+    await backend.expect("message.created")
+    assert [payload["data"]["entry"]["message"]["text"] for _, payload in backend.received] == ["Live"]
+    assert {each["text"] for each in await bob.notifications()} <= {"Ann: Live"} and await ann.notifications() == []
+    await succeeds("check", **node.variables)
+
+
+async def test_a_bad_row_is_named_by_its_line_and_the_rest_is_kept(world, launch):
+    api = world.api(launch())
+    await api.new_user(username="taken")
+    bad = [
+        ({"type": "user", "id": "c", "username": "taken"}, "username"),
+        ({"type": "user", "username": "nameless"}, "`id`"),
+        ({"type": "post"}, "`type`"),
+        ({"type": "chat", "id": "x", "members": ["a", "taken"]}, "no user with the id 'taken'"),
+        (ROWS[0] | {"chat": "x"}, "no chat"),
+        (ROWS[0] | {"text": " "}, "blank"),
+        (ROWS[0] | {"created_at": "01/02/2020"}, "several dates"),
+        (ROWS[0] | {"created_at": "12:30"}, "several dates"),
+        (ROWS[0] | {"created_at": "2999-01-01"}, "future"),
+        (ROWS[0] | {"created_at": "2020-01-01 10:00 XYZ"}, "not a time"),
+    ]
+    report = await imported(api, lines(row for row, _ in bad) + b'{"type": \n"\xff"\n' + lines(ROWS))
+    assert [each["line"] for each in report["errors"]] == list(range(1, 13)) and report["messages"]["created"] == 4
+    assert [
+        cause for (_, cause), error in zip(bad, report["errors"], strict=False) if cause not in error["message"]
+    ] == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"\xef\xbb\xbf" + lines([MESSAGE]).replace(b"\n", b"\r\n") + b"\r\n \r\n",
+        lines([MESSAGE]).decode().encode("utf-16"),
+        lines(
+            [
+                {
+                    "Type": "Message",
+                    "CHAT": 7,
+                    "Sender": " 1",
+                    "Text": " Hé ",
+                    "createdAt": MESSAGE["created_at"],
+                    "other": 1,
+                }
+            ]
+        ),
+        *(
+            lines([MESSAGE | {"created_at": spelt}])
+            for spelt in (
+                1709573400,
+                1709573400000,
+                "2024-03-04 17:30",
+                "2024/03/04 18:30+01:00",
+                "Mar 4, 2024 12:30 PM EST",
+                "Mon, 04 Mar 2024 17:30:00 GMT",
+                "20240304T173000Z",
+            )
+        ),
+    ],
+    ids=range(10),
+)
+def test_a_file_reads_the_same_however_it_was_saved(content):
+    clean = read_rows(lines([MESSAGE]), None, NOW)
+    assert read_rows(content, None, NOW) == clean and clean[0][0].created_at == datetime(2024, 3, 4, 17, 30, tzinfo=UTC)
+    assert read_rows(lines([MESSAGE | {"created_at": "04.03.2024 17:30"}]), True, NOW) == clean
