@@ -41,7 +41,7 @@ def _rows(path: Path) -> list[list[str]]:
 def _read(folder: Path) -> tuple[list[Item], list[Engagement]]:
     """Both oldest first."""
     ratings = [
-        Engagement(film, int(Signal.LIKED), datetime.fromtimestamp(int(time), UTC), f"person {user}")
+        Engagement(film, int(Signal.LIKED), datetime.fromtimestamp(int(time), UTC), user_id=f"person {user}")
         for user, film, _, time in _rows(folder / "ratings.dat")
     ]
     ratings.sort(key=lambda rating: rating.at)
@@ -75,7 +75,7 @@ def _trained(films: Sequence[Item], past: Sequence[Engagement]) -> Model:
                 rows.append(rating)
                 continue
             others = (id for id in choose.sample(shown, _PASSED_OVER) if (rating.user_id, id) not in rated)
-            rows += [Engagement(id, int(Signal.SHOWN), rating.at, rating.user_id) for id in others]
+            rows += [Engagement(id, int(Signal.SHOWN), rating.at, user_id=rating.user_id) for id in others]
             rows.append(replace(rating, signals=int(Signal.SHOWN | Signal.LIKED)))
     verdict = training.challenge(Model(), training.replay(_corpus(films), rows, {}))
     return verdict.model if verdict and verdict.is_better else Model()

@@ -70,7 +70,8 @@ class Presence:
     async def get(self, call: Call, request: AskPresence) -> PresenceList:
         """Read the presence of friends, and of people one shares a chat with. Anyone else is left out."""
         asked = set(map(call.resolve, request.user_ids))
-        chat_ids = [view.row.chat_id for view in await self._chats.log.states.views([call.user_id])]
+        views = await self._chats.log.states.views([call.user_id])
+        chat_ids = [view.row.chat_id for view in views if not view.state.head.requested_of]
         peers = {row.user_id for row in await self._chats.stores.members.rows(asked, chat_ids) if row.first_seq}
         for tie in (await self._chats.ties.between([(call.user_id, user_id) for user_id in asked])).values():
             if tie.barred:

@@ -12,6 +12,7 @@ from server.commands import command, data_dir_option
 from server.prepare import resolved
 from server.settings import Settings
 from storage import migrations
+from storage.explore.models import ModelStore
 from storage.mongo import Mongo
 from storage.social_stores import SocialStores
 
@@ -29,7 +30,8 @@ def train(data_dir: str | None) -> None:
         verdict, version = asyncio.run(_train(settings))
         live = f"Model {version}" if version else "The untrained model"
         if verdict is None:
-            click.echo(f"{live} stays: training needs {training.MIN_EXAMPLES} reported impressions.")
+            needs = f"{training.MIN_EXAMPLES} reported impressions, from {training.MIN_PEOPLE} people"
+            click.echo(f"{live} stays: training needs {needs}.")
             return
         click.echo(
             f"Trained on {verdict.examples - verdict.held_out} impressions, and tried on the next {verdict.held_out}."
@@ -40,6 +42,24 @@ def train(data_dir: str | None) -> None:
         click.echo(
             f"{live} is now live: {losses}." if verdict.is_better else f"{live} stays: the new one has {losses}."
         )
+
+
+@rank.command()
+@data_dir_option
+def reset(data_dir: str | None) -> None:
+    """Go back to the built-in weights, until a later training beats them."""
+
+    async def forget(mongo_url: str) -> None:
+        mongo = await Mongo.connect(mongo_url)
+        try:
+            await ModelStore(mongo).remove()
+        finally:
+            await mongo.close()
+
+    with command({"data_dir": data_dir}) as given, resolved(given, serving=False) as settings:
+        assert settings.mongo_url
+        asyncio.run(forget(settings.mongo_url))
+        click.echo("The untrained model is live.")
 
 
 async def _train(settings: Settings) -> tuple[Verdict | None, int]:

@@ -213,11 +213,14 @@ async def _explore(mongo: Mongo) -> None:
         mongo,
         {
             "engagements": [
-                IndexModel([("user_id", 1), ("at", -1), ("post_id", 1), ("signals", 1)], name="of_user"),
+                IndexModel(
+                    [("user_id", 1), ("at", -1), ("post_id", 1), ("signals", 1), ("reacted_at", 1)], name="of_user"
+                ),
                 IndexModel("at", name="by_time"),
-                IndexModel([("at", -1)], partialFilterExpression={"signals": {"$gt": 1}}, name="reactions"),
+                IndexModel([("at", -1)], partialFilterExpression=_present("reacted_at"), name="reactions"),
             ],
             "posts": [IndexModel("filed_at", sparse=True)],
+            "erased_posts": [IndexModel("at", expireAfterSeconds=86400)],
             "ties": [
                 IndexModel(
                     [("user_id", 1), ("blocked", -1), ("other_id", -1)],

@@ -5,6 +5,7 @@ import numpy as np
 from domain.explore.corpus import DAY, Corpus, Floats, Places
 
 ACTIVE_DAYS = 7
+_CLOCKS_DIFFER_BY = 600
 _QUICK_HALF_LIFE, _SLOW_HALF_LIFE = DAY, 7 * DAY
 
 
@@ -17,7 +18,7 @@ class Climate:
         self.corpus, self.now, self.version = corpus, now, corpus.version
         posts, people = corpus.posts, len(corpus.people)
         self.size, self.author, self.created = len(posts), posts["author"].copy(), posts["created"].copy()
-        self.is_public = posts["public"] & (self.created <= now + DAY)
+        self.is_public = posts["public"] & (self.created <= now + _CLOCKS_DIFFER_BY)
         self.who, self.which, worth, when = corpus.engagements
         self.whose = self.author[self.which]
         self.worth = worth * ~posts["quiet"][self.which]

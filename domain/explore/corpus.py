@@ -126,6 +126,10 @@ class Corpus:
                 self._vectors.put(at, 0 if item.vector is None else item.vector)
             self.version += 1
 
+    def withdraw(self, post_ids: Iterable[str]) -> None:
+        self.posts["public"][self.places(post_ids)] = False
+        self.version += 1
+
     def engage(self, rows: Iterable[Engagement]) -> None:
         """Those with a post that is not placed, or with one's own, are passed over."""
         authors = self.posts["author"]
@@ -140,5 +144,5 @@ class Corpus:
                 self._person.put(slot, person)
                 self._post.put(slot, post)
                 self._worth.put(slot, worth)
-                self._time.put(slot, row.at.timestamp())
+                self._time.put(slot, row.weighed_from)
                 self.version += 1

@@ -74,7 +74,7 @@ def _of_authors(taste: Taste, authors: Places) -> dict[str, Floats]:
         "author_appeal": np.log1p(climate.author_popularity[authors] / (1 + climate.author_posts[authors])),
         "similar_author": taste.similar_authors[authors],
         "author_history": np.log1p(taste.authors[authors]),
-        "disliked_author": np.minimum(taste.disliked_authors[authors], 3),
+        "disliked_author": taste.disliked_authors[authors],
     }
 
 
@@ -99,6 +99,7 @@ def of_posts(taste: Taste, places: Places, ties: Mapping[str, Tie], now: Floats 
         "video": (kinds == KINDS.index("video")) * 1.0,
         "neighbours": np.log1p(taste.by_neighbours[places]),
         "labels": taste.by_labels[places],
+        "author_history": np.log1p(taste.with_the_author(places)),
         "meaning": taste.by_meaning(places),
         "like_the_disliked": taste.like_the_disliked(places),
     }

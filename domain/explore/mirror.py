@@ -21,6 +21,7 @@ T = TypeVar("T")
 MAX_ENGAGEMENTS = 300_000
 REMEMBERED = timedelta(days=90)
 _RELOAD_SECONDS = 1800  # which drops what has grown old or been erased
+_LONGEST_CATCH_UP = timedelta(hours=12)  # erasures are remembered for a day
 _ENGAGEMENT_SECONDS = 1
 # A row is stamped before it commits, and by another node's clock.
 _OVERLAP = timedelta(seconds=COMMAND_SECONDS + 1)
@@ -63,7 +64,7 @@ class Mirror:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
 
     async def _update(self, post_ids: set[str]) -> _Copy:
-        if self._copy is None:
+        if self._copy is None or clock.now() > self._copy.posts_until + _LONGEST_CATCH_UP:
             self._copy = await self._load()
         elif time.monotonic() > self._copy.loaded_at + _RELOAD_SECONDS and not self._is_reloading:
             self._is_reloading = True
@@ -97,6 +98,8 @@ class Mirror:
             filings.update((each.id, each.filed_at) for each in listings)
             if news := [each for each in listings if (each.id, each.filed_at) not in copy.filings]:
                 await self._on_thread(copy.corpus.place, await self._listings.items(news))
+        if erased := await self._stores.posts.erased_since(copy.posts_until - _OVERLAP):
+            await self._on_thread(copy.corpus.withdraw, erased)
         copy.posts_until, copy.filings = started, filings
 
     async def _take_engagements(self, copy: _Copy, since: datetime) -> None:

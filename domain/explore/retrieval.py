@@ -11,7 +11,6 @@ from domain.explore.taste import Taste, highest
 from storage.explore.engagements import Signal
 
 MAX_CANDIDATES = 5000
-SEEN_FOR = 30 * DAY
 _NEWEST = 300  # so that a post which nobody has engaged with gets its chance, and a quiet server has a page
 
 Mask = NDArray[np.bool_]
@@ -85,7 +84,7 @@ def open_to(taste: Taste, shunned_ids: Collection[str], *, also_seen: bool = Fal
     climate, people = taste.climate, taste.climate.corpus.people
     shunned = [taste.person, *(people[user_id] for user_id in shunned_ids if user_id in people)]
     open: Mask = climate.is_public & ~np.isin(climate.author, shunned)
-    open[taste.touched[(taste.signals & Signal.DISMISSED > 0) | ((taste.ages < SEEN_FOR) & (not also_seen))]] = False
+    open[taste.touched[(taste.signals & Signal.DISMISSED > 0) | (taste.is_seen & (not also_seen))]] = False
     return open
 
 

@@ -20,9 +20,10 @@ _WORTH: Floats = np.array(
 _CLOSE_BOOST, _ENGAGED_BOOST = 1.5, 1.3
 HIGH_ENGAGEMENT = 5  # posts of one author in 30 days
 _NEXT_BY_THE_SAME_AUTHOR = 0.7
+_POPULAR = 2.5  # in recent likes, or their worth
 _TELLING = 0.15  # in log odds: a smaller part is no reason
 
-Cause = Literal["interests", "similar_people", "similar_author", "author", "relationship", "trending", "new"]
+Cause = Literal["interests", "similar_people", "similar_author", "author", "relationship", "trending", "other"]
 _CAUSES: dict[Cause, tuple[tuple[str, ...], str]] = {
     "interests": (("labels", "meaning"), "Like posts that you have enjoyed"),
     "similar_people": (("neighbours",), "Enjoyed by people who like what you like"),
@@ -30,7 +31,7 @@ _CAUSES: dict[Cause, tuple[tuple[str, ...], str]] = {
     "author": (("author_history",), "You engage with this account"),
     "relationship": (("following", "friend", "close"), "You follow this account"),
     "trending": (("popularity", "warmth", "heat"), "Popular now"),
-    "new": ((), "Recently posted"),
+    "other": ((), "Suggested for you"),
 }
 _OF_CAUSE = np.array([[name in names for names, _ in _CAUSES.values()] for name in NAMES], float)
 
@@ -79,6 +80,7 @@ class Scores:
     def reasons(self) -> Sequence[Why]:
         parts = (self._features * (self._model.matrix @ _WORTH / _WORTH.sum())) @ _OF_CAUSE
         parts[:, -1] = _TELLING
+        parts[:, list(_CAUSES).index("trending")] *= self._features[:, NAMES.index("warmth")] > np.log1p(_POPULAR)
         causes = [list(_CAUSES)[at] for at in parts.argmax(axis=1)]
         numbers = self._predictions.tolist(), self._freshness.tolist(), self._boost.tolist()
         return [

@@ -11,8 +11,12 @@ from storage.explore.engagements import Signal, Trace
 
 MAX_HISTORY = 3000
 ENGAGED_AUTHORS = 20
-_HALF_LIFE = 30 * DAY
+_HALF_LIFE, _DISLIKE_HALF_LIFE = 30 * DAY, 180 * DAY
 _MONTH = 30 * DAY
+
+
+def is_seen(trace: Trace, now: float) -> bool:
+    return trace.signals > 0 and now - trace.at.timestamp() < _MONTH
 
 
 def highest(scores: Floats, count: int) -> Places:
@@ -27,18 +31,32 @@ def _unit(vector: Floats) -> Floats:
     return vector / float(np.linalg.norm(vector) or 1)
 
 
+def _cosine_without_itself(products: Floats, square: float, own: Floats) -> Floats:
+    """Of unit vectors with a weighted sum of them, each left out of the sum: liking a post is no reason to show it."""
+    cosines: Floats = (products - own) / np.sqrt(np.maximum(square - 2 * own * products + own**2, 0.01))
+    return cosines
+
+
+def _share(disliked: Floats, liked: Floats) -> Floats:
+    """One dismissal among many likes says little."""
+    return disliked / np.maximum(disliked + liked, 1)
+
+
 class Taste:
     def __init__(self, climate: Climate, user_id: str, history: Sequence[Trace]) -> None:
         self.climate, corpus = climate, climate.corpus
         self.person = corpus.people.get(user_id, -1)
-        self.all_signals = np.array([trace.signals for trace in history], np.intp)
+        self.all_signals = np.array([trace.signals for trace in history if trace.signals], np.intp)
         known = [trace for trace in history if trace.post_id in corpus.post_ids]
         self.touched = corpus.places(trace.post_id for trace in known)
         self.signals = np.array([trace.signals for trace in known], np.intp)
-        self.ages = np.maximum(climate.now - np.array([trace.at.timestamp() for trace in known]), 0)
+        self.is_seen = np.array([is_seen(trace, climate.now) for trace in known], bool)
+        self.ages = np.maximum(climate.now - np.array([trace.weighed_from for trace in known]), 0)
         self._worth = INTEREST[self.signals] * (climate.author[self.touched] != self.person)
         self._liked = totals(self.touched, self._worth * 0.5 ** (self.ages / _HALF_LIFE), climate.size)
-        self._disliked = totals(self.touched, (self.signals & Signal.DISMISSED > 0) * 1.0, climate.size)
+        self._disliked = totals(
+            self.touched, (self.signals & Signal.DISMISSED > 0) * 0.5 ** (self.ages / _DISLIKE_HALF_LIFE), climate.size
+        )
 
     @cached_property
     def labels(self) -> Floats:
@@ -47,7 +65,9 @@ class Taste:
     @cached_property
     def by_labels(self) -> Floats:
         """The cosine of each post's labels with the person's."""
-        return self._by_post(self.labels)
+        liked = self._by_label(self._liked)
+        own = self._liked * (totals(self.climate.labelled, None, self.climate.size) > 0)
+        return _cosine_without_itself(self._by_post(liked), float(liked @ liked), own)
 
     @cached_property
     def by_neighbours(self) -> Floats:
@@ -83,15 +103,21 @@ class Taste:
 
     @cached_property
     def disliked_authors(self) -> Floats:
-        return self._by_author(self._disliked)
+        return _share(self._by_author(self._disliked), self.authors)
+
+    def with_the_author(self, places: Places) -> Floats:
+        """Apart from with each post itself."""
+        others: Floats = self.authors[self.climate.author[places]] - self._liked[places]
+        return np.maximum(others, 0)
 
     def by_meaning(self, places: Places | slice) -> Floats:
         """The cosine of the posts' text vectors with the person's interest vector."""
         return self._near(self._liked, places)
 
     def like_the_disliked(self, places: Places) -> Floats:
-        by_labels = self._by_post(np.minimum(self._by_label(self._disliked), 1))[places]
-        return np.clip(np.maximum(by_labels, self._near(self._disliked, places)), 0, 1)
+        by_labels = self._by_post(_share(self._by_label(self._disliked), self._by_label(self._liked)))[places]
+        by_meaning = self._near(self._disliked, places) - np.maximum(self._near(self._liked, places), 0)
+        return np.clip(np.maximum(by_labels, by_meaning), 0, 1)
 
     def _likeness(self, per_engagement: Floats) -> Floats:
         climate = self.climate
@@ -104,7 +130,8 @@ class Taste:
         vectors, some = self.climate.corpus.vectors, np.flatnonzero(weights)
         if vectors is None or not len(some):
             return np.zeros(self.climate.size)[places]
-        return vectors[places] @ _unit(weights[some] @ vectors[some]).astype(np.float32)
+        total, asked = (weights[some] @ vectors[some]).astype(np.float32), vectors[places]
+        return _cosine_without_itself(asked @ total, float(total @ total), weights[places] * (asked[:, 0] != 0))
 
     def _by_label(self, weights: Floats) -> Floats:
         climate = self.climate

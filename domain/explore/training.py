@@ -1,25 +1,28 @@
 """Learns from past engagement, and judges the result on later engagement that it has not seen. Pure."""
 
 import random
-from collections import defaultdict
+import statistics
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
 
 from domain.explore import features
 from domain.explore.climate import Climate
-from domain.explore.corpus import Corpus, Floats
+from domain.explore.corpus import Corpus, Floats, Places
 from domain.explore.features import NAMES, TARGETS
 from domain.explore.model import Model, fit
 from domain.explore.taste import MAX_HISTORY, Taste
 from storage.explore.engagements import Engagement, Signal
 from storage.graph.ties import Tie
 
-MIN_EXAMPLES = 200
-STEPS = 50
-_PEOPLE_PER_STEP = 200
-_EXAMPLES_PER_PERSON = 200  # in a step, so that nobody can outweigh the rest
+MIN_EXAMPLES, MIN_PEOPLE = 200, 10
+STEPS = 500
+_FRESH = timedelta(minutes=30)  # later in a step, its features would be staler than any that is served
+_PEOPLE_PER_STEP = 25
+_TIMES_THE_MEDIAN = 5  # the most examples that one person gives, so that nobody outweighs the rest
 _HELD_OUT = 0.2
 _CLEAR_GAIN = 0.995
 
@@ -29,6 +32,10 @@ class Examples(NamedTuple):
 
     features: Floats
     outcomes: Floats
+    people: Places
+
+    def some(self, which: Places | slice) -> "Examples":
+        return Examples(self.features[which], self.outcomes[which], self.people[which])
 
 
 class Verdict(NamedTuple):
@@ -65,15 +72,24 @@ def replay(
     times: list[Floats] = [np.empty(0)]
     described: list[Floats] = [np.empty((0, len(NAMES)))]
     outcomes: list[Floats] = [np.empty((0, len(TARGETS)))]
+    people: list[Places] = [np.empty(0, np.intp)]
+    counts = Counter(row.user_id for row in rows if row.signals & Signal.SHOWN)
+    most = _TIMES_THE_MEDIAN * statistics.median(counts.values() or [0])
+    numbers = {user_id: number for number, user_id in enumerate(counts)}
     for step in range(STEPS):
         some = rows[len(rows) * step // STEPS : len(rows) * (step + 1) // STEPS]
         shown = defaultdict[str, list[Engagement]](list)
-        for row in (row for row in some if row.signals & Signal.SHOWN):
-            shown[row.user_id].append(row)
+        for row in some:
+            if (
+                row.signals & Signal.SHOWN
+                and row.at < some[0].at + _FRESH
+                and choose.random() < most / counts[row.user_id]
+            ):
+                shown[row.user_id].append(row)
         climate = Climate(corpus, some[0].at.timestamp()) if shown else None
         for user_id in choose.sample(list(shown), min(len(shown), _PEOPLE_PER_STEP)):
             assert climate
-            own = choose.sample(shown[user_id], min(len(shown[user_id]), _EXAMPLES_PER_PERSON))
+            own = shown[user_id]
             taste, places = (
                 Taste(climate, user_id, histories[user_id][-MAX_HISTORY:]),
                 corpus.places(r.post_id for r in own),
@@ -81,22 +97,23 @@ def replay(
             times.append(np.array([row.at.timestamp() for row in own]))
             described.append(features.of_posts(taste, places, ties.get(user_id, {}), times[-1]))
             outcomes.append(outcomes_of(own))
+            people.append(np.full(len(own), numbers[user_id]))
         corpus.engage(some)
         for row in some:
             histories[row.user_id].append(row)
         on_step()
     order = np.argsort(np.concatenate(times), kind="stable")
-    return Examples(np.concatenate(described)[order], np.concatenate(outcomes)[order])
+    return Examples(np.concatenate(described), np.concatenate(outcomes), np.concatenate(people)).some(order)
 
 
 def challenge(present: Model, examples: Examples) -> Verdict | None:
-    """None while there are too few examples."""
+    """None while there are too few examples, or too few people behind them."""
     count = len(examples.features)
-    if count < MIN_EXAMPLES:
-        return None
     cut = count - int(count * _HELD_OUT)
-    model, later = fit(examples.features[:cut], examples.outcomes[:cut]), Examples(*(each[cut:] for each in examples))
-    loss, present_loss = model.loss(*later), present.loss(*later)
+    if count < MIN_EXAMPLES or len(set(examples.people[:cut])) < MIN_PEOPLE or len(set(examples.people[cut:])) < 2:
+        return None
+    model, later = fit(examples.features[:cut], examples.outcomes[:cut]), examples.some(slice(cut, None))
+    loss, present_loss = model.loss(*later[:2]), present.loss(*later[:2])
     means = model.predict(later.features).mean(axis=0).tolist(), later.outcomes.mean(axis=0).tolist()
     rates = dict(zip(TARGETS, zip(*means, strict=True), strict=True))
     return Verdict(model, loss < _CLEAR_GAIN * present_loss, count, count - cut, loss, present_loss, rates)

@@ -29,7 +29,11 @@ def hashtag(typed: str) -> str | None:
     if len(name) > MAX_HASHTAG_LENGTH:
         return None
     name = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
-    return name if regex.fullmatch(f"{_WORD}+", name) and _LETTER.search(name) else None
+    return (
+        name
+        if len(name) <= MAX_HASHTAG_LENGTH and regex.fullmatch(f"{_WORD}+", name) and _LETTER.search(name)
+        else None
+    )
 
 
 def hashtags_in(text: str) -> list[str]:

@@ -33,7 +33,7 @@ class Tidying:
                     pass
             await self._attaching.release([each.id for each in post.media])
             await self._stores.vectors.erase(post.id)
-            await self._stores.posts.erase(post.id)
+            await self._stores.posts.erase(post.id, clock.now())
 
     async def refile(self, payload: dict[str, Any]) -> None:
         """Brings public lists' candidates and the counts of topics in line with an account's level."""

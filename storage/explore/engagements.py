@@ -24,10 +24,15 @@ class Signal(enum.IntFlag):
 class Trace(msgspec.Struct, gc=False):
     post_id: str
     signals: int
-    at: datetime  # of the last change
+    at: datetime  # of the last report or change
+    reacted_at: datetime | None = None  # when it last gained a signal other than being shown
+
+    @property
+    def weighed_from(self) -> float:
+        return (self.reacted_at or self.at).timestamp()
 
 
-class Engagement(Trace, gc=False):
+class Engagement(Trace, gc=False, kw_only=True):
     user_id: str
     attention: float = 0  # from 0 to 1
 
@@ -55,13 +60,16 @@ class EngagementStore:
         """By person and post. Safe to repeat."""
         writes = []
         for (user_id, post_id), change in changes.items():
-            kept = {"$bitAnd": [{"$ifNull": ["$signals", 0]}, ~int(change.removed)]}
+            before = {"$ifNull": ["$signals", 0]}
+            kept = {"$bitAnd": [before, ~int(change.removed)]}
+            gained = {"$bitAnd": [{"$bitNot": before}, int(change.added) & ~int(Signal.SHOWN)]}
             fields = {
                 "user_id": {"$literal": user_id},
                 "post_id": {"$literal": post_id},
                 "signals": {"$bitOr": [kept, int(change.added)]},
                 "attention": {"$max": ["$attention", change.attention]},
                 "at": now,
+                "reacted_at": {"$cond": [gained, now, "$reacted_at"]},
             }
             writes.append(UpdateOne({"_id": _row_id(user_id, post_id)}, [{"$set": fields}], upsert=True))
         if writes:
@@ -69,7 +77,7 @@ class EngagementStore:
 
     async def history(self, user_id: str, limit: int) -> list[Trace]:
         """Newest first, from the index alone."""
-        fields = {"_id": 0, "post_id": 1, "signals": 1, "at": 1}
+        fields = {"_id": 0, "post_id": 1, "signals": 1, "at": 1, "reacted_at": 1}
         options = {"hint": "of_user", "sort": [("at", -1)], "limit": limit}
         return await find_all(self._rows, {"user_id": user_id}, Trace, projection=fields, **options)
 
@@ -81,8 +89,8 @@ class EngagementStore:
         return await find_all(self._rows, query, Trace) if post_ids else []
 
     def latest(self, since: datetime, limit: int, *, only_reactions: bool) -> AsyncIterator[list[Engagement]]:
-        """Newest first. `only_reactions` leaves out what was merely shown."""
-        query: Document = {"at": {"$gt": since}} | ({"signals": {"$gt": int(Signal.SHOWN)}} if only_reactions else {})
+        """Newest first. `only_reactions` leaves out what was never more than shown."""
+        query: Document = {"at": {"$gt": since}} | ({"reacted_at": {"$exists": True}} if only_reactions else {})
         hint = "reactions" if only_reactions else "by_time"
         return in_pages(self._rows, query, Engagement, projection={"_id": 0}, hint=hint, sort=[("at", -1)], limit=limit)
 
@@ -118,6 +126,7 @@ class EngagementStore:
             (self._db.comments, {"deleted_at": None}, "$author_id", {"$literal": int(Signal.COMMENTED)}),
         )
         both = {"signals": {"$bitOr": ["$signals", "$$new.signals"]}, "at": {"$max": ["$at", "$$new.at"]}}
+        both["reacted_at"] = {"$max": ["$reacted_at", "$$new.reacted_at"]}
         for collection, query, user_id, signals in sources:
             row = {
                 "_id": {"$concat": [user_id, " ", "$post_id"]},
@@ -127,5 +136,10 @@ class EngagementStore:
             }
             merge = {"into": self._rows.name, "whenMatched": [{"$set": both}]}
             await aggregate(
-                collection, [{"$match": query}, {"$project": row | {"signals": signals}}, {"$merge": merge}]
+                collection,
+                [
+                    {"$match": query},
+                    {"$project": row | {"signals": signals, "reacted_at": "$created_at"}},
+                    {"$merge": merge},
+                ],
             )

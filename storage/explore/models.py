@@ -23,6 +23,9 @@ class ModelStore:
     async def live(self) -> StoredModel:
         return await find_one(self._meta, {"_id": _ID}, StoredModel) or StoredModel()
 
+    async def remove(self) -> None:
+        await self._meta.delete_one({"_id": _ID})
+
     async def promote(self, model: StoredModel) -> bool:
         """False if the one that it has beaten is no longer live."""
         try:

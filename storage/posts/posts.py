@@ -92,6 +92,7 @@ class PostStore:
     def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
         self._find = find
         self._posts = mongo.db.posts
+        self._erased = mongo.db.erased_posts
 
     async def named(self, post_ids: Collection[str]) -> dict[str, PostRow]:
         found = await self._find(self._posts, {"_id": {"$in": list(post_ids)}}, PostRow) if post_ids else []
@@ -181,7 +182,14 @@ class PostStore:
     async def count_by_within(self, transaction: Transaction, author_id: str) -> int:
         return await self._posts.count_documents({"author_id": author_id, "deleted_at": None}, session=transaction)
 
-    async def erase(self, post_id: str) -> None:
+    async def erased_since(self, since: datetime) -> list[str]:
+        """Within the last day."""
+        return [
+            row["_id"] for row in await self._erased.find({"at": {"$gt": since}}, batch_size=WHOLE_RESULT).to_list()
+        ]
+
+    async def erase(self, post_id: str, now: datetime) -> None:
+        await self._erased.update_one({"_id": post_id}, {"$set": {"at": now}}, upsert=True)
         await self._posts.delete_one({"_id": post_id})
 
     def _listings(self, query: Document, **options: Any) -> AsyncIterator[list[Listing]]:

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
-from pymongo import UpdateOne
+from pymongo import DeleteMany, UpdateOne
 
 from storage.mongo import Document, Mongo, Transaction, aggregate, find_all, has_prefixes, to_document
 
@@ -32,13 +32,15 @@ class TopicStore:
         self._locations = mongo.db.locations
 
     async def count_within(self, transaction: Transaction, author_id: str, steps: Mapping[str, int]) -> None:
-        writes = [
+        writes: list[UpdateOne | DeleteMany] = [
             UpdateOne(
                 {"_id": count_id(topic, author_id)}, {"$inc": {"count": step}, "$set": {"topic": topic}}, upsert=True
             )
             for topic, step in steps.items()
             if step
         ]
+        if fallen := [count_id(topic, author_id) for topic, step in steps.items() if step < 0]:
+            writes.append(DeleteMany({"_id": {"$in": fallen}, "count": 0}))  # a hashtag is its author's text too
         if writes:
             await self._counts.bulk_write(writes, session=transaction)
 

@@ -165,3 +165,42 @@ async def test_events_are_merged_kept_for_their_time_and_erased_on_opting_out(wo
     node.db.engagements.update_many({"user_id": other.id}, {"$set": {"at": datetime.now(UTC) - timedelta(days=11)}})
     launch(command="worker", HUBBUB_ENGAGEMENT_DAYS=10)
     await until(lambda: node.db.engagements.distinct("user_id") == [me.id])
+
+
+async def test_an_erased_posts_hashtag_is_no_topic(node, visitor):
+    me, author = await visitor.new_users(2)
+    post = await author.post("#secret")
+    assert (await me.call("explore.get"))["topics"] == ["Secret"]
+    await author.call("post.delete", post_id=post, forever=True)
+    await until(lambda: not node.db.posts.find_one())
+    assert (await me.call("explore.get"))["topics"] == []
+
+
+async def test_an_old_like_is_not_renewed_by_an_impression_and_one_taken_back_does_not_count(node, visitor):
+    me, fan, author = await visitor.new_users(3)
+    old, undone, plain = await posts_on([author], "same", 3)
+    for post_id in (old, undone):
+        await fan.call("post.like", post_id=post_id)
+    await me.call("explore.get")
+    node.db.engagements.update_one({"post_id": old}, {"$set": {"reacted_at": datetime.now(UTC) - timedelta(days=80)}})
+    await report(fan, "impression", [old])
+    await fan.call("post.unlike", post_id=undone)
+
+    async def are_cold():
+        scores = {item["post"]["post_id"]: item["score"] for item in (await me.call("explore.get"))["items"]}
+        return scores[undone] == pytest.approx(scores[plain], rel=0.001) and scores[old] < scores[plain] * 1.001
+
+    await until(are_cold)
+
+
+async def test_a_like_does_not_promote_its_own_post_and_outweighs_one_dismissal(visitor):
+    me, *authors = await visitor.new_users(5)
+    liked, unread = await authors[0].post("#birds"), await authors[0].post("#birds")
+    await me.to(authors[0], "user.follow")
+    await me.call("post.like", post_id=liked)
+    assert await me.feed(ranking="predicted") == [unread, liked]
+    await report(me, "like", await posts_on(authors[1:2], "birds", 9))
+    await me.call("post.dismiss", post_id=await authors[1].post("#birds"))
+    bird, other = await authors[2].post("#birds"), await authors[3].post("#golf")
+    order = await explored(me)
+    assert order.index(bird) < order.index(other)

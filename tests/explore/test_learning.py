@@ -21,7 +21,9 @@ def made_up(model, count, seed):
     choose = np.random.default_rng(seed)
     features = choose.normal(size=(count, len(NAMES))) * 0.3
     features[:, NAMES.index("bias")] = 1
-    return training.Examples(features, (choose.random((count, len(TARGETS))) < model.predict(features)) * 1.0)
+    return training.Examples(
+        features, (choose.random((count, len(TARGETS))) < model.predict(features)) * 1.0, np.arange(count) % 50
+    )
 
 
 def test_a_trained_model_is_calibrated_and_does_not_replace_a_better_one():
@@ -35,6 +37,12 @@ def test_a_trained_model_is_calibrated_and_does_not_replace_a_better_one():
     for fifth in np.array_split(np.argsort(predicted), 5):
         assert predicted[fifth].mean() == pytest.approx(happened[fifth].mean(), abs=0.03)
     assert not training.challenge(truth, made_up(truth, 1000, 3)).is_better
+
+
+def test_a_few_keen_people_do_not_train_the_model_for_everyone():
+    examples = made_up(Model({"like": {"bias": 2}}), 1000, 1)
+    assert training.challenge(Model(), examples).is_better
+    assert training.challenge(Model(), examples._replace(people=examples.people % 9)) is None
 
 
 def test_a_model_is_judged_on_later_events_than_it_learnt_from():
@@ -69,6 +77,8 @@ async def test_training_changes_the_order_on_every_node(launch, node, visitor):
     await until(has_learnt, 60)
     again = await asyncio.to_thread(run_hubbub, "rank", "train", **node.variables)
     assert "Model 1 stays" in again.stdout and "Trained on 320 impressions, and tried on the next 80" in again.stdout
+    await asyncio.to_thread(run_hubbub, "rank", "reset", **node.variables)
+    assert not node.db.meta.find_one({"_id": "ranking model"})
 
 
 def test_a_text_model_that_cannot_be_loaded_stops_the_start_with_one_line(variables, tmp_path):

@@ -1,5 +1,6 @@
 """Exporting one's data, and deleting one's account."""
 
+import contextlib
 import io
 import json
 import zipfile
@@ -91,7 +92,9 @@ async def test_a_deleted_account_is_found_in_no_collection_cache_or_blob(world, 
     node.kill()
     node.start()
     await until(lambda: not node.db.jobs.find_one({"kind": "account.erase"}), 60)
-    await until(lambda: not places_that_hold(node, tmp_path), 30)
+    with contextlib.suppress(AssertionError):
+        await until(lambda: not places_that_hold(node, tmp_path), 20)
+    assert places_that_hold(node, tmp_path) == []
 
     chat, group, post = (
         await friend.chat(ids["chat"]),

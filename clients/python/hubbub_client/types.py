@@ -1136,7 +1136,7 @@ class WebPushSubscription(TypedDict):
 
 
 class Why(TypedDict):
-    cause: Literal["author", "interests", "new", "relationship", "similar_author", "similar_people", "trending"]
+    cause: Literal["author", "interests", "other", "relationship", "similar_author", "similar_people", "trending"]
     text: str
     predictions: dict[str, float]
     freshness: float

@@ -1089,7 +1089,7 @@ export interface WebPushSubscription {
 }
 
 export interface Why {
-  cause: "author" | "interests" | "new" | "relationship" | "similar_author" | "similar_people" | "trending";
+  cause: "author" | "interests" | "other" | "relationship" | "similar_author" | "similar_people" | "trending";
   text: string;
   predictions: Record<string, number>;
   freshness: number;
