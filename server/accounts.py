@@ -7,6 +7,7 @@ from domain.graph.changing import TieChanges
 from domain.identity.codes import SEND_CODE, Codes
 from domain.identity.contacts import Contacts
 from domain.identity.deleting import ERASE_ACCOUNT, Deleting
+from domain.identity.departures import Departures
 from domain.identity.erasure import Erasure
 from domain.identity.exporting import Exporting
 from domain.identity.logins import Logins
@@ -52,13 +53,14 @@ class Accounts:
     ) -> None:
         accounts, cursors, limiter, passwords = chats.accounts, chats.cursors, chats.limiter, Passwords()
         acting = self.acting = Acting(accounts)
+        departures = Departures(accounts, signer)
         shared = accounts, LoginStore(mongo), sessions, passwords, limiter
         sign_in = SignIn(*shared, backend.webhooks, chats.screening, is_open=settings.registration == "open")
         couriers, expiry = backend.couriers, Expiry(chats, JobStore(mongo))
         codes = Codes(CodeStore(mongo), accounts, sessions, passwords, limiter, signer, writer, couriers)
         reviewing = Reviewing(stores, Targets(stores, media.store, chats, expiry, acting), sessions, writer, cursors)
         media.files.may_inspect = reviewing.may_inspect
-        self.exporting = Exporting(acting, chats, stores.engagements, media.store, media.files.blobs)
+        self.exporting = Exporting(acting, chats, stores, media.store, media.files.blobs)
         erasure = Erasure(stores, media.store, Remains(mongo), chats, expiry, ties, acting, writer)
         self.job_handlers: dict[str, JobHandler] = {ERASE_ACCOUNT: erasure.step} | (
             {SEND_CODE: codes.send} if couriers else {}
@@ -66,13 +68,13 @@ class Accounts:
         self.subjects: list[object] = [
             sign_in,
             Logins(*shared, cursors),
-            Exchanging(accounts, sign_in, backend.token_check),
+            Exchanging(accounts, sign_in, departures, backend.token_check),
             codes,
             Contacts(accounts, access, only_verified="phone" in couriers),
-            Deleting(accounts, sessions, passwords, limiter, writer),
+            Deleting(accounts, sessions, passwords, limiter, writer, departures),
             People(accounts, sign_in, sessions, passwords, acting, cursors),
             Overseeing(chats, CallStore(mongo)),
-            Importing(chats, acting),
+            Importing(chats, acting, departures),
             reviewing,
             chats.screening,
         ]

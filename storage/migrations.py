@@ -238,7 +238,10 @@ async def _integration_and_moderation(mongo: Mongo) -> None:
     await _create_indexes(
         mongo,
         {
-            "users": [_unique_when_set("external_id")],
+            "users": [
+                _unique_when_set("external_id"),
+                IndexModel("departed_as", partialFilterExpression={"departed_as": {"$gt": ""}}),
+            ],
             "codes": [expiring, IndexModel("user_id")],
             "messages": [IndexModel("forwarded_from_id", sparse=True)],
             "pushes": [IndexModel("user_id")],

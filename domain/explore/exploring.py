@@ -10,7 +10,7 @@ from domain.errors import ApiError
 from domain.explore import retrieval
 from domain.explore.corpus import Places
 from domain.explore.model import Model
-from domain.explore.ranker import Ranker
+from domain.explore.ranker import Judgement, Ranker, judgements
 from domain.explore.scoring import Scores, Why
 from domain.explore.taste import Taste
 from domain.feed.snapshots import Snapshots
@@ -29,13 +29,14 @@ EXPLORE_READS = Limit("pages of Explore", 500, 3600)
 MAX_TOPICS = 12
 MAX_DEPTH = 1500  # of the ranked candidates, how many can be paged through
 _MAX_TIES = 1000
+_MAX_PAGE = 50
 _MAX_STEPS = 4
 _SHUNNING: tuple[TieList, ...] = "muting", "blocking", "blocked"
 
 
 class ReadExplore(Request, kw_only=True):
     cursor: Cursor | None = None
-    limit: Annotated[int, Meta(ge=1, le=50)] = 30
+    limit: Annotated[int, Meta(ge=1, le=_MAX_PAGE)] = 30
 
 
 class ReadTopic(ReadExplore, kw_only=True):
@@ -70,6 +71,11 @@ class ExplorePage(Page, kw_only=True):
 class TopicPage(Page, kw_only=True):
     topic: Topic
     items: list[ExploreItem]
+
+
+class _Ranked(NamedTuple):
+    order: list[str]
+    first: dict[str, Judgement]  # for the first page, so that it takes one pass
 
 
 class _Position(NamedTuple):
@@ -111,13 +117,13 @@ class Exploring:
         position = self._cursors.read(scope, request.cursor, _Position)
         ties, shunned = await self._circle(call.user_id)
 
-        def work(taste: Taste, model: Model) -> tuple[list[str], list[str]]:
+        def work(taste: Taste, model: Model) -> tuple[_Ranked, list[str]]:
             topics = retrieval.topics_for(taste, retrieval.open_to(taste, shunned, also_seen=True), MAX_TOPICS)
             places = None if position else retrieval.candidates(taste, retrieval.open_to(taste, shunned))
             return _ranked(model, taste, places, ties), [taste.climate.corpus.labels.names[at] for at in topics]
 
-        order, labels = await self._ranker.with_taste(call.user_id, (), work)
-        items, position = await self._page(call.user_id, order, position, request.limit)
+        ranked, labels = await self._ranker.with_taste(call.user_id, (), work)
+        items, position = await self._page(call.user_id, ranked, position, request.limit)
         return ExplorePage(items=items, topics=list(map(_display_name, labels)), **self._cursors.page(scope, position))
 
     @operation("explore.topic.get", "GET /explore/topics/{topic_id}", limit=EXPLORE_READS)
@@ -128,19 +134,19 @@ class Exploring:
         position = self._cursors.read(scope, request.cursor, _Position)
         ties, shunned = await self._circle(call.user_id)
 
-        def work(taste: Taste, model: Model) -> tuple[list[str], int]:
+        def work(taste: Taste, model: Model) -> tuple[_Ranked, int]:
             climate = taste.climate
             if (at := climate.corpus.labels.get(label)) is None:
-                return [], 0
+                return _Ranked([], {}), 0
             places = (
                 None if position else retrieval.on_topic(taste, retrieval.open_to(taste, shunned, also_seen=True), at)
             )
             return _ranked(model, taste, places, ties), int(climate.label_posts[at])
 
-        order, count = await self._ranker.with_taste(call.user_id, (), work)
+        ranked, count = await self._ranker.with_taste(call.user_id, (), work)
         if not count:
             raise ApiError("not_found", "No recent public post is on this topic.", "topic_id")
-        items, position = await self._page(call.user_id, order, position, request.limit)
+        items, position = await self._page(call.user_id, ranked, position, request.limit)
         topic = Topic(label, _display_name(label), count)
         return TopicPage(topic=topic, items=items, **self._cursors.page(scope, position))
 
@@ -154,8 +160,9 @@ class Exploring:
         return {tie.other_id: tie for tie in followed}, [pair[1] for pairs in others for pair in pairs]
 
     async def _page(
-        self, user_id: str, order: list[str], position: _Position | None, limit: int
+        self, user_id: str, ranked: _Ranked, position: _Position | None, limit: int
     ) -> tuple[list[ExploreItem], _Position | None]:
+        order = ranked.order
         if position and not (order := await self._snapshots.get(position.snapshot) or []):
             raise ApiError("conflict", "This order has expired. Start again without a cursor.", "cursor")
         offset, items = position.offset if position else 0, list[ExploreItem]()
@@ -163,14 +170,14 @@ class Exploring:
             if offset >= len(order) or len(items) >= limit:
                 break
             wanted = order[offset : offset + (limit - len(items)) * 3**step]
-            items, offset = items + await self._show(user_id, wanted), offset + len(wanted)
+            items, offset = items + await self._show(user_id, wanted, ranked.first), offset + len(wanted)
         page = within_budget(items[:limit])
         offset = order.index(items[len(page)].post_id) if len(page) < len(items) else offset
         if offset >= len(order):
             return page, None
         return page, _Position(position.snapshot if position else await self._snapshots.keep(user_id, order), offset)
 
-    async def _show(self, user_id: str, post_ids: list[str]) -> list[ExploreItem]:
+    async def _show(self, user_id: str, post_ids: list[str], known: dict[str, Judgement]) -> list[ExploreItem]:
         stored = await self._access.posts.get(post_ids)
         posts, outlook = await self._presenter.render(user_id, [stored[id] for id in post_ids if id in stored])
         ties = {post.user.user_id: outlook.tie(user_id, post.user.user_id) for post in posts}
@@ -179,7 +186,7 @@ class Exploring:
             for post in posts
             if outlook.sees_post(policy.ANONYMOUS, stored[post.post_id]) and not ties[post.user.user_id].muting
         ]
-        judged = await self._ranker.judge(user_id, [post.post_id for post in posts], ties, for_feed=False)
+        judged = await self._ranker.judge(user_id, [post.post_id for post in posts], ties, for_feed=False, known=known)
         items = []
         for post in (post for post in posts if post.post_id in judged):
             score, why = judged[post.post_id]
@@ -192,8 +199,9 @@ class Exploring:
         return items
 
 
-def _ranked(model: Model, taste: Taste, places: Places | None, ties: dict[str, Tie]) -> list[str]:
+def _ranked(model: Model, taste: Taste, places: Places | None, ties: dict[str, Tie]) -> _Ranked:
     if places is None:
-        return []
-    order = Scores(model, taste, places, ties, for_feed=False).for_exploring()[:MAX_DEPTH]
-    return [taste.climate.corpus.post_ids.names[at] for at in order.tolist()]
+        return _Ranked([], {})
+    best = Scores(model, taste, places, ties, for_feed=False).for_exploring()[:MAX_DEPTH]
+    order = [taste.climate.corpus.post_ids.names[at] for at in best.tolist()]
+    return _Ranked(order, judgements(model, taste, order[:_MAX_PAGE], ties, for_feed=False))

@@ -23,6 +23,7 @@ REMEMBERED = timedelta(days=90)
 _RELOAD_SECONDS = 1800  # which drops what has grown old or been erased
 _LONGEST_CATCH_UP = timedelta(hours=12)  # erasures are remembered for a day
 _ENGAGEMENT_SECONDS = 1
+_CLIMATE_SECONDS = 10  # while nothing changes
 # A row is stamped before it commits, and by another node's clock.
 _OVERLAP = timedelta(seconds=COMMAND_SECONDS + 1)
 
@@ -54,7 +55,7 @@ class Mirror:
 
         def run() -> T:
             now, climate = clock.now().timestamp(), copy.climate
-            if climate is None or climate.version != copy.corpus.version or now > climate.now + 1:
+            if climate is None or climate.version != copy.corpus.version or now > climate.now + _CLIMATE_SECONDS:
                 climate = copy.climate = Climate(copy.corpus, now)
             return work(climate, self.model)
 

@@ -1,13 +1,13 @@
 """Ranks for one person: reads their history, and does the arithmetic off the event loop."""
 
-import asyncio
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
+from domain import clock
 from domain.explore import features
 from domain.explore.climate import Climate
 from domain.explore.features import TARGETS
-from domain.explore.mirror import Mirror
+from domain.explore.mirror import REMEMBERED, Mirror
 from domain.explore.model import Model
 from domain.explore.scoring import Scores, Why
 from domain.explore.taste import MAX_HISTORY, Taste
@@ -25,6 +25,15 @@ class Judgement(NamedTuple):
     why: Why
 
 
+def judgements(
+    model: Model, taste: Taste, post_ids: Sequence[str], ties: Mapping[str, Tie], *, for_feed: bool
+) -> dict[str, Judgement]:
+    corpus = taste.climate.corpus
+    scores = Scores(model, taste, places := corpus.places(post_ids), ties, for_feed=for_feed)
+    judged = map(Judgement, scores.values.tolist(), scores.reasons())
+    return dict(zip((corpus.post_ids.names[at] for at in places), judged, strict=True))
+
+
 class Ranker:
     def __init__(self, mirror: Mirror, engagements: EngagementStore, interactions: Interactions) -> None:
         self._mirror = mirror
@@ -34,7 +43,9 @@ class Ranker:
     async def with_taste(self, user_id: str, post_ids: Collection[str], work: Callable[[Taste, Model], T]) -> T:
         await self._interactions.flush()
         history = await self._engagements.history(user_id, MAX_HISTORY)
-        telling = [trace.post_id for trace in history if trace.signals > Signal.SHOWN][:_MAX_LOADED]
+        since = (clock.now() - REMEMBERED).timestamp()
+        lately = (trace for trace in history if trace.weighed_from > since or trace.signals & Signal.DISMISSED)
+        telling = [trace.post_id for trace in lately if trace.signals > Signal.SHOWN][:_MAX_LOADED]
 
         def run(climate: Climate, model: Model) -> T:
             return work(Taste(climate, user_id, history), model)
@@ -42,21 +53,24 @@ class Ranker:
         return await self._mirror.compute([*telling, *post_ids], run)
 
     async def judge(
-        self, user_id: str, post_ids: Sequence[str], ties: Mapping[str, Tie], *, for_feed: bool
+        self,
+        user_id: str,
+        post_ids: Sequence[str],
+        ties: Mapping[str, Tie],
+        *,
+        for_feed: bool,
+        known: Mapping[str, Judgement] | None = None,
     ) -> dict[str, Judgement]:
-        """Without the posts that the person has dismissed."""
-
-        def work(taste: Taste, model: Model) -> dict[str, Judgement]:
-            corpus = taste.climate.corpus
-            scores = Scores(model, taste, places := corpus.places(post_ids), ties, for_feed=for_feed)
-            judgements = map(Judgement, scores.values.tolist(), scores.reasons())
-            return dict(zip((corpus.post_ids.names[at] for at in places), judgements, strict=True))
-
+        """Without the posts that the person has dismissed. `known` is what this request has judged already."""
         if not post_ids:
             return {}
-        judged, traces = await asyncio.gather(
-            self.with_taste(user_id, post_ids, work), self._engagements.among(user_id, post_ids)
-        )
+        traces = await self._engagements.among(user_id, post_ids)
+        if known and known.keys() >= set(post_ids):
+            judged = {post_id: known[post_id] for post_id in post_ids}
+        else:
+            judged = await self.with_taste(
+                user_id, post_ids, lambda taste, model: judgements(model, taste, post_ids, ties, for_feed=for_feed)
+            )
         for trace in traces:
             if trace.signals & Signal.DISMISSED:
                 judged.pop(trace.post_id, None)

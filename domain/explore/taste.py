@@ -129,7 +129,7 @@ class Taste:
     def _near(self, weights: Floats, places: Places | slice) -> Floats:
         vectors, some = self.climate.corpus.vectors, np.flatnonzero(weights)
         if vectors is None or not len(some):
-            return np.zeros(self.climate.size)[places]
+            return np.zeros(len(self._liked[places]))
         total, asked = (weights[some] @ vectors[some]).astype(np.float32), vectors[places]
         return _cosine_without_itself(asked @ total, float(total @ total), weights[places] * (asked[:, 0] != 0))
 

@@ -110,7 +110,7 @@ class Codes:
             async with self._limiter.counting_failures(guess_counters(account.id, call.address)):
                 if not await self._passwords.verify(account.password_hash, request.password or ""):
                     raise ApiError("forbidden", "A new address needs the account's `password`.", "password")
-        await self._count_against(address)
+        await self._count_against(f"verification {address}")
         await self._issue(account, "verification", channel, address)
         return Empty()
 
@@ -131,7 +131,7 @@ class Codes:
         if not self._couriers:
             raise ApiError("forbidden", "This server is not set up to send codes.")
         field, value = spelling.login(request.login, request.region)
-        await self._count_against(value)
+        await self._count_against(f"reset {value}")
         account = await self._accounts.find(field, value)
         if account and account.password_hash:
             usable = [channel for channel in self._couriers if getattr(account, f"{channel}_verified")]

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from domain.errors import ApiError
 from domain.graph.access import no_such_user
+from domain.identity.departures import Departures
 from domain.identity.logins import PASSWORD_CHANGES
 from domain.identity.passwords import Passwords
 from domain.identity.profiles import REFILE_POSTS, UserRef
@@ -24,8 +25,15 @@ class DeleteAccount(Request):
 
 class Deleting:
     def __init__(
-        self, accounts: AccountStore, sessions: Sessions, passwords: Passwords, limiter: RateLimiter, writer: Writer
+        self,
+        accounts: AccountStore,
+        sessions: Sessions,
+        passwords: Passwords,
+        limiter: RateLimiter,
+        writer: Writer,
+        departures: Departures,
     ) -> None:
+        self._departures = departures
         self._accounts = accounts
         self._sessions = sessions
         self._passwords = passwords
@@ -46,14 +54,17 @@ class Deleting:
     @operation("admin.user.delete", "DELETE /admin/users/{user_id}", access="admin", limit=None)
     async def delete(self, call: Call, request: UserRef) -> Empty:
         """Delete an account and all that it has made, for good."""
-        user_id = request.user_id
+        if (account := await self._accounts.find("_id", request.user_id)) is None:
+            raise no_such_user()
+        user_id, external_id = account.id, account.external_id
+        mark = self._departures.mark(external_id) if external_id else None
 
         async def writes(write: Write) -> None:
-            if not await self._accounts.blank_within(write.transaction, user_id, write.now):
+            if not await self._accounts.blank_within(write.transaction, account, mark, write.now):
                 raise no_such_user()
             write.then(REFILE_POSTS, user_id=user_id)
             write.later(ERASE_ACCOUNT, _UNTIL_SIGNED_OUT_EVERYWHERE, user_id=user_id)
-            write.tell("user.deleted", user_id=user_id)
+            write.tell("user.deleted", user_id=user_id, **({"external_id": external_id} if external_id else {}))
 
         try:
             await self._writer.commit(writes, touching=[user_id])

@@ -12,9 +12,11 @@ from domain.chat.log.fold import is_gone
 from domain.integration.acting import Acting
 from domain.limits import Limit
 from domain.media.wire import FULL
-from storage.explore.engagements import EngagementStore, Signal
+from storage.explore.engagements import Signal
 from storage.media.attachments import AttachmentStore
 from storage.media.blobs import Blobs, stream
+from storage.posts.responses import ResponseKind
+from storage.social_stores import SocialStores
 
 EXPORTS = Limit("exports", 5, 86400)
 _PER_STEP = 200
@@ -22,10 +24,6 @@ _ME = {"user_id": "me"}
 # Each file, with the reads that fill it and the field of their pages.
 _LISTS: dict[str, tuple[str, list[tuple[str, dict[str, Any]]]]] = {
     "posts": ("posts", [("post.list", _ME), ("post.deleted.list", {})]),
-    "saved": ("posts", [("post.saved.list", {})]),
-    "shared": ("posts", [("post.shared.list", {})]),
-    "comments": ("comments", [("comment.own.list", {})]),
-    "reactions": ("reactions", [("reaction.own.list", {})]),
     "stories": ("stories", [("story.list", _ME)]),
     "story_archive": ("stories", [("story.archive.list", {})]),
     "highlights": ("highlights", [("highlight.list", _ME)]),
@@ -45,6 +43,7 @@ _SINGLES = {
     "devices": ("device.list", {}),
     "preferences": ("notification.preferences.get", {}),
 }
+_RESPONSES: dict[str, ResponseKind] = {"reactions": "reaction", "saved": "save", "shared": "share"}
 
 Chunks = AsyncIterator[bytes]
 
@@ -55,11 +54,11 @@ def _lines(items: Iterable[object]) -> bytes:
 
 class Exporting:
     def __init__(
-        self, acting: Acting, chats: ChatContext, engagements: EngagementStore, uploads: AttachmentStore, blobs: Blobs
+        self, acting: Acting, chats: ChatContext, stores: SocialStores, uploads: AttachmentStore, blobs: Blobs
     ) -> None:
         self._acting = acting
         self._chats = chats
-        self._engagements = engagements
+        self._stores = stores
         self._uploads = uploads
         self._blobs = blobs
 
@@ -68,6 +67,9 @@ class Exporting:
             yield f"{name}.json", self._single(user_id, *read)
         for name, (field, reads) in _LISTS.items():
             yield f"{name}.jsonl", self._listed(user_id, field, reads)
+        yield "comments.jsonl", self._comments(user_id)
+        for name, kind in _RESPONSES.items():
+            yield f"{name}.jsonl", self._responses(user_id, kind)
         yield "messages.jsonl", self._messages(user_id)
         yield "engagement.jsonl", self._engagement(user_id)
         before = None
@@ -89,6 +91,30 @@ class Exporting:
             while page is None or page.has_more:
                 page = await self._acting.run(user_id, name, **fields, limit=50, cursor=page and page.next_cursor)
                 yield _lines(getattr(page, field))
+
+    async def _comments(self, user_id: str) -> Chunks:
+        """Also on posts that they can no longer see, as the next is."""
+        past = None
+        while rows := await self._stores.comments.by_author(user_id, past, _PER_STEP):
+            past = rows[-1].key
+            yield _lines(
+                {"comment_id": row.id, "post_id": row.post_id, "created_at": row.created_at, "text": row.text}
+                for row in rows
+            )
+
+    async def _responses(self, user_id: str, kind: ResponseKind) -> Chunks:
+        before = None
+        while rows := await self._stores.responses.by_user(user_id, kind, before, _PER_STEP):
+            before = rows[-1].created_at, rows[-1].id
+            yield _lines(
+                {
+                    "post_id": row.post_id,
+                    "target_id": row.target_id,
+                    "created_at": row.created_at,
+                    "reaction_type": row.reaction_type,
+                }
+                for row in rows
+            )
 
     async def _messages(self, user_id: str) -> Chunks:
         """Their own, also in chats that they have left, and so without anything of others'."""
@@ -113,7 +139,7 @@ class Exporting:
             )
 
     async def _engagement(self, user_id: str) -> Chunks:
-        async for rows in self._engagements.all_of(user_id):
+        async for rows in self._stores.engagements.all_of(user_id):
             yield _lines(
                 {
                     "post_id": row.post_id,

@@ -158,7 +158,7 @@ class Profiles:
         changes = _changes(request, call.session.card.username, clock.now().date())
         if not changes:
             return await self._show(call, await self._accounts.profile(call.user_id))
-        self._screening.check_words(*(str(changes[name]) for name in _SHOWN_TEXTS if changes.get(name)))
+        self._screening.check_words(*(getattr(request, name) or None for name in _SHOWN_TEXTS))
         kinds = [REFILE_POSTS] * ("visibility" in changes) + [FORGET_ENGAGEMENT] * (request.personalised is False)
         jobs = [prompt_job(kind, {"user_id": call.user_id}) for kind in kinds]
         try:

@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from domain.errors import ApiError, unavailable
 from domain.identity import spelling
+from domain.identity.departures import Departures
 from domain.identity.sign_in import MAX_DEVICE_NAME, MAX_DISPLAY_NAME, SIGN_INS, NewUser, SignedIn, SignIn, new_records
 from domain.operations import Call, Request, operation
 from domain.text import label
@@ -39,10 +40,15 @@ def _username(claims: dict[str, Any]) -> str:
 
 class Exchanging:
     def __init__(
-        self, accounts: AccountStore, sign_in: SignIn, check: Callable[[str], Awaitable[dict[str, Any]]] | None
+        self,
+        accounts: AccountStore,
+        sign_in: SignIn,
+        departures: Departures,
+        check: Callable[[str], Awaitable[dict[str, Any]]] | None,
     ) -> None:
         self._accounts = accounts
         self._sign_in = sign_in
+        self._departures = departures
         self._check = check
 
     @operation("auth.exchange", "POST /auth/exchange", access="anyone", on_socket=False, limit=SIGN_INS)
@@ -63,6 +69,8 @@ class Exchanging:
         for _ in range(_ATTEMPTS):
             if account := await self._accounts.find("external_id", subject):
                 return account
+            if any(account.banned for account in await self._departures.of(subject)):
+                raise ApiError("forbidden", "This account is banned.")
             request = NewUser(username=username, display_name=_text(claims, "name")[:MAX_DISPLAY_NAME])
             account, profile = new_records(new_id(), request)
             account.external_id = subject

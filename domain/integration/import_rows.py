@@ -8,6 +8,7 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
+import argon2
 import msgspec
 from dateutil import parser
 from msgspec import Meta
@@ -19,8 +20,22 @@ from storage.chat.records import ChatType
 Name = Annotated[str, Meta(min_length=1, max_length=255)]
 
 _EPOCH = re.compile(r"\d{9,10}(\.\d+)?|\d{12,13}")
+# dateutil takes GMT+1 for an hour behind. JavaScript and Go also name the zone after its offset.
+_BESIDE_AN_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)$|(?<=[+-]\d{4}) [A-Z]{3,5}$")
+_DAY_AND_MONTH = re.compile(r"(\d\d?)[./-](\d\d?)[./-]\d{2}")
+_DATE_FIELD = re.compile(rf'(?<!\\)"created.?at"\s*:\s*"\s*{_DAY_AND_MONTH.pattern}', re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"\d{4}")
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
+
+
+def _is_usable(password_hash: str) -> bool:
+    try:
+        cost = argon2.extract_parameters(password_hash)
+    except argon2.exceptions.InvalidHashError:
+        return False
+    return (
+        password_hash.isascii() and cost.memory_cost <= 256 * 1024 and cost.time_cost <= 16 and cost.parallelism <= 16
+    )
 
 
 class Row(msgspec.Struct, kw_only=True):
@@ -34,7 +49,11 @@ class UserRow(Row, kw_only=True):
     display_name: str | None = None
     email: str | None = None
     phone: str | None = None
-    password_hash: Annotated[str, Meta(pattern=r"^\$argon2(id|i|d)\$", max_length=500)] | None = None
+    password_hash: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.password_hash and not _is_usable(self.password_hash):
+            raise ValueError("`password_hash` must be Argon2, of at most 256 MiB and 16 passes. Leave another kind out")
 
 
 class ChatRow(Row, kw_only=True):
@@ -71,12 +90,14 @@ def _zone(name: str | None, offset: int | None) -> int:
 
 
 def _moment(typed: object, day_first: bool | None, now: datetime) -> datetime:
-    text = str(typed).strip()
+    text = _BESIDE_AN_OFFSET.sub("", str(typed)).strip()
     try:
         if _EPOCH.fullmatch(text):
             moment = datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
         else:
             orders = [False] if _YEAR_FIRST.match(text) else [False, True] if day_first is None else [day_first]
+            if day_first is not None and (numbers := _DAY_AND_MONTH.match(text)) and int(numbers[1 + day_first]) > 12:
+                raise ValueError("there is no such month")
             # With two defaults, so that a date which lacks its year, month or day is caught too.
             defaults = datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC)
             moment, *others = {
@@ -88,7 +109,7 @@ def _moment(typed: object, day_first: bool | None, now: datetime) -> datetime:
                     f"`created_at` {text[:50]!r} could be several dates. Write it as 2024-01-31, or set `day_first`.",
                 )
         moment = moment.astimezone(UTC)
-    except (ValueError, OverflowError, OSError):
+    except (ValueError, ArithmeticError, OSError):
         raise ApiError(
             "invalid", f"`created_at` {text[:50]!r} is not a time. Write it as 2024-01-31T12:00:00Z."
         ) from None
@@ -117,14 +138,27 @@ def _row(line: int, text: str, day_first: bool | None, now: datetime) -> Row:
     return decoding.convert(fields | {"line": line}, kind)
 
 
+def _order_shown(lines: list[str]) -> bool | None:
+    """Whether the day comes first, if the file's own dates leave no doubt."""
+    dates = (found for line in lines for found in _DATE_FIELD.finditer(line))
+    orders = {int(found[1]) > 12 for found in dates if max(int(found[1]), int(found[2])) > 12}
+    return orders.pop() if len(orders) == 1 else None
+
+
 def read_rows(content: bytes, day_first: bool | None, now: datetime) -> tuple[list[Row], list[Fault]]:
     rows: list[Row] = []
     faults, repeats = [], Counter[str]()
-    lines = io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), "surrogateescape")
+    lines = list(io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), "surrogateescape"))
+    day_first, messages = _order_shown(lines) if day_first is None else day_first, dict[object, MessageRow]()
     for line, text in enumerate(lines, 1):
         try:
             if text := text.strip().lstrip("\ufeff"):
-                rows.append(row := _row(line, text, day_first, now))
+                row = _row(line, text, day_first, now)
+                if isinstance(row, MessageRow) and row.id:
+                    first = messages.setdefault((row.chat, row.sender, row.id), row)
+                    if first.text != row.text:
+                        raise ApiError("invalid", f"The message on line {first.line} has this id too.")
+                rows.append(row)
                 if isinstance(row, MessageRow) and row.id is None:  # so that it is known again in a repeated import
                     digest = hashlib.sha256(
                         repr((row.chat, row.sender, row.created_at.isoformat(), row.text)).encode()

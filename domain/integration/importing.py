@@ -20,6 +20,7 @@ from domain.chat.membership import MAX_TITLE
 from domain.chat.sending import checked_text
 from domain.errors import ApiError
 from domain.identity.cards import Cards, load_cards
+from domain.identity.departures import Departures
 from domain.identity.sign_in import NewUser, new_records, taken
 from domain.integration.acting import Acting
 from domain.integration.import_rows import ChatRow, Fault, MessageRow, Row, UserRow, read_rows
@@ -38,6 +39,7 @@ _MESSAGES_PER_STEP = 500
 
 class ImportOptions(Request):
     day_first: bool | None = None  # how to read a date such as 01/02/2024
+    dry_run: bool = False  # only read the file, and report the rows that cannot be read
 
 
 class Tally(msgspec.Struct):
@@ -58,7 +60,8 @@ def _group_id(external_id: str) -> str:
 
 
 class Importing:
-    def __init__(self, chats: ChatContext, acting: Acting) -> None:
+    def __init__(self, chats: ChatContext, acting: Acting, departures: Departures) -> None:
+        self._departures = departures
         self._chats = chats
         self._acting = acting
 
@@ -71,11 +74,13 @@ class Importing:
             raise ApiError("invalid", "The file is not whole text in UTF-8 or UTF-16.") from None
         if not rows and not faults:
             raise ApiError("invalid", "The body is empty. Send the file's lines as it.")
-        return await _Import(self._chats, self._acting, faults).run(rows)
+        return await _Import(self._chats, self._acting, self._departures, faults).run([] if request.dry_run else rows)
 
 
 class _Import:
-    def __init__(self, chats: ChatContext, acting: Acting, faults: list[Fault]) -> None:
+    def __init__(self, chats: ChatContext, acting: Acting, departures: Departures, faults: list[Fault]) -> None:
+        self._departures = departures
+        self._chat_lines: dict[str, int] = {}
         self._chats = chats
         self._acting = acting
         self._report = ImportReport(errors=faults)
@@ -118,6 +123,8 @@ class _Import:
     async def _add_user(self, row: UserRow) -> None:
         accounts = self._chats.accounts
         with self._noting_faults(row):
+            if await self._departures.of(row.id) and not await accounts.find("external_id", row.id):
+                raise ApiError("conflict", "This person's account has been deleted, and is not brought back.")
             username = row.username or f"user_{secrets.token_hex(6)}"
             account, profile = new_records(
                 new_id(), NewUser(username=username, phone=row.phone, email=row.email, display_name=row.display_name)
@@ -150,10 +157,15 @@ class _Import:
     async def _chat_named(self, name: str) -> str:
         if name in self._chat_ids:
             return self._chat_ids[name]
+        if name in self._chat_lines:  # its row was refused
+            return ""
         return _group_id(name) if await self._chats.stores.chats.heads([_group_id(name)]) else name
 
     async def _add_chat(self, row: ChatRow, messages: list[MessageRow]) -> None:
+        first_line = self._chat_lines.setdefault(row.id, row.line)
         with self._noting_faults(row):
+            if first_line != row.line:
+                raise ApiError("invalid", f"The chat on line {first_line} has this id too.")
             members, title = list(dict.fromkeys(map(self._user_id, row.members))), label(row.title, MAX_TITLE, "title")
             head = Head(
                 _group_id(row.id), row.chat_type, min((each.created_at or clock.now()) for each in (row, *messages))
@@ -163,7 +175,10 @@ class _Import:
             if row.chat_type == "private":
                 if await self._chats.ties.barred_among(members[0], members[1:]):
                     raise ApiError("forbidden", "One of these two has blocked the other.")
-                head.peer_ids, head.direct_key = sorted(members), direct_key(*members)
+                head.id, head.peer_ids, head.direct_key = new_id(), sorted(members), direct_key(*members)
+            for founding in await self._chats.stores.log.at([(head.id, 1)]):
+                if set(founding.added or ()) != set(members):
+                    raise ApiError("conflict", "A group with this id was imported before, with other members.")
             cards = await load_cards(self._chats.accounts, members)
 
             def build(state: ChatState, entry: Entry) -> Resolved | None:
@@ -183,16 +198,20 @@ class _Import:
             self._report.chats.created += founded is not None
             self._report.chats.existing += founded is None
 
+    def _no_chat(self, row: MessageRow) -> ApiError:
+        if row.chat in self._chat_lines:
+            return ApiError("invalid", f"Its chat, on line {self._chat_lines[row.chat]}, was not imported.")
+        return ApiError(
+            "invalid", f"There is no chat with the id {row.chat!r}. A private chat's row must be in this file."
+        )
+
     async def _add_history(self, chat_id: str, rows: list[MessageRow]) -> None:
         log, sent = self._chats.log, list[tuple[MessageRow, str]]()
         state = (await log.states.fresh([chat_id])).get(chat_id)
         for row in sorted(rows, key=lambda row: (row.created_at, row.line)):
             with self._noting_faults(row):
                 if state is None:
-                    raise ApiError(
-                        "invalid",
-                        f"There is no chat with the id {row.chat!r}. A private chat's row must be in the same file.",
-                    )
+                    raise self._no_chat(row)
                 checked_text(row.text, optional=False)
                 sent.append((row, self._user_id(row.sender)))
         if state is None:

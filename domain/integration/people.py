@@ -71,6 +71,12 @@ def _account_changes(request: ManageUser, account: Account) -> dict[str, object]
     return changes
 
 
+def _require_no_takeover(call: Call, account: Account) -> None:
+    """Or an admin could keep another's power after losing their own, under the other's name."""
+    if account.role and call.viewer and call.user_id != account.id:
+        raise ApiError("forbidden", "Only the admin key may sign in as a moderator or admin, or change how they do.")
+
+
 class People:
     def __init__(
         self,
@@ -112,15 +118,17 @@ class People:
         """Change an account: its profile, its badge (`is_verified`), its role, its addresses or its password."""
         account = await self._account(request.user_id)
         changes = _account_changes(request, account)
+        if changes.keys() - {"role"} or request.password is not UNSET:
+            _require_no_takeover(call, account)
         own = {
             name: value for name, value in msgspec.to_builtins(request).items() if name in UpdateUser.__struct_fields__
         }
-        await self._acting.run(account.id, "user.update", **own)
         try:
             if changes:
                 await self._accounts.update_account(account.id, changes)
         except TakenError as error:
             raise taken(error) from None
+        await self._acting.run(account.id, "user.update", **own)
         if request.is_verified is not UNSET:
             await self._accounts.update_profile(account.id, {"is_verified": request.is_verified}, name_terms)
         if request.password is not UNSET:
@@ -134,7 +142,8 @@ class People:
     async def act_as(self, call: Call, request: ActAs) -> SignedIn:
         """Get a token to act as someone, or to hand to their device. It shows among their logins."""
         device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name") or "Admin API"
-        return await self._sign_in.add_login(await self._account(request.user_id), device_name)
+        _require_no_takeover(call, account := await self._account(request.user_id))
+        return await self._sign_in.add_login(account, device_name)
 
     async def _account(self, user_id: str) -> Account:
         if account := await self._accounts.find("_id", user_id):

@@ -148,15 +148,15 @@ class Reviewing:
             request.status, self._cursors.read(scope, request.cursor, str), request.limit + 1
         )
         reports = within_budget(await self._shown(found[: request.limit]))
-        return ReportPage(
-            reports=reports, **self._cursors.page(scope, reports[-1].report_id if len(found) > len(reports) else None)
-        )
+        position = reports[-1].report_id if len(found) > len(reports) else None
+        about_others = [report for report in reports if report.subject.user_id != call.viewer_id]
+        return ReportPage(reports=about_others, **self._cursors.page(scope, position))
 
     @operation("moderation.report.resolve", "POST /moderation/reports/{report_id}/resolve", access="moderator")
     async def resolve(self, call: Call, request: ResolveReport) -> Report:
         """Close a report, and all other open ones on the same thing. `remove` also removes it."""
         note, row = paragraph(request.note, MAX_DETAILS, "note"), await self._reports.get(request.report_id)
-        if row is None:
+        if row is None or row.subject_id == call.viewer_id:
             raise ApiError("not_found", "There is no such report.", "report_id")
         await self._require_rank_over(call, row.subject_id)
         if row.status == "open":

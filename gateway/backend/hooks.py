@@ -50,7 +50,7 @@ class BeforeSendHook:
         try:
             async with asyncio.timeout(self._seconds):
                 reply = await self._requests.post(self._url, new_id(), payload)
-            ruling = msgspec.json.decode(reply.body.strip() or b"{}", type=_Ruling)
+            ruling = msgspec.json.decode(reply.body if reply.body.lstrip().startswith(b"{") else b"{}", type=_Ruling)
         except (TimeoutError, NoReplyError, msgspec.DecodeError) as error:
             metrics.HOOK_ANSWERS.labels("failed").inc()
             log.warning("The before-send hook failed", extra={"reason": str(error) or "it timed out"})

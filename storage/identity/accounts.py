@@ -33,6 +33,7 @@ class Account(msgspec.Struct):
     banned: bool = False
     suspended_until: datetime | None = None
     deleted_at: datetime | None = None
+    departed_as: str | None = None  # a digest of the `external_id` that it had
 
 
 class Card(msgspec.Struct):
@@ -110,6 +111,9 @@ class AccountStore:
     async def find_many(self, field: str, values: Collection[str]) -> list[Account]:
         return await find_all(self._users, {field: {"$in": list(values), "$gt": ""}, "deleted_at": None}, Account)
 
+    async def departed(self, mark: str) -> list[Account]:
+        return await find_all(self._users, {"departed_as": mark}, Account)
+
     async def newest(self, before_id: str | None, limit: int) -> list[Account]:
         query: Document = {"deleted_at": None} | ({"_id": {"$lt": before_id}} if before_id else {})
         return await find_all(self._users, query, Account, sort=[("_id", -1)], limit=limit)
@@ -128,9 +132,12 @@ class AccountStore:
         except DuplicateKeyError as error:
             raise _taken(error) from None
 
-    async def blank_within(self, transaction: Transaction, user_id: str, now: datetime) -> bool:
+    async def blank_within(self, transaction: Transaction, account: Account, mark: str | None, now: datetime) -> bool:
         """Leaves the id, and the counters that its ties and posts are yet to be taken off. False if it was blank."""
-        blank = to_document(Account(user_id, f" {user_id}", now, generation=-1, deleted_at=now))
+        user_id = account.id
+        blank = to_document(
+            Account(user_id, f" {user_id}", now, generation=-1, banned=account.banned, deleted_at=now, departed_as=mark)
+        )
         if not (
             await self._users.replace_one({"_id": user_id, "deleted_at": None}, blank, session=transaction)
         ).matched_count:

@@ -112,7 +112,7 @@ async def test_a_deleted_account_is_found_in_no_collection_cache_or_blob(world, 
         0,
         0,
     ] and await friend.notifications() == []
-    await succeeds("check", **node.variables)
+    await succeeds("check", cwd=tmp_path, **node.variables)
     assert (await api.call("auth.register", username=MARK, password=PASSWORD, phone=PHONE))["user"]["user_id"] != me.id
 
 
@@ -120,6 +120,7 @@ async def test_an_export_holds_ones_own_data_and_files(world, launch):
     api = world.api(launch())
     me, friend, ids = await a_full_life(api)
     assert (await api.fetch("/api/v1/users/me/export"))[0] == 401
+    await friend.call("post.update", post_id=ids["post"], visibility="close_friends")
     archive = zipfile.ZipFile(io.BytesIO((await me.fetch("/api/v1/users/me/export"))[1]))
 
     def rows(name):

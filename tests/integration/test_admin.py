@@ -60,6 +60,9 @@ async def test_accounts_are_managed_and_each_change_is_audited(api, ann, bob):
         (None, "update", "done"),
     ]
     assert entries[0]["fields"] == {"user_id": bob.id, "password": "…"} and address not in str(entries).lower()
+    await ann.to(bob, "admin.user.update", role="moderator")
+    for takeover in (ann.to(bob, "admin.user.login"), ann.to(bob, "admin.user.update", password="a third password")):
+        assert await code_of(takeover) == "forbidden"
     await api.admin.to(ann, "admin.user.update", role=None)
     assert await code_of(ann.call("admin.user.list")) == "unauthenticated"
 

@@ -42,6 +42,8 @@ async def test_a_token_makes_its_account_once_and_takes_over_no_other(world, lau
         assert error["code"] == "unauthenticated" and cause in error["message"]
     await api.admin.call("moderation.standing.put", user_id=user_id, standing="banned")
     assert await code_of(api.call("auth.exchange", jwt=good)) == "forbidden"
+    await api.admin.call("admin.user.delete", user_id=user_id)
+    assert await code_of(api.call("auth.exchange", jwt=good)) == "forbidden"
 
 
 async def test_a_providers_keys_are_discovered_and_may_change(world, launch, backend, api):

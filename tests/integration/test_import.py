@@ -25,8 +25,8 @@ def lines(rows):
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
 
 
-async def imported(api, content):
-    status, report = await api.admin.raw("POST", "/api/v1/admin/import", data=content)
+async def imported(api, content, query=""):
+    status, report = await api.admin.raw("POST", f"/api/v1/admin/import{query}", data=content)
     api.world.contract.check_reply("admin.import", report)
     assert status == 200, report
     return report
@@ -75,7 +75,10 @@ async def test_a_bad_row_is_named_by_its_line_and_the_rest_is_kept(world, launch
         ({"type": "user", "username": "nameless"}, "`id`"),
         ({"type": "post"}, "`type`"),
         ({"type": "chat", "id": "x", "members": ["a", "taken"]}, "no user with the id 'taken'"),
-        (ROWS[0] | {"chat": "x"}, "no chat"),
+        (ROWS[0] | {"chat": "x"}, "on line 4"),
+        (ROWS[0] | {"chat": "y"}, "no chat"),
+        (ROWS[0] | {"created_at": "1:" + "9" * 40}, "not a time"),
+        ({"type": "user", "id": "d", "password_hash": "$argon2id$é"}, "Argon2"),
         (ROWS[0] | {"text": " "}, "blank"),
         (ROWS[0] | {"created_at": "01/02/2020"}, "several dates"),
         (ROWS[0] | {"created_at": "12:30"}, "several dates"),
@@ -83,7 +86,7 @@ async def test_a_bad_row_is_named_by_its_line_and_the_rest_is_kept(world, launch
         (ROWS[0] | {"created_at": "2020-01-01 10:00 XYZ"}, "not a time"),
     ]
     report = await imported(api, lines(row for row, _ in bad) + b'{"type": \n"\xff"\n' + lines(ROWS))
-    assert [each["line"] for each in report["errors"]] == list(range(1, 13)) and report["messages"]["created"] == 4
+    assert [each["line"] for each in report["errors"]] == list(range(1, 16)) and report["messages"]["created"] == 4
     assert [
         cause for (_, cause), error in zip(bad, report["errors"], strict=False) if cause not in error["message"]
     ] == []
@@ -116,12 +119,39 @@ async def test_a_bad_row_is_named_by_its_line_and_the_rest_is_kept(world, launch
                 "Mar 4, 2024 12:30 PM EST",
                 "Mon, 04 Mar 2024 17:30:00 GMT",
                 "20240304T173000Z",
+                "Mon Mar 04 2024 18:30:00 GMT+0100 (Central European Standard Time)",
+                "2024-03-04 17:30:00 +0000 UTC",
             )
         ),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_file_reads_the_same_however_it_was_saved(content):
     clean = read_rows(lines([MESSAGE]), None, NOW)
     assert read_rows(content, None, NOW) == clean and clean[0][0].created_at == datetime(2024, 3, 4, 17, 30, tzinfo=UTC)
     assert read_rows(lines([MESSAGE | {"created_at": "04.03.2024 17:30"}]), True, NOW) == clean
+
+
+def test_a_files_own_dates_say_whether_the_day_comes_first():
+    rows, faults = read_rows(lines(MESSAGE | {"created_at": day} for day in ("01/02/2024", "13/02/2024")), None, NOW)
+    assert ([row.created_at.month for row in rows], faults) == ([2, 2], [])
+    assert read_rows(lines([MESSAGE | {"created_at": "01/13/2024"}]), True, NOW)[0] == []
+
+
+async def test_a_reused_id_reaches_no_other_chat_and_a_deleted_account_stays_deleted(world, launch):
+    api = world.api(launch())
+    assert (await imported(api, lines(ROWS), "?dry_run=true"))["users"]["created"] == 0
+    await imported(api, lines(ROWS))
+    secret = {"type": "message", "sender": "a", "text": "Not for Bob", "created_at": "2023-01-01"}
+    chats = [row | {"members": ["a", "c"]} for row in ROWS[6:]]
+    report = await imported(
+        api, lines([{"type": "user", "id": "c"}, *chats, secret | {"chat": "club"}, secret | {"chat": "pair"}])
+    )
+    assert ([each["line"] for each in report["errors"]], report["messages"]["created"]) == ([2, 4], 1)
+    bob_id = (await api.admin.call("admin.user.list", external_id="b"))["users"][0]["user"]["user_id"]
+    assert "Not for Bob" not in str(
+        await api.signed_in(await api.admin.call("admin.user.login", user_id=bob_id)).call("chat.list")
+    )
+    await api.admin.call("admin.user.delete", user_id=bob_id)
+    again = await imported(api, lines(ROWS))
+    assert again["users"]["created"] == again["messages"]["created"] == 0 and "has been deleted" in str(again["errors"])

@@ -79,6 +79,8 @@ async def test_dismissing_keeps_it_and_a_removal_needs_no_report(ann, eve, moder
     assert (closed["status"], closed["resolved_by"]) == ("dismissed", moderator.id) and await ann.call(
         "post.get", post_id=post
     )
+    await ann.call("report.create", target_type="user", target_id=moderator.id, reason="other")
+    assert await queue_for(moderator, moderator) == [] != await queue_for(ann.admin, moderator)
     await moderator.call("moderation.remove", target_type="post", target_id=post)
     assert await code_of(ann.call("post.get", post_id=post)) == "not_found"
 
@@ -131,6 +133,9 @@ async def test_filtered_words_are_refused_whole_in_any_case_on_every_node(world,
         ann.group(title="darn"),
     ):
         assert await code_of(attempt) == "forbidden"
+
+    named = await ann.new_user(username="darn_it")
+    await ann.admin.call("moderation.remove", target_type="user", target_id=named.id)
 
     async def is_refused_elsewhere():
         return (await elsewhere.raw("POST", "/api/v1/posts", json={"caption": "darn"}))[0] == 403

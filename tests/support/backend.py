@@ -40,7 +40,7 @@ class AppBackend:
         await asyncio.sleep(self.delay)
         if "buy now" in (payload["data"].get("text") or ""):
             return web.json_response({"allow": False, "reason": "No adverts."})
-        return web.Response(status=204)
+        return web.Response(text="OK")
 
     async def _document(self, request):
         return web.Response(status=503) if self.is_down else web.json_response(self.documents[request.path])

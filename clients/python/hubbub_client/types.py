@@ -1160,6 +1160,7 @@ class AdminChatListInput(TypedDict):
 
 class AdminImportInput(TypedDict):
     day_first: NotRequired[bool | None]
+    dry_run: NotRequired[bool]
 
 
 class AdminJobListFailedInput(TypedDict):

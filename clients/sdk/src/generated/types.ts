@@ -1128,6 +1128,7 @@ export interface Operations {
   "admin.import": {
     input: {
       day_first?: boolean | null | undefined;
+      dry_run?: boolean | undefined;
     };
     result: ImportReport;
   };
