@@ -1,4 +1,4 @@
-"""Builds the checkout's virtual environment from the pinned versions. Standard library only."""
+"""Builds the checkout's virtual environment from the pinned versions, and its web app. Standard library only."""
 
 import fcntl
 import hashlib
@@ -7,15 +7,24 @@ import subprocess
 import sys
 from pathlib import Path
 
+import web_build
+
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BIN = VENV / "bin"
 
 
 def prepare(*, dev: bool) -> None:
-    """Install Hubbub into .venv, unless the same pins are there already."""
     if sys.version_info < (3, 11):  # noqa: UP036 (this file runs on whatever Python the machine has)
         sys.exit(f"Hubbub needs Python 3.11 or newer; python3 is {sys.version.split()[0]}.")
+    install(dev=dev)
+    # In .venv, whose py-rattler can fetch Node.
+    if web_build.is_wanted() and not web_build.is_current() and subprocess.call([BIN / "python", web_build.__file__]):
+        sys.exit(1)
+
+
+def install(*, dev: bool) -> None:
+    """Install Hubbub into .venv, unless the same pins are there already."""
     pins = (ROOT / "pyproject.toml").read_bytes() + (ROOT / "constraints.txt").read_bytes()
     wanted = hashlib.sha256(pins + bytes(ROOT)).hexdigest()
     stamp = VENV / "installed"

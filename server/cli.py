@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from server import logs
+from server import logs, web_client
 from server.listening import bind, open_listeners
 from server.prepare import ADMIN_KEY_FILE, apply_migrations, resolved
 from server.processes import run_processes
@@ -159,6 +159,7 @@ def _greet(given: Settings) -> None:
         data = f"{data_dir} (Redis only; nodes on other machines need HUBBUB_REDIS_URL)"
     click.echo(
         f"Hubbub is listening on {address}\n"
+        f"  Web app:     {web_client.absence(given) or address}\n"
         f"  API docs:    {address}/docs\n"
         f"  Data folder: {data}\n"
         f"  Push:        {describe(given)}\n"

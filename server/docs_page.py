@@ -42,7 +42,6 @@ async def _to_docs(request: web.Request) -> web.Response:
 
 
 DOCS_ROUTES = [
-    web.get("/", _to_docs),
     web.get("/docs/", _to_docs),
     web.get("/docs", _page),
     web.get("/docs/start.js", _start),

@@ -30,6 +30,7 @@ class Settings:
     data_dir: Path = _setting(Path("hubbub-data"), lambda text: Path(text).expanduser())  # noqa: RUF009
     worker: bool = _setting(True, parsers.switch)
     migrate: bool = _setting(True, parsers.switch)
+    web_app: bool = _setting(True, parsers.switch)
     mongo_url: str | None = _setting(None, parsers.url("mongodb", "mongodb+srv"))
     redis_url: str | None = _setting(None, parsers.url("redis", "rediss", "unix"))
     secret: str | None = _setting(None, parsers.key)

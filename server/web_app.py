@@ -12,6 +12,7 @@ from server.health import Health
 from server.node import EVENTS, Node
 from server.openapi import openapi_document
 from server.origins import Origins
+from server.web_client import web_client_routes
 
 _EXPOSED_HEADERS = "ETag, Retry-After, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset"
 
@@ -71,6 +72,7 @@ def public_app(node: Node) -> web.Application:
     app.add_routes(
         [web.get(f"{API_ROOT}/openapi.json", openapi), *DOCS_ROUTES, *Health(node).routes(open_metrics=False)]
     )
+    app.add_routes(web_client_routes(settings))
     return app
 
 

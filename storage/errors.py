@@ -8,13 +8,11 @@ from pymongo.errors import (
     WriteConcernError,
 )
 
+from storage.startup_error import StartupError as StartupError
+
 # Server codes for "this member cannot serve now": shutting down, stepping down, interrupted, out of time,
 # wanting a new sign-in, or a router that cannot reach its shard.
 OUTAGE_CODES = {6, 7, 50, 64, 89, 91, 133, 134, 189, 262, 391, 9001, 10107, 11600, 11601, 11602, 13435, 13436}
-
-
-class StartupError(Exception):
-    """A problem that the operator can fix. The message is shown as one line."""
 
 
 class TakenError(Exception):

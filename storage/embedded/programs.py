@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from storage.errors import StartupError
+from storage.startup_error import StartupError
 
 DATABASES = ("mongodb 8.0.*", "redis-server 8.*")
 DEFAULT_CHANNEL = "conda-forge"

@@ -1,0 +1,76 @@
+import { Api, type Events, Hubbub, type Input, type SignedIn, type State, type User } from "@hubbub/sdk";
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
+import { useLatest } from "../lib/hooks.ts";
+import { forgetPersonalValues, stored } from "../lib/stored.ts";
+
+/** For signing in. All else goes through `client()`. */
+export const api = new Api({ url: location.origin });
+
+const login = stored<{ token: string; user: User } | null>("login", null);
+const current = signal<Hubbub | undefined>(undefined);
+const snapshot = signal<State | undefined>(undefined);
+const profile = signal<User | undefined>(undefined);
+const parts = new Map<keyof State, ReadonlySignal<unknown>>();
+
+function required<T>(value: T | undefined): T {
+  if (value === undefined) throw new Error("Nobody is signed in.");
+  return value;
+}
+
+export const isSignedIn = computed(() => !!current.value);
+export const isOnline = computed(() => snapshot.value?.connection === "online");
+export const client = () => required(current.peek());
+export const me = () => required(profile.value);
+export const call: Hubbub["call"] = (name, ...rest) => client().call(name, ...rest);
+
+/** One part of the SDK's store. A component that reads it is drawn again when that part changes. */
+export function live<Key extends keyof State>(key: Key): State[Key] {
+  const part = parts.get(key) ?? computed(() => required(snapshot.value)[key]);
+  parts.set(key, part);
+  return part.value as State[Key];
+}
+
+/** Nothing until the token that opens files has come: a request without it would be refused. */
+export const fileUrl = (url: string | null | undefined) => (live("fileToken") ? client().fileUrl(url) : undefined);
+
+export function useEvent<Name extends keyof Events>(name: Name, listener: (payload: Events[Name]) => unknown) {
+  const latest = useLatest(listener);
+  useEffect(() => client().on(name, (payload) => void latest.current(payload)), [name, latest]);
+}
+
+function keepProfile(user: User) {
+  if (login.value) login.value = { ...login.value, user };
+}
+
+export const updateProfile = (changes: Input<"user.update">) => call("user.update", changes).then(keepProfile);
+
+export function begin({ token, user }: SignedIn) {
+  login.value = { token, user };
+}
+
+/** The SDK signs out here even when it cannot tell the server. */
+export const signOut = () => client().signOut().catch(() => {});
+
+function connect(token: string, user: User) {
+  const hubbub = new Hubbub({ url: location.origin, token, userId: user.user_id });
+  hubbub.subscribe(() => {
+    snapshot.value = hubbub.state;
+    if (hubbub.state.connection === "signed_out") void hubbub.close().then(forgetPersonalValues);
+  });
+  hubbub.on("synced", () => void hubbub.call("user.get", { user_id: "me" }).then(keepProfile, () => {}));
+  snapshot.value = hubbub.state;
+  current.value = hubbub;
+}
+
+/** Follows the stored login, which other tabs share. When it ends the page loads anew, so nothing of it lingers. */
+export function startSession() {
+  let connectedWith: string | undefined;
+  login.subscribe((stored) => {
+    if (connectedWith && stored?.token !== connectedWith) return location.replace("/");
+    if (!stored) return;
+    profile.value = stored.user;
+    if (!connectedWith) connect(stored.token, stored.user);
+    connectedWith = stored.token;
+  });
+}

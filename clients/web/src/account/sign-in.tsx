@@ -1,0 +1,49 @@
+import { useState } from "preact/hooks";
+import { Field, Form } from "../ui/forms.tsx";
+import { api, begin } from "./session.ts";
+
+function deviceName(): string {
+  const first = (names: string[]) => names.find((name) => navigator.userAgent.includes(name));
+  const browser = first(["Firefox", "Edg", "Chrome", "Safari"])?.replace("Edg", "Edge") ?? "A browser";
+  return `${browser} on ${first(["Android", "iPhone", "iPad", "Windows", "Mac", "Linux"]) ?? "the web"}`;
+}
+
+async function signIn({ login = "", password = "" }: Record<string, string>) {
+  begin(await api.call("auth.login", { login, password, device_name: deviceName() }));
+}
+
+async function register({ username, name, password = "" }: Record<string, string>) {
+  const display_name = name?.trim() || undefined;
+  begin(await api.call("auth.register", { username, display_name, password, device_name: deviceName() }));
+}
+
+export function SignIn() {
+  const [isNew, setIsNew] = useState(false);
+  return (
+    <main class="welcome">
+      <div class="card">
+        <header>
+          <img src="/icon.svg" alt="" width={60} height={60} />
+          <h1>{isNew ? "Join Hubbub" : "Welcome to Hubbub"}</h1>
+          <p class="soft">Chats, calls and news from your people.</p>
+        </header>
+        {isNew ? (
+          <Form key="register" action="Create account" onSubmit={register}>
+            <Field label="Your name" name="name" autocomplete="name" />
+            <Field label="Username" name="username" autocomplete="username" autocapitalize="none" required />
+            <Field label="Password" name="password" type="password" autocomplete="new-password" hint="At least 8 characters." minLength={8} required />
+          </Form>
+        ) : (
+          <Form key="sign-in" action="Sign in" onSubmit={signIn}>
+            <Field label="Username, email or phone" name="login" autocomplete="username" autocapitalize="none" required />
+            <Field label="Password" name="password" type="password" autocomplete="current-password" required />
+          </Form>
+        )}
+        <footer>
+          {isNew ? "Have an account? " : "New here? "}
+          <button type="button" class="link" onClick={() => setIsNew(!isNew)}>{isNew ? "Sign in instead" : "Create an account"}</button>
+        </footer>
+      </div>
+    </main>
+  );
+}

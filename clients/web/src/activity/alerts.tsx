@@ -1,0 +1,42 @@
+import type { Notification as Notice } from "@hubbub/sdk";
+import { useEffect } from "preact/hooks";
+import { isOnline, useEvent } from "../account/session.ts";
+import { isPageVisible } from "../lib/page.ts";
+import { address, navigate } from "../lib/router.ts";
+import { toast } from "../ui/toasts.tsx";
+import { isActivity, screenOf } from "./activity.tsx";
+import { chime } from "./sounds.ts";
+import { isPushOn, renewPush } from "./web-push.ts";
+
+const FRESH_MS = 60_000;
+const announced = new Map<string, number>();
+
+/** An open tab confirms its notifications, so no push comes for them: the tab must show them itself. */
+async function showInSystem(notice: Notice) {
+  const worker = await navigator.serviceWorker.ready;
+  await worker.showNotification("Hubbub", { body: notice.text, tag: notice.notification_id, icon: "/icon.svg", data: screenOf(notice) });
+}
+
+function announce(notice: Notice) {
+  const { notification_id, notification_type, version } = notice;
+  const isOld = notice.read_at || Date.now() - Date.parse(notice.created_at) > FRESH_MS;
+  if (isOld || notification_type === "call_cancelled" || version <= (announced.get(notification_id) ?? 0)) return;
+  announced.set(notification_id, version);
+  const screen = screenOf(notice);
+  if (!isPageVisible.value) {
+    if (isPushOn.value) showInSystem(notice).catch(() => {});
+    else chime();
+  } else if (screen.split("?")[0] !== address.value.pathname) {
+    if (notification_type === "message") chime();
+    if (isActivity(notice) && address.value.pathname !== "/activity") toast(notice.text, { label: "View", run: () => navigate(screen) });
+  }
+}
+
+export function Alerts() {
+  const online = isOnline.value;
+  useEvent("notification", announce);
+  useEffect(() => {
+    if (online) renewPush().catch(() => {});
+  }, [online]);
+  return null;
+}

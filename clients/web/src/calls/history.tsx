@@ -1,0 +1,57 @@
+import type { CallState } from "@hubbub/sdk";
+import { AudioLines, Phone, PhoneIncoming, PhoneMissed, PhoneOutgoing, Video } from "lucide-preact";
+import { client, live, me, useEvent } from "../account/session.ts";
+import { ChatAvatar } from "../chats/chat-avatar.tsx";
+import { chatName, isMe, mayPost } from "../chats/describe.ts";
+import { classes, clockTime, dayName, duration } from "../lib/format.ts";
+import { usePaged } from "../lib/loading.ts";
+import { Button } from "../ui/buttons.tsx";
+import { Page, Section } from "../ui/page.tsx";
+import { Empty, PagedList } from "../ui/states.tsx";
+import { announceEnd } from "./call-screen.tsx";
+
+/** A call to someone who is busy has ended before it has a screen. */
+export const startCall = (chatId: string, video: boolean) => client().calls.start(chatId, { video }).then(announceEnd);
+
+function PastCall({ call }: { call: CallState }) {
+  const chat = live("chats").get(call.chat_id);
+  const isOutgoing = call.initiator_id === me().user_id;
+  const wasMissed = !isOutgoing && call.participants.some(({ user, state }) => isMe(user) && (state === "missed" || state === "busy"));
+  const [Icon, direction] = wasMissed ? [PhoneMissed, "Missed"] : isOutgoing ? [PhoneOutgoing, "Outgoing"] : [PhoneIncoming, "Incoming"];
+  const isVideo = call.call_type === "video";
+  const facts = [direction, `${dayName(call.started_at)}, ${clockTime(call.started_at)}`, call.duration_seconds !== null && duration(call.duration_seconds)];
+  return (
+    <div class="row past-call">
+      <a class="line grow" href={`/chats/${call.chat_id}`}>
+        {chat && <ChatAvatar chat={chat} size={44} />}
+        <span class="lines">
+          <strong class={classes("clip", wasMissed && "alarming")}>{chat ? chatName(chat) : "A group you have left"}</strong>
+          <small class="line"><Icon /><span class="clip">{facts.filter(Boolean).join(" · ")}</span></small>
+        </span>
+      </a>
+      {chat && mayPost(chat) && <Button icon={isVideo ? Video : Phone} label={`Call ${chatName(chat)}`} onClick={() => startCall(call.chat_id, isVideo)} />}
+    </div>
+  );
+}
+
+export function CallHistory() {
+  const calls = usePaged("call.list", {}, "calls");
+  useEvent("call.state", ({ ended_at }) => ended_at && calls.reload());
+  return (
+    <Page title="Calls">
+      <div class="card row">
+        <span class="empty-icon test-call"><AudioLines /></span>
+        <span class="lines grow">
+          <strong>Check your devices</strong>
+          <small>The server plays your sound and picture back.</small>
+        </span>
+        <Button kind="primary" onClick={() => client().calls.test({ video: true })}>Test call</Button>
+      </div>
+      <Section title="Recent">
+        <PagedList paged={calls} empty={<Empty icon={Phone} title="No calls yet" hint="Start one from the top of any chat." />}>
+          {(call) => <PastCall key={call.call_id} call={call} />}
+        </PagedList>
+      </Section>
+    </Page>
+  );
+}

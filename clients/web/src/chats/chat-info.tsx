@@ -1,0 +1,97 @@
+import type { Chat, Input, Member, UserCard } from "@hubbub/sdk";
+import { Ban, Ellipsis, LogOut, MessageCircle, Pencil, Shield, UserRound, UserRoundMinus, UserRoundPlus } from "lucide-preact";
+import { useEffect, useState } from "preact/hooks";
+import { call, client, live, useEvent } from "../account/session.ts";
+import { counted } from "../lib/format.ts";
+import { usePaged } from "../lib/loading.ts";
+import { navigate } from "../lib/router.ts";
+import { PersonRow, profilePath } from "../people/person.tsx";
+import { PeoplePicker } from "../people/picker.tsx";
+import { confirmBlock } from "../people/relationship.tsx";
+import { Button } from "../ui/buttons.tsx";
+import { confirmThen, Dialog, FormDialog, openDialog } from "../ui/dialogs.tsx";
+import { Field, Select, Toggle } from "../ui/forms.tsx";
+import { type MenuItems, openMenu } from "../ui/menu.tsx";
+import { Section } from "../ui/page.tsx";
+import { PagedList } from "../ui/states.tsx";
+import { ChatAvatar } from "./chat-avatar.tsx";
+import { chatName, isMe, LIFETIMES, lifetime, mayManage } from "./describe.ts";
+import { InviteLinks } from "./invites.tsx";
+import { openChatWith } from "./new-chat.tsx";
+
+function AddMembers({ chat }: { chat: Chat }) {
+  const [chosen, setChosen] = useState<UserCard[]>([]);
+  const add = () => call("chat.member.add", { chat_id: chat.chat_id, user_ids: chosen.map((user) => user.user_id) });
+  return (
+    <FormDialog title="Add people" action="Add" disabled={!chosen.length} onSubmit={add}>
+      <PeoplePicker chosen={chosen} onChange={setChosen} />
+    </FormDialog>
+  );
+}
+
+function memberOptions(chat: Chat, { user, role }: Member): MenuItems {
+  const ids = { chat_id: chat.chat_id, user_id: user.user_id };
+  const setRole = () => call("chat.member.update", { ...ids, role: role === "admin" ? "member" : "admin" });
+  const remove = () =>
+    confirmThen(`Remove ${user.display_name}?`, "They lose this group’s history.", "Remove", () => call("chat.member.remove", ids));
+  return [
+    { label: "Message", icon: MessageCircle, run: () => openChatWith(user) },
+    mayManage(chat) && { label: role === "admin" ? "Dismiss as admin" : "Make admin", icon: Shield, run: setRole },
+    mayManage(chat) && { label: "Remove from group", icon: UserRoundMinus, danger: true, run: remove },
+  ];
+}
+
+function Members({ chat }: { chat: Chat }) {
+  const members = usePaged("chat.member.list", { chat_id: chat.chat_id }, "members");
+  useEvent("entry", (entry) => entry.chat_id === chat.chat_id && entry.kind === "members" && members.reload());
+  useEffect(() => client().presence.watch(members.items.map(({ user }) => user.user_id)), [members.items]);
+  return (
+    <Section title={counted(chat.member_count, "member")}>
+      {mayManage(chat) && <Button kind="quiet" icon={UserRoundPlus} onClick={() => openDialog(<AddMembers chat={chat} />)}>Add people</Button>}
+      <PagedList paged={members} empty={null}>
+        {(member) => (
+          <PersonRow key={member.user.user_id} user={member.user} online={live("presence").get(member.user.user_id)?.status === "online"}>
+            {member.role === "admin" && <span class="chip">Admin</span>}
+            {!isMe(member.user) && (
+              <Button icon={Ellipsis} label={`Options for ${member.user.display_name}`} onClick={(event) => openMenu(event, memberOptions(chat, member))} />
+            )}
+          </PersonRow>
+        )}
+      </PagedList>
+    </Section>
+  );
+}
+
+export function ChatInfo({ chatId: chat_id }: { chatId: string }) {
+  const chat = live("chats").get(chat_id);
+  if (!chat) return null;
+  const { peer, disappear_seconds: seconds } = chat;
+  const update = (changes: Omit<Input<"chat.update">, "chat_id">) => call("chat.update", { chat_id, ...changes });
+  const lifetimes = [...new Map<number, string>([...LIFETIMES, [seconds, lifetime(seconds)]])];
+  const rename = (
+    <FormDialog title="Rename group" action="Save" onSubmit={({ title }) => update({ title })}>
+      <Field label="Group name" name="title" defaultValue={chat.title ?? ""} required />
+    </FormDialog>
+  );
+  const leave = () => call("chat.member.remove", { chat_id, user_id: "me" }).then(() => navigate("/chats"));
+  return (
+    <Dialog title={peer ? "Chat details" : "Group settings"}>
+      <div class="portrait">
+        <ChatAvatar chat={chat} size={84} />
+        <h2>{chatName(chat)}</h2>
+        <div class="line wrap">
+          {peer && !chat.blocked && <a class="button" href={profilePath(peer)}><UserRound />Profile</a>}
+          {peer && !chat.blocked && <Button icon={Ban} onClick={() => confirmBlock(peer)}>Block</Button>}
+          {!peer && mayManage(chat) && <Button icon={Pencil} onClick={() => openDialog(rename)}>Rename</Button>}
+          {!peer && <Button icon={LogOut} onClick={() => confirmThen("Leave this group?", "You lose its history.", "Leave", leave)}>Leave</Button>}
+        </div>
+      </div>
+      <Section title="Messages">
+        <Select label="Disappear after" options={lifetimes} value={seconds} disabled={!mayManage(chat)} onChange={(disappear_seconds) => update({ disappear_seconds })} />
+        {!peer && <Toggle label="Only admins can send" value={chat.admins_only} disabled={!mayManage(chat)} onChange={(admins_only) => update({ admins_only })} />}
+      </Section>
+      {!peer && mayManage(chat) && <InviteLinks chatId={chat_id} />}
+      {!peer && <Members chat={chat} />}
+    </Dialog>
+  );
+}

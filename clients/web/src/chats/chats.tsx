@@ -1,0 +1,36 @@
+import { MessageCircleOff, MessagesSquare } from "lucide-preact";
+import { live } from "../account/session.ts";
+import { Conversation } from "../conversation/conversation.tsx";
+import { Button } from "../ui/buttons.tsx";
+import { openDialog } from "../ui/dialogs.tsx";
+import { Empty } from "../ui/states.tsx";
+import { ChatList, NotLoaded } from "./chat-list.tsx";
+import { NewChat } from "./new-chat.tsx";
+
+function OpenChat({ id }: { id: string }) {
+  const chat = live("chats").get(id);
+  if (chat) return <Conversation key={id} chat={chat} />;
+  if (!live("loaded")) return <NotLoaded />;
+  return (
+    <Empty icon={MessageCircleOff} title="You’re not in this chat" hint="You may have left it, or been removed.">
+      <a class="button" href="/chats">Back to chats</a>
+    </Empty>
+  );
+}
+
+export function Chats({ openId }: { openId?: string }) {
+  return (
+    <div class="chats" data-open={!!openId}>
+      <ChatList openId={openId} />
+      <div class="chat-pane">
+        {openId ? (
+          <OpenChat id={openId} />
+        ) : (
+          <Empty icon={MessagesSquare} title="Your conversations" hint="Pick a chat, or start a new one.">
+            <Button kind="primary" onClick={() => openDialog(<NewChat />)}>Start a chat</Button>
+          </Empty>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,60 @@
+import type { CallSummary, Chat, Message, SystemEvent, UserCard } from "@hubbub/sdk";
+import { me } from "../account/session.ts";
+import { duration } from "../lib/format.ts";
+
+const NAMES = new Intl.ListFormat("en");
+const FILE_KINDS: Record<string, string> = { image: "📷 Photo", video: "🎬 Video", audio: "🎤 Voice note" };
+export const LIFETIMES = [[0, "Off"], [3600, "1 hour"], [86_400, "1 day"], [604_800, "1 week"], [7_776_000, "90 days"]] as const;
+
+export const isMe = (user: UserCard) => user.user_id === me().user_id;
+export const chatName = (chat: Chat) => chat.peer?.display_name ?? chat.title ?? "Group";
+export const isMuted = (chat: Chat) => !!chat.muted_until && Date.parse(chat.muted_until) > Date.now();
+export const mayManage = (chat: Chat) => !chat.blocked && (chat.chat_type === "private" || chat.role === "admin");
+export const mayPost = (chat: Chat) => !chat.blocked && (!chat.admins_only || chat.role === "admin");
+export const lifetime = (seconds: number) => LIFETIMES.find(([each]) => each === seconds)?.[1] ?? duration(seconds);
+
+export function typingText(users: readonly UserCard[] | undefined, chat: Chat): string | undefined {
+  if (!users?.length) return undefined;
+  if (chat.peer) return "typing…";
+  if (users.length > 2) return "Several people are typing…";
+  return `${NAMES.format(users.map((user) => user.display_name))} ${users.length > 1 ? "are" : "is"} typing…`;
+}
+
+export function preview(message: Message): string {
+  if (message.system_event) return systemText(message, message.system_event);
+  if (message.deleted_at) return "Message deleted";
+  const [file] = message.attachments;
+  return message.text || (file ? (FILE_KINDS[file.type] ?? `📎 ${file.file_name ?? "File"}`) : "Message");
+}
+
+function callText(call: CallSummary, isMine: boolean): string {
+  const kind = call.call_type === "video" ? "Video call" : "Voice call";
+  if (call.duration_seconds !== null) return `${kind} · ${duration(call.duration_seconds)}`;
+  if (call.status === "declined") return `${kind} · declined`;
+  return isMine ? `${kind} · no answer` : `Missed ${kind.toLowerCase()}`;
+}
+
+function settingsText({ title, admins_only, disappear_seconds: seconds }: SystemEvent): string {
+  const changes = [
+    title !== undefined && (title ? `named the group “${title}”` : "removed the group’s name"),
+    admins_only !== undefined && `let ${admins_only ? "only admins" : "everyone"} send messages`,
+    seconds !== undefined && (seconds ? `set messages to disappear after ${lifetime(seconds)}` : "turned off disappearing messages"),
+  ];
+  return NAMES.format(changes.filter((change) => change !== false)) || "changed the group’s details";
+}
+
+function systemText({ sender }: Message, event: SystemEvent): string {
+  if (event.call) return callText(event.call, isMe(sender));
+  const others = NAMES.format(event.users.map((user) => (isMe(user) ? "you" : user.display_name)));
+  const deeds: Record<string, string> = {
+    created: "started this chat",
+    members_added: `added ${others}`,
+    member_joined: "joined",
+    member_left: "left",
+    member_removed: `removed ${others}`,
+    role_changed: `made ${others} ${Object.values(event.roles ?? {}).includes("admin") ? "an admin" : "an ordinary member"}`,
+    settings_changed: settingsText(event),
+    message_pinned: "pinned a message",
+  };
+  return `${isMe(sender) ? "You" : sender.display_name} ${deeds[event.event] ?? "changed the chat"}`;
+}

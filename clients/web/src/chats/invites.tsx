@@ -1,0 +1,46 @@
+import { Copy, Link, Trash2, UsersRound } from "lucide-preact";
+import { call } from "../account/session.ts";
+import { counted, fullTime } from "../lib/format.ts";
+import { useLoad, usePaged } from "../lib/loading.ts";
+import { Button } from "../ui/buttons.tsx";
+import { Page, Section } from "../ui/page.tsx";
+import { Await, Empty, PagedList } from "../ui/states.tsx";
+import { copy } from "../ui/toasts.tsx";
+import { enter } from "./new-chat.tsx";
+
+export function InviteLinks({ chatId: chat_id }: { chatId: string }) {
+  const invites = usePaged("chat.invite.list", { chat_id }, "invites");
+  const linkTo = (code: string) => `${location.origin}/join/${code}`;
+  return (
+    <Section title="Invite links">
+      <Button kind="quiet" icon={Link} onClick={() => call("chat.invite.create", { chat_id }).then(invites.reload)}>Create a link</Button>
+      <PagedList paged={invites} empty={null}>
+        {({ invite_id, code, expires_at }) => (
+          <div class="row" key={invite_id}>
+            <span class="lines grow">
+              <span class="clip">{linkTo(code)}</span>
+              <small>Until {fullTime(expires_at)}</small>
+            </span>
+            <Button icon={Copy} label="Copy link" onClick={() => copy(linkTo(code))} />
+            <Button icon={Trash2} label="Revoke link" onClick={() => call("chat.invite.revoke", { chat_id, invite_id }).then(invites.reload)} />
+          </div>
+        )}
+      </PagedList>
+    </Section>
+  );
+}
+
+export function Invitation({ code }: { code: string }) {
+  const invite = useLoad("chat.invite.get", { code });
+  return (
+    <Page title="Invitation" back="/chats">
+      <Await loaded={invite}>
+        {({ title, member_count }) => (
+          <Empty icon={UsersRound} title={title ?? "A group"} hint={counted(member_count, "member")}>
+            <Button kind="primary" onClick={() => call("chat.invite.join", { code }).then(enter)}>Join group</Button>
+          </Empty>
+        )}
+      </Await>
+    </Page>
+  );
+}

@@ -1,0 +1,45 @@
+import type { Input, UserCard } from "@hubbub/sdk";
+import { UsersRound } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { call, client } from "../account/session.ts";
+import { navigate } from "../lib/router.ts";
+import { Person } from "../people/person.tsx";
+import { PeopleFinder, PeoplePicker } from "../people/picker.tsx";
+import { Button } from "../ui/buttons.tsx";
+import { Dialog, FormDialog } from "../ui/dialogs.tsx";
+import { Field } from "../ui/forms.tsx";
+import { attempt } from "../ui/toasts.tsx";
+
+export async function enter({ chat_id }: { chat_id: string }) {
+  await client().until((state) => state.chats.has(chat_id));
+  navigate(`/chats/${chat_id}`);
+}
+
+const create = (chat: Input<"chat.create">) => call("chat.create", chat).then(enter);
+export const openChatWith = (user: UserCard) => create({ chat_type: "private", member_ids: [user.user_id] });
+
+function NewGroup() {
+  const [members, setMembers] = useState<UserCard[]>([]);
+  const member_ids = members.map((user) => user.user_id);
+  return (
+    <FormDialog title="New group" action="Create group" onSubmit={({ title }) => create({ chat_type: "group", title, member_ids })}>
+      <Field label="Group name" name="title" autocomplete="off" required />
+      <PeoplePicker chosen={members} onChange={setMembers} />
+    </FormDialog>
+  );
+}
+
+export function NewChat() {
+  const [isGroup, setIsGroup] = useState(false);
+  if (isGroup) return <NewGroup />;
+  return (
+    <Dialog title="New chat">
+      <PeopleFinder>
+        {(user) => (
+          <button type="button" class="row" key={user.user_id} onClick={() => attempt(() => openChatWith(user))}><Person user={user} /></button>
+        )}
+      </PeopleFinder>
+      <Button icon={UsersRound} onClick={() => setIsGroup(true)}>New group</Button>
+    </Dialog>
+  );
+}

@@ -1,0 +1,114 @@
+import type { Chat, Message } from "@hubbub/sdk";
+import { signal } from "@preact/signals";
+import { ArrowLeft, EllipsisVertical, Info, Phone, Pin, Search, Timer, Video } from "lucide-preact";
+import { useMemo, useState } from "preact/hooks";
+import { client, isOnline, live, useEvent } from "../account/session.ts";
+import { startCall } from "../calls/history.tsx";
+import { ChatAvatar } from "../chats/chat-avatar.tsx";
+import { ChatInfo } from "../chats/chat-info.tsx";
+import { ownOptions } from "../chats/chat-options.tsx";
+import { chatName, mayPost, preview, typingText } from "../chats/describe.ts";
+import { SearchInChat } from "../chats/search.tsx";
+import { ago, counted } from "../lib/format.ts";
+import { useNow } from "../lib/hooks.ts";
+import { useLoad } from "../lib/loading.ts";
+import { navigate } from "../lib/router.ts";
+import { Button } from "../ui/buttons.tsx";
+import { openDialog } from "../ui/dialogs.tsx";
+import { openMenu } from "../ui/menu.tsx";
+import { Composer, type Intent } from "./composer.tsx";
+import { History } from "./history.tsx";
+import { uploadsFor } from "./sending.ts";
+
+function Status({ chat }: { chat: Chat }) {
+  useNow(30_000);
+  const typing = typingText(live("typing").get(chat.chat_id), chat);
+  if (typing) return <span class="accent">{typing}</span>;
+  if (!chat.peer) return counted(chat.member_count, "member");
+  const presence = isOnline.value ? live("presence").get(chat.peer.user_id) : undefined;
+  const lastSeen = presence?.last_seen_at ? `last seen ${ago(presence.last_seen_at)}` : `@${chat.peer.username}`;
+  return [presence?.status === "online" ? "online" : lastSeen, presence?.status_text].filter(Boolean).join(" · ");
+}
+
+function Header({ chat }: { chat: Chat }) {
+  const { chat_id } = chat;
+  const showInfo = () => openDialog(<ChatInfo chatId={chat_id} />);
+  const search = () => openDialog(<SearchInChat chatId={chat_id} />);
+  const options = [
+    { label: chat.peer ? "Chat details" : "Group settings", icon: Info, run: showInfo },
+    { label: "Search", icon: Search, run: search },
+    ...ownOptions(chat),
+  ];
+  return (
+    <header class="bar">
+      <Button class="narrow-only" icon={ArrowLeft} label="Back to chats" onClick={() => navigate("/chats")} />
+      <button type="button" class="line grow chat-title" onClick={showInfo}>
+        <ChatAvatar chat={chat} size={40} />
+        <span class="lines">
+          <span class="line">
+            <strong class="clip">{chatName(chat)}</strong>
+            {chat.disappear_seconds > 0 && <Timer aria-label="Messages disappear" />}
+          </span>
+          <small class="clip"><Status chat={chat} /></small>
+        </span>
+      </button>
+      <Button class="wide-only" icon={Search} label="Search this chat" onClick={search} />
+      <Button icon={Phone} label="Voice call" disabled={!mayPost(chat)} onClick={() => startCall(chat_id, false)} />
+      <Button icon={Video} label="Video call" disabled={!mayPost(chat)} onClick={() => startCall(chat_id, true)} />
+      <Button icon={EllipsisVertical} label="Chat options" onClick={(event) => openMenu(event, options)} />
+    </header>
+  );
+}
+
+function Pinned({ chat }: { chat: Chat }) {
+  const [turn, setTurn] = useState(0);
+  const { chat_id, pinned_message_ids: ids } = chat;
+  const index = ids.length - 1 - (turn % ids.length);
+  const pinned = useLoad("message.get", { chat_id, message_id: ids[index] ?? "" });
+  useEvent("entry", ({ message }) => message && message.message_id === ids[index] && pinned.set(message));
+  function visit(message: Message) {
+    navigate(`/chats/${chat_id}?at=${message.seq}`, { replace: true });
+    setTurn(turn + 1);
+  }
+  return (
+    <button type="button" class="strip" onClick={() => pinned.value && visit(pinned.value)}>
+      <Pin class="accent" />
+      <strong class="accent">Pinned{ids.length > 1 && ` ${index + 1}/${ids.length}`}</strong>
+      <span class="grow clip">{pinned.value && preview(pinned.value)}</span>
+    </button>
+  );
+}
+
+function OngoingCall({ chat }: { chat: Chat }) {
+  const call = [...live("calls").values()].find(({ chat_id }) => chat_id === chat.chat_id);
+  if (!call || live("activeCall")?.callId === call.call_id) return null;
+  return (
+    <div class="strip">
+      <Phone class="accent" />
+      <span class="grow">A call is going on</span>
+      <Button kind="primary" onClick={() => client().calls.accept(call.call_id)}>Join</Button>
+    </div>
+  );
+}
+
+export function Conversation({ chat }: { chat: Chat }) {
+  const intent = useMemo(() => signal<Intent>(undefined), []);
+  function takeFiles(event: DragEvent) {
+    if (!event.dataTransfer?.types.includes("Files") || !mayPost(chat)) return;
+    event.preventDefault();
+    if (event.type === "drop") uploadsFor(chat.chat_id).add([...event.dataTransfer.files]);
+  }
+  return (
+    <section class="conversation" aria-label={chatName(chat)} onDragOver={takeFiles} onDrop={takeFiles}>
+      <Header chat={chat} />
+      <OngoingCall chat={chat} />
+      {chat.pinned_message_ids.length > 0 && <Pinned chat={chat} />}
+      <History chat={chat} intent={intent} />
+      {mayPost(chat) ? (
+        <Composer chat={chat} intent={intent} />
+      ) : (
+        <p class="composer closed">{chat.blocked ? "This chat is blocked." : "Only admins can send messages here."}</p>
+      )}
+    </section>
+  );
+}

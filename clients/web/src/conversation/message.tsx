@@ -1,0 +1,104 @@
+import type { Message, Quote } from "@hubbub/sdk";
+import type { Signal } from "@preact/signals";
+import { Ellipsis, Forward, Reply } from "lucide-preact";
+import { call } from "../account/session.ts";
+import { isMe } from "../chats/describe.ts";
+import { classes, clockTime, fullTime } from "../lib/format.ts";
+import { isTouchScreen } from "../lib/page.ts";
+import { navigate } from "../lib/router.ts";
+import { Attachments } from "../media/attachments.tsx";
+import { profilePath } from "../people/person.tsx";
+import { hueOf, UserAvatar } from "../ui/avatar.tsx";
+import { Button } from "../ui/buttons.tsx";
+import { isOnlyEmoji } from "../ui/emoji.tsx";
+import { RichText } from "../ui/rich-text.tsx";
+import { attempt } from "../ui/toasts.tsx";
+import type { Intent } from "./composer.tsx";
+import { openMessageMenu, react, replyTo } from "./message-menu.tsx";
+import { type TickState, Ticks } from "./ticks.tsx";
+
+function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {
+  async function visit() {
+    const { seq } = await call("message.get", { chat_id, message_id: quote.message_id });
+    navigate(`/chats/${chat_id}?at=${seq}`, { replace: true });
+  }
+  return (
+    <button type="button" class="quote lines" onClick={() => attempt(visit)}>
+      <strong class="clip">{quote.sender.display_name}</strong>
+      <span class="clip">{quote.text?.slice(0, 200) || "Message"}</span>
+    </button>
+  );
+}
+
+function Reactions({ message }: { message: Message }) {
+  const reactions = Object.entries(message.reactions).sort(([, one], [, other]) => other - one);
+  if (!reactions.length) return null;
+  return (
+    <div class="reactions">
+      {reactions.map(([emoji, count]) => (
+        <button type="button" key={emoji} aria-pressed={emoji === message.my_reaction} onClick={() => attempt(() => react(message, emoji))}>
+          {emoji} {count}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Content({ message }: { message: Message }) {
+  const { text, attachments, forwarded_from, reply_to } = message;
+  if (message.deleted_at) return <em class="deleted">Message deleted</em>;
+  return (
+    <>
+      {forwarded_from && <span class="line forwarded"><Forward />Forwarded from {forwarded_from.display_name}</span>}
+      {reply_to && <Quoted quote={reply_to} chatId={message.chat_id} />}
+      <Attachments files={attachments} />
+      {text ? <RichText text={text} /> : !attachments.length && <em class="deleted">A message that this app can’t show</em>}
+    </>
+  );
+}
+
+interface Props {
+  message: Message;
+  intent: Signal<Intent>;
+  inGroup: boolean;
+  startsRun: boolean;
+  endsRun: boolean;
+  ticks?: TickState;
+}
+
+/** A component that reads a signal is drawn again only when a prop changes, so these must stay plain values. */
+export function MessageRow({ message, intent, inGroup, startsRun, endsRun, ticks }: Props) {
+  const { sender, text, deleted_at, created_at } = message;
+  const mine = isMe(sender);
+  const showsSender = inGroup && !mine;
+  const isBig = !!text && !message.reply_to && !message.attachments.length && isOnlyEmoji(text);
+  function onPress(event: MouseEvent) {
+    const isOnControl = (event.target as Element).closest("a, button, input, video");
+    const isWanted = event.type === "contextmenu" || isTouchScreen();
+    if (isWanted && !deleted_at && !isOnControl && !getSelection()?.toString()) openMessageMenu(event, message, intent);
+  }
+  return (
+    <article class={classes("message", mine && "mine", startsRun && "starts", endsRun && "ends", showsSender && "indented")} data-seq={message.seq}>
+      {showsSender && endsRun && (
+        <a class="sender-avatar" href={profilePath(sender)} tabIndex={-1} aria-label={sender.display_name}><UserAvatar user={sender} size={32} /></a>
+      )}
+      {/* biome-ignore lint/a11y: a shortcut for pointers; the keyboard has the buttons beside it */}
+      <div class={classes("bubble", isBig && "big")} onContextMenu={onPress} onClick={onPress}>
+        <strong class={showsSender && startsRun ? "sender clip" : "unseen"} style={{ "--hue": hueOf(sender.user_id) }}>{sender.display_name}</strong>
+        <Content message={message} />
+        <span class="meta">
+          {message.edited_at && !deleted_at && "edited "}
+          <time dateTime={created_at} title={fullTime(created_at)}>{clockTime(created_at)}</time>
+          {ticks && !deleted_at && <Ticks state={ticks} />}
+        </span>
+        <Reactions message={message} />
+      </div>
+      {!deleted_at && (
+        <div class="message-actions">
+          <Button icon={Reply} label="Reply" onClick={() => replyTo(message, intent)} />
+          <Button icon={Ellipsis} label="Message options" onClick={(event) => openMessageMenu(event, message, intent)} />
+        </div>
+      )}
+    </article>
+  );
+}

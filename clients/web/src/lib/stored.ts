@@ -1,0 +1,41 @@
+import { type Signal, signal } from "@preact/signals";
+
+const resets: (() => void)[] = [];
+
+/**
+ * A value that outlives the page and follows other tabs. Where storage is refused, it lasts as long as the page.
+ * It is forgotten on signing out, unless it belongs to the device.
+ */
+export function stored<T>(name: string, initial: T, owner: "person" | "device" = "person"): Signal<T> {
+  const key = `hubbub.web.${name}`;
+  const read = (): T => {
+    try {
+      return JSON.parse(localStorage.getItem(key) ?? "") as T;
+    } catch {
+      return initial;
+    }
+  };
+  const value = signal(read());
+  let isFromOtherTab = false;
+  value.subscribe((next) => {
+    try {
+      if (!isFromOtherTab) localStorage.setItem(key, JSON.stringify(next));
+    } catch {}
+  });
+  addEventListener("storage", (event) => {
+    if (event.key !== key && event.key !== null) return;
+    isFromOtherTab = true;
+    value.value = read();
+    isFromOtherTab = false;
+  });
+  if (owner === "person") {
+    resets.push(() => {
+      value.value = initial;
+    });
+  }
+  return value;
+}
+
+export function forgetPersonalValues() {
+  for (const reset of resets) reset();
+}

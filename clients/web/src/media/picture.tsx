@@ -1,0 +1,30 @@
+import type { Attachment } from "@hubbub/sdk";
+import { useMemo, useRef, useState } from "preact/hooks";
+import { thumbHashToDataURL } from "thumbhash";
+import { fileUrl } from "../account/session.ts";
+
+export function blurOf({ thumbhash }: Attachment): string | undefined {
+  if (!thumbhash) return undefined;
+  return `url(${thumbHashToDataURL(Uint8Array.from(atob(thumbhash), (character) => character.charCodeAt(0)))})`;
+}
+
+/** A picture, or a video's poster, over its blurred stand-in. */
+export function Picture({ file, size = "preview" }: { file: Attachment; size?: "thumbnail" | "preview" | "full" }) {
+  const [isLoaded, setIsLoaded] = useState(false);
+  const blur = useMemo(() => blurOf(file), [file]);
+  const wanted = { thumbnail: file.thumbnail_url, preview: file.preview_url, full: file.type === "image" && file.url }[size];
+  // A renewed token must not fetch again what is already showing.
+  const url = useRef<string>(undefined);
+  if (!isLoaded) url.current = fileUrl(wanted || file.preview_url || file.thumbnail_url);
+  return (
+    <img
+      class="picture"
+      src={url.current}
+      alt={file.type === "video" ? "Video" : "Photo"}
+      loading="lazy"
+      decoding="async"
+      style={{ backgroundImage: isLoaded ? "none" : blur }}
+      onLoad={() => setIsLoaded(true)}
+    />
+  );
+}

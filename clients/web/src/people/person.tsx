@@ -1,0 +1,43 @@
+import type { UserCard } from "@hubbub/sdk";
+import { BadgeCheck } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { UserAvatar } from "../ui/avatar.tsx";
+
+export const profilePath = (user: UserCard) => `/people/${user.user_id}`;
+
+export function Name({ user }: { user: UserCard }) {
+  return (
+    <strong class="name">
+      <bdi class="clip">{user.display_name}</bdi>
+      {user.is_verified && <BadgeCheck class="accent" aria-label="Verified" />}
+    </strong>
+  );
+}
+
+interface Props {
+  user: UserCard;
+  detail?: ComponentChildren;
+  online?: boolean;
+}
+
+export function Person({ user, detail, online }: Props) {
+  return (
+    <>
+      <UserAvatar user={user} size={42} online={online} />
+      <span class="lines grow">
+        <Name user={user} />
+        <small class="clip">{detail ?? `@${user.username}`}</small>
+      </span>
+    </>
+  );
+}
+
+/** A link to someone's profile, with any actions beside it. */
+export function PersonRow({ children, ...person }: Props & { children?: ComponentChildren }) {
+  return (
+    <div class="row">
+      <a class="line grow" href={profilePath(person.user)}><Person {...person} /></a>
+      {children && <div class="row-actions">{children}</div>}
+    </div>
+  );
+}

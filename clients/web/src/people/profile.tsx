@@ -1,0 +1,111 @@
+import type { User } from "@hubbub/sdk";
+import { Lock, MapPin, Newspaper, Pencil, Settings, UsersRound } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { me, useEvent } from "../account/session.ts";
+import { codeOf } from "../lib/errors.ts";
+import { compact, counted } from "../lib/format.ts";
+import { useLoad, usePaged } from "../lib/loading.ts";
+import { PostList } from "../posts/post-list.tsx";
+import { EditProfile } from "../settings/edit-profile.tsx";
+import { hueOf, UserAvatar } from "../ui/avatar.tsx";
+import { Button, Tabs } from "../ui/buttons.tsx";
+import { Dialog, openDialog } from "../ui/dialogs.tsx";
+import { Page } from "../ui/page.tsx";
+import { RichText } from "../ui/rich-text.tsx";
+import { Await, Empty, PagedList } from "../ui/states.tsx";
+import { Name, PersonRow } from "./person.tsx";
+import { RelationshipActions } from "./relationship.tsx";
+
+const LISTS = { follower: "Followers", following: "Following", friend: "Friends" };
+const OWN_POSTS = [["post.list", "Posts"], ["post.saved.list", "Saved"], ["post.deleted.list", "Recently deleted"]] as const;
+
+function Connections({ user, list }: { user: User; list: keyof typeof LISTS }) {
+  const people = usePaged(`${list}.list`, { user_id: user.user_id }, "users");
+  return (
+    <Dialog title={LISTS[list]}>
+      <div class="dialog-list">
+        <PagedList paged={people} empty={<Empty icon={UsersRound} title="Nobody yet" />}>
+          {(person) => <PersonRow key={person.user_id} user={person} />}
+        </PagedList>
+      </div>
+    </Dialog>
+  );
+}
+
+function Counts({ user }: { user: User }) {
+  const counts = [["follower", user.followers_count], ["following", user.following_count], ["friend", user.friends_count]] as const;
+  return (
+    <div class="counts">
+      {counts.map(([list, count]) => (
+        <button type="button" key={list} onClick={() => openDialog(<Connections user={user} list={list} />)}>
+          <strong>{compact(count)}</strong> {count === 1 ? list : LISTS[list].toLowerCase()}
+        </button>
+      ))}
+      <span>{counted(user.posts_count, "post")}</span>
+    </div>
+  );
+}
+
+function Posts({ user, isMine }: { user: User; isMine: boolean }) {
+  const [list, setList] = useState<(typeof OWN_POSTS)[number][0]>("post.list");
+  const posts = usePaged(list, list === "post.list" ? { user_id: user.user_id } : {}, "posts");
+  if (codeOf(posts.error) === "forbidden") {
+    const hint = user.visibility === "private" ? "Only approved followers see its posts." : "Only friends see its posts.";
+    return <Empty icon={Lock} title="This account is private" hint={hint} />;
+  }
+  return (
+    <>
+      {isMine && <Tabs label="Which posts" options={OWN_POSTS} value={list} onChange={setList} />}
+      <PostList posts={posts} empty={<Empty icon={Newspaper} title="No posts here" />} />
+    </>
+  );
+}
+
+function Details({ user, reload }: { user: User; reload: () => unknown }) {
+  const isMine = user.user_id === me().user_id;
+  const tie = useLoad("user.relationship", { user_id: user.user_id });
+  const refresh = () => Promise.all([tie.reload(), reload()]);
+  useEvent("notification", ({ entity_id }) => entity_id === user.user_id && refresh());
+  return (
+    <>
+      <section class="card profile" style={{ "--hue": hueOf(user.user_id) }}>
+        <UserAvatar user={user} size={92} />
+        <div class="lines">
+          <h2><Name user={user} /></h2>
+          <span class="line soft">
+            @{user.username}
+            {user.is_private && <Lock aria-label="Private account" />}
+            {user.city && <><MapPin /><bdi class="clip">{user.city}</bdi></>}
+          </span>
+        </div>
+        {user.bio && <RichText text={user.bio} />}
+        <Counts user={user} />
+        {isMine ? (
+          <div class="line">
+            <Button icon={Pencil} onClick={() => openDialog(<EditProfile />)}>Edit profile</Button>
+            <a class="button" href="/settings"><Settings />Settings</a>
+          </div>
+        ) : (
+          tie.value && <RelationshipActions user={user} tie={tie.value} onChanged={refresh} />
+        )}
+      </section>
+      {tie.value && <Posts key={tie.value.relationship} user={user} isMine={isMine} />}
+    </>
+  );
+}
+
+/** `who` is an id, `me`, or a username after an @. */
+export function Profile({ who }: { who: string }) {
+  const isByName = who.startsWith("@");
+  const found = useLoad(isByName ? "user.lookup" : "user.get", isByName ? { username: who } : { user_id: who });
+  // One's own edits show at once, and the counts are the server's latest.
+  const withEdits = (user: User) => {
+    const { followers_count, following_count, friends_count, posts_count } = user;
+    return user.user_id === me().user_id ? { ...me(), followers_count, following_count, friends_count, posts_count } : user;
+  };
+  return (
+    <Page title="Profile" back={who === "me" ? undefined : "/people"}>
+      <Await loaded={found}>{(user) => <Details user={withEdits(user)} reload={found.reload} />}</Await>
+    </Page>
+  );
+}

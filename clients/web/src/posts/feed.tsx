@@ -1,0 +1,74 @@
+import type { Post } from "@hubbub/sdk";
+import { ArrowUp, Hash, ImagePlus, MapPin, Newspaper } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { me, useEvent } from "../account/session.ts";
+import { useLoad, usePaged } from "../lib/loading.ts";
+import { stored } from "../lib/stored.ts";
+import { UserAvatar } from "../ui/avatar.tsx";
+import { Button, type Click, Tabs } from "../ui/buttons.tsx";
+import { openDialog } from "../ui/dialogs.tsx";
+import { Page } from "../ui/page.tsx";
+import { Await, Empty } from "../ui/states.tsx";
+import { PostCard } from "./post-card.tsx";
+import { PostComposer } from "./post-composer.tsx";
+import { PostList } from "./post-list.tsx";
+
+const FEEDS = [["feed.get", "For you"], ["feed.following", "Following"], ["feed.groups", "Groups"], ["post.public.list", "Everyone"]] as const;
+const chosenFeed = stored<(typeof FEEDS)[number][0]>("feed", "feed.get");
+
+export function Feed() {
+  const posts = usePaged(chosenFeed.value, {}, "posts");
+  const [hasNews, setHasNews] = useState(false);
+  useEvent("feed.new", ({ user_id }) => {
+    if (!posts.items.length) void posts.reload();
+    else if (user_id !== me().user_id) setHasNews(true);
+  });
+  async function showNews(event: Click) {
+    const scroller = event.currentTarget.closest(".scroll");
+    await posts.reload();
+    setHasNews(false);
+    scroller?.scrollTo(0, 0);
+  }
+  function choose(feed: typeof chosenFeed.value) {
+    chosenFeed.value = feed;
+    setHasNews(false);
+  }
+  const prepend = (post: Post) => posts.change((all) => [post, ...all.filter((other) => other.post_id !== post.post_id)]);
+  const empty = (
+    <Empty icon={Newspaper} title="Nothing here yet" hint="Follow people to see their posts, or write the first one.">
+      <a class="button" href="/people">Find people</a>
+    </Empty>
+  );
+  return (
+    <Page title="Feed">
+      <button type="button" class="card row new-post" aria-label="New post" onClick={() => openDialog(<PostComposer onSaved={prepend} />)}>
+        <UserAvatar user={me()} size={40} />
+        <span class="grow soft">What’s new?</span>
+        <ImagePlus class="accent" />
+      </button>
+      <Tabs label="Feed" options={FEEDS} value={chosenFeed.value} onChange={choose} />
+      {hasNews && <Button kind="primary" class="news" icon={ArrowUp} onClick={showNews}>New posts</Button>}
+      <PostList posts={posts} empty={empty} />
+    </Page>
+  );
+}
+
+export function SinglePost({ id }: { id: string }) {
+  const found = useLoad("post.get", { post_id: id });
+  return (
+    <Page title="Post" back="/feed">
+      <Await loaded={found}>{(post) => <PostCard post={post} expanded onChange={(changes) => found.set({ ...post, ...changes })} />}</Await>
+    </Page>
+  );
+}
+
+export function TagPosts({ tag }: { tag: string }) {
+  const posts = usePaged("hashtag.post.list", { tag }, "posts");
+  return <Page title={`#${tag}`} back="/feed"><PostList posts={posts} empty={<Empty icon={Hash} title="No posts with this tag" />} /></Page>;
+}
+
+export function PlacePosts({ id }: { id: string }) {
+  const place = useLoad("location.get", { location_id: id });
+  const posts = usePaged("location.post.list", { location_id: id }, "posts");
+  return <Page title={place.value?.name ?? "Place"} back="/feed"><PostList posts={posts} empty={<Empty icon={MapPin} title="No posts from here" />} /></Page>;
+}

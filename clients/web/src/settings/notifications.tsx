@@ -1,0 +1,84 @@
+import type { Input, NotificationPreferences } from "@hubbub/sdk";
+import { call } from "../account/session.ts";
+import { playsSounds } from "../activity/sounds.ts";
+import { disablePush, enablePush, isPushOn, pushObstacle } from "../activity/web-push.ts";
+import { useLoad } from "../lib/loading.ts";
+import { Button } from "../ui/buttons.tsx";
+import { FormDialog, openDialog } from "../ui/dialogs.tsx";
+import { Field, Toggle } from "../ui/forms.tsx";
+import { Section } from "../ui/page.tsx";
+import { Await } from "../ui/states.tsx";
+
+type Save = (changes: Input<"notification.preferences.update">) => Promise<void>;
+
+const TOPICS = {
+  Messages: ["message"],
+  Calls: ["call_incoming", "call_missed"],
+  "Mentions and tags": ["mention", "tag"],
+  "Likes and comments": ["like", "comment"],
+  "Followers and friends": ["follow", "follow_request", "follow_approved", "friend_request", "friend_accept"],
+};
+
+function QuietHours({ hours, save }: { hours: NotificationPreferences["quiet_hours"]; save: Save }) {
+  const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const form = (
+    <FormDialog title="Quiet hours" action="Save" onSubmit={({ start = "", end = "" }) => save({ quiet_hours: { start, end, time_zone } })}>
+      <div class="line">
+        <Field label="From" name="start" type="time" defaultValue={hours?.start ?? "22:00"} required />
+        <Field label="Until" name="end" type="time" defaultValue={hours?.end ?? "07:00"} required />
+      </div>
+      <small>In the time zone {time_zone}.</small>
+    </FormDialog>
+  );
+  return (
+    <div class="row">
+      <span class="lines grow">Quiet hours<small>{hours ? `${hours.start} to ${hours.end}` : "Hold pushes overnight."}</small></span>
+      {hours && <Button onClick={() => save({ quiet_hours: null })}>Turn off</Button>}
+      <Button onClick={() => openDialog(form)}>{hours ? "Change" : "Set"}</Button>
+    </div>
+  );
+}
+
+function ThisDevice() {
+  const server = useLoad("device.push_settings", {}).value;
+  const key = server?.web_push_public_key;
+  const obstacle = server && pushObstacle(key);
+  const setSounds = (on: boolean) => {
+    playsSounds.value = on;
+  };
+  return (
+    <Section title="Notifications on this device">
+      <Toggle
+        label="Push notifications"
+        hint={obstacle || "Hear of messages and calls while Hubbub is closed."}
+        value={isPushOn.value && !obstacle}
+        disabled={!key || !!obstacle}
+        onChange={(on) => (on && key ? enablePush(key) : disablePush())}
+      />
+      <Toggle label="Message sounds" value={playsSounds.value} onChange={setSounds} />
+    </Section>
+  );
+}
+
+export function NotificationSettings() {
+  const preferences = useLoad("notification.preferences.get", {});
+  const save: Save = (changes) => call("notification.preferences.update", changes).then(preferences.set);
+  return (
+    <>
+      <ThisDevice />
+      <Section title="What is pushed to your devices">
+        <Await loaded={preferences}>
+          {({ push, show_previews, quiet_hours }) => (
+            <>
+              {Object.entries(TOPICS).map(([label, types]) => (
+                <Toggle key={label} label={label} value={types.some((type) => push[type])} onChange={(on) => save({ push: Object.fromEntries(types.map((type) => [type, on])) })} />
+              ))}
+              <Toggle label="Show the text of messages" value={show_previews} onChange={(on) => save({ show_previews: on })} />
+              <QuietHours hours={quiet_hours} save={save} />
+            </>
+          )}
+        </Await>
+      </Section>
+    </>
+  );
+}

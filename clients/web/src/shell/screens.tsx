@@ -1,0 +1,27 @@
+import { Compass } from "lucide-preact";
+import { Activity } from "../activity/activity.tsx";
+import { CallHistory } from "../calls/history.tsx";
+import { Chats } from "../chats/chats.tsx";
+import { Invitation } from "../chats/invites.tsx";
+import { segments } from "../lib/router.ts";
+import { People } from "../people/people.tsx";
+import { Profile } from "../people/profile.tsx";
+import { Feed, PlacePosts, SinglePost, TagPosts } from "../posts/feed.tsx";
+import { Settings } from "../settings/settings.tsx";
+import { Empty } from "../ui/states.tsx";
+
+/** server/web_client.py serves the page at these first segments. */
+export function Screen() {
+  const [screen = "chats", id] = segments();
+  if (screen === "chats") return <Chats openId={id} />;
+  if (screen === "calls") return <CallHistory />;
+  if (screen === "feed") return <Feed />;
+  if (screen === "activity") return <Activity />;
+  if (screen === "settings") return <Settings />;
+  if (screen === "people") return id ? <Profile key={id} who={id} /> : <People />;
+  if (screen === "join" && id) return <Invitation code={id} />;
+  if (screen === "posts" && id) return <SinglePost key={id} id={id} />;
+  if (screen === "tags" && id) return <TagPosts key={id} tag={id} />;
+  if (screen === "places" && id) return <PlacePosts key={id} id={id} />;
+  return <Empty icon={Compass} title="There’s no such page"><a class="button" href="/chats">Go to your chats</a></Empty>;
+}

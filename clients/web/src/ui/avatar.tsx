@@ -1,0 +1,33 @@
+import type { UserCard } from "@hubbub/sdk";
+import { fileUrl } from "../account/session.ts";
+import { graphemes } from "../lib/format.ts";
+
+export function hueOf(id: string): number {
+  let hash = 0;
+  for (const character of id) hash = (Math.imul(hash, 31) + character.charCodeAt(0)) >>> 0;
+  return Math.round((hash % 21) * 137.5) % 360;
+}
+
+function initials(name: string): string {
+  const words = name.split(/\s+/).map((word) => word.replace(/^\p{P}+|^[<>]+/u, "")).filter(Boolean);
+  return words.slice(0, 2).map((word) => graphemes(word)[0]).join("").toUpperCase();
+}
+
+interface Look {
+  size?: number;
+  online?: boolean;
+}
+
+export function Avatar({ id, name, url, size = 44, online }: Look & { id: string; name: string; url: string | null }) {
+  return (
+    <span class="avatar" style={{ "--size": `${size}px`, "--hue": hueOf(id) }}>
+      <span aria-hidden="true">{initials(name)}</span>
+      {url && <img key={url} src={fileUrl(url)} alt="" loading="lazy" onError={(event) => event.currentTarget.toggleAttribute("hidden", true)} />}
+      {online && <span class="online" role="img" aria-label="Online" />}
+    </span>
+  );
+}
+
+export const UserAvatar = ({ user, ...look }: Look & { user: UserCard }) => (
+  <Avatar id={user.user_id} name={user.display_name} url={user.profile_pic_url} {...look} />
+);

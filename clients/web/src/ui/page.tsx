@@ -1,0 +1,36 @@
+import { ArrowLeft } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { goBack, isReturn } from "../lib/router.ts";
+import { Button } from "./buttons.tsx";
+
+const positions = new Map<string, number>();
+
+export function Page(props: { title: string; back?: string; actions?: ComponentChildren; children: ComponentChildren }) {
+  const { back } = props;
+  const scroller = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (isReturn) scroller.current?.scrollTo(0, positions.get(location.href) ?? 0);
+  }, []);
+  return (
+    <section class="page">
+      <header class="bar">
+        {back && <Button icon={ArrowLeft} label="Back" onClick={() => goBack(back)} />}
+        <h1 class="grow clip">{props.title}</h1>
+        {props.actions}
+      </header>
+      <div class="scroll" ref={scroller} onScroll={(event) => positions.set(location.href, event.currentTarget.scrollTop)}>
+        <div class="column">{props.children}</div>
+      </div>
+    </section>
+  );
+}
+
+export function Section({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <section class="section" aria-label={title}>
+      <h2>{title}</h2>
+      <div class="card">{children}</div>
+    </section>
+  );
+}

@@ -1,0 +1,60 @@
+import { signal } from "@preact/signals";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { explain } from "../lib/errors.ts";
+
+interface Toast {
+  text: string;
+  action?: { label: string; run: () => unknown };
+}
+
+const toasts = signal<Toast[]>([]);
+
+function dismiss(shown: Toast) {
+  toasts.value = toasts.value.filter((other) => other !== shown);
+}
+
+export function toast(text: string, action?: Toast["action"]) {
+  const shown = { text, action };
+  toasts.value = [...toasts.value.filter((other) => other.text !== text).slice(-2), shown];
+  setTimeout(() => dismiss(shown), action ? 8000 : 4000);
+}
+
+/** Runs what a person asked for, and tells them if it fails. */
+export async function attempt<T>(work: () => T | Promise<T>): Promise<T | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    toast(explain(error));
+    return undefined;
+  }
+}
+
+export async function copy(text: string) {
+  if (!navigator.clipboard) return void prompt("Copy this:", text); // there is none without TLS
+  await navigator.clipboard.writeText(text);
+  toast("Copied");
+}
+
+export function Toasts() {
+  const ref = useRef<HTMLDivElement>(null);
+  const shown = toasts.value;
+  useLayoutEffect(() => {
+    // Shown anew, it rises above any dialog that has opened since.
+    if (shown.length) ref.current?.togglePopover(false);
+    ref.current?.togglePopover(true);
+  }, [shown]);
+  return (
+    <div ref={ref} class="toasts" popover="manual" role="status">
+      {shown.map((item) => (
+        <div class="toast" key={item.text}>
+          <span>{item.text}</span>
+          {item.action && (
+            <button type="button" onClick={() => attempt(item.action?.run ?? (() => {})).then(() => dismiss(item))}>
+              {item.action.label}
+            </button>
+          )}
+        </div>
+      ))}
+    </div>
+  );
+}
