@@ -15,6 +15,10 @@ from storage.startup_error import StartupError as StartupError
 OUTAGE_CODES = {6, 7, 50, 64, 89, 91, 133, 134, 189, 262, 391, 9001, 10107, 11600, 11601, 11602, 13435, 13436}
 
 
+class BlobsDownError(Exception):
+    """The folder or bucket that holds files cannot be used just now. The message is for the operator."""
+
+
 class TakenError(Exception):
     """A unique index refused a value."""
 
