@@ -56,7 +56,7 @@ def build() -> None:
 
 
 def _sources() -> dict[str, bytes]:
-    paths = list(CLIENTS.glob("*.json"))
+    paths = list(CLIENTS.glob("*.json")) + list(CLIENTS.glob(".npmrc"))
     for package in ("sdk", "web"):
         for folder, children, names in os.walk(CLIENTS / package):
             children[:] = set(children) - _NOT_SOURCES

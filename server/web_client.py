@@ -3,7 +3,6 @@
 import hashlib
 import mimetypes
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from aiohttp import web
@@ -17,8 +16,8 @@ _ENCODINGS = {"br": ".br", "gzip": ".gz"}
 _TYPES = {".js": "text/javascript", ".webmanifest": "application/manifest+json"}  # machines' own tables differ
 
 
-def _policy(file_origins: Sequence[str]) -> str:
-    files = " ".join(("'self'", *file_origins))
+def _policy(cdn_url: str | None) -> str:
+    files = "'self'" + (f" {cdn_url}/" if cdn_url else "")
     return (
         "default-src 'none'; script-src 'self'; style-src 'self'; worker-src 'self'; manifest-src 'self'; "
         f"connect-src {files}; img-src {files} blob: data:; media-src {files} blob:; "
@@ -73,7 +72,7 @@ async def _to_docs(request: web.Request) -> web.Response:
 def web_client_routes(settings: Settings) -> list[web.RouteDef]:
     if absence(settings):
         return [web.get("/", _to_docs)]
-    policy = _policy(())
+    policy = _policy(settings.cdn_url)
     files = {
         path.relative_to(FILES).as_posix(): _File(path, policy)
         for path in FILES.rglob("[!.]*")

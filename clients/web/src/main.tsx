@@ -7,6 +7,7 @@ import "./styles/messages.css";
 import "./styles/social.css";
 import "./styles/media.css";
 import "./styles/calls.css";
+import "./styles/stories.css";
 import { render } from "preact";
 import { startSession } from "./account/session.ts";
 import { startServiceWorker } from "./activity/web-push.ts";

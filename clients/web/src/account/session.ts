@@ -39,7 +39,7 @@ export function useEvent<Name extends keyof Events>(name: Name, listener: (paylo
   useEffect(() => client().on(name, (payload) => void latest.current(payload)), [name, latest]);
 }
 
-function keepProfile(user: User) {
+export function keepProfile(user: User) {
   if (login.value) login.value = { ...login.value, user };
 }
 

@@ -5,6 +5,7 @@ import { call, client, live, useEvent } from "../account/session.ts";
 import { counted } from "../lib/format.ts";
 import { usePaged } from "../lib/loading.ts";
 import { navigate } from "../lib/router.ts";
+import { AvatarEditor } from "../media/avatar-editor.tsx";
 import { PersonRow, profilePath } from "../people/person.tsx";
 import { PeoplePicker } from "../people/picker.tsx";
 import { confirmBlock } from "../people/relationship.tsx";
@@ -73,11 +74,14 @@ export function ChatInfo({ chatId: chat_id }: { chatId: string }) {
       <Field label="Group name" name="title" defaultValue={chat.title ?? ""} required />
     </FormDialog>
   );
+  const picture = <ChatAvatar chat={chat} size={84} />;
   const leave = () => call("chat.member.remove", { chat_id, user_id: "me" }).then(() => navigate("/chats"));
   return (
     <Dialog title={peer ? "Chat details" : "Group settings"}>
       <div class="portrait">
-        <ChatAvatar chat={chat} size={84} />
+        {!peer && mayManage(chat) ? (
+          <AvatarEditor onChosen={(media_id) => call("chat.avatar.put", { chat_id, media_id })} onRemove={chat.avatar_url ? () => call("chat.avatar.delete", { chat_id }) : undefined}>{picture}</AvatarEditor>
+        ) : picture}
         <h2>{chatName(chat)}</h2>
         <div class="line wrap">
           {peer && !chat.blocked && <a class="button" href={profilePath(peer)}><UserRound />Profile</a>}

@@ -1,6 +1,6 @@
 import type { Chat, Message } from "@hubbub/sdk";
 import { signal } from "@preact/signals";
-import { ArrowLeft, EllipsisVertical, Info, Phone, Pin, Search, Timer, Video } from "lucide-preact";
+import { ArrowLeft, EllipsisVertical, Images, Info, Phone, Pin, Search, Timer, Video } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
 import { client, isOnline, live, useEvent } from "../account/session.ts";
 import { startCall } from "../calls/history.tsx";
@@ -9,6 +9,7 @@ import { ChatInfo } from "../chats/chat-info.tsx";
 import { ownOptions } from "../chats/chat-options.tsx";
 import { chatName, mayPost, preview, typingText } from "../chats/describe.ts";
 import { SearchInChat } from "../chats/search.tsx";
+import { SharedMedia } from "../chats/shared-media.tsx";
 import { ago, counted } from "../lib/format.ts";
 import { useNow } from "../lib/hooks.ts";
 import { useLoad } from "../lib/loading.ts";
@@ -37,6 +38,7 @@ function Header({ chat }: { chat: Chat }) {
   const options = [
     { label: chat.peer ? "Chat details" : "Group settings", icon: Info, run: showInfo },
     { label: "Search", icon: Search, run: search },
+    { label: "Shared media", icon: Images, run: () => openDialog(<SharedMedia chatId={chat_id} />) },
     ...ownOptions(chat),
   ];
   return (

@@ -2,12 +2,14 @@ import type { Message, Quote } from "@hubbub/sdk";
 import type { Signal } from "@preact/signals";
 import { Ellipsis, Forward, Reply } from "lucide-preact";
 import { call } from "../account/session.ts";
-import { isMe } from "../chats/describe.ts";
+import { FILE_KINDS, isMe } from "../chats/describe.ts";
 import { classes, clockTime, fullTime } from "../lib/format.ts";
 import { isTouchScreen } from "../lib/page.ts";
 import { navigate } from "../lib/router.ts";
 import { Attachments } from "../media/attachments.tsx";
 import { profilePath } from "../people/person.tsx";
+import { StoryViewer } from "../stories/viewer.tsx";
+import { openDialog } from "../ui/dialogs.tsx";
 import { hueOf, UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { isOnlyEmoji } from "../ui/emoji.tsx";
@@ -25,9 +27,14 @@ function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {
   return (
     <button type="button" class="quote lines" onClick={() => attempt(visit)}>
       <strong class="clip">{quote.sender.display_name}</strong>
-      <span class="clip">{quote.text?.slice(0, 200) || "Message"}</span>
+      <span class="clip">{quote.text?.slice(0, 200) || (FILE_KINDS[quote.message_type] ?? "Message unavailable")}</span>
     </button>
   );
+}
+
+function StoryLink({ storyId: story_id }: { storyId: string }) {
+  const watch = () => openDialog(<StoryViewer sources={[async () => [await call("story.get", { story_id })]]} />);
+  return <button type="button" class="quote lines" onClick={watch}><strong>Reply to a story</strong></button>;
 }
 
 function Reactions({ message }: { message: Message }) {
@@ -45,11 +52,12 @@ function Reactions({ message }: { message: Message }) {
 }
 
 function Content({ message }: { message: Message }) {
-  const { text, attachments, forwarded_from, reply_to } = message;
+  const { text, attachments, forwarded_from, reply_to, story_id } = message;
   if (message.deleted_at) return <em class="deleted">Message deleted</em>;
   return (
     <>
       {forwarded_from && <span class="line forwarded"><Forward />Forwarded from {forwarded_from.display_name}</span>}
+      {story_id && <StoryLink storyId={story_id} />}
       {reply_to && <Quoted quote={reply_to} chatId={message.chat_id} />}
       <Attachments files={attachments} />
       {text ? <RichText text={text} /> : !attachments.length && <em class="deleted">A message that this app can’t show</em>}

@@ -9,7 +9,7 @@ export function blurOf({ thumbhash }: Attachment): string | undefined {
 }
 
 /** A picture, or a video's poster, over its blurred stand-in. */
-export function Picture({ file, size = "preview" }: { file: Attachment; size?: "thumbnail" | "preview" | "full" }) {
+export function Picture({ file, size = "preview", onLoad }: { file: Attachment; size?: "thumbnail" | "preview" | "full"; onLoad?: () => void }) {
   const [isLoaded, setIsLoaded] = useState(false);
   const blur = useMemo(() => blurOf(file), [file]);
   const wanted = { thumbnail: file.thumbnail_url, preview: file.preview_url, full: file.type === "image" && file.url }[size];
@@ -24,7 +24,10 @@ export function Picture({ file, size = "preview" }: { file: Attachment; size?: "
       loading="lazy"
       decoding="async"
       style={{ backgroundImage: isLoaded ? "none" : blur }}
-      onLoad={() => setIsLoaded(true)}
+      onLoad={() => {
+        setIsLoaded(true);
+        onLoad?.();
+      }}
     />
   );
 }

@@ -1,7 +1,9 @@
 import type { Attachment } from "@hubbub/sdk";
-import type { RefObject, VideoHTMLAttributes } from "preact";
+import { signal } from "@preact/signals";
+import { Volume2, VolumeX } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { client } from "../account/session.ts";
+import { Button } from "../ui/buttons.tsx";
 
 /** Streams the ladder of renditions where the browser can, and otherwise plays the plain file. */
 function attach(video: HTMLVideoElement, url: string, manifestUrl: string | null): () => void {
@@ -31,15 +33,43 @@ function attach(video: HTMLVideoElement, url: string, manifestUrl: string | null
   };
 }
 
-type Props = { file: Attachment; element?: RefObject<HTMLVideoElement | null> } & Pick<
-  VideoHTMLAttributes<HTMLVideoElement>,
-  "controls" | "loop" | "muted" | "onEnded" | "onPlaying" | "onTimeUpdate"
->;
+export const videosAreMuted = signal(false);
 
-export function Video({ file, element, ...rest }: Props) {
-  const own = useRef<HTMLVideoElement>(null);
-  const ref = element ?? own;
-  const [poster] = useState(() => client().fileUrl(file.preview_url));
-  useEffect(() => (ref.current ? attach(ref.current, file.url, file.manifest_url) : undefined), [ref, file.url, file.manifest_url]);
-  return <video ref={ref} class="picture" poster={poster} autoplay playsInline {...rest} />;
+export function MuteButton() {
+  const muted = videosAreMuted.value;
+  const toggle = () => {
+    videosAreMuted.value = !muted;
+  };
+  return <Button icon={muted ? VolumeX : Volume2} label={muted ? "Turn sound on" : "Turn sound off"} onClick={toggle} />;
+}
+
+/** A browser that refuses to start with sound will start without. */
+function play(video: HTMLVideoElement) {
+  video.play().catch((error) => {
+    if (error.name !== "NotAllowedError" || video.muted || video.controls) return;
+    video.muted = videosAreMuted.value = true;
+    play(video);
+  });
+}
+
+interface Props {
+  file: Attachment;
+  paused?: boolean;
+  controls?: boolean;
+  loop?: boolean;
+  muted?: boolean;
+  onEnded?: () => void;
+  onPlaying?: () => void;
+}
+
+export function Video({ file: { url, manifest_url, preview_url }, paused, ...rest }: Props) {
+  const ref = useRef<HTMLVideoElement>(null);
+  const [poster] = useState(() => client().fileUrl(preview_url));
+  const [isReady, setIsReady] = useState(false);
+  useEffect(() => (ref.current ? attach(ref.current, url, manifest_url) : undefined), [url, manifest_url]);
+  useEffect(() => {
+    if (paused) ref.current?.pause();
+    else if (ref.current && isReady) play(ref.current);
+  }, [paused, isReady]);
+  return <video ref={ref} class="picture" poster={poster} playsInline onLoadStart={() => setIsReady(false)} onLoadedMetadata={() => setIsReady(true)} {...rest} />;
 }

@@ -7,6 +7,7 @@ import { compact, counted } from "../lib/format.ts";
 import { useLoad, usePaged } from "../lib/loading.ts";
 import { PostList } from "../posts/post-list.tsx";
 import { EditProfile } from "../settings/edit-profile.tsx";
+import { ProfileStories } from "../stories/highlights.tsx";
 import { hueOf, UserAvatar } from "../ui/avatar.tsx";
 import { Button, Tabs } from "../ui/buttons.tsx";
 import { Dialog, openDialog } from "../ui/dialogs.tsx";
@@ -89,6 +90,7 @@ function Details({ user, reload }: { user: User; reload: () => unknown }) {
           tie.value && <RelationshipActions user={user} tie={tie.value} onChanged={refresh} />
         )}
       </section>
+      {tie.value && <ProfileStories key={`stories ${tie.value.relationship}`} userId={user.user_id} isMine={isMine} />}
       {tie.value && <Posts key={tie.value.relationship} user={user} isMine={isMine} />}
     </>
   );

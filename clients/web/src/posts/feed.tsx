@@ -1,9 +1,10 @@
 import type { Post } from "@hubbub/sdk";
-import { ArrowUp, Hash, ImagePlus, MapPin, Newspaper } from "lucide-preact";
+import { ArrowUp, Clapperboard, Hash, ImagePlus, MapPin, Newspaper } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { me, useEvent } from "../account/session.ts";
 import { useLoad, usePaged } from "../lib/loading.ts";
 import { stored } from "../lib/stored.ts";
+import { StoryTray } from "../stories/tray.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Button, type Click, Tabs } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
@@ -40,7 +41,8 @@ export function Feed() {
     </Empty>
   );
   return (
-    <Page title="Feed">
+    <Page title="Feed" actions={<a class="button" href="/reels"><Clapperboard />Reels</a>}>
+<StoryTray />
       <button type="button" class="card row new-post" aria-label="New post" onClick={() => openDialog(<PostComposer onSaved={prepend} />)}>
         <UserAvatar user={me()} size={40} />
         <span class="grow soft">What’s new?</span>

@@ -26,12 +26,14 @@ export function PostComposer({ post, onSaved }: { post?: Post; onSaved: (post: P
   });
   const [groupId, setGroupId] = useState("");
   const [tagged, setTagged] = useState<UserCard[]>(post?.user_tags.map(({ user }) => user) ?? []);
+  const [asReel, setAsReel] = useState(false);
   const [isTagging, setIsTagging] = useState(false);
   const uploads = useMemo(() => new Uploads(), []);
   useEffect(() => () => uploads.clear(), [uploads]);
   const retryKey = useRetryKey();
   const set = (changes: Partial<typeof fields>) => setFields({ ...fields, ...changes });
   const files = uploads.completed();
+  const isOneVideo = files?.length === 1 && files[0]?.type === "video";
   const hasContent = !!(fields.caption.trim() || files?.length || post?.media.length);
   const groups = live("chatList").filter((chat) => !chat.peer && mayPost(chat)).map((chat) => [chat.chat_id, chatName(chat)] as const);
 
@@ -42,7 +44,7 @@ export function PostComposer({ post, onSaved }: { post?: Post; onSaved: (post: P
     });
     const shared = { ...fields, caption: fields.caption.trim(), user_tags, location_id: await placeId(place.trim(), post) };
     if (post) return onSaved(await call("post.update", { post_id: post.post_id, ...shared }));
-    const input = { ...shared, caption: shared.caption || null, group_id: groupId || null, attachment_ids: files?.map((file) => file.media_id) };
+    const input = { ...shared, caption: shared.caption || null, group_id: groupId || null, post_type: isOneVideo && asReel ? ("reel" as const) : null, attachment_ids: files?.map((file) => file.media_id) };
     onSaved(await call("post.create", { ...input, idempotency_key: retryKey.of(input) }));
   }
   return (
@@ -50,6 +52,7 @@ export function PostComposer({ post, onSaved }: { post?: Post; onSaved: (post: P
       <GrowingText class="tall" label="What’s new?" value={fields.caption} onChange={(caption) => set({ caption })} onPaste={(event) => post || uploads.takePasted(event)} />
       <UploadTray uploads={uploads} />
       {!post && <FileButton icon={ImagePlus} label="Add photos or video" showsLabel accept="image/*,video/*,.heic" multiple onFiles={(added) => uploads.add(added)} />}
+      {isOneVideo && <Toggle label="Share as a reel" value={asReel} onChange={setAsReel} />}
       <Select label="Audience" options={AUDIENCE_OPTIONS} value={fields.visibility} onChange={(visibility) => set({ visibility })} />
       <details>
         <summary>More options</summary>

@@ -1,4 +1,6 @@
-import { me, updateProfile } from "../account/session.ts";
+import { call, keepProfile, me, updateProfile } from "../account/session.ts";
+import { AvatarEditor } from "../media/avatar-editor.tsx";
+import { UserAvatar } from "../ui/avatar.tsx";
 import { FormDialog } from "../ui/dialogs.tsx";
 import { Field } from "../ui/forms.tsx";
 
@@ -10,6 +12,9 @@ export function EditProfile() {
   }
   return (
     <FormDialog title="Edit profile" action="Save" onSubmit={save}>
+      <AvatarEditor onChosen={(media_id) => call("user.avatar.put", { media_id }).then(keepProfile)} onRemove={own.profile_pic_url ? () => call("user.avatar.delete").then(keepProfile) : undefined}>
+        <UserAvatar user={own} size={84} />
+      </AvatarEditor>
       <Field label="Name" name="display_name" defaultValue={own.display_name} />
       <Field label="Username" name="username" defaultValue={own.username} autocapitalize="none" required />
       <Field label="Bio" name="bio" defaultValue={own.bio ?? ""} />

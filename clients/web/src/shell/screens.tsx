@@ -7,6 +7,7 @@ import { segments } from "../lib/router.ts";
 import { People } from "../people/people.tsx";
 import { Profile } from "../people/profile.tsx";
 import { Feed, PlacePosts, SinglePost, TagPosts } from "../posts/feed.tsx";
+import { Reels } from "../posts/reels.tsx";
 import { Settings } from "../settings/settings.tsx";
 import { Empty } from "../ui/states.tsx";
 
@@ -16,6 +17,7 @@ export function Screen() {
   if (screen === "chats") return <Chats openId={id} />;
   if (screen === "calls") return <CallHistory />;
   if (screen === "feed") return <Feed />;
+  if (screen === "reels") return <Reels />;
   if (screen === "activity") return <Activity />;
   if (screen === "settings") return <Settings />;
   if (screen === "people") return id ? <Profile key={id} who={id} /> : <People />;

@@ -6,14 +6,21 @@ import { address } from "../lib/router.ts";
 import { Button } from "./buttons.tsx";
 import { Form } from "./forms.tsx";
 
-const stack = signal<{ id: number; content: ComponentChildren }[]>([]);
+const stack = signal<{ id: number; close: () => void; content: ComponentChildren }[]>([]);
 const Closing = createContext(() => {});
 let lastId = 0;
 
 export const useClose = () => useContext(Closing);
 
+/** Whether another dialog lies over the one that this component is in. */
+export const useIsCovered = () => useClose() !== stack.value.at(-1)?.close;
+
 export function openDialog(content: ComponentChildren) {
-  stack.value = [...stack.value, { id: ++lastId, content }];
+  const id = ++lastId;
+  const close = () => {
+    stack.value = stack.value.filter((other) => other.id !== id);
+  };
+  stack.value = [...stack.value, { id, close, content }];
 }
 
 export function closeDialogs() {
@@ -22,11 +29,8 @@ export function closeDialogs() {
 address.subscribe(closeDialogs);
 
 export function Dialogs() {
-  const closer = (id: number) => () => {
-    stack.value = stack.value.filter((other) => other.id !== id);
-  };
-  return stack.value.map(({ id, content }) => (
-    <Closing.Provider key={id} value={closer(id)}>
+  return stack.value.map(({ id, close, content }) => (
+    <Closing.Provider key={id} value={close}>
       {content}
     </Closing.Provider>
   ));
@@ -61,7 +65,7 @@ export function Modal({ label, holdsWork, onOpen, onKeyDown, ...props }: ModalPr
     if (event.x < left || event.x > right || event.y < top || event.y > bottom) close();
   }
   return (
-    <dialog ref={ref} class={props.class} aria-label={label} onClose={close} onClick={closeIfOutside} onKeyDown={onKeyDown}>
+    <dialog ref={ref} tabIndex={-1} class={props.class} aria-label={label} onClose={close} onClick={closeIfOutside} onKeyDown={onKeyDown}>
       {props.children}
     </dialog>
   );

@@ -1,0 +1,30 @@
+import { Camera } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { client } from "../account/session.ts";
+import { Button } from "../ui/buttons.tsx";
+import { attempt } from "../ui/toasts.tsx";
+import { FileButton } from "./upload-tray.tsx";
+
+interface Props {
+  onChosen: (mediaId: string) => unknown;
+  /** Given while there is a picture to remove. */
+  onRemove?: () => unknown;
+  children: ComponentChildren;
+}
+
+export function AvatarEditor({ onChosen, onRemove, children }: Props) {
+  const [busy, setBusy] = useState(false);
+  async function upload([file]: File[]) {
+    setBusy(true);
+    await attempt(async () => file && onChosen((await client().upload(file)).media_id));
+    setBusy(false);
+  }
+  return (
+    <div class="avatar-editor">
+      {children}
+      <FileButton icon={Camera} label="Change picture" accept="image/*,.heic" busy={busy} onFiles={upload} />
+      {onRemove && <Button kind="quiet" onClick={onRemove}>Remove picture</Button>}
+    </div>
+  );
+}

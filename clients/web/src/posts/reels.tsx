@@ -1,0 +1,69 @@
+import type { Post } from "@hubbub/sdk";
+import { ArrowLeft, Clapperboard, Heart, MessageCircle, Play } from "lucide-preact";
+import { useRef, useState } from "preact/hooks";
+import { call } from "../account/session.ts";
+import { compact, counted } from "../lib/format.ts";
+import { useInView } from "../lib/hooks.ts";
+import { usePaged } from "../lib/loading.ts";
+import { isPageVisible } from "../lib/page.ts";
+import { goBack } from "../lib/router.ts";
+import { Picture } from "../media/picture.tsx";
+import { MuteButton, Video, videosAreMuted } from "../media/video.tsx";
+import { Name, profilePath } from "../people/person.tsx";
+import { UserAvatar } from "../ui/avatar.tsx";
+import { Button } from "../ui/buttons.tsx";
+import { Dialog, openDialog } from "../ui/dialogs.tsx";
+import { RichText } from "../ui/rich-text.tsx";
+import { Empty, PagedList } from "../ui/states.tsx";
+import { Comments } from "./comments.tsx";
+import type { PostProps } from "./post-card.tsx";
+import { patcher } from "./post-list.tsx";
+
+function Reel({ post, onChange }: PostProps) {
+  const [ref, inView] = useInView<HTMLElement>({ threshold: 0.6 });
+  const [isPaused, setIsPaused] = useState(false);
+  const hasCounted = useRef(false);
+  const { post_id, user, media: [file] } = post;
+  function countPlay() {
+    if (!hasCounted.current) call("post.play", { post_id }).then(onChange, () => {});
+    hasCounted.current = true;
+  }
+  const like = () => call(post.has_liked ? "post.unlike" : "post.like", { post_id }).then(onChange);
+  const comments = <Dialog title="Comments"><Comments post={post} onChange={onChange} /></Dialog>;
+  return (
+    <article class="reel" ref={ref} aria-label={`Reel by ${user.display_name}`}>
+      {file && (inView ? <Video file={file} loop muted={videosAreMuted.value} paused={isPaused || !isPageVisible.value} onPlaying={countPlay} /> : <Picture file={file} />)}
+      <button type="button" class="tap" aria-label={isPaused ? "Play" : "Pause"} onClick={() => setIsPaused(!isPaused)}>
+        {isPaused && <span class="play-mark"><Play /></span>}
+      </button>
+      <footer>
+        <div class="lines grow">
+          <a class="line" href={profilePath(user)}><UserAvatar user={user} size={34} /><Name user={user} /></a>
+          {post.caption && <RichText text={post.caption} />}
+          <span class="story-age">{counted(post.play_count ?? 0, "play")}</span>
+        </div>
+        <div class="reel-actions">
+          <Button icon={Heart} label="Like" pressed={post.has_liked} onClick={like} />
+          {post.like_count !== null && compact(post.like_count)}
+          <Button icon={MessageCircle} label="Comments" onClick={() => openDialog(comments)} />
+          {compact(post.comment_count)}
+          <MuteButton />
+        </div>
+      </footer>
+    </article>
+  );
+}
+
+export function Reels() {
+  const reels = usePaged("reel.list", {}, "posts");
+  return (
+    <section class="reels" aria-label="Reels">
+      <Button class="leave" icon={ArrowLeft} label="Back" onClick={() => goBack("/feed")} />
+      <div class="scroll">
+        <PagedList paged={reels} empty={<Empty icon={Clapperboard} title="No reels yet" hint="Post a single video, and choose to share it as a reel." />}>
+          {(post: Post) => <Reel key={post.post_id} post={post} onChange={patcher(reels, post)} />}
+        </PagedList>
+      </div>
+    </section>
+  );
+}

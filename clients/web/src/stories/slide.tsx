@@ -1,0 +1,146 @@
+import type { Story } from "@hubbub/sdk";
+import { Archive, Ellipsis, Eye, Pause, Play, SendHorizontal, Star, Trash2 } from "lucide-preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { call } from "../account/session.ts";
+import { isMe } from "../chats/describe.ts";
+import { ago, classes, counted } from "../lib/format.ts";
+import { usePaged } from "../lib/loading.ts";
+import { isPageVisible, isSendKey } from "../lib/page.ts";
+import { useRetryKey } from "../lib/retry-key.ts";
+import { blurOf, Picture } from "../media/picture.tsx";
+import { MuteButton, Video, videosAreMuted } from "../media/video.tsx";
+import { Name, PersonRow, profilePath } from "../people/person.tsx";
+import { UserAvatar } from "../ui/avatar.tsx";
+import { Button } from "../ui/buttons.tsx";
+import { confirmThen, Dialog, openDialog, useIsCovered } from "../ui/dialogs.tsx";
+import { GrowingText } from "../ui/forms.tsx";
+import { type MenuItems, openMenu } from "../ui/menu.tsx";
+import { Empty, PagedList } from "../ui/states.tsx";
+import { attempt, toast } from "../ui/toasts.tsx";
+import { AddToHighlight } from "./highlights.tsx";
+import { Stickers } from "./stickers.tsx";
+
+const PICTURE_MS = 7000;
+const HOLD_MS = 300;
+
+function Viewers({ story }: { story: Story }) {
+  const viewers = usePaged("story.viewer.list", { story_id: story.story_id }, "users");
+  const choices = (votes: Record<string, number>) => Object.entries(votes).map(([at, option]) => story.stickers[Number(at)]?.options?.[option]).join(", ");
+  return (
+    <Dialog title="Seen by">
+      <div class="dialog-list">
+        <PagedList paged={viewers} empty={<Empty icon={Eye} title="Nobody yet" />}>
+          {(user) => <PersonRow key={user.user_id} user={user} detail={choices(user.votes) ? `Voted ${choices(user.votes)}` : ago(user.last_viewed_at)} />}
+        </PagedList>
+      </div>
+    </Dialog>
+  );
+}
+
+function ReplyBox({ story, text, onChange }: { story: Story; text: string; onChange: (text: string) => void }) {
+  const retryKey = useRetryKey();
+  async function send() {
+    if (!text.trim()) return;
+    await call("story.reply", { story_id: story.story_id, text: text.trim(), client_id: retryKey.of(text) });
+    retryKey.renew();
+    onChange("");
+    toast("Reply sent");
+  }
+  function onKeyDown(event: KeyboardEvent) {
+    if (!isSendKey(event)) return;
+    event.preventDefault();
+    void attempt(send);
+  }
+  return (
+    <>
+      <GrowingText label="Reply" value={text} onChange={onChange} onKeyDown={onKeyDown} />
+      <Button icon={SendHorizontal} label="Send reply" disabled={!text.trim()} onClick={send} />
+    </>
+  );
+}
+
+interface Props {
+  story: Story;
+  position: number;
+  count: number;
+  onMove: (step: number) => void;
+  onChange: (story: Story) => void;
+  onDeleted: () => void;
+}
+
+function ownOptions({ story, onChange, onDeleted }: Props): MenuItems {
+  const { story_id, is_archived } = story;
+  const archive = () => call(is_archived ? "story.unarchive" : "story.archive", { story_id }).then(() => onChange({ ...story, is_archived: !is_archived }));
+  const remove = () => call("story.delete", { story_id }).then(onDeleted);
+  return [
+    { label: "Add to a highlight", icon: Star, run: () => openDialog(<AddToHighlight story={story} />) },
+    { label: is_archived ? "Remove from archive" : "Keep in archive", icon: Archive, run: archive },
+    { label: "Delete", icon: Trash2, danger: true, run: () => confirmThen("Delete this story?", "This can’t be undone.", "Delete", remove) },
+  ];
+}
+
+export function Slide(props: Props) {
+  const { story, position, count, onMove, onChange } = props;
+  const { story_id, user, media } = story;
+  const [isStopped, setIsStopped] = useState(false);
+  const [isHeld, setIsHeld] = useState(false);
+  const [isReplying, setIsReplying] = useState(false);
+  const [hasBegun, setHasBegun] = useState(false);
+  const [reply, setReply] = useState("");
+  const pressedAt = useRef(0);
+  const header = useRef<HTMLElement>(null);
+  const isPaused = useIsCovered() || isStopped || isHeld || isReplying || !!reply || !isPageVisible.value;
+  const [isMine, isVideo] = [isMe(user), media?.type === "video"];
+  useEffect(() => {
+    if (!isMine) call("story.view", { story_id }).catch(() => {});
+    // The focus went with the last slide, and the arrow keys need it inside the dialog.
+    if (document.activeElement === document.body) header.current?.closest("dialog")?.focus();
+  }, [story_id, isMine]);
+
+  const tap = (step: number) => ({
+    onPointerDown() {
+      pressedAt.current = Date.now();
+      setIsHeld(true);
+    },
+    onPointerUp: () => setIsHeld(false),
+    onPointerLeave: () => setIsHeld(false),
+    onClick: ({ detail }: MouseEvent) => (!detail || Date.now() - pressedAt.current < HOLD_MS) && onMove(step),
+  });
+  const vote = (sticker: number, option: number) => call("story.vote", { story_id, sticker, option }).then(onChange);
+  const timing = { animationDuration: `${media?.duration_ms ?? PICTURE_MS}ms`, animationPlayState: isPaused || !hasBegun ? "paused" : "running" };
+  const begin = () => setHasBegun(true);
+  return (
+    <>
+      <div class="story-canvas" style={{ backgroundImage: media ? blurOf(media) : undefined }}>
+        {media && (isVideo ? <Video file={media} paused={isPaused} muted={videosAreMuted.value} onPlaying={begin} onEnded={() => onMove(1)} /> : <Picture file={media} onLoad={begin} />)}
+        <button type="button" class="tap back" aria-label="Previous story" {...tap(-1)} />
+        <button type="button" class="tap" aria-label="Next story" {...tap(1)} />
+        <Stickers stickers={story.stickers} onVote={isMine ? undefined : vote} />
+      </div>
+      <header ref={header}>
+        <div class="story-progress" role="img" aria-label={`${position + 1} of ${count}`}>
+          {Array.from({ length: count }, (_, at) => at).map((at) => (
+            <span key={at} class={classes(at < position && "done")}>{at === position && <i style={timing} onAnimationEnd={() => isVideo || onMove(1)} />}</span>
+          ))}
+        </div>
+        <div class="line">
+          <a class="line" href={profilePath(user)}><UserAvatar user={user} size={34} /><Name user={user} /></a>
+          <span class="grow clip story-age">{ago(story.created_at)}{story.visibility === "close_friends" && " · close friends"}</span>
+          {isVideo && <MuteButton />}
+          <Button icon={isStopped ? Play : Pause} label={isStopped ? "Play" : "Pause"} onClick={() => setIsStopped(!isStopped)} />
+        </div>
+      </header>
+      <footer class="line" onFocusIn={({ target }) => setIsReplying(target instanceof HTMLTextAreaElement)} onFocusOut={() => setIsReplying(false)}>
+        {isMine ? (
+          <>
+            <Button icon={Eye} onClick={() => openDialog(<Viewers story={story} />)}>{counted(story.view_count ?? 0, "viewer")}</Button>
+            <span class="grow" />
+            <Button icon={Ellipsis} label="Story options" onClick={(event) => openMenu(event, ownOptions(props))} />
+          </>
+        ) : (
+          <ReplyBox story={story} text={reply} onChange={setReply} />
+        )}
+      </footer>
+    </>
+  );
+}

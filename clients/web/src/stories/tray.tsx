@@ -1,0 +1,55 @@
+import type { UserCard } from "@hubbub/sdk";
+import { Plus } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { me, useEvent } from "../account/session.ts";
+import { classes } from "../lib/format.ts";
+import { useLoad } from "../lib/loading.ts";
+import { UserAvatar } from "../ui/avatar.tsx";
+import { openDialog } from "../ui/dialogs.tsx";
+import { StoryComposer } from "./composer.tsx";
+import { liveStoriesOf, StoryViewer } from "./viewer.tsx";
+
+interface CircleProps {
+  label: string;
+  name: string;
+  isNew?: boolean;
+  onClick: () => void;
+  children: ComponentChildren;
+}
+
+export function Circle({ label, name, isNew, onClick, children }: CircleProps) {
+  return (
+    <button type="button" class={classes("circle", isNew && "new")} aria-label={label} onClick={onClick}>
+      <span class="ring">{children}</span>
+      <span class="clip">{name}</span>
+    </button>
+  );
+}
+
+export function StoryTray() {
+  const { value, reload } = useLoad("story.tray", {});
+  useEvent("synced", reload);
+  const others = value?.tray ?? [];
+  const watch = (users: UserCard[], first: number) =>
+    openDialog(<StoryViewer sources={users.map((user) => liveStoriesOf(user.user_id))} first={first} onClosed={reload} />);
+  return (
+    <section class="card circles" aria-label="Stories">
+      <Circle label="Add a story" name="Add story" onClick={() => openDialog(<StoryComposer onShared={reload} />)}><Plus /></Circle>
+      {!!value?.own_story.story_count && (
+        <Circle label="Your story" name="You" onClick={() => watch([me()], 0)}><UserAvatar user={me()} size={56} /></Circle>
+      )}
+      {others.map(({ user, has_unseen }, index) => (
+        <Circle
+          key={user.user_id}
+          label={`${has_unseen ? "New story" : "Story"} by ${user.display_name}`}
+          name={user.display_name.split(" ")[0] ?? ""}
+          isNew={has_unseen}
+          onClick={() => watch(others.map((item) => item.user), index)}
+        >
+          <UserAvatar user={user} size={56} />
+        </Circle>
+      ))}
+      {value && !others.length && <small>Stories from the people you follow appear here for a day.</small>}
+    </section>
+  );
+}
