@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
+import functools
 import logging
 import os
 import secrets
@@ -68,18 +69,24 @@ def main() -> None:
 @metrics_option
 @click.option("--no-worker", is_flag=True, help="Leave background jobs to `hubbub worker`.")
 @migrate_option
-def serve(no_worker: bool, no_migrate: bool, **flags: str | None) -> None:
+@click.option("--demo", is_flag=True, help="Serve fictional people, chats and posts, from a data folder of their own.")
+def serve(no_worker: bool, no_migrate: bool, demo: bool, **flags: str | None) -> None:
     """Serve HTTP and Socket.IO, and run background jobs."""
     with _command(flags, no_worker=no_worker, no_migrate=no_migrate) as given:
         with bind(given.host, given.port, "--port") as probe:  # so that a taken port is reported at once
             given = dataclasses.replace(given, port=probe.getsockname()[1])
-        with resolved(given, serving=True) as settings:
+        if demo:
+            from server.demo import folder  # its drawing libraries have no place in a real server's memory
+
+            given = folder.demo_settings(given)
+        with folder.resolved_demo(given) if demo else resolved(given, serving=True) as settings:
             if settings.migrate:
                 asyncio.run(apply_migrations(settings))
+            greet = functools.partial(_greet, given, folder.how_to_sign_in(given) if demo else None)
             if settings.processes > 1:
-                run_processes(settings, lambda: _greet(given))
+                run_processes(settings, greet)
             else:
-                run_node(settings, open_listeners(settings), lambda: _greet(given))
+                run_node(settings, open_listeners(settings), greet)
 
 
 @main.command()
@@ -142,7 +149,7 @@ def push_test(user: str, data_dir: str | None) -> None:
         sys.exit(0 if all_accepted else 1)
 
 
-def _greet(given: Settings) -> None:
+def _greet(given: Settings, demo_hint: str | None) -> None:
     address = f"http://{f'[{given.host}]' if ':' in given.host else given.host}:{given.port}"
     data_dir = given.data_dir.absolute()
     if given.admin_key:
@@ -163,5 +170,5 @@ def _greet(given: Settings) -> None:
         f"  API docs:    {address}/docs\n"
         f"  Data folder: {data}\n"
         f"  Push:        {describe(given)}\n"
-        f"  Admin key:   {admin_key}"
+        f"  Admin key:   {admin_key}" + (f"\n  Demo:        {demo_hint}" if demo_hint else "")
     )

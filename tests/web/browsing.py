@@ -1,0 +1,107 @@
+"""Opens the app as different people, and does what a person does in it."""
+
+import json
+from urllib.parse import urlsplit
+
+from playwright.async_api import expect
+
+DEADLINE_MS = 20_000
+CHROMIUM_FLAGS = [
+    "--use-fake-device-for-media-stream=fps=10",
+    "--use-fake-ui-for-media-stream",
+    "--allow-loopback-in-peer-connection",
+    "--disable-features=WebRtcHideLocalIpsWithMdns",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-gpu",
+]
+DESKTOP = {"viewport": {"width": 1100, "height": 720}}
+PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
+_REPORT_VIOLATIONS = "addEventListener('securitypolicyviolation', (e) => console.error('CSP', e.violatedDirective))"
+
+
+class Browser:
+    def __init__(self, chromium):
+        self.chromium = chromium
+        self.faults = []
+        self._expected = []
+
+    def expect_errors(self, *texts):
+        """Chromium logs each request that fails, also where the test makes it fail."""
+        self._expected += texts
+
+    async def open(self, person, path="/", **options):
+        """In a profile of its own, signed in if `person` has a token."""
+        origin = person.server.url
+        login = json.dumps({"token": person.token, "user": person.user} if person.token else None)
+        storage = {"origins": [{"origin": origin, "localStorage": [{"name": "hubbub.web.login", "value": login}]}]}
+        context = await self.chromium.new_context(base_url=origin, storage_state=storage, **DESKTOP | options)
+        context.set_default_timeout(DEADLINE_MS)
+        await context.add_init_script(_REPORT_VIOLATIONS)
+        context.on("console", lambda line: line.type == "error" and self._note(f"{line.text} {line.location['url']}"))
+        context.on("weberror", lambda failure: self._note(failure.error.stack or failure.error.message))
+        context.on("dialog", lambda dialog: self._note(f"a script opened a dialog: {dialog.message}"))
+        context.on("request", lambda request: self._check_host(request.url, origin))
+        page = await context.new_page()
+        page.on("websocket", lambda socket: self._check_host(socket.url, origin))
+        await page.goto(path)
+        return page
+
+    def _note(self, fault):
+        if not any(text in fault for text in self._expected):
+            self.faults.append(fault)
+
+    def _check_host(self, url, origin):
+        if urlsplit(url).netloc not in ("", urlsplit(origin).netloc):
+            self.faults.append(f"a request to another host: {url}")
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def field(scope, label):
+    return scope.get_by_label(label, exact=True)
+
+
+def dialog(page, name):
+    return page.get_by_role("dialog", name=name, exact=True)
+
+
+def messages(page):
+    return page.get_by_role("log").get_by_role("article")
+
+
+def message(page, text):
+    return messages(page).filter(has=page.locator(".rich", has_text=text))
+
+
+async def go(page, section):
+    await page.get_by_role("navigation").get_by_role("link", name=section).click()
+
+
+async def type_and_enter(box, text):
+    await box.fill(text)
+    await box.press("Enter")
+
+
+async def say(page, text):
+    await type_and_enter(field(page, "Message"), text)
+
+
+async def choose(page, opener, item):
+    await opener.click()
+    await page.get_by_role("menuitem", name=item, exact=True).click()
+
+
+async def submit(form, action, **values):
+    """Fills a dialog's fields by their labels, and waits for it to close."""
+    for label, value in values.items():
+        await field(form, label).fill(value)
+    await button(form, action).click()
+    await expect(form).to_be_hidden()
+
+
+async def pick_file(page, opener, name, content, mime_type):
+    async with page.expect_file_chooser() as chooser:
+        await opener.click()
+    await (await chooser.value).set_files({"name": name, "mimeType": mime_type, "buffer": content})
