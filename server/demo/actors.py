@@ -34,7 +34,7 @@ class Actor:
         reply = await self.call(operation, **fields, device_name="The demo")
         self.id, self._headers = reply["user"]["user_id"], {"Authorization": f"Bearer {reply['token']}"}
 
-    async def call(self, name: str, form: aiohttp.FormData | None = None, **fields: Any) -> Reply:
+    async def call(self, name: str, form: aiohttp.FormData | None = None, /, **fields: Any) -> Reply:
         operation = self._operations[name]
         path = API_ROOT + re.sub(r"{(\w+)}", lambda field: fields.pop(field[1]), operation.path)
         async with self._http.request(

@@ -38,7 +38,7 @@ def _scenery(light: str, seed: int, size: tuple[int, int]) -> Image.Image:
         pen.circle(centre, min(width, height) * (0.07 + 0.035 * ring), (*sun.tolist(), 22 if ring else 255))
     across = np.linspace(0, 1, 240)
     for ridge in range(_RIDGES):
-        waves = sum(np.sin(across * 5 * 1.9**k + random.uniform(0, 7)) / 2**k for k in range(5))
+        waves = np.sum([np.sin(across * 5 * 1.9**k + random.uniform(0, 7)) / 2**k for k in range(5)], axis=0)
         line = shore * (0.58 + 0.09 * ridge + waves * (0.07 - 0.012 * ridge))
         color = horizon + (land - horizon) * (ridge + 1.2) / (_RIDGES + 0.2)
         pen.polygon([(0, shore), *zip(across * width, line, strict=True), (width, shore)], tuple(map(int, color)))

@@ -94,7 +94,9 @@ async def _chat(ada: Actor, basil: Actor, cleo: Actor, dot: Actor, ezra: Actor) 
 async def _post(ada: Actor, basil: Actor, cleo: Actor, dot: Actor, ezra: Actor, fern: Actor) -> None:
     async def post(author: Actor, caption: str, *pictures: tuple[str, int], **fields: Any) -> str:
         uploads = await asyncio.gather(*(author.upload(art.landscape(*picture)) for picture in pictures))
-        return str((await author.call("post.create", caption=caption, **{"attachment_ids": uploads, **fields}))["post_id"])
+        return str(
+            (await author.call("post.create", caption=caption, **{"attachment_ids": uploads, **fields}))["post_id"]
+        )
 
     lake = (await cleo.call("location.create", name="Willowmere Lake"))["location_id"]
     await post(fern, "Came up for air. It was worth it.", ("night", 9))
@@ -103,10 +105,14 @@ async def _post(ada: Actor, basil: Actor, cleo: Actor, dot: Actor, ezra: Actor, 
     await post(dot, "Wrote a song today. It is nine notes long, and I stand by all of them.")
     crossing = await post(ada, "First crossing of the day #lakelife", ("dawn", 1), location_id=lake)
     await post(basil, "Forty buns for Lantern Night. @ada says that the ferry can take it. #baking")
-    series = await post(cleo, "One lake, three moods #lakelife", ("dusk", 12), ("noon", 6), ("night", 7), location_id=lake)
+    series = await post(
+        cleo, "One lake, three moods #lakelife", ("dusk", 12), ("noon", 6), ("night", 7), location_id=lake
+    )
     for actor, reaction in ((basil, "like"), (dot, "love"), (ezra, "wow")):
         for post_id in (crossing, series):
             await actor.call("post.like", post_id=post_id, reaction_type=reaction)
     comment = await basil.call("comment.create", post_id=series, text="The first one belongs on the bakery's wall.")
-    await cleo.call("comment.create", post_id=series, text="Yours, for six buns.", parent_comment_id=comment["comment_id"])
+    await cleo.call(
+        "comment.create", post_id=series, text="Yours, for six buns.", parent_comment_id=comment["comment_id"]
+    )
     await dot.call("comment.create", post_id=crossing, text="So this is what mornings look like.")
