@@ -42,6 +42,10 @@ class Operations(Http):
         """Count a person's followers, follows, friends and posts, and correct their profile by any difference."""
         return cast(types.Recounted, await self._call(Route("POST", "/admin/users/{user_id}/recount"), fields))
 
+    async def auth_file_token(self, **fields: Unpack[types.AuthFileTokenInput]) -> types.FileToken:
+        """Get a token for `?access=` on file URLs. It opens nothing else, and ends in an hour or with the login."""
+        return cast(types.FileToken, await self._call(Route("POST", "/auth/file-token", repeatable=True), fields))
+
     async def auth_login(self, **fields: Unpack[types.AuthLoginInput]) -> types.SignedIn:
         """Sign in by username, phone number or email address. Each device gets a login of its own."""
         return cast(types.SignedIn, await self._call(Route("POST", "/auth/login"), fields))
@@ -109,6 +113,14 @@ class Operations(Http):
     async def call_media(self, **fields: Unpack[types.CallMediaInput]) -> types.CallState:
         """Tell the others that one is muted, has the camera on, or shares the screen."""
         return cast(types.CallState, await self._call(Route("PATCH", "/calls/{call_id}/media"), fields))
+
+    async def chat_avatar_delete(self, **fields: Unpack[types.ChatAvatarDeleteInput]) -> types.Chat:
+        """Remove a group's picture, as its admin."""
+        return cast(types.Chat, await self._call(Route("DELETE", "/chats/{chat_id}/avatar", repeatable=True), fields))
+
+    async def chat_avatar_put(self, **fields: Unpack[types.ChatAvatarPutInput]) -> types.Chat:
+        """Make a completed picture a group's `avatar_url`, as its admin."""
+        return cast(types.Chat, await self._call(Route("PUT", "/chats/{chat_id}/avatar", repeatable=True), fields))
 
     async def chat_create(self, **fields: Unpack[types.ChatCreateInput]) -> types.Chat:
         """Create a group, or open the private chat with one other person; if that exists, it is returned."""
@@ -462,6 +474,45 @@ class Operations(Http):
         """Each of the `hashtags` of `hashtag_search`, across its pages."""
         return self._items(self.hashtag_search, "hashtags", fields)
 
+    async def highlight_create(self, **fields: Unpack[types.HighlightCreateInput]) -> types.Highlight:
+        """Keep some of one's live, archived or highlighted stories on one's profile."""
+        return cast(
+            types.Highlight, await self._call(Route("POST", "/highlights", keyed=True, repeatable=True), fields)
+        )
+
+    async def highlight_delete(self, **fields: Unpack[types.HighlightDeleteInput]) -> types.Empty:
+        """Remove one's highlight. Its expired stories are erased, unless they are archived or in another."""
+        return cast(
+            types.Empty, await self._call(Route("DELETE", "/highlights/{highlight_id}", repeatable=True), fields)
+        )
+
+    async def highlight_get(self, **fields: Unpack[types.HighlightGetInput]) -> types.HighlightStories:
+        """Read those of a highlight's stories that one may see, in its order."""
+        return cast(
+            types.HighlightStories,
+            await self._call(Route("GET", "/highlights/{highlight_id}", repeatable=True), fields),
+        )
+
+    def iter_highlight_get(self, **fields: Unpack[types.HighlightGetInput]) -> AsyncIterator[types.Story]:
+        """Each of the `stories` of `highlight_get`, across its pages."""
+        return self._items(self.highlight_get, "stories", fields)
+
+    async def highlight_list(self, **fields: Unpack[types.HighlightListInput]) -> types.HighlightPage:
+        """List someone's highlights that hold a story which one may see, newest first."""
+        return cast(
+            types.HighlightPage, await self._call(Route("GET", "/users/{user_id}/highlights", repeatable=True), fields)
+        )
+
+    def iter_highlight_list(self, **fields: Unpack[types.HighlightListInput]) -> AsyncIterator[types.Highlight]:
+        """Each of the `highlights` of `highlight_list`, across its pages."""
+        return self._items(self.highlight_list, "highlights", fields)
+
+    async def highlight_update(self, **fields: Unpack[types.HighlightUpdateInput]) -> types.Highlight:
+        """Rename one's highlight, or set its stories and their order. An expired story that nothing keeps is
+        erased.
+        """
+        return cast(types.Highlight, await self._call(Route("PATCH", "/highlights/{highlight_id}"), fields))
+
     async def location_create(self, **fields: Unpack[types.LocationCreateInput]) -> types.CountedLocation:
         """Add a place, which anyone can then find. If one of that name is there already, it is returned."""
         return cast(
@@ -492,6 +543,26 @@ class Operations(Http):
         """Each of the `locations` of `location_search`, across its pages."""
         return self._items(self.location_search, "locations", fields)
 
+    async def media_delete(self, **fields: Unpack[types.MediaDeleteInput]) -> types.Empty:
+        """Erase or cancel an upload that nothing holds. An attached one goes with its message, post or story."""
+        return cast(types.Empty, await self._call(Route("DELETE", "/media/{media_id}", repeatable=True), fields))
+
+    async def media_list(self, **fields: Unpack[types.MediaListInput]) -> types.UploadPage:
+        """List one's uploads, newest first, and how much of one's quota they take."""
+        return cast(types.UploadPage, await self._call(Route("GET", "/media", repeatable=True), fields))
+
+    def iter_media_list(self, **fields: Unpack[types.MediaListInput]) -> AsyncIterator[types.Upload]:
+        """Each of the `uploads` of `media_list`, across its pages."""
+        return self._items(self.media_list, "uploads", fields)
+
+    async def media_status(self, **fields: Unpack[types.MediaStatusInput]) -> types.Upload:
+        """See how far one's own upload has come."""
+        return cast(types.Upload, await self._call(Route("GET", "/media/{media_id}/status", repeatable=True), fields))
+
+    async def media_upload(self, **fields: Unpack[types.MediaUploadInput]) -> types.Upload:
+        """Upload a file. With a caption, location, tags or hashtags it becomes a post. A retry answers 200."""
+        return cast(types.Upload, await self._call(Route("POST", "/media", keyed=True, repeatable=True), fields))
+
     async def message_delete(self, **fields: Unpack[types.MessageDeleteInput]) -> types.Message:
         """Delete a message for everyone, as its sender or a group's admin. A tombstone keeps its place."""
         return cast(
@@ -500,7 +571,7 @@ class Operations(Http):
         )
 
     async def message_edit(self, **fields: Unpack[types.MessageEditInput]) -> types.Message:
-        """Replace the text of one's own message. The earlier text is not kept."""
+        """Replace the text of one's own message. The earlier text is not kept. An attachment's may be emptied."""
         return cast(types.Message, await self._call(Route("PATCH", "/chats/{chat_id}/messages/{message_id}"), fields))
 
     async def message_forward(self, **fields: Unpack[types.MessageForwardInput]) -> types.Message:
@@ -526,6 +597,16 @@ class Operations(Http):
     def iter_message_list(self, **fields: Unpack[types.MessageListInput]) -> AsyncIterator[types.Message]:
         """Each of the `messages` of `message_list`, across its pages."""
         return self._items(self.message_list, "messages", fields)
+
+    async def message_media_list(self, **fields: Unpack[types.MessageMediaListInput]) -> types.MessagePage:
+        """List a chat's messages that have attachments, or one of this `type`, newest first."""
+        return cast(
+            types.MessagePage, await self._call(Route("GET", "/chats/{chat_id}/media", repeatable=True), fields)
+        )
+
+    def iter_message_media_list(self, **fields: Unpack[types.MessageMediaListInput]) -> AsyncIterator[types.Message]:
+        """Each of the `messages` of `message_media_list`, across its pages."""
+        return self._items(self.message_media_list, "messages", fields)
 
     async def message_pin(self, **fields: Unpack[types.MessagePinInput]) -> types.Chat:
         """Pin a message for everyone. In a group, only admins may."""
@@ -706,6 +787,10 @@ class Operations(Http):
         """Each of the `posts` of `post_list`, across its pages."""
         return self._items(self.post_list, "posts", fields)
 
+    async def post_play(self, **fields: Unpack[types.PostPlayInput]) -> types.Plays:
+        """Count a play of a reel or video. One person counts once a minute, so a retry is safe."""
+        return cast(types.Plays, await self._call(Route("POST", "/posts/{post_id}/plays"), fields))
+
     async def post_public_list(self, **fields: Unpack[types.PostPublicListInput]) -> types.PostPage:
         """List the public posts of public accounts, newest first."""
         return cast(types.PostPage, await self._call(Route("GET", "/posts", repeatable=True), fields))
@@ -772,6 +857,81 @@ class Operations(Http):
         """Each of the `reactions` of `reaction_own_list`, across its pages."""
         return self._items(self.reaction_own_list, "reactions", fields)
 
+    async def reel_list(self, **fields: Unpack[types.ReelListInput]) -> types.PostPage:
+        """List the reels that one may see, or those with this `audio_id`, newest first."""
+        return cast(types.PostPage, await self._call(Route("GET", "/reels", repeatable=True), fields))
+
+    def iter_reel_list(self, **fields: Unpack[types.ReelListInput]) -> AsyncIterator[types.Post]:
+        """Each of the `posts` of `reel_list`, across its pages."""
+        return self._items(self.reel_list, "posts", fields)
+
+    async def story_archive(self, **fields: Unpack[types.StoryArchiveInput]) -> types.Story:
+        """Keep one's story past its time, for oneself alone."""
+        return cast(types.Story, await self._call(Route("PUT", "/story/{story_id}/archive", repeatable=True), fields))
+
+    async def story_archive_list(self, **fields: Unpack[types.StoryArchiveListInput]) -> types.StoryPage:
+        """List one's archived stories, newest first."""
+        return cast(types.StoryPage, await self._call(Route("GET", "/users/me/story-archive", repeatable=True), fields))
+
+    def iter_story_archive_list(self, **fields: Unpack[types.StoryArchiveListInput]) -> AsyncIterator[types.Story]:
+        """Each of the `stories` of `story_archive_list`, across its pages."""
+        return self._items(self.story_archive_list, "stories", fields)
+
+    async def story_create(self, **fields: Unpack[types.StoryCreateInput]) -> types.Story:
+        """Post a story from a `file`, or from a completed upload. Others see it once its media is ready."""
+        return cast(types.Story, await self._call(Route("POST", "/stories", keyed=True, repeatable=True), fields))
+
+    async def story_delete(self, **fields: Unpack[types.StoryDeleteInput]) -> types.Empty:
+        """Erase one's story, also from the archive and highlights. It cannot be restored."""
+        return cast(types.Empty, await self._call(Route("DELETE", "/story/{story_id}", repeatable=True), fields))
+
+    async def story_get(self, **fields: Unpack[types.StoryGetInput]) -> types.Story:
+        """Read one story. Only `story.view` tells its author."""
+        return cast(types.Story, await self._call(Route("GET", "/story/{story_id}", repeatable=True), fields))
+
+    async def story_list(self, **fields: Unpack[types.StoryListInput]) -> types.StoryPage:
+        """List those of someone's live stories that one may see, oldest first."""
+        return cast(types.StoryPage, await self._call(Route("GET", "/stories/{user_id}", repeatable=True), fields))
+
+    def iter_story_list(self, **fields: Unpack[types.StoryListInput]) -> AsyncIterator[types.Story]:
+        """Each of the `stories` of `story_list`, across its pages."""
+        return self._items(self.story_list, "stories", fields)
+
+    async def story_reply(self, **fields: Unpack[types.StoryReplyInput]) -> types.Message:
+        """Answer a story with a message in the private chat with its author, which is opened if need be."""
+        return cast(
+            types.Message,
+            await self._call(Route("POST", "/story/{story_id}/replies", keyed=True, repeatable=True), fields),
+        )
+
+    async def story_tray(self, **fields: Unpack[types.StoryTrayInput]) -> types.Tray:
+        """List the followed, unmuted people who have live stories that one may see, closest and newest first."""
+        return cast(types.Tray, await self._call(Route("GET", "/stories/tray", repeatable=True), fields))
+
+    async def story_unarchive(self, **fields: Unpack[types.StoryUnarchiveInput]) -> types.Empty:
+        """Stop keeping a story. One that is past its time, and in no highlight, is erased."""
+        return cast(
+            types.Empty, await self._call(Route("DELETE", "/story/{story_id}/archive", repeatable=True), fields)
+        )
+
+    async def story_view(self, **fields: Unpack[types.StoryViewInput]) -> types.Empty:
+        """Record that one has seen a story. Its author can list who has."""
+        return cast(types.Empty, await self._call(Route("PUT", "/story/{story_id}/view", repeatable=True), fields))
+
+    async def story_viewer_list(self, **fields: Unpack[types.StoryViewerListInput]) -> types.ViewerPage:
+        """List who has seen one's story, and how they voted, latest first."""
+        return cast(
+            types.ViewerPage, await self._call(Route("GET", "/story/{story_id}/viewers", repeatable=True), fields)
+        )
+
+    def iter_story_viewer_list(self, **fields: Unpack[types.StoryViewerListInput]) -> AsyncIterator[types.StoryViewer]:
+        """Each of the `users` of `story_viewer_list`, across its pages."""
+        return self._items(self.story_viewer_list, "users", fields)
+
+    async def story_vote(self, **fields: Unpack[types.StoryVoteInput]) -> types.Story:
+        """Vote in a live story's poll, once. The author sees who chose what."""
+        return cast(types.Story, await self._call(Route("PUT", "/story/{story_id}/vote", repeatable=True), fields))
+
     async def sync(self, **fields: Unpack[types.SyncInput]) -> types.Synced:
         """Get one's chats, and for those named with a position the entries after it, oldest first."""
         return cast(types.Synced, await self._call(Route("POST", "/sync", repeatable=True), fields))
@@ -779,6 +939,14 @@ class Operations(Http):
     def iter_sync(self, **fields: Unpack[types.SyncInput]) -> AsyncIterator[types.SyncedChat]:
         """Each of the `chats` of `sync`, across its pages."""
         return self._items(self.sync, "chats", fields)
+
+    async def user_avatar_delete(self, **fields: Unpack[types.UserAvatarDeleteInput]) -> types.User:
+        """Remove one's picture."""
+        return cast(types.User, await self._call(Route("DELETE", "/users/me/avatar", repeatable=True), fields))
+
+    async def user_avatar_put(self, **fields: Unpack[types.UserAvatarPutInput]) -> types.User:
+        """Make a completed picture one's `profile_pic_url`. The earlier one is erased."""
+        return cast(types.User, await self._call(Route("PUT", "/users/me/avatar", repeatable=True), fields))
 
     async def user_block(self, **fields: Unpack[types.UserBlockInput]) -> types.Empty:
         """Block someone, both ways and everywhere but in shared groups. Only oneself sees the `reason`."""

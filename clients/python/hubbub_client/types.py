@@ -4,6 +4,34 @@
 from typing import Any, Literal, NotRequired, TypedDict
 
 
+class AddSticker(TypedDict):
+    type: Literal["poll", "text"]
+    text: NotRequired[str | None]
+    question: NotRequired[str | None]
+    options: NotRequired[list[str]]
+    x: NotRequired[float | None]
+    y: NotRequired[float | None]
+
+
+class Attachment(TypedDict):
+    media_id: str
+    type: Literal["audio", "file", "image", "video"]
+    url: str
+    preview_url: str | None
+    thumbnail_url: str | None
+    manifest_url: str | None
+    thumbhash: str | None
+    width: int | None
+    height: int | None
+    duration_ms: int | None
+    waveform: list[int] | None
+    codec: str | None
+    mime_type: str
+    size_bytes: int
+    sha256: str
+    file_name: str | None
+
+
 class CallPage(TypedDict):
     next_cursor: str | None
     has_more: bool
@@ -72,6 +100,7 @@ class Chat(TypedDict):
 
 class ChatEntry(TypedDict):
     title: NotRequired[str | None]
+    avatar_url: NotRequired[str | None]
     member_count: NotRequired[int]
     admins_only: NotRequired[bool]
     blocked: NotRequired[bool]
@@ -191,9 +220,9 @@ class FeedPage(TypedDict):
 class FeedPost(TypedDict):
     post_id: str
     user: "UserCard"
-    post_type: str
+    post_type: Literal["carousel", "photo", "reel", "text", "video"]
     caption: str | None
-    media: list[dict[str, Any]]
+    media: "list[Attachment]"
     visibility: Literal["close_friends", "followers", "friends", "public"]
     group_id: str | None
     hashtags: list[str]
@@ -214,8 +243,15 @@ class FeedPost(TypedDict):
     created_at: str
     edited_at: str | None
     deleted_at: str | None
+    audio_id: str | None
+    play_count: int | None
     score: float
     reason: Literal["following", "group", "self", "trending"]
+
+
+class FileToken(TypedDict):
+    token: str
+    expires_at: str
 
 
 class Follow(TypedDict):
@@ -239,6 +275,34 @@ class HashtagPage(TypedDict):
     next_cursor: str | None
     has_more: bool
     hashtags: "list[Hashtag]"
+
+
+class Highlight(TypedDict):
+    highlight_id: str
+    user_id: str
+    title: str
+    story_ids: list[str]
+    cover: "Attachment | None"
+    created_at: str
+
+
+class HighlightPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    highlights: "list[Highlight]"
+
+
+class HighlightStories(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    highlight: "Highlight"
+    stories: "list[Story]"
+
+
+class Holder(TypedDict):
+    scope_type: Literal["chat", "message", "post", "profile", "story"]
+    scope_id: str | None
+    chat_id: str | None
 
 
 class IceServer(TypedDict):
@@ -379,9 +443,9 @@ class Message(TypedDict):
     updated_seq: int
     client_id: str | None
     sender: "UserCard"
-    message_type: Literal["system", "text"]
+    message_type: Literal["audio", "file", "image", "system", "text", "video"]
     text: str | None
-    attachments: list[dict[str, Any]]
+    attachments: "list[Attachment]"
     reactions: dict[str, int]
     reply_to: "Quote | None"
     created_at: str
@@ -390,6 +454,7 @@ class Message(TypedDict):
     mention_ids: NotRequired[list[str] | None]
     custom: NotRequired[dict[str, Any] | None]
     forwarded_from: NotRequired["UserCard | None"]
+    story_id: NotRequired[str | None]
     expires_at: NotRequired[str | None]
     system_event: NotRequired["SystemEvent | None"]
     my_reaction: NotRequired[str | None]
@@ -483,6 +548,11 @@ class OwnReactionPage(TypedDict):
     reactions: "list[OwnReaction]"
 
 
+class OwnStories(TypedDict):
+    story_count: int
+    latest_story_at: str | None
+
+
 class Participant(TypedDict):
     user: "UserCard"
     state: Literal["busy", "declined", "joined", "left", "missed", "ringing"]
@@ -507,12 +577,16 @@ class PersonsReaction(TypedDict):
     emoji: str
 
 
+class Plays(TypedDict):
+    play_count: int
+
+
 class Post(TypedDict):
     post_id: str
     user: "UserCard"
-    post_type: str
+    post_type: Literal["carousel", "photo", "reel", "text", "video"]
     caption: str | None
-    media: list[dict[str, Any]]
+    media: "list[Attachment]"
     visibility: Literal["close_friends", "followers", "friends", "public"]
     group_id: str | None
     hashtags: list[str]
@@ -533,6 +607,8 @@ class Post(TypedDict):
     created_at: str
     edited_at: str | None
     deleted_at: str | None
+    audio_id: str | None
+    play_count: int | None
 
 
 class PostActivity(TypedDict):
@@ -599,6 +675,7 @@ class Quote(TypedDict):
     message_id: str
     sender: "UserCard"
     text: str | None
+    message_type: Literal["audio", "file", "image", "system", "text", "video"]
 
 
 class ReactionPage(TypedDict):
@@ -661,6 +738,54 @@ class SignedIn(TypedDict):
     login_id: str
 
 
+class Sticker(TypedDict):
+    type: Literal["poll", "text"]
+    text: NotRequired[str | None]
+    question: NotRequired[str | None]
+    options: NotRequired[list[str] | None]
+    votes: NotRequired[list[int] | None]
+    my_vote: NotRequired[int | None]
+    x: NotRequired[float | None]
+    y: NotRequired[float | None]
+
+
+class Story(TypedDict):
+    story_id: str
+    user: "UserCard"
+    status: Literal["processing", "published"]
+    media_id: str
+    media_type: Literal["audio", "file", "image", "video"] | None
+    media_url: str | None
+    media: "Attachment | None"
+    visibility: Literal["close_friends", "followers", "friends", "public"]
+    stickers: "list[Sticker]"
+    mentions: "list[UserCard]"
+    has_viewed: bool
+    view_count: int | None
+    is_archived: bool | None
+    created_at: str
+    expires_at: str
+
+
+class StoryPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    user: "UserCard"
+    stories: "list[Story]"
+
+
+class StoryViewer(TypedDict):
+    user_id: str
+    username: str
+    display_name: str
+    profile_pic_url: str | None
+    is_verified: bool
+    view_count: int
+    first_viewed_at: str
+    last_viewed_at: str
+    votes: dict[str, int]
+
+
 class SubscriptionKeys(TypedDict):
     p256dh: str
     auth: str
@@ -685,6 +810,7 @@ class SyncedChat(TypedDict):
 
 class SystemEvent(TypedDict):
     title: NotRequired[str | None]
+    avatar_url: NotRequired[str | None]
     member_count: NotRequired[int]
     admins_only: NotRequired[bool]
     blocked: NotRequired[bool]
@@ -717,6 +843,19 @@ class TaggedUser(TypedDict):
     y: float | None
 
 
+class Tray(TypedDict):
+    tray: "list[TrayItem]"
+    own_story: "OwnStories"
+
+
+class TrayItem(TypedDict):
+    user: "UserCard"
+    has_unseen: bool
+    latest_story_at: str
+    story_count: int
+    score: float
+
+
 class Typing(TypedDict):
     chat_id: str
     user: "UserCard"
@@ -726,6 +865,38 @@ class Typing(TypedDict):
 class UnreadCounts(TypedDict):
     unread_count: int
     badge: int
+
+
+class Upload(TypedDict):
+    media_id: str
+    upload_id: str
+    status: Literal["completed", "failed", "processing", "uploading"]
+    failure: str | None
+    estimated_completion_seconds: int
+    processing_time_ms: int | None
+    size_bytes: int
+    sha256: str | None
+    file_name: str | None
+    attachment: "Attachment | None"
+    media_url: str | None
+    thumbnail_url: str | None
+    thumbhash: str | None
+    width: int | None
+    height: int | None
+    renditions: list[str]
+    attached_to: "Holder | None"
+    post_id: str | None
+    story_id: str | None
+    created_at: str
+    expires_at: str | None
+
+
+class UploadPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    uploads: "list[Upload]"
+    used_bytes: int
+    quota_bytes: int | None
 
 
 class User(TypedDict):
@@ -765,6 +936,12 @@ class UserPage(TypedDict):
     next_cursor: str | None
     has_more: bool
     users: "list[User]"
+
+
+class ViewerPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    users: "list[StoryViewer]"
 
 
 class WebPushSubscription(TypedDict):
@@ -817,6 +994,10 @@ class AdminUserCreateInput(TypedDict):
 
 class AdminUserRecountInput(TypedDict):
     user_id: str
+
+
+class AuthFileTokenInput(TypedDict):
+    pass
 
 
 class AuthLoginInput(TypedDict):
@@ -887,6 +1068,15 @@ class CallMediaInput(TypedDict):
     muted: NotRequired[bool | None]
     camera_on: NotRequired[bool | None]
     screen_sharing: NotRequired[bool | None]
+
+
+class ChatAvatarDeleteInput(TypedDict):
+    chat_id: str
+
+
+class ChatAvatarPutInput(TypedDict):
+    chat_id: str
+    media_id: str
 
 
 class ChatCreateInput(TypedDict):
@@ -1172,6 +1362,33 @@ class HashtagSearchInput(TypedDict):
     query: str
 
 
+class HighlightCreateInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    title: str
+    story_ids: list[str]
+
+
+class HighlightDeleteInput(TypedDict):
+    highlight_id: str
+
+
+class HighlightGetInput(TypedDict):
+    highlight_id: str
+    cursor: NotRequired[str | None]
+
+
+class HighlightListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    user_id: str
+
+
+class HighlightUpdateInput(TypedDict):
+    highlight_id: str
+    title: NotRequired[str]
+    story_ids: NotRequired[list[str]]
+
+
 class LocationCreateInput(TypedDict):
     idempotency_key: NotRequired[str | None]
     name: str
@@ -1194,6 +1411,31 @@ class LocationSearchInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
     query: str
+
+
+class MediaDeleteInput(TypedDict):
+    media_id: str
+
+
+class MediaListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class MediaStatusInput(TypedDict):
+    media_id: str
+
+
+class MediaUploadInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    filter: NotRequired[Literal["cool", "fade", "mono", "sepia", "vivid", "warm"] | None]
+    sha256: NotRequired[str | None]
+    as_file: NotRequired[bool]
+    caption: NotRequired[str | None]
+    location_id: NotRequired[str | None]
+    user_tags: NotRequired["list[TagUser]"]
+    hashtags: NotRequired[list[str]]
+    visibility: NotRequired[Literal["close-friends", "close_friends", "followers", "friends", "public"] | None]
 
 
 class MessageDeleteInput(TypedDict):
@@ -1226,6 +1468,13 @@ class MessageListInput(TypedDict):
     chat_id: str
     before_seq: NotRequired[int | None]
     after_seq: NotRequired[int | None]
+
+
+class MessageMediaListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    chat_id: str
+    type: NotRequired[Literal["audio", "file", "image", "video"] | None]
 
 
 class MessagePinInput(TypedDict):
@@ -1353,6 +1602,8 @@ class PostCreateInput(TypedDict):
     idempotency_key: NotRequired[str | None]
     caption: NotRequired[str | None]
     attachment_ids: NotRequired[list[str]]
+    post_type: NotRequired[Literal["reel"] | None]
+    audio_id: NotRequired[str | None]
     visibility: NotRequired[Literal["close-friends", "close_friends", "followers", "friends", "public"]]
     group_id: NotRequired[str | None]
     location_id: NotRequired[str | None]
@@ -1397,6 +1648,10 @@ class PostListInput(TypedDict):
     user_id: str
 
 
+class PostPlayInput(TypedDict):
+    post_id: str
+
+
 class PostPublicListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
@@ -1438,7 +1693,7 @@ class PostUnshareInput(TypedDict):
 
 class PostUpdateInput(TypedDict):
     post_id: str
-    caption: NotRequired[str]
+    caption: NotRequired[str | None]
     visibility: NotRequired[Literal["close-friends", "close_friends", "followers", "friends", "public"]]
     location_id: NotRequired[str | None]
     user_tags: NotRequired["list[TagUser]"]
@@ -1455,11 +1710,90 @@ class ReactionOwnListInput(TypedDict):
     limit: NotRequired[int]
 
 
+class ReelListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    audio_id: NotRequired[str | None]
+
+
+class StoryArchiveInput(TypedDict):
+    story_id: str
+
+
+class StoryArchiveListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class StoryCreateInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    filter: NotRequired[Literal["cool", "fade", "mono", "sepia", "vivid", "warm"] | None]
+    sha256: NotRequired[str | None]
+    media_id: NotRequired[str | None]
+    visibility: NotRequired[Literal["close-friends", "close_friends", "followers", "friends", "public"]]
+    stickers: NotRequired["list[AddSticker]"]
+    mentions: NotRequired[list[str]]
+    archive: NotRequired[bool]
+
+
+class StoryDeleteInput(TypedDict):
+    story_id: str
+
+
+class StoryGetInput(TypedDict):
+    story_id: str
+
+
+class StoryListInput(TypedDict):
+    user_id: str
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+
+
+class StoryReplyInput(TypedDict):
+    story_id: str
+    text: str
+    client_id: NotRequired[str | None]
+    idempotency_key: NotRequired[str | None]
+
+
+class StoryTrayInput(TypedDict):
+    pass
+
+
+class StoryUnarchiveInput(TypedDict):
+    story_id: str
+
+
+class StoryViewInput(TypedDict):
+    story_id: str
+
+
+class StoryViewerListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    story_id: str
+
+
+class StoryVoteInput(TypedDict):
+    story_id: str
+    option: int
+    sticker: NotRequired[int | None]
+
+
 class SyncInput(TypedDict):
     chats: NotRequired[dict[str, int]]
     epoch: NotRequired[str | None]
     only: NotRequired[bool]
     cursor: NotRequired[str | None]
+
+
+class UserAvatarDeleteInput(TypedDict):
+    pass
+
+
+class UserAvatarPutInput(TypedDict):
+    media_id: str
 
 
 class UserBlockInput(TypedDict):
@@ -1545,6 +1879,7 @@ Event = (
     | tuple[Literal["chat.state"], Chat]
     | tuple[Literal["chat.typing"], Typing]
     | tuple[Literal["feed.new"], NewPost]
+    | tuple[Literal["media.state"], Upload]
     | tuple[Literal["notification"], Notification]
     | tuple[Literal["notification.state"], NotificationState]
     | tuple[Literal["post.activity"], PostActivity]

@@ -50,7 +50,10 @@ export function begin({ token, user }: SignedIn) {
 }
 
 /** The SDK signs out here even when it cannot tell the server. */
-export const signOut = () => client().signOut().catch(() => {});
+export const signOut = () =>
+  client()
+    .signOut()
+    .catch(() => {});
 
 function connect(token: string, user: User) {
   const hubbub = new Hubbub({ url: location.origin, token, userId: user.user_id });

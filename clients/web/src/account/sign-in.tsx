@@ -31,17 +31,33 @@ export function SignIn() {
           <Form key="register" action="Create account" onSubmit={register}>
             <Field label="Your name" name="name" autocomplete="name" />
             <Field label="Username" name="username" autocomplete="username" autocapitalize="none" required />
-            <Field label="Password" name="password" type="password" autocomplete="new-password" hint="At least 8 characters." minLength={8} required />
+            <Field
+              label="Password"
+              name="password"
+              type="password"
+              autocomplete="new-password"
+              hint="At least 8 characters."
+              minLength={8}
+              required
+            />
           </Form>
         ) : (
           <Form key="sign-in" action="Sign in" onSubmit={signIn}>
-            <Field label="Username, email or phone" name="login" autocomplete="username" autocapitalize="none" required />
+            <Field
+              label="Username, email or phone"
+              name="login"
+              autocomplete="username"
+              autocapitalize="none"
+              required
+            />
             <Field label="Password" name="password" type="password" autocomplete="current-password" required />
           </Form>
         )}
         <footer>
           {isNew ? "Have an account? " : "New here? "}
-          <button type="button" class="link" onClick={() => setIsNew(!isNew)}>{isNew ? "Sign in instead" : "Create an account"}</button>
+          <button type="button" class="link" onClick={() => setIsNew(!isNew)}>
+            {isNew ? "Sign in instead" : "Create an account"}
+          </button>
         </footer>
       </div>
     </main>

@@ -9,14 +9,21 @@ import { UserAvatar } from "../ui/avatar.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 
-const ICONS: Record<string, LucideIcon> = { like: Heart, comment: MessageCircle, mention: AtSign, tag: AtSign, call_missed: PhoneMissed };
+const ICONS: Record<string, LucideIcon> = {
+  like: Heart,
+  comment: MessageCircle,
+  mention: AtSign,
+  tag: AtSign,
+  call_missed: PhoneMissed,
+};
 
 /** Messages have the chat list, and a ring has its own screen. */
 export const isActivity = ({ notification_type: type }: Notification) =>
   type !== "message" && type !== "call_incoming" && type !== "call_cancelled";
 
 export function screenOf({ entity_type, entity_id, meta, actor }: Notification): string {
-  if (entity_type === "chat" || meta.chat_id) return `/chats/${meta.chat_id ?? entity_id}${meta.seq ? `?at=${meta.seq}` : ""}`;
+  if (entity_type === "chat" || meta.chat_id)
+    return `/chats/${meta.chat_id ?? entity_id}${meta.seq ? `?at=${meta.seq}` : ""}`;
   if (entity_type === "post" || meta.post_id) return `/posts/${meta.post_id ?? entity_id}`;
   return actor ? `/people/${actor.user_id}` : "/activity";
 }
@@ -25,7 +32,10 @@ export function useUnreadActivity(): number {
   const { items, loaded } = live("notifications");
   const online = isOnline.value;
   useEffect(() => {
-    if (online && !loaded) client().notifications.load().catch(() => {});
+    if (online && !loaded)
+      client()
+        .notifications.load()
+        .catch(() => {});
   }, [online, loaded]);
   return items.filter((item) => isActivity(item) && !item.read_at).length;
 }
@@ -39,7 +49,9 @@ function Notice({ notification }: { notification: Notification }) {
   return (
     <a class={classes("row notice", wasNew.current && "unread")} href={screenOf(notification)}>
       {actor ? <UserAvatar user={actor} /> : <img src="/icon.svg" alt="" width={44} height={44} />}
-      <span class="notice-icon"><Icon /></span>
+      <span class="notice-icon">
+        <Icon />
+      </span>
       <span class="lines grow">
         <span dir="auto">{notification.text}</span>
         <small>{ago(notification.created_at)}</small>
@@ -52,18 +64,38 @@ export function Activity() {
   const list = live("notifications");
   const [error, setError] = useState<unknown>();
   const items = list.items.filter(isActivity);
-  const unread = isPageVisible.value && isOnline.value ? items.filter((item) => !item.read_at).map((item) => item.notification_id).join() : "";
+  const unread =
+    isPageVisible.value && isOnline.value
+      ? items
+          .filter((item) => !item.read_at)
+          .map((item) => item.notification_id)
+          .join()
+      : "";
   useEffect(() => {
-    if (unread) client().notifications.markRead(unread.split(",")).catch(() => {});
+    if (unread)
+      client()
+        .notifications.markRead(unread.split(","))
+        .catch(() => {});
   }, [unread]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a new function for each page is what asks for the next
-  const loadMore = useCallback(() => client().notifications.loadMore().then(() => setError(undefined), setError), [list.items.length]);
+  // A new function for each page is what asks for the next
+  const loadMore = useCallback(
+    () =>
+      client()
+        .notifications.loadMore()
+        .then(() => setError(undefined), setError),
+    [list.items.length],
+  );
   const paged = { items, error, loadMore, hasMore: list.hasMore || !list.loaded, isFirstLoad: false };
   return (
     <Page title="Activity">
       <Requests />
       <div class="card padded">
-        <PagedList paged={paged} empty={<Empty icon={Bell} title="All quiet" hint="Likes, comments, mentions and new followers show up here." />}>
+        <PagedList
+          paged={paged}
+          empty={
+            <Empty icon={Bell} title="All quiet" hint="Likes, comments, mentions and new followers show up here." />
+          }
+        >
           {(item) => <Notice key={item.notification_id} notification={item} />}
         </PagedList>
       </div>

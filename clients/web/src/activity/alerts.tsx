@@ -14,7 +14,12 @@ const announced = new Map<string, number>();
 /** An open tab confirms its notifications, so no push comes for them: the tab must show them itself. */
 async function showInSystem(notice: Notice) {
   const worker = await navigator.serviceWorker.ready;
-  await worker.showNotification("Hubbub", { body: notice.text, tag: notice.notification_id, icon: "/icon.svg", data: screenOf(notice) });
+  await worker.showNotification("Hubbub", {
+    body: notice.text,
+    tag: notice.notification_id,
+    icon: "/icon.svg",
+    data: screenOf(notice),
+  });
 }
 
 function announce(notice: Notice) {
@@ -28,7 +33,8 @@ function announce(notice: Notice) {
     else chime();
   } else if (screen.split("?")[0] !== address.value.pathname) {
     if (notification_type === "message") chime();
-    if (isActivity(notice) && address.value.pathname !== "/activity") toast(notice.text, { label: "View", run: () => navigate(screen) });
+    if (isActivity(notice) && address.value.pathname !== "/activity")
+      toast(notice.text, { label: "View", run: () => navigate(screen) });
   }
 }
 

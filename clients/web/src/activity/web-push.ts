@@ -21,11 +21,16 @@ export function pushObstacle(serverKey: string | null | undefined): string | und
   if (!serverKey) return "This server has not turned Web Push on.";
   if (!isSecureContext) return "Push needs an https address.";
   if (!("PushManager" in window)) return "This browser has no push. On an iPhone, add Hubbub to the Home Screen.";
-  return Notification.permission === "denied" ? "Notifications are blocked in this browser’s site settings." : undefined;
+  return Notification.permission === "denied"
+    ? "Notifications are blocked in this browser’s site settings."
+    : undefined;
 }
 
 const toBase64Url = (bytes: ArrayBuffer) =>
-  btoa(String.fromCharCode(...new Uint8Array(bytes))).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+  btoa(String.fromCharCode(...new Uint8Array(bytes)))
+    .replaceAll("+", "-")
+    .replaceAll("/", "_")
+    .replaceAll("=", "");
 
 async function subscribe(serverKey: string) {
   const { pushManager } = await navigator.serviceWorker.ready;
@@ -34,7 +39,11 @@ async function subscribe(serverKey: string) {
   if (earlierKey && toBase64Url(earlierKey) !== serverKey) await earlier?.unsubscribe();
   const subscription = await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: serverKey });
   const { endpoint = "", keys: { p256dh = "", auth = "" } = {} } = subscription.toJSON();
-  await call("device.put", { device_id: deviceId.value, platform: "web", web_push: { endpoint, keys: { p256dh, auth } } });
+  await call("device.put", {
+    device_id: deviceId.value,
+    platform: "web",
+    web_push: { endpoint, keys: { p256dh, auth } },
+  });
 }
 
 export async function enablePush(serverKey: string) {

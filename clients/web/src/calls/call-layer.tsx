@@ -25,14 +25,27 @@ function IncomingCall({ call }: { call: CallState }) {
     await client().calls.accept(call_id, { video });
   }
   return (
-    <dialog ref={ref} class="incoming" aria-label="Incoming call" tabIndex={-1} onCancel={() => decline().catch(() => {})}>
+    <dialog
+      ref={ref}
+      class="incoming"
+      aria-label="Incoming call"
+      tabIndex={-1}
+      onCancel={() => decline().catch(() => {})}
+    >
       {caller && <UserAvatar user={caller} size={96} />}
       <h2>{caller?.display_name}</h2>
-      <p class="soft">Incoming {call_type === "video" ? "video" : "voice"} call{group && ` in ${group}`}</p>
+      <p class="soft">
+        Incoming {call_type === "video" ? "video" : "voice"} call{group && ` in ${group}`}
+      </p>
       <div class="call-controls">
         <Button kind="danger" icon={PhoneOff} label="Decline" onClick={decline} />
         {call_type === "video" && <Button icon={Phone} label="Answer without video" onClick={() => accept(false)} />}
-        <Button class="answer" icon={call_type === "video" ? Video : Phone} label="Answer" onClick={() => accept(call_type === "video")} />
+        <Button
+          class="answer"
+          icon={call_type === "video" ? Video : Phone}
+          label="Answer"
+          onClick={() => accept(call_type === "video")}
+        />
       </div>
     </dialog>
   );

@@ -1,5 +1,15 @@
 import type { Call, CallSnapshot, UserCard } from "@hubbub/sdk";
-import { Maximize2, Mic, MicOff, Minimize2, PhoneOff, ScreenShare, ScreenShareOff, Video, VideoOff } from "lucide-preact";
+import {
+  Maximize2,
+  Mic,
+  MicOff,
+  Minimize2,
+  PhoneOff,
+  ScreenShare,
+  ScreenShareOff,
+  Video,
+  VideoOff,
+} from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { live, me } from "../account/session.ts";
 import { ring } from "../activity/sounds.ts";
@@ -11,7 +21,12 @@ import { Button } from "../ui/buttons.tsx";
 import { toast } from "../ui/toasts.tsx";
 
 const PHASES = { ringing: "Ringing…", connecting: "Connecting…", reconnecting: "Reconnecting…", ended: "Call ended" };
-const ENDINGS: Record<string, string> = { busy: "They’re in another call", declined: "Call declined", timeout: "No answer", disconnected: "The call was cut off" };
+const ENDINGS: Record<string, string> = {
+  busy: "They’re in another call",
+  declined: "Call declined",
+  timeout: "No answer",
+  disconnected: "The call was cut off",
+};
 
 interface TileProps {
   user: UserCard;
@@ -34,7 +49,10 @@ function Tile({ user, stream, hasVideo, muted, isScreen, isOwn, note }: TileProp
       <video ref={video} class={classes(!hasVideo && "unseen")} autoplay playsInline muted={isOwn} />
       <figcaption>
         {muted && <MicOff aria-label="Muted" />}
-        <span class="clip">{isOwn ? "You" : user.display_name}{note && ` · ${note}`}</span>
+        <span class="clip">
+          {isOwn ? "You" : user.display_name}
+          {note && ` · ${note}`}
+        </span>
       </figcaption>
     </figure>
   );
@@ -42,7 +60,9 @@ function Tile({ user, stream, hasVideo, muted, isScreen, isOwn, note }: TileProp
 
 function Progress({ state: { phase, call } }: { state: CallSnapshot }) {
   const now = useNow(1000);
-  return phase === "connected" ? duration((now - Date.parse(call.answered_at ?? call.started_at)) / 1000) : PHASES[phase];
+  return phase === "connected"
+    ? duration((now - Date.parse(call.answered_at ?? call.started_at)) / 1000)
+    : PHASES[phase];
 }
 
 function Controls({ call, state: { muted, cameraOn, screenSharing } }: { call: Call; state: CallSnapshot }) {
@@ -53,9 +73,18 @@ function Controls({ call, state: { muted, cameraOn, screenSharing } }: { call: C
   return (
     <div class="call-controls">
       <Button icon={muted ? MicOff : Mic} label="Mute" pressed={muted} onClick={() => call.setMuted(!muted)} />
-      <Button icon={cameraOn ? Video : VideoOff} label={cameraOn ? "Turn camera off" : "Turn camera on"} onClick={() => call.setCamera(!cameraOn)} />
+      <Button
+        icon={cameraOn ? Video : VideoOff}
+        label={cameraOn ? "Turn camera off" : "Turn camera on"}
+        onClick={() => call.setCamera(!cameraOn)}
+      />
       {"getDisplayMedia" in navigator.mediaDevices && (
-        <Button icon={screenSharing ? ScreenShareOff : ScreenShare} label="Share screen" pressed={screenSharing} onClick={share} />
+        <Button
+          icon={screenSharing ? ScreenShareOff : ScreenShare}
+          label="Share screen"
+          pressed={screenSharing}
+          onClick={share}
+        />
       )}
       <Button kind="danger" icon={PhoneOff} label="Hang up" onClick={() => call.leave()} />
     </div>
@@ -84,23 +113,54 @@ export function CallScreen({ call }: { call: Call }) {
     element?.focus();
     return () => element?.close();
   }, [isSmall]);
-  const rung = state.call.participants.filter((participant) => participant.state === "ringing").slice(0, state.peers.length ? 0 : 4);
+  const rung = state.call.participants
+    .filter((participant) => participant.state === "ringing")
+    .slice(0, state.peers.length ? 0 : 4);
   const count = state.peers.length + rung.length;
   return (
-    <dialog ref={dialog} class={isSmall ? "call small" : "call stage"} aria-label="Call" tabIndex={-1} onCancel={() => setIsSmall(true)}>
+    <dialog
+      ref={dialog}
+      class={isSmall ? "call small" : "call stage"}
+      aria-label="Call"
+      tabIndex={-1}
+      onCancel={() => setIsSmall(true)}
+    >
       <header>
-        <Button icon={isSmall ? Maximize2 : Minimize2} label={isSmall ? "Return to the call" : "Minimise"} onClick={() => setIsSmall(!isSmall)} />
+        <Button
+          icon={isSmall ? Maximize2 : Minimize2}
+          label={isSmall ? "Return to the call" : "Minimise"}
+          onClick={() => setIsSmall(!isSmall)}
+        />
         <div class="lines">
           <strong class="clip">{chat ? chatName(chat) : "Test call"}</strong>
-          <small role="timer"><Progress state={state} /></small>
+          <small role="timer">
+            <Progress state={state} />
+          </small>
         </div>
       </header>
-      <div class="call-tiles" style={{ "--columns": Math.ceil(Math.sqrt(count)) || 1, "--narrow-columns": count > 2 ? 2 : 1 }}>
+      <div
+        class="call-tiles"
+        style={{ "--columns": Math.ceil(Math.sqrt(count)) || 1, "--narrow-columns": count > 2 ? 2 : 1 }}
+      >
         {state.peers.map(({ participant: { user, muted, screen_sharing }, stream, hasVideo, link }) => (
-          <Tile key={user.user_id} {...{ user, muted, stream, hasVideo }} isScreen={screen_sharing} note={link === "connected" ? undefined : PHASES[link]} />
+          <Tile
+            key={user.user_id}
+            {...{ user, muted, stream, hasVideo }}
+            isScreen={screen_sharing}
+            note={link === "connected" ? undefined : PHASES[link]}
+          />
         ))}
-        {rung.map(({ user }) => <Tile key={user.user_id} user={user} stream={null} hasVideo={false} muted={false} isScreen={false} />)}
-        <Tile isOwn user={me()} stream={state.localStream} hasVideo={state.cameraOn || state.screenSharing} muted={state.muted} isScreen={state.screenSharing} />
+        {rung.map(({ user }) => (
+          <Tile key={user.user_id} user={user} stream={null} hasVideo={false} muted={false} isScreen={false} />
+        ))}
+        <Tile
+          isOwn
+          user={me()}
+          stream={state.localStream}
+          hasVideo={state.cameraOn || state.screenSharing}
+          muted={state.muted}
+          isScreen={state.screenSharing}
+        />
       </div>
       <Controls call={call} state={state} />
     </dialog>

@@ -16,20 +16,40 @@ export const startCall = (chatId: string, video: boolean) => client().calls.star
 function PastCall({ call }: { call: CallState }) {
   const chat = live("chats").get(call.chat_id);
   const isOutgoing = call.initiator_id === me().user_id;
-  const wasMissed = !isOutgoing && call.participants.some(({ user, state }) => isMe(user) && (state === "missed" || state === "busy"));
-  const [Icon, direction] = wasMissed ? [PhoneMissed, "Missed"] : isOutgoing ? [PhoneOutgoing, "Outgoing"] : [PhoneIncoming, "Incoming"];
+  const wasMissed =
+    !isOutgoing && call.participants.some(({ user, state }) => isMe(user) && (state === "missed" || state === "busy"));
+  const [Icon, direction] = wasMissed
+    ? [PhoneMissed, "Missed"]
+    : isOutgoing
+      ? [PhoneOutgoing, "Outgoing"]
+      : [PhoneIncoming, "Incoming"];
   const isVideo = call.call_type === "video";
-  const facts = [direction, `${dayName(call.started_at)}, ${clockTime(call.started_at)}`, call.duration_seconds !== null && duration(call.duration_seconds)];
+  const facts = [
+    direction,
+    `${dayName(call.started_at)}, ${clockTime(call.started_at)}`,
+    call.duration_seconds !== null && duration(call.duration_seconds),
+  ];
   return (
     <div class="row past-call">
       <a class="line grow" href={`/chats/${call.chat_id}`}>
         {chat && <ChatAvatar chat={chat} size={44} />}
         <span class="lines">
-          <strong class={classes("clip", wasMissed && "alarming")}>{chat ? chatName(chat) : "A group you have left"}</strong>
-          <small class="line"><Icon /><span class="clip">{facts.filter(Boolean).join(" · ")}</span></small>
+          <strong class={classes("clip", wasMissed && "alarming")}>
+            {chat ? chatName(chat) : "A group you have left"}
+          </strong>
+          <small class="line">
+            <Icon />
+            <span class="clip">{facts.filter(Boolean).join(" · ")}</span>
+          </small>
         </span>
       </a>
-      {chat && mayPost(chat) && <Button icon={isVideo ? Video : Phone} label={`Call ${chatName(chat)}`} onClick={() => startCall(call.chat_id, isVideo)} />}
+      {chat && mayPost(chat) && (
+        <Button
+          icon={isVideo ? Video : Phone}
+          label={`Call ${chatName(chat)}`}
+          onClick={() => startCall(call.chat_id, isVideo)}
+        />
+      )}
     </div>
   );
 }
@@ -40,15 +60,22 @@ export function CallHistory() {
   return (
     <Page title="Calls">
       <div class="card row">
-        <span class="empty-icon test-call"><AudioLines /></span>
+        <span class="empty-icon test-call">
+          <AudioLines />
+        </span>
         <span class="lines grow">
           <strong>Check your devices</strong>
           <small>The server plays your sound and picture back.</small>
         </span>
-        <Button kind="primary" onClick={() => client().calls.test({ video: true })}>Test call</Button>
+        <Button kind="primary" onClick={() => client().calls.test({ video: true })}>
+          Test call
+        </Button>
       </div>
       <Section title="Recent">
-        <PagedList paged={calls} empty={<Empty icon={Phone} title="No calls yet" hint="Start one from the top of any chat." />}>
+        <PagedList
+          paged={calls}
+          empty={<Empty icon={Phone} title="No calls yet" hint="Start one from the top of any chat." />}
+        >
           {(call) => <PastCall key={call.call_id} call={call} />}
         </PagedList>
       </Section>

@@ -5,5 +5,7 @@ import { chatName } from "./describe.ts";
 
 export function ChatAvatar({ chat, size }: { chat: Chat; size: number }) {
   if (!chat.peer) return <Avatar id={chat.chat_id} name={chatName(chat)} url={chat.avatar_url} size={size} />;
-  return <UserAvatar user={chat.peer} size={size} online={live("presence").get(chat.peer.user_id)?.status === "online"} />;
+  return (
+    <UserAvatar user={chat.peer} size={size} online={live("presence").get(chat.peer.user_id)?.status === "online"} />
+  );
 }

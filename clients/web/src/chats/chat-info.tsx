@@ -1,5 +1,15 @@
 import type { Chat, Input, Member, UserCard } from "@hubbub/sdk";
-import { Ban, Ellipsis, LogOut, MessageCircle, Pencil, Shield, UserRound, UserRoundMinus, UserRoundPlus } from "lucide-preact";
+import {
+  Ban,
+  Ellipsis,
+  LogOut,
+  MessageCircle,
+  Pencil,
+  Shield,
+  UserRound,
+  UserRoundMinus,
+  UserRoundPlus,
+} from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { call, client, live, useEvent } from "../account/session.ts";
 import { counted } from "../lib/format.ts";
@@ -34,7 +44,9 @@ function memberOptions(chat: Chat, { user, role }: Member): MenuItems {
   const ids = { chat_id: chat.chat_id, user_id: user.user_id };
   const setRole = () => call("chat.member.update", { ...ids, role: role === "admin" ? "member" : "admin" });
   const remove = () =>
-    confirmThen(`Remove ${user.display_name}?`, "They lose this group’s history.", "Remove", () => call("chat.member.remove", ids));
+    confirmThen(`Remove ${user.display_name}?`, "They lose this group’s history.", "Remove", () =>
+      call("chat.member.remove", ids),
+    );
   return [
     { label: "Message", icon: MessageCircle, run: () => openChatWith(user) },
     mayManage(chat) && { label: role === "admin" ? "Dismiss as admin" : "Make admin", icon: Shield, run: setRole },
@@ -48,13 +60,25 @@ function Members({ chat }: { chat: Chat }) {
   useEffect(() => client().presence.watch(members.items.map(({ user }) => user.user_id)), [members.items]);
   return (
     <Section title={counted(chat.member_count, "member")}>
-      {mayManage(chat) && <Button kind="quiet" icon={UserRoundPlus} onClick={() => openDialog(<AddMembers chat={chat} />)}>Add people</Button>}
+      {mayManage(chat) && (
+        <Button kind="quiet" icon={UserRoundPlus} onClick={() => openDialog(<AddMembers chat={chat} />)}>
+          Add people
+        </Button>
+      )}
       <PagedList paged={members} empty={null}>
         {(member) => (
-          <PersonRow key={member.user.user_id} user={member.user} online={live("presence").get(member.user.user_id)?.status === "online"}>
+          <PersonRow
+            key={member.user.user_id}
+            user={member.user}
+            online={live("presence").get(member.user.user_id)?.status === "online"}
+          >
             {member.role === "admin" && <span class="chip">Admin</span>}
             {!isMe(member.user) && (
-              <Button icon={Ellipsis} label={`Options for ${member.user.display_name}`} onClick={(event) => openMenu(event, memberOptions(chat, member))} />
+              <Button
+                icon={Ellipsis}
+                label={`Options for ${member.user.display_name}`}
+                onClick={(event) => openMenu(event, memberOptions(chat, member))}
+              />
             )}
           </PersonRow>
         )}
@@ -80,19 +104,59 @@ export function ChatInfo({ chatId: chat_id }: { chatId: string }) {
     <Dialog title={peer ? "Chat details" : "Group settings"}>
       <div class="portrait">
         {!peer && mayManage(chat) ? (
-          <AvatarEditor onChosen={(media_id) => call("chat.avatar.put", { chat_id, media_id })} onRemove={chat.avatar_url ? () => call("chat.avatar.delete", { chat_id }) : undefined}>{picture}</AvatarEditor>
-        ) : picture}
+          <AvatarEditor
+            onChosen={(media_id) => call("chat.avatar.put", { chat_id, media_id })}
+            onRemove={chat.avatar_url ? () => call("chat.avatar.delete", { chat_id }) : undefined}
+          >
+            {picture}
+          </AvatarEditor>
+        ) : (
+          picture
+        )}
         <h2>{chatName(chat)}</h2>
         <div class="line wrap">
-          {peer && !chat.blocked && <a class="button" href={profilePath(peer)}><UserRound />Profile</a>}
-          {peer && !chat.blocked && <Button icon={Ban} onClick={() => confirmBlock(peer)}>Block</Button>}
-          {!peer && mayManage(chat) && <Button icon={Pencil} onClick={() => openDialog(rename)}>Rename</Button>}
-          {!peer && <Button icon={LogOut} onClick={() => confirmThen("Leave this group?", "You lose its history.", "Leave", leave)}>Leave</Button>}
+          {peer && !chat.blocked && (
+            <a class="button" href={profilePath(peer)}>
+              <UserRound />
+              Profile
+            </a>
+          )}
+          {peer && !chat.blocked && (
+            <Button icon={Ban} onClick={() => confirmBlock(peer)}>
+              Block
+            </Button>
+          )}
+          {!peer && mayManage(chat) && (
+            <Button icon={Pencil} onClick={() => openDialog(rename)}>
+              Rename
+            </Button>
+          )}
+          {!peer && (
+            <Button
+              icon={LogOut}
+              onClick={() => confirmThen("Leave this group?", "You lose its history.", "Leave", leave)}
+            >
+              Leave
+            </Button>
+          )}
         </div>
       </div>
       <Section title="Messages">
-        <Select label="Disappear after" options={lifetimes} value={seconds} disabled={!mayManage(chat)} onChange={(disappear_seconds) => update({ disappear_seconds })} />
-        {!peer && <Toggle label="Only admins can send" value={chat.admins_only} disabled={!mayManage(chat)} onChange={(admins_only) => update({ admins_only })} />}
+        <Select
+          label="Disappear after"
+          options={lifetimes}
+          value={seconds}
+          disabled={!mayManage(chat)}
+          onChange={(disappear_seconds) => update({ disappear_seconds })}
+        />
+        {!peer && (
+          <Toggle
+            label="Only admins can send"
+            value={chat.admins_only}
+            disabled={!mayManage(chat)}
+            onChange={(admins_only) => update({ admins_only })}
+          />
+        )}
       </Section>
       {!peer && mayManage(chat) && <InviteLinks chatId={chat_id} />}
       {!peer && <Members chat={chat} />}

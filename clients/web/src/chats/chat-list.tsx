@@ -28,16 +28,28 @@ type Filter = keyof typeof FILTERS;
 const FILTER_OPTIONS = Object.keys(FILTERS).map((name) => [name as Filter, name] as const);
 
 export const NotLoaded = () =>
-  live("connection") === "offline" ? <Empty icon={CloudOff} title="No connection" hint="Your chats will appear when you’re back online." /> : <Skeleton rows={6} />;
+  live("connection") === "offline" ? (
+    <Empty icon={CloudOff} title="No connection" hint="Your chats will appear when you’re back online." />
+  ) : (
+    <Skeleton rows={6} />
+  );
 
 export const chatsNamed = (query: string) =>
-  live("chatList").filter((chat) => `${chatName(chat)} ${chat.peer?.username ?? ""}`.toLowerCase().includes(query.toLowerCase()));
+  live("chatList").filter((chat) =>
+    `${chatName(chat)} ${chat.peer?.username ?? ""}`.toLowerCase().includes(query.toLowerCase()),
+  );
 
 function Latest({ chat, isOpen }: { chat: Chat; isOpen: boolean }) {
   const typing = typingText(live("typing").get(chat.chat_id), chat);
   const [draft, last] = [!isOpen && draftOf(chat), chat.last_message];
   if (typing) return <span class="accent">{typing}</span>;
-  if (draft) return <><span class="alarming">Draft: </span>{draft}</>;
+  if (draft)
+    return (
+      <>
+        <span class="alarming">Draft: </span>
+        {draft}
+      </>
+    );
   if (!last) return "No messages yet";
   const sender = chat.peer ? "" : `${isMe(last.sender) ? "You" : last.sender.display_name.split(" ")[0]}: `;
   return sender + preview(last).slice(0, 200);
@@ -47,7 +59,12 @@ function ChatRow({ chat, isOpen }: { chat: Chat; isOpen: boolean }) {
   const last = chat.last_message;
   const hasCall = [...live("calls").values()].some((call) => call.chat_id === chat.chat_id);
   return (
-    <a class="row chat-row" href={`/chats/${chat.chat_id}`} aria-current={isOpen || undefined} onContextMenu={(event) => openMenu(event, ownOptions(chat))}>
+    <a
+      class="row chat-row"
+      href={`/chats/${chat.chat_id}`}
+      aria-current={isOpen || undefined}
+      onContextMenu={(event) => openMenu(event, ownOptions(chat))}
+    >
       <ChatAvatar chat={chat} size={50} />
       <span class="lines grow">
         <span class="line">
@@ -58,7 +75,9 @@ function ChatRow({ chat, isOpen }: { chat: Chat; isOpen: boolean }) {
           <time>{listTime(chat.last_activity_at)}</time>
         </span>
         <span class="line">
-          <span class="grow clip soft"><Latest chat={chat} isOpen={isOpen} /></span>
+          <span class="grow clip soft">
+            <Latest chat={chat} isOpen={isOpen} />
+          </span>
           {hasCall && <Phone class="accent" aria-label="In a call" />}
           {chat.unread_mentions > 0 && <AtSign class="accent" aria-label="You were mentioned" />}
           {chat.pinned && <Pin aria-label="Pinned" />}
@@ -78,13 +97,16 @@ export function ChatList({ openId }: { openId?: string }) {
   const loadMore = useCallback(() => setShown(shown + ROWS_AT_ONCE), [shown]);
   const paged = { items: chats.slice(0, shown), hasMore: chats.length > shown, isFirstLoad: false, loadMore };
   const newChat = () => openDialog(<NewChat />);
-  const empty = filter === "All" ? (
-    <Empty icon={MessagesSquare} title="No chats yet" hint="Find someone and say hello.">
-      <Button kind="primary" onClick={newChat}>Find someone</Button>
-    </Empty>
-  ) : (
-    <Empty icon={MessagesSquare} title="No chats here" />
-  );
+  const empty =
+    filter === "All" ? (
+      <Empty icon={MessagesSquare} title="No chats yet" hint="Find someone and say hello.">
+        <Button kind="primary" onClick={newChat}>
+          Find someone
+        </Button>
+      </Empty>
+    ) : (
+      <Empty icon={MessagesSquare} title="No chats here" />
+    );
   return (
     <section class="chat-list" aria-label="Chats">
       <header class="bar">
@@ -101,7 +123,12 @@ export function ChatList({ openId }: { openId?: string }) {
         ) : (
           <NotLoaded />
         )}
-        {query && <><h2 class="list-heading">Messages</h2><MessagesFound query={query} /></>}
+        {query && (
+          <>
+            <h2 class="list-heading">Messages</h2>
+            <MessagesFound query={query} />
+          </>
+        )}
       </div>
     </section>
   );

@@ -14,11 +14,18 @@ export function ownOptions(chat: Chat): MenuItems {
   const mute = (milliseconds: number) => () => set({ muted_until: new Date(Date.now() + milliseconds).toISOString() });
   const muting = isMuted(chat)
     ? [{ label: "Unmute", icon: Bell, run: () => set({ muted_until: null }) }]
-    : [{ label: "Mute for 8 hours", icon: BellOff, run: mute(8 * HOUR) }, { label: "Mute always", icon: BellOff, run: mute(CENTURY) }];
+    : [
+        { label: "Mute for 8 hours", icon: BellOff, run: mute(8 * HOUR) },
+        { label: "Mute always", icon: BellOff, run: mute(CENTURY) },
+      ];
   return [
     chat.unread_count > 0 && { label: "Mark as read", icon: CheckCheck, run: () => client().chats.markRead(chat_id) },
     { label: pinned ? "Unpin chat" : "Pin chat", icon: pinned ? PinOff : Pin, run: () => set({ pinned: !pinned }) },
     ...muting,
-    { label: archived ? "Unarchive" : "Archive", icon: archived ? ArchiveRestore : Archive, run: () => set({ archived: !archived }) },
+    {
+      label: archived ? "Unarchive" : "Archive",
+      icon: archived ? ArchiveRestore : Archive,
+      run: () => set({ archived: !archived }),
+    },
   ];
 }

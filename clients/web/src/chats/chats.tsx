@@ -13,7 +13,9 @@ function OpenChat({ id }: { id: string }) {
   if (!live("loaded")) return <NotLoaded />;
   return (
     <Empty icon={MessageCircleOff} title="You’re not in this chat" hint="You may have left it, or been removed.">
-      <a class="button" href="/chats">Back to chats</a>
+      <a class="button" href="/chats">
+        Back to chats
+      </a>
     </Empty>
   );
 }
@@ -27,7 +29,9 @@ export function Chats({ openId }: { openId?: string }) {
           <OpenChat id={openId} />
         ) : (
           <Empty icon={MessagesSquare} title="Your conversations" hint="Pick a chat, or start a new one.">
-            <Button kind="primary" onClick={() => openDialog(<NewChat />)}>Start a chat</Button>
+            <Button kind="primary" onClick={() => openDialog(<NewChat />)}>
+              Start a chat
+            </Button>
           </Empty>
         )}
       </div>

@@ -3,8 +3,19 @@ import { me } from "../account/session.ts";
 import { duration } from "../lib/format.ts";
 
 const NAMES = new Intl.ListFormat("en");
-export const FILE_KINDS: Record<string, string> = { image: "📷 Photo", video: "🎬 Video", audio: "🎤 Voice note", file: "📎 File" };
-export const LIFETIMES = [[0, "Off"], [3600, "1 hour"], [86_400, "1 day"], [604_800, "1 week"], [7_776_000, "90 days"]] as const;
+export const FILE_KINDS: Record<string, string> = {
+  image: "📷 Photo",
+  video: "🎬 Video",
+  audio: "🎤 Voice note",
+  file: "📎 File",
+};
+export const LIFETIMES = [
+  [0, "Off"],
+  [3600, "1 hour"],
+  [86_400, "1 day"],
+  [604_800, "1 week"],
+  [7_776_000, "90 days"],
+] as const;
 
 export const isMe = (user: UserCard) => user.user_id === me().user_id;
 export const chatName = (chat: Chat) => chat.peer?.display_name ?? chat.title ?? "Group";
@@ -24,7 +35,10 @@ export function preview(message: Message): string {
   if (message.system_event) return systemText(message, message.system_event);
   if (message.deleted_at) return "Message deleted";
   const [file] = message.attachments;
-  return message.text || (file?.type === "file" && file.file_name ? `📎 ${file.file_name}` : (FILE_KINDS[message.message_type] ?? "Message"));
+  return (
+    message.text ||
+    (file?.type === "file" && file.file_name ? `📎 ${file.file_name}` : (FILE_KINDS[message.message_type] ?? "Message"))
+  );
 }
 
 function callText(call: CallSummary, isMine: boolean): string {
@@ -39,7 +53,8 @@ function settingsText({ title, avatar_url, admins_only, disappear_seconds: secon
     title !== undefined && (title ? `named the group “${title}”` : "removed the group’s name"),
     avatar_url !== undefined && `${avatar_url ? "changed" : "removed"} the group’s picture`,
     admins_only !== undefined && `let ${admins_only ? "only admins" : "everyone"} send messages`,
-    seconds !== undefined && (seconds ? `set messages to disappear after ${lifetime(seconds)}` : "turned off disappearing messages"),
+    seconds !== undefined &&
+      (seconds ? `set messages to disappear after ${lifetime(seconds)}` : "turned off disappearing messages"),
   ];
   return NAMES.format(changes.filter((change) => change !== false)) || "changed the group’s details";
 }

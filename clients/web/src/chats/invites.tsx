@@ -13,7 +13,9 @@ export function InviteLinks({ chatId: chat_id }: { chatId: string }) {
   const linkTo = (code: string) => `${location.origin}/join/${code}`;
   return (
     <Section title="Invite links">
-      <Button kind="quiet" icon={Link} onClick={() => call("chat.invite.create", { chat_id }).then(invites.reload)}>Create a link</Button>
+      <Button kind="quiet" icon={Link} onClick={() => call("chat.invite.create", { chat_id }).then(invites.reload)}>
+        Create a link
+      </Button>
       <PagedList paged={invites} empty={null}>
         {({ invite_id, code, expires_at }) => (
           <div class="row" key={invite_id}>
@@ -22,7 +24,11 @@ export function InviteLinks({ chatId: chat_id }: { chatId: string }) {
               <small>Until {fullTime(expires_at)}</small>
             </span>
             <Button icon={Copy} label="Copy link" onClick={() => copy(linkTo(code))} />
-            <Button icon={Trash2} label="Revoke link" onClick={() => call("chat.invite.revoke", { chat_id, invite_id }).then(invites.reload)} />
+            <Button
+              icon={Trash2}
+              label="Revoke link"
+              onClick={() => call("chat.invite.revoke", { chat_id, invite_id }).then(invites.reload)}
+            />
           </div>
         )}
       </PagedList>
@@ -37,7 +43,9 @@ export function Invitation({ code }: { code: string }) {
       <Await loaded={invite}>
         {({ title, member_count }) => (
           <Empty icon={UsersRound} title={title ?? "A group"} hint={counted(member_count, "member")}>
-            <Button kind="primary" onClick={() => call("chat.invite.join", { code }).then(enter)}>Join group</Button>
+            <Button kind="primary" onClick={() => call("chat.invite.join", { code }).then(enter)}>
+              Join group
+            </Button>
           </Empty>
         )}
       </Await>

@@ -22,7 +22,11 @@ function NewGroup() {
   const [members, setMembers] = useState<UserCard[]>([]);
   const member_ids = members.map((user) => user.user_id);
   return (
-    <FormDialog title="New group" action="Create group" onSubmit={({ title }) => create({ chat_type: "group", title, member_ids })}>
+    <FormDialog
+      title="New group"
+      action="Create group"
+      onSubmit={({ title }) => create({ chat_type: "group", title, member_ids })}
+    >
       <Field label="Group name" name="title" autocomplete="off" required />
       <PeoplePicker chosen={members} onChange={setMembers} />
     </FormDialog>
@@ -36,10 +40,14 @@ export function NewChat() {
     <Dialog title="New chat">
       <PeopleFinder>
         {(user) => (
-          <button type="button" class="row" key={user.user_id} onClick={() => attempt(() => openChatWith(user))}><Person user={user} /></button>
+          <button type="button" class="row" key={user.user_id} onClick={() => attempt(() => openChatWith(user))}>
+            <Person user={user} />
+          </button>
         )}
       </PeopleFinder>
-      <Button icon={UsersRound} onClick={() => setIsGroup(true)}>New group</Button>
+      <Button icon={UsersRound} onClick={() => setIsGroup(true)}>
+        New group
+      </Button>
     </Dialog>
   );
 }

@@ -17,7 +17,13 @@ function Excerpt({ text, query }: { text: string; query: string }) {
   const at = text.toLowerCase().indexOf(word);
   if (at < 0) return text.slice(0, 200);
   const before = at > LEAD_IN ? `…${[...text.slice(0, at)].slice(-LEAD_IN).join("")}` : text.slice(0, at);
-  return <>{before}<mark>{text.slice(at, at + word.length)}</mark>{text.slice(at + word.length, at + 200)}</>;
+  return (
+    <>
+      {before}
+      <mark>{text.slice(at, at + word.length)}</mark>
+      {text.slice(at + word.length, at + 200)}
+    </>
+  );
 }
 
 export function MessagesFound({ query, chatId }: { query: string; chatId?: string }) {
@@ -33,7 +39,9 @@ export function MessagesFound({ query, chatId }: { query: string; chatId?: strin
               <small class="grow clip">{!chatId && live("chats").get(chat_id)?.title}</small>
               <time>{listTime(created_at)}</time>
             </span>
-            <span class="clip soft"><Excerpt text={text ?? ""} query={query} /></span>
+            <span class="clip soft">
+              <Excerpt text={text ?? ""} query={query} />
+            </span>
           </span>
         </a>
       )}
@@ -47,7 +55,13 @@ export function SearchInChat({ chatId }: { chatId: string }) {
   return (
     <Dialog title="Search this chat">
       <SearchBox label="Search messages" value={text} onChange={setText} />
-      <div class="dialog-list">{query ? <MessagesFound query={query} chatId={chatId} /> : <Empty icon={Search} title="Type a word to look for" />}</div>
+      <div class="dialog-list">
+        {query ? (
+          <MessagesFound query={query} chatId={chatId} />
+        ) : (
+          <Empty icon={Search} title="Type a word to look for" />
+        )}
+      </div>
     </Dialog>
   );
 }

@@ -6,7 +6,12 @@ import { Tabs } from "../ui/buttons.tsx";
 import { Dialog } from "../ui/dialogs.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 
-const KINDS = [["image", "Photos"], ["video", "Videos"], ["audio", "Voice notes"], ["file", "Files"]] as const;
+const KINDS = [
+  ["image", "Photos"],
+  ["video", "Videos"],
+  ["audio", "Voice notes"],
+  ["file", "Files"],
+] as const;
 
 export function SharedMedia({ chatId }: { chatId: string }) {
   const [type, setType] = useState<(typeof KINDS)[number][0]>("image");
@@ -16,8 +21,17 @@ export function SharedMedia({ chatId }: { chatId: string }) {
     <Dialog title="Shared media">
       <Tabs label="Kind" options={KINDS} value={type} onChange={setType} />
       <div class="photo-grid">
-        <PagedList paged={{ ...messages, items: [...files.entries()] }} empty={<Empty icon={Images} title="Nothing shared yet" />}>
-          {([index, file]) => (isVisual(file) ? <Thumbnail key={type + index} files={files} index={index} small /> : <Attachments key={type + index} files={[file]} />)}
+        <PagedList
+          paged={{ ...messages, items: [...files.entries()] }}
+          empty={<Empty icon={Images} title="Nothing shared yet" />}
+        >
+          {([index, file]) =>
+            isVisual(file) ? (
+              <Thumbnail key={type + index} files={files} index={index} small />
+            ) : (
+              <Attachments key={type + index} files={[file]} />
+            )
+          }
         </PagedList>
       </div>
     </Dialog>

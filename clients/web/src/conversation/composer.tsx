@@ -26,7 +26,9 @@ function IntentNotice({ intent: { kind, message }, onCancel }: { intent: NonNull
     <div class="line intent">
       {kind === "edit" ? <Pencil class="accent" /> : <Reply class="accent" />}
       <span class="lines grow">
-        <strong class="accent clip">{kind === "edit" ? "Editing" : `Replying to ${message.sender.display_name}`}</strong>
+        <strong class="accent clip">
+          {kind === "edit" ? "Editing" : `Replying to ${message.sender.display_name}`}
+        </strong>
         <span class="clip soft">{preview(message).slice(0, 200)}</span>
       </span>
       <Button icon={X} label="Cancel" onClick={onCancel} />
@@ -51,7 +53,6 @@ export function Composer({ chat, intent }: { chat: Chat; intent: Signal<Intent> 
     if (current?.kind === "edit") setRevision(current.message.text ?? "");
     if (current || !isTouchScreen()) box.current?.focus();
   }, [current]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: each change of the draft restarts the pause
   useEffect(() => {
     const timer = setTimeout(() => saveDraft(chat_id), DRAFT_PAUSE_MS);
     return () => clearTimeout(timer);
@@ -69,7 +70,11 @@ export function Composer({ chat, intent }: { chat: Chat; intent: Signal<Intent> 
   async function submit() {
     if (!canSend) return;
     if (!editing) {
-      send(chat_id, { text: text.trim() || undefined, reply_to_id: current?.message.message_id, mention_ids: mentions.ids() });
+      send(chat_id, {
+        text: text.trim() || undefined,
+        reply_to_id: current?.message.message_id,
+        mention_ids: mentions.ids(),
+      });
       setDraft(chat_id, "");
     } else if (text.trim() !== editing.text) {
       await call("message.edit", { chat_id, message_id: editing.message_id, text: text.trim() });
@@ -89,7 +94,8 @@ export function Composer({ chat, intent }: { chat: Chat; intent: Signal<Intent> 
     box.current.focus();
   }
   function onKeyDown(event: KeyboardEvent) {
-    const latestOwn = event.key === "ArrowUp" && !text && client().state.timelines.get(chat_id)?.messages.findLast(mayEdit);
+    const latestOwn =
+      event.key === "ArrowUp" && !text && client().state.timelines.get(chat_id)?.messages.findLast(mayEdit);
     if (mentions.takeKey(event)) return event.preventDefault();
     if (isSendKey(event)) void attempt(submit);
     else if (event.key === "Escape") clearIntent();
@@ -106,11 +112,35 @@ export function Composer({ chat, intent }: { chat: Chat; intent: Signal<Intent> 
         <Recorder onRecorded={sendVoiceNote} onEnd={() => setIsRecording(false)} />
       ) : (
         <div class="composer-line">
-          <FileButton icon={Paperclip} label="Attach files" multiple disabled={!!editing} onFiles={(files) => uploads.add(files)} />
-          <GrowingText box={box} label="Message" value={text} onChange={setText} onKeyDown={onKeyDown} onPaste={(event) => uploads.takePasted(event)} />
-          <Button class="wide-only" icon={Smile} label="Emoji" onClick={(event) => openPopup(event, "Emoji", <EmojiChoices emoji={ALL_EMOJI} onPick={insert} />)} />
+          <FileButton
+            icon={Paperclip}
+            label="Attach files"
+            multiple
+            disabled={!!editing}
+            onFiles={(files) => uploads.add(files)}
+          />
+          <GrowingText
+            box={box}
+            label="Message"
+            value={text}
+            onChange={setText}
+            onKeyDown={onKeyDown}
+            onPaste={(event) => uploads.takePasted(event)}
+          />
+          <Button
+            class="wide-only"
+            icon={Smile}
+            label="Emoji"
+            onClick={(event) => openPopup(event, "Emoji", <EmojiChoices emoji={ALL_EMOJI} onPick={insert} />)}
+          />
           {canSend || editing ? (
-            <Button kind="primary" icon={editing ? Check : SendHorizontal} label={editing ? "Save" : "Send"} disabled={!canSend} onClick={submit} />
+            <Button
+              kind="primary"
+              icon={editing ? Check : SendHorizontal}
+              label={editing ? "Save" : "Send"}
+              disabled={!canSend}
+              onClick={submit}
+            />
           ) : (
             <Button icon={Mic} label="Record a voice note" onClick={() => setIsRecording(true)} />
           )}

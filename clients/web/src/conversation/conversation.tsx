@@ -51,7 +51,9 @@ function Header({ chat }: { chat: Chat }) {
             <strong class="clip">{chatName(chat)}</strong>
             {chat.disappear_seconds > 0 && <Timer aria-label="Messages disappear" />}
           </span>
-          <small class="clip"><Status chat={chat} /></small>
+          <small class="clip">
+            <Status chat={chat} />
+          </small>
         </span>
       </button>
       <Button class="wide-only" icon={Search} label="Search this chat" onClick={search} />
@@ -88,7 +90,9 @@ function OngoingCall({ chat }: { chat: Chat }) {
     <div class="strip">
       <Phone class="accent" />
       <span class="grow">A call is going on</span>
-      <Button kind="primary" onClick={() => client().calls.accept(call.call_id)}>Join</Button>
+      <Button kind="primary" onClick={() => client().calls.accept(call.call_id)}>
+        Join
+      </Button>
     </div>
   );
 }

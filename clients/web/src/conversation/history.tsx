@@ -22,19 +22,36 @@ const isSameDay = (one: Message, other: Message) => startOfDay(one.created_at) =
 
 function isOneRun(earlier: Message | undefined, later: Message | undefined): boolean {
   if (!earlier || !later || earlier.system_event || later.system_event) return false;
-  return earlier.sender.user_id === later.sender.user_id && Date.parse(later.created_at) - Date.parse(earlier.created_at) < RUN_MS;
+  return (
+    earlier.sender.user_id === later.sender.user_id &&
+    Date.parse(later.created_at) - Date.parse(earlier.created_at) < RUN_MS
+  );
 }
 
 function rowsOf(messages: readonly Message[], chat: Chat, readSeq: number, intent: Signal<Intent>) {
-  const firstUnread = messages.find((message) => message.seq > readSeq && !message.system_event && !isMe(message.sender));
+  const firstUnread = messages.find(
+    (message) => message.seq > readSeq && !message.system_event && !isMe(message.sender),
+  );
   return messages.flatMap((message, index) => {
     const [before, after] = [messages[index - 1], messages[index + 1]];
     const rows = [];
-    if (!before || !isSameDay(before, message)) rows.push(<p key={`day ${message.seq}`} class="note day">{dayName(message.created_at)}</p>);
-    if (message === firstUnread && before && before.seq <= readSeq) rows.push(<p key="unread" class="unread-line">Unread messages</p>);
+    if (!before || !isSameDay(before, message))
+      rows.push(
+        <p key={`day ${message.seq}`} class="note day">
+          {dayName(message.created_at)}
+        </p>,
+      );
+    if (message === firstUnread && before && before.seq <= readSeq)
+      rows.push(
+        <p key="unread" class="unread-line">
+          Unread messages
+        </p>,
+      );
     rows.push(
       message.system_event ? (
-        <p key={message.seq} class="note" data-seq={message.seq}>{preview(message)}</p>
+        <p key={message.seq} class="note" data-seq={message.seq}>
+          {preview(message)}
+        </p>
       ) : (
         <MessageRow
           key={message.seq}
@@ -59,7 +76,8 @@ function useOpening(chat: Chat, scroller: HistoryScroller, readSeq: number): boo
   useEffect(() => {
     const at = Number(url.searchParams.get("at"));
     const toUnread = isFirst.current && Number.isFinite(readSeq);
-    const go = at > 0 ? scroller.jumpTo(at) : toUnread ? scroller.jumpTo(readSeq + 1, { flash: false }) : scroller.jumpToEnd();
+    const go =
+      at > 0 ? scroller.jumpTo(at) : toUnread ? scroller.jumpTo(readSeq + 1, { flash: false }) : scroller.jumpToEnd();
     isFirst.current = false;
     void go.then(() => setIsOpen(true));
   }, [url, scroller, readSeq]);
@@ -101,12 +119,26 @@ export function History({ chat, intent }: { chat: Chat; intent: Signal<Intent> }
     scroller.onScroll();
     if (chat.unread_count) markSeen.current();
   }
-  const retry = () => (scroller.element?.scrollTop ? client().chats.loadNewer(chat_id) : client().chats.loadOlder(chat_id));
-  const waiting = timeline?.error ? <Failure error={timeline.error} retry={retry} /> : <div class="more"><Spinner /></div>;
+  const retry = () =>
+    scroller.element?.scrollTop ? client().chats.loadNewer(chat_id) : client().chats.loadOlder(chat_id);
+  const waiting = timeline?.error ? (
+    <Failure error={timeline.error} retry={retry} />
+  ) : (
+    <div class="more">
+      <Spinner />
+    </div>
+  );
   return (
     <div class="history">
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
-      <div class="scroll" role="log" aria-label="Messages" aria-live={isReady && scroller.isAtEnd ? "polite" : "off"} tabIndex={0} onScroll={onScroll}>
+      <div
+        class="scroll"
+        role="log"
+        aria-label="Messages"
+        aria-live={isReady && scroller.isAtEnd ? "polite" : "off"}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+        tabIndex={0}
+        onScroll={onScroll}
+      >
         <div class="messages" ref={content}>
           {(!isReady || !scroller.showsOldest) && waiting}
           {isReady && !messages.length && !unsent.length && <p class="note">No messages yet. Say hello!</p>}

@@ -14,11 +14,18 @@ export function useMentions(chat: Chat, text: string, setText: (text: string) =>
   const wanted = !chat.peer && text.includes("@") ? chat.member_count : 0;
   useEffect(() => {
     if (!wanted) return;
-    call("chat.member.list", { chat_id, limit: 200 }).then((page) => setMembers(page.members.map(({ user }) => user)), () => {});
+    call("chat.member.list", { chat_id, limit: 200 }).then(
+      (page) => setMembers(page.members.map(({ user }) => user)),
+      () => {},
+    );
   }, [chat_id, wanted]);
 
   const typed = text.match(BEING_TYPED)?.[1]?.toLowerCase();
-  const matches = (user: UserCard) => `${user.username} ${user.display_name}`.toLowerCase().split(" ").some((word) => word.startsWith(typed ?? " "));
+  const matches = (user: UserCard) =>
+    `${user.username} ${user.display_name}`
+      .toLowerCase()
+      .split(" ")
+      .some((word) => word.startsWith(typed ?? " "));
   const offered = members.filter((user) => !isMe(user) && matches(user)).slice(0, 5);
   const current = offered.at(position % offered.length);
   const pick = (user: UserCard) => setText(text.replace(BEING_TYPED, () => `@${user.username} `));
@@ -38,7 +45,15 @@ export function useMentions(chat: Chat, text: string, setText: (text: string) =>
     list: current && (
       <div class="mentions" role="listbox" aria-label="Mention someone">
         {offered.map((user) => (
-          <button type="button" role="option" class="row" key={user.user_id} aria-selected={user === current} onMouseDown={(event) => event.preventDefault()} onClick={() => pick(user)}>
+          <button
+            type="button"
+            role="option"
+            class="row"
+            key={user.user_id}
+            aria-selected={user === current}
+            onMouseDown={(event) => event.preventDefault()}
+            onClick={() => pick(user)}
+          >
             <Person user={user} />
           </button>
         ))}

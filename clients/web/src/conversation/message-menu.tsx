@@ -21,7 +21,9 @@ import type { Intent } from "./composer.tsx";
 const idsOf = ({ chat_id, message_id }: Message) => ({ chat_id, message_id });
 
 export const react = (message: Message, emoji: string) =>
-  emoji === message.my_reaction ? call("message.unreact", idsOf(message)) : call("message.react", { ...idsOf(message), emoji });
+  emoji === message.my_reaction
+    ? call("message.unreact", idsOf(message))
+    : call("message.react", { ...idsOf(message), emoji });
 
 export function replyTo(message: Message, intent: Signal<Intent>) {
   intent.value = { kind: "reply", message };
@@ -38,19 +40,27 @@ function ForwardTo({ message }: { message: Message }) {
   const close = useClose();
   async function forward(chat: Chat) {
     close();
-    await call("message.forward", { chat_id: chat.chat_id, client_id: randomKey(), from_chat_id: message.chat_id, message_id: message.message_id });
+    await call("message.forward", {
+      chat_id: chat.chat_id,
+      client_id: randomKey(),
+      from_chat_id: message.chat_id,
+      message_id: message.message_id,
+    });
     toast(`Forwarded to ${chatName(chat)}`);
   }
   return (
     <Dialog title="Forward to">
       <SearchBox label="Search chats" value={query} onChange={setQuery} />
       <div class="dialog-list">
-        {chatsNamed(query).filter(mayPost).slice(0, 50).map((chat) => (
-          <button type="button" class="row" key={chat.chat_id} onClick={() => attempt(() => forward(chat))}>
-            <ChatAvatar chat={chat} size={40} />
-            <strong class="clip">{chatName(chat)}</strong>
-          </button>
-        ))}
+        {chatsNamed(query)
+          .filter(mayPost)
+          .slice(0, 50)
+          .map((chat) => (
+            <button type="button" class="row" key={chat.chat_id} onClick={() => attempt(() => forward(chat))}>
+              <ChatAvatar chat={chat} size={40} />
+              <strong class="clip">{chatName(chat)}</strong>
+            </button>
+          ))}
       </div>
     </Dialog>
   );
@@ -66,10 +76,18 @@ function Details({ message }: { message: Message }) {
         Sent {fullTime(message.created_at)}.{message.expires_at && ` Disappears ${fullTime(message.expires_at)}.`}
       </p>
       <Section title="Reactions">
-        <PagedList paged={reactions} empty={nobody}>{({ user, emoji }) => <PersonRow key={user.user_id} user={user}>{emoji}</PersonRow>}</PagedList>
+        <PagedList paged={reactions} empty={nobody}>
+          {({ user, emoji }) => (
+            <PersonRow key={user.user_id} user={user}>
+              {emoji}
+            </PersonRow>
+          )}
+        </PagedList>
       </Section>
       <Section title="Read by">
-        <PagedList paged={readers} empty={nobody}>{(user) => <PersonRow key={user.user_id} user={user} />}</PagedList>
+        <PagedList paged={readers} empty={nobody}>
+          {(user) => <PersonRow key={user.user_id} user={user} />}
+        </PagedList>
       </Section>
     </Dialog>
   );
@@ -80,17 +98,42 @@ export function openMessageMenu(event: MouseEvent, message: Message, intent: Sig
   if (!chat) return;
   const [ids, { text }] = [idsOf(message), message];
   const isPinned = chat.pinned_message_ids.includes(message.message_id);
-  const choices = (emoji: string[]) => <EmojiChoices emoji={emoji} chosen={message.my_reaction} onPick={(picked) => react(message, picked)} />;
-  const remove = () => confirmThen("Delete this message?", "It is removed for everyone in the chat.", "Delete", () => call("message.delete", ids));
+  const choices = (emoji: string[]) => (
+    <EmojiChoices emoji={emoji} chosen={message.my_reaction} onPick={(picked) => react(message, picked)} />
+  );
+  const remove = () =>
+    confirmThen("Delete this message?", "It is removed for everyone in the chat.", "Delete", () =>
+      call("message.delete", ids),
+    );
   const items: MenuItems = [
     mayPost(chat) && { label: "Reply", icon: Reply, run: () => replyTo(message, intent) },
-    !chat.blocked && { label: "More reactions", icon: SmilePlus, run: () => openDialog(<Dialog title="React">{choices(ALL_EMOJI)}</Dialog>) },
+    !chat.blocked && {
+      label: "More reactions",
+      icon: SmilePlus,
+      run: () => openDialog(<Dialog title="React">{choices(ALL_EMOJI)}</Dialog>),
+    },
     !!text && { label: "Copy text", icon: Copy, run: () => copy(text) },
     mayPost(chat) && mayEdit(message) && { label: "Edit", icon: Pencil, run: () => edit(message, intent) },
     !message.expires_at && { label: "Forward", icon: Forward, run: () => openDialog(<ForwardTo message={message} />) },
-    mayManage(chat) && { label: isPinned ? "Unpin" : "Pin", icon: isPinned ? PinOff : Pin, run: () => call(isPinned ? "message.unpin" : "message.pin", ids) },
+    mayManage(chat) && {
+      label: isPinned ? "Unpin" : "Pin",
+      icon: isPinned ? PinOff : Pin,
+      run: () => call(isPinned ? "message.unpin" : "message.pin", ids),
+    },
     { label: "Details", icon: Info, run: () => openDialog(<Details message={message} />) },
-    (isMe(message.sender) || (!chat.peer && mayManage(chat))) && { label: "Delete", icon: Trash2, danger: true, run: remove },
+    (isMe(message.sender) || (!chat.peer && mayManage(chat))) && {
+      label: "Delete",
+      icon: Trash2,
+      danger: true,
+      run: remove,
+    },
   ];
-  openPopup(event, "Message options", <>{!chat.blocked && choices(QUICK_EMOJI)}<Menu items={items} /></>);
+  openPopup(
+    event,
+    "Message options",
+    <>
+      {!chat.blocked && choices(QUICK_EMOJI)}
+      <Menu items={items} />
+    </>,
+  );
 }

@@ -9,9 +9,9 @@ import { navigate } from "../lib/router.ts";
 import { Attachments } from "../media/attachments.tsx";
 import { profilePath } from "../people/person.tsx";
 import { StoryViewer } from "../stories/viewer.tsx";
-import { openDialog } from "../ui/dialogs.tsx";
 import { hueOf, UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
+import { openDialog } from "../ui/dialogs.tsx";
 import { isOnlyEmoji } from "../ui/emoji.tsx";
 import { RichText } from "../ui/rich-text.tsx";
 import { attempt } from "../ui/toasts.tsx";
@@ -34,7 +34,11 @@ function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {
 
 function StoryLink({ storyId: story_id }: { storyId: string }) {
   const watch = () => openDialog(<StoryViewer sources={[async () => [await call("story.get", { story_id })]]} />);
-  return <button type="button" class="quote lines" onClick={watch}><strong>Reply to a story</strong></button>;
+  return (
+    <button type="button" class="quote lines" onClick={watch}>
+      <strong>Reply to a story</strong>
+    </button>
+  );
 }
 
 function Reactions({ message }: { message: Message }) {
@@ -43,7 +47,12 @@ function Reactions({ message }: { message: Message }) {
   return (
     <div class="reactions">
       {reactions.map(([emoji, count]) => (
-        <button type="button" key={emoji} aria-pressed={emoji === message.my_reaction} onClick={() => attempt(() => react(message, emoji))}>
+        <button
+          type="button"
+          key={emoji}
+          aria-pressed={emoji === message.my_reaction}
+          onClick={() => attempt(() => react(message, emoji))}
+        >
           {emoji} {count}
         </button>
       ))}
@@ -56,11 +65,20 @@ function Content({ message }: { message: Message }) {
   if (message.deleted_at) return <em class="deleted">Message deleted</em>;
   return (
     <>
-      {forwarded_from && <span class="line forwarded"><Forward />Forwarded from {forwarded_from.display_name}</span>}
+      {forwarded_from && (
+        <span class="line forwarded">
+          <Forward />
+          Forwarded from {forwarded_from.display_name}
+        </span>
+      )}
       {story_id && <StoryLink storyId={story_id} />}
       {reply_to && <Quoted quote={reply_to} chatId={message.chat_id} />}
       <Attachments files={attachments} />
-      {text ? <RichText text={text} /> : !attachments.length && <em class="deleted">A message that this app can’t show</em>}
+      {text ? (
+        <RichText text={text} />
+      ) : (
+        !attachments.length && <em class="deleted">A message that this app can’t show</em>
+      )}
     </>
   );
 }
@@ -86,17 +104,26 @@ export function MessageRow({ message, intent, inGroup, startsRun, endsRun, ticks
     if (isWanted && !deleted_at && !isOnControl && !getSelection()?.toString()) openMessageMenu(event, message, intent);
   }
   return (
-    <article class={classes("message", mine && "mine", startsRun && "starts", endsRun && "ends", showsSender && "indented")} data-seq={message.seq}>
+    <article
+      class={classes("message", mine && "mine", startsRun && "starts", endsRun && "ends", showsSender && "indented")}
+      data-seq={message.seq}
+    >
       {showsSender && endsRun && (
-        <a class="sender-avatar" href={profilePath(sender)} tabIndex={-1} aria-label={sender.display_name}><UserAvatar user={sender} size={32} /></a>
+        <a class="sender-avatar" href={profilePath(sender)} tabIndex={-1} aria-label={sender.display_name}>
+          <UserAvatar user={sender} size={32} />
+        </a>
       )}
       {/* biome-ignore lint/a11y: a shortcut for pointers; the keyboard has the buttons beside it */}
       <div class={classes("bubble", isBig && "big")} onContextMenu={onPress} onClick={onPress}>
-        <strong class={showsSender && startsRun ? "sender clip" : "unseen"} style={{ "--hue": hueOf(sender.user_id) }}>{sender.display_name}</strong>
+        <strong class={showsSender && startsRun ? "sender clip" : "unseen"} style={{ "--hue": hueOf(sender.user_id) }}>
+          {sender.display_name}
+        </strong>
         <Content message={message} />
         <span class="meta">
           {message.edited_at && !deleted_at && "edited "}
-          <time dateTime={created_at} title={fullTime(created_at)}>{clockTime(created_at)}</time>
+          <time dateTime={created_at} title={fullTime(created_at)}>
+            {clockTime(created_at)}
+          </time>
           {ticks && !deleted_at && <Ticks state={ticks} />}
         </span>
         <Reactions message={message} />
@@ -104,7 +131,11 @@ export function MessageRow({ message, intent, inGroup, startsRun, endsRun, ticks
       {!deleted_at && (
         <div class="message-actions">
           <Button icon={Reply} label="Reply" onClick={() => replyTo(message, intent)} />
-          <Button icon={Ellipsis} label="Message options" onClick={(event) => openMessageMenu(event, message, intent)} />
+          <Button
+            icon={Ellipsis}
+            label="Message options"
+            onClick={(event) => openMessageMenu(event, message, intent)}
+          />
         </div>
       )}
     </article>

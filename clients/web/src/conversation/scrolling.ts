@@ -88,7 +88,8 @@ export class HistoryScroller {
     const row = this.#rows().find(({ offsetTop, offsetHeight }) => offsetTop + offsetHeight > scrollTop);
     this.#anchor = row && { row, top: row.offsetTop };
     if (scrollTop < LOOK_AHEAD_PX && !this.showsOldest) this.#extend(-STEP, this.#start > 0);
-    else if (below < LOOK_AHEAD_PX && !this.showsLatest) this.#extend(STEP, this.#start + WINDOW < timeline.messages.length);
+    else if (below < LOOK_AHEAD_PX && !this.showsLatest)
+      this.#extend(STEP, this.#start + WINDOW < timeline.messages.length);
   }
 
   /** Up to where the person has seen. */

@@ -15,5 +15,9 @@ export const ticksOf = (chat: Chat, message: Message): TickState => ticks(chat, 
 
 export function Ticks({ state }: { state: TickState }) {
   const [Icon, label] = LOOKS[state];
-  return <span class={`ticks ${state}`} role="img" aria-label={label} title={label}><Icon /></span>;
+  return (
+    <span class={`ticks ${state}`} role="img" aria-label={label} title={label}>
+      <Icon />
+    </span>
+  );
 }

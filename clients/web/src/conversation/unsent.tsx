@@ -10,7 +10,10 @@ import { Ticks } from "./ticks.tsx";
 const queuedIn = (chatId: string) => live("outbox").filter((item) => item.chat_id === chatId);
 const uploadingIn = (chatId: string) => uploading.value.filter((item) => item.chatId === chatId);
 
-export const unsentIds = (chatId: string) => [...queuedIn(chatId).map((item) => item.client_id), ...uploadingIn(chatId).map((item) => item.id)];
+export const unsentIds = (chatId: string) => [
+  ...queuedIn(chatId).map((item) => item.client_id),
+  ...uploadingIn(chatId).map((item) => item.id),
+];
 
 function Queued({ item: { client_id, content, created_at, status, error } }: { item: Outgoing }) {
   const { outbox } = client();
@@ -19,13 +22,20 @@ function Queued({ item: { client_id, content, created_at, status, error } }: { i
       <div class="bubble">
         <Attachments files={content.attachments ?? []} />
         {content.text && <RichText text={content.text} />}
-        <span class="meta">{clockTime(created_at)}<Ticks state={status} /></span>
+        <span class="meta">
+          {clockTime(created_at)}
+          <Ticks state={status} />
+        </span>
       </div>
       {error && (
         <small class="line wrap send-failure" role="alert">
           <span class="alarming">{error.message.replaceAll("`", "")}</span>
-          <button type="button" class="link" onClick={() => outbox.retry(client_id)}>Retry</button>
-          <button type="button" class="link" onClick={() => outbox.discard(client_id)}>Discard</button>
+          <button type="button" class="link" onClick={() => outbox.retry(client_id)}>
+            Retry
+          </button>
+          <button type="button" class="link" onClick={() => outbox.discard(client_id)}>
+            Discard
+          </button>
         </small>
       )}
     </article>
@@ -35,7 +45,9 @@ function Queued({ item: { client_id, content, created_at, status, error } }: { i
 export function Unsent({ chatId }: { chatId: string }) {
   return (
     <>
-      {queuedIn(chatId).map((item) => <Queued key={item.client_id} item={item} />)}
+      {queuedIn(chatId).map((item) => (
+        <Queued key={item.client_id} item={item} />
+      ))}
       {uploadingIn(chatId).map(({ id, content, uploads }) => (
         <article key={id} class="message mine ends unsent">
           <div class="bubble">

@@ -16,7 +16,8 @@ const date = (time: string) => (daysAgo(time) < 300 ? DATE : DATE_WITH_YEAR).for
 export const clockTime = (time: string) => CLOCK.format(new Date(time));
 export const fullTime = (time: string) => FULL.format(new Date(time));
 export const compact = (count: number) => COMPACT.format(count);
-export const counted = (count: number, one: string, many = `${one}s`) => `${compact(count)} ${count === 1 ? one : many}`;
+export const counted = (count: number, one: string, many = `${one}s`) =>
+  `${compact(count)} ${count === 1 ? one : many}`;
 export const graphemes = (text: string) => Array.from(GRAPHEMES.segment(text), ({ segment }) => segment);
 export const classes = (...names: unknown[]) => names.filter(Boolean).join(" ");
 

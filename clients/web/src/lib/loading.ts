@@ -81,7 +81,11 @@ export function usePaged<Name extends OperationName, Field extends keyof ListsOf
 ): Paged<ItemOf<ListsOf<Result<Name>>[Field]>> {
   type Item = ItemOf<ListsOf<Result<Name>>[Field]>;
   type Page = { has_more: boolean; next_cursor: string | null } & Record<Field, Item[]>;
-  const cell = useKeyedState<PagedState<Item>>(name + JSON.stringify(input), { items: [], hasMore: true, isFirstLoad: true });
+  const cell = useKeyedState<PagedState<Item>>(name + JSON.stringify(input), {
+    items: [],
+    hasMore: true,
+    isFirstLoad: true,
+  });
   const fetchPage = useLatest((cursor?: string | null) => call(name, { ...input, cursor }) as Promise<Page>);
   const load = useCallback(
     async (cursor?: string | null): Promise<void> => {
@@ -105,5 +109,10 @@ export function usePaged<Name extends OperationName, Field extends keyof ListsOf
     if (cell.state.isFirstLoad) void load();
   }, [cell, load]);
   useRetryOnReconnect(error, loadMore);
-  return { ...cell.state, loadMore, reload: () => load(), change: (edit) => cell.update({ items: edit(cell.state.items) }) };
+  return {
+    ...cell.state,
+    loadMore,
+    reload: () => load(),
+    change: (edit) => cell.update({ items: edit(cell.state.items) }),
+  };
 }

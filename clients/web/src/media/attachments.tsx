@@ -26,9 +26,15 @@ function Lightbox({ files, first }: { files: Attachment[]; first: number }) {
       <header class="line">
         <Button icon={X} label="Close" onClick={close} />
         <span class="grow">{files.length > 1 && `${index + 1} of ${files.length}`}</span>
-        <a class="icon-button" href={fileUrl(file.url)} download="" aria-label="Download"><Download /></a>
+        <a class="icon-button" href={fileUrl(file.url)} download="" aria-label="Download">
+          <Download />
+        </a>
       </header>
-      {file.type === "video" ? <Video key={index} file={file} controls /> : <Picture key={index} file={file} size="full" />}
+      {file.type === "video" ? (
+        <Video key={index} file={file} controls />
+      ) : (
+        <Picture key={index} file={file} size="full" />
+      )}
       {files.length > 1 && (
         <>
           <Button class="step previous" icon={ChevronLeft} label="Previous" onClick={() => move(-1)} />
@@ -39,12 +45,27 @@ function Lightbox({ files, first }: { files: Attachment[]; first: number }) {
   );
 }
 
-export function Thumbnail({ files, index, small, more = 0 }: { files: Attachment[]; index: number; small?: boolean; more?: number }) {
+export function Thumbnail({
+  files,
+  index,
+  small,
+  more = 0,
+}: {
+  files: Attachment[];
+  index: number;
+  small?: boolean;
+  more?: number;
+}) {
   const file = files[index] as Attachment;
   return (
     <button type="button" class="thumbnail" onClick={() => openDialog(<Lightbox files={files} first={index} />)}>
       <Picture file={file} size={small ? "thumbnail" : "preview"} />
-      {file.type === "video" && <span class="play-mark"><Play />{duration((file.duration_ms ?? 0) / 1000)}</span>}
+      {file.type === "video" && (
+        <span class="play-mark">
+          <Play />
+          {duration((file.duration_ms ?? 0) / 1000)}
+        </span>
+      )}
       {more > 0 && <span class="more-mark">+{more}</span>}
     </button>
   );
@@ -58,7 +79,12 @@ function Gallery({ files }: { files: Attachment[] }) {
   return (
     <div class="gallery" data-count={shown.length} style={{ aspectRatio: String(ratio) }}>
       {shown.map((file, index) => (
-        <Thumbnail key={file.media_id} files={files} index={index} more={index === MOST_TILES - 1 ? files.length - MOST_TILES : 0} />
+        <Thumbnail
+          key={file.media_id}
+          files={files}
+          index={index}
+          more={index === MOST_TILES - 1 ? files.length - MOST_TILES : 0}
+        />
       ))}
     </div>
   );
@@ -67,7 +93,9 @@ function Gallery({ files }: { files: Attachment[] }) {
 function FileLink({ file }: { file: Attachment }) {
   return (
     <a class="line file" href={fileUrl(file.url)} download={file.file_name ?? ""}>
-      <span class="icon-button"><FileText /></span>
+      <span class="icon-button">
+        <FileText />
+      </span>
       <span class="lines">
         <strong class="clip">{file.file_name ?? "File"}</strong>
         <span>{fileSize(file.size_bytes)}</span>
@@ -81,7 +109,15 @@ export function Attachments({ files }: { files: readonly Attachment[] }) {
   return (
     <>
       {visual.length > 0 && <Gallery files={visual} />}
-      {files.filter((file) => !isVisual(file)).map((file) => (file.type === "audio" ? <VoiceNote key={file.media_id} file={file} /> : <FileLink key={file.media_id} file={file} />))}
+      {files
+        .filter((file) => !isVisual(file))
+        .map((file) =>
+          file.type === "audio" ? (
+            <VoiceNote key={file.media_id} file={file} />
+          ) : (
+            <FileLink key={file.media_id} file={file} />
+          ),
+        )}
     </>
   );
 }

@@ -24,7 +24,11 @@ export function AvatarEditor({ onChosen, onRemove, children }: Props) {
     <div class="avatar-editor">
       {children}
       <FileButton icon={Camera} label="Change picture" accept="image/*,.heic" busy={busy} onFiles={upload} />
-      {onRemove && <Button kind="quiet" onClick={onRemove}>Remove picture</Button>}
+      {onRemove && (
+        <Button kind="quiet" onClick={onRemove}>
+          Remove picture
+        </Button>
+      )}
     </div>
   );
 }

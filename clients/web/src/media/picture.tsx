@@ -9,10 +9,20 @@ export function blurOf({ thumbhash }: Attachment): string | undefined {
 }
 
 /** A picture, or a video's poster, over its blurred stand-in. */
-export function Picture({ file, size = "preview", onLoad }: { file: Attachment; size?: "thumbnail" | "preview" | "full"; onLoad?: () => void }) {
+export function Picture({
+  file,
+  size = "preview",
+  onLoad,
+}: {
+  file: Attachment;
+  size?: "thumbnail" | "preview" | "full";
+  onLoad?: () => void;
+}) {
   const [isLoaded, setIsLoaded] = useState(false);
   const blur = useMemo(() => blurOf(file), [file]);
-  const wanted = { thumbnail: file.thumbnail_url, preview: file.preview_url, full: file.type === "image" && file.url }[size];
+  const wanted = { thumbnail: file.thumbnail_url, preview: file.preview_url, full: file.type === "image" && file.url }[
+    size
+  ];
   // A renewed token must not fetch again what is already showing.
   const url = useRef<string>(undefined);
   if (!isLoaded) url.current = fileUrl(wanted || file.preview_url || file.thumbnail_url);

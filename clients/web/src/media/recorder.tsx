@@ -44,14 +44,20 @@ export function Recorder({ onRecorded, onEnd }: { onRecorded: (file: File) => vo
   const line = useRef<HTMLDivElement>(null);
   const end = useLatest(onEnd);
   useEffect(() => {
-    const started = record((level, seconds) => setProgress(({ levels }) => ({ levels: [...levels.slice(1), level], seconds })));
+    const started = record((level, seconds) =>
+      setProgress(({ levels }) => ({ levels: [...levels.slice(1), level], seconds })),
+    );
     recording.current = started;
     started.catch((error) => {
       toast(explain(error));
       end.current();
     });
     line.current?.querySelector("button")?.focus();
-    return () => void started.then((stop) => stop(), () => {});
+    return () =>
+      void started.then(
+        (stop) => stop(),
+        () => {},
+      );
   }, [end]);
   async function finish() {
     const stop = await recording.current;
@@ -61,9 +67,17 @@ export function Recorder({ onRecorded, onEnd }: { onRecorded: (file: File) => vo
   return (
     <div class="composer-line recorder" ref={line}>
       <Button icon={Trash2} label="Discard the recording" onClick={onEnd} />
-      <span class="recording-time" role="timer">{duration(Math.floor(seconds))}</span>
+      <span class="recording-time" role="timer">
+        {duration(Math.floor(seconds))}
+      </span>
       <Waveform levels={levels} played={1} />
-      <Button kind="primary" icon={SendHorizontal} label="Send voice note" disabled={seconds < SHORTEST_SECONDS} onClick={finish} />
+      <Button
+        kind="primary"
+        icon={SendHorizontal}
+        label="Send voice note"
+        disabled={seconds < SHORTEST_SECONDS}
+        onClick={finish}
+      />
     </div>
   );
 }

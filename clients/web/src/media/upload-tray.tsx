@@ -26,8 +26,17 @@ export function FileButton({ label, showsLabel, accept, multiple, onFiles, ...bu
   }
   return (
     <>
-      <input ref={input} type="file" hidden accept={accept} multiple={multiple} onChange={(event) => take(event.currentTarget)} />
-      <Button {...button} label={label} onClick={() => input.current?.click()}>{showsLabel ? label : undefined}</Button>
+      <input
+        ref={input}
+        type="file"
+        hidden
+        accept={accept}
+        multiple={multiple}
+        onChange={(event) => take(event.currentTarget)}
+      />
+      <Button {...button} label={label} onClick={() => input.current?.click()}>
+        {showsLabel ? label : undefined}
+      </Button>
     </>
   );
 }
@@ -39,9 +48,20 @@ function Tile({ item, uploads }: { item: UploadItem; uploads: Uploads }) {
   const Icon = file.type.startsWith("audio") ? Mic : file.type.startsWith("video") ? Film : FileText;
   return (
     <div class="tile" title={file.name}>
-      {picture ? <img src={picture} alt={file.name} /> : <><Icon /><small class="clip">{file.name}</small></>}
-      {!attachment && !error && <progress aria-label={`Uploading ${file.name}`} key={sent < 1} {...(sent < 1 && { value: sent })} />}
-      {!!error && <Button class="again" icon={RotateCw} label={`Retry ${file.name}`} onClick={() => void uploads.start(item)} />}
+      {picture ? (
+        <img src={picture} alt={file.name} />
+      ) : (
+        <>
+          <Icon />
+          <small class="clip">{file.name}</small>
+        </>
+      )}
+      {!attachment && !error && (
+        <progress aria-label={`Uploading ${file.name}`} key={sent < 1} {...(sent < 1 && { value: sent })} />
+      )}
+      {!!error && (
+        <Button class="again" icon={RotateCw} label={`Retry ${file.name}`} onClick={() => void uploads.start(item)} />
+      )}
       <Button icon={X} label={`Remove ${file.name}`} onClick={() => uploads.remove(item)} />
     </div>
   );
@@ -53,8 +73,14 @@ export function UploadTray({ uploads }: { uploads: Uploads }) {
   if (!items.length) return null;
   return (
     <div class="upload-tray">
-      {items.map((item) => <Tile key={item.id} item={item} uploads={uploads} />)}
-      {failed && <p class="problem" role="alert">{failed.file.name}: {explain(failed.error)}</p>}
+      {items.map((item) => (
+        <Tile key={item.id} item={item} uploads={uploads} />
+      ))}
+      {failed && (
+        <p class="problem" role="alert">
+          {failed.file.name}: {explain(failed.error)}
+        </p>
+      )}
     </div>
   );
 }

@@ -27,7 +27,9 @@ export class Uploads {
   add(files: File[]) {
     const room = this.#most - this.items.value.length;
     if (files.length > room) toast(`At most ${this.#most} can be attached.`);
-    const added = files.slice(0, room).map((file) => ({ id: randomKey(), file, stopper: new AbortController(), sent: 0 }));
+    const added = files
+      .slice(0, room)
+      .map((file) => ({ id: randomKey(), file, stopper: new AbortController(), sent: 0 }));
     this.items.value = [...this.items.value, ...added];
     for (const item of added) void this.start(item);
   }

@@ -40,7 +40,9 @@ export function MuteButton() {
   const toggle = () => {
     videosAreMuted.value = !muted;
   };
-  return <Button icon={muted ? VolumeX : Volume2} label={muted ? "Turn sound on" : "Turn sound off"} onClick={toggle} />;
+  return (
+    <Button icon={muted ? VolumeX : Volume2} label={muted ? "Turn sound on" : "Turn sound off"} onClick={toggle} />
+  );
 }
 
 /** A browser that refuses to start with sound will start without. */
@@ -71,5 +73,15 @@ export function Video({ file: { url, manifest_url, preview_url }, paused, ...res
     if (paused) ref.current?.pause();
     else if (ref.current && isReady) play(ref.current);
   }, [paused, isReady]);
-  return <video ref={ref} class="picture" poster={poster} playsInline onLoadStart={() => setIsReady(false)} onLoadedMetadata={() => setIsReady(true)} {...rest} />;
+  return (
+    <video
+      ref={ref}
+      class="picture"
+      poster={poster}
+      playsInline
+      onLoadStart={() => setIsReady(false)}
+      onLoadedMetadata={() => setIsReady(true)}
+      {...rest}
+    />
+  );
 }

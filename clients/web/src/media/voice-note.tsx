@@ -12,7 +12,10 @@ let playingNow: HTMLAudioElement | undefined;
 /** `levels` and `played` run from 0 to 1. */
 export function Waveform({ levels, played }: { levels: number[]; played: number }) {
   const bars = (from: number, to?: number) =>
-    levels.slice(from, to).map((level, index) => `M${(from + index) * 5 + 2.5} ${13 - level * 11}v${level * 22 + 0.1}`).join("");
+    levels
+      .slice(from, to)
+      .map((level, index) => `M${(from + index) * 5 + 2.5} ${13 - level * 11}v${level * 22 + 0.1}`)
+      .join("");
   const split = Math.round(played * levels.length);
   return (
     <svg class="waveform" viewBox={`0 0 ${levels.length * 5} 26`} preserveAspectRatio="none" aria-hidden="true">
@@ -25,7 +28,10 @@ export function Waveform({ levels, played }: { levels: number[]; played: number 
 function levelsOf(samples: number[]): number[] {
   const loudest = Math.max(1e-6, ...samples);
   const step = samples.length / BARS;
-  return Array.from({ length: BARS }, (_, bar) => Math.max(0, ...samples.slice(Math.floor(bar * step), Math.ceil((bar + 1) * step))) / loudest);
+  return Array.from(
+    { length: BARS },
+    (_, bar) => Math.max(0, ...samples.slice(Math.floor(bar * step), Math.ceil((bar + 1) * step))) / loudest,
+  );
 }
 
 export function VoiceNote({ file }: { file: Attachment }) {
@@ -48,19 +54,35 @@ export function VoiceNote({ file }: { file: Attachment }) {
     return audio.play();
   }
   const seek = (seconds: number) => withAudio((audio) => Object.assign(audio, { currentTime: seconds }));
-  const hasten = () => withAudio((audio) => Object.assign(audio, { playbackRate: SPEEDS[(SPEEDS.indexOf(speed) + 1) % SPEEDS.length] }));
+  const hasten = () =>
+    withAudio((audio) => Object.assign(audio, { playbackRate: SPEEDS[(SPEEDS.indexOf(speed) + 1) % SPEEDS.length] }));
   return (
     <div class="voice-note">
       {/* biome-ignore lint/a11y/useMediaCaption: people's recordings have none */}
       <audio ref={ref} onPlay={follow} onPause={follow} onTimeUpdate={follow} onRateChange={follow} />
-      <Button icon={isPlaying ? Pause : Play} label={isPlaying ? "Pause voice note" : "Play voice note"} onClick={() => withAudio(toggle)} />
+      <Button
+        icon={isPlaying ? Pause : Play}
+        label={isPlaying ? "Pause voice note" : "Play voice note"}
+        onClick={() => withAudio(toggle)}
+      />
       <span class="seeker">
         <Waveform levels={levelsOf(file.waveform ?? [])} played={length && position / length} />
-        <input type="range" aria-label="Position" max={length} step="any" value={position} onInput={(event) => seek(event.currentTarget.valueAsNumber)} />
+        <input
+          type="range"
+          aria-label="Position"
+          max={length}
+          step="any"
+          value={position}
+          onInput={(event) => seek(event.currentTarget.valueAsNumber)}
+        />
       </span>
       <span class="voice-facts">
         {duration(position || Math.max(1, length))}
-        {(isPlaying || position > 0) && <button type="button" aria-label={`Speed ${speed}`} onClick={hasten}>{speed}×</button>}
+        {(isPlaying || position > 0) && (
+          <button type="button" aria-label={`Speed ${speed}`} onClick={hasten}>
+            {speed}×
+          </button>
+        )}
       </span>
     </div>
   );

@@ -33,7 +33,10 @@ function Suggestions() {
   const suggested = usePaged("user.suggestions", {}, "users");
   return (
     <Section title="Suggested for you">
-      <PagedList paged={suggested} empty={<Empty icon={UsersRound} title="No suggestions yet" hint="Search for people by name or username." />}>
+      <PagedList
+        paged={suggested}
+        empty={<Empty icon={UsersRound} title="No suggestions yet" hint="Search for people by name or username." />}
+      >
         {(user) => <Suggestion key={user.user_id} user={user} />}
       </PagedList>
     </Section>

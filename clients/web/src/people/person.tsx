@@ -36,7 +36,9 @@ export function Person({ user, detail, online }: Props) {
 export function PersonRow({ children, ...person }: Props & { children?: ComponentChildren }) {
   return (
     <div class="row">
-      <a class="line grow" href={profilePath(person.user)}><Person {...person} /></a>
+      <a class="line grow" href={profilePath(person.user)}>
+        <Person {...person} />
+      </a>
       {children && <div class="row-actions">{children}</div>}
     </div>
   );

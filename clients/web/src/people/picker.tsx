@@ -14,12 +14,26 @@ type Row = (user: User) => ComponentChildren;
 export function PeopleFound({ query, children }: { query: string; children: Row }) {
   const found = usePaged("user.search", { query }, "users");
   const others = { ...found, items: found.items.filter((user) => user.user_id !== me().user_id) };
-  return <PagedList paged={others} empty={<Empty icon={SearchX} title="Nobody found" hint="Try the start of a name or username." />}>{children}</PagedList>;
+  return (
+    <PagedList
+      paged={others}
+      empty={<Empty icon={SearchX} title="Nobody found" hint="Try the start of a name or username." />}
+    >
+      {children}
+    </PagedList>
+  );
 }
 
 function Followed({ children }: { children: Row }) {
   const followed = usePaged("following.list", { user_id: "me" }, "users");
-  return <PagedList paged={followed} empty={<Empty icon={UserRoundSearch} title="Find someone" hint="Search by name or username." />}>{children}</PagedList>;
+  return (
+    <PagedList
+      paged={followed}
+      empty={<Empty icon={UserRoundSearch} title="Find someone" hint="Search by name or username." />}
+    >
+      {children}
+    </PagedList>
+  );
 }
 
 /** A search for people that starts out with those one follows. */
@@ -29,7 +43,9 @@ export function PeopleFinder({ children }: { children: Row }) {
   return (
     <>
       <SearchBox label="Search people" value={text} onChange={setText} />
-      <div class="dialog-list">{query ? <PeopleFound query={query}>{children}</PeopleFound> : <Followed>{children}</Followed>}</div>
+      <div class="dialog-list">
+        {query ? <PeopleFound query={query}>{children}</PeopleFound> : <Followed>{children}</Followed>}
+      </div>
     </>
   );
 }
@@ -41,7 +57,13 @@ export function PeoplePicker({ chosen, onChange }: { chosen: UserCard[]; onChang
       {chosen.length > 0 && (
         <div class="line wrap">
           {chosen.map((user) => (
-            <button type="button" class="chip" key={user.user_id} aria-label={`Remove ${user.display_name}`} onClick={() => onChange(without(user))}>
+            <button
+              type="button"
+              class="chip"
+              key={user.user_id}
+              aria-label={`Remove ${user.display_name}`}
+              onClick={() => onChange(without(user))}
+            >
               <span class="clip">{user.display_name}</span>
               <X />
             </button>

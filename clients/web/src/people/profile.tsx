@@ -18,7 +18,11 @@ import { Name, PersonRow } from "./person.tsx";
 import { RelationshipActions } from "./relationship.tsx";
 
 const LISTS = { follower: "Followers", following: "Following", friend: "Friends" };
-const OWN_POSTS = [["post.list", "Posts"], ["post.saved.list", "Saved"], ["post.deleted.list", "Recently deleted"]] as const;
+const OWN_POSTS = [
+  ["post.list", "Posts"],
+  ["post.saved.list", "Saved"],
+  ["post.deleted.list", "Recently deleted"],
+] as const;
 
 function Connections({ user, list }: { user: User; list: keyof typeof LISTS }) {
   const people = usePaged(`${list}.list`, { user_id: user.user_id }, "users");
@@ -34,7 +38,11 @@ function Connections({ user, list }: { user: User; list: keyof typeof LISTS }) {
 }
 
 function Counts({ user }: { user: User }) {
-  const counts = [["follower", user.followers_count], ["following", user.following_count], ["friend", user.friends_count]] as const;
+  const counts = [
+    ["follower", user.followers_count],
+    ["following", user.following_count],
+    ["friend", user.friends_count],
+  ] as const;
   return (
     <div class="counts">
       {counts.map(([list, count]) => (
@@ -51,7 +59,8 @@ function Posts({ user, isMine }: { user: User; isMine: boolean }) {
   const [list, setList] = useState<(typeof OWN_POSTS)[number][0]>("post.list");
   const posts = usePaged(list, list === "post.list" ? { user_id: user.user_id } : {}, "posts");
   if (codeOf(posts.error) === "forbidden") {
-    const hint = user.visibility === "private" ? "Only approved followers see its posts." : "Only friends see its posts.";
+    const hint =
+      user.visibility === "private" ? "Only approved followers see its posts." : "Only friends see its posts.";
     return <Empty icon={Lock} title="This account is private" hint={hint} />;
   }
   return (
@@ -72,19 +81,31 @@ function Details({ user, reload }: { user: User; reload: () => unknown }) {
       <section class="card profile" style={{ "--hue": hueOf(user.user_id) }}>
         <UserAvatar user={user} size={92} />
         <div class="lines">
-          <h2><Name user={user} /></h2>
+          <h2>
+            <Name user={user} />
+          </h2>
           <span class="line soft">
             @{user.username}
             {user.is_private && <Lock aria-label="Private account" />}
-            {user.city && <><MapPin /><bdi class="clip">{user.city}</bdi></>}
+            {user.city && (
+              <>
+                <MapPin />
+                <bdi class="clip">{user.city}</bdi>
+              </>
+            )}
           </span>
         </div>
         {user.bio && <RichText text={user.bio} />}
         <Counts user={user} />
         {isMine ? (
           <div class="line">
-            <Button icon={Pencil} onClick={() => openDialog(<EditProfile />)}>Edit profile</Button>
-            <a class="button" href="/settings"><Settings />Settings</a>
+            <Button icon={Pencil} onClick={() => openDialog(<EditProfile />)}>
+              Edit profile
+            </Button>
+            <a class="button" href="/settings">
+              <Settings />
+              Settings
+            </a>
           </div>
         ) : (
           tie.value && <RelationshipActions user={user} tie={tie.value} onChanged={refresh} />
@@ -103,7 +124,9 @@ export function Profile({ who }: { who: string }) {
   // One's own edits show at once, and the counts are the server's latest.
   const withEdits = (user: User) => {
     const { followers_count, following_count, friends_count, posts_count } = user;
-    return user.user_id === me().user_id ? { ...me(), followers_count, following_count, friends_count, posts_count } : user;
+    return user.user_id === me().user_id
+      ? { ...me(), followers_count, following_count, friends_count, posts_count }
+      : user;
   };
   return (
     <Page title="Profile" back={who === "me" ? undefined : "/people"}>

@@ -1,5 +1,15 @@
 import type { Relationship, User } from "@hubbub/sdk";
-import { Ban, Ellipsis, Link, MessageCircle, Star, UserRoundMinus, UserRoundPlus, Volume2, VolumeX } from "lucide-preact";
+import {
+  Ban,
+  Ellipsis,
+  Link,
+  MessageCircle,
+  Star,
+  UserRoundMinus,
+  UserRoundPlus,
+  Volume2,
+  VolumeX,
+} from "lucide-preact";
 import { call } from "../account/session.ts";
 import { openChatWith } from "../chats/new-chat.tsx";
 import { navigate } from "../lib/router.ts";
@@ -19,16 +29,32 @@ export function confirmBlock({ user_id, display_name }: Pick<User, "user_id" | "
   });
 }
 
-export function RelationshipActions({ user, tie, onChanged }: { user: User; tie: Relationship; onChanged: () => unknown }) {
+export function RelationshipActions({
+  user,
+  tie,
+  onChanged,
+}: {
+  user: User;
+  tie: Relationship;
+  onChanged: () => unknown;
+}) {
   const { user_id } = user;
   const follows = tie.relationship === "following" || tie.relationship === "mutual";
   const isFollower = tie.relationship === "follower" || tie.relationship === "mutual";
-  type Change = `user.${"" | "un"}${"follow" | "mute"}` | `close_friend.${"add" | "remove"}` | `friend_request.${"send" | "cancel"}` | "follower.remove";
+  type Change =
+    | `user.${"" | "un"}${"follow" | "mute"}`
+    | `close_friend.${"add" | "remove"}`
+    | `friend_request.${"send" | "cancel"}`
+    | "follower.remove";
   const change = (operation: Change) => () => call(operation, { user_id }).then(onChanged);
   const more: MenuItems = [
     tie.friend_request_outgoing
       ? { label: "Cancel friend request", icon: UserRoundMinus, run: change("friend_request.cancel") }
-      : tie.relationship !== "mutual" && { label: "Send friend request", icon: UserRoundPlus, run: change("friend_request.send") },
+      : tie.relationship !== "mutual" && {
+          label: "Send friend request",
+          icon: UserRoundPlus,
+          run: change("friend_request.send"),
+        },
     tie.close_friend
       ? { label: "Remove from close friends", icon: Star, run: change("close_friend.remove") }
       : { label: "Add to close friends", icon: Star, run: change("close_friend.add") },
@@ -37,7 +63,12 @@ export function RelationshipActions({ user, tie, onChanged }: { user: User; tie:
       : { label: "Mute posts and stories", icon: VolumeX, run: change("user.mute") },
     { label: "Copy link", icon: Link, run: () => copy(location.origin + profilePath(user)) },
     isFollower && { label: "Remove follower", icon: UserRoundMinus, run: change("follower.remove") },
-    { label: "Block", icon: Ban, danger: true, run: () => confirmBlock(user, () => navigate("/people", { replace: true })) },
+    {
+      label: "Block",
+      icon: Ban,
+      danger: true,
+      run: () => confirmBlock(user, () => navigate("/people", { replace: true })),
+    },
   ];
   return (
     <>
@@ -45,16 +76,24 @@ export function RelationshipActions({ user, tie, onChanged }: { user: User; tie:
         {follows || tie.pending_outgoing ? (
           <Button onClick={change("user.unfollow")}>{follows ? "Unfollow" : "Cancel request"}</Button>
         ) : (
-          <Button kind="primary" onClick={change("user.follow")}>{isFollower ? "Follow back" : "Follow"}</Button>
+          <Button kind="primary" onClick={change("user.follow")}>
+            {isFollower ? "Follow back" : "Follow"}
+          </Button>
         )}
-        <Button icon={MessageCircle} onClick={() => openChatWith(user)}>Message</Button>
+        <Button icon={MessageCircle} onClick={() => openChatWith(user)}>
+          Message
+        </Button>
         <Button icon={Ellipsis} label="More" onClick={(event) => openMenu(event, more)} />
         {isFollower && <small>{follows ? "Friends" : "Follows you"}</small>}
       </div>
       {(tie.pending_incoming || tie.friend_request_incoming) && (
         <div class="line wrap">
           <span class="grow soft">{tie.friend_request_incoming ? "Wants to be friends" : "Wants to follow you"}</span>
-          <RequestAnswers kind={tie.friend_request_incoming ? "friend_request" : "follow_request"} user={user} onAnswered={onChanged} />
+          <RequestAnswers
+            kind={tie.friend_request_incoming ? "friend_request" : "follow_request"}
+            user={user}
+            onAnswered={onChanged}
+          />
         </div>
       )}
     </>

@@ -16,7 +16,9 @@ export function RequestAnswers({ kind, user, onAnswered }: { kind: Kind; user: U
   const { user_id } = user;
   return (
     <>
-      <Button kind="primary" onClick={() => call(REQUESTS[kind].accept, { user_id }).then(onAnswered)}>{REQUESTS[kind].yes}</Button>
+      <Button kind="primary" onClick={() => call(REQUESTS[kind].accept, { user_id }).then(onAnswered)}>
+        {REQUESTS[kind].yes}
+      </Button>
       <Button onClick={() => call(`${kind}.reject`, { user_id }).then(onAnswered)}>Decline</Button>
     </>
   );
@@ -31,7 +33,11 @@ function Waiting({ kind }: { kind: Kind }) {
       <PagedList paged={waiting} empty={null}>
         {(user) => (
           <PersonRow key={user.user_id} user={user}>
-            <RequestAnswers kind={kind} user={user} onAnswered={() => waiting.change((users) => users.filter((other) => other !== user))} />
+            <RequestAnswers
+              kind={kind}
+              user={user}
+              onAnswered={() => waiting.change((users) => users.filter((other) => other !== user))}
+            />
           </PersonRow>
         )}
       </PagedList>

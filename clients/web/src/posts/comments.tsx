@@ -54,7 +54,11 @@ function CommentBox({ label, initial = "", onSend, onDone }: BoxProps) {
   );
 }
 
-function CommentItem({ comment, post, keep }: Pick<PostProps, "post"> & { comment: Comment; keep: (comment: Comment) => void }) {
+function CommentItem({
+  comment,
+  post,
+  keep,
+}: Pick<PostProps, "post"> & { comment: Comment; keep: (comment: Comment) => void }) {
   const [mode, setMode] = useState<"edit" | "reply">();
   const [showsReplies, setShowsReplies] = useState(false);
   const { post_id, comment_id, user, text } = comment;
@@ -63,7 +67,9 @@ function CommentItem({ comment, post, keep }: Pick<PostProps, "post"> & { commen
   const like = () => call(comment.has_liked ? "comment.unlike" : "comment.like", ids).then(keep);
   const edit = (text: string) => call("comment.update", { ...ids, text }).then(keep);
   const reply = (text: string, idempotency_key: string) =>
-    call("comment.create", { post_id, parent_comment_id: comment_id, text, idempotency_key }).then(() => setShowsReplies(true));
+    call("comment.create", { post_id, parent_comment_id: comment_id, text, idempotency_key }).then(() =>
+      setShowsReplies(true),
+    );
   const remove = () => call("comment.delete", ids).then(() => keep({ ...comment, user: null, text: null }));
   return (
     <div class="comment">
@@ -75,26 +81,46 @@ function CommentItem({ comment, post, keep }: Pick<PostProps, "post"> & { commen
           <CommentBox label="Edit comment" initial={text} onSend={edit} onDone={() => setMode(undefined)} />
         ) : (
           <div class="comment-text">
-            <a href={profilePath(user)}><Name user={user} /></a>
+            <a href={profilePath(user)}>
+              <Name user={user} />
+            </a>
             <RichText text={text} />
           </div>
         )}
         <small class="comment-actions">
           {user && (
             <>
-              <span>{ago(comment.created_at)}{comment.edited_at && " · edited"}</span>
+              <span>
+                {ago(comment.created_at)}
+                {comment.edited_at && " · edited"}
+              </span>
               <button type="button" aria-pressed={comment.has_liked} onClick={() => attempt(like)}>
                 Like{comment.like_count > 0 && ` · ${compact(comment.like_count)}`}
               </button>
-              {!post.comments_disabled && <button type="button" onClick={() => setMode(mode ? undefined : "reply")}>{mode ? "Cancel" : "Reply"}</button>}
-              {isMine && !post.comments_disabled && <button type="button" onClick={() => setMode("edit")}>Edit</button>}
+              {!post.comments_disabled && (
+                <button type="button" onClick={() => setMode(mode ? undefined : "reply")}>
+                  {mode ? "Cancel" : "Reply"}
+                </button>
+              )}
+              {isMine && !post.comments_disabled && (
+                <button type="button" onClick={() => setMode("edit")}>
+                  Edit
+                </button>
+              )}
               {(isMine || post.user.user_id === me().user_id) && (
-                <button type="button" onClick={() => confirmThen("Delete this comment?", "This can’t be undone.", "Delete", remove)}>Delete</button>
+                <button
+                  type="button"
+                  onClick={() => confirmThen("Delete this comment?", "This can’t be undone.", "Delete", remove)}
+                >
+                  Delete
+                </button>
               )}
             </>
           )}
           {comment.reply_count > 0 && !showsReplies && (
-            <button type="button" class="accent" onClick={() => setShowsReplies(true)}>Show {counted(comment.reply_count, "reply", "replies")}</button>
+            <button type="button" class="accent" onClick={() => setShowsReplies(true)}>
+              Show {counted(comment.reply_count, "reply", "replies")}
+            </button>
           )}
         </small>
         {showsReplies && <Thread post={post} parentId={comment_id} />}
@@ -111,23 +137,42 @@ function Thread({ post, parentId }: Pick<PostProps, "post"> & { parentId?: strin
   const comments = [...new Map(thread.items.map((comment) => [comment.comment_id, comment])).values()]
     .filter((comment) => comment.text !== null || comment.reply_count)
     .sort((one, other) => Date.parse(one.created_at) - Date.parse(other.created_at));
-  const keep = (comment: Comment) => thread.change((all) => [...all.filter((other) => other.comment_id !== comment.comment_id), comment]);
+  const keep = (comment: Comment) =>
+    thread.change((all) => [...all.filter((other) => other.comment_id !== comment.comment_id), comment]);
   useEvent("post.activity", (activity) => {
     if (activity.post_id !== post_id) return;
     if (activity.has_more || thread.isFirstLoad) return thread.reload();
-    for (const comment of activity.comments.filter((changed) => (changed.parent_comment_id ?? undefined) === parentId)) {
+    for (const comment of activity.comments.filter(
+      (changed) => (changed.parent_comment_id ?? undefined) === parentId,
+    )) {
       const known = comments.find((other) => other.comment_id === comment.comment_id);
       keep({ ...comment, has_liked: known?.has_liked ?? false });
     }
   });
   useEvent("synced", thread.reload);
-  const add = (text: string, idempotency_key: string) => call("comment.create", { post_id, text, idempotency_key }).then(keep);
+  const add = (text: string, idempotency_key: string) =>
+    call("comment.create", { post_id, text, idempotency_key }).then(keep);
   if (thread.isFirstLoad && !thread.error) return <Skeleton rows={1} />;
   return (
     <div class="thread">
-      {comments.map((comment) => <CommentItem key={comment.comment_id} comment={comment} post={post} keep={keep} />)}
-      {thread.error ? <Failure error={thread.error} retry={thread.loadMore} /> : thread.hasMore && <Button kind="quiet" onClick={thread.loadMore}>Show more</Button>}
-      {!parentId && (post.comments_disabled ? <small>Comments are turned off.</small> : <CommentBox label="Write a comment" onSend={add} />)}
+      {comments.map((comment) => (
+        <CommentItem key={comment.comment_id} comment={comment} post={post} keep={keep} />
+      ))}
+      {thread.error ? (
+        <Failure error={thread.error} retry={thread.loadMore} />
+      ) : (
+        thread.hasMore && (
+          <Button kind="quiet" onClick={thread.loadMore}>
+            Show more
+          </Button>
+        )
+      )}
+      {!parentId &&
+        (post.comments_disabled ? (
+          <small>Comments are turned off.</small>
+        ) : (
+          <CommentBox label="Write a comment" onSend={add} />
+        ))}
     </div>
   );
 }
@@ -138,5 +183,9 @@ export function Comments({ post, onChange }: PostProps) {
   const changed = useLatest(onChange);
   useEffect(() => client().watchPost(post_id, (fresh) => changed.current(fresh)), [post_id, changed]);
   useEvent("post.activity", (activity) => activity.post_id === post_id && activity.counts && onChange(activity.counts));
-  return <section class="comments" aria-label="Comments"><Thread post={post} /></section>;
+  return (
+    <section class="comments" aria-label="Comments">
+      <Thread post={post} />
+    </section>
+  );
 }

@@ -14,7 +14,12 @@ import { PostCard } from "./post-card.tsx";
 import { PostComposer } from "./post-composer.tsx";
 import { PostList } from "./post-list.tsx";
 
-const FEEDS = [["feed.get", "For you"], ["feed.following", "Following"], ["feed.groups", "Groups"], ["post.public.list", "Everyone"]] as const;
+const FEEDS = [
+  ["feed.get", "For you"],
+  ["feed.following", "Following"],
+  ["feed.groups", "Groups"],
+  ["post.public.list", "Everyone"],
+] as const;
 const chosenFeed = stored<(typeof FEEDS)[number][0]>("feed", "feed.get");
 
 export function Feed() {
@@ -34,22 +39,42 @@ export function Feed() {
     chosenFeed.value = feed;
     setHasNews(false);
   }
-  const prepend = (post: Post) => posts.change((all) => [post, ...all.filter((other) => other.post_id !== post.post_id)]);
+  const prepend = (post: Post) =>
+    posts.change((all) => [post, ...all.filter((other) => other.post_id !== post.post_id)]);
   const empty = (
     <Empty icon={Newspaper} title="Nothing here yet" hint="Follow people to see their posts, or write the first one.">
-      <a class="button" href="/people">Find people</a>
+      <a class="button" href="/people">
+        Find people
+      </a>
     </Empty>
   );
   return (
-    <Page title="Feed" actions={<a class="button" href="/reels"><Clapperboard />Reels</a>}>
-<StoryTray />
-      <button type="button" class="card row new-post" aria-label="New post" onClick={() => openDialog(<PostComposer onSaved={prepend} />)}>
+    <Page
+      title="Feed"
+      actions={
+        <a class="button" href="/reels">
+          <Clapperboard />
+          Reels
+        </a>
+      }
+    >
+      <StoryTray />
+      <button
+        type="button"
+        class="card row new-post"
+        aria-label="New post"
+        onClick={() => openDialog(<PostComposer onSaved={prepend} />)}
+      >
         <UserAvatar user={me()} size={40} />
         <span class="grow soft">What’s new?</span>
         <ImagePlus class="accent" />
       </button>
       <Tabs label="Feed" options={FEEDS} value={chosenFeed.value} onChange={choose} />
-      {hasNews && <Button kind="primary" class="news" icon={ArrowUp} onClick={showNews}>New posts</Button>}
+      {hasNews && (
+        <Button kind="primary" class="news" icon={ArrowUp} onClick={showNews}>
+          New posts
+        </Button>
+      )}
       <PostList posts={posts} empty={empty} />
     </Page>
   );
@@ -59,18 +84,28 @@ export function SinglePost({ id }: { id: string }) {
   const found = useLoad("post.get", { post_id: id });
   return (
     <Page title="Post" back="/feed">
-      <Await loaded={found}>{(post) => <PostCard post={post} expanded onChange={(changes) => found.set({ ...post, ...changes })} />}</Await>
+      <Await loaded={found}>
+        {(post) => <PostCard post={post} expanded onChange={(changes) => found.set({ ...post, ...changes })} />}
+      </Await>
     </Page>
   );
 }
 
 export function TagPosts({ tag }: { tag: string }) {
   const posts = usePaged("hashtag.post.list", { tag }, "posts");
-  return <Page title={`#${tag}`} back="/feed"><PostList posts={posts} empty={<Empty icon={Hash} title="No posts with this tag" />} /></Page>;
+  return (
+    <Page title={`#${tag}`} back="/feed">
+      <PostList posts={posts} empty={<Empty icon={Hash} title="No posts with this tag" />} />
+    </Page>
+  );
 }
 
 export function PlacePosts({ id }: { id: string }) {
   const place = useLoad("location.get", { location_id: id });
   const posts = usePaged("location.post.list", { location_id: id }, "posts");
-  return <Page title={place.value?.name ?? "Place"} back="/feed"><PostList posts={posts} empty={<Empty icon={MapPin} title="No posts from here" />} /></Page>;
+  return (
+    <Page title={place.value?.name ?? "Place"} back="/feed">
+      <PostList posts={posts} empty={<Empty icon={MapPin} title="No posts from here" />} />
+    </Page>
+  );
 }

@@ -33,7 +33,11 @@ function Likers({ post }: { post: Post }) {
     <Dialog title="Reactions">
       <div class="dialog-list">
         <PagedList paged={likers} empty={<Empty icon={Heart} title="No reactions yet" />}>
-          {(user) => <PersonRow key={user.user_id} user={user}>{REACTIONS[user.reaction_type]}</PersonRow>}
+          {(user) => (
+            <PersonRow key={user.user_id} user={user}>
+              {REACTIONS[user.reaction_type]}
+            </PersonRow>
+          )}
         </PagedList>
       </div>
     </Dialog>
@@ -52,16 +56,28 @@ function Heading({ post, onChange }: PostProps) {
   ];
   return (
     <header class="line">
-      <a href={profilePath(user)} tabIndex={-1} aria-label={user.display_name}><UserAvatar user={user} size={42} /></a>
+      <a href={profilePath(user)} tabIndex={-1} aria-label={user.display_name}>
+        <UserAvatar user={user} size={42} />
+      </a>
       <div class="lines grow">
-        <a href={profilePath(user)}><Name user={user} /></a>
+        <a href={profilePath(user)}>
+          <Name user={user} />
+        </a>
         <small class="post-facts">
-          <a href={`/posts/${post_id}`} title={fullTime(post.created_at)}>{ago(post.created_at)}</a>
+          <a href={`/posts/${post_id}`} title={fullTime(post.created_at)}>
+            {ago(post.created_at)}
+          </a>
           {post.edited_at && <span>edited</span>}
-          {place && <a class="clip" href={`/places/${place.location_id}`}>{place.name}</a>}
+          {place && (
+            <a class="clip" href={`/places/${place.location_id}`}>
+              {place.name}
+            </a>
+          )}
           {post.group_id && <a href={`/chats/${post.group_id}`}>in a group</a>}
           {"reason" in post && post.reason === "trending" && <span>trending</span>}
-          <span title={audience.name}><audience.icon aria-label={audience.name} /></span>
+          <span title={audience.name}>
+            <audience.icon aria-label={audience.name} />
+          </span>
         </small>
       </div>
       <Button icon={Ellipsis} label="Post options" onClick={(event) => openMenu(event, options)} />
@@ -74,26 +90,54 @@ function Responses({ post, onChange, onComments }: PostProps & { onComments: () 
   const toggle = (verb: "like" | "share" | "save", isOn: boolean) => () =>
     call(isOn ? `post.un${verb}` : `post.${verb}`, { post_id }).then(onChange);
   const react = (emoji: string) =>
-    call("post.like", { post_id, reaction_type: REACTION_TYPES.find((type) => REACTIONS[type] === emoji) }).then(onChange);
+    call("post.like", { post_id, reaction_type: REACTION_TYPES.find((type) => REACTIONS[type] === emoji) }).then(
+      onChange,
+    );
   const choices = <EmojiChoices emoji={Object.values(REACTIONS)} chosen={mine && REACTIONS[mine]} onPick={react} />;
-  const given = REACTION_TYPES.filter((type) => post.reactions[type]).slice(0, 3).map((type) => REACTIONS[type]);
+  const given = REACTION_TYPES.filter((type) => post.reactions[type])
+    .slice(0, 3)
+    .map((type) => REACTIONS[type]);
   return (
     <footer class="post-actions">
-      <Button kind="quiet" class="like" icon={Heart} label="Like" pressed={post.has_liked} onClick={toggle("like", post.has_liked)} />
+      <Button
+        kind="quiet"
+        class="like"
+        icon={Heart}
+        label="Like"
+        pressed={post.has_liked}
+        onClick={toggle("like", post.has_liked)}
+      />
       <Button kind="quiet" icon={SmilePlus} label="React" onClick={(event) => openPopup(event, "React", choices)} />
       <Button kind="quiet" icon={MessageCircle} label={counted(post.comment_count, "comment")} onClick={onComments}>
         {post.comment_count ? compact(post.comment_count) : null}
       </Button>
-      <Button kind="quiet" icon={Repeat2} label="Share" pressed={post.has_shared} onClick={toggle("share", post.has_shared)}>
+      <Button
+        kind="quiet"
+        icon={Repeat2}
+        label="Share"
+        pressed={post.has_shared}
+        onClick={toggle("share", post.has_shared)}
+      >
         {post.share_count ? compact(post.share_count) : null}
       </Button>
       <span class="grow" />
       {!!post.like_count && (
-        <Button kind="quiet" label={counted(post.like_count, "reaction")} onClick={() => openDialog(<Likers post={post} />)}>
+        <Button
+          kind="quiet"
+          label={counted(post.like_count, "reaction")}
+          onClick={() => openDialog(<Likers post={post} />)}
+        >
           {given.join("")} {compact(post.like_count)}
         </Button>
       )}
-      <Button kind="quiet" class="save" icon={Bookmark} label="Save" pressed={post.has_saved} onClick={toggle("save", post.has_saved)} />
+      <Button
+        kind="quiet"
+        class="save"
+        icon={Bookmark}
+        label="Save"
+        pressed={post.has_saved}
+        onClick={toggle("save", post.has_saved)}
+      />
     </footer>
   );
 }
@@ -118,7 +162,12 @@ export function PostCard({ post, onChange, expanded = false }: PostProps & { exp
       <Attachments files={post.media} />
       {post.user_tags.length > 0 && (
         <small class="line wrap">
-          With {post.user_tags.map(({ user }) => <a class="link" key={user.user_id} href={profilePath(user)}>{user.display_name}</a>)}
+          With{" "}
+          {post.user_tags.map(({ user }) => (
+            <a class="link" key={user.user_id} href={profilePath(user)}>
+              {user.display_name}
+            </a>
+          ))}
         </small>
       )}
       <Responses post={post} onChange={onChange} onComments={() => setShowsComments(!showsComments)} />

@@ -5,7 +5,8 @@ import { PagedList } from "../ui/states.tsx";
 import { PostCard } from "./post-card.tsx";
 
 export function patcher<T extends Post>(posts: Paged<T>, { post_id }: Post) {
-  return (changes: Partial<Post>) => posts.change((all) => all.map((post) => (post.post_id === post_id ? { ...post, ...changes } : post)));
+  return (changes: Partial<Post>) =>
+    posts.change((all) => all.map((post) => (post.post_id === post_id ? { ...post, ...changes } : post)));
 }
 
 export function PostList<T extends Post>({ posts, empty }: { posts: Paged<T>; empty: ComponentChildren }) {

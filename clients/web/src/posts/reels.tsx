@@ -23,22 +23,48 @@ function Reel({ post, onChange }: PostProps) {
   const [ref, inView] = useInView<HTMLElement>({ threshold: 0.6 });
   const [isPaused, setIsPaused] = useState(false);
   const hasCounted = useRef(false);
-  const { post_id, user, media: [file] } = post;
+  const {
+    post_id,
+    user,
+    media: [file],
+  } = post;
   function countPlay() {
     if (!hasCounted.current) call("post.play", { post_id }).then(onChange, () => {});
     hasCounted.current = true;
   }
   const like = () => call(post.has_liked ? "post.unlike" : "post.like", { post_id }).then(onChange);
-  const comments = <Dialog title="Comments"><Comments post={post} onChange={onChange} /></Dialog>;
+  const comments = (
+    <Dialog title="Comments">
+      <Comments post={post} onChange={onChange} />
+    </Dialog>
+  );
   return (
     <article class="reel" ref={ref} aria-label={`Reel by ${user.display_name}`}>
-      {file && (inView ? <Video file={file} loop muted={videosAreMuted.value} paused={isPaused || !isPageVisible.value} onPlaying={countPlay} /> : <Picture file={file} />)}
+      {file &&
+        (inView ? (
+          <Video
+            file={file}
+            loop
+            muted={videosAreMuted.value}
+            paused={isPaused || !isPageVisible.value}
+            onPlaying={countPlay}
+          />
+        ) : (
+          <Picture file={file} />
+        ))}
       <button type="button" class="tap" aria-label={isPaused ? "Play" : "Pause"} onClick={() => setIsPaused(!isPaused)}>
-        {isPaused && <span class="play-mark"><Play /></span>}
+        {isPaused && (
+          <span class="play-mark">
+            <Play />
+          </span>
+        )}
       </button>
       <footer>
         <div class="lines grow">
-          <a class="line" href={profilePath(user)}><UserAvatar user={user} size={34} /><Name user={user} /></a>
+          <a class="line" href={profilePath(user)}>
+            <UserAvatar user={user} size={34} />
+            <Name user={user} />
+          </a>
           {post.caption && <RichText text={post.caption} />}
           <span class="story-age">{counted(post.play_count ?? 0, "play")}</span>
         </div>
@@ -60,7 +86,16 @@ export function Reels() {
     <section class="reels" aria-label="Reels">
       <Button class="leave" icon={ArrowLeft} label="Back" onClick={() => goBack("/feed")} />
       <div class="scroll">
-        <PagedList paged={reels} empty={<Empty icon={Clapperboard} title="No reels yet" hint="Post a single video, and choose to share it as a reel." />}>
+        <PagedList
+          paged={reels}
+          empty={
+            <Empty
+              icon={Clapperboard}
+              title="No reels yet"
+              hint="Post a single video, and choose to share it as a reel."
+            />
+          }
+        >
           {(post: Post) => <Reel key={post.post_id} post={post} onChange={patcher(reels, post)} />}
         </PagedList>
       </div>

@@ -22,7 +22,11 @@ const TOPICS = {
 function QuietHours({ hours, save }: { hours: NotificationPreferences["quiet_hours"]; save: Save }) {
   const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const form = (
-    <FormDialog title="Quiet hours" action="Save" onSubmit={({ start = "", end = "" }) => save({ quiet_hours: { start, end, time_zone } })}>
+    <FormDialog
+      title="Quiet hours"
+      action="Save"
+      onSubmit={({ start = "", end = "" }) => save({ quiet_hours: { start, end, time_zone } })}
+    >
       <div class="line">
         <Field label="From" name="start" type="time" defaultValue={hours?.start ?? "22:00"} required />
         <Field label="Until" name="end" type="time" defaultValue={hours?.end ?? "07:00"} required />
@@ -32,7 +36,9 @@ function QuietHours({ hours, save }: { hours: NotificationPreferences["quiet_hou
   );
   return (
     <div class="row">
-      <span class="lines grow">Quiet hours<small>{hours ? `${hours.start} to ${hours.end}` : "Hold pushes overnight."}</small></span>
+      <span class="lines grow">
+        Quiet hours<small>{hours ? `${hours.start} to ${hours.end}` : "Hold pushes overnight."}</small>
+      </span>
       {hours && <Button onClick={() => save({ quiet_hours: null })}>Turn off</Button>}
       <Button onClick={() => openDialog(form)}>{hours ? "Change" : "Set"}</Button>
     </div>
@@ -71,9 +77,18 @@ export function NotificationSettings() {
           {({ push, show_previews, quiet_hours }) => (
             <>
               {Object.entries(TOPICS).map(([label, types]) => (
-                <Toggle key={label} label={label} value={types.some((type) => push[type])} onChange={(on) => save({ push: Object.fromEntries(types.map((type) => [type, on])) })} />
+                <Toggle
+                  key={label}
+                  label={label}
+                  value={types.some((type) => push[type])}
+                  onChange={(on) => save({ push: Object.fromEntries(types.map((type) => [type, on])) })}
+                />
               ))}
-              <Toggle label="Show the text of messages" value={show_previews} onChange={(on) => save({ show_previews: on })} />
+              <Toggle
+                label="Show the text of messages"
+                value={show_previews}
+                onChange={(on) => save({ show_previews: on })}
+              />
               <QuietHours hours={quiet_hours} save={save} />
             </>
           )}

@@ -9,13 +9,21 @@ import { Select, Toggle } from "../ui/forms.tsx";
 import { Section } from "../ui/page.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 
-const LEVELS = [["public", "Public"], ["private", "Private"], ["friends-only", "Friends only"]] as const;
+const LEVELS = [
+  ["public", "Public"],
+  ["private", "Private"],
+  ["friends-only", "Friends only"],
+] as const;
 const LEVEL_HINTS = {
   public: "Anyone can see your profile and posts.",
   private: "Only followers you approve see your posts.",
   "friends-only": "Only friends see your profile and posts.",
 };
-const LIST_AUDIENCES = [["public", "Everyone"], ["followers", "Followers"], ["private", "Only me"]] as const;
+const LIST_AUDIENCES = [
+  ["public", "Everyone"],
+  ["followers", "Followers"],
+  ["private", "Only me"],
+] as const;
 const LISTS = [
   { title: "Close friends", icon: Star, list: "close_friend.list", undo: "close_friend.remove", action: "Remove" },
   { title: "Sent follow requests", icon: Clock, list: "follow_request.list", undo: "user.unfollow", action: "Cancel" },
@@ -32,7 +40,10 @@ function OwnList({ title, icon, list, undo, action }: (typeof LISTS)[number]) {
   return (
     <Dialog title={title}>
       <div class="dialog-list">
-        <PagedList paged={people} empty={<Empty icon={icon} title="Nobody here" hint="People are added from their profiles." />}>
+        <PagedList
+          paged={people}
+          empty={<Empty icon={icon} title="Nobody here" hint="People are added from their profiles." />}
+        >
           {(user) => (
             <div class="row" key={user.user_id}>
               <Person user={user} />
@@ -50,16 +61,36 @@ export function Privacy() {
   return (
     <>
       <Section title="Privacy">
-        <Select label="Account" hint={LEVEL_HINTS[own.visibility]} options={LEVELS} value={own.visibility} onChange={(visibility) => updateProfile({ visibility })} />
+        <Select
+          label="Account"
+          hint={LEVEL_HINTS[own.visibility]}
+          options={LEVELS}
+          value={own.visibility}
+          onChange={(visibility) => updateProfile({ visibility })}
+        />
         <Toggle
           label="Approve new followers"
           value={own.is_private || !!own.follow_approval_required}
           disabled={own.is_private}
           onChange={(follow_approval_required) => updateProfile({ follow_approval_required })}
         />
-        <Select label="Who sees your followers" options={LIST_AUDIENCES} value={own.followers_visible ?? "public"} onChange={(followers_visible) => updateProfile({ followers_visible })} />
-        <Select label="Who sees whom you follow" options={LIST_AUDIENCES} value={own.following_visible ?? "public"} onChange={(following_visible) => updateProfile({ following_visible })} />
-        <Toggle label="Show when you’re online" value={!own.presence_hidden} onChange={(shown) => updateProfile({ presence_hidden: !shown })} />
+        <Select
+          label="Who sees your followers"
+          options={LIST_AUDIENCES}
+          value={own.followers_visible ?? "public"}
+          onChange={(followers_visible) => updateProfile({ followers_visible })}
+        />
+        <Select
+          label="Who sees whom you follow"
+          options={LIST_AUDIENCES}
+          value={own.following_visible ?? "public"}
+          onChange={(following_visible) => updateProfile({ following_visible })}
+        />
+        <Toggle
+          label="Show when you’re online"
+          value={!own.presence_hidden}
+          onChange={(shown) => updateProfile({ presence_hidden: !shown })}
+        />
       </Section>
       <Section title="Your lists">
         {LISTS.map((list) => (

@@ -14,7 +14,11 @@ import { EditProfile } from "./edit-profile.tsx";
 import { NotificationSettings } from "./notifications.tsx";
 import { Privacy } from "./privacy.tsx";
 
-const THEMES = [["system", "Match the system"], ["light", "Light"], ["dark", "Dark"]] as const;
+const THEMES = [
+  ["system", "Match the system"],
+  ["light", "Light"],
+  ["dark", "Dark"],
+] as const;
 
 function ChangePassword({ onChanged }: { onChanged: () => unknown }) {
   async function change({ current_password = "", new_password = "" }: Record<string, string>) {
@@ -24,15 +28,29 @@ function ChangePassword({ onChanged }: { onChanged: () => unknown }) {
   }
   return (
     <FormDialog title="Change password" action="Change" onSubmit={change}>
-      <Field label="Current password" name="current_password" type="password" autocomplete="current-password" required />
-      <Field label="New password" name="new_password" type="password" autocomplete="new-password" minLength={8} required />
+      <Field
+        label="Current password"
+        name="current_password"
+        type="password"
+        autocomplete="current-password"
+        required
+      />
+      <Field
+        label="New password"
+        name="new_password"
+        type="password"
+        autocomplete="new-password"
+        minLength={8}
+        required
+      />
     </FormDialog>
   );
 }
 
 function Security() {
   const logins = usePaged("auth.login.list", {}, "logins");
-  const leave = () => confirmThen("Sign out?", "Messages that have not been sent yet are discarded.", "Sign out", signOut);
+  const leave = () =>
+    confirmThen("Sign out?", "Messages that have not been sent yet are discarded.", "Sign out", signOut);
   return (
     <Section title="Devices and security">
       <PagedList paged={logins} empty={null}>
@@ -43,14 +61,18 @@ function Security() {
               <span class="clip">{device_name ?? "Unnamed device"}</span>
               <small>{current ? "This device" : `Last used ${ago(last_used_at)}`}</small>
             </span>
-            {!current && <Button onClick={() => call("auth.login.revoke", { login_id }).then(logins.reload)}>Remove</Button>}
+            {!current && (
+              <Button onClick={() => call("auth.login.revoke", { login_id }).then(logins.reload)}>Remove</Button>
+            )}
           </div>
         )}
       </PagedList>
       <button type="button" class="row" onClick={() => openDialog(<ChangePassword onChanged={logins.reload} />)}>
         <KeyRound class="soft" /> Change password
       </button>
-      <button type="button" class="row alarming" onClick={leave}><LogOut /> Sign out</button>
+      <button type="button" class="row alarming" onClick={leave}>
+        <LogOut /> Sign out
+      </button>
     </Section>
   );
 }
@@ -63,7 +85,9 @@ export function Settings() {
     <Page title="Settings" back="/people/me">
       <div class="card padded">
         <PersonRow user={me()}>
-          <Button icon={Pencil} onClick={() => openDialog(<EditProfile />)}>Edit profile</Button>
+          <Button icon={Pencil} onClick={() => openDialog(<EditProfile />)}>
+            Edit profile
+          </Button>
         </PersonRow>
       </div>
       <Section title="Appearance">

@@ -22,7 +22,9 @@ function ConnectionNotice() {
     <div class="connection" role="status">
       <CloudOff />
       You’re offline. Messages will be sent when you’re back.
-      <button type="button" class="link" onClick={() => client().reconnect()}>Retry</button>
+      <button type="button" class="link" onClick={() => client().reconnect()}>
+        Retry
+      </button>
     </div>
   );
 }
@@ -43,12 +45,18 @@ function Shell() {
   const main = useRef<HTMLElement>(null);
   return (
     <>
-      <Button class="skip-link" kind="primary" onClick={() => main.current?.focus()}>Skip to content</Button>
+      <Button class="skip-link" kind="primary" onClick={() => main.current?.focus()}>
+        Skip to content
+      </Button>
       <ConnectionNotice />
       <CallLayer />
       <div class="shell">
         <Navigation />
-        <main ref={main} tabIndex={-1}><Guarded><Screen /></Guarded></main>
+        <main ref={main} tabIndex={-1}>
+          <Guarded>
+            <Screen />
+          </Guarded>
+        </main>
       </div>
       <Dialogs />
       <Alerts />

@@ -25,5 +25,11 @@ export function Screen() {
   if (screen === "posts" && id) return <SinglePost key={id} id={id} />;
   if (screen === "tags" && id) return <TagPosts key={id} tag={id} />;
   if (screen === "places" && id) return <PlacePosts key={id} id={id} />;
-  return <Empty icon={Compass} title="There’s no such page"><a class="button" href="/chats">Go to your chats</a></Empty>;
+  return (
+    <Empty icon={Compass} title="There’s no such page">
+      <a class="button" href="/chats">
+        Go to your chats
+      </a>
+    </Empty>
+  );
 }

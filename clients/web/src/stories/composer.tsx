@@ -35,9 +35,20 @@ function PollFields({ poll, onChange }: { poll: Poll; onChange: (poll: Poll) => 
   const count = Math.min(MOST_OPTIONS, Math.max(2, poll.options.findLastIndex(Boolean) + 2));
   return (
     <>
-      <Field label="Question" required value={poll.question} onInput={(event) => onChange({ ...poll, question: event.currentTarget.value })} />
+      <Field
+        label="Question"
+        required
+        value={poll.question}
+        onInput={(event) => onChange({ ...poll, question: event.currentTarget.value })}
+      />
       {[...poll.options.slice(0, count).entries()].map(([at, option]) => (
-        <Field key={at} label={`Option ${at + 1}`} required={at < 2} value={option} onInput={(event) => onChange({ ...poll, options: poll.options.with(at, event.currentTarget.value) })} />
+        <Field
+          key={at}
+          label={`Option ${at + 1}`}
+          required={at < 2}
+          value={option}
+          onInput={(event) => onChange({ ...poll, options: poll.options.with(at, event.currentTarget.value) })}
+        />
       ))}
     </>
   );
@@ -56,7 +67,9 @@ export function StoryComposer({ onShared }: { onShared: () => unknown }) {
   const file = files?.[0];
   const stickers = [
     ...(text.trim() ? [{ type: "text" as const, text }] : []),
-    ...(poll ? [{ type: "poll" as const, question: poll.question, options: poll.options.filter((option) => option.trim()) }] : []),
+    ...(poll
+      ? [{ type: "poll" as const, question: poll.question, options: poll.options.filter((option) => option.trim()) }]
+      : []),
   ] satisfies Sticker[];
 
   async function share() {
@@ -79,9 +92,21 @@ export function StoryComposer({ onShared }: { onShared: () => unknown }) {
           <Stickers stickers={stickers} />
         </div>
         <div class="form">
-          <FileButton icon={ImagePlus} label="Photo or video" showsLabel accept="image/*,video/*,.heic" onFiles={choose} />
-          {!uploads.items.value.length && <Button icon={Palette} onClick={() => setHue((hue + 47) % 360)}>Colour</Button>}
-          <Button icon={ChartBar} onClick={togglePoll}>{poll ? "Remove poll" : "Add a poll"}</Button>
+          <FileButton
+            icon={ImagePlus}
+            label="Photo or video"
+            showsLabel
+            accept="image/*,video/*,.heic"
+            onFiles={choose}
+          />
+          {!uploads.items.value.length && (
+            <Button icon={Palette} onClick={() => setHue((hue + 47) % 360)}>
+              Colour
+            </Button>
+          )}
+          <Button icon={ChartBar} onClick={togglePoll}>
+            {poll ? "Remove poll" : "Add a poll"}
+          </Button>
           <UploadTray uploads={uploads} />
         </div>
       </div>

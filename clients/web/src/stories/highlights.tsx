@@ -23,11 +23,18 @@ export function AddToHighlight({ story: { story_id } }: { story: Story }) {
   const [chosenId, setChosenId] = useState("");
   const chosen = highlights.find(({ highlight_id }) => highlight_id === chosenId);
   async function add({ title = "" }: Record<string, string>) {
-    if (chosen) await call("highlight.update", { highlight_id: chosenId, story_ids: [...new Set([...chosen.story_ids, story_id])] });
+    if (chosen)
+      await call("highlight.update", {
+        highlight_id: chosenId,
+        story_ids: [...new Set([...chosen.story_ids, story_id])],
+      });
     else await call("highlight.create", { title, story_ids: [story_id] });
     toast("Kept on your profile");
   }
-  const options = [["", "A new one"], ...highlights.map(({ highlight_id, title }) => [highlight_id, title] as const)] as const;
+  const options = [
+    ["", "A new one"],
+    ...highlights.map(({ highlight_id, title }) => [highlight_id, title] as const),
+  ] as const;
   return (
     <FormDialog title="Add to a highlight" action="Add" onSubmit={add}>
       <Select<string> label="Highlight" options={options} value={chosenId} onChange={setChosenId} />
@@ -41,7 +48,9 @@ function Kept({ onChanged }: { onChanged: () => unknown }) {
   const highlights = usePaged("highlight.list", { user_id: "me" }, "highlights");
   const changed = () => Promise.all([archive.reload(), highlights.reload(), onChanged()]);
   const remove = ({ highlight_id, title }: Highlight) =>
-    confirmThen(`Delete “${title}”?`, "Its expired stories are erased, unless they are archived.", "Delete", () => call("highlight.delete", { highlight_id }).then(changed));
+    confirmThen(`Delete “${title}”?`, "Its expired stories are erased, unless they are archived.", "Delete", () =>
+      call("highlight.delete", { highlight_id }).then(changed),
+    );
   return (
     <Dialog title="Archive and highlights">
       {highlights.items.map((highlight) => (
@@ -52,9 +61,23 @@ function Kept({ onChanged }: { onChanged: () => unknown }) {
         </div>
       ))}
       <div class="photo-grid">
-        <PagedList paged={archive} empty={<Empty icon={Archive} title="No archived stories" hint="Archive a story from its menu to keep it for yourself." />}>
+        <PagedList
+          paged={archive}
+          empty={
+            <Empty
+              icon={Archive}
+              title="No archived stories"
+              hint="Archive a story from its menu to keep it for yourself."
+            />
+          }
+        >
           {(story) => (
-            <button type="button" class="thumbnail" key={story.story_id} onClick={() => openDialog(<StoryViewer sources={[async () => [story]]} onClosed={changed} />)}>
+            <button
+              type="button"
+              class="thumbnail"
+              key={story.story_id}
+              onClick={() => openDialog(<StoryViewer sources={[async () => [story]]} onClosed={changed} />)}
+            >
               {story.media && <Picture file={story.media} size="thumbnail" />}
             </button>
           )}
@@ -76,16 +99,30 @@ export function ProfileStories({ userId: user_id, isMine }: { userId: string; is
   return (
     <section class="card circles" aria-label="Stories">
       {cover && (
-        <Circle label="Today’s stories" name="Today" isNew={!isMine && stories.some((story) => !story.has_viewed)} onClick={() => watch(liveStoriesOf(user_id))}>
+        <Circle
+          label="Today’s stories"
+          name="Today"
+          isNew={!isMine && stories.some((story) => !story.has_viewed)}
+          onClick={() => watch(liveStoriesOf(user_id))}
+        >
           <Picture file={cover} size="thumbnail" />
         </Circle>
       )}
       {highlights.map((highlight) => (
-        <Circle key={highlight.highlight_id} label={highlight.title} name={highlight.title} onClick={() => watch(() => storiesIn(highlight))}>
+        <Circle
+          key={highlight.highlight_id}
+          label={highlight.title}
+          name={highlight.title}
+          onClick={() => watch(() => storiesIn(highlight))}
+        >
           {highlight.cover && <Picture file={highlight.cover} size="thumbnail" />}
         </Circle>
       ))}
-      {isMine && <Circle label="Archive and highlights" name="Archive" onClick={() => openDialog(<Kept onChanged={reload} />)}><Archive /></Circle>}
+      {isMine && (
+        <Circle label="Archive and highlights" name="Archive" onClick={() => openDialog(<Kept onChanged={reload} />)}>
+          <Archive />
+        </Circle>
+      )}
     </section>
   );
 }

@@ -25,12 +25,21 @@ const HOLD_MS = 300;
 
 function Viewers({ story }: { story: Story }) {
   const viewers = usePaged("story.viewer.list", { story_id: story.story_id }, "users");
-  const choices = (votes: Record<string, number>) => Object.entries(votes).map(([at, option]) => story.stickers[Number(at)]?.options?.[option]).join(", ");
+  const choices = (votes: Record<string, number>) =>
+    Object.entries(votes)
+      .map(([at, option]) => story.stickers[Number(at)]?.options?.[option])
+      .join(", ");
   return (
     <Dialog title="Seen by">
       <div class="dialog-list">
         <PagedList paged={viewers} empty={<Empty icon={Eye} title="Nobody yet" />}>
-          {(user) => <PersonRow key={user.user_id} user={user} detail={choices(user.votes) ? `Voted ${choices(user.votes)}` : ago(user.last_viewed_at)} />}
+          {(user) => (
+            <PersonRow
+              key={user.user_id}
+              user={user}
+              detail={choices(user.votes) ? `Voted ${choices(user.votes)}` : ago(user.last_viewed_at)}
+            />
+          )}
         </PagedList>
       </div>
     </Dialog>
@@ -70,12 +79,20 @@ interface Props {
 
 function ownOptions({ story, onChange, onDeleted }: Props): MenuItems {
   const { story_id, is_archived } = story;
-  const archive = () => call(is_archived ? "story.unarchive" : "story.archive", { story_id }).then(() => onChange({ ...story, is_archived: !is_archived }));
+  const archive = () =>
+    call(is_archived ? "story.unarchive" : "story.archive", { story_id }).then(() =>
+      onChange({ ...story, is_archived: !is_archived }),
+    );
   const remove = () => call("story.delete", { story_id }).then(onDeleted);
   return [
     { label: "Add to a highlight", icon: Star, run: () => openDialog(<AddToHighlight story={story} />) },
     { label: is_archived ? "Remove from archive" : "Keep in archive", icon: Archive, run: archive },
-    { label: "Delete", icon: Trash2, danger: true, run: () => confirmThen("Delete this story?", "This can’t be undone.", "Delete", remove) },
+    {
+      label: "Delete",
+      icon: Trash2,
+      danger: true,
+      run: () => confirmThen("Delete this story?", "This can’t be undone.", "Delete", remove),
+    },
   ];
 }
 
@@ -107,12 +124,26 @@ export function Slide(props: Props) {
     onClick: ({ detail }: MouseEvent) => (!detail || Date.now() - pressedAt.current < HOLD_MS) && onMove(step),
   });
   const vote = (sticker: number, option: number) => call("story.vote", { story_id, sticker, option }).then(onChange);
-  const timing = { animationDuration: `${media?.duration_ms ?? PICTURE_MS}ms`, animationPlayState: isPaused || !hasBegun ? "paused" : "running" };
+  const timing = {
+    animationDuration: `${media?.duration_ms ?? PICTURE_MS}ms`,
+    animationPlayState: isPaused || !hasBegun ? "paused" : "running",
+  };
   const begin = () => setHasBegun(true);
   return (
     <>
       <div class="story-canvas" style={{ backgroundImage: media ? blurOf(media) : undefined }}>
-        {media && (isVideo ? <Video file={media} paused={isPaused} muted={videosAreMuted.value} onPlaying={begin} onEnded={() => onMove(1)} /> : <Picture file={media} onLoad={begin} />)}
+        {media &&
+          (isVideo ? (
+            <Video
+              file={media}
+              paused={isPaused}
+              muted={videosAreMuted.value}
+              onPlaying={begin}
+              onEnded={() => onMove(1)}
+            />
+          ) : (
+            <Picture file={media} onLoad={begin} />
+          ))}
         <button type="button" class="tap back" aria-label="Previous story" {...tap(-1)} />
         <button type="button" class="tap" aria-label="Next story" {...tap(1)} />
         <Stickers stickers={story.stickers} onVote={isMine ? undefined : vote} />
@@ -120,20 +151,38 @@ export function Slide(props: Props) {
       <header ref={header}>
         <div class="story-progress" role="img" aria-label={`${position + 1} of ${count}`}>
           {Array.from({ length: count }, (_, at) => at).map((at) => (
-            <span key={at} class={classes(at < position && "done")}>{at === position && <i style={timing} onAnimationEnd={() => isVideo || onMove(1)} />}</span>
+            <span key={at} class={classes(at < position && "done")}>
+              {at === position && <i style={timing} onAnimationEnd={() => isVideo || onMove(1)} />}
+            </span>
           ))}
         </div>
         <div class="line">
-          <a class="line" href={profilePath(user)}><UserAvatar user={user} size={34} /><Name user={user} /></a>
-          <span class="grow clip story-age">{ago(story.created_at)}{story.visibility === "close_friends" && " · close friends"}</span>
+          <a class="line" href={profilePath(user)}>
+            <UserAvatar user={user} size={34} />
+            <Name user={user} />
+          </a>
+          <span class="grow clip story-age">
+            {ago(story.created_at)}
+            {story.visibility === "close_friends" && " · close friends"}
+          </span>
           {isVideo && <MuteButton />}
-          <Button icon={isStopped ? Play : Pause} label={isStopped ? "Play" : "Pause"} onClick={() => setIsStopped(!isStopped)} />
+          <Button
+            icon={isStopped ? Play : Pause}
+            label={isStopped ? "Play" : "Pause"}
+            onClick={() => setIsStopped(!isStopped)}
+          />
         </div>
       </header>
-      <footer class="line" onFocusIn={({ target }) => setIsReplying(target instanceof HTMLTextAreaElement)} onFocusOut={() => setIsReplying(false)}>
+      <footer
+        class="line"
+        onFocusIn={({ target }) => setIsReplying(target instanceof HTMLTextAreaElement)}
+        onFocusOut={() => setIsReplying(false)}
+      >
         {isMine ? (
           <>
-            <Button icon={Eye} onClick={() => openDialog(<Viewers story={story} />)}>{counted(story.view_count ?? 0, "viewer")}</Button>
+            <Button icon={Eye} onClick={() => openDialog(<Viewers story={story} />)}>
+              {counted(story.view_count ?? 0, "viewer")}
+            </Button>
             <span class="grow" />
             <Button icon={Ellipsis} label="Story options" onClick={(event) => openMenu(event, ownOptions(props))} />
           </>

@@ -14,8 +14,15 @@ function Poll({ poll, onVote }: { poll: Sticker; onVote?: (option: number) => un
     <fieldset class="poll" aria-label={poll.question ?? "Poll"} disabled={!onVote || !!poll.votes}>
       <strong dir="auto">{poll.question}</strong>
       {[...(poll.options ?? []).entries()].map(([option, text]) => (
-        <button type="button" key={option} style={{ "--share": shareOf(option) }} onClick={() => attempt(() => onVote?.(option))}>
-          <span class="grow" dir="auto">{text}</span>
+        <button
+          type="button"
+          key={option}
+          style={{ "--share": shareOf(option) }}
+          onClick={() => attempt(() => onVote?.(option))}
+        >
+          <span class="grow" dir="auto">
+            {text}
+          </span>
           {poll.my_vote === option && <Check aria-label="Your vote" />}
           {poll.votes && shareOf(option)}
         </button>
@@ -30,10 +37,19 @@ export function Stickers({ stickers, onVote }: Props) {
     <div class="stickers">
       {[...stickers.entries()].map(([index, sticker]) => {
         const { x, y } = sticker;
-        const place = x != null && y != null ? { position: "absolute", left: `${x * 100}%`, top: `${y * 100}%`, translate: `${-x * 100}% ${-y * 100}%` } : {};
+        const place =
+          x != null && y != null
+            ? { position: "absolute", left: `${x * 100}%`, top: `${y * 100}%`, translate: `${-x * 100}% ${-y * 100}%` }
+            : {};
         return (
           <div key={index} style={place}>
-            {sticker.type === "poll" ? <Poll poll={sticker} onVote={onVote && ((option) => onVote(index, option))} /> : <p class="story-text" dir="auto">{sticker.text}</p>}
+            {sticker.type === "poll" ? (
+              <Poll poll={sticker} onVote={onVote && ((option) => onVote(index, option))} />
+            ) : (
+              <p class="story-text" dir="auto">
+                {sticker.text}
+              </p>
+            )}
           </div>
         );
       })}

@@ -31,12 +31,18 @@ export function StoryTray() {
   useEvent("synced", reload);
   const others = value?.tray ?? [];
   const watch = (users: UserCard[], first: number) =>
-    openDialog(<StoryViewer sources={users.map((user) => liveStoriesOf(user.user_id))} first={first} onClosed={reload} />);
+    openDialog(
+      <StoryViewer sources={users.map((user) => liveStoriesOf(user.user_id))} first={first} onClosed={reload} />,
+    );
   return (
     <section class="card circles" aria-label="Stories">
-      <Circle label="Add a story" name="Add story" onClick={() => openDialog(<StoryComposer onShared={reload} />)}><Plus /></Circle>
+      <Circle label="Add a story" name="Add story" onClick={() => openDialog(<StoryComposer onShared={reload} />)}>
+        <Plus />
+      </Circle>
       {!!value?.own_story.story_count && (
-        <Circle label="Your story" name="You" onClick={() => watch([me()], 0)}><UserAvatar user={me()} size={56} /></Circle>
+        <Circle label="Your story" name="You" onClick={() => watch([me()], 0)}>
+          <UserAvatar user={me()} size={56} />
+        </Circle>
       )}
       {others.map(({ user, has_unseen }, index) => (
         <Circle
@@ -44,7 +50,12 @@ export function StoryTray() {
           label={`${has_unseen ? "New story" : "Story"} by ${user.display_name}`}
           name={user.display_name.split(" ")[0] ?? ""}
           isNew={has_unseen}
-          onClick={() => watch(others.map((item) => item.user), index)}
+          onClick={() =>
+            watch(
+              others.map((item) => item.user),
+              index,
+            )
+          }
         >
           <UserAvatar user={user} size={56} />
         </Circle>

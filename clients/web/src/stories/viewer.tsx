@@ -11,13 +11,23 @@ import { Slide } from "./slide.tsx";
 /** One person's stories, or one highlight's. */
 export type StorySource = () => Promise<Story[]>;
 
-export const liveStoriesOf = (user_id: string): StorySource => async () => {
-  const stories = [];
-  for await (const page of client().pages("story.list", { user_id })) stories.push(...page.stories);
-  return stories;
-};
+export const liveStoriesOf =
+  (user_id: string): StorySource =>
+  async () => {
+    const stories = [];
+    for await (const page of client().pages("story.list", { user_id })) stories.push(...page.stories);
+    return stories;
+  };
 
-export function StoryViewer({ sources, first = 0, onClosed }: { sources: StorySource[]; first?: number; onClosed?: () => unknown }) {
+export function StoryViewer({
+  sources,
+  first = 0,
+  onClosed,
+}: {
+  sources: StorySource[];
+  first?: number;
+  onClosed?: () => unknown;
+}) {
   const close = useClose();
   const [place, setPlace] = useState({ source: first });
   const [stories, setStories] = useState<Story[]>([]);
@@ -43,7 +53,12 @@ export function StoryViewer({ sources, first = 0, onClosed }: { sources: StorySo
       if (!isWanted) return;
       if (!ready.length) return latest.current.goTo(place.source + 1);
       setStories(ready);
-      setIndex(Math.max(0, ready.findIndex(({ has_viewed }) => !has_viewed)));
+      setIndex(
+        Math.max(
+          0,
+          ready.findIndex(({ has_viewed }) => !has_viewed),
+        ),
+      );
     }
     sources[place.source]?.().then(show, (failure) => isWanted && setError(failure));
     return () => {
@@ -56,13 +71,22 @@ export function StoryViewer({ sources, first = 0, onClosed }: { sources: StorySo
     const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
     if (step && !(target instanceof HTMLTextAreaElement)) move(step);
   }
-  const keep = (changed: Story) => setStories((all) => all.map((other) => (other.story_id === changed.story_id ? changed : other)));
+  const keep = (changed: Story) =>
+    setStories((all) => all.map((other) => (other.story_id === changed.story_id ? changed : other)));
   return (
     <Modal label="Story" class="stage story-viewer" onKeyDown={onKeyDown}>
       <div class="story">
         <Button class="close" icon={X} label="Close" onClick={close} />
         {story ? (
-          <Slide key={story.story_id} story={story} position={index} count={stories.length} onMove={move} onChange={keep} onDeleted={close} />
+          <Slide
+            key={story.story_id}
+            story={story}
+            position={index}
+            count={stories.length}
+            onMove={move}
+            onChange={keep}
+            onDeleted={close}
+          />
         ) : error ? (
           <Failure error={error} retry={() => goTo(place.source)} />
         ) : (

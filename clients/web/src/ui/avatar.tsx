@@ -9,8 +9,15 @@ export function hueOf(id: string): number {
 }
 
 function initials(name: string): string {
-  const words = name.split(/\s+/).map((word) => word.replace(/^\p{P}+|^[<>]+/u, "")).filter(Boolean);
-  return words.slice(0, 2).map((word) => graphemes(word)[0]).join("").toUpperCase();
+  const words = name
+    .split(/\s+/)
+    .map((word) => word.replace(/^\p{P}+|^[<>]+/u, ""))
+    .filter(Boolean);
+  return words
+    .slice(0, 2)
+    .map((word) => graphemes(word)[0])
+    .join("")
+    .toUpperCase();
 }
 
 interface Look {
@@ -22,7 +29,15 @@ export function Avatar({ id, name, url, size = 44, online }: Look & { id: string
   return (
     <span class="avatar" style={{ "--size": `${size}px`, "--hue": hueOf(id) }}>
       <span aria-hidden="true">{initials(name)}</span>
-      {url && <img key={url} src={fileUrl(url)} alt="" loading="lazy" onError={(event) => event.currentTarget.toggleAttribute("hidden", true)} />}
+      {url && (
+        <img
+          key={url}
+          src={fileUrl(url)}
+          alt=""
+          loading="lazy"
+          onError={(event) => event.currentTarget.toggleAttribute("hidden", true)}
+        />
+      )}
       {online && <span class="online" role="img" aria-label="Online" />}
     </span>
   );

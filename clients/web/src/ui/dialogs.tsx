@@ -65,7 +65,15 @@ export function Modal({ label, holdsWork, onOpen, onKeyDown, ...props }: ModalPr
     if (event.x < left || event.x > right || event.y < top || event.y > bottom) close();
   }
   return (
-    <dialog ref={ref} tabIndex={-1} class={props.class} aria-label={label} onClose={close} onClick={closeIfOutside} onKeyDown={onKeyDown}>
+    <dialog
+      ref={ref}
+      tabIndex={-1}
+      class={props.class}
+      aria-label={label}
+      onClose={close}
+      onClick={closeIfOutside}
+      onKeyDown={onKeyDown}
+    >
       {props.children}
     </dialog>
   );

@@ -24,7 +24,9 @@ export function EmojiChoices(props: { emoji: string[]; chosen?: string | null; o
   return (
     <div class="emoji-choices">
       {props.emoji.map((emoji) => (
-        <button type="button" key={emoji} aria-pressed={emoji === props.chosen} onClick={() => pick(emoji)}>{emoji}</button>
+        <button type="button" key={emoji} aria-pressed={emoji === props.chosen} onClick={() => pick(emoji)}>
+          {emoji}
+        </button>
       ))}
     </div>
   );

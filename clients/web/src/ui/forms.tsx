@@ -33,10 +33,16 @@ export function Form({ action, danger, disabled, onSubmit, onCancel, children }:
   return (
     <form class="form" onSubmit={submit}>
       {children}
-      {problem && <p class="problem" role="alert">{problem}</p>}
+      {problem && (
+        <p class="problem" role="alert">
+          {problem}
+        </p>
+      )}
       <div class="form-actions">
         {onCancel && <Button onClick={onCancel}>Cancel</Button>}
-        <Button submit kind={danger ? "danger" : "primary"} busy={busy} disabled={disabled}>{action}</Button>
+        <Button submit kind={danger ? "danger" : "primary"} busy={busy} disabled={disabled}>
+          {action}
+        </Button>
       </div>
     </form>
   );
@@ -44,7 +50,15 @@ export function Form({ action, danger, disabled, onSubmit, onCancel, children }:
 
 type FieldProps = { label: string; hint?: string; type?: "password" | "date" | "time" } & Pick<
   InputHTMLAttributes<HTMLInputElement>,
-  "name" | "defaultValue" | "value" | "onInput" | "required" | "minLength" | "autocomplete" | "autocapitalize" | "placeholder"
+  | "name"
+  | "defaultValue"
+  | "value"
+  | "onInput"
+  | "required"
+  | "minLength"
+  | "autocomplete"
+  | "autocapitalize"
+  | "placeholder"
 >;
 
 export function Field({ label, hint, ...input }: FieldProps) {
@@ -58,7 +72,15 @@ export function Field({ label, hint, ...input }: FieldProps) {
   );
 }
 
-export function SearchBox({ label, value, onChange }: { label: string; value: string; onChange: (text: string) => void }) {
+export function SearchBox({
+  label,
+  value,
+  onChange,
+}: {
+  label: string;
+  value: string;
+  onChange: (text: string) => void;
+}) {
   return (
     <label class="search-box">
       <Search />
@@ -75,10 +97,12 @@ export function SearchBox({ label, value, onChange }: { label: string; value: st
   );
 }
 
-type GrowingProps = { label: string; value: string; onChange: (text: string) => void; box?: Ref<HTMLTextAreaElement> } & Pick<
-  TextareaHTMLAttributes<HTMLTextAreaElement>,
-  "onKeyDown" | "onPaste" | "placeholder" | "class"
->;
+type GrowingProps = {
+  label: string;
+  value: string;
+  onChange: (text: string) => void;
+  box?: Ref<HTMLTextAreaElement>;
+} & Pick<TextareaHTMLAttributes<HTMLTextAreaElement>, "onKeyDown" | "onPaste" | "placeholder" | "class">;
 
 /** A text box as tall as its text. */
 export function GrowingText({ label, value, onChange, box, ...rest }: GrowingProps) {
@@ -86,7 +110,16 @@ export function GrowingText({ label, value, onChange, box, ...rest }: GrowingPro
   useLayoutEffect(() => wrapper.current?.setAttribute("data-text", value), [value]);
   return (
     <div ref={wrapper} class="growing">
-      <textarea ref={box} rows={1} dir="auto" aria-label={label} placeholder={label} value={value} onInput={(event) => onChange(event.currentTarget.value)} {...rest} />
+      <textarea
+        ref={box}
+        rows={1}
+        dir="auto"
+        aria-label={label}
+        placeholder={label}
+        value={value}
+        onInput={(event) => onChange(event.currentTarget.value)}
+        {...rest}
+      />
     </div>
   );
 }
@@ -111,7 +144,17 @@ function useChoice<T>({ value, onChange }: SettingProps<T>) {
   return [saving ? saving.value : value, choose] as const;
 }
 
-function SettingRow({ id, label, hint, children }: { id: string; label: string; hint?: string; children: ComponentChildren }) {
+function SettingRow({
+  id,
+  label,
+  hint,
+  children,
+}: {
+  id: string;
+  label: string;
+  hint?: string;
+  children: ComponentChildren;
+}) {
   return (
     <div class="setting">
       <div>
@@ -128,7 +171,16 @@ export function Toggle(props: SettingProps<boolean>) {
   const id = useId();
   return (
     <SettingRow id={id} label={props.label} hint={props.hint}>
-      <input id={id} type="checkbox" role="switch" aria-checked={on} aria-describedby={props.hint && `${id}-hint`} checked={on} disabled={props.disabled} onChange={() => choose(!on)} />
+      <input
+        id={id}
+        type="checkbox"
+        role="switch"
+        aria-checked={on}
+        aria-describedby={props.hint && `${id}-hint`}
+        checked={on}
+        disabled={props.disabled}
+        onChange={() => choose(!on)}
+      />
     </SettingRow>
   );
 }
@@ -139,8 +191,17 @@ export function Select<T>(props: SettingProps<T> & { options: readonly (readonly
   const pick = (option?: readonly [T, string]) => option && choose(option[0]);
   return (
     <SettingRow id={id} label={props.label} hint={props.hint}>
-      <select id={id} value={String(chosen)} disabled={props.disabled} onChange={(event) => pick(props.options[event.currentTarget.selectedIndex])}>
-        {props.options.map(([option, name]) => <option key={name} value={String(option)}>{name}</option>)}
+      <select
+        id={id}
+        value={String(chosen)}
+        disabled={props.disabled}
+        onChange={(event) => pick(props.options[event.currentTarget.selectedIndex])}
+      >
+        {props.options.map(([option, name]) => (
+          <option key={name} value={String(option)}>
+            {name}
+          </option>
+        ))}
       </select>
     </SettingRow>
   );

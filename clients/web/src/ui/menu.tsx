@@ -58,7 +58,13 @@ export function Menu({ items }: { items: MenuItems }) {
       {items.map(
         (item) =>
           item && (
-            <button type="button" role="menuitem" key={item.label} class={classes(item.danger && "danger")} onClick={() => choose(item)}>
+            <button
+              type="button"
+              role="menuitem"
+              key={item.label}
+              class={classes(item.danger && "danger")}
+              onClick={() => choose(item)}
+            >
               <item.icon />
               {item.label}
             </button>

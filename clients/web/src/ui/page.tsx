@@ -6,7 +6,12 @@ import { Button } from "./buttons.tsx";
 
 const positions = new Map<string, number>();
 
-export function Page(props: { title: string; back?: string; actions?: ComponentChildren; children: ComponentChildren }) {
+export function Page(props: {
+  title: string;
+  back?: string;
+  actions?: ComponentChildren;
+  children: ComponentChildren;
+}) {
   const { back } = props;
   const scroller = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
@@ -19,7 +24,11 @@ export function Page(props: { title: string; back?: string; actions?: ComponentC
         <h1 class="grow clip">{props.title}</h1>
         {props.actions}
       </header>
-      <div class="scroll" ref={scroller} onScroll={(event) => positions.set(location.href, event.currentTarget.scrollTop)}>
+      <div
+        class="scroll"
+        ref={scroller}
+        onScroll={(event) => positions.set(location.href, event.currentTarget.scrollTop)}
+      >
         <div class="column">{props.children}</div>
       </div>
     </section>

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 
-const TOKEN = /(https?:\/\/[^\s<>"]+)|(?<![\p{L}\p{N}_])([#@][\p{L}\p{N}_](?:[\p{L}\p{M}\p{N}_]|[.-](?=[\p{L}\p{N}]))*)/giu;
+const TOKEN =
+  /(https?:\/\/[^\s<>"]+)|(?<![\p{L}\p{N}_])([#@][\p{L}\p{N}_](?:[\p{L}\p{M}\p{N}_]|[.-](?=[\p{L}\p{N}]))*)/giu;
 
 /** Without the punctuation of the sentence around it. */
 function trimLink(link: string): string {
@@ -11,16 +12,32 @@ function trimLink(link: string): string {
 }
 
 function link(token: string): [string, ComponentChildren] {
-  if (token[0] === "@") return [token, <a key={token} href={`/people/@${encodeURIComponent(token.slice(1))}`}>{token}</a>];
+  if (token[0] === "@")
+    return [
+      token,
+      <a key={token} href={`/people/@${encodeURIComponent(token.slice(1))}`}>
+        {token}
+      </a>,
+    ];
   if (token[0] === "#") {
     const [tag = token] = token.split(/[.-]/);
-    return [tag, <a key={tag} href={`/tags/${encodeURIComponent(tag.slice(1))}`}>{tag}</a>];
+    return [
+      tag,
+      <a key={tag} href={`/tags/${encodeURIComponent(tag.slice(1))}`}>
+        {tag}
+      </a>,
+    ];
   }
   const url = trimLink(token);
   if (!URL.canParse(url)) return [url, url];
   const isInvite = url.startsWith(`${location.origin}/join/`);
   const href = isInvite ? new URL(url).pathname : url;
-  return [url, <a key={url} href={href} target={isInvite ? undefined : "_blank"} rel="noopener noreferrer">{url}</a>];
+  return [
+    url,
+    <a key={url} href={href} target={isInvite ? undefined : "_blank"} rel="noopener noreferrer">
+      {url}
+    </a>,
+  ];
 }
 
 /** People's text, only ever as text nodes, with web addresses, @names and #tags as links. */
@@ -32,5 +49,10 @@ export function RichText({ text }: { text: string }) {
     parts.push(text.slice(done, match.index), [node]);
     done = match.index + used.length;
   }
-  return <span class="rich" dir="auto">{parts}{text.slice(done)}</span>;
+  return (
+    <span class="rich" dir="auto">
+      {parts}
+      {text.slice(done)}
+    </span>
+  );
 }

@@ -11,7 +11,9 @@ export const Spinner = () => <span class="spinner" role="progressbar" aria-label
 export function Skeleton({ rows = 4 }: { rows?: number }) {
   return (
     <div class="skeleton" role="progressbar" aria-label="Loading">
-      {Array.from({ length: rows }, (_, row) => row).map((row) => <div key={row} />)}
+      {Array.from({ length: rows }, (_, row) => row).map((row) => (
+        <div key={row} />
+      ))}
     </div>
   );
 }
@@ -19,7 +21,9 @@ export function Skeleton({ rows = 4 }: { rows?: number }) {
 export function Empty(props: { icon: LucideIcon; title: string; hint?: string; children?: ComponentChildren }) {
   return (
     <div class="empty">
-      <span class="empty-icon"><props.icon /></span>
+      <span class="empty-icon">
+        <props.icon />
+      </span>
       <h3>{props.title}</h3>
       {props.hint && <p>{props.hint}</p>}
       {props.children}
@@ -49,19 +53,34 @@ function More({ load }: { load: () => void }) {
   useEffect(() => {
     if (inView) load();
   }, [inView, load]);
-  return <div class="more"><div ref={ref} /><Spinner /></div>;
+  return (
+    <div class="more">
+      <div ref={ref} />
+      <Spinner />
+    </div>
+  );
 }
 
 type Listing<T> = Pick<Paged<T>, "items" | "error" | "hasMore" | "isFirstLoad"> & { loadMore: () => unknown };
 
 /** A list that loads its next page as its end comes near. */
-export function PagedList<T>(props: { paged: Listing<T>; empty: ComponentChildren; children: (item: T) => ComponentChildren }) {
+export function PagedList<T>(props: {
+  paged: Listing<T>;
+  empty: ComponentChildren;
+  children: (item: T) => ComponentChildren;
+}) {
   const { items, error, hasMore, loadMore, isFirstLoad } = props.paged;
   if (isFirstLoad && !error) return <Skeleton />;
   return (
     <>
       {items.map((item) => props.children(item))}
-      {error ? <Failure error={error} retry={loadMore} /> : hasMore ? <More load={loadMore} /> : !items.length && props.empty}
+      {error ? (
+        <Failure error={error} retry={loadMore} />
+      ) : hasMore ? (
+        <More load={loadMore} />
+      ) : (
+        !items.length && props.empty
+      )}
     </>
   );
 }

@@ -1,0 +1,63 @@
+import json
+
+from playwright.async_api import expect
+
+from tests.support.clients import unique
+from tests.support.waiting import until
+from tests.web.browsing import button, dialog, field, type_and_enter
+
+
+async def test_signing_in_and_out_by_keyboard(browser, api):
+    browser.expect_errors("status of 401")
+    username = unique()
+    await api.call("auth.register", username=username, password="correct horse")
+    page = await browser.open(api, "/settings")
+    await field(page, "Username, email or phone").fill(username)
+    await type_and_enter(field(page, "Password"), "wrong horse")
+    await expect(page.get_by_role("alert")).to_be_visible()
+    await type_and_enter(field(page, "Password"), "correct horse")
+
+    await button(page, "Edit profile").press("Enter")
+    await expect(field(page, "Name")).to_be_focused()
+    await page.keyboard.press("Escape")
+    await expect(button(page, "Edit profile")).to_be_focused()
+
+    await button(page, "Sign out").press("Enter")
+    await button(dialog(page, "Sign out?"), "Sign out").press("Enter")
+    await page.wait_for_url("/")
+    await expect(button(page, "Sign in")).to_be_visible()
+    assert username not in await page.evaluate("JSON.stringify(localStorage)")
+
+
+async def test_a_login_that_ends_elsewhere_signs_the_page_out(browser, ann):
+    page = await browser.open(ann)
+    await expect(page.get_by_text("No chats yet")).to_be_visible()
+    await ann.call("auth.logout")
+    await expect(button(page, "Sign in")).to_be_visible()
+
+
+async def test_web_push_is_subscribed_to_and_shown(browser, ann, bob, pushes):
+    """The tests' push service stands in for the browser's own, and its payload is handed to the service worker."""
+    subscription = pushes.web.subscribe((await ann.call("device.push_settings"))["web_push_public_key"])
+    page = await browser.open(ann, "/settings", permissions=["notifications"])
+    stand_in = "(given) => { PushManager.prototype.subscribe = async () => ({ toJSON: () => given }); }"
+    await page.evaluate(stand_in, subscription)
+    await field(page, "Push notifications").check()
+
+    async def devices():
+        return (await ann.call("device.list"))["devices"]
+
+    await until(devices)
+    await page.goto("/healthz")  # the same origin, without the app
+    await bob.send(await bob.private(ann), "Are you there?")
+    (push,) = await pushes.wait_for(subscription["endpoint"])
+
+    devtools, registrations = await page.context.new_cdp_session(page), []
+    devtools.on("ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"]))
+    await devtools.send("ServiceWorker.enable")
+    target = {"origin": ann.server.url, "registrationId": (await until(lambda: registrations))[0]["registrationId"]}
+    await devtools.send("ServiceWorker.deliverPushMessage", target | {"data": json.dumps(push.payload)})
+    shown = """async () => (await (await navigator.serviceWorker.ready).getNotifications())
+        .map(({ title, body, data }) => [title, body, data])"""
+    chat = push.payload["hubbub"]["chat_id"]
+    assert await until(lambda: page.evaluate(shown)) == [["Bob", "Are you there?", f"/chats/{chat}"]]

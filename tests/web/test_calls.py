@@ -1,0 +1,57 @@
+import asyncio
+
+from playwright.async_api import expect
+
+from tests.support.waiting import until
+from tests.web.browsing import button, dialog, field
+
+
+async def frames_are_decoded(page):
+    video = page.locator(".call-tile.remote video")
+
+    async def decoded():
+        return await video.evaluate("(video) => video.getVideoPlaybackQuality().totalVideoFrames")
+
+    async def has_more():
+        return await decoded() >= before + 5
+
+    await expect(dialog(page, "Call").get_by_role("timer")).to_contain_text(":")
+    before = await decoded()
+    await until(has_more, 30)
+
+
+async def test_a_video_call_decodes_frames_on_both_sides(browser, ann, bob):
+    chat = await ann.private(bob)
+    caller, callee = await asyncio.gather(browser.open(ann, f"/chats/{chat}"), browser.open(bob))
+    await button(caller, "Video call").click()
+    await expect(dialog(callee, "Incoming call")).to_contain_text("Ann")
+    await button(callee, "Answer").click()
+    await asyncio.gather(frames_are_decoded(caller), frames_are_decoded(callee))
+
+    remote = callee.locator(".call-tile.remote")
+    await button(caller, "Mute").click()
+    await expect(field(remote, "Muted")).to_be_visible()
+    await button(caller, "Turn camera off").click()
+    await expect(remote.locator("video")).to_have_class("unseen")
+    await button(caller, "Share screen").click()
+    await expect(remote).to_contain_class("screen")
+    await expect(remote.locator("video")).not_to_have_class("unseen")
+
+    await button(caller, "Minimise").click()
+    await field(caller, "Message").fill("The chat can be used meanwhile")
+    await button(callee, "Hang up").click()
+    await expect(dialog(caller, "Call")).to_be_hidden()
+    await expect(caller.get_by_role("log")).to_contain_text("Video call · 0:")
+
+    await button(caller, "Voice call").click()
+    await button(callee, "Decline").click()
+    await expect(caller.get_by_text("Call declined", exact=True)).to_be_visible()
+
+
+async def test_the_test_call_plays_the_picture_back(browser, world, launch):
+    ann = await world.api(launch(HUBBUB_TEST_CALL_NETWORKS="127.0.0.1")).new_user()
+    page = await browser.open(ann, "/calls")
+    await button(page, "Test call").click()
+    await frames_are_decoded(page)
+    await button(page, "Hang up").click()
+    await expect(dialog(page, "Call")).to_be_hidden()

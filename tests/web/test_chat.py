@@ -1,0 +1,139 @@
+import asyncio
+
+from playwright.async_api import expect
+
+from tests.support.clients import unique
+from tests.support.waiting import until
+from tests.web.browsing import PHONE, button, choose, dialog, field, go, message, messages, say, submit, type_and_enter
+
+
+async def test_two_people_sign_up_and_chat(browser, api, bob):
+    ann, other = await asyncio.gather(browser.open(api), browser.open(bob))
+    await button(ann, "Create an account").click()
+    await field(ann, "Your name").fill("Ann")
+    await field(ann, "Username").fill(unique())
+    await type_and_enter(field(ann, "Password"), "correct horse")
+    await button(ann, "New chat").click()
+    await field(ann, "Search people").fill(bob.user["username"])
+    await dialog(ann, "New chat").get_by_role("button", name="Bob").click()
+    await say(ann, "Hello, Bob")
+    await expect(field(message(ann, "Hello, Bob"), "Delivered")).to_be_visible()
+    await expect(field(ann.get_by_role("region", name="Bob"), "Online")).to_be_visible()
+
+    row = other.get_by_role("link", name="Hello, Bob")
+    await expect(row).to_contain_text("1 unread")
+    await row.click()
+    await expect(field(message(ann, "Hello, Bob"), "Read")).to_be_visible()
+    await expect(row).not_to_contain_text("unread")
+
+    await button(message(other, "Hello, Bob"), "Reply").click()
+    await field(other, "Message").fill("Helo")
+    await expect(ann.get_by_role("region", name="Bob").get_by_text("typing…")).to_be_visible()
+    await field(other, "Message").press("Enter")
+    await expect(message(ann, "Helo").locator(".quote")).to_contain_text("Hello, Bob")
+    await field(other, "Message").press("ArrowUp")
+    await expect(field(other, "Message")).to_have_value("Helo")
+    await say(other, "Hi there")
+    await expect(message(ann, "Hi there")).to_contain_text("edited")
+
+    await button(message(ann, "Hi there"), "Message options").click()
+    await button(ann, "👍").click()
+    await expect(button(other, "👍 1")).to_be_visible()
+    await choose(ann, button(message(ann, "Hello, Bob"), "Message options"), "Delete")
+    await submit(dialog(ann, "Delete this message?"), "Delete")
+    await expect(messages(other).first).to_contain_text("Message deleted")
+    await expect(other.get_by_text("Hello, Bob")).to_have_count(0)
+
+
+async def test_someone_offline_types_reloads_comes_back_and_loses_nothing(browser, ann, bob):
+    browser.expect_errors("ERR_INTERNET_DISCONNECTED")
+    chat = await ann.private(bob)
+    page, other = await asyncio.gather(browser.open(ann, f"/chats/{chat}"), browser.open(bob, f"/chats/{chat}"))
+    await say(page, "before")
+    await expect(message(other, "before")).to_be_visible()
+    await page.evaluate("navigator.serviceWorker.ready.then(() => {})")
+
+    await page.context.set_offline(True)
+    await expect(page.get_by_text("You’re offline")).to_be_visible()
+    for text in ("one", "two", "three"):
+        await say(page, text)
+    await expect(field(page, "Sending")).to_have_count(3)
+    await field(page, "Message").fill("half a thought")
+    await say(other, "while you were out")
+    await expect(field(message(other, "while you were out"), "Sent")).to_be_visible()
+    await page.reload()
+    await expect(page.get_by_text("You’re offline")).to_be_visible()
+
+    await page.context.set_offline(False)
+    everything = ["before", "while you were out", "one", "two", "three"]
+    for each in (page, other):
+        await expect(messages(each).locator(".rich")).to_have_text(everything)
+    await expect(field(page, "Message")).to_have_value("half a thought")
+    assert await bob.texts(chat) == everything
+
+
+async def test_a_group_is_made_and_run_from_a_phone(browser, ann, bob, eve):
+    await asyncio.gather(ann.to(bob, "user.follow"), ann.to(eve, "user.follow"))
+    page = await browser.open(ann, **PHONE)
+    await button(page, "New chat").click()
+    await button(page, "New group").click()
+    await page.get_by_role("checkbox", name="Bob").check()
+    await submit(dialog(page, "New group"), "Create group", **{"Group name": "Picnic"})
+    await field(page, "Message").fill("@Bo")
+    await page.get_by_role("option", name="Bob").click()
+    await button(page, "Send").click()
+    (chat,) = await bob.pages("chat.list", "chats")
+    await until(lambda: bob.notifications(notification_type="mention"))
+
+    await choose(page, button(page, "Chat options"), "Group settings")
+    await button(page, "Add people").click()
+    await page.get_by_role("checkbox", name="Eve").check()
+    await submit(dialog(page, "Add people"), "Add")
+    await choose(page, button(page, "Options for Eve"), "Make admin")
+    await field(page, "Only admins can send").check()
+    await button(page, "Close").click()
+    for note in ("You added Eve", "You made Eve an admin", "You let only admins send messages"):
+        await expect(page.get_by_text(note)).to_be_visible()
+    assert (await eve.chat(chat["chat_id"]))["role"] == "admin"
+    assert await page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+
+
+# Scrolls up a frame at a time, as a wheel does. A row that is in view must move by exactly what was scrolled.
+_SCROLL_UP_TO = """async (log, text) => {
+  const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  const rows = () => [...log.querySelectorAll("article")];
+  const seen = { mostRows: 0, worstJump: 0 };
+  while (rows()[0].querySelector(".rich").textContent !== text) {
+    const row = rows().find((each) => each.getBoundingClientRect().top > log.getBoundingClientRect().top);
+    const step = Math.min(600, Math.floor(log.scrollTop));
+    const expected = row.getBoundingClientRect().top + step;
+    log.scrollTop -= step;
+    await frame();
+    seen.worstJump = Math.max(seen.worstJump, Math.abs(row.getBoundingClientRect().top - expected));
+    seen.mostRows = Math.max(seen.mostRows, rows().length);
+  }
+  return seen;
+}"""
+
+
+async def test_a_long_history_scrolls_without_jumps_and_can_be_searched(browser, ann, bob):
+    chat, socket = await ann.private(bob), await ann.via(checked=False).connect()
+    await asyncio.gather(*(socket.send(chat, f"line n{number}x") for number in range(1200)))
+    page = await browser.open(ann, f"/chats/{chat}")
+    await expect(message(page, "n1199x")).to_be_in_viewport()
+    async with asyncio.timeout(90):
+        seen = await page.get_by_role("log").evaluate(_SCROLL_UP_TO, "line n0x")
+    assert seen["mostRows"] <= 160 and seen["worstJump"] < 2
+
+    await until(lambda: ann.pages("message.search", "messages", query="n600x"))
+    await go(page, "Calls")
+    await go(page, "Chats")
+    await field(page, "Search chats and messages").fill("n600x")
+    await page.get_by_role("link", name="line n600x").click()
+    await expect(message(page, "n600x")).to_be_in_viewport()
+    await say(page, "back at the end")
+    await expect(message(page, "n1199x")).to_be_in_viewport()
+
+    other = await browser.open(bob, f"/chats/{chat}")
+    await expect(message(other, "n0x")).to_be_in_viewport()
+    assert (await bob.chat(chat))["unread_count"] > 1100
