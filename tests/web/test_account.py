@@ -50,7 +50,7 @@ async def test_web_push_is_subscribed_to_and_shown(browser, ann, bob, pushes):
     await until(devices)
     await page.goto("/healthz")  # the same origin, without the app
     await bob.send(await bob.private(ann), "Are you there?")
-    (push,) = await pushes.wait_for(subscription["endpoint"])
+    push = await pushes.expect(subscription["endpoint"])
 
     devtools, registrations = await page.context.new_cdp_session(page), []
     devtools.on("ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"]))
