@@ -1,5 +1,7 @@
 import "./styles/base.css";
-import "./styles/controls.css";
+import "./styles/buttons.css";
+import "./styles/forms.css";
+import "./styles/lists.css";
 import "./styles/overlays.css";
 import "./styles/shell.css";
 import "./styles/chats.css";

@@ -9,6 +9,8 @@ import { chime } from "./sounds.ts";
 import { isPushOn, renewPush } from "./web-push.ts";
 
 const FRESH_MS = 60_000;
+/** A new socket is sent what it missed, which the badges already show. */
+let listeningSince = 0;
 const announced = new Map<string, number>();
 
 /** An open tab confirms its notifications, so no push comes for them: the tab must show them itself. */
@@ -24,7 +26,7 @@ async function showInSystem(notice: Notice) {
 
 function announce(notice: Notice) {
   const { notification_id, notification_type, version } = notice;
-  const isOld = notice.read_at || Date.now() - Date.parse(notice.created_at) > FRESH_MS;
+  const isOld = notice.read_at || Date.parse(notice.created_at) < Math.max(listeningSince, Date.now() - FRESH_MS);
   if (isOld || notification_type === "call_cancelled" || version <= (announced.get(notification_id) ?? 0)) return;
   announced.set(notification_id, version);
   const screen = screenOf(notice);
@@ -41,6 +43,9 @@ function announce(notice: Notice) {
 export function Alerts() {
   const online = isOnline.value;
   useEvent("notification", announce);
+  useEffect(() => {
+    listeningSince = Date.now();
+  }, []);
   useEffect(() => {
     if (online) renewPush().catch(() => {});
   }, [online]);

@@ -20,6 +20,7 @@ import { UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { toast } from "../ui/toasts.tsx";
 
+const STUCK_MS = 6000;
 const PHASES = { ringing: "Ringing…", connecting: "Connecting…", reconnecting: "Reconnecting…", ended: "Call ended" };
 const ENDINGS: Record<string, string> = {
   busy: "They’re in another call",
@@ -63,6 +64,19 @@ function Progress({ state: { phase, call } }: { state: CallSnapshot }) {
   return phase === "connected"
     ? duration((now - Date.parse(call.answered_at ?? call.started_at)) / 1000)
     : PHASES[phase];
+}
+
+/** A call that never connects usually needs a setting on the server, so say which. */
+function ConnectionHint({ isTest }: { isTest: boolean }) {
+  const [since] = useState(Date.now);
+  if (useNow(1000) - since < STUCK_MS) return null;
+  return (
+    <small class="call-hint" role="status">
+      {isTest
+        ? "Not connecting? On a private network, the server must allow your address in HUBBUB_TEST_CALL_NETWORKS."
+        : "Not connecting? Between these networks, the server may need a TURN relay."}
+    </small>
+  );
 }
 
 function Controls({ call, state: { muted, cameraOn, screenSharing } }: { call: Call; state: CallSnapshot }) {
@@ -162,6 +176,7 @@ export function CallScreen({ call }: { call: Call }) {
           isScreen={state.screenSharing}
         />
       </div>
+      {!isSmall && state.phase === "connecting" && <ConnectionHint isTest={!call.chatId} />}
       <Controls call={call} state={state} />
     </dialog>
   );

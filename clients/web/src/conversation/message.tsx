@@ -1,6 +1,7 @@
 import type { Message, Quote } from "@hubbub/sdk";
 import type { Signal } from "@preact/signals";
 import { Ellipsis, Forward, Reply } from "lucide-preact";
+import type { ComponentChildren } from "preact";
 import { call } from "../account/session.ts";
 import { FILE_KINDS, isMe } from "../chats/describe.ts";
 import { classes, clockTime, fullTime } from "../lib/format.ts";
@@ -41,9 +42,10 @@ function StoryLink({ storyId: story_id }: { storyId: string }) {
   );
 }
 
-function Reactions({ message }: { message: Message }) {
+/** The time shares their line. */
+function Reactions({ message, children }: { message: Message; children: ComponentChildren }) {
   const reactions = Object.entries(message.reactions).sort(([, one], [, other]) => other - one);
-  if (!reactions.length) return null;
+  if (!reactions.length) return children;
   return (
     <div class="reactions">
       {reactions.map(([emoji, count]) => (
@@ -56,6 +58,7 @@ function Reactions({ message }: { message: Message }) {
           {emoji} {count}
         </button>
       ))}
+      {children}
     </div>
   );
 }
@@ -119,14 +122,15 @@ export function MessageRow({ message, intent, inGroup, startsRun, endsRun, ticks
           {sender.display_name}
         </strong>
         <Content message={message} />
-        <span class="meta">
-          {message.edited_at && !deleted_at && "edited "}
-          <time dateTime={created_at} title={fullTime(created_at)}>
-            {clockTime(created_at)}
-          </time>
-          {ticks && !deleted_at && <Ticks state={ticks} />}
-        </span>
-        <Reactions message={message} />
+        <Reactions message={message}>
+          <span class="meta">
+            {message.edited_at && !deleted_at && "edited "}
+            <time dateTime={created_at} title={fullTime(created_at)}>
+              {clockTime(created_at)}
+            </time>
+            {ticks && !deleted_at && <Ticks state={ticks} />}
+          </span>
+        </Reactions>
       </div>
       {!deleted_at && (
         <div class="message-actions">
