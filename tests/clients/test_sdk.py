@@ -1,7 +1,10 @@
 """Runs the TypeScript SDK's own tests, in Node, against real servers."""
 
 import asyncio
+import os
 import secrets
+import shutil
+import signal
 
 import pytest
 from aiohttp import web
@@ -11,7 +14,7 @@ from tests.support.media_files import picture
 from tests.support.servers import ADMIN_KEY
 
 SDK = CLIENTS / "sdk"
-_SUITES = sorted(path.name for path in (SDK / "test").glob("*.test.ts") if path.name != "outages.test.ts")
+_SUITES = sorted({path.name for path in (SDK / "test").glob("*.test.ts")} - {"browser.test.ts", "outages.test.ts"})
 
 
 async def run_suite(name, **variables):
@@ -22,14 +25,18 @@ async def run_suite(name, **variables):
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
     )
+    output = ""
     try:
         # It must also end by itself: a closed client leaves no timer or socket behind.
-        output = (await asyncio.wait_for(process.communicate(), 120))[0].decode()
-    finally:
-        if process.returncode is None:
-            process.kill()
+        async with asyncio.timeout(180):
+            while chunk := await process.stdout.read(65536):
+                output += chunk.decode(errors="replace")
             await process.wait()
-    print(output)
+    finally:
+        print(output)
+        if process.returncode is None:
+            process.send_signal(signal.SIGINT)  # on which it closes its browser too
+            await process.wait()
     assert process.returncode == 0
     assert "Warning" not in output
 
@@ -38,6 +45,13 @@ async def run_suite(name, **variables):
 async def test_against_a_running_server(world, server, tmp_path, name):
     (tmp_path / "photo.jpg").write_bytes(picture())
     await run_suite(name, HUBBUB_URL=server.url, PHOTO=str(tmp_path / "photo.jpg"))
+
+
+async def test_in_a_browser(world, server):
+    chromium = shutil.which("chromium") or shutil.which("google-chrome") or ""
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("needs Chromium")
+    await run_suite("browser.test.ts", HUBBUB_URL=server.url, CHROMIUM=chromium)
 
 
 async def test_against_a_server_that_is_killed_and_restored(launch, aiohttp_server):
