@@ -44,9 +44,8 @@ def build() -> None:
         for name, content in sources.items():
             (workspace / name).parent.mkdir(parents=True, exist_ok=True)
             (workspace / name).write_bytes(content)
-        install = "ci" if "package-lock.json" in sources else "install"
         options = ["--omit=dev", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"]
-        for command in ([install, *options], ["run", "build", "--workspace=web"]):
+        for command in (["ci", *options], ["run", "build", "--workspace=web"]):
             result = subprocess.run(["npm", *command], cwd=workspace, env=environment, capture_output=True, text=True)
             if result.returncode:
                 raise BuildError(f"{result.stdout}{result.stderr}`npm {command[0]}` failed. {_WAY_OUT}")
@@ -56,7 +55,7 @@ def build() -> None:
 
 
 def _sources() -> dict[str, bytes]:
-    paths = list(CLIENTS.glob("*.json")) + list(CLIENTS.glob(".npmrc"))
+    paths = [*CLIENTS.glob("*.json"), CLIENTS / ".npmrc"]
     for package in ("sdk", "web"):
         for folder, children, names in os.walk(CLIENTS / package):
             children[:] = set(children) - _NOT_SOURCES

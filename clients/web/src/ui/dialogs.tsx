@@ -57,8 +57,12 @@ export function Modal({ label, holdsWork, onOpen, onKeyDown, ...props }: ModalPr
     dialog.showModal();
     dialog.querySelector<HTMLElement>(".dialog-body :is(textarea, input:not([type=checkbox], [type=file]))")?.focus();
     opened.current?.(dialog);
-    return () => dialog.close();
-  }, []);
+    dialog.addEventListener("close", close);
+    return () => {
+      dialog.removeEventListener("close", close); // one dialog may be giving way to another in the same place
+      dialog.close();
+    };
+  }, [close]);
   function closeIfOutside(event: MouseEvent) {
     if (holdsWork || event.target !== ref.current || !ref.current) return;
     const { left, right, top, bottom } = ref.current.getBoundingClientRect();
@@ -70,7 +74,6 @@ export function Modal({ label, holdsWork, onOpen, onKeyDown, ...props }: ModalPr
       tabIndex={-1}
       class={props.class}
       aria-label={label}
-      onClose={close}
       onClick={closeIfOutside}
       onKeyDown={onKeyDown}
     >
