@@ -48,7 +48,7 @@ async def test_web_push_is_subscribed_to_and_shown(browser, ann, bob, pushes):
         return (await ann.call("device.list"))["devices"]
 
     await until(devices)
-    await page.goto("/healthz")  # the same origin, without the app
+    await page.goto("/docs")  # the same origin, without the app
     await bob.send(await bob.private(ann), "Are you there?")
     push = await pushes.expect(subscription["endpoint"])
 

@@ -22,5 +22,5 @@ export async function saveDraft(chat_id: string) {
     return; // it stays on this device
   }
   const { [chat_id]: latest, ...others } = unsaved.peek();
-  if (latest === onServer()) unsaved.value = others;
+  if (latest === text && text === onServer()) unsaved.value = others;
 }

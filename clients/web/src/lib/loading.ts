@@ -9,12 +9,12 @@ const REMEMBERED = 40;
 const remembered = new Map<string, unknown>();
 
 /** State that starts afresh with each key, or as it was left after Back. Updates for an earlier key are dropped. */
-function useKeyedState<T>(key: string, initial: T) {
+function useKeyedState<T>(key: string, initial: T, isRestored: boolean) {
   const [, redraw] = useState({});
   const start = useLatest(initial);
   return useMemo(() => {
     const cell = {
-      state: (isReturn && (remembered.get(key) as T)) || start.current,
+      state: (isRestored && isReturn && (remembered.get(key) as T)) || start.current,
       request: 0,
       update(change: Partial<T>) {
         cell.state = { ...cell.state, ...change };
@@ -25,7 +25,7 @@ function useKeyedState<T>(key: string, initial: T) {
       },
     };
     return cell;
-  }, [key, start]);
+  }, [key, start, isRestored]);
 }
 
 function useRetryOnReconnect(error: unknown, retry: () => unknown) {
@@ -41,7 +41,7 @@ export interface Loaded<T> {
 }
 
 export function useLoad<Name extends OperationName>(name: Name, input: Input<Name>): Loaded<Result<Name>> {
-  const cell = useKeyedState<{ value?: Result<Name>; error?: unknown }>(name + JSON.stringify(input), {});
+  const cell = useKeyedState<{ value?: Result<Name>; error?: unknown }>(name + JSON.stringify(input), {}, true);
   const latest = useLatest(() => call(name, input));
   const reload = useCallback(async () => {
     const request = ++cell.request;
@@ -85,7 +85,7 @@ export function usePaged<Name extends OperationName, Field extends keyof ListsOf
     items: [],
     hasMore: true,
     isFirstLoad: true,
-  });
+  }, field === "posts" /* reading them afresh would lose one's place */);
   const fetchPage = useLatest((cursor?: string | null) => call(name, { ...input, cursor }) as Promise<Page>);
   const load = useCallback(
     async (cursor?: string | null): Promise<void> => {

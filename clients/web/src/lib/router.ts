@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 
 export const address = signal(new URL(location.href));
 
-/** Whether this screen was reached by Back or Forward, and so should look as it was left. */
+/** True while a screen that was reached by Back or Forward is first drawn: it should look as it was left. */
 export let isReturn = false;
 
 export function navigate(path: string, { replace = false } = {}) {
@@ -32,6 +32,7 @@ export function segments(): string[] {
 export function startRouter() {
   addEventListener("popstate", () => {
     isReturn = true;
+    requestAnimationFrame(() => setTimeout(() => { isReturn = false; }));
     address.value = new URL(location.href);
   });
   addEventListener("click", (event) => {
