@@ -98,6 +98,29 @@ async def test_a_group_is_made_and_run_from_a_phone(browser, ann, bob, eve):
     assert await page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
 
 
+async def test_joining_by_link_then_pinning_forwarding_and_losing_the_chat(browser, ann, bob):
+    group, private = await ann.group(title="Choir"), await ann.private(bob)
+    invite = await ann.call("chat.invite.create", chat_id=group)
+    await ann.send(private, f"Come along: {ann.server.url}/join/{invite['code']}")
+    page = await browser.open(bob, f"/chats/{private}")
+    await message(page, "Come along").get_by_role("link").click()
+    await button(page, "Join group").click()
+    await expect(page.get_by_text("You joined")).to_be_visible()
+    await ann.on(await ann.send(group, "Practice is at six"), "message.pin")
+    await expect(page.get_by_role("button", name="Pinned")).to_contain_text("Practice is at six")
+    await choose(page, button(message(page, "Practice"), "Message options"), "Forward")
+    await dialog(page, "Forward to").get_by_role("button", name="Ann").click()
+    await expect(page.get_by_text("Forwarded to Ann")).to_be_visible()
+    assert (await ann.texts(private))[-1] == "Practice is at six"
+
+    await say(page, "x" * 16_001)
+    await expect(field(page, "Not sent")).to_be_visible()
+    await button(page, "Discard").click()
+    await expect(messages(page)).to_have_count(1)
+    await ann.to(bob, "chat.member.remove", chat_id=group)
+    await expect(page.get_by_text("You’re not in this chat")).to_be_visible()
+
+
 # Scrolls up a frame at a time, as a wheel does. A row that is in view must move by exactly what was scrolled.
 _SCROLL_UP_TO = """async (log, text) => {
   const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));

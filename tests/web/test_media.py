@@ -70,3 +70,18 @@ async def test_a_photo_post_and_a_story_with_a_poll(browser, ann, bob):
     await go(page, "Chats")
     await page.get_by_role("link", name="Wait for me").click()
     await expect(message(page, "Wait for me")).to_contain_text("Reply to a story")
+
+
+async def test_a_broken_file_is_reported_and_a_good_one_becomes_the_avatar(browser, ann, bob):
+    browser.expect_errors("status of 400")
+    page = await browser.open(ann, f"/chats/{await ann.private(bob)}")
+    await pick_file(page, button(page, "Attach files"), "cut.jpg", media_files.picture(320, 240)[:300], "image/jpeg")
+    await say(page, "Never mind the photo")
+    await expect(page.get_by_role("alert")).to_contain_text("cut.jpg")
+    await button(page, "Remove cut.jpg").click()
+    await expect(field(message(page, "Never mind the photo"), "Sent")).to_be_visible()
+
+    await go(page, "You")
+    await button(page, "Edit profile").click()
+    await pick_file(page, button(page, "Change picture"), "me.png", media_files.picture(format="PNG"), "image/png")
+    await is_drawn(page.get_by_role("navigation").locator(".avatar img"))

@@ -81,11 +81,15 @@ export function usePaged<Name extends OperationName, Field extends keyof ListsOf
 ): Paged<ItemOf<ListsOf<Result<Name>>[Field]>> {
   type Item = ItemOf<ListsOf<Result<Name>>[Field]>;
   type Page = { has_more: boolean; next_cursor: string | null } & Record<Field, Item[]>;
-  const cell = useKeyedState<PagedState<Item>>(name + JSON.stringify(input), {
-    items: [],
-    hasMore: true,
-    isFirstLoad: true,
-  }, field === "posts" /* reading them afresh would lose one's place */);
+  const cell = useKeyedState<PagedState<Item>>(
+    name + JSON.stringify(input),
+    {
+      items: [],
+      hasMore: true,
+      isFirstLoad: true,
+    },
+    field === "posts" /* reading them afresh would lose one's place */,
+  );
   const fetchPage = useLatest((cursor?: string | null) => call(name, { ...input, cursor }) as Promise<Page>);
   const load = useCallback(
     async (cursor?: string | null): Promise<void> => {

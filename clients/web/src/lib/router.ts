@@ -32,7 +32,11 @@ export function segments(): string[] {
 export function startRouter() {
   addEventListener("popstate", () => {
     isReturn = true;
-    requestAnimationFrame(() => setTimeout(() => { isReturn = false; }));
+    requestAnimationFrame(() =>
+      setTimeout(() => {
+        isReturn = false;
+      }),
+    );
     address.value = new URL(location.href);
   });
   addEventListener("click", (event) => {
