@@ -42,3 +42,22 @@ async def test_a_private_accounts_post_appears_once_the_request_is_approved(brow
     await button(visitor, "Unblock").click()
     await expect(visitor.get_by_text("Nobody here")).to_be_visible()
     assert await bob.people("blocked.list") == []
+
+
+async def test_a_post_is_edited_saved_deleted_and_restored(browser, ann):
+    post_id = await ann.post("A first try")
+    page = await browser.open(ann, "/people/me")
+    await choose(page, button(page, "Post options"), "Edit")
+    await field(page, "Audience").select_option("friends")
+    await submit(dialog(page, "Edit post"), "Save", **{"What’s new?": "A second try #again"})
+    await button(page, "React").click()
+    await button(page, "😮").click()
+    await button(page, "Save").click()
+    await expect(button(page, "Save")).to_have_attribute("aria-pressed", "true")
+    await choose(page, button(page, "Post options"), "Delete")
+    await button(page, "Restore").click()
+    await page.get_by_role("link", name="#again").click()
+    await expect(page.get_by_role("heading", name="#again")).to_be_visible()
+    await expect(page.get_by_role("article")).to_contain_text("A second try")
+    post = await ann.call("post.get", post_id=post_id)
+    assert (post["visibility"], post["my_reaction"], post["has_saved"]) == ("friends", "wow", True)
