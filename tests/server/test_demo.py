@@ -23,17 +23,17 @@ async def test_the_demo_is_filled_once_and_apart_from_the_real_database(world, v
     half_filled.mkdir(parents=True)
     for name in ("demo-password", "left-over"):
         (half_filled / name).write_text("from an interrupted start")
-    server, seen = Server(tmp_path, variables, ["--demo"]), []
+    seen = []
     for _ in range(2):
-        server.start()
+        server = Server(tmp_path, variables, ["--demo"]).start()
         try:
             seen.append(await what_ada_has(world, server))
             assert server.db.list_collection_names() == []
         finally:
             assert server.stop() == 0
+        assert server.errors == []
     assert seen[0] == seen[1] and all(len(found) >= 4 for found in seen[0].values())
     assert not (half_filled / "left-over").exists()
-    assert server.errors == []
 
 
 def test_the_demo_refuses_a_folder_that_is_not_its_own(tmp_path):

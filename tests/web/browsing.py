@@ -6,11 +6,18 @@ from urllib.parse import urlsplit
 from playwright.async_api import expect
 
 DEADLINE_MS = 20_000
+_UNWANTED_FEATURES = (
+    # These would reach out to the network.
+    *("WebRtcHideLocalIpsWithMdns", "MediaRouter", "DialMediaRouteProvider", "OptimizationHints", "Translate"),
+    # These cost each window a second of CPU, for parts of the browser that no test sees.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
+    "PaintHolding",  # it can swallow a click just after a navigation
+)
 CHROMIUM_FLAGS = [
     "--use-fake-device-for-media-stream=fps=10",
     "--use-fake-ui-for-media-stream",
     "--allow-loopback-in-peer-connection",
-    "--disable-features=WebRtcHideLocalIpsWithMdns",
+    f"--disable-features={','.join(_UNWANTED_FEATURES)}",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-gpu",
 ]

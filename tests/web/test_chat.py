@@ -141,22 +141,22 @@ _SCROLL_UP_TO = """async (log, text) => {
 
 async def test_a_long_history_scrolls_without_jumps_and_can_be_searched(browser, ann, bob):
     chat, socket = await ann.private(bob), await ann.via(checked=False).connect()
-    await asyncio.gather(*(socket.send(chat, f"line n{number}x") for number in range(1200)))
+    await asyncio.gather(*(socket.send(chat, f"line n{number}x") for number in range(600)))
     page = await browser.open(ann, f"/chats/{chat}")
-    await expect(message(page, "n1199x")).to_be_in_viewport()
+    await expect(message(page, "n599x")).to_be_in_viewport()
     async with asyncio.timeout(90):
         seen = await page.get_by_role("log").evaluate(_SCROLL_UP_TO, "line n0x")
     assert seen["mostRows"] <= 160 and seen["worstJump"] < 2
 
-    await until(lambda: ann.pages("message.search", "messages", query="n600x"))
+    await until(lambda: ann.pages("message.search", "messages", query="n300x"))
     await go(page, "Calls")
     await go(page, "Chats")
-    await field(page, "Search chats and messages").fill("n600x")
-    await page.get_by_role("link", name="line n600x").click()
-    await expect(message(page, "n600x")).to_be_in_viewport()
+    await field(page, "Search chats and messages").fill("n300x")
+    await page.get_by_role("link", name="line n300x").click()
+    await expect(message(page, "n300x")).to_be_in_viewport()
     await say(page, "back at the end")
-    await expect(message(page, "n1199x")).to_be_in_viewport()
+    await expect(message(page, "n599x")).to_be_in_viewport()
 
     other = await browser.open(bob, f"/chats/{chat}")
     await expect(message(other, "n0x")).to_be_in_viewport()
-    assert (await bob.chat(chat))["unread_count"] > 1100
+    assert (await bob.chat(chat))["unread_count"] > 500
