@@ -83,7 +83,7 @@ def message(page, text):
 
 
 async def go(page, section):
-    await page.get_by_role("navigation").get_by_role("link", name=section).click()
+    await page.get_by_role("navigation", name="Main").get_by_role("link", name=section).click()
 
 
 async def type_and_enter(box, text):

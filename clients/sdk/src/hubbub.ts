@@ -9,6 +9,7 @@ import { Timelines } from "./chats/timelines.ts";
 import { TypingStatus } from "./chats/typing.ts";
 import { Connection, type SocketOptions } from "./connection.ts";
 import type { Context, Events } from "./context.ts";
+import { Engagement } from "./engagement.ts";
 import { closedError, hasCode } from "./errors.ts";
 import { routes } from "./generated/routes.ts";
 import type { Chat, Post } from "./generated/types.ts";
@@ -43,6 +44,7 @@ export class Hubbub extends Api {
   readonly chats: Chats;
   readonly outbox: Outbox;
   readonly presence: Presence;
+  readonly engagement: Engagement;
   readonly notifications: Notifications;
   readonly calls: Calls;
   readonly #store = new Store(INITIAL_STATE);
@@ -79,6 +81,7 @@ export class Hubbub extends Api {
     this.chats = new Chats(replicas, timelines, new Marks(context, replicas, acknowledge), new TypingStatus(context));
     this.outbox = new Outbox(context, storage, (message) => timelines.addSent(message));
     this.presence = new Presence(context);
+    this.engagement = new Engagement(context);
     this.notifications = new Notifications(context, acknowledge);
     this.calls = new Calls(context, liveCalls);
     this.#followSync(timelines, liveCalls);

@@ -5,6 +5,7 @@ export type { CallPhase, CallSnapshot, RemoteParticipant } from "./calls/snapsho
 export type { Chats } from "./chats/chats.ts";
 export { type Ticks, ticks } from "./chats/summary.ts";
 export type { Events } from "./context.ts";
+export type { Engagement } from "./engagement.ts";
 export { type ErrorCode, type ErrorDetails, HubbubError, hasCode } from "./errors.ts";
 export type * from "./generated/types.ts";
 export { Hubbub, type HubbubOptions } from "./hubbub.ts";

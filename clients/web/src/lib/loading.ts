@@ -78,17 +78,17 @@ export function usePaged<Name extends OperationName, Field extends keyof ListsOf
   name: Name,
   input: Input<Name>,
   field: Field,
-): Paged<ItemOf<ListsOf<Result<Name>>[Field]>> {
+): Paged<ItemOf<ListsOf<Result<Name>>[Field]>> & { firstPage?: Result<Name> } {
   type Item = ItemOf<ListsOf<Result<Name>>[Field]>;
   type Page = { has_more: boolean; next_cursor: string | null } & Record<Field, Item[]>;
-  const cell = useKeyedState<PagedState<Item>>(
+  const cell = useKeyedState<PagedState<Item> & { firstPage?: Result<Name> }>(
     name + JSON.stringify(input),
     {
       items: [],
       hasMore: true,
       isFirstLoad: true,
     },
-    field === "posts" /* reading them afresh would lose one's place */,
+    field === "posts" || field === "items" /* reading them afresh would lose one's place */,
   );
   const fetchPage = useLatest((cursor?: string | null) => call(name, { ...input, cursor }) as Promise<Page>);
   const load = useCallback(
@@ -97,6 +97,7 @@ export function usePaged<Name extends OperationName, Field extends keyof ListsOf
       try {
         const page = await fetchPage.current(cursor);
         if (request !== cell.request) return;
+        if (!cursor) cell.update({ firstPage: page as Result<Name> });
         const items = cursor ? [...cell.state.items, ...page[field]] : page[field];
         cell.update({ items, cursor: page.next_cursor, hasMore: page.has_more, isFirstLoad: false, error: undefined });
       } catch (error) {

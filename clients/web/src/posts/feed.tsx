@@ -1,5 +1,5 @@
 import type { Post } from "@hubbub/sdk";
-import { ArrowUp, Clapperboard, Hash, ImagePlus, MapPin, Newspaper } from "lucide-preact";
+import { ArrowUp, Clapperboard, Compass, Hash, ImagePlus, MapPin, Newspaper } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { me, useEvent } from "../account/session.ts";
 import { useLoad, usePaged } from "../lib/loading.ts";
@@ -8,6 +8,7 @@ import { StoryTray } from "../stories/tray.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Button, type Click, Tabs } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
+import { Select } from "../ui/forms.tsx";
 import { Page } from "../ui/page.tsx";
 import { Await, Empty } from "../ui/states.tsx";
 import { PostCard } from "./post-card.tsx";
@@ -20,10 +21,17 @@ const FEEDS = [
   ["feed.groups", "Groups"],
   ["post.public.list", "Everyone"],
 ] as const;
+const RANKINGS = [
+  ["engagement", "Popular first"],
+  ["predicted", "Best for me"],
+  ["latest", "Newest first"],
+] as const;
+const ranking = stored<(typeof RANKINGS)[number][0]>("ranking", "engagement");
 const chosenFeed = stored<(typeof FEEDS)[number][0]>("feed", "feed.get");
 
 export function Feed() {
-  const posts = usePaged(chosenFeed.value, {}, "posts");
+  const isRanked = chosenFeed.value === "feed.get";
+  const posts = usePaged(chosenFeed.value, isRanked ? { ranking: ranking.value } : {}, "posts");
   const [hasNews, setHasNews] = useState(false);
   useEvent("feed.new", ({ user_id }) => {
     if (!posts.items.length) void posts.reload();
@@ -52,10 +60,16 @@ export function Feed() {
     <Page
       title="Feed"
       actions={
-        <a class="button" href="/reels">
-          <Clapperboard />
-          Reels
-        </a>
+        <>
+          <a class="button" href="/explore">
+            <Compass />
+            Explore
+          </a>
+          <a class="button" href="/reels">
+            <Clapperboard />
+            Reels
+          </a>
+        </>
       }
     >
       <StoryTray />
@@ -69,7 +83,19 @@ export function Feed() {
         <span class="grow soft">What’s new?</span>
         <ImagePlus class="accent" />
       </button>
-      <Tabs label="Feed" options={FEEDS} value={chosenFeed.value} onChange={choose} />
+      <div class="line wrap feed-choices">
+        <Tabs label="Feed" options={FEEDS} value={chosenFeed.value} onChange={choose} />
+        {isRanked && (
+          <Select
+            label="Order"
+            options={RANKINGS}
+            value={ranking.value}
+            onChange={(chosen) => {
+              ranking.value = chosen;
+            }}
+          />
+        )}
+      </div>
       {hasNews && (
         <Button kind="primary" class="news" icon={ArrowUp} onClick={showNews}>
           New posts

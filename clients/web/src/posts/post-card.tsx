@@ -1,8 +1,21 @@
-import type { Post } from "@hubbub/sdk";
-import { Bookmark, Ellipsis, Heart, Link, MessageCircle, Pencil, Repeat2, SmilePlus, Trash2 } from "lucide-preact";
+import type { Post, Why } from "@hubbub/sdk";
+import {
+  Bookmark,
+  Ellipsis,
+  EyeOff,
+  Heart,
+  Link,
+  MessageCircle,
+  Pencil,
+  Repeat2,
+  SmilePlus,
+  Sparkles,
+  Trash2,
+} from "lucide-preact";
 import { useState } from "preact/hooks";
 import { call, me } from "../account/session.ts";
 import { ago, compact, counted, fullTime } from "../lib/format.ts";
+import { useInView } from "../lib/hooks.ts";
 import { usePaged } from "../lib/loading.ts";
 import { Attachments } from "../media/attachments.tsx";
 import { Name, PersonRow, profilePath } from "../people/person.tsx";
@@ -14,6 +27,7 @@ import { type MenuItems, openMenu, openPopup } from "../ui/menu.tsx";
 import { RichText } from "../ui/rich-text.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { copy } from "../ui/toasts.tsx";
+import { useAttention } from "./attention.ts";
 import { AUDIENCES } from "./audiences.ts";
 import { Comments } from "./comments.tsx";
 import { PostComposer } from "./post-composer.tsx";
@@ -44,13 +58,14 @@ function Likers({ post }: { post: Post }) {
   );
 }
 
-function Heading({ post, onChange }: PostProps) {
+function Heading({ post, onChange, onDismiss }: PostProps & { onDismiss?: () => unknown }) {
   const { post_id, user, location: place } = post;
   const audience = AUDIENCES[post.visibility];
   const isMine = user.user_id === me().user_id;
   const remove = () => call("post.delete", { post_id }).then(() => onChange({ deleted_at: new Date().toISOString() }));
   const options: MenuItems = [
     { label: "Copy link", icon: Link, run: () => copy(`${location.origin}/posts/${post_id}`) },
+    !isMine && onDismiss && { label: "Not interested", icon: EyeOff, run: onDismiss },
     isMine && { label: "Edit", icon: Pencil, run: () => openDialog(<PostComposer post={post} onSaved={onChange} />) },
     isMine && { label: "Delete", icon: Trash2, danger: true, run: remove },
   ];
@@ -142,8 +157,25 @@ function Responses({ post, onChange, onComments }: PostProps & { onComments: () 
   );
 }
 
-export function PostCard({ post, onChange, expanded = false }: PostProps & { expanded?: boolean }) {
-  const [showsComments, setShowsComments] = useState(expanded);
+interface CardProps extends PostProps {
+  expanded?: boolean;
+  /** Given for a post that the ranking chose, which may be dismissed. */
+  why?: Why;
+}
+
+export function PostCard(props: CardProps) {
+  const { post, onChange } = props;
+  const [isDismissed, setIsDismissed] = useState(false);
+  const dismiss = (on: boolean) => () =>
+    call(on ? "post.dismiss" : "post.undismiss", { post_id: post.post_id }).then(() => setIsDismissed(on));
+  if (isDismissed) {
+    return (
+      <article class="card row">
+        <span class="grow soft">You’ll see fewer posts like this.</span>
+        <Button onClick={dismiss(false)}>Undo</Button>
+      </article>
+    );
+  }
   if (post.deleted_at) {
     return (
       <article class="card row">
@@ -155,9 +187,22 @@ export function PostCard({ post, onChange, expanded = false }: PostProps & { exp
       </article>
     );
   }
+  return <ShownPost {...props} onDismiss={props.why && dismiss(true)} />;
+}
+
+function ShownPost({ post, onChange, why, onDismiss, expanded = false }: CardProps & { onDismiss?: () => unknown }) {
+  const [showsComments, setShowsComments] = useState(expanded);
+  const [ref, inView] = useInView<HTMLElement>({ rootMargin: "-15% 0px -25%" });
+  useAttention(post, "dwell", inView);
   return (
-    <article class="card post" aria-label={`Post by ${post.user.display_name}`}>
-      <Heading post={post} onChange={onChange} />
+    <article ref={ref} class="card post" aria-label={`Post by ${post.user.display_name}`}>
+      {why && (
+        <small class="line why">
+          <Sparkles />
+          {why.text}
+        </small>
+      )}
+      <Heading post={post} onChange={onChange} onDismiss={onDismiss} />
       {post.caption && <RichText text={post.caption} />}
       <Attachments files={post.media} />
       {post.user_tags.length > 0 && (

@@ -15,6 +15,7 @@ import { Button } from "../ui/buttons.tsx";
 import { Dialog, openDialog } from "../ui/dialogs.tsx";
 import { RichText } from "../ui/rich-text.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
+import { useAttention } from "./attention.ts";
 import { Comments } from "./comments.tsx";
 import type { PostProps } from "./post-card.tsx";
 import { patcher } from "./post-list.tsx";
@@ -22,6 +23,7 @@ import { patcher } from "./post-list.tsx";
 function Reel({ post, onChange }: PostProps) {
   const [ref, inView] = useInView<HTMLElement>({ threshold: 0.6 });
   const [isPaused, setIsPaused] = useState(false);
+  useAttention(post, "watch", inView && !isPaused);
   const hasCounted = useRef(false);
   const {
     post_id,

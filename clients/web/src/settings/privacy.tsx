@@ -91,6 +91,12 @@ export function Privacy() {
           value={!own.presence_hidden}
           onChange={(shown) => updateProfile({ presence_hidden: !shown })}
         />
+        <Toggle
+          label="Personalise my feeds"
+          hint="Learn from what you look at and like. Turning it off erases what was learnt."
+          value={own.personalised !== false}
+          onChange={(personalised) => updateProfile({ personalised })}
+        />
       </Section>
       <Section title="Your lists">
         {LISTS.map((list) => (

@@ -12,6 +12,7 @@ const PARENTS: Record<string, string> = {
   join: "chats",
   posts: "feed",
   reels: "feed",
+  explore: "feed",
   tags: "feed",
   places: "feed",
   settings: "people/me",

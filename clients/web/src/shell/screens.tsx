@@ -6,6 +6,7 @@ import { Invitation } from "../chats/invites.tsx";
 import { segments } from "../lib/router.ts";
 import { People } from "../people/people.tsx";
 import { Profile } from "../people/profile.tsx";
+import { Explore, Topic } from "../posts/explore.tsx";
 import { Feed, PlacePosts, SinglePost, TagPosts } from "../posts/feed.tsx";
 import { Reels } from "../posts/reels.tsx";
 import { Settings } from "../settings/settings.tsx";
@@ -17,6 +18,7 @@ export function Screen() {
   if (screen === "chats") return <Chats openId={id} />;
   if (screen === "calls") return <CallHistory />;
   if (screen === "feed") return <Feed />;
+  if (screen === "explore") return id ? <Topic key={id} id={id} /> : <Explore />;
   if (screen === "reels") return <Reels />;
   if (screen === "activity") return <Activity />;
   if (screen === "settings") return <Settings />;
