@@ -40,6 +40,8 @@ export class HistoryScroller {
 
   /** The messages to draw now. */
   windowOf(timeline: Timeline): readonly Message[] {
+    // The event for the latest scrolling may not have come yet.
+    if (this.element && this.element.scrollTop !== this.#lastTop) this.#track(this.element);
     const { messages } = timeline;
     const last = Math.max(0, messages.length - WINDOW);
     const indexOf = (wanted: number) => messages.findLastIndex(({ seq }) => seq < wanted) + 1;
@@ -58,6 +60,7 @@ export class HistoryScroller {
   async jumpToEnd() {
     await client().chats.open(this.#chatId);
     this.isAtEnd = true;
+    this.#lastTop = this.element?.scrollTop ?? 0;
     this.#redraw();
   }
 
@@ -76,17 +79,10 @@ export class HistoryScroller {
   }
 
   onScroll() {
-    const [element, timeline] = [this.element, this.#timeline];
+    const [element, timeline, wasAtEnd] = [this.element, this.#timeline, this.isAtEnd];
     if (!element || !timeline?.loaded) return;
-    const { scrollTop } = element;
-    const below = element.scrollHeight - element.clientHeight - scrollTop;
-    // Content that grows under the view must not count as scrolling away.
-    const isAtEnd = this.showsLatest && (below < AT_END_PX || (this.isAtEnd && scrollTop >= this.#lastTop));
-    if (isAtEnd !== this.isAtEnd) this.#redraw();
-    this.isAtEnd = isAtEnd;
-    this.#lastTop = scrollTop;
-    const row = this.#rows().find(({ offsetTop, offsetHeight }) => offsetTop + offsetHeight > scrollTop);
-    this.#anchor = row && { row, top: row.offsetTop };
+    const { scrollTop, below } = this.#track(element);
+    if (wasAtEnd !== this.isAtEnd) this.#redraw();
     if (scrollTop < LOOK_AHEAD_PX && !this.showsOldest) this.#extend(-STEP, this.#start > 0);
     else if (below < LOOK_AHEAD_PX && !this.showsLatest)
       this.#extend(STEP, this.#start + WINDOW < timeline.messages.length);
@@ -100,6 +96,16 @@ export class HistoryScroller {
   }
 
   #rows = () => [...(this.element?.querySelectorAll<HTMLElement>("[data-seq]") ?? [])];
+
+  #track({ scrollTop, scrollHeight, clientHeight }: HTMLElement) {
+    const below = scrollHeight - clientHeight - scrollTop;
+    // Content that grows under the view must not count as scrolling away.
+    this.isAtEnd = this.showsLatest && (below < AT_END_PX || (this.isAtEnd && scrollTop >= this.#lastTop));
+    this.#lastTop = scrollTop;
+    const row = this.#rows().find(({ offsetTop, offsetHeight }) => offsetTop + offsetHeight > scrollTop);
+    this.#anchor = row && { row, top: row.offsetTop };
+    return { scrollTop, below };
+  }
 
   #moveTo(start: number) {
     this.#start = Math.max(0, start);
