@@ -11,7 +11,7 @@ from server.settings import Settings
 
 FILES = Path(__file__).with_name("web_files")
 # The first segments of clients/web/src/shell/screens.tsx. Any other path stays the API's to answer.
-_SCREENS = "chats|join|calls|feed|explore|reels|posts|tags|places|people|activity|settings"
+_SCREENS = "chats|join|calls|feed|explore|reels|posts|tags|places|people|activity|settings|moderation"
 _ENCODINGS = {"br": ".br", "gzip": ".gz"}
 _TYPES = {".js": "text/javascript", ".webmanifest": "application/manifest+json"}  # machines' own tables differ
 

@@ -1,7 +1,10 @@
+import asyncio
 import json
+import zipfile
 
 from playwright.async_api import expect
 
+from tests.support.backend import AppBackend
 from tests.support.clients import unique
 from tests.support.waiting import until
 from tests.web.browsing import button, dialog, field, type_and_enter
@@ -61,3 +64,34 @@ async def test_web_push_is_subscribed_to_and_shown(browser, ann, bob, pushes):
         .map(({ title, body, data }) => [title, body, data])"""
     chat = push.payload["hubbub"]["chat_id"]
     assert await until(lambda: page.evaluate(shown)) == [["Bob", "Are you there?", f"/chats/{chat}"]]
+
+
+async def test_verifying_resetting_exporting_and_deleting(browser, world, launch, aiohttp_server):
+    backend = await AppBackend().start(aiohttp_server)
+    api = world.api(await asyncio.to_thread(launch, **backend.settings("HUBBUB_CODE_URL")))
+    ann = api.signed_in(await api.call("auth.register", username="ann", password="correct horse"))
+    bob = await api.new_user()
+    chat = await ann.private(bob)
+    page = await browser.open(ann, "/settings")
+    await button(page, "Add email address").click()
+    await field(page, "Email address").fill("ann@example.com")
+    await type_and_enter(field(page, "Your password"), "correct horse")
+    await type_and_enter(field(page, "Code"), (await backend.expect("code.verification"))["code"])
+    await expect(page.get_by_text("ann@example.com · verified")).to_be_visible()
+
+    page = await browser.open(api, "/settings")
+    await button(page, "Forgot password?").click()
+    await type_and_enter(field(page, "Username, email or phone"), "ann")
+    await field(page, "Code").fill((await backend.expect("code.password_reset"))["code"])
+    await type_and_enter(field(page, "New password"), "battery staple")
+    async with page.expect_download() as download:
+        await button(page, "Download").click()
+    with zipfile.ZipFile(await (await download.value).path()) as export:
+        assert any(b"ann@example.com" in export.read(name) for name in export.namelist())
+
+    await button(page, "Delete account").click()
+    await type_and_enter(field(page, "Your password"), "battery staple")
+    await expect(button(page, "Sign in")).to_be_visible()
+    other = await browser.open(bob, f"/chats/{chat}")
+    await expect(other.get_by_text("This account has been deleted.")).to_be_visible()
+    await expect(other.get_by_role("region", name="Deleted account")).to_be_visible()

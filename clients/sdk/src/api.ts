@@ -1,6 +1,6 @@
 import { HubbubError, mayWaitFor, timeoutError } from "./errors.ts";
 import { routes } from "./generated/routes.ts";
-import { type Endpoint, requestOverHttp } from "./http.ts";
+import { download, type Endpoint, requestOverHttp } from "./http.ts";
 import type {
   Arguments,
   CallOptions,
@@ -66,6 +66,11 @@ export class Api {
     for await (const page of this.pages(name, ...rest)) {
       yield* page[routes[name].items as keyof typeof page] as Item<Name>[];
     }
+  }
+
+  /** One's data as a ZIP. It may be large, so the body is left to the caller to stream or keep. */
+  exportAccount(signal?: AbortSignal): Promise<Response> {
+    return download(this.endpoint, "/users/me/export", signal);
   }
 
   /** One attempt. */

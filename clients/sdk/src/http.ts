@@ -28,6 +28,16 @@ export function readReply(status: number, body: string): Reply {
   throw new HubbubError({ code, message: `Something other than Hubbub answered, with HTTP status ${status}.` });
 }
 
+export async function download(endpoint: Endpoint, path: string, signal?: AbortSignal): Promise<Response> {
+  const response = await fetch(`${endpoint.url}${API_ROOT}${path}`, { headers: authorization(endpoint), signal }).catch(
+    (error) => {
+      throw signal?.aborted ? signal.reason : networkError(error);
+    },
+  );
+  if (!response.ok) readReply(response.status, await response.text());
+  return response;
+}
+
 export async function requestOverHttp(
   endpoint: Endpoint,
   [method, template]: [string, string],

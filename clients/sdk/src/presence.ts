@@ -28,9 +28,11 @@ export class Presence {
       const peers = store.state.chatList.flatMap(({ peer }) => peer?.user_id ?? []);
       this.#ask([...peers, ...store.state.presence.keys(), ...[...this.#watches].flat()]);
     });
-    events.on("entry", ({ chat_id, seq, blocked }) => {
+    events.on("entry", ({ chat_id, seq, blocked, requested_of, message }) => {
       const peer = store.state.chats.get(chat_id)?.peer;
-      if (peer && (seq === 1 || blocked !== undefined)) this.#ask([peer.user_id]);
+      // A message request withholds presence until it is accepted, as an answer also does.
+      const isUnknown = peer && message?.sender.user_id === peer.user_id && !store.state.presence.has(peer.user_id);
+      if (peer && (seq === 1 || blocked !== undefined || requested_of === null || isUnknown)) this.#ask([peer.user_id]);
     });
   }
 

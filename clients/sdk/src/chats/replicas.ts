@@ -58,7 +58,8 @@ export class Replicas {
     this.#changed.clear();
     if (!chats) return;
     const chatList = inListOrder(chats.values());
-    store.update({ chats, chatList, unreadTotal: chatList.reduce((sum, chat) => sum + chat.unread_count, 0) });
+    const counted = chatList.filter(({ requested_of }) => requested_of !== this.#context.userId);
+    store.update({ chats, chatList, unreadTotal: counted.reduce((sum, chat) => sum + chat.unread_count, 0) });
   }
 
   /** Ticks are worth a request only where some are on show. */

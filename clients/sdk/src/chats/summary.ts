@@ -8,6 +8,7 @@ const SHARED_FIELDS = [
   "member_count",
   "admins_only",
   "blocked",
+  "requested_of",
   "disappear_seconds",
   "pinned_message_ids",
 ] as const;
@@ -27,6 +28,7 @@ export function advanced(before: Chat, entry: ChatEntry, userId: string): Chat {
   if (!message) return chat;
   if (entry.kind === "message") {
     chat.last_activity_at = message.created_at;
+    if (chat.requested_of === message.sender.user_id) chat.requested_of = null; // answering a request accepts it
     if (!message.deleted_at) chat.last_message = message;
     if (isUnread(message, chat.read_seq, userId)) {
       chat.unread_count++;
@@ -43,7 +45,9 @@ export function advanced(before: Chat, entry: ChatEntry, userId: string): Chat {
 /** Whether an entry changes the Chat in a way that only the server can work out. */
 export function needsServer(before: Chat, entry: ChatEntry): boolean {
   if (entry.kind === "members" || entry.blocked !== undefined) return true; // the others' marks
+  if (before.requested_of && entry.requested_of === null) return true; // and those that a request withheld
   const { message } = entry;
+  if (entry.kind === "message" && message?.sender.user_id === before.requested_of) return true;
   if (!message?.deleted_at) return false;
   return message.seq > before.read_seq || message.seq >= (before.last_message?.seq ?? 0);
 }

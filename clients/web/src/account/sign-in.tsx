@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { Field, Form } from "../ui/forms.tsx";
+import { ResetPassword } from "./reset-password.tsx";
 import { api, begin } from "./session.ts";
 
 function deviceName(): string {
@@ -17,17 +18,26 @@ async function register({ username, name, password = "" }: Record<string, string
   begin(await api.call("auth.register", { username, display_name, password, device_name: deviceName() }));
 }
 
+const TITLES = { signIn: "Welcome to Hubbub", register: "Join Hubbub", reset: "Reset your password" };
+
 export function SignIn() {
-  const [isNew, setIsNew] = useState(false);
+  const [mode, setMode] = useState<keyof typeof TITLES>("signIn");
+  const link = (to: typeof mode, label: string) => (
+    <button type="button" class="link" onClick={() => setMode(to)}>
+      {label}
+    </button>
+  );
   return (
     <main class="welcome">
       <div class="card">
         <header>
           <img src="/icon.svg" alt="" width={60} height={60} />
-          <h1>{isNew ? "Join Hubbub" : "Welcome to Hubbub"}</h1>
+          <h1>{TITLES[mode]}</h1>
           <p class="soft">Chats, calls and news from your people.</p>
         </header>
-        {isNew ? (
+        {mode === "reset" ? (
+          <ResetPassword onReset={signIn} />
+        ) : mode === "register" ? (
           <Form key="register" action="Create account" onSubmit={register}>
             <Field label="Your name" name="name" autocomplete="name" />
             <Field label="Username" name="username" autocomplete="username" autocapitalize="none" required />
@@ -54,10 +64,14 @@ export function SignIn() {
           </Form>
         )}
         <footer>
-          {isNew ? "Have an account? " : "New here? "}
-          <button type="button" class="link" onClick={() => setIsNew(!isNew)}>
-            {isNew ? "Sign in instead" : "Create an account"}
-          </button>
+          {mode === "signIn" ? (
+            <>
+              {link("register", "Create an account")}
+              {link("reset", "Forgot password?")}
+            </>
+          ) : (
+            link("signIn", "Back to signing in")
+          )}
         </footer>
       </div>
     </main>

@@ -6,6 +6,7 @@ import { draftOf } from "../conversation/drafts.ts";
 import { Ticks, ticksOf } from "../conversation/ticks.tsx";
 import { listTime } from "../lib/format.ts";
 import { useDebounced } from "../lib/hooks.ts";
+import { nameOf } from "../lib/names.ts";
 import { Badge, Button, Tabs } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { SearchBox } from "../ui/forms.tsx";
@@ -13,19 +14,26 @@ import { openMenu } from "../ui/menu.tsx";
 import { Empty, PagedList, Skeleton } from "../ui/states.tsx";
 import { ChatAvatar } from "./chat-avatar.tsx";
 import { ownOptions } from "./chat-options.tsx";
-import { chatName, isMe, isMuted, preview, typingText } from "./describe.ts";
+import { chatName, isMe, isMuted, isRequest, preview, typingText } from "./describe.ts";
 import { NewChat } from "./new-chat.tsx";
 import { MessagesFound } from "./search.tsx";
 
 const ROWS_AT_ONCE = 40;
 const FILTERS = {
-  All: (chat: Chat) => !chat.archived,
-  Unread: (chat: Chat) => chat.unread_count > 0,
+  All: (chat: Chat) => !chat.archived && !isRequest(chat),
+  Requests: (chat: Chat) => !chat.archived && isRequest(chat),
+  Unread: (chat: Chat) => chat.unread_count > 0 && !isRequest(chat),
   Groups: (chat: Chat) => chat.chat_type === "group" && !chat.archived,
   Archived: (chat: Chat) => chat.archived,
 };
 type Filter = keyof typeof FILTERS;
-const FILTER_OPTIONS = Object.keys(FILTERS).map((name) => [name as Filter, name] as const);
+
+/** Requests have a tab only while there are some, or while it is open. */
+function filterOptions(open: Filter) {
+  const requests = live("chatList").filter(FILTERS.Requests).length;
+  const names = (Object.keys(FILTERS) as Filter[]).filter((name) => name !== "Requests" || requests || name === open);
+  return names.map((name) => [name, name === "Requests" && requests ? `Requests (${requests})` : name] as const);
+}
 
 export const NotLoaded = () =>
   live("connection") === "offline" ? (
@@ -51,7 +59,7 @@ function Latest({ chat, isOpen }: { chat: Chat; isOpen: boolean }) {
       </>
     );
   if (!last) return "No messages yet";
-  const sender = chat.peer ? "" : `${isMe(last.sender) ? "You" : last.sender.display_name.split(" ")[0]}: `;
+  const sender = chat.peer ? "" : `${isMe(last.sender) ? "You" : nameOf(last.sender).split(" ")[0]}: `;
   return sender + preview(last).slice(0, 200);
 }
 
@@ -114,7 +122,7 @@ export function ChatList({ openId }: { openId?: string }) {
         <Button icon={SquarePen} label="New chat" onClick={newChat} />
       </header>
       <SearchBox label="Search chats and messages" value={text} onChange={setText} />
-      {!query && <Tabs label="Show" options={FILTER_OPTIONS} value={filter} onChange={setFilter} />}
+      {!query && <Tabs label="Show" options={filterOptions(filter)} value={filter} onChange={setFilter} />}
       <div class="scroll">
         {live("loaded") ? (
           <PagedList paged={paged} empty={!query && empty}>

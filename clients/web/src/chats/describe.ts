@@ -1,6 +1,7 @@
 import type { CallSummary, Chat, Message, SystemEvent, UserCard } from "@hubbub/sdk";
 import { me } from "../account/session.ts";
 import { duration } from "../lib/format.ts";
+import { nameOf } from "../lib/names.ts";
 
 const NAMES = new Intl.ListFormat("en");
 export const FILE_KINDS: Record<string, string> = {
@@ -18,17 +19,20 @@ export const LIFETIMES = [
 ] as const;
 
 export const isMe = (user: UserCard) => user.user_id === me().user_id;
-export const chatName = (chat: Chat) => chat.peer?.display_name ?? chat.title ?? "Group";
+export const chatName = (chat: Chat) => (chat.peer ? nameOf(chat.peer) : (chat.title ?? "Group"));
+/** A message request that waits for this person's answer. */
+export const isRequest = (chat: Chat) => chat.requested_of === me().user_id;
 export const isMuted = (chat: Chat) => !!chat.muted_until && Date.parse(chat.muted_until) > Date.now();
 export const mayManage = (chat: Chat) => !chat.blocked && (chat.chat_type === "private" || chat.role === "admin");
 export const mayPost = (chat: Chat) => !chat.blocked && (!chat.admins_only || chat.role === "admin");
+export const mayCall = (chat: Chat) => mayPost(chat) && !chat.requested_of;
 export const lifetime = (seconds: number) => LIFETIMES.find(([each]) => each === seconds)?.[1] ?? duration(seconds);
 
 export function typingText(users: readonly UserCard[] | undefined, chat: Chat): string | undefined {
   if (!users?.length) return undefined;
   if (chat.peer) return "typing…";
   if (users.length > 2) return "Several people are typing…";
-  return `${NAMES.format(users.map((user) => user.display_name))} ${users.length > 1 ? "are" : "is"} typing…`;
+  return `${NAMES.format(users.map((user) => nameOf(user)))} ${users.length > 1 ? "are" : "is"} typing…`;
 }
 
 export function preview(message: Message): string {
@@ -59,9 +63,10 @@ function settingsText({ title, avatar_url, admins_only, disappear_seconds: secon
   return NAMES.format(changes.filter((change) => change !== false)) || "changed the group’s details";
 }
 
-function systemText({ sender }: Message, event: SystemEvent): string {
+function systemText({ sender, text }: Message, event: SystemEvent): string {
+  if (event.event === "notice") return text ?? "A notice that has been removed";
   if (event.call) return callText(event.call, isMe(sender));
-  const others = NAMES.format(event.users.map((user) => (isMe(user) ? "you" : user.display_name)));
+  const others = NAMES.format(event.users.map((user) => (isMe(user) ? "you" : nameOf(user))));
   const deeds: Record<string, string> = {
     created: "started this chat",
     members_added: `added ${others}`,
@@ -72,5 +77,5 @@ function systemText({ sender }: Message, event: SystemEvent): string {
     settings_changed: settingsText(event),
     message_pinned: "pinned a message",
   };
-  return `${isMe(sender) ? "You" : sender.display_name} ${deeds[event.event] ?? "changed the chat"}`;
+  return `${isMe(sender) ? "You" : nameOf(sender)} ${deeds[event.event] ?? "changed the chat"}`;
 }

@@ -4,6 +4,7 @@ import { live } from "../account/session.ts";
 import { listTime } from "../lib/format.ts";
 import { useDebounced } from "../lib/hooks.ts";
 import { usePaged } from "../lib/loading.ts";
+import { nameOf } from "../lib/names.ts";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Dialog } from "../ui/dialogs.tsx";
 import { SearchBox } from "../ui/forms.tsx";
@@ -35,7 +36,7 @@ export function MessagesFound({ query, chatId }: { query: string; chatId?: strin
           <UserAvatar user={sender} size={42} />
           <span class="lines grow">
             <span class="line">
-              <strong class="clip">{sender.display_name}</strong>
+              <strong class="clip">{nameOf(sender)}</strong>
               <small class="grow clip">{!chatId && live("chats").get(chat_id)?.title}</small>
               <time>{listTime(created_at)}</time>
             </span>

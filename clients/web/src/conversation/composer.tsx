@@ -4,6 +4,7 @@ import { Check, Mic, Paperclip, Pencil, Reply, SendHorizontal, Smile, X } from "
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call, client } from "../account/session.ts";
 import { preview } from "../chats/describe.ts";
+import { nameOf } from "../lib/names.ts";
 import { isSendKey, isTouchScreen } from "../lib/page.ts";
 import { Recorder } from "../media/recorder.tsx";
 import { FileButton, UploadTray } from "../media/upload-tray.tsx";
@@ -26,9 +27,7 @@ function IntentNotice({ intent: { kind, message }, onCancel }: { intent: NonNull
     <div class="line intent">
       {kind === "edit" ? <Pencil class="accent" /> : <Reply class="accent" />}
       <span class="lines grow">
-        <strong class="accent clip">
-          {kind === "edit" ? "Editing" : `Replying to ${message.sender.display_name}`}
-        </strong>
+        <strong class="accent clip">{kind === "edit" ? "Editing" : `Replying to ${nameOf(message.sender)}`}</strong>
         <span class="clip soft">{preview(message).slice(0, 200)}</span>
       </span>
       <Button icon={X} label="Cancel" onClick={onCancel} />

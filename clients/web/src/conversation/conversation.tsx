@@ -7,18 +7,20 @@ import { startCall } from "../calls/history.tsx";
 import { ChatAvatar } from "../chats/chat-avatar.tsx";
 import { ChatInfo } from "../chats/chat-info.tsx";
 import { ownOptions } from "../chats/chat-options.tsx";
-import { chatName, mayPost, preview, typingText } from "../chats/describe.ts";
+import { chatName, mayCall, mayPost, preview, typingText } from "../chats/describe.ts";
 import { SearchInChat } from "../chats/search.tsx";
 import { SharedMedia } from "../chats/shared-media.tsx";
 import { ago, counted } from "../lib/format.ts";
 import { useNow } from "../lib/hooks.ts";
 import { useLoad } from "../lib/loading.ts";
+import { handleOf } from "../lib/names.ts";
 import { navigate } from "../lib/router.ts";
 import { Button } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { openMenu } from "../ui/menu.tsx";
 import { Composer, type Intent } from "./composer.tsx";
 import { History } from "./history.tsx";
+import { RequestNotice } from "./request.tsx";
 import { uploadsFor } from "./sending.ts";
 
 function Status({ chat }: { chat: Chat }) {
@@ -26,8 +28,8 @@ function Status({ chat }: { chat: Chat }) {
   const typing = typingText(live("typing").get(chat.chat_id), chat);
   if (typing) return <span class="accent">{typing}</span>;
   if (!chat.peer) return counted(chat.member_count, "member");
-  const presence = isOnline.value ? live("presence").get(chat.peer.user_id) : undefined;
-  const lastSeen = presence?.last_seen_at ? `last seen ${ago(presence.last_seen_at)}` : `@${chat.peer.username}`;
+  const presence = isOnline.value && !chat.blocked ? live("presence").get(chat.peer.user_id) : undefined;
+  const lastSeen = presence?.last_seen_at ? `last seen ${ago(presence.last_seen_at)}` : handleOf(chat.peer);
   return [presence?.status === "online" ? "online" : lastSeen, presence?.status_text].filter(Boolean).join(" · ");
 }
 
@@ -57,8 +59,8 @@ function Header({ chat }: { chat: Chat }) {
         </span>
       </button>
       <Button class="wide-only" icon={Search} label="Search this chat" onClick={search} />
-      <Button icon={Phone} label="Voice call" disabled={!mayPost(chat)} onClick={() => startCall(chat_id, false)} />
-      <Button icon={Video} label="Video call" disabled={!mayPost(chat)} onClick={() => startCall(chat_id, true)} />
+      <Button icon={Phone} label="Voice call" disabled={!mayCall(chat)} onClick={() => startCall(chat_id, false)} />
+      <Button icon={Video} label="Video call" disabled={!mayCall(chat)} onClick={() => startCall(chat_id, true)} />
       <Button icon={EllipsisVertical} label="Chat options" onClick={(event) => openMenu(event, options)} />
     </header>
   );
@@ -107,13 +109,20 @@ export function Conversation({ chat }: { chat: Chat }) {
   return (
     <section class="conversation" aria-label={chatName(chat)} onDragOver={takeFiles} onDrop={takeFiles}>
       <Header chat={chat} />
+      <RequestNotice chat={chat} />
       <OngoingCall chat={chat} />
       {chat.pinned_message_ids.length > 0 && <Pinned chat={chat} />}
       <History chat={chat} intent={intent} />
       {mayPost(chat) ? (
         <Composer chat={chat} intent={intent} />
       ) : (
-        <p class="composer closed">{chat.blocked ? "This chat is blocked." : "Only admins can send messages here."}</p>
+        <p class="composer closed">
+          {chat.peer?.deleted
+            ? "This account has been deleted."
+            : chat.blocked
+              ? "This chat is blocked."
+              : "Only admins can send messages here."}
+        </p>
       )}
     </section>
   );

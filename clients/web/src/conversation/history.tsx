@@ -3,7 +3,7 @@ import type { Signal } from "@preact/signals";
 import { ChevronDown } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { client, live } from "../account/session.ts";
-import { isMe, preview } from "../chats/describe.ts";
+import { isMe, mayPost, preview } from "../chats/describe.ts";
 import { dayName, startOfDay } from "../lib/format.ts";
 import { useLatest } from "../lib/hooks.ts";
 import { isPageVisible } from "../lib/page.ts";
@@ -141,7 +141,9 @@ export function History({ chat, intent }: { chat: Chat; intent: Signal<Intent> }
       >
         <div class="messages" ref={content}>
           {(!isReady || !scroller.showsOldest) && waiting}
-          {isReady && !messages.length && !unsent.length && <p class="note">No messages yet. Say hello!</p>}
+          {isReady && !messages.length && !unsent.length && (
+            <p class="note">No messages yet.{mayPost(chat) && " Say hello!"}</p>
+          )}
           {rowsOf(messages, chat, readSeq, intent)}
           {scroller.showsLatest ? <Unsent chatId={chat_id} /> : waiting}
         </div>

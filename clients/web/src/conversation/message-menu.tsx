@@ -8,6 +8,7 @@ import { chatsNamed } from "../chats/chat-list.tsx";
 import { chatName, isMe, mayManage, mayPost } from "../chats/describe.ts";
 import { fullTime, randomKey } from "../lib/format.ts";
 import { usePaged } from "../lib/loading.ts";
+import { reportItem } from "../moderation/report.tsx";
 import { PersonRow } from "../people/person.tsx";
 import { confirmThen, Dialog, openDialog, useClose } from "../ui/dialogs.tsx";
 import { ALL_EMOJI, EmojiChoices, QUICK_EMOJI } from "../ui/emoji.tsx";
@@ -121,6 +122,7 @@ export function openMessageMenu(event: MouseEvent, message: Message, intent: Sig
       run: () => call(isPinned ? "message.unpin" : "message.pin", ids),
     },
     { label: "Details", icon: Info, run: () => openDialog(<Details message={message} />) },
+    !isMe(message.sender) && reportItem("message", message.message_id),
     (isMe(message.sender) || (!chat.peer && mayManage(chat))) && {
       label: "Delete",
       icon: Trash2,

@@ -5,6 +5,7 @@ import type { ComponentChildren } from "preact";
 import { call } from "../account/session.ts";
 import { FILE_KINDS, isMe } from "../chats/describe.ts";
 import { classes, clockTime, fullTime } from "../lib/format.ts";
+import { nameOf } from "../lib/names.ts";
 import { isTouchScreen } from "../lib/page.ts";
 import { navigate } from "../lib/router.ts";
 import { Attachments } from "../media/attachments.tsx";
@@ -27,7 +28,7 @@ function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {
   }
   return (
     <button type="button" class="quote lines" onClick={() => attempt(visit)}>
-      <strong class="clip">{quote.sender.display_name}</strong>
+      <strong class="clip">{nameOf(quote.sender)}</strong>
       <span class="clip">{quote.text?.slice(0, 200) || (FILE_KINDS[quote.message_type] ?? "Message unavailable")}</span>
     </button>
   );
@@ -71,7 +72,7 @@ function Content({ message }: { message: Message }) {
       {forwarded_from && (
         <span class="line forwarded">
           <Forward />
-          Forwarded from {forwarded_from.display_name}
+          Forwarded from {nameOf(forwarded_from)}
         </span>
       )}
       {story_id && <StoryLink storyId={story_id} />}
@@ -112,14 +113,14 @@ export function MessageRow({ message, intent, inGroup, startsRun, endsRun, ticks
       data-seq={message.seq}
     >
       {showsSender && endsRun && (
-        <a class="sender-avatar" href={profilePath(sender)} tabIndex={-1} aria-label={sender.display_name}>
+        <a class="sender-avatar" href={profilePath(sender)} tabIndex={-1} aria-label={nameOf(sender)}>
           <UserAvatar user={sender} size={32} />
         </a>
       )}
       {/* biome-ignore lint/a11y: a shortcut for pointers; the keyboard has the buttons beside it */}
       <div class={classes("bubble", isBig && "big")} onContextMenu={onPress} onClick={onPress}>
         <strong class={showsSender && startsRun ? "sender clip" : "unseen"} style={{ "--hue": hueOf(sender.user_id) }}>
-          {sender.display_name}
+          {nameOf(sender)}
         </strong>
         <Content message={message} />
         <Reactions message={message}>

@@ -1,6 +1,7 @@
 import type { UserCard } from "@hubbub/sdk";
 import { BadgeCheck } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { handleOf, nameOf } from "../lib/names.ts";
 import { UserAvatar } from "../ui/avatar.tsx";
 
 export const profilePath = (user: UserCard) => `/people/${user.user_id}`;
@@ -8,7 +9,7 @@ export const profilePath = (user: UserCard) => `/people/${user.user_id}`;
 export function Name({ user }: { user: UserCard }) {
   return (
     <strong class="name">
-      <bdi class="clip">{user.display_name}</bdi>
+      <bdi class="clip">{nameOf(user)}</bdi>
       {user.is_verified && <BadgeCheck class="accent" aria-label="Verified" />}
     </strong>
   );
@@ -26,7 +27,7 @@ export function Person({ user, detail, online }: Props) {
       <UserAvatar user={user} size={42} online={online} />
       <span class="lines grow">
         <Name user={user} />
-        <small class="clip">{detail ?? `@${user.username}`}</small>
+        <small class="clip">{detail ?? handleOf(user)}</small>
       </span>
     </>
   );

@@ -13,6 +13,7 @@ import {
 import { call } from "../account/session.ts";
 import { openChatWith } from "../chats/new-chat.tsx";
 import { navigate } from "../lib/router.ts";
+import { reportItem } from "../moderation/report.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { confirmThen } from "../ui/dialogs.tsx";
 import { type MenuItems, openMenu } from "../ui/menu.tsx";
@@ -62,6 +63,7 @@ export function RelationshipActions({
       ? { label: "Unmute", icon: Volume2, run: change("user.unmute") }
       : { label: "Mute posts and stories", icon: VolumeX, run: change("user.mute") },
     { label: "Copy link", icon: Link, run: () => copy(location.origin + profilePath(user)) },
+    reportItem("user", user_id),
     isFollower && { label: "Remove follower", icon: UserRoundMinus, run: change("follower.remove") },
     {
       label: "Block",

@@ -7,6 +7,7 @@ import { useLatest } from "../lib/hooks.ts";
 import { usePaged } from "../lib/loading.ts";
 import { isSendKey } from "../lib/page.ts";
 import { useRetryKey } from "../lib/retry-key.ts";
+import { reportItem } from "../moderation/report.tsx";
 import { Name, profilePath } from "../people/person.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
@@ -105,6 +106,11 @@ function CommentItem({
               {isMine && !post.comments_disabled && (
                 <button type="button" onClick={() => setMode("edit")}>
                   Edit
+                </button>
+              )}
+              {!isMine && (
+                <button type="button" onClick={reportItem("comment", comment_id).run}>
+                  Report
                 </button>
               )}
               {(isMine || post.user.user_id === me().user_id) && (

@@ -18,6 +18,7 @@ import { ago, compact, counted, fullTime } from "../lib/format.ts";
 import { useInView } from "../lib/hooks.ts";
 import { usePaged } from "../lib/loading.ts";
 import { Attachments } from "../media/attachments.tsx";
+import { reportItem } from "../moderation/report.tsx";
 import { Name, PersonRow, profilePath } from "../people/person.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
@@ -66,6 +67,7 @@ function Heading({ post, onChange, onDismiss }: PostProps & { onDismiss?: () => 
   const options: MenuItems = [
     { label: "Copy link", icon: Link, run: () => copy(`${location.origin}/posts/${post_id}`) },
     !isMine && onDismiss && { label: "Not interested", icon: EyeOff, run: onDismiss },
+    !isMine && reportItem("post", post_id),
     isMine && { label: "Edit", icon: Pencil, run: () => openDialog(<PostComposer post={post} onSaved={onChange} />) },
     isMine && { label: "Delete", icon: Trash2, danger: true, run: remove },
   ];

@@ -1,7 +1,8 @@
 import type { Post } from "@hubbub/sdk";
-import { ArrowLeft, Clapperboard, Heart, MessageCircle, Play } from "lucide-preact";
+import { ArrowLeft, Clapperboard, Flag, Heart, MessageCircle, Play } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
 import { call } from "../account/session.ts";
+import { isMe } from "../chats/describe.ts";
 import { compact, counted } from "../lib/format.ts";
 import { useInView } from "../lib/hooks.ts";
 import { usePaged } from "../lib/loading.ts";
@@ -9,6 +10,7 @@ import { isPageVisible } from "../lib/page.ts";
 import { goBack } from "../lib/router.ts";
 import { Picture } from "../media/picture.tsx";
 import { MuteButton, Video, videosAreMuted } from "../media/video.tsx";
+import { reportItem } from "../moderation/report.tsx";
 import { Name, profilePath } from "../people/person.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
@@ -76,6 +78,7 @@ function Reel({ post, onChange }: PostProps) {
           <Button icon={MessageCircle} label="Comments" onClick={() => openDialog(comments)} />
           {compact(post.comment_count)}
           <MuteButton />
+          {!isMe(user) && <Button icon={Flag} label="Report" onClick={reportItem("post", post_id).run} />}
         </div>
       </footer>
     </article>

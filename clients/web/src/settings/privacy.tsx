@@ -24,6 +24,16 @@ const LIST_AUDIENCES = [
   ["followers", "Followers"],
   ["private", "Only me"],
 ] as const;
+const MESSAGE_RULES = [
+  ["everyone", "Everyone"],
+  ["requests", "Strangers ask first"],
+  ["followed", "People I follow"],
+] as const;
+const CALL_RULES = [
+  ["everyone", "Everyone"],
+  ["followed", "People I follow"],
+  ["nobody", "Nobody"],
+] as const;
 const LISTS = [
   { title: "Close friends", icon: Star, list: "close_friend.list", undo: "close_friend.remove", action: "Remove" },
   { title: "Sent follow requests", icon: Clock, list: "follow_request.list", undo: "user.unfollow", action: "Cancel" },
@@ -96,6 +106,25 @@ export function Privacy() {
           hint="Learn from what you look at and like. Turning it off erases what was learnt."
           value={own.personalised !== false}
           onChange={(personalised) => updateProfile({ personalised })}
+        />
+      </Section>
+      <Section title="Reaching you">
+        <Select
+          label="Who can message you"
+          options={MESSAGE_RULES}
+          value={own.messages_from ?? "everyone"}
+          onChange={(messages_from) => updateProfile({ messages_from })}
+        />
+        <Select
+          label="Who can call you"
+          options={CALL_RULES}
+          value={own.calls_from ?? "everyone"}
+          onChange={(calls_from) => updateProfile({ calls_from })}
+        />
+        <Toggle
+          label="Let people find you by phone number"
+          value={own.findable_by_phone !== false}
+          onChange={(findable_by_phone) => updateProfile({ findable_by_phone })}
         />
       </Section>
       <Section title="Your lists">

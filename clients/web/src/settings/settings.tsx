@@ -10,6 +10,7 @@ import { Field, Select } from "../ui/forms.tsx";
 import { Page, Section } from "../ui/page.tsx";
 import { PagedList } from "../ui/states.tsx";
 import { toast } from "../ui/toasts.tsx";
+import { Account } from "./account.tsx";
 import { EditProfile } from "./edit-profile.tsx";
 import { NotificationSettings } from "./notifications.tsx";
 import { Privacy } from "./privacy.tsx";
@@ -96,6 +97,7 @@ export function Settings() {
       <Privacy />
       <NotificationSettings />
       <Security />
+      <Account />
     </Page>
   );
 }

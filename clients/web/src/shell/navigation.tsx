@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { live, me } from "../account/session.ts";
 import { useUnreadActivity } from "../activity/activity.tsx";
-import { isMuted } from "../chats/describe.ts";
+import { isMuted, isRequest } from "../chats/describe.ts";
 import { segments } from "../lib/router.ts";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Badge } from "../ui/buttons.tsx";
@@ -16,6 +16,7 @@ const PARENTS: Record<string, string> = {
   tags: "feed",
   places: "feed",
   settings: "people/me",
+  moderation: "people/me",
 };
 
 function currentSection(): string {
@@ -45,7 +46,7 @@ function Destination({
 
 export function Navigation() {
   const messages = live("chatList").reduce(
-    (sum, chat) => sum + (isMuted(chat) || chat.archived ? 0 : chat.unread_count),
+    (sum, chat) => sum + (isMuted(chat) || isRequest(chat) || chat.archived ? 0 : chat.unread_count),
     0,
   );
   const activity = useUnreadActivity();

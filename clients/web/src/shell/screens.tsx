@@ -4,6 +4,7 @@ import { CallHistory } from "../calls/history.tsx";
 import { Chats } from "../chats/chats.tsx";
 import { Invitation } from "../chats/invites.tsx";
 import { segments } from "../lib/router.ts";
+import { Review } from "../moderation/review.tsx";
 import { People } from "../people/people.tsx";
 import { Profile } from "../people/profile.tsx";
 import { Explore, Topic } from "../posts/explore.tsx";
@@ -21,6 +22,7 @@ export function Screen() {
   if (screen === "explore") return id ? <Topic key={id} id={id} /> : <Explore />;
   if (screen === "reels") return <Reels />;
   if (screen === "activity") return <Activity />;
+  if (screen === "moderation") return <Review />;
   if (screen === "settings") return <Settings />;
   if (screen === "people") return id ? <Profile key={id} who={id} /> : <People />;
   if (screen === "join" && id) return <Invitation code={id} />;

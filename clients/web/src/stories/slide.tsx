@@ -1,5 +1,5 @@
 import type { Story } from "@hubbub/sdk";
-import { Archive, Ellipsis, Eye, Pause, Play, SendHorizontal, Star, Trash2 } from "lucide-preact";
+import { Archive, Ellipsis, Eye, Flag, Pause, Play, SendHorizontal, Star, Trash2 } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { call } from "../account/session.ts";
 import { isMe } from "../chats/describe.ts";
@@ -9,6 +9,7 @@ import { isPageVisible, isSendKey } from "../lib/page.ts";
 import { useRetryKey } from "../lib/retry-key.ts";
 import { blurOf, Picture } from "../media/picture.tsx";
 import { MuteButton, Video, videosAreMuted } from "../media/video.tsx";
+import { reportItem } from "../moderation/report.tsx";
 import { Name, PersonRow, profilePath } from "../people/person.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
@@ -187,7 +188,10 @@ export function Slide(props: Props) {
             <Button icon={Ellipsis} label="Story options" onClick={(event) => openMenu(event, ownOptions(props))} />
           </>
         ) : (
-          <ReplyBox story={story} text={reply} onChange={setReply} />
+          <>
+            <ReplyBox story={story} text={reply} onChange={setReply} />
+            <Button icon={Flag} label="Report" onClick={reportItem("story", story_id).run} />
+          </>
         )}
       </footer>
     </>

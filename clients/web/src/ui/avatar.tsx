@@ -1,6 +1,7 @@
 import type { UserCard } from "@hubbub/sdk";
 import { fileUrl } from "../account/session.ts";
 import { graphemes } from "../lib/format.ts";
+import { nameOf } from "../lib/names.ts";
 
 export function hueOf(id: string): number {
   let hash = 0;
@@ -44,5 +45,5 @@ export function Avatar({ id, name, url, size = 44, online }: Look & { id: string
 }
 
 export const UserAvatar = ({ user, ...look }: Look & { user: UserCard }) => (
-  <Avatar id={user.user_id} name={user.display_name} url={user.profile_pic_url} {...look} />
+  <Avatar id={user.user_id} name={nameOf(user)} url={user.profile_pic_url} {...look} />
 );

@@ -1,0 +1,140 @@
+import type { Report, UserCard, UserStanding } from "@hubbub/sdk";
+import { Filter, ShieldCheck } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { call, me } from "../account/session.ts";
+import { ago, fullTime } from "../lib/format.ts";
+import { useLoad, usePaged } from "../lib/loading.ts";
+import { nameOf } from "../lib/names.ts";
+import { Attachments } from "../media/attachments.tsx";
+import { PersonRow } from "../people/person.tsx";
+import { Button, Tabs } from "../ui/buttons.tsx";
+import { confirmThen, FormDialog, openDialog } from "../ui/dialogs.tsx";
+import { Field, GrowingText, Select } from "../ui/forms.tsx";
+import { Page } from "../ui/page.tsx";
+import { Empty, PagedList } from "../ui/states.tsx";
+import { toast } from "../ui/toasts.tsx";
+import { REASONS } from "./report.tsx";
+
+const STATUSES = [
+  ["open", "Open"],
+  ["removed", "Removed"],
+  ["handled", "Handled"],
+  ["dismissed", "Dismissed"],
+] as const;
+const DAY_MS = 86_400_000;
+const SANCTIONS = [
+  [1, "Suspend for a day"],
+  [7, "Suspend for a week"],
+  [30, "Suspend for 30 days"],
+  [Number.POSITIVE_INFINITY, "Ban"],
+  [0, "Lift any suspension or ban"],
+] as const;
+
+function standingFor(days: number): Omit<UserStanding, "user_id"> {
+  if (!days || !Number.isFinite(days)) return { standing: days ? "banned" : "active", until: null };
+  return { standing: "suspended", until: new Date(Date.now() + days * DAY_MS).toISOString() };
+}
+
+function Standing({ user: { user_id, display_name } }: { user: UserCard }) {
+  const now = useLoad("moderation.standing.get", { user_id }).value;
+  const [days, setDays] = useState(1);
+  async function apply({ note }: Record<string, string>) {
+    const { standing } = await call("moderation.standing.put", { user_id, ...standingFor(days), note: note || null });
+    toast(`${display_name} is ${standing}`);
+  }
+  return (
+    <FormDialog title={`${display_name}’s account`} action="Apply" onSubmit={apply}>
+      <p class="soft">{now ? `It is ${now.standing}${now.until ? ` until ${fullTime(now.until)}` : ""}.` : "…"}</p>
+      <Select<number> label="Action" options={SANCTIONS} value={days} onChange={setDays} />
+      <Field label="Note for the audit log" name="note" />
+    </FormDialog>
+  );
+}
+
+function WordFilter({ words }: { words: string[] }) {
+  const [text, setText] = useState(words.join("\n"));
+  const save = () =>
+    call("moderation.word.put", {
+      words: text
+        .split("\n")
+        .map((word) => word.trim())
+        .filter(Boolean),
+    });
+  return (
+    <FormDialog title="Word filter" action="Save" onSubmit={save}>
+      <p class="soft">Anything that holds one of these words or phrases is refused.</p>
+      <GrowingText class="tall" label="One on each line" value={text} onChange={setText} />
+    </FormDialog>
+  );
+}
+
+function ReportCard({ report, onResolved }: { report: Report; onResolved: () => unknown }) {
+  const { report_id, subject, target_type, text, details, note } = report;
+  const resolve = (action: "dismiss" | "handled" | "remove") => () =>
+    call("moderation.report.resolve", { report_id, action }).then(onResolved);
+  const consequence = target_type === "user" ? "The profile loses its picture and texts." : "It is erased for good.";
+  return (
+    <article class="card report" aria-label={`Report about ${nameOf(subject)}`}>
+      <PersonRow
+        user={subject}
+        detail={`${target_type} · reported by ${nameOf(report.reporter)} ${ago(report.created_at)}`}
+      >
+        <span class="chip">{REASONS[report.reason]}</span>
+      </PersonRow>
+      {/* Not as links: a moderator should not be one click from what was reported. */}
+      {text && (
+        <blockquote class="rich" dir="auto">
+          {text}
+        </blockquote>
+      )}
+      <Attachments files={report.media} />
+      {details && <p class="rich soft">Reporter: {details}</p>}
+      {note && <p class="rich soft">Moderator: {note}</p>}
+      <div class="line wrap">
+        {report.status === "open" && (
+          <>
+            <Button kind="danger" onClick={() => confirmThen("Remove it?", consequence, "Remove", resolve("remove"))}>
+              Remove
+            </Button>
+            <Button onClick={resolve("dismiss")}>Dismiss</Button>
+            <Button onClick={resolve("handled")}>Mark handled</Button>
+          </>
+        )}
+        {!subject.deleted && <Button onClick={() => openDialog(<Standing user={subject} />)}>Suspend or ban</Button>}
+      </div>
+    </article>
+  );
+}
+
+function Queue() {
+  const [status, setStatus] = useState<Report["status"]>("open");
+  const reports = usePaged("moderation.report.list", { status }, "reports");
+  const drop = ({ target_id }: Report) => reports.change((all) => all.filter((other) => other.target_id !== target_id));
+  return (
+    <>
+      <Tabs label="Which reports" options={STATUSES} value={status} onChange={setStatus} />
+      <PagedList paged={reports} empty={<Empty icon={ShieldCheck} title="No reports here" />}>
+        {(report) => <ReportCard key={report.report_id} report={report} onResolved={() => drop(report)} />}
+      </PagedList>
+    </>
+  );
+}
+
+export function Review() {
+  const editWords = async () => openDialog(<WordFilter {...(await call("moderation.word.list"))} />);
+  return (
+    <Page
+      title="Reports"
+      back="/settings"
+      actions={
+        me().role && (
+          <Button icon={Filter} onClick={editWords}>
+            Word filter
+          </Button>
+        )
+      }
+    >
+      {me().role ? <Queue /> : <Empty icon={ShieldCheck} title="This page is for moderators" />}
+    </Page>
+  );
+}
