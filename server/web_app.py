@@ -18,6 +18,7 @@ from server.health import Health
 from server.node import EVENTS, Node
 from server.openapi import openapi_document
 from server.origins import Origins
+from server.web_client import web_client_routes
 
 _ALLOWED_ORIGIN = web.RequestKey("allowed_origin", str)
 _EXPOSED_HEADERS = (
@@ -107,6 +108,7 @@ def public_app(node: Node) -> web.Application:
     app.add_routes(
         [web.get(f"{API_ROOT}/openapi.json", openapi), *DOCS_ROUTES, *Health(node).routes(open_metrics=False)]
     )
+    app.add_routes(web_client_routes(settings))
     return app
 
 
