@@ -72,6 +72,8 @@ async def test_uploading_and_downloading(ann, bob, bot):
     for refused in (bot.upload(picture()[:200], "cut short.jpg"), bot.download("/api/v1/files/unknown/full")):
         with pytest.raises(HubbubError, match=r"invalid|not_found"):
             await refused
+    with pytest.raises(HubbubError, match="control characters"):
+        await bot.upload(b"hello", "a\nb.txt")
 
 
 async def test_a_stream_goes_on_from_its_checkpoint(ann, bob, bot):

@@ -1,5 +1,6 @@
 import asyncio
 import io
+import re
 import secrets
 from typing import Unpack, cast
 
@@ -14,6 +15,7 @@ from .types import Attachment, MediaUploadInput, Upload
 _UPLOAD = Route("POST", "/media", repeatable=True)
 _DOWNLOAD = Route("GET", "", repeatable=True)
 _POLL_DOUBLINGS = 3
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")  # which no header can carry
 
 
 class Client(Operations):
@@ -25,6 +27,8 @@ class Client(Operations):
 
     async def upload(self, content: bytes, file_name: str, **fields: Unpack[MediaUploadInput]) -> Attachment:
         """Returns when the server has processed the file."""
+        if _CONTROL_CHARACTER.search(file_name):
+            raise HubbubError("invalid", "A file's name cannot hold control characters.", "file")
         texts = {name: as_text(value) for name, value in fields.items() if value is not None}
         texts.setdefault("idempotency_key", secrets.token_hex(16))
 
