@@ -32,11 +32,11 @@ const DEFAULT_TIMEOUT_MS = 15_000;
 export class Api {
   protected readonly endpoint: Endpoint;
   protected readonly lifetime = new Lifetime();
-  readonly #timeoutMs: number;
+  protected readonly timeoutMs: number;
 
   constructor({ url, token, timeoutMs = DEFAULT_TIMEOUT_MS }: ApiOptions) {
     this.endpoint = { url: new URL(url, globalThis.location?.href).href.replace(/\/+$/, ""), token };
-    this.#timeoutMs = timeoutMs;
+    this.timeoutMs = timeoutMs;
   }
 
   /** Runs an operation. One that creates something gets an idempotency key, so that its retries cannot double it. */
@@ -81,7 +81,7 @@ export class Api {
   }
 
   async #retrying(name: OperationName, fields: Fields, signal: AbortSignal, options: CallOptions = {}) {
-    const { retries = DEFAULT_RETRIES, timeoutMs = this.#timeoutMs } = options;
+    const { retries = DEFAULT_RETRIES, timeoutMs = this.timeoutMs } = options;
     for (let failures = 0; ; failures++) {
       try {
         return await underSignals([signal], async (attempt) => {

@@ -35,6 +35,7 @@ export class Connection {
   readonly changes = new Emitter<Changes>();
   readonly #endpoint: Endpoint;
   readonly #lifetime: Lifetime;
+  readonly #timeoutMs: number;
   readonly #options: SocketOptions;
   readonly #unanswered = new Set<(error: HubbubError) => void>();
   #socket: Socket | undefined;
@@ -42,9 +43,10 @@ export class Connection {
   #failures = 0;
   #cancelTimer = () => {};
 
-  constructor(endpoint: Endpoint, lifetime: Lifetime, options: SocketOptions = {}) {
+  constructor(endpoint: Endpoint, lifetime: Lifetime, timeoutMs: number, options: SocketOptions = {}) {
     this.#endpoint = endpoint;
     this.#lifetime = lifetime;
+    this.#timeoutMs = timeoutMs;
     this.#options = options;
     lifetime.onEnd(() => this.#discard());
     lifetime.listen(globalThis, "online", () => this.reconnect());
@@ -111,7 +113,10 @@ export class Connection {
     const socket = this.#socket;
     if (!socket || !this.isUp) throw networkError();
     checkSize(fields);
+    const deadline = performance.now() + this.#timeoutMs;
+    let isUnanswered = () => true;
     const answered = new Promise<Reply>((resolve, reject) => {
+      isUnanswered = () => this.#unanswered.has(reject);
       this.#unanswered.add(reject);
       socket.emit(name, fields, (reply: Reply) => {
         this.#unanswered.delete(reject);
@@ -123,7 +128,10 @@ export class Connection {
       return await abortable(answered, signal);
     } catch (error) {
       // The server answers everything, in order. Silence means a dead link, long before the pings would show it.
-      if (hasCode(error, "timeout") && socket === this.#socket) this.#lose();
+      // The socket is shared, so it gets the client's whole timeout even if this caller gave up sooner.
+      if (hasCode(error, "timeout")) {
+        this.#lifetime.after(Math.max(0, deadline - performance.now()), () => isUnanswered() && this.#lose());
+      }
       throw error;
     }
   }

@@ -60,7 +60,7 @@ export class Hubbub extends Api {
     const { userId, storage = defaultStorage(), acknowledge = true } = options;
     if (!options.token || !userId) throw new TypeError("A Hubbub client needs a `token` and a `userId`.");
     this.userId = userId;
-    this.#connection = new Connection(this.endpoint, this.lifetime, options.socket);
+    this.#connection = new Connection(this.endpoint, this.lifetime, this.timeoutMs, options.socket);
     const context: Context = {
       userId,
       api: this,

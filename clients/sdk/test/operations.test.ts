@@ -71,11 +71,13 @@ scenario("a call can be aborted, and closing ends those under way", async ({ ann
   assert.equal(hubbub.state.connection, "closed");
 });
 
-scenario("a silent socket is replaced when an operation times out", async ({ ann, connect }) => {
-  const { hubbub, network } = await connect(ann);
+scenario("a silent socket is replaced after the client's timeout, not one call's", async ({ ann, connect }) => {
+  const { hubbub, network } = await connect(ann, { timeoutMs: 1500 });
   network.toClient = () => undefined;
   await assert.rejects(hubbub.call("chat.list", {}, { timeoutMs: 100, retries: 0 }), { code: "timeout" });
-  assert.equal(hubbub.state.connection, "offline");
+  await ann.call("chat.list");
+  assert.equal(hubbub.state.connection, "online");
+  await hubbub.until((state) => state.connection === "offline", AbortSignal.timeout(10_000));
   network.toClient = (packet) => packet;
   await hubbub.ready();
 });

@@ -153,3 +153,15 @@ scenario("signing out leaves no unsent text behind", async ({ ann, bob, connect 
   await hubbub.signOut();
   assert.deepEqual(await storage.list(ann.id), []);
 });
+
+scenario("nor does a login that ends elsewhere", async ({ ann, bob, connect }) => {
+  const [chatId, storage] = [await ann.chatWith(bob), memoryStorage()];
+  const device = await connect(ann, { storage });
+  await goOffline(device);
+  const sent = device.hubbub.outbox.send(chatId, "never sent");
+  await ann.call("auth.logout");
+  await assert.rejects(comeBack(device), { code: "unauthenticated" });
+  await assert.rejects(sent, { code: "unauthenticated" });
+  await device.hubbub.close();
+  assert.deepEqual([await storage.list(ann.id), device.hubbub.state.outbox], [[], []]);
+});

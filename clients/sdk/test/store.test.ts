@@ -200,3 +200,19 @@ scenario("a call rings until it is declined, or found to be over", async ({ ann,
   assert.deepEqual([hubbub.state.incomingCalls, hubbub.state.calls.size], [[], 0]);
   await assert.rejects(hubbub.calls.start(chat_id), { name: "NotSupportedError" });
 });
+
+scenario("a timeline holds 1,000 messages, and drops the far end", async ({ ann, bob, connect }) => {
+  const [chatId, texts] = [await ann.chatWith(bob), numbered(1010)];
+  const { hubbub } = await connect(ann);
+  const held = () => {
+    const { messages, hasOlder, hasNewer } = hubbub.state.timelines.get(chatId) ?? assert.fail("It is not open");
+    return [messages.length, textsOf(messages).at(-1) === texts.at(-1), hasOlder, hasNewer];
+  };
+  await hubbub.chats.open(chatId);
+  await Promise.all(texts.map((text) => hubbub.outbox.send(chatId, text)));
+  assert.deepEqual(held(), [1000, true, true, false]);
+  await hubbub.chats.loadOlder(chatId);
+  assert.deepEqual(held(), [1000, false, false, true]);
+  await hubbub.chats.loadNewer(chatId);
+  assert.deepEqual(textsOf(hubbub.state.timelines.get(chatId)?.messages), texts.slice(10));
+});

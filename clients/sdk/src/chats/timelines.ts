@@ -7,6 +7,7 @@ import { patched, withKey } from "../util/store.ts";
 import { findMessage, withEntry, withMessage, withPage } from "./messages.ts";
 
 const PAGE_SIZE = 50;
+const MOST_MESSAGES = 1000;
 const UNLOADED: Timeline = {
   messages: [],
   hasOlder: false,
@@ -15,6 +16,8 @@ const UNLOADED: Timeline = {
   loading: false,
   error: null,
 };
+
+type Side = "hasOlder" | "hasNewer";
 
 interface Load {
   /** The entries applied since it was asked for, which its answer may not reflect. */
@@ -91,14 +94,14 @@ export class Timelines {
   apply(entry: ChatEntry): void {
     const timeline = this.#get(entry.chat_id);
     this.#loads.get(entry.chat_id)?.entries.push(entry);
-    if (timeline) this.#set(entry.chat_id, this.#withEntry(timeline, entry));
+    if (timeline) this.#setGrown(entry.chat_id, this.#withEntry(timeline, entry));
   }
 
   /** One's own message, whose ack may come before its entry. */
   addSent(message: Message): void {
     const timeline = this.#get(message.chat_id);
     if (!timeline || !reaches(timeline, message.seq)) return;
-    this.#set(message.chat_id, patched(timeline, { messages: withMessage(timeline.messages, message) }));
+    this.#setGrown(message.chat_id, patched(timeline, { messages: withMessage(timeline.messages, message) }));
   }
 
   #withEntry(timeline: Timeline, entry: ChatEntry): Timeline {
@@ -106,7 +109,7 @@ export class Timelines {
     return patched(timeline, { messages });
   }
 
-  async #extend(chatId: string, side: "hasOlder" | "hasNewer", bound: (messages: readonly Message[]) => object) {
+  async #extend(chatId: string, side: Side, bound: (messages: readonly Message[]) => object) {
     const underWay = this.#loads.get(chatId);
     if (underWay) return underWay.done;
     const timeline = this.#get(chatId);
@@ -114,7 +117,9 @@ export class Timelines {
     if (!timeline[side]) return;
     return this.#load(chatId, async () => {
       const page = await this.#page(chatId, bound(timeline.messages));
-      return ({ messages }) => ({ messages: withPage(messages, page.messages), [side]: page.has_more });
+      const farSide = side === "hasOlder" ? "hasNewer" : "hasOlder";
+      return (latest) =>
+        trimmed({ ...latest, messages: withPage(latest.messages, page.messages), [side]: page.has_more }, farSide);
     });
   }
 
@@ -155,10 +160,23 @@ export class Timelines {
     return this.#context.store.state.timelines.get(chatId);
   }
 
+  /** Not trimmed during a load, whose page must still meet the end that it was asked from. */
+  #setGrown(chatId: string, timeline: Timeline): void {
+    this.#set(chatId, timeline.loading ? timeline : trimmed(timeline, "hasOlder"));
+  }
+
   #set(chatId: string, timeline: Timeline | undefined): void {
     const { store } = this.#context;
     store.update({ timelines: withKey(store.state.timelines, chatId, timeline) });
   }
+}
+
+/** Drops what is over the limit from one end. */
+function trimmed(timeline: Timeline, side: Side): Timeline {
+  const { messages } = timeline;
+  if (messages.length <= MOST_MESSAGES) return timeline;
+  const kept = side === "hasOlder" ? messages.slice(-MOST_MESSAGES) : messages.slice(0, MOST_MESSAGES);
+  return { ...timeline, messages: kept, [side]: true };
 }
 
 /** Whether a new message with this seq belongs in the stretch. A replayed one may lie before it. */

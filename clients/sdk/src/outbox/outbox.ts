@@ -41,6 +41,7 @@ export class Outbox {
     this.#writes = new WriteQueue((error) => report(context, error));
     this.#restore();
     connection.changes.on("up", () => this.#changed());
+    connection.changes.on("refused", () => this.#forget());
     context.events.on("message", (message) => message.sender.user_id === userId && this.#confirm(message));
     const unwatch = storage.watch?.(userId, (clientId, item) => this.#takeFromOtherClient(clientId, item));
     lifetime.onEnd(() => {
@@ -110,6 +111,16 @@ export class Outbox {
     this.#writes.add(() => {
       this.#restored = true;
       this.#changed();
+    });
+  }
+
+  /** The login has ended: its text must not stay behind, nor go out unasked under the next one. */
+  #forget(): void {
+    this.#writes.add(async () => {
+      const clientIds = [...this.#items.keys()];
+      this.#items.clear();
+      this.#changed();
+      for (const clientId of clientIds) await this.#storage.remove(this.#context.userId, clientId);
     });
   }
 
