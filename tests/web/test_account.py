@@ -36,7 +36,23 @@ async def test_a_login_that_ends_elsewhere_signs_the_page_out(browser, ann):
     page = await browser.open(ann)
     await expect(page.get_by_text("No chats yet")).to_be_visible()
     await ann.call("auth.logout")
-    await expect(button(page, "Sign in")).to_be_visible()
+    await expect(page.get_by_text("You were signed out.")).to_be_visible()
+
+
+async def test_signing_out_offline_says_so_and_ends_push(browser, ann):
+    browser.expect_errors("ERR_INTERNET_DISCONNECTED")
+    page = await browser.open(ann, "/settings", permissions=["notifications"])
+    await page.context.add_init_script(
+        "PushManager.prototype.getSubscription = async () => ({ unsubscribe() { window.unsubscribed = true; } })"
+    )
+    await page.evaluate("navigator.serviceWorker.ready.then((worker) => worker.showNotification('Bob'))")
+    await page.context.set_offline(True)
+    await button(page, "Sign out").click()
+    await button(dialog(page, "Sign out?"), "Sign out").click()
+    await expect(page.get_by_text("the server could not be told")).to_be_visible()
+    is_forgotten = """async () => window.unsubscribed
+        && !(await (await navigator.serviceWorker.ready).getNotifications()).length"""
+    await until(lambda: page.evaluate(is_forgotten))
 
 
 async def test_web_push_is_subscribed_to_and_shown(browser, ann, bob, pushes):

@@ -72,6 +72,37 @@ async def test_someone_offline_types_reloads_comes_back_and_loses_nothing(browse
     assert await bob.texts(chat) == everything
 
 
+async def test_a_chat_outlasts_an_outage_with_its_history_and_no_stale_draft(browser, ann, bob):
+    browser.expect_errors("ERR_INTERNET_DISCONNECTED")
+    chat = await ann.private(bob)
+    await bob.send(chat, "earlier")
+    await ann.call("chat.state.update", chat_id=chat, draft="said once")
+    page = await browser.open(ann, f"/chats/{chat}")
+    await expect(message(page, "earlier")).to_be_visible()
+    await page.context.set_offline(True)
+    await expect(page.get_by_text("You’re offline")).to_be_visible()
+    await field(page, "Message").press("Enter")
+    async with page.expect_event("requestfailed", lambda request: request.method != "GET" and chat in request.url):
+        await go(page, "Calls")
+    await page.go_back()
+    await expect(messages(page).locator(".rich")).to_have_text(["earlier", "said once"])
+    await go(page, "Calls")
+
+    await bob.to(ann, "user.block")
+    await page.context.set_offline(False)
+
+    async def has_no_draft():
+        return not (await ann.chat(chat))["draft"]
+
+    await until(has_no_draft)
+    await page.go_back()
+    await expect(field(page, "Not sent")).to_be_visible()
+    await bob.to(ann, "user.unblock")
+    await button(message(page, "said once"), "Edit").click()
+    await expect(field(page, "Message")).to_have_value("said once")
+    await expect(messages(page)).to_have_count(1)
+
+
 async def test_a_group_is_made_and_run_from_a_phone(browser, ann, bob, eve):
     await asyncio.gather(ann.to(bob, "user.follow"), ann.to(eve, "user.follow"))
     page = await browser.open(ann, **PHONE)
@@ -102,7 +133,10 @@ async def test_joining_by_link_then_pinning_forwarding_and_losing_the_chat(brows
     group, private = await ann.group(title="Choir"), await ann.private(bob)
     invite = await ann.call("chat.invite.create", chat_id=group)
     await ann.send(private, f"Come along: {ann.server.url}/join/{invite['code']}")
+    disguised = f"{ann.server.url}/join/..//example.invalid/x"
+    await ann.send(private, disguised)
     page = await browser.open(bob, f"/chats/{private}")
+    await expect(page.get_by_role("log").get_by_role("link", name=disguised)).to_have_attribute("href", disguised)
     await message(page, "Come along").get_by_role("link").click()
     await button(page, "Join group").click()
     await expect(page.get_by_text("You joined")).to_be_visible()
@@ -114,8 +148,8 @@ async def test_joining_by_link_then_pinning_forwarding_and_losing_the_chat(brows
     assert (await ann.texts(private))[-1] == "Practice is at six"
 
     await say(page, "x" * 16_001)
-    await expect(field(page, "Not sent")).to_be_visible()
-    await button(page, "Discard").click()
+    await expect(page.get_by_text("A message holds at most 16,000 characters.")).to_be_visible()
+    await expect(field(page, "Message")).to_have_value("x" * 16_001)
     await expect(messages(page)).to_have_count(1)
     await ann.to(bob, "chat.member.remove", chat_id=group)
     await expect(page.get_by_text("You’re not in this chat")).to_be_visible()

@@ -13,10 +13,14 @@ import "./styles/stories.css";
 import { render } from "preact";
 import { startSession } from "./account/session.ts";
 import { startServiceWorker } from "./activity/web-push.ts";
+import { saveDraftsOnConnecting } from "./conversation/drafts.ts";
+import { recoverHeldTexts } from "./conversation/held-texts.ts";
 import { startRouter } from "./lib/router.ts";
 import { App } from "./shell/app.tsx";
 
 startRouter();
 startSession();
+saveDraftsOnConnecting();
+recoverHeldTexts();
 render(<App />, document.getElementById("app") as HTMLElement);
 startServiceWorker();

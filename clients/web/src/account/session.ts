@@ -8,6 +8,9 @@ import { forgetPersonalValues, stored } from "../lib/stored.ts";
 export const api = new Api({ url: location.origin });
 
 const login = stored<{ token: string; user: User } | null>("login", null);
+/** Why the last login ended, for the sign-in page. */
+export const farewell = stored<string | null>("farewell", null, "device");
+let leaving: Promise<string | null> | undefined;
 const current = signal<Hubbub | undefined>(undefined);
 const snapshot = signal<State | undefined>(undefined);
 const profile = signal<User | undefined>(undefined);
@@ -46,20 +49,32 @@ export function keepProfile(user: User) {
 export const updateProfile = (changes: Input<"user.update">) => call("user.update", changes).then(keepProfile);
 
 export function begin({ token, user }: SignedIn) {
+  farewell.value = null;
   login.value = { token, user };
 }
 
 /** The SDK signs out here even when it cannot tell the server. */
-export const signOut = () =>
-  client()
+export async function signOut() {
+  leaving = client()
     .signOut()
-    .catch(() => {});
+    .then(
+      () => null,
+      () => "You’re signed out here, but the server could not be told. To end that login, remove it in Settings.",
+    );
+  await leaving;
+}
+
+async function forgetLogin(hubbub: Hubbub) {
+  await hubbub.close();
+  farewell.value = await (leaving ?? "You were signed out.");
+  forgetPersonalValues();
+}
 
 function connect(token: string, user: User) {
   const hubbub = new Hubbub({ url: location.origin, token, userId: user.user_id });
   hubbub.subscribe(() => {
     snapshot.value = hubbub.state;
-    if (hubbub.state.connection === "signed_out") void hubbub.close().then(forgetPersonalValues);
+    if (hubbub.state.connection === "signed_out") void forgetLogin(hubbub);
   });
   hubbub.on("synced", () => void hubbub.call("user.get", { user_id: "me" }).then(keepProfile, () => {}));
   snapshot.value = hubbub.state;

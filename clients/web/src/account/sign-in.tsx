@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { Field, Form } from "../ui/forms.tsx";
 import { ResetPassword } from "./reset-password.tsx";
-import { api, begin } from "./session.ts";
+import { api, begin, farewell } from "./session.ts";
 
 function deviceName(): string {
   const first = (names: string[]) => names.find((name) => navigator.userAgent.includes(name));
@@ -35,6 +35,11 @@ export function SignIn() {
           <h1>{TITLES[mode]}</h1>
           <p class="soft">Chats, calls and news from your people.</p>
         </header>
+        {farewell.value && (
+          <p class="problem" role="status">
+            {farewell.value}
+          </p>
+        )}
         {mode === "reset" ? (
           <ResetPassword onReset={signIn} />
         ) : mode === "register" ? (

@@ -9,6 +9,7 @@ import { chime } from "./sounds.ts";
 import { isPushOn, renewPush } from "./web-push.ts";
 
 const FRESH_MS = 60_000;
+const MOST_REMEMBERED = 500;
 /** A new socket is sent what it missed, which the badges already show. */
 let listeningSince = 0;
 const announced = new Map<string, number>();
@@ -29,6 +30,8 @@ function announce(notice: Notice) {
   const isOld = notice.read_at || Date.parse(notice.created_at) < Math.max(listeningSince, Date.now() - FRESH_MS);
   if (isOld || notification_type === "call_cancelled" || version <= (announced.get(notification_id) ?? 0)) return;
   announced.set(notification_id, version);
+  const [oldest] = announced.keys();
+  if (oldest && announced.size > MOST_REMEMBERED) announced.delete(oldest);
   const screen = screenOf(notice);
   if (!isPageVisible.value) {
     if (isPushOn.value) showInSystem(notice).catch(() => {});

@@ -1,4 +1,4 @@
-import { call } from "../account/session.ts";
+import { call, isSignedIn } from "../account/session.ts";
 import { randomKey } from "../lib/format.ts";
 import { navigate } from "../lib/router.ts";
 import { stored } from "../lib/stored.ts";
@@ -15,6 +15,19 @@ export function startServiceWorker() {
   const policy = typeof trustedTypes === "undefined" ? rules : trustedTypes.createPolicy("service-worker", rules);
   navigator.serviceWorker.register(policy.createScriptURL("")).catch(() => {}); // the app works without it
   navigator.serviceWorker.onmessage = ({ data }) => data?.navigate && navigate(data.navigate);
+  // The page loads anew whenever a login ends, so this follows every way of signing out.
+  if (!isSignedIn.value) forgetPush().catch(() => {});
+}
+
+/** Whoever uses this browser next must not see the last person's messages, even if the server still pushes them. */
+async function forgetPush() {
+  const worker = await navigator.serviceWorker.getRegistration();
+  if (!worker) return;
+  await Promise.all([
+    worker.pushManager.getSubscription().then((subscription) => subscription?.unsubscribe()),
+    worker.getNotifications().then((shown) => shown.map((notification) => notification.close())),
+    navigator.clearAppBadge?.(),
+  ]);
 }
 
 export function pushObstacle(serverKey: string | null | undefined): string | undefined {

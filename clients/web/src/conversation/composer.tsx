@@ -21,6 +21,8 @@ import { send, uploadsFor } from "./sending.ts";
 export type Intent = { kind: "reply" | "edit"; message: Message } | undefined;
 
 const DRAFT_PAUSE_MS = 2000;
+/** The server's limit, which counts code points. */
+const MOST_CHARACTERS = 16_000;
 
 function IntentNotice({ intent: { kind, message }, onCancel }: { intent: NonNullable<Intent>; onCancel: () => void }) {
   return (
@@ -68,6 +70,8 @@ export function Composer({ chat, intent }: { chat: Chat; intent: Signal<Intent> 
   }
   async function submit() {
     if (!canSend) return;
+    if ([...text.trim()].length > MOST_CHARACTERS)
+      throw new Error(`A message holds at most ${MOST_CHARACTERS.toLocaleString()} characters.`);
     if (!editing) {
       send(chat_id, {
         text: text.trim() || undefined,

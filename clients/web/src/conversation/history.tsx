@@ -12,6 +12,7 @@ import { Badge, Button } from "../ui/buttons.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
 import type { Intent } from "./composer.tsx";
 import { MessageRow } from "./message.tsx";
+import { keepOpen } from "./recent-chats.ts";
 import { HistoryScroller } from "./scrolling.ts";
 import { ticksOf } from "./ticks.tsx";
 import { Unsent, unsentIds } from "./unsent.tsx";
@@ -81,7 +82,7 @@ function useOpening(chat: Chat, scroller: HistoryScroller, readSeq: number): boo
     isFirst.current = false;
     void go.then(() => setIsOpen(true));
   }, [url, scroller, readSeq]);
-  useLayoutEffect(() => () => client().chats.close(chat.chat_id), [chat.chat_id]);
+  useLayoutEffect(() => keepOpen(chat.chat_id), [chat.chat_id]);
   return isOpen;
 }
 

@@ -3,6 +3,7 @@ import { effect, signal } from "@preact/signals";
 import { client } from "../account/session.ts";
 import { randomKey } from "../lib/format.ts";
 import { Uploads } from "../media/uploads.ts";
+import { holdText, releaseText } from "./held-texts.ts";
 
 interface Uploading {
   id: string;
@@ -11,11 +12,13 @@ interface Uploading {
   uploads: Uploads;
 }
 
-/** Messages that were sent while their files were still going up. They outlive the chat's screen. */
+/** Messages whose files are still going up, and those sent after them. They outlive the chat's screen. */
 export const uploading = signal<Uploading[]>([]);
 const trays = signal(new Map<string, Uploads>());
 
-addEventListener("beforeunload", (event) => uploading.value.length && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (uploading.value.length && client().state.connection !== "signed_out") event.preventDefault();
+});
 
 /** The files that are attached to a chat's next message. */
 export function uploadsFor(chatId: string): Uploads {
@@ -24,21 +27,25 @@ export function uploadsFor(chatId: string): Uploads {
   return uploads;
 }
 
-export function sendWithFiles(chatId: string, content: MessageContent, uploads: Uploads) {
-  const waiting = { id: randomKey(), chatId, content, uploads };
-  uploading.value = [...uploading.value, waiting];
-  effect(function (this: { dispose(): void }) {
-    const attachments = uploads.completed();
-    if (!attachments) return;
-    this.dispose();
-    uploading.value = uploading.peek().filter((other) => other !== waiting);
-    if (attachments.length || content.text) void client().outbox.send(chatId, { ...content, attachments });
-  });
-}
-
 export function send(chatId: string, content: MessageContent) {
   const uploads = uploadsFor(chatId);
-  if (!uploads.items.value.length) return void client().outbox.send(chatId, content);
+  const mustWait = uploads.items.value.length || uploading.value.some((other) => other.chatId === chatId);
+  if (!mustWait) return void client().outbox.send(chatId, content);
+  const id = randomKey();
   trays.value = new Map(trays.value).set(chatId, new Uploads());
-  sendWithFiles(chatId, content, uploads);
+  holdText(id, chatId, content.text ?? "");
+  uploading.value = [...uploading.value, { id, chatId, content, uploads }];
 }
+
+// Hands each chat's messages to the outbox in order. As there, one that has failed holds up no other.
+effect(() => {
+  const busyChats = new Set<string>();
+  for (const { id, chatId, content, uploads } of uploading.value) {
+    const attachments = uploads.completed();
+    if (attachments && !busyChats.has(chatId)) {
+      if (attachments.length || content.text) void client().outbox.send(chatId, { ...content, attachments });
+      releaseText(id);
+      uploading.value = uploading.peek().filter((other) => other.id !== id);
+    } else if (!uploads.items.value.some(({ error }) => error)) busyChats.add(chatId);
+  }
+});

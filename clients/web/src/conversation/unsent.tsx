@@ -4,6 +4,7 @@ import { clockTime } from "../lib/format.ts";
 import { Attachments } from "../media/attachments.tsx";
 import { UploadTray } from "../media/upload-tray.tsx";
 import { RichText } from "../ui/rich-text.tsx";
+import { returnToDraft } from "./drafts.ts";
 import { uploading } from "./sending.ts";
 import { Ticks } from "./ticks.tsx";
 
@@ -15,8 +16,12 @@ export const unsentIds = (chatId: string) => [
   ...uploadingIn(chatId).map((item) => item.id),
 ];
 
-function Queued({ item: { client_id, content, created_at, status, error } }: { item: Outgoing }) {
+function Queued({ item: { client_id, chat_id, content, created_at, status, error } }: { item: Outgoing }) {
   const { outbox } = client();
+  function edit() {
+    returnToDraft(chat_id, content.text ?? "");
+    outbox.discard(client_id);
+  }
   return (
     <article class="message mine ends unsent">
       <div class="bubble">
@@ -33,6 +38,11 @@ function Queued({ item: { client_id, content, created_at, status, error } }: { i
           <button type="button" class="link" onClick={() => outbox.retry(client_id)}>
             Retry
           </button>
+          {!content.attachments?.length && (
+            <button type="button" class="link" onClick={edit}>
+              Edit
+            </button>
+          )}
           <button type="button" class="link" onClick={() => outbox.discard(client_id)}>
             Discard
           </button>
@@ -53,6 +63,11 @@ export function Unsent({ chatId }: { chatId: string }) {
           <div class="bubble">
             <UploadTray uploads={uploads} />
             {content.text && <RichText text={content.text} />}
+            {uploads.completed() && (
+              <span class="meta">
+                <Ticks state="pending" />
+              </span>
+            )}
           </div>
         </article>
       ))}

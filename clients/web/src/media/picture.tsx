@@ -1,7 +1,7 @@
 import type { Attachment } from "@hubbub/sdk";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { thumbHashToDataURL } from "thumbhash";
-import { fileUrl } from "../account/session.ts";
+import { fileUrl, isOnline } from "../account/session.ts";
 
 export function blurOf({ thumbhash }: Attachment): string | undefined {
   if (!thumbhash) return undefined;
@@ -26,15 +26,24 @@ export function Picture({
   // A renewed token must not fetch again what is already showing.
   const url = useRef<string>(undefined);
   if (!isLoaded) url.current = fileUrl(wanted || file.preview_url || file.thumbnail_url);
+  const image = useRef<HTMLImageElement>(null);
+  const mayRetry = !isLoaded && isOnline.value;
+  useEffect(() => {
+    // Setting the address again repeats a request that failed in an outage.
+    const { current } = image;
+    if (mayRetry && url.current && current?.complete && !current.naturalWidth) current.src = url.current;
+  }, [mayRetry]);
   return (
     <img
+      ref={image}
       class="picture"
       src={url.current}
       alt={file.type === "video" ? "Video" : "Photo"}
       loading="lazy"
       decoding="async"
       style={{ backgroundImage: isLoaded ? "none" : blur }}
-      onLoad={() => {
+      onLoad={async ({ currentTarget }) => {
+        await currentTarget.decode().catch(() => {}); // until then, only the blur can be drawn
         setIsLoaded(true);
         onLoad?.();
       }}

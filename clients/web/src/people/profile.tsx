@@ -3,7 +3,7 @@ import { Lock, MapPin, Newspaper, Pencil, Settings, UsersRound } from "lucide-pr
 import { useState } from "preact/hooks";
 import { me, useEvent } from "../account/session.ts";
 import { codeOf } from "../lib/errors.ts";
-import { compact, counted } from "../lib/format.ts";
+import { compact } from "../lib/format.ts";
 import { useLoad, usePaged } from "../lib/loading.ts";
 import { PostList } from "../posts/post-list.tsx";
 import { EditProfile } from "../settings/edit-profile.tsx";
@@ -50,7 +50,9 @@ function Counts({ user }: { user: User }) {
           <strong>{compact(count)}</strong> {count === 1 ? list : LISTS[list].toLowerCase()}
         </button>
       ))}
-      <span>{counted(user.posts_count, "post")}</span>
+      <span>
+        <strong>{compact(user.posts_count)}</strong> {user.posts_count === 1 ? "post" : "posts"}
+      </span>
     </div>
   );
 }

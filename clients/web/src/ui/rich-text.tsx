@@ -30,8 +30,10 @@ function link(token: string): [string, ComponentChildren] {
   }
   const url = trimLink(token);
   if (!URL.canParse(url)) return [url, url];
-  const isInvite = url.startsWith(`${location.origin}/join/`);
-  const href = isInvite ? new URL(url).pathname : url;
+  // Judged once parsed: `/join/..//host` would leave a path that names another host.
+  const { origin, pathname } = new URL(url);
+  const isInvite = origin === location.origin && /^\/join\/[\w-]+$/.test(pathname);
+  const href = isInvite ? pathname : url;
   return [
     url,
     <a key={url} href={href} target={isInvite ? undefined : "_blank"} rel="noopener noreferrer">
