@@ -57,7 +57,7 @@ def _front_door(origins: Origins) -> Middleware:
             missing = ApiError("not_found", f"There is no {request.method} route at this path. /docs lists the routes.")
             response = error_response(missing.problem)
         except ConnectionError:
-            raise  # the client has gone, and aiohttp knows what to do
+            response = web.Response(status=400)  # the client has gone; aiohttp would log an error if this were raised
         except Exception as error:
             response = error_response(problem_of(error))
         return response

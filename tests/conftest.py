@@ -42,6 +42,7 @@ def deployment(embedded):
         "HUBBUB_SECRET": SECRET,
         "HUBBUB_ADMIN_KEY": ADMIN_KEY,
         "HUBBUB_RATE_LIMITS": "off",
+        "HUBBUB_TRAIN_HOURS": 0,  # or a job would always be waiting
     }
 
 

@@ -58,7 +58,7 @@ async def test_a_mute_ends_by_itself(ann, bob):
 async def test_reads_cost_the_same_commands_for_1_row_and_for_50(world, launch):
     server = launch("--no-worker")
     db, api = server.db, world.api(server)
-    polled = "log_writers", "jobs", "account_changes", "calls", "call_nodes", "system.profile", "$cmd"
+    polled = "log_writers", "jobs", "account_changes", "calls", "call_nodes", "meta", "system.profile", "$cmd"
     background = [f"{db.name}.{name}" for name in polled]
 
     async def commands(rows):

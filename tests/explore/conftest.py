@@ -4,7 +4,7 @@ import pytest
 @pytest.fixture
 def node(launch):
     """Explore shows a whole deployment's posts, so each test has its own."""
-    return launch()
+    return launch(HUBBUB_TRAIN_HOURS=5000)
 
 
 @pytest.fixture

@@ -44,11 +44,14 @@ async def test_processing_ends_after_the_server_is_killed(world, launch, clip, t
 
 
 async def test_a_codec_that_dies_is_replaced_and_one_that_hangs_is_ended(world, launch, clip):
-    node = launch(HUBBUB_CODEC_SECONDS=4, HUBBUB_AV1_LADDER="off")
+    node = launch(HUBBUB_CODEC_SECONDS=2, HUBBUB_AV1_LADDER="off")
     ann = await world.api(node).new_user()
     hanging = (await ann.send_file(clip))["media_id"]
     codec = await frozen_codec(node)
-    assert "longer than the limit of 4 s" in (await ann.processed(hanging))["failure"] and not codec.is_running()
+    assert "longer than the limit of 2 s" in (await ann.processed(hanging))["failure"] and not codec.is_running()
+    node.stop()
+    node = launch(HUBBUB_AV1_LADDER="off")
+    ann = ann.via(node)
     unlucky = (await ann.send_file(video()))["media_id"]
     (await frozen_codec(node)).kill()
     assert (await ann.processed(unlucky))["status"] == "completed"

@@ -183,7 +183,7 @@ def test_alerts_name_only_metrics_and_labels_that_exist():
         assert set(re.findall(r"(\w+)[=!]", selector)) <= labels[name]
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="needs Prometheus's promtool")
+@pytest.mark.skipif(not (shutil.which("promtool") or os.environ.get("CI")), reason="needs Prometheus's promtool")
 def test_alerts_fire_when_they_should():
     for arguments in (("check", "rules", DEPLOY / "alerts.yml"), ("test", "rules", "alert_cases.yml")):
         result = subprocess.run(["promtool", *arguments], cwd=Path(__file__).parent, capture_output=True, text=True)
@@ -195,7 +195,7 @@ def test_the_files_name_only_real_settings():
         assert set(re.findall(r"HUBBUB_[A-Z0-9_]+\b", path.read_text())) <= VARIABLES.keys(), path
 
 
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
+@pytest.mark.skipif(not (shutil.which("systemd-analyze") or os.environ.get("CI")), reason="needs systemd")
 def test_systemd_accepts_the_units(tmp_path):
     for unit in DEPLOY.glob("hubbub*"):
         (tmp_path / unit.name).write_text(unit.read_text().replace("/opt/hubbub/bin/hubbub", HUBBUB))

@@ -6,9 +6,16 @@ import shutil
 import pytest
 from playwright.async_api import async_playwright, expect
 
+from tests.conftest import deployment, shared_server
 from tests.web.browsing import CHROMIUM_FLAGS, DEADLINE_MS, Browser
 
 expect.set_options(timeout=DEADLINE_MS)
+
+
+@pytest.fixture(scope="session")
+def server(embedded, push_services, tmp_path_factory):
+    """Not the other tests' server, whose trending posts would turn up in these feeds."""
+    yield from shared_server(tmp_path_factory.mktemp("web"), deployment(embedded) | push_services.variables)
 
 
 @pytest.fixture
