@@ -13,7 +13,7 @@ from benchmarks.workloads import WORKLOADS
 def main(names: tuple[str, ...], seconds: float) -> None:
     """Run the named workloads, or all, on loopback. Prints a line of JSON for each."""
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 10240), most_files))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 20_000), most_files))
     for name in names or WORKLOADS:
         click.echo(json.dumps({"workload": name, **uvloop.run(WORKLOADS[name](seconds))}))
 

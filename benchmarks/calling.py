@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmarks.client import Client
 from benchmarks.deployment import Account, Deployment, a_few_at_a_time, deployed
-from benchmarks.traffic import Figures, percentiles
+from benchmarks.pacing import Figures, percentiles
 
 _LIVE_CALLS = 500
 _SPARE_PAIRS = 100

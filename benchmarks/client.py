@@ -2,10 +2,11 @@
 
 import asyncio
 import itertools
-import json
 import re
 from collections.abc import Callable
 from typing import Any
+
+import msgspec
 
 _UPGRADE = (
     b"GET /socket.io/?EIO=4&transport=websocket HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: websocket\r\n"
@@ -24,18 +25,18 @@ class Client(asyncio.Protocol):
         self._ack_ids = itertools.count(1)
         self._replies: dict[int, asyncio.Future[Any]] = {}
 
-    async def connect(self, port: int) -> "Client":
+    async def connect(self, port: int, from_address: str = "127.0.0.1") -> "Client":
         loop = asyncio.get_running_loop()
         signed_in = self._replies[0] = loop.create_future()
-        await loop.create_connection(lambda: self, "127.0.0.1", port)
+        await loop.create_connection(lambda: self, "127.0.0.1", port, local_addr=(from_address, 0))
         await signed_in
         return self
 
     async def call(self, operation: str, **fields: object) -> Any:
         ack_id = next(self._ack_ids)
         acknowledged = self._replies[ack_id] = asyncio.get_running_loop().create_future()
-        self._write(f"42{ack_id}{json.dumps([operation, fields])}".encode())
-        (reply,) = json.loads(await acknowledged)
+        self._write(b"42%d%b" % (ack_id, msgspec.json.encode([operation, fields])))
+        (reply,) = msgspec.json.decode(await acknowledged)
         if "error" in reply:
             raise RuntimeError(reply["error"])
         return reply
@@ -76,7 +77,7 @@ class Client(asyncio.Protocol):
         elif packet == b"2":
             self._write(b"3")
         elif packet.startswith(b"0{"):
-            self._write(b"40" + json.dumps({"token": self._token}).encode())
+            self._write(b"40" + msgspec.json.encode({"token": self._token}))
         elif packet.startswith(b"40"):
             self._replies.pop(0).set_result(None)
         elif packet.startswith(b"44"):

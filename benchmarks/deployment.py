@@ -21,6 +21,8 @@ from storage.embedded.replica_set import mongo_url
 
 T = TypeVar("T")
 
+RATE_LIMITS_ON = {"HUBBUB_RATE_LIMITS": "on"}
+
 
 class Account(NamedTuple):
     user_id: str
@@ -39,6 +41,7 @@ class Deployment:
     def __init__(self, folder: Path, http: aiohttp.ClientSession) -> None:
         self.ports: list[int] = []
         self.nodes: list[psutil.Popen] = []
+        self._outliving: list[psutil.Process] = []  # the databases, once the node that started them is gone
         self._folder = folder
         self._http = http
         self._admin_key = secrets.token_hex(16)
@@ -61,6 +64,15 @@ class Deployment:
         if listening is None:
             raise RuntimeError("Hubbub did not start")
         self.ports.append(int(listening[1]))
+
+    async def restart(self, more_settings: dict[str, str]) -> None:
+        """A new process takes the place of the only one, and knows nothing. The databases keep running."""
+        self.add_node(more_settings)
+        self.ports.pop(0)
+        self._outliving += self.nodes[0].children(recursive=True)
+        (stopping := self.nodes.pop(0)).terminate()
+        await asyncio.to_thread(stopping.wait, 90)
+        stopping.stdout.close()
 
     async def request(self, method: str, path: str, token: str, body: object = None, *, form: object = None) -> Any:
         url, headers = f"http://127.0.0.1:{self.ports[0]}/api/v1{path}", {"Authorization": f"Bearer {token}"}
@@ -104,9 +116,13 @@ class Deployment:
         with self.database() as db:
             return int(db[collection].count_documents(query))
 
+    def resident_mib(self) -> float:
+        return round(sum(node.memory_info().rss for node in self.nodes) / 2**20, 1)
+
     def cpu_seconds(self) -> float:
         """Of the nodes, MongoDB, Redis and any codecs together, those that have ended included."""
-        processes = [process for node in self.nodes for process in (node, *node.children(recursive=True))]
+        processes = {process for node in self.nodes for process in (node, *node.children(recursive=True))}
+        processes |= {process for process in self._outliving if process.is_running()}
         return sum(sum(process.cpu_times()[:4]) for process in processes)
 
 
@@ -115,11 +131,13 @@ async def deployed(
     nodes: int = 1,
     settings: dict[str, str] | None = None,
     *,
-    folder: Path | None = None,
+    keep_as: str = "",
     prepare: Callable[[Path], None] = lambda folder: None,
 ) -> AsyncIterator[Deployment]:
+    """If `BENCHMARK_DATA` names a folder, data that is slow to make stays there between runs, under `keep_as`."""
+    kept = os.environ.get("BENCHMARK_DATA")
     with tempfile.TemporaryDirectory(prefix="hubbub-benchmark-") as temporary:
-        prepare(folder := folder or Path(temporary))
+        prepare(folder := Path(kept, keep_as) if kept and keep_as else Path(temporary))
         async with aiohttp.ClientSession() as http:
             deployment = Deployment(folder, http)
             try:

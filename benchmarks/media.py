@@ -9,7 +9,8 @@ from typing import Any
 import aiohttp
 
 from benchmarks.deployment import Account, Deployment, a_few_at_a_time, deployed
-from benchmarks.traffic import Figures, Traffic, percentiles, rooms_of
+from benchmarks.pacing import Figures, percentiles
+from benchmarks.traffic import Traffic, rooms_of
 from tests.support.media_files import picture, video
 
 _FOLLOWED = 500

@@ -1,69 +1,23 @@
 """500 pushes a second to a local provider that takes 50 ms, beside 200 chat messages a second."""
 
 import asyncio
-import contextlib
-import multiprocessing
-import secrets
-import tempfile
 import time
-from collections.abc import Iterator
-from multiprocessing.connection import Connection
-from pathlib import Path
-from typing import Any
 
 from benchmarks.client import Client
-from benchmarks.deployment import Account, Deployment, a_few_at_a_time, deployed
-from benchmarks.traffic import Figures, Traffic, percentiles, rooms_of
-from tests.support.push.services import PushServices
+from benchmarks.deployment import a_few_at_a_time, deployed
+from benchmarks.pacing import Figures, percentiles
+from benchmarks.providers import ask, local_providers, register_devices
+from benchmarks.traffic import Traffic, rooms_of
 
 _PUSHES_PER_SECOND = 500
 _OFFLINE_PEOPLE = 1500  # so that each chat has a message only every 3 s, and no two messages share a push
 
 
-def _serve(pipe: Connection) -> None:
-    with tempfile.TemporaryDirectory() as folder, contextlib.closing(PushServices(Path(folder))) as services:
-        services.delay = 0.05
-        pipe.send(services.variables)
-        while request := pipe.recv():
-            if request == "arrivals":
-                pipe.send((services.faults, [(push.data["message_id"], push.at) for push in services.everything()]))
-            else:
-                pipe.send(services.web.subscribe(request))
-
-
-@contextlib.contextmanager
-def _services() -> Iterator[Connection]:
-    """The tests' own, which check every request, in another process."""
-    pipe, theirs = multiprocessing.Pipe()
-    process = multiprocessing.get_context("spawn").Process(target=_serve, args=(theirs,), daemon=True)
-    process.start()
-    try:
-        yield pipe
-    finally:
-        pipe.send(None)
-        process.join()
-
-
-def _ask(pipe: Connection, request: str) -> Any:
-    pipe.send(request)
-    return pipe.recv()
-
-
-async def _register(deployment: Deployment, people: list[Account], provider: str, pipe: Connection) -> None:
-    key = (await deployment.request("GET", "/push-settings", people[0].token))["web_push_public_key"]
-    device = {
-        "fcm": lambda: {"platform": "android", "fcm_token": secrets.token_urlsafe(120)},
-        "apns": lambda: {"platform": "ios", "apns_token": secrets.token_hex(32)},
-        "web": lambda: {"platform": "web", "web_push": _ask(pipe, key)},
-    }[provider]
-    await a_few_at_a_time(deployment.request("PUT", "/devices/one", person.token, device()) for person in people)
-
-
 async def pushes_beside_chat(seconds: float, *, provider: str, recipients: int) -> Figures:
-    with _services() as pipe:
+    with local_providers() as pipe:
         async with deployed(settings=pipe.recv()) as deployment:
             people, senders = await deployment.accounts(_OFFLINE_PEOPLE), await deployment.accounts(50)
-            await _register(deployment, people, provider, pipe)
+            await register_devices(deployment, people, provider, pipe)
             groups = [people[at : at + recipients] for at in range(0, len(people), recipients)]
             chats = await a_few_at_a_time(
                 deployment.chat([senders[at % 50], *group]) for at, group in enumerate(groups)
@@ -90,7 +44,7 @@ async def pushes_beside_chat(seconds: float, *, provider: str, recipients: int) 
 
             chat = await traffic.measure(load, seconds, 2)
             await asyncio.sleep(5)
-            faults, arrivals = _ask(pipe, "arrivals")
+            faults, arrivals = ask(pipe, "arrivals")
     if faults:
         raise RuntimeError(f"the provider refused requests: {faults[:3]}")
     start = min(acknowledged_at.values()) + 2  # after the warm-up

@@ -2,30 +2,23 @@
 
 import asyncio
 import itertools
-import os
 import random
 import re
-import subprocess
-import sys
 import time
-from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable
+from collections import Counter
 from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from benchmarks.deployment import Account, Deployment, deployed
+from benchmarks.deployment import RATE_LIMITS_ON, Account, Deployment, deployed
+from benchmarks.pacing import Figures, open_loop
 from benchmarks.plain_http import PlainHttp
-from benchmarks.traffic import Figures, percentiles
-from domain.identity.sessions import new_login
-from storage.identity.accounts import Account as StoredAccount
-from storage.mongo import to_document
+from benchmarks.population import seed, sign_in
 
-_SIZE = {"users": 100_000, "follows": 1_000_000, "posts": 500_000, "top-followers": 10_000}
+_USERS = 100_000
 _READERS = 5000
 _FEED_RATES = 200, 300, 400, 500, 700, 1000
 _NEXT_PAGE_SHARE = 0.3
@@ -35,27 +28,6 @@ _RANKED_RATE = 10
 class _Page(msgspec.Struct):
     next_cursor: str | None = None
     posts: list[msgspec.Raw] = []
-
-
-def _seed(folder: Path) -> None:
-    if not (folder / "mongodb").exists():
-        sizes = [f"--{name}={count}" for name, count in _SIZE.items()]
-        subprocess.run(
-            [Path(sys.executable).with_name("hubbub"), "seed", "--data-dir", folder, *sizes],
-            check=True,
-            stdout=sys.stderr,
-        )
-
-
-def _sign_in(deployment: Deployment, numbers: list[int]) -> list[Account]:
-    """Straight into MongoDB: 5,000 password checks would take minutes, and trip the limit on sign-ins."""
-    with deployment.database() as db:
-        stored = msgspec.convert(
-            list(db.users.find({"username": {"$in": [f"user{n}" for n in numbers]}})), list[StoredAccount]
-        )
-        logins = [new_login(account, None) for account in stored]
-        db.logins.insert_many([to_document(login) for login, _ in logins])
-    return [Account(login.user_id, token) for login, token in logins]
 
 
 class Readers:
@@ -97,26 +69,6 @@ class Readers:
         )[0]
 
 
-async def _open_loop(actions: dict[str, tuple[int, Callable[[], Awaitable[int]]]], seconds: float) -> Figures:
-    """Each action at its rate, with random arrivals, timed from when it was due."""
-    choose, rates = random.Random(1), [rate for rate, _ in actions.values()]
-    times: dict[str, list[float]] = defaultdict(list)
-    statuses: Counter[int] = Counter()
-
-    async def act(name: str, due: float) -> None:
-        statuses[await actions[name][1]()] += 1
-        times[name].append(time.perf_counter() - due)
-
-    due = time.perf_counter()
-    async with asyncio.timeout(seconds + 120), asyncio.TaskGroup() as tasks:
-        for name in choose.choices(list(actions), rates, k=int(seconds * sum(rates))):
-            due += choose.expovariate(sum(rates))
-            while (early := due - time.perf_counter()) > 0:
-                await asyncio.sleep(max(early, 0.001))
-            tasks.create_task(act(name, due))
-    return {"statuses": dict(statuses), **{name: percentiles(times[name]) for name in actions}}
-
-
 async def _snapshot_counts(deployment: Deployment) -> Counter[str]:
     text = await deployment.metrics(deployment.ports[0], "hubbub_feed_snapshots_total")
     return Counter({name: int(float(count)) for name, count in re.findall(r'_total{outcome="(\w+)"} (.*)', text)})
@@ -128,7 +80,7 @@ async def _feed_rates(deployment: Deployment, readers: Readers, seconds: float) 
     for rate in _FEED_RATES:
         readers.posts_shown.clear()
         cpu, before = deployment.cpu_seconds(), await _snapshot_counts(deployment)
-        result: Any = await _open_loop({"feed": (rate, readers.feed)}, seconds)
+        result: Any = await open_loop({"feed": (rate, readers.feed)}, seconds)
         pages, cpu = len(readers.posts_shown), deployment.cpu_seconds() - cpu
         figures[f"{rate}_per_s"] = result | {
             "cpu_ms_per_page": round(1000 * cpu / pages, 2),
@@ -160,7 +112,7 @@ async def explore(seconds: float) -> Figures:
             keenest = db.engagements.aggregate([{"$sortByCount": "$user_id"}, {"$limit": _READERS}])
             names = db.users.distinct("username", {"_id": {"$in": [row["_id"] for row in keenest]}})
             engagements = db.engagements.estimated_document_count()
-        people = _sign_in(deployment, [int(name.removeprefix("user")) for name in names])
+        people = sign_in(deployment, [int(name.removeprefix("user")) for name in names])
         random.Random(1).shuffle(people)
         http, turns, sizes = PlainHttp(deployment.ports[0]), itertools.cycle(people), list[int]()
 
@@ -175,22 +127,21 @@ async def explore(seconds: float) -> Figures:
         for path in ("/explore", "/feed?ranking=predicted"):
             sizes.clear()
             cpu = deployment.cpu_seconds()
-            result = await _open_loop({"page": (_RANKED_RATE, partial(read, path))}, seconds)
+            result = await open_loop({"page": (_RANKED_RATE, partial(read, path))}, seconds)
             cost = round(1000 * (deployment.cpu_seconds() - cpu) / len(sizes), 1)
             figures[path] = result | {"cpu_ms_per_page": cost, "posts_per_page": round(sum(sizes) / len(sizes), 1)}
         http.close()
         return figures
 
 
-def _seeded() -> AbstractAsyncContextManager[Deployment]:
-    """`BENCHMARK_DATA` names a folder in which to keep the data set between runs."""
-    kept = os.environ.get("BENCHMARK_DATA")
-    return deployed(settings={"HUBBUB_RATE_LIMITS": "on"}, folder=Path(kept) if kept else None, prepare=_seed)
+def _seeded(follows: int = 1_000_000) -> AbstractAsyncContextManager[Deployment]:
+    size = {"users": _USERS, "follows": follows, "posts": 500_000, "top-followers": 10_000}
+    return deployed(settings=RATE_LIMITS_ON, keep_as=f"social-{follows}", prepare=partial(seed, size))
 
 
-async def social(seconds: float) -> Figures:
-    async with _seeded() as deployment:
-        people = _sign_in(deployment, random.Random(1).sample(range(1, _SIZE["users"]), _READERS))
+async def social(seconds: float, *, follows: int) -> Figures:
+    async with _seeded(follows) as deployment:
+        people = sign_in(deployment, random.Random(1).sample(range(1, _USERS), _READERS))
         with deployment.database() as db:
             # As in the graph itself, the popular are picked more often.
             picked = db.ties.aggregate([{"$sample": {"size": 20_000}}, {"$match": {"following": {"$exists": True}}}])
@@ -207,10 +158,10 @@ async def social(seconds: float) -> Figures:
             "feed": (80, readers.feed),
         }
         # Each reader once, as on a server that has been running: their logins and feeds are then cached.
-        await _open_loop({"feed": (200, readers.first_page)}, _READERS / 200)
+        await open_loop({"feed": (200, readers.first_page)}, _READERS / 200)
         figures = {
-            "mixed_200_per_s": await _open_loop(mix, seconds),
-            "fan_out": await _fan_out(deployment, *_sign_in(deployment, [0])),
+            "mixed_200_per_s": await open_loop(mix, seconds),
+            "fan_out": await _fan_out(deployment, *sign_in(deployment, [0])),
             "feed_alone": await _feed_rates(deployment, readers, seconds),
         }
         http.close()

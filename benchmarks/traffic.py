@@ -3,27 +3,17 @@
 import asyncio
 import itertools
 import random
-import statistics
 import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from benchmarks.client import Client
 from benchmarks.deployment import Account, Deployment, a_few_at_a_time
-
-Figures = dict[str, object]
+from benchmarks.pacing import Figures, percentiles
 
 _TEXT_BYTES = 100
 _TEXT_START = b'"text":"#'
 _DRAIN_SECONDS = 30
-
-
-def percentiles(seconds: list[float]) -> Figures:
-    cuts = statistics.quantiles(seconds, n=100, method="inclusive")
-    return {
-        name: round(value * 1000, 2)
-        for name, value in (("p50_ms", cuts[49]), ("p95_ms", cuts[94]), ("p99_ms", cuts[98]), ("max_ms", max(seconds)))
-    }
 
 
 class Room(NamedTuple):
@@ -47,25 +37,31 @@ class Traffic:
         self._numbers = itertools.count()
         self._in_flight: dict[bytes, _InFlight] = {}
         self._latencies: list[list[float]] = [[] for _ in deployment.ports]  # by the sending node
-        self._fillers = _prose() if prose else ["x" * _TEXT_BYTES]
+        self._fillers = made_up_prose() if prose else ["x" * _TEXT_BYTES]
 
     async def room(self, members: list[Account]) -> Room:
         """Members take turns at the nodes."""
         ports = itertools.cycle(self._deployment.ports)
         chat_id = await self._deployment.chat(members)
-        return Room(
-            chat_id, await a_few_at_a_time(Client(member.token, self._hear).connect(next(ports)) for member in members)
-        )
+        return Room(chat_id, await a_few_at_a_time(self.connect(member, next(ports)) for member in members))
 
-    async def send(self, room: Room, member: int, due: float | None = None) -> None:
-        """Returns once the message is acknowledged and on every socket, the sender's included."""
+    async def connect(self, person: Account, port: int = 0) -> Client:
+        return await Client(person.token, self._hear).connect(port or self._deployment.ports[0])
+
+    def forget_times(self) -> None:
+        for latencies in self._latencies:
+            latencies.clear()
+
+    async def send(self, room: Room, member: int, due: float | None = None) -> int:
+        """Gives the message's seq, once it is acknowledged and on every socket, the sender's included."""
         self.sent += 1
         number = next(self._numbers)
         key, node = f"{number:09}", member % len(self._latencies)
         flight = self._in_flight[key.encode()] = _InFlight(due or time.perf_counter(), len(room.clients), node)
         text = f"#{key} {self._fillers[number % len(self._fillers)]}"[:_TEXT_BYTES]
-        await room.clients[member].call("message.send", chat_id=room.chat_id, client_id=key, text=text)
+        stored = await room.clients[member].call("message.send", chat_id=room.chat_id, client_id=key, text=text)
         await flight.arrived
+        return int(stored["seq"])
 
     async def closed_loop(self, senders: list[tuple[Room, int]], seconds: float, pause: float = 0) -> None:
         deadline = time.perf_counter() + seconds
@@ -92,8 +88,7 @@ class Traffic:
         """Warm up, run the load, and check that MongoDB holds exactly what was sent."""
         deployment, lags = self._deployment, [0.0]
         await load(2)
-        for latencies in self._latencies:
-            latencies.clear()
+        self.forget_times()
 
         async def watch_lag() -> None:
             while True:
@@ -137,7 +132,7 @@ async def rooms_of(deployment: Deployment, traffic: Traffic, count: int, members
     return await a_few_at_a_time(traffic.room(accounts[at : at + members]) for at in range(0, len(accounts), members))
 
 
-def _prose() -> list[str]:
+def made_up_prose() -> list[str]:
     """Made-up words with a natural spread of frequencies: about 15 to a message, for the search index."""
     choose = random.Random(1)
     words = ["".join(choose.choices("etaoinshrdlu", k=choose.randint(2, 8))) for _ in range(20_000)]

@@ -1,7 +1,6 @@
 """Each workload runs on a deployment of its own."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -9,9 +8,13 @@ from benchmarks import media
 from benchmarks.calling import calls
 from benchmarks.client import Client
 from benchmarks.deployment import a_few_at_a_time, deployed
+from benchmarks.long_history import long_history
+from benchmarks.mix import mix, soak
+from benchmarks.pacing import Figures, in_turn
 from benchmarks.pushing import pushes_beside_chat
+from benchmarks.reconnecting import reconnect
 from benchmarks.social import explore, social
-from benchmarks.traffic import Figures, Traffic, percentiles, rooms_of
+from benchmarks.traffic import Traffic, rooms_of
 
 
 async def _closed_loop(
@@ -80,16 +83,7 @@ async def _many_chats(seconds: float) -> Figures:
             "sync_50_chats_behind": partial(sync_every_page, 50),
             "sync_all_chats_behind": partial(sync_every_page, 1000),
         }
-        return {name: await _repeat(read, seconds / len(reads)) for name, read in reads.items()}
-
-
-async def _repeat(read: Callable[[], Awaitable[None]], seconds: float) -> Figures:
-    times: list[float] = []
-    while sum(times) < seconds or len(times) < 2:
-        started = time.perf_counter()
-        await read()
-        times.append(time.perf_counter() - started)
-    return percentiles(times)
+        return await in_turn(reads, seconds)
 
 
 WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
@@ -108,7 +102,12 @@ WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "push-fcm-private": partial(pushes_beside_chat, provider="fcm", recipients=1),
     "calls": partial(calls, nodes=1),
     "calls-two-nodes": partial(calls, nodes=2),
-    "social": social,
+    "mix": mix,
+    "soak": soak,
+    "reconnect": reconnect,
+    "long-history": long_history,
+    "social": partial(social, follows=1_000_000),
+    "social-large": partial(social, follows=5_000_000),
     "explore": explore,
     "photo": media.photo,
     "clip": media.clip,
