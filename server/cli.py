@@ -9,18 +9,18 @@ from typing import Any
 
 import click
 
-from server import web_client
-from server.commands import command, data_dir_option
+from server.commands.common import command, data_dir_option
+from server.commands.prepare import ADMIN_KEY_FILE, apply_migrations, resolved
+from server.commands.push_trial import try_pushes
+from server.commands.rank import rank
+from server.commands.seeding import loading
+from server.commands.upkeep.cli import UPKEEP_COMMANDS
+from server.http import web_app
 from server.listening import bind, open_listeners
-from server.prepare import ADMIN_KEY_FILE, apply_migrations, resolved
 from server.processes import run_processes
-from server.push_providers import describe
-from server.push_trial import try_pushes
-from server.rank_cli import rank
 from server.run import run_node
-from server.seeding import loading
 from server.settings import Settings
-from server.upkeep.cli import UPKEEP_COMMANDS
+from server.wiring.push import describe
 from storage.migrations import LATEST
 
 migrate_option = click.option("--no-migrate", is_flag=True, help="Refuse to start while migrations are pending.")
@@ -49,7 +49,7 @@ def serve(no_worker: bool, no_migrate: bool, demo: bool, **flags: str | None) ->
         with bind(given.host, given.port, "--port") as probe:  # so that a taken port is reported at once
             given = dataclasses.replace(given, port=probe.getsockname()[1])
         if demo:
-            from server.demo import folder  # its drawing libraries have no place in a real server's memory
+            from server.commands.demo import folder  # its drawing libraries have no place in a real server's memory
 
             given = folder.demo_settings(given)
         with folder.resolved_demo(given) if demo else resolved(given, serving=True) as settings:
@@ -139,7 +139,7 @@ def _greet(given: Settings, demo_hint: str | None) -> None:
         data = f"{data_dir} (not MongoDB; nodes on other machines need HUBBUB_REDIS_URL)"
     click.echo(
         f"Hubbub is listening on {address}\n"
-        f"  Web app:     {web_client.absence(given) or address}\n"
+        f"  Web app:     {web_app.absence(given) or address}\n"
         f"  API docs:    {address}/docs\n"
         f"  Data folder: {data}\n"
         f"  Push:        {describe(given)}\n"

@@ -52,17 +52,17 @@ from gateway.replay import Replay
 from gateway.socket_book import LocalSocketBook
 from gateway.sockets import SocketEndpoint
 from gateway.watching import POST_ACTIVITY
-from server.accounts import Accounts
-from server.backend import Backend
-from server.media import Media
-from server.notifying import Notifying
-from server.push_providers import PushProviders, open_providers
-from server.ranking import Ranking
+from server.http.staff import Staff
 from server.settings import Settings
-from server.social import Social
-from server.staff import Staff
-from server.storytelling import story_subjects
-from server.telephony import Telephony
+from server.wiring.accounts import Accounts
+from server.wiring.backend import Backend
+from server.wiring.calls import Telephony
+from server.wiring.explore import Ranking
+from server.wiring.media import Media
+from server.wiring.notifications import Notifying
+from server.wiring.push import PushProviders, open_providers
+from server.wiring.social import Social
+from server.wiring.stories import story_subjects
 from storage import migrations
 from storage.bus import Bus
 from storage.chat.stores import ChatStores

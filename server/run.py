@@ -13,9 +13,9 @@ from typing import NamedTuple
 import uvloop
 from aiohttp import web
 
+from server.http.application import metrics_app, public_app
 from server.node import running_node
 from server.settings import Settings
-from server.web_app import metrics_app, public_app
 
 log = logging.getLogger(__name__)
 

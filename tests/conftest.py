@@ -76,6 +76,12 @@ def other_node(server, tmp_path_factory):
     yield from shared_server(tmp_path_factory.mktemp("other_node"), server.variables)
 
 
+@pytest.fixture(scope="module")
+def own_server(embedded, tmp_path_factory):
+    """Trending and public lists are common to a deployment, so tests that read them whole have their own."""
+    yield from shared_server(tmp_path_factory.mktemp("own_server"), deployment(embedded))
+
+
 @pytest.fixture
 def variables(embedded):
     """The settings of a deployment that is this test's alone."""

@@ -10,7 +10,7 @@ from domain import clock
 from domain.identity.codes import CODE_MINUTES
 from domain.jobs import NotYetError
 from gateway.backend.signed_requests import SignedRequests
-from gateway.push.http import NoReplyError
+from gateway.http_client import NoReplyError
 from storage.identity.codes import CodeRow
 
 _SMTP_SECONDS = 20

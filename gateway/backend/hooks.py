@@ -12,7 +12,7 @@ from domain.integration.payloads import Payloads
 from domain.jobs import NotYetError
 from domain.text import cut
 from gateway.backend.signed_requests import SignedRequests
-from gateway.push.http import NoReplyError
+from gateway.http_client import NoReplyError
 from storage.mongo import new_id
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ import time
 
 import msgspec
 
-from gateway.push.http import NoReplyError, Poster, Reply
+from gateway.http_client import NoReplyError, Poster, Reply
 
 
 class SignedRequests:

@@ -17,9 +17,9 @@ from aioapns.exceptions import ConnectionError as CannotConnectError
 
 from domain.notifications.kinds import Style
 from domain.notifications.push import Outcome, Push
+from gateway.http_client import REQUEST_SECONDS
 from gateway.push import payloads
 from gateway.push.apns_connection import ApnsConnection
-from gateway.push.http import REQUEST_SECONDS
 from gateway.push.payloads import Payload
 from storage.notifications.devices import ApnsEnvironment, Device, Token
 

@@ -6,9 +6,9 @@ import msgspec
 
 from domain.notifications.kinds import Style
 from domain.notifications.push import Outcome, Push
+from gateway.http_client import NoReplyError, Poster, Reply
 from gateway.push import payloads
 from gateway.push.google_auth import AccessTokens, NoAccessError, ServiceAccount
-from gateway.push.http import NoReplyError, Poster, Reply
 from gateway.push.payloads import Payload
 from storage.notifications.devices import Device, Token
 

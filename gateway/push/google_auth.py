@@ -9,8 +9,8 @@ import jwt
 import msgspec
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from gateway.http_client import NoReplyError, Poster
 from gateway.push import credentials
-from gateway.push.http import NoReplyError, Poster
 from storage.errors import StartupError
 
 _VARIABLE = "HUBBUB_FCM_CREDENTIALS"

@@ -17,8 +17,8 @@ from domain.addresses import is_public
 from domain.notifications.kinds import Style
 from domain.notifications.push import Outcome, Push
 from domain.notifications.subscriptions import PUSH_SERVICES, PushServices, from_base64url, to_base64url
+from gateway.http_client import NoReplyError, Poster, Reply
 from gateway.push import credentials, payloads
-from gateway.push.http import NoReplyError, Poster, Reply
 from gateway.push.payloads import Payload
 from storage.errors import StartupError
 from storage.notifications.devices import Device, Token

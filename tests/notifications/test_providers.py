@@ -15,7 +15,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from domain.notifications.push import Push
 from domain.notifications.subscriptions import PushServices
 from domain.notifications.wording import Wording
-from gateway.push import apns, http, web_push
+from gateway import http_client
+from gateway.push import apns, web_push
 from gateway.push.fcm import Fcm
 from gateway.push.google_auth import service_account
 from storage.notifications.devices import Device, Token
@@ -61,7 +62,7 @@ async def trusted(pushes, monkeypatch):
 
 @pytest.fixture
 async def google(pushes, trusted):
-    provider = Fcm(service_account(trusted["HUBBUB_FCM_CREDENTIALS"]), trusted["HUBBUB_FCM_URL"], http.Poster())
+    provider = Fcm(service_account(trusted["HUBBUB_FCM_CREDENTIALS"]), trusted["HUBBUB_FCM_URL"], http_client.Poster())
     yield Sender(provider, pushes, "fcm_token")
     await provider.close()
 
@@ -268,7 +269,7 @@ async def test_web_push_replies(web, reply, wanted):
 
 
 async def test_a_web_push_request_is_bounded_in_time(pushes, trusted, monkeypatch):
-    monkeypatch.setattr(http, "REQUEST_SECONDS", 0.3)
+    monkeypatch.setattr(http_client, "REQUEST_SECONDS", 0.3)
     provider = web_push.WebPush(keys.new_p256(), "mailto:a@example.com", PushServices([pushes.web.origin]))
     outcome, _ = await Sender(provider, pushes, "web_push").send(Reply("hang"))
     await provider.close()
@@ -318,5 +319,5 @@ def test_the_local_browser_decrypts_the_example_of_rfc_8291():
 
 
 def test_retry_after_is_seconds_or_a_date():
-    assert 88 < http.parse_retry_after(email.utils.formatdate(time.time() + 90, usegmt=True)) <= 90
-    assert [http.parse_retry_after(text) for text in ("7", "", "-1", "9" * 30)] == [7, None, None, 86400]
+    assert 88 < http_client.parse_retry_after(email.utils.formatdate(time.time() + 90, usegmt=True)) <= 90
+    assert [http_client.parse_retry_after(text) for text in ("7", "", "-1", "9" * 30)] == [7, None, None, 86400]

@@ -12,7 +12,7 @@ from pymongo import MongoClient
 
 from domain.upkeep.backup import Backup
 from domain.upkeep.restore import Restore
-from server.upkeep.restoring import verified
+from server.commands.upkeep.restoring import verified
 from storage import migrations
 from storage.errors import BlobsDownError, StartupError
 from storage.media.blobs import FolderBlobs

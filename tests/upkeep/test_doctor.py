@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from pymongo import MongoClient
 
-from server.upkeep.doctor.stores import judge_mongo
+from server.commands.upkeep.doctor.stores import judge_mongo
 from storage.migrations import LATEST
 from storage.upkeep.vitals import MongoVitals
 from tests.calls.test_turn import coturn  # noqa: F401

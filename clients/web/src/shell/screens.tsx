@@ -13,7 +13,7 @@ import { Reels } from "../posts/reels.tsx";
 import { Settings } from "../settings/settings.tsx";
 import { Empty } from "../ui/states.tsx";
 
-/** server/web_client.py serves the page at these first segments. */
+/** server/http/web_app.py serves the page at these first segments. */
 export function Screen() {
   const [screen = "chats", id] = segments();
   if (screen === "chats") return <Chats openId={id} />;

@@ -1,0 +1,1 @@
+"""What the commands of `server/cli.py` do, other than running a node."""

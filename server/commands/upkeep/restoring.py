@@ -1,0 +1,52 @@
+"""`hubbub restore`."""
+
+import asyncio
+from pathlib import Path
+
+import click
+
+from domain.upkeep.restore import Restore, verify
+from server.commands.prepare import resolved
+from server.commands.upkeep.surroundings import KEY_FILES, blobs_of, progress
+from server.settings import Settings
+from storage.embedded.secrets import write_private
+from storage.media.scratch import Scratch
+from storage.upkeep.archive import Archive, key_name
+from storage.upkeep.connection import connected
+
+
+def verified(src: Path) -> Archive:
+    backup = Archive(src)
+    asyncio.run(verify(backup, progress))
+    return backup
+
+
+def restore_from(given: Settings, backup: Archive, *, keep_files: bool, start_over: bool) -> None:
+    manifest = backup.manifest
+    keys = {setting: backup.path(key_name(name)) for setting, name in KEY_FILES.items() if name in manifest.keys}
+
+    def install_keys() -> None:
+        if not given.mongo_url:
+            for path in keys.values():
+                write_private(given.data_dir / path.name, path.read_text(encoding="utf-8-sig"))
+
+    async def run(settings: Settings) -> list[int]:
+        assert settings.mongo_url
+        async with connected(settings.mongo_url) as mongo:
+            scratch = Scratch(settings.data_dir.absolute() / "scratch")
+            restore = Restore(backup, mongo, blobs_of(settings), scratch, progress)
+            return await restore.run(install_keys, start_over=start_over, keep_files=keep_files)
+
+    with resolved(given, serving=False) as settings:
+        migrated = asyncio.run(run(settings))
+    click.echo(f"Restored the data as of {manifest.taken_at:%F %T} UTC.")
+    if migrated:
+        click.echo(f"Migrated it from format {manifest.format} to {migrated[-1]}.")
+    if manifest.lost_blobs:
+        click.echo(f"{manifest.lost_blobs} of its files were lost before the backup; `hubbub check` names them.")
+    if given.mongo_url:
+        for setting, path in keys.items():
+            if getattr(given, setting) != path.read_text(encoding="utf-8-sig").strip():
+                click.echo(f"To keep the old key, set HUBBUB_{setting.upper()} to the content of {path}.")
+    elif not given.secret and "secret" not in keys:
+        click.echo("The backup holds no keys. Set HUBBUB_SECRET and HUBBUB_ADMIN_KEY as before, or use the new ones.")

@@ -1,0 +1,1 @@
+"""The HTTP adapter: the routes of the operation table, files, the published documents and the web app."""

@@ -1,0 +1,223 @@
+"""The HTTP adapter: a route for each operation of the table."""
+
+import asyncio
+import codecs
+import math
+import time
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from domain import decoding, metrics
+from domain.dispatch import Dispatcher
+from domain.errors import HTTP_STATUS, ApiError, ErrorBody, Problem, problem_of
+from domain.identity.sessions import Session, Sessions
+from domain.integration.importing import MAX_IMPORT_BYTES
+from domain.limits import Allowance, LimitReachedError
+from domain.media.intake import Intake, not_a_form
+from domain.moderation.auditing import Auditing
+from domain.operations import Call, Operation
+from gateway.engine import ADDRESS
+from server.http.forms import BODY_FAULTS, IDLE_SECONDS, Form, cut_short
+from server.http.staff import Staff, is_admin_key, not_the_admin_key
+
+API_ROOT = "/api/v1"
+_BODY_SECONDS = 30
+
+
+def json_response(body: object, status: int = 200) -> web.Response:
+    headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+    return web.Response(body=msgspec.json.encode(body), status=status, content_type="application/json", headers=headers)
+
+
+def error_response(problem: Problem) -> web.Response:
+    response = json_response(ErrorBody(problem), HTTP_STATUS[problem.code])
+    if problem.retry_after:
+        response.headers["Retry-After"] = str(problem.retry_after)
+    if problem.code == "unauthenticated":
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def bearer(request: web.Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise ApiError("unauthenticated", "This needs an `Authorization: Bearer <token>` header.")
+    return token.strip()
+
+
+def require_admin(request: web.Request, admin_key: str | None) -> None:
+    if not is_admin_key(bearer(request), admin_key):
+        raise not_the_admin_key(admin_key)
+
+
+async def _body(request: web.Request) -> dict[str, Any]:
+    if not request.body_exists:
+        return {}
+    try:
+        if (request.content_length or 0) > decoding.MAX_BODY_BYTES:
+            raise web.HTTPRequestEntityTooLarge(decoding.MAX_BODY_BYTES, request.content_length or 0)
+        async with asyncio.timeout(_BODY_SECONDS):
+            raw = (await request.read()).removeprefix(codecs.BOM_UTF8)
+    except web.HTTPRequestEntityTooLarge:
+        raise ApiError("too_large", f"A request body holds at most {decoding.MAX_BODY_BYTES} bytes.") from None
+    except (OSError, HttpProcessingError, web.RequestPayloadError):
+        raise ApiError("invalid", f"The body was cut short, badly encoded, or took over {_BODY_SECONDS} s.") from None
+    return decoding.decode(raw, decoding.ANY_OBJECT) if raw.strip() else {}
+
+
+async def _lines(request: web.Request) -> bytes:
+    content = bytearray()
+    try:
+        while max(len(content), request.content_length or 0) <= MAX_IMPORT_BYTES:
+            async with asyncio.timeout(IDLE_SECONDS):
+                if not (chunk := await request.content.readany()):
+                    return bytes(content)
+            content += chunk
+    except BODY_FAULTS:
+        raise cut_short() from None
+    raise ApiError(
+        "too_large", f"A file holds at most {MAX_IMPORT_BYTES // 2**20} MB. Send it in parts, oldest messages first."
+    )
+
+
+def limit_headers(allowance: Allowance) -> dict[str, str]:
+    return {
+        "X-RateLimit-Limit": str(allowance.limit.uses),
+        "X-RateLimit-Remaining": str(max(0, allowance.remaining)),
+        "X-RateLimit-Reset": str(math.ceil(time.time() + allowance.wait)),
+    }
+
+
+def is_known(request: web.Request, etag: str) -> bool:
+    known = {tag.strip().removeprefix("W/") for tag in request.headers.get("If-None-Match", "").split(",")}
+    return bool(known & {etag.removeprefix("W/"), "*"})
+
+
+def idempotency_key(request: web.Request) -> str:
+    return request.headers.get("Idempotency-Key", "").strip().strip('"')
+
+
+def _conditional(request: web.Request, response: web.Response, etag: str) -> web.Response:
+    """Always revalidated: a cached page would show a deleted post, or a blocked person's."""
+    if is_known(request, etag):
+        response = web.Response(status=304)
+    response.headers.update({"ETag": etag, "Cache-Control": "private, no-cache", "Vary": "Authorization"})
+    return response
+
+
+class _Route:
+    def __init__(
+        self,
+        operation: Operation,
+        dispatcher: Dispatcher,
+        sessions: Sessions,
+        intake: Intake,
+        staff: Staff,
+        auditing: Auditing,
+    ) -> None:
+        self._auditing = auditing
+        self._intake = intake
+        self._operation = operation
+        self._dispatcher = dispatcher
+        self._sessions = sessions
+        self._staff = staff
+        self._field_types = {field.name: field.type for field in msgspec.structs.fields(operation.request_type)}
+        self._timing = metrics.OPERATION_SECONDS.labels(operation.name, "http")
+
+    async def handle(self, request: web.Request) -> web.Response:
+        operation, started, call = self._operation, time.perf_counter(), Call(None, request[ADDRESS])
+        try:
+            if operation.takes_file and request.content_type == "multipart/form-data":
+                result = await self._run_with_file(request, call)
+            elif operation.takes_lines:
+                await self._viewer(request)
+                call.lines = await _lines(request)
+                result = await self._run(request, call, {})
+            else:
+                result = await self._run(request, call, await self._json_body(request))
+            response = json_response(result, 200 if call.is_replay else operation.status)
+            if call.etag:
+                response = _conditional(request, response, call.etag)
+        except Exception as error:
+            problem = problem_of(error)
+            metrics.OPERATION_ERRORS.labels(operation.name, problem.code).inc()
+            response = error_response(problem)
+            call.allowance = error.allowance if isinstance(error, LimitReachedError) else call.allowance
+        if call.allowance:
+            response.headers.update(limit_headers(call.allowance))
+        self._timing.observe(time.perf_counter() - started)
+        return response
+
+    async def _json_body(self, request: web.Request) -> dict[str, Any]:
+        try:
+            return await _body(request)
+        except ApiError:
+            if self._operation.takes_file and request.content_type != "application/json":
+                raise not_a_form() from None
+            raise
+
+    async def _run(self, request: web.Request, call: Call, body: dict[str, Any]) -> object:
+        """After the body has been read: a login that ends while a slow one arrives must not still be served."""
+        call.viewer = await self._viewer(request)
+        typed = decoding.convert(self._merged(request, body), self._operation.request_type)
+        if not self._operation.audited:
+            return await self._dispatcher.start(self._operation, call, typed)
+        async with self._auditing.recording(self._operation.name, call, typed):
+            return await self._dispatcher.start(self._operation, call, typed)
+
+    async def _run_with_file(self, request: web.Request, call: Call) -> object:
+        call.viewer = await self._viewer(request)
+        await self._dispatcher.admit(self._operation.limit, call)
+        key = decoding.from_url("idempotency_key", idempotency_key(request), str)
+        is_retry = await self._dispatcher.is_retry(self._operation.name, call, key)
+        async with self._intake.transfer(call.user_id) as folder:
+            form = Form(request, self._intake, self._field_types)
+            await form.read(folder, await self._intake.room_for(call.user_id, is_retry=is_retry))
+            call.file = form.file
+            return await self._run(request, call, form.fields)
+
+    async def _viewer(self, request: web.Request) -> Session | None:
+        operation = self._operation
+        if operation.access in ("admin", "moderator"):
+            return await self._staff.authenticate(bearer(request), operation.access)
+        # Signing in must work for a client that still sends its old token.
+        if operation.access == "anyone" and (not operation.on_socket or "Authorization" not in request.headers):
+            return None
+        return await self._sessions.authenticate(bearer(request))
+
+    def _merged(self, request: web.Request, body: dict[str, Any]) -> dict[str, Any]:
+        """One object, as a socket would send it. Unknown query parameters are passed over, as is usual."""
+        outside = {name: text for name, text in request.query.items() if text} | request.match_info
+        if key := idempotency_key(request):
+            outside["idempotency_key"] = key
+        for name, text in outside.items():
+            if name in self._field_types:
+                value = decoding.from_url(name, text, self._field_types[name])
+                if body.get(name) not in (None, value):
+                    raise ApiError("invalid", f"`{name}` is given twice, with different values.", name)
+                body[name] = value
+        return body
+
+
+def api_routes(
+    operations: Iterable[Operation],
+    dispatcher: Dispatcher,
+    sessions: Sessions,
+    intake: Intake,
+    staff: Staff,
+    auditing: Auditing,
+) -> list[web.RouteDef]:
+    return [
+        web.route(
+            operation.method,
+            root + operation.path,
+            _Route(operation, dispatcher, sessions, intake, staff, auditing).handle,
+        )
+        for operation in operations
+        if operation.path
+        for root in ((API_ROOT, "/api") if operation.unversioned else (API_ROOT,))
+    ]

@@ -1,0 +1,49 @@
+"""`/docs`: Swagger UI over the OpenAPI document, served from the installed package so that it works offline."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from aiohttp import web
+
+from server.http.api import API_ROOT
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Hubbub API</title>
+<link rel="icon" href="data:,">
+<link rel="stylesheet" href="/docs/swagger-ui.css">
+<div id="docs"></div>
+<script src="/docs/swagger-ui-bundle.js"></script>
+<script src="/docs/start.js"></script>
+</html>
+"""
+_START = f'SwaggerUIBundle({{url: "{API_ROOT}/openapi.json", dom_id: "#docs", deepLinking: true, validatorUrl: null}});'
+_POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
+
+
+async def _page(request: web.Request) -> web.Response:
+    return web.Response(text=_PAGE, content_type="text/html", headers={"Content-Security-Policy": _POLICY})
+
+
+async def _start(request: web.Request) -> web.Response:
+    return web.Response(text=_START, content_type="text/javascript")
+
+
+async def _asset(request: web.Request) -> web.FileResponse:
+    package = find_spec("swagger_ui")  # not imported: only its files are used
+    assert package and package.origin
+    return web.FileResponse(Path(package.origin).with_name("static") / request.match_info["name"])
+
+
+async def _to_docs(request: web.Request) -> web.Response:
+    return web.Response(status=302, headers={"Location": "/docs"})
+
+
+DOCS_ROUTES = [
+    web.get("/docs/", _to_docs),
+    web.get("/docs", _page),
+    web.get("/docs/start.js", _start),
+    web.get(r"/docs/{name:swagger-ui\.css|swagger-ui-bundle\.js}", _asset),
+]

@@ -1,0 +1,137 @@
+"""Serves files: authorised for each request, with Range and ETag, and never as a page of this origin."""
+
+import asyncio
+import base64
+import re
+import time
+from collections.abc import AsyncIterator
+from urllib.parse import quote
+
+from aiohttp import web
+
+from domain.background import report
+from domain.dispatch import Dispatcher
+from domain.errors import ApiError
+from domain.identity.sessions import Sessions
+from domain.limits import Limit
+from domain.media.files import Files, Found, no_such_file
+from domain.media.sniffing import UNKNOWN_TYPE
+from domain.media.wire import FILES_ROOT
+from domain.operations import Call
+from gateway.engine import ADDRESS
+from server.http.api import bearer, is_known
+from storage.media.blobs import BlobMissingError, stream
+
+DOWNLOADS = Limit("requests for files", 12_000, 60)
+FILE_PATH = FILES_ROOT + "/{media_id}/{name}"
+_RECHECK_SECONDS = 1
+_STALLED_SECONDS = 120
+_SHOWN_ALONE = "default-src 'none'; media-src 'self'; img-src 'self'; style-src 'unsafe-inline'"  # in a tab of its own
+_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
+
+
+def _wanted_range(request: web.Request, size: int, etag: str) -> range | None:
+    """None for the whole file, which is also the answer to several ranges or to one that cannot be read."""
+    found = _RANGE.fullmatch(request.headers.get("Range", "").strip().lower())
+    if not found or not any(found.groups()) or request.headers.get("If-Range", etag) != etag:
+        return None
+    if not found[1]:
+        return range(max(0, size - int(found[2])), size)
+    if found[2] and int(found[2]) < int(found[1]):
+        return None
+    return range(int(found[1]), min(size, int(found[2] or size) + 1))
+
+
+def _disposition(file_name: str | None) -> str:
+    name = file_name or "file"
+    plain = re.sub(r"[^A-Za-z0-9 ._()-]", "_", name)
+    return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
+
+
+class Downloads:
+    def __init__(self, files: Files, sessions: Sessions, dispatcher: Dispatcher, cdn_seconds: int | None) -> None:
+        self._files = files
+        self._sessions = sessions
+        self._dispatcher = dispatcher
+        self._cdn_seconds = cdn_seconds
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.get(FILE_PATH, self._get)]
+
+    async def _get(self, request: web.Request) -> web.StreamResponse:
+        call = await self._caller(request)
+        await self._dispatcher.admit(DOWNLOADS, call)
+        media_id, name = request.match_info["media_id"], request.match_info["name"]
+        if not (media_id.isascii() and media_id.isalnum()):
+            raise no_such_file()
+        try:
+            found = await self._files.find(call.viewer_id, media_id, name, self._file_token(request))
+            return await self._answer(request, found)
+        except BlobMissingError:
+            raise ApiError("not_found", "This file is not in the server's file store.") from None
+
+    @staticmethod
+    def _file_token(request: web.Request) -> str | None:
+        return None if "Authorization" in request.headers else request.query.get("access") or None
+
+    async def _caller(self, request: web.Request) -> Call:
+        if token := self._file_token(request):
+            return Call(await self._files.session_of(token), request[ADDRESS])
+        is_signed_in = "Authorization" in request.headers
+        return Call(await self._sessions.authenticate(bearer(request)) if is_signed_in else None, request[ADDRESS])
+
+    def _headers(self, request: web.Request, found: Found) -> dict[str, str]:
+        is_shared = self._cdn_seconds is not None and found.reach == "public" and not request.query_string
+        headers = {
+            "ETag": f'"{found.file.sha256}"',
+            "Cache-Control": f"public, max-age={self._cdn_seconds}" if is_shared else "private, no-cache",
+            "Vary": "Origin",
+            "Accept-Ranges": "bytes",
+            "Content-Type": found.file.mime_type,
+            "Repr-Digest": f"sha-256=:{base64.b64encode(bytes.fromhex(found.file.sha256)).decode()}:",
+            "Content-Security-Policy": _SHOWN_ALONE,
+            "X-Content-Type-Options": "nosniff",
+            "Referrer-Policy": "no-referrer",
+        }
+        if found.row.facts and found.row.facts.type == "file":  # the only bytes that are served as they came
+            headers["Content-Type"] = UNKNOWN_TYPE
+            headers["Content-Disposition"] = _disposition(found.row.facts.file_name)
+            headers["Content-Security-Policy"] = "sandbox; default-src 'none'"
+        return headers
+
+    async def _answer(self, request: web.Request, found: Found) -> web.StreamResponse:
+        headers, size = self._headers(request, found), found.file.size
+        if is_known(request, headers["ETag"]):
+            return web.Response(status=304, headers=headers)
+        wanted = _wanted_range(request, size, headers["ETag"])
+        if wanted is not None and not wanted:
+            return web.Response(status=416, headers={"Content-Range": f"bytes */{size}", "Cache-Control": "no-store"})
+        if wanted:
+            headers["Content-Range"] = f"bytes {wanted.start}-{wanted.stop - 1}/{size}"
+        span, status = wanted or range(size), 206 if wanted else 200
+        if found.content is not None:
+            return web.Response(status=status, headers=headers, body=found.content[span.start : span.stop])
+        response = web.StreamResponse(status=status, headers=headers)
+        response.content_length = len(span)
+        if request.method != "HEAD":
+            await self._send(request, response, stream(self._files.blobs, found.file.key, span.start, span.stop))
+        return response
+
+    async def _send(self, request: web.Request, response: web.StreamResponse, chunks: AsyncIterator[bytes]) -> None:
+        """A long download is authorised again as it goes, and cut off when that fails."""
+        checked_at = time.monotonic()
+        chunk = await anext(chunks, b"")  # before the headers, so that a failure can still be told
+        try:
+            await response.prepare(request)
+            while chunk:
+                if time.monotonic() > checked_at + _RECHECK_SECONDS:
+                    await self._files.authorise((await self._caller(request)).viewer_id, request.match_info["media_id"])
+                    checked_at = time.monotonic()
+                async with asyncio.timeout(_STALLED_SECONDS):
+                    await response.write(chunk)
+                chunk = await anext(chunks, b"")
+        except Exception as error:
+            if not isinstance(error, ApiError | OSError | BlobMissingError):
+                report("sending a file", error)
+            if request.transport:
+                request.transport.abort()

@@ -1,0 +1,54 @@
+"""`/healthz`, `/readyz` and `/metrics`."""
+
+import asyncio
+import contextlib
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
+
+from domain import metrics
+from domain.errors import Problem
+from server.http.api import error_response, json_response, require_admin
+from server.node import Node
+
+
+class Health:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+
+    def routes(self, *, open_metrics: bool) -> list[web.RouteDef]:
+        return [
+            web.get("/healthz", self._alive),
+            web.get("/readyz", self._ready),
+            web.get("/metrics", self._metrics if open_metrics else self._guarded_metrics),
+        ]
+
+    async def _alive(self, request: web.Request) -> web.Response:
+        return json_response({"status": "alive"})
+
+    async def _ready(self, request: web.Request) -> web.Response:
+        if self._node.stopping:
+            return error_response(Problem("unavailable", "This node is stopping."))
+        if not await self._node.mongo.is_writable():
+            return error_response(Problem("unavailable", "MongoDB has no reachable primary."))
+        # Without Redis a node still stores and delivers, so it stays in service.
+        return json_response({"status": "ready", "redis": "up" if self._node.bus.connected else "down"})
+
+    async def _guarded_metrics(self, request: web.Request) -> web.Response:
+        require_admin(request, self._node.settings.admin_key)
+        return await self._metrics(request)
+
+    async def _metrics(self, request: web.Request) -> web.Response:
+        """`?name[]=` picks metrics, as Prometheus's own servers allow."""
+        names = request.query.getall("name[]", [])
+        metrics.REDIS_UP.set(self._node.bus.connected)
+        counted = {
+            "hubbub_jobs": (metrics.JOBS, self._node.jobs.count_by_state),
+            "hubbub_pushes_waiting": (metrics.PUSHES_WAITING, self._node.notifying.pushes_waiting),
+        }
+        with contextlib.suppress(Exception):  # metrics matter most while MongoDB is down
+            for gauge, count in (counted[name] for name in counted if name in (names or counted)):
+                for label, value in (await asyncio.wait_for(count(), 1)).items():
+                    gauge.labels(label).set(value)
+        body = generate_latest(REGISTRY.restricted_registry(names) if names else REGISTRY)
+        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})

@@ -1,0 +1,127 @@
+"""Wires the graph, posts and feeds of one node, and the jobs that stories share with them."""
+
+from typing import Any
+
+from domain.background import Background
+from domain.chat.context import ChatContext
+from domain.explore.exploring import Exploring
+from domain.explore.reporting import Reporting
+from domain.feed.aligning import ALIGN_FEED, Aligning
+from domain.feed.candidates import Candidates
+from domain.feed.fan_out import FanOut
+from domain.feed.feeds import Feeds
+from domain.feed.snapshots import Snapshots
+from domain.graph import changing
+from domain.graph.access import Access
+from domain.graph.blocking import Blocking
+from domain.graph.following import Following
+from domain.graph.friends import Friends
+from domain.graph.lists import Lists
+from domain.graph.recount import Recount
+from domain.graph.suggestions import Suggestions
+from domain.identity.profiles import REFILE_POSTS
+from domain.jobs import JobHandler
+from domain.media.uploads import Uploads
+from domain.notifications.social import SocialUpkeep
+from domain.posts import publishing
+from domain.posts.commenting import Commenting
+from domain.posts.presenter import PostPresenter
+from domain.posts.reels import Reels
+from domain.posts.responding import Responding
+from domain.posts.tidying import REVIEW_AUTHOR, Tidying
+from domain.posts.timelines import Timelines
+from domain.posts.topics import Topics
+from domain.stories.tidying import ERASE_VIEWS, TIDY_STORY, StoryTidying
+from domain.writing import Writer
+from gateway.cdn import CdnWarming
+from gateway.fanout import Fanout
+from gateway.presence import Presence
+from gateway.watching import Watching
+from server.settings import Settings
+from server.wiring.explore import Ranking
+from server.wiring.media import Media
+from storage.social_stores import SocialStores
+
+
+class Social:
+    def __init__(
+        self,
+        stores: SocialStores,
+        snapshots: Snapshots,
+        access: Access,
+        writer: Writer,
+        chats: ChatContext,
+        notifications: SocialUpkeep,
+        presence: Presence,
+        fanout: Fanout,
+        background: Background,
+        ranking: Ranking,
+        media: Media,
+        settings: Settings,
+    ) -> None:
+        aligning = Aligning(stores)
+        changes, presenter, cursors = (
+            changing.TieChanges(stores, writer, aligning),
+            PostPresenter(stores, access, background, settings.cdn_url),
+            chats.cursors,
+        )
+        self.tie_changes = changes
+        blocking, timelines = Blocking(changes, chats), Timelines(stores, access, presenter, chats)
+        blocking.on_block += [notifications.part, presence.part]
+        watching = Watching(fanout, access, presenter, stores.comments, background)
+        fan_out = FanOut(stores, access, chats, presence.maybe_online)
+        tidying = Tidying(stores, writer, notifications, media.attaching)
+        story_tidying = StoryTidying(stores, media.attaching, notifications, writer)
+        posting = publishing.Publishing(
+            stores,
+            access,
+            presenter,
+            chats,
+            writer,
+            watching,
+            media.attaching,
+            settings.feed_pull_followers,
+            has_cdn=bool(settings.cdn_url),
+            has_text_model=bool(settings.text_model),
+        )
+        self.uploads = Uploads(media.store, media.intake, media.holders, posting, writer, cursors)
+        media.processing.sequels["post"] = self.uploads.publish_draft
+
+        async def follow_level(payload: dict[str, Any]) -> None:
+            await tidying.refile(payload)
+            await story_tidying.review_author(payload)
+
+        self.job_handlers: dict[str, JobHandler] = {
+            ALIGN_FEED: aligning.run,
+            changing.APPLY_BLOCK: blocking.apply,
+            changing.CLOSE_REQUESTS: notifications.close_requests,
+            changing.REVIEW_ACCESS: notifications.review_person,
+            changing.END_FRIENDSHIP: presence.end_friendship,
+            REVIEW_AUTHOR: tidying.review_author,
+            publishing.FAN_OUT: fan_out.spread,
+            publishing.PURGE_POST: tidying.purge,
+            publishing.REVIEW_NOTIFICATIONS: notifications.review_post,
+            publishing.WARM_CDN: CdnWarming(presenter).warm,
+            REFILE_POSTS: follow_level,
+            TIDY_STORY: story_tidying.tidy,
+            ERASE_VIEWS: story_tidying.erase_views,
+        }
+        self.subjects: list[object] = [
+            Following(changes, access),
+            Friends(changes),
+            blocking,
+            Lists(stores, access, cursors),
+            Suggestions(stores, access, snapshots, cursors),
+            Recount(stores, writer),
+            posting,
+            self.uploads,
+            Reels(stores, presenter, timelines, writer),
+            Commenting(stores, access, presenter, writer, watching, cursors, ranking.interactions, chats.screening),
+            Responding(stores, access, presenter, writer, watching, cursors, ranking.interactions),
+            timelines,
+            Topics(stores, timelines, cursors),
+            watching,
+            Feeds(Candidates(stores, background), snapshots, access, presenter, ranking.ranker, cursors),
+            Exploring(stores, ranking.ranker, snapshots, access, presenter, cursors),
+            Reporting(stores.engagements, access, presenter, ranking.interactions),
+        ]
