@@ -88,11 +88,11 @@ class Fanout:
         bus.on_message = self._hear
         bus.on_gap = directory.after_gap
 
-    def entries(self, chat_id: str, stored: Sequence[Resolved]) -> None:
+    def entries(self, chat_id: str, stored: Sequence[Resolved], *, more_follow: bool) -> None:
         for item in stored:
             if item.entry.added:
                 self.joined(chat_id, item.entry.seq, item.entry.added)
-        self._routes.deliver(chat_id, stored)
+        self._routes.deliver(chat_id, stored, more_follow=more_follow)
         self._bus.publish(chat_topic(chat_id), _encode(Stored(chat_id, stored)))
 
     def reached(self, chat_id: str, seq: int) -> None:

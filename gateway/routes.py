@@ -27,6 +27,10 @@ _RETRY_SECONDS = 0.5
 # Gaps are replayed to each reader in portions and at a pace that an ordinary connection can take.
 _FILL_BYTES = 128 * 1024
 _FILL_BYTES_PER_SECOND = 5_000_000
+# A write to each socket is most of a large group's cost, so a batch waits for one that is right behind it.
+_READERS_WORTH_WAITING = 20
+_LINGER_SECONDS = 0.01
+_LINGER_BYTES = 64 * 1024
 
 
 def chat_topic(chat_id: str) -> str:
@@ -50,7 +54,7 @@ class Person:
 
 
 class Route:
-    __slots__ = ("chat_id", "early", "head", "latest_join", "readers", "start", "waiting", "wanted")
+    __slots__ = ("chat_id", "early", "head", "latest_join", "readers", "shared", "start", "waiting", "wanted")
 
     def __init__(self, chat_id: str, head: int) -> None:
         self.chat_id = chat_id
@@ -58,6 +62,7 @@ class Route:
         self.wanted = head  # the highest seq known to exist
         self.readers: dict[str, Person] = {}
         self.latest_join = 0
+        self.shared: list[bytes] | None = None  # frames that every reader is yet to get alike, pushed as one
         self.early: dict[int, Resolved] | None = None
         self.waiting: list[tuple[int, bytes, str]] | None = None  # events for the members as of a later seq
 
@@ -87,6 +92,7 @@ class Routes:
         return route
 
     def add_reader(self, route: Route, person: Person, first_seq: int) -> None:
+        _push_shared(route)
         route.readers[person.user_id] = person
         route.latest_join = max(route.latest_join, first_seq)
         person.first_seqs[route.chat_id] = first_seq
@@ -105,12 +111,14 @@ class Routes:
     def check_all(self) -> None:
         self._check_when_subscribed(self._routes)
 
-    def deliver(self, chat_id: str, items: Iterable[Resolved], present: ChatState | None = None) -> None:
+    def deliver(
+        self, chat_id: str, items: Iterable[Resolved], present: ChatState | None = None, *, more_follow: bool = False
+    ) -> None:
         """`present` is the chat as read after the items, if some show messages as later entries made them."""
         route = self._routes.get(chat_id)
         if route is None:
             return
-        shared: list[bytes] = []  # a run of frames that every reader gets alike, pushed as one
+        may_linger = more_follow and not route.shared and len(route.readers) >= _READERS_WORTH_WAITING
         for item in items:
             seq = item.entry.seq
             if seq > route.head + 1:
@@ -119,10 +127,13 @@ class Routes:
                     route.early[seq] = item
                 self.reached(chat_id, seq)
             elif seq > route.head:
-                self._apply(route, item, shared, present if present and item.is_ahead else None)
+                self._apply(route, item, present if present and item.is_ahead else None)
                 while route.early and (following := route.early.pop(route.head + 1, None)):
-                    self._apply(route, following, shared, None)
-        _push_to_all(route, shared)
+                    self._apply(route, following, None)
+        if may_linger and sum(map(len, route.shared or ())) < _LINGER_BYTES:
+            asyncio.get_running_loop().call_later(_LINGER_SECONDS, _push_if_still_held, route, route.shared)
+        else:
+            _push_shared(route)
         if route.early is not None:
             route.early = {seq: held for seq, held in route.early.items() if seq > route.head} or None
         if route.waiting:
@@ -139,26 +150,28 @@ class Routes:
             route.waiting = [*(route.waiting or [])[-_MAX_WAITING:], (seq, frames, except_user)]
             self.reached(chat_id, seq)
             return
+        _push_shared(route)
         for user_id, person in route.readers.items():
             if user_id != except_user and person.first_seqs[chat_id] <= seq:
                 person.send(frames)
 
-    def _apply(self, route: Route, item: Resolved, shared: list[bytes], present: ChatState | None) -> None:
+    def _apply(self, route: Route, item: Resolved, present: ChatState | None) -> None:
         entry = item.entry
         route.head = entry.seq
         if entry.kind == "members":
-            _push_to_all(route, shared)
+            _push_shared(route)
             for user_id in entry.added or ():
                 if (person := self._people.get(user_id)) and person.first_seqs.get(route.chat_id, 0) < entry.seq:
                     self.add_reader(route, person, entry.seq)
         shown = seqs_shown(item)
         if route.latest_join <= shown[0] and not present:
-            shared.append(event_frame(CHAT_ENTRY, render_entry(item, 0, clock.now())))
+            route.shared = route.shared or []
+            route.shared.append(event_frame(CHAT_ENTRY, render_entry(item, 0, clock.now())))
         else:
-            _push_to_all(route, shared)
+            _push_shared(route)
             _push_variants(route, item, shown, present)
         if entry.removed:
-            _push_to_all(route, shared)
+            _push_shared(route)
             self._remove(route, entry)
         elif entry.kind == "delete":
             self.on_deletion(entry)
@@ -239,10 +252,14 @@ def _portion(items: list[Resolved], route: Route | None, loads: dict[str, int]) 
     return count
 
 
-def _push_to_all(route: Route, shared: list[bytes]) -> None:
-    if shared:
-        frames = b"".join(shared)
-        shared.clear()
+def _push_if_still_held(route: Route, held: list[bytes] | None) -> None:
+    if route.shared is held:
+        _push_shared(route)
+
+
+def _push_shared(route: Route) -> None:
+    if route.shared:
+        frames, route.shared = b"".join(route.shared), None
         for person in route.readers.values():
             for outbox in person.outboxes:
                 outbox.push(frames)

@@ -307,7 +307,7 @@ class Node:
         await self._background.stop()
         await self.media.close()
         await self._backend.close()
-        await self._chats.stores.log_writer.close()
+        await self._chats.stores.close()
         await self._social_stores.reads.close()
         await self.bus.stop()
 

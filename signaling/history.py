@@ -50,7 +50,7 @@ class CallHistory:
 
     async def live_for_sync(self, user_id: str, chat_ids: Collection[str]) -> list[CallState]:
         """Those in which they have a seat, then those that they could join in these chats."""
-        found = await self._store.live(chat_ids, seating=[user_id])
+        found = await self._store.live_for(user_id, chat_ids)
         shown = (await self._visible({user_id: _most_pressing(found, user_id)}))[user_id]
         return within_budget([call for call in shown if not call.ended_at], _TOLD_BYTES)
 

@@ -30,7 +30,7 @@ class SocialStores:
         self.responses = ResponseStore(mongo, self.reads.find_all)
         self.topics = TopicStore(mongo)
         self.entries = EntryStore(mongo, self.reads)
-        self.members = MemberStore(mongo, self.reads.find_all)
+        self.members = MemberStore(mongo, self.reads)
         self.notifications = NotificationStore(mongo)
         self.plays = PlayStore(mongo)
         self.affinities = AffinityStore(mongo)

@@ -8,7 +8,7 @@ from domain.operations import Event
 
 
 class Announcer(Protocol):
-    def entries(self, chat_id: str, stored: Sequence[Resolved]) -> None:
+    def entries(self, chat_id: str, stored: Sequence[Resolved], *, more_follow: bool) -> None:
         """Consecutive entries that this process has just stored."""
 
     def reached(self, chat_id: str, seq: int) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from domain import clock
 from domain.chat.context import ChatContext
@@ -68,8 +69,8 @@ class Marks:
     async def delivered(self, call: Call, request: MoveMark) -> OwnMarks:
         """Mark everything up to `seq` as having reached a device."""
         view = await self._states.view(call.user_id, request.chat_id)
-        await self._deliver(call.user_id, [view], {request.chat_id: request.seq}, "seq")
-        return await self._own_marks(view)
+        moved = await self._deliver(call.user_id, [view], {request.chat_id: request.seq}, "seq")
+        return await self._own_marks(moved[0] if moved else view)
 
     @operation("chat.delivered.many", "POST /chats/delivered")
     async def delivered_many(self, call: Call, request: MoveMarks) -> Empty:
@@ -104,8 +105,9 @@ class Marks:
             raise past_head(view.state.head.seq, "seq")
         if seq <= view.read_seq:
             return await self._own_marks(view)
-        row = await self._members.mark_read(chat_id, user_id, seq, await self._context.unread.others_until(view, seq))
-        if row is None:  # another device got further meanwhile
+        await self._members.mark_read(chat_id, user_id, seq, await self._context.unread.others_until(view, seq))
+        (row,) = await self._members.rows([user_id], [chat_id])
+        if row.read_seq > seq:  # another device got further meanwhile
             return await self._own_marks(await self._states.view(user_id, chat_id))
         view = view._replace(row=row)
         self._announce(view)
@@ -117,15 +119,20 @@ class Marks:
         (unread_count,) = await self._context.unread.counts([view], clock.now())
         return OwnMarks(view.read_seq, view.delivered_seq, unread_count)
 
-    async def _deliver(self, user_id: str, views: list[View], seqs: dict[str, int], field: str) -> None:
+    async def _deliver(self, user_id: str, views: list[View], seqs: dict[str, int], field: str) -> list[View]:
+        """Gives those that moved, as they now are."""
         for view in views:
             if seqs[view.row.chat_id] > view.state.head.seq:
                 raise past_head(view.state.head.seq, field)
-        moving = [view for view in views if seqs[view.row.chat_id] > view.delivered_seq]
-        await self._members.mark_delivered(user_id, {view.row.chat_id: seqs[view.row.chat_id] for view in moving})
-        for view in moving:
-            view.row.delivered_seq = seqs[view.row.chat_id]
+        moved = [
+            view._replace(row=replace(view.row, delivered_seq=seq))
+            for view in views
+            if (seq := seqs[view.row.chat_id]) > view.delivered_seq
+        ]
+        await self._members.mark_delivered(user_id, {view.row.chat_id: view.delivered_seq for view in moved})
+        for view in moved:
             self._announce(view)
+        return moved
 
     def _announce(self, view: View) -> None:
         head, marks = view.state.head, MemberMarks(view.row.user_id, view.read_seq, view.delivered_seq)

@@ -37,7 +37,7 @@ class TypingStatus:
     @operation("chat.typing", "POST /chats/{chat_id}/typing", limit=TYPING)
     async def set_typing(self, call: Call, request: SetTyping) -> Empty:
         """Tell the others that one is typing; repeat every 4 s while it lasts."""
-        state = (await self._context.log.states.view(call.user_id, request.chat_id)).state
+        state = await self._context.log.states.of_member(call.user_id, request.chat_id)
         rules.poster(state, call.user_id)
         head = state.head
         if (

@@ -154,7 +154,7 @@ class Inbox:
         )
 
     async def unread_count(self, user_id: str) -> int:
-        return (await self._notifications.count_unread([user_id], clock.now()))[user_id]
+        return await self._notifications.unread_count(user_id)
 
     async def unconfirmed(self, user_ids: Collection[str]) -> dict[str, list[Notification]]:
         """What to replay to each of these people as they connect, oldest first."""

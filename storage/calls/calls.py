@@ -8,6 +8,7 @@ from pymongo.errors import DuplicateKeyError
 from storage.calls.records import CallRecord, node_of
 from storage.errors import TakenError
 from storage.mongo import Document, Mongo, earlier_than, find_all, find_one, to_document
+from storage.sharing import Shared
 
 _NEWEST_FIRST = [("started_at", -1), ("_id", -1)]
 _RECENT_CALLS = 20
@@ -34,6 +35,7 @@ def _live(field: str, values: Collection[str]) -> Document:
 class CallStore:
     def __init__(self, mongo: Mongo) -> None:
         self._calls = mongo.db.calls
+        self._live = Shared(self._read_live)
 
     async def add(self, call: CallRecord, due_at: datetime) -> bool:
         """False if its id, its chat or its caller is taken. From `due_at`, any node looks at it."""
@@ -72,6 +74,19 @@ class CallStore:
         fields = {"chat_id": chat_ids, "joined_ids": joined_by, "user_ids": seating}
         branches = [_live(field, values) for field, values in fields.items() if values]
         return await find_all(self._calls, {"$or": branches}, CallRecord) if branches else []
+
+    async def live_for(self, user_id: str, chat_ids: Collection[str]) -> list[CallRecord]:
+        """Those in which they have a seat, or that are in these chats."""
+        found = await self._live.ask([user_id, *chat_ids])
+        return list({call.id: call for calls in found for call in calls}.values())
+
+    async def _read_live(self, ids: Collection[str]) -> dict[str, list[CallRecord]]:
+        """By the id of each call's chat, and of each person in it."""
+        found: dict[str, list[CallRecord]] = {}
+        for call in await self.live(ids, seating=ids):
+            for id in (call.chat_id, *(seat.user_id for seat in call.seats)):
+                found.setdefault(id, []).append(call)
+        return found
 
     async def all_live(self, after_chat_id: str, limit: int) -> list[CallRecord]:
         query = {"live.chat_id": {"$gt": after_chat_id}}

@@ -7,7 +7,8 @@ from pymongo.errors import DuplicateKeyError
 
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Head
-from storage.mongo import WHOLE_RESULT, Document, Mongo, earlier_than, find_all, find_one, to_document
+from storage.mongo import WHOLE_RESULT, Document, Finder, Mongo, earlier_than, find_all, find_one, to_document
+from storage.sharing import Shared
 
 
 def _document(head: Head) -> Document:
@@ -22,8 +23,10 @@ def direct_key(user_id: str, other_id: str) -> str:
 
 
 class ChatStore:
-    def __init__(self, mongo: Mongo) -> None:
+    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
         self._chats = mongo.db.chats
+        self._find = find
+        self._heads = Shared(self._read_heads)
 
     async def establish(self, head: Head) -> str:
         """Store a chat with an empty log, and return its id, or that of the pair's existing private chat."""
@@ -35,7 +38,11 @@ class ChatStore:
         return head.id
 
     async def heads(self, chat_ids: Collection[str]) -> list[Head]:
-        return await find_all(self._chats, {"_id": {"$in": list(chat_ids)}}, Head) if chat_ids else []
+        """Copy one before changing it."""
+        return await self._heads.ask(set(chat_ids))
+
+    async def _read_heads(self, chat_ids: Collection[str]) -> dict[str, Head]:
+        return {head.id: head for head in await self._find(self._chats, {"_id": {"$in": list(chat_ids)}}, Head)}
 
     async def private_between(self, user_id: str, other_id: str) -> Head | None:
         return await find_one(self._chats, {"direct_key": direct_key(user_id, other_id)}, Head)

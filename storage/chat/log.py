@@ -10,8 +10,19 @@ from pymongo.errors import WriteConcernError
 
 from storage.chat.records import Entry, entry_id
 from storage.errors import OUTAGE_CODES
-from storage.mongo import DUPLICATE_KEY, WHOLE_RESULT, Document, Mongo, aggregate, earlier_than, find_all, find_one
+from storage.mongo import (
+    DUPLICATE_KEY,
+    WHOLE_RESULT,
+    Document,
+    Finder,
+    Mongo,
+    aggregate,
+    earlier_than,
+    find_all,
+    find_one,
+)
 from storage.primary_line import PrimaryLine
+from storage.sharing import Shared
 
 Place = tuple[str, int]  # chat and seq
 RetryKey = tuple[str, str, str]  # chat, sender and client_id
@@ -100,27 +111,35 @@ class LogWriter:
 
 
 class LogStore:
-    def __init__(self, mongo: Mongo) -> None:
+    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
         self._log = mongo.db.messages
+        self._find = find
+        self._entries = Shared(self._read_entries)
+        self._taken = Shared(self._read_taken)
 
-    async def tails(self, heads: Mapping[str, int]) -> list[Entry]:
-        """Every entry past each head, in order."""
-        if len(heads) > _RANGES_WITHOUT_PROBE:
+    async def tails(self, heads: Mapping[str, int], *, expected: bool = False) -> list[Entry]:
+        """Every entry past each head, in order. Unless some are `expected`, it first looks which chats have any."""
+        if not expected or len(heads) > _RANGES_WITHOUT_PROBE:
             heads = {chat_id: heads[chat_id] for chat_id in await self.moved_past(heads)}
         if not heads:
             return []
         query = {"$or": [_span(chat_id, seq) for chat_id, seq in heads.items()]}
-        return sorted(await find_all(self._log, query, Entry, hint=_BY_ID), key=lambda entry: entry.id)
+        return sorted(await self._find(self._log, query, Entry, hint=_BY_ID), key=lambda entry: entry.id)
 
     async def moved_past(self, heads: Mapping[str, int]) -> list[str]:
         """The log has no gaps, so a chat has moved exactly if the next seq exists."""
-        query = _places([(chat_id, seq + 1) for chat_id, seq in heads.items()])
-        cursor = self._log.find(query, {"chat_id": 1}, hint=_BY_ID, batch_size=WHOLE_RESULT)
-        return [row["chat_id"] for row in await cursor.to_list()]
+        return await self._taken.ask([(chat_id, seq + 1) for chat_id, seq in heads.items()])
 
     async def at(self, places: Collection[Place]) -> list[Entry]:
-        """In order."""
-        return await find_all(self._log, _places(places), Entry, hint=_BY_ID, sort=_BY_ID) if places else []
+        """In order. Copy one before changing it."""
+        return await self._entries.ask(sorted(set(places)))
+
+    async def _read_taken(self, places: Collection[Place]) -> dict[Place, str]:
+        rows = await self._find(self._log, _places(places), Document, projection=("chat_id", "seq"), hint=_BY_ID)
+        return {(row["chat_id"], row["seq"]): row["chat_id"] for row in rows}
+
+    async def _read_entries(self, places: Collection[Place]) -> dict[Place, Entry]:
+        return {(row.chat_id, row.seq): row for row in await self._find(self._log, _places(places), Entry, hint=_BY_ID)}
 
     async def by_retry_key(self, keys: Iterable[RetryKey]) -> list[Entry]:
         grouped: dict[tuple[str, str], list[str]] = {}
@@ -135,7 +154,7 @@ class LogStore:
     async def history(self, span: Span, limit: int, *, newest_first: bool) -> list[Entry]:
         query = {**_span(*span), "$or": [{"kind": "message"}, {"system": {"$exists": True}}]}
         order = [("_id", -1 if newest_first else 1)]
-        return await find_all(self._log, query, Entry, hint=_BY_ID, sort=order, limit=limit)
+        return await self._find(self._log, query, Entry, hint=_BY_ID, sort=order, limit=limit)
 
     async def with_attachments(self, span: Span, media_type: str | None, limit: int) -> list[Entry]:
         """Newest first."""

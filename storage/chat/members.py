@@ -4,11 +4,13 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import msgspec
-from pymongo import ReturnDocument, UpdateOne
+from pymongo import UpdateOne
 
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Membership
-from storage.mongo import WHOLE_RESULT, Document, Finder, Mongo, aggregate, find_all, write_unless_present
+from storage.mongo import Document, Mongo, find_all, write_unless_present
+from storage.quick_reads import QuickReads
+from storage.sharing import Shared
 
 _IS_MEMBER = {"first_seq": {"$gt": 0}}
 _BY_USER = [("user_id", 1), ("chat_id", 1)]
@@ -32,6 +34,22 @@ class StandingChange(NamedTuple):
     fields: Document
 
 
+class _Move(NamedTuple):
+    """Of a delivered mark, or with `read_others` of a read mark too."""
+
+    chat_id: str
+    user_id: str
+    seq: int
+    read_others: int | None = None
+
+    def write(self) -> UpdateOne:
+        member, delivered = {"chat_id": self.chat_id, "user_id": self.user_id}, {"$max": {"delivered_seq": self.seq}}
+        if self.read_others is None:
+            return UpdateOne(member, delivered)
+        read = {"$set": {"read_seq": self.seq, "read_others": self.read_others}, "$inc": {"state_version": 1}}
+        return UpdateOne({**member, "read_seq": {"$not": {"$gte": self.seq}}}, delivered | read)
+
+
 def _two_lowest(field: str) -> Document:
     seq = {"$max": [f"${field}", {"$subtract": ["$first_seq", 1]}]}
     return {"$minN": {"input": {"seq": seq, "user_id": "$user_id"}, "n": 2}}
@@ -43,9 +61,14 @@ def _covering(members: list[str]) -> Document:
 
 
 class MemberStore:
-    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
-        self._find = find
+    def __init__(self, mongo: Mongo, reads: QuickReads) -> None:
+        self._reads = reads
+        self._find = reads.find_all
         self._members = mongo.db.chat_members
+        self._chat_ids = Shared(self.chats_of)
+        self._own_rows = Shared(self._read_own_rows)
+        self._lowest_marks = Shared(self._read_lowest_marks)
+        self._moves = Shared(self._write_marks)
 
     async def expect(self, chat_id: str, user_ids: Collection[str]) -> None:
         """The intent of a join, stored before its entry so that the chat can be found from the person."""
@@ -54,33 +77,43 @@ class MemberStore:
 
     async def chat_ids_of(self, user_ids: Collection[str], after_id: str = "", limit: int = 0) -> list[str]:
         """Every chat that they may be in. For one user, in order."""
-        cursor = self._members.find(
-            {"user_id": {"$in": list(user_ids)}, "chat_id": {"$gt": after_id}},
-            {"chat_id": 1, "_id": 0},
-            sort=_BY_USER,
-            limit=limit,
-            batch_size=WHOLE_RESULT,
-        )
-        return [row["chat_id"] for row in await cursor.to_list()]
+        if not after_id:
+            chat_ids = [chat_id for some in await self._chat_ids.ask(user_ids) for chat_id in some]
+            return chat_ids[: limit or None]
+        query, fields = {"user_id": {"$in": list(user_ids)}, "chat_id": {"$gt": after_id}}, {"chat_id": 1, "_id": 0}
+        rows = await self._find(self._members, query, dict[str, str], projection=fields, sort=_BY_USER, limit=limit)
+        return [row["chat_id"] for row in rows]
 
     async def chats_of(self, user_ids: Collection[str]) -> dict[str, list[str]]:
-        """Every chat that each may be in."""
+        """Every chat that each may be in, in order."""
         fields = {"_id": 0, "user_id": 1, "chat_id": 1}
         query = {"user_id": {"$in": list(user_ids)}}
         chats: dict[str, list[str]] = {}
-        for row in await self._find(self._members, query, dict[str, str], projection=fields, hint=_BY_USER):
+        for row in await self._find(self._members, query, dict[str, str], projection=fields, sort=_BY_USER):
             chats.setdefault(row["user_id"], []).append(row["chat_id"])
         return chats
 
     async def rows(self, user_ids: Collection[str], chat_ids: Collection[str] | None = None) -> list[Membership]:
+        """Copy one before changing it."""
+        if len(user_ids) == 1 and chat_ids is not None:
+            return await self._own_rows.ask({(user_id, chat_id) for user_id in user_ids for chat_id in chat_ids})
         query = {"user_id": {"$in": list(user_ids)}}
         if chat_ids is not None:
             query["chat_id"] = {"$in": list(chat_ids)}
-        return await find_all(self._members, query, Membership, hint=_BY_USER, projection={"_id": 0})
+        return await self._find(self._members, query, Membership, hint=_BY_USER, projection={"_id": 0})
+
+    async def _read_own_rows(self, members: Collection[tuple[str, str]]) -> dict[tuple[str, str], Membership]:
+        """A branch for each person: all of them in all of the chats could be far more rows."""
+        chat_ids: dict[str, list[str]] = {}
+        for user_id, chat_id in members:
+            chat_ids.setdefault(user_id, []).append(chat_id)
+        query = {"$or": [{"user_id": user_id, "chat_id": {"$in": own}} for user_id, own in chat_ids.items()]}
+        rows = await self._find(self._members, query, Membership, hint=_BY_USER, projection={"_id": 0})
+        return {(row.user_id, row.chat_id): row for row in rows}
 
     async def members_of(self, chat_ids: Collection[str]) -> list[Membership]:
         query = {"chat_id": {"$in": list(chat_ids)}, **_IS_MEMBER}
-        return await find_all(self._members, query, Membership, projection={"_id": 0, "draft": 0})
+        return await self._find(self._members, query, Membership, projection={"_id": 0, "draft": 0})
 
     async def behind(self, chat_id: str, seq: int, after_id: str, limit: int) -> list[Membership]:
         """The members, in order, who have not read up to this entry."""
@@ -89,8 +122,9 @@ class MemberStore:
         return await find_all(self._members, query, Membership, sort=order, limit=limit, projection=fields)
 
     async def lowest_marks(self, chat_ids: Collection[str]) -> list[LowestMarks]:
-        if not chat_ids:
-            return []
+        return await self._lowest_marks.ask(chat_ids)
+
+    async def _read_lowest_marks(self, chat_ids: Collection[str]) -> dict[str, LowestMarks]:
         pipeline: list[Document] = [
             {"$match": {"chat_id": {"$in": list(chat_ids)}, **_IS_MEMBER}},
             {
@@ -101,7 +135,8 @@ class MemberStore:
                 }
             },
         ]
-        return msgspec.convert(await aggregate(self._members, pipeline), list[LowestMarks])
+        found = msgspec.convert(await self._reads.aggregate(self._members, pipeline), list[LowestMarks])
+        return {marks.chat_id: marks for marks in found}
 
     async def readers(self, chat_id: str, seq: int, after_id: str, limit: int) -> list[Membership]:
         """The members, in order, who could see this entry and have read it."""
@@ -113,25 +148,21 @@ class MemberStore:
         }
         return await find_all(self._members, query, Membership, sort=[("user_id", 1)], limit=limit)
 
-    async def mark_read(self, chat_id: str, user_id: str, seq: int, read_others: int) -> Membership | None:
-        """The row afterwards, or None if the mark was this far already."""
-        update = {
-            "$set": {"read_seq": seq, "read_others": read_others},
-            "$max": {"delivered_seq": seq},
-            "$inc": {"state_version": 1},
-        }
-        return await self._update({"chat_id": chat_id, "user_id": user_id, "read_seq": {"$not": {"$gte": seq}}}, update)
+    async def mark_read(self, chat_id: str, user_id: str, seq: int, read_others: int) -> None:
+        """Unless the mark is this far already."""
+        await self._moves.ask([_Move(chat_id, user_id, seq, read_others)])
 
     async def mark_delivered(self, user_id: str, seqs: Mapping[str, int]) -> None:
-        writes = [
-            UpdateOne({"chat_id": chat_id, "user_id": user_id}, {"$max": {"delivered_seq": seq}})
-            for chat_id, seq in seqs.items()
-        ]
-        if writes:
-            await self._members.bulk_write(writes, ordered=False)
+        await self._moves.ask([_Move(chat_id, user_id, seq) for chat_id, seq in seqs.items()])
+
+    async def _write_marks(self, moves: Collection[_Move]) -> dict[_Move, None]:
+        await self._members.bulk_write([move.write() for move in moves], ordered=False)
+        return {}
 
     async def set_own(self, chat_id: str, user_id: str, fields: Document) -> None:
-        await self._update({"chat_id": chat_id, "user_id": user_id}, {"$set": fields, "$inc": {"state_version": 1}})
+        await self._members.update_one(
+            {"chat_id": chat_id, "user_id": user_id}, {"$set": fields, "$inc": {"state_version": 1}}
+        )
 
     async def project(self, changes: Mapping[tuple[str, str], StandingChange]) -> None:
         await update_each(
@@ -141,7 +172,3 @@ class MemberStore:
             query=_covering,
             key={"$concat": ["$chat_id", " ", "$user_id"]},
         )
-
-    async def _update(self, query: Document, update: Document) -> Membership | None:
-        row = await self._members.find_one_and_update(query, update, return_document=ReturnDocument.AFTER)
-        return None if row is None else msgspec.convert(row, Membership)

@@ -12,6 +12,7 @@ from storage.errors import TakenError
 from storage.identity.logins import Login, note_change
 from storage.jobs import Job, JobStore
 from storage.mongo import Document, Finder, Mongo, Transaction, find_all, find_one, has_prefixes, to_document
+from storage.sharing import Shared
 
 StaffRole = Literal["moderator", "admin"]
 MessagesFrom = Literal["everyone", "requests", "followed"]
@@ -86,6 +87,7 @@ def _taken(error: DuplicateKeyError) -> TakenError:
 class AccountStore:
     def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
         self._find = find
+        self._cards = Shared(self._read_cards)
         self._mongo = mongo
         self._users = mongo.db.users
         self._profiles = mongo.db.profiles
@@ -159,8 +161,11 @@ class AccountStore:
         return await self._find(self._profiles, {"_id": {"$in": list(user_ids)}}, Profile)
 
     async def cards(self, user_ids: Collection[str]) -> list[Card]:
-        fields = Card.__struct_encode_fields__
-        return await find_all(self._profiles, {"_id": {"$in": list(user_ids)}}, Card, projection=fields)
+        return await self._cards.ask(set(user_ids))
+
+    async def _read_cards(self, user_ids: Collection[str]) -> dict[str, Card]:
+        query, fields = {"_id": {"$in": list(user_ids)}}, Card.__struct_encode_fields__
+        return {card.id: card for card in await self._find(self._profiles, query, Card, projection=fields)}
 
     async def people(self, user_ids: Collection[str]) -> dict[str, Person]:
         query, fields = {"_id": {"$in": list(user_ids)}}, Person.__struct_encode_fields__

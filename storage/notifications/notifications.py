@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 import msgspec
 
@@ -17,6 +17,7 @@ from storage.mongo import (
     find_one,
     to_document,
 )
+from storage.sharing import Shared
 
 Address = tuple[str, str]  # a person, and the id of one of their notifications
 
@@ -78,6 +79,7 @@ def _unchanged(row: NotificationRow) -> Document:
 class NotificationStore:
     def __init__(self, mongo: Mongo) -> None:
         self._rows = mongo.db.notifications
+        self._unread_counts = Shared(lambda user_ids: self.count_unread(user_ids, datetime.now(UTC)))
 
     async def advance(self, rows: Sequence[NotificationRow]) -> None:
         """Store each row, unless its id has reached that version already."""
@@ -145,6 +147,9 @@ class NotificationStore:
         ]
         groups = await aggregate(self._rows, pipeline, hint="unread")
         return msgspec.convert([row for group in groups for row in group["rows"]], list[NotificationRow])
+
+    async def unread_count(self, user_id: str) -> int:
+        return (await self._unread_counts.ask([user_id]))[0]
 
     async def count_unread(
         self, user_ids: Collection[str], now: datetime, *, badged_types: Collection[str] | None = None

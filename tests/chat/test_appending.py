@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 import pytest
 
 from storage.chat.log import Appended, LogWriter
-from storage.chat.members import MemberStore, StandingChange
+from storage.chat.members import StandingChange
 from storage.chat.records import Entry, entry_id
+from storage.chat.stores import ChatStores
 from storage.mongo import DUPLICATE_KEY, Mongo
 
 
@@ -40,8 +41,10 @@ async def test_nothing_is_stored_past_a_collision_in_its_chat(variables, contend
 
 async def test_more_members_than_one_command_holds_are_projected(variables):
     mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
-    members, change = MemberStore(mongo), StandingChange(1, {"first_seq": 1, "role": "member", "padding": "x" * 200})
+    stores = ChatStores(mongo)
+    members, change = stores.members, StandingChange(1, {"first_seq": 1, "role": "member", "padding": "x" * 200})
     await members.expect("c", ["0", "99999"])
     await members.project({("c", str(number)): change for number in range(100_000)})
     assert len(await members.members_of(["c"])) == 2
+    await stores.close()
     await mongo.close()

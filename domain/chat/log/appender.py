@@ -258,7 +258,7 @@ class Appender:
                     self._recent.add(hash(append.key))
                     self._finish(append, resolved, queue.draft)
                 del queue.appends[: len(stored)]
-                announcements.append((queue.chat_id, stored))
+                announcements.append((queue, stored))
                 queue.losses = 0
             if outcome.collided:
                 self._collided(queue)
@@ -267,8 +267,8 @@ class Appender:
         if len(self._recent) > _RECENT_KEYS:
             self._recent, self._less_recent = set(), self._recent
         # After the futures, so that their acks are queued before the sockets' flush and share its write.
-        for chat_id, stored in announcements:
-            self._announcer.entries(chat_id, stored)
+        for queue, stored in announcements:
+            self._announcer.entries(queue.chat_id, stored, more_follow=bool(queue.appends))
 
     def _collided(self, queue: _Queue) -> None:
         self._contended_until = time.monotonic() + _CONTENDED_SECONDS

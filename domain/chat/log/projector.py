@@ -4,6 +4,8 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from domain import clock, metrics
 from domain.background import report
 from domain.chat.announcer import Announcer
@@ -96,7 +98,7 @@ class Projector:
 
     async def project(self, goals: Mapping[str, int], known: Mapping[str, list[Entry]] | None = None) -> None:
         """Take each chat at least to its goal. Entries that are not `known` are read from the log."""
-        heads = await self._stores.chats.heads(goals)
+        heads = [replace(head) for head in await self._stores.chats.heads(goals)]
         at_hand = {entry.id: entry for entries in (known or {}).values() for entry in entries}
         for head in heads:
             self._states.note_projected(head.id, head.seq)

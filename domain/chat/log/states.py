@@ -69,6 +69,14 @@ class ChatStates:
             raise no_such_chat()
         return View(state, state.members[user_id], rows[0])
 
+    async def of_member(self, user_id: str, chat_id: str) -> ChatState:
+        """The check of `view`, for a caller that needs none of the member's own settings."""
+        if (cached := self._cache.get(chat_id)) and user_id in cached.members:
+            state = (await self.fresh([chat_id]))[chat_id]
+            if user_id in state.members:
+                return state
+        return (await self.view(user_id, chat_id)).state
+
     async def views(self, user_ids: Collection[str], chat_ids: Collection[str] | None = None) -> list[View]:
         """Their chats (all, or those named) in a fixed number of commands, without loading other members."""
         named = chat_ids
@@ -83,7 +91,7 @@ class ChatStates:
         for chat_id, state in states.items():
             if (cached := self._cache.get(chat_id)) and cached.head.seq > state.head.seq:
                 states[chat_id] = cached  # spares reading a busy chat's whole tail
-        await self._catch_up(states)
+        await self._catch_up(states, expected=False)
         return [
             View(state, standing, row)
             for row in rows
@@ -127,11 +135,12 @@ class ChatStates:
         }
         if heads := await self._stores.chats.heads(chat_ids - states.keys()):
             states |= _projected(heads, await self._stores.members.members_of([head.id for head in heads]))
-        await self._catch_up(states)
+        await self._catch_up(states, expected=True)
         return {chat_id: self.remember(state) for chat_id, state in states.items()}
 
-    async def _catch_up(self, states: dict[str, ChatState]) -> None:
-        tails = await self._stores.log.tails({chat_id: state.head.seq for chat_id, state in states.items()})
+    async def _catch_up(self, states: dict[str, ChatState], *, expected: bool) -> None:
+        heads = {chat_id: state.head.seq for chat_id, state in states.items()}
+        tails = await self._stores.log.tails(heads, expected=expected)
         for chat_id, entries in by_chat(tails).items():
             states[chat_id] = states[chat_id].advanced(entries)
 
