@@ -22,6 +22,7 @@ from server.run import run_node
 from server.settings import Settings
 from server.wiring.push import describe
 from storage.migrations import LATEST
+from storage.sharding import SHARD_KEYS
 
 migrate_option = click.option("--no-migrate", is_flag=True, help="Refuse to start while migrations are pending.")
 metrics_option = click.option("--metrics-port", metavar="PORT", help="Also serve /metrics here, with no key.")
@@ -82,11 +83,15 @@ def worker(no_migrate: bool, **flags: str | None) -> None:
 
 @main.command()
 @data_dir_option
-def migrate(data_dir: str | None) -> None:
+@click.option("--shard", is_flag=True, help="On a sharded cluster, spread messages, notifications and feeds over it.")
+def migrate(data_dir: str | None, shard: bool) -> None:
     """Bring the database's format up to date."""
     with command({"data_dir": data_dir}) as given, resolved(given, serving=False) as settings:
-        applied = asyncio.run(apply_migrations(settings))
+        applied = asyncio.run(apply_migrations(settings, shard=shard))
         click.echo(f"The database is at format {LATEST}; applied: {', '.join(map(str, applied)) or 'nothing'}.")
+        if shard:
+            keys = ", ".join(f"{name} by {field}" for name, field in SHARD_KEYS.items())
+            click.echo(f"Sharded, with hashed keys: {keys}. Restart any running nodes.")
 
 
 @main.command()

@@ -10,9 +10,13 @@ from pymongo.errors import (
 
 from storage.startup_error import StartupError as StartupError
 
-# Server codes for "this member cannot serve now": shutting down, stepping down, interrupted, out of time,
-# wanting a new sign-in, or a router that cannot reach its shard.
-OUTAGE_CODES = {6, 7, 50, 64, 89, 91, 133, 134, 189, 262, 391, 9001, 10107, 11600, 11601, 11602, 13435, 13436}
+# Shutting down, stepping down, interrupted, out of time, or wanting a new sign-in.
+_MEMBER_CANNOT_SERVE = {50, 64, 91, 134, 189, 262, 391, 10107, 11600, 11601, 11602, 13435, 13436}
+# A router reports these for single rows of a write too, and the shard may have stored those rows.
+_SHARD_OUT_OF_REACH = {6, 7, 70, 83, 89, 90, 133, 202, 384, 402, 9001}
+# Rows are moving between shards, or their collection is being sharded.
+_PLACEMENT_IS_CHANGING = {24, 46, 82, 150, 175, 249, 13388}
+OUTAGE_CODES = _MEMBER_CANNOT_SERVE | _SHARD_OUT_OF_REACH | _PLACEMENT_IS_CHANGING
 
 
 class BlobsDownError(Exception):

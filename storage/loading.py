@@ -7,7 +7,7 @@ import msgspec
 import pymongo
 
 from storage.explore.engagements import EngagementStore
-from storage.feed.entries import entry_document
+from storage.feed.entries import RECIPIENT, entry_document
 from storage.graph.ties import Tie, tie_document
 from storage.identity.accounts import Account, Profile
 from storage.mongo import Document, Mongo, to_document
@@ -48,7 +48,7 @@ class BulkLoader:
     async def add_entries(self, user_ids: list[str], post: PostRow) -> None:
         entry = entry_document("", post.author_id, post.key)
         for user_id in user_ids:
-            await self._add("feed_entries", {**entry, "_id": user_id + entry["_id"]})
+            await self._add("feed_entries", {**entry, "_id": user_id + entry["_id"], RECIPIENT: user_id})
 
     async def add_topic_counts(self, counts: Mapping[str, int]) -> None:
         for id, count in counts.items():

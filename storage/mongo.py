@@ -31,6 +31,9 @@ _PAGE_ROWS = 1000
 class Mongo:
     """One database, read from the primary at majority and written at `w=majority, j=true`."""
 
+    is_cluster = False
+    is_sharded = False  # `hubbub migrate --shard` had finished when this process connected
+
     def __init__(self, url: str) -> None:
         self.client: AsyncMongoClient[Document] = AsyncMongoClient(
             url,
@@ -61,12 +64,14 @@ class Mongo:
     async def _check_deployment(self) -> None:
         try:
             hello = await self.client.admin.command("hello")
-            if "setName" not in hello and hello.get("msg") != "isdbgrid":
+            self.is_cluster = hello.get("msg") == "isdbgrid"
+            if "setName" not in hello and not self.is_cluster:
                 raise StartupError(
                     "MongoDB at HUBBUB_MONGO_URL is standalone or not initiated; Hubbub needs a replica set. "
                     "One member will do: start mongod with --replSet and run rs.initiate()."
                 )
-            await self.db.meta.find_one({})
+            is_marked = await self.db.meta.find_one({"_id": "deployment", "sharded": True}) is not None
+            self.is_sharded = self.is_cluster and is_marked
         except OperationFailure as error:
             reason = (error.details or {}).get("errmsg", error)
             raise StartupError(f"MongoDB at HUBBUB_MONGO_URL refused Hubbub: {reason}") from None

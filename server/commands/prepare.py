@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from server.settings import Settings
-from storage import migrations
+from storage import migrations, sharding
 from storage.embedded import databases, programs
 from storage.embedded.databases import MONGOD, REDIS
 from storage.embedded.secrets import stored_secret
 from storage.errors import StartupError
 from storage.mongo import Mongo
+from storage.upkeep.connection import connected
 
 ADMIN_KEY_FILE = "admin-key"
 
@@ -50,10 +51,12 @@ def resolved(settings: Settings, *, serving: bool) -> Iterator[Settings]:
         yield dataclasses.replace(settings, redis_url=settings.redis_url or embedded.redis_url)
 
 
-async def apply_migrations(settings: Settings) -> list[int]:
+async def apply_migrations(settings: Settings, *, shard: bool = False) -> list[int]:
     assert settings.mongo_url
-    mongo = await Mongo.connect(settings.mongo_url)
-    try:
-        return await migrations.migrate(mongo)
-    finally:
-        await mongo.close()
+    async with connected(settings.mongo_url, Mongo) as mongo:
+        if shard:
+            sharding.require_cluster(mongo)
+        applied = await migrations.migrate(mongo)
+        if shard:
+            await sharding.shard(mongo)
+        return applied

@@ -12,6 +12,7 @@ from storage.quick_reads import QuickReads
 
 ENTRY_LIFETIME = timedelta(days=30)
 MAX_STRETCHES = 100  # in one command
+RECIPIENT = "recipient_user_id"  # the shard key. Older rows lack it until the collection is sharded
 
 
 class Stretch(NamedTuple):
@@ -25,16 +26,17 @@ class Stretch(NamedTuple):
 
 def entry_document(user_id: str, author_id: str, key: str) -> Document:
     """`_id` is the reader and the post's key, so it is the index that a feed is read by."""
-    return {"_id": f"{user_id} {key}", "author_id": author_id, "expires_at": time_of(key) + ENTRY_LIFETIME}
+    expires_at = time_of(key) + ENTRY_LIFETIME
+    return {"_id": f"{user_id} {key}", RECIPIENT: user_id, "author_id": author_id, "expires_at": expires_at}
 
 
 def _of(user_id: str, before: str | None = None, since: str = "") -> Document:
     return {"_id": {"$gte": f"{user_id} {since}", "$lt": f"{user_id} {before}" if before else f"{user_id}!"}}
 
 
-def _reading(stretch: Stretch, label: int) -> list[Document]:
+def _reading(stretch: Stretch, label: int, placed: Document) -> list[Document]:
     return [
-        {"$match": _of(stretch.user_id, stretch.before, stretch.since)},
+        {"$match": _of(stretch.user_id, stretch.before, stretch.since) | placed},
         {"$sort": {"_id": -1}},
         {"$limit": stretch.limit},
         {"$group": {"_id": label, "ids": {"$push": "$_id"}}},
@@ -45,6 +47,11 @@ class EntryStore:
     def __init__(self, mongo: Mongo, reads: QuickReads) -> None:
         self._reads = reads
         self._entries = mongo.db.feed_entries
+        self._is_sharded = mongo.is_sharded
+
+    def _placed(self, user_id: str) -> Document:
+        """Sends a query to one shard. Without shards it would only stop `_id`'s index from covering a read."""
+        return {RECIPIENT: user_id} if self._is_sharded else {}
 
     async def add(self, user_ids: Collection[str], author_id: str, keys: Collection[str]) -> None:
         documents = (entry_document(user_id, author_id, key) for user_id in user_ids for key in keys)
@@ -52,18 +59,20 @@ class EntryStore:
 
     async def add_within(self, transaction: Transaction, user_id: str, author_id: str, keys: Collection[str]) -> None:
         documents = (entry_document(user_id, author_id, key) for key in keys)
-        writes = [ReplaceOne({"_id": document["_id"]}, document, upsert=True) for document in documents]
+        placed = self._placed(user_id)
+        writes = [ReplaceOne({"_id": document["_id"], **placed}, document, upsert=True) for document in documents]
         await self._entries.bulk_write(writes, session=transaction)
 
     async def remove_within(self, transaction: Transaction, user_id: str, keys: Collection[str]) -> None:
-        await self._entries.delete_many({"_id": {"$in": [f"{user_id} {key}" for key in keys]}}, session=transaction)
+        query = {"_id": {"$in": [f"{user_id} {key}" for key in keys]}, **self._placed(user_id)}
+        await self._entries.delete_many(query, session=transaction)
 
     async def remove_author(self, user_id: str, author_id: str) -> None:
-        await self._entries.delete_many({**_of(user_id), "author_id": author_id})
+        await self._entries.delete_many({**_of(user_id), **self._placed(user_id), "author_id": author_id})
 
     async def keys(self, stretches: Collection[Stretch]) -> dict[Stretch, list[str]]:
         """Each one's, newest first, in one command."""
-        first, *others = (_reading(stretch, at) for at, stretch in enumerate(stretches))
+        first, *others = (_reading(stretch, at, self._placed(stretch.user_id)) for at, stretch in enumerate(stretches))
         unions = ({"$unionWith": {"coll": self._entries.name, "pipeline": pipeline}} for pipeline in others)
         found = {row["_id"]: row["ids"] for row in await self._reads.aggregate(self._entries, [*first, *unions])}
         return {

@@ -54,23 +54,26 @@ def redis_server(folder):
     return Program("redis-server", folder, ["--bind", "127.0.0.1", "--save", ""])
 
 
-def mongod(folder, *arguments):
-    common = ["--dbpath", ".", "--bind_ip", "127.0.0.1", "--nounixsocket", "--wiredTigerCacheSizeGB", "0.25"]
+def mongod(folder, *arguments, cache_gb=0.25):
+    common = ["--dbpath", ".", "--bind_ip", "127.0.0.1", "--nounixsocket", "--wiredTigerCacheSizeGB", str(cache_gb)]
     return Program("mongod", folder, [*common, "--setParameter", "enableTestCommands=1", *arguments])
 
 
 class ReplicaSet:
-    def __init__(self, folder, size):
-        self.members = [mongod(folder, "--replSet", "rs", "--oplogSize", "128") for _ in range(size)]
+    def __init__(self, folder, size, name="rs", *role, cache_gb=0.25):
+        arguments = "--replSet", name, "--oplogSize", "128", *role
+        self.name, self.members = name, [mongod(folder, *arguments, cache_gb=cache_gb) for _ in range(size)]
         self._hosts = [f"127.0.0.1:{member.port}" for member in self.members]
-        self.url = f"mongodb://{','.join(self._hosts)}/hubbub?replicaSet=rs"
+        self.url = f"mongodb://{','.join(self._hosts)}/hubbub?replicaSet={name}"
+        self.seed = f"{name}/{','.join(self._hosts)}"
 
     def start(self):
         for member in self.members:
             member.start()
         members = [{"_id": number, "host": host} for number, host in enumerate(self._hosts)]
         settings = {"electionTimeoutMillis": 3000, "heartbeatIntervalMillis": 500}
-        self.command(self.members[0], "replSetInitiate", {"_id": "rs", "members": members, "settings": settings})
+        config = {"_id": self.name, "members": members, "settings": settings}
+        self.command(self.members[0], "replSetInitiate", config)
         self.wait_until_healthy()
         return self
 

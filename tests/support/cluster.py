@@ -1,0 +1,56 @@
+"""A real sharded cluster on loopback: a config server, two shards and a router."""
+
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+
+from pymongo import MongoClient
+
+from tests.support.databases import Program, ReplicaSet, retry
+from tests.support.servers import run_hubbub
+
+
+class Cluster:
+    def __init__(self, folder, members, cache_gb):
+        self.config = ReplicaSet(folder, 1, "config", "--configsvr")
+        self.shards = [
+            ReplicaSet(folder, size, f"shard{at}", "--shardsvr", cache_gb=cache_gb) for at, size in enumerate(members)
+        ]
+        arguments = ["--bind_ip", "127.0.0.1", "--nounixsocket", "--configdb", self.config.seed]
+        self.router = Program("mongos", folder, arguments)
+        self.url = f"mongodb://127.0.0.1:{self.router.port}/hubbub?retryWrites=true"
+
+    def start(self):
+        with ThreadPoolExecutor() as pool:
+            shards = pool.map(ReplicaSet.start, self.shards)
+            self.config.start()
+            self.router.start()
+            with self.client() as client:
+                for shard in shards:
+                    retry(lambda shard=shard: client.admin.command("addShard", shard.seed, name=shard.name))
+        return self
+
+    def client(self):
+        return MongoClient(self.url, timeoutMS=60_000)
+
+    def kill(self):
+        if self.router.process:
+            self.router.kill()
+        for replica_set in (*self.shards, self.config):
+            replica_set.kill()
+
+
+@contextlib.contextmanager
+def two_shards(folder, members=(1, 1), cache_gb=0.25):
+    """`members` is the size of each shard's replica set."""
+    cluster = Cluster(folder, members, cache_gb)
+    try:
+        yield cluster.start()
+    finally:
+        cluster.kill()
+
+
+def sharded(url):
+    """The URL, once its database is migrated and has its shard keys."""
+    result = run_hubbub("migrate", "--shard", HUBBUB_MONGO_URL=url)
+    assert result.returncode == 0, result.stderr
+    return url
