@@ -6,9 +6,9 @@ from datetime import datetime
 from pymongo.errors import DuplicateKeyError
 
 from storage.calls.records import CallRecord, node_of
+from storage.coalescing import Coalesced
 from storage.errors import TakenError
 from storage.mongo import Document, Mongo, earlier_than, find_all, find_one, to_document
-from storage.sharing import Shared
 
 _NEWEST_FIRST = [("started_at", -1), ("_id", -1)]
 _RECENT_CALLS = 20
@@ -35,7 +35,7 @@ def _live(field: str, values: Collection[str]) -> Document:
 class CallStore:
     def __init__(self, mongo: Mongo) -> None:
         self._calls = mongo.db.calls
-        self._live = Shared(self._read_live)
+        self._live = Coalesced(self._read_live)
 
     async def add(self, call: CallRecord, due_at: datetime) -> bool:
         """False if its id, its chat or its caller is taken. From `due_at`, any node looks at it."""

@@ -7,8 +7,8 @@ from pymongo.errors import DuplicateKeyError
 
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Head
+from storage.coalescing import Coalesced
 from storage.mongo import WHOLE_RESULT, Document, Finder, Mongo, earlier_than, find_all, find_one, to_document
-from storage.sharing import Shared
 
 
 def _document(head: Head) -> Document:
@@ -26,7 +26,7 @@ class ChatStore:
     def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
         self._chats = mongo.db.chats
         self._find = find
-        self._heads = Shared(self._read_heads)
+        self._heads = Coalesced(self._read_heads)
 
     async def establish(self, head: Head) -> str:
         """Store a chat with an empty log, and return its id, or that of the pair's existing private chat."""

@@ -9,6 +9,7 @@ from pymongo import UpdateOne
 from pymongo.errors import WriteConcernError
 
 from storage.chat.records import Entry, entry_id
+from storage.coalescing import Coalesced
 from storage.errors import OUTAGE_CODES
 from storage.mongo import (
     DUPLICATE_KEY,
@@ -22,7 +23,7 @@ from storage.mongo import (
     find_one,
 )
 from storage.primary_line import PrimaryLine
-from storage.sharing import Shared
+from storage.shard_order import hashed_key
 
 Place = tuple[str, int]  # chat and seq
 RetryKey = tuple[str, str, str]  # chat, sender and client_id
@@ -68,14 +69,16 @@ class LogWriter:
 
     def __init__(self, mongo: Mongo) -> None:
         self._line = PrimaryLine(mongo)
+        self._is_sharded = mongo.is_sharded
 
     async def append(self, runs: Sequence[Sequence[Entry]], *, contended: bool) -> list[Appended]:
         """Each run is one chat's next entries. None is left with a gap. Raises if unsure.
 
         An ordered insert stops at its first collision, for all the chats after it too. So where other nodes are
         writing to the same chats, each chat's first entry goes ahead, unordered, and the winners' others follow.
+        Lone entries need no order at all, and then a router writes to every shard at once.
         """
-        if not contended or len(runs) == 1:
+        if len(runs) == 1 or not (contended or all(len(run) == 1 for run in runs)):
             return await self._append_in_order(runs)
         failures = await self._insert([run[0] for run in runs], ordered=False)
         rests = {at: run[1:] for at, run in enumerate(runs) if at not in failures and len(run) > 1}
@@ -87,12 +90,16 @@ class LogWriter:
         ]
 
     async def _append_in_order(self, runs: Sequence[Sequence[Entry]]) -> list[Appended]:
-        entries = [entry for run in runs for entry in run]
+        order = list(range(len(runs)))
+        if self._is_sharded:  # a router waits for one shard's journal each time that the next entry is another's
+            order.sort(key=lambda at: hashed_key(runs[at][0].chat_id))
+        entries = [entry for at in order for entry in runs[at]]
         left, failure = next(iter((await self._insert(entries, ordered=True)).items()), (len(entries), 0))
-        outcomes = []
-        for run in runs:
-            outcomes.append(Appended(max(0, min(left, len(run))), failure if 0 <= left < len(run) else 0))
-            left -= len(run)
+        outcomes = [Appended(0)] * len(runs)
+        for at in order:
+            size = len(runs[at])
+            outcomes[at] = Appended(max(0, min(left, size)), failure if 0 <= left < size else 0)
+            left -= size
         return outcomes
 
     async def _insert(self, entries: Sequence[Entry], *, ordered: bool) -> dict[int, int]:
@@ -114,8 +121,8 @@ class LogStore:
     def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
         self._log = mongo.db.messages
         self._find = find
-        self._entries = Shared(self._read_entries)
-        self._taken = Shared(self._read_taken)
+        self._entries = Coalesced(self._read_entries)
+        self._taken = Coalesced(self._read_taken)
 
     async def tails(self, heads: Mapping[str, int], *, expected: bool = False) -> list[Entry]:
         """Every entry past each head, in order. Unless some are `expected`, it first looks which chats have any."""

@@ -8,9 +8,9 @@ from pymongo import UpdateOne
 
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Membership
+from storage.coalescing import Coalesced
 from storage.mongo import Document, Mongo, find_all, write_unless_present
 from storage.quick_reads import QuickReads
-from storage.sharing import Shared
 
 _IS_MEMBER = {"first_seq": {"$gt": 0}}
 _BY_USER = [("user_id", 1), ("chat_id", 1)]
@@ -65,10 +65,10 @@ class MemberStore:
         self._reads = reads
         self._find = reads.find_all
         self._members = mongo.db.chat_members
-        self._chat_ids = Shared(self.chats_of)
-        self._own_rows = Shared(self._read_own_rows)
-        self._lowest_marks = Shared(self._read_lowest_marks)
-        self._moves = Shared(self._write_marks)
+        self._chat_ids = Coalesced(self.chats_of)
+        self._own_rows = Coalesced(self._read_own_rows)
+        self._lowest_marks = Coalesced(self._read_lowest_marks)
+        self._moves = Coalesced(self._write_marks)
 
     async def expect(self, chat_id: str, user_ids: Collection[str]) -> None:
         """The intent of a join, stored before its entry so that the chat can be found from the person."""

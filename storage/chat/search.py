@@ -1,12 +1,17 @@
 """`message_terms`: the search index, one row for each message."""
 
+import heapq
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from functools import partial
 
 import msgspec
 from pymongo import InsertOne, UpdateOne
 
-from storage.mongo import WHOLE_RESULT, Document, Mongo, find_all, has_prefixes, write_unless_present
+from storage.mongo import WHOLE_RESULT, Document, Finder, Mongo, has_prefixes, write_unless_present
+
+_PAGES_PER_SAMPLE = 10
+_MAX_SAMPLES = 6
 
 
 class Indexed(msgspec.Struct, gc=False):
@@ -18,7 +23,8 @@ class Indexed(msgspec.Struct, gc=False):
 
 
 class SearchStore:
-    def __init__(self, mongo: Mongo) -> None:
+    def __init__(self, mongo: Mongo, find: Finder) -> None:
+        self._find = find
         self._terms = mongo.db.message_terms
 
     async def add(self, rows: Sequence[Indexed], *, contended: bool) -> None:
@@ -52,14 +58,23 @@ class SearchStore:
         before: tuple[datetime, str],
         limit: int,
     ) -> list[Indexed]:
-        """Newest first."""
+        """Newest first.
+
+        The index is in order of time only for one word in one chat, and sorting every hit of a common word would cost
+        as much as the history is long. So it takes a sample, and while that overflows, looks only at what is at least
+        as new as the sample's own best page.
+        """
         query: Document = {
             "chat_id": {"$in": list(chat_ids)},
             **has_prefixes("terms", prefixes),
             "created_at": {"$lte": before[0], **({"$gte": since} if since else {})},
             "$nor": [{"created_at": before[0], "_id": {"$gte": before[1]}}],
         }
-        order = [("created_at", -1), ("_id", -1)]
-        return await find_all(
-            self._terms, query, Indexed, hint="terms", sort=order, limit=limit, projection={"terms": 0}
-        )
+        read = partial(self._find, self._terms, query, Indexed, hint="terms", projection=("chat_id", "created_at"))
+        for _ in range(_MAX_SAMPLES):
+            sample = await read(limit=limit * _PAGES_PER_SAMPLE)
+            newest = heapq.nlargest(limit, sample, key=lambda hit: (hit.created_at, hit.id))
+            if len(sample) < limit * _PAGES_PER_SAMPLE:
+                return newest
+            query["created_at"]["$gte"] = newest[-1].created_at
+        return await read(sort=[("created_at", -1), ("_id", -1)], limit=limit)

@@ -18,7 +18,7 @@ class ChatStores:
         self.members = MemberStore(mongo, self.reads)
         self.writers = WriterStore(mongo)
         self.reactions = ReactionStore(mongo)
-        self.search = SearchStore(mongo)
+        self.search = SearchStore(mongo, self.reads.find_all)
         self.invites = InviteStore(mongo)
 
     async def close(self) -> None:

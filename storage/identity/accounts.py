@@ -8,11 +8,11 @@ import msgspec
 from pymongo import ReturnDocument, UpdateOne
 from pymongo.errors import DuplicateKeyError
 
+from storage.coalescing import Coalesced
 from storage.errors import TakenError
 from storage.identity.logins import Login, note_change
 from storage.jobs import Job, JobStore
 from storage.mongo import Document, Finder, Mongo, Transaction, find_all, find_one, has_prefixes, to_document
-from storage.sharing import Shared
 
 StaffRole = Literal["moderator", "admin"]
 MessagesFrom = Literal["everyone", "requests", "followed"]
@@ -87,7 +87,7 @@ def _taken(error: DuplicateKeyError) -> TakenError:
 class AccountStore:
     def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
         self._find = find
-        self._cards = Shared(self._read_cards)
+        self._cards = Coalesced(self._read_cards)
         self._mongo = mongo
         self._users = mongo.db.users
         self._profiles = mongo.db.profiles

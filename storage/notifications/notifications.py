@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from storage.bulk import MERGED, is_newer, only_if, update_each, upsert_each
+from storage.coalescing import Coalesced
 from storage.mongo import (
     Document,
     Mongo,
@@ -17,7 +18,6 @@ from storage.mongo import (
     find_one,
     to_document,
 )
-from storage.sharing import Shared
 
 Address = tuple[str, str]  # a person, and the id of one of their notifications
 
@@ -79,7 +79,7 @@ def _unchanged(row: NotificationRow) -> Document:
 class NotificationStore:
     def __init__(self, mongo: Mongo) -> None:
         self._rows = mongo.db.notifications
-        self._unread_counts = Shared(lambda user_ids: self.count_unread(user_ids, datetime.now(UTC)))
+        self._unread_counts = Coalesced(lambda user_ids: self.count_unread(user_ids, datetime.now(UTC)))
 
     async def advance(self, rows: Sequence[NotificationRow]) -> None:
         """Store each row, unless its id has reached that version already."""

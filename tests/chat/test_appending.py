@@ -8,7 +8,8 @@ from storage.chat.log import Appended, LogWriter
 from storage.chat.members import StandingChange
 from storage.chat.records import Entry, entry_id
 from storage.chat.stores import ChatStores
-from storage.mongo import DUPLICATE_KEY, Mongo
+from storage.mongo import DUPLICATE_KEY, Mongo, aggregate, new_id
+from storage.shard_order import hashed_key
 
 
 def run(chat, *seqs):
@@ -37,6 +38,23 @@ async def test_nothing_is_stored_past_a_collision_in_its_chat(variables, contend
     assert stored == {
         entry.id for entries, outcome in zip(runs, wanted, strict=True) for entry in entries[: outcome.stored]
     }
+
+
+async def test_runs_sorted_for_shards_are_answered_in_their_own_order(variables):
+    mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
+    mongo.is_sharded = True
+    chats = [new_id() for _ in range(9)]
+    keyed = {"$project": {"chat": 1, "key": {"$toHashedIndexKey": "$chat"}}}
+    rows = await aggregate(mongo.db, [{"$documents": [{"chat": chat} for chat in chats]}, keyed, {"$sort": {"key": 1}}])
+    assert [hashed_key(row["chat"]) for row in rows] == [row["key"] for row in rows]
+    place = {row["chat"]: at for at, row in enumerate(rows)}
+    writer = LogWriter(mongo)
+    await writer.append([run(rows[4]["chat"], 2)], contended=False)
+    outcomes = await writer.append([run(chat, 1, 2) for chat in chats], contended=False)
+    await writer.close()
+    await mongo.close()
+    wanted = [*[Appended(2)] * 4, Appended(1, DUPLICATE_KEY), *[Appended(0)] * 4]
+    assert outcomes == [wanted[place[chat]] for chat in chats]
 
 
 async def test_more_members_than_one_command_holds_are_projected(variables):

@@ -3,8 +3,13 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from pymongo.read_concern import ReadConcern
 
 from domain import terms
+from storage.chat.search import Indexed
+from storage.chat.stores import ChatStores
+from storage.migrations import migrate
+from storage.mongo import Mongo
 from tests.support.clients import code_of
 from tests.support.load import projected
 
@@ -87,3 +92,23 @@ async def test_a_flood_of_the_longest_texts_delays_only_its_own_chats_index(worl
 )
 def test_a_pile_of_marks_is_cut_before_it_is_normalised(marks):
     assert len(terms.fold(f"a{marks} word")) < 40 and "word" in terms.terms_of(f"a{marks} word")
+
+
+@pytest.mark.parametrize("seconds_apart", [1, 0])
+async def test_a_common_words_page_does_not_read_every_hit(variables, seconds_apart):
+    mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
+    await migrate(mongo)
+    stores, start = ChatStores(mongo), datetime(2020, 1, 1, tzinfo=UTC)
+    rows = [
+        Indexed(f"{at:05}", f"chat{at % 7}", start + timedelta(seconds=at * seconds_apart), [f"word{at % 3}"])
+        for at in range(10_000)
+    ]
+    await stores.search.add(rows, contended=False)
+    await mongo.db.command("profile", 2)
+    hits = await stores.search.find({row.chat_id for row in rows}, ["word"], None, (rows[-2].created_at, "09998"), 5)
+    commands = await mongo.db.system.profile.with_options(read_concern=ReadConcern()).find({"op": "query"}).to_list()
+    await stores.close()
+    await mongo.close()
+    assert [hit.id for hit in hits] == ["09997", "09996", "09995", "09994", "09993"]
+    if seconds_apart:  # hits of one instant can only be sorted
+        assert 5 <= sum(command["docsExamined"] for command in commands) < 300

@@ -21,7 +21,10 @@ from storage.mongo import Document
 # Runs for each stretch of entries before it counts as projected, so it survives a crash; it must be idempotent.
 Follower = Callable[[Sequence[Entry]], Awaitable[None]]
 
-_REST_SECONDS = 0.4
+# A round costs the same for one new entry in a chat as for twenty, so a busy process makes fewer.
+_ROUND_SECONDS = 0.4
+_BUSY_ROUND_SECONDS = 1.5
+_BUSY_ENTRIES_PER_SECOND = 1000
 _MAX_BACKLOG_BYTES = 128 * 2**20
 _ENTRIES_PER_STEP = 2000  # keeps each command, and each pause of the event loop, short
 # Indexing costs in proportion to text. What exceeds an ordinary message's length is rationed in each round,
@@ -52,13 +55,16 @@ class Projector:
         self._backlog_bytes += size_in_bytes(*entries)
 
     async def run(self) -> None:
+        period = _ROUND_SECONDS
         while True:
             started = time.monotonic()
+            is_busy = sum(map(len, self._backlog.values())) > period * _BUSY_ENTRIES_PER_SECOND
+            period = _BUSY_ROUND_SECONDS if is_busy else _ROUND_SECONDS
             try:
                 await self.project_backlog()
             except Exception as error:
                 report("projecting the chat log", error)
-            await asyncio.sleep(max(0.0, started + _REST_SECONDS - time.monotonic()))
+            await asyncio.sleep(max(0.0, started + period - time.monotonic()))
 
     async def project_backlog(self) -> None:
         async with self._one_round:

@@ -14,7 +14,7 @@ V = TypeVar("V")
 _KEYS_PER_COMMAND = 1000
 
 
-class Shared(Generic[K, V]):
+class Coalesced(Generic[K, V]):
     """Runs one command at a time, for the keys asked for meanwhile.
 
     A caller is always answered by a command that began after it asked, so sharing changes no guarantee.
