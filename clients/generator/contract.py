@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from msgspec import NODEFAULT, inspect
 
+import server.node  # noqa: F401  (it loads every class that declares an operation)
 from domain.errors import Problem
 from domain.operations import Event, Operation, operation_table
-from server.node import EVENTS
+from server.events import EVENTS
 
 NOTICE = "Written by scripts/generate-types from the server's operation table. Do not edit."
 _PACKAGES = "domain.", "gateway.", "signaling.", "server."

@@ -8,6 +8,7 @@ from aiohttp.typedefs import Handler, Middleware
 from domain.decoding import MAX_BODY_BYTES
 from domain.errors import ApiError, Problem, problem_of
 from gateway.engine import ADDRESS
+from server.events import EVENTS
 from server.http import tus
 from server.http.api import API_ROOT, api_routes, error_response, json_response
 from server.http.asyncapi import asyncapi_document
@@ -18,7 +19,7 @@ from server.http.health import Health
 from server.http.openapi import openapi_document
 from server.http.origins import Origins
 from server.http.web_app import web_app_routes
-from server.node import EVENTS, Node
+from server.node import Node
 
 _ALLOWED_ORIGIN = web.RequestKey("allowed_origin", str)
 _EXPOSED_HEADERS = (
@@ -77,7 +78,8 @@ async def _share_with_origin(request: web.Request, response: web.StreamResponse)
 
 
 def public_app(node: Node) -> web.Application:
-    settings, operations = node.settings, list(node.operations.values())
+    settings, operations = node.core.settings, list(node.operations.values())
+    dispatcher, sessions, accounts, media = node.core.dispatcher, node.core.sessions, node.accounts, node.media
     document = openapi_document(operations, EVENTS)
 
     async def openapi(request: web.Request) -> web.Response:
@@ -100,11 +102,11 @@ def public_app(node: Node) -> web.Application:
         web.route(method, path, sockets) for method in ("GET", "POST") for path in ("/socket.io/", "/socket.io")
     )
     app.on_response_prepare.append(_share_with_origin)
-    app.add_routes(api_routes(operations, node.dispatcher, node.sessions, node.media.intake, node.staff, node.auditing))
-    app.add_routes([export_route(node.accounts.exporting, node.sessions, node.dispatcher)])
+    app.add_routes(api_routes(operations, dispatcher, sessions, media.intake, accounts.staff, accounts.auditing))
+    app.add_routes([export_route(accounts.exporting, sessions, dispatcher)])
     cdn_seconds = settings.cdn_seconds if settings.cdn_url else None
-    app.add_routes(Downloads(node.media.files, node.sessions, node.dispatcher, cdn_seconds).routes())
-    app.add_routes(tus.Tus(node.uploads, node.media.intake, node.sessions, node.dispatcher).routes())
+    app.add_routes(Downloads(media.files, sessions, dispatcher, cdn_seconds).routes())
+    app.add_routes(tus.Tus(node.social.uploads, media.intake, sessions, dispatcher).routes())
     app.add_routes(
         [web.get(f"{API_ROOT}/openapi.json", openapi), *DOCS_ROUTES, *Health(node).routes(open_metrics=False)]
     )

@@ -1,9 +1,5 @@
 """Wires accounts, the admin API and moderation for one node."""
 
-from domain.chat.context import ChatContext
-from domain.chat.expiry import Expiry
-from domain.graph.access import Access
-from domain.graph.changing import TieChanges
 from domain.identity.codes import SEND_CODE, Codes
 from domain.identity.contacts import Contacts
 from domain.identity.deleting import ERASE_ACCOUNT, Deleting
@@ -12,69 +8,82 @@ from domain.identity.erasure import Erasure
 from domain.identity.exporting import Exporting
 from domain.identity.logins import Logins
 from domain.identity.passwords import Passwords
-from domain.identity.sessions import Sessions
+from domain.identity.profiles import Profiles
 from domain.identity.sign_in import SignIn
 from domain.integration.acting import Acting
 from domain.integration.exchange import Exchanging
 from domain.integration.importing import Importing
 from domain.integration.overseeing import Overseeing
 from domain.integration.people import People
-from domain.jobs import JobHandler
+from domain.moderation.auditing import Auditing
 from domain.moderation.reviewing import Reviewing
 from domain.moderation.targets import Targets
-from domain.signing import Signer
 from domain.writing import Writer
-from server.settings import Settings
-from server.wiring.backend import Backend
-from server.wiring.media import Media
+from server.http.staff import Staff
+from server.wiring.backend import BackendWiring
+from server.wiring.chat import ChatWiring
+from server.wiring.core import Core
+from server.wiring.delivery import DeliveryWiring
+from server.wiring.explore import ExploreWiring
+from server.wiring.media import MediaWiring
+from server.wiring.social import SocialWiring
 from storage.calls.calls import CallStore
 from storage.identity.codes import CodeStore
 from storage.identity.logins import LoginStore
 from storage.identity.remains import Remains
-from storage.jobs import JobStore
-from storage.mongo import Mongo
-from storage.social_stores import SocialStores
+from storage.moderation.audit import AuditStore
 
 
-class Accounts:
+class AccountWiring:
     def __init__(
         self,
-        settings: Settings,
-        mongo: Mongo,
-        stores: SocialStores,
-        access: Access,
-        chats: ChatContext,
-        ties: TieChanges,
-        media: Media,
-        backend: Backend,
-        sessions: Sessions,
-        signer: Signer,
+        core: Core,
+        delivery: DeliveryWiring,
         writer: Writer,
+        backend: BackendWiring,
+        chat: ChatWiring,
+        social: SocialWiring,
+        media: MediaWiring,
+        explore: ExploreWiring,
     ) -> None:
-        accounts, cursors, limiter, passwords = chats.accounts, chats.cursors, chats.limiter, Passwords()
+        mongo, stores, sessions, limiter, cursors = core.mongo, core.stores, core.sessions, core.limiter, core.cursors
+        chats, couriers, passwords = delivery.chats, backend.couriers, Passwords()
+        accounts, logins, screening = chats.accounts, LoginStore(mongo), chats.screening
         acting = self.acting = Acting(accounts)
-        departures = Departures(accounts, signer)
-        shared = accounts, LoginStore(mongo), sessions, passwords, limiter
-        sign_in = SignIn(*shared, backend.webhooks, chats.screening, is_open=settings.registration == "open")
-        couriers, expiry = backend.couriers, Expiry(chats, JobStore(mongo))
-        codes = Codes(CodeStore(mongo), accounts, sessions, passwords, limiter, signer, writer, couriers)
-        reviewing = Reviewing(stores, Targets(stores, media.store, chats, expiry, acting), sessions, writer, cursors)
-        media.files.may_inspect = reviewing.may_inspect
+        self.staff = Staff(accounts, sessions, core.settings.admin_key)
+        self.auditing = Auditing(AuditStore(mongo), cursors)
         self.exporting = Exporting(acting, chats, stores, media.store, media.files.blobs)
-        erasure = Erasure(stores, media.store, Remains(mongo), chats, expiry, ties, acting, writer)
-        self.job_handlers: dict[str, JobHandler] = {ERASE_ACCOUNT: erasure.step} | (
-            {SEND_CODE: codes.send} if couriers else {}
-        )
+        departures, is_open = Departures(accounts, core.signer), core.settings.registration == "open"
+        sign_in = SignIn(accounts, logins, sessions, passwords, limiter, backend.webhooks, screening, is_open=is_open)
+        codes = Codes(CodeStore(mongo), accounts, sessions, passwords, limiter, core.signer, writer, couriers)
+        targets = Targets(stores, media.store, chats, chat.expiry, acting)
+        reviewing = Reviewing(stores, targets, sessions, writer, cursors)
+        media.files.may_inspect = reviewing.may_inspect
+        erasure = Erasure(stores, media.store, Remains(mongo), chats, chat.expiry, social.tie_changes, acting, writer)
+        core.job_handlers[ERASE_ACCOUNT] = erasure.step
+        if couriers:
+            core.job_handlers[SEND_CODE] = codes.send
         self.subjects: list[object] = [
             sign_in,
-            Logins(*shared, cursors),
+            Logins(accounts, logins, sessions, passwords, limiter, cursors),
             Exchanging(accounts, sign_in, departures, backend.token_check),
             codes,
-            Contacts(accounts, access, only_verified="phone" in couriers),
+            Contacts(accounts, core.access, only_verified="phone" in couriers),
             Deleting(accounts, sessions, passwords, limiter, writer, departures),
             People(accounts, sign_in, sessions, passwords, acting, cursors),
             Overseeing(chats, CallStore(mongo)),
             Importing(chats, acting, departures),
             reviewing,
-            chats.screening,
+            screening,
+            Profiles(
+                accounts,
+                core.access,
+                core.worker,
+                sessions,
+                cursors,
+                explore.interactions,
+                screening,
+                delivery.presence.announce_settings,
+            ),
+            self.auditing,
         ]

@@ -21,7 +21,7 @@ from storage.jobs import JobStore
 _WEBHOOKS = JobPolicy(concurrency=32, max_attempts=18)  # about 36 hours of backoff in all
 
 
-class Backend:
+class BackendWiring:
     def __init__(self, settings: Settings, jobs: JobStore) -> None:
         self._settings = settings
         self._jobs = jobs

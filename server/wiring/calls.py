@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 
-from domain.background import Background
-from domain.chat.context import ChatContext
 from domain.notifications.notifier import Notifier
-from server.settings import Settings
+from gateway.socket_book import LocalSocketBook
+from server.wiring.core import Core
+from server.wiring.delivery import DeliveryWiring
 from signaling.calling import Calling
 from signaling.consequences import Consequences
 from signaling.echo.calls import EchoCalls, EchoPolicy
@@ -13,25 +13,17 @@ from signaling.history import CallHistory
 from signaling.ice import IceServers
 from signaling.liveness import Liveness
 from signaling.relay import Relay
-from signaling.sockets import SocketBook
 from signaling.switchboard import Switchboard
 from storage.calls.calls import CallStore
 from storage.calls.nodes import NodeStore
-from storage.mongo import Mongo
 
 _SWEEP_SECONDS = 1
 
 
-class Telephony:
-    def __init__(
-        self,
-        settings: Settings,
-        mongo: Mongo,
-        chats: ChatContext,
-        notifier: Notifier,
-        sockets: SocketBook,
-        background: Background,
-    ) -> None:
+class CallWiring:
+    def __init__(self, core: Core, delivery: DeliveryWiring, notifier: Notifier) -> None:
+        settings, mongo, background = core.settings, core.mongo, core.background
+        chats, sockets = delivery.chats, LocalSocketBook(delivery.fanout)
         store, ring = CallStore(mongo), timedelta(seconds=settings.ring_seconds)
         ice = IceServers(settings.ice_urls, settings.turn_secret, timedelta(seconds=settings.turn_seconds))
         networks = [str(network) for network in settings.test_call_networks]

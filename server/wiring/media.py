@@ -5,10 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from domain.background import Background
 from domain.chat.context import ChatContext
-from domain.graph.access import Access
-from domain.identity.sessions import Sessions
 from domain.jobs import JobHandler, JobPolicy, Worker
 from domain.media import processing, sweeping
 from domain.media.attaching import Attaching
@@ -20,14 +17,12 @@ from domain.media.intake import Intake
 from domain.media.ladder import MAKE_RUNGS, Ladder
 from domain.media.limits import MEGABYTE, MediaLimits
 from domain.media.processing import KEEP_FILE, MAKE_CLIP, MAKE_FILM, MAKE_PICTURE
-from domain.signing import Signer
 from domain.writing import Writer
 from server.settings import Settings
-from storage.jobs import JobStore
+from server.wiring.core import Core
 from storage.media.attachments import AttachmentStore
 from storage.media.blobs import Blobs, FolderBlobs
 from storage.media.scratch import Scratch
-from storage.mongo import Mongo
 
 _PICTURE_SECONDS = 120
 _TRANSFER_SECONDS = 3600  # on top of the codec's time, for moving the bytes
@@ -70,24 +65,14 @@ def _pools(settings: Settings) -> dict[str, CodecPool]:
     }
 
 
-class Media:
-    def __init__(
-        self,
-        settings: Settings,
-        mongo: Mongo,
-        jobs: JobStore,
-        writer: Writer,
-        access: Access,
-        chats: ChatContext,
-        sessions: Sessions,
-        signer: Signer,
-        background: Background,
-    ) -> None:
+class MediaWiring:
+    def __init__(self, core: Core, chats: ChatContext, writer: Writer) -> None:
+        settings, jobs = core.settings, core.jobs
         blobs, limits = blobs_of(settings), _limits(settings)
-        self._background = background
+        self._background = core.background
         self._scratch, self._pools = Scratch(settings.data_dir.absolute() / "scratch"), _pools(settings)
-        store = self.store = AttachmentStore(mongo)
-        self.holders = Holders(access, chats)
+        store = self.store = AttachmentStore(core.mongo)
+        self.holders = Holders(core.access, chats)
         self.attaching = Attaching(store, writer, limits)
         work = self.processing = processing.Processing(
             store, blobs, self._scratch, self._pools, writer, chats.announcer, limits, settings.codec_processes
@@ -110,9 +95,9 @@ class Media:
         self.intake = Intake(
             store, blobs, self._scratch, jobs, writer, work, limits, lambda kind: self._workers[kind].wake()
         )
-        self.files = Files(store, blobs, self.holders, sessions, signer, background)
-        self.subjects: list[object] = [self.files, Avatars(self.attaching, chats, sessions, writer)]
-        self.job_handlers: dict[str, JobHandler] = {
+        self.files = Files(store, blobs, self.holders, core.sessions, core.signer, core.background)
+        self.subjects: list[object] = [self.files, Avatars(self.attaching, chats, core.sessions, writer)]
+        core.job_handlers |= {
             sweeping.RELEASE_FOLDER: self._sweeping.release_folder,
             processing.DROP_SOURCE: work.drop_source,
         }

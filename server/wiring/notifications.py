@@ -3,9 +3,6 @@
 import asyncio
 from typing import Any
 
-from domain.background import Background
-from domain.chat.context import ChatContext
-from domain.graph.access import Access
 from domain.lanes import Lane
 from domain.notifications.admin import NotificationAdmin
 from domain.notifications.badges import Badges
@@ -19,30 +16,23 @@ from domain.notifications.presenter import NotificationPresenter
 from domain.notifications.push_queue import PushQueue
 from domain.notifications.social import SocialUpkeep
 from domain.notifications.upkeep import Upkeep
-from gateway.presence import Presence
+from server.wiring.core import Core
+from server.wiring.delivery import DeliveryWiring
 from server.wiring.push import PushProviders
 from storage.calls.calls import CallStore
 from storage.identity.logins import LoginStore
-from storage.mongo import Mongo
 from storage.notifications.stores import NotificationStores
 from storage.posts.comments import CommentStore
 
 
-class Notifying:
-    def __init__(
-        self,
-        mongo: Mongo,
-        chats: ChatContext,
-        access: Access,
-        presence: Presence,
-        push: PushProviders,
-        background: Background,
-    ) -> None:
+class NotificationWiring:
+    def __init__(self, core: Core, delivery: DeliveryWiring, push: PushProviders) -> None:
+        mongo, background, chats = core.mongo, core.background, delivery.chats
         stores, logins = NotificationStores(mongo), LoginStore(mongo)
-        queue = PushQueue(stores, push.providers, presence.maybe_online)
+        queue = PushQueue(stores, push.providers, delivery.presence.maybe_online)
         upkeep = Upkeep(
             stores.notifications,
-            NotificationPresenter(chats, CallStore(mongo), access, CommentStore(mongo)),
+            NotificationPresenter(chats, CallStore(mongo), core.access, CommentStore(mongo)),
             queue,
             chats.announcer,
         )

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from domain.background import Background
-from domain.chat.context import ChatContext
 from domain.explore.exploring import Exploring
 from domain.explore.reporting import Reporting
 from domain.feed.aligning import ALIGN_FEED, Aligning
@@ -12,7 +10,6 @@ from domain.feed.fan_out import FanOut
 from domain.feed.feeds import Feeds
 from domain.feed.snapshots import Snapshots
 from domain.graph import changing
-from domain.graph.access import Access
 from domain.graph.blocking import Blocking
 from domain.graph.following import Following
 from domain.graph.friends import Friends
@@ -20,7 +17,6 @@ from domain.graph.lists import Lists
 from domain.graph.recount import Recount
 from domain.graph.suggestions import Suggestions
 from domain.identity.profiles import REFILE_POSTS
-from domain.jobs import JobHandler
 from domain.media.uploads import Uploads
 from domain.notifications.social import SocialUpkeep
 from domain.posts import publishing
@@ -34,41 +30,32 @@ from domain.posts.topics import Topics
 from domain.stories.tidying import ERASE_VIEWS, TIDY_STORY, StoryTidying
 from domain.writing import Writer
 from gateway.cdn import CdnWarming
-from gateway.fanout import Fanout
-from gateway.presence import Presence
 from gateway.watching import Watching
-from server.settings import Settings
-from server.wiring.explore import Ranking
-from server.wiring.media import Media
-from storage.social_stores import SocialStores
+from server.wiring.core import Core
+from server.wiring.delivery import DeliveryWiring
+from server.wiring.explore import ExploreWiring
+from server.wiring.media import MediaWiring
+from storage.feed.snapshots import SnapshotStore
 
 
-class Social:
+class SocialWiring:
     def __init__(
         self,
-        stores: SocialStores,
-        snapshots: Snapshots,
-        access: Access,
+        core: Core,
+        delivery: DeliveryWiring,
         writer: Writer,
-        chats: ChatContext,
         notifications: SocialUpkeep,
-        presence: Presence,
-        fanout: Fanout,
-        background: Background,
-        ranking: Ranking,
-        media: Media,
-        settings: Settings,
+        media: MediaWiring,
+        explore: ExploreWiring,
     ) -> None:
-        aligning = Aligning(stores)
-        changes, presenter, cursors = (
-            changing.TieChanges(stores, writer, aligning),
-            PostPresenter(stores, access, background, settings.cdn_url),
-            chats.cursors,
-        )
-        self.tie_changes = changes
+        settings, stores, access, cursors = core.settings, core.stores, core.access, core.cursors
+        background, chats, presence = core.background, delivery.chats, delivery.presence
+        snapshots, aligning = Snapshots(SnapshotStore(core.redis), background), Aligning(stores)
+        changes = self.tie_changes = changing.TieChanges(stores, writer, aligning)
+        presenter = PostPresenter(stores, access, background, settings.cdn_url)
         blocking, timelines = Blocking(changes, chats), Timelines(stores, access, presenter, chats)
         blocking.on_block += [notifications.part, presence.part]
-        watching = Watching(fanout, access, presenter, stores.comments, background)
+        watching = Watching(delivery.fanout, access, presenter, stores.comments, background)
         fan_out = FanOut(stores, access, chats, presence.maybe_online)
         tidying = Tidying(stores, writer, notifications, media.attaching)
         story_tidying = StoryTidying(stores, media.attaching, notifications, writer)
@@ -91,7 +78,7 @@ class Social:
             await tidying.refile(payload)
             await story_tidying.review_author(payload)
 
-        self.job_handlers: dict[str, JobHandler] = {
+        core.job_handlers |= {
             ALIGN_FEED: aligning.run,
             changing.APPLY_BLOCK: blocking.apply,
             changing.CLOSE_REQUESTS: notifications.close_requests,
@@ -116,12 +103,12 @@ class Social:
             posting,
             self.uploads,
             Reels(stores, presenter, timelines, writer),
-            Commenting(stores, access, presenter, writer, watching, cursors, ranking.interactions, chats.screening),
-            Responding(stores, access, presenter, writer, watching, cursors, ranking.interactions),
+            Commenting(stores, access, presenter, writer, watching, cursors, explore.interactions, chats.screening),
+            Responding(stores, access, presenter, writer, watching, cursors, explore.interactions),
             timelines,
             Topics(stores, timelines, cursors),
             watching,
-            Feeds(Candidates(stores, background), snapshots, access, presenter, ranking.ranker, cursors),
-            Exploring(stores, ranking.ranker, snapshots, access, presenter, cursors),
-            Reporting(stores.engagements, access, presenter, ranking.interactions),
+            Feeds(Candidates(stores, background), snapshots, access, presenter, explore.ranker, cursors),
+            Exploring(stores, explore.ranker, snapshots, access, presenter, cursors),
+            Reporting(stores.engagements, access, presenter, explore.interactions),
         ]

@@ -1,0 +1,60 @@
+"""Wires the chat operations of one node, and all that follows its log."""
+
+from domain.chat import expiry
+from domain.chat.changes import Changes
+from domain.chat.chat_list import ChatList
+from domain.chat.context import ChatContext
+from domain.chat.history import History
+from domain.chat.invites import Invites
+from domain.chat.marks import Marks
+from domain.chat.membership import Membership
+from domain.chat.search import Search
+from domain.chat.sending import Sending
+from domain.chat.settings import Settings as ChatSettings
+from domain.chat.sync import Syncing
+from domain.chat.typing_status import TypingStatus
+from server.wiring.backend import BackendWiring
+from server.wiring.calls import CallWiring
+from server.wiring.core import Core
+from server.wiring.media import MediaWiring
+from server.wiring.notifications import NotificationWiring
+
+
+class ChatWiring:
+    def __init__(
+        self,
+        core: Core,
+        chats: ChatContext,
+        notifications: NotificationWiring,
+        media: MediaWiring,
+        calls: CallWiring,
+        backend: BackendWiring,
+        epoch: str,
+    ) -> None:
+        marks, search = Marks(chats, notifications.chat_alerts.note_read), Search(chats)
+        self.sending = Sending(chats, marks, media.attaching)
+        self.membership = Membership(chats)
+        self.expiry = expiry.Expiry(chats, core.jobs)
+        chats.log.projector.followers += [
+            search.index,
+            self.expiry.schedule,
+            media.attaching.follow,
+            notifications.chat_alerts.follow,
+            calls.switchboard.follow,
+        ]
+        if backend.webhooks.wanted:
+            chats.log.projector.followers.append(backend.webhooks.follow)
+        core.job_handlers[expiry.JOB_KIND] = self.expiry.sweep
+        self.subjects: list[object] = [
+            ChatList(chats),
+            self.membership,
+            ChatSettings(chats, notifications.preferences.note_mute),
+            Invites(chats, self.membership),
+            self.sending,
+            History(chats),
+            Changes(chats),
+            marks,
+            search,
+            TypingStatus(chats),
+            Syncing(chats, epoch, notifications.inbox.unread_count, calls.history.live_for_sync),
+        ]

@@ -1,0 +1,39 @@
+"""What every subject of a node is built on."""
+
+from domain.background import Background
+from domain.dispatch import Dispatcher
+from domain.graph.access import Access
+from domain.identity.sessions import Sessions
+from domain.jobs import JobHandler, JobPolicy, Worker
+from domain.limits import RateLimiter
+from domain.paging import Cursors
+from domain.signing import Signer
+from server.settings import Settings
+from storage.bus import Bus
+from storage.idempotency import IdempotencyStore
+from storage.identity.logins import LoginStore
+from storage.jobs import JobStore
+from storage.mongo import Mongo
+from storage.redis_link import RedisLink
+from storage.social_stores import SocialStores
+from storage.windows import SlidingWindows
+
+
+class Core:
+    def __init__(self, settings: Settings, mongo: Mongo, redis: RedisLink) -> None:
+        assert settings.secret
+        self.settings = settings
+        self.mongo = mongo
+        self.redis = redis
+        self.bus = Bus(redis)
+        self.background = Background()
+        self.stores = SocialStores(mongo)
+        self.access = Access(self.stores, self.background)
+        self.jobs = JobStore(mongo)
+        self.job_handlers: dict[str, JobHandler] = {}  # each subject adds its own
+        self.worker = Worker(self.jobs, self.job_handlers, JobPolicy())
+        self.sessions = Sessions(LoginStore(mongo), self.background)
+        self.limiter = RateLimiter(SlidingWindows(redis), self.background, enabled=settings.rate_limits)
+        self.signer = Signer(settings.secret)
+        self.cursors = Cursors(self.signer)
+        self.dispatcher = Dispatcher(self.limiter, IdempotencyStore(mongo), self.signer)
