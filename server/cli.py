@@ -45,7 +45,7 @@ def main() -> None:
 @click.option("--demo", is_flag=True, help="Serve fictional people, chats and posts, from a data folder of their own.")
 def serve(no_worker: bool, no_migrate: bool, demo: bool, **flags: str | None) -> None:
     """Serve HTTP and Socket.IO, and run background jobs."""
-    with command(flags, no_worker=no_worker, no_migrate=no_migrate) as given:
+    with command(flags, endless=True, no_worker=no_worker, no_migrate=no_migrate) as given:
         with bind(given.host, given.port, "--port") as probe:  # so that a taken port is reported at once
             given = dataclasses.replace(given, port=probe.getsockname()[1])
         if demo:
@@ -69,7 +69,7 @@ def serve(no_worker: bool, no_migrate: bool, demo: bool, **flags: str | None) ->
 @migrate_option
 def worker(no_migrate: bool, **flags: str | None) -> None:
     """Run background jobs only."""
-    with command(flags, no_migrate=no_migrate) as given, resolved(given, serving=True) as settings:
+    with command(flags, endless=True, no_migrate=no_migrate) as given, resolved(given, serving=True) as settings:
         if settings.migrate:
             asyncio.run(apply_migrations(settings))
         listeners = open_listeners(settings, public=False)

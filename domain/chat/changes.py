@@ -5,18 +5,19 @@ from typing import Annotated
 import msgspec
 import regex
 from msgspec import Meta
+from msgspec.structs import replace
 
 from domain import clock
 from domain.chat import rules
 from domain.chat.context import ChatContext
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState, is_gone
+from domain.chat.log.fold import ChatState, is_gone, revision
 from domain.chat.log.reader import Resolved
 from domain.chat.presenter import reaction_after
 from domain.chat.render import render_message
 from domain.chat.requests import MessageRef
 from domain.chat.sending import MESSAGES, charge_for_length, checked_text
-from domain.chat.targets import StaleReadError, Target, read_target, until_fresh
+from domain.chat.targets import StaleReadError, Target, brought_up, read_target, until_fresh
 from domain.chat.wire import Message
 from domain.errors import ApiError
 from domain.identity.cards import UserCard, load_cards
@@ -85,6 +86,45 @@ def fill_deletion(change: Entry, state: ChatState, message: Entry, preview: Entr
     if message.seq in state.head.pinned_seqs:
         fields["pinned_seqs"] = [seq for seq in state.head.pinned_seqs if seq != message.seq]
     change.head = fields or None
+
+
+async def _stored_reaction(context: ChatContext, user_id: str, message_id: str) -> tuple[str | None, int]:
+    rows = await context.stores.reactions.of_user(user_id, [message_id])
+    return (rows[0].reaction_type, rows[0].seq) if rows else (None, 0)
+
+
+def _fill_reaction(change: Entry, message: Entry, earlier: str | None, emoji: str | None) -> None:
+    totals = dict(message.reactions or {})
+    for which, step in ((earlier, -1), (emoji, 1)):
+        if which:
+            totals[which] = totals.get(which, 0) + step
+    change.target_seq, change.emoji = message.seq, emoji
+    change.reactions = {which: count for which, count in totals.items() if count > 0}
+    if len(change.reactions) > MAX_DISTINCT_REACTIONS:
+        raise ApiError("invalid", f"A message holds at most {MAX_DISTINCT_REACTIONS} different emoji.", "emoji")
+
+
+async def retract_reaction(context: ChatContext, user_id: str, chat_id: str, seq: int) -> None:
+    """Whether or not the person can still see the message."""
+
+    async def attempt() -> None:
+        read_at = (await context.log.states.fresh([chat_id]))[chat_id]
+        (row,) = await context.stores.log.at([(chat_id, seq)])
+        (found,), cards = await context.log.reader.resolve([row], {chat_id: read_at}, [user_id])
+        stored = await _stored_reaction(context, user_id, row.id)
+
+        def build(state: ChatState, change: Entry) -> Resolved | None:
+            message = brought_up(found.message or row, read_at.head.seq, state)
+            earlier = reaction_after(state, seq, user_id, *stored)
+            if message.deleted_at or not earlier:
+                return None
+            _fill_reaction(change, message, earlier, None)
+            quoted = brought_up(found.quoted, read_at.head.seq, state) if found.quoted else None
+            return Resolved(change, replace(message, **revision(change)), quoted, cards)
+
+        await context.log.change(chat_id, user_id, "reaction", build)
+
+    await until_fresh(attempt)
 
 
 class Changes:
@@ -171,25 +211,16 @@ class Changes:
 
     async def _set_reaction(self, user_id: str, request: MessageRef, emoji: str | None) -> Message:
         target = await read_target(self._context, user_id, request.chat_id, request.message_id)
-        rows = await self._context.stores.reactions.of_user(user_id, [target.row.id])
-        stored = (rows[0].reaction_type, rows[0].seq) if rows else (None, 0)
+        stored = await _stored_reaction(self._context, user_id, target.row.id)
 
         def build(state: ChatState, change: Entry) -> Resolved | None:
             if emoji:
                 rules.participant(state, user_id)
-            totals = dict(_existing(target, state, change).reactions or {})
+            existing = _existing(target, state, change)
             earlier = reaction_after(state, target.row.seq, user_id, *stored)
             if earlier == emoji:
                 return None
-            for which, step in ((earlier, -1), (emoji, 1)):
-                if which:
-                    totals[which] = totals.get(which, 0) + step
-            change.emoji, change.reactions = (
-                emoji,
-                {which: count for which, count in totals.items() if count > 0},
-            )
-            if len(change.reactions) > MAX_DISTINCT_REACTIONS:
-                raise ApiError("invalid", f"A message holds at most {MAX_DISTINCT_REACTIONS} different emoji.", "emoji")
+            _fill_reaction(change, existing, earlier, emoji)
             return target.changed_by(change, state)
 
         message = _shown(target, *await self._log.change(request.chat_id, user_id, "reaction", build))

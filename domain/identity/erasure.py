@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any, get_args
 
+from domain.chat.changes import retract_reaction
 from domain.chat.context import ChatContext
 from domain.chat.expiry import Expiry
 from domain.chat.log.fold import ChatState
@@ -17,7 +18,7 @@ from domain.media.sweeping import erase_within
 from domain.posts.responding import counter_steps
 from domain.stories.tidying import TIDY_STORY
 from domain.writing import Write, Writer
-from storage.chat.records import Entry, entry_id
+from storage.chat.records import Entry
 from storage.graph.ties import Tie
 from storage.identity.accounts import Profile
 from storage.identity.remains import Remains
@@ -103,9 +104,7 @@ class Erasure:
     async def _reactions(self, user_id: str, before: Any) -> Any:
         rows = await self._chats.stores.log.reactions_by(user_id, before, _PER_STEP)
         for row in (row for row in rows if row.emoji):
-            await self._acting.remove(
-                user_id, "message.unreact", chat_id=row.chat_id, message_id=entry_id(row.chat_id, row.target_seq)
-            )
+            await retract_reaction(self._chats, user_id, row.chat_id, row.target_seq)
         return rows and [rows[-1].created_at, rows[-1].id]
 
     async def _all_ties(self, user_id: str, _: Any) -> Any:

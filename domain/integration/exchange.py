@@ -11,6 +11,7 @@ from domain.errors import ApiError, unavailable
 from domain.identity import spelling
 from domain.identity.departures import Departures
 from domain.identity.sign_in import MAX_DEVICE_NAME, MAX_DISPLAY_NAME, SIGN_INS, NewUser, SignedIn, SignIn, new_records
+from domain.moderation.screening import Screening
 from domain.operations import Call, Request, operation
 from domain.text import label
 from storage.errors import TakenError
@@ -30,11 +31,12 @@ def _text(claims: dict[str, Any], name: str) -> str:
     return value.replace("\0", "").encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
-def _username(claims: dict[str, Any]) -> str:
+def _username(claims: dict[str, Any], screening: Screening) -> str:
     """A provider often gives an email address here, which must not become public."""
     for name in ("preferred_username", "username", "nickname"):
         with contextlib.suppress(ApiError):
-            return spelling.username(_text(claims, name))
+            if screening.allows(username := spelling.username(_text(claims, name))):
+                return username
     return f"user_{secrets.token_hex(6)}"
 
 
@@ -44,11 +46,13 @@ class Exchanging:
         accounts: AccountStore,
         sign_in: SignIn,
         departures: Departures,
+        screening: Screening,
         check: Callable[[str], Awaitable[dict[str, Any]]] | None,
     ) -> None:
         self._accounts = accounts
         self._sign_in = sign_in
         self._departures = departures
+        self._screening = screening
         self._check = check
 
     @operation("auth.exchange", "POST /auth/exchange", access="anyone", on_socket=False, limit=SIGN_INS)
@@ -65,13 +69,15 @@ class Exchanging:
 
     async def _account(self, subject: str, claims: dict[str, Any]) -> Account:
         """Never an account that merely has the same name or address: that would hand it to whoever could claim them."""
-        wanted = username = _username(claims)
+        # A filtered name is passed over: refusing it would lock out someone who may be unable to change it.
+        wanted = username = _username(claims, self._screening)
+        name = _text(claims, "name")[:MAX_DISPLAY_NAME]
         for _ in range(_ATTEMPTS):
             if account := await self._accounts.find("external_id", subject):
                 return account
             if any(account.banned for account in await self._departures.of(subject)):
                 raise ApiError("forbidden", "This account is banned.")
-            request = NewUser(username=username, display_name=_text(claims, "name")[:MAX_DISPLAY_NAME])
+            request = NewUser(username=username, display_name=name if self._screening.allows(name) else None)
             account, profile = new_records(new_id(), request)
             account.external_id = subject
             try:

@@ -63,11 +63,17 @@ class Screening:
             for phrase in self._phrases:
                 self._lengths.setdefault(phrase[0], set()).add(len(phrase))
 
+    def allows(self, text: str | None) -> bool:
+        words = _words(text) if text and self._phrases else ()
+        return not any(
+            words[at : at + length] in self._phrases
+            for at, word in enumerate(words)
+            for length in self._lengths.get(word, ())
+        )
+
     def check_words(self, *texts: str | None) -> None:
-        for words in (_words(text) for text in texts if text) if self._phrases else ():
-            for at, word in enumerate(words):
-                if any(words[at : at + length] in self._phrases for length in self._lengths.get(word, ())):
-                    raise ApiError("forbidden", "This holds a word that is not allowed here.")
+        if self._phrases and not all(map(self.allows, texts)):
+            raise ApiError("forbidden", "This holds a word that is not allowed here.")
 
     async def check(self, kind: Kind, user_id: str, text: str | None, **context: object) -> None:
         self.check_words(text)

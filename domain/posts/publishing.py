@@ -204,40 +204,56 @@ class Publishing:
             edited_at = write.now if fields.get("caption", post.caption) != post.caption else post.edited_at
             return replace(post, edited_at=edited_at, **fields)
 
-        return await self._presenter.one(call.user_id, await self._change(call, request.post_id, edit))
+        stored = await self._own(call.user_id, request.post_id)
+        return await self._presenter.one(call.user_id, await self._change(stored, edit))
 
     @operation("post.delete", "DELETE /posts/{post_id}", limit=POST_CHANGES)
     async def delete(self, call: Call, request: DeletePost) -> Empty:
-        """Hide one's post at once. It can be restored for 30 days and is then erased; with `forever`, erased now."""
+        """Hide one's post at once. It can be restored for 30 days and is then erased; with `forever`, erased now.
+
+        A group's admin may also delete a member's post in it, which is always for ever.
+        """
+        stored = await self._presenter.stored(request.post_id)
+        is_own = stored.author_id == call.user_id
+        if not is_own:
+            await self._presenter.visible(call.user_id, stored.id)
+            if not (stored.group_id and await self._is_admin(call.user_id, stored.group_id)):
+                raise ApiError("forbidden", "Only its author, or an admin of its group, may delete a post.")
 
         def hide(post: PostRow, write: Write) -> PostRow:
-            if request.forever:
+            if request.forever or not is_own:
                 write.later(PURGE_POST, post_id=post.id)
                 return replace(post, deleted_at=LONG_AGO)
             if not post.deleted_at:
                 write.later(PURGE_POST, RESTORABLE_FOR + timedelta(minutes=1), post_id=post.id)
             return replace(post, deleted_at=post.deleted_at or write.now)
 
-        await self._change(call, request.post_id, hide, also_outside_group=True)
+        await self._change(stored, hide)
         return Empty()
 
     @operation("post.restore", "POST /posts/{post_id}/restore", limit=POST_CHANGES)
     async def restore(self, call: Call, request: PostRef) -> Post:
         """Bring back a post that one deleted in the last 30 days, with its comments and reactions."""
-        restored = await self._change(call, request.post_id, lambda post, write: replace(post, deleted_at=None))
+        stored = await self._own(call.user_id, request.post_id)
+        restored = await self._change(stored, lambda post, write: replace(post, deleted_at=None))
         return await self._presenter.one(call.user_id, restored)
 
-    async def _change(
-        self, call: Call, post_id: str, change: Callable[[PostRow, Write], PostRow], *, also_outside_group: bool = False
-    ) -> PostRow:
+    async def _is_admin(self, user_id: str, group_id: str) -> bool:
+        return (await self._chats.log.states.view(user_id, group_id)).standing.role == "admin"
+
+    async def _own(self, user_id: str, post_id: str) -> PostRow:
         stored = await self._presenter.stored(post_id)
-        if stored.author_id != call.user_id:
-            await self._presenter.visible(call.user_id, post_id)
+        if stored.author_id != user_id:
+            await self._presenter.visible(user_id, post_id)
             raise ApiError("forbidden", "Only its author may change a post.")
-        if stored.group_id and not also_outside_group:
-            outlook = await self._access.outlook((), [(call.user_id, stored)])
-            if (call.user_id, stored.group_id) not in outlook.memberships:
+        if stored.group_id:
+            outlook = await self._access.outlook((), [(user_id, stored)])
+            if (user_id, stored.group_id) not in outlook.memberships:
                 raise ApiError("forbidden", "You are no longer in this post's group, so you can only delete it.")
+        return stored
+
+    async def _change(self, stored: PostRow, change: Callable[[PostRow, Write], PostRow]) -> PostRow:
+        post_id, author_id = stored.id, stored.author_id
 
         async def writes(write: Write) -> PostRow:
             before = await self._stores.posts.get_within(write.transaction, post_id)
@@ -245,12 +261,12 @@ class Publishing:
                 raise no_such_post()
             after = change(before, write)
             if after != before:
-                await self._store(write, before, after, await self._author(write, call.user_id))
+                await self._store(write, before, after, await self._author(write, author_id))
                 if after.deleted_at or after.audience != before.audience or _named(before).keys() - _named(after):
                     write.then(REVIEW_NOTIFICATIONS, post_id=post_id)
             return after
 
-        post = await self._writer.commit(writes, touching=[call.user_id, post_id])
+        post = await self._writer.commit(writes, touching=[author_id, post_id])
         self._activity.changed(post_id)
         return post
 

@@ -11,6 +11,7 @@ from domain import terms
 from domain.errors import ApiError
 from domain.identity.profiles import SEARCHES, Query, query_words
 from domain.limits import Limit
+from domain.moderation.screening import Screening
 from domain.operations import Call, Creation, Id, Request, operation
 from domain.paging import Cursors, Page, PageRequest
 from domain.posts import tags
@@ -89,7 +90,8 @@ def new_location(name: str, latitude: float | None, longitude: float | None, add
 
 
 class Topics:
-    def __init__(self, stores: SocialStores, timelines: Timelines, cursors: Cursors) -> None:
+    def __init__(self, stores: SocialStores, timelines: Timelines, cursors: Cursors, screening: Screening) -> None:
+        self._screening = screening
         self._topics = stores.topics
         self._posts = stores.posts
         self._timelines = timelines
@@ -135,6 +137,7 @@ class Topics:
         location = new_location(
             name, request.latitude, request.longitude, label(request.address, MAX_ADDRESS, "address")
         )
+        self._screening.check_words(location.name, location.address)
         return (await self._counted([await self._topics.add_location(location)]))[0]
 
     @operation("location.search", "GET /locations", access="anyone", limit=SEARCHES)

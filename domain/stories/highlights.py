@@ -12,6 +12,7 @@ from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.lists import ListOfUser
 from domain.media.wire import Attachment, attachment_of
+from domain.moderation.screening import Screening
 from domain.operations import Call, Creation, Empty, Id, Request, operation
 from domain.paging import Cursor, Cursors, Page, within_budget
 from domain.stories.presenter import StoryPresenter, no_such_story
@@ -70,8 +71,9 @@ def _no_such_highlight() -> ApiError:
     return ApiError("not_found", "There is no such highlight that you can see.", "highlight_id")
 
 
-def _title(typed: str) -> str:
+def _title(typed: str, screening: Screening) -> str:
     if title := label(typed, MAX_TITLE, "title"):
+        screening.check_words(title)
         return title
     raise ApiError("invalid", "A highlight needs a `title` that is not blank.", "title")
 
@@ -86,8 +88,15 @@ def _shown(row: HighlightRow, visible: dict[str, StoryRow]) -> Highlight:
 
 class Highlights:
     def __init__(
-        self, stores: SocialStores, access: Access, presenter: StoryPresenter, writer: Writer, cursors: Cursors
+        self,
+        stores: SocialStores,
+        access: Access,
+        presenter: StoryPresenter,
+        writer: Writer,
+        cursors: Cursors,
+        screening: Screening,
     ) -> None:
+        self._screening = screening
         self._highlights = stores.highlights
         self._stories = stores.stories
         self._access = access
@@ -98,7 +107,7 @@ class Highlights:
     @operation("highlight.create", "POST /highlights", status=201)
     async def create(self, call: Call, request: CreateHighlight) -> Highlight:
         """Keep some of one's live, archived or highlighted stories on one's profile."""
-        title = _title(request.title)
+        title = _title(request.title, self._screening)
 
         async def writes(write: Write) -> HighlightRow:
             owned = await self._highlights.owned_by(call.user_id, write.transaction)
@@ -118,7 +127,7 @@ class Highlights:
 
         async def writes(write: Write) -> HighlightRow:
             row = await self._own(write, call.user_id, request.highlight_id)
-            row.title = row.title if request.title is UNSET else _title(request.title)
+            row.title = row.title if request.title is UNSET else _title(request.title, self._screening)
             return await self._store(write, row, row.story_ids if request.story_ids is UNSET else request.story_ids)
 
         return await self._one(call.user_id, await self._writer.commit(writes, touching=[call.user_id]))

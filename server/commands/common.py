@@ -19,9 +19,13 @@ data_dir_option = click.option("--data-dir", metavar="DIR", help="Where the embe
 
 
 @contextlib.contextmanager
-def command(flags: dict[str, str | None], *, no_worker: bool = False, no_migrate: bool = False) -> Iterator[Settings]:
-    """Reads the settings, and turns what an operator can fix into one line."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def command(
+    flags: dict[str, str | None], *, endless: bool = False, no_worker: bool = False, no_migrate: bool = False
+) -> Iterator[Settings]:
+    """Reads the settings, and turns what an operator can fix into one line. Unless `endless`, being stopped fails."""
+    # Both go the way of Ctrl-C, which asyncio turns into a cancellation that lets a coroutine clean up.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         unknown = unknown_variables(os.environ)
         settings = load(flags | {"worker": "off" * no_worker, "migrate": "off" * no_migrate}, os.environ)
@@ -32,7 +36,8 @@ def command(flags: dict[str, str | None], *, no_worker: bool = False, no_migrate
     except StartupError as error:
         sys.exit(f"hubbub: {error}")
     except KeyboardInterrupt:
-        pass
+        if not endless:
+            sys.exit("hubbub: Stopped before the end.")
     except Exception as error:
         if not is_outage(error):
             raise

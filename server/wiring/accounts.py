@@ -68,7 +68,7 @@ class Accounts:
         self.subjects: list[object] = [
             sign_in,
             Logins(*shared, cursors),
-            Exchanging(accounts, sign_in, departures, backend.token_check),
+            Exchanging(accounts, sign_in, departures, chats.screening, backend.token_check),
             codes,
             Contacts(accounts, access, only_verified="phone" in couriers),
             Deleting(accounts, sessions, passwords, limiter, writer, departures),

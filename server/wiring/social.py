@@ -119,7 +119,7 @@ class Social:
             Commenting(stores, access, presenter, writer, watching, cursors, ranking.interactions, chats.screening),
             Responding(stores, access, presenter, writer, watching, cursors, ranking.interactions),
             timelines,
-            Topics(stores, timelines, cursors),
+            Topics(stores, timelines, cursors, chats.screening),
             watching,
             Feeds(Candidates(stores, background), snapshots, access, presenter, ranking.ranker, cursors),
             Exploring(stores, ranking.ranker, snapshots, access, presenter, cursors),

@@ -36,5 +36,5 @@ def story_subjects(
         telling,
         Trays(stores, chats.stores.chats, access, ranking.interactions, ranking.ranker),
         Viewing(stores, access, presenter, chats, Membership(chats), sending, ranking.interactions, writer),
-        Highlights(stores, access, presenter, writer, chats.cursors),
+        Highlights(stores, access, presenter, writer, chats.cursors, chats.screening),
     ]

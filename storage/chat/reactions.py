@@ -19,6 +19,7 @@ class Reaction(msgspec.Struct):
 class ReactionStore:
     def __init__(self, mongo: Mongo) -> None:
         self._reactions = mongo.db.reactions
+        self._log = mongo.db.messages
 
     async def project(self, entries: Collection[Entry]) -> None:
         writes = [
@@ -37,6 +38,16 @@ class ReactionStore:
         await write_unless_present(self._reactions, writes)
         # An upsert that lost a race to insert its row looks the same as a late one; a second pass tells.
         await write_unless_present(self._reactions, writes)
+        # Another projector may have erased them already; it marks the message as deleted first.
+        await self.erase(await self._deleted_targets(entries))
+
+    async def _deleted_targets(self, entries: Collection[Entry]) -> list[str]:
+        query = {
+            "_id": {"$in": list({entry_id(entry.chat_id, entry.target_seq) for entry in entries})},
+            "chat_id": {"$in": list({entry.chat_id for entry in entries})},
+            "deleted_at": {"$ne": None},
+        }
+        return await self._log.distinct("_id", query) if entries else []
 
     async def erase(self, message_ids: Collection[str]) -> None:
         if message_ids:

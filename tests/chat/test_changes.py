@@ -1,9 +1,13 @@
 import asyncio
 
+import msgspec
 import pytest
 
 from domain.chat.changes import canonical_emoji
 from domain.errors import ApiError
+from storage.chat.reactions import ReactionStore
+from storage.chat.records import Entry
+from storage.mongo import Mongo
 from tests.support.clients import code_of, unique
 from tests.support.load import projected
 from tests.support.reference import ReferenceClient
@@ -186,3 +190,19 @@ async def test_each_connected_member_is_told_their_own_count_after_a_deletion(ap
     sockets = [await reader.connect() for reader in readers]
     await ann.on(messages[-1], "message.delete")
     assert [(await socket.expect("chat.state"))["unread_count"] for socket in sockets] == [3, 1, 2, 0]
+
+
+async def test_a_late_projector_leaves_no_reaction_on_a_deleted_message(server, ann, bob):
+    chat = await ann.private(bob)
+    kept, deleted = await ann.send(chat), await ann.send(chat)
+    for message in (kept, deleted):
+        await bob.on(message, "message.react", emoji="👍")
+    last_seq = (await ann.on(deleted, "message.delete"))["updated_seq"]
+    await until(lambda: server.db.chats.find_one({"_id": chat, "projected_seq": last_seq}))
+    reactions = msgspec.convert(list(server.db.messages.find({"chat_id": chat, "kind": "reaction"})), list[Entry])
+    mongo = await Mongo.connect(server.variables["HUBBUB_MONGO_URL"])
+    await ReactionStore(mongo).project(reactions)
+    await mongo.close()
+    assert len(reactions) == 2 and server.db.reactions.distinct("target_id", {"user_id": bob.id}) == [
+        kept["message_id"]
+    ]

@@ -33,6 +33,9 @@ async def a_full_life(api):
     sent = await me.send(chat, MARK, custom={"a": MARK}, attachment_ids=[document["media_id"]])
     await me.on(await me.send(group, "first"), "message.edit", text=f"{MARK} edited")
     await me.send(left, f"{MARK} left behind")
+    liked = await friend.send(left, "Liked by both", reply_to_id=(await friend.send(left))["message_id"])
+    for user in (me, friend):
+        await user.on(liked, "message.react", emoji="👍")
     await me.call("chat.member.remove", chat_id=left, user_id="me")
     await me.call("chat.state.update", chat_id=chat, draft=MARK)
     await me.on(
@@ -56,7 +59,8 @@ async def a_full_life(api):
     await api.admin.to(me, "admin.user.update", display_name=MARK, external_id=MARK)
     await friend.call("explore.get")
     await me.connect()
-    return me, friend, {"chat": chat, "group": group, "post": theirs, "own": own, "poll": poll["story_id"]}
+    ids = {"chat": chat, "group": group, "post": theirs, "own": own, "poll": poll["story_id"], "liked": liked}
+    return me, friend, ids
 
 
 def places_that_hold(node, root):
@@ -103,6 +107,9 @@ async def test_a_deleted_account_is_found_in_no_collection_cache_or_blob(world, 
     )
     assert (chat["peer"]["user_id"], chat["peer"]["deleted"], chat["blocked"]) == (me.id, True, True)
     assert (chat["last_message"]["text"], chat["last_message"]["reactions"]) == ("The friend's words", {})
+    assert (await friend.on(ids["liked"], "message.get"))["reactions"] == {"👍": 1}
+    reactions = (await friend.on(ids["liked"], "message.reaction.list"))["reactions"]
+    assert [each["user"]["user_id"] for each in reactions] == [friend.id]
     assert (group["member_count"], group["role"]) == (1, "admin")
     assert [post[f"{name}_count"] for name in ("like", "save", "share", "comment")] == [0, 0, 0, 1]
     assert (await friend.call("story.get", story_id=ids["poll"]))["stickers"][0]["votes"] == [0, 0]

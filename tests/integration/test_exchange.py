@@ -26,6 +26,11 @@ async def test_a_token_makes_its_account_once_and_takes_over_no_other(world, lau
     assert user_id != namesake.id and me["username"].startswith("ann_") and me["display_name"] == "Ann Example"
     assert (await api.call("auth.exchange", jwt=token(sub=7)))["user"]["user_id"] == known.id
     assert "example" not in str(await api.call("auth.exchange", jwt=token(sub="8", preferred_username="a@example.com")))
+    await api.admin.call("moderation.word.put", words=["darn"])
+    rude = await api.call(
+        "auth.exchange", jwt=token(sub="9", preferred_username="darn", nickname="dan", name="Darn It")
+    )
+    assert (rude["user"]["username"], rude["user"]["display_name"]) == ("dan", "dan")
     assert await code_of(api.call("auth.register", username="bob", password="correct horse")) == "forbidden"
     for bad, cause in (
         (token("another secret, also of 32 characters"), "Signature"),

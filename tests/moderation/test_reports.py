@@ -115,7 +115,8 @@ async def test_a_ban_or_suspension_closes_sockets_on_every_node(server, other_no
 async def test_filtered_words_are_refused_whole_in_any_case_on_every_node(world, launch):
     ann = await world.api(launch()).new_user()
     elsewhere, chat, post = ann.via(launch()), await ann.group(), await ann.post()
-    sent = await ann.send(chat, "darn", client_id="before")
+    sent, story_ids = await ann.send(chat, "darn", client_id="before"), [(await tell(ann))["story_id"]]
+    highlight = await ann.call("highlight.create", title="Summer", story_ids=story_ids)
     assert (await ann.admin.call("moderation.word.put", words=["Darn ", "free money", "馬鹿", "", "!"]))["words"] == [
         "Darn",
         "free money",
@@ -131,6 +132,10 @@ async def test_filtered_words_are_refused_whole_in_any_case_on_every_node(world,
         ann.call("comment.create", post_id=post, text="darn"),
         ann.call("user.update", bio="darn"),
         ann.group(title="darn"),
+        ann.call("location.create", name="Darn Bay"),
+        ann.call("location.create", name="The bay", address="1 Darn Road"),
+        ann.call("highlight.create", title="darn", story_ids=story_ids),
+        ann.call("highlight.update", highlight_id=highlight["highlight_id"], title="darn"),
     ):
         assert await code_of(attempt) == "forbidden"
 

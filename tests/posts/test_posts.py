@@ -233,3 +233,15 @@ async def test_hourly_limits(world, launch):
     for _ in range(199):
         await bob.to(ann, "user.follow")
     assert (await refusal(bob.to(ann, "friend_request.send")))["retry_after"] > 3000
+
+
+async def test_a_groups_admin_removes_a_members_post_for_good(ann, bob, eve):
+    group = await ann.group(bob, eve)
+    post, outside, of_admin = await bob.post(group_id=group), await bob.post(), await ann.post(group_id=group)
+    for user, other in ((eve, post), (ann, outside), (bob, of_admin)):
+        assert await code_of(user.call("post.delete", post_id=other)) == "forbidden"
+    assert await code_of(ann.call("post.update", post_id=post, caption="Not his words")) == "forbidden"
+    await ann.call("post.delete", post_id=post)
+    assert await eve.feed("post.group.list", chat_id=group) == [of_admin]
+    assert await code_of(bob.call("post.restore", post_id=post)) == "not_found"
+    assert [(await ann.to(user, "user.get"))["posts_count"] for user in (ann, bob)] == [1, 1]

@@ -1,6 +1,8 @@
 import asyncio
+import signal
 import socket
 import stat
+import subprocess
 from pathlib import Path
 
 import psutil
@@ -11,7 +13,7 @@ from pymongo.errors import OperationFailure
 from server import settings
 from storage.migrations import LATEST
 from tests.support import databases
-from tests.support.servers import Server, free_port, run_hubbub
+from tests.support.servers import HUBBUB, Server, clean_environment, free_port, run_hubbub
 from tests.support.waiting import until
 
 
@@ -65,6 +67,25 @@ def test_a_taken_port_gets_one_line(server, tmp_path):
     assert f"Port {server.port} on 127.0.0.1 is already in use" in one_line(
         run_hubbub("serve", "--port", server.port, cwd=tmp_path)
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "stop", "status"),
+    [("migrate", signal.SIGINT, 1), ("seed", signal.SIGTERM, 1), ("worker", signal.SIGTERM, 0)],
+)
+def test_a_command_that_is_interrupted_fails_unless_it_has_no_end(variables, tmp_path, name, stop, status):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(30)
+        environment = clean_environment(
+            **variables | {"HUBBUB_MONGO_URL": f"mongodb://127.0.0.1:{silent.getsockname()[1]}"}
+        )
+        with subprocess.Popen(
+            [HUBBUB, name], env=environment, cwd=tmp_path, stderr=subprocess.PIPE, text=True
+        ) as process:
+            with silent.accept()[0]:
+                process.send_signal(stop)
+            printed = process.communicate(timeout=30)[1]
+    assert (process.returncode, printed) == (status, "hubbub: Stopped before the end.\n" * status)
 
 
 def test_a_failed_download_gets_one_line(tmp_path):

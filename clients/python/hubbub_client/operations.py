@@ -897,7 +897,9 @@ class Operations(Http):
         return cast(types.Post, await self._call(Route("POST", "/posts", keyed=True, repeatable=True), fields))
 
     async def post_delete(self, **fields: Unpack[types.PostDeleteInput]) -> types.Empty:
-        """Hide one's post at once. It can be restored for 30 days and is then erased; with `forever`, erased now."""
+        """Hide one's post at once. It can be restored for 30 days and is then erased; with `forever`, erased now.
+        A group's admin may also delete a member's post in it, which is always for ever.
+        """
         return cast(types.Empty, await self._call(Route("DELETE", "/posts/{post_id}", repeatable=True), fields))
 
     async def post_deleted_list(self, **fields: Unpack[types.PostDeletedListInput]) -> types.PostPage:

@@ -16,12 +16,9 @@ folder_type = click.Path(path_type=Path, readable=False)
 
 @contextlib.contextmanager
 def _upkeep(data_dir: str | None) -> Iterator[Settings]:
-    """Unlike a server, one of these that is stopped has failed."""
     with command({"data_dir": data_dir}) as settings:
         try:
             yield settings
-        except KeyboardInterrupt:
-            raise StartupError("Stopped before the end.") from None
         except BlobsDownError as error:
             raise StartupError(f"The file store cannot be used: {error}") from None
         except OSError as error:

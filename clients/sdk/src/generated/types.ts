@@ -2364,7 +2364,7 @@ export interface Operations {
     };
     result: Post;
   };
-  /** Hide one's post at once. It can be restored for 30 days and is then erased; with `forever`, erased now. */
+  /** Hide one's post at once. It can be restored for 30 days and is then erased; with `forever`, erased now. A group's admin may also delete a member's post in it, which is always for ever. */
   "post.delete": {
     input: {
       post_id: string;
