@@ -66,7 +66,7 @@ class AccountWiring:
         self.subjects: list[object] = [
             sign_in,
             Logins(accounts, logins, sessions, passwords, limiter, cursors),
-            Exchanging(accounts, sign_in, departures, backend.token_check),
+            Exchanging(accounts, sign_in, departures, screening, backend.token_check),
             codes,
             Contacts(accounts, core.access, only_verified="phone" in couriers),
             Deleting(accounts, sessions, passwords, limiter, writer, departures),

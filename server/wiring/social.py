@@ -106,7 +106,7 @@ class SocialWiring:
             Commenting(stores, access, presenter, writer, watching, cursors, explore.interactions, chats.screening),
             Responding(stores, access, presenter, writer, watching, cursors, explore.interactions),
             timelines,
-            Topics(stores, timelines, cursors),
+            Topics(stores, timelines, cursors, chats.screening),
             watching,
             Feeds(Candidates(stores, background), snapshots, access, presenter, explore.ranker, cursors),
             Exploring(stores, explore.ranker, snapshots, access, presenter, cursors),

@@ -28,5 +28,5 @@ def story_subjects(
         telling,
         Trays(stores, chats.stores.chats, access, explore.interactions, explore.ranker),
         Viewing(stores, access, presenter, chats, chat.membership, chat.sending, explore.interactions, writer),
-        Highlights(stores, access, presenter, writer, chats.cursors),
+        Highlights(stores, access, presenter, writer, chats.cursors, chats.screening),
     ]
