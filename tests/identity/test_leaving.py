@@ -7,7 +7,7 @@ import zipfile
 
 import redis
 
-from tests.media.helpers import photo_id
+from tests.media.helpers import files_under, photo_id
 from tests.stories.helpers import tell
 from tests.support.clients import code_of
 from tests.support.waiting import until
@@ -70,7 +70,10 @@ def places_that_hold(node, root):
     places = [name for name in node.db.list_collection_names() if holds(list(node.db[name].find()))]
     with redis.Redis.from_url(node.variables["HUBBUB_REDIS_URL"]) as cache:
         places += [key for key in cache.scan_iter() if holds(key) or holds(cache.dump(key))]
-    return places + [path for path in root.rglob("*") if path.is_file() and holds(path.read_bytes())]
+    for path in files_under(root):
+        with contextlib.suppress(FileNotFoundError):
+            places += [path] if holds(path.read_bytes()) else []
+    return places
 
 
 async def test_a_deleted_account_is_found_in_no_collection_cache_or_blob(world, launch, tmp_path):

@@ -1,4 +1,5 @@
 import io
+import os
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -19,7 +20,12 @@ async def photo_id(user):
 
 def blobs_of(server, folder):
     root = Path(server.variables.get("HUBBUB_DATA_DIR") or server.log_path.parent / "hubbub-data")
-    return [path for path in root.glob(f"blobs/*/{folder}/**/*") if path.is_file()]
+    return files_under(root / "blobs" / folder[-2:] / folder)
+
+
+def files_under(folder):
+    """Unlike `glob`, it passes over what the server removes meanwhile."""
+    return [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
 
 
 def folder_of(server, media_id):

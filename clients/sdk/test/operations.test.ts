@@ -14,8 +14,11 @@ scenario("an operation goes over the socket, and over HTTP without one", async (
 
 scenario("a lost reply is retried under the same key, on either transport", async ({ ann, bob, connect }) => {
   const { hubbub, network } = await connect(ann);
-  network.toClient = (packet) => (isAck(packet) && packet.includes("on a socket") ? void network.cut() : packet);
+  let acks = 0;
+  network.toClient = (packet) =>
+    isAck(packet) && packet.includes("on a socket") && !acks++ ? void network.cut() : packet;
   await hubbub.call("post.create", { caption: "on a socket" }).finally(() => hubbub.close());
+  assert.ok(acks > 0);
 
   let losses = 2;
   network.losesReply = () => losses-- > 0;
