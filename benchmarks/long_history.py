@@ -95,9 +95,6 @@ async def _fill(deployment: Deployment, total: int) -> None:
 
 
 async def _reads(deployment: Deployment, total: int) -> dict[str, Callable[[], Awaitable[None]]]:
-    if not deployment.count_in_mongodb("users", {}):
-        await _fill(deployment, total)
-        await deployment.restart({})
     with deployment.database() as db:
         if db.messages.estimated_document_count() != total + _CHATS:
             raise RuntimeError("the data set is incomplete")
@@ -135,8 +132,12 @@ def _by_frequency() -> list[str]:
 
 async def long_history(seconds: float) -> Figures:
     async with contextlib.AsyncExitStack() as stack:
+        deployments = {total: await stack.enter_async_context(deployed(keep_as=f"history-{total}")) for total in _SIZES}
+        for total, deployment in deployments.items():
+            if not deployment.count_in_mongodb("users", {}):
+                await _fill(deployment, total)
+                await deployment.restart({})
         reads = {}
-        for total in _SIZES:
-            deployment = await stack.enter_async_context(deployed(keep_as=f"history-{total}"))
+        for total, deployment in deployments.items():
             reads |= {f"{name} {total}": read for name, read in (await _reads(deployment, total)).items()}
         return await in_turn(dict(sorted(reads.items())), seconds)
