@@ -7,15 +7,11 @@ import random
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Annotated, Any, NamedTuple
-
-import msgspec
+from typing import Any, NamedTuple
 
 from domain import clock, metrics
 from domain.background import cancel_all, report
 from domain.errors import ApiError
-from domain.operations import Call, Empty, Request, operation
-from domain.paging import Cursors, Page, PageRequest
 from storage.errors import is_outage
 from storage.jobs import Job, JobStore
 from storage.mongo import new_id
@@ -165,40 +161,3 @@ class Worker:
             await self._last_resort(job.payload)
         await self._store.give_up(job, result)
         return "failed"
-
-
-class FailedJob(msgspec.Struct):
-    job_id: str
-    kind: str
-    attempts: int
-    error: str
-
-
-class FailedJobs(Page, kw_only=True):
-    jobs: list[FailedJob]
-
-
-class JobRef(Request):
-    job_id: Annotated[str, msgspec.Meta(max_length=200)]
-
-
-class JobAdmin:
-    def __init__(self, store: JobStore, cursors: Cursors) -> None:
-        self._store = store
-        self._cursors = cursors
-
-    @operation("admin.job.list_failed", "GET /admin/jobs/failed", access="admin", limit=None)
-    async def list_failed(self, call: Call, request: PageRequest) -> FailedJobs:
-        """List the jobs that used up their attempts."""
-        after_id = self._cursors.read("failed jobs", request.cursor, str) or ""
-        found = await self._store.failed(after_id, request.limit + 1)
-        jobs = [FailedJob(job.id, job.kind, job.attempts, job.error) for job in found[: request.limit]]
-        position = jobs[-1].job_id if len(found) > len(jobs) else None
-        return FailedJobs(jobs=jobs, **self._cursors.page("failed jobs", position))
-
-    @operation("admin.job.retry", "POST /admin/jobs/{job_id}/retry", access="admin", limit=None)
-    async def retry(self, call: Call, request: JobRef) -> Empty:
-        """Give a failed job a fresh set of attempts."""
-        if not await self._store.revive(request.job_id):
-            raise ApiError("not_found", "There is no failed job with this id.", "job_id")
-        return Empty()

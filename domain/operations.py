@@ -14,7 +14,7 @@ from domain.identity.sessions import Session
 from domain.limits import DEFAULT_LIMIT, Allowance, Limit
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
-Access = Literal["user", "anyone", "moderator", "admin"]
+WhoMayCall = Literal["user", "anyone", "moderator", "admin"]
 
 MAX_SEQ = 2**40 - 1
 Id = Annotated[str, Meta(min_length=1, max_length=64)]
@@ -94,7 +94,7 @@ class Declaration:
     method: str
     path: str
     status: int
-    access: Access
+    access: WhoMayCall
     on_socket: bool
     limit: Limit | None
     # The handler queues its work and returns at once, so a socket may go on to its next frame.
@@ -132,7 +132,7 @@ def operation(
     route: str | None,
     *,
     status: int = 200,
-    access: Access = "user",
+    access: WhoMayCall = "user",
     on_socket: bool = True,
     limit: Limit | None = DEFAULT_LIMIT,
     pipelined: bool = False,

@@ -84,7 +84,7 @@ class Watching:
         if is_new:
             socket.when_closed(partial(self._forget, socket))
         await self._fanout.subscribed()  # listen, then read
-        return await self._presenter.one(call.user_id, await self._presenter.visible(call.user_id, post_id))
+        return await self._presenter.read(call.user_id, post_id)
 
     @operation("post.unwatch", None)
     async def unwatch(self, call: Call, request: PostRef) -> Empty:

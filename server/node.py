@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator
 
 from domain.background import report
 from domain.calls.wire import CALL_STATE
+from domain.integration.failed_jobs import JobAdmin
 from domain.integration.payloads import Payloads
-from domain.jobs import JobAdmin
 from domain.moderation.screening import POLL_SECONDS
 from domain.notifications.wire import NOTIFICATION
 from domain.operations import operation_table

@@ -1,70 +1,21 @@
-"""Editing, deleting and reacting to messages. Each is an entry of its own, about an earlier one."""
+"""Editing and deleting messages. Each change is an entry of its own, about an earlier one."""
 
-from typing import Annotated
-
-import msgspec
-import regex
-from msgspec import Meta
-from msgspec.structs import replace
-
-from domain import clock
 from domain.chat import rules
 from domain.chat.context import ChatContext
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState, is_gone, revision
+from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
-from domain.chat.presenter import reaction_after
-from domain.chat.render import render_message
 from domain.chat.requests import MessageRef
 from domain.chat.sending import MESSAGES, charge_for_length, checked_text
-from domain.chat.targets import StaleReadError, Target, brought_up, read_target, until_fresh
+from domain.chat.targets import StaleReadError, read_target, until_fresh
 from domain.chat.wire import Message
 from domain.errors import ApiError
-from domain.identity.cards import UserCard, load_cards
-from domain.operations import Call, Id, operation
-from domain.paging import LongPageRequest, Page
+from domain.operations import Call, operation
 from storage.chat.records import Entry, GoneRun
-
-MAX_DISTINCT_REACTIONS = 50
-_EMOJI = regex.compile(r"(?=\p{Extended_Pictographic}|\p{Regional_Indicator}{2}|[#*0-9]\ufe0f?\u20e3)\X")
-# A symbol such as the heart, which is an emoji only with a selector that some keyboards leave out.
-_NEEDS_SELECTOR = regex.compile(r"([\p{Emoji}--\p{Emoji_Presentation}])(?!\p{Emoji_Modifier})", regex.V1)
 
 
 class EditMessage(MessageRef, kw_only=True):
     text: str
-
-
-class React(MessageRef, kw_only=True):
-    emoji: Annotated[str, Meta(max_length=32)]
-
-
-class ListReactions(LongPageRequest, kw_only=True):
-    chat_id: Id
-    message_id: Id
-
-
-class PersonsReaction(msgspec.Struct):
-    user: UserCard
-    emoji: str
-
-
-class ReactionPage(Page, kw_only=True):
-    reactions: list[PersonsReaction]
-
-
-def canonical_emoji(typed: str) -> str:
-    emoji = _NEEDS_SELECTOR.sub("\\1\ufe0f", typed.strip().replace("\ufe0f", "").replace("\ufe0e", ""))
-    if not _EMOJI.fullmatch(emoji):
-        raise ApiError("invalid", "A reaction is exactly one emoji.", "emoji")
-    return emoji
-
-
-def _existing(target: Target, state: ChatState, change: Entry) -> Entry:
-    message = target.as_of(state)
-    if is_gone(message, change.created_at):
-        raise ApiError("conflict", "This message has been deleted.", "message_id")
-    return message
 
 
 async def preview_after(log: ChatLog, state: ChatState, message: Entry) -> Entry | None:
@@ -86,45 +37,6 @@ def fill_deletion(change: Entry, state: ChatState, message: Entry, preview: Entr
     if message.seq in state.head.pinned_seqs:
         fields["pinned_seqs"] = [seq for seq in state.head.pinned_seqs if seq != message.seq]
     change.head = fields or None
-
-
-async def _stored_reaction(context: ChatContext, user_id: str, message_id: str) -> tuple[str | None, int]:
-    rows = await context.stores.reactions.of_user(user_id, [message_id])
-    return (rows[0].reaction_type, rows[0].seq) if rows else (None, 0)
-
-
-def _fill_reaction(change: Entry, message: Entry, earlier: str | None, emoji: str | None) -> None:
-    totals = dict(message.reactions or {})
-    for which, step in ((earlier, -1), (emoji, 1)):
-        if which:
-            totals[which] = totals.get(which, 0) + step
-    change.target_seq, change.emoji = message.seq, emoji
-    change.reactions = {which: count for which, count in totals.items() if count > 0}
-    if len(change.reactions) > MAX_DISTINCT_REACTIONS:
-        raise ApiError("invalid", f"A message holds at most {MAX_DISTINCT_REACTIONS} different emoji.", "emoji")
-
-
-async def retract_reaction(context: ChatContext, user_id: str, chat_id: str, seq: int) -> None:
-    """Whether or not the person can still see the message."""
-
-    async def attempt() -> None:
-        read_at = (await context.log.states.fresh([chat_id]))[chat_id]
-        (row,) = await context.stores.log.at([(chat_id, seq)])
-        (found,), cards = await context.log.reader.resolve([row], {chat_id: read_at}, [user_id])
-        stored = await _stored_reaction(context, user_id, row.id)
-
-        def build(state: ChatState, change: Entry) -> Resolved | None:
-            message = brought_up(found.message or row, read_at.head.seq, state)
-            earlier = reaction_after(state, seq, user_id, *stored)
-            if message.deleted_at or not earlier:
-                return None
-            _fill_reaction(change, message, earlier, None)
-            quoted = brought_up(found.quoted, read_at.head.seq, state) if found.quoted else None
-            return Resolved(change, replace(message, **revision(change)), quoted, cards)
-
-        await context.log.change(chat_id, user_id, "reaction", build)
-
-    await until_fresh(attempt)
 
 
 class Changes:
@@ -150,11 +62,11 @@ class Changes:
                 if target.row.forwarded_from_id:
                     raise ApiError("forbidden", "A forwarded message carries its author's name, and cannot be edited.")
                 rules.poster(state, call.user_id)
-                message, change.text = _existing(target, state, change), text
+                message, change.text = target.existing(state, change), text
                 checked_text(text, optional=bool(message.attachments))
                 return target.changed_by(change, state) if (message.text or "") != text else None
 
-            return _shown(target, *await self._log.change(request.chat_id, call.user_id, "edit", build))
+            return target.shown(*await self._log.change(request.chat_id, call.user_id, "edit", build))
 
         return await until_fresh(attempt)
 
@@ -175,59 +87,6 @@ class Changes:
                 fill_deletion(change, state, message, preview)
                 return target.changed_by(change, state)
 
-            return _shown(target, *await self._log.change(request.chat_id, call.user_id, "delete", build))
+            return target.shown(*await self._log.change(request.chat_id, call.user_id, "delete", build))
 
         return await until_fresh(attempt)
-
-    @operation("message.react", "PUT /chats/{chat_id}/messages/{message_id}/reaction", limit=MESSAGES)
-    async def react(self, call: Call, request: React) -> Message:
-        """Set one's reaction to a message, in place of any earlier one."""
-        emoji = canonical_emoji(request.emoji)
-        return await until_fresh(lambda: self._set_reaction(call.user_id, request, emoji))
-
-    @operation("message.unreact", "DELETE /chats/{chat_id}/messages/{message_id}/reaction", limit=MESSAGES)
-    async def unreact(self, call: Call, request: MessageRef) -> Message:
-        """Take back one's reaction to a message."""
-        return await until_fresh(lambda: self._set_reaction(call.user_id, request, None))
-
-    @operation("message.reaction.list", "GET /chats/{chat_id}/messages/{message_id}/reactions")
-    async def list_reactions(self, call: Call, request: ListReactions) -> ReactionPage:
-        """List who has reacted to a message, and how."""
-        target = await read_target(self._context, call.user_id, request.chat_id, request.message_id)
-        state, message = target.view.state, target.row
-        scope = f"reactions {call.user_id} {message.id}"
-        after_id = self._context.cursors.read(scope, request.cursor, str) or ""
-        if is_gone(message, clock.now()):
-            return ReactionPage(reactions=[], **self._context.cursors.page(scope, None))
-        if message.seq in state.changes:
-            await self._log.projector.project({request.chat_id: state.head.seq})
-        found = await self._context.stores.reactions.of_message(message.id, after_id, request.limit + 1)
-        page = found[: request.limit]
-        cards = await load_cards(self._context.accounts, [row.user_id for row in page])
-        return ReactionPage(
-            reactions=[PersonsReaction(cards[row.user_id], row.reaction_type) for row in page if row.reaction_type],
-            **self._context.cursors.page(scope, page[-1].user_id if len(found) > len(page) else None),
-        )
-
-    async def _set_reaction(self, user_id: str, request: MessageRef, emoji: str | None) -> Message:
-        target = await read_target(self._context, user_id, request.chat_id, request.message_id)
-        stored = await _stored_reaction(self._context, user_id, target.row.id)
-
-        def build(state: ChatState, change: Entry) -> Resolved | None:
-            if emoji:
-                rules.participant(state, user_id)
-            existing = _existing(target, state, change)
-            earlier = reaction_after(state, target.row.seq, user_id, *stored)
-            if earlier == emoji:
-                return None
-            _fill_reaction(change, existing, earlier, emoji)
-            return target.changed_by(change, state)
-
-        message = _shown(target, *await self._log.change(request.chat_id, user_id, "reaction", build))
-        message.my_reaction = emoji
-        return message
-
-
-def _shown(target: Target, change: Resolved | None, state: ChatState) -> Message:
-    unchanged = change or Resolved(target.row, target.as_of(state), target.quoted, target.cards)
-    return render_message(unchanged, target.view.standing.first_seq, clock.now())

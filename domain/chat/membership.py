@@ -71,6 +71,10 @@ class _NeedsCardError(Exception):
         self.user_ids = user_ids
 
 
+def _unknown(user_id: str, field: str) -> ApiError:
+    return ApiError("not_found", f"User not found: {user_id}", field)
+
+
 def _add(state: ChatState, entry: Entry, user_ids: list[str], system: SystemEventName) -> bool:
     entry.added = [user_id for user_id in user_ids if user_id not in state.members]
     entry.head = {"member_count": state.head.member_count + len(entry.added)}
@@ -111,7 +115,7 @@ class Membership:
 
         def found(state: ChatState, entry: Entry) -> bool:
             if state.head.blocked:
-                raise ApiError("not_found", f"User not found: {others[0]}", "member_ids")
+                raise _unknown(others[0], "member_ids")
             if state.members if head.peer_ids else state.head.seq:
                 return False
             entry.added, entry.head = founders, {"member_count": len(founders)}
@@ -123,8 +127,9 @@ class Membership:
 
         # Until its first entry the chat is visible to nobody, so a crash before that leaves a retry to finish it.
         chat_id = await self._stores.chats.establish(head)
-        if head.peer_ids:  # again: a block from now on finds the chat, and one from before is found here
-            await self._invitable(call, others, "member_ids", may_ask=True)
+        # A block from now on finds the chat, and one since the check above is found here.
+        if head.peer_ids and await self._context.ties.barred_among(call.user_id, others):
+            raise _unknown(others[0], "member_ids")
         await self._stores.members.expect(chat_id, founders)
         await self._change(chat_id, call, cards, found)
         return await self._context.chat(call.user_id, chat_id)
@@ -228,7 +233,7 @@ class Membership:
         for user_id in user_ids:
             tie = ties.get((call.user_id, user_id)) or Tie(call.user_id, user_id)
             if user_id not in people or tie.barred:
-                raise ApiError("not_found", f"User not found: {user_id}", field)
+                raise _unknown(user_id, field)
             is_shown, reach = policy.sees_profile(people[user_id].visibility, tie), policy.reach(people[user_id], tie)
             if is_shown and reach == "chat":
                 continue
@@ -246,8 +251,8 @@ class Membership:
 
     async def _existing(self, user_ids: list[str], field: str) -> Cards:
         cards = await load_cards(self._context.accounts, user_ids)
-        if unknown := next((user_id for user_id in user_ids if user_id not in cards), None):
-            raise ApiError("not_found", f"User not found: {unknown}", field)
+        if missing := next((user_id for user_id in user_ids if user_id not in cards), None):
+            raise _unknown(missing, field)
         return cards
 
     async def _change(

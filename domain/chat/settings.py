@@ -9,7 +9,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from domain.chat import rules
 from domain.chat.context import ChatContext
-from domain.chat.log.fold import ChatState, is_gone
+from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
 from domain.chat.membership import MAX_TITLE
 from domain.chat.requests import ChatRef, MessageRef
@@ -55,7 +55,7 @@ def _in_utc(moment: datetime, field: str) -> datetime:
         raise ApiError("invalid", f"`{field}` must lie in the years 1 to 9999, in UTC.", field) from None
 
 
-class Settings:
+class ChatSettings:
     def __init__(self, context: ChatContext, on_mute: Callable[[str], Awaitable[None]]) -> None:
         self._on_mute = on_mute
         self._context = context
@@ -125,9 +125,7 @@ class Settings:
 
         def fill(state: ChatState, entry: Entry) -> None:
             rules.manager(state, call.user_id, "pin messages")
-            message, seqs = target.as_of(state), state.head.pinned_seqs
-            if pinned and is_gone(message, entry.created_at):
-                raise ApiError("conflict", "This message has been deleted.", "message_id")
+            message, seqs = target.existing(state, entry) if pinned else target.as_of(state), state.head.pinned_seqs
             if pinned and message.seq not in seqs:
                 # The oldest pin gives way: an admin who joined later could neither see nor unpin it.
                 entry.head, entry.system = (

@@ -5,11 +5,14 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from domain import clock
 from domain.chat import rules
 from domain.chat.context import ChatContext
-from domain.chat.log.fold import ChatState, revision
+from domain.chat.log.fold import ChatState, is_gone, revision
 from domain.chat.log.reader import Resolved
 from domain.chat.log.states import View
+from domain.chat.render import render_message
+from domain.chat.wire import Message
 from domain.errors import ApiError, unavailable
 from domain.identity.cards import Cards
 from storage.chat.records import Entry, seq_in
@@ -50,11 +53,22 @@ class Target(NamedTuple):
             raise rules.no_such_message()
         return brought_up(self.row, self.view.state.head.seq, state)
 
+    def existing(self, state: ChatState, change: Entry) -> Entry:
+        message = self.as_of(state)
+        if is_gone(message, change.created_at):
+            raise ApiError("conflict", "This message has been deleted.", "message_id")
+        return message
+
     def changed_by(self, change: Entry, state: ChatState) -> Resolved:
         """Finish a change entry for this message."""
         change.target_seq = self.row.seq
         quoted = brought_up(self.quoted, self.view.state.head.seq, state) if self.quoted else None
         return Resolved(change, replace(self.as_of(state), **revision(change)), quoted, self.cards)
+
+    def shown(self, change: Resolved | None, state: ChatState) -> Message:
+        """The message after an append, which may have found nothing to change."""
+        latest = change or Resolved(self.row, self.as_of(state), self.quoted, self.cards)
+        return render_message(latest, self.view.standing.first_seq, clock.now())
 
 
 async def read_row(context: ChatContext, view: View, message_id: str, field: str = "message_id") -> Entry:

@@ -13,9 +13,10 @@ from msgspec import Meta
 from domain import clock
 from domain.errors import ApiError
 from domain.identity import spelling
+from domain.identity.guessing import PasswordCheck
 from domain.identity.passwords import Passwords
 from domain.identity.sessions import Sessions, signed_out
-from domain.identity.sign_in import SIGN_INS, NewPassword, Password, Typed, guess_counters, taken
+from domain.identity.sign_in import SIGN_INS, NewPassword, Password, Typed, taken
 from domain.limits import Limit, RateLimiter
 from domain.operations import Call, Empty, Request, operation
 from domain.signing import Signer
@@ -77,6 +78,7 @@ class Codes:
         accounts: AccountStore,
         sessions: Sessions,
         passwords: Passwords,
+        password_check: PasswordCheck,
         limiter: RateLimiter,
         signer: Signer,
         writer: Writer,
@@ -86,6 +88,7 @@ class Codes:
         self._accounts = accounts
         self._sessions = sessions
         self._passwords = passwords
+        self._password_check = password_check
         self._limiter = limiter
         self._signer = signer
         self._writer = writer
@@ -107,9 +110,8 @@ class Codes:
         if not address:
             raise ApiError("invalid", f"This account has no {channel}. Give one as `address`.", "address")
         if address != present and account.password_hash:  # or a stolen token could go on to reset the password
-            async with self._limiter.counting_failures(guess_counters(account.id, call.address)):
-                if not await self._passwords.verify(account.password_hash, request.password or ""):
-                    raise ApiError("forbidden", "A new address needs the account's `password`.", "password")
+            refusal = ApiError("forbidden", "A new address needs the account's `password`.", "password")
+            await self._password_check.require(call, account, request.password, refusal)
         await self._count_against(f"verification {address}")
         await self._issue(account, "verification", channel, address)
         return Empty()

@@ -5,12 +5,11 @@ from datetime import timedelta
 from domain.errors import ApiError
 from domain.graph.access import no_such_user
 from domain.identity.departures import Departures
+from domain.identity.guessing import PasswordCheck
 from domain.identity.logins import PASSWORD_CHANGES
-from domain.identity.passwords import Passwords
 from domain.identity.profiles import REFILE_POSTS, UserRef
 from domain.identity.sessions import Sessions, signed_out
-from domain.identity.sign_in import Password, guess_counters
-from domain.limits import RateLimiter
+from domain.identity.sign_in import Password
 from domain.operations import Call, Empty, Request, operation
 from domain.writing import Write, Writer
 from storage.identity.accounts import AccountStore
@@ -28,16 +27,14 @@ class Deleting:
         self,
         accounts: AccountStore,
         sessions: Sessions,
-        passwords: Passwords,
-        limiter: RateLimiter,
+        password_check: PasswordCheck,
         writer: Writer,
         departures: Departures,
     ) -> None:
         self._departures = departures
         self._accounts = accounts
         self._sessions = sessions
-        self._passwords = passwords
-        self._limiter = limiter
+        self._password_check = password_check
         self._writer = writer
 
     @operation("user.delete", "POST /users/me/deletion", on_socket=False, limit=PASSWORD_CHANGES)
@@ -46,9 +43,8 @@ class Deleting:
         if (account := await self._accounts.find("_id", call.user_id)) is None:
             raise signed_out()
         if account.password_hash:
-            async with self._limiter.counting_failures(guess_counters(account.id, call.address)):
-                if not await self._passwords.verify(account.password_hash, request.password or ""):
-                    raise ApiError("forbidden", "This needs the account's `password`.", "password")
+            refusal = ApiError("forbidden", "This needs the account's `password`.", "password")
+            await self._password_check.require(call, account, request.password, refusal)
         return await self.delete(call, UserRef(account.id))
 
     @operation("admin.user.delete", "DELETE /admin/users/{user_id}", access="admin", limit=None)

@@ -5,11 +5,11 @@ from datetime import datetime
 from functools import partial
 from typing import Any, get_args
 
-from domain.chat.changes import retract_reaction
 from domain.chat.context import ChatContext
 from domain.chat.expiry import Expiry
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
+from domain.chat.reactions import retract_reaction
 from domain.graph.changing import TieChanges
 from domain.identity.cards import load_cards
 from domain.integration.acting import Acting

@@ -6,10 +6,11 @@ import msgspec
 
 from domain import clock
 from domain.errors import ApiError
+from domain.identity.guessing import PasswordCheck
 from domain.identity.passwords import Passwords
 from domain.identity.sessions import Sessions, signed_out
-from domain.identity.sign_in import NewPassword, Password, guess_counters
-from domain.limits import Limit, RateLimiter
+from domain.identity.sign_in import NewPassword, Password
+from domain.limits import Limit
 from domain.operations import Call, Empty, Id, Request, operation
 from domain.paging import Cursors, Page, PageRequest
 from storage.identity.accounts import Account, AccountStore
@@ -51,14 +52,14 @@ class Logins:
         logins: LoginStore,
         sessions: Sessions,
         passwords: Passwords,
-        limiter: RateLimiter,
+        password_check: PasswordCheck,
         cursors: Cursors,
     ) -> None:
         self._accounts = accounts
         self._logins = logins
         self._sessions = sessions
         self._passwords = passwords
-        self._limiter = limiter
+        self._password_check = password_check
         self._cursors = cursors
 
     @operation("auth.logout", "POST /auth/logout")
@@ -107,9 +108,8 @@ class Logins:
         account = await self._account(call)
         if account.password_hash is None:
             raise ApiError("forbidden", "This account has no password: its app signs it in.")
-        async with self._limiter.counting_failures(guess_counters(account.id, call.address)):
-            if not await self._passwords.verify(account.password_hash, request.current_password):
-                raise ApiError("forbidden", "The current password is wrong.", "current_password")
+        refusal = ApiError("forbidden", "The current password is wrong.", "current_password")
+        await self._password_check.require(call, account, request.current_password, refusal)
         password_hash = await self._passwords.hash(request.new_password)
         if not await self._accounts.end_logins(
             account, keep_login_id=call.session.login_id, password_hash=password_hash

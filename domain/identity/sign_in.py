@@ -9,11 +9,12 @@ from msgspec import Meta
 from domain import clock
 from domain.errors import ApiError
 from domain.identity import spelling
+from domain.identity.guessing import PasswordCheck
 from domain.identity.passwords import Passwords
 from domain.identity.sessions import Sessions, new_login
 from domain.identity.users import User, as_owner_sees, name_terms
 from domain.integration.webhooks import Webhooks
-from domain.limits import Limit, RateLimiter
+from domain.limits import Limit
 from domain.moderation.screening import Screening
 from domain.operations import Call, Creation, Request, operation
 from domain.text import label
@@ -27,10 +28,6 @@ MAX_LOGINS = 100
 
 REGISTRATIONS = Limit("registrations from this address", 300, 3600)
 SIGN_INS = Limit("sign-ins from this address", 600, 60)
-# The tight limit is per address, so that a stranger's guesses do not lock the owner out.
-GUESSES_FROM_ADDRESS = Limit("wrong passwords for this account from this address", 10, 900)
-GUESSES_AT_ACCOUNT = Limit("wrong passwords for this account", 100, 3600)
-GUESSES_AT_ANY_ACCOUNT = Limit("failed sign-ins from this address", 300, 900)
 
 Typed = Annotated[str, Meta(max_length=1000)]
 ExternalId = Annotated[str, Meta(min_length=1, max_length=255)]
@@ -72,14 +69,6 @@ def taken(error: TakenError) -> ApiError:
     return ApiError("conflict", f"Another account has this {error.field}.", error.field)
 
 
-def guess_counters(account_key: str, address: str) -> list[tuple[Limit, str]]:
-    return [
-        (GUESSES_FROM_ADDRESS, f"{account_key} {address}"),
-        (GUESSES_AT_ANY_ACCOUNT, address),
-        (GUESSES_AT_ACCOUNT, account_key),
-    ]
-
-
 def _given(typed: str | None) -> str | None:
     """Forms send an empty string for a field left blank."""
     return typed if typed and spelling.visible(typed) else None
@@ -109,7 +98,7 @@ class SignIn:
         logins: LoginStore,
         sessions: Sessions,
         passwords: Passwords,
-        limiter: RateLimiter,
+        password_check: PasswordCheck,
         webhooks: Webhooks,
         screening: Screening,
         *,
@@ -122,7 +111,7 @@ class SignIn:
         self._logins = logins
         self._sessions = sessions
         self._passwords = passwords
-        self._limiter = limiter
+        self._password_check = password_check
 
     @operation(
         "auth.register",
@@ -150,10 +139,9 @@ class SignIn:
         device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name")
         field, value = spelling.login(request.login, request.region)
         account = await self._accounts.find(field, value)
-        async with self._limiter.counting_failures(guess_counters(account.id if account else value, call.address)):
-            correct = await self._passwords.verify(account.password_hash if account else None, request.password)
-            if not account or not correct:
-                raise ApiError("unauthenticated", "The login or the password is wrong.")
+        refusal = ApiError("unauthenticated", "The login or the password is wrong.")
+        await self._password_check.require(call, account or value, request.password, refusal)
+        assert account is not None
         return await self.add_login(account, device_name)
 
     async def _create(

@@ -10,7 +10,7 @@ from domain.graph import policy
 from domain.graph.access import Access
 from domain.media.attaching import is_expired
 from domain.media.wire import avatar_url
-from domain.posts.publishing import RESTORABLE_FOR
+from domain.posts.filing import RESTORABLE_FOR
 from storage.chat.records import Entry
 from storage.media.records import AttachmentRow, Scope
 

@@ -18,7 +18,9 @@ from domain.media.wire import Upload
 from domain.operations import Call, Empty, Id, Request, operation
 from domain.paging import Cursors, Page, PageRequest
 from domain.posts import tags
-from domain.posts.publishing import CreatePost, Publishing, TypedAudience, UserTags
+from domain.posts.filing import Filing
+from domain.posts.publishing import Publishing
+from domain.posts.requests import CreatePost, TypedAudience, UserTags
 from domain.writing import Write, Writer
 from storage.media.attachments import AttachmentStore
 from storage.media.records import AttachmentRow, Recipe, Scope
@@ -61,6 +63,7 @@ class Uploads:
         intake: Intake,
         holders: Holders,
         publishing: Publishing,
+        filing: Filing,
         writer: Writer,
         cursors: Cursors,
     ) -> None:
@@ -68,6 +71,7 @@ class Uploads:
         self._intake = intake
         self._holders = holders
         self._publishing = publishing
+        self._filing = filing
         self._writer = writer
         self._cursors = cursors
 
@@ -141,7 +145,7 @@ class Uploads:
 
     async def publish_draft(self, write: Write, row: AttachmentRow) -> None:
         if row.facts and row.draft:
-            await self._publishing.publish_within(write, msgspec.json.decode(row.draft, type=PostRow), [row.facts])
+            await self._filing.publish_within(write, msgspec.json.decode(row.draft, type=PostRow), [row.facts])
 
     async def _shown(self, rows: Sequence[AttachmentRow]) -> list[Upload]:
         messages = await self._holders.messages(rows)

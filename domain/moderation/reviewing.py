@@ -1,33 +1,27 @@
 """Reports, and what moderators do about them."""
 
 from datetime import datetime, timedelta
-from typing import Annotated, Literal
+from typing import Literal
 
 import msgspec
-from msgspec import Meta
 
 from domain import clock
 from domain.errors import ApiError
-from domain.graph.access import no_such_user
 from domain.identity.cards import UserCard, load_cards
-from domain.identity.profiles import UserRef
-from domain.identity.sessions import Sessions
 from domain.limits import Limit
 from domain.media.wire import Attachment, attachment_of
+from domain.moderation.standing import require_rank_over
 from domain.moderation.targets import Targets, no_such_target
 from domain.operations import Call, Creation, Empty, Id, Request, operation
 from domain.paging import Cursors, Page, PageRequest, within_budget
 from domain.text import paragraph
 from domain.writing import Write, Writer
-from storage.identity.accounts import Account
 from storage.moderation.reports import Reason, ReportRow, ReportStatus, TargetType
 from storage.social_stores import SocialStores
 
 REPORTS = Limit("reports", 100, 3600)
 MAX_DETAILS = 1000
 KEPT_AFTER_REVIEW = timedelta(days=30)
-
-Standing = Literal["active", "suspended", "banned"]
 
 
 class CreateReport(Creation, kw_only=True):
@@ -50,12 +44,6 @@ class ResolveReport(Request):
 class Remove(Request):
     target_type: TargetType
     target_id: Id
-    note: str | None = None
-
-
-class SetStanding(UserRef):
-    standing: Standing
-    until: Annotated[datetime, Meta(tz=True)] | None = None  # of a suspension
     note: str | None = None
 
 
@@ -84,25 +72,11 @@ class ReportPage(Page, kw_only=True):
     reports: list[Report]
 
 
-class UserStanding(msgspec.Struct):
-    user_id: str
-    standing: Standing
-    until: datetime | None
-
-
-def _standing_of(account: Account) -> UserStanding:
-    until = account.suspended_until if account.suspended_until and account.suspended_until > clock.now() else None
-    return UserStanding(account.id, "banned" if account.banned else "suspended" if until else "active", until)
-
-
 class Reviewing:
-    def __init__(
-        self, stores: SocialStores, targets: Targets, sessions: Sessions, writer: Writer, cursors: Cursors
-    ) -> None:
+    def __init__(self, stores: SocialStores, targets: Targets, writer: Writer, cursors: Cursors) -> None:
         self._reports = stores.reports
         self._accounts = stores.accounts
         self._targets = targets
-        self._sessions = sessions
         self._writer = writer
         self._cursors = cursors
 
@@ -158,7 +132,7 @@ class Reviewing:
         note, row = paragraph(request.note, MAX_DETAILS, "note"), await self._reports.get(request.report_id)
         if row is None or row.subject_id == call.viewer_id:
             raise ApiError("not_found", "There is no such report.", "report_id")
-        await self._require_rank_over(call, row.subject_id)
+        await require_rank_over(self._accounts, call, row.subject_id)
         if row.status == "open":
             if request.action == "remove" and (target := await self._targets.find(row.target_type, row.target_id)):
                 await self._targets.remove(row.target_type, target)
@@ -176,37 +150,10 @@ class Reviewing:
         )
         if target is None:
             raise no_such_target()
-        await self._require_rank_over(call, target.subject_id)
+        await require_rank_over(self._accounts, call, target.subject_id)
         await self._targets.remove(request.target_type, target)
         await self._close(call, request.target_id, "removed", note)
         return Empty()
-
-    @operation("moderation.standing.get", "GET /moderation/users/{user_id}/standing", access="moderator")
-    async def get_standing(self, call: Call, request: UserRef) -> UserStanding:
-        """See whether an account is suspended or banned."""
-        return _standing_of(await self._account(request.user_id))
-
-    @operation("moderation.standing.put", "PUT /moderation/users/{user_id}/standing", access="moderator")
-    async def set_standing(self, call: Call, request: SetStanding) -> UserStanding:
-        """Suspend an account `until` a time, ban it, or lift either. Its logins end and its sockets close at once."""
-        until, now = request.until, clock.now()
-        if (request.standing == "suspended") != (until is not None) or (
-            until and not now < until < now + timedelta(days=36_500)
-        ):
-            raise ApiError(
-                "invalid", "A suspension needs an `until` in the next 100 years, and nothing else takes one.", "until"
-            )
-        await self._require_rank_over(call, request.user_id)
-        banned = request.standing == "banned"
-        if request.standing == "active":
-            await self._accounts.update_account(request.user_id, {"banned": False, "suspended_until": None})
-        else:
-            while not await self._accounts.end_logins(
-                await self._account(request.user_id), banned=banned, suspended_until=until
-            ):
-                pass  # its logins changed meanwhile
-            await self._sessions.recheck([request.user_id])
-        return await self.get_standing(call, request)
 
     async def may_inspect(self, viewer_id: str, owner_id: str, media_id: str) -> bool:
         """A moderator may fetch the files of what is in the queue."""
@@ -214,16 +161,6 @@ class Reviewing:
             return False
         account = await self._accounts.find("_id", viewer_id)
         return account is not None and account.role is not None
-
-    async def _account(self, user_id: str) -> Account:
-        if account := await self._accounts.find("_id", user_id):
-            return account
-        raise no_such_user()
-
-    async def _require_rank_over(self, call: Call, user_id: str) -> None:
-        subject = await self._accounts.find("_id", user_id)
-        if subject and subject.role and call.viewer and (await self._account(call.user_id)).role != "admin":
-            raise ApiError("forbidden", "Only an admin may act on a moderator or an admin.")
 
     async def _close(self, call: Call, target_id: str, status: str, note: str | None) -> None:
         now = clock.now()

@@ -51,12 +51,16 @@ class SocialUpkeep:
             await self._upkeep.show(await self._store.named([notice.address for notice in some], clock.now()))
 
     async def review_posts(self, post_ids: list[str]) -> None:
-        after_id = ""
-        while rows := await self._store.about_posts(post_ids, after_id, _ROWS_PER_STEP):
-            await self._upkeep.show(rows)
-            after_id = rows[-1].id
+        after_id = await self._review_some(post_ids, "")
+        while after_id:
+            after_id = await self._review_some(post_ids, after_id)
 
     async def review_post(self, payload: dict[str, Any]) -> Unfinished | None:
-        rows = await self._store.about_posts([payload["post_id"]], payload.get("after_id", ""), _ROWS_PER_STEP)
+        after_id = await self._review_some([payload["post_id"]], payload.get("after_id", ""))
+        return Unfinished({**payload, "after_id": after_id}) if after_id else None
+
+    async def _review_some(self, post_ids: list[str], after_id: str) -> str | None:
+        """Gives where to go on, if there may be more."""
+        rows = await self._store.about_posts(post_ids, after_id, _ROWS_PER_STEP)
         await self._upkeep.show(rows)
-        return Unfinished({**payload, "after_id": rows[-1].id}) if len(rows) == _ROWS_PER_STEP else None
+        return rows[-1].id if len(rows) == _ROWS_PER_STEP else None

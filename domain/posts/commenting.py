@@ -15,8 +15,9 @@ from domain.notifications.notices import Notice
 from domain.operations import Call, Creation, Empty, Id, operation
 from domain.paging import Cursors, PageRequest, within_budget
 from domain.posts.activity import Activity
+from domain.posts.filing import REVIEW_NOTIFICATIONS
 from domain.posts.presenter import PostPresenter, no_such_comment, no_such_post
-from domain.posts.publishing import POST_CHANGES, REVIEW_NOTIFICATIONS
+from domain.posts.publishing import POST_CHANGES
 from domain.posts.wire import Comment, CommentPage, CommentRef
 from domain.text import paragraph
 from domain.writing import Write, Writer

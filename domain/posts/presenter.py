@@ -122,6 +122,11 @@ class PostPresenter:
         stored = await self._access.posts.get(post_ids)
         return (await self.render(viewer_id, [stored[id] for id in post_ids if id in stored]))[0]
 
+    async def read(self, viewer_id: str, post_id: str) -> Post:
+        if shown := await self.posts(viewer_id, [post_id]):
+            return shown[0]
+        raise no_such_post()
+
     async def one(self, viewer_id: str, row: PostRow) -> Post:
         shown, _ = await self.render(viewer_id, [row], all_own=True)
         if not shown:

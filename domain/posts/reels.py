@@ -9,8 +9,9 @@ from domain.errors import ApiError
 from domain.limits import Limit
 from domain.operations import Call, operation
 from domain.paging import PageRequest
+from domain.posts.filing import REELS
 from domain.posts.presenter import PLAYED_TYPES, PostPresenter, no_such_post
-from domain.posts.publishing import REELS, AudioId
+from domain.posts.requests import AudioId
 from domain.posts.timelines import Timelines
 from domain.posts.wire import PostPage, PostRef
 from domain.writing import Write, Writer

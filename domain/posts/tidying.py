@@ -7,7 +7,7 @@ from domain import clock
 from domain.jobs import Unfinished
 from domain.media.attaching import Attaching
 from domain.notifications.social import SocialUpkeep
-from domain.posts.publishing import RESTORABLE_FOR
+from domain.posts.filing import RESTORABLE_FOR
 from domain.writing import Write, Writer
 from storage.posts.posts import id_in
 from storage.social_stores import SocialStores
@@ -17,7 +17,7 @@ _ROWS_PER_STEP = 1000
 _POSTS_PER_STEP = 200
 
 
-class Tidying:
+class PostTidying:
     def __init__(self, stores: SocialStores, writer: Writer, notifications: SocialUpkeep, attaching: Attaching) -> None:
         self._attaching = attaching
         self._notifications = notifications

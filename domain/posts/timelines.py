@@ -11,8 +11,8 @@ from domain.graph.access import Access
 from domain.graph.lists import ListOfUser
 from domain.operations import Call, Id, operation
 from domain.paging import Cursors, PageRequest
+from domain.posts.filing import RESTORABLE_FOR
 from domain.posts.presenter import PostPresenter
-from domain.posts.publishing import RESTORABLE_FOR
 from domain.posts.scanning import scan
 from domain.posts.wire import Post, PostPage
 from storage.posts.posts import PostRow, id_in, time_key, time_of

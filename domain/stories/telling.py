@@ -17,7 +17,7 @@ from domain.media.intake import FileOptions, Intake
 from domain.moderation.screening import Screening
 from domain.operations import Call, Empty, Id, Request, SentFile, operation
 from domain.paging import Cursors, PageRequest, within_budget
-from domain.posts.publishing import MAX_TAGGED, Fraction, TypedAudience, audience_of
+from domain.posts.requests import MAX_TAGGED, Fraction, TypedAudience, audience_of
 from domain.stories.presenter import StoryPresenter, no_such_story
 from domain.stories.tidying import TIDY_STORY, mention_notice
 from domain.stories.wire import Story, StoryPage, StoryRef

@@ -4,7 +4,7 @@ import hmac
 
 from domain.errors import ApiError
 from domain.identity.sessions import TOKEN_PREFIX, Session, Sessions
-from domain.operations import Access
+from domain.operations import WhoMayCall
 from storage.identity.accounts import AccountStore
 
 
@@ -24,7 +24,7 @@ class Staff:
         self._sessions = sessions
         self._admin_key = admin_key
 
-    async def authenticate(self, token: str, access: Access) -> Session | None:
+    async def authenticate(self, token: str, access: WhoMayCall) -> Session | None:
         """None for the admin key. A role is read afresh, so that taking it away holds at once."""
         if is_admin_key(token, self._admin_key):
             return None

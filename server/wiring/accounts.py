@@ -6,6 +6,7 @@ from domain.identity.deleting import ERASE_ACCOUNT, Deleting
 from domain.identity.departures import Departures
 from domain.identity.erasure import Erasure
 from domain.identity.exporting import Exporting
+from domain.identity.guessing import PasswordCheck
 from domain.identity.logins import Logins
 from domain.identity.passwords import Passwords
 from domain.identity.profiles import Profiles
@@ -17,6 +18,7 @@ from domain.integration.overseeing import Overseeing
 from domain.integration.people import People
 from domain.moderation.auditing import Auditing
 from domain.moderation.reviewing import Reviewing
+from domain.moderation.standing import Standings
 from domain.moderation.targets import Targets
 from domain.writing import Writer
 from server.http.staff import Staff
@@ -49,15 +51,16 @@ class AccountWiring:
         mongo, stores, sessions, limiter, cursors = core.mongo, core.stores, core.sessions, core.limiter, core.cursors
         chats, couriers, passwords = delivery.chats, backend.couriers, Passwords()
         accounts, logins, screening = chats.accounts, LoginStore(mongo), chats.screening
+        check = PasswordCheck(passwords, limiter)
         acting = self.acting = Acting(accounts)
         self.staff = Staff(accounts, sessions, core.settings.admin_key)
         self.auditing = Auditing(AuditStore(mongo), cursors)
         self.exporting = Exporting(acting, chats, stores, media.store, media.files.blobs)
         departures, is_open = Departures(accounts, core.signer), core.settings.registration == "open"
-        sign_in = SignIn(accounts, logins, sessions, passwords, limiter, backend.webhooks, screening, is_open=is_open)
-        codes = Codes(CodeStore(mongo), accounts, sessions, passwords, limiter, core.signer, writer, couriers)
+        sign_in = SignIn(accounts, logins, sessions, passwords, check, backend.webhooks, screening, is_open=is_open)
+        codes = Codes(CodeStore(mongo), accounts, sessions, passwords, check, limiter, core.signer, writer, couriers)
         targets = Targets(stores, media.store, chats, chat.expiry, acting)
-        reviewing = Reviewing(stores, targets, sessions, writer, cursors)
+        reviewing = Reviewing(stores, targets, writer, cursors)
         media.files.may_inspect = reviewing.may_inspect
         erasure = Erasure(stores, media.store, Remains(mongo), chats, chat.expiry, social.tie_changes, acting, writer)
         core.job_handlers[ERASE_ACCOUNT] = erasure.step
@@ -65,15 +68,16 @@ class AccountWiring:
             core.job_handlers[SEND_CODE] = codes.send
         self.subjects: list[object] = [
             sign_in,
-            Logins(accounts, logins, sessions, passwords, limiter, cursors),
+            Logins(accounts, logins, sessions, passwords, check, cursors),
             Exchanging(accounts, sign_in, departures, screening, backend.token_check),
             codes,
             Contacts(accounts, core.access, only_verified="phone" in couriers),
-            Deleting(accounts, sessions, passwords, limiter, writer, departures),
+            Deleting(accounts, sessions, check, writer, departures),
             People(accounts, sign_in, sessions, passwords, acting, cursors),
             Overseeing(chats, CallStore(mongo)),
             Importing(chats, acting, departures),
             reviewing,
+            Standings(stores.accounts, sessions),
             screening,
             Profiles(
                 accounts,

@@ -8,9 +8,10 @@ from domain.chat.history import History
 from domain.chat.invites import Invites
 from domain.chat.marks import Marks
 from domain.chat.membership import Membership
+from domain.chat.reactions import Reactions
 from domain.chat.search import Search
 from domain.chat.sending import Sending
-from domain.chat.settings import Settings as ChatSettings
+from domain.chat.settings import ChatSettings
 from domain.chat.sync import Syncing
 from domain.chat.typing_status import TypingStatus
 from server.wiring.backend import BackendWiring
@@ -53,6 +54,7 @@ class ChatWiring:
             self.sending,
             History(chats),
             Changes(chats),
+            Reactions(chats),
             marks,
             search,
             TypingStatus(chats),

@@ -9,7 +9,7 @@ from domain.explore.mirror import Mirror
 from domain.explore.ranker import Ranker
 from domain.graph.interactions import FLUSH_SECONDS, FORGET_ENGAGEMENT, Interactions
 from domain.jobs import JobHandler, JobPolicy, Worker
-from domain.posts.publishing import EMBED_POSTS
+from domain.posts.filing import EMBED_POSTS
 from server.training import Trainer
 from server.wiring.core import Core
 from storage.errors import StartupError

@@ -19,12 +19,13 @@ from domain.graph.suggestions import Suggestions
 from domain.identity.profiles import REFILE_POSTS
 from domain.media.uploads import Uploads
 from domain.notifications.social import SocialUpkeep
-from domain.posts import publishing
 from domain.posts.commenting import Commenting
+from domain.posts.filing import FAN_OUT, PURGE_POST, REVIEW_NOTIFICATIONS, WARM_CDN, Filing
 from domain.posts.presenter import PostPresenter
+from domain.posts.publishing import Publishing
 from domain.posts.reels import Reels
 from domain.posts.responding import Responding
-from domain.posts.tidying import REVIEW_AUTHOR, Tidying
+from domain.posts.tidying import REVIEW_AUTHOR, PostTidying
 from domain.posts.timelines import Timelines
 from domain.posts.topics import Topics
 from domain.stories.tidying import ERASE_VIEWS, TIDY_STORY, StoryTidying
@@ -57,24 +58,20 @@ class SocialWiring:
         blocking.on_block += [notifications.part, presence.part]
         watching = Watching(delivery.fanout, access, presenter, stores.comments, background)
         fan_out = FanOut(stores, access, chats, presence.maybe_online)
-        tidying = Tidying(stores, writer, notifications, media.attaching)
+        tidying = PostTidying(stores, writer, notifications, media.attaching)
         story_tidying = StoryTidying(stores, media.attaching, notifications, writer)
-        posting = publishing.Publishing(
+        filing = Filing(
             stores,
-            access,
             presenter,
-            chats,
-            writer,
-            watching,
-            media.attaching,
             settings.feed_pull_followers,
             has_cdn=bool(settings.cdn_url),
             has_text_model=bool(settings.text_model),
         )
-        self.uploads = Uploads(media.store, media.intake, media.holders, posting, writer, cursors)
+        publishing = Publishing(stores, access, presenter, chats, writer, watching, media.attaching, filing)
+        self.uploads = Uploads(media.store, media.intake, media.holders, publishing, filing, writer, cursors)
         media.processing.sequels["post"] = self.uploads.publish_draft
 
-        async def follow_level(payload: dict[str, Any]) -> None:
+        async def refile_author(payload: dict[str, Any]) -> None:
             await tidying.refile(payload)
             await story_tidying.review_author(payload)
 
@@ -85,11 +82,11 @@ class SocialWiring:
             changing.REVIEW_ACCESS: notifications.review_person,
             changing.END_FRIENDSHIP: presence.end_friendship,
             REVIEW_AUTHOR: tidying.review_author,
-            publishing.FAN_OUT: fan_out.spread,
-            publishing.PURGE_POST: tidying.purge,
-            publishing.REVIEW_NOTIFICATIONS: notifications.review_post,
-            publishing.WARM_CDN: CdnWarming(presenter).warm,
-            REFILE_POSTS: follow_level,
+            FAN_OUT: fan_out.spread,
+            PURGE_POST: tidying.purge,
+            REVIEW_NOTIFICATIONS: notifications.review_post,
+            WARM_CDN: CdnWarming(presenter).warm,
+            REFILE_POSTS: refile_author,
             TIDY_STORY: story_tidying.tidy,
             ERASE_VIEWS: story_tidying.erase_views,
         }
@@ -100,7 +97,7 @@ class SocialWiring:
             Lists(stores, access, cursors),
             Suggestions(stores, access, snapshots, cursors),
             Recount(stores, writer),
-            posting,
+            publishing,
             self.uploads,
             Reels(stores, presenter, timelines, writer),
             Commenting(stores, access, presenter, writer, watching, cursors, explore.interactions, chats.screening),

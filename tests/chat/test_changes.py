@@ -3,7 +3,7 @@ import asyncio
 import msgspec
 import pytest
 
-from domain.chat.changes import canonical_emoji
+from domain.chat.reactions import canonical_emoji
 from domain.errors import ApiError
 from storage.chat.reactions import ReactionStore
 from storage.chat.records import Entry

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from domain import clock
-from domain.posts.publishing import RESTORABLE_FOR
+from domain.posts.filing import RESTORABLE_FOR
 from domain.upkeep.checks.faults import Check, Fault
 from storage.mongo import Mongo
 from storage.upkeep.counter_audit import Counted, CounterAudit

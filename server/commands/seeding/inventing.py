@@ -9,7 +9,7 @@ from typing import NamedTuple
 from domain.graph import policy
 from domain.graph.changing import MAX_FOLLOWING
 from domain.identity.users import name_terms
-from domain.posts.publishing import topics_of
+from domain.posts.filing import topics_of
 from storage.graph.ties import Tie
 from storage.identity.accounts import Account, Profile
 from storage.posts.comments import CommentRow
