@@ -110,7 +110,7 @@ class Node:
         await core.background.stop()
         await self.media.close()
         await self._backend.close()
-        await chats.stores.log_writer.close()
+        await chats.stores.close()
         await core.stores.reads.close()
         await core.bus.stop()
 
