@@ -61,10 +61,10 @@ class Worker:
         last_resort: Callable[[dict[str, Any]], Awaitable[None]] | None = None,
     ) -> None:
         """`last_resort` runs before a job is given up."""
-        self._last_resort = last_resort
         self._store = store
         self._handlers = handlers
         self._policy = policy
+        self._last_resort = last_resort
         self._running: set[asyncio.Task[None]] = set()
         self._stopping = False
         self._woken = asyncio.Event()

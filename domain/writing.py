@@ -23,8 +23,8 @@ class Write:
     """One attempt at the transaction."""
 
     def __init__(self, transaction: Transaction, webhooks: Webhooks) -> None:
-        self._webhooks = webhooks
         self.transaction = transaction
+        self._webhooks = webhooks
         self.now = clock.now()
         self.notices: list[Notice] = []
         self.prompt_jobs: list[Job] = []
@@ -44,11 +44,11 @@ class Write:
 
 class Writer:
     def __init__(self, mongo: Mongo, jobs: JobStore, worker: Worker, notifier: Notifier, webhooks: Webhooks) -> None:
-        self._webhooks = webhooks
         self._mongo = mongo
         self._jobs = jobs
         self._worker = worker
         self._notifier = notifier
+        self._webhooks = webhooks
         self._turns: dict[str, tuple[asyncio.Lock, int]] = {}
 
     async def commit(self, writes: Callable[[Write], Awaitable[T]], *, touching: Iterable[str]) -> T:

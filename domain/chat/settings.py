@@ -57,8 +57,8 @@ def _in_utc(moment: datetime, field: str) -> datetime:
 
 class ChatSettings:
     def __init__(self, context: ChatContext, on_mute: Callable[[str], Awaitable[None]]) -> None:
-        self._on_mute = on_mute
         self._context = context
+        self._on_mute = on_mute
 
     @operation("chat.update", "PATCH /chats/{chat_id}", limit=SETTING_CHANGES)
     async def update(self, call: Call, request: UpdateChat) -> Chat:

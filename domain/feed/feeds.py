@@ -90,11 +90,11 @@ class Feeds:
         ranker: Ranker,
         cursors: Cursors,
     ) -> None:
-        self._ranker = ranker
         self._candidates = candidates
         self._snapshots = snapshots
         self._access = access
         self._presenter = presenter
+        self._ranker = ranker
         self._cursors = cursors
         self._junction = Junction()
 

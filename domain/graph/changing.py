@@ -19,6 +19,8 @@ from storage.social_stores import SocialStores
 MAX_FOLLOWING = 10_000
 APPLY_BLOCK, CLOSE_REQUESTS = "graph.block", "graph.requests"
 REVIEW_ACCESS, END_FRIENDSHIP = "graph.access", "graph.unfriend"
+_GRANTS = "following", "friend", "close_to"
+_REQUESTS = "requesting", "requested", "inviting", "invited"
 
 
 class Change(NamedTuple):
@@ -28,9 +30,9 @@ class Change(NamedTuple):
 
 class TieChanges:
     def __init__(self, stores: SocialStores, writer: Writer, aligning: Aligning) -> None:
-        self._aligning = aligning
         self._stores = stores
         self._writer = writer
+        self._aligning = aligning
 
     async def change(self, user_id: str, other_id: str, act: Callable[[Tie, Profile, datetime], None]) -> Change:
         """`act` changes the user's tie, given the other's profile."""
@@ -82,5 +84,3 @@ class TieChanges:
             write.then(CLOSE_REQUESTS, user_id=user_id, other_id=other_id)
 
 
-_GRANTS = "following", "friend", "close_to"
-_REQUESTS = "requesting", "requested", "inviting", "invited"

@@ -41,9 +41,9 @@ def rank(edges: Iterable[Pair], following_counts: Mapping[str, int]) -> list[str
 
 class Suggestions:
     def __init__(self, stores: SocialStores, access: Access, snapshots: Snapshots, cursors: Cursors) -> None:
-        self._snapshots = snapshots
         self._stores = stores
         self._access = access
+        self._snapshots = snapshots
         self._cursors = cursors
 
     @operation("user.suggestions", "GET /users/suggestions", limit=SUGGESTIONS, unversioned=True)

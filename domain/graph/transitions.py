@@ -5,6 +5,13 @@ from datetime import datetime
 from domain.notifications.kinds import NotificationType
 from storage.graph.ties import Tie
 
+_NEWS: list[tuple[str, NotificationType]] = [
+    ("following", "follow"),
+    ("follower", "follow_approved"),
+    ("requesting", "follow_request"),
+    ("inviting", "friend_request"),
+]
+
 
 def follow(tie: Tie, now: datetime, *, needs_approval: bool) -> None:
     if tie.barred or tie.following:
@@ -63,9 +70,3 @@ def news_for_other(before: Tie, after: Tie) -> NotificationType | None:
     return None
 
 
-_NEWS: list[tuple[str, NotificationType]] = [
-    ("following", "follow"),
-    ("follower", "follow_approved"),
-    ("requesting", "follow_request"),
-    ("inviting", "friend_request"),
-]

@@ -63,8 +63,9 @@ class Verified(msgspec.Struct):
     address: str
 
 
-def _code_id(user_id: str, purpose: Purpose, channel: Channel) -> str:
-    return f"{user_id} {channel if purpose == 'verification' else purpose}"
+def _code_id(user_id: str, slot: Channel | Purpose) -> str:
+    """A person has one live code for each channel that they are verifying, and one for a reset."""
+    return f"{user_id} {slot}"
 
 
 def _wrong_code() -> ApiError:
@@ -119,7 +120,7 @@ class Codes:
     @operation("auth.verification.confirm", "POST /auth/verification/confirm", on_socket=False)
     async def confirm_verification(self, call: Call, request: ConfirmVerification) -> Verified:
         """Give the code. The address is then verified, and is taken from any account that has it unverified."""
-        row = await self._redeem(await self._own(call), "verification", request.channel, request.code)
+        row = await self._redeem(await self._own(call), request.channel, request.code)
         try:
             changes = {row.channel: row.address, f"{row.channel}_verified": True}
             await self._accounts.update_account(row.user_id, changes, proven=row.channel)
@@ -150,7 +151,7 @@ class Codes:
         password_hash = await self._passwords.hash(request.new_password)
         if account is None:
             raise _wrong_code()
-        row = await self._redeem(account, "password_reset", "email", request.code)
+        row = await self._redeem(account, "password_reset", request.code)
         if getattr(account, row.channel) != row.address or not await self._accounts.end_logins(
             account, password_hash=password_hash
         ):
@@ -176,7 +177,8 @@ class Codes:
             (await self._limiter.take(limit, self._signer.digest("address", address.encode()).hex())).enforce()
 
     async def _issue(self, account: Account, purpose: Purpose, channel: Channel, address: str) -> None:
-        id, expires_at = _code_id(account.id, purpose, channel), clock.now() + timedelta(minutes=CODE_MINUTES)
+        id = _code_id(account.id, channel if purpose == "verification" else purpose)
+        expires_at = clock.now() + timedelta(minutes=CODE_MINUTES)
         row = CodeRow(id, account.id, purpose, channel, address, secrets.token_hex(16), account.generation, expires_at)
 
         async def writes(write: Write) -> None:
@@ -185,8 +187,8 @@ class Codes:
 
         await self._writer.commit(writes, touching=[row.id])
 
-    async def _redeem(self, account: Account, purpose: Purpose, channel: Channel, typed: str) -> CodeRow:
-        row = await self._store.attempt(_code_id(account.id, purpose, channel), clock.now(), MAX_ATTEMPTS)
+    async def _redeem(self, account: Account, slot: Channel | Purpose, typed: str) -> CodeRow:
+        row = await self._store.attempt(_code_id(account.id, slot), clock.now(), MAX_ATTEMPTS)
         digits = "".join(str(unicodedata.decimal(each)) for each in typed if each.isdecimal())
         is_right = row and row.generation == account.generation and hmac.compare_digest(digits, self._code(row))
         if not (row and is_right and await self._store.use_up(row)):

@@ -31,11 +31,11 @@ class Deleting:
         writer: Writer,
         departures: Departures,
     ) -> None:
-        self._departures = departures
         self._accounts = accounts
         self._sessions = sessions
         self._password_check = password_check
         self._writer = writer
+        self._departures = departures
 
     @operation("user.delete", "POST /users/me/deletion", on_socket=False, limit=PASSWORD_CHANGES)
     async def delete_own(self, call: Call, request: DeleteAccount) -> Empty:

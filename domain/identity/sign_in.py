@@ -104,14 +104,14 @@ class SignIn:
         *,
         is_open: bool,
     ) -> None:
-        self._webhooks = webhooks
-        self._screening = screening
-        self._is_open = is_open
         self._accounts = accounts
         self._logins = logins
         self._sessions = sessions
         self._passwords = passwords
         self._password_check = password_check
+        self._webhooks = webhooks
+        self._screening = screening
+        self._is_open = is_open
 
     @operation(
         "auth.register",

@@ -37,8 +37,8 @@ def _words(text: str) -> tuple[str, ...]:
 
 class Screening:
     def __init__(self, store: WordStore, hook: Hook | None) -> None:
-        self.hook = hook
         self._store = store
+        self.hook = hook
         self._version = ""
         self._typed: list[str] = []
         self._phrases: set[tuple[str, ...]] = set()

@@ -73,8 +73,6 @@ class Commenting:
         interactions: Interactions,
         screening: Screening,
     ) -> None:
-        self._screening = screening
-        self._interactions = interactions
         self._stores = stores
         self._comments = stores.comments
         self._access = access
@@ -82,6 +80,8 @@ class Commenting:
         self._writer = writer
         self._activity = activity
         self._cursors = cursors
+        self._interactions = interactions
+        self._screening = screening
 
     @operation("comment.create", "POST /posts/{post_id}/comments", status=201, limit=COMMENTS)
     async def create(self, call: Call, request: CreateComment) -> Comment:

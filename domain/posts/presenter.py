@@ -88,9 +88,9 @@ def render_comment(
 
 class PostPresenter:
     def __init__(self, stores: SocialStores, access: Access, background: Background, cdn_url: str | None) -> None:
-        self._cdn_url = cdn_url
         self._stores = stores
         self._access = access
+        self._cdn_url = cdn_url
         self._responses = Loader(background, stores.responses.named)
         self._locations = Loader(background, stores.topics.locations)
 

@@ -87,7 +87,6 @@ class Responding:
         cursors: Cursors,
         interactions: Interactions,
     ) -> None:
-        self._interactions = interactions
         self._stores = stores
         self._responses = stores.responses
         self._access = access
@@ -95,6 +94,7 @@ class Responding:
         self._writer = writer
         self._activity = activity
         self._cursors = cursors
+        self._interactions = interactions
 
     @operation("post.like", "PUT /posts/{post_id}/like", limit=LIKES)
     async def like(self, call: Call, request: LikePost) -> Post:

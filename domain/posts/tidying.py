@@ -19,10 +19,10 @@ _POSTS_PER_STEP = 200
 
 class PostTidying:
     def __init__(self, stores: SocialStores, writer: Writer, notifications: SocialUpkeep, attaching: Attaching) -> None:
-        self._attaching = attaching
-        self._notifications = notifications
         self._stores = stores
         self._writer = writer
+        self._notifications = notifications
+        self._attaching = attaching
 
     async def purge(self, payload: dict[str, Any]) -> None:
         """Unless it has been restored since, or deleted again later, with a job of its own."""

@@ -91,11 +91,11 @@ def new_location(name: str, latitude: float | None, longitude: float | None, add
 
 class Topics:
     def __init__(self, stores: SocialStores, timelines: Timelines, cursors: Cursors, screening: Screening) -> None:
-        self._screening = screening
         self._topics = stores.topics
         self._posts = stores.posts
         self._timelines = timelines
         self._cursors = cursors
+        self._screening = screening
 
     @operation("hashtag.search", "GET /hashtags", access="anyone", limit=SEARCHES)
     async def search_hashtags(self, call: Call, request: FindTopics) -> HashtagPage:

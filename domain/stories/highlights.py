@@ -96,13 +96,13 @@ class Highlights:
         cursors: Cursors,
         screening: Screening,
     ) -> None:
-        self._screening = screening
         self._highlights = stores.highlights
         self._stories = stores.stories
         self._access = access
         self._presenter = presenter
         self._writer = writer
         self._cursors = cursors
+        self._screening = screening
 
     @operation("highlight.create", "POST /highlights", status=201)
     async def create(self, call: Call, request: CreateHighlight) -> Highlight:

@@ -47,11 +47,11 @@ class Trays:
     def __init__(
         self, stores: SocialStores, chats: ChatStore, access: Access, interactions: Interactions, ranker: Ranker
     ) -> None:
-        self._ranker = ranker
         self._stores = stores
         self._chats = chats
         self._access = access
         self._interactions = interactions
+        self._ranker = ranker
 
     @operation("story.tray", "GET /stories/tray", limit=TRAY_READS)
     async def tray(self, call: Call, request: Request) -> Tray:
