@@ -15,8 +15,6 @@ from gateway.replay import Replay
 from server.wiring.backend import BackendWiring
 from server.wiring.core import Core
 from storage.chat.stores import ChatStores
-from storage.graph.ties import TieStore
-from storage.identity.accounts import AccountStore
 from storage.moderation.words import WordStore
 from storage.presence import PresenceStore
 
@@ -24,7 +22,7 @@ from storage.presence import PresenceStore
 class DeliveryWiring:
     def __init__(self, core: Core, backend: BackendWiring) -> None:
         mongo, background = core.mongo, core.background
-        stores, accounts = ChatStores(mongo), AccountStore(mongo)
+        stores, accounts = ChatStores(mongo), core.stores.accounts
         states = ChatStates(stores, background)
         reader = LogReader(stores.log, accounts, states)
         directory = self.directory = Directory(states, reader, core.bus, background)
@@ -33,7 +31,7 @@ class DeliveryWiring:
         presenter = Presenter(stores, reader, unread)
         screening = Screening(WordStore(mongo), backend.hook)
         self.chats = ChatContext(
-            stores, accounts, log, unread, presenter, fanout, core.cursors, core.limiter, TieStore(mongo), screening
+            stores, accounts, log, unread, presenter, fanout, core.cursors, core.limiter, core.stores.ties, screening
         )
         self.presence = Presence(PresenceStore(core.redis, mongo), directory, self.chats)
         self.replay = Replay(background)
