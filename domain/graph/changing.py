@@ -82,5 +82,3 @@ class TieChanges:
             write.then(APPLY_BLOCK, user_id=user_id, other_id=other_id)
         elif any(getattr(before, field) and not getattr(after, field) for field in _REQUESTS):
             write.then(CLOSE_REQUESTS, user_id=user_id, other_id=other_id)
-
-

@@ -68,5 +68,3 @@ def news_for_other(before: Tie, after: Tie) -> NotificationType | None:
         if getattr(after, field) and not getattr(before, field):
             return kind
     return None
-
-

@@ -7,8 +7,9 @@ import click
 
 from domain.upkeep.backup import Backup, Taken
 from server.commands.prepare import resolved
-from server.commands.upkeep.surroundings import KEY_FILES, blobs_of, in_units, progress, require_database
+from server.commands.upkeep.surroundings import KEY_FILES, in_units, progress, require_database
 from server.settings import Settings
+from server.wiring.media import blobs_of
 from storage.upkeep.archive import NewArchive
 from storage.upkeep.connection import connected
 

@@ -9,8 +9,9 @@ import click
 from domain.upkeep.checks import running
 from domain.upkeep.checks.faults import Fault
 from server.commands.prepare import resolved
-from server.commands.upkeep.surroundings import blobs_of, progress, require_database
+from server.commands.upkeep.surroundings import progress, require_database
 from server.settings import Settings
+from server.wiring.media import blobs_of
 from storage import migrations
 from storage.upkeep.connection import connected
 

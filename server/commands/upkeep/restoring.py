@@ -7,8 +7,9 @@ import click
 
 from domain.upkeep.restore import Restore, verify
 from server.commands.prepare import resolved
-from server.commands.upkeep.surroundings import KEY_FILES, blobs_of, progress
+from server.commands.upkeep.surroundings import KEY_FILES, progress
 from server.settings import Settings
+from server.wiring.media import blobs_of
 from storage.embedded.secrets import write_private
 from storage.media.scratch import Scratch
 from storage.upkeep.archive import Archive, key_name

@@ -8,10 +8,7 @@ import click
 
 from server.commands.prepare import ADMIN_KEY_FILE
 from server.settings import Settings
-from server.wiring.media import blobs_of
 from storage.errors import StartupError
-
-__all__ = ["KEY_FILES", "blobs_of", "has_database", "in_units", "progress", "require_database"]
 
 # The settings that an embedded database's folder generates, and their files.
 KEY_FILES = {"secret": "secret", "admin_key": ADMIN_KEY_FILE}

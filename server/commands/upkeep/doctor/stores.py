@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from server.commands.upkeep.doctor.findings import PATIENCE_SECONDS, Finding
 from server.commands.upkeep.doctor.machine import judge_room
-from server.commands.upkeep.surroundings import blobs_of
 from server.settings import Settings
+from server.wiring.media import blobs_of
 from storage.errors import BlobsDownError, StartupError
 from storage.media.blobs import BlobMissingError, Blobs
 from storage.media.scratch import Scratch
