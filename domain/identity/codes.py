@@ -13,9 +13,10 @@ from msgspec import Meta
 from domain import clock
 from domain.errors import ApiError
 from domain.identity import spelling
+from domain.identity.guessing import PasswordCheck
 from domain.identity.passwords import Passwords
 from domain.identity.sessions import Sessions, signed_out
-from domain.identity.sign_in import SIGN_INS, NewPassword, Password, Typed, guess_counters, taken
+from domain.identity.sign_in import SIGN_INS, NewPassword, Password, Typed, taken
 from domain.limits import Limit, RateLimiter
 from domain.operations import Call, Empty, Request, operation
 from domain.signing import Signer
@@ -62,8 +63,9 @@ class Verified(msgspec.Struct):
     address: str
 
 
-def _code_id(user_id: str, purpose: Purpose, channel: Channel) -> str:
-    return f"{user_id} {channel if purpose == 'verification' else purpose}"
+def _code_id(user_id: str, slot: Channel | Purpose) -> str:
+    """A person has one live code for each channel that they are verifying, and one for a reset."""
+    return f"{user_id} {slot}"
 
 
 def _wrong_code() -> ApiError:
@@ -77,6 +79,7 @@ class Codes:
         accounts: AccountStore,
         sessions: Sessions,
         passwords: Passwords,
+        password_check: PasswordCheck,
         limiter: RateLimiter,
         signer: Signer,
         writer: Writer,
@@ -86,6 +89,7 @@ class Codes:
         self._accounts = accounts
         self._sessions = sessions
         self._passwords = passwords
+        self._password_check = password_check
         self._limiter = limiter
         self._signer = signer
         self._writer = writer
@@ -107,9 +111,8 @@ class Codes:
         if not address:
             raise ApiError("invalid", f"This account has no {channel}. Give one as `address`.", "address")
         if address != present and account.password_hash:  # or a stolen token could go on to reset the password
-            async with self._limiter.counting_failures(guess_counters(account.id, call.address)):
-                if not await self._passwords.verify(account.password_hash, request.password or ""):
-                    raise ApiError("forbidden", "A new address needs the account's `password`.", "password")
+            refusal = ApiError("forbidden", "A new address needs the account's `password`.", "password")
+            await self._password_check.require(call, account, request.password, refusal)
         await self._count_against(f"verification {address}")
         await self._issue(account, "verification", channel, address)
         return Empty()
@@ -117,7 +120,7 @@ class Codes:
     @operation("auth.verification.confirm", "POST /auth/verification/confirm", on_socket=False)
     async def confirm_verification(self, call: Call, request: ConfirmVerification) -> Verified:
         """Give the code. The address is then verified, and is taken from any account that has it unverified."""
-        row = await self._redeem(await self._own(call), "verification", request.channel, request.code)
+        row = await self._redeem(await self._own(call), request.channel, request.code)
         try:
             changes = {row.channel: row.address, f"{row.channel}_verified": True}
             await self._accounts.update_account(row.user_id, changes, proven=row.channel)
@@ -148,7 +151,7 @@ class Codes:
         password_hash = await self._passwords.hash(request.new_password)
         if account is None:
             raise _wrong_code()
-        row = await self._redeem(account, "password_reset", "email", request.code)
+        row = await self._redeem(account, "password_reset", request.code)
         if getattr(account, row.channel) != row.address or not await self._accounts.end_logins(
             account, password_hash=password_hash
         ):
@@ -174,7 +177,8 @@ class Codes:
             (await self._limiter.take(limit, self._signer.digest("address", address.encode()).hex())).enforce()
 
     async def _issue(self, account: Account, purpose: Purpose, channel: Channel, address: str) -> None:
-        id, expires_at = _code_id(account.id, purpose, channel), clock.now() + timedelta(minutes=CODE_MINUTES)
+        id = _code_id(account.id, channel if purpose == "verification" else purpose)
+        expires_at = clock.now() + timedelta(minutes=CODE_MINUTES)
         row = CodeRow(id, account.id, purpose, channel, address, secrets.token_hex(16), account.generation, expires_at)
 
         async def writes(write: Write) -> None:
@@ -183,8 +187,8 @@ class Codes:
 
         await self._writer.commit(writes, touching=[row.id])
 
-    async def _redeem(self, account: Account, purpose: Purpose, channel: Channel, typed: str) -> CodeRow:
-        row = await self._store.attempt(_code_id(account.id, purpose, channel), clock.now(), MAX_ATTEMPTS)
+    async def _redeem(self, account: Account, slot: Channel | Purpose, typed: str) -> CodeRow:
+        row = await self._store.attempt(_code_id(account.id, slot), clock.now(), MAX_ATTEMPTS)
         digits = "".join(str(unicodedata.decimal(each)) for each in typed if each.isdecimal())
         is_right = row and row.generation == account.generation and hmac.compare_digest(digits, self._code(row))
         if not (row and is_right and await self._store.use_up(row)):
