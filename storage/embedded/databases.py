@@ -111,6 +111,8 @@ def _mongod_arguments(data_dir: Path, port: int, password: str) -> list[str]:
         *("--dbpath", str(data_dir / "mongodb"), "--bind_ip", "127.0.0.1", "--port", str(port)),
         *("--replSet", replica_set.SET_NAME, "--keyFile", str(key_file), "--nounixsocket", "--quiet"),
         *("--oplogSize", "1024"),  # the default takes 5% of the disk, for secondaries that do not exist
+        # Flushing into blocks that were written before spares the file system a commit of its own, each time.
+        *("--wiredTigerEngineConfigString", "log=(zero_fill=true)"),
         *("--slowms", "60000"),  # the slow-query log would hold users' text
         *("--setParameter", "transactionLifetimeLimitSeconds=10"),  # a killed process's would hold its rows for 60
         *("--setParameter", "diagnosticDataCollectionEnabled=false"),
