@@ -58,6 +58,7 @@ class Services:
     sessions: Sessions
     directory: Directory
     background: Background
+    sign_ins: asyncio.Semaphore
 
 
 class Connection:
@@ -261,12 +262,25 @@ class Connection:
             token = decode(auth or b"{}", _AUTH).token
             if not token:
                 raise ApiError("unauthenticated", "Connect with `auth: {token}`.")
-            await self._enter(await self._services.sessions.authenticate(token))
+            await self._enter_in_turn(token)
         except Exception as error:
             self._leave()
             self._link.outbox.push(_refusal_frame(namespace, problem_of(error)))
         self._done(size)
         self._resume()
+
+    async def _enter_in_turn(self, token: str) -> None:
+        """A client is not dropped for the time that it waits in a crowd, nor given new time by each attempt."""
+        loop, deadline = asyncio.get_running_loop(), self._deadline
+        time_left = deadline.when() - loop.time() if deadline else 0
+        self._cancel_deadline()
+        try:
+            async with self._services.sign_ins:
+                if not self._link.closing:
+                    await self._enter(await self._services.sessions.authenticate(token))
+        except Exception:
+            self._deadline = loop.call_later(time_left, self._link.drop, "never signed in")
+            raise
 
     async def _enter(self, session: Session) -> None:
         directory = self._services.directory
@@ -280,7 +294,6 @@ class Connection:
         if session.ended:
             raise signed_out()
         if self.session:
-            self._cancel_deadline()
             self._link.outbox.push(frame(b'40{"sid":"%b"}' % secrets.token_urlsafe(15).encode()))
             directory.open(session, self._link.outbox)
 

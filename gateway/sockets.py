@@ -17,6 +17,7 @@ from gateway.directory import Directory
 from gateway.engine import ADDRESS, Engine
 
 HANDSHAKES = Limit("new connections from this address", 6000, 60)
+_SIGN_INS_AT_ONCE = 200  # a crowd takes turns, so that the event loop keeps answering those who are in
 _DRAIN_SECONDS = 10
 _STOPPING = "This node is stopping"
 
@@ -42,6 +43,7 @@ class SocketEndpoint:
             sessions,
             directory,
             background,
+            asyncio.Semaphore(_SIGN_INS_AT_ONCE),
         )
         self._engine = Engine(lambda link, address: Connection(link, address, services), ping_seconds)
         self._limiter = limiter

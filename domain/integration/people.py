@@ -118,7 +118,8 @@ class People:
         """Change an account: its profile, its badge (`is_verified`), its role, its addresses or its password."""
         account = await self._account(request.user_id)
         changes = _account_changes(request, account)
-        if changes.keys() - {"role"} or request.password is not UNSET:
+        # An admin could otherwise demote another, sign in as them, and promote them again.
+        if changes.keys() - {"role"} or request.password is not UNSET or (changes and account.role == "admin"):
             _require_no_takeover(call, account)
         own = {
             name: value for name, value in msgspec.to_builtins(request).items() if name in UpdateUser.__struct_fields__

@@ -1,11 +1,12 @@
 """Per-device logins, and the feed that tells every node when an account's access has changed."""
 
+import asyncio
 from collections.abc import Collection
 from datetime import datetime
 
 import msgspec
 
-from storage.mongo import WHOLE_RESULT, Document, Mongo, Transaction, aggregate, find_all, new_id, to_document
+from storage.mongo import Document, Finder, Mongo, Transaction, find_all, new_id, to_document
 
 
 class Login(msgspec.Struct):
@@ -20,7 +21,7 @@ class Login(msgspec.Struct):
 
 
 class LiveLogin(Login):
-    profile: Document
+    profile: Document = {}
 
 
 class _Held(msgspec.Struct, gc=False):
@@ -40,40 +41,42 @@ async def note_change(mongo: Mongo, user_id: str, session: Transaction) -> None:
     await mongo.db.account_changes.update_one({"_id": new_id()}, change, upsert=True, session=session)
 
 
-def _join(collection: str, name: str) -> list[Document]:
-    lookup = {"from": collection, "localField": "user_id", "foreignField": "_id", "as": name}
-    return [{"$lookup": lookup}, {"$unwind": f"${name}"}]
-
-
 class LoginStore:
-    def __init__(self, mongo: Mongo) -> None:
+    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
         self._mongo = mongo
+        self._find = find
         self._logins = mongo.db.logins
 
     async def add(self, login: Login) -> None:
         await self._logins.insert_one(to_document(login))
 
     async def live(self, token_hashes: Collection[str], now: datetime) -> list[LiveLogin]:
-        pipeline = [
-            {"$match": {"token_hash": {"$in": list(token_hashes)}, "expires_at": {"$gt": now}}},
-            *_join("users", "user"),
-            {"$match": {"$expr": {"$eq": ["$generation", "$user.generation"]}}},
-            *_join("profiles", "profile"),
-            {"$unset": "user"},
-        ]
-        return msgspec.convert(await aggregate(self._logins, pipeline), list[LiveLogin])
+        query = {"token_hash": {"$in": list(token_hashes)}, "expires_at": {"$gt": now}}
+        logins = await self._find(self._logins, query, LiveLogin)
+        if not logins:
+            return []
+        owners = {"_id": {"$in": list({login.user_id for login in logins})}}
+        generations, found = await asyncio.gather(
+            self._generations(owners), self._find(self._mongo.db.profiles, owners, Document)
+        )
+        profiles = {profile["_id"]: profile for profile in found}
+        for login in logins:
+            login.profile = profiles.get(login.user_id, {})
+        return [login for login in logins if login.profile and login.generation == generations.get(login.user_id)]
+
+    async def _generations(self, owners: Document) -> dict[str, int]:
+        """A read of its own, because a join costs ten times as much for each login."""
+        users = await self._find(self._mongo.db.users, owners, Document, projection=("generation",))
+        return {user["_id"]: user["generation"] for user in users}
 
     async def alive(self, login_ids: Collection[str], now: datetime) -> set[str]:
-        """Two reads, because a join costs ten times as much for each login."""
         logins = await find_all(
             self._logins,
             {"_id": {"$in": list(login_ids)}, "expires_at": {"$gt": now}},
             _Held,
             projection=_Held.__struct_encode_fields__,
         )
-        owners = {"_id": {"$in": list({login.user_id for login in logins})}}
-        cursor = self._mongo.db.users.find(owners, {"generation": 1}, batch_size=WHOLE_RESULT)
-        generations = {user["_id"]: user["generation"] for user in await cursor.to_list()}
+        generations = await self._generations({"_id": {"$in": list({login.user_id for login in logins})}})
         return {login.id for login in logins if login.generation == generations.get(login.user_id)}
 
     async def of_user(self, user_id: str, generation: int, now: datetime) -> list[Login]:

@@ -63,6 +63,8 @@ async def test_accounts_are_managed_and_each_change_is_audited(api, ann, bob):
     await ann.to(bob, "admin.user.update", role="moderator")
     for takeover in (ann.to(bob, "admin.user.login"), ann.to(bob, "admin.user.update", password="a third password")):
         assert await code_of(takeover) == "forbidden"
+    await ann.to(bob, "admin.user.update", role="admin")
+    assert await code_of(ann.to(bob, "admin.user.update", role=None)) == "forbidden"
     await api.admin.to(ann, "admin.user.update", role=None)
     assert await code_of(ann.call("admin.user.list")) == "unauthenticated"
 
