@@ -1,0 +1,98 @@
+"""Programs written against each earlier version go on working."""
+
+import functools
+import operator
+
+import pytest
+
+from tests.compatibility.breaks import breaks
+from tests.compatibility.names import public_names
+from tests.compatibility.snapshots import Snapshot, committed
+
+each_snapshot = pytest.mark.parametrize("snapshot", committed(), ids=lambda snapshot: snapshot.name)
+
+
+@each_snapshot
+async def test_the_published_documents_are_still_honoured(snapshot, api):
+    for name in ["openapi"] + ["asyncapi"] * snapshot.has("asyncapi"):
+        _, present = await api.raw("GET", f"/api/v1/{name}.json")
+        assert breaks(snapshot.read(name), present) == []
+
+
+@each_snapshot
+def test_no_setting_flag_or_export_is_gone(snapshot):
+    present = public_names()
+    assert [name for kind, names in snapshot.read("names").items() for name in names if name not in present[kind]] == []
+
+
+GONE = object()
+SEND = ("paths", "/api/v1/chats/{chat_id}/messages", "post")
+LIST = ("paths", "/api/v1/chats/{chat_id}/messages", "get")
+BODY = (*SEND, "requestBody", "content", "application/json", "schema")
+MESSAGE = ("components", "schemas", "Message")
+CHAT_TYPE = ("components", "schemas", "Chat", "properties", "chat_type")
+NULL, TEXT = {"type": "null"}, {"type": "string"}
+
+
+def breaks_of(name, path, value):
+    old, new = (Snapshot("format-7").read(name) for _ in range(2))
+    holder = functools.reduce(operator.getitem, path[:-1], new)
+    if value is GONE:
+        del holder[path[-1]]
+    else:
+        holder[path[-1]] = value(holder[path[-1]]) if callable(value) else value
+    return breaks(old, new)
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "value", "found"),
+    [
+        ("openapi", SEND, GONE, "message.send: is gone"),
+        (
+            "openapi",
+            SEND[:2],
+            lambda route: {"put": route["post"], "get": route["get"]},
+            "has lost POST /api/v1/chats/",
+        ),
+        ("openapi", (*SEND, "x-socket"), False, "has lost its socket event"),
+        ("openapi", (*SEND, "security"), [{"adminKey": []}], "has lost access"),
+        ("openapi", (*SEND, "responses", "201"), GONE, "message.send 201: is gone"),
+        ("openapi", (*LIST, "parameters", -1), GONE, "is gone"),
+        ("openapi", (*LIST, "parameters", -1, "required"), True, "is now required"),
+        ("openapi", (*BODY, "properties", "text"), GONE, "text: is gone"),
+        ("openapi", (*BODY, "required"), ["text"], "text: is now required"),
+        ("openapi", (*BODY, "properties", "text", "anyOf"), [TEXT], "text: no longer takes null"),
+        ("openapi", (*BODY, "properties", "text", "anyOf"), [NULL, TEXT | {"maxLength": 9}], "has a new maxLength"),
+        ("openapi", (*BODY, "properties", "text", "anyOf"), [NULL, {"enum": ["hi"]}], "has lost any text"),
+        ("openapi", (*BODY, "properties", "text", "default"), "hi", "its default has changed"),
+        ("openapi", (*MESSAGE, "properties", "text"), GONE, "text: is gone"),
+        ("openapi", (*MESSAGE, "properties", "seq"), TEXT, "seq: may now be string"),
+        ("openapi", (*MESSAGE, "properties", "seq"), lambda seq: {"anyOf": [seq, NULL]}, "seq: may now be null"),
+        ("openapi", (*MESSAGE, "properties", "attachments", "items"), TEXT, "attachments[]: may now be string"),
+        ("openapi", (*MESSAGE, "required"), [], "seq: may now be left out"),
+        ("openapi", (*CHAT_TYPE, "enum"), ["group"], "chat_type: has lost private"),
+        ("openapi", ("x-socket-events", "resync"), GONE, "event resync: is gone"),
+        ("openapi", ("x-socket-operations", "call.start"), GONE, "socket call.start: is gone"),
+        ("asyncapi", ("operations", "chat.entry.event"), GONE, "chat.entry.event: is gone"),
+        ("asyncapi", ("channels", "socket", "messages", "sync.request", "name"), "catch_up", "sync: has lost sync"),
+        ("asyncapi", (*MESSAGE, "properties", "text"), GONE, "text: is gone"),
+        ("asyncapi", ("components", "schemas", "React", "properties", "emoji", "maxLength"), 8, "has a new maxLength"),
+    ],
+)
+def test_a_break_is_found(name, path, value, found):
+    assert any(found in line for line in breaks_of(name, path, value))
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        ((*BODY, "properties", "mood"), TEXT),
+        ((*BODY, "properties", "text"), {"default": None}),
+        ((*MESSAGE, "properties", "mood"), TEXT),
+        ((*MESSAGE, "properties", "text"), TEXT),
+        ((*CHAT_TYPE, "enum"), ["channel", "group", "private"]),
+        ((*SEND, "security"), [{}, {"token": []}]),
+    ],
+)
+def test_an_addition_is_no_break(path, value):
+    assert breaks_of("openapi", path, value) == []
