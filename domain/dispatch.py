@@ -26,6 +26,13 @@ def _stored_key(scope: str, name: str, key: str) -> str:
     return f"{scope} {name} {key}"
 
 
+def _content(request: Creation) -> bytes:
+    """The same in every version, so that a retry is still one after an upgrade."""
+    fields = msgspec.to_builtins(request)
+    kept = {name: value for name, value in fields.items() if value is not None or name not in request.later_fields}
+    return msgspec.json.encode(kept, order="sorted")
+
+
 class Dispatcher:
     def __init__(self, limiter: RateLimiter, keys: IdempotencyStore, signer: Signer) -> None:
         self._limiter = limiter
@@ -81,7 +88,7 @@ class Dispatcher:
         call.new_id = new_id()
         if not request.idempotency_key:
             return await create()
-        fingerprint = self._signer.digest("request", msgspec.json.encode(request, order="sorted") + also.encode()).hex()
+        fingerprint = self._signer.digest("request", _content(request) + also.encode()).hex()
         # Strangers share no scope, so there only the very same request counts as a retry.
         scope = call.viewer.user_id if call.viewer else "admin" if is_admin else fingerprint
         key = _stored_key(scope, name, request.idempotency_key)

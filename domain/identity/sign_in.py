@@ -49,6 +49,7 @@ class NewUser(Creation, kw_only=True):
 
 class CreateUser(NewUser, kw_only=True):
     external_id: ExternalId | None = None  # the `sub` of the tokens that they will exchange
+    later_fields = ("external_id",)
 
 
 class Register(NewUser, kw_only=True):

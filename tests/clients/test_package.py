@@ -1,10 +1,9 @@
 """The packed SDK, installed in an empty project."""
 
-import re
-
 import pytest
 
 from tests.clients.workspace import CLIENTS, run
+from tests.docs.pages import blocks, example
 from tests.support.clients import unique
 
 _TYPED_PROGRAM = """
@@ -22,6 +21,15 @@ await hubbub.call("chat.get");
 // @ts-expect-error: it is not a list
 hubbub.items("post.create");
 """
+_AROUND_THE_EXAMPLES = """
+import type { CompletedUpload, Hubbub, UploadProgress, UserCard } from "@hubbub/sdk";
+
+declare const hubbub: Hubbub, upload: CompletedUpload, chatId: string, reply_to_id: string;
+declare const signal: AbortSignal, file: File, image: HTMLImageElement;
+declare function onProgress(progress: UploadProgress): void;
+declare function show(user: UserCard, stream: MediaStream | null): void;
+declare function useSyncExternalStore<T>(subscribe: (changed: () => void) => () => void, read: () => T): T;
+"""
 
 
 @pytest.fixture(scope="module")
@@ -34,11 +42,10 @@ def project(tmp_path_factory):
 
 
 async def test_the_readme_example_runs(project, api, ann):
-    (example,) = re.findall(r"```js\n(.*?)```", (CLIENTS.parent / "README.md").read_text(), re.DOTALL)
     bob = api.signed_in(await api.call("auth.register", username=unique(), password="battery staple"))
     chat, name = await ann.private(bob), bob.user["username"]
     await ann.send(chat, "Hello, Bob")
-    (project / "bob.js").write_text(example.replace("http://127.0.0.1:8080", api.server.url).replace("bob", name))
+    (project / "bob.js").write_text(example("README.md", "js", "Hubbub", api.server).replace("bob", name))
     assert run("node", "bob.js", cwd=project) == f"1 unread: Hello, Bob\n{name}: Hello, Ann\n"
     assert await ann.texts(chat) == ["Hello, Bob", "Hello, Ann"]
     assert (await bob.chat(chat))["unread_count"] == 0
@@ -48,3 +55,22 @@ async def test_the_readme_example_runs(project, api, ann):
 def test_its_types_reach_the_project(project):
     (project / "typed.ts").write_text(_TYPED_PROGRAM)
     run(CLIENTS / "node_modules/.bin/tsc", "--noEmit", "--strict", "--module", "nodenext", "typed.ts", cwd=project)
+
+
+def test_the_examples_of_the_sdk_page_have_the_right_types(project):
+    snippets = "".join(f"{{\n{block}}}\n" for block in blocks("docs/sdk.md", "ts"))
+    (project / "page.ts").write_text(_AROUND_THE_EXAMPLES + snippets)
+    run(CLIENTS / "node_modules/.bin/tsc", "--noEmit", "--strict", "--module", "nodenext", "page.ts", cwd=project)
+
+
+async def test_the_packages_own_example_runs(project, api, bob):
+    ann = api.signed_in(await api.call("auth.register", username=unique(), password="correct horse"))
+    program = example("clients/sdk/README.md", "js", "auth.login", api.server).replace("ann", ann.user["username"])
+    ending = f"""
+        hubbub.on("message", () => hubbub.close());
+        await hubbub.ready();
+        const bob = new Api({{ url, token: "{bob.token}" }});
+        await bob.call("message.send", {{ chat_id: "{await bob.private(ann)}", text: "Hi" }});
+    """
+    (project / "ann.js").write_text(program + ending)
+    assert run("node", "ann.js", cwd=project) == "Hi\n"

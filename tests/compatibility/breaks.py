@@ -146,3 +146,15 @@ def breaks(old, new):
                 path = f"{name} {part}"
                 found += comparison.schemas(schema, news[part], path) if part in news else [f"{path}: is gone"]
     return found
+
+
+def input_fields(document):
+    """By operation, wherever in an OpenAPI document's request they go."""
+    return {
+        name.removeprefix("socket "): {
+            field.split()[-1]
+            for part in endpoint.inputs.values()
+            for field in _resolved(document, part).get("properties", ())
+        }
+        for name, endpoint in _openapi_endpoints(document)
+    }

@@ -3,7 +3,6 @@ import signal
 import socket
 import stat
 import subprocess
-from pathlib import Path
 
 import psutil
 import pytest
@@ -35,11 +34,6 @@ def test_a_setting_is_read_as_people_write_it(typed):
     assert settings.load({}, {"HUBBUB_RATE_LIMITS": typed, "HUBBUB_MONGO_URL": ""}) == settings.Settings(
         rate_limits=False
     )
-
-
-def test_every_setting_is_documented():
-    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
-    assert [variable for variable in settings.VARIABLES if f"`{variable}`" not in manual] == []
 
 
 @pytest.mark.parametrize(
