@@ -36,7 +36,9 @@ def test_no_setting_flag_or_export_is_gone(snapshot):
 def test_a_field_added_to_a_creation_is_listed_as_later(snapshot):
     """Or it would change the fingerprints of stored retry keys."""
     document = snapshot.read("openapi")
-    requests = {each.name: each.request_type for each in read_contract().operations if issubclass(each.request_type, Creation)}
+    requests = {
+        each.name: each.request_type for each in read_contract().operations if issubclass(each.request_type, Creation)
+    }
     creations = {name: fields for name, fields in input_fields(document).items() if name in requests}
     assert "post.create" in creations
     for name, fields in creations.items():
