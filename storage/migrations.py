@@ -6,6 +6,7 @@ import msgspec
 import pymongo
 from pymongo import IndexModel
 
+from storage.chat.backfill import fill_recent_days
 from storage.errors import StartupError
 from storage.explore.engagements import EngagementStore
 from storage.mongo import Mongo, find_one, new_id
@@ -206,6 +207,7 @@ async def _media_and_stories(mongo: Mongo) -> None:
             "plays": [IndexModel("expires_at", expireAfterSeconds=0)],
         },
     )
+    await fill_recent_days(mongo)
 
 
 async def _explore(mongo: Mongo) -> None:
