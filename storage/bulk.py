@@ -51,11 +51,18 @@ async def update_each(
     return found
 
 
-async def upsert_each(collection: Collection, rows: Mapping[str, Document], row: Document) -> None:
+async def upsert_each(
+    collection: Collection,
+    rows: Mapping[str, Document],
+    row: Document,
+    *,
+    query: Callable[[list[str]], Document] = _by_id,
+) -> None:
     """Insert the rows that are missing, and treat the rest as `update_each` does. `row` must be safe to repeat."""
     while rows:
-        cursor = collection.find(_by_id(list(rows)), {"_id": 1}, batch_size=WHOLE_RESULT)
+        cursor = collection.find(query(list(rows)), {"_id": 1}, hint=[("_id", 1)], batch_size=WHOLE_RESULT)
         present = {found["_id"]: rows[found["_id"]] for found in await cursor.to_list()}
         missing = [InsertOne(document) for id, document in rows.items() if id not in present]
-        if await update_each(collection, present, row) + await write_unless_present(collection, missing) == len(rows):
+        updated = await update_each(collection, present, row, query=query)
+        if updated + await write_unless_present(collection, missing) == len(rows):
             return

@@ -82,6 +82,8 @@ class Mongo:
     async def is_writable(self) -> bool:
         try:
             with pymongo.timeout(1):
+                if self.is_cluster:  # a router calls itself writable whatever its shards' state
+                    await self.db.meta.find_one({"_id": "deployment"})
                 return bool((await self.client.admin.command("hello"))["isWritablePrimary"])
         except PyMongoError:
             return False

@@ -33,15 +33,19 @@ async def shard(mongo: Mongo) -> None:
         with pymongo.timeout(_STEP_SECONDS), contextlib.suppress(CollectionInvalid):
             await mongo.db.create_collection(name)
     await _name_recipients(mongo)
+    await set_keys(mongo)
+    await mongo.db.meta.update_one({"_id": "deployment"}, {"$set": {"sharded": True}})
+
+
+async def set_keys(mongo: Mongo) -> None:
     for name, field in SHARD_KEYS.items():
         with pymongo.timeout(_STEP_SECONDS):
             await mongo.db[name].create_index([(field, "hashed")])
             await mongo.client.admin.command("shardCollection", f"{mongo.db.name}.{name}", key={field: "hashed"})
-    await mongo.db.meta.update_one({"_id": "deployment"}, {"$set": {"sharded": True}})
 
 
 async def _name_recipients(mongo: Mongo) -> None:
-    """Entries of format 4 have their recipient in `_id` alone."""
+    """Older entries have their recipient in `_id` alone."""
     recipient = {"$first": {"$split": ["$_id", " "]}}
     with pymongo.timeout(_STEP_SECONDS):
         if await mongo.db.feed_entries.find_one({RECIPIENT: None}):

@@ -1,7 +1,11 @@
-"""Every test talks to a real `hubbub` process, over real MongoDB and Redis."""
+"""Every test talks to a real `hubbub` process, over real MongoDB and Redis.
+
+With TEST_ON_SHARDS=1, MongoDB is a cluster of two shards, and each server's database is sharded before it starts.
+"""
 
 import contextlib
 import json
+import os
 import urllib.request
 
 import aiohttp
@@ -9,6 +13,7 @@ import pytest
 
 from storage.embedded import databases, programs
 from tests.support.clients import Api
+from tests.support.cluster import cluster_at, sharded, two_shards
 from tests.support.contract import Contract
 from tests.support.push.services import PushServices
 from tests.support.servers import ADMIN_KEY, SECRET, Server, with_new_database
@@ -32,7 +37,11 @@ class World:
 def embedded(tmp_path_factory):
     wanted = [databases.MONGOD, databases.REDIS]
     with databases.attach(tmp_path_factory.mktemp("data"), wanted, lambda name: programs.locate(name, None)) as urls:
-        yield urls
+        if os.environ.get("TEST_ON_SHARDS"):
+            with two_shards(tmp_path_factory.mktemp("cluster")) as cluster:
+                yield urls._replace(mongo_url=cluster.url)
+        else:
+            yield urls
 
 
 def deployment(embedded):
@@ -46,7 +55,13 @@ def deployment(embedded):
     }
 
 
+def shard_if_on_a_cluster(variables):
+    if cluster_at(url := variables.get("HUBBUB_MONGO_URL")):
+        sharded(url)
+
+
 def shared_server(folder, variables):
+    shard_if_on_a_cluster(variables)
     server = Server(folder, {"HUBBUB_DATA_DIR": folder / "data"} | variables).start()
     yield server
     assert server.stop() == 0
@@ -94,6 +109,7 @@ def launch(variables, tmp_path):
     servers = []
 
     def launch(*arguments, command="serve", **overrides):
+        shard_if_on_a_cluster(variables | overrides)
         servers.append(Server(tmp_path, variables | overrides, arguments, command))
         return servers[-1].start()
 

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Awaitable, Callable
 
 from domain.upkeep.working import Progress, for_each
-from storage import migrations
+from storage import migrations, sharding
 from storage.errors import StartupError
 from storage.media.blobs import BlobMissingError, Blobs
 from storage.media.scratch import Scratch
@@ -61,13 +61,18 @@ class Restore:
             )
         await self._target.claim(from_another=is_repeat)
         try:
+            if self._mongo.is_cluster:
+                await sharding.set_keys(self._mongo)  # first, since the rows may not fit on one shard
             await self._load_rows()
             await self._load_blobs()
             await self._build_indexes()
             await self._target.settle()
             install_keys()
             await self._target.open(self._backup.manifest.format)
-            return await migrations.migrate(self._mongo)
+            applied = await migrations.migrate(self._mongo)
+            if self._mongo.is_cluster:
+                await sharding.shard(self._mongo)
+            return applied
         except BaseException:
             await self._undo(with_files=not had_files)
             raise

@@ -85,6 +85,7 @@ class NotificationStore:
             self._rows,
             {row.id: {"read_at": None, **to_document(row)} for row in rows},
             only_if(is_newer("version"), _RENEWED),
+            query=_among([(row.user_id, row.id) for row in rows]),
         )
 
     async def get_within(self, transaction: Transaction, address: Address) -> NotificationRow | None:

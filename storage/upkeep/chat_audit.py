@@ -14,6 +14,8 @@ from storage.mongo import Document, Mongo, find_all, to_document, write_unless_p
 from storage.upkeep.snapshots import DerivedKeys, Keys, snapshot
 
 _BY_ID = [("_id", 1)]
+_IN_ORDER: Document = {"hint": _BY_ID, "sort": _BY_ID}
+_LAST: Document = {"hint": _BY_ID, "sort": [("_id", -1)], "limit": 1}
 _ANY_SEQ = 16**10 - 1
 
 
@@ -43,6 +45,10 @@ def _span(chat_id: str, after: int, until: int) -> Document:
     return {"$gt": entry_id(chat_id, after), "$lte": entry_id(chat_id, until)}
 
 
+def _in_log(chat_id: str, after: int = 0, until: int = _ANY_SEQ) -> Document:
+    return {"chat_id": chat_id, "_id": _span(chat_id, after, until)}
+
+
 def _same(value: int) -> Document:
     return {"$in": [value] if value else [0, None]}
 
@@ -60,7 +66,7 @@ class ChatAudit:
         async with snapshot(self._mongo) as now:
             heads = await now.named("chats", [chat_id], Head)
             members = await now.find("chat_members", {"chat_id": chat_id}, MemberRow, projection={"draft": 0})
-            last = await now.find("messages", {"_id": _span(chat_id, 0, _ANY_SEQ)}, Entry, sort=[("_id", -1)], limit=1)
+            last = await now.find("messages", _in_log(chat_id), Entry, **_LAST)
             is_attended = bool(heads and last and heads[0].seq < last[0].seq) and any(
                 writer.checkpoint < last[0].stamp
                 for writer in await now.find("log_writers", {"_id": writer_of(last[0].stamp)}, Writer)
@@ -68,19 +74,17 @@ class ChatAudit:
         return Projected(next(iter(heads), None), members, next(iter(last), None), is_attended)
 
     async def entries(self, chat_id: str, after: int, until: int, limit: int) -> list[Entry]:
-        query = {"_id": _span(chat_id, after, until)}
-        return await find_all(self._db.messages, query, Entry, sort=_BY_ID, limit=limit)
+        return await find_all(self._db.messages, _in_log(chat_id, after, until), Entry, **_IN_ORDER, limit=limit)
 
     async def stretch(self, chat_id: str, after: int, until: int) -> Stretch:
         span = _span(chat_id, after, until)
         reactions: dict[str, dict[str, Reaction]] = {}
         async with snapshot(self._mongo) as now:
-            entries = await now.find("messages", {"_id": span}, Entry, sort=_BY_ID)
+            entries = await now.find("messages", _in_log(chat_id, after, until), Entry, **_IN_ORDER)
             terms = await now.find("message_terms", {"_id": span}, Indexed)
             for row in await now.find("reactions", {"target_id": span, "target_type": "message"}, Reaction):
                 reactions.setdefault(row.target_id, {})[row.user_id] = row
-            whole = {"_id": _span(chat_id, 0, _ANY_SEQ)}
-            (last,) = await now.find("messages", whole, Entry, sort=[("_id", -1)], limit=1)
+            (last,) = await now.find("messages", _in_log(chat_id), Entry, **_LAST)
         return Stretch(entries, {row.id: row for row in terms}, reactions, last.seq)
 
     async def set_head(self, head: Head, fields: Collection[str]) -> None:
@@ -105,7 +109,8 @@ class ChatAudit:
             "$set": {name: value for name, value in fields.items() if value is not None},
             "$unset": {name: True for name, value in fields.items() if value is None},
         }
-        await self._db.messages.update_one({"_id": seen.id, "updated_seq": _same(seen.updated_seq)}, change)
+        query = {"_id": seen.id, "chat_id": seen.chat_id, "updated_seq": _same(seen.updated_seq)}
+        await self._db.messages.update_one(query, change)
 
     async def set_terms(self, seen: Indexed | None, row: Indexed) -> None:
         query = {"_id": row.id, "version": seen.version if seen else {"$exists": False}}
@@ -129,4 +134,5 @@ class ChatAudit:
         writers = WriterStore(self._mongo)
         number = await writers.next_number()
         await writers.renew(number, first_stamp(number), 0)
-        await self._db.messages.update_one({"_id": last.id}, {"$set": {"stamp": first_stamp(number) + 1}})
+        restamp = {"$set": {"stamp": first_stamp(number) + 1}}
+        await self._db.messages.update_one({"_id": last.id, "chat_id": last.chat_id}, restamp)

@@ -8,6 +8,7 @@ from bson.raw_bson import RawBSONDocument
 from pymongo.errors import DuplicateKeyError
 
 from storage.errors import StartupError
+from storage.feed.entries import RECIPIENT
 from storage.mongo import LONG_AGO, Mongo, new_id
 from storage.upkeep.source import OWN_COLLECTIONS, RAW
 
@@ -19,9 +20,14 @@ _DEPLOYMENT = {"_id": "deployment"}
 _LEFT_BY_A_START = "meta", "log_writers", "call_nodes", "jobs"
 
 
+def _with_recipient(entry: RawBSONDocument) -> RawBSONDocument:
+    return entry if RECIPIENT in entry else RawBSONDocument(bson.encode({**entry, RECIPIENT: entry["_id"].split()[0]}))
+
+
 class Target:
     def __init__(self, mongo: Mongo) -> None:
         self._db = mongo.db
+        self._is_cluster = mongo.is_cluster
 
     async def occupancy(self) -> Occupancy:
         """One that was only migrated, or started and stopped, is empty: platforms do that on their own."""
@@ -63,8 +69,9 @@ class Target:
         await self._insert(collection, rows)
 
     async def index(self, collection: str, indexes: list[Any]) -> None:
-        if indexes:
-            await self._db.command("createIndexes", collection, indexes=indexes)
+        """But for those of the source's shard keys: a cluster has its own, and a replica set needs none."""
+        if wanted := [index for index in indexes if "hashed" not in index["key"].values()]:
+            await self._db.command("createIndexes", collection, indexes=wanted)
 
     async def settle(self) -> None:
         """The processes of the backup's time are gone, and have most likely pushed what was due."""
@@ -84,6 +91,8 @@ class Target:
     async def _insert(self, collection: str, rows: list[RawBSONDocument]) -> None:
         if collection == "meta":
             rows = [row for row in rows if row["_id"] != _DEPLOYMENT["_id"]]
+        if collection == "feed_entries" and self._is_cluster:
+            rows = [_with_recipient(row) for row in rows]
         if rows:
             await self._db.get_collection(collection, RAW).insert_many(rows, ordered=False)
 

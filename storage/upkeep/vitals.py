@@ -16,11 +16,12 @@ _ECHO_SECONDS = 2
 class MongoVitals(NamedTuple):
     version: tuple[int, ...]
     members: int | None  # that hold data; None for a sharded cluster
+    is_sharded: bool
     seconds_ahead: float  # of this machine's clock, by at least this much either way
     format: int | None
     failed_jobs: int
     overdue_jobs: int
-    free_bytes: int
+    free_bytes: int  # of the fullest shard, in a cluster
     disk_bytes: int
 
 
@@ -31,15 +32,18 @@ async def mongo_vitals(mongo: Mongo, overdue_seconds: float) -> MongoVitals:
     build, statistics = await mongo.client.admin.command("buildInfo"), await mongo.db.command("dbStats")
     deployment = await mongo.db.meta.find_one({"_id": "deployment"})
     overdue = {"$expr": {"$lt": ["$run_at", {"$subtract": ["$$NOW", int(overdue_seconds * 1000)]}]}}
-    disk_bytes = int(statistics.get("fsTotalSize", 0))
+    disks = statistics.get("raw", {}).values() or [statistics]
+    sizes = ((int(disk.get("fsTotalSize", 0)), int(disk.get("fsUsedSize", 0))) for disk in disks)
+    disk_bytes, used_bytes = max(sizes, key=lambda size: size[1] / max(size[0], 1))
     return MongoVitals(
         version=tuple(build["versionArray"][:3]),
         members=len(hello["hosts"]) + len(hello.get("passives", ())) if "hosts" in hello else None,
+        is_sharded=mongo.is_sharded,
         seconds_ahead=its_time - min(max(its_time, asked_at), answered_at),
         format=deployment["version"] if deployment else None,
         failed_jobs=await mongo.db.jobs.count_documents({"state": "failed"}),
         overdue_jobs=await mongo.db.jobs.count_documents({"state": "waiting", **overdue}),
-        free_bytes=disk_bytes - int(statistics.get("fsUsedSize", 0)),
+        free_bytes=disk_bytes - used_bytes,
         disk_bytes=disk_bytes,
     )
 

@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 from tests.support.clients import code_of
 from tests.support.load import projected
+from tests.support.profiling import profiled
 from tests.support.waiting import until
 
 
@@ -84,11 +85,9 @@ async def test_reads_cost_the_same_commands_for_1_row_and_for_50(world, launch):
             "notification.list": {"limit": 50},
             "sync": {"chats": positions},
         }.items():
-            db.command("profile", 2)
-            await reader.call(operation, **fields)
-            db.command("profile", 0)
-            seen = list(db.system.profile.find({"ns": {"$nin": background}, "appName": "hubbub"}))
-            db.system.profile.drop()
+            with profiled(server) as everything:
+                await reader.call(operation, **fields)
+            seen = [row for row in everything if row["ns"] not in background]
             assert seen and not [row["command"] for row in seen if "COLLSCAN" in row.get("planSummary", "")]
             counts[operation] = len(seen)
         return counts

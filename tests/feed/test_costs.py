@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from tests.conftest import deployment
+from tests.conftest import deployment, shard_if_on_a_cluster
 from tests.media.helpers import photo_id
 from tests.stories.helpers import tell
+from tests.support.profiling import profiled
 from tests.support.servers import ADMIN_KEY, Server, run_hubbub
 from tests.support.waiting import until
 
@@ -14,6 +15,7 @@ from tests.support.waiting import until
 @pytest.fixture(scope="module")
 def seeded(embedded, tmp_path_factory):
     variables = deployment(embedded) | {"HUBBUB_FEED_PULL_FOLLOWERS": 200}
+    shard_if_on_a_cluster(variables)
     result = run_hubbub(
         "seed", "--users", 400, "--follows", 12_000, "--posts", 4000, "--top-followers", 300, **variables
     )
@@ -113,11 +115,9 @@ async def test_no_list_takes_more_commands_for_a_longer_page_or_scans_a_collecti
     ]
 
     async def commands(operation, limit):
-        db.command("profile", 2)
-        await reader.call(operation, limit=limit, **reads[operation])
-        db.command("profile", 0)
-        seen = list(db.system.profile.find({"ns": {"$nin": polled}, "appName": "hubbub"}))
-        db.system.profile.drop()
+        with profiled(seeded) as everything:
+            await reader.call(operation, limit=limit, **reads[operation])
+        seen = [row for row in everything if row["ns"] not in polled]
         assert seen and [row["command"] for row in seen if "COLLSCAN" in row.get("planSummary", "")] == []
         # Suggestions read the lists of those whom one follows, up to a fixed number of rows.
         assert max(row.get("docsExamined", 0) for row in seen) <= (5000 if operation == "user.suggestions" else 600)

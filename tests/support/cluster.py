@@ -1,12 +1,15 @@
 """A real sharded cluster on loopback: a config server, two shards and a router."""
 
 import contextlib
+import functools
 from concurrent.futures import ThreadPoolExecutor
 
 from pymongo import MongoClient
 
 from tests.support.databases import Program, ReplicaSet, retry
 from tests.support.servers import run_hubbub
+
+_running = []
 
 
 class Cluster:
@@ -17,7 +20,8 @@ class Cluster:
         ]
         arguments = ["--bind_ip", "127.0.0.1", "--nounixsocket", "--configdb", self.config.seed]
         self.router = Program("mongos", folder, arguments)
-        self.url = f"mongodb://127.0.0.1:{self.router.port}/hubbub?retryWrites=true"
+        self.address = f"mongodb://127.0.0.1:{self.router.port}/"
+        self.url = f"{self.address}hubbub?retryWrites=true"
 
     def start(self):
         with ThreadPoolExecutor() as pool:
@@ -32,6 +36,11 @@ class Cluster:
     def client(self):
         return MongoClient(self.url, timeoutMS=60_000)
 
+    def home(self, collection, **key):
+        """The shard that holds a collection's rows with this key."""
+        (shard,) = collection.find(key).explain()["queryPlanner"]["winningPlan"]["shards"]
+        return next(each for each in self.shards if each.name == shard["shardName"])
+
     def kill(self):
         if self.router.process:
             self.router.kill()
@@ -43,12 +52,19 @@ class Cluster:
 def two_shards(folder, members=(1, 1), cache_gb=0.25):
     """`members` is the size of each shard's replica set."""
     cluster = Cluster(folder, members, cache_gb)
+    _running.append(cluster)
     try:
         yield cluster.start()
     finally:
+        _running.remove(cluster)
         cluster.kill()
 
 
+def cluster_at(url):
+    return next((cluster for cluster in _running if str(url).startswith(cluster.address)), None)
+
+
+@functools.cache
 def sharded(url):
     """The URL, once its database is migrated and has its shard keys."""
     result = run_hubbub("migrate", "--shard", HUBBUB_MONGO_URL=url)

@@ -81,10 +81,10 @@ class ReplicaSet:
         with MongoClient("127.0.0.1", member.port, directConnection=True, timeoutMS=20_000) as client:
             return client.admin.command(*command, **options)
 
-    def count(self, member, collection, **query):
+    def count(self, member, collection, database="hubbub", **query):
         """The rows that this member has, whether or not a majority does."""
         with MongoClient("127.0.0.1", member.port, directConnection=True, timeoutMS=20_000) as client:
-            return client.hubbub[collection].count_documents(query)
+            return client[database][collection].count_documents(query)
 
     def primary(self, among=None):
         def find():

@@ -59,6 +59,8 @@ def _judge_server(vitals: MongoVitals) -> Finding:
     if vitals.version < _TESTED_VERSION:
         advice = f"Upgrade it to {'.'.join(map(str, _TESTED_VERSION))}, which Hubbub is tested with."
         return Finding("FAIL" if vitals.version < _OLDEST_VERSION else "warn", "MongoDB", f"{text} {advice}")
+    if vitals.members is None and not vitals.is_sharded:
+        return Finding("warn", "MongoDB", f"{text} All data is on one shard. Run `hubbub migrate --shard`.")
     if vitals.members == 2:
         return Finding("warn", "MongoDB", f"{text} Losing either stops all writes. Add a third that holds data.")
     return Finding("ok", "MongoDB", text)

@@ -1,0 +1,26 @@
+"""The commands that MongoDB really ran for a server, from its profiler."""
+
+import contextlib
+
+from pymongo import MongoClient
+
+from tests.support.cluster import cluster_at
+
+
+@contextlib.contextmanager
+def profiled(server):
+    """A list that is filled on leaving. A router has no profiler, so each row names the `shard` that ran it."""
+    url, rows = server.variables["HUBBUB_MONGO_URL"], []
+    urls = {shard: shard.url for shard in cluster.shards} if (cluster := cluster_at(url)) else {None: url}
+    with contextlib.ExitStack() as clients:
+        databases = {shard: clients.enter_context(MongoClient(url))[server.db.name] for shard, url in urls.items()}
+        for db in databases.values():
+            db.command("profile", 2)
+        try:
+            yield rows
+        finally:
+            for db in databases.values():
+                db.command("profile", 0)
+            for shard, db in databases.items():
+                rows += [row | {"shard": shard} for row in db.system.profile.find({"appName": "hubbub"})]
+                db.system.profile.drop()
