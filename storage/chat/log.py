@@ -9,9 +9,21 @@ from pymongo import UpdateOne
 from pymongo.errors import WriteConcernError
 
 from storage.chat.records import Entry, entry_id
+from storage.coalescing import Coalesced
 from storage.errors import OUTAGE_CODES
-from storage.mongo import DUPLICATE_KEY, WHOLE_RESULT, Document, Mongo, aggregate, earlier_than, find_all, find_one
+from storage.mongo import (
+    DUPLICATE_KEY,
+    WHOLE_RESULT,
+    Document,
+    Finder,
+    Mongo,
+    aggregate,
+    earlier_than,
+    find_all,
+    find_one,
+)
 from storage.primary_line import PrimaryLine
+from storage.shard_order import hashed_key
 
 Place = tuple[str, int]  # chat and seq
 RetryKey = tuple[str, str, str]  # chat, sender and client_id
@@ -57,14 +69,16 @@ class LogWriter:
 
     def __init__(self, mongo: Mongo) -> None:
         self._line = PrimaryLine(mongo)
+        self._is_sharded = mongo.is_sharded
 
     async def append(self, runs: Sequence[Sequence[Entry]], *, contended: bool) -> list[Appended]:
         """Each run is one chat's next entries. None is left with a gap. Raises if unsure.
 
         An ordered insert stops at its first collision, for all the chats after it too. So where other nodes are
         writing to the same chats, each chat's first entry goes ahead, unordered, and the winners' others follow.
+        Lone entries need no order at all, and then a router writes to every shard at once.
         """
-        if not contended or len(runs) == 1:
+        if len(runs) == 1 or not (contended or all(len(run) == 1 for run in runs)):
             return await self._append_in_order(runs)
         failures = await self._insert([run[0] for run in runs], ordered=False)
         rests = {at: run[1:] for at, run in enumerate(runs) if at not in failures and len(run) > 1}
@@ -76,12 +90,16 @@ class LogWriter:
         ]
 
     async def _append_in_order(self, runs: Sequence[Sequence[Entry]]) -> list[Appended]:
-        entries = [entry for run in runs for entry in run]
+        order = list(range(len(runs)))
+        if self._is_sharded:  # a router waits for one shard's journal each time that the next entry is another's
+            order.sort(key=lambda at: hashed_key(runs[at][0].chat_id))
+        entries = [entry for at in order for entry in runs[at]]
         left, failure = next(iter((await self._insert(entries, ordered=True)).items()), (len(entries), 0))
-        outcomes = []
-        for run in runs:
-            outcomes.append(Appended(max(0, min(left, len(run))), failure if 0 <= left < len(run) else 0))
-            left -= len(run)
+        outcomes = [Appended(0)] * len(runs)
+        for at in order:
+            size = len(runs[at])
+            outcomes[at] = Appended(max(0, min(left, size)), failure if 0 <= left < size else 0)
+            left -= size
         return outcomes
 
     async def _insert(self, entries: Sequence[Entry], *, ordered: bool) -> dict[int, int]:
@@ -100,27 +118,35 @@ class LogWriter:
 
 
 class LogStore:
-    def __init__(self, mongo: Mongo) -> None:
+    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
         self._log = mongo.db.messages
+        self._find = find
+        self._entries = Coalesced(self._read_entries)
+        self._taken = Coalesced(self._read_taken)
 
-    async def tails(self, heads: Mapping[str, int]) -> list[Entry]:
-        """Every entry past each head, in order."""
-        if len(heads) > _RANGES_WITHOUT_PROBE:
+    async def tails(self, heads: Mapping[str, int], *, expected: bool = False) -> list[Entry]:
+        """Every entry past each head, in order. Unless some are `expected`, it first looks which chats have any."""
+        if not expected or len(heads) > _RANGES_WITHOUT_PROBE:
             heads = {chat_id: heads[chat_id] for chat_id in await self.moved_past(heads)}
         if not heads:
             return []
         query = {"$or": [_span(chat_id, seq) for chat_id, seq in heads.items()]}
-        return sorted(await find_all(self._log, query, Entry, hint=_BY_ID), key=lambda entry: entry.id)
+        return sorted(await self._find(self._log, query, Entry, hint=_BY_ID), key=lambda entry: entry.id)
 
     async def moved_past(self, heads: Mapping[str, int]) -> list[str]:
         """The log has no gaps, so a chat has moved exactly if the next seq exists."""
-        query = _places([(chat_id, seq + 1) for chat_id, seq in heads.items()])
-        cursor = self._log.find(query, {"chat_id": 1}, hint=_BY_ID, batch_size=WHOLE_RESULT)
-        return [row["chat_id"] for row in await cursor.to_list()]
+        return await self._taken.ask([(chat_id, seq + 1) for chat_id, seq in heads.items()])
 
     async def at(self, places: Collection[Place]) -> list[Entry]:
-        """In order."""
-        return await find_all(self._log, _places(places), Entry, hint=_BY_ID, sort=_BY_ID) if places else []
+        """In order. Copy one before changing it."""
+        return await self._entries.ask(sorted(set(places)))
+
+    async def _read_taken(self, places: Collection[Place]) -> dict[Place, str]:
+        rows = await self._find(self._log, _places(places), Document, projection=("chat_id", "seq"), hint=_BY_ID)
+        return {(row["chat_id"], row["seq"]): row["chat_id"] for row in rows}
+
+    async def _read_entries(self, places: Collection[Place]) -> dict[Place, Entry]:
+        return {(row.chat_id, row.seq): row for row in await self._find(self._log, _places(places), Entry, hint=_BY_ID)}
 
     async def by_retry_key(self, keys: Iterable[RetryKey]) -> list[Entry]:
         grouped: dict[tuple[str, str], list[str]] = {}
@@ -135,7 +161,7 @@ class LogStore:
     async def history(self, span: Span, limit: int, *, newest_first: bool) -> list[Entry]:
         query = {**_span(*span), "$or": [{"kind": "message"}, {"system": {"$exists": True}}]}
         order = [("_id", -1 if newest_first else 1)]
-        return await find_all(self._log, query, Entry, hint=_BY_ID, sort=order, limit=limit)
+        return await self._find(self._log, query, Entry, hint=_BY_ID, sort=order, limit=limit)
 
     async def with_attachments(self, span: Span, media_type: str | None, limit: int) -> list[Entry]:
         """Newest first."""

@@ -4,6 +4,8 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from domain import clock, metrics
 from domain.background import report
 from domain.chat.announcer import Announcer
@@ -19,7 +21,10 @@ from storage.mongo import Document
 # Runs for each stretch of entries before it counts as projected, so it survives a crash; it must be idempotent.
 Follower = Callable[[Sequence[Entry]], Awaitable[None]]
 
-_REST_SECONDS = 0.4
+# A round costs the same for one new entry in a chat as for twenty, so a busy process makes fewer.
+_ROUND_SECONDS = 0.4
+_BUSY_ROUND_SECONDS = 1.5
+_BUSY_ENTRIES_PER_SECOND = 1000
 _MAX_BACKLOG_BYTES = 128 * 2**20
 _ENTRIES_PER_STEP = 2000  # keeps each command, and each pause of the event loop, short
 # Indexing costs in proportion to text. What exceeds an ordinary message's length is rationed in each round,
@@ -50,13 +55,16 @@ class Projector:
         self._backlog_bytes += size_in_bytes(*entries)
 
     async def run(self) -> None:
+        period = _ROUND_SECONDS
         while True:
             started = time.monotonic()
+            is_busy = sum(map(len, self._backlog.values())) > period * _BUSY_ENTRIES_PER_SECOND
+            period = _BUSY_ROUND_SECONDS if is_busy else _ROUND_SECONDS
             try:
                 await self.project_backlog()
             except Exception as error:
                 report("projecting the chat log", error)
-            await asyncio.sleep(max(0.0, started + _REST_SECONDS - time.monotonic()))
+            await asyncio.sleep(max(0.0, started + period - time.monotonic()))
 
     async def project_backlog(self) -> None:
         async with self._one_round:
@@ -96,7 +104,7 @@ class Projector:
 
     async def project(self, goals: Mapping[str, int], known: Mapping[str, list[Entry]] | None = None) -> None:
         """Take each chat at least to its goal. Entries that are not `known` are read from the log."""
-        heads = await self._stores.chats.heads(goals)
+        heads = [replace(head) for head in await self._stores.chats.heads(goals)]
         at_hand = {entry.id: entry for entries in (known or {}).values() for entry in entries}
         for head in heads:
             self._states.note_projected(head.id, head.seq)
