@@ -254,5 +254,6 @@ class LogStore:
             writes.append(UpdateOne({"_id": entry_id(chat_id, seq), "chat_id": chat_id, "updated_seq": behind}, update))
         if writes:
             await self._log.bulk_write(writes, ordered=False)
-        if edits:
-            await self._log.update_many(_places(edits), {"$unset": {"text": True}})
+        if edits:  # one by one: an update that spans shards can miss a row that is moving between them
+            copies = ({"_id": entry_id(chat_id, seq), "chat_id": chat_id} for chat_id, seq in edits)
+            await self._log.bulk_write([UpdateOne(copy, {"$unset": {"text": True}}) for copy in copies], ordered=False)
