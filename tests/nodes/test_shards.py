@@ -110,7 +110,8 @@ async def test_one_chat_or_person_is_served_by_one_shard(world, cluster, first_n
     while homes((bob := await api.new_user()).id) != home:
         pass
     while homes(chat := await ann.group(bob)) != home:
-        pass
+        await projected(db, chat)
+    await until(lambda: not db.chat_alerts.find_one())
     token = await android(bob)
 
     @contextlib.contextmanager
