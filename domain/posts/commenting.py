@@ -15,8 +15,9 @@ from domain.notifications.notices import Notice
 from domain.operations import Call, Creation, Empty, Id, operation
 from domain.paging import Cursors, PageRequest, within_budget
 from domain.posts.activity import Activity
+from domain.posts.filing import REVIEW_NOTIFICATIONS
 from domain.posts.presenter import PostPresenter, no_such_comment, no_such_post
-from domain.posts.publishing import POST_CHANGES, REVIEW_NOTIFICATIONS
+from domain.posts.publishing import POST_CHANGES
 from domain.posts.wire import Comment, CommentPage, CommentRef
 from domain.text import paragraph
 from domain.writing import Write, Writer
@@ -72,8 +73,6 @@ class Commenting:
         interactions: Interactions,
         screening: Screening,
     ) -> None:
-        self._screening = screening
-        self._interactions = interactions
         self._stores = stores
         self._comments = stores.comments
         self._access = access
@@ -81,6 +80,8 @@ class Commenting:
         self._writer = writer
         self._activity = activity
         self._cursors = cursors
+        self._interactions = interactions
+        self._screening = screening
 
     @operation("comment.create", "POST /posts/{post_id}/comments", status=201, limit=COMMENTS)
     async def create(self, call: Call, request: CreateComment) -> Comment:

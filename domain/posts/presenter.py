@@ -88,9 +88,9 @@ def render_comment(
 
 class PostPresenter:
     def __init__(self, stores: SocialStores, access: Access, background: Background, cdn_url: str | None) -> None:
-        self._cdn_url = cdn_url
         self._stores = stores
         self._access = access
+        self._cdn_url = cdn_url
         self._responses = Loader(background, stores.responses.named)
         self._locations = Loader(background, stores.topics.locations)
 
@@ -121,6 +121,11 @@ class PostPresenter:
         """In order, without those that the viewer may not see."""
         stored = await self._access.posts.get(post_ids)
         return (await self.render(viewer_id, [stored[id] for id in post_ids if id in stored]))[0]
+
+    async def read(self, viewer_id: str, post_id: str) -> Post:
+        if shown := await self.posts(viewer_id, [post_id]):
+            return shown[0]
+        raise no_such_post()
 
     async def one(self, viewer_id: str, row: PostRow) -> Post:
         shown, _ = await self.render(viewer_id, [row], all_own=True)
