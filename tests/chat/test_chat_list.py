@@ -85,7 +85,7 @@ async def test_reads_cost_the_same_commands_for_1_row_and_for_50(world, launch):
             "notification.list": {"limit": 50},
             "sync": {"chats": positions},
         }.items():
-            with profiled(server) as everything:
+            with profiled(server.variables) as everything:
                 await reader.call(operation, **fields)
             seen = [row for row in everything if row["ns"] not in background]
             assert seen and not [row["command"] for row in seen if "COLLSCAN" in row.get("planSummary", "")]

@@ -3,7 +3,6 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from pymongo.read_concern import ReadConcern
 
 from domain import terms
 from storage.chat.search import Indexed
@@ -12,6 +11,7 @@ from storage.migrations import migrate
 from storage.mongo import Mongo
 from tests.support.clients import code_of
 from tests.support.load import projected
+from tests.support.profiling import profiled
 
 CASES = [
     ("Meet at the Café tomorrow", ["cafe", "CAFÉ", "tomo", "the meet"], ["afe", "cafes", "meet later"]),
@@ -104,11 +104,11 @@ async def test_a_common_words_page_does_not_read_every_hit(variables, seconds_ap
         for at in range(10_000)
     ]
     await stores.search.add(rows, contended=False)
-    await mongo.db.command("profile", 2)
-    hits = await stores.search.find({row.chat_id for row in rows}, ["word"], None, (rows[-2].created_at, "09998"), 5)
-    commands = await mongo.db.system.profile.with_options(read_concern=ReadConcern()).find({"op": "query"}).to_list()
+    with profiled(variables) as commands:
+        before = rows[-2].created_at, "09998"
+        hits = await stores.search.find({row.chat_id for row in rows}, ["word"], None, before, 5)
     await stores.close()
     await mongo.close()
     assert [hit.id for hit in hits] == ["09997", "09996", "09995", "09994", "09993"]
     if seconds_apart:  # hits of one instant can only be sorted
-        assert 5 <= sum(command["docsExamined"] for command in commands) < 300
+        assert 5 <= sum(command["docsExamined"] for command in commands if command["op"] == "query") < 300

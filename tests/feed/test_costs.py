@@ -115,7 +115,7 @@ async def test_no_list_takes_more_commands_for_a_longer_page_or_scans_a_collecti
     ]
 
     async def commands(operation, limit):
-        with profiled(seeded) as everything:
+        with profiled(seeded.variables) as everything:
             await reader.call(operation, limit=limit, **reads[operation])
         seen = [row for row in everything if row["ns"] not in polled]
         assert seen and [row["command"] for row in seen if "COLLSCAN" in row.get("planSummary", "")] == []

@@ -116,7 +116,7 @@ async def test_one_chat_or_person_is_served_by_one_shard(world, cluster, first_n
 
     @contextlib.contextmanager
     def on_one_shard(*collections):
-        with profiled(first_node) as commands:
+        with profiled(first_node.variables) as commands:
             yield
         heavy = [row for row in commands if row["ns"] in home and not is_routing_sweep(row["command"])]
         assert [row["command"] for row in heavy if row["shard"] is not home[row["ns"]]] == []

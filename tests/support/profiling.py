@@ -1,19 +1,21 @@
-"""The commands that MongoDB really ran for a server, from its profiler."""
+"""The commands that MongoDB really ran for a deployment, from its profiler."""
 
 import contextlib
 
 from pymongo import MongoClient
+from pymongo.uri_parser import parse_uri
 
 from tests.support.cluster import cluster_at
 
 
 @contextlib.contextmanager
-def profiled(server):
+def profiled(variables):
     """A list that is filled on leaving. A router has no profiler, so each row names the `shard` that ran it."""
-    url, rows = server.variables["HUBBUB_MONGO_URL"], []
+    url, rows = variables["HUBBUB_MONGO_URL"], []
+    name = parse_uri(url)["database"]
     urls = {shard: shard.url for shard in cluster.shards} if (cluster := cluster_at(url)) else {None: url}
     with contextlib.ExitStack() as clients:
-        databases = {shard: clients.enter_context(MongoClient(url))[server.db.name] for shard, url in urls.items()}
+        databases = {shard: clients.enter_context(MongoClient(url))[name] for shard, url in urls.items()}
         for db in databases.values():
             db.command("profile", 2)
         try:
