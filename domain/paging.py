@@ -73,7 +73,7 @@ class Cursors:
             return None
         try:
             content = self._cipher.decrypt(base64.urlsafe_b64decode(cursor + "=="), [scope.encode()])
-        except (InvalidTag, ValueError):
+            return msgspec.json.decode(content, type=position_type)
+        except (InvalidTag, ValueError, msgspec.DecodeError):  # the last, if another version sealed it
             message = "This cursor does not belong to this list. Start again without it."
             raise ApiError("invalid", message, "cursor") from None
-        return msgspec.json.decode(content, type=position_type)

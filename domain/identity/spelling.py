@@ -104,6 +104,9 @@ def region_code(typed: str | None) -> str | None:
 def _reading(digits: str, region: str | None) -> PhoneNumber | None:
     try:
         number = phonenumbers.parse(digits, region)
+        stored = phonenumbers.format_number(number, PhoneNumberFormat.E164)
+        if phonenumbers.parse(stored) != number:  # extra trunk prefixes: what is stored would read as another number
+            return None
     except NumberParseException:
         return None
     return number if phonenumbers.is_possible_number_with_reason(number) == ValidationResult.IS_POSSIBLE else None

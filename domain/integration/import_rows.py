@@ -19,6 +19,7 @@ from storage.chat.records import ChatType
 
 Name = Annotated[str, Meta(min_length=1, max_length=255)]
 
+_MAX_TIME_LENGTH = 200
 _EPOCH = re.compile(r"\d{9,10}(\.\d+)?|\d{12,13}")
 # dateutil takes GMT+1 for an hour behind. JavaScript and Go also name the zone after its offset.
 _BESIDE_AN_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)$|(?<=[+-]\d{4}) [A-Z]{3,5}$")
@@ -90,7 +91,9 @@ def _zone(name: str | None, offset: int | None) -> int:
 
 
 def _moment(typed: object, day_first: bool | None, now: datetime) -> datetime:
-    text = _BESIDE_AN_OFFSET.sub("", str(typed)).strip()
+    if len(text := str(typed).strip()) > _MAX_TIME_LENGTH:  # reading one takes time in the square of its length
+        raise ApiError("invalid", f"`created_at` is a time of at most {_MAX_TIME_LENGTH} characters.")
+    text = _BESIDE_AN_OFFSET.sub("", text).strip()
     try:
         if _EPOCH.fullmatch(text):
             moment = datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
@@ -145,10 +148,20 @@ def _order_shown(lines: list[str]) -> bool | None:
     return orders.pop() if len(orders) == 1 else None
 
 
+def _lines(content: bytes) -> list[str]:
+    """Bad UTF-8 spoils only its own line. In a wider encoding, all that follows may be out of step."""
+    encoding = json.detect_encoding(content)
+    try:
+        errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
+        return list(io.TextIOWrapper(io.BytesIO(content), encoding, errors))
+    except UnicodeError:
+        raise ApiError("invalid", f"The file starts as {encoding.upper()}, but is cut short or damaged.") from None
+
+
 def read_rows(content: bytes, day_first: bool | None, now: datetime) -> tuple[list[Row], list[Fault]]:
     rows: list[Row] = []
     faults, repeats = [], Counter[str]()
-    lines = list(io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), "surrogateescape"))
+    lines = _lines(content)
     day_first, messages = _order_shown(lines) if day_first is None else day_first, dict[object, MessageRow]()
     for line, text in enumerate(lines, 1):
         try:

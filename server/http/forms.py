@@ -22,7 +22,8 @@ CHUNK_BYTES = 512 * 1024
 IDLE_SECONDS = 30
 BODY_FAULTS = OSError, HttpProcessingError, web.RequestPayloadError
 _MAX_FIELDS = 200
-_PARAMETER = re.compile(r';\s*([\w*]+)=(?:"(.*?)"(?=\s*(?:;\s*[\w*]+=|;?\s*$))|([^;]*))')
+# A quote that is never closed takes the rest, so that no stretch is read twice.
+_PARAMETER = re.compile(r';\s*+([\w*]++)=(?:"(.*?)(?:"(?=\s*+(?:;\s*+[\w*]++=|;?\s*+$))|$)|([^;]*+))')
 
 
 def cut_short() -> ApiError:

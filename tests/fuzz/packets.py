@@ -1,0 +1,88 @@
+"""Plays packets to the real Engine.IO link and Socket.IO connection, with no network or database behind them."""
+
+import asyncio
+import collections
+import functools
+import json
+import re
+from types import SimpleNamespace
+
+import msgspec
+from aiohttp.test_utils import make_mocked_request
+
+from domain import metrics
+from domain.background import Background
+from domain.dispatch import Dispatcher
+from domain.identity.sessions import signed_out
+from domain.limits import RateLimiter
+from domain.operations import Call, Request, operation, operation_table
+from gateway.connection import Connection, Services
+from gateway.engine import ADDRESS, Engine, Link
+from gateway.frames import unframe
+
+
+class Words(Request):
+    text: str = ""
+
+
+class Echo:
+    @operation("echo", None)
+    async def echo(self, call: Call, request: Words) -> Words:
+        return request
+
+
+class Door:
+    """Stands for both the sessions and the directory."""
+
+    async def authenticate(self, token):
+        if token != "good":
+            raise signed_out()
+        return SimpleNamespace(ended=False, user_id="ann")
+
+    def enter(self, *_):
+        return asyncio.sleep(0)
+
+    def open(self, *_):
+        pass
+
+    leave = open
+
+
+_BACKGROUND = Background()
+_SERVICES = Services(
+    {b"echo": operation_table([Echo()])["echo"]},
+    {"echo": metrics.OPERATION_SECONDS.labels("echo", "socket")},
+    Dispatcher(RateLimiter(SimpleNamespace(take=None), _BACKGROUND, enabled=False), None, None),
+    Door(),
+    Door(),
+    _BACKGROUND,
+)
+_REQUEST = make_mocked_request("GET", "/socket.io/")
+_REQUEST[ADDRESS] = "127.0.0.1"
+
+
+@functools.cache
+def _engine():
+    return Engine(lambda link, address: Connection(link, address, _SERVICES), 25)
+
+
+async def play_packets(packets):
+    """Each event with an ack id is answered once, unless the link is closed. Every reply is text, and no `internal`."""
+    link = Link(_engine(), "sid", _REQUEST)
+    for packet in packets:
+        if pause := link._take(packet):
+            await pause
+    while others := asyncio.all_tasks() - {asyncio.current_task()}:
+        await asyncio.gather(*others)
+    link.outbox.flush()
+    replies, was_closed = [packet.decode() for packet in unframe(link.outbox.peek_held())], link.closing
+    link.upgraded = True  # so that it leaves no timer
+    link.drop()
+    answered = collections.Counter()
+    for reply in replies:
+        ack_id, body = re.fullmatch(r"4(?:3(\d+)|[04](?:/[^,]*,)?)(.*)", reply, re.DOTALL).groups()
+        json.loads(body)
+        assert '"code":"internal"' not in body
+        answered.update([ack_id] if ack_id else [])
+    asked = (re.match(rb"42(?:/,)?(\d+)", packet) for packet in packets)
+    assert was_closed or answered == collections.Counter(found[1].decode() for found in asked if found)

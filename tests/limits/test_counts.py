@@ -1,0 +1,201 @@
+"""Each limit in docs/limits.md on how many of a thing there may be: the last one fits, and the next does not."""
+
+import asyncio
+import contextlib
+import io
+from datetime import UTC, datetime
+
+import pytest
+from PIL import Image
+
+from domain.errors import ApiError
+from domain.identity.passwords import Passwords
+from domain.posts import tags
+from gateway.outbox import Flusher, Outbox
+from storage.mongo import new_id
+from tests.calls.test_machine import Scene
+from tests.media.helpers import photo_id
+from tests.support.clients import code_of, refusal, unique
+from tests.support.waiting import until
+
+CHEAP_HASH = "$argon2id$v=19$m=8,t=1,p=1$c2FsdHNhbHQ$aGFzaGhhc2g"
+TUS = {"Tus-Resumable": "1.0.0"}
+PART = TUS | {"Content-Type": "application/offset+octet-stream"}
+
+
+@pytest.fixture
+async def ann(api):
+    return (await api.new_user()).via(checked=False)
+
+
+async def holds(limit, add):
+    for number in range(limit):
+        await add(number)
+    assert str(limit) in (await refusal(add(limit)))["message"]
+
+
+async def test_emoji_on_a_message(ann):
+    people = await ann.new_users(51)
+    message = await ann.send(await ann.group(*people))
+    await holds(50, lambda number: people[number].on(message, "message.react", emoji=chr(0x1F600 + number)))
+
+
+async def test_messages_in_a_request(ann, bob):
+    await bob.call("user.update", messages_from="requests")
+    chat = await ann.private(bob)
+    await holds(5, lambda _: ann.send(chat))
+
+
+async def test_depth_of_replies(ann):
+    post = await ann.post()
+    thread = [await ann.call("comment.create", post_id=post, text="first")]
+
+    async def reply(_):
+        parent = thread[-1]["comment_id"]
+        thread.append(await ann.call("comment.create", post_id=post, text="reply", parent_comment_id=parent))
+
+    await holds(50, reply)
+
+
+async def test_highlights(ann):
+    story = await ann.call("story.create", media_id=await photo_id(ann))
+    await holds(100, lambda _: ann.call("highlight.create", title="Best", story_ids=[story["story_id"]]))
+
+
+async def test_watched_posts(ann):
+    socket = await ann.connect()
+
+    async def watch(_):
+        await socket.call("post.watch", post_id=await ann.post())
+
+    await holds(100, watch)
+
+
+async def test_sockets(ann):
+    await holds(100, lambda _: ann.connect())
+
+
+async def test_attachments(ann):
+    chat, photos = await ann.group(), await asyncio.gather(*(photo_id(ann) for _ in range(21)))
+    for attach in ann.post, lambda **fields: ann.send(chat, **fields):
+        assert "20" in (await refusal(attach(attachment_ids=photos)))["message"]
+    assert len((await ann.send(chat, attachment_ids=photos[:20]))["attachments"]) == 20
+
+
+async def test_the_oldest_login_gives_way(ann):
+    for _ in range(99):
+        await ann.admin.to(ann, "admin.user.login")
+    assert len(await ann.pages("auth.login.list", "logins")) == 100
+    newest = ann.signed_in(await ann.admin.to(ann, "admin.user.login"))
+    assert len(await newest.pages("auth.login.list", "logins")) == 100
+    assert await code_of(ann.call("auth.login.list")) == "unauthenticated"
+
+
+async def test_the_oldest_pin_gives_way(ann):
+    chat, seqs = await ann.group(), []
+    for _ in range(101):
+        message = await ann.send(chat)
+        await ann.on(message, "message.pin")
+        seqs.append(message["seq"])
+        if len(seqs) >= 100:
+            assert (await ann.chat(chat))["pinned_seqs"] == seqs[-100:]
+
+
+async def test_accounts_followed(server, ann, bob, eve):
+    server.db.profiles.update_one({"_id": ann.id}, {"$set": {"following_count": 9999}})
+    await ann.to(bob, "user.follow")
+    assert "10000" in (await refusal(ann.to(eve, "user.follow")))["message"]
+
+
+async def test_members_of_a_group(world, launch):
+    server = launch("--no-worker")
+    ann, ids = await world.api(server).new_user(), [new_id() for _ in range(10_000)]
+    profile = server.db.profiles.find_one()
+    server.db.profiles.insert_many(profile | {"_id": each, "username": unique()} for each in ids)
+    assert "10000" in (await refusal(ann.call("chat.create", chat_type="group", title="All", member_ids=ids)))["message"]
+    chat = await ann.call("chat.create", chat_type="group", title="All", member_ids=ids[1:])
+    assert chat["member_count"] == 10_000
+    assert "10000" in (await refusal(ann.call("chat.member.add", chat_id=chat["chat_id"], user_ids=ids[:1])))["message"]
+
+
+async def test_a_page_of_sync(ann):
+    socket = await ann.connect()
+    chats = await asyncio.gather(*(ann.group() for _ in range(350)))
+    await asyncio.gather(*(socket.send(chats[0]) for _ in range(501)))
+    for position, has_more in (2, False), (1, True):
+        [page] = (await ann.call("sync", chats={chats[0]: position}, only=True))["chats"]
+        assert (len(page["entries"]), page["has_more"]) == (500, has_more)
+    for has_more in False, True:
+        page = await ann.call("sync")
+        assert (len(page["chats"]), page["has_more"]) == (350, has_more)
+        await ann.group()
+
+
+async def begin_upload(user):
+    await user.raw("POST", "/api/v1/uploads", TUS | {"Upload-Length": "10"})
+    return user.headers["Location"]
+
+
+async def test_parts_of_an_upload(server, ann):
+    url = await begin_upload(ann)
+    row = {"_id": url.rpartition("/")[2]}
+    await ann.raw("PATCH", url, PART | {"Upload-Offset": "0"}, data=b"x")
+    server.db.attachments.update_one(row, {"$set": {"parts": server.db.attachments.find_one(row)["parts"] * 9999}})
+    for offset, status in ("1", 204), ("2", 413):
+        assert (await ann.raw("PATCH", url, PART | {"Upload-Offset": offset}, data=b"x"))[0] == status
+
+
+async def test_uploads_at_once(ann):
+    go_on = asyncio.Event()
+
+    async def held_back():
+        yield b"x"
+        await go_on.wait()
+
+    urls = [await begin_upload(ann) for _ in range(33)]
+    sending = [
+        asyncio.create_task(ann.raw("PATCH", url, PART | {"Upload-Offset": "0"}, data=held_back())) for url in urls
+    ]
+    await until(lambda: any(task.done() for task in sending))
+    go_on.set()
+    assert sorted(status for status, _ in await asyncio.gather(*sending)) == [204] * 32 + [429]
+
+
+@pytest.mark.parametrize(("frames", "status"), [(5000, "completed"), (5001, "failed")])
+async def test_frames_of_an_animation(ann, frames, status):
+    pair, file = [Image.new("L", (2, 2), shade) for shade in (0, 255)], io.BytesIO()
+    pair[0].save(file, "GIF", save_all=True, append_images=(pair * 2501)[1:frames], duration=20)
+    assert (await ann.processed((await ann.send_file(file.getvalue()))["media_id"]))["status"] == status
+
+
+def test_hashtags_and_names_in_a_text():
+    words = [f"w{number}" for number in range(31)]
+    assert tags.hashtags_in(" ".join(f"#{word}" for word in words)) == words[:30]
+    assert tags.names_in(" ".join(f"@{word}" for word in words)) == [[word] for word in words[:30]]
+    assert tags.hashtags_in(f"#{'a' * 100} #{'b' * 101}") == ["a" * 100]
+
+
+def test_people_in_a_call():
+    scene = Scene("bcdefghi").run(", ".join(f"accept {who}" for who in "bcdefgh"))
+    with pytest.raises(ApiError, match="at most 8"):
+        scene.play("accept", "i")
+    *visitors, last = map(chr, range(0x4E00, 0x4E00 + 199))
+    scene = Scene("b", others="".join([*visitors, last])).run("accept b")
+    scene.run(", ".join(f"accept {who}, leave {who}" for who in visitors))
+    with pytest.raises(ApiError, match="200 people"):
+        scene.play("accept", last)
+
+
+async def test_password_hashes_waiting():
+    passwords = Passwords()
+    checks = await asyncio.gather(*(passwords.verify(CHEAP_HASH, "x") for _ in range(257)), return_exceptions=True)
+    assert checks[:256] == [False] * 256 and checks[256].problem.code == "unavailable"
+
+
+@pytest.mark.parametrize(("size", "overflows"), [(2**20, 0), (2**20 + 1, 1)])
+async def test_a_sockets_backlog(size, overflows):
+    seen = []
+    outbox = Outbox(Flusher(), lambda: seen.append(size))
+    outbox.push(bytes(size))
+    outbox.flush()
+    assert len(seen) == overflows
