@@ -5,9 +5,11 @@ from datetime import UTC, datetime
 import pytest
 
 from storage.chat.log import Appended, LogWriter
-from storage.chat.members import MemberStore, StandingChange
+from storage.chat.members import StandingChange
 from storage.chat.records import Entry, entry_id
-from storage.mongo import DUPLICATE_KEY, Mongo
+from storage.chat.stores import ChatStores
+from storage.mongo import DUPLICATE_KEY, Mongo, aggregate, new_id
+from storage.shard_order import hashed_key
 
 
 def run(chat, *seqs):
@@ -38,10 +40,29 @@ async def test_nothing_is_stored_past_a_collision_in_its_chat(variables, contend
     }
 
 
+async def test_runs_sorted_for_shards_are_answered_in_their_own_order(variables):
+    mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
+    mongo.is_sharded = True
+    chats = [new_id() for _ in range(9)]
+    keyed = {"$project": {"chat": 1, "key": {"$toHashedIndexKey": "$chat"}}}
+    rows = await aggregate(mongo.db, [{"$documents": [{"chat": chat} for chat in chats]}, keyed, {"$sort": {"key": 1}}])
+    assert [hashed_key(row["chat"]) for row in rows] == [row["key"] for row in rows]
+    place = {row["chat"]: at for at, row in enumerate(rows)}
+    writer = LogWriter(mongo)
+    await writer.append([run(rows[4]["chat"], 2)], contended=False)
+    outcomes = await writer.append([run(chat, 1, 2) for chat in chats], contended=False)
+    await writer.close()
+    await mongo.close()
+    wanted = [*[Appended(2)] * 4, Appended(1, DUPLICATE_KEY), *[Appended(0)] * 4]
+    assert outcomes == [wanted[place[chat]] for chat in chats]
+
+
 async def test_more_members_than_one_command_holds_are_projected(variables):
     mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
-    members, change = MemberStore(mongo), StandingChange(1, {"first_seq": 1, "role": "member", "padding": "x" * 200})
+    stores = ChatStores(mongo)
+    members, change = stores.members, StandingChange(1, {"first_seq": 1, "role": "member", "padding": "x" * 200})
     await members.expect("c", ["0", "99999"])
     await members.project({("c", str(number)): change for number in range(100_000)})
     assert len(await members.members_of(["c"])) == 2
+    await stores.close()
     await mongo.close()
