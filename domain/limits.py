@@ -13,6 +13,7 @@ from storage.windows import SlidingWindows, Use
 
 _LONGEST_LOCAL_SECONDS = 60
 _MAX_BUCKETS = 200_000
+_ROUNDING = 0.05  # of a use; the error of adding up steps grows with the machine's uptime
 
 
 class Limit(NamedTuple):
@@ -57,7 +58,7 @@ class RateLimiter:
         now = time.monotonic()
         key, step = (limit.name, subject), limit.seconds / limit.uses
         debt = max(0.0, self._full_at.pop(key, now) - now)
-        remaining = int((limit.seconds - debt) / step + 1e-6) - 1
+        remaining = int((limit.seconds - debt) / step + _ROUNDING) - 1
         self._full_at[key] = now + debt + (step if remaining >= 0 else 0)
         if len(self._full_at) > _MAX_BUCKETS:
             self._full_at = dict(list(self._full_at.items())[_MAX_BUCKETS // 2 :])

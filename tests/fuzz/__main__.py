@@ -17,7 +17,9 @@ def fuzz(name, folder, runs, seed):
     for number, example in enumerate(examples):
         (corpus / str(number)).write_bytes(example)
     flags = f"-runs={runs}", f"-seed={seed}", "-max_len=1024", "-timeout=10", f"-artifact_prefix={folder}/{name}-"
-    atheris.Setup([sys.argv[0], str(corpus), *flags, "-verbosity=0", "-print_funcs=0", "-print_final_stats=1"], function)
+    atheris.Setup(
+        [sys.argv[0], str(corpus), *flags, "-verbosity=0", "-print_funcs=0", "-print_final_stats=1"], function
+    )
     atheris.Fuzz()
 
 

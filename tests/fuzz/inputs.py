@@ -57,7 +57,12 @@ _USUAL = {
     "admin.user.create": {"username": ""},
     "user.lookup": {"username": ""},
 }
-_TIMES = ["0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59.999999-23:59", "9999-12-31T23:59:59Z", "2030-01-01T00:00:00"]
+_TIMES = [
+    "0001-01-01T00:00:00+23:59",
+    "9999-12-31T23:59:59.999999-23:59",
+    "9999-12-31T23:59:59Z",
+    "2030-01-01T00:00:00",
+]
 _PLAUSIBLE |= {"muted_until": _TIMES, "until": _TIMES, "birth_date": ["0001-01-01", "9999-12-31", "2000-02-29"]}
 _AWKWARD = {
     str: ["", " ", "me", "$text", "$$ROOT", "a.b", "(", "\\", ".*", "\0", "\ud800", "\u200b", "ﷺ" * 30, "İ", "²", "%"],
@@ -65,6 +70,8 @@ _AWKWARD = {
     float: [-0.0, 5e-324, 1.7e308, 1e19],
     dict: [{"$ne": None}, {"a.b": {"$x": 2**64}}, {"": [1.7e308, -(2**63) - 1]}, {"_id": {"$date": 1}}],
 }
+_IN_MANY_OPERATIONS = {"cursor", "limit", "idempotency_key", "user_id", "chat_id", "message_id", "post_id"}
+_TYPES = {"string": str, "integer": int, "number": float, "object": dict}
 _NAME, _TEXT = {"enum": ["a", "b", "$c", 4]}, {"type": "string"}
 _ROW = {
     **dict.fromkeys(("id", "chat", "sender"), _NAME),
@@ -85,6 +92,7 @@ class Input(NamedTuple):
     headers: dict
     body: Any
     media_type: str | None  # None without a body
+    forced: tuple = ()  # a field and the value that it keeps through mixing
 
     @property
     def fields(self):
@@ -106,7 +114,9 @@ def _untyped(value):
 def _completed(document):
     """Schemathesis reads only paths, so each operation that has no route is given one. An import's rows get a shape."""
     document = copy.deepcopy(document)
-    document["paths"]["/api/v1/admin/import"]["post"]["requestBody"]["content"] = {"application/json": {"schema": _ROWS}}
+    document["paths"]["/api/v1/admin/import"]["post"]["requestBody"]["content"] = {
+        "application/json": {"schema": _ROWS}
+    }
     for name, spec in document["x-socket-operations"].items():
         body = {"required": True, "content": {"application/json": {"schema": spec["request"]}}}
         route = {"operationId": name, "requestBody": body, "responses": {"200": {"description": ""}}}
@@ -127,7 +137,10 @@ def _input(name, case):
 
 
 def generated(document, names):
-    """For each of these operations: inputs that fit its schema, and half as many that break it."""
+    """For each of these operations: inputs that fit its schema, and half as many that break it.
+
+    A long round adds the edge cases of schemathesis's coverage phase, and each awkward value in each field.
+    """
     schema, inputs = schemathesis.openapi.from_dict(_completed(document)), []
     schema.config.generation.update(with_security_parameters=False)
     for result in schema.get_all_operations():
@@ -139,7 +152,27 @@ def generated(document, names):
         if operation.body or operation.query:
             cases += drawn(operation.as_strategy(GenerationMode.NEGATIVE), SCALE, name)
         inputs += [_input(name, case) for case in cases]
+        if SCALE > 1:
+            edges = schema.iter_coverage_cases(
+                operation, generation_modes=list(GenerationMode), generation_config=schema.config.generation
+            )
+            inputs += [_input(name, case) for case in edges if case.method.lower() == operation.method]
+            inputs += _each_field_awkward(_input(name, cases[0]), operation.definition.raw)
     return inputs
+
+
+def _each_field_awkward(given, spec):
+    """One field at a time, with the required ones sound, so that nothing else is refused first."""
+    body = next(iter(spec.get("requestBody", {}).get("content", {}).values()), {}).get("schema", {})
+    schemas = {each["name"]: each["schema"] for each in spec.get("parameters", ()) if each["in"] != "header"}
+    needed = given.body
+    if "properties" in body:
+        needed = {name: value for name, value in (needed or {}).items() if name in body["required"]}
+        given = given._replace(media_type=given.media_type or "application/json")
+    for name, schema in (schemas | body.get("properties", {})).items():
+        values = _PLAUSIBLE.get(name, []) + _AWKWARD.get(_TYPES.get(schema.get("anyOf", [schema])[0].get("type")), [])
+        if name not in _IN_MANY_OPERATIONS:
+            yield from (given._replace(body=needed, query={}, headers={}, forced=(name, value)) for value in values)
 
 
 class Mixer:
@@ -150,7 +183,7 @@ class Mixer:
         self._cast = random.choice(casts)
 
     def mixed(self, given):
-        if self._random.random() < 0.7:
+        if given.forced or self._random.random() < 0.7:
             part = "body" if given.media_type else "query"
             if isinstance(fields := getattr(given, part), dict):
                 filled = {name: value for name, value in fields.items() if value not in (None, "", [])}
@@ -158,6 +191,9 @@ class Mixer:
         path, query, body = (self._fields(part) for part in (given.path, given.query, given.body))
         if given.media_type == FORM and isinstance(body, dict):
             body["file"] = self._random.choice([FILES[0], self._random.choice(FILES)])
+        if given.forced:
+            name, value = given.forced
+            (path if name in path else body if isinstance(body, dict) else query)[name] = value
         return given._replace(path=path, query=query, body=body)
 
     def _fields(self, fields):
@@ -180,7 +216,11 @@ class Mixer:
             return {self._real("chat_id" if name == "chats" else "notification_id"): each for each in value.values()}
         if isinstance(value, dict):
             return self._fields(value)
-        if name in ("client_id", "username", "text", "title", "name") and isinstance(value, str) and random.random() < 0.5:
+        if (
+            name in ("client_id", "username", "text", "title", "name")
+            and isinstance(value, str)
+            and random.random() < 0.5
+        ):
             return f"n{random.getrandbits(32)}" + value * (name != "username")
         if name == "cursor":
             return random.choice(self._cursors) if self._cursors and random.random() < 0.3 else ""

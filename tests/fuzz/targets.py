@@ -186,7 +186,11 @@ def form_fields(data):
         assert b"\\u0000" not in msgspec.json.encode(upload).replace(b"\\\\", b"")
 
 
-@target('form-data; name="file"; filename="a\\"b%22.jpg"', "form-data; name=file; filename*=UTF-8''%E8%AA%9E.txt", longest=HEADER_BYTES)
+@target(
+    'form-data; name="file"; filename="a\\"b%22.jpg"',
+    "form-data; name=file; filename*=UTF-8''%E8%AA%9E.txt",
+    longest=HEADER_BYTES,
+)
 def file_names(data):
     with may_refuse():
         name = sniffing.clean_file_name(forms._names(header(data))[1]) or ""
@@ -224,8 +228,11 @@ _MESSAGE_ROW = '{"type":"message","chat":"c","sender":1,"text":"hi","created_at"
     (_MESSAGE_ROW % '"31/01/2024"').encode("utf-16"),
 )
 def import_rows(data):
-    with may_refuse():
-        msgspec.json.encode(read_rows(data, None, NOW))
+    try:
+        read = read_rows(data, None, NOW)
+    except UnicodeError:  # its caller refuses such a file whole
+        return
+    msgspec.json.encode(read)
 
 
 @target("2024-01-31T12:00:00+01:00", "Wed Jan 31 2024 12:00:00 GMT+0100 (CET)", "31.01.24 1:05 pm EST", "1700000000.5")
@@ -285,7 +292,16 @@ def forwarded_addresses(data):
 _GUARD = Guard([])
 
 
-@target("10.0.0.1", "::ffff:127.0.0.1", "2001:db8::1%1", "2002:7f00:1::", "64:ff9b::a00:1", "a.local", "192.0.2.1", longest=2048)
+@target(
+    "10.0.0.1",
+    "::ffff:127.0.0.1",
+    "2001:db8::1%1",
+    "2002:7f00:1::",
+    "64:ff9b::a00:1",
+    "a.local",
+    "192.0.2.1",
+    longest=2048,
+)
 def ice_hosts(data):
     """Only judged: the guard is not installed, and nothing is sent."""
     host = "".join(typed(data).split()) or "-"

@@ -14,7 +14,7 @@ from tests.support.servers import ADMIN_KEY
 
 PIECES = [
     *(b"\xff", b"\xed\xa0\x80", "é²٣".encode(), b"%00", b"%ff", b"%0d%0a", b"%2e%2e%2f", b"9" * 30, b"9" * 5000),
-    *(bytes([mark]) for mark in b"\"\\,;=-*/&.[:{ \t0"),
+    *(bytes([mark]) for mark in b'"\\,;=-*/&.[:{ \t0'),
     b"",
 ]
 COMMON = {

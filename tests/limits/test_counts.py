@@ -92,13 +92,13 @@ async def test_the_oldest_login_gives_way(ann):
 
 
 async def test_the_oldest_pin_gives_way(ann):
-    chat, seqs = await ann.group(), []
+    chat, pinned = await ann.group(), []
     for _ in range(101):
         message = await ann.send(chat)
         await ann.on(message, "message.pin")
-        seqs.append(message["seq"])
-        if len(seqs) >= 100:
-            assert (await ann.chat(chat))["pinned_seqs"] == seqs[-100:]
+        pinned.append(message["message_id"])
+        if len(pinned) >= 100:
+            assert (await ann.chat(chat))["pinned_message_ids"] == pinned[-100:]
 
 
 async def test_accounts_followed(server, ann, bob, eve):
@@ -112,7 +112,9 @@ async def test_members_of_a_group(world, launch):
     ann, ids = await world.api(server).new_user(), [new_id() for _ in range(10_000)]
     profile = server.db.profiles.find_one()
     server.db.profiles.insert_many(profile | {"_id": each, "username": unique()} for each in ids)
-    assert "10000" in (await refusal(ann.call("chat.create", chat_type="group", title="All", member_ids=ids)))["message"]
+    assert (
+        "10000" in (await refusal(ann.call("chat.create", chat_type="group", title="All", member_ids=ids)))["message"]
+    )
     chat = await ann.call("chat.create", chat_type="group", title="All", member_ids=ids[1:])
     assert chat["member_count"] == 10_000
     assert "10000" in (await refusal(ann.call("chat.member.add", chat_id=chat["chat_id"], user_ids=ids[:1])))["message"]
@@ -120,7 +122,8 @@ async def test_members_of_a_group(world, launch):
 
 async def test_a_page_of_sync(ann):
     socket = await ann.connect()
-    chats = await asyncio.gather(*(ann.group() for _ in range(350)))
+    chats = [await socket.call("chat.create", chat_type="group", title="One") for _ in range(350)]
+    chats = [chat["chat_id"] for chat in chats]
     await asyncio.gather(*(socket.send(chats[0]) for _ in range(501)))
     for position, has_more in (2, False), (1, True):
         [page] = (await ann.call("sync", chats={chats[0]: position}, only=True))["chats"]
@@ -132,7 +135,7 @@ async def test_a_page_of_sync(ann):
 
 
 async def begin_upload(user):
-    await user.raw("POST", "/api/v1/uploads", TUS | {"Upload-Length": "10"})
+    await user.raw("POST", "/api/v1/uploads", TUS | {"Upload-Length": "20000"})
     return user.headers["Location"]
 
 
@@ -140,8 +143,9 @@ async def test_parts_of_an_upload(server, ann):
     url = await begin_upload(ann)
     row = {"_id": url.rpartition("/")[2]}
     await ann.raw("PATCH", url, PART | {"Upload-Offset": "0"}, data=b"x")
-    server.db.attachments.update_one(row, {"$set": {"parts": server.db.attachments.find_one(row)["parts"] * 9999}})
-    for offset, status in ("1", 204), ("2", 413):
+    parts = server.db.attachments.find_one(row)["parts"] * 9999
+    server.db.attachments.update_one(row, {"$set": {"parts": parts, "family": "other"}})
+    for offset, status in ("9999", 204), ("10000", 413):
         assert (await ann.raw("PATCH", url, PART | {"Upload-Offset": offset}, data=b"x"))[0] == status
 
 

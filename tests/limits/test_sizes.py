@@ -69,7 +69,8 @@ SIZES = [
     ("admin.user.create", 255, lambda size: plain("external_id", username=unique())(size)),
     ("auth.register", 1024, lambda size: {"username": unique(), "password": "x" * size}),
     ("user.lookup", 1000, lambda size: {"username": "USERNAME".ljust(size - 5)}),
-    *((f"{kind}.search", 200, plain("query")) for kind in ("user", "message", "hashtag", "location")),
+    *((f"{kind}.search", 200, plain("query")) for kind in ("user", "message", "location")),
+    ("hashtag.search", 100, plain("query")),
     ("contact.find", 500, many("phones", "+14155550100")),
     ("device.put", 255, plain("device_id", platform="android")),
     ("device.put", 2048, plain("fcm_token", platform="android")),
@@ -96,7 +97,7 @@ SIZES = [
     ("highlight.create", 100, text("title", story_ids=["STORY"])),
     ("highlight.create", 100, many("story_ids", "STORY", title="Best")),
     ("report.create", 1000, text("details", target_type="user", target_id="BOB", reason="other")),
-    ("moderation.standing.put", 1000, text("note", standing="active")),
+    ("moderation.remove", 1000, text("note", target_type="post", target_id="SPARE")),
     ("engagement.report", 200, many("events", {"post_id": "POST", "type": "impression"})),
     ("chat.delivered.many", 1000, lambda size: {"chats": {f"none{each}": 1 for each in range(size)}}),
     ("presence.get", 200, many("user_ids", "BOB")),
@@ -112,6 +113,7 @@ async def test_each_size_is_taken_at_its_limit_and_refused_past_it(api, ann, bob
     story = await ann.call("story.create", media_id=await photo_id(ann))
     call, socket, _ = await talking(ann, bob)
     names = {"BOB": bob.id, "EVE": eve.id, "POST": post, "STORY": story["story_id"], "USERNAME": bob.user["username"]}
+    names["SPARE"] = await bob.post()
     in_paths = {"chat_id": chat, "post_id": post, "user_id": bob.id, "device_id": "phone"}
     in_paths["message_id"] = (await ann.send(chat))["message_id"]
 
@@ -150,7 +152,7 @@ async def test_the_shortest_password(api):
 
 
 @pytest.mark.parametrize(
-    ("path", "start", "limit"), [("/api/v1/sync", b"{}", 1_000_000), ("/api/v1/admin/import", b"", 64 * 2**20)]
+    ("path", "start", "limit"), [("/api/v1/sync", b"{}", 1_000_000), ("/api/v1/admin/import", b"{}", 64 * 2**20)]
 )
 async def test_the_largest_body(ann, path, start, limit):
     client = ann.admin if "admin" in path else ann
