@@ -7,7 +7,6 @@ import json
 import re
 from types import SimpleNamespace
 
-import msgspec
 from aiohttp.test_utils import make_mocked_request
 
 from domain import metrics

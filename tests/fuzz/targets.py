@@ -6,11 +6,11 @@ import ipaddress
 import json
 import re
 import tempfile
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
-from collections.abc import Callable
 
 import msgspec
 from aioice import Candidate

@@ -1,9 +1,7 @@
 """Each limit in docs/limits.md on how many of a thing there may be: the last one fits, and the next does not."""
 
 import asyncio
-import contextlib
 import io
-from datetime import UTC, datetime
 
 import pytest
 from PIL import Image

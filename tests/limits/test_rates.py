@@ -1,11 +1,8 @@
 """Each rate in docs/limits.md. A server shows which limit an operation has, and the limiter is taken to its edge."""
 
 import asyncio
-import contextlib
 import re
 from types import SimpleNamespace
-
-import pytest
 
 from domain import limits
 from domain.background import Background
