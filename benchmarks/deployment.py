@@ -41,7 +41,8 @@ class Deployment:
     def __init__(self, folder: Path, http: aiohttp.ClientSession) -> None:
         self.ports: list[int] = []
         self.nodes: list[psutil.Popen] = []
-        self._outliving: list[psutil.Process] = []  # the databases, once the node that started them is gone
+        self.databases: list[psutil.Process] = []  # those that are no node's children
+        self.mongo_url = ""  # unless it is the embedded one
         self._folder = folder
         self._http = http
         self._admin_key = secrets.token_hex(16)
@@ -60,6 +61,7 @@ class Deployment:
         settings = {"HUBBUB_ADMIN_KEY": self._admin_key, "HUBBUB_RATE_LIMITS": "off", "HUBBUB_LOG_LEVEL": "warning"}
         node = psutil.Popen(command, env=inherited | settings | more_settings, stdout=subprocess.PIPE, text=True)
         self.nodes.append(node)
+        self.mongo_url = more_settings.get("HUBBUB_MONGO_URL", "")
         listening = re.search(r":(\d+)$", node.stdout.readline())
         if listening is None:
             raise RuntimeError("Hubbub did not start")
@@ -69,7 +71,7 @@ class Deployment:
         """A new process takes the place of the only one, and knows nothing. The databases keep running."""
         self.add_node(more_settings)
         self.ports.pop(0)
-        self._outliving += self.nodes[0].children(recursive=True)
+        self.databases += self.nodes[0].children(recursive=True)
         (stopping := self.nodes.pop(0)).terminate()
         await asyncio.to_thread(stopping.wait, 90)
         stopping.stdout.close()
@@ -106,11 +108,12 @@ class Deployment:
 
     @contextlib.contextmanager
     def database(self) -> Iterator[Any]:
-        port = int((self._folder / "run" / "mongod.port").read_text())
-        with MongoClient[Any](
-            mongo_url(port, (self._folder / "database-password").read_text().strip()), tz_aware=True
-        ) as client:
+        with MongoClient[Any](self.mongo_url or self._embedded_url(), tz_aware=True) as client:
             yield client.hubbub
+
+    def _embedded_url(self) -> str:
+        port = int((self._folder / "run" / "mongod.port").read_text())
+        return mongo_url(port, (self._folder / "database-password").read_text().strip())
 
     def count_in_mongodb(self, collection: str, query: dict[str, Any]) -> int:
         with self.database() as db:
@@ -122,7 +125,7 @@ class Deployment:
     def cpu_seconds(self) -> float:
         """Of the nodes, MongoDB, Redis and any codecs together, those that have ended included."""
         processes = {process for node in self.nodes for process in (node, *node.children(recursive=True))}
-        processes |= {process for process in self._outliving if process.is_running()}
+        processes |= {process for process in self.databases if process.is_running()}
         return sum(sum(process.cpu_times()[:4]) for process in processes)
 
 

@@ -5,6 +5,7 @@ import itertools
 import random
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NamedTuple
 
 from benchmarks.client import Client
@@ -130,6 +131,22 @@ class Traffic:
 async def rooms_of(deployment: Deployment, traffic: Traffic, count: int, members: int) -> list[Room]:
     accounts = await deployment.accounts(count * members)
     return await a_few_at_a_time(traffic.room(accounts[at : at + members]) for at in range(0, len(accounts), members))
+
+
+async def flat_out(
+    deployment: Deployment,
+    seconds: float,
+    *,
+    chats: int,
+    members: int,
+    senders: int,
+    pause: float = 0,
+    prose: bool = False,
+) -> Figures:
+    traffic = Traffic(deployment, prose=prose)
+    rooms = await rooms_of(deployment, traffic, chats, members)
+    sending = [(room, member) for room in rooms for member in range(senders)]
+    return await traffic.measure(partial(traffic.closed_loop, sending, pause=pause), seconds, members)
 
 
 def made_up_prose() -> list[str]:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import Any
 
 from benchmarks import media
 from benchmarks.calling import calls
@@ -13,19 +14,14 @@ from benchmarks.mix import mix, soak
 from benchmarks.pacing import Figures, in_turn
 from benchmarks.pushing import pushes_beside_chat
 from benchmarks.reconnecting import reconnect
+from benchmarks.shards import private_on_shards
 from benchmarks.social import explore, social
-from benchmarks.traffic import Traffic, rooms_of
+from benchmarks.traffic import Traffic, flat_out, rooms_of
 
 
-async def _closed_loop(
-    seconds: float, *, chats: int, members: int, senders: int, pause: float = 0, prose: bool = False
-) -> Figures:
+async def _closed_loop(seconds: float, **shape: Any) -> Figures:
     async with deployed() as deployment:
-        traffic = Traffic(deployment, prose=prose)
-        sending = [
-            (room, member) for room in await rooms_of(deployment, traffic, chats, members) for member in range(senders)
-        ]
-        return await traffic.measure(partial(traffic.closed_loop, sending, pause=pause), seconds, members)
+        return await flat_out(deployment, seconds, **shape)
 
 
 async def _two_nodes(seconds: float, *, chats: int, members: int) -> Figures:
@@ -89,6 +85,7 @@ async def _many_chats(seconds: float) -> Figures:
 WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "private": partial(_closed_loop, chats=200, members=2, senders=1),
     "private-prose": partial(_closed_loop, chats=200, members=2, senders=1, prose=True),
+    "private-on-shards": private_on_shards,
     "group": partial(_closed_loop, chats=1, members=200, senders=10),
     "idle": partial(_closed_loop, chats=1, members=2, senders=1, pause=0.02),
     "memory": _memory,

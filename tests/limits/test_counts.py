@@ -4,6 +4,7 @@ import asyncio
 import io
 
 import pytest
+from bson import json_util
 from PIL import Image
 
 from domain.errors import ApiError
@@ -116,6 +117,28 @@ async def test_members_of_a_group(world, launch):
     chat = await ann.call("chat.create", chat_type="group", title="All", member_ids=ids[1:])
     assert chat["member_count"] == 10_000
     assert "10000" in (await refusal(ann.call("chat.member.add", chat_id=chat["chat_id"], user_ids=ids[:1])))["message"]
+
+
+async def test_accounts_in_the_story_tray(world, launch):
+    server = launch()
+    ann, bob = await world.api(server).new_users(2)
+    await ann.to(bob, "user.follow")
+    story_id = (await bob.call("story.create", media_id=await photo_id(bob)))["story_id"]
+    rows = {
+        "profiles": server.db.profiles.find_one({"_id": bob.id}),
+        "ties": server.db.ties.find_one({"user_id": ann.id}),
+        "stories": server.db.stories.find_one(),
+    }
+
+    def another_like_bob():
+        text = json_util.dumps(rows).replace(bob.id, new_id()).replace(story_id, new_id())
+        return json_util.loads(text.replace(bob.user["username"], unique()))
+
+    for more in 999, 1:
+        copies = [another_like_bob() for _ in range(more)]
+        for collection in rows:
+            server.db[collection].insert_many(copy[collection] for copy in copies)
+        assert len((await ann.via(checked=False).call("story.tray"))["tray"]) == 1000
 
 
 async def test_a_page_of_sync(ann):

@@ -1,0 +1,43 @@
+"""Private chats on two shards and on the embedded MongoDB, in turn."""
+
+import statistics
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from benchmarks.deployment import deployed
+from benchmarks.pacing import Figures
+from benchmarks.traffic import flat_out
+from tests.support.cluster import sharded, two_shards
+
+_ROUNDS = 3
+_private = partial(flat_out, chats=200, members=2, senders=1)
+
+
+async def _unsharded(seconds: float) -> Figures:
+    async with deployed() as deployment:
+        return await _private(deployment, seconds)
+
+
+async def _sharded(seconds: float) -> Figures:
+    with (
+        tempfile.TemporaryDirectory(prefix="hubbub-benchmark-") as folder,
+        two_shards(Path(folder), cache_gb=2) as cluster,
+    ):
+        programs = [cluster.router, *(each.members[0] for each in (cluster.config, *cluster.shards))]
+        async with deployed(settings={"HUBBUB_MONGO_URL": sharded(cluster.url)}) as deployment:
+            deployment.databases += [psutil.Process(program.process.pid) for program in programs]
+            figures = await _private(deployment, seconds)
+        return figures | {"rows_by_shard": [shard.count(shard.members[0], "messages") for shard in cluster.shards]}
+
+
+async def private_on_shards(seconds: float) -> Figures:
+    runs: dict[str, list[Any]] = {"unsharded": [], "sharded": []}
+    for _ in range(_ROUNDS):
+        runs["unsharded"].append(await _unsharded(seconds))
+        runs["sharded"].append(await _sharded(seconds))
+    rates = {name: statistics.median(run["messages_per_s"] for run in each) for name, each in runs.items()}
+    return {"median_messages_per_s": rates, "share_kept": round(rates["sharded"] / rates["unsharded"], 2), **runs}

@@ -1,0 +1,33 @@
+"""With many readers, one batch of entries waits for the next. That must not show."""
+
+import asyncio
+
+from tests.support.waiting import until
+
+
+async def test_a_busy_large_group_keeps_its_order_and_its_borders(api):
+    owner, leaver, newcomer, *others = [user.via(checked=False) for user in await api.new_users(25)]
+    chat = await owner.group(leaver, *others)
+    leaving, joining, *staying = await asyncio.gather(*(user.connect() for user in (leaver, newcomer, *others)))
+    changed = asyncio.Event()
+
+    async def keep_sending(socket):
+        while not changed.is_set():
+            await socket.send(chat)
+        await socket.send(chat)
+
+    async with asyncio.TaskGroup() as senders:
+        for socket in staying[:5]:
+            senders.create_task(keep_sending(socket))
+        await leaving.entry(chat, 20)
+        await owner.call("chat.member.remove", chat_id=chat, user_id=leaver.id)
+        await owner.call("chat.member.add", chat_id=chat, user_ids=[newcomer.id])
+        changed.set()
+
+    head = (await owner.chat(chat))["head_seq"]
+    await until(lambda: all(head in socket.seqs(chat) for socket in (joining, *staying)))
+    await leaving.marker(owner)
+    removal, addition = (entry["seq"] for entry in staying[0].received("chat.entry", chat_id=chat, kind="members"))
+    assert all(socket.seqs(chat) == list(range(2, head + 1)) for socket in staying)
+    assert leaving.seqs(chat) == list(range(2, removal + 1))
+    assert joining.seqs(chat) == list(range(addition, head + 1))
