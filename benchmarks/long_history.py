@@ -109,17 +109,30 @@ async def _reads(deployment: Deployment, total: int) -> dict[str, Callable[[], A
 
         return run
 
+    async def history_anywhere() -> None:
+        await history(before_seq=choose.randint(100, heads[longest]))()
+
+    async def sync() -> None:
+        chats = (await client.call("sync", chats={chat_id: seq - 3 for chat_id, seq in heads.items()}))["chats"]
+        if [len(chat["entries"]) for chat in chats] != [3] * _READERS_CHATS:
+            raise RuntimeError("sync left something out")
+
+    async def search_any_usual_word() -> None:
+        await search(20, query=choose.choice(words[500:1500]))()
+
+    choose = random.Random(1)
     history = partial(read, "message.list", "messages", 50, chat_id=longest, limit=50)
     search = partial(read, "message.search", "messages", limit=20)
     return {
         "newest_history": history(),
-        "oldest_history": history(before_seq=100),
+        "history_anywhere": history_anywhere,
         "chat_list": read("chat.list", "chats", 20, limit=20),
-        "sync": read("sync", "chats", _READERS_CHATS, chats={chat_id: seq - 3 for chat_id, seq in heads.items()}),
+        "sync": sync,
         "search_rare_word": search(_RARE_USES, query=_RARE_WORD),
-        "search_usual_word": search(20, query=words[1000]),
+        "search_usual_word": search_any_usual_word,
         "search_commonest_word": search(20, query=words[0]),
         "search_two_words": search(20, query=f"{words[10]} {words[30]}"),
+        "search_two_words_never_together": search(0, query=_never_together(words)),
         "search_one_letter": search(20, query="e"),
         "search_in_one_chat": search(20, query=words[10], chat_id=longest),
     }
@@ -128,6 +141,14 @@ async def _reads(deployment: Deployment, total: int) -> dict[str, Callable[[], A
 def _by_frequency() -> list[str]:
     counts = Counter(word for text in made_up_prose() for word in text.split()[:8])
     return [word for word, _ in counts.most_common()]
+
+
+def _never_together(words: list[str]) -> str:
+    """Two frequent words that no message has both of, so that no page fills and all of one's hits are read."""
+    texts = [text.split()[:8] for text in made_up_prose()]
+    first = words[100]
+    beside = {word for text in texts if any(each.startswith(first) for each in text) for word in text}
+    return f"{first} {next(word for word in words if not any(each.startswith(word) for each in beside))}"
 
 
 async def long_history(seconds: float) -> Figures:

@@ -91,7 +91,7 @@ class Day:
         await self._choose.choice(room.clients).call("chat.typing", chat_id=room.chat_id)
 
     async def _mark(self, operation: str, waiting: deque[_Arrival]) -> None:
-        """Each moves a mark. Messages arrive faster than marks are made, so some are passed over."""
+        """For the newest message that has none yet. Some find their mark past it already, as a real client's do."""
         client, chat_id, seq = waiting.pop()
         await client.call(operation, chat_id=chat_id, seq=seq)
 
@@ -140,13 +140,13 @@ async def _step(day: Day, rate: float, seconds: float) -> dict[str, Any]:
 
 
 async def mix(seconds: float) -> Figures:
-    """Rising, until two rates in a row have a kind of request over the bound."""
+    """Rising, until two rates in a row have a kind of request over the bound. The rate held is before the first."""
     steps, held = dict[int, Any](), list[bool]()
     async with _day() as day:
         for rate in itertools.takewhile(lambda _: held[-2:] != [False, False], _RATES):
             steps[rate] = await _step(day, rate, seconds)
             held.append(max(steps[rate]["p99_ms"].values()) < _MOST_P99_MS)
-        highest = max((rate for rate, within in zip(steps, held, strict=True) if within), default=0)
+        highest = max(list(steps)[: [*held, False].index(False)], default=0)
         return {"messages_per_s_held": highest, **day.audit(), "steps": steps}
 
 

@@ -17,7 +17,7 @@ from domain import metrics
 from domain.background import Background
 from domain.decoding import decode
 from domain.dispatch import Dispatcher
-from domain.errors import ApiError, ErrorBody, Problem, problem_of
+from domain.errors import ApiError, ErrorBody, Problem, problem_of, unavailable
 from domain.identity.sessions import Session, Sessions, signed_out
 from domain.operations import Call, Operation
 from gateway.directory import Directory
@@ -25,6 +25,7 @@ from gateway.engine import Link
 from gateway.frames import ack_frame, frame
 
 SIGN_IN_SECONDS = 10
+TURN_SECONDS = 30  # the longest wait for a turn at signing in
 # Past either bound the socket is not read, so a fast sender is slowed down rather than refused.
 _MAX_IN_FLIGHT = 128
 _MAX_IN_FLIGHT_BYTES = 128 * 1024
@@ -69,6 +70,7 @@ class Connection:
         "_busy",
         "_deadline",
         "_farewell",
+        "_has_queued",
         "_in_flight",
         "_in_flight_bytes",
         "_inbox",
@@ -94,9 +96,8 @@ class Connection:
         self._refusal: tuple[float, Problem] | None = None
         self._room: asyncio.Future[None] | None = None
         self._farewell: Problem | None = None  # set once no more operations are taken
-        self._deadline: asyncio.TimerHandle | None = asyncio.get_running_loop().call_later(
-            SIGN_IN_SECONDS, link.drop, "never signed in"
-        )
+        self._deadline: asyncio.TimerHandle | None = self._drop_in(SIGN_IN_SECONDS)
+        self._has_queued = False  # for a turn at signing in
 
     def receive(self, packet: bytes) -> asyncio.Future[None] | None:
         self._in_flight += 1
@@ -270,17 +271,21 @@ class Connection:
         self._resume()
 
     async def _enter_in_turn(self, token: str) -> None:
-        """A client is not dropped for the time that it waits in a crowd, nor given new time by each attempt."""
-        loop, deadline = asyncio.get_running_loop(), self._deadline
-        time_left = deadline.when() - loop.time() if deadline else 0
-        self._cancel_deadline()
+        turns = self._services.sign_ins
+        if turns.locked() and self._deadline and not self._has_queued:  # once, or each attempt would buy more time
+            self._has_queued = True
+            self._cancel_deadline()
+            self._deadline = self._drop_in(TURN_SECONDS + SIGN_IN_SECONDS)
         try:
-            async with self._services.sign_ins:
-                if not self._link.closing:
-                    await self._enter(await self._services.sessions.authenticate(token))
-        except Exception:
-            self._deadline = loop.call_later(time_left, self._link.drop, "never signed in")
-            raise
+            async with asyncio.timeout(TURN_SECONDS):
+                await turns.acquire()
+        except TimeoutError:
+            raise unavailable("Too many sockets are signing in") from None
+        try:
+            if not self._link.closing:
+                await self._enter(await self._services.sessions.authenticate(token))
+        finally:
+            turns.release()
 
     async def _enter(self, session: Session) -> None:
         directory = self._services.directory
@@ -294,6 +299,7 @@ class Connection:
         if session.ended:
             raise signed_out()
         if self.session:
+            self._cancel_deadline()
             self._link.outbox.push(frame(b'40{"sid":"%b"}' % secrets.token_urlsafe(15).encode()))
             directory.open(session, self._link.outbox)
 
@@ -304,6 +310,9 @@ class Connection:
         callbacks, self._on_close = self._on_close, ()
         for callback in callbacks:
             callback()
+
+    def _drop_in(self, seconds: float) -> asyncio.TimerHandle:
+        return asyncio.get_running_loop().call_later(seconds, self._link.drop, "never signed in")
 
     def _cancel_deadline(self) -> None:
         if self._deadline:

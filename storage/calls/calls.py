@@ -14,6 +14,10 @@ _NEWEST_FIRST = [("started_at", -1), ("_id", -1)]
 _RECENT_CALLS = 20
 
 
+def _seated_ids(call: CallRecord) -> list[str]:
+    return [seat.user_id for seat in call.seats if seat.left_reason != "removed"]
+
+
 def _document(call: CallRecord, due_at: datetime) -> Document:
     document = to_document(call)
     del document["told"]  # `note_settled` alone writes it
@@ -21,7 +25,7 @@ def _document(call: CallRecord, due_at: datetime) -> Document:
     if call.is_live:
         document["live"] = {
             "chat_id": call.chat_id,
-            "user_ids": [seat.user_id for seat in call.seats if seat.left_reason != "removed"],
+            "user_ids": _seated_ids(call),
             "joined_ids": [seat.user_id for seat in call.joined],
             "nodes": sorted({node_of(seat.socket) for seat in call.joined if seat.socket}),
         }
@@ -84,7 +88,7 @@ class CallStore:
         """By the id of each call's chat, and of each person in it."""
         found: dict[str, list[CallRecord]] = {}
         for call in await self.live(ids, seating=ids):
-            for id in (call.chat_id, *(seat.user_id for seat in call.seats)):
+            for id in (call.chat_id, *_seated_ids(call)):
                 found.setdefault(id, []).append(call)
         return found
 

@@ -13,6 +13,7 @@ from storage.mongo import Document, Mongo, find_all, write_unless_present
 from storage.quick_reads import QuickReads
 
 _IS_MEMBER = {"first_seq": {"$gt": 0}}
+_JOINS_PER_COMMAND = 1000  # the largest group's would come near a command's time limit
 _BY_USER = [("user_id", 1), ("chat_id", 1)]
 
 
@@ -73,7 +74,9 @@ class MemberStore:
     async def expect(self, chat_id: str, user_ids: Collection[str]) -> None:
         """The intent of a join, stored before its entry so that the chat can be found from the person."""
         rows = [{"chat_id": chat_id, "user_id": user_id} for user_id in user_ids]
-        await write_unless_present(self._members, [UpdateOne(row, {"$setOnInsert": row}, upsert=True) for row in rows])
+        writes = [UpdateOne(row, {"$setOnInsert": row}, upsert=True) for row in rows]
+        for start in range(0, len(writes), _JOINS_PER_COMMAND):
+            await write_unless_present(self._members, writes[start : start + _JOINS_PER_COMMAND])
 
     async def chat_ids_of(self, user_ids: Collection[str], after_id: str = "", limit: int = 0) -> list[str]:
         """Every chat that they may be in. For one user, in order."""

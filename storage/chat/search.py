@@ -71,10 +71,14 @@ class SearchStore:
             "$nor": [{"created_at": before[0], "_id": {"$gte": before[1]}}],
         }
         read = partial(self._find, self._terms, query, Indexed, hint="terms", projection=("chat_id", "created_at"))
-        for _ in range(_MAX_SAMPLES):
+        whole_range = query["created_at"]
+        for attempt in range(_MAX_SAMPLES):
             sample = await read(limit=limit * _PAGES_PER_SAMPLE)
             newest = heapq.nlargest(limit, sample, key=lambda hit: (hit.created_at, hit.id))
+            if attempt and len(sample) < limit:  # a hit has just gone, and a short page would say that there is no more
+                break
             if len(sample) < limit * _PAGES_PER_SAMPLE:
                 return newest
-            query["created_at"]["$gte"] = newest[-1].created_at
+            query["created_at"] = whole_range | {"$gte": newest[-1].created_at}
+        query["created_at"] = whole_range
         return await read(sort=[("created_at", -1), ("_id", -1)], limit=limit)

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from domain import terms
-from storage.chat.search import Indexed
+from storage.chat.search import Indexed, SearchStore
 from storage.chat.stores import ChatStores
 from storage.migrations import migrate
-from storage.mongo import Mongo
+from storage.mongo import Mongo, find_all
 from tests.support.clients import code_of
 from tests.support.load import projected
 from tests.support.profiling import profiled
@@ -112,3 +112,23 @@ async def test_a_common_words_page_does_not_read_every_hit(variables, seconds_ap
     assert [hit.id for hit in hits] == ["09997", "09996", "09995", "09994", "09993"]
     if seconds_apart:  # hits of one instant can only be sorted
         assert 5 <= sum(command["docsExamined"] for command in commands if command["op"] == "query") < 300
+
+
+async def test_a_hit_that_goes_between_two_samples_does_not_end_the_results(variables):
+    mongo, start, reads = await Mongo.connect(variables["HUBBUB_MONGO_URL"]), datetime(2024, 1, 1, tzinfo=UTC), []
+
+    async def find_and_lose_the_newest(*arguments, **options):
+        reads.append(await find_all(*arguments, **options))
+        if len(reads) == 1:
+            await store.replace([Indexed("99", "chat", start, [], 1)])
+        return reads[-1]
+
+    try:
+        await migrate(mongo)
+        store = SearchStore(mongo, find_and_lose_the_newest)
+        rows = [Indexed(str(at), "chat", start + timedelta(seconds=at), ["word"]) for at in range(100)]
+        await store.add(rows, contended=False)
+        hits = await store.find(["chat"], ["word"], None, (start + timedelta(days=1), ""), 5)
+        assert [hit.id for hit in hits] == ["98", "97", "96", "95", "94"]
+    finally:
+        await mongo.close()

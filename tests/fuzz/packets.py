@@ -55,6 +55,7 @@ _SERVICES = Services(
     Door(),
     Door(),
     _BACKGROUND,
+    asyncio.Semaphore(),
 )
 _REQUEST = make_mocked_request("GET", "/socket.io/")
 _REQUEST[ADDRESS] = "127.0.0.1"

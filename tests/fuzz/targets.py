@@ -230,7 +230,8 @@ _MESSAGE_ROW = '{"type":"message","chat":"c","sender":1,"text":"hi","created_at"
 def import_rows(data):
     try:
         read = read_rows(data, None, NOW)
-    except UnicodeError:  # its caller refuses such a file whole
+    except ApiError as refused:
+        assert "cut short or damaged" in refused.problem.message
         return
     msgspec.json.encode(read)
 

@@ -73,11 +73,11 @@ class Round:
         """What was stored from a strange input may fail only when it is next shown."""
         for name, (method, _, spec) in self._contract.routes.items():
             if method == "GET":
-                path = {each["name"]: "open" for each in spec["parameters"] if each["in"] == "path"}
-                cast = self._random.choice(self.scene.casts)
-                path = {field: cast.get(field, value) for field, value in path.items()}
+                fields = [each["name"] for each in spec["parameters"] if each["in"] == "path"]
                 way = "admin" if {"adminKey": []} in spec["security"] else "http"
-                await self._send(way, Input(name, path, {"limit": self._random.choice([1, 50])}, {}, None, None))
+                for cast in [self._random.choice(self.scene.casts)] + [self._strangers_cast] * bool(fields):
+                    path = {field: cast.get(field, "open") for field in fields}
+                    await self._send(way, Input(name, path, {"limit": self._random.choice([1, 50])}, {}, None, None))
 
     async def _send(self, way, given):
         started, clients = time.monotonic(), {"http": self.scene.actor, "admin": self._api.admin, "visitor": self._api}

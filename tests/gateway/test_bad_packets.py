@@ -95,6 +95,16 @@ async def test_a_socket_that_never_signs_in_is_closed(api):
     assert await api.raw("GET", session) in [(200, "1"), (400, f'"Invalid session {session.rpartition("=")[2]}"')]
 
 
+async def test_bad_tokens_one_after_another_buy_no_time(api):
+    socket = await api.open_socket()
+    async with asyncio.timeout(20):
+        with contextlib.suppress(ConnectionError):
+            while True:
+                await socket.websocket.send_str('40{"token":"x"}')
+                await refusal(socket.sign_in({"token": "x"}))
+    await until(lambda: socket.closed)
+
+
 async def test_compression_is_refused(world, server):
     async with world.http.ws_connect(f"{server.url}/socket.io/?EIO=4&transport=websocket", compress=15) as websocket:
         assert websocket.compress == 0

@@ -132,6 +132,12 @@ def test_a_file_reads_the_same_however_it_was_saved(content):
     assert read_rows(lines([MESSAGE | {"created_at": "04.03.2024 17:30"}]), True, NOW) == clean
 
 
+def test_the_longest_time():
+    for length, counts in (200, (1, 0)), (201, (0, 1)):
+        rows, faults = read_rows(lines([MESSAGE | {"created_at": "2024-03-04".ljust(length - 5) + "17:30"}]), None, NOW)
+        assert (len(rows), len(faults)) == counts
+
+
 def test_a_files_own_dates_say_whether_the_day_comes_first():
     rows, faults = read_rows(lines(MESSAGE | {"created_at": day} for day in ("01/02/2024", "13/02/2024")), None, NOW)
     assert ([row.created_at.month for row in rows], faults) == ([2, 2], [])

@@ -9,9 +9,11 @@ from PIL import Image
 
 from domain.errors import ApiError
 from domain.identity.passwords import Passwords
+from domain.paging import within_budget
 from domain.posts import tags
 from gateway.outbox import Flusher, Outbox
 from storage.mongo import new_id
+from tests.calls.helpers import ring
 from tests.calls.test_machine import Scene
 from tests.media.helpers import photo_id
 from tests.support.clients import code_of, refusal, unique
@@ -139,6 +141,31 @@ async def test_accounts_in_the_story_tray(world, launch):
         for collection in rows:
             server.db[collection].insert_many(copy[collection] for copy in copies)
         assert len((await ann.via(checked=False).call("story.tray"))["tray"]) == 1000
+
+
+async def test_live_stories_that_are_looked_at(world, launch):
+    server = launch()
+    ann = (await world.api(server).new_user()).via(checked=False)
+    await ann.call("story.create", media_id=await photo_id(ann))
+    story = server.db.stories.find_one()
+    for more in 999, 1:
+        server.db.stories.insert_many(story | {"_id": new_id()} for _ in range(more))
+        assert len(await ann.pages("story.list", "stories", user_id=ann.id, limit=100)) == 1000
+    for more in 18_999, 1:
+        server.db.stories.insert_many(story | {"_id": new_id()} for _ in range(more))
+        assert 20_000 in (await ann.call("story.tray"))["own_story"].values()
+
+
+async def test_calls_in_a_page_of_sync(ann):
+    for number, caller in enumerate(await ann.new_users(21), 1):
+        await ring(await caller.connect(), await caller.group(ann))
+        assert len((await ann.call("sync"))["calls"]) == min(number, 20)
+
+
+def test_the_bytes_of_a_page():
+    half = "x" * (256 * 1024 - len('""'))
+    assert len(within_budget([half, half])) == 2
+    assert len(within_budget([half, half + "x"])) == 1
 
 
 async def test_a_page_of_sync(ann):

@@ -18,35 +18,37 @@ SIGN_IN = b'40{"token":"x"}'
 @pytest.fixture
 async def crowded():
     """Makes connections to a node whose turns at signing in are all taken."""
-    background, turns = Background(), asyncio.Semaphore(0)
-    services = MagicMock(background=background, sign_ins=turns)
-    services.sessions.authenticate.side_effect = ApiError("unauthenticated", "No such login.")
+    background = Background()
+    services = MagicMock(background=background, sign_ins=asyncio.Semaphore(0))
 
     def connect():
         link = MagicMock(closing=False)
         link.outbox.backlog = 0
         return connection.Connection(link, "127.0.0.1", services), link
 
-    yield connect, turns
+    yield connect
     await background.stop()
 
 
 @pytest.mark.parametrize("packets", [[b"42"] * 126, [bytes(128 * 1024 - len(SIGN_IN) - 1)]], ids=["count", "bytes"])
 async def test_a_socket_with_too_much_unanswered_is_not_read(crowded, packets):
-    socket, _ = crowded[0]()
+    socket, _ = crowded()
     assert [socket.receive(packet) for packet in (SIGN_IN, *packets)] == [None] * (1 + len(packets))
     assert not socket.receive(b"4").done()
 
 
-async def test_waiting_for_a_turn_does_not_use_up_the_time_to_sign_in(crowded, monkeypatch):
-    monkeypatch.setattr(connection, "SIGN_IN_SECONDS", 0.2)
-    connect, turns = crowded
-    (waiting, link), (_, silent_link) = connect(), connect()
-    waiting.receive(SIGN_IN)
-    await until(lambda: silent_link.drop.called)
-    assert not link.drop.called
-    turns.release()
-    await until(lambda: link.drop.called)  # its token was bad, so the clock runs again
+async def test_a_socket_in_a_crowd_gets_more_time_once_and_then_an_answer(crowded, monkeypatch):
+    monkeypatch.setattr(connection, "SIGN_IN_SECONDS", 0.1)
+    monkeypatch.setattr(connection, "TURN_SECONDS", 0.3)
+    (waiting, link), (_, silent_link) = crowded(), crowded()
+    order = []
+    silent_link.drop.side_effect = lambda reason: order.append("silent dropped")
+    link.drop.side_effect = lambda reason: order.append("dropped")
+    link.outbox.push.side_effect = lambda frame: order.append("unavailable" if b"unavailable" in frame else frame)
+    for _ in range(100):
+        waiting.receive(SIGN_IN)
+    await until(lambda: {"dropped", "unavailable"} <= set(order))
+    assert order[0] == "silent dropped"
 
 
 def stalled_appender(projections):

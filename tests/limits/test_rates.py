@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from domain import limits
 from domain.background import Background
 from domain.chat.typing_status import _IN_A_LARGE_GROUP
-from domain.identity import codes, sign_in
+from domain.identity import codes, guessing
 from domain.identity.exporting import EXPORTS
 from gateway.sockets import HANDSHAKES
 from server.http.downloads import DOWNLOADS
@@ -43,9 +43,9 @@ RATES = [
     (EXPORTS, 5, DAY),
     (codes.CODES_TO_ONE, 5, HOUR),
     (codes.CODES_TO_ONE_A_DAY, 10, DAY),
-    (sign_in.GUESSES_FROM_ADDRESS, 10, 900),
-    (sign_in.GUESSES_AT_ACCOUNT, 100, HOUR),
-    (sign_in.GUESSES_AT_ANY_ACCOUNT, 300, 900),
+    (guessing.GUESSES_FROM_ADDRESS, 10, 900),
+    (guessing.GUESSES_AT_ACCOUNT, 100, HOUR),
+    (guessing.GUESSES_AT_ANY_ACCOUNT, 300, 900),
 ]
 
 

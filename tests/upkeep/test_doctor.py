@@ -96,6 +96,6 @@ def test_a_folder_that_does_not_exist_is_not_made(tmp_path):
     ],
 )
 def test_what_a_local_mongodb_cannot_show(fields, level, advice):
-    vitals = MongoVitals((8, 0, 0), 3, 0, LATEST, 0, 0, 10**11, 10**11)._replace(**fields)
+    vitals = MongoVitals((8, 0, 0), 3, False, 0, LATEST, 0, 0, 10**11, 10**11)._replace(**fields)
     (finding,) = (finding for finding in judge_mongo(vitals, migrates=False) if finding.level != "ok")
     assert finding.level == level and advice in finding.text
