@@ -80,6 +80,7 @@ class Link(AsyncSocket):
         self._timer.cancel()
         self.outbox.close()
         self.receiver.link_closed()
+        del self.receiver  # old cycles are collected rarely, so an ended session must leave none
         if self.upgraded:
             self._forget()
         else:
@@ -175,6 +176,9 @@ class Link(AsyncSocket):
             await self._read(websocket)
         finally:
             self.drop()
+        await websocket.close()
+        if error := websocket.exception():  # it keeps the error, whose frames would keep it
+            error.__traceback__ = error.__context__ = None
         return websocket
 
     async def _probe(self, websocket: "web.WebSocketResponse[Any]") -> bool:

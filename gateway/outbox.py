@@ -85,6 +85,7 @@ class Outbox:
         """Send what is queued, and give a reader that has stalled only a moment to take it."""
         self.flush()
         self.closed = True
+        self._on_overflow = lambda: None  # lets go of the session
         transport = self._transport
         if transport and not transport.is_closing():
             transport.write(WEBSOCKET_CLOSE)

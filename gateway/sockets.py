@@ -71,7 +71,8 @@ class SocketEndpoint:
         self._draining = True
         reason = unavailable(_STOPPING).problem
         for link in list(self._engine.sockets.values()):
-            link.receiver.finish(reason)
+            if not link.closing:
+                link.receiver.finish(reason)
         deadline = asyncio.get_running_loop().time() + _DRAIN_SECONDS
         while self._engine.sockets and asyncio.get_running_loop().time() < deadline:
             await asyncio.sleep(0.02)
