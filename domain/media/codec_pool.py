@@ -46,10 +46,12 @@ class CodecPool:
         self._kept_warm = kept_warm
         self._idle: list[tuple[Process, float]] = []  # each since when
         self._busy = 0
+        self._was_used = False  # a server that gets no files keeps no process warm
 
     async def run(self, order: Order, is_wanted: Callable[[], Awaitable[bool]]) -> Outcome:
         """A process that dies may have been unlucky, so the order gets one more."""
         self._busy += 1
+        self._was_used = True
         try:
             for _ in range(2):
                 process = self._idle.pop()[0] if self._idle else await self._start()
@@ -62,7 +64,7 @@ class CodecPool:
     async def tend(self) -> None:
         while len(self._idle) > self._kept_warm and self._idle[0][1] < time.monotonic() - _IDLE_SECONDS:
             await _end(self._idle.pop(0)[0])
-        if len(self._idle) + self._busy < self._kept_warm:
+        if self._was_used and len(self._idle) + self._busy < self._kept_warm:
             self._idle.append((await self._start(), time.monotonic()))
 
     async def close(self) -> None:
