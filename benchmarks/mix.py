@@ -6,9 +6,10 @@ import itertools
 import random
 import time
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from multiprocessing.connection import Connection
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from benchmarks.client import Client
@@ -20,9 +21,9 @@ from benchmarks.traffic import Room, Traffic
 
 _POPULATION = {"users": 5000, "follows": 50_000, "posts": 25_000, "top-followers": 500}
 _ONLINE, _OFFLINE, _VISITING = 2000, 400, 200
-_RATES = 50, 75, 100, 125, 150, 200, 250, 300, 400, 500, 700, 1000
+_RATES = 10, 20, 30, 40, 50, 75, 100, 150, 200, 250, 300, 400, 500, 700, 1000
 _MOST_P99_MS = 100
-_SOAK_RATE = 75
+_SOAK_RATE = 50
 _SOAK_SAMPLES = 20
 
 
@@ -140,14 +141,19 @@ async def _step(day: Day, rate: float, seconds: float) -> dict[str, Any]:
 
 
 async def mix(seconds: float) -> Figures:
-    """Rising, until two rates in a row have a kind of request over the bound. The rate held is before the first."""
-    steps, held = dict[int, Any](), list[bool]()
+    """Rising, until messages are over the bound. A rate is held if no lower one was over it."""
+    steps: dict[int, Any] = {}
+
+    def highest(slowest: Callable[[dict[str, int]], int]) -> int:
+        return max(itertools.takewhile(lambda rate: slowest(steps[rate]["p99_ms"]) < _MOST_P99_MS, steps), default=0)
+
     async with _day() as day:
-        for rate in itertools.takewhile(lambda _: held[-2:] != [False, False], _RATES):
+        for rate in _RATES:
             steps[rate] = await _step(day, rate, seconds)
-            held.append(max(steps[rate]["p99_ms"].values()) < _MOST_P99_MS)
-        highest = max(list(steps)[: [*held, False].index(False)], default=0)
-        return {"messages_per_s_held": highest, **day.audit(), "steps": steps}
+            if steps[rate]["p99_ms"]["message"] >= _MOST_P99_MS:
+                break
+        held = {"by_every_kind": highest(lambda p99: max(p99.values())), "by_messages": highest(itemgetter("message"))}
+        return {"messages_per_s_held": held, **day.audit(), "steps": steps}
 
 
 async def soak(seconds: float) -> Figures:

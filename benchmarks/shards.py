@@ -12,6 +12,7 @@ from benchmarks.deployment import deployed
 from benchmarks.pacing import Figures
 from benchmarks.traffic import flat_out
 from tests.support.cluster import sharded, two_shards
+from tests.support.servers import SECRET
 
 _ROUNDS = 3
 _private = partial(flat_out, chats=200, members=2, senders=1)
@@ -28,7 +29,7 @@ async def _sharded(seconds: float) -> Figures:
         two_shards(Path(folder), cache_gb=2) as cluster,
     ):
         programs = [cluster.router, *(each.members[0] for each in (cluster.config, *cluster.shards))]
-        async with deployed(settings={"HUBBUB_MONGO_URL": sharded(cluster.url)}) as deployment:
+        async with deployed(settings={"HUBBUB_MONGO_URL": sharded(cluster.url), "HUBBUB_SECRET": SECRET}) as deployment:
             deployment.databases += [psutil.Process(program.process.pid) for program in programs]
             figures = await _private(deployment, seconds)
         return figures | {"rows_by_shard": [shard.count(shard.members[0], "messages") for shard in cluster.shards]}
@@ -39,5 +40,7 @@ async def private_on_shards(seconds: float) -> Figures:
     for _ in range(_ROUNDS):
         runs["unsharded"].append(await _unsharded(seconds))
         runs["sharded"].append(await _sharded(seconds))
-    rates = {name: statistics.median(run["messages_per_s"] for run in each) for name, each in runs.items()}
-    return {"median_messages_per_s": rates, "share_kept": round(rates["sharded"] / rates["unsharded"], 2), **runs}
+    # Round by round, since a machine's speed may drift between them.
+    pairs = zip(runs["sharded"], runs["unsharded"], strict=True)
+    shares = [round(split["messages_per_s"] / whole["messages_per_s"], 2) for split, whole in pairs]
+    return {"median_share_kept": statistics.median(shares), "shares_kept": shares, **runs}

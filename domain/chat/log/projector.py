@@ -23,7 +23,7 @@ Follower = Callable[[Sequence[Entry]], Awaitable[None]]
 
 # A round costs the same for one new entry in a chat as for twenty, so a busy process makes fewer.
 _ROUND_SECONDS = 0.4
-_BUSY_ROUND_SECONDS = 1.5
+_BUSY_ROUND_SECONDS = 0.8  # longer rounds cost less, but projections would be over 2 s behind
 _BUSY_ENTRIES_PER_SECOND = 1000
 _MAX_BACKLOG_BYTES = 128 * 2**20
 _ENTRIES_PER_STEP = 2000  # keeps each command, and each pause of the event loop, short
