@@ -109,8 +109,10 @@ async def test_one_chat_or_person_is_served_by_one_shard(world, cluster, first_n
     home = homes((ann := await api.new_user()).id)
     while homes((bob := await api.new_user()).id) != home:
         pass
-    while homes(chat := await ann.group(bob)) != home:
+    while homes(chat := await ann.group()) != home:
         await projected(db, chat)
+    await ann.call("chat.member.add", chat_id=chat, user_ids=[bob.id])  # his badge reads every chat that he is in
+    await projected(db, chat)
     await until(lambda: not db.chat_alerts.find_one())
     token = await android(bob)
 
