@@ -126,7 +126,8 @@ async def test_no_list_takes_more_commands_for_a_longer_page_or_scans_a_collecti
 
     for operation in reads:
         # The lower of two, since the server's periodic work may fall into one.
-        short, long = await commands(operation, 2), min([await commands(operation, 50) for _ in range(2)])
+        short = min([await commands(operation, 2) for _ in range(2)])
+        long = min([await commands(operation, 50) for _ in range(2)])
         # A page may take one more round to fill, and may be the first to hold a location or a group's post.
         allowed = 2 * short + 2 if "post" in operation or "feed" in operation else short
-        assert long <= min(allowed, 30), operation
+        assert long <= allowed <= 30, operation
