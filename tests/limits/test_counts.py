@@ -15,13 +15,12 @@ from gateway.outbox import Flusher, Outbox
 from storage.mongo import new_id
 from tests.calls.helpers import ring
 from tests.calls.test_machine import Scene
+from tests.media import tus
 from tests.media.helpers import photo_id
 from tests.support.clients import code_of, refusal, unique
 from tests.support.waiting import until
 
 CHEAP_HASH = "$argon2id$v=19$m=8,t=1,p=1$c2FsdHNhbHQ$aGFzaGhhc2g"
-TUS = {"Tus-Resumable": "1.0.0"}
-PART = TUS | {"Content-Type": "application/offset+octet-stream"}
 
 
 @pytest.fixture
@@ -182,19 +181,14 @@ async def test_a_page_of_sync(ann):
         await ann.group()
 
 
-async def begin_upload(user):
-    await user.raw("POST", "/api/v1/uploads", TUS | {"Upload-Length": "20000"})
-    return user.headers["Location"]
-
-
 async def test_parts_of_an_upload(server, ann):
-    url = await begin_upload(ann)
+    url = await tus.begin(ann, 20_000)
     row = {"_id": url.rpartition("/")[2]}
-    await ann.raw("PATCH", url, PART | {"Upload-Offset": "0"}, data=b"x")
+    await tus.patch(ann, url, 0, b"x")
     parts = server.db.attachments.find_one(row)["parts"] * 9999
     server.db.attachments.update_one(row, {"$set": {"parts": parts, "family": "other"}})
-    for offset, status in ("9999", 204), ("10000", 413):
-        assert (await ann.raw("PATCH", url, PART | {"Upload-Offset": offset}, data=b"x"))[0] == status
+    for offset, status in (9999, 204), (10_000, 413):
+        assert await tus.patch(ann, url, offset, b"x") == status
 
 
 async def test_uploads_at_once(ann):
@@ -204,9 +198,9 @@ async def test_uploads_at_once(ann):
         yield b"x"
         await go_on.wait()
 
-    urls = [await begin_upload(ann) for _ in range(33)]
+    urls = [await tus.begin(ann, 20_000) for _ in range(33)]
     sending = [
-        asyncio.create_task(ann.raw("PATCH", url, PART | {"Upload-Offset": "0"}, data=held_back())) for url in urls
+        asyncio.create_task(ann.raw("PATCH", url, tus.PART | {"Upload-Offset": "0"}, data=held_back())) for url in urls
     ]
     await until(lambda: any(task.done() for task in sending))
     go_on.set()

@@ -1,11 +1,15 @@
+import contextlib
 import io
 import os
+import signal
 from datetime import UTC, datetime
 from pathlib import Path
 
+import psutil
 from PIL import Image
 
 from tests.support.media_files import picture
+from tests.support.waiting import until
 
 PHOTO = picture()
 
@@ -35,3 +39,18 @@ def folder_of(server, media_id):
 def let_a_day_pass(server, media_id):
     due = {"_id": media_id, "review_at": {"$ne": None}}
     assert server.db.attachments.update_one(due, {"$set": {"review_at": datetime.now(UTC)}}).matched_count
+
+
+def codecs_of(node, niceness=12):
+    """A pool is known by its niceness: 10 for pictures, 12 for clips."""
+    with contextlib.suppress(psutil.Error):
+        children = psutil.Process(node.process.pid).children()
+        return [child for child in children if child.cmdline()[-2:] == ["domain.media.codecs", str(niceness)]]
+    return []
+
+
+async def frozen_codec(node, niceness=12):
+    """The one that has just been started, stopped before it can finish."""
+    (codec,) = await until(lambda: [c for c in codecs_of(node, niceness) if c.status() != psutil.STATUS_STOPPED])
+    codec.send_signal(signal.SIGSTOP)
+    return codec

@@ -1,11 +1,10 @@
-import contextlib
 import os
 import signal
 
 import psutil
 import pytest
 
-from tests.media.helpers import PHOTO
+from tests.media.helpers import PHOTO, codecs_of, frozen_codec
 from tests.support.media_files import picture, sound, video
 from tests.support.waiting import until
 
@@ -13,20 +12,6 @@ from tests.support.waiting import until
 @pytest.fixture(scope="module")
 def clip():
     return video(2, 640, 360)
-
-
-def codecs_of(node, niceness=12):
-    with contextlib.suppress(psutil.Error):
-        children = psutil.Process(node.process.pid).children()
-        return [child for child in children if child.cmdline()[-2:] == ["domain.media.codecs", str(niceness)]]
-    return []
-
-
-async def frozen_codec(node):
-    """The one that works on a clip, stopped before it can finish."""
-    (codec,) = await until(lambda: codecs_of(node))
-    codec.send_signal(signal.SIGSTOP)
-    return codec
 
 
 async def test_processing_ends_after_the_server_is_killed(world, launch, clip, tmp_path):
@@ -55,6 +40,15 @@ async def test_a_codec_that_dies_is_replaced_and_one_that_hangs_is_ended(world, 
     unlucky = (await ann.send_file(video()))["media_id"]
     (await frozen_codec(node)).kill()
     assert (await ann.processed(unlucky))["status"] == "completed"
+
+
+async def test_a_picture_process_is_kept_ready_only_once_a_picture_has_come(world, launch):
+    node = launch(HUBBUB_CODEC_MEMORY_MB=16)
+    ann = await world.api(node).new_user()
+    await ann.upload(b"a file that needs no codec")
+    assert codecs_of(node, niceness=10) == []
+    assert (await ann.processed((await ann.send_file(picture(2000, 2000)))["media_id"]))["status"] == "failed"
+    await until(lambda: codecs_of(node, niceness=10))  # in place of the one that was ended
 
 
 async def test_a_codec_is_held_to_its_memory(world, launch):

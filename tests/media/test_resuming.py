@@ -1,5 +1,4 @@
 import asyncio
-import base64
 import hashlib
 import io
 import os
@@ -8,25 +7,9 @@ from urllib.parse import urlsplit
 from tusclient.client import TusClient
 
 from tests.media.helpers import PHOTO, blobs_of, folder_of, let_a_day_pass
+from tests.media.tus import PART, TUS, UPLOADS, begin, patch
 from tests.support.clients import code_of
 from tests.support.waiting import until
-
-UPLOADS = "/api/v1/uploads"
-TUS = {"Tus-Resumable": "1.0.0"}
-PART = TUS | {"Content-Type": "application/offset+octet-stream"}
-
-
-async def begin(user, size, headers=None, **metadata):
-    encoded = ",".join(f"{key} {base64.b64encode(text.encode()).decode()}" for key, text in metadata.items())
-    status, reply = await user.raw(
-        "POST", UPLOADS, TUS | {"Upload-Length": str(size), "Upload-Metadata": encoded} | (headers or {})
-    )
-    assert status == 201, reply
-    return user.headers["Location"]
-
-
-async def patch(user, url, offset, content):
-    return (await user.raw("PATCH", url, PART | {"Upload-Offset": str(offset)}, data=io.BytesIO(content)))[0]
 
 
 async def offset_of(user, url):
