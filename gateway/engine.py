@@ -52,6 +52,13 @@ class _Encoded(str):
         return self
 
 
+def _is_handshake(websocket: "web.WebSocketResponse[Any]", request: web.Request) -> bool:
+    try:
+        return websocket.can_prepare(request).ok
+    except ValueError:  # from decoding a key that is not ASCII
+        return False
+
+
 class Link(AsyncSocket):
     """One Engine.IO session, over polling or a websocket."""
 
@@ -161,7 +168,7 @@ class Link(AsyncSocket):
         request = environ["aiohttp.request"]
         # Compression would cost about 100 KiB a connection, and a frame could no longer be shared.
         websocket = web.WebSocketResponse(compress=False, decode_text=False, max_msg_size=MAX_BODY_BYTES + 1, timeout=1)
-        if self.upgrading or not websocket.can_prepare(request) or request.transport is None:
+        if self.upgrading or not _is_handshake(websocket, request) or request.transport is None:
             if not self.connected:
                 self.drop()
             raise ApiError("invalid", "This is not a valid websocket handshake, or one is already under way.")

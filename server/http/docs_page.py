@@ -1,11 +1,13 @@
 """`/docs`: Swagger UI over the OpenAPI document, served from the installed package so that it works offline."""
 
+import functools
 from importlib.util import find_spec
 from pathlib import Path
 
 from aiohttp import web
 
 from server.http.api import API_ROOT
+from server.http.static_file import StaticFile
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -31,10 +33,15 @@ async def _start(request: web.Request) -> web.Response:
     return web.Response(text=_START, content_type="text/javascript")
 
 
-async def _asset(request: web.Request) -> web.FileResponse:
+@functools.cache
+def _swagger_file(name: str) -> StaticFile:
     package = find_spec("swagger_ui")  # not imported: only its files are used
     assert package and package.origin
-    return web.FileResponse(Path(package.origin).with_name("static") / request.match_info["name"])
+    return StaticFile(Path(package.origin).with_name("static") / name, _POLICY)
+
+
+async def _asset(request: web.Request) -> web.Response:
+    return await _swagger_file(request.match_info["name"]).serve(request)
 
 
 async def _to_docs(request: web.Request) -> web.Response:

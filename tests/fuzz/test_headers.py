@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import itertools
 import random
 import re
 from collections import Counter
@@ -22,7 +23,8 @@ COMMON = {
     "Origin": "http://localhost:1",
     "Accept-Encoding": "br, gzip;q=0.5",
     "If-None-Match": 'W/"a"',
-    "If-Modified-Since": "Wed, 21 Oct 2015 07:28:00 GMT",
+    "If-Unmodified-Since": "21 Oct 2115 07:28:00 GMT",
+    "If-Modified-Since": "21 Oct 2015 07:28:00 GMT",
     "X-Forwarded-For": "192.0.2.1",
     "User-Agent": "python",
     "Cookie": "a=b",
@@ -77,10 +79,18 @@ def spoilt(chance, value):
     return value[:start] + chance.choice(PIECES) + value[start + chance.choice([0, 0, 1, 5, 1000]) :]
 
 
+def parts_of(url, headers, body):
+    return {name: value.encode() for name, value in (COMMON | headers).items()} | {"url": url.encode(), "body": body}
+
+
 def spoilt_request(chance, method, url, headers, body):
-    parts = {name: value.encode() for name, value in (COMMON | headers).items()} | {"url": url.encode(), "body": body}
+    parts = parts_of(url, headers, body)
     for name in chance.choices([*parts, *headers, "url", "url", *["body"] * 4 * bool(body)], k=chance.randint(1, 2)):
         parts[name] = spoilt(chance, parts[name])
+    return framed(method, parts)
+
+
+def framed(method, parts):
     url, body = parts.pop("url"), parts.pop("body")
     lines = [b"%b: %b\r\n" % (name.encode(), value) for name, value in parts.items()]
     head = b"%b /%b HTTP/1.1\r\n%b" % (method.encode(), url.removeprefix(b"/"), b"".join(lines))
@@ -115,3 +125,20 @@ async def test_no_spoilt_request_fails_hangs_or_leaks(api, ann, server):
     print(statuses.total(), "requests:", dict(statuses))
     assert not findings, "\n".join(findings)
     assert statuses.keys() >= {101, 200, 201, 202, 204, 206, 400, 401, 404}
+
+
+async def test_any_header_may_start_with_odd_bytes_or_a_huge_number(ann, server):
+    good = [*await good_requests(ann, "0" * 24), ("POST", "/no/such/route", {"Expect": "100-continue"}, b"")]
+    for method, url, headers, body in good:
+        parts = parts_of(url, headers, body)
+        for name, odd in itertools.product(COMMON | headers, (b"\xff", "é".encode(), b"9" * 30)):
+            status, _ = await exchange(server, framed(method, parts | {name: odd + parts[name]}))
+            assert status < 500, (method, url, name, odd)
+
+
+async def test_a_key_in_latin_1_is_the_same_key(ann, server):
+    parts = parts_of("/api/v1/posts", {"Authorization": f"Bearer {ann.token}"}, b'{"caption":"a"}')
+    keys = "é".encode("latin-1"), "é".encode(), "è".encode("latin-1")
+    for key in keys:
+        assert (await exchange(server, framed("POST", parts | {"Idempotency-Key": key})))[0] == 201
+    assert server.db.posts.count_documents({"author_id": ann.id}) == 2
