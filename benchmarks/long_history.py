@@ -30,7 +30,12 @@ from storage.mongo import to_document
 _SIZES = 500_000, 5_000_000
 _CHATS, _READERS_CHATS = 1000, 100
 _RARE_WORD, _RARE_USES = "zyzzyva", 10
+_WORDS = 8
 _ROWS_PER_COMMAND = 10_000
+
+
+def _short_prose() -> list[list[str]]:
+    return [text.split()[:_WORDS] for text in made_up_prose()]
 
 
 def _messages(head: Head, count: int, texts: list[str], rare: bool, sent: dict[str, Any]) -> Iterator[Entry]:
@@ -58,7 +63,7 @@ def _indexes_built_last(collection: Any) -> Iterator[None]:
 
 def _store_history(db: Any, chat_ids: list[str], total: int) -> None:
     """Straight into MongoDB, as the log and its projections would leave it. The nth chat has 1/n of the first's."""
-    texts = [" ".join(text.split()[:8]) for text in made_up_prose()]
+    texts = [" ".join(words) for words in _short_prose()]
     terms = {text: terms_of(text) for text in [*texts, _RARE_WORD]}
     weights = [1 / rank for rank in range(1, len(chat_ids) + 1)]
     counts = [int(total * weight / sum(weights)) for weight in weights]
@@ -139,13 +144,13 @@ async def _reads(deployment: Deployment, total: int) -> dict[str, Callable[[], A
 
 
 def _by_frequency() -> list[str]:
-    counts = Counter(word for text in made_up_prose() for word in text.split()[:8])
+    counts = Counter(word for words in _short_prose() for word in words)
     return [word for word, _ in counts.most_common()]
 
 
 def _never_together(words: list[str]) -> str:
     """Two frequent words that no message has both of, so that no page fills and all of one's hits are read."""
-    texts = [text.split()[:8] for text in made_up_prose()]
+    texts = _short_prose()
     first = words[100]
     beside = {word for text in texts if any(each.startswith(first) for each in text) for word in text}
     return f"{first} {next(word for word in words if not any(each.startswith(word) for each in beside))}"

@@ -2,7 +2,6 @@
 
 import statistics
 import tempfile
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +9,12 @@ import psutil
 
 from benchmarks.deployment import deployed
 from benchmarks.pacing import Figures
-from benchmarks.traffic import flat_out
+from benchmarks.traffic import flat_out, flat_out_alone
 from tests.support.cluster import sharded, two_shards
 from tests.support.servers import SECRET
 
 _ROUNDS = 3
-_private = partial(flat_out, chats=200, members=2, senders=1)
-
-
-async def _unsharded(seconds: float) -> Figures:
-    async with deployed() as deployment:
-        return await _private(deployment, seconds)
+_PRIVATE = {"chats": 200, "members": 2, "senders": 1}
 
 
 async def _sharded(seconds: float) -> Figures:
@@ -31,14 +25,14 @@ async def _sharded(seconds: float) -> Figures:
         programs = [cluster.router, *(each.members[0] for each in (cluster.config, *cluster.shards))]
         async with deployed(settings={"HUBBUB_MONGO_URL": sharded(cluster.url), "HUBBUB_SECRET": SECRET}) as deployment:
             deployment.databases += [psutil.Process(program.process.pid) for program in programs]
-            figures = await _private(deployment, seconds)
+            figures = await flat_out(deployment, seconds, **_PRIVATE)
         return figures | {"rows_by_shard": [shard.count(shard.members[0], "messages") for shard in cluster.shards]}
 
 
 async def private_on_shards(seconds: float) -> Figures:
     runs: dict[str, list[Any]] = {"unsharded": [], "sharded": []}
     for _ in range(_ROUNDS):
-        runs["unsharded"].append(await _unsharded(seconds))
+        runs["unsharded"].append(await flat_out_alone(seconds, **_PRIVATE))
         runs["sharded"].append(await _sharded(seconds))
     # Round by round, since a machine's speed may drift between them.
     pairs = zip(runs["sharded"], runs["unsharded"], strict=True)

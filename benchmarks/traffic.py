@@ -6,10 +6,10 @@ import random
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from benchmarks.client import Client
-from benchmarks.deployment import Account, Deployment, a_few_at_a_time
+from benchmarks.deployment import Account, Deployment, a_few_at_a_time, deployed
 from benchmarks.pacing import Figures, percentiles
 
 _TEXT_BYTES = 100
@@ -155,3 +155,9 @@ def made_up_prose() -> list[str]:
     words = ["".join(choose.choices("etaoinshrdlu", k=choose.randint(2, 8))) for _ in range(20_000)]
     frequencies = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1)))
     return [" ".join(choose.choices(words, cum_weights=frequencies, k=40)) for _ in range(20_000)]
+
+
+async def flat_out_alone(seconds: float, **shape: Any) -> Figures:
+    """On a default deployment of its own."""
+    async with deployed() as deployment:
+        return await flat_out(deployment, seconds, **shape)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
 
 from benchmarks import media
 from benchmarks.calling import calls
@@ -16,12 +15,7 @@ from benchmarks.pushing import pushes_beside_chat
 from benchmarks.reconnecting import reconnect
 from benchmarks.shards import private_on_shards
 from benchmarks.social import explore, social
-from benchmarks.traffic import Traffic, flat_out, rooms_of
-
-
-async def _closed_loop(seconds: float, **shape: Any) -> Figures:
-    async with deployed() as deployment:
-        return await flat_out(deployment, seconds, **shape)
+from benchmarks.traffic import Traffic, flat_out_alone, rooms_of
 
 
 async def _two_nodes(seconds: float, *, chats: int, members: int) -> Figures:
@@ -83,16 +77,16 @@ async def _many_chats(seconds: float) -> Figures:
 
 
 WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
-    "private": partial(_closed_loop, chats=200, members=2, senders=1),
-    "private-prose": partial(_closed_loop, chats=200, members=2, senders=1, prose=True),
+    "private": partial(flat_out_alone, chats=200, members=2, senders=1),
+    "private-prose": partial(flat_out_alone, chats=200, members=2, senders=1, prose=True),
     "private-on-shards": private_on_shards,
-    "group": partial(_closed_loop, chats=1, members=200, senders=10),
-    "idle": partial(_closed_loop, chats=1, members=2, senders=1, pause=0.02),
+    "group": partial(flat_out_alone, chats=1, members=200, senders=10),
+    "idle": partial(flat_out_alone, chats=1, members=2, senders=1, pause=0.02),
     "memory": _memory,
     "two-nodes-one-chat": partial(_two_nodes, chats=1, members=10),
     "two-nodes-100-chats": partial(_two_nodes, chats=100, members=2),
     "many-chats": _many_chats,
-    "large-group": partial(_closed_loop, chats=1, members=5000, senders=1, pause=0.2),
+    "large-group": partial(flat_out_alone, chats=1, members=5000, senders=1, pause=0.2),
     "push-fcm": partial(pushes_beside_chat, provider="fcm", recipients=10),
     "push-apns": partial(pushes_beside_chat, provider="apns", recipients=10),
     "push-web": partial(pushes_beside_chat, provider="web", recipients=10),

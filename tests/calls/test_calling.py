@@ -201,6 +201,7 @@ async def test_removal_from_the_chat_ends_ones_part_at_once_on_every_node(api, a
     assert await code_of(act(eves, "signal", call, to_user_id=ann.id, description=OFFER)) == "not_found"
     assert await code_of(act(anns, "signal", call, to_user_id=eve.id, description=OFFER)) == "conflict"
     assert states(await eves.expect("call.state", version=4)) == ["joined", "joined", "left"]
+    assert [len((await user.call("sync"))["calls"]) for user in (bob, eve)] == [1, 0]
     await act(bob, "leave", call)
     await eves.marker(ann)
     assert eves.received("call.state", status="ended") == [] == await eve.pages("call.list", "calls")

@@ -1,59 +1,51 @@
 import asyncio
-from urllib.parse import urlsplit
-
-import pytest
 
 from tests.support.clients import code_of
-from tests.support.databases import Cable
 from tests.support.load import Sender, audit, progress, projected
 from tests.support.reference import ReferenceClient
 from tests.support.servers import Server
 from tests.support.waiting import until
 
 
+async def kill_twice_under_50_clients(world, server, database):
+    users = await world.api(server).new_users(50)
+    group = await users[0].group(*users[1:10])
+    pairs = [await users[at].private(users[at + 1]) for at in range(10, 50, 2)]
+    chats = [group] * 10 + [chat for chat in pairs for _ in range(2)]
+    senders = [Sender(user, chat, [server]) for user, chat in zip(users, chats, strict=True)]
+    for _ in range(2):
+        await progress(senders, 10)
+        server.kill()
+        await asyncio.to_thread(server.start)
+    await progress(senders)
+
+    await audit(database(), senders)
+    assert all(sender.retries for sender in senders)
+    for sender in senders:
+        everything = [message for other in senders if other.chat == sender.chat for message in other.acknowledged]
+        listed = await sender.api.call("chat.list")
+        (chat,) = listed["chats"]
+        assert listed["unread_total"] == chat["unread_count"] == len(everything) - len(sender.acknowledged)
+        assert chat["last_message"] == max(everything, key=lambda message: message["seq"])
+
+
 async def test_sigkill_while_50_clients_send_and_retry(world, tmp_path, variables):
     """On the embedded databases, which go down with the server and come back with it."""
     own = {name: value for name, value in variables.items() if not name.endswith("_URL")}
     server = Server(tmp_path, own, ["--data-dir", tmp_path / "data"]).start()
-    try:
-        users = await world.api(server).new_users(50)
-        group = await users[0].group(*users[1:10])
-        pairs = [await users[at].private(users[at + 1]) for at in range(10, 50, 2)]
-        chats = [group] * 10 + [chat for chat in pairs for _ in range(2)]
-        senders = [Sender(user, chat, [server]) for user, chat in zip(users, chats, strict=True)]
-        for _ in range(2):
-            await progress(senders, 10)
-            server.kill()
-            await asyncio.to_thread(server.start)
-        await progress(senders)
 
-        run = tmp_path / "data" / "run"
+    def database():
         login = f"hubbub:{(tmp_path / 'data' / 'database-password').read_text().strip()}"
-        address = f"127.0.0.1:{(run / 'mongod.port').read_text()}"
-        server.variables = {
-            "HUBBUB_MONGO_URL": f"mongodb://{login}@{address}/hubbub?authSource=admin&directConnection=true"
-        }
-        await audit(server.db, senders)
-        assert all(sender.retries for sender in senders)
-        for sender in senders:
-            everything = [message for other in senders if other.chat == sender.chat for message in other.acknowledged]
-            listed = await sender.api.call("chat.list")
-            (chat,) = listed["chats"]
-            assert listed["unread_total"] == chat["unread_count"] == len(everything) - len(sender.acknowledged)
-            assert chat["last_message"] == max(everything, key=lambda message: message["seq"])
+        address = f"127.0.0.1:{(tmp_path / 'data' / 'run' / 'mongod.port').read_text()}"
+        url = f"mongodb://{login}@{address}/hubbub?authSource=admin&directConnection=true"
+        server.variables = {"HUBBUB_MONGO_URL": url}
+        return server.db
+
+    try:
+        await kill_twice_under_50_clients(world, server, database)
         assert server.errors == []
     finally:
         server.stop()
-
-
-@pytest.fixture
-def cable(variables):
-    """Between one node and Redis."""
-    redis = urlsplit(variables["HUBBUB_REDIS_URL"])
-    cable = Cable(redis.port)
-    cable.url = redis.geturl().replace(f":{redis.port}", f":{cable.port}")
-    yield cable
-    cable.close()
 
 
 async def test_a_node_killed_between_commit_and_publish_is_repaired(world, launch, cable):

@@ -10,13 +10,6 @@ from tests.support.waiting import until
 
 
 @pytest.fixture
-def redis(tmp_path):
-    redis = databases.redis_server(tmp_path).start()
-    yield redis
-    redis.kill()
-
-
-@pytest.fixture
 def replica_set(tmp_path, request):
     replica_set = databases.ReplicaSet(tmp_path, request.param)
     try:
@@ -130,10 +123,8 @@ async def test_a_step_down_and_then_a_forced_rollback(world, replica_set, launch
     await busy.verify()
 
 
-@pytest.mark.parametrize("replica_set", [1], indirect=True)
-async def test_an_outage_does_not_reorder_a_steady_stream_of_sends(world, replica_set, launch):
-    ann = await world.api(launch(HUBBUB_MONGO_URL=replica_set.url)).new_user()
-    chat, socket, (member,) = await ann.group(), await ann.connect(), replica_set.members
+async def keeps_order_through_an_outage(ann, chat, replica_set):
+    socket, (member,) = await ann.connect(), replica_set.members
     await socket.send(chat, "0")
     member.kill()
 
@@ -151,3 +142,9 @@ async def test_an_outage_does_not_reorder_a_steady_stream_of_sends(world, replic
     await asyncio.sleep(1)  # `retry_after`
     await asyncio.gather(*(send(number + 1) for number in range(len(sends))))
     assert await ann.texts(chat) == [str(number) for number in range(len(sends) + 1)]
+
+
+@pytest.mark.parametrize("replica_set", [1], indirect=True)
+async def test_an_outage_does_not_reorder_a_steady_stream_of_sends(world, replica_set, launch):
+    ann = await world.api(launch(HUBBUB_MONGO_URL=replica_set.url)).new_user()
+    await keeps_order_through_an_outage(ann, await ann.group(), replica_set)

@@ -11,9 +11,9 @@ from pymongo import MongoClient
 
 import storage
 from storage.sharding import SHARD_KEYS
-from tests.conftest import deployment, shared_server
+from tests.conftest import shared_server
 from tests.nodes import test_model
-from tests.nodes.test_crash import cable  # noqa: F401
+from tests.nodes.helpers import group_on, on_cluster
 from tests.support import databases
 from tests.support.clients import code_of
 from tests.support.cluster import two_shards
@@ -30,14 +30,6 @@ from tests.upkeep.helpers import refused, succeeds
 def cluster(tmp_path_factory):
     with two_shards(tmp_path_factory.mktemp("cluster"), members=(1, 3)) as cluster:
         yield cluster
-
-
-def on_cluster(embedded, cluster):
-    variables = deployment(embedded._replace(mongo_url=cluster.url))
-    with MongoClient(variables["HUBBUB_MONGO_URL"]) as client:
-        name = client.get_default_database().name
-        client.admin.command("enableSharding", name, primaryShard=cluster.shards[0].name)
-    return variables
 
 
 @pytest.fixture(scope="module")
@@ -59,12 +51,6 @@ def second_node(first_node, tmp_path_factory):
 @pytest.fixture
 def nodes(first_node, second_node):
     return first_node, second_node
-
-
-async def group_on(shard, cluster, founder, *others):
-    while cluster.home(founder.server.db.messages, chat_id=(chat := await founder.group(*others))) is not shard:
-        pass
-    return chat
 
 
 class Busy:
@@ -169,7 +155,7 @@ async def test_the_model(world, nodes):
     await model(world.api(nodes[0]), *nodes, seed=test_model.SEEDS[0])
 
 
-async def test_a_killed_node_is_repaired_from_both_shards(world, cluster, first_node, launch, cable):  # noqa: F811
+async def test_a_killed_node_is_repaired_from_both_shards(world, cluster, first_node, launch, cable):
     doomed = launch(HUBBUB_REDIS_URL=cable.url)
     ann, bob = await world.api(first_node).new_users(2)
     chats = [await group_on(shard, cluster, ann, bob) for shard in cluster.shards]
