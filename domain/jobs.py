@@ -106,9 +106,11 @@ class Worker:
             await asyncio.wait(self._running, timeout=_GRACE_SECONDS)
 
     async def _next_job(self) -> Job | None:
+        kinds = list(self._handlers)  # only those known here, so that an older worker leaves a newer version's alone
         try:
-            # Only kinds known here, so that an older worker leaves a newer version's jobs alone.
-            return await self._store.lease_next(list(self._handlers), self._policy.lease_seconds)
+            if not self._running and not await self._store.any_due(kinds):
+                return None
+            return await self._store.lease_next(kinds, self._policy.lease_seconds)
         except Exception as error:
             report("leasing a job", error)
             return None

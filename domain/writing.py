@@ -13,8 +13,9 @@ from domain.jobs import Worker, prompt_job
 from domain.notifications.notices import Notice
 from domain.notifications.notifier import Notifier
 from storage.jobs import Job, JobStore
-from storage.mongo import COMMAND_SECONDS, Mongo, Transaction, new_id
+from storage.mongo import Mongo, Transaction, new_id
 from storage.notifications.notifications import NotificationRow
+from storage.primary_line import COMMAND_SECONDS
 
 T = TypeVar("T")
 

@@ -111,7 +111,6 @@ class Node:
         await self.media.close()
         await self._backend.close()
         await chats.stores.close()
-        await core.stores.reads.close()
         await core.bus.stop()
 
 

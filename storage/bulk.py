@@ -7,9 +7,12 @@ MongoDB plans and logs each statement of a bulk write by itself: about 300 µs o
 import itertools
 from collections.abc import Callable, Mapping
 
-from pymongo import InsertOne
-
-from storage.mongo import WHOLE_RESULT, Collection, Document, write_unless_present
+from storage.commands import (
+    find_ids,
+    insert_unless_present,
+    update_all,
+)
+from storage.mongo import Collection, Document
 
 _ROWS_PER_STATEMENT = 1000  # a statement cannot be split, and may hold 16 MB
 
@@ -39,7 +42,8 @@ async def update_each(
 ) -> int:
     """Replace each row by the expression `row`, in which `$$new` is its change. Gives how many were found.
 
-    By default the changes are keyed by `_id`. Otherwise `query` must match the keys' rows, and may match others.
+    `row` must be safe to repeat. By default the changes are keyed by `_id`. Otherwise `query`
+    must match the keys' rows, and may match others.
     """
     found, remaining = 0, iter(changes)
     while keys := list(itertools.islice(remaining, _ROWS_PER_STATEMENT)):
@@ -47,7 +51,7 @@ async def update_each(
         values = {"$literal": [*(changes[each] for each in keys), None]}
         own = {"$arrayElemAt": [values, {"$indexOfArray": [{"$literal": keys}, key]}]}
         replacement = {"$let": {"vars": {"new": own}, "in": {"$cond": ["$$new", row, "$$ROOT"]}}}
-        found += (await collection.update_many(query(keys), [{"$replaceWith": replacement}])).matched_count
+        found += await update_all(collection, query(keys), [{"$replaceWith": replacement}])
     return found
 
 
@@ -58,11 +62,10 @@ async def upsert_each(
     *,
     query: Callable[[list[str]], Document] = _by_id,
 ) -> None:
-    """Insert the rows that are missing, and treat the rest as `update_each` does. `row` must be safe to repeat."""
+    """Insert the rows that are missing, and treat the rest as `update_each` does."""
     while rows:
-        cursor = collection.find(query(list(rows)), {"_id": 1}, hint=[("_id", 1)], batch_size=WHOLE_RESULT)
-        present = {found["_id"]: rows[found["_id"]] for found in await cursor.to_list()}
-        missing = [InsertOne(document) for id, document in rows.items() if id not in present]
+        present = {id: rows[id] for id in await find_ids(collection, query(list(rows)), hint=[("_id", 1)])}
+        missing = [document for id, document in rows.items() if id not in present]
         updated = await update_each(collection, present, row, query=query)
-        if updated + await write_unless_present(collection, missing) == len(rows):
+        if updated + await insert_unless_present(collection, missing) == len(rows):
             return

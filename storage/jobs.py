@@ -4,18 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import msgspec
-from pymongo import InsertOne, ReturnDocument
+from pymongo import ReturnDocument
 
-from storage.mongo import (
-    Document,
-    Mongo,
-    Transaction,
+from storage.commands import (
     aggregate,
-    from_now,
-    new_id,
-    to_document,
-    write_unless_present,
+    find_all,
+    find_ids,
+    insert_unless_present,
 )
+from storage.mongo import Document, Mongo, Transaction, from_now, new_id, to_document
 
 
 class Job(msgspec.Struct):
@@ -29,12 +26,16 @@ class Job(msgspec.Struct):
     error: str = ""
 
 
+def _due(kinds: Sequence[str]) -> Document:
+    return {"state": "waiting", "kind": {"$in": kinds}, "$expr": {"$lte": ["$run_at", "$$NOW"]}}
+
+
 class JobStore:
     def __init__(self, mongo: Mongo) -> None:
         self._jobs = mongo.db.jobs
 
     async def add(self, jobs: Sequence[Job]) -> None:
-        await write_unless_present(self._jobs, [InsertOne(to_document(job)) for job in jobs])
+        await insert_unless_present(self._jobs, [to_document(job) for job in jobs])
 
     async def add_all_within(self, transaction: Transaction, jobs: Sequence[Job]) -> None:
         """Store new jobs together with the write that they follow."""
@@ -44,10 +45,14 @@ class JobStore:
     async def cancel_within(self, transaction: Transaction, job_id: str) -> None:
         await self._jobs.delete_one({"_id": job_id}, session=transaction)
 
+    async def any_due(self, kinds: Sequence[str]) -> bool:
+        """Far cheaper than a lease that finds nothing."""
+        return bool(await find_ids(self._jobs, _due(kinds), limit=1))
+
     async def lease_next(self, kinds: Sequence[str], seconds: float) -> Job | None:
         lease = {"run_at": from_now(seconds), "lease": new_id(), "attempts": {"$add": ["$attempts", 1]}}
         document = await self._jobs.find_one_and_update(
-            {"state": "waiting", "kind": {"$in": kinds}, "$expr": {"$lte": ["$run_at", "$$NOW"]}},
+            _due(kinds),
             [{"$set": lease}],
             sort=[("run_at", 1)],
             return_document=ReturnDocument.AFTER,
@@ -72,8 +77,8 @@ class JobStore:
         await self._jobs.update_one({"_id": job.id, "lease": job.lease}, {"$set": change})
 
     async def failed(self, after_id: str, limit: int) -> list[Job]:
-        cursor = self._jobs.find({"state": "failed", "_id": {"$gt": after_id}}, sort=[("_id", 1)], limit=limit)
-        return msgspec.convert(await cursor.to_list(), list[Job])
+        query = {"state": "failed", "_id": {"$gt": after_id}}
+        return await find_all(self._jobs, query, Job, sort=[("_id", 1)], limit=limit)
 
     async def revive(self, job_id: str) -> bool:
         change = {"state": "waiting", "attempts": 0, "run_at": "$$NOW"}

@@ -3,7 +3,12 @@
 from collections.abc import Collection as Several
 from typing import Generic, Protocol, TypeVar
 
-from storage.mongo import Collection, Document, find_all, from_now, new_id
+from storage.commands import (
+    find_all,
+    find_ids,
+    update_all,
+)
+from storage.mongo import Collection, Document, from_now, new_id
 
 
 class Leased(Protocol):
@@ -33,14 +38,13 @@ class Leases(Generic[Row]):
 
     async def take(self, limit: int, seconds: float) -> list[Row]:
         """The longest overdue first. A row's `run_at` becomes the end of its lease."""
-        due = self._collection.find(self._due, {"_id": 1}, sort=[("run_at", 1)], limit=limit, batch_size=limit)
-        ids = [row["_id"] for row in await due.to_list()]
+        ids = await find_ids(self._collection, self._due, sort=[("run_at", 1)], limit=limit)
         if not ids:
             return []
         named, lease, by_id = {"_id": {"$in": ids}}, new_id(), [("_id", 1)]
         taken = {"lease": lease, "run_at": from_now(seconds), **self._on_taking}
-        await self._collection.update_many(named | _IS_DUE, [{"$set": taken}], hint=by_id)
+        await update_all(self._collection, named | _IS_DUE, [{"$set": taken}], hint=by_id)
         return await find_all(self._collection, {**named, "lease": lease}, self._record)
 
     async def extend(self, rows: Several[Row], seconds: float) -> None:
-        await self._collection.update_many(still_held(rows), [{"$set": {"run_at": from_now(seconds)}}])
+        await update_all(self._collection, still_held(rows), [{"$set": {"run_at": from_now(seconds)}}])

@@ -7,9 +7,12 @@ import pymongo
 from pymongo import IndexModel
 
 from storage.chat.backfill import fill_recent_days
+from storage.commands import (
+    find_one,
+)
 from storage.errors import StartupError
 from storage.explore.engagements import EngagementStore
-from storage.mongo import Mongo, find_one, new_id
+from storage.mongo import Mongo, new_id
 
 _INDEX_BUILD_SECONDS = 24 * 3600
 

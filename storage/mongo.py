@@ -1,31 +1,37 @@
-"""The connection to MongoDB, and the helpers that every store shares."""
+"""The connection to MongoDB, and the parts of queries that stores share."""
 
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from datetime import UTC, datetime
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import pymongo
 from bson import ObjectId
-from pymongo import AsyncMongoClient, UpdateOne
+from pymongo import AsyncMongoClient
 from pymongo.asynchronous.client_session import AsyncClientSession
 from pymongo.asynchronous.collection import AsyncCollection
-from pymongo.errors import BulkWriteError, ConfigurationError, OperationFailure, PyMongoError
+from pymongo.errors import ConfigurationError, OperationFailure, PyMongoError
 
 from storage.errors import StartupError
+from storage.primary_line import COMMAND_SECONDS, SharedLines
+from storage.primary_line import Document as Document
 
 T = TypeVar("T")
-Document = dict[str, Any]
 Collection = AsyncCollection[Document]
 Transaction = AsyncClientSession
 
 DUPLICATE_KEY = 11000
 LONG_AGO = datetime.fromtimestamp(0, UTC)
-# Long enough for a busy disk, short enough that callers hear `unavailable` within seconds.
-COMMAND_SECONDS = 4
-# Without it the first reply stops at 101 rows, and a larger page costs a second command.
-WHOLE_RESULT = 100_000
-_PAGE_ROWS = 1000
+
+
+class LinedClient(AsyncMongoClient[Document]):
+    """Lets a command find the lines from its collection."""
+
+    lines: SharedLines
+
+    async def close(self) -> None:
+        await self.lines.close()
+        await super().close()
 
 
 class Mongo:
@@ -35,7 +41,7 @@ class Mongo:
     is_sharded = False  # `hubbub migrate --shard` had finished when this process connected
 
     def __init__(self, url: str) -> None:
-        self.client: AsyncMongoClient[Document] = AsyncMongoClient(
+        client = LinedClient(
             url,
             w="majority",
             journal=True,
@@ -46,7 +52,9 @@ class Mongo:
             tzinfo=UTC,
             appname="hubbub",
         )
-        self.db = self.client.get_default_database("hubbub")
+        self.client: AsyncMongoClient[Document] = client
+        self.db = client.get_default_database("hubbub")
+        client.lines = SharedLines(self.db)
 
     @classmethod
     async def connect(cls, url: str) -> "Mongo":
@@ -120,44 +128,3 @@ def earlier_than(field: str, position: tuple[datetime, str], tie_breaker: str = 
 def has_prefixes(field: str, prefixes: Sequence[str]) -> Document:
     """Matches a list of terms in which each prefix starts one. Ranges, so that users' text is never a pattern."""
     return {"$and": [{field: {"$elemMatch": {"$gte": prefix, "$lt": prefix + "\U0010ffff"}}} for prefix in prefixes]}
-
-
-async def find_all(collection: Collection, query: Document, record: type[T], **options: Any) -> list[T]:
-    documents = await collection.find(query, batch_size=WHOLE_RESULT, **options).to_list()
-    return msgspec.convert(documents, list[record])  # type: ignore[valid-type]
-
-
-async def in_pages(collection: Collection, query: Document, record: type[T], **options: Any) -> AsyncIterator[list[T]]:
-    """For a long result: each page is decoded in a few milliseconds, and has a time limit of its own."""
-    async with collection.find(query, batch_size=_PAGE_ROWS, **options) as cursor:
-        while documents := await cursor.to_list(_PAGE_ROWS):
-            yield msgspec.convert(documents, list[record])  # type: ignore[valid-type]
-
-
-class Finder(Protocol):
-    """`find_all`, or something that does its work."""
-
-    async def __call__(self, collection: Collection, query: Document, record: type[T], **options: Any) -> list[T]: ...
-
-
-async def find_one(collection: Collection, query: Document, record: type[T], **options: Any) -> T | None:
-    document = await collection.find_one(query, **options)
-    return None if document is None else msgspec.convert(document, record)
-
-
-async def aggregate(collection: Collection, pipeline: list[Document], **options: Any) -> list[Document]:
-    return await (await collection.aggregate(pipeline, batchSize=WHOLE_RESULT, **options)).to_list()
-
-
-async def write_unless_present(collection: Collection, writes: Sequence[UpdateOne | Any]) -> int:
-    """Unordered writes for which a duplicate key means that the work is done already. Gives how many met none."""
-    if not writes:
-        return 0
-    try:
-        await collection.bulk_write(writes, ordered=False)
-    except BulkWriteError as error:
-        only_duplicates = all(failure["code"] == DUPLICATE_KEY for failure in error.details["writeErrors"])
-        if error.details["writeConcernErrors"] or not only_duplicates:
-            raise
-        return len(writes) - len(error.details["writeErrors"])
-    return len(writes)

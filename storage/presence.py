@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from storage.commands import (
+    update_all,
+)
 from storage.mongo import Mongo
 from storage.redis_link import RedisLink
 
@@ -72,4 +75,4 @@ class PresenceStore:
         return {user_id.decode() for user_id in found}
 
     async def note_seen(self, user_ids: Collection[str], now: datetime) -> None:
-        await self._profiles.update_many({"_id": {"$in": list(user_ids)}}, {"$max": {"last_seen_at": now}})
+        await update_all(self._profiles, {"_id": {"$in": list(user_ids)}}, {"$max": {"last_seen_at": now}})

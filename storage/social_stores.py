@@ -14,7 +14,6 @@ from storage.posts.plays import PlayStore
 from storage.posts.posts import PostStore
 from storage.posts.responses import ResponseStore
 from storage.posts.topics import TopicStore
-from storage.quick_reads import QuickReads
 from storage.stories.highlights import HighlightStore
 from storage.stories.stories import StoryStore
 from storage.stories.views import ViewStore
@@ -22,15 +21,14 @@ from storage.stories.views import ViewStore
 
 class SocialStores:
     def __init__(self, mongo: Mongo) -> None:
-        self.reads = QuickReads(mongo)
-        self.accounts = AccountStore(mongo, self.reads.find_all)
-        self.ties = TieStore(mongo, self.reads.find_all)
-        self.posts = PostStore(mongo, self.reads.find_all)
+        self.accounts = AccountStore(mongo)
+        self.ties = TieStore(mongo)
+        self.posts = PostStore(mongo)
         self.comments = CommentStore(mongo)
-        self.responses = ResponseStore(mongo, self.reads.find_all)
+        self.responses = ResponseStore(mongo)
         self.topics = TopicStore(mongo)
-        self.entries = EntryStore(mongo, self.reads)
-        self.members = MemberStore(mongo, self.reads)
+        self.entries = EntryStore(mongo)
+        self.members = MemberStore(mongo)
         self.notifications = NotificationStore(mongo)
         self.plays = PlayStore(mongo)
         self.affinities = AffinityStore(mongo)

@@ -13,7 +13,7 @@ from domain.explore.climate import Climate
 from domain.explore.corpus import Corpus
 from domain.explore.listings import MAX_POSTS, Listings
 from domain.explore.model import Model
-from storage.mongo import COMMAND_SECONDS
+from storage.primary_line import COMMAND_SECONDS
 from storage.social_stores import SocialStores
 
 T = TypeVar("T")

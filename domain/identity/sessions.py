@@ -14,7 +14,8 @@ from domain.errors import ApiError
 from domain.identity.cards import UserCard, card_of
 from storage.identity.accounts import Account, Card, Profile
 from storage.identity.logins import LiveLogin, Login, LoginStore
-from storage.mongo import COMMAND_SECONDS, new_id, to_document
+from storage.mongo import new_id, to_document
+from storage.primary_line import COMMAND_SECONDS
 
 TOKEN_PREFIX = "hb_"
 LOGIN_LIFETIME = timedelta(days=30)

@@ -71,5 +71,4 @@ async def _train(settings: Settings) -> tuple[Verdict | None, int]:
         with click.progressbar(length=training.STEPS, label="Replaying", file=sys.stderr) as bar:
             return await learning.train(stores, Listings(stores, settings.text_model), lambda: bar.update(1))
     finally:
-        await stores.reads.close()
         await mongo.close()

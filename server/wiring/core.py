@@ -32,7 +32,7 @@ class Core:
         self.jobs = JobStore(mongo)
         self.job_handlers: dict[str, JobHandler] = {}  # each subject adds its own
         self.worker = Worker(self.jobs, self.job_handlers, JobPolicy())
-        self.sessions = Sessions(LoginStore(mongo, self.stores.reads.find_all), self.background)
+        self.sessions = Sessions(LoginStore(mongo), self.background)
         self.limiter = RateLimiter(SlidingWindows(redis), self.background, enabled=settings.rate_limits)
         self.signer = Signer(settings.secret)
         self.cursors = Cursors(self.signer)

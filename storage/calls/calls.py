@@ -7,8 +7,12 @@ from pymongo.errors import DuplicateKeyError
 
 from storage.calls.records import CallRecord, node_of
 from storage.coalescing import Coalesced
+from storage.commands import (
+    find_all,
+    find_one,
+)
 from storage.errors import TakenError
-from storage.mongo import Document, Mongo, earlier_than, find_all, find_one, to_document
+from storage.mongo import Document, Mongo, earlier_than, to_document
 
 _NEWEST_FIRST = [("started_at", -1), ("_id", -1)]
 _RECENT_CALLS = 20

@@ -1,5 +1,6 @@
 """`call_nodes`: a lease for each process, so that others can tell when its sockets are gone."""
 
+from storage.commands import find_ids
 from storage.mongo import Mongo, from_now
 
 
@@ -11,5 +12,4 @@ class NodeStore:
         await self._nodes.update_one({"_id": node}, [{"$set": {"expires_at": from_now(seconds)}}], upsert=True)
 
     async def alive(self) -> set[str]:
-        leased = self._nodes.find({"$expr": {"$gt": ["$expires_at", "$$NOW"]}})
-        return {node["_id"] for node in await leased.to_list()}
+        return set(await find_ids(self._nodes, {"$expr": {"$gt": ["$expires_at", "$$NOW"]}}))

@@ -8,7 +8,12 @@ from pymongo.errors import DuplicateKeyError
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Head
 from storage.coalescing import Coalesced
-from storage.mongo import WHOLE_RESULT, Document, Finder, Mongo, earlier_than, find_all, find_one, to_document
+from storage.commands import (
+    find_all,
+    find_documents,
+    find_one,
+)
+from storage.mongo import Document, Mongo, earlier_than, to_document
 
 
 def _document(head: Head) -> Document:
@@ -23,9 +28,8 @@ def direct_key(user_id: str, other_id: str) -> str:
 
 
 class ChatStore:
-    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
+    def __init__(self, mongo: Mongo) -> None:
         self._chats = mongo.db.chats
-        self._find = find
         self._heads = Coalesced(self._read_heads)
 
     async def establish(self, head: Head) -> str:
@@ -42,7 +46,7 @@ class ChatStore:
         return await self._heads.ask(set(chat_ids))
 
     async def _read_heads(self, chat_ids: Collection[str]) -> dict[str, Head]:
-        return {head.id: head for head in await self._find(self._chats, {"_id": {"$in": list(chat_ids)}}, Head)}
+        return {head.id: head for head in await find_all(self._chats, {"_id": {"$in": list(chat_ids)}}, Head)}
 
     async def private_between(self, user_id: str, other_id: str) -> Head | None:
         return await find_one(self._chats, {"direct_key": direct_key(user_id, other_id)}, Head)
@@ -51,15 +55,12 @@ class ChatStore:
         """Of the private chat with each, where there is one."""
         others = {direct_key(user_id, other_id): other_id for other_id in other_ids}
         query, fields = {"direct_key": {"$in": list(others), "$gt": ""}}, {"_id": 0, "direct_key": 1, "recent_days": 1}
-        cursor = self._chats.find(query, fields, batch_size=WHOLE_RESULT)
-        return {others[row["direct_key"]]: row.get("recent_days", []) for row in await cursor.to_list()}
+        rows = await find_documents(self._chats, query, projection=fields)
+        return {others[row["direct_key"]]: row.get("recent_days", []) for row in rows}
 
     async def private_pairs(self, user_ids: Collection[str]) -> list[list[str]]:
-        cursor = self._chats.find(
-            {"peer_ids": {"$in": list(user_ids)}, "blocked": {"$ne": True}, "requested_of": None, "member_count": 2},
-            {"peer_ids": 1},
-        )
-        return [row["peer_ids"] for row in await cursor.to_list()]
+        query = {"peer_ids": {"$in": list(user_ids)}, "blocked": {"$ne": True}, "requested_of": None, "member_count": 2}
+        return [row["peer_ids"] for row in await find_documents(self._chats, query, projection=("peer_ids",))]
 
     async def most_recent(self, before: tuple[datetime, str] | None, limit: int) -> list[Head]:
         """Reads every chat: an index would cost each message a write, for the sake of a rare request."""

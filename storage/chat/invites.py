@@ -4,7 +4,11 @@ from datetime import datetime
 
 import msgspec
 
-from storage.mongo import Document, Mongo, find_all, find_one, to_document
+from storage.commands import (
+    find_all,
+    find_one,
+)
+from storage.mongo import Document, Mongo, to_document
 
 
 class Invite(msgspec.Struct):

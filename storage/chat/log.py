@@ -6,23 +6,17 @@ from typing import NamedTuple
 
 import msgspec
 from pymongo import UpdateOne
-from pymongo.errors import WriteConcernError
 
 from storage.chat.records import Entry, entry_id
 from storage.coalescing import Coalesced
-from storage.errors import OUTAGE_CODES
-from storage.mongo import (
-    DUPLICATE_KEY,
-    WHOLE_RESULT,
-    Document,
-    Finder,
-    Mongo,
+from storage.commands import (
     aggregate,
-    earlier_than,
     find_all,
+    find_documents,
     find_one,
 )
-from storage.primary_line import PrimaryLine
+from storage.mongo import DUPLICATE_KEY, Document, Mongo, earlier_than
+from storage.primary_line import WRITING, PrimaryLine
 from storage.shard_order import hashed_key
 
 Place = tuple[str, int]  # chat and seq
@@ -68,7 +62,7 @@ class LogWriter:
     """One lane's connection."""
 
     def __init__(self, mongo: Mongo) -> None:
-        self._line = PrimaryLine(mongo)
+        self._line = PrimaryLine(mongo.db)
         self._is_sharded = mongo.is_sharded
 
     async def append(self, runs: Sequence[Sequence[Entry]], *, contended: bool) -> list[Appended]:
@@ -105,22 +99,16 @@ class LogWriter:
     async def _insert(self, entries: Sequence[Entry], *, ordered: bool) -> dict[int, int]:
         """The codes of the entries that failed, by their index."""
         documents = msgspec.to_builtins(entries, builtin_types=(datetime,))
-        reply = await self._line.write({"insert": "messages", "documents": documents, "ordered": ordered})
-        failures = reply.get("writeErrors", ())
-        # A write-concern error can come beside a duplicate key; what was stored may then yet be rolled back.
-        if doubt := reply.get("writeConcernError") or next((f for f in failures if f["code"] in OUTAGE_CODES), None):
-            await self._line.close()
-            raise WriteConcernError(doubt.get("errmsg", ""), doubt.get("code"))
-        return {failure["index"]: failure["code"] for failure in failures}
+        reply = await self._line.run({"insert": "messages", "documents": documents, "ordered": ordered, **WRITING})
+        return {failure["index"]: failure["code"] for failure in reply.get("writeErrors", ())}
 
     async def close(self) -> None:
         await self._line.close()
 
 
 class LogStore:
-    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
+    def __init__(self, mongo: Mongo) -> None:
         self._log = mongo.db.messages
-        self._find = find
         self._entries = Coalesced(self._read_entries)
         self._taken = Coalesced(self._read_taken)
 
@@ -131,7 +119,7 @@ class LogStore:
         if not heads:
             return []
         query = {"$or": [_span(chat_id, seq) for chat_id, seq in heads.items()]}
-        return sorted(await self._find(self._log, query, Entry, hint=_BY_ID), key=lambda entry: entry.id)
+        return sorted(await find_all(self._log, query, Entry, hint=_BY_ID), key=lambda entry: entry.id)
 
     async def moved_past(self, heads: Mapping[str, int]) -> list[str]:
         """The log has no gaps, so a chat has moved exactly if the next seq exists."""
@@ -142,11 +130,11 @@ class LogStore:
         return await self._entries.ask(sorted(set(places)))
 
     async def _read_taken(self, places: Collection[Place]) -> dict[Place, str]:
-        rows = await self._find(self._log, _places(places), Document, projection=("chat_id", "seq"), hint=_BY_ID)
+        rows = await find_all(self._log, _places(places), Document, projection=("chat_id", "seq"), hint=_BY_ID)
         return {(row["chat_id"], row["seq"]): row["chat_id"] for row in rows}
 
     async def _read_entries(self, places: Collection[Place]) -> dict[Place, Entry]:
-        return {(row.chat_id, row.seq): row for row in await self._find(self._log, _places(places), Entry, hint=_BY_ID)}
+        return {(row.chat_id, row.seq): row for row in await find_all(self._log, _places(places), Entry, hint=_BY_ID)}
 
     async def by_retry_key(self, keys: Iterable[RetryKey]) -> list[Entry]:
         grouped: dict[tuple[str, str], list[str]] = {}
@@ -161,7 +149,7 @@ class LogStore:
     async def history(self, span: Span, limit: int, *, newest_first: bool) -> list[Entry]:
         query = {**_span(*span), "$or": [{"kind": "message"}, {"system": {"$exists": True}}]}
         order = [("_id", -1 if newest_first else 1)]
-        return await self._find(self._log, query, Entry, hint=_BY_ID, sort=order, limit=limit)
+        return await find_all(self._log, query, Entry, hint=_BY_ID, sort=order, limit=limit)
 
     async def with_attachments(self, span: Span, media_type: str | None, limit: int) -> list[Entry]:
         """Newest first."""
@@ -234,13 +222,9 @@ class LogStore:
         branches = [
             {**mentioning, "chat_id": chat_id, "seq": {"$gt": after, "$lte": until}} for chat_id, after, until in spans
         ]
-        cursor = self._log.find(
-            {"$or": branches, "gone_at": {"$not": {"$lte": now}}},
-            {"chat_id": 1, "seq": 1, "mention_ids": 1},
-            hint="mentions",
-            batch_size=WHOLE_RESULT,
-        )
-        return [((row["chat_id"], row["seq"]), row["mention_ids"]) for row in await cursor.to_list()]
+        query = {"$or": branches, "gone_at": {"$not": {"$lte": now}}}
+        rows = await find_documents(self._log, query, projection=("chat_id", "seq", "mention_ids"), hint="mentions")
+        return [((row["chat_id"], row["seq"]), row["mention_ids"]) for row in rows]
 
     async def revise(self, revisions: Mapping[Place, Document], edits: Collection[Place]) -> None:
         """Bring messages forward; only then drop the edits' own copies of the text, which readers overlay."""

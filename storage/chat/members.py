@@ -9,8 +9,13 @@ from pymongo import UpdateOne
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Membership
 from storage.coalescing import Coalesced
-from storage.mongo import Document, Mongo, find_all, write_unless_present
-from storage.quick_reads import QuickReads
+from storage.commands import (
+    aggregate,
+    find_all,
+    update_rows,
+    write_unless_present,
+)
+from storage.mongo import Document, Mongo
 
 _IS_MEMBER = {"first_seq": {"$gt": 0}}
 _JOINS_PER_COMMAND = 1000  # the largest group's would come near a command's time limit
@@ -43,12 +48,12 @@ class _Move(NamedTuple):
     seq: int
     read_others: int | None = None
 
-    def write(self) -> UpdateOne:
+    def change(self) -> tuple[Document, Document]:
         member, delivered = {"chat_id": self.chat_id, "user_id": self.user_id}, {"$max": {"delivered_seq": self.seq}}
         if self.read_others is None:
-            return UpdateOne(member, delivered)
+            return member, delivered
         read = {"$set": {"read_seq": self.seq, "read_others": self.read_others}, "$inc": {"state_version": 1}}
-        return UpdateOne({**member, "read_seq": {"$not": {"$gte": self.seq}}}, delivered | read)
+        return {**member, "read_seq": {"$not": {"$gte": self.seq}}}, delivered | read
 
 
 def _two_lowest(field: str) -> Document:
@@ -62,9 +67,7 @@ def _covering(members: list[str]) -> Document:
 
 
 class MemberStore:
-    def __init__(self, mongo: Mongo, reads: QuickReads) -> None:
-        self._reads = reads
-        self._find = reads.find_all
+    def __init__(self, mongo: Mongo) -> None:
         self._members = mongo.db.chat_members
         self._chat_ids = Coalesced(self.chats_of)
         self._own_rows = Coalesced(self._read_own_rows)
@@ -84,7 +87,7 @@ class MemberStore:
             chat_ids = [chat_id for some in await self._chat_ids.ask(user_ids) for chat_id in some]
             return chat_ids[: limit or None]
         query, fields = {"user_id": {"$in": list(user_ids)}, "chat_id": {"$gt": after_id}}, {"chat_id": 1, "_id": 0}
-        rows = await self._find(self._members, query, dict[str, str], projection=fields, sort=_BY_USER, limit=limit)
+        rows = await find_all(self._members, query, dict[str, str], projection=fields, sort=_BY_USER, limit=limit)
         return [row["chat_id"] for row in rows]
 
     async def chats_of(self, user_ids: Collection[str]) -> dict[str, list[str]]:
@@ -92,7 +95,7 @@ class MemberStore:
         fields = {"_id": 0, "user_id": 1, "chat_id": 1}
         query = {"user_id": {"$in": list(user_ids)}}
         chats: dict[str, list[str]] = {}
-        for row in await self._find(self._members, query, dict[str, str], projection=fields, sort=_BY_USER):
+        for row in await find_all(self._members, query, dict[str, str], projection=fields, sort=_BY_USER):
             chats.setdefault(row["user_id"], []).append(row["chat_id"])
         return chats
 
@@ -103,7 +106,7 @@ class MemberStore:
         query = {"user_id": {"$in": list(user_ids)}}
         if chat_ids is not None:
             query["chat_id"] = {"$in": list(chat_ids)}
-        return await self._find(self._members, query, Membership, hint=_BY_USER, projection={"_id": 0})
+        return await find_all(self._members, query, Membership, hint=_BY_USER, projection={"_id": 0})
 
     async def _read_own_rows(self, members: Collection[tuple[str, str]]) -> dict[tuple[str, str], Membership]:
         """A branch for each person: all of them in all of the chats could be far more rows."""
@@ -111,12 +114,12 @@ class MemberStore:
         for user_id, chat_id in members:
             chat_ids.setdefault(user_id, []).append(chat_id)
         query = {"$or": [{"user_id": user_id, "chat_id": {"$in": own}} for user_id, own in chat_ids.items()]}
-        rows = await self._find(self._members, query, Membership, hint=_BY_USER, projection={"_id": 0})
+        rows = await find_all(self._members, query, Membership, hint=_BY_USER, projection={"_id": 0})
         return {(row.user_id, row.chat_id): row for row in rows}
 
     async def members_of(self, chat_ids: Collection[str]) -> list[Membership]:
         query = {"chat_id": {"$in": list(chat_ids)}, **_IS_MEMBER}
-        return await self._find(self._members, query, Membership, projection={"_id": 0, "draft": 0})
+        return await find_all(self._members, query, Membership, projection={"_id": 0, "draft": 0})
 
     async def behind(self, chat_id: str, seq: int, after_id: str, limit: int) -> list[Membership]:
         """The members, in order, who have not read up to this entry."""
@@ -138,7 +141,7 @@ class MemberStore:
                 }
             },
         ]
-        found = msgspec.convert(await self._reads.aggregate(self._members, pipeline), list[LowestMarks])
+        found = msgspec.convert(await aggregate(self._members, pipeline), list[LowestMarks])
         return {marks.chat_id: marks for marks in found}
 
     async def readers(self, chat_id: str, seq: int, after_id: str, limit: int) -> list[Membership]:
@@ -159,7 +162,7 @@ class MemberStore:
         await self._moves.ask([_Move(chat_id, user_id, seq) for chat_id, seq in seqs.items()])
 
     async def _write_marks(self, moves: Collection[_Move]) -> dict[_Move, None]:
-        await self._members.bulk_write([move.write() for move in moves], ordered=False)
+        await update_rows(self._members, [move.change() for move in moves])
         return {}
 
     async def set_own(self, chat_id: str, user_id: str, fields: Document) -> None:

@@ -6,9 +6,14 @@ from datetime import datetime
 from functools import partial
 
 import msgspec
-from pymongo import InsertOne, UpdateOne
+from pymongo import UpdateOne
 
-from storage.mongo import WHOLE_RESULT, Document, Finder, Mongo, has_prefixes, write_unless_present
+from storage.commands import (
+    find_all,
+    find_ids,
+    insert_unless_present,
+)
+from storage.mongo import Document, Mongo, has_prefixes
 
 _PAGES_PER_SAMPLE = 10
 _MAX_SAMPLES = 6
@@ -23,20 +28,16 @@ class Indexed(msgspec.Struct, gc=False):
 
 
 class SearchStore:
-    def __init__(self, mongo: Mongo, find: Finder) -> None:
-        self._find = find
+    def __init__(self, mongo: Mongo) -> None:
         self._terms = mongo.db.message_terms
 
     async def add(self, rows: Sequence[Indexed], *, contended: bool) -> None:
         """`contended`: another node may have added some. A refused duplicate costs far more than looking."""
         if contended:
-            named = {"_id": {"$in": [row.id for row in rows]}}
-            present = {
-                row["_id"] for row in await self._terms.find(named, {"_id": 1}, batch_size=WHOLE_RESULT).to_list()
-            }
+            present = set(await find_ids(self._terms, {"_id": {"$in": [row.id for row in rows]}}))
             rows = [row for row in rows if row.id not in present]
         documents = msgspec.to_builtins(rows, builtin_types=(datetime,))
-        await write_unless_present(self._terms, [InsertOne(document) for document in documents])
+        await insert_unless_present(self._terms, documents)
 
     async def replace(self, rows: Sequence[Indexed]) -> None:
         """For messages that `add` has seen. A deleted one keeps a row with no terms, which stops a late `add`."""
@@ -70,7 +71,7 @@ class SearchStore:
             "created_at": {"$lte": before[0], **({"$gte": since} if since else {})},
             "$nor": [{"created_at": before[0], "_id": {"$gte": before[1]}}],
         }
-        read = partial(self._find, self._terms, query, Indexed, hint="terms", projection=("chat_id", "created_at"))
+        read = partial(find_all, self._terms, query, Indexed, hint="terms", projection=("chat_id", "created_at"))
         whole_range = query["created_at"]
         for attempt in range(_MAX_SAMPLES):
             sample = await read(limit=limit * _PAGES_PER_SAMPLE)

@@ -6,21 +6,18 @@ from storage.chat.reactions import ReactionStore
 from storage.chat.search import SearchStore
 from storage.chat.writers import WriterStore
 from storage.mongo import Mongo
-from storage.quick_reads import QuickReads
 
 
 class ChatStores:
     def __init__(self, mongo: Mongo) -> None:
-        self.reads = QuickReads(mongo)
-        self.log = LogStore(mongo, self.reads.find_all)
+        self.log = LogStore(mongo)
         self.log_writer = LogWriter(mongo)
-        self.chats = ChatStore(mongo, self.reads.find_all)
-        self.members = MemberStore(mongo, self.reads)
+        self.chats = ChatStore(mongo)
+        self.members = MemberStore(mongo)
         self.writers = WriterStore(mongo)
         self.reactions = ReactionStore(mongo)
-        self.search = SearchStore(mongo, self.reads.find_all)
+        self.search = SearchStore(mongo)
         self.invites = InviteStore(mongo)
 
     async def close(self) -> None:
         await self.log_writer.close()
-        await self.reads.close()

@@ -8,7 +8,13 @@ from typing import NamedTuple
 import msgspec
 from pymongo import UpdateOne
 
-from storage.mongo import Document, Mongo, aggregate, find_all, in_pages
+from storage.commands import (
+    delete_all,
+    find_all,
+    find_ids,
+    in_pages,
+)
+from storage.mongo import Document, Mongo
 
 
 class Signal(enum.IntFlag):
@@ -96,10 +102,9 @@ class EngagementStore:
 
     async def _erase_some(self, query: Document, limit: int) -> bool:
         """False once there are none."""
-        found = await self._rows.find(query, {"_id": 1}, limit=limit, batch_size=limit).to_list()
-        if found:
-            await self._rows.delete_many({"_id": {"$in": [row["_id"] for row in found]}})
-        return bool(found)
+        if ids := await find_ids(self._rows, query, limit=limit):
+            await delete_all(self._rows, {"_id": {"$in": ids}})
+        return bool(ids)
 
     async def erase_some_of(self, user_id: str, limit: int, *, but_dismissals: bool = False) -> bool:
         kept = {"signals": {"$lt": int(Signal.DISMISSED)}} if but_dismissals else {}
@@ -135,8 +140,7 @@ class EngagementStore:
                 "at": "$created_at",
             }
             merge = {"into": self._rows.name, "whenMatched": [{"$set": both}]}
-            await aggregate(
-                collection,
+            await collection.aggregate(
                 [
                     {"$match": query},
                     {"$project": row | {"signals": signals, "reacted_at": "$created_at"}},

@@ -5,7 +5,10 @@ from datetime import datetime
 import msgspec
 from pymongo.errors import DuplicateKeyError
 
-from storage.mongo import Mongo, find_one, to_document
+from storage.commands import (
+    find_one,
+)
+from storage.mongo import Mongo, to_document
 
 _ID = "ranking model"
 

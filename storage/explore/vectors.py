@@ -5,7 +5,10 @@ from collections.abc import Collection, Sequence
 import msgspec
 from pymongo import ReplaceOne
 
-from storage.mongo import Mongo, find_all
+from storage.commands import (
+    find_all,
+)
+from storage.mongo import Mongo
 
 
 class PostVector(msgspec.Struct, gc=False):

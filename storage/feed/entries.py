@@ -4,11 +4,14 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
 
-from pymongo import InsertOne, ReplaceOne
+from pymongo import ReplaceOne
 
-from storage.mongo import Document, Mongo, Transaction, write_unless_present
+from storage.commands import (
+    aggregate,
+    insert_unless_present,
+)
+from storage.mongo import Document, Mongo, Transaction
 from storage.posts.posts import time_of
-from storage.quick_reads import QuickReads
 
 ENTRY_LIFETIME = timedelta(days=30)
 MAX_STRETCHES = 100  # in one command
@@ -44,8 +47,7 @@ def _reading(stretch: Stretch, label: int, placed: Document) -> list[Document]:
 
 
 class EntryStore:
-    def __init__(self, mongo: Mongo, reads: QuickReads) -> None:
-        self._reads = reads
+    def __init__(self, mongo: Mongo) -> None:
         self._entries = mongo.db.feed_entries
         self._is_sharded = mongo.is_sharded
 
@@ -54,8 +56,8 @@ class EntryStore:
         return {RECIPIENT: user_id} if self._is_sharded else {}
 
     async def add(self, user_ids: Collection[str], author_id: str, keys: Collection[str]) -> None:
-        documents = (entry_document(user_id, author_id, key) for user_id in user_ids for key in keys)
-        await write_unless_present(self._entries, [InsertOne(document) for document in documents])
+        documents = [entry_document(user_id, author_id, key) for user_id in user_ids for key in keys]
+        await insert_unless_present(self._entries, documents)
 
     async def add_within(self, transaction: Transaction, user_id: str, author_id: str, keys: Collection[str]) -> None:
         documents = (entry_document(user_id, author_id, key) for key in keys)
@@ -74,7 +76,7 @@ class EntryStore:
         """Each one's, newest first, in one command."""
         first, *others = (_reading(stretch, at, self._placed(stretch.user_id)) for at, stretch in enumerate(stretches))
         unions = ({"$unionWith": {"coll": self._entries.name, "pipeline": pipeline}} for pipeline in others)
-        found = {row["_id"]: row["ids"] for row in await self._reads.aggregate(self._entries, [*first, *unions])}
+        found = {row["_id"]: row["ids"] for row in await aggregate(self._entries, [*first, *unions])}
         return {
             stretch: [id[len(stretch.user_id) + 1 :] for id in found.get(at, ())]
             for at, stretch in enumerate(stretches)

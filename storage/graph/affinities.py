@@ -7,8 +7,11 @@ from typing import Literal
 import msgspec
 from pymongo import UpdateOne
 
+from storage.commands import (
+    find_all,
+)
 from storage.graph.ties import Pair, tie_id
-from storage.mongo import Mongo, find_all
+from storage.mongo import Mongo
 
 Interaction = Literal["story_views", "comments", "likes", "visits"]
 # Ranking counts each up to this many, so older ones need not be kept.

@@ -11,17 +11,12 @@ from typing import Literal
 import msgspec
 from pymongo import ReplaceOne, UpdateOne
 
-from storage.mongo import (
-    WHOLE_RESULT,
-    Document,
-    Finder,
-    Mongo,
-    Transaction,
-    earlier_than,
+from storage.commands import (
     find_all,
+    find_documents,
     find_one,
-    to_document,
 )
+from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 
 Pair = tuple[str, str]  # whose side it is, and the other
 TieList = Literal[
@@ -94,14 +89,13 @@ def _listed(user_ids: Collection[str], which: TieList) -> Document:
 
 
 class TieStore:
-    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
-        self._find = find
+    def __init__(self, mongo: Mongo) -> None:
         self._ties = mongo.db.ties
 
     async def between(self, pairs: Collection[Pair]) -> dict[Pair, Tie]:
         """Only those that exist."""
         query = {"_id": {"$in": [tie_id(*pair) for pair in pairs]}}
-        found = await self._find(self._ties, query, Tie, projection={"_id": 0}) if pairs else []
+        found = await find_all(self._ties, query, Tie, projection={"_id": 0}) if pairs else []
         return {(tie.user_id, tie.other_id): tie for tie in found}
 
     async def get(self, user_id: str, other_id: str, transaction: Transaction | None = None) -> Tie:
@@ -138,15 +132,15 @@ class TieStore:
         if before:
             query = {"$and": [query, earlier_than(which, before, "other_id")]}
         order = [(which, -1), ("other_id", -1)]
-        return await self._find(self._ties, query, Tie, hint=which, sort=order, limit=limit, projection={"_id": 0})
+        return await find_all(self._ties, query, Tie, hint=which, sort=order, limit=limit, projection={"_id": 0})
 
     async def others(
         self, user_ids: Collection[str], which: TieList, *, among: Collection[str] | None = None, limit: int = 0
     ) -> list[Pair]:
         query = _listed(user_ids, which) | ({} if among is None else {"other_id": {"$in": list(among)}})
         fields = {"_id": 0, "user_id": 1, "other_id": 1}
-        cursor = self._ties.find(query, fields, hint=which, limit=limit, batch_size=WHOLE_RESULT)
-        return [(row["user_id"], row["other_id"]) for row in await cursor.to_list()]
+        rows = await find_documents(self._ties, query, projection=fields, hint=which, limit=limit)
+        return [(row["user_id"], row["other_id"]) for row in rows]
 
     async def some_of(self, user_id: str, limit: int) -> list[Tie]:
         return await find_all(self._ties, {"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}}, Tie, limit=limit)

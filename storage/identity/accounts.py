@@ -9,10 +9,15 @@ from pymongo import ReturnDocument, UpdateOne
 from pymongo.errors import DuplicateKeyError
 
 from storage.coalescing import Coalesced
+from storage.commands import (
+    find_all,
+    find_documents,
+    find_one,
+)
 from storage.errors import TakenError
 from storage.identity.logins import Login, note_change
 from storage.jobs import Job, JobStore
-from storage.mongo import Document, Finder, Mongo, Transaction, find_all, find_one, has_prefixes, to_document
+from storage.mongo import Document, Mongo, Transaction, has_prefixes, to_document
 
 StaffRole = Literal["moderator", "admin"]
 MessagesFrom = Literal["everyone", "requests", "followed"]
@@ -85,8 +90,7 @@ def _taken(error: DuplicateKeyError) -> TakenError:
 
 
 class AccountStore:
-    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
-        self._find = find
+    def __init__(self, mongo: Mongo) -> None:
         self._cards = Coalesced(self._read_cards)
         self._mongo = mongo
         self._users = mongo.db.users
@@ -155,21 +159,21 @@ class AccountStore:
         return True
 
     async def profile(self, user_id: str) -> Profile | None:
-        return next(iter(await self._find(self._profiles, {"_id": user_id}, Profile)), None)
+        return next(iter(await find_all(self._profiles, {"_id": user_id}, Profile)), None)
 
     async def profiles(self, user_ids: Collection[str]) -> list[Profile]:
-        return await self._find(self._profiles, {"_id": {"$in": list(user_ids)}}, Profile)
+        return await find_all(self._profiles, {"_id": {"$in": list(user_ids)}}, Profile)
 
     async def cards(self, user_ids: Collection[str]) -> list[Card]:
         return await self._cards.ask(set(user_ids))
 
     async def _read_cards(self, user_ids: Collection[str]) -> dict[str, Card]:
         query, fields = {"_id": {"$in": list(user_ids)}}, Card.__struct_encode_fields__
-        return {card.id: card for card in await self._find(self._profiles, query, Card, projection=fields)}
+        return {card.id: card for card in await find_all(self._profiles, query, Card, projection=fields)}
 
     async def people(self, user_ids: Collection[str]) -> dict[str, Person]:
         query, fields = {"_id": {"$in": list(user_ids)}}, Person.__struct_encode_fields__
-        return {person.id: person for person in await self._find(self._profiles, query, Person, projection=fields)}
+        return {person.id: person for person in await find_all(self._profiles, query, Person, projection=fields)}
 
     async def not_personalised(self, user_ids: Collection[str]) -> set[str]:
         return set(await self._profiles.distinct("_id", {"_id": {"$in": list(user_ids)}, "personalised": False}))
@@ -177,8 +181,8 @@ class AccountStore:
     async def ids_by_username(self, usernames: Collection[str]) -> dict[str, str]:
         if not usernames:
             return {}
-        found = self._users.find({"username": {"$in": list(usernames)}}, {"username": 1})
-        return {user["username"]: user["_id"] for user in await found.to_list()}
+        found = await find_documents(self._users, {"username": {"$in": list(usernames)}}, projection=("username",))
+        return {user["username"]: user["_id"] for user in found}
 
     async def most_followed(self, after: tuple[int, str] | None, limit: int) -> list[tuple[int, str]]:
         """The followers and id of public accounts."""
@@ -189,8 +193,8 @@ class AccountStore:
                 "$nor": [{"followers_count": after[0], "_id": {"$gte": after[1]}}],
             }
         order = [("followers_count", -1), ("_id", -1)]
-        found = self._profiles.find(query, {"followers_count": 1}, sort=order, limit=limit, batch_size=limit)
-        return [(profile["followers_count"], profile["_id"]) for profile in await found.to_list()]
+        found = await find_documents(self._profiles, query, projection=("followers_count",), sort=order, limit=limit)
+        return [(profile["followers_count"], profile["_id"]) for profile in found]
 
     async def profiles_within(self, transaction: Transaction, user_ids: Collection[str]) -> dict[str, Profile]:
         found = await find_all(self._profiles, {"_id": {"$in": list(user_ids)}}, Profile, session=transaction)

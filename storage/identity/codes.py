@@ -6,7 +6,10 @@ from typing import Literal
 import msgspec
 from pymongo import ReturnDocument
 
-from storage.mongo import Mongo, Transaction, find_one, to_document
+from storage.commands import (
+    find_one,
+)
+from storage.mongo import Mongo, Transaction, to_document
 
 Channel = Literal["email", "phone"]
 Purpose = Literal["verification", "password_reset"]

@@ -6,7 +6,10 @@ from datetime import datetime
 
 import msgspec
 
-from storage.mongo import Document, Finder, Mongo, Transaction, find_all, new_id, to_document
+from storage.commands import (
+    find_all,
+)
+from storage.mongo import Document, Mongo, Transaction, new_id, to_document
 
 
 class Login(msgspec.Struct):
@@ -42,9 +45,8 @@ async def note_change(mongo: Mongo, user_id: str, session: Transaction) -> None:
 
 
 class LoginStore:
-    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
+    def __init__(self, mongo: Mongo) -> None:
         self._mongo = mongo
-        self._find = find
         self._logins = mongo.db.logins
 
     async def add(self, login: Login) -> None:
@@ -52,12 +54,12 @@ class LoginStore:
 
     async def live(self, token_hashes: Collection[str], now: datetime) -> list[LiveLogin]:
         query = {"token_hash": {"$in": list(token_hashes)}, "expires_at": {"$gt": now}}
-        logins = await self._find(self._logins, query, LiveLogin)
+        logins = await find_all(self._logins, query, LiveLogin)
         if not logins:
             return []
         owners = {"_id": {"$in": list({login.user_id for login in logins})}}
         generations, found = await asyncio.gather(
-            self._generations(owners), self._find(self._mongo.db.profiles, owners, Document)
+            self._generations(owners), find_all(self._mongo.db.profiles, owners, Document)
         )
         profiles = {profile["_id"]: profile for profile in found}
         for login in logins:
@@ -66,7 +68,7 @@ class LoginStore:
 
     async def _generations(self, owners: Document) -> dict[str, int]:
         """A read of its own, because a join costs ten times as much for each login."""
-        users = await self._find(self._mongo.db.users, owners, Document, projection=("generation",))
+        users = await find_all(self._mongo.db.users, owners, Document, projection=("generation",))
         return {user["_id"]: user["generation"] for user in users}
 
     async def alive(self, login_ids: Collection[str], now: datetime) -> set[str]:

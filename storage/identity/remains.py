@@ -1,5 +1,6 @@
 """What a deleted account leaves in collections whose rows nothing else counts."""
 
+from storage.commands import delete_all, find_ids
 from storage.mongo import Document, Mongo
 
 _ROWS_PER_STEP = 1000
@@ -24,8 +25,8 @@ class Remains:
         queries: dict[str, Document] = {name: {field: user_id} for name, field in _NAMED_BY.items()}
         queries |= {name: {"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}} for name in _KEYED_BY_PREFIX}
         for name, query in queries.items():
-            if found := await self._db[name].find(query, {"_id": 1}, limit=_ROWS_PER_STEP).to_list():
-                await self._db[name].delete_many({"_id": {"$in": [row["_id"] for row in found]}})
+            if ids := await find_ids(self._db[name], query, limit=_ROWS_PER_STEP):
+                await delete_all(self._db[name], {"_id": {"$in": ids}})
                 return True
         await self._db.chat_members.update_many({"user_id": user_id}, {"$unset": {"draft": True}})
         return False

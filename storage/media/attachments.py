@@ -7,8 +7,12 @@ import msgspec
 from pymongo import ReturnDocument
 from pymongo.errors import PyMongoError
 
+from storage.commands import (
+    find_all,
+    find_one,
+)
 from storage.media.records import AttachmentRow, Recipe, Rendition, StoredFile
-from storage.mongo import Document, Mongo, Transaction, earlier_than, find_all, find_one, to_document
+from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 
 
 def _named(media_ids: Collection[str]) -> Document:

@@ -4,7 +4,10 @@ from datetime import datetime
 
 import msgspec
 
-from storage.mongo import Document, Mongo, find_all, to_document
+from storage.commands import (
+    find_all,
+)
+from storage.mongo import Document, Mongo, to_document
 
 
 class AuditRow(msgspec.Struct):

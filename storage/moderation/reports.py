@@ -5,8 +5,12 @@ from typing import Literal
 
 import msgspec
 
+from storage.commands import (
+    find_all,
+    find_one,
+)
 from storage.media.records import MediaFacts
-from storage.mongo import Document, Mongo, Transaction, find_all, find_one, to_document
+from storage.mongo import Document, Mongo, Transaction, to_document
 
 TargetType = Literal["user", "message", "post", "comment", "story"]
 Reason = Literal["spam", "harassment", "hate", "violence", "sexual", "self_harm", "impersonation", "illegal", "other"]

@@ -5,6 +5,10 @@ from collections.abc import Collection
 import msgspec
 
 from storage.bulk import upsert_each
+from storage.commands import (
+    delete_all,
+    update_all,
+)
 from storage.leases import Leases, still_held
 from storage.mongo import LONG_AGO, Document, Mongo, from_now, to_document
 
@@ -58,7 +62,7 @@ class ChatAlertStore:
         """What has come since runs after the rest. With `keep`, so does what comes during it."""
         if not keep:
             unchanged = {**still_held(alerts), "$expr": {"$eq": ["$seq", "$taken_seq"]}}
-            if (await self._alerts.delete_many(unchanged)).deleted_count == len(alerts):
+            if await delete_all(self._alerts, unchanged) == len(alerts):
                 return
         resting = {
             "done_seq": "$taken_seq",
@@ -68,4 +72,4 @@ class ChatAlertStore:
             "lease": "",
             "run_at": from_now(rest_seconds),
         }
-        await self._alerts.update_many(still_held(alerts), [{"$set": resting}])
+        await update_all(self._alerts, still_held(alerts), [{"$set": resting}])

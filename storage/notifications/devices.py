@@ -9,7 +9,12 @@ import msgspec
 from pymongo.errors import DuplicateKeyError
 
 from storage.bulk import MERGED, update_each
-from storage.mongo import Document, Mongo, Transaction, find_all, find_one, to_document
+from storage.commands import (
+    find_all,
+    find_one,
+    update_all,
+)
+from storage.mongo import Document, Mongo, Transaction, to_document
 
 Platform = Literal["android", "ios", "web"]
 TokenKind = Literal["fcm_token", "fcm_installation_id", "apns_token", "voip_token", "web_push"]
@@ -103,7 +108,7 @@ class DeviceStore:
 
     async def forget_badges(self, keys: Collection[str]) -> None:
         if keys:
-            await self._devices.update_many({"_id": {"$in": list(keys)}}, {"$set": {"badge": UNKNOWN_BADGE}})
+            await update_all(self._devices, {"_id": {"$in": list(keys)}}, {"$set": {"badge": UNKNOWN_BADGE}})
 
     async def set_fields(self, changes: Mapping[str, Document]) -> None:
         await update_each(self._devices, changes, MERGED)

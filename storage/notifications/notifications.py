@@ -8,16 +8,12 @@ import msgspec
 
 from storage.bulk import MERGED, is_newer, only_if, update_each, upsert_each
 from storage.coalescing import Coalesced
-from storage.mongo import (
-    Document,
-    Mongo,
-    Transaction,
+from storage.commands import (
     aggregate,
-    earlier_than,
     find_all,
     find_one,
-    to_document,
 )
+from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 
 Address = tuple[str, str]  # a person, and the id of one of their notifications
 

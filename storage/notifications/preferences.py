@@ -5,7 +5,10 @@ from collections.abc import Collection, Mapping
 import msgspec
 from pymongo import ReturnDocument
 
-from storage.mongo import Mongo, find_all
+from storage.commands import (
+    find_all,
+)
+from storage.mongo import Mongo
 
 
 class QuietHours(msgspec.Struct, forbid_unknown_fields=True):

@@ -6,7 +6,12 @@ from datetime import datetime
 import msgspec
 from pymongo import ReturnDocument
 
-from storage.mongo import Document, Mongo, Transaction, find_all, find_one, to_document
+from storage.commands import (
+    find_all,
+    find_ids,
+    find_one,
+)
+from storage.mongo import Document, Mongo, Transaction, to_document
 
 _SHOWN = {"$or": [{"deleted_at": None}, {"reply_count": {"$gt": 0}}]}
 
@@ -68,7 +73,7 @@ class CommentStore:
         return found[0].id if found else None
 
     async def erase_some(self, post_id: str, limit: int) -> int:
-        ids = [row["_id"] for row in await self._comments.find({"post_id": post_id}, {"_id": 1}, limit=limit).to_list()]
+        ids = await find_ids(self._comments, {"post_id": post_id}, limit=limit)
         return (await self._comments.delete_many({"_id": {"$in": ids}})).deleted_count
 
     async def _page(

@@ -7,8 +7,15 @@ from typing import Any, Literal
 import msgspec
 from pymongo import ReturnDocument
 
+from storage.commands import (
+    find_all,
+    find_documents,
+    find_ids,
+    find_one,
+    in_pages,
+)
 from storage.media.records import MediaFacts
-from storage.mongo import WHOLE_RESULT, Document, Finder, Mongo, Transaction, find_all, find_one, in_pages, to_document
+from storage.mongo import Document, Mongo, Transaction, to_document
 
 Audience = Literal["public", "followers", "friends", "close_friends"]
 PostType = Literal["text", "photo", "video", "carousel", "reel"]
@@ -89,18 +96,17 @@ class Listing(msgspec.Struct, gc=False):
 
 
 class PostStore:
-    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
-        self._find = find
+    def __init__(self, mongo: Mongo) -> None:
         self._posts = mongo.db.posts
         self._erased = mongo.db.erased_posts
 
     async def named(self, post_ids: Collection[str]) -> dict[str, PostRow]:
-        found = await self._find(self._posts, {"_id": {"$in": list(post_ids)}}, PostRow) if post_ids else []
+        found = await find_all(self._posts, {"_id": {"$in": list(post_ids)}}, PostRow) if post_ids else []
         return {post.id: post for post in found}
 
     async def facts(self, post_ids: Collection[str]) -> dict[str, PostFacts]:
         query, fields = {"_id": {"$in": list(post_ids)}}, PostFacts.__struct_encode_fields__
-        found = await self._find(self._posts, query, PostFacts, projection=fields) if post_ids else []
+        found = await find_all(self._posts, query, PostFacts, projection=fields) if post_ids else []
         return {post.id: post for post in found}
 
     async def get_within(self, transaction: Transaction, post_id: str) -> PostRow | None:
@@ -161,8 +167,7 @@ class PostStore:
         """Ids, most liked first."""
         query: Document = {"discoverable": True, "like_count": {"$gt": TRENDING_LIKES}, "created_at": {"$gt": since}}
         query["likes_hidden"] = _NOT_SET
-        cursor = self._posts.find(query, {"_id": 1}, hint="trending", sort=[("like_count", -1)], limit=limit)
-        return [row["_id"] for row in await cursor.to_list()]
+        return await find_ids(self._posts, query, hint="trending", sort=[("like_count", -1)], limit=limit)
 
     async def misfiled_within(
         self, transaction: Transaction, author_id: str, *, is_public: bool, limit: int
@@ -184,9 +189,7 @@ class PostStore:
 
     async def erased_since(self, since: datetime) -> list[str]:
         """Within the last day."""
-        return [
-            row["_id"] for row in await self._erased.find({"at": {"$gt": since}}, batch_size=WHOLE_RESULT).to_list()
-        ]
+        return await find_ids(self._erased, {"at": {"$gt": since}})
 
     async def erase(self, post_id: str, now: datetime) -> None:
         await self._erased.update_one({"_id": post_id}, {"$set": {"at": now}}, upsert=True)
@@ -200,13 +203,6 @@ class PostStore:
     ) -> list[str]:
         if before:
             query = {**query, "key": {**query.get("key", {}), "$lt": before}}
-        cursor = self._posts.find(
-            query,
-            {"_id": 0, "key": 1},
-            hint=index,
-            sort=[("key", -1)],
-            limit=limit,
-            batch_size=WHOLE_RESULT,
-            session=transaction,
-        )
-        return [row["key"] for row in await cursor.to_list()]
+        options = {"hint": index, "sort": [("key", -1)], "limit": limit, "session": transaction}
+        rows = await find_documents(self._posts, query, projection={"_id": 0, "key": 1}, **options)
+        return [row["key"] for row in rows]

@@ -6,7 +6,12 @@ from typing import Literal
 
 import msgspec
 
-from storage.mongo import Document, Finder, Mongo, Transaction, earlier_than, find_all, find_one, to_document
+from storage.commands import (
+    find_all,
+    find_ids,
+    find_one,
+)
+from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 
 ResponseKind = Literal["reaction", "save", "share"]
 ReactionType = Literal["like", "love", "laugh", "wow", "sad", "angry"]
@@ -29,12 +34,11 @@ class Response(msgspec.Struct, gc=False):
 
 
 class ResponseStore:
-    def __init__(self, mongo: Mongo, find: Finder = find_all) -> None:
-        self._find = find
+    def __init__(self, mongo: Mongo) -> None:
         self._responses = mongo.db.responses
 
     async def named(self, ids: Collection[str]) -> dict[str, Response]:
-        found = await self._find(self._responses, {"_id": {"$in": list(ids)}}, Response) if ids else []
+        found = await find_all(self._responses, {"_id": {"$in": list(ids)}}, Response) if ids else []
         return {response.id: response for response in found}
 
     async def get_within(self, transaction: Transaction, id: str) -> Response | None:
@@ -57,9 +61,7 @@ class ResponseStore:
         return await self._page({"user_id": user_id, "kind": kind}, "of_user", before, limit)
 
     async def erase_some(self, post_id: str, limit: int) -> int:
-        ids = [
-            row["_id"] for row in await self._responses.find({"post_id": post_id}, {"_id": 1}, limit=limit).to_list()
-        ]
+        ids = await find_ids(self._responses, {"post_id": post_id}, limit=limit)
         return (await self._responses.delete_many({"_id": {"$in": ids}})).deleted_count
 
     async def _page(

@@ -6,8 +6,11 @@ from typing import Literal
 
 import msgspec
 
+from storage.commands import (
+    find_all,
+)
 from storage.media.records import MediaFacts
-from storage.mongo import Document, Mongo, Transaction, earlier_than, find_all, to_document
+from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 from storage.posts.posts import Audience
 
 

@@ -5,7 +5,15 @@ from datetime import datetime
 
 import msgspec
 
-from storage.mongo import WHOLE_RESULT, Document, Mongo, Transaction, aggregate, earlier_than, find_all, find_one
+from storage.commands import (
+    aggregate,
+    delete_all,
+    find_all,
+    find_documents,
+    find_ids,
+    find_one,
+)
+from storage.mongo import Document, Mongo, Transaction, earlier_than
 from storage.stories.stories import StoryFacts
 
 
@@ -56,8 +64,8 @@ class ViewStore:
     async def seen_live(self, viewer_id: str, now: datetime) -> set[str]:
         """From the index alone."""
         query = {"viewer_id": viewer_id, "live_until": {"$gt": now}}
-        cursor = self._views.find(query, {"_id": 0, "story_id": 1}, hint="seen", batch_size=WHOLE_RESULT)
-        return {view["story_id"] for view in await cursor.to_list()}
+        views = await find_documents(self._views, query, projection={"_id": 0, "story_id": 1}, hint="seen")
+        return {view["story_id"] for view in views}
 
     async def counts(self, story_ids: Collection[str]) -> dict[str, int]:
         """Counted from the index, so that viewers of one story do not queue for its counter."""
@@ -83,7 +91,6 @@ class ViewStore:
 
     async def erase_some(self, story_id: str, limit: int) -> bool:
         """False once there are none."""
-        found = await self._views.find({"story_id": story_id}, {"_id": 1}, limit=limit, batch_size=limit).to_list()
-        if found:
-            await self._views.delete_many({"_id": {"$in": [view["_id"] for view in found]}})
-        return bool(found)
+        if ids := await find_ids(self._views, {"story_id": story_id}, limit=limit):
+            await delete_all(self._views, {"_id": {"$in": ids}})
+        return bool(ids)

@@ -4,7 +4,11 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any, TypeVar
 
-from storage.mongo import Document, Mongo, Transaction, aggregate, find_all
+from storage.commands import (
+    aggregate,
+    find_all,
+)
+from storage.mongo import Document, Mongo, Transaction
 
 T = TypeVar("T")
 

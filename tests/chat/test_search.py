@@ -7,8 +7,11 @@ import pytest
 from domain import terms
 from storage.chat.search import Indexed, SearchStore
 from storage.chat.stores import ChatStores
+from storage.commands import (
+    find_all,
+)
 from storage.migrations import migrate
-from storage.mongo import Mongo, find_all
+from storage.mongo import Mongo
 from tests.support.clients import code_of
 from tests.support.load import projected
 from tests.support.profiling import profiled
@@ -114,7 +117,7 @@ async def test_a_common_words_page_does_not_read_every_hit(variables, seconds_ap
         assert 5 <= sum(command["docsExamined"] for command in commands if command["op"] == "query") < 300
 
 
-async def test_a_hit_that_goes_between_two_samples_does_not_end_the_results(variables):
+async def test_a_hit_that_goes_between_two_samples_does_not_end_the_results(variables, monkeypatch):
     mongo, start, reads = await Mongo.connect(variables["HUBBUB_MONGO_URL"]), datetime(2024, 1, 1, tzinfo=UTC), []
 
     async def find_and_lose_the_newest(*arguments, **options):
@@ -125,7 +128,8 @@ async def test_a_hit_that_goes_between_two_samples_does_not_end_the_results(vari
 
     try:
         await migrate(mongo)
-        store = SearchStore(mongo, find_and_lose_the_newest)
+        monkeypatch.setattr("storage.chat.search.find_all", find_and_lose_the_newest)
+        store = SearchStore(mongo)
         rows = [Indexed(str(at), "chat", start + timedelta(seconds=at), ["word"]) for at in range(100)]
         await store.add(rows, contended=False)
         hits = await store.find(["chat"], ["word"], None, (start + timedelta(days=1), ""), 5)

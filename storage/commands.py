@@ -1,0 +1,127 @@
+"""The commands that stores make most. Each tries a primary line first, since the driver's work was most of its cost.
+
+Whatever a line cannot finish, the driver does from the start. So every write here must be safe to repeat.
+"""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+from pymongo import InsertOne, UpdateOne
+from pymongo.errors import BulkWriteError
+
+from storage.mongo import DUPLICATE_KEY, Collection, Document, LinedClient
+from storage.primary_line import READING, WRITING
+
+T = TypeVar("T")
+
+# Without it the first reply stops at 101 rows, and a larger page costs a second command.
+WHOLE_RESULT = 100_000
+_PAGE_ROWS = 1000
+
+
+async def _on_a_line(collection: Collection, command: Document) -> Document | None:
+    client = collection.database.client
+    return await client.lines.attempt(command) if isinstance(client, LinedClient) else None
+
+
+def _spelt_out(options: Document) -> Document:
+    """The driver's shorthands, as MongoDB takes them."""
+    spelt = options | {name: dict(options[name]) for name in ("sort", "hint") if isinstance(options.get(name), list)}
+    if isinstance(fields := options.get("projection"), tuple | list):
+        spelt["projection"] = dict.fromkeys(fields, 1)
+    return {name: value for name, value in spelt.items() if value is not None}
+
+
+async def _read(collection: Collection, command: Document, options: Document) -> list[Document] | None:
+    if options.get("session"):
+        return None
+    reply = await _on_a_line(collection, command | _spelt_out(options) | READING)
+    # A cursor is left open by a result of over 16 MB.
+    return reply["cursor"]["firstBatch"] if reply and not reply["cursor"]["id"] else None
+
+
+def _names_one_row(query: Document) -> bool:
+    id = query.get("_id")
+    return isinstance(id, str) or (isinstance(id, dict) and len(id.get("$in", ())) == 1)
+
+
+async def find_documents(collection: Collection, query: Document, **options: Any) -> list[Document]:
+    # MongoDB fetches one row by its id without planning, unless the command has a batch size.
+    batch = {} if _names_one_row(query) else {"batchSize": WHOLE_RESULT}
+    rows = await _read(collection, {"find": collection.name, "filter": query, **batch}, options)
+    return await collection.find(query, batch_size=WHOLE_RESULT, **options).to_list() if rows is None else rows
+
+
+async def find_all(collection: Collection, query: Document, record: type[T], **options: Any) -> list[T]:
+    return msgspec.convert(await find_documents(collection, query, **options), list[record])  # type: ignore[valid-type]
+
+
+async def find_one(collection: Collection, query: Document, record: type[T], **options: Any) -> T | None:
+    return next(iter(await find_all(collection, query, record, limit=1, **options)), None)
+
+
+async def find_ids(collection: Collection, query: Document, **options: Any) -> list[Any]:
+    return [row["_id"] for row in await find_documents(collection, query, projection=("_id",), **options)]
+
+
+async def in_pages(collection: Collection, query: Document, record: type[T], **options: Any) -> AsyncIterator[list[T]]:
+    """For a long result: each page is decoded in a few milliseconds, and has a time limit of its own."""
+    async with collection.find(query, batch_size=_PAGE_ROWS, **options) as cursor:
+        while documents := await cursor.to_list(_PAGE_ROWS):
+            yield msgspec.convert(documents, list[record])  # type: ignore[valid-type]
+
+
+async def aggregate(collection: Collection, pipeline: list[Document], **options: Any) -> list[Document]:
+    command = {"aggregate": collection.name, "pipeline": pipeline, "cursor": {"batchSize": WHOLE_RESULT}}
+    if (rows := await _read(collection, command, options)) is not None:
+        return rows
+    return await (await collection.aggregate(pipeline, batchSize=WHOLE_RESULT, **options)).to_list()
+
+
+async def _write(collection: Collection, command: Document, harmless_code: int | None = None) -> int | None:
+    """How many rows it reached. A row's failure is left for the driver to meet again, and to report in its own way."""
+    reply = await _on_a_line(collection, command | {"ordered": False} | WRITING)
+    is_done = reply and all(failure["code"] == harmless_code for failure in reply.get("writeErrors", ()))
+    return reply["n"] if reply and is_done else None
+
+
+async def update_all(collection: Collection, query: Document, change: Document | list[Document], **options: Any) -> int:
+    """Gives how many matched."""
+    statement = {"q": query, "u": change, "multi": True, **_spelt_out(options)}
+    matched = await _write(collection, {"update": collection.name, "updates": [statement]})
+    return (await collection.update_many(query, change, **options)).matched_count if matched is None else matched
+
+
+async def update_rows(collection: Collection, changes: Sequence[tuple[Document, Document]]) -> None:
+    """For each query and its change, one row, in any order."""
+    statements = [{"q": query, "u": change} for query, change in changes]
+    if changes and await _write(collection, {"update": collection.name, "updates": statements}) is None:
+        await collection.bulk_write([UpdateOne(*change) for change in changes], ordered=False)
+
+
+async def delete_all(collection: Collection, query: Document) -> int:
+    """Gives how many went, or fewer if it had to be repeated."""
+    deleted = await _write(collection, {"delete": collection.name, "deletes": [{"q": query, "limit": 0}]})
+    return (await collection.delete_many(query)).deleted_count if deleted is None else deleted
+
+
+async def insert_unless_present(collection: Collection, documents: Sequence[Document]) -> int:
+    """Each has its `_id`. Gives how many were new, or fewer if it had to be repeated."""
+    command = {"insert": collection.name, "documents": documents}
+    inserted = await _write(collection, command, DUPLICATE_KEY) if documents else 0
+    return await write_unless_present(collection, list(map(InsertOne, documents))) if inserted is None else inserted
+
+
+async def write_unless_present(collection: Collection, writes: Sequence[UpdateOne | Any]) -> int:
+    """Unordered writes for which a duplicate key means that the work is done already. Gives how many met none."""
+    if not writes:
+        return 0
+    try:
+        await collection.bulk_write(writes, ordered=False)
+    except BulkWriteError as error:
+        only_duplicates = all(failure["code"] == DUPLICATE_KEY for failure in error.details["writeErrors"])
+        if error.details["writeConcernErrors"] or not only_duplicates:
+            raise
+        return len(writes) - len(error.details["writeErrors"])
+    return len(writes)
