@@ -9,7 +9,7 @@ import contextlib
 import itertools
 import logging
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import engineio
 import msgspec
@@ -172,20 +172,13 @@ class Link(AsyncSocket):
             if not self.connected:
                 self.drop()
             raise ApiError("invalid", "This is not a valid websocket handshake, or one is already under way.")
-        environ.clear()  # it would stay in memory for as long as the connection
         transport = request.transport
         await websocket.prepare(request)
         if self.connected and not await self._probe(websocket):
             return websocket
         self.connected = self.upgraded = True
         self.outbox.attach(transport)
-        try:
-            await self._read(websocket)
-        finally:
-            self.drop()
-        await websocket.close()
-        if error := websocket.exception():  # it keeps the error, whose frames would keep it
-            error.__traceback__ = error.__context__ = None
+        request[_UPGRADED] = self
         return websocket
 
     async def _probe(self, websocket: "web.WebSocketResponse[Any]") -> bool:
@@ -203,21 +196,31 @@ class Link(AsyncSocket):
         finally:
             self.upgrading = False
 
-    async def _read(self, websocket: "web.WebSocketResponse[Any]") -> None:
+    async def read_until_closed(self, websocket: "web.WebSocketResponse[Any]") -> None:
         count = 0
-        with contextlib.suppress(ConnectionError):  # from answering a websocket ping on a dying connection
+        try:
             while not self.closing:
                 message = await websocket.receive()
                 if message.type is not WSMsgType.TEXT:
                     if message.type in (WSMsgType.BINARY, WSMsgType.ERROR):
                         self.drop("binary, oversized or broken frame")
-                    return
+                    break
                 count += 1
                 if pause := self._take(message.data):
                     await pause
                 elif count % _PACKETS_PER_TICK == 0:
                     await asyncio.sleep(0)
                 del message  # an idle connection must not hold its last, possibly large, frame
+        except ConnectionError:
+            pass  # from answering a websocket ping on a dying connection
+        finally:
+            self.drop()
+        await websocket.close()
+        if error := websocket.exception():  # it keeps the error, whose frames would keep it
+            error.__traceback__ = error.__context__ = None
+
+
+_UPGRADED = web.RequestKey("upgraded", Link)  # whose websocket the request has become
 
 
 class Engine(engineio.AsyncServer):
@@ -234,6 +237,13 @@ class Engine(engineio.AsyncServer):
         )
         self.accept = accept
         self.flusher = Flusher()
+
+    async def serve(self, request: web.Request) -> web.StreamResponse:
+        response: Any = await self.handle_request(request)
+        # Read only now: the library's calls, and all they hold, would otherwise last as long as the connection.
+        if link := request.pop(_UPGRADED, None):
+            await link.read_until_closed(response)
+        return cast(web.StreamResponse, response)
 
     def create_queue(self, *args: object, **kwargs: object) -> None:
         """A Link has its Outbox instead."""

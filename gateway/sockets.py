@@ -1,7 +1,7 @@
 """The Socket.IO endpoint."""
 
 import asyncio
-from collections.abc import Awaitable, Mapping
+from collections.abc import Mapping
 
 from aiohttp import web
 
@@ -50,7 +50,11 @@ class SocketEndpoint:
         self._polling = polling
         self._draining = False
 
-    def handle(self, request: web.Request) -> Awaitable[web.StreamResponse]:
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        self._admit(request)
+        return await self._engine.serve(request)
+
+    def _admit(self, request: web.Request) -> None:
         query = request.query
         if "j" in query:
             raise ApiError("invalid", "JSONP polling is not supported.")
@@ -63,8 +67,6 @@ class SocketEndpoint:
                 raise unavailable(_STOPPING)
             if self._limiter.enabled:
                 self._limiter.take_locally(HANDSHAKES, request[ADDRESS]).enforce()
-        response: Awaitable[web.StreamResponse] = self._engine.handle_request(request)
-        return response
 
     async def drain(self) -> None:
         """Answer what is under way and close every socket, in a way that makes clients reconnect."""

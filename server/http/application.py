@@ -92,14 +92,13 @@ def public_app(node: Node) -> web.Application:
     async def asyncapi(request: web.Request) -> web.Response:
         return json_response(socket_document())
 
-    async def sockets(request: web.Request) -> web.StreamResponse:
-        return await node.sockets.handle(request)
-
     front_door = _front_door(Origins(settings.cors_origins, settings.trusted_proxies))
     app = web.Application(middlewares=[front_door], client_max_size=MAX_BODY_BYTES)
     app.router.add_get(f"{API_ROOT}/asyncapi.json", asyncapi)
     app.add_routes(
-        web.route(method, path, sockets) for method in ("GET", "POST") for path in ("/socket.io/", "/socket.io")
+        web.route(method, path, node.sockets.handle)
+        for method in ("GET", "POST")
+        for path in ("/socket.io/", "/socket.io")
     )
     app.on_response_prepare.append(_share_with_origin)
     app.add_routes(api_routes(operations, dispatcher, sessions, media.intake, accounts.staff, accounts.auditing))

@@ -40,7 +40,7 @@ async def test_an_ended_session_leaves_no_cycle(no_collections, end):
 
     async def handle(request):
         request[ADDRESS] = "127.0.0.1"
-        response = await engine.handle_request(request)
+        response = await engine.serve(request)
         alive.append(weakref.ref(response))
         return response
 
