@@ -130,6 +130,8 @@ class Downloads:
                 async with asyncio.timeout(_STALLED_SECONDS):
                     await response.write(chunk)
                 chunk = await anext(chunks, b"")
+            async with asyncio.timeout(_STALLED_SECONDS):  # aiohttp's own wait for the end has no limit
+                await response.write_eof()
         except Exception as error:
             if not isinstance(error, ApiError | OSError | BlobMissingError):
                 report("sending a file", error)

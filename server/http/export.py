@@ -44,11 +44,6 @@ def export_route(exporting: Exporting, sessions: Sessions, dispatcher: Dispatche
         call = Call(await sessions.authenticate(bearer(request)), request[ADDRESS])
         await dispatcher.admit(EXPORTS, call)
         response, outlet = web.StreamResponse(headers=_HEADERS), _Outlet()
-
-        async def send_what_is_made() -> None:
-            async with asyncio.timeout(_STALLED_SECONDS):
-                await response.write(outlet.take())
-
         await response.prepare(request)
         try:
             with zipfile.ZipFile(outlet, "w") as archive:
@@ -57,8 +52,10 @@ def export_route(exporting: Exporting, sessions: Sessions, dispatcher: Dispatche
                         async for chunk in chunks:
                             await sessions.authenticate(bearer(request))
                             file.write(chunk)
-                            await send_what_is_made()
-            await send_what_is_made()
+                            async with asyncio.timeout(_STALLED_SECONDS):
+                                await response.write(outlet.take())
+            async with asyncio.timeout(_STALLED_SECONDS):  # aiohttp's own wait for the end has no limit
+                await response.write_eof(outlet.take())
         except Exception as error:  # the client must see that the file is cut off
             if not isinstance(error, ApiError | OSError):
                 report("exporting", error)
