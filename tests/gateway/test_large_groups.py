@@ -1,7 +1,15 @@
 """With many readers, one batch of entries waits for the next. That must not show."""
 
 import asyncio
+from types import SimpleNamespace
 
+import pytest
+
+from domain import clock
+from domain.chat.log.reader import Resolved
+from domain.identity.cards import UserCard
+from gateway.routes import Person, Routes
+from storage.chat.records import Entry, entry_id
 from tests.support.waiting import until
 
 
@@ -31,3 +39,22 @@ async def test_a_busy_large_group_keeps_its_order_and_its_borders(api):
     assert all(socket.seqs(chat) == list(range(2, head + 1)) for socket in staying)
     assert leaving.seqs(chat) == list(range(2, removal + 1))
     assert joining.seqs(chat) == list(range(addition, head + 1))
+
+
+def message(seq):
+    entry = Entry(entry_id("chat", seq), "chat", seq, "message", "ann", str(seq), clock.now(), seq, 1, "Hello")
+    return Resolved(entry, entry, None, {"ann": UserCard("ann", "ann", "Ann", None, False)})
+
+
+@pytest.mark.parametrize(("readers", "entries_per_write"), [(19, [1, 1, 1]), (20, [2, 1])])
+async def test_a_batch_waits_for_one_other_and_only_among_many_readers(readers, entries_per_write):
+    bus, background = SimpleNamespace(subscribe=lambda topic: None), SimpleNamespace(spawn=lambda work: work.close())
+    routes, writes = Routes({}, None, None, bus, background), []
+    route = routes.open("chat", 0)
+    for number in range(readers):
+        routes.add_reader(route, person := Person(str(number)), 1)
+    person.outboxes.append(SimpleNamespace(push=writes.append))
+    for seq in (1, 2, 3):  # the fourth never comes
+        routes.deliver("chat", [message(seq)], more_follow=True)
+    await until(lambda: len(writes) == len(entries_per_write))
+    assert [frames.count(b"chat.entry") for frames in writes] == entries_per_write
