@@ -7,11 +7,7 @@ MongoDB plans and logs each statement of a bulk write by itself: about 300 µs o
 import itertools
 from collections.abc import Callable, Mapping
 
-from storage.commands import (
-    find_ids,
-    insert_unless_present,
-    update_all,
-)
+from storage.commands import find_ids, insert_unless_present, update_all
 from storage.mongo import Collection, Document
 
 _ROWS_PER_STATEMENT = 1000  # a statement cannot be split, and may hold 16 MB

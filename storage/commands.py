@@ -3,7 +3,7 @@
 Whatever a line cannot finish, the driver does from the start. So every write here must be safe to repeat.
 """
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 import msgspec
@@ -20,9 +20,14 @@ WHOLE_RESULT = 100_000
 _PAGE_ROWS = 1000
 
 
-async def _on_a_line(collection: Collection, command: Document) -> Document | None:
+def _run(
+    collection: Collection,
+    command: Document,
+    result_of: Callable[[Document], T | None],
+    by_driver: Callable[[], Awaitable[T]],
+) -> Awaitable[T]:
     client = collection.database.client
-    return await client.lines.attempt(command) if isinstance(client, LinedClient) else None
+    return client.lines.run(command, result_of, by_driver) if isinstance(client, LinedClient) else by_driver()
 
 
 def _spelt_out(options: Document) -> Document:
@@ -33,12 +38,14 @@ def _spelt_out(options: Document) -> Document:
     return {name: value for name, value in spelt.items() if value is not None}
 
 
-async def _read(collection: Collection, command: Document, options: Document) -> list[Document] | None:
+def _read(
+    collection: Collection, command: Document, options: Document, by_driver: Callable[[], Awaitable[list[Document]]]
+) -> Awaitable[list[Document]]:
     if options.get("session"):
-        return None
-    reply = await _on_a_line(collection, command | _spelt_out(options) | READING)
-    # A cursor is left open by a result of over 16 MB.
-    return reply["cursor"]["firstBatch"] if reply and not reply["cursor"]["id"] else None
+        return by_driver()
+    return _run(
+        collection, command | _spelt_out(options) | READING, lambda reply: reply["cursor"]["firstBatch"], by_driver
+    )
 
 
 def _names_one_row(query: Document) -> bool:
@@ -49,8 +56,10 @@ def _names_one_row(query: Document) -> bool:
 async def find_documents(collection: Collection, query: Document, **options: Any) -> list[Document]:
     # MongoDB fetches one row by its id without planning, unless the command has a batch size.
     batch = {} if _names_one_row(query) else {"batchSize": WHOLE_RESULT}
-    rows = await _read(collection, {"find": collection.name, "filter": query, **batch}, options)
-    return await collection.find(query, batch_size=WHOLE_RESULT, **options).to_list() if rows is None else rows
+    command = {"find": collection.name, "filter": query, **batch}
+    return await _read(
+        collection, command, options, lambda: collection.find(query, batch_size=WHOLE_RESULT, **options).to_list()
+    )
 
 
 async def find_all(collection: Collection, query: Document, record: type[T], **options: Any) -> list[T]:
@@ -73,44 +82,62 @@ async def in_pages(collection: Collection, query: Document, record: type[T], **o
 
 
 async def aggregate(collection: Collection, pipeline: list[Document], **options: Any) -> list[Document]:
+    async def by_driver() -> list[Document]:
+        return await (await collection.aggregate(pipeline, batchSize=WHOLE_RESULT, **options)).to_list()
+
     command = {"aggregate": collection.name, "pipeline": pipeline, "cursor": {"batchSize": WHOLE_RESULT}}
-    if (rows := await _read(collection, command, options)) is not None:
-        return rows
-    return await (await collection.aggregate(pipeline, batchSize=WHOLE_RESULT, **options)).to_list()
+    return await _read(collection, command, options, by_driver)
 
 
-async def _write(collection: Collection, command: Document, harmless_code: int | None = None) -> int | None:
+def _write(
+    collection: Collection, command: Document, by_driver: Callable[[], Awaitable[int]], harmless_code: int | None = None
+) -> Awaitable[int]:
     """How many rows it reached. A row's failure is left for the driver to meet again, and to report in its own way."""
-    reply = await _on_a_line(collection, command | {"ordered": False} | WRITING)
-    is_done = reply and all(failure["code"] == harmless_code for failure in reply.get("writeErrors", ()))
-    return reply["n"] if reply and is_done else None
+
+    def reached(reply: Document) -> int | None:
+        is_done = all(failure["code"] == harmless_code for failure in reply.get("writeErrors", ()))
+        return reply["n"] if is_done else None
+
+    return _run(collection, command | {"ordered": False} | WRITING, reached, by_driver)
 
 
 async def update_all(collection: Collection, query: Document, change: Document | list[Document], **options: Any) -> int:
     """Gives how many matched."""
+
+    async def by_driver() -> int:
+        return (await collection.update_many(query, change, **options)).matched_count
+
     statement = {"q": query, "u": change, "multi": True, **_spelt_out(options)}
-    matched = await _write(collection, {"update": collection.name, "updates": [statement]})
-    return (await collection.update_many(query, change, **options)).matched_count if matched is None else matched
+    return await _write(collection, {"update": collection.name, "updates": [statement]}, by_driver)
 
 
 async def update_rows(collection: Collection, changes: Sequence[tuple[Document, Document]]) -> None:
     """For each query and its change, one row, in any order."""
-    statements = [{"q": query, "u": change} for query, change in changes]
-    if changes and await _write(collection, {"update": collection.name, "updates": statements}) is None:
-        await collection.bulk_write([UpdateOne(*change) for change in changes], ordered=False)
+
+    async def by_driver() -> int:
+        return (await collection.bulk_write([UpdateOne(*change) for change in changes], ordered=False)).matched_count
+
+    if statements := [{"q": query, "u": change} for query, change in changes]:
+        await _write(collection, {"update": collection.name, "updates": statements}, by_driver)
 
 
 async def delete_all(collection: Collection, query: Document) -> int:
     """Gives how many went, or fewer if it had to be repeated."""
-    deleted = await _write(collection, {"delete": collection.name, "deletes": [{"q": query, "limit": 0}]})
-    return (await collection.delete_many(query)).deleted_count if deleted is None else deleted
+
+    async def by_driver() -> int:
+        return (await collection.delete_many(query)).deleted_count
+
+    return await _write(collection, {"delete": collection.name, "deletes": [{"q": query, "limit": 0}]}, by_driver)
 
 
 async def insert_unless_present(collection: Collection, documents: Sequence[Document]) -> int:
     """Each has its `_id`. Gives how many were new, or fewer if it had to be repeated."""
+
+    async def by_driver() -> int:
+        return await write_unless_present(collection, list(map(InsertOne, documents)))
+
     command = {"insert": collection.name, "documents": documents}
-    inserted = await _write(collection, command, DUPLICATE_KEY) if documents else 0
-    return await write_unless_present(collection, list(map(InsertOne, documents))) if inserted is None else inserted
+    return await _write(collection, command, by_driver, DUPLICATE_KEY) if documents else 0
 
 
 async def write_unless_present(collection: Collection, writes: Sequence[UpdateOne | Any]) -> int:

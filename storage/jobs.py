@@ -6,12 +6,7 @@ from datetime import datetime
 import msgspec
 from pymongo import ReturnDocument
 
-from storage.commands import (
-    aggregate,
-    find_all,
-    find_ids,
-    insert_unless_present,
-)
+from storage.commands import aggregate, find_all, find_ids, insert_unless_present
 from storage.mongo import Document, Mongo, Transaction, from_now, new_id, to_document
 
 

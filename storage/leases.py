@@ -3,11 +3,7 @@
 from collections.abc import Collection as Several
 from typing import Generic, Protocol, TypeVar
 
-from storage.commands import (
-    find_all,
-    find_ids,
-    update_all,
-)
+from storage.commands import find_all, find_ids, update_all
 from storage.mongo import Collection, Document, from_now, new_id
 
 

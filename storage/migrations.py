@@ -7,9 +7,7 @@ import pymongo
 from pymongo import IndexModel
 
 from storage.chat.backfill import fill_recent_days
-from storage.commands import (
-    find_one,
-)
+from storage.commands import find_one
 from storage.errors import StartupError
 from storage.explore.engagements import EngagementStore
 from storage.mongo import Mongo, new_id

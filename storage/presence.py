@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from storage.commands import (
-    update_all,
-)
+from storage.commands import update_all
 from storage.mongo import Mongo
 from storage.redis_link import RedisLink
 

@@ -9,7 +9,8 @@ import asyncio
 import contextlib
 import struct
 import time
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
 import bson
 import pymongo
@@ -19,6 +20,7 @@ from pymongo.errors import AutoReconnect, DocumentTooLarge, OperationFailure, Pr
 
 from storage.errors import OUTAGE_CODES
 
+T = TypeVar("T")
 Document = dict[str, Any]
 
 # Long enough for a busy disk, short enough that callers hear `unavailable` within seconds.
@@ -27,7 +29,7 @@ READING = {"readConcern": {"level": "majority"}}  # with no read preference, a m
 WRITING = {"writeConcern": {"w": "majority", "j": True}}
 
 _MAX_SHARED_LINES = 24
-_RETRY_WITHIN_SECONDS = 1  # a slower failure is an outage, and is not waited out twice
+_LEAST_SECONDS_TO_REPEAT = 0.1
 _MAX_COMMAND_BYTES = 16 * 2**20
 _OP_MSG = 2013
 _HEADER = struct.Struct("<iiiiIB")  # length, request id, reply-to, opcode; then flags and the body's section kind
@@ -54,20 +56,18 @@ class PrimaryLine:
         self._request_id = 0
 
     async def run(self, command: Document) -> Document:
+        """A read's `firstBatch` is made its whole result."""
         body = bson.encode(command | self._common)
         if len(body) > _MAX_COMMAND_BYTES:
             raise DocumentTooLarge("a line does not split a command")
+        deadline = asyncio.get_running_loop().time() + COMMAND_SECONDS
         if not self._leads_to_primary():
             await self._connect()
-        self._request_id = self._request_id % 2**30 + 1
-        protocol = self._connection.conn.get_conn
         try:
-            async with asyncio.timeout(COMMAND_SECONDS):
-                await protocol.write(_HEADER.pack(_HEADER.size + len(body), self._request_id, 0, _OP_MSG, 0, 0) + body)
-                data, _ = await protocol.read(self._request_id, self._connection.max_message_size)
-            size = int.from_bytes(data[_BEFORE_REPLY_BODY : _BEFORE_REPLY_BODY + 4], "little")
-            reply: Document = bson.decode(data[_BEFORE_REPLY_BODY : _BEFORE_REPLY_BODY + size], self._db.codec_options)
-            _check(reply)
+            async with asyncio.timeout_at(deadline):
+                reply = await self._exchange(body)
+                if "cursor" in reply and reply["cursor"]["id"]:
+                    await self._read_on(reply["cursor"])
         except BaseException as error:
             await self.close()
             if isinstance(error, OSError | ProtocolError):
@@ -79,8 +79,28 @@ class PrimaryLine:
         """The next command finds the primary afresh."""
         if self._connection:
             connection, self._connection = self._connection, None
-            await connection.close_conn(None)  # a reply may still be on its way
-            await self._checkout.aclose()
+            try:
+                await connection.close_conn(None)  # a reply may still be on its way
+            finally:
+                await self._checkout.aclose()
+
+    async def _exchange(self, body: bytes) -> Document:
+        self._request_id = self._request_id % 2**30 + 1
+        protocol = self._connection.conn.get_conn
+        await protocol.write(_HEADER.pack(_HEADER.size + len(body), self._request_id, 0, _OP_MSG, 0, 0) + body)
+        data, _ = await protocol.read(self._request_id, self._connection.max_message_size)
+        size = int.from_bytes(data[_BEFORE_REPLY_BODY : _BEFORE_REPLY_BODY + 4], "little")
+        reply: Document = bson.decode(data[_BEFORE_REPLY_BODY : _BEFORE_REPLY_BODY + size], self._db.codec_options)
+        _check(reply)
+        return reply
+
+    async def _read_on(self, cursor: Document) -> None:
+        database, collection = cursor["ns"].split(".", 1)
+        request = bson.encode({"getMore": cursor["id"], "collection": collection, "$db": database})
+        while cursor["id"]:
+            more = (await self._exchange(request))["cursor"]
+            cursor["firstBatch"] += more["nextBatch"]
+            cursor["id"] = more["id"]
 
     def _leads_to_primary(self) -> bool:
         """As far as the driver's monitors know. A primary that has hung leaves its connections open."""
@@ -100,24 +120,32 @@ class SharedLines:
     """For commands that are safe to repeat. Only as many lines connect as are ever needed at once."""
 
     def __init__(self, db: AsyncDatabase[Document]) -> None:
-        self._lines = [PrimaryLine(db) for _ in range(_MAX_SHARED_LINES)]
+        # A line keeps its place in the driver's pool, so most of a small pool is left to the driver.
+        pool_size = db.client.options.pool_options.max_pool_size
+        count = min(_MAX_SHARED_LINES, int(pool_size) // 4) if pool_size else _MAX_SHARED_LINES
+        self._lines = [PrimaryLine(db) for _ in range(count)]
         self._idle = list(self._lines)
 
-    async def attempt(self, command: Document) -> Document | None:
-        """None leaves it to the driver: with all lines busy, under a caller's own deadline, or after a failure."""
+    async def run(
+        self, command: Document, result_of: Callable[[Document], T | None], by_driver: Callable[[], Awaitable[T]]
+    ) -> T:
+        """The driver does it with all lines busy or under a caller's own deadline.
+
+        It also repeats, in the time that is left, one that failed on a line or whose reply gave no result.
+        """
         if not self._idle or _csot.get_timeout() is not None:
-            return None
-        line, started = self._idle.pop(), time.monotonic()
+            return await by_driver()
+        line, deadline = self._idle.pop(), time.monotonic() + COMMAND_SECONDS
         try:
-            return await line.run(command)
-        except DocumentTooLarge:
-            return None
-        except (AutoReconnect, OperationFailure):
-            if time.monotonic() - started > _RETRY_WITHIN_SECONDS:
+            if (result := result_of(await line.run(command))) is not None:
+                return result
+        except (AutoReconnect, OperationFailure, DocumentTooLarge):
+            if time.monotonic() > deadline - _LEAST_SECONDS_TO_REPEAT:
                 raise
-            return None
         finally:
             self._idle.append(line)
+        with pymongo.timeout(max(deadline - time.monotonic(), _LEAST_SECONDS_TO_REPEAT)):
+            return await by_driver()
 
     async def close(self) -> None:
         for line in self._lines:

@@ -7,10 +7,7 @@ from pymongo.errors import DuplicateKeyError
 
 from storage.calls.records import CallRecord, node_of
 from storage.coalescing import Coalesced
-from storage.commands import (
-    find_all,
-    find_one,
-)
+from storage.commands import find_all, find_one
 from storage.errors import TakenError
 from storage.mongo import Document, Mongo, earlier_than, to_document
 

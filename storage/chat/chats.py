@@ -8,11 +8,7 @@ from pymongo.errors import DuplicateKeyError
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Head
 from storage.coalescing import Coalesced
-from storage.commands import (
-    find_all,
-    find_documents,
-    find_one,
-)
+from storage.commands import find_all, find_documents, find_one
 from storage.mongo import Document, Mongo, earlier_than, to_document
 
 

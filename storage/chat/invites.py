@@ -4,10 +4,7 @@ from datetime import datetime
 
 import msgspec
 
-from storage.commands import (
-    find_all,
-    find_one,
-)
+from storage.commands import find_all, find_one
 from storage.mongo import Document, Mongo, to_document
 
 

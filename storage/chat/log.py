@@ -9,12 +9,7 @@ from pymongo import UpdateOne
 
 from storage.chat.records import Entry, entry_id
 from storage.coalescing import Coalesced
-from storage.commands import (
-    aggregate,
-    find_all,
-    find_documents,
-    find_one,
-)
+from storage.commands import aggregate, find_all, find_documents, find_one
 from storage.mongo import DUPLICATE_KEY, Document, Mongo, earlier_than
 from storage.primary_line import WRITING, PrimaryLine
 from storage.shard_order import hashed_key

@@ -9,12 +9,7 @@ from pymongo import UpdateOne
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Membership
 from storage.coalescing import Coalesced
-from storage.commands import (
-    aggregate,
-    find_all,
-    update_rows,
-    write_unless_present,
-)
+from storage.commands import aggregate, find_all, update_rows, write_unless_present
 from storage.mongo import Document, Mongo
 
 _IS_MEMBER = {"first_seq": {"$gt": 0}}

@@ -6,10 +6,7 @@ import msgspec
 from pymongo import UpdateOne
 
 from storage.chat.records import Entry, entry_id
-from storage.commands import (
-    find_all,
-    write_unless_present,
-)
+from storage.commands import find_all, write_unless_present
 from storage.mongo import Mongo
 
 

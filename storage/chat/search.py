@@ -8,11 +8,7 @@ from functools import partial
 import msgspec
 from pymongo import UpdateOne
 
-from storage.commands import (
-    find_all,
-    find_ids,
-    insert_unless_present,
-)
+from storage.commands import find_all, find_ids, insert_unless_present
 from storage.mongo import Document, Mongo, has_prefixes
 
 _PAGES_PER_SAMPLE = 10

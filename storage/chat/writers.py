@@ -8,10 +8,7 @@ import msgspec
 from pymongo import ReturnDocument
 
 from storage.chat.records import Entry
-from storage.commands import (
-    aggregate,
-    find_all,
-)
+from storage.commands import aggregate, find_all
 from storage.mongo import Document, Mongo, from_now
 
 _BATCH_BITS = 39  # 17 years at 1,000 batches a second, for each of 16 million process starts

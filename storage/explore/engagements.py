@@ -8,12 +8,7 @@ from typing import NamedTuple
 import msgspec
 from pymongo import UpdateOne
 
-from storage.commands import (
-    delete_all,
-    find_all,
-    find_ids,
-    in_pages,
-)
+from storage.commands import delete_all, find_all, find_ids, in_pages
 from storage.mongo import Document, Mongo
 
 

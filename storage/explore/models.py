@@ -5,9 +5,7 @@ from datetime import datetime
 import msgspec
 from pymongo.errors import DuplicateKeyError
 
-from storage.commands import (
-    find_one,
-)
+from storage.commands import find_one
 from storage.mongo import Mongo, to_document
 
 _ID = "ranking model"

@@ -5,9 +5,7 @@ from collections.abc import Collection, Sequence
 import msgspec
 from pymongo import ReplaceOne
 
-from storage.commands import (
-    find_all,
-)
+from storage.commands import find_all
 from storage.mongo import Mongo
 
 

@@ -6,10 +6,7 @@ from typing import NamedTuple
 
 from pymongo import ReplaceOne
 
-from storage.commands import (
-    aggregate,
-    insert_unless_present,
-)
+from storage.commands import aggregate, insert_unless_present
 from storage.mongo import Document, Mongo, Transaction
 from storage.posts.posts import time_of
 

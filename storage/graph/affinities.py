@@ -7,9 +7,7 @@ from typing import Literal
 import msgspec
 from pymongo import UpdateOne
 
-from storage.commands import (
-    find_all,
-)
+from storage.commands import find_all
 from storage.graph.ties import Pair, tie_id
 from storage.mongo import Mongo
 

@@ -11,11 +11,7 @@ from typing import Literal
 import msgspec
 from pymongo import ReplaceOne, UpdateOne
 
-from storage.commands import (
-    find_all,
-    find_documents,
-    find_one,
-)
+from storage.commands import find_all, find_documents, find_one
 from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 
 Pair = tuple[str, str]  # whose side it is, and the other

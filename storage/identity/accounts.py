@@ -9,11 +9,7 @@ from pymongo import ReturnDocument, UpdateOne
 from pymongo.errors import DuplicateKeyError
 
 from storage.coalescing import Coalesced
-from storage.commands import (
-    find_all,
-    find_documents,
-    find_one,
-)
+from storage.commands import find_all, find_documents, find_one
 from storage.errors import TakenError
 from storage.identity.logins import Login, note_change
 from storage.jobs import Job, JobStore

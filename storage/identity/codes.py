@@ -6,9 +6,7 @@ from typing import Literal
 import msgspec
 from pymongo import ReturnDocument
 
-from storage.commands import (
-    find_one,
-)
+from storage.commands import find_one
 from storage.mongo import Mongo, Transaction, to_document
 
 Channel = Literal["email", "phone"]

@@ -6,9 +6,7 @@ from datetime import datetime
 
 import msgspec
 
-from storage.commands import (
-    find_all,
-)
+from storage.commands import find_all
 from storage.mongo import Document, Mongo, Transaction, new_id, to_document
 
 

@@ -7,10 +7,7 @@ import msgspec
 from pymongo import ReturnDocument
 from pymongo.errors import PyMongoError
 
-from storage.commands import (
-    find_all,
-    find_one,
-)
+from storage.commands import find_all, find_one
 from storage.media.records import AttachmentRow, Recipe, Rendition, StoredFile
 from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 

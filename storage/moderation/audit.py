@@ -4,9 +4,7 @@ from datetime import datetime
 
 import msgspec
 
-from storage.commands import (
-    find_all,
-)
+from storage.commands import find_all
 from storage.mongo import Document, Mongo, to_document
 
 

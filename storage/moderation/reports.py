@@ -5,10 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from storage.commands import (
-    find_all,
-    find_one,
-)
+from storage.commands import find_all, find_one
 from storage.media.records import MediaFacts
 from storage.mongo import Document, Mongo, Transaction, to_document
 

@@ -5,10 +5,7 @@ from collections.abc import Collection
 import msgspec
 
 from storage.bulk import upsert_each
-from storage.commands import (
-    delete_all,
-    update_all,
-)
+from storage.commands import delete_all, update_all
 from storage.leases import Leases, still_held
 from storage.mongo import LONG_AGO, Document, Mongo, from_now, to_document
 

@@ -9,11 +9,7 @@ import msgspec
 from pymongo.errors import DuplicateKeyError
 
 from storage.bulk import MERGED, update_each
-from storage.commands import (
-    find_all,
-    find_one,
-    update_all,
-)
+from storage.commands import find_all, find_one, update_all
 from storage.mongo import Document, Mongo, Transaction, to_document
 
 Platform = Literal["android", "ios", "web"]

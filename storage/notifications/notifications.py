@@ -8,11 +8,7 @@ import msgspec
 
 from storage.bulk import MERGED, is_newer, only_if, update_each, upsert_each
 from storage.coalescing import Coalesced
-from storage.commands import (
-    aggregate,
-    find_all,
-    find_one,
-)
+from storage.commands import aggregate, find_all, find_one
 from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 
 Address = tuple[str, str]  # a person, and the id of one of their notifications

@@ -5,9 +5,7 @@ from collections.abc import Collection, Mapping
 import msgspec
 from pymongo import ReturnDocument
 
-from storage.commands import (
-    find_all,
-)
+from storage.commands import find_all
 from storage.mongo import Mongo
 
 

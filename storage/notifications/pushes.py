@@ -7,9 +7,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from storage.bulk import is_newer, only_if, update_each, upsert_each
-from storage.commands import (
-    find_all,
-)
+from storage.commands import find_all
 from storage.leases import Leases
 from storage.mongo import Document, Mongo, from_now, to_document
 

@@ -6,11 +6,7 @@ from datetime import datetime
 import msgspec
 from pymongo import ReturnDocument
 
-from storage.commands import (
-    find_all,
-    find_ids,
-    find_one,
-)
+from storage.commands import find_all, find_ids, find_one
 from storage.mongo import Document, Mongo, Transaction, to_document
 
 _SHOWN = {"$or": [{"deleted_at": None}, {"reply_count": {"$gt": 0}}]}

@@ -7,13 +7,7 @@ from typing import Any, Literal
 import msgspec
 from pymongo import ReturnDocument
 
-from storage.commands import (
-    find_all,
-    find_documents,
-    find_ids,
-    find_one,
-    in_pages,
-)
+from storage.commands import find_all, find_documents, find_ids, find_one, in_pages
 from storage.media.records import MediaFacts
 from storage.mongo import Document, Mongo, Transaction, to_document
 

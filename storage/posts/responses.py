@@ -6,11 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from storage.commands import (
-    find_all,
-    find_ids,
-    find_one,
-)
+from storage.commands import find_all, find_ids, find_one
 from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 
 ResponseKind = Literal["reaction", "save", "share"]

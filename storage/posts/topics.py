@@ -6,10 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 import msgspec
 from pymongo import DeleteMany, UpdateOne
 
-from storage.commands import (
-    aggregate,
-    find_all,
-)
+from storage.commands import aggregate, find_all
 from storage.mongo import Document, Mongo, Transaction, has_prefixes, to_document
 
 # A count is spread over several rows, so that posts on a popular topic seldom conflict.

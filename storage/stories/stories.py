@@ -6,9 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from storage.commands import (
-    find_all,
-)
+from storage.commands import find_all
 from storage.media.records import MediaFacts
 from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 from storage.posts.posts import Audience

@@ -5,14 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from storage.commands import (
-    aggregate,
-    delete_all,
-    find_all,
-    find_documents,
-    find_ids,
-    find_one,
-)
+from storage.commands import aggregate, delete_all, find_all, find_documents, find_ids, find_one
 from storage.mongo import Document, Mongo, Transaction, earlier_than
 from storage.stories.stories import StoryFacts
 

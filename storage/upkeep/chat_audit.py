@@ -10,10 +10,7 @@ from storage.chat.reactions import Reaction
 from storage.chat.records import Entry, Head, Membership, entry_id
 from storage.chat.search import Indexed
 from storage.chat.writers import Writer, WriterStore, first_stamp, writer_of
-from storage.commands import (
-    find_all,
-    write_unless_present,
-)
+from storage.commands import find_all, write_unless_present
 from storage.mongo import Document, Mongo, to_document
 from storage.upkeep.snapshots import DerivedKeys, Keys, snapshot
 

@@ -4,10 +4,7 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any, TypeVar
 
-from storage.commands import (
-    aggregate,
-    find_all,
-)
+from storage.commands import aggregate, find_all
 from storage.mongo import Document, Mongo, Transaction
 
 T = TypeVar("T")

@@ -8,9 +8,7 @@ from storage.chat.log import Appended, LogWriter
 from storage.chat.members import StandingChange
 from storage.chat.records import Entry, entry_id
 from storage.chat.stores import ChatStores
-from storage.commands import (
-    aggregate,
-)
+from storage.commands import aggregate
 from storage.mongo import DUPLICATE_KEY, Mongo, new_id
 from storage.shard_order import hashed_key
 

@@ -7,9 +7,7 @@ import pytest
 from domain import terms
 from storage.chat.search import Indexed, SearchStore
 from storage.chat.stores import ChatStores
-from storage.commands import (
-    find_all,
-)
+from storage.commands import find_all
 from storage.migrations import migrate
 from storage.mongo import Mongo
 from tests.support.clients import code_of

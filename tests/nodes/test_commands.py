@@ -1,14 +1,19 @@
 """What a primary line cannot finish, the driver does, and neither hides a failure."""
 
+import asyncio
+
+import pymongo
 import pytest
 from pymongo.errors import BulkWriteError, PyMongoError, WriteError
 
 from storage import commands
+from storage.chat.members import MemberStore
 from storage.errors import is_outage
 from storage.mongo import Mongo, new_id
 from tests.support import databases
 
 WRITES = ["insert", "update", "delete"]
+CLOSED = {"closeConnection": True}
 IN_DOUBT = {"writeConcernError": {"code": 64, "errmsg": "waiting for replication timed out"}}
 
 
@@ -22,16 +27,27 @@ def replica_set(tmp_path_factory):
 
 
 @pytest.fixture
-async def rows(replica_set):
+async def mongo(replica_set):
     mongo = await Mongo.connect(replica_set.url)
-    yield mongo.db[new_id()]
+    yield mongo
     await mongo.client.admin.command("configureFailPoint", "failCommand", mode="off")
     await mongo.close()
 
 
+@pytest.fixture
+def rows(mongo):
+    return mongo.db[new_id()]
+
+
 async def fail(rows, mode, names, failure):
+    """Gives how many commands have been failed so far."""
     data = {"failCommands": names, "namespace": rows.full_name, **failure}
-    await rows.database.client.admin.command("configureFailPoint", "failCommand", mode=mode, data=data)
+    reply = await rows.database.client.admin.command("configureFailPoint", "failCommand", mode=mode, data=data)
+    return reply["count"]
+
+
+def held_for(seconds):
+    return {"blockConnection": True, "blockTimeMS": int(seconds * 1000)}
 
 
 def one_of_each(rows):
@@ -44,14 +60,89 @@ def one_of_each(rows):
 
 
 @pytest.mark.parametrize(
-    "failure", [{"closeConnection": True}, {"errorCode": 10107}, IN_DOUBT], ids=["closed", "stepped down", "in doubt"]
+    "failure",
+    [CLOSED, {"errorCode": 10107}, IN_DOUBT, held_for(1.2) | CLOSED],
+    ids=["closed", "stepped down", "in doubt", "closed late"],
 )
-async def test_one_failure_is_not_seen(rows, failure):
+async def test_one_failed_write_is_not_seen(rows, failure):
     for write in one_of_each(rows):
-        await fail(rows, {"times": 1}, WRITES, failure)
+        before = await fail(rows, {"times": 1}, WRITES, failure)
         await write()
-    await fail(rows, {"times": 1}, ["find"], failure)
+        assert await fail(rows, "off", WRITES, {}) == before + 1
     assert await commands.find_documents(rows, {}) == [{"_id": "a", "n": 2}]
+
+
+@pytest.mark.parametrize("failure", [CLOSED, {"errorCode": 10107}], ids=["closed", "stepped down"])
+async def test_one_failed_read_is_not_seen(rows, failure):
+    await rows.insert_one({"_id": "a"})
+    before = await fail(rows, {"times": 1}, ["find"], failure)
+    assert await commands.find_ids(rows, {}) == ["a"]
+    assert await fail(rows, "off", ["find"], {}) == before + 1
+
+
+async def test_a_repeat_gets_only_the_time_that_is_left(rows):
+    """Each try fits the limit of 4 s, and the two together do not."""
+    await rows.create_index("name", unique=True)
+    await rows.insert_many([{"_id": "a", "name": "a"}, {"_id": "b", "name": "b"}])
+    await fail(rows, "alwaysOn", WRITES, held_for(2.5))
+    with pytest.raises(PyMongoError) as raised:
+        await commands.update_all(rows, {"_id": "b"}, {"$set": {"name": "a"}})
+    assert raised.value.timeout
+
+
+async def test_a_repeated_read_mark_counts_once(mongo):
+    members = mongo.db.chat_members
+    await members.insert_one({"chat_id": "chat", "user_id": "ann"})
+    before = await fail(members, {"times": 1}, WRITES, IN_DOUBT)
+    await MemberStore(mongo).mark_read("chat", "ann", 5, 3)
+    assert await fail(members, "off", WRITES, {}) == before + 1
+    row = await members.find_one()
+    assert (row["read_seq"], row["state_version"]) == (5, 1)
+
+
+async def test_a_cancelled_command_leaves_no_reply_for_the_next(rows):
+    await rows.insert_many([{"_id": "a"}, {"_id": "b"}])
+    await commands.find_ids(rows, {})
+    await fail(rows, {"times": 1}, ["find"], held_for(1))
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(commands.find_ids(rows, {"_id": "a"}), 0.3)
+    assert await commands.find_ids(rows, {"_id": "b"}) == ["b"]
+
+
+@pytest.mark.parametrize("pool_size", [2, 8, 100])
+async def test_a_burst_gets_its_own_replies_and_leaves_the_driver_its_pool(replica_set, pool_size):
+    mongo = await Mongo.connect(f"{replica_set.url}&maxPoolSize={pool_size}")
+    try:
+        rows = mongo.db[new_id()]
+        await rows.insert_many([{"_id": number} for number in range(60)])
+        found = await asyncio.gather(*(commands.find_ids(rows, {"_id": number}) for number in range(60)))
+        assert found == [[number] for number in range(60)]
+        assert await rows.count_documents({}) == 60
+    finally:
+        await mongo.close()
+
+
+async def test_a_transaction_and_a_deadline_of_the_caller_are_kept(mongo, rows):
+    await rows.insert_one({"_id": "a"})
+
+    async def add_and_read(session):
+        await rows.insert_one({"_id": "b"}, session=session)
+        return await commands.find_ids(rows, {}, session=session)
+
+    assert await mongo.transact(add_and_read) == ["a", "b"]
+    await fail(rows, {"times": 1}, ["find"], held_for(4.5))
+    with pymongo.timeout(30):
+        assert await commands.find_ids(rows, {}) == ["a", "b"]
+
+
+async def test_lines_read_at_majority_and_write_to_the_journal_of_a_majority(mongo, rows):
+    await mongo.db.command("profile", 2)
+    await commands.insert_unless_present(rows, [{"_id": "a"}])
+    await commands.find_ids(rows, {})
+    await mongo.db.command("profile", 0)
+    insert, find = [row["command"] async for row in mongo.db["system.profile"].find({"ns": rows.full_name})]
+    assert "lsid" not in insert | find  # which the driver would have added
+    assert (insert["writeConcern"], find["readConcern"]) == ({"w": "majority", "j": True}, {"level": "majority"})
 
 
 async def test_a_write_that_stays_in_doubt_is_an_outage(rows):
@@ -79,3 +170,5 @@ async def test_more_than_one_command_holds_is_written_and_read_whole(rows):
     assert await commands.insert_unless_present(rows, documents) == 20
     assert await commands.find_documents(rows, {}, sort=[("_id", 1)]) == documents
     assert await commands.aggregate(rows, [{"$sort": {"_id": 1}}]) == documents
+    status = await rows.database.command("serverStatus")
+    assert status["metrics"]["cursor"]["open"]["total"] == 0
