@@ -9,6 +9,7 @@ import secrets
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -122,11 +123,17 @@ class Deployment:
     def resident_mib(self) -> float:
         return round(sum(node.memory_info().rss for node in self.nodes) / 2**20, 1)
 
-    def cpu_seconds(self) -> float:
-        """Of the nodes, MongoDB, Redis and any codecs together, those that have ended included."""
+    def cpu_by_program(self) -> defaultdict[str, float]:
+        """The seconds of the nodes, MongoDB, Redis and any codecs. A child that has ended counts for its parent."""
         processes = {process for node in self.nodes for process in (node, *node.children(recursive=True))}
         processes |= {process for process in self.databases if process.is_running()}
-        return sum(sum(process.cpu_times()[:4]) for process in processes)
+        seconds: defaultdict[str, float] = defaultdict(float)
+        for process in processes:
+            seconds["node" if process in self.nodes else process.name()] += sum(process.cpu_times()[:4])
+        return seconds
+
+    def cpu_seconds(self) -> float:
+        return sum(self.cpu_by_program().values())
 
 
 @contextlib.asynccontextmanager

@@ -157,10 +157,17 @@ async def mix(seconds: float) -> Figures:
 
 
 async def soak(seconds: float) -> Figures:
-    """The mix at one rate, with the node's memory at even intervals."""
-    resident, slowest = [], []
+    """The mix at one rate, with the node's memory and each kind's p99 at even intervals."""
+    resident, p99s = [], []
     async with _day() as day:
+        before = day.deployment.cpu_by_program()
         for _ in range(_SOAK_SAMPLES):
-            slowest.append((await _step(day, _SOAK_RATE, seconds / _SOAK_SAMPLES))["p99_ms"]["message"])
+            p99s.append((await _step(day, _SOAK_RATE, seconds / _SOAK_SAMPLES))["p99_ms"])
             resident.append(day.deployment.resident_mib())
-        return {"node_mib": resident, "message_p99_ms": slowest, **day.audit()}
+        used = {program: cpu - before[program] for program, cpu in day.deployment.cpu_by_program().items()}
+        return {
+            "node_mib": resident,
+            "p99_ms": {kind: [p99[kind] for p99 in p99s] for kind in p99s[0]},
+            "cpu_ms_per_message": {name: round(1000 * cpu / seconds / _SOAK_RATE, 1) for name, cpu in used.items()},
+            **day.audit(),
+        }
