@@ -160,14 +160,15 @@ async def soak(seconds: float) -> Figures:
     """The mix at one rate, with the node's memory and each kind's p99 at even intervals."""
     resident, p99s = [], []
     async with _day() as day:
-        before = day.deployment.cpu_by_program()
+        before, sent_before = day.deployment.cpu_by_program(), day.traffic.sent
         for _ in range(_SOAK_SAMPLES):
             p99s.append((await _step(day, _SOAK_RATE, seconds / _SOAK_SAMPLES))["p99_ms"])
             resident.append(day.deployment.resident_mib())
         used = {program: cpu - before[program] for program, cpu in day.deployment.cpu_by_program().items()}
+        sent = day.traffic.sent - sent_before
         return {
             "node_mib": resident,
             "p99_ms": {kind: [p99[kind] for p99 in p99s] for kind in p99s[0]},
-            "cpu_ms_per_message": {name: round(1000 * cpu / seconds / _SOAK_RATE, 1) for name, cpu in used.items()},
+            "cpu_ms_per_message": {name: round(1000 * cpu / sent, 1) for name, cpu in used.items()},
             **day.audit(),
         }
