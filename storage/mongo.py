@@ -52,6 +52,8 @@ class Mongo:
             tzinfo=UTC,
             appname="hubbub",
         )
+        if client.options.pool_options.max_pool_size == 1:
+            raise ValueError("maxPoolSize must be at least 2, since one connection is kept for storing messages")
         self.client: AsyncMongoClient[Document] = client
         self.db = client.get_default_database("hubbub")
         client.lines = SharedLines(self.db)

@@ -60,11 +60,10 @@ class PrimaryLine:
         body = bson.encode(command | self._common)
         if len(body) > _MAX_COMMAND_BYTES:
             raise DocumentTooLarge("a line does not split a command")
-        deadline = asyncio.get_running_loop().time() + COMMAND_SECONDS
-        if not self._leads_to_primary():
-            await self._connect()
         try:
-            async with asyncio.timeout_at(deadline):
+            async with asyncio.timeout(COMMAND_SECONDS):  # the driver's own limit leaves out a TLS handshake
+                if not self._leads_to_primary():
+                    await self._connect()
                 reply = await self._exchange(body)
                 if "cursor" in reply and reply["cursor"]["id"]:
                     await self._read_on(reply["cursor"])

@@ -1,6 +1,7 @@
 """What a primary line cannot finish, the driver does, and neither hides a failure."""
 
 import asyncio
+import contextlib
 
 import pymongo
 import pytest
@@ -10,7 +11,9 @@ from storage import commands
 from storage.chat.members import MemberStore
 from storage.errors import is_outage
 from storage.mongo import Mongo, new_id
+from storage.primary_line import PrimaryLine
 from tests.support import databases
+from tests.support.push.keys import write_certificate
 
 WRITES = ["insert", "update", "delete"]
 CLOSED = {"closeConnection": True}
@@ -44,6 +47,16 @@ async def fail(rows, mode, names, failure):
     data = {"failCommands": names, "namespace": rows.full_name, **failure}
     reply = await rows.database.client.admin.command("configureFailPoint", "failCommand", mode=mode, data=data)
     return reply["count"]
+
+
+@contextlib.asynccontextmanager
+async def opened(db):
+    line = PrimaryLine(db)
+    try:
+        await line.run({"ping": 1})
+        yield line
+    finally:
+        await line.close()
 
 
 def held_for(seconds):
@@ -102,11 +115,33 @@ async def test_a_repeated_read_mark_counts_once(mongo):
 
 async def test_a_cancelled_command_leaves_no_reply_for_the_next(rows):
     await rows.insert_many([{"_id": "a"}, {"_id": "b"}])
-    await commands.find_ids(rows, {})
-    await fail(rows, {"times": 1}, ["find"], held_for(1))
-    with pytest.raises(TimeoutError):
-        await asyncio.wait_for(commands.find_ids(rows, {"_id": "a"}), 0.3)
-    assert await commands.find_ids(rows, {"_id": "b"}) == ["b"]
+    async with opened(rows.database) as line:
+        await fail(rows, {"times": 1}, ["find"], held_for(1))
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(line.run({"find": rows.name, "filter": {"_id": "a"}}), 0.3)
+        reply = await line.run({"find": rows.name, "filter": {"_id": "b"}})
+    assert reply["cursor"]["firstBatch"] == [{"_id": "b"}]
+
+
+async def test_a_tls_handshake_that_hangs_is_an_outage(tmp_path):
+    write_certificate(tmp_path)
+    certificate, with_key = tmp_path / "tls.crt", tmp_path / "tls.pem"
+    with_key.write_text(certificate.read_text() + (tmp_path / "tls.key").read_text())
+    tls = "--tlsMode", "requireTLS", "--tlsCertificateKeyFile", with_key, "--tlsCAFile", certificate
+    server = databases.mongod(tmp_path, *tls, "--tlsAllowConnectionsWithoutCertificates").start()
+    mongo = Mongo(f"mongodb://127.0.0.1:{server.port}/?tls=true&tlsCAFile={certificate}")
+    try:
+        async with opened(mongo.db) as line:
+            await line.close()
+            server.freeze()
+            with pytest.raises(PyMongoError) as raised:
+                await asyncio.wait_for(line.run({"ping": 1}), 30)  # the handshake's own limit is 60 s
+            assert is_outage(raised.value)
+            server.thaw()
+            assert (await line.run({"ping": 1}))["ok"]
+    finally:
+        server.kill()
+        await mongo.close()
 
 
 @pytest.mark.parametrize("pool_size", [2, 8, 100])
@@ -115,21 +150,19 @@ async def test_a_burst_gets_its_own_replies_and_leaves_the_driver_its_pool(repli
     try:
         rows = mongo.db[new_id()]
         await rows.insert_many([{"_id": number} for number in range(60)])
-        found = await asyncio.gather(*(commands.find_ids(rows, {"_id": number}) for number in range(60)))
-        assert found == [[number] for number in range(60)]
-        assert await rows.count_documents({}) == 60
+        async with opened(mongo.db):  # as the log's is
+            found = await asyncio.gather(*(commands.find_ids(rows, {"_id": number}) for number in range(60)))
+            assert found == [[number] for number in range(60)]
+            assert await rows.count_documents({}) == 60
     finally:
         await mongo.close()
 
 
 async def test_a_transaction_and_a_deadline_of_the_caller_are_kept(mongo, rows):
     await rows.insert_one({"_id": "a"})
-
-    async def add_and_read(session):
+    async with mongo.client.start_session() as session, await session.start_transaction():
         await rows.insert_one({"_id": "b"}, session=session)
-        return await commands.find_ids(rows, {}, session=session)
-
-    assert await mongo.transact(add_and_read) == ["a", "b"]
+        assert await commands.find_ids(rows, {}, session=session) == ["a", "b"]
     await fail(rows, {"times": 1}, ["find"], held_for(4.5))
     with pymongo.timeout(30):
         assert await commands.find_ids(rows, {}) == ["a", "b"]

@@ -96,6 +96,7 @@ def test_an_unusable_mongodb_gets_one_line_without_its_password(tmp_path, variab
             (f"mongodb://127.0.0.1:{standalone.port}", "needs a replica set"),
             (variables["HUBBUB_MONGO_URL"].replace("hubbub:", "hubbub:hunter2"), "Authentication failed"),
             ("mongodb://user:hunter2@x@127.0.0.1", "not a usable MongoDB URL"),
+            (f"mongodb://127.0.0.1:{standalone.port}/?maxPoolSize=1", "maxPoolSize must be at least 2"),
         ]:
             line = one_line(run_hubbub("serve", "--port", free_port(), **variables | {"HUBBUB_MONGO_URL": url}))
             assert cause in line and "hunter2" not in line
