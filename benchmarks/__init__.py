@@ -1,1 +1,1 @@
-"""Load generators. Run them as `python -m benchmarks`; docs/performance.md has the method and the figures."""
+"""Load generators. Run them as `python -m benchmarks`; docs/reference/performance.md has the method and the figures."""

@@ -1,10 +1,10 @@
-"""`python -m benchmarks.chart` draws docs/performance.svg from the first table of docs/performance.md."""
+"""`python -m benchmarks.chart` draws the chart of docs/reference/performance.md from its first table."""
 
 import itertools
 from html import escape
 from pathlib import Path
 
-CHART = Path(__file__).parents[1] / "docs" / "performance.svg"
+CHART = Path(__file__).parents[1] / "docs/reference/performance.svg"
 
 # The start of a row's label, and its panel's title.
 _PANELS = {

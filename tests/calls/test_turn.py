@@ -1,4 +1,4 @@
-"""Issued credentials against a real coturn on loopback, configured as docs/turn.md says."""
+"""Issued credentials against a real coturn on loopback, configured as docs/guides/turn.md says."""
 
 import asyncio
 import os
@@ -20,7 +20,7 @@ from tests.support.waiting import until
 from tests.support.webrtc import Peer
 
 CONFIGURATION, FOR_4_6 = re.findall(
-    r"```ini\n(.*?)```", (Path(__file__).parents[2] / "docs" / "turn.md").read_text(), re.DOTALL
+    r"```ini\n(.*?)```", (Path(__file__).parents[2] / "docs/guides/turn.md").read_text(), re.DOTALL
 )
 SECRET = re.search(r"static-auth-secret=(.*)", CONFIGURATION)[1]
 ON_LOOPBACK = "allow-loopback-peers", "allowed-peer-ip=127.0.0.1"

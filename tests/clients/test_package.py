@@ -58,7 +58,7 @@ def test_its_types_reach_the_project(project):
 
 
 def test_the_examples_of_the_sdk_page_have_the_right_types(project):
-    snippets = "".join(f"{{\n{block}}}\n" for block in blocks("docs/sdk.md", "ts"))
+    snippets = "".join(f"{{\n{block}}}\n" for block in blocks("docs/guides/sdk.md", "ts"))
     (project / "page.ts").write_text(_AROUND_THE_EXAMPLES + snippets)
     run(CLIENTS / "node_modules/.bin/tsc", "--noEmit", "--strict", "--module", "nodenext", "page.ts", cwd=project)
 

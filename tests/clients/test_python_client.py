@@ -137,7 +137,7 @@ async def is_online(viewer, user):
 
 
 async def test_the_documented_bot_runs_from_the_wheel(ann, bob, tmp_path):
-    (example,) = re.findall(r"```python\n(.*?)```", (CLIENTS.parent / "docs/sdk.md").read_text(), re.DOTALL)
+    (example,) = re.findall(r"```python\n(.*?)```", (CLIENTS.parent / "docs/guides/sdk.md").read_text(), re.DOTALL)
     (tmp_path / "bot.py").write_text(example.replace("http://127.0.0.1:8080", bob.server.url))
     build = [sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, CLIENTS / "python"]
     subprocess.run(build, check=True, capture_output=True)

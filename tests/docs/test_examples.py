@@ -27,15 +27,15 @@ def shell(script, folder, **variables):
 @needs_curl
 async def test_uploading(ann, tmp_path):
     (tmp_path / "photo.heic").write_bytes(picture(format="HEIC"))
-    reply = json.loads(shell(example("docs/media.md", "sh", "curl", ann.server), tmp_path, token=ann.token))
+    reply = json.loads(shell(example("docs/guides/media.md", "sh", "curl", ann.server), tmp_path, token=ann.token))
     assert (await ann.processed(reply["media_id"]))["attachment"]["type"] == "image"
 
 
 @needs_curl
 async def test_importing(world, launch, tmp_path):
     api = world.api(launch())
-    (tmp_path / "history.jsonl").write_text(example("docs/integration.md", "json", '"type": "user"'))
-    shell(example("docs/integration.md", "sh", "curl", api.server), tmp_path, admin_key=ADMIN_KEY)
+    (tmp_path / "history.jsonl").write_text(example("docs/guides/integration.md", "json", '"type": "user"'))
+    shell(example("docs/guides/integration.md", "sh", "curl", api.server), tmp_path, admin_key=ADMIN_KEY)
     imported = (await api.admin.call("admin.user.list", login="ann"))["users"][0]["user"]
     ann = api.signed_in(await api.admin.call("admin.user.login", user_id=imported["user_id"]))
     (chat,) = await ann.pages("chat.list", "chats")
@@ -44,7 +44,7 @@ async def test_importing(world, launch, tmp_path):
 
 async def test_reporting_engagement(server, ann, bob):
     post = await bob.post()
-    route, body = example("docs/explore.md", "json", "/engagement").replace("…", post).split("\n", 1)
+    route, body = example("docs/guides/explore.md", "json", "/engagement").replace("…", post).split("\n", 1)
     assert await ann.raw(*route.split(), data=body) == (200, {})
     await until(lambda: server.db.engagements.find_one({"user_id": ann.id, "post_id": post}))
 
@@ -54,7 +54,7 @@ async def test_confirming_notifications(ann):
     program = f"""
         const socket = require("socket.io-client").io("{ann.server.url}", {{ auth: {{ token: "{ann.token}" }} }});
         const keep = (n) => console.log(n.notification_id);
-        {example("docs/notifications.md", "js", "notification.ack")}
+        {example("docs/guides/notifications.md", "js", "notification.ack")}
         socket.on("notification", () => socket.emit("notification.count", {{}}, () => socket.close()));
     """
     printed = await asyncio.to_thread(

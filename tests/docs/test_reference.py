@@ -9,7 +9,7 @@ from tests.docs.pages import PAGES, blocks, text_of
 
 
 def test_every_setting_command_and_flag_is_documented():
-    page = text_of("docs/settings.md")
+    page = text_of("docs/reference/settings.md")
     assert set(re.findall(r"`(HUBBUB_\w+)`", page)) == settings.VARIABLES.keys()
     wanted = {name for command, flags in commands().items() for name in (command, *flags)}
     assert [name for name in wanted if not re.search(rf"`[^`\n]*{name}[ `]", page)] == []
@@ -17,7 +17,7 @@ def test_every_setting_command_and_flag_is_documented():
 
 def test_every_event_and_error_code_is_documented(contract):
     codes = contract.document["components"]["schemas"]["Problem"]["properties"]["code"]["enum"]
-    page = text_of("docs/protocol.md")
+    page = text_of("docs/reference/protocol.md")
     assert [name for name in (*contract.document["x-socket-events"], *codes) if f"`{name}`" not in page] == []
 
 
@@ -59,7 +59,7 @@ def test_the_settings_in_examples_are_accepted():
         words = shlex.split(text.replace("…", "x" * 32), comments=True)
         return dict(word.split("=", 1) for word in words if re.match(r"HUBBUB_\w+=", word))
 
-    together = "".join(blocks("docs/turn.md", "sh"))
+    together = "".join(blocks("docs/guides/turn.md", "sh"))
     examples = [together, *(line for line in shell_lines() if line.startswith("HUBBUB_") and line not in together)]
     assert len(examples) > 4
     for text in examples:

@@ -1,4 +1,4 @@
-"""Each limit in docs/limits.md on how many of a thing there may be: the last one fits, and the next does not."""
+"""Each limit in docs/reference/limits.md on how many there may be: the last one fits, and the next does not."""
 
 import asyncio
 import io

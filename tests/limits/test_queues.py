@@ -1,4 +1,4 @@
-"""The queues of docs/limits.md, filled while nothing takes from them."""
+"""The queues of docs/reference/limits.md, filled while nothing takes from them."""
 
 import asyncio
 from unittest.mock import MagicMock

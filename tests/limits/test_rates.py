@@ -1,4 +1,4 @@
-"""Each rate in docs/limits.md. A server shows which limit an operation has, and the limiter is taken to its edge."""
+"""Each rate in docs/reference/limits.md. A server shows an operation's limit, and the limiter is taken to its edge."""
 
 import asyncio
 import re

@@ -1,4 +1,4 @@
-"""Each limit on one request in docs/limits.md: taken at the limit, and refused one past it."""
+"""Each limit on one request in docs/reference/limits.md: taken at the limit, and refused one past it."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""The pauses of docs/limits.md, in real time and side by side.
+"""The pauses of docs/reference/limits.md, in real time and side by side.
 
 TEST_WHOLE_HOURS=1 leaves the time for a clip at its default, and so takes two hours.
 """

@@ -20,7 +20,7 @@ def test_the_first_message_example_runs(launch):
 
 
 def test_links_and_named_tests_exist():
-    for page in [ROOT / "README.md", ROOT / "clients" / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [ROOT / "README.md", ROOT / "clients" / "README.md", *(ROOT / "docs").rglob("*.md")]:
         text = page.read_text()
         named = [page.parent / link for link in re.findall(r"\]\((?!https:)([^)#]+)", text)]
         named += [ROOT / "tests" / test for test in re.findall(r"`(\w+/test_\w+\.py)`", text)]

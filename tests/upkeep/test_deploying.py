@@ -214,7 +214,12 @@ def test_alerts_fire_when_they_should():
 
 
 def test_the_files_name_only_real_settings():
-    for path in (*DEPLOY.iterdir(), ROOT / "Dockerfile", ROOT / "docs/deployment.md", ROOT / "docs/upkeep.md"):
+    for path in (
+        *DEPLOY.iterdir(),
+        ROOT / "Dockerfile",
+        ROOT / "docs/guides/deployment.md",
+        ROOT / "docs/guides/backups.md",
+    ):
         assert set(re.findall(r"HUBBUB_[A-Z0-9_]+\b", path.read_text())) <= VARIABLES.keys(), path
 
 

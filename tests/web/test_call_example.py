@@ -1,4 +1,4 @@
-"""The program in docs/calls.md, which uses no SDK."""
+"""The program in docs/guides/calls.md, which uses no SDK."""
 
 from tests.calls.peers import open_connections, watch_connections
 from tests.docs.pages import example
@@ -24,7 +24,9 @@ async def test_the_documented_call_shows_each_to_the_others_until_they_are_out(b
         page = pages[person] = await browser.open(person, "/healthz")
         await watch_connections(page)
         await page.add_script_tag(path=JS / "node_modules/socket.io-client/dist/socket.io.js")
-        await page.evaluate(_PROGRAM.replace("EXAMPLE", example("docs/calls.md", "js", "call.signal")), person.token)
+        await page.evaluate(
+            _PROGRAM.replace("EXAMPLE", example("docs/guides/calls.md", "js", "call.signal")), person.token
+        )
     call_id = await pages[ann].evaluate("chat_id => join('call.start', { chat_id, call_type: 'video' })", chat)
     for person in (bob, eve):
         await pages[person].evaluate("call_id => join('call.accept', { call_id })", call_id)
