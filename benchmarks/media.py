@@ -11,7 +11,7 @@ import aiohttp
 from benchmarks.deployment import Account, Deployment, a_few_at_a_time, deployed
 from benchmarks.pacing import Figures, percentiles
 from benchmarks.traffic import Traffic, rooms_of
-from tests.support.media_files import picture, video
+from harness.media_files import picture, video
 
 _FOLLOWED = 500
 _STORIES_EACH = 3

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.deployment import Account, Deployment, a_few_at_a_time
-from tests.support.push.services import PushServices
+from harness.push.services import PushServices
 
 
 def _serve(pipe: Connection) -> None:

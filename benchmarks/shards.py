@@ -10,8 +10,8 @@ import psutil
 from benchmarks.deployment import deployed
 from benchmarks.pacing import Figures
 from benchmarks.traffic import flat_out, flat_out_alone
-from tests.support.cluster import sharded, two_shards
-from tests.support.servers import SECRET
+from harness.cluster import sharded, two_shards
+from harness.servers import SECRET
 
 _ROUNDS = 3
 _PRIVATE = {"chats": 200, "members": 2, "senders": 1}

@@ -11,12 +11,14 @@ import urllib.request
 import aiohttp
 import pytest
 
+from harness.cluster import cluster_at, sharded, two_shards
+from harness.push.services import PushServices
+from harness.servers import ADMIN_KEY, SECRET, Server, with_new_database
 from storage.embedded import databases, programs
 from tests.support.clients import Api
-from tests.support.cluster import cluster_at, sharded, two_shards
 from tests.support.contract import Contract
-from tests.support.push.services import PushServices
-from tests.support.servers import ADMIN_KEY, SECRET, Server, with_new_database
+
+pytest_plugins = ["tests.support.coturn", "tests.support.seaweed"]
 
 
 class World:

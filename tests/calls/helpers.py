@@ -1,4 +1,4 @@
-from tests.support.waiting import until
+from harness.waiting import until
 
 OFFER = {"type": "offer", "sdp": "v=0\r\n"}
 

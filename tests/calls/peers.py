@@ -1,6 +1,6 @@
 """Counts a page's peer connections."""
 
-from tests.support.waiting import until
+from harness.waiting import until
 
 _WATCH = """() => {
   window.connections = [];

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from harness.waiting import until
 from tests.calls.helpers import OFFER, act, outcome, records, ring, states, talking
 from tests.support.clients import RefusedError, code_of, refusal
-from tests.support.waiting import until
 
 
 async def test_a_call_rings_every_device_and_one_answer_wins(ann, bob, other_node):

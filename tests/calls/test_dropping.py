@@ -8,11 +8,11 @@ from datetime import datetime
 
 import pytest
 
+from harness import databases
+from harness.waiting import until
 from tests.calls.helpers import OFFER, act, outcome, records, ring, states, talking, when
-from tests.support import databases
 from tests.support.clients import code_of
-from tests.support.push.devices import android
-from tests.support.waiting import until
+from tests.support.devices import android
 
 
 def connected(call):

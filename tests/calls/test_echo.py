@@ -6,10 +6,10 @@ import socket
 import psutil
 import pytest
 
+from harness.waiting import until
 from signaling.echo.guard import Guard
 from tests.calls.helpers import act, outcome
 from tests.support.clients import code_of
-from tests.support.waiting import until
 from tests.support.webrtc import Peer
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.calls.helpers import OFFER, act, outcome, ring, states, talking, when
 from tests.support.clients import code_of, unique
-from tests.support.push.devices import android
+from tests.support.devices import android
 
 PASSWORD = "correct horse"
 

@@ -3,12 +3,7 @@
 import asyncio
 
 from tests.calls.helpers import act
-from tests.support.webrtc import Peer
-
-
-async def all_hear_and_see_each_other(*peers, video=True):
-    pairs = [(one, other) for one in peers for other in peers if one is not other]
-    await asyncio.gather(*(one.expect_media(other.user.id, other, video=video) for one, other in pairs))
+from tests.support.webrtc import Peer, all_hear_and_see_each_other
 
 
 async def test_two_peers_on_different_nodes_talk_and_then_add_video(ann, bob, other_node):

@@ -4,11 +4,11 @@ import secrets
 import time
 from datetime import datetime
 
+from harness.push.apns import apns_error
+from harness.waiting import until
 from tests.calls.helpers import act, outcome, records, ring
 from tests.support.clients import refusal, unique
-from tests.support.push.apns import apns_error
-from tests.support.push.devices import android, browser, iphone
-from tests.support.waiting import until
+from tests.support.devices import android, browser, iphone
 
 
 async def test_a_ring_is_pushed_at_once_to_every_device_and_never_cancelled_by_voip(ann, bob, pushes):

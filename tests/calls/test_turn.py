@@ -1,51 +1,18 @@
 """Issued credentials against a real coturn on loopback, configured as docs/guides/turn.md says."""
 
 import asyncio
-import os
-import re
-import shutil
 import socket
-import subprocess
 import time
 from datetime import datetime
-from pathlib import Path
 
 import pytest
 from aioice import stun, turn
 
-from tests.calls.test_media import all_hear_and_see_each_other
-from tests.support.databases import retry
-from tests.support.servers import free_port, run_hubbub
-from tests.support.waiting import until
-from tests.support.webrtc import Peer
+from harness.servers import run_hubbub
+from harness.waiting import until
+from tests.support.webrtc import Peer, all_hear_and_see_each_other
 
-CONFIGURATION, FOR_4_6 = re.findall(
-    r"```ini\n(.*?)```", (Path(__file__).parents[2] / "docs/guides/turn.md").read_text(), re.DOTALL
-)
-SECRET = re.search(r"static-auth-secret=(.*)", CONFIGURATION)[1]
 ON_LOOPBACK = "allow-loopback-peers", "allowed-peer-ip=127.0.0.1"
-
-
-@pytest.fixture
-def coturn(tmp_path):
-    if not shutil.which("turnserver") and not os.environ.get("CI"):
-        pytest.skip("needs coturn's turnserver")
-    processes = []
-
-    def start(*options):
-        port = free_port()
-        local = [f"listening-port={port}", "listening-ip=127.0.0.1", "relay-ip=127.0.0.1", "no-tls", "no-dtls"]
-        files = [f"pidfile={tmp_path}/pid", f"userdb={tmp_path}/db", f"log-file={tmp_path}/coturn.log"]
-        (tmp_path / "turnserver.conf").write_text("\n".join([CONFIGURATION, FOR_4_6, *local, *files, *options, ""]))
-        command = ["turnserver", "-c", tmp_path / "turnserver.conf"]
-        processes.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
-        retry(lambda: socket.create_connection(("127.0.0.1", port)).close() or True)
-        return port, {"HUBBUB_ICE_URLS": f"turn:127.0.0.1:{port}", "HUBBUB_TURN_SECRET": SECRET}
-
-    yield start
-    for process in processes:
-        process.kill()
-        process.wait()
 
 
 async def relayed_peer(user, hertz, shade):

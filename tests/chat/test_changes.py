@@ -5,13 +5,13 @@ import pytest
 
 from domain.chat.reactions import canonical_emoji
 from domain.errors import ApiError
+from harness.waiting import until
 from storage.chat.reactions import ReactionStore
 from storage.chat.records import Entry
 from storage.mongo import Mongo
 from tests.support.clients import code_of, unique
 from tests.support.load import projected
 from tests.support.reference import ReferenceClient
-from tests.support.waiting import until
 
 
 def stored_anywhere(db, text):

@@ -1,9 +1,9 @@
 from datetime import UTC, datetime, timedelta
 
+from harness.waiting import until
 from tests.support.clients import code_of
 from tests.support.load import projected
 from tests.support.profiling import profiled
-from tests.support.waiting import until
 
 
 async def listed(user, **filters):

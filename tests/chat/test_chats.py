@@ -1,7 +1,7 @@
 import asyncio
 
+from harness.media_files import picture
 from tests.support.clients import code_of, refusal
-from tests.support.media_files import picture
 from tests.support.reference import ReferenceClient
 
 

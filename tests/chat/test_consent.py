@@ -6,9 +6,9 @@ import json
 
 import pytest
 
+from harness.waiting import until
 from tests.calls.helpers import act, ring
 from tests.support.clients import RefusedError, code_of, unique
-from tests.support.waiting import until
 
 
 async def sees(viewer, user):

@@ -1,5 +1,5 @@
+from harness.waiting import until
 from tests.support.clients import code_of
-from tests.support.waiting import until
 
 
 async def test_an_invite_lets_its_holder_join_until_it_is_revoked(ann, bob, eve):

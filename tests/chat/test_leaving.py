@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support import media_files
+from harness import media_files
+from harness.waiting import until
 from tests.support.clients import code_of
-from tests.support.waiting import until
 from tests.upkeep.helpers import succeeds, upload_file
 
 

@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 
+from harness.waiting import until
 from tests.calls.helpers import act, ring
 from tests.support.clients import RefusedError
-from tests.support.push.devices import android
-from tests.support.waiting import until
+from tests.support.devices import android
 from tests.upkeep.helpers import upload_file
 
 READS = "history sync search file"

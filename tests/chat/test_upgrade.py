@@ -1,7 +1,7 @@
 """Chats stored in format 7, which did not say who had chosen them, or when a role or an invite was given."""
 
+from harness.waiting import until
 from tests.support.clients import code_of
-from tests.support.waiting import until
 from tests.upkeep.helpers import succeeds
 
 

@@ -9,11 +9,11 @@ import pytest
 from aiohttp import web
 from hubbub_client import Client, HubbubError
 
+from harness.media_files import picture
+from harness.servers import ADMIN_KEY, free_port
+from harness.waiting import until
 from tests.clients.workspace import CLIENTS
-from tests.support.media_files import picture
 from tests.support.proxy import Proxy
-from tests.support.servers import ADMIN_KEY, free_port
-from tests.support.waiting import until
 
 
 @pytest.fixture

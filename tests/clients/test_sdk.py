@@ -9,9 +9,9 @@ import signal
 import pytest
 from aiohttp import web
 
+from harness.media_files import picture
+from harness.servers import ADMIN_KEY
 from tests.clients.workspace import CLIENTS, environment
-from tests.support.media_files import picture
-from tests.support.servers import ADMIN_KEY
 
 SDK = CLIENTS / "sdk"
 _SUITES = sorted({path.name for path in (SDK / "test").glob("*.test.ts")} - {"browser.test.ts", "outages.test.ts"})

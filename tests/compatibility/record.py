@@ -13,15 +13,15 @@ from pathlib import Path
 
 import aiohttp
 
+from harness.push.services import PushServices
+from harness.servers import ADMIN_KEY, SECRET, Server
+from harness.waiting import until
 from storage.embedded import databases, programs
 from storage.migrations import LATEST
 from tests.compatibility import names, reads, village
 from tests.compatibility.snapshots import Snapshot
 from tests.conftest import World, deployment
 from tests.support.contract import Contract
-from tests.support.push.services import PushServices
-from tests.support.servers import ADMIN_KEY, SECRET, Server
-from tests.support.waiting import until
 
 _CENTURY = timedelta(days=36_500)
 # Leases, and notes that last for a day at most.

@@ -3,9 +3,9 @@
 import pytest
 from pymongo import MongoClient
 
+from harness.waiting import until
 from tests.compatibility import reads
 from tests.compatibility.snapshots import committed
-from tests.support.waiting import until
 from tests.upkeep.helpers import succeeds
 
 

@@ -3,10 +3,10 @@
 import secrets
 from datetime import UTC, datetime, timedelta
 
+from harness import media_files
+from harness.waiting import until
 from tests.calls.helpers import act, records, ring, talking
-from tests.support import media_files
-from tests.support.push import devices
-from tests.support.waiting import until
+from tests.support import devices
 
 PASSWORD = "correct horse"
 LOGINS = ["ann", "+14155550132", "ann@example.com"]

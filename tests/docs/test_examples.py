@@ -8,11 +8,11 @@ import subprocess
 
 import pytest
 
+from harness.media_files import picture
+from harness.servers import ADMIN_KEY
+from harness.waiting import until
 from tests.docs.pages import example
-from tests.support.media_files import picture
 from tests.support.programs import JS, node_environment
-from tests.support.servers import ADMIN_KEY
-from tests.support.waiting import until
 
 needs_curl = pytest.mark.skipif(not (shutil.which("curl") or os.environ.get("CI")), reason="needs curl")
 

@@ -2,10 +2,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from harness.media_files import video
+from harness.waiting import until
 from tests.explore.helpers import explored, posts_on, report
 from tests.support.clients import code_of
-from tests.support.media_files import video
-from tests.support.waiting import until
 
 
 async def test_different_tastes_get_different_pages_and_a_newcomer_gets_what_is_liked(visitor):

@@ -9,10 +9,10 @@ import pytest
 from domain.explore import training
 from domain.explore.features import NAMES, TARGETS
 from domain.explore.model import Model
+from harness.servers import run_hubbub
+from harness.waiting import until
 from tests.explore.helpers import explored, posts_on
 from tests.media.helpers import photo_id
-from tests.support.servers import run_hubbub
-from tests.support.waiting import until
 
 TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
 

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+from harness.waiting import until
 from tests.explore.helpers import explored, report
-from tests.support.waiting import until
 
 
 async def test_it_holds_in_every_feed_and_list_to_browse(visitor):

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
+from harness.servers import ADMIN_KEY, Server, run_hubbub
+from harness.waiting import until
 from tests.conftest import deployment, shard_if_on_a_cluster
 from tests.media.helpers import photo_id
 from tests.stories.helpers import tell
 from tests.support.profiling import profiled
-from tests.support.servers import ADMIN_KEY, Server, run_hubbub
-from tests.support.waiting import until
 
 
 @pytest.fixture(scope="module")

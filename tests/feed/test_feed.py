@@ -7,13 +7,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from domain.feed import ranking
+from harness import databases
+from harness.waiting import until
 from storage.feed.entries import entry_document
 from storage.graph.ties import Tie, tie_document
 from storage.mongo import new_id, to_document
 from storage.posts.posts import PostFacts, PostRow, time_key
-from tests.support import databases
 from tests.support.clients import code_of
-from tests.support.waiting import until
 
 NOW = datetime.now(UTC).replace(microsecond=0)
 

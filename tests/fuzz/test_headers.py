@@ -8,11 +8,11 @@ import re
 from collections import Counter
 from urllib.parse import urljoin
 
+from harness.servers import ADMIN_KEY
 from tests.fuzz.rounds import SCALE, SEED
 from tests.fuzz.scenes import MARKER, third_party
 from tests.media.helpers import PHOTO
 from tests.support.clients import unique
-from tests.support.servers import ADMIN_KEY
 
 PIECES = [
     *(b"\xff", b"\xed\xa0\x80", "é²٣".encode(), b"%00", b"%ff", b"%0d%0a", b"%2e%2e%2f", b"9" * 30, b"9" * 5000),

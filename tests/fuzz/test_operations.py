@@ -6,11 +6,11 @@ import re
 import time
 from collections import Counter
 
+from harness.servers import ADMIN_KEY, SECRET
 from tests.fuzz.inputs import Input, Mixer, generated
 from tests.fuzz.rounds import ONLY, SEED
 from tests.fuzz.scenes import new_scene, third_party
 from tests.fuzz.sending import over_http, over_socket
-from tests.support.servers import ADMIN_KEY, SECRET
 
 INPUTS_PER_SCENE = 150  # by then many of its things have been deleted
 PATIENCE_SECONDS = 10

@@ -7,10 +7,10 @@ import json
 import pytest
 
 from gateway.frames import frame, unframe
+from harness.waiting import until
 from tests.support.clients import code_of, refusal
 from tests.support.polling import open_polling
 from tests.support.stalling import stalled_reader
-from tests.support.waiting import until
 
 
 def test_frames_of_every_length_form_round_trip():

@@ -9,8 +9,8 @@ from domain import clock
 from domain.chat.log.reader import Resolved
 from domain.identity.cards import UserCard
 from gateway.routes import Person, Routes
+from harness.waiting import until
 from storage.chat.records import Entry, entry_id
-from tests.support.waiting import until
 
 
 async def test_a_busy_large_group_keeps_its_order_and_its_borders(api):

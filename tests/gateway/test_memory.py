@@ -7,7 +7,7 @@ import pytest
 from aiohttp import ClientSession, web
 
 from gateway.engine import ADDRESS, Engine
-from tests.support.waiting import until
+from harness.waiting import until
 
 
 class Receiver:

@@ -4,8 +4,8 @@ import subprocess
 import pytest
 import socketio
 
+from harness.waiting import until
 from tests.support.programs import JS, node_environment
-from tests.support.waiting import until
 
 
 @pytest.mark.parametrize("mode", ["websocket", "polling", "upgrade"])

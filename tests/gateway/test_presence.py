@@ -1,5 +1,5 @@
+from harness.waiting import until
 from tests.support.clients import code_of
-from tests.support.waiting import until
 
 
 async def presence(viewer, user):

@@ -7,9 +7,9 @@ import json
 import aiohttp
 import pytest
 
+from harness.waiting import until
 from tests.support.clients import code_of
 from tests.support.polling import POLLING, open_polling
-from tests.support.waiting import until
 
 
 def sign_in_packet(user):

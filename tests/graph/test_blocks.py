@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from harness.waiting import until
 from storage.jobs import Job
 from storage.mongo import to_document
 from tests.calls.helpers import act, ring, states, talking
 from tests.support.clients import RefusedError, code_of
-from tests.support.push.devices import android
-from tests.support.waiting import until
+from tests.support.devices import android
 
 
 async def test_only_the_blocker_sees_the_reason_and_unblocking_restores_nothing(ann, bob):

@@ -2,8 +2,8 @@ import asyncio
 import contextlib
 import random
 
+from harness.servers import ADMIN_KEY
 from tests.support.clients import RefusedError, code_of, refusal
-from tests.support.servers import ADMIN_KEY
 
 
 async def counts(user):

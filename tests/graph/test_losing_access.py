@@ -3,8 +3,8 @@
 import asyncio
 import base64
 
+from harness.waiting import until
 from tests.support.clients import code_of, unique
-from tests.support.waiting import until
 
 
 async def unread(user):

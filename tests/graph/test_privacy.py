@@ -6,12 +6,12 @@ import inspect
 
 import pytest
 
+from harness.media_files import video
+from harness.waiting import until
 from tests.explore.helpers import explored
 from tests.media.helpers import photo_id
 from tests.stories.helpers import tell
 from tests.support.clients import RefusedError, unique
-from tests.support.media_files import video
-from tests.support.waiting import until
 
 EVERYONE = "self friend follower close member member_follower followed pending removed stranger anonymous"
 FOLLOWERS = "self friend follower close member_follower"

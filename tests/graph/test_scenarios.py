@@ -7,9 +7,9 @@ import aiohttp
 import pytest
 from pytest_bdd import given, parsers, scenarios, then, when
 
+from harness.waiting import until
 from tests.conftest import World
 from tests.support.clients import RefusedError, code_of
-from tests.support.waiting import until
 
 scenarios("following.feature")
 

@@ -5,10 +5,10 @@ import json
 import pytest
 from pymongo import MongoClient
 
+from harness.media_files import video
 from tests.compatibility.snapshots import Snapshot
 from tests.media.helpers import photo_id
 from tests.support.clients import RefusedError, code_of, unique
-from tests.support.media_files import video
 
 
 class Scene:

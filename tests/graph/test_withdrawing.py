@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.push.devices import iphone
-from tests.support.waiting import until
+from harness.waiting import until
+from tests.support.devices import iphone
 
 
 async def told(user):

@@ -4,8 +4,8 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from domain.identity.users import age_on
+from harness.waiting import until
 from tests.support.clients import RefusedError, code_of, refusal, unique
-from tests.support.waiting import until
 
 PASSWORD = "correct horse"
 

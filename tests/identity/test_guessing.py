@@ -5,10 +5,10 @@ import itertools
 
 import pytest
 
+from harness.servers import free_port
+from harness.waiting import until
 from tests.conftest import deployment, shared_server
 from tests.support.clients import code_of, unique
-from tests.support.servers import free_port
-from tests.support.waiting import until
 
 PASSWORD, NEW_PASSWORD = "correct horse", "battery staple"
 ADDRESSES = (f"198.51.100.{n}" for n in itertools.count(1))

@@ -8,13 +8,13 @@ import zipfile
 
 import redis
 
+from harness.servers import free_port
+from harness.waiting import until
 from tests.media.helpers import files_under, photo_id
 from tests.stories.helpers import tell
 from tests.support.backend import SECRET
 from tests.support.clients import code_of
 from tests.support.profiling import profiled
-from tests.support.servers import free_port
-from tests.support.waiting import until
 from tests.upkeep.helpers import succeeds
 
 MARK, PHONE, PASSWORD = "zanzibarquux", "+14155550177", "correct horse"

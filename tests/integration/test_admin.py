@@ -2,9 +2,9 @@ import re
 
 import pytest
 
+from harness.waiting import until
 from tests.calls.helpers import act, ring
 from tests.support.clients import code_of, unique
-from tests.support.waiting import until
 
 
 async def test_no_admin_or_moderator_operation_answers_an_ordinary_token(api, ann, bob, contract):

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 import pytest
 from aiosmtpd.smtp import SMTP
 
+from harness.push.keys import server_context, write_certificate
+from harness.waiting import until
 from tests.support.clients import code_of, refusal, unique
-from tests.support.push.keys import server_context, write_certificate
-from tests.support.waiting import until
 
 PASSWORD = "correct horse"
 

@@ -6,9 +6,9 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
+from harness.waiting import until
 from tests.conftest import deployment, shared_server
 from tests.support.clients import RefusedError, code_of, refusal, unique
-from tests.support.waiting import until
 from tests.upkeep.helpers import succeeds
 
 SECRET = "the app's secret, of at least 32 characters"

@@ -1,10 +1,10 @@
 from typing import get_args
 
 from domain.integration.webhooks import WebhookEvent
+from harness.waiting import until
 from tests.calls.helpers import act, ring
 from tests.stories.helpers import tell
 from tests.support.clients import code_of, refusal
-from tests.support.waiting import until
 
 
 async def test_every_event_is_sent_signed(world, launch, backend):

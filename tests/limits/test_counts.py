@@ -12,13 +12,13 @@ from domain.identity.passwords import Passwords
 from domain.paging import within_budget
 from domain.posts import tags
 from gateway.outbox import Flusher, Outbox
+from harness.waiting import until
 from storage.mongo import new_id
 from tests.calls.helpers import ring
-from tests.calls.test_machine import Scene
+from tests.calls.scene import Scene
 from tests.media import tus
 from tests.media.helpers import photo_id
 from tests.support.clients import code_of, refusal, unique
-from tests.support.waiting import until
 
 CHEAP_HASH = "$argon2id$v=19$m=8,t=1,p=1$c2FsdHNhbHQ$aGFzaGhhc2g"
 

@@ -10,7 +10,7 @@ from domain.chat.log import projector
 from domain.chat.log.appender import Append, Appender
 from domain.errors import ApiError
 from gateway import connection
-from tests.support.waiting import until
+from harness.waiting import until
 
 SIGN_IN = b'40{"token":"x"}'
 

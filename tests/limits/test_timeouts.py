@@ -12,9 +12,9 @@ import zipfile
 
 import aiohttp
 
+from harness.media_files import video
 from tests.media import tus
 from tests.media.helpers import PHOTO, frozen_codec
-from tests.support.media_files import video
 
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}
 FILE_START = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.txt"\r\n\r\ntext'

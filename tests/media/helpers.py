@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 from PIL import Image
 
-from tests.support.media_files import picture
-from tests.support.waiting import until
+from harness.media_files import picture
+from harness.waiting import until
 
 PHOTO = picture()
 

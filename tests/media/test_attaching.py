@@ -3,10 +3,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from harness.media_files import sound, video
+from harness.waiting import until
 from tests.media.helpers import PHOTO, blobs_of, folder_of, let_a_day_pass, photo_id
 from tests.support.clients import code_of, refusal, unique
-from tests.support.media_files import sound, video
-from tests.support.waiting import until
 
 
 async def test_a_deleted_photo_survives_nowhere(server, ann, bob, eve, other_node):

@@ -14,7 +14,7 @@ from PIL import Image, ImageCms, ImageDraw, ImageSequence, JpegImagePlugin, PngI
 from domain.media.codecs import quality, refusals
 from domain.media.codecs.dispatch import carry_out
 from domain.media.codecs.orders import Filter, MakePicture, Refused
-from tests.support.media_files import CAMERA, animation, encoded, is_upright, picture, scene, video
+from harness.media_files import CAMERA, animation, encoded, is_upright, picture, scene, video
 
 FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "HEIC", "GIF"]
 

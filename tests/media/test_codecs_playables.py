@@ -13,7 +13,7 @@ from PIL import Image, ImageFilter
 from domain.media.codecs import encodings, refusals
 from domain.media.codecs.dispatch import carry_out
 from domain.media.codecs.orders import MakePlayable, MakeRung, Refused
-from tests.support.media_files import CAMERA, MARK, is_upright, picture, scene, sound, video
+from harness.media_files import CAMERA, MARK, is_upright, picture, scene, sound, video
 
 LIMITS = {"max_pixels": 10**7, "max_video_seconds": 60, "max_audio_seconds": 60, "ladder_kbits": [500, 1000]}
 

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 from domain.media.codecs.orders import Made, MakePicture, MakePlayable, MakeRung, Outcome, Refused
-from tests.support import media_files
-from tests.support.waiting import until
+from harness import media_files
+from harness.waiting import until
 
 ROOT = Path(__file__).parents[2]
 LIMITS = {"max_video_seconds": 60, "max_audio_seconds": 60, "ladder_kbits": []}

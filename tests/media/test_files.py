@@ -8,10 +8,10 @@ import av
 import pytest
 from aiohttp import web
 
+from harness.media_files import is_upright, video
+from harness.servers import free_port
+from harness.waiting import until
 from tests.media.helpers import PHOTO, blobs_of, folder_of
-from tests.support.media_files import is_upright, video
-from tests.support.servers import free_port
-from tests.support.waiting import until
 
 DIGITS = b"0123456789"
 

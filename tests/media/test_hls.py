@@ -6,9 +6,9 @@ import re
 import av
 import pytest
 
+from harness.media_files import video
+from harness.waiting import until
 from tests.media.helpers import folder_of
-from tests.support.media_files import video
-from tests.support.waiting import until
 
 SECONDS, RATE = 4.4, 15
 

@@ -4,9 +4,9 @@ import signal
 import psutil
 import pytest
 
+from harness.media_files import picture, sound, video
+from harness.waiting import until
 from tests.media.helpers import PHOTO, codecs_of, frozen_codec
-from tests.support.media_files import picture, sound, video
-from tests.support.waiting import until
 
 
 @pytest.fixture(scope="module")

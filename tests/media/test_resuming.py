@@ -6,19 +6,10 @@ from urllib.parse import urlsplit
 
 from tusclient.client import TusClient
 
+from harness.waiting import until
 from tests.media.helpers import PHOTO, blobs_of, folder_of, let_a_day_pass
-from tests.media.tus import PART, TUS, UPLOADS, begin, patch
+from tests.media.tus import PART, TUS, UPLOADS, begin, id_in, offset_of, patch
 from tests.support.clients import code_of
-from tests.support.waiting import until
-
-
-async def offset_of(user, url):
-    status, _ = await user.fetch(url, TUS, "HEAD")
-    return int(user.headers["Upload-Offset"]) if status == 200 else None
-
-
-def id_in(url):
-    return url.rpartition("/")[2]
 
 
 async def test_the_tus_projects_client_stops_and_resumes_on_another_node(server, other_node, ann):

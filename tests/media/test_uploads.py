@@ -7,10 +7,10 @@ import psutil
 import pytest
 
 from domain.media.sniffing import clean_file_name
+from harness.media_files import is_upright, picture, sound
+from harness.waiting import until
 from tests.media.helpers import PHOTO, blobs_of, folder_of, let_a_day_pass, opened
 from tests.support.clients import code_of, refusal, unique
-from tests.support.media_files import is_upright, picture, sound
-from tests.support.waiting import until
 
 MEGABYTE = 2**20
 

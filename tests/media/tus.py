@@ -20,3 +20,12 @@ async def begin(user, size, headers=None, **metadata):
 
 async def patch(user, url, offset, content):
     return (await user.raw("PATCH", url, PART | {"Upload-Offset": str(offset)}, data=io.BytesIO(content)))[0]
+
+
+async def offset_of(user, url):
+    status, _ = await user.fetch(url, TUS, "HEAD")
+    return int(user.headers["Upload-Offset"]) if status == 200 else None
+
+
+def id_in(url):
+    return url.rpartition("/")[2]

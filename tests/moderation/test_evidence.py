@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from harness.waiting import until
 from storage.mongo import Mongo
 from tests.media.helpers import blobs_of, folder_of, let_a_day_pass, photo_id
-from tests.support.waiting import until
 from tests.upkeep.helpers import succeeds, upload_file
 
 

@@ -2,10 +2,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from harness.waiting import until
 from tests.media.helpers import photo_id
 from tests.stories.helpers import tell
 from tests.support.clients import code_of, refusal, unique
-from tests.support.waiting import until
 
 
 @pytest.fixture

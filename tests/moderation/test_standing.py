@@ -1,5 +1,5 @@
+from harness.waiting import until
 from tests.media.helpers import PHOTO
-from tests.support.waiting import until
 
 
 async def test_what_was_still_being_processed_is_not_published_after_a_ban(world, launch):

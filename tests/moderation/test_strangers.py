@@ -1,6 +1,6 @@
+from harness.waiting import until
 from tests.calls.helpers import act, ring
 from tests.support.clients import code_of
-from tests.support.waiting import until
 
 
 async def chat_ids(user, **fields):

@@ -2,7 +2,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support import databases
+from harness import databases
 
 
 @pytest.fixture

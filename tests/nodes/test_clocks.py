@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.push.devices import android
-from tests.support.waiting import until
+from harness.waiting import until
+from tests.support.devices import android
 
 MINUTE = timedelta(minutes=1)
 

@@ -7,13 +7,13 @@ import pymongo
 import pytest
 from pymongo.errors import BulkWriteError, PyMongoError, WriteError
 
+from harness import databases
+from harness.push.keys import write_certificate
 from storage import commands
 from storage.chat.members import MemberStore
 from storage.errors import is_outage
 from storage.mongo import Mongo, new_id
 from storage.primary_line import PrimaryLine
-from tests.support import databases
-from tests.support.push.keys import write_certificate
 
 WRITES = ["insert", "update", "delete"]
 CLOSED = {"closeConnection": True}

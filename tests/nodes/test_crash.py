@@ -1,10 +1,10 @@
 import asyncio
 
+from harness.servers import Server
+from harness.waiting import until
 from tests.support.clients import code_of
 from tests.support.load import Sender, audit, progress, projected
 from tests.support.reference import ReferenceClient
-from tests.support.servers import Server
-from tests.support.waiting import until
 
 
 async def kill_twice_under_50_clients(world, server, database):

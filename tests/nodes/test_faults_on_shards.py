@@ -5,6 +5,7 @@ Their step-down, rollback and dead database need a chat on each shard, and so ar
 
 import pytest
 
+from harness.cluster import two_shards
 from tests.nodes.helpers import group_on, on_cluster
 from tests.nodes.test_crash import (  # noqa: F401
     kill_twice_under_50_clients,
@@ -14,7 +15,6 @@ from tests.nodes.test_crash import (  # noqa: F401
     test_catching_up_on_many_long_gaps_does_not_overflow_a_socket,
 )
 from tests.nodes.test_outages import keeps_order_through_an_outage, test_redis_restarted_empty  # noqa: F401
-from tests.support.cluster import two_shards
 
 
 @pytest.fixture(scope="module")

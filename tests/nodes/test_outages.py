@@ -5,12 +5,12 @@ from socket import create_server
 import pytest
 from redis import Redis
 
+from harness import databases
+from harness.waiting import until
 from tests.calls.helpers import act, ring
-from tests.support import databases
 from tests.support.clients import code_of
 from tests.support.load import Sender, audit, progress
 from tests.support.reference import ReferenceClient
-from tests.support.waiting import until
 
 
 @pytest.fixture

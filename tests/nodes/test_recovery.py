@@ -15,12 +15,12 @@ import pymongo
 import pytest
 from pymongo.errors import PyMongoError
 
+from harness import databases
+from harness.servers import Server, free_port
+from harness.waiting import until
 from storage.mongo import Mongo
-from tests.support import databases
 from tests.support.clients import RefusedError, code_of
 from tests.support.load import Sender, audit, progress
-from tests.support.servers import Server, free_port
-from tests.support.waiting import until
 
 KILLS = int(os.environ.get("RECOVERY_KILLS", "2"))
 BUSY_PROCESSES = int(os.environ.get("RECOVERY_BUSY_PROCESSES", "0"))

@@ -10,19 +10,19 @@ from bson import MaxKey, MinKey
 from pymongo import MongoClient
 
 import storage
+from harness import databases
+from harness.cluster import two_shards
+from harness.servers import Server
+from harness.waiting import until
 from storage.sharding import SHARD_KEYS
 from tests.conftest import shared_server
 from tests.nodes import test_model
 from tests.nodes.helpers import group_on, on_cluster
-from tests.support import databases
 from tests.support.clients import code_of
-from tests.support.cluster import two_shards
+from tests.support.devices import android
 from tests.support.load import Sender, audit, progress, projected
 from tests.support.profiling import profiled
-from tests.support.push.devices import android
 from tests.support.reference import ReferenceClient
-from tests.support.servers import Server
-from tests.support.waiting import until
 from tests.upkeep.helpers import refused, succeeds
 
 

@@ -2,11 +2,11 @@ import asyncio
 
 import psutil
 
+from harness.waiting import until
 from tests.support.clients import code_of
 from tests.support.load import Sender, audit, progress
 from tests.support.reference import ReferenceClient
 from tests.support.stalling import stalled_reader
-from tests.support.waiting import until
 
 
 async def test_a_member_removed_on_one_node_is_out_on_the_other_at_once(ann, bob, eve, other_node):

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from tests.support.clients import unique
-from tests.support.push.devices import android
+from tests.support.devices import android
 
 
 @pytest.mark.parametrize("late", ["one", "two", "another device's", "all"])

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from harness.push.ledger import Reply
+from harness.waiting import until
 from tests.calls.helpers import act, records, ring
 from tests.support.clients import unique
-from tests.support.push.devices import android, browser, iphone, quiet_now
-from tests.support.push.ledger import Reply
-from tests.support.waiting import until
+from tests.support.devices import android, browser, iphone, quiet_now
 
 PASSWORD = "correct horse"
 

@@ -2,8 +2,8 @@
 
 import json
 
-from tests.support.push.devices import android, iphone, quiet_now
-from tests.support.waiting import until
+from harness.waiting import until
+from tests.support.devices import android, iphone, quiet_now
 
 POST = {"entity_type": "post", "entity_id": "p"}
 

@@ -2,9 +2,9 @@
 
 import signal
 
-from tests.support.push.devices import android
-from tests.support.push.ledger import Reply
-from tests.support.waiting import until
+from harness.push.ledger import Reply
+from harness.waiting import until
+from tests.support.devices import android
 
 
 async def test_a_kill_straight_after_the_acknowledgement_still_ends_in_the_push(world, launch, pushes):

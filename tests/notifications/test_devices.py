@@ -4,10 +4,10 @@ import secrets
 
 import pytest
 
+from harness.push.keys import b64, new_p256, point, unb64
+from harness.waiting import until
 from tests.support.clients import RefusedError, refusal, unique
-from tests.support.push.devices import android, iphone
-from tests.support.push.keys import b64, new_p256, point, unb64
-from tests.support.waiting import until
+from tests.support.devices import android, iphone
 
 KEYS = {"p256dh": b64(point(new_p256())), "auth": b64(bytes(range(240, 256)))}
 

@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 import pymongo
 import pytest
 
+from harness.waiting import until
 from storage.mongo import Mongo
 from storage.notifications.notifications import NotificationStore
 from tests.support.clients import code_of, refusal
-from tests.support.waiting import until
 
 
 def ids(notifications):

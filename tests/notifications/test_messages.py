@@ -1,11 +1,9 @@
 """Notifications about chats."""
 
 import asyncio
-from datetime import UTC, datetime, timedelta
 
-from tests.support.waiting import until
-
-TOMORROW = (datetime.now(UTC) + timedelta(days=1)).isoformat()
+from harness.waiting import until
+from tests.notifications.helpers import TOMORROW
 
 
 async def texts(user, **filters):

@@ -19,13 +19,13 @@ from gateway import http_client
 from gateway.push import apns, web_push
 from gateway.push.fcm import Fcm
 from gateway.push.google_auth import service_account
+from harness.push import keys
+from harness.push.apns import KEY_ID, TEAM_ID, TOPIC, apns_error
+from harness.push.fcm import fcm_error
+from harness.push.ledger import Reply
+from harness.push.web import decrypt
+from harness.waiting import until
 from storage.notifications.devices import Device, Token
-from tests.support.push import keys
-from tests.support.push.apns import KEY_ID, TEAM_ID, TOPIC, apns_error
-from tests.support.push.fcm import fcm_error
-from tests.support.push.ledger import Reply
-from tests.support.push.web import decrypt
-from tests.support.waiting import until
 
 NOW = datetime.now(UTC)
 

@@ -11,14 +11,14 @@ import regex
 
 from domain.background import Background
 from domain.lanes import Lane
+from harness.push.apns import apns_error
+from harness.push.fcm import fcm_error
+from harness.push.ledger import Reply
+from harness.waiting import until
 from storage.mongo import Mongo
 from storage.notifications.pushes import PushRow, PushStore
-from tests.notifications.test_messages import TOMORROW
-from tests.support.push.apns import apns_error
-from tests.support.push.devices import android, browser, iphone, quiet_now
-from tests.support.push.fcm import fcm_error
-from tests.support.push.ledger import Reply
-from tests.support.waiting import until
+from tests.notifications.helpers import TOMORROW
+from tests.support.devices import android, browser, iphone, quiet_now
 
 
 async def settled(user, status, notification_id=None):

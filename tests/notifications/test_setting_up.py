@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from tests.support.push import keys
-from tests.support.push.apns import apns_error
-from tests.support.push.devices import android, browser, iphone
-from tests.support.servers import free_port, run_hubbub
+from harness.push import keys
+from harness.push.apns import apns_error
+from harness.servers import free_port, run_hubbub
+from tests.support.devices import android, browser, iphone
 
 
 async def test_with_no_credentials_the_server_runs_and_says_once_that_push_is_off(world, launch):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from storage.mongo import Mongo
 from storage.notifications.upgrade import upgrade
 from tests.support.clients import unique
-from tests.support.push.devices import android
+from tests.support.devices import android
 
 
 async def upgrade_twice(server):

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from domain.posts.tags import hashtags_in, names_in
+from harness.waiting import until
 from tests.support.clients import code_of, refusal, unique
-from tests.support.push.devices import android
-from tests.support.waiting import until
+from tests.support.devices import android
 
 
 async def texts(user):

@@ -10,11 +10,11 @@ import zlib
 import psutil
 import pytest
 
+from harness.servers import free_port
+from harness.waiting import until
 from tests.media.tus import PART, begin
 from tests.support.clients import unique
 from tests.support.polling import open_polling
-from tests.support.servers import free_port
-from tests.support.waiting import until
 
 GZIP = {"Content-Encoding": "gzip"}
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}

@@ -1,6 +1,6 @@
 import re
 
-from tests.support.servers import Server, run_hubbub
+from harness.servers import Server, run_hubbub
 
 
 async def what_ada_has(world, server):

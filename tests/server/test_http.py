@@ -6,8 +6,8 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 
+from harness.servers import ADMIN_KEY, free_port
 from tests.support.clients import code_of, refusal, unique
-from tests.support.servers import ADMIN_KEY, free_port
 
 HOSTILE_VALUES = [{"$ne": None}, [{"$gt": ""}], None, True, -1, 2**63, 10**30, 1.5, "", "$text", "\0", "x" * 70_000, []]
 

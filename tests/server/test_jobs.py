@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from domain.jobs import JobPolicy, Worker
+from harness.servers import ADMIN_KEY
+from harness.waiting import until
 from storage.jobs import Job, JobStore
 from storage.mongo import Mongo
 from tests.support.clients import code_of
-from tests.support.servers import ADMIN_KEY
-from tests.support.waiting import until
 
 QUICK = JobPolicy(poll_seconds=0.02, lease_seconds=2, max_attempts=3, first_backoff_seconds=0.2)
 

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from harness.servers import ADMIN_KEY
 from tests.media.tus import TUS, UPLOADS
 from tests.support.clients import unique
-from tests.support.servers import ADMIN_KEY
 
 
 @pytest.mark.parametrize("query", ["dry-run=true", "dry_run", "dry_run=", "dry_run=true&dry_run=false"])

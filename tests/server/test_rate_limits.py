@@ -1,8 +1,8 @@
 import asyncio
 import time
 
+from harness.servers import free_port
 from tests.support.clients import RefusedError, code_of, refusal
-from tests.support.servers import free_port
 
 PASSWORD = "correct horse"
 

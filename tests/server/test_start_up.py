@@ -10,12 +10,12 @@ from pymongo import MongoClient
 from pymongo.errors import OperationFailure
 from redis import Redis
 
+from harness import databases
+from harness.push.keys import write_certificate
+from harness.servers import HUBBUB, Server, clean_environment, free_port, run_hubbub
+from harness.waiting import until
 from server import settings
 from storage.migrations import LATEST
-from tests.support import databases
-from tests.support.push.keys import write_certificate
-from tests.support.servers import HUBBUB, Server, clean_environment, free_port, run_hubbub
-from tests.support.waiting import until
 
 
 def one_line(result):

@@ -3,11 +3,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from harness.media_files import picture
+from harness.waiting import until
 from tests.media.helpers import PHOTO, blobs_of, folder_of
 from tests.stories.helpers import expire, story_ids, tell
 from tests.support.clients import code_of, refusal
-from tests.support.media_files import picture
-from tests.support.waiting import until
 
 POLL = {"type": "poll", "question": "Tea?", "options": ["Yes", "No"]}
 

@@ -3,9 +3,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from domain.stories import ranking
+from harness.waiting import until
 from storage.graph.affinities import Affinity
 from tests.stories.helpers import tell
-from tests.support.waiting import until
 
 TODAY = 1000
 NOW = datetime(2030, 1, 1, tzinfo=UTC)

@@ -6,7 +6,7 @@ import base64
 from aiohttp import web
 from standardwebhooks import Webhook
 
-from tests.support.waiting import until
+from harness.waiting import until
 
 SECRET = "whsec_" + base64.b64encode(b"a secret of the tests, long enough").decode()
 

@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 import aiohttp
 
-from tests.support.servers import ADMIN_KEY
-from tests.support.waiting import until
+from harness.servers import ADMIN_KEY
+from harness.waiting import until
 
 STATUS = {
     "invalid": 400,

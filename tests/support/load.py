@@ -5,8 +5,8 @@ import itertools
 
 import aiohttp
 
+from harness.waiting import until
 from tests.support.clients import RefusedError
-from tests.support.waiting import until
 
 _FIELDS = {"_id": 0, "seq": 1, "kind": 1, "client_id": 1, "sender_id": 1}
 

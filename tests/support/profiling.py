@@ -5,7 +5,7 @@ import contextlib
 from pymongo import MongoClient
 from pymongo.uri_parser import parse_uri
 
-from tests.support.cluster import cluster_at
+from harness.cluster import cluster_at
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from tests.support.servers import free_port
+from harness.servers import free_port
 
 _OF_ONE_HOP = {"connection", "transfer-encoding"}
 

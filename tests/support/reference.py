@@ -5,8 +5,8 @@ import contextlib
 
 import aiohttp
 
+from harness.waiting import until
 from tests.support.clients import RefusedError
-from tests.support.waiting import until
 
 SHARED_FIELDS = ("title", "member_count", "admins_only", "disappear_seconds", "pinned_message_ids")
 OWN_FIELDS = ("pinned", "archived", "muted_until", "draft", "state_version")

@@ -19,7 +19,7 @@ from aiortc import (
 from aiortc.mediastreams import MediaStreamError
 from aiortc.sdp import candidate_from_sdp
 
-from tests.support.waiting import until
+from harness.waiting import until
 
 _WIDTH, _HEIGHT = 128, 96
 
@@ -175,3 +175,8 @@ class Peer:
                         connection.addTrack(Tone(self.hertz) if transceiver.kind == "audio" else Picture(self.shade))
                 await connection.setLocalDescription(await connection.createAnswer())
                 await self._trickle(signal["from_user_id"], connection.localDescription)
+
+
+async def all_hear_and_see_each_other(*peers, video=True):
+    pairs = [(one, other) for one in peers for other in peers if one is not other]
+    await asyncio.gather(*(one.expect_media(other.user.id, other, video=video) for one, other in pairs))

@@ -2,8 +2,8 @@ import asyncio
 import itertools
 import os
 
+from harness.servers import run_hubbub
 from tests.stories.helpers import tell
-from tests.support.servers import run_hubbub
 
 _ROUND_SECONDS = 0.2  # at least, so that a slow machine does not end up with more to read
 POLL = [{"type": "poll", "question": "Tea?", "options": ["Yes", "No"]}]

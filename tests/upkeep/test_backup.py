@@ -12,6 +12,8 @@ from pymongo import MongoClient
 
 from domain.upkeep.backup import Backup
 from domain.upkeep.restore import Restore
+from harness.servers import run_hubbub
+from harness.waiting import until
 from server.commands.upkeep.restoring import verified
 from storage import migrations
 from storage.errors import BlobsDownError, StartupError
@@ -22,12 +24,9 @@ from storage.upkeep.connection import connected
 from storage.upkeep.source import MomentPassedError, Source
 from storage.upkeep.target import Target
 from tests.conftest import deployment
-from tests.media.test_s3 import bucket  # noqa: F401
+from tests.support.devices import android
 from tests.support.load import Sender, progress
-from tests.support.push.devices import android
 from tests.support.reference import ReferenceClient
-from tests.support.servers import run_hubbub
-from tests.support.waiting import until
 from tests.upkeep.helpers import Churn, hubbub, refused, succeeds, upload_file
 
 EMBEDDED = dict.fromkeys(("HUBBUB_MONGO_URL", "HUBBUB_REDIS_URL", "HUBBUB_SECRET"))
@@ -210,7 +209,7 @@ async def test_a_restore_finishes_dead_nodes_work_and_repeats_no_push(world, lau
     assert (states[due], states[held_back]) == ("skipped", "waiting")
 
 
-async def test_files_move_between_a_bucket_and_a_folder(small_backup, embedded, target, bucket, tmp_path):  # noqa: F811
+async def test_files_move_between_a_bucket_and_a_folder(small_backup, embedded, target, bucket, tmp_path):
     settings, listed = bucket
     in_bucket = deployment(embedded) | settings | {"HUBBUB_DATA_DIR": tmp_path / "scratch-only"}
     await succeeds("restore", small_backup, **in_bucket)

@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from domain.upkeep.checks import chats, messages, running
+from harness.waiting import until
 from storage.media.blobs import FolderBlobs
 from storage.upkeep.connection import connected
 from tests.media.helpers import blobs_of, folder_of
 from tests.support.load import Sender, projected
-from tests.support.waiting import until
 from tests.upkeep.helpers import Churn, hubbub, poll, refused, succeeds, upload_file
 
 DERIVED = "chats chat_members messages message_terms reactions ties profiles posts comments topic_counts stories"

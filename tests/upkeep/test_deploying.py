@@ -20,15 +20,15 @@ from packaging.utils import canonicalize_name
 from prometheus_client import REGISTRY
 
 from domain import metrics
+from harness.databases import retry
+from harness.push.keys import write_certificate
+from harness.servers import HUBBUB, clean_environment, free_port
+from harness.waiting import until
 from server.settings import VARIABLES
 from storage.embedded import programs
 from tests.conftest import World
-from tests.media.test_resuming import PART, begin, id_in, offset_of, patch
-from tests.support.databases import retry
-from tests.support.push.keys import write_certificate
+from tests.media.tus import PART, begin, id_in, offset_of, patch
 from tests.support.reference import ReferenceClient
-from tests.support.servers import HUBBUB, clean_environment, free_port
-from tests.support.waiting import until
 from tests.upkeep.helpers import upload_file
 
 ROOT = Path(__file__).parents[2]

@@ -5,12 +5,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from pymongo import MongoClient
 
+from harness.push import keys
+from harness.servers import free_port, run_hubbub
 from server.commands.upkeep.doctor.stores import judge_mongo
 from storage.migrations import LATEST
 from storage.upkeep.vitals import MongoVitals
-from tests.calls.test_turn import coturn  # noqa: F401
-from tests.support.push import keys
-from tests.support.servers import free_port, run_hubbub
 
 
 def doctor(**variables):
@@ -26,7 +25,7 @@ def failures(lines):
     return {subject for subject, text in lines.items() if "FAIL" in text}
 
 
-def test_a_sound_deployment_passes_and_nobody_is_pushed_to(variables, pushes, coturn, tmp_path):  # noqa: F811
+def test_a_sound_deployment_passes_and_nobody_is_pushed_to(variables, pushes, coturn, tmp_path):
     port, turn = coturn()
     turn["HUBBUB_ICE_URLS"] += f" turn:127.0.0.1:{port}?transport=tcp stun:127.0.0.1:{port}"
     assert run_hubbub("migrate", **variables).returncode == 0
@@ -40,7 +39,7 @@ def test_a_sound_deployment_passes_and_nobody_is_pushed_to(variables, pushes, co
     assert len(pushes.everything()) == pushed and not any(path.is_file() for path in tmp_path.glob("data/**/*"))
 
 
-def test_each_thing_that_is_wrong_gets_its_own_line(variables, pushes, coturn, tmp_path):  # noqa: F811
+def test_each_thing_that_is_wrong_gets_its_own_line(variables, pushes, coturn, tmp_path):
     with MongoClient(variables["HUBBUB_MONGO_URL"], w="majority") as client:
         db = client.get_default_database()
         db.meta.insert_one({"_id": "deployment", "version": LATEST + 1})

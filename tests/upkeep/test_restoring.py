@@ -4,12 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from harness.waiting import until
 from tests.calls.helpers import act, ring
 from tests.conftest import deployment
 from tests.support.backend import AppBackend
 from tests.support.clients import code_of
-from tests.support.push.devices import android
-from tests.support.waiting import until
+from tests.support.devices import android
 from tests.upkeep.helpers import succeeds
 
 PASSWORD = "correct horse"

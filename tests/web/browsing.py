@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import expect
 
-from tests.support.waiting import until
+from harness.waiting import until
 
 DEADLINE_MS = 20_000
 _UNWANTED_FEATURES = (

@@ -4,9 +4,9 @@ import zipfile
 
 from playwright.async_api import expect
 
+from harness.waiting import until
 from tests.support.backend import AppBackend
 from tests.support.clients import code_of, unique
-from tests.support.waiting import until
 from tests.web.browsing import button, dialog, field, tell_worker, type_and_enter
 
 

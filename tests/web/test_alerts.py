@@ -4,7 +4,7 @@ import json
 
 from playwright.async_api import expect
 
-from tests.support.waiting import until
+from harness.waiting import until
 from tests.web.browsing import shown_by_system, tell_worker
 
 _IN_THE_BACKGROUND = """

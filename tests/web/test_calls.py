@@ -2,8 +2,8 @@ import asyncio
 
 from playwright.async_api import expect
 
+from harness.waiting import until
 from tests.calls.peers import open_connections, watch_connections
-from tests.support.waiting import until
 from tests.web.browsing import button, dialog, field
 
 

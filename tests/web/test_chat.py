@@ -2,8 +2,8 @@ import asyncio
 
 from playwright.async_api import expect
 
+from harness.waiting import until
 from tests.support.clients import unique
-from tests.support.waiting import until
 from tests.web.browsing import PHONE, button, choose, dialog, field, go, message, messages, say, submit, type_and_enter
 
 

@@ -4,9 +4,9 @@ import asyncio
 
 from playwright.async_api import expect
 
-from tests.support import media_files
+from harness import media_files
+from harness.waiting import until
 from tests.support.proxy import Proxy
-from tests.support.waiting import until
 from tests.web.browsing import button, dialog, go, is_drawn, message, plays, sign_out
 
 _LOADS = """(url) => new Promise((resolve) => {

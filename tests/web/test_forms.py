@@ -4,9 +4,9 @@ import asyncio
 
 from playwright.async_api import expect
 
+from harness.waiting import until
 from tests.stories.helpers import tell
 from tests.support.clients import unique
-from tests.support.waiting import until
 from tests.web.browsing import button, choose, dialog, field, submit
 
 

@@ -2,7 +2,7 @@
 
 from playwright.async_api import expect
 
-from tests.support.waiting import until
+from harness.waiting import until
 from tests.web.browsing import button, choose
 
 

@@ -2,7 +2,7 @@ import asyncio
 
 from playwright.async_api import expect
 
-from tests.support import media_files
+from harness import media_files
 from tests.web.browsing import (
     button,
     dialog,

@@ -2,9 +2,9 @@ import asyncio
 
 from playwright.async_api import expect
 
+from harness.waiting import until
 from tests.media.helpers import photo_id
 from tests.support.clients import code_of
-from tests.support.waiting import until
 from tests.web.browsing import button, choose, dialog, field, go, message, say, submit
 
 INSULT = "<script>alert('you')</script> smell"

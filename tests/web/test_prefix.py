@@ -3,10 +3,10 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.support import media_files
+from harness import media_files
+from harness.waiting import until
 from tests.support.clients import unique
 from tests.support.proxy import Proxy
-from tests.support.waiting import until
 from tests.web.browsing import button, choose, field, go, is_drawn, message, pick_file, say, sign_out, type_and_enter
 
 _LINKS_OUTSIDE = """[...document.querySelectorAll("a, img")].map((each) => each.href ?? each.src)

@@ -3,8 +3,8 @@
 import pytest
 from playwright.async_api import expect
 
+from harness.waiting import until
 from tests.support.proxy import Proxy
-from tests.support.waiting import until
 from tests.web.browsing import button, sign_out, tell_worker
 
 _SUBSCRIBED = "() => { PushManager.prototype.getSubscription = async () => ({ unsubscribe: unsubscribed }); }"

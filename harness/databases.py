@@ -11,8 +11,8 @@ import time
 from pymongo import MongoClient
 from pymongo.errors import PyMongoError
 
+from harness.servers import free_port
 from storage.embedded import programs
-from tests.support.servers import free_port
 
 
 class Program:

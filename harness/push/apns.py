@@ -13,7 +13,7 @@ import h2.settings
 import jwt
 from hyperframe.frame import GoAwayFrame
 
-from tests.support.push.ledger import Reply
+from harness.push.ledger import Reply
 
 TEAM_ID, KEY_ID, TOPIC = "TEAM123456", "KEY1234567", "com.example.app"
 _STREAMS = h2.settings.SettingCodes.MAX_CONCURRENT_STREAMS

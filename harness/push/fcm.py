@@ -10,8 +10,8 @@ import jwt
 from aiohttp import web
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from tests.support.push.keys import pem
-from tests.support.push.ledger import Reply
+from harness.push.keys import pem
+from harness.push.ledger import Reply
 
 PROJECT, EMAIL = "hubbub-test", "push@hubbub-test.example"
 FCM_ERROR = "type.googleapis.com/google.firebase.fcm.v1.FcmError"

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from tests.support.waiting import until
+from harness.waiting import until
 
 
 class Received(NamedTuple):

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from pymongo import MongoClient
 
-from tests.support.databases import Program, ReplicaSet, retry
-from tests.support.servers import run_hubbub
+from harness.databases import Program, ReplicaSet, retry
+from harness.servers import run_hubbub
 
 _running = []
 

@@ -13,9 +13,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
-from tests.support.push.fcm import respond
-from tests.support.push.keys import b64, new_p256, point, unb64
-from tests.support.push.ledger import Reply
+from harness.push.fcm import respond
+from harness.push.keys import b64, new_p256, point, unb64
+from harness.push.ledger import Reply
 
 
 def _public(encoded):

@@ -7,10 +7,10 @@ from functools import partial
 
 from aiohttp import web
 
-from tests.support.push import apns, keys
-from tests.support.push.fcm import FakeFcm
-from tests.support.push.ledger import Ledger
-from tests.support.push.web import FakeWebPush
+from harness.push import apns, keys
+from harness.push.fcm import FakeFcm
+from harness.push.ledger import Ledger
+from harness.push.web import FakeWebPush
 
 
 class PushServices(Ledger):

@@ -1,0 +1,3 @@
+from datetime import UTC, datetime, timedelta
+
+TOMORROW = (datetime.now(UTC) + timedelta(days=1)).isoformat()
