@@ -21,11 +21,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from domain.explore import retrieval, training
-from domain.explore.climate import Climate
 from domain.explore.corpus import Corpus, Item
+from domain.explore.corpus_stats import CorpusStats
+from domain.explore.interests import UserInterests
 from domain.explore.model import Model
 from domain.explore.scoring import Scores
-from domain.explore.taste import Taste
 from storage.explore.engagements import Engagement, Signal
 
 _TOP = 10
@@ -104,7 +104,7 @@ def evaluate(folder: Path, weeks_back: int) -> dict[str, object]:
             wanted[rating.user_id].add(rating.post_id)
     model, corpus, baselines = _trained(films, past), _corpus(films), _baselines(films, past, now)
     corpus.engage(past)
-    climate, everything = Climate(corpus, now.timestamp()), list(retrieval.SOURCES)
+    climate, everything = CorpusStats(corpus, now.timestamp()), list(retrieval.SOURCES)
     variants = {
         "explore": (model, everything),
         "untrained": (Model(), everything),
@@ -113,7 +113,10 @@ def evaluate(folder: Path, weeks_back: int) -> dict[str, object]:
     }
     recalls = defaultdict[str, list[float]](list)
     for user_id, later in wanted.items():
-        taste, rated = Taste(climate, user_id, histories[user_id]), {rating.post_id for rating in histories[user_id]}
+        taste, rated = (
+            UserInterests(climate, user_id, histories[user_id]),
+            {rating.post_id for rating in histories[user_id]},
+        )
         open = retrieval.open_to(taste, ())
         open[taste.touched] = False  # as for the baselines: a film is rated once, however long ago
         tops = {

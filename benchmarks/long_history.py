@@ -22,7 +22,7 @@ from benchmarks.pacing import Figures, in_turn
 from benchmarks.population import sign_in
 from benchmarks.traffic import made_up_prose
 from domain.chat.log.fold import fold_head
-from domain.terms import terms_of
+from domain.core.search_terms import terms_of
 from storage.chat.records import Entry, Head, entry_id
 from storage.chat.search import Indexed
 from storage.mongo import to_document

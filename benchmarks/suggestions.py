@@ -12,7 +12,7 @@ import uvloop
 
 from benchmarks.deployment import a_few_at_a_time, deployed
 from domain.identity.sessions import new_login
-from storage.graph.ties import Tie, tie_document
+from storage.graph.relationships import Relationship, relationship_document
 from storage.identity.accounts import Account, Profile
 from storage.mongo import to_document
 
@@ -37,9 +37,9 @@ async def _evaluate(edges: list[tuple[str, str]]) -> dict[str, object]:
         counts = dict.fromkeys(("followers_count", "following_count", "friends_count"), len(kept[account.id]))
         return Profile(account.id, account.username, account.username, visibility="public", name_terms=[], **counts)
 
-    def tie(user_id: str, other_id: str) -> Tie:
+    def tie(user_id: str, other_id: str) -> Relationship:
         since = now - timedelta(seconds=choose.randrange(10**7))  # the data has no times
-        return Tie(user_id, other_id, following=since, follower=since, friend=since)
+        return Relationship(user_id, other_id, following=since, follower=since, friend=since)
 
     async with deployed() as deployment:
         with deployment.database() as db:
@@ -47,7 +47,9 @@ async def _evaluate(edges: list[tuple[str, str]]) -> dict[str, object]:
             db.profiles.insert_many(to_document(profile(account)) for account in accounts.values())
             db.logins.insert_many(to_document(login) for login, _ in logins)
             db.ties.insert_many(
-                tie_document(tie(user_id, other_id)) for user_id in accounts for other_id in sorted(kept[user_id])
+                relationship_document(tie(user_id, other_id))
+                for user_id in accounts
+                for other_id in sorted(kept[user_id])
             )
         requests = (deployment.request("GET", f"/users/suggestions?limit={_TOP}", token) for _, token in logins)
         pages = await a_few_at_a_time(requests, at_once=4)

@@ -14,14 +14,14 @@ from typing import Any
 import msgspec
 from socketio import packet as socketio_packet
 
-from domain import metrics
-from domain.background import Background
-from domain.decoding import decode
-from domain.dispatch import Dispatcher
-from domain.errors import ApiError, ErrorBody, Problem, problem_of, unavailable
+from domain.core import metrics
+from domain.core.background import Background
+from domain.core.decoding import decode
+from domain.core.dispatch import Dispatcher
+from domain.core.errors import ApiError, ErrorBody, Problem, problem_of, unavailable
+from domain.core.limits import DEFAULT_LIMIT
+from domain.core.operations import Operation, RequestContext
 from domain.identity.sessions import Session, Sessions, signed_out
-from domain.limits import DEFAULT_LIMIT
-from domain.operations import Call, Operation
 from gateway.directory import MAX_SOCKETS_PER_USER, Directory
 from gateway.engine import Link
 from gateway.frames import ack_frame, frame
@@ -208,7 +208,9 @@ class Connection:
                 raise ApiError("not_found", f"Sockets have no operation `{name.decode(errors='replace')}`.")
             self._check_not_behind_refusal(operation, arrived)
             request = decode(b"{}" if body in (None, b"null") else body, operation.decoder)
-            work = self._services.dispatcher.start(operation, Call(self.session, self._address, self), request)
+            work = self._services.dispatcher.start(
+                operation, RequestContext(self.session, self._address, self), request
+            )
         except Exception as error:
             self._done(size)
             self._refuse(ack_id, operation, error)
@@ -312,7 +314,7 @@ class Connection:
     async def _enter(self, session: Session) -> None:
         directory = self._services.directory
         if self._has_left:  # a return passes no limit on new connections
-            await self._services.dispatcher.admit(DEFAULT_LIMIT, Call(session, self._address))
+            await self._services.dispatcher.admit(DEFAULT_LIMIT, RequestContext(session, self._address))
         if self._link.closing:
             return
         if self._farewell:

@@ -2,10 +2,10 @@
 
 import asyncio
 
-from domain.background import Background, report
 from domain.chat.log.states import ChatStates, View
-from domain.chat.presenter import Presenter
+from domain.chat.presenter import ChatPresenter
 from domain.chat.wire import CHAT_STATE
+from domain.core.background import Background, report
 from gateway.directory import Directory
 from gateway.frames import event_frame
 from storage.chat.records import Entry
@@ -21,7 +21,9 @@ def _is_affected(view: View, newest_deleted_seq: int) -> bool:
 
 
 class DeletionNotices:
-    def __init__(self, directory: Directory, states: ChatStates, presenter: Presenter, background: Background) -> None:
+    def __init__(
+        self, directory: Directory, states: ChatStates, presenter: ChatPresenter, background: Background
+    ) -> None:
         self._directory = directory
         self._states = states
         self._presenter = presenter

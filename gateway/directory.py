@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable, Collection
 from typing import Protocol
 
-from domain import metrics
-from domain.background import Background, Batcher, report
 from domain.chat.log.reader import LogReader
 from domain.chat.log.states import ChatStates, View
-from domain.errors import ApiError, Problem
+from domain.core import metrics
+from domain.core.background import Background, Batcher, report
+from domain.core.errors import ApiError, Problem
+from domain.core.operations import RESYNC, Empty
 from domain.identity.sessions import Session, signed_out
-from domain.operations import RESYNC, Empty
 from gateway.frames import event_frame
 from gateway.outbox import Outbox
 from gateway.routes import Person, Routes

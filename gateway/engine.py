@@ -19,9 +19,9 @@ from engineio.async_socket import AsyncSocket
 from engineio.exceptions import EngineIOError
 from engineio.packet import NOOP, Packet
 
-from domain import metrics
-from domain.decoding import MAX_BODY_BYTES
-from domain.errors import ApiError
+from domain.core import metrics
+from domain.core.decoding import MAX_BODY_BYTES
+from domain.core.errors import ApiError
 from gateway.frames import frame, unframe
 from gateway.outbox import Flusher, Outbox
 

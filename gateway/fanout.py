@@ -6,7 +6,7 @@ import msgspec
 
 from domain.chat.log.reader import Resolved
 from domain.chat.log.states import ChatStates
-from domain.operations import Event
+from domain.core.operations import Event
 from gateway.directory import Directory, user_topic
 from gateway.frames import event_frame
 from gateway.routes import chat_topic

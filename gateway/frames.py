@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from domain.operations import Event
+from domain.core.operations import Event
 
 _encode = msgspec.json.Encoder().encode
 

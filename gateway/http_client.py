@@ -9,7 +9,7 @@ import aiohttp
 from aiohttp.abc import AbstractResolver
 from yarl import URL
 
-from domain import clock
+from domain.core import clock
 
 REQUEST_SECONDS = 15  # Google asks for at least 10
 _MAX_REPLY_BYTES = 16 * 1024

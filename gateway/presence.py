@@ -11,12 +11,12 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from domain import clock
-from domain.background import report
 from domain.chat import consent
 from domain.chat.context import ChatContext
-from domain.limits import Limit
-from domain.operations import Call, Event, Id, Request, operation
+from domain.core import clock
+from domain.core.background import report
+from domain.core.limits import Limit
+from domain.core.operations import Event, Id, Request, RequestContext, operation
 from gateway.directory import Directory
 from storage.identity.accounts import Profile
 from storage.presence import PresenceStore
@@ -68,18 +68,20 @@ class Presence:
         self._one_step = asyncio.Lock()
 
     @operation("presence.get", "POST /presence", limit=PRESENCE_READS)
-    async def get(self, call: Call, request: AskPresence) -> PresenceList:
+    async def get(self, ctx: RequestContext, request: AskPresence) -> PresenceList:
         """Read the presence of friends, and of those who chose a chat that one is in. Anyone else is left out."""
-        asked = set(map(call.resolve, request.user_ids))
-        views = await self._chats.log.states.views([call.user_id])
+        asked = set(map(ctx.resolve, request.user_ids))
+        views = await self._chats.log.states.views([ctx.user_id])
         chat_ids = [view.row.chat_id for view in views if not view.state.head.requested_of]
         peers = {user_id for user_id, _ in await consent.chosen(self._chats, asked, chat_ids)}
-        for tie in (await self._chats.ties.between([(call.user_id, user_id) for user_id in asked])).values():
-            if tie.barred:
-                peers.discard(tie.other_id)
-            elif tie.friend:
-                peers.add(tie.other_id)
-        profiles = await self._chats.accounts.profiles(peers | (asked & {call.user_id}))
+        for relationship in (
+            await self._chats.relationships.between([(ctx.user_id, user_id) for user_id in asked])
+        ).values():
+            if relationship.barred:
+                peers.discard(relationship.other_id)
+            elif relationship.friend:
+                peers.add(relationship.other_id)
+        profiles = await self._chats.accounts.profiles(peers | (asked & {ctx.user_id}))
         return PresenceList(await self._states(profiles))
 
     def note(self, user_id: str) -> None:
@@ -105,7 +107,7 @@ class Presence:
 
     async def end_friendship(self, payload: dict[str, Any]) -> None:
         pair = payload["user_id"], payload["other_id"]
-        if not (await self._chats.ties.get(*pair)).friend:
+        if not (await self._chats.relationships.get(*pair)).friend:
             self._hide({pair, pair[::-1]} - await self._peers_shown(pair))
 
     def _hide(self, pairs: set[tuple[str, str]]) -> None:
@@ -170,7 +172,7 @@ class Presence:
         if not profiles:
             return
         user_ids = [profile.id for profile in profiles]
-        told = (await self._peers_shown(user_ids)).union(await self._chats.ties.others(user_ids, "friend"))
+        told = (await self._peers_shown(user_ids)).union(await self._chats.relationships.others(user_ids, "friend"))
         states = {state.user_id: state for state in await self._states(profiles)}
         for user_id, peer_id in told:
             self._chats.announcer.to_user(peer_id, PRESENCE, states[user_id])

@@ -4,8 +4,8 @@ import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 
-from domain.background import Background, report
-from domain.operations import Event
+from domain.core.background import Background, report
+from domain.core.operations import Event
 from gateway.frames import event_frame
 from gateway.outbox import Outbox
 

@@ -9,13 +9,13 @@ import itertools
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 
-from domain import clock
-from domain.background import Background, report
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import LogReader, Resolved
 from domain.chat.log.states import ChatStates
 from domain.chat.render import render_entry, seqs_shown
 from domain.chat.wire import CHAT_ENTRY, ChatEntry
+from domain.core import clock
+from domain.core.background import Background, report
 from gateway.frames import event_frame
 from gateway.outbox import Outbox
 from storage.bus import Bus

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 from aiohttp import web
 
-from domain import metrics
-from domain.background import Background
-from domain.dispatch import Dispatcher
-from domain.errors import ApiError, unavailable
+from domain.core import metrics
+from domain.core.background import Background
+from domain.core.dispatch import Dispatcher
+from domain.core.errors import ApiError, unavailable
+from domain.core.limits import Limit, RateLimiter
+from domain.core.operations import Operation
 from domain.identity.sessions import Sessions
-from domain.limits import Limit, RateLimiter
-from domain.operations import Operation
 from gateway.connection import Connection, Services
 from gateway.directory import Directory
 from gateway.engine import ADDRESS, Engine

@@ -13,7 +13,7 @@ from server.commands.common import command, data_dir_option
 from server.commands.prepare import ADMIN_KEY_FILE, apply_migrations, resolved
 from server.commands.push_trial import try_pushes
 from server.commands.rank import rank
-from server.commands.seeding import loading
+from server.commands.seeding import loader
 from server.commands.upkeep.cli import UPKEEP_COMMANDS
 from server.http import web_app
 from server.listening import bind, open_listeners
@@ -104,10 +104,10 @@ def migrate(data_dir: str | None, shard: bool) -> None:
 def seed(data_dir: str | None, random_seed: int, **counts: Any) -> None:
     """Fill an empty database with made-up people, follows, posts, likes and comments."""
     with command({"data_dir": data_dir}) as given:
-        size, password = loading.checked_size(**counts), secrets.token_urlsafe(9)
+        size, password = loader.checked_size(**counts), secrets.token_urlsafe(9)
         with resolved(given, serving=False) as settings:
             asyncio.run(apply_migrations(settings))
-            asyncio.run(loading.seed(settings, size, random_seed, password))
+            asyncio.run(loader.seed(settings, size, random_seed, password))
         click.echo(f"Sign in as user0 to user{size.users - 1}, with the password {password}")
 
 

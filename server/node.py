@@ -5,14 +5,14 @@ import contextlib
 import logging
 from collections.abc import AsyncIterator
 
-from domain.background import report
+from domain.admin.failed_jobs import JobAdmin
+from domain.admin.webhook_payloads import WebhookPayloads
 from domain.calls.wire import CALL_STATE
-from domain.integration.failed_jobs import JobAdmin
-from domain.integration.payloads import Payloads
-from domain.moderation.screening import POLL_SECONDS
+from domain.core.background import report
+from domain.core.content_filter import POLL_SECONDS
+from domain.core.operations import operation_table
+from domain.core.transactions import Writer
 from domain.notifications.wire import NOTIFICATION
-from domain.operations import operation_table
-from domain.writing import Writer
 from gateway.sockets import SocketEndpoint
 from server.settings import Settings
 from server.wiring.accounts import AccountWiring
@@ -97,7 +97,7 @@ class Node:
         if core.settings.worker:
             core.background.spawn(core.worker.run())
             self.notifications.start_working()
-            self._backend.start_working(Payloads(core.stores, chats), core.background)
+            self._backend.start_working(WebhookPayloads(core.stores, chats), core.background)
 
     async def stop(self) -> None:
         """What cannot be finished in time is left to repair, as after a crash."""

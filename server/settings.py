@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-from domain.integration.webhooks import WebhookEvent
+from domain.core.webhooks import WebhookEvent
 from server import parsers
 from server.parsers import Network
 from storage.embedded.programs import DEFAULT_CHANNEL

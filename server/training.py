@@ -9,8 +9,8 @@ from asyncio.subprocess import PIPE, STDOUT
 from datetime import UTC, datetime
 from typing import Any
 
-from domain import clock
-from domain.jobs import JobPolicy, Worker
+from domain.core import clock
+from domain.core.jobs import JobPolicy, Worker
 from server.settings import Settings
 from storage.jobs import Job, JobStore
 

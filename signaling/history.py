@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from domain import clock
 from domain.calls.wire import CallState, cards_of, render
 from domain.chat.context import ChatContext
-from domain.operations import Call, Id, operation
-from domain.paging import Page, PageRequest, within_budget
-from signaling.switchboard import Switchboard, may_see
+from domain.core import clock
+from domain.core.operations import Id, RequestContext, operation
+from domain.core.paging import Page, PageRequest, within_budget
+from signaling.call_writer import CallWriter, may_see
 from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord
 
@@ -26,22 +26,22 @@ class CallPage(Page, kw_only=True):
 
 
 class CallHistory:
-    def __init__(self, store: CallStore, chats: ChatContext, switchboard: Switchboard, ring: timedelta) -> None:
+    def __init__(self, store: CallStore, chats: ChatContext, switchboard: CallWriter, ring: timedelta) -> None:
         self._store = store
         self._chats = chats
         self._switchboard = switchboard
         self._ring = ring
 
     @operation("call.list", "GET /calls")
-    async def list_calls(self, call: Call, request: ListCalls) -> CallPage:
+    async def list_calls(self, ctx: RequestContext, request: ListCalls) -> CallPage:
         """List the calls that one made, joined or was rung for, newest first, in the chats that one is in."""
         if request.chat_id:
-            await self._chats.log.states.view(call.user_id, request.chat_id)
-        scope = f"calls {call.user_id} {request.chat_id}"
+            await self._chats.log.states.view(ctx.user_id, request.chat_id)
+        scope = f"calls {ctx.user_id} {request.chat_id}"
         before = self._chats.cursors.read(scope, request.cursor, tuple[datetime, str])
-        found = await self._store.history(call.user_id, request.chat_id, before, request.limit + 1)
+        found = await self._store.history(ctx.user_id, request.chat_id, before, request.limit + 1)
         page = found[: request.limit]
-        shown = (await self._visible({call.user_id: page}))[call.user_id]
+        shown = (await self._visible({ctx.user_id: page}))[ctx.user_id]
         fitting = within_budget(shown)
         position = (page[-1].started_at, page[-1].id) if len(found) > len(page) else None
         if len(fitting) < len(shown):

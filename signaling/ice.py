@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 
 import msgspec
 
-from domain import clock
-from domain.limits import Limit
-from domain.operations import Call, Request, operation
+from domain.core import clock
+from domain.core.limits import Limit
+from domain.core.operations import Request, RequestContext, operation
 
 ICE_REQUESTS = Limit("requests for ICE servers", 300, 60)
 
@@ -35,9 +35,9 @@ class IceServers:
         self._lifetime = lifetime
 
     @operation("call.ice_servers", "GET /calls/ice-servers", limit=ICE_REQUESTS)
-    async def get(self, call: Call, request: Request) -> IceServerList:
+    async def get(self, ctx: RequestContext, request: Request) -> IceServerList:
         """Get the `iceServers` for an `RTCPeerConnection`. There are none unless the operator has set some."""
-        return self.for_user(call.user_id)
+        return self.for_user(ctx.user_id)
 
     def for_user(self, user_id: str) -> IceServerList:
         servers = [IceServer(self._stun_urls)] if self._stun_urls else []

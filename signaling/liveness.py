@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from functools import partial
 
-from domain.background import Background, Batcher
 from domain.chat.log.fold import ChatState
-from signaling import machine
-from signaling.sockets import SocketBook
-from signaling.switchboard import Switchboard
+from domain.core.background import Background, Batcher
+from signaling import transitions
+from signaling.call_writer import CallWriter
+from signaling.sockets import SocketRegistry
 from storage.calls.calls import CallStore
 from storage.calls.nodes import NodeStore
 from storage.calls.records import CallRecord, node_of
@@ -32,8 +32,8 @@ class Liveness:
         self,
         calls: CallStore,
         nodes: NodeStore,
-        switchboard: Switchboard,
-        sockets: SocketBook,
+        switchboard: CallWriter,
+        sockets: SocketRegistry,
         grace: timedelta,
         background: Background,
     ) -> None:
@@ -121,7 +121,7 @@ class Liveness:
         def match(draft: CallRecord, chat: ChatState, now: datetime) -> None:
             sockets = [seat.socket for seat in draft.joined if seat.socket]
             gone = {socket: last_contact(draft, socket) or now for socket in sockets if is_open(socket) is False}
-            machine.disconnect(draft, gone, now + self._grace)
-            machine.reconnect(draft, [socket for socket in sockets if is_open(socket)])
+            transitions.disconnect(draft, gone, now + self._grace)
+            transitions.reconnect(draft, [socket for socket in sockets if is_open(socket)])
 
         await self._switchboard.note_in_all([call for call in calls if is_wrong(call)], match)

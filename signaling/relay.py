@@ -2,17 +2,17 @@
 
 from msgspec import UNSET, UnsetType
 
-from domain.background import Background, Batcher
 from domain.calls.wire import CALL_SIGNAL, CallRef, Candidate, Description, Signal
 from domain.chat.context import ChatContext
-from domain.errors import ApiError
-from domain.limits import Limit
-from domain.operations import Call, Empty, Id, operation
-from domain.paging import size_of
-from signaling import machine
+from domain.core.background import Background, Batcher
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import Empty, Id, RequestContext, operation
+from domain.core.paging import size_of
+from signaling import transitions
+from signaling.call_writer import CallWriter, may_see, no_such_call
 from signaling.echo.calls import EchoCalls
-from signaling.sockets import SocketBook
-from signaling.switchboard import Switchboard, may_see, no_such_call
+from signaling.sockets import SocketRegistry
 from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord, Seat
 
@@ -28,7 +28,7 @@ class SendSignal(CallRef, kw_only=True):
 
 
 def _ends(record: CallRecord, user_id: str, socket: str, to_user_id: str) -> tuple[Seat, Seat]:
-    sender, receiver = machine.joined_seat(record, user_id), record.seat_of(to_user_id)
+    sender, receiver = transitions.joined_seat(record, user_id), record.seat_of(to_user_id)
     if sender.socket != socket:
         raise ApiError("conflict", "Another socket is bound to this call. Accept it here with your `session_id` first.")
     if receiver is None or receiver is sender or receiver.state != "joined":
@@ -43,8 +43,8 @@ class Relay:
         self,
         store: CallStore,
         chats: ChatContext,
-        switchboard: Switchboard,
-        sockets: SocketBook,
+        switchboard: CallWriter,
+        sockets: SocketRegistry,
         echoes: EchoCalls,
         background: Background,
     ) -> None:
@@ -56,9 +56,9 @@ class Relay:
         self._reads = Batcher(background, self._read)
 
     @operation("call.signal", None, limit=SIGNALS)
-    async def signal(self, call: Call, request: SendSignal) -> Empty:
+    async def signal(self, ctx: RequestContext, request: SendSignal) -> Empty:
         """Send another participant a `description` or a `candidate`, in the browser's own JSON forms."""
-        assert call.socket is not None
+        assert ctx.socket is not None
         if bool(request.candidate) if request.description else request.candidate is UNSET:
             raise ApiError("invalid", "Give exactly one of `description` and `candidate`.", "description")
         if request.description and not request.description.sdp and request.description.type != "rollback":
@@ -66,13 +66,13 @@ class Relay:
         size = size_of([request.description, request.candidate or None])
         if size > MAX_SIGNAL_BYTES:
             raise ApiError("invalid", f"A signal holds at most {MAX_SIGNAL_BYTES} bytes of JSON.", "description")
-        self._limiter.charge(SIGNALS, call.user_id, size // _BYTES_PER_USE)
-        echo = self._echoes.find(request.call_id, call.user_id)
-        record = echo.record if echo else await self._visible(request.call_id, call.user_id)
-        socket = self._sockets.address_of(call.socket, call.user_id)
-        sender, receiver = _ends(record, call.user_id, socket, request.to_user_id)
+        self._limiter.charge(SIGNALS, ctx.user_id, size // _BYTES_PER_USE)
+        echo = self._echoes.find(request.call_id, ctx.user_id)
+        record = echo.record if echo else await self._visible(request.call_id, ctx.user_id)
+        socket = self._sockets.address_of(ctx.socket, ctx.user_id)
+        sender, receiver = _ends(record, ctx.user_id, socket, request.to_user_id)
         assert sender.session_id and receiver.socket
-        signal = Signal(record.id, call.user_id, sender.session_id)
+        signal = Signal(record.id, ctx.user_id, sender.session_id)
         if request.description:
             signal.description = request.description
         else:

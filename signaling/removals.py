@@ -1,7 +1,7 @@
 """Tells this node's participants of a removal even without Redis: media flows until they hear of it."""
 
 from domain.calls.wire import CALL_STATE, cards_of, render
-from signaling.sockets import SocketBook
+from signaling.sockets import SocketRegistry
 from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord, node_of
 from storage.identity.accounts import AccountStore
@@ -10,7 +10,7 @@ POLL_SECONDS = 2
 
 
 class Removals:
-    def __init__(self, calls: CallStore, accounts: AccountStore, sockets: SocketBook) -> None:
+    def __init__(self, calls: CallStore, accounts: AccountStore, sockets: SocketRegistry) -> None:
         self._calls = calls
         self._accounts = accounts
         self._sockets = sockets

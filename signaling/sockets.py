@@ -4,10 +4,10 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Protocol
 
-from domain.operations import Event, Socket
+from domain.core.operations import Event, Socket
 
 
-class SocketBook(Protocol):
+class SocketRegistry(Protocol):
     node: str
     on_close: list[Callable[[str], None]]
 

@@ -7,13 +7,13 @@ import msgspec
 import pymongo
 from pymongo import IndexModel
 
+from storage.admin import upgrade as moderation
 from storage.chat import upgrade as chat
 from storage.chat.backfill import fill_recent_days
 from storage.commands import find_one
 from storage.errors import StartupError
 from storage.explore.engagements import EngagementStore
 from storage.identity import public_names
-from storage.moderation import upgrading as moderation
 from storage.mongo import Mongo, from_now, new_id
 from storage.notifications import upgrade as notifications
 from storage.posts import upgrade as posts

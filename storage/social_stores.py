@@ -1,15 +1,15 @@
+from storage.admin.reports import ReportStore
 from storage.chat.members import MemberStore
 from storage.explore.engagements import EngagementStore
 from storage.explore.models import ModelStore
 from storage.explore.vectors import VectorStore
 from storage.feed.entries import EntryStore
 from storage.graph.affinities import AffinityStore
-from storage.graph.ties import TieStore
-from storage.graph.withdrawals import WithdrawalStore
+from storage.graph.relationships import RelationshipStore
 from storage.identity.accounts import AccountStore
-from storage.moderation.reports import ReportStore
 from storage.mongo import Mongo
 from storage.notifications.notifications import NotificationStore
+from storage.notifications.withdrawals import WithdrawalStore
 from storage.posts.comments import CommentStore
 from storage.posts.plays import PlayStore
 from storage.posts.posts import PostStore
@@ -23,7 +23,7 @@ from storage.stories.views import ViewStore
 class SocialStores:
     def __init__(self, mongo: Mongo) -> None:
         self.accounts = AccountStore(mongo)
-        self.ties = TieStore(mongo)
+        self.relationships = RelationshipStore(mongo)
         self.posts = PostStore(mongo)
         self.comments = CommentStore(mongo)
         self.responses = ResponseStore(mongo)

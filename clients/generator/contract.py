@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from msgspec import NODEFAULT, inspect
 
 import server.node  # noqa: F401  (it loads every class that declares an operation)
-from domain.errors import Problem
-from domain.operations import Event, Operation, operation_table
+from domain.core.errors import Problem
+from domain.core.operations import Event, Operation, operation_table
 from server.events import EVENTS
 
 NOTICE = "Written by scripts/generate-types from the server's operation table. Do not edit."

@@ -19,7 +19,7 @@ from clients.generator.contract import (
     members,
     takes_key,
 )
-from domain.operations import Operation
+from domain.core.operations import Operation
 
 _DOCSTRING_WIDTH = 105
 

@@ -7,8 +7,8 @@ from domain.chat.context import ChatContext
 from domain.chat.expiry import Expiry
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
+from domain.core.jobs import Unfinished
 from domain.identity.cards import SYSTEM
-from domain.jobs import Unfinished
 from domain.media.wire import media_ids_in
 from storage.chat.jobs import erasure_of
 from storage.chat.records import Entry

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from domain.chat.log.reader import Resolved
-from domain.operations import Event
+from domain.core.operations import Event
 
 
 class Announcer(Protocol):

@@ -1,12 +1,12 @@
 """A person's chats."""
 
-from domain import clock
 from domain.chat.context import ChatContext
 from domain.chat.log.states import View
 from domain.chat.requests import ChatRef
 from domain.chat.wire import Chat
-from domain.operations import Call, operation
-from domain.paging import LongPageRequest, Page, within_budget
+from domain.core import clock
+from domain.core.operations import RequestContext, operation
+from domain.core.paging import LongPageRequest, Page, within_budget
 from storage.chat.records import ChatType
 
 Rank = tuple[bool, bool, float, str]
@@ -49,13 +49,13 @@ class ChatList:
         self._context = context
 
     @operation("chat.list", "GET /chats")
-    async def list_chats(self, call: Call, request: ListChats) -> ChatPage:
+    async def list_chats(self, ctx: RequestContext, request: ListChats) -> ChatPage:
         """List one's chats: pinned first, then by latest activity. `unread_total` covers all but message requests."""
         filters = request.chat_type, request.unread, request.archived, request.requests, request.unread_first
-        scope = f"chats {call.user_id} {filters}"
+        scope = f"chats {ctx.user_id} {filters}"
         before = self._context.cursors.read(scope, request.cursor, Rank)
         # The total needs every chat anyway, so they are ordered here and a message costs no write per member.
-        views = await self._context.log.states.views([call.user_id])
+        views = await self._context.log.states.views([ctx.user_id])
         counts = await self._context.unread.counts(views, clock.now())
         ranks = {
             _rank(request, view, count): (view, count)
@@ -72,6 +72,6 @@ class ChatList:
         return ChatPage(chats=chats, unread_total=total, **self._context.cursors.page(scope, position))
 
     @operation("chat.get", "GET /chats/{chat_id}")
-    async def get(self, call: Call, request: ChatRef) -> Chat:
+    async def get(self, ctx: RequestContext, request: ChatRef) -> Chat:
         """Read one chat."""
-        return await self._context.chat(call.user_id, request.chat_id)
+        return await self._context.chat(ctx.user_id, request.chat_id)

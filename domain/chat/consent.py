@@ -8,30 +8,30 @@ import asyncio
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from domain.batches import in_batches
-from domain.chat import rules
+from domain.chat import permissions
 from domain.chat.context import ChatContext
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
 from domain.chat.log.states import View
+from domain.core.batches import in_batches
+from domain.core.jobs import Unfinished
 from domain.graph import policy
 from domain.identity.cards import UserCard, card_of
-from domain.jobs import Unfinished
-from storage.chat.records import Entry, Head, Membership, Standing
-from storage.graph.ties import Tie
+from storage.chat.records import Entry, Head, Membership, MemberState
+from storage.graph.relationships import Relationship
 from storage.identity.accounts import Profile
 
 _CHATS_PER_STEP = 200
 
 
-def _reach(owner: Profile, tie: Tie) -> str:
+def _reach(owner: Profile, relationship: Relationship) -> str:
     """A chat shows its members' names, so it is only for those who may see the profile."""
-    return policy.reach(owner, tie) if policy.sees_profile(owner.visibility, tie) else "none"
+    return policy.reach(owner, relationship) if policy.sees_profile(owner.visibility, relationship) else "none"
 
 
-def lets_in(standing: Standing, owner: Profile, tie: Tie) -> bool:
+def lets_in(standing: MemberState, owner: Profile, relationship: Relationship) -> bool:
     """Whether the tie's user may reach this member through the chat, which counts only if the member chose it."""
-    return standing.has_chosen or _reach(owner, tie) == "chat"
+    return standing.has_chosen or _reach(owner, relationship) == "chat"
 
 
 async def _refusing(context: ChatContext, owner: Profile, rows: Sequence[Membership]) -> set[str]:
@@ -40,11 +40,14 @@ async def _refusing(context: ChatContext, owner: Profile, rows: Sequence[Members
         return set()
     joins = await context.stores.log.at([(row.chat_id, row.first_seq) for row in rows])
     adders = {entry.chat_id: entry.sender_id for entry in joins if not entry.imported}
-    ties = await context.ties.between({(adder_id, owner.id) for adder_id in adders.values()})
+    relationships = await context.relationships.between({(adder_id, owner.id) for adder_id in adders.values()})
     refused = set()
     for adder_id in set(adders.values()):
-        if _reach(owner, tie := ties.get((adder_id, owner.id)) or Tie(adder_id, owner.id)) != "chat":
-            private = None if tie.barred else await context.stores.chats.private_between(adder_id, owner.id)
+        if (
+            _reach(owner, relationship := relationships.get((adder_id, owner.id)) or Relationship(adder_id, owner.id))
+            != "chat"
+        ):
+            private = None if relationship.barred else await context.stores.chats.private_between(adder_id, owner.id)
             if not (private and await chosen(context, [owner.id], [private.id])):
                 refused.add(adder_id)
     return {chat_id for chat_id, adder_id in adders.items() if adder_id in refused}
@@ -52,7 +55,7 @@ async def _refusing(context: ChatContext, owner: Profile, rows: Sequence[Members
 
 async def choose(context: ChatContext, chat_id: str, card: UserCard) -> None:
     def build(state: ChatState, entry: Entry) -> Resolved | None:
-        if rules.participant(state, card.user_id).has_chosen:
+        if permissions.participant(state, card.user_id).has_chosen:
             return None
         entry.head = acceptance(state.head, card.user_id)
         return Resolved(entry, None, None, {card.user_id: card})
@@ -65,12 +68,12 @@ def acceptance(head: Head, user_id: str) -> dict[str, Any]:
     return {"requested_of": None, "closed_by": [other for other in head.closed_by if other != user_id]}
 
 
-def _due(state: ChatState, owner: Profile, tie: Tie, *, archived: bool) -> dict[str, Any]:
+def _due(state: ChatState, owner: Profile, relationship: Relationship, *, archived: bool) -> dict[str, Any]:
     """The fields of the head that have to change."""
-    head, reach = state.head, _reach(owner, tie)
-    if tie.barred or state.members[owner.id].has_chosen:  # lifting a block reviews the chat
+    head, reach = state.head, _reach(owner, relationship)
+    if relationship.barred or state.members[owner.id].has_chosen:  # lifting a block reviews the chat
         return {}
-    if tie.friend and head.requested_of == owner.id:
+    if relationship.friend and head.requested_of == owner.id:
         return acceptance(head, owner.id)
     fields: dict[str, Any] = {"requested_of": owner.id} if reach == "request" and not head.requested_of else {}
     is_request = bool(fields) or head.requested_of == owner.id
@@ -83,9 +86,9 @@ def _due(state: ChatState, owner: Profile, tie: Tie, *, archived: bool) -> dict[
 async def review(context: ChatContext, user_id: str, chat_ids: Collection[str]) -> None:
     """Repeats until nothing is left to change, so that of two changes that race the later wins."""
 
-    async def settle(view: View, owner: Profile, tie: Tie) -> None:
+    async def settle(view: View, owner: Profile, relationship: Relationship) -> None:
         def build(state: ChatState, entry: Entry) -> Resolved | None:
-            entry.head = _due(state, owner, tie, archived=view.row.archived)
+            entry.head = _due(state, owner, relationship, archived=view.row.archived)
             return Resolved(entry, None, None, {user_id: card_of(owner)}) if entry.head else None
 
         _, state = await context.log.change(view.row.chat_id, user_id, "chat", build)
@@ -97,8 +100,9 @@ async def review(context: ChatContext, user_id: str, chat_ids: Collection[str]) 
         groups = [view.row for view in views if not view.peer_id and view.row.first_seq]
         if not views:
             return
-        owner, ties = await asyncio.gather(
-            context.accounts.profile(user_id), context.ties.between([(peer_id, user_id) for peer_id in unchosen])
+        owner, relationships = await asyncio.gather(
+            context.accounts.profile(user_id),
+            context.relationships.between([(peer_id, user_id) for peer_id in unchosen]),
         )
         if owner is None or owner.deleted:
             return
@@ -109,9 +113,9 @@ async def review(context: ChatContext, user_id: str, chat_ids: Collection[str]) 
             if row.is_unwelcome != (row.chat_id in refusing)
         ]
         for peer_id, view in unchosen.items():
-            tie = ties.get((peer_id, user_id)) or Tie(peer_id, user_id)
-            if _due(view.state, owner, tie, archived=view.row.archived):
-                due.append(settle(view, owner, tie))
+            relationship = relationships.get((peer_id, user_id)) or Relationship(peer_id, user_id)
+            if _due(view.state, owner, relationship, archived=view.row.archived):
+                due.append(settle(view, owner, relationship))
         if not due:
             return
         await asyncio.gather(*due)

@@ -1,17 +1,17 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from domain import clock
 from domain.chat.announcer import Announcer
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.presenter import Presenter
+from domain.chat.presenter import ChatPresenter
 from domain.chat.unread import Unread
 from domain.chat.wire import Chat
-from domain.limits import RateLimiter
-from domain.moderation.screening import Screening
-from domain.paging import Cursors
+from domain.core import clock
+from domain.core.content_filter import ContentFilter
+from domain.core.limits import RateLimiter
+from domain.core.paging import Cursors
 from storage.chat.stores import ChatStores
-from storage.graph.ties import TieStore
+from storage.graph.relationships import RelationshipStore
 from storage.identity.accounts import AccountStore
 
 
@@ -23,12 +23,12 @@ class ChatContext:
     accounts: AccountStore
     log: ChatLog
     unread: Unread
-    presenter: Presenter
+    presenter: ChatPresenter
     announcer: Announcer
     cursors: Cursors
     limiter: RateLimiter
-    ties: TieStore
-    screening: Screening
+    relationships: RelationshipStore
+    screening: ContentFilter
 
     async def chat(self, user_id: str, chat_id: str) -> Chat:
         return (await self.presenter.chats([await self.log.states.view(user_id, chat_id)]))[0]

@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from domain.chat.changes import fill_deletion, preview_after
 from domain.chat.context import ChatContext
+from domain.chat.edits import fill_deletion, preview_after
 from domain.chat.log.fold import ChatState, revision
 from domain.chat.log.reader import Resolved
 from domain.chat.targets import brought_up, until_fresh

@@ -4,8 +4,8 @@ from domain.chat.context import ChatContext
 from domain.chat.requests import MessageRef
 from domain.chat.targets import read_row
 from domain.chat.wire import Message
-from domain.operations import Call, Id, Seq, operation
-from domain.paging import LongPageRequest, Page, within_budget
+from domain.core.operations import Id, RequestContext, Seq, operation
+from domain.core.paging import LongPageRequest, Page, within_budget
 from storage.media.records import MediaType
 
 
@@ -29,10 +29,10 @@ class History:
         self._context = context
 
     @operation("message.list", "GET /chats/{chat_id}/messages")
-    async def list_messages(self, call: Call, request: ListMessages) -> MessagePage:
+    async def list_messages(self, ctx: RequestContext, request: ListMessages) -> MessagePage:
         """Page through history, newest first, or oldest first with `after_seq`. It starts at one's joining."""
-        view = await self._context.log.states.view(call.user_id, request.chat_id)
-        scope = f"messages {call.user_id} {request.chat_id}"
+        view = await self._context.log.states.view(ctx.user_id, request.chat_id)
+        scope = f"messages {ctx.user_id} {request.chat_id}"
         bounds = self._context.cursors.read(scope, request.cursor, tuple[int | None, int | None])
         after_seq, before_seq = bounds or (request.after_seq, request.before_seq)
         until = view.state.head.seq if before_seq is None else min(view.state.head.seq, max(0, before_seq - 1))
@@ -45,10 +45,10 @@ class History:
         return MessagePage(messages=messages, **self._context.cursors.page(scope, position))
 
     @operation("message.media.list", "GET /chats/{chat_id}/media")
-    async def list_media(self, call: Call, request: ListMedia) -> MessagePage:
+    async def list_media(self, ctx: RequestContext, request: ListMedia) -> MessagePage:
         """List a chat's messages that have attachments, or one of this `type`, newest first."""
-        view = await self._context.log.states.view(call.user_id, request.chat_id)
-        scope = f"media {call.user_id} {request.chat_id} {request.type}"
+        view = await self._context.log.states.view(ctx.user_id, request.chat_id)
+        scope = f"media {ctx.user_id} {request.chat_id} {request.type}"
         until = self._context.cursors.read(scope, request.cursor, int) or view.state.head.seq
         span = request.chat_id, view.standing.first_seq - 1, until
         rows = await self._context.stores.log.with_attachments(span, request.type, request.limit + 1)
@@ -59,8 +59,8 @@ class History:
         )
 
     @operation("message.get", "GET /chats/{chat_id}/messages/{message_id}")
-    async def get(self, call: Call, request: MessageRef) -> Message:
+    async def get(self, ctx: RequestContext, request: MessageRef) -> Message:
         """Read one message."""
-        view = await self._context.log.states.view(call.user_id, request.chat_id)
+        view = await self._context.log.states.view(ctx.user_id, request.chat_id)
         row = await read_row(self._context, view, request.message_id)
         return (await self._context.presenter.messages([row], [view]))[0]

@@ -8,17 +8,17 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from domain import clock
-from domain.chat import rules
+from domain.chat import permissions
 from domain.chat.context import ChatContext
 from domain.chat.log.fold import ChatState
-from domain.chat.membership import Membership
+from domain.chat.members import Members
 from domain.chat.requests import ChatRef
 from domain.chat.wire import Chat
-from domain.errors import ApiError
-from domain.limits import Limit
-from domain.operations import Call, Creation, Empty, Id, Request, operation
-from domain.paging import Page, PageRequest
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import Creation, Empty, Id, Request, RequestContext, operation
+from domain.core.paging import Page, PageRequest
 from storage.chat.invites import Invite
 
 INVITES = Limit("uses of invite links", 1000, 3600)
@@ -81,25 +81,25 @@ def _is_backed(invite: Invite, state: ChatState) -> bool:
 
 
 class Invites:
-    def __init__(self, context: ChatContext, membership: Membership) -> None:
+    def __init__(self, context: ChatContext, membership: Members) -> None:
         self._context = context
         self._membership = membership
         self._invites = context.stores.invites
 
     @operation("chat.invite.create", "POST /chats/{chat_id}/invites", status=201, limit=INVITES)
-    async def create(self, call: Call, request: CreateInvite) -> InviteLink:
+    async def create(self, ctx: RequestContext, request: CreateInvite) -> InviteLink:
         """Make an invite code for a group, as its admin. It works while its creator remains an admin."""
-        state = await self._as_admin(call, request.chat_id)
+        state = await self._as_admin(ctx, request.chat_id)
         now, code = clock.now(), secrets.token_hex(16)
         expires_at = now + timedelta(seconds=request.expires_in_seconds)
-        invite = Invite(call.new_id, request.chat_id, code, call.user_id, now, expires_at, state.head.seq)
+        invite = Invite(ctx.new_id, request.chat_id, code, ctx.user_id, now, expires_at, state.head.seq)
         return _link(await self._invites.add(invite))
 
     @operation("chat.invite.list", "GET /chats/{chat_id}/invites")
-    async def list_invites(self, call: Call, request: ListInvites) -> InvitePage:
+    async def list_invites(self, ctx: RequestContext, request: ListInvites) -> InvitePage:
         """List a group's invites that have not expired, lapsed or been revoked, newest first."""
-        state = await self._as_admin(call, request.chat_id)
-        scope = f"invites {call.user_id} {request.chat_id}"
+        state = await self._as_admin(ctx, request.chat_id)
+        scope = f"invites {ctx.user_id} {request.chat_id}"
         before_id = self._context.cursors.read(scope, request.cursor, str)
         found = await self._invites.of_chat(request.chat_id, clock.now(), before_id, request.limit + 1)
         page = found[: request.limit]
@@ -108,46 +108,46 @@ class Invites:
         return InvitePage(invites=links, **self._context.cursors.page(scope, position))
 
     @operation("chat.invite.revoke", "DELETE /chats/{chat_id}/invites/{invite_id}")
-    async def revoke(self, call: Call, request: InviteRef) -> Empty:
+    async def revoke(self, ctx: RequestContext, request: InviteRef) -> Empty:
         """Revoke an invite. Those who joined through it stay."""
-        await self._as_admin(call, request.chat_id)
+        await self._as_admin(ctx, request.chat_id)
         if not await self._invites.revoke(request.chat_id, request.invite_id):
             raise ApiError("not_found", "This group has no such invite.", "invite_id")
         return Empty()
 
     @operation("chat.invite.get", "GET /invites/{code}", limit=INVITES)
-    async def preview(self, call: Call, request: InviteCode) -> InvitePreview:
+    async def preview(self, ctx: RequestContext, request: InviteCode) -> InvitePreview:
         """See which group an invite leads to."""
-        invite, state = await self._usable(call, request.code)
+        invite, state = await self._usable(ctx, request.code)
         return InvitePreview(invite.chat_id, state.head.title, state.head.member_count, invite.expires_at)
 
     @operation("chat.invite.join", "POST /invites/{code}/join", limit=INVITES)
-    async def join(self, call: Call, request: JoinByInvite) -> Chat:
+    async def join(self, ctx: RequestContext, request: JoinByInvite) -> Chat:
         """Join the group that an invite leads to."""
-        invite, before = await self._usable(call, request.code)
+        invite, before = await self._usable(ctx, request.code)
 
         def check(state: ChatState) -> None:
-            if not _is_backed(invite, state) or call.user_id in before.members:  # and so was removed just now
+            if not _is_backed(invite, state) or ctx.user_id in before.members:  # and so was removed just now
                 raise _no_such_invite()
 
-        return await self._membership.join(call, invite.chat_id, check)
+        return await self._membership.join(ctx, invite.chat_id, check)
 
-    async def _as_admin(self, call: Call, chat_id: str) -> ChatState:
-        state = (await self._context.log.states.view(call.user_id, chat_id)).state
-        rules.group_admin(state, call.user_id, "manage invites")
+    async def _as_admin(self, ctx: RequestContext, chat_id: str) -> ChatState:
+        state = (await self._context.log.states.view(ctx.user_id, chat_id)).state
+        permissions.group_admin(state, ctx.user_id, "manage invites")
         return state
 
-    async def _usable(self, call: Call, code: str) -> tuple[Invite, ChatState]:
+    async def _usable(self, ctx: RequestContext, code: str) -> tuple[Invite, ChatState]:
         if invite := await self._invites.usable(code.strip().lower(), clock.now()):
             state = (await self._context.log.states.fresh([invite.chat_id]))[invite.chat_id]
-            if _is_backed(invite, state) and await self._admits(invite, state, call.user_id):
+            if _is_backed(invite, state) and await self._admits(invite, state, ctx.user_id):
                 return invite, state
         raise _no_such_invite()
 
     async def _admits(self, invite: Invite, state: ChatState, user_id: str) -> bool:
         context = self._context
         barred, active, removed_seq = await asyncio.gather(
-            context.ties.barred_among(user_id, [invite.creator_id]),
+            context.relationships.barred_among(user_id, [invite.creator_id]),
             context.active_among([invite.creator_id]),
             self._removed_seq(state, user_id),
         )

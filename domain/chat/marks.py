@@ -8,17 +8,17 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
-from domain import clock
 from domain.chat.context import ChatContext
 from domain.chat.log.states import View
 from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS
 from domain.chat.requests import ChatRef
 from domain.chat.targets import read_row
 from domain.chat.wire import CHAT_MARKS, CHAT_STATE, ChatMarks, MemberMarks
-from domain.errors import ApiError
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.operations import Empty, Id, Request, RequestContext, Seq, operation
+from domain.core.paging import LongPageRequest, Page
 from domain.identity.cards import UserCard, load_cards
-from domain.operations import Call, Empty, Id, Request, Seq, operation
-from domain.paging import LongPageRequest, Page
 
 MAX_CHATS_A_REQUEST = 1000
 _COALESCE_SECONDS = 0.05
@@ -61,31 +61,29 @@ class Marks:
         self._unannounced_seq: dict[str, int] = {}
 
     @operation("chat.read", "PUT /chats/{chat_id}/read")
-    async def read(self, call: Call, request: MoveMark) -> OwnMarks:
+    async def read(self, ctx: RequestContext, request: MoveMark) -> OwnMarks:
         """Mark everything up to `seq` as read, and so as delivered."""
-        return await self.read_up_to(call.user_id, request.chat_id, request.seq)
+        return await self.read_up_to(ctx.user_id, request.chat_id, request.seq)
 
     @operation("chat.delivered", "PUT /chats/{chat_id}/delivered")
-    async def delivered(self, call: Call, request: MoveMark) -> OwnMarks:
+    async def delivered(self, ctx: RequestContext, request: MoveMark) -> OwnMarks:
         """Mark everything up to `seq` as having reached a device."""
-        view = await self._states.view(call.user_id, request.chat_id)
-        moved = await self._deliver(call.user_id, [view], {request.chat_id: request.seq}, "seq")
+        view = await self._states.view(ctx.user_id, request.chat_id)
+        moved = await self._deliver(ctx.user_id, [view], {request.chat_id: request.seq}, "seq")
         return await self._own_marks(moved[0] if moved else view)
 
     @operation("chat.delivered.many", "POST /chats/delivered")
-    async def delivered_many(self, call: Call, request: MoveMarks) -> Empty:
+    async def delivered_many(self, ctx: RequestContext, request: MoveMarks) -> Empty:
         """Move the delivered marks of several chats. Chats that one is no longer in are passed over."""
-        await self._deliver(
-            call.user_id, await self._states.views([call.user_id], request.chats), request.chats, "chats"
-        )
+        await self._deliver(ctx.user_id, await self._states.views([ctx.user_id], request.chats), request.chats, "chats")
         return Empty()
 
     @operation("message.reader.list", "GET /chats/{chat_id}/messages/{message_id}/readers")
-    async def list_readers(self, call: Call, request: ListReaders) -> ReaderPage:
+    async def list_readers(self, ctx: RequestContext, request: ListReaders) -> ReaderPage:
         """List the members, other than its sender, who have read a message."""
-        view = await self._states.view(call.user_id, request.chat_id)
+        view = await self._states.view(ctx.user_id, request.chat_id)
         message = await read_row(self._context, view, request.message_id)
-        scope = f"readers {call.user_id} {message.id}"
+        scope = f"readers {ctx.user_id} {message.id}"
         after_id = self._context.cursors.read(scope, request.cursor, str) or ""
         rows = await self._members.readers(request.chat_id, message.seq, after_id, request.limit + 2)
         found = [row.user_id for row in rows if row.user_id != message.sender_id and not view.state.head.hides_marks]

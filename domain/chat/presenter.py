@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from domain import clock
 from domain.chat.log.fold import ChatState, is_gone
 from domain.chat.log.reader import LogReader, Resolved
 from domain.chat.log.states import View
 from domain.chat.render import pinned_ids, render_message
 from domain.chat.unread import Unread
 from domain.chat.wire import Chat, Message
+from domain.core import clock
 from domain.identity.cards import Cards
 from storage.chat.members import Mark
 from storage.chat.records import Entry
@@ -39,7 +39,7 @@ def _lowest_of_others(marks: list[Mark], user_id: str) -> int | None:
     return None
 
 
-class Presenter:
+class ChatPresenter:
     def __init__(self, stores: ChatStores, reader: LogReader, unread: Unread) -> None:
         self._stores = stores
         self._reader = reader

@@ -7,20 +7,20 @@ import regex
 from msgspec import Meta
 from msgspec.structs import replace
 
-from domain import clock
-from domain.chat import rules
+from domain.chat import permissions
 from domain.chat.context import ChatContext
 from domain.chat.log.fold import ChatState, is_gone, revision
 from domain.chat.log.reader import Resolved
+from domain.chat.messages import MESSAGES
 from domain.chat.presenter import reaction_after
 from domain.chat.requests import MessageRef
-from domain.chat.sending import MESSAGES
 from domain.chat.targets import brought_up, read_target, until_fresh
 from domain.chat.wire import Message
-from domain.errors import ApiError
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.operations import Id, RequestContext, operation
+from domain.core.paging import LongPageRequest, Page
 from domain.identity.cards import UserCard, load_cards
-from domain.operations import Call, Id, operation
-from domain.paging import LongPageRequest, Page
 from storage.chat.records import Entry
 
 MAX_DISTINCT_REACTIONS = 50
@@ -99,22 +99,22 @@ class Reactions:
         self._log = context.log
 
     @operation("message.react", "PUT /chats/{chat_id}/messages/{message_id}/reaction", limit=MESSAGES)
-    async def react(self, call: Call, request: React) -> Message:
+    async def react(self, ctx: RequestContext, request: React) -> Message:
         """Set one's reaction to a message, in place of any earlier one."""
         emoji = canonical_emoji(request.emoji)
-        return await until_fresh(lambda: self._set_reaction(call.user_id, request, emoji))
+        return await until_fresh(lambda: self._set_reaction(ctx.user_id, request, emoji))
 
     @operation("message.unreact", "DELETE /chats/{chat_id}/messages/{message_id}/reaction", limit=MESSAGES)
-    async def unreact(self, call: Call, request: MessageRef) -> Message:
+    async def unreact(self, ctx: RequestContext, request: MessageRef) -> Message:
         """Take back one's reaction to a message."""
-        return await until_fresh(lambda: self._set_reaction(call.user_id, request, None))
+        return await until_fresh(lambda: self._set_reaction(ctx.user_id, request, None))
 
     @operation("message.reaction.list", "GET /chats/{chat_id}/messages/{message_id}/reactions")
-    async def list_reactions(self, call: Call, request: ListReactions) -> ReactionPage:
+    async def list_reactions(self, ctx: RequestContext, request: ListReactions) -> ReactionPage:
         """List who has reacted to a message, and how."""
-        target = await read_target(self._context, call.user_id, request.chat_id, request.message_id)
+        target = await read_target(self._context, ctx.user_id, request.chat_id, request.message_id)
         state, message = target.view.state, target.row
-        scope = f"reactions {call.user_id} {message.id}"
+        scope = f"reactions {ctx.user_id} {message.id}"
         after_id = self._context.cursors.read(scope, request.cursor, str) or ""
         if is_gone(message, clock.now()):
             return ReactionPage(reactions=[], **self._context.cursors.page(scope, None))
@@ -134,7 +134,7 @@ class Reactions:
 
         def build(state: ChatState, change: Entry) -> Resolved | None:
             if emoji:
-                rules.participant(state, user_id)
+                permissions.participant(state, user_id)
             existing = target.existing(state, change)
             earlier = reaction_after(state, target.row.seq, user_id, *stored)
             if earlier == emoji:

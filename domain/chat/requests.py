@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from domain.chat.rules import MAX_MEMBERS
-from domain.operations import Id, Request
+from domain.chat.permissions import MAX_MEMBERS
+from domain.core.operations import Id, Request
 
 UserIds = Annotated[list[Id], Meta(max_length=MAX_MEMBERS)]
 

@@ -8,14 +8,14 @@ import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
-from domain import clock, terms
 from domain.chat.context import ChatContext
 from domain.chat.history import MessagePage
 from domain.chat.log.states import View
 from domain.chat.wire import Message
-from domain.identity.profiles import SEARCHES, Query, query_words
-from domain.operations import Call, Id, operation
-from domain.paging import LongPageRequest, within_budget
+from domain.core import clock, search_terms
+from domain.core.operations import Id, RequestContext, operation
+from domain.core.paging import LongPageRequest, within_budget
+from domain.graph.profiles import SEARCHES, Query, query_words
 from storage.chat.records import Entry, seq_in
 from storage.chat.search import Indexed
 from storage.chat.writers import writer_of
@@ -39,7 +39,7 @@ def _indexed(messages: Iterable[Entry]) -> Iterator[list[Indexed]]:
     """In portions small enough that neither the event loop nor a command is held for long."""
     rows, size = [], 0
     for message in messages:
-        found = terms.terms_of(message.text or "")
+        found = search_terms.terms_of(message.text or "")
         rows.append(Indexed(message.id, message.chat_id, message.created_at, found, message.updated_seq))
         size += len(found)
         if size >= _TERMS_PER_COMMAND:
@@ -64,39 +64,37 @@ class Search:
             await self._index.replace(rows)
 
     @operation("message.search", "GET /messages/search", limit=SEARCHES)
-    async def search(self, call: Call, request: SearchMessages) -> MessagePage:
+    async def search(self, ctx: RequestContext, request: SearchMessages) -> MessagePage:
         """Find messages in one chat or all, newest first. Each word of `query` must start a word of the text."""
         words, states = query_words(request.query), self._context.log.states
         views = (
-            [await states.view(call.user_id, request.chat_id)]
-            if request.chat_id
-            else await states.views([call.user_id])
+            [await states.view(ctx.user_id, request.chat_id)] if request.chat_id else await states.views([ctx.user_id])
         )
-        scope = f"search {call.user_id} {request.chat_id} {words}"
+        scope = f"search {ctx.user_id} {request.chat_id} {words}"
         position: Position | None = self._context.cursors.read(scope, request.cursor, Position) or _NEWEST
         messages: list[Message] = []
         for _ in range(_MAX_ROUNDS):
             if position is None or len(messages) >= request.limit:
                 break
             wanted = request.limit - len(messages)
-            found = await self._hits(views, terms.prefixes_of(words)[:_MAX_PREFIXES], position, wanted + 1)
+            found = await self._hits(views, search_terms.prefixes_of(words)[:_MAX_PREFIXES], position, wanted + 1)
             hits = found[:wanted]
             position = (hits[-1].created_at, hits[-1].id) if len(found) > wanted else None
             rows = await self._context.stores.log.at([(hit.chat_id, seq_in(hit.chat_id, hit.id) or 0) for hit in hits])
             for message in await self._visible(rows, views):
-                if terms.matches(words, message.text or ""):
+                if search_terms.matches(words, message.text or ""):
                     messages.append(message)
                 await asyncio.sleep(0)  # a page of long texts would hold the event loop
         return self._page(scope, messages, position)
 
     @operation("message.sent.list", "GET /messages/sent")
-    async def list_sent(self, call: Call, request: LongPageRequest) -> MessagePage:
+    async def list_sent(self, ctx: RequestContext, request: LongPageRequest) -> MessagePage:
         """List one's own messages in the chats that one is in, newest first."""
-        scope = f"sent {call.user_id}"
+        scope = f"sent {ctx.user_id}"
         before = self._context.cursors.read(scope, request.cursor, Position)
-        found = await self._context.stores.log.sent_by(call.user_id, before, request.limit + 1)
+        found = await self._context.stores.log.sent_by(ctx.user_id, before, request.limit + 1)
         page = found[: request.limit]
-        views = await self._context.log.states.views([call.user_id], {row.chat_id for row in page})
+        views = await self._context.log.states.views([ctx.user_id], {row.chat_id for row in page})
         # Read again: a row is only as new as a chat's state if it is read after it.
         rows = await self._context.stores.log.at([(row.chat_id, row.seq) for row in page])
         position = (page[-1].created_at, page[-1].id) if len(found) > len(page) else None

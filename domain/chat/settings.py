@@ -7,19 +7,19 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
-from domain.chat import consent, rules
+from domain.chat import consent, permissions
 from domain.chat.context import ChatContext
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
-from domain.chat.membership import MAX_TITLE
+from domain.chat.members import MAX_TITLE
+from domain.chat.messages import checked_text
 from domain.chat.requests import ChatRef, MessageRef
-from domain.chat.sending import checked_text
 from domain.chat.targets import read_target, until_fresh
 from domain.chat.wire import CHAT_STATE, Chat
-from domain.errors import ApiError
-from domain.limits import Limit
-from domain.operations import Call, operation
-from domain.text import label
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import RequestContext, operation
+from domain.core.text import label
 from storage.chat.records import Entry
 
 MAX_PINNED_MESSAGES = 100
@@ -73,7 +73,7 @@ class ChatSettings:
         self._on_mute = on_mute
 
     @operation("chat.update", "PATCH /chats/{chat_id}", limit=SETTING_CHANGES)
-    async def update(self, call: Call, request: UpdateChat) -> Chat:
+    async def update(self, ctx: RequestContext, request: UpdateChat) -> Chat:
         """Set a group's title or admin-only posting, or the time after which new messages disappear (0: never)."""
         wanted = _given(request)
         if "title" in wanted:
@@ -83,84 +83,84 @@ class ChatSettings:
             wanted["disappear_seconds"] = wanted["disappear_seconds"] or 0
 
         def fill(state: ChatState, entry: Entry) -> None:
-            check = rules.group_admin if wanted.keys() & {"title", "admins_only"} else rules.manager
-            check(state, call.user_id, "change its settings")
-            rules.accepted(state, call.user_id)
+            check = permissions.group_admin if wanted.keys() & {"title", "admins_only"} else permissions.manager
+            check(state, ctx.user_id, "change its settings")
+            permissions.accepted(state, ctx.user_id)
             entry.head = {name: value for name, value in wanted.items() if getattr(state.head, name) != value}
             entry.system = "settings_changed"
 
-        return await self._change(call, request.chat_id, fill)
+        return await self._change(ctx, request.chat_id, fill)
 
     @operation("chat.request.accept", "POST /chats/{chat_id}/accept", limit=SETTING_CHANGES)
-    async def accept(self, call: Call, request: ChatRef) -> Chat:
+    async def accept(self, ctx: RequestContext, request: ChatRef) -> Chat:
         """Accept a message request, or any other chat that one has not written in, as answering it also does."""
 
         def fill(state: ChatState, entry: Entry) -> None:
-            standing = rules.participant(state, call.user_id)
-            if state.head.requested_of not in (None, call.user_id):
+            standing = permissions.participant(state, ctx.user_id)
+            if state.head.requested_of not in (None, ctx.user_id):
                 raise ApiError("forbidden", "Only the person who was asked may accept a request.")
             if not standing.has_chosen:
-                entry.head = consent.acceptance(state.head, call.user_id)
+                entry.head = consent.acceptance(state.head, ctx.user_id)
 
-        chat = await self._change(call, request.chat_id, fill)
+        chat = await self._change(ctx, request.chat_id, fill)
         await self._context.log.projector.project({chat.chat_id: chat.head_seq})
         return chat
 
     @operation("chat.request.decline", "POST /chats/{chat_id}/decline", limit=SETTING_CHANGES)
-    async def decline(self, call: Call, request: ChatRef) -> Chat:
+    async def decline(self, ctx: RequestContext, request: ChatRef) -> Chat:
         """Decline a message request, as archiving it also does. Its sender can add nothing, and is not notified."""
-        if not (await self._context.log.states.view(call.user_id, request.chat_id)).is_request:
+        if not (await self._context.log.states.view(ctx.user_id, request.chat_id)).is_request:
             raise ApiError("conflict", "This chat is not a message request that waits for your answer.", "chat_id")
-        return await self.update_own(call, UpdateOwnState(chat_id=request.chat_id, archived=True))
+        return await self.update_own(ctx, UpdateOwnState(chat_id=request.chat_id, archived=True))
 
     @operation("message.pin", "PUT /chats/{chat_id}/messages/{message_id}/pin", limit=SETTING_CHANGES)
-    async def pin(self, call: Call, request: MessageRef) -> Chat:
+    async def pin(self, ctx: RequestContext, request: MessageRef) -> Chat:
         """Pin a message for everyone. In a group, only admins may."""
-        return await until_fresh(lambda: self._set_pinned(call, request, pinned=True))
+        return await until_fresh(lambda: self._set_pinned(ctx, request, pinned=True))
 
     @operation("message.unpin", "DELETE /chats/{chat_id}/messages/{message_id}/pin", limit=SETTING_CHANGES)
-    async def unpin(self, call: Call, request: MessageRef) -> Chat:
+    async def unpin(self, ctx: RequestContext, request: MessageRef) -> Chat:
         """Unpin a message for everyone. Deleting one does this too."""
-        return await until_fresh(lambda: self._set_pinned(call, request, pinned=False))
+        return await until_fresh(lambda: self._set_pinned(ctx, request, pinned=False))
 
     @operation("chat.state.update", "PATCH /chats/{chat_id}/state")
-    async def update_own(self, call: Call, request: UpdateOwnState) -> Chat:
+    async def update_own(self, ctx: RequestContext, request: UpdateOwnState) -> Chat:
         """Pin, archive or mute a chat, or keep a draft, for oneself on all one's devices. Null clears a field."""
         fields = _given(request)
         if "draft" in fields:
             fields["draft"] = checked_text(fields["draft"], optional=True, field="draft")
         if fields.get("muted_until"):
             fields["muted_until"] = _in_utc(fields["muted_until"], "muted_until")
-        view = await self._context.log.states.view(call.user_id, request.chat_id)
+        view = await self._context.log.states.view(ctx.user_id, request.chat_id)
         if fields:
-            await self._context.stores.members.set_own(view.row.chat_id, call.user_id, fields)
+            await self._context.stores.members.set_own(view.row.chat_id, ctx.user_id, fields)
         if "archived" in fields and not view.standing.has_chosen:
-            await consent.review(self._context, call.user_id, [request.chat_id])
+            await consent.review(self._context, ctx.user_id, [request.chat_id])
         if "muted_until" in fields:
-            await self._on_mute(call.user_id)
-        chat = await self._context.chat(call.user_id, request.chat_id)
-        self._context.announcer.to_user(call.user_id, CHAT_STATE, chat)
+            await self._on_mute(ctx.user_id)
+        chat = await self._context.chat(ctx.user_id, request.chat_id)
+        self._context.announcer.to_user(ctx.user_id, CHAT_STATE, chat)
         return chat
 
-    async def _set_pinned(self, call: Call, request: MessageRef, *, pinned: bool) -> Chat:
-        target = await read_target(self._context, call.user_id, request.chat_id, request.message_id)
+    async def _set_pinned(self, ctx: RequestContext, request: MessageRef, *, pinned: bool) -> Chat:
+        target = await read_target(self._context, ctx.user_id, request.chat_id, request.message_id)
 
         def fill(state: ChatState, entry: Entry) -> None:
-            rules.manager(state, call.user_id, "pin messages")
-            rules.accepted(state, call.user_id)
+            permissions.manager(state, ctx.user_id, "pin messages")
+            permissions.accepted(state, ctx.user_id)
             message, seqs = target.existing(state, entry) if pinned else target.as_of(state), state.head.pinned_seqs
             if pinned and message.seq not in seqs:
-                entry.head = {"pinned_seqs": [*_with_room(state, call.user_id), message.seq]}
+                entry.head = {"pinned_seqs": [*_with_room(state, ctx.user_id), message.seq]}
                 entry.system = "message_pinned"
             elif not pinned and message.seq in seqs:
                 entry.head = {"pinned_seqs": [seq for seq in seqs if seq != message.seq]}
 
-        return await self._change(call, request.chat_id, fill)
+        return await self._change(ctx, request.chat_id, fill)
 
-    async def _change(self, call: Call, chat_id: str, fill: Callable[[ChatState, Entry], None]) -> Chat:
+    async def _change(self, ctx: RequestContext, chat_id: str, fill: Callable[[ChatState, Entry], None]) -> Chat:
         def build(state: ChatState, entry: Entry) -> Resolved | None:
             fill(state, entry)
-            return Resolved(entry, None, None, {call.user_id: call.session.card}) if entry.head else None
+            return Resolved(entry, None, None, {ctx.user_id: ctx.session.card}) if entry.head else None
 
-        await self._context.log.change(chat_id, call.user_id, "chat", build)
-        return await self._context.chat(call.user_id, chat_id)
+        await self._context.log.change(chat_id, ctx.user_id, "chat", build)
+        return await self._context.chat(ctx.user_id, chat_id)

@@ -7,15 +7,15 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from domain import clock
 from domain.calls.wire import CallState
 from domain.chat.context import ChatContext
 from domain.chat.log.states import View
 from domain.chat.presenter import states_of
 from domain.chat.render import render_entry
 from domain.chat.wire import Chat, ChatEntry
-from domain.operations import Call, Id, Request, Seq, operation
-from domain.paging import PAGE_BYTES, Cursor, Page, size_of, within_budget
+from domain.core import clock
+from domain.core.operations import Id, Request, RequestContext, Seq, operation
+from domain.core.paging import PAGE_BYTES, Cursor, Page, size_of, within_budget
 
 MAX_BEHIND = 10_000
 _CHATS_PER_PAGE = 350
@@ -56,7 +56,7 @@ def resume_from(position: int, first_seq: int, head_seq: int) -> int | None:
     return start
 
 
-class Syncing:
+class ChatSync:
     def __init__(
         self,
         context: ChatContext,
@@ -70,22 +70,20 @@ class Syncing:
         self._epoch = epoch
 
     @operation("sync", "POST /sync")
-    async def sync(self, call: Call, request: Sync) -> Synced:
+    async def sync(self, ctx: RequestContext, request: Sync) -> Synced:
         """Get one's chats, and for those named with a position the entries after it, oldest first."""
-        scope = f"sync {call.user_id}"
+        scope = f"sync {ctx.user_id}"
         after_id = self._context.cursors.read(scope, request.cursor, str) or ""
         named = sorted(chat_id for chat_id in request.chats if chat_id > after_id)
-        candidates, last_id = await self._candidates(call.user_id, request, named, after_id)
+        candidates, last_id = await self._candidates(ctx.user_id, request, named, after_id)
         views = sorted(
-            await self._context.log.states.views([call.user_id], candidates),
+            await self._context.log.states.views([ctx.user_id], candidates),
             key=lambda view: view.row.chat_id,
         )
         chats, unread_notifications, calls = await asyncio.gather(
             self._synced(request, views),
-            self._count_notifications(call.user_id),
-            self._live_calls(
-                call.user_id, [view.row.chat_id for view in views if view.state.head.chat_type == "group"]
-            ),
+            self._count_notifications(ctx.user_id),
+            self._live_calls(ctx.user_id, [view.row.chat_id for view in views if view.state.head.chat_type == "group"]),
         )
         if len(chats) < len(views):
             last_id = chats[-1].chat.chat_id

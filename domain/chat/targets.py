@@ -5,15 +5,15 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from domain import clock
-from domain.chat import rules
+from domain.chat import permissions
 from domain.chat.context import ChatContext
 from domain.chat.log.fold import ChatState, is_gone, revision
 from domain.chat.log.reader import Resolved
 from domain.chat.log.states import View
 from domain.chat.render import render_message
 from domain.chat.wire import Message
-from domain.errors import ApiError, unavailable
+from domain.core import clock
+from domain.core.errors import ApiError, unavailable
 from domain.identity.cards import Cards
 from storage.chat.records import Entry, seq_in
 
@@ -49,8 +49,8 @@ class Target(NamedTuple):
     cards: Cards
 
     def as_of(self, state: ChatState) -> Entry:
-        if rules.member(state, self.view.row.user_id).first_seq > self.row.seq:
-            raise rules.no_such_message()
+        if permissions.member(state, self.view.row.user_id).first_seq > self.row.seq:
+            raise permissions.no_such_message()
         return brought_up(self.row, self.view.state.head.seq, state)
 
     def existing(self, state: ChatState, change: Entry) -> Entry:
@@ -78,7 +78,7 @@ async def read_row(context: ChatContext, view: View, message_id: str, field: str
         (row,) = await context.stores.log.at([(view.row.chat_id, seq)])
         if row.kind == "message" or row.system:
             return row
-    raise rules.no_such_message(field)
+    raise permissions.no_such_message(field)
 
 
 async def read_target(

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from domain.explore.corpus import KINDS, Floats, Places
-from domain.explore.taste import Taste
+from domain.explore.interests import UserInterests
 from storage.explore.engagements import Signal
-from storage.graph.ties import Tie
+from storage.graph.relationships import Relationship
 
 # Each with its weight before any training, in log odds.
 PRIORS = {
@@ -59,60 +59,78 @@ def _matrix(columns: Mapping[str, Floats | float], rows: int) -> Floats:
     return matrix
 
 
-def _of_person(taste: Taste) -> dict[str, Floats | float]:
-    shown = taste.all_signals[taste.all_signals & Signal.SHOWN > 0]
+def _of_person(interests: UserInterests) -> dict[str, Floats | float]:
+    shown = interests.all_signals[interests.all_signals & Signal.SHOWN > 0]
     habits = {
         f"habit_{name}": float(np.log((np.sum(shown & signal > 0) / rate + _HABIT_DOUBT) / (len(shown) + _HABIT_DOUBT)))
         for name, (signal, rate) in TARGETS.items()
     }
-    return {"bias": 1.0, "history": float(np.log1p(len(taste.all_signals))), **habits}
+    return {"bias": 1.0, "history": float(np.log1p(len(interests.all_signals))), **habits}
 
 
-def _of_authors(taste: Taste, authors: Places) -> dict[str, Floats]:
-    climate = taste.climate
+def _of_authors(interests: UserInterests, authors: Places) -> dict[str, Floats]:
+    stats = interests.stats
     return {
-        "author_appeal": np.log1p(climate.author_popularity[authors] / (1 + climate.author_posts[authors])),
-        "similar_author": taste.similar_authors[authors],
-        "author_history": np.log1p(taste.authors[authors]),
-        "disliked_author": taste.disliked_authors[authors],
+        "author_appeal": np.log1p(stats.author_popularity[authors] / (1 + stats.author_posts[authors])),
+        "similar_author": interests.similar_authors[authors],
+        "author_history": np.log1p(interests.authors[authors]),
+        "disliked_author": interests.disliked_authors[authors],
     }
 
 
-def _of_ties(taste: Taste, authors: Places, ties: Mapping[str, Tie]) -> dict[str, Floats]:
-    people = taste.climate.corpus.people
+def _of_ties(interests: UserInterests, authors: Places, relationships: Mapping[str, Relationship]) -> dict[str, Floats]:
+    people = interests.stats.corpus.people
     return {
-        name: np.isin(authors, [people[id] for id, tie in ties.items() if getattr(tie, name) and id in people]) * 1.0
+        name: np.isin(
+            authors,
+            [people[id] for id, relationship in relationships.items() if getattr(relationship, name) and id in people],
+        )
+        * 1.0
         for name in _RELATIONS
     }
 
 
-def of_posts(taste: Taste, places: Places, ties: Mapping[str, Tie], now: Floats | float | None = None) -> Floats:
+def of_posts(
+    interests: UserInterests,
+    places: Places,
+    relationships: Mapping[str, Relationship],
+    now: Floats | float | None = None,
+) -> Floats:
     """A row for each post. `ties` are the person's, by the other's id."""
-    climate = taste.climate
-    kinds = climate.corpus.posts["kind"][places]
+    stats = interests.stats
+    kinds = stats.corpus.posts["kind"][places]
     columns = {
-        "popularity": np.log1p(climate.popularity[places]),
-        "warmth": np.log1p(climate.warmth[places]),
-        "heat": np.log1p(climate.heat[places]),
-        "age": np.log1p(np.maximum((climate.now if now is None else now) - climate.created[places], 0) / 3600),
+        "popularity": np.log1p(stats.popularity[places]),
+        "warmth": np.log1p(stats.warmth[places]),
+        "heat": np.log1p(stats.heat[places]),
+        "age": np.log1p(np.maximum((stats.now if now is None else now) - stats.created[places], 0) / 3600),
         "picture": (kinds == KINDS.index("picture")) * 1.0,
         "video": (kinds == KINDS.index("video")) * 1.0,
-        "neighbours": np.log1p(taste.by_neighbours[places]),
-        "labels": taste.by_labels[places],
-        "author_history": np.log1p(taste.with_the_author(places)),
-        "meaning": taste.by_meaning(places),
-        "like_the_disliked": taste.like_the_disliked(places),
+        "neighbours": np.log1p(interests.by_neighbours[places]),
+        "labels": interests.by_labels[places],
+        "author_history": np.log1p(interests.with_the_author(places)),
+        "meaning": interests.by_meaning(places),
+        "like_the_disliked": interests.like_the_disliked(places),
     }
-    authors = climate.author[places]
+    authors = stats.author[places]
     return _matrix(
-        {**_of_person(taste), **_of_authors(taste, authors), **_of_ties(taste, authors, ties), **columns}, len(places)
+        {
+            **_of_person(interests),
+            **_of_authors(interests, authors),
+            **_of_ties(interests, authors, relationships),
+            **columns,
+        },
+        len(places),
     )
 
 
-def of_stories(taste: Taste, ties: Mapping[str, Tie]) -> Floats:
+def of_stories(interests: UserInterests, relationships: Mapping[str, Relationship]) -> Floats:
     """A row for each of these authors, whose story is taken for a new picture."""
-    related = {name: np.array([bool(getattr(tie, name)) for tie in ties.values()], float) for name in _RELATIONS}
-    matrix = _matrix({**_of_person(taste), **related, "picture": 1.0}, len(ties))
-    authors = np.array([taste.climate.corpus.people.get(id, -1) for id in ties])
-    matrix[authors >= 0] += _matrix(_of_authors(taste, authors[authors >= 0]), int(np.sum(authors >= 0)))
+    related = {
+        name: np.array([bool(getattr(relationship, name)) for relationship in relationships.values()], float)
+        for name in _RELATIONS
+    }
+    matrix = _matrix({**_of_person(interests), **related, "picture": 1.0}, len(relationships))
+    authors = np.array([interests.stats.corpus.people.get(id, -1) for id in relationships])
+    matrix[authors >= 0] += _matrix(_of_authors(interests, authors[authors >= 0]), int(np.sum(authors >= 0)))
     return matrix

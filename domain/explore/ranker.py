@@ -3,17 +3,17 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from domain import clock
+from domain.core import clock
 from domain.explore import features
-from domain.explore.climate import Climate
+from domain.explore.corpus_cache import REMEMBERED, CorpusCache
+from domain.explore.corpus_stats import CorpusStats
 from domain.explore.features import TARGETS
-from domain.explore.mirror import REMEMBERED, Mirror
+from domain.explore.interests import MAX_HISTORY, UserInterests, is_seen
 from domain.explore.model import Model
 from domain.explore.scoring import Scores, Why
-from domain.explore.taste import MAX_HISTORY, Taste, is_seen
 from domain.graph.interactions import Interactions
 from storage.explore.engagements import EngagementStore, Signal
-from storage.graph.ties import Tie
+from storage.graph.relationships import Relationship
 
 T = TypeVar("T")
 
@@ -26,37 +26,42 @@ class Judgement(NamedTuple):
 
 
 def judgements(
-    model: Model, taste: Taste, post_ids: Sequence[str], ties: Mapping[str, Tie], *, for_feed: bool
+    model: Model,
+    interests: UserInterests,
+    post_ids: Sequence[str],
+    relationships: Mapping[str, Relationship],
+    *,
+    for_feed: bool,
 ) -> dict[str, Judgement]:
-    corpus = taste.climate.corpus
-    scores = Scores(model, taste, places := corpus.places(post_ids), ties, for_feed=for_feed)
+    corpus = interests.stats.corpus
+    scores = Scores(model, interests, places := corpus.places(post_ids), relationships, for_feed=for_feed)
     judged = map(Judgement, scores.values.tolist(), scores.reasons())
     return dict(zip((corpus.post_ids.names[at] for at in places), judged, strict=True))
 
 
 class Ranker:
-    def __init__(self, mirror: Mirror, engagements: EngagementStore, interactions: Interactions) -> None:
-        self._mirror = mirror
+    def __init__(self, corpus_cache: CorpusCache, engagements: EngagementStore, interactions: Interactions) -> None:
+        self._corpus_cache = corpus_cache
         self._engagements = engagements
         self._interactions = interactions
 
-    async def with_taste(self, user_id: str, post_ids: Collection[str], work: Callable[[Taste, Model], T]) -> T:
+    async def with_taste(self, user_id: str, post_ids: Collection[str], work: Callable[[UserInterests, Model], T]) -> T:
         await self._interactions.flush()
         history = await self._engagements.history(user_id, MAX_HISTORY)
         since = (clock.now() - REMEMBERED).timestamp()
         lately = (trace for trace in history if trace.weighed_from > since or trace.signals & Signal.DISMISSED)
         telling = [trace.post_id for trace in lately if trace.signals > Signal.SHOWN][:_MAX_LOADED]
 
-        def run(climate: Climate, model: Model) -> T:
-            return work(Taste(climate, user_id, history), model)
+        def run(stats: CorpusStats, model: Model) -> T:
+            return work(UserInterests(stats, user_id, history), model)
 
-        return await self._mirror.compute([*telling, *post_ids], run)
+        return await self._corpus_cache.compute([*telling, *post_ids], run)
 
     async def judge(
         self,
         user_id: str,
         post_ids: Sequence[str],
-        ties: Mapping[str, Tie],
+        relationships: Mapping[str, Relationship],
         *,
         for_feed: bool,
         also_seen: bool = True,
@@ -70,7 +75,9 @@ class Ranker:
             judged = {post_id: known[post_id] for post_id in post_ids}
         else:
             judged = await self.with_taste(
-                user_id, post_ids, lambda taste, model: judgements(model, taste, post_ids, ties, for_feed=for_feed)
+                user_id,
+                post_ids,
+                lambda interests, model: judgements(model, interests, post_ids, relationships, for_feed=for_feed),
             )
         now = clock.now().timestamp()
         for trace in traces:
@@ -78,11 +85,11 @@ class Ranker:
                 judged.pop(trace.post_id, None)
         return judged
 
-    async def watching(self, user_id: str, ties: Mapping[str, Tie]) -> dict[str, float]:
+    async def watching(self, user_id: str, relationships: Mapping[str, Relationship]) -> dict[str, float]:
         """How much of a new story by each of these the person is likely to watch."""
 
-        def work(taste: Taste, model: Model) -> dict[str, float]:
-            predictions = model.predict(features.of_stories(taste, ties))
-            return dict(zip(ties, predictions[:, list(TARGETS).index("watch")].tolist(), strict=True))
+        def work(interests: UserInterests, model: Model) -> dict[str, float]:
+            predictions = model.predict(features.of_stories(interests, relationships))
+            return dict(zip(relationships, predictions[:, list(TARGETS).index("watch")].tolist(), strict=True))
 
-        return await self.with_taste(user_id, (), work) if ties else {}
+        return await self.with_taste(user_id, (), work) if relationships else {}

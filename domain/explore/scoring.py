@@ -9,10 +9,10 @@ import numpy as np
 from domain.explore import features
 from domain.explore.corpus import Floats, Places
 from domain.explore.features import NAMES, TARGETS
+from domain.explore.interests import UserInterests
 from domain.explore.model import Model
 from domain.explore.retrieval import nth_of_its_group
-from domain.explore.taste import Taste
-from storage.graph.ties import Tie
+from storage.graph.relationships import Relationship
 
 _WORTH: Floats = np.array(
     [{"watch": 2.0, "share": 1.8, "save": 1.5, "like": 1.0, "comment": 0.8}[name] for name in TARGETS]
@@ -59,16 +59,26 @@ def boost(is_close: Floats, engagements: Floats) -> Floats:
 class Scores:
     """Of some posts for one person, in one pass."""
 
-    def __init__(self, model: Model, taste: Taste, places: Places, ties: Mapping[str, Tie], *, for_feed: bool) -> None:
-        climate = taste.climate
-        self._model, self._places, self._authors = model, places, climate.author[places]
-        self._features = features.of_posts(taste, places, ties)
+    def __init__(
+        self,
+        model: Model,
+        interests: UserInterests,
+        places: Places,
+        relationships: Mapping[str, Relationship],
+        *,
+        for_feed: bool,
+    ) -> None:
+        stats = interests.stats
+        self._model, self._places, self._authors = model, places, stats.author[places]
+        self._features = features.of_posts(interests, places, relationships)
         self._predictions = model.predict(self._features)
         self._freshness: Floats = np.ones(len(places))
         self._boost: Floats = np.ones(len(places))
         if for_feed:
-            self._freshness = freshness((climate.now - climate.created[places]) / 3600)
-            self._boost = boost(self._features[:, NAMES.index("close")], taste.engagements_this_month[self._authors])
+            self._freshness = freshness((stats.now - stats.created[places]) / 3600)
+            self._boost = boost(
+                self._features[:, NAMES.index("close")], interests.engagements_this_month[self._authors]
+            )
         self.values: Floats = engagement(self._predictions) * self._freshness * self._boost
 
     def for_exploring(self) -> Places:

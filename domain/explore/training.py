@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from domain.explore import features
-from domain.explore.climate import Climate
 from domain.explore.corpus import Corpus, Floats, Places
+from domain.explore.corpus_stats import CorpusStats
 from domain.explore.features import NAMES, TARGETS
+from domain.explore.interests import MAX_HISTORY, UserInterests
 from domain.explore.model import Model, fit
-from domain.explore.taste import MAX_HISTORY, Taste
 from storage.explore.engagements import Engagement, Signal
-from storage.graph.ties import Tie
+from storage.graph.relationships import Relationship
 
 MIN_EXAMPLES, MIN_PEOPLE = 200, 10
 STEPS = 500
@@ -60,7 +60,7 @@ def outcomes_of(rows: Sequence[Engagement]) -> Floats:
 def replay(
     corpus: Corpus,
     rows: Sequence[Engagement],
-    ties: Mapping[str, Mapping[str, Tie]],
+    relationships: Mapping[str, Mapping[str, Relationship]],
     on_step: Callable[[], None] = lambda: None,
 ) -> Examples:
     """`rows` are oldest first, and the corpus has their posts only. Each is described by what came before its step.
@@ -86,16 +86,16 @@ def replay(
                 and choose.random() < most / counts[row.user_id]
             ):
                 shown[row.user_id].append(row)
-        climate = Climate(corpus, some[0].at.timestamp()) if shown else None
+        stats = CorpusStats(corpus, some[0].at.timestamp()) if shown else None
         for user_id in choose.sample(list(shown), min(len(shown), _PEOPLE_PER_STEP)):
-            assert climate
+            assert stats
             own = shown[user_id]
-            taste, places = (
-                Taste(climate, user_id, histories[user_id][-MAX_HISTORY:]),
+            interests, places = (
+                UserInterests(stats, user_id, histories[user_id][-MAX_HISTORY:]),
                 corpus.places(r.post_id for r in own),
             )
             times.append(np.array([row.at.timestamp() for row in own]))
-            described.append(features.of_posts(taste, places, ties.get(user_id, {}), times[-1]))
+            described.append(features.of_posts(interests, places, relationships.get(user_id, {}), times[-1]))
             outcomes.append(outcomes_of(own))
             people.append(np.full(len(own), numbers[user_id]))
         corpus.engage(some)

@@ -5,9 +5,9 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Generic, Literal, TypeVar
 
-from domain import clock
-from domain.background import Background, Batcher, Loader
-from domain.batches import in_batches
+from domain.core import clock
+from domain.core.background import Background, Batcher, Loader
+from domain.core.batches import in_batches
 from domain.feed.ranking import TRENDING_FOR
 from storage.feed.entries import ENTRY_LIFETIME, MAX_STRETCHES, Stretch
 from storage.posts.posts import time_key
@@ -66,5 +66,5 @@ class Candidates:
 
     async def _pulled(self, user_id: str, before: str | None, since: str, limit: int) -> list[str]:
         authors = await self._pulled_authors.get()
-        followed = await self._stores.ties.others([user_id], "following", among=authors) if authors else []
+        followed = await self._stores.relationships.others([user_id], "following", among=authors) if authors else []
         return await self._stores.posts.pulled_from([author_id for _, author_id in followed], before, since, limit)

@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
-from domain.batches import in_batches
 from domain.chat.context import ChatContext
+from domain.core.batches import in_batches
+from domain.core.jobs import Unfinished
+from domain.core.operations import Event
 from domain.feed import ranking
 from domain.graph.access import Access
-from domain.jobs import Unfinished
-from domain.operations import Event
 from storage.posts.posts import PostRow
 from storage.social_stores import SocialStores
 
@@ -51,19 +51,19 @@ class FanOut:
             await self._tell(post, members.keys() - {post.author_id})
             return None
         before = msgspec.convert(payload.get("before"), tuple[datetime, str] | None)
-        ties = await self._stores.ties.page(post.author_id, "follower", before, _FOLLOWERS_PER_STEP)
-        follower_ids = [tie.other_id for tie in ties]
+        relationships = await self._stores.relationships.page(post.author_id, "follower", before, _FOLLOWERS_PER_STEP)
+        follower_ids = [relationship.other_id for relationship in relationships]
         if not post.pulled:
             await self._stores.entries.add(follower_ids, post.author_id, [post.key])
         await self._tell(post, follower_ids)
-        if len(ties) < _FOLLOWERS_PER_STEP:
+        if len(relationships) < _FOLLOWERS_PER_STEP:
             return None
-        return Unfinished({"post_id": post.id, "before": [ties[-1].follower, ties[-1].other_id]})
+        return Unfinished({"post_id": post.id, "before": [relationships[-1].follower, relationships[-1].other_id]})
 
     async def _tell(self, post: PostRow, user_ids: Collection[str]) -> None:
         news = NewPost(post.id, post.author_id, post.group_id)
         for some in in_batches(list(await self._maybe_online(user_ids)) if user_ids else [], _TOLD_AT_ONCE):
-            outlook = await self._access.outlook((), ((user_id, post) for user_id in some))
+            relations = await self._access.relations((), ((user_id, post) for user_id in some))
             for user_id in some:
-                if ranking.reason_for(post, user_id, outlook, post.created_at):
+                if ranking.reason_for(post, user_id, relations, post.created_at):
                     self._chats.announcer.to_user(user_id, FEED_NEW, news)

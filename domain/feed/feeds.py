@@ -11,21 +11,21 @@ import msgspec
 from msgspec import UNSET, UnsetType
 from msgspec.structs import astuple, replace
 
-from domain import clock, metrics
-from domain.convoy import Junction
-from domain.errors import ApiError
+from domain.core import clock, metrics
+from domain.core.convoy import Junction
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import RequestContext, operation
+from domain.core.paging import Cursors, Page, PageRequest, within_budget
+from domain.core.snapshots import Snapshots
 from domain.explore.ranker import Judgement, Ranker
 from domain.explore.scoring import Why
 from domain.feed import ranking
 from domain.feed.candidates import Candidates, Feed
 from domain.feed.ranking import Reason, Scored
-from domain.feed.snapshots import Snapshots
-from domain.graph.access import Access, Outlook
-from domain.limits import Limit
-from domain.operations import Call, operation
-from domain.paging import Cursors, Page, PageRequest, within_budget
+from domain.graph.access import Access, ViewerRelations
+from domain.posts.paging import scan
 from domain.posts.presenter import PostPresenter
-from domain.posts.scanning import scan
 from domain.posts.wire import Post
 from storage.posts.posts import PostRow, id_in
 
@@ -63,7 +63,7 @@ class _Loaded(NamedTuple):
     """What one request has read and worked out already."""
 
     posts: Mapping[str, PostRow]
-    outlook: Outlook | None = None
+    relations: ViewerRelations | None = None
     judged: Mapping[str, Judgement] | None = None
 
 
@@ -98,23 +98,25 @@ class Feeds:
         self._cursors = cursors
         self._junction = Junction()
 
-    @operation("feed.get", "GET /feed", limit=FEED_READS, in_convoy=True, unversioned=True)
-    async def feed(self, call: Call, request: ReadFeed) -> FeedPage:
+    @operation("feed.get", "GET /feed", limit=FEED_READS, gathered=True, unversioned=True)
+    async def feed(self, ctx: RequestContext, request: ReadFeed) -> FeedPage:
         """Read one's own, followed, group and trending posts, ranked. `latest` is by time, with no trending ones."""
-        return await self._read(call, "all", request, None if request.ranking == "latest" else request.ranking)
+        return await self._read(ctx, "all", request, None if request.ranking == "latest" else request.ranking)
 
-    @operation("feed.following", "GET /feed/following", limit=FEED_READS, in_convoy=True, unversioned=True)
-    async def following(self, call: Call, request: PageRequest) -> FeedPage:
+    @operation("feed.following", "GET /feed/following", limit=FEED_READS, gathered=True, unversioned=True)
+    async def following(self, ctx: RequestContext, request: PageRequest) -> FeedPage:
         """Read the posts of those whom one follows, outside groups, newest first."""
-        return await self._read(call, "following", request)
+        return await self._read(ctx, "following", request)
 
-    @operation("feed.groups", "GET /feed/groups", limit=FEED_READS, in_convoy=True, unversioned=True)
-    async def groups(self, call: Call, request: PageRequest) -> FeedPage:
+    @operation("feed.groups", "GET /feed/groups", limit=FEED_READS, gathered=True, unversioned=True)
+    async def groups(self, ctx: RequestContext, request: PageRequest) -> FeedPage:
         """Read the posts in one's groups, newest first."""
-        return await self._read(call, "groups", request)
+        return await self._read(ctx, "groups", request)
 
-    async def _read(self, call: Call, feed: Feed, request: PageRequest, ranked: Ranking | None = None) -> FeedPage:
-        user_id, started, scope = call.user_id, time.perf_counter(), f"feed {call.user_id} {feed} {ranked}"
+    async def _read(
+        self, ctx: RequestContext, feed: Feed, request: PageRequest, ranked: Ranking | None = None
+    ) -> FeedPage:
+        user_id, started, scope = ctx.user_id, time.perf_counter(), f"feed {ctx.user_id} {feed} {ranked}"
         position: object
         if ranked:
             posts, position = await self._ranked(
@@ -125,7 +127,7 @@ class Feeds:
             keys, show = partial(self._candidates.keys, user_id, feed), partial(self._show, user_id, unwanted=unwanted)
             posts, position = await scan(keys, show, self._cursors.read(scope, request.cursor, str), request.limit)
         page = FeedPage(posts=posts, **self._cursors.page(scope, position))
-        call.etag = None if call.socket else _etag(page)
+        ctx.etag = None if ctx.socket else _etag(page)
         metrics.FEED_GENERATION_MS.observe((time.perf_counter() - started) * 1000)
         return page
 
@@ -168,21 +170,21 @@ class Feeds:
         wanted = own.difference(seen) if before else own.union(trending)
         stored, now = await self._access.on_offer(user_id, wanted), clock.now()
         posts = list(stored.values())
-        outlook = await self._access.outlook((), ((user_id, post) for post in posts))
+        relations = await self._access.relations((), ((user_id, post) for post in posts))
         # A trending post that is also one's own or followed is shown in its own block, and so only once.
         posts = [
             post
             for post in posts
-            if (reason := ranking.reason_for(post, user_id, outlook, now))
+            if (reason := ranking.reason_for(post, user_id, relations, now))
             and (not before if reason == "trending" else post.id in own)
         ]
         recent: list[Scored] = []
         older: list[Scored] = []
-        judged = await self._judge(user_id, posts, outlook) if by == "predicted" else None
+        judged = await self._judge(user_id, posts, relations) if by == "predicted" else None
         for post in posts:
             if judged is None:
                 group = recent if before or now - post.created_at < _RECENT else older
-                group.append(Scored(post, ranking.score_for(post, user_id, outlook, now)))
+                group.append(Scored(post, ranking.score_for(post, user_id, relations, now)))
             elif post.id in judged:
                 recent.append(Scored(post, judged[post.id].score))
         first = ranking.ordered(recent)
@@ -190,11 +192,13 @@ class Feeds:
         next_before = keys[BLOCK_SIZE - 1] if len(keys) > BLOCK_SIZE else None
         if next_before and (others := sorted(set(block) - own)):
             trended = await self._snapshots.keep(user_id, others)
-        return _Block(block, next_before, trended, _Loaded(stored, outlook, judged))
+        return _Block(block, next_before, trended, _Loaded(stored, relations, judged))
 
-    async def _judge(self, user_id: str, posts: Sequence[PostRow], outlook: Outlook) -> Mapping[str, Judgement]:
-        ties = {post.author_id: outlook.tie(user_id, post.author_id) for post in posts}
-        return await self._ranker.judge(user_id, [post.id for post in posts], ties, for_feed=True)
+    async def _judge(
+        self, user_id: str, posts: Sequence[PostRow], relations: ViewerRelations
+    ) -> Mapping[str, Judgement]:
+        relationships = {post.author_id: relations.relationship(user_id, post.author_id) for post in posts}
+        return await self._ranker.judge(user_id, [post.id for post in posts], relationships, for_feed=True)
 
     async def _show(
         self,
@@ -206,16 +210,16 @@ class Feeds:
     ) -> list[FeedPost]:
         stored, known, judged = loaded or _Loaded(await self._access.on_offer(user_id, post_ids))
         rows = [stored[id] for id in post_ids if id in stored]
-        posts, outlook = await self._presenter.render(user_id, rows, known=known)
+        posts, relations = await self._presenter.render(user_id, rows, known=known)
         if by == "predicted" and judged is None:
-            judged = await self._judge(user_id, rows, outlook)
+            judged = await self._judge(user_id, rows, relations)
         shown, now = [], clock.now()
         for post in posts:
             row = stored[post.post_id]
-            if not (reason := ranking.reason_for(row, user_id, outlook, now)) or reason in unwanted:
+            if not (reason := ranking.reason_for(row, user_id, relations, now)) or reason in unwanted:
                 continue
             if judged is None:
-                shown.append(FeedPost(*astuple(post), ranking.score_for(row, user_id, outlook, now), reason))  # type: ignore[call-arg]
+                shown.append(FeedPost(*astuple(post), ranking.score_for(row, user_id, relations, now), reason))  # type: ignore[call-arg]
             elif judgement := judged.get(row.id):
                 shown.append(FeedPost(*astuple(post), judgement.score, reason, judgement.why))  # type: ignore[call-arg]
         return shown

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from domain.graph import policy
-from domain.graph.access import Outlook
+from domain.graph.access import ViewerRelations
 from storage.posts.posts import TRENDING_LIKES, PostFacts
 
 Reason = Literal["self", "following", "group", "trending"]
@@ -22,16 +22,16 @@ class Scored(NamedTuple):
     score: float
 
 
-def reason_for(post: PostFacts, viewer_id: str, outlook: Outlook, now: datetime) -> Reason | None:
+def reason_for(post: PostFacts, viewer_id: str, relations: ViewerRelations, now: datetime) -> Reason | None:
     """None if it has no place in the viewer's feed now, whatever made it a candidate."""
-    tie = outlook.tie(viewer_id, post.author_id)
-    if tie.muting or not outlook.sees_post(viewer_id, post):
+    relationship = relations.relationship(viewer_id, post.author_id)
+    if relationship.muting or not relations.sees_post(viewer_id, post):
         return None
-    if policy.is_own(tie):
+    if policy.is_own(relationship):
         return "self"
-    if tie.following or (post.group_id and outlook.memberships[viewer_id, post.group_id]):
-        return "following" if tie.following else "group"
-    return "trending" if is_trending(post, outlook.people[post.author_id].visibility, now) else None
+    if relationship.following or (post.group_id and relations.memberships[viewer_id, post.group_id]):
+        return "following" if relationship.following else "group"
+    return "trending" if is_trending(post, relations.people[post.author_id].visibility, now) else None
 
 
 def is_trending(post: PostFacts, level: str, now: datetime) -> bool:
@@ -49,13 +49,13 @@ def score(post: PostFacts, now: datetime, *, followed: bool, in_group: bool, wit
     return 100 * math.exp(-age / 86400) + engagement + 50 * followed + 30 * in_group
 
 
-def score_for(post: PostFacts, viewer_id: str, outlook: Outlook, now: datetime) -> float:
+def score_for(post: PostFacts, viewer_id: str, relations: ViewerRelations, now: datetime) -> float:
     """Hidden likes do not count for others, or the score would give them away."""
     return score(
         post,
         now,
-        followed=bool(outlook.tie(viewer_id, post.author_id).following),
-        in_group=(viewer_id, post.group_id) in outlook.memberships,
+        followed=bool(relations.relationship(viewer_id, post.author_id).following),
+        in_group=(viewer_id, post.group_id) in relations.memberships,
         with_likes=not post.likes_hidden or post.author_id == viewer_id,
     )
 

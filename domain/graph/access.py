@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from domain.background import Background, Loader
-from domain.errors import ApiError
+from domain.core.background import Background, Loader
+from domain.core.errors import ApiError
 from domain.graph import policy
 from domain.identity.cards import UserCard, card_of
-from storage.graph.ties import Pair, Tie
+from storage.graph.relationships import Pair, Relationship
 from storage.identity.accounts import Person, Profile
 from storage.posts.posts import PostFacts, PostRow
 from storage.social_stores import SocialStores
@@ -20,35 +20,37 @@ def no_such_user(field: str = "user_id") -> ApiError:
     return ApiError("not_found", "User not found", field)
 
 
-class Outlook(NamedTuple):
+class ViewerRelations(NamedTuple):
     """Some people, and how they stand to some viewers, as of one request."""
 
     people: Mapping[str, Person]
-    ties: Mapping[Pair, Tie]
+    relationships: Mapping[Pair, Relationship]
     memberships: Mapping[Pair, bool]  # a viewer and a group, and whether it is welcome in their feed
     public_profiles: bool
 
-    def tie(self, viewer_id: str, user_id: str) -> Tie:
+    def relationship(self, viewer_id: str, user_id: str) -> Relationship:
         if viewer_id == policy.ANONYMOUS and user_id in self.people:
-            return policy.visitors_tie(self.people[user_id], public_profiles=self.public_profiles)
-        return self.ties.get((viewer_id, user_id)) or Tie(viewer_id, user_id)
+            return policy.visitor_relationship(self.people[user_id], public_profiles=self.public_profiles)
+        return self.relationships.get((viewer_id, user_id)) or Relationship(viewer_id, user_id)
 
     def sees_post(self, viewer_id: str, post: PostFacts) -> bool:
         author, in_group = self.people.get(post.author_id), (viewer_id, post.group_id) in self.memberships
         return author is not None and policy.sees_post(
-            post, author.visibility, self.tie(viewer_id, author.id), in_group=in_group
+            post, author.visibility, self.relationship(viewer_id, author.id), in_group=in_group
         )
 
     def sees_story(self, viewer_id: str, story: StoryFacts, now: datetime) -> bool:
         author = self.people.get(story.author_id)
-        return author is not None and policy.sees_story(story, author.visibility, self.tie(viewer_id, author.id), now)
+        return author is not None and policy.sees_story(
+            story, author.visibility, self.relationship(viewer_id, author.id), now
+        )
 
     def card(self, viewer_id: str, user_id: str) -> UserCard | None:
         """None across a block, and for a deleted account."""
-        person, tie = self.people.get(user_id), self.tie(viewer_id, user_id)
-        if person is None or person.deleted or tie.barred:
+        person, relationship = self.people.get(user_id), self.relationship(viewer_id, user_id)
+        if person is None or person.deleted or relationship.barred:
             return None
-        if policy.sees_profile(person.visibility, tie):
+        if policy.sees_profile(person.visibility, relationship):
             return card_of(person)
         return UserCard(person.id, person.username, person.username, None, False)
 
@@ -59,38 +61,38 @@ class Access:
         self._accounts = stores.accounts
         self._members = stores.members
         self._people = Loader(background, stores.accounts.people)
-        self._ties = Loader(background, stores.ties.between)
+        self._relationships = Loader(background, stores.relationships.between)
         self._groups = Loader(background, self._load_groups)
         self._dismissals = Loader(background, stores.engagements.dismissals)
         self.posts = Loader(background, stores.posts.named)
         self.facts = Loader(background, stores.posts.facts)
         self.stories = Loader(background, stores.stories.named)
 
-    async def outlook(self, pairs: Iterable[Pair], posts: Iterable[tuple[str, PostFacts]] = ()) -> Outlook:
+    async def relations(self, pairs: Iterable[Pair], posts: Iterable[tuple[str, PostFacts]] = ()) -> ViewerRelations:
         """For each viewer and person, and for each viewer and post."""
         wanted, groups = set(pairs), set()
         for viewer_id, post in posts:
             wanted.add((viewer_id, post.author_id))
             if post.group_id and viewer_id:
                 groups.add((viewer_id, post.group_id))
-        people, ties, memberships = await asyncio.gather(
+        people, relationships, memberships = await asyncio.gather(
             self._people.get({user_id for _, user_id in wanted}),
-            self._ties.get({pair for pair in wanted if pair[0] and pair[0] != pair[1]}),
+            self._relationships.get({pair for pair in wanted if pair[0] and pair[0] != pair[1]}),
             self._groups.get(groups),
         )
-        return Outlook(people, ties, memberships, self.public_profiles)
+        return ViewerRelations(people, relationships, memberships, self.public_profiles)
 
-    async def ties(self, viewer_id: str, user_ids: Iterable[str]) -> Outlook:
+    async def relationships(self, viewer_id: str, user_ids: Iterable[str]) -> ViewerRelations:
         pairs = {(viewer_id, user_id) for user_id in user_ids}
         if viewer_id == policy.ANONYMOUS:  # whose ties follow from the people themselves
-            return await self.outlook(pairs)
-        return Outlook({}, await self._ties.get(pairs), {}, self.public_profiles)
+            return await self.relations(pairs)
+        return ViewerRelations({}, await self._relationships.get(pairs), {}, self.public_profiles)
 
     async def visible_among(self, viewer_id: str, post_ids: Collection[str]) -> set[str]:
         stored = await self.facts.get(post_ids)
         posts = [stored[id] for id in post_ids if id in stored]
-        outlook = await self.outlook((), ((viewer_id, post) for post in posts))
-        return {post.id for post in posts if outlook.sees_post(viewer_id, post)}
+        relations = await self.relations((), ((viewer_id, post) for post in posts))
+        return {post.id for post in posts if relations.sees_post(viewer_id, post)}
 
     async def on_offer(self, viewer_id: str, post_ids: Collection[str]) -> dict[str, PostRow]:
         """In order, without those that the viewer is "not interested" in. The caller authorises."""
@@ -101,12 +103,14 @@ class Access:
         dismissed = dismissals.get(asked, ())
         return {id: stored[id] for id in post_ids if id in stored and id not in dismissed}
 
-    async def profile(self, viewer_id: str, user_id: str) -> tuple[Profile, Tie]:
+    async def profile(self, viewer_id: str, user_id: str) -> tuple[Profile, Relationship]:
         """Across a block there is no such user."""
-        profile, outlook = await asyncio.gather(self._accounts.profile(user_id), self.ties(viewer_id, [user_id]))
-        if profile is None or profile.deleted or outlook.tie(viewer_id, user_id).barred:
+        profile, relations = await asyncio.gather(
+            self._accounts.profile(user_id), self.relationships(viewer_id, [user_id])
+        )
+        if profile is None or profile.deleted or relations.relationship(viewer_id, user_id).barred:
             raise no_such_user()
-        return profile, outlook.tie(viewer_id, user_id)
+        return profile, relations.relationship(viewer_id, user_id)
 
     async def _load_groups(self, wanted: set[Pair]) -> dict[Pair, bool]:
         # A change of members is projected before it is acknowledged, so these rows are exact.

@@ -5,66 +5,72 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from domain.errors import ApiError
-from domain.graph import transitions
+from domain.core.errors import ApiError
+from domain.core.operations import RequestContext, operation
+from domain.graph import transitions, wire
 from domain.graph.access import no_such_user
-from domain.graph.changing import TieChanges
-from domain.graph.following import FOLLOWS, ActOnUser, Relationship, relationship_of, someone_else
-from domain.identity.profiles import UserRef
-from domain.operations import Call, operation
-from storage.graph.ties import Tie
+from domain.graph.follows import FOLLOWS, ActOnUser, relationship_of, someone_else
+from domain.graph.profiles import UserRef
+from domain.graph.relationships import Relationships
+from storage.graph.relationships import Relationship
 from storage.identity.accounts import Profile
 
 
-def _require_request(tie: Tie) -> None:
-    if not tie.invited:
+def _require_request(relationship: Relationship) -> None:
+    if not relationship.invited:
         raise ApiError("not_found", "This person has no pending friend request to you.", "user_id")
 
 
 class Friends:
-    def __init__(self, changes: TieChanges) -> None:
+    def __init__(self, changes: Relationships) -> None:
         self._changes = changes
 
     @operation("friend_request.send", "POST /users/{user_id}/friend-request", limit=FOLLOWS)
-    async def send(self, call: Call, request: ActOnUser) -> Relationship:
+    async def send(self, ctx: RequestContext, request: ActOnUser) -> wire.Relationship:
         """Ask to be friends. If they have asked too, that is accepted."""
-        return await self._act(call, request, "befriend", transitions.invite)
+        return await self._act(ctx, request, "befriend", transitions.invite)
 
     @operation("friend_request.cancel", "DELETE /users/{user_id}/friend-request")
-    async def cancel(self, call: Call, request: UserRef) -> Relationship:
+    async def cancel(self, ctx: RequestContext, request: UserRef) -> wire.Relationship:
         """Take back one's friend request. To end a friendship, unfollow."""
-        return await self._act(call, request, "befriend", lambda tie, now: setattr(tie, "inviting", None))
+        return await self._act(
+            ctx, request, "befriend", lambda relationship, now: setattr(relationship, "inviting", None)
+        )
 
     @operation("friend_request.accept", "PUT /users/me/friend-requests/{user_id}/accept")
-    async def accept(self, call: Call, request: UserRef) -> Relationship:
+    async def accept(self, ctx: RequestContext, request: UserRef) -> wire.Relationship:
         """Accept a friend request: each then follows the other."""
 
-        def act(tie: Tie, now: datetime) -> None:
-            _require_request(tie)
-            transitions.befriend(tie, now)
+        def act(relationship: Relationship, now: datetime) -> None:
+            _require_request(relationship)
+            transitions.befriend(relationship, now)
 
-        return await self._act(call, request, "befriend", act)
+        return await self._act(ctx, request, "befriend", act)
 
     @operation("friend_request.reject", "DELETE /users/me/friend-requests/{user_id}")
-    async def reject(self, call: Call, request: UserRef) -> Relationship:
+    async def reject(self, ctx: RequestContext, request: UserRef) -> wire.Relationship:
         """Reject a friend request. They are not told."""
 
-        def act(tie: Tie, now: datetime) -> None:
-            _require_request(tie)
-            tie.invited = None
+        def act(relationship: Relationship, now: datetime) -> None:
+            _require_request(relationship)
+            relationship.invited = None
 
-        return await self._act(call, request, "befriend", act)
+        return await self._act(ctx, request, "befriend", act)
 
     @operation("user.mute", "PUT /users/{user_id}/mute")
-    async def mute(self, call: Call, request: UserRef) -> Relationship:
+    async def mute(self, ctx: RequestContext, request: UserRef) -> wire.Relationship:
         """Keep someone's posts out of one's feeds, and them out of one's suggestions. They are not told."""
-        return await self._act(call, request, "mute", lambda tie, now: setattr(tie, "muting", tie.muting or now))
+        return await self._act(
+            ctx, request, "mute", lambda relationship, now: setattr(relationship, "muting", relationship.muting or now)
+        )
 
     @operation("user.unmute", "DELETE /users/{user_id}/mute")
-    async def unmute(self, call: Call, request: UserRef) -> Relationship:
+    async def unmute(self, ctx: RequestContext, request: UserRef) -> wire.Relationship:
         """Stop muting someone."""
-        other_id = someone_else(call, request.user_id, "mute")
-        before, after = await self._changes.change(call.user_id, other_id, lambda tie, *_: setattr(tie, "muting", None))
+        other_id = someone_else(ctx, request.user_id, "mute")
+        before, after = await self._changes.change(
+            ctx.user_id, other_id, lambda relationship, *_: setattr(relationship, "muting", None)
+        )
         if after.barred and not before.muting:
             raise no_such_user()
         return relationship_of(
@@ -72,20 +78,24 @@ class Friends:
         )  # a mute outlasts a block, of which only the blocker is told
 
     @operation("close_friend.add", "PUT /users/me/close-friends/{user_id}")
-    async def add_close(self, call: Call, request: UserRef) -> Relationship:
+    async def add_close(self, ctx: RequestContext, request: UserRef) -> wire.Relationship:
         """Put someone on one's private list of close friends, which is an audience for posts."""
-        return await self._act(call, request, "list", lambda tie, now: setattr(tie, "close", tie.close or now))
+        return await self._act(
+            ctx, request, "list", lambda relationship, now: setattr(relationship, "close", relationship.close or now)
+        )
 
     @operation("close_friend.remove", "DELETE /users/me/close-friends/{user_id}")
-    async def remove_close(self, call: Call, request: UserRef) -> Relationship:
+    async def remove_close(self, ctx: RequestContext, request: UserRef) -> wire.Relationship:
         """Take someone off one's list of close friends."""
-        return await self._act(call, request, "list", lambda tie, now: setattr(tie, "close", None))
+        return await self._act(ctx, request, "list", lambda relationship, now: setattr(relationship, "close", None))
 
-    async def _act(self, call: Call, request: UserRef, verb: str, act: Callable[[Tie, datetime], None]) -> Relationship:
-        def unless_barred(tie: Tie, other: Profile, now: datetime) -> None:
-            if tie.barred:
+    async def _act(
+        self, ctx: RequestContext, request: UserRef, verb: str, act: Callable[[Relationship, datetime], None]
+    ) -> wire.Relationship:
+        def unless_barred(relationship: Relationship, other: Profile, now: datetime) -> None:
+            if relationship.barred:
                 raise no_such_user()
-            act(tie, now)
+            act(relationship, now)
 
-        change = await self._changes.change(call.user_id, someone_else(call, request.user_id, verb), unless_barred)
+        change = await self._changes.change(ctx.user_id, someone_else(ctx, request.user_id, verb), unless_barred)
         return relationship_of(change.after)

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
-from domain import clock
-from domain.jobs import Unfinished
+from domain.core import clock
+from domain.core.jobs import Unfinished
 from storage.explore.engagements import Change, Signal
 from storage.graph.affinities import Interaction
-from storage.graph.ties import Pair
+from storage.graph.relationships import Pair
 from storage.social_stores import SocialStores
 
 FORGET_ENGAGEMENT = "engagement.forget"

@@ -6,7 +6,7 @@ A `tie` is the viewer's, with the owner as the other. A visitor is someone who i
 from datetime import datetime
 from typing import Literal
 
-from storage.graph.ties import Tie
+from storage.graph.relationships import Relationship
 from storage.identity.accounts import Person, Profile
 from storage.mongo import LONG_AGO
 from storage.posts.posts import PostFacts
@@ -16,67 +16,86 @@ ANONYMOUS = ""
 _LEVELS = "public", "private", "friends-only"
 
 
-def visitors_tie(owner: Person, *, public_profiles: bool) -> Tie:
+def visitor_relationship(owner: Person, *, public_profiles: bool) -> Relationship:
     """An app's own users never joined a public site, so a visitor stands to them as if blocked."""
-    return Tie(ANONYMOUS, owner.id, blocked=LONG_AGO if owner.external and not public_profiles else None)
+    return Relationship(ANONYMOUS, owner.id, blocked=LONG_AGO if owner.external and not public_profiles else None)
 
 
-def is_own(tie: Tie) -> bool:
-    return tie.user_id == tie.other_id
+def is_own(relationship: Relationship) -> bool:
+    return relationship.user_id == relationship.other_id
 
 
 def needs_approval(owner: Profile) -> bool:
     return owner.visibility != "public" or owner.follow_approval_required
 
 
-def sees_profile(level: str, tie: Tie) -> bool:
+def sees_profile(level: str, relationship: Relationship) -> bool:
     """Otherwise only the id and username are shown; across a block, nothing."""
-    return is_own(tie) or (
-        not tie.barred and (level in ("public", "private") or (level == "friends-only" and bool(tie.friend)))
+    return is_own(relationship) or (
+        not relationship.barred
+        and (level in ("public", "private") or (level == "friends-only" and bool(relationship.friend)))
     )
 
 
-def sees_posts(level: str, tie: Tie) -> bool:
-    if is_own(tie) or tie.barred:
-        return is_own(tie)
-    return bool(level == "public" or (level == "private" and tie.following) or (level == "friends-only" and tie.friend))
+def sees_posts(level: str, relationship: Relationship) -> bool:
+    if is_own(relationship) or relationship.barred:
+        return is_own(relationship)
+    return bool(
+        level == "public"
+        or (level == "private" and relationship.following)
+        or (level == "friends-only" and relationship.friend)
+    )
 
 
-def sees_post(post: PostFacts, level: str, tie: Tie, *, in_group: bool) -> bool:
+def sees_post(post: PostFacts, level: str, relationship: Relationship, *, in_group: bool) -> bool:
     """The viewer must pass the account's level and the post's audience. A group's members stand in for followers."""
     if post.deleted_at or (post.group_id and not in_group):
         return False
     if post.for_members:
         return (
-            level in _LEVELS and not tie.barred and (post.audience == "followers" or is_in_audience(post.audience, tie))
+            level in _LEVELS
+            and not relationship.barred
+            and (post.audience == "followers" or is_in_audience(post.audience, relationship))
         )
-    return sees_posts(level, tie) and (post.audience == "public" or is_in_audience(post.audience, tie))
+    return sees_posts(level, relationship) and (
+        post.audience == "public" or is_in_audience(post.audience, relationship)
+    )
 
 
 def story_exists(story: StoryFacts, now: datetime) -> bool:
     return story.state != "deleted" and (story.expires_at > now or story.archived or bool(story.highlight_ids))
 
 
-def sees_story(story: StoryFacts, level: str, tie: Tie, now: datetime) -> bool:
+def sees_story(story: StoryFacts, level: str, relationship: Relationship, now: datetime) -> bool:
     """Never a visitor, since the author is told who has looked. Past its time, others see it only in a highlight."""
-    if is_own(tie):
+    if is_own(relationship):
         return story_exists(story, now)
     is_on_show = story.state == "published" and (story.expires_at > now or bool(story.highlight_ids))
-    return is_on_show and tie.user_id != ANONYMOUS and sees_posts(level, tie) and is_in_audience(story.audience, tie)
+    return (
+        is_on_show
+        and relationship.user_id != ANONYMOUS
+        and sees_posts(level, relationship)
+        and is_in_audience(story.audience, relationship)
+    )
 
 
-def is_in_audience(audience: str, tie: Tie) -> bool:
-    audiences = {"public": True, "followers": tie.following, "friends": tie.friend, "close_friends": tie.close_to}
-    return is_own(tie) or bool(audiences.get(audience))
+def is_in_audience(audience: str, relationship: Relationship) -> bool:
+    audiences = {
+        "public": True,
+        "followers": relationship.following,
+        "friends": relationship.friend,
+        "close_friends": relationship.close_to,
+    }
+    return is_own(relationship) or bool(audiences.get(audience))
 
 
 def is_discoverable(post: PostFacts, level: str) -> bool:
-    return sees_post(post, level, Tie(ANONYMOUS, post.author_id), in_group=False)
+    return sees_post(post, level, Relationship(ANONYMOUS, post.author_id), in_group=False)
 
 
-def reach(owner: Profile, tie: Tie) -> Literal["chat", "request", "none"]:
+def reach(owner: Profile, relationship: Relationship) -> Literal["chat", "request", "none"]:
     """How the viewer may first write to the owner."""
-    if is_own(tie) or tie.follower or owner.messages_from == "everyone":
+    if is_own(relationship) or relationship.follower or owner.messages_from == "everyone":
         return "chat"
     return "request" if owner.messages_from == "requests" else "none"
 
@@ -86,17 +105,17 @@ def is_wary(owner: Profile) -> bool:
     return owner.messages_from != "everyone" or owner.visibility == "friends-only"
 
 
-def may_ring(owner: Profile, tie: Tie) -> bool:
-    return not tie.barred and (
-        owner.calls_from == "everyone" or (owner.calls_from == "followed" and bool(tie.follower))
+def may_ring(owner: Profile, relationship: Relationship) -> bool:
+    return not relationship.barred and (
+        owner.calls_from == "everyone" or (owner.calls_from == "followed" and bool(relationship.follower))
     )
 
 
-def sees_list(owner: Profile, which: Literal["follower", "following", "friend"], tie: Tie) -> bool:
+def sees_list(owner: Profile, which: Literal["follower", "following", "friend"], relationship: Relationship) -> bool:
     """The stricter of the account's level and the list's own setting. Friends are in both lists."""
-    if is_own(tie) or tie.barred:
-        return is_own(tie)
+    if is_own(relationship) or relationship.barred:
+        return is_own(relationship)
     settings = {"follower": [owner.followers_visible], "following": [owner.following_visible]}
     wanted = settings.get(which, [owner.followers_visible, owner.following_visible])
     level = {"public": "public", "private": "followers"}.get(owner.visibility, "private")
-    return all(rule == "public" or (rule == "followers" and tie.following) for rule in (level, *wanted))
+    return all(rule == "public" or (rule == "followers" and relationship.following) for rule in (level, *wanted))

@@ -2,10 +2,10 @@
 
 import msgspec
 
+from domain.core.operations import RequestContext, operation
+from domain.core.transactions import Write, Writer
 from domain.graph.access import no_such_user
-from domain.identity.profiles import UserRef
-from domain.operations import Call, operation
-from domain.writing import Write, Writer
+from domain.graph.profiles import UserRef
 from storage.social_stores import SocialStores
 
 
@@ -19,7 +19,7 @@ class Recount:
         self._writer = writer
 
     @operation("admin.user.recount", "POST /admin/users/{user_id}/recount", access="admin", limit=None)
-    async def recount(self, call: Call, request: UserRef) -> Recounted:
+    async def recount(self, ctx: RequestContext, request: UserRef) -> Recounted:
         """Count a person's followers, follows, friends and posts, and correct their profile by any difference."""
         stores, user_id = self._stores, request.user_id
 
@@ -28,9 +28,9 @@ class Recount:
             if profile is None:
                 raise no_such_user()
             counts = {
-                "followers_count": await stores.ties.count_within(write.transaction, user_id, "follower"),
-                "following_count": await stores.ties.count_within(write.transaction, user_id, "following"),
-                "friends_count": await stores.ties.count_within(write.transaction, user_id, "friend"),
+                "followers_count": await stores.relationships.count_within(write.transaction, user_id, "follower"),
+                "following_count": await stores.relationships.count_within(write.transaction, user_id, "following"),
+                "friends_count": await stores.relationships.count_within(write.transaction, user_id, "friend"),
                 "posts_count": await stores.posts.count_by_within(write.transaction, user_id),
             }
             steps = {

@@ -4,15 +4,15 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from domain.errors import ApiError
-from domain.feed.snapshots import Snapshots
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import RequestContext, operation
+from domain.core.paging import Cursors, PageRequest
+from domain.core.snapshots import Snapshots
 from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.lists import PeoplePage, people_for
-from domain.limits import Limit
-from domain.operations import Call, operation
-from domain.paging import Cursors, PageRequest
-from storage.graph.ties import Pair
+from storage.graph.relationships import Pair
 from storage.social_stores import SocialStores
 
 SUGGESTIONS = Limit("requests for suggestions", 120, 60)
@@ -47,22 +47,24 @@ class Suggestions:
         self._cursors = cursors
 
     @operation("user.suggestions", "GET /users/suggestions", limit=SUGGESTIONS, unversioned=True)
-    async def suggestions(self, call: Call, request: PageRequest) -> PeoplePage:
+    async def suggestions(self, ctx: RequestContext, request: PageRequest) -> PeoplePage:
         """Suggest people to follow, using only lists that one may see."""
-        user_id, scope = call.user_id, f"suggestions {call.user_id}"
+        user_id, scope = ctx.user_id, f"suggestions {ctx.user_id}"
         name, start = self._cursors.read(scope, request.cursor, tuple[str, int]) or (None, 0)
         # Frozen, since following someone from one page changes the order.
         candidates = await (self._snapshots.get(name) if name else self._candidates(user_id))
         if candidates is None:
             raise ApiError("conflict", "These suggestions have expired. Start again without a cursor.", "cursor")
-        outlook = await self._access.outlook((user_id, other_id) for other_id in candidates[start:])
+        relations = await self._access.relations((user_id, other_id) for other_id in candidates[start:])
         fitting = [
             at
             for at, other_id in enumerate(candidates[start:], start)
-            if (person := outlook.people.get(other_id))
-            and not (tie := outlook.tie(user_id, other_id)).following
-            and not (tie.requesting or tie.inviting or tie.muting or policy.is_own(tie))
-            and policy.sees_profile(person.visibility, tie)
+            if (person := relations.people.get(other_id))
+            and not (relationship := relations.relationship(user_id, other_id)).following
+            and not (
+                relationship.requesting or relationship.inviting or relationship.muting or policy.is_own(relationship)
+            )
+            and policy.sees_profile(person.visibility, relationship)
         ]
         page = fitting[: request.limit]
         users = await people_for(self._stores, self._access, user_id, [candidates[at] for at in page])
@@ -74,23 +76,25 @@ class Suggestions:
         return PeoplePage(users=list(users.values()), **self._cursors.page(scope, position))
 
     @operation("user.popular", "GET /users/popular", access="anyone")
-    async def popular(self, call: Call, request: PageRequest) -> PeoplePage:
+    async def popular(self, ctx: RequestContext, request: PageRequest) -> PeoplePage:
         """List public accounts, the most followed first."""
-        scope = f"popular {call.viewer_id}"
+        scope = f"popular {ctx.viewer_id}"
         after = self._cursors.read(scope, request.cursor, tuple[int, str])
         found = await self._stores.accounts.most_followed(after, request.limit + 1)
         page = found[: request.limit]
-        users = await people_for(self._stores, self._access, call.viewer_id, [user_id for _, user_id in page])
+        users = await people_for(self._stores, self._access, ctx.viewer_id, [user_id for _, user_id in page])
         return PeoplePage(
             users=list(users.values()), **self._cursors.page(scope, page[-1] if len(found) > len(page) else None)
         )
 
     async def _candidates(self, user_id: str) -> list[str]:
-        followed = await self._stores.ties.page(user_id, "following", None, _MAX_GUIDES)
-        ties = {tie.other_id: tie for tie in followed}
-        profiles = await self._stores.accounts.profiles(ties)
-        counts = {one.id: one.following_count for one in profiles if policy.sees_list(one, "following", ties[one.id])}
-        edges = await self._stores.ties.others(pick_guides(counts), "following", limit=2 * _MAX_EDGES)
-        ranked = [other_id for other_id in rank(edges, counts) if other_id not in ties][:MAX_SUGGESTED]
+        followed = await self._stores.relationships.page(user_id, "following", None, _MAX_GUIDES)
+        relationships = {relationship.other_id: relationship for relationship in followed}
+        profiles = await self._stores.accounts.profiles(relationships)
+        counts = {
+            one.id: one.following_count for one in profiles if policy.sees_list(one, "following", relationships[one.id])
+        }
+        edges = await self._stores.relationships.others(pick_guides(counts), "following", limit=2 * _MAX_EDGES)
+        ranked = [other_id for other_id in rank(edges, counts) if other_id not in relationships][:MAX_SUGGESTED]
         popular = [user_id for _, user_id in await self._stores.accounts.most_followed(None, MAX_SUGGESTED)]
         return list(dict.fromkeys([*ranked, *popular]))

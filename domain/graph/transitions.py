@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from domain.notifications.kinds import NotificationType
-from storage.graph.ties import Tie
+from storage.graph.relationships import Relationship
 
 _NEWS: list[tuple[str, NotificationType]] = [
     ("following", "follow"),
@@ -13,60 +13,62 @@ _NEWS: list[tuple[str, NotificationType]] = [
 ]
 
 
-def follow(tie: Tie, now: datetime, *, needs_approval: bool) -> None:
-    if tie.barred or tie.following:
+def follow(relationship: Relationship, now: datetime, *, needs_approval: bool) -> None:
+    if relationship.barred or relationship.following:
         return
     if needs_approval:
-        tie.requesting = tie.requesting or now
+        relationship.requesting = relationship.requesting or now
     else:
-        tie.following = now
+        relationship.following = now
 
 
-def unfollow(tie: Tie) -> None:
-    tie.following = tie.requesting = None
+def unfollow(relationship: Relationship) -> None:
+    relationship.following = relationship.requesting = None
 
 
-def remove_follower(tie: Tie) -> None:
+def remove_follower(relationship: Relationship) -> None:
     """With one's friend request, by accepting which they would follow again."""
-    if tie.follower:
-        tie.follower = tie.inviting = None
+    if relationship.follower:
+        relationship.follower = relationship.inviting = None
 
 
-def invite(tie: Tie, now: datetime) -> None:
+def invite(relationship: Relationship, now: datetime) -> None:
     """A request that crosses the other's accepts it."""
-    if tie.invited:
-        befriend(tie, now)
-    elif not tie.friend:
-        tie.inviting = tie.inviting or now
+    if relationship.invited:
+        befriend(relationship, now)
+    elif not relationship.friend:
+        relationship.inviting = relationship.inviting or now
 
 
-def befriend(tie: Tie, now: datetime) -> None:
-    tie.following, tie.follower = tie.following or now, tie.follower or now
+def befriend(relationship: Relationship, now: datetime) -> None:
+    relationship.following, relationship.follower = relationship.following or now, relationship.follower or now
 
 
-def block(tie: Tie, now: datetime, reason: str | None) -> None:
+def block(relationship: Relationship, now: datetime, reason: str | None) -> None:
     """Unblocking restores none of this."""
-    tie.blocking, tie.block_reason = tie.blocking or now, reason or tie.block_reason
-    tie.following = tie.follower = tie.requesting = tie.requested = tie.inviting = tie.invited = None
-    tie.close = tie.close_to = None
+    relationship.blocking, relationship.block_reason = relationship.blocking or now, reason or relationship.block_reason
+    relationship.following = relationship.follower = relationship.requesting = relationship.requested = (
+        relationship.inviting
+    ) = relationship.invited = None
+    relationship.close = relationship.close_to = None
 
 
-def settle(tie: Tie, now: datetime) -> None:
-    tie.requesting = None if tie.following else tie.requesting
-    tie.requested = None if tie.follower else tie.requested
-    tie.friend = (tie.friend or now) if tie.following and tie.follower else None
-    if tie.friend:
-        tie.inviting = tie.invited = None
+def settle(relationship: Relationship, now: datetime) -> None:
+    relationship.requesting = None if relationship.following else relationship.requesting
+    relationship.requested = None if relationship.follower else relationship.requested
+    relationship.friend = (relationship.friend or now) if relationship.following and relationship.follower else None
+    if relationship.friend:
+        relationship.inviting = relationship.invited = None
 
 
-def counter_steps(before: Tie, after: Tie) -> dict[str, int]:
+def counter_steps(before: Relationship, after: Relationship) -> dict[str, int]:
     """For the side whose ties these are."""
     counters = {"following_count": "following", "followers_count": "follower", "friends_count": "friend"}
     steps = {name: bool(getattr(after, field)) - bool(getattr(before, field)) for name, field in counters.items()}
     return {name: step for name, step in steps.items() if step}
 
 
-def undone_for_other(before: Tie, after: Tie, *, is_actor: bool) -> list[NotificationType]:
+def undone_for_other(before: Relationship, after: Relationship, *, is_actor: bool) -> list[NotificationType]:
     """What the other may have been told of this side, and no longer holds. A request that they reject stays."""
     causes: dict[NotificationType, tuple[str, ...]] = {
         "follow": ("following",),
@@ -82,7 +84,7 @@ def undone_for_other(before: Tie, after: Tie, *, is_actor: bool) -> list[Notific
     ]
 
 
-def news_for_other(before: Tie, after: Tie) -> NotificationType | None:
+def news_for_other(before: Relationship, after: Relationship) -> NotificationType | None:
     """Rejecting, removing and blocking are silent."""
     if before.invited and after.friend:
         return "friend_accept"

@@ -11,17 +11,17 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from domain import clock
-from domain.errors import ApiError
-from domain.identity import spelling
-from domain.identity.guessing import PasswordCheck
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.limits import Limit, LimitReachedError, RateLimiter
+from domain.core.operations import Empty, Request, RequestContext, operation
+from domain.core.signing import Signer
+from domain.core.transactions import Write, Writer
+from domain.identity import identifiers
+from domain.identity.password_check import PasswordCheck
 from domain.identity.passwords import Passwords
 from domain.identity.sessions import Sessions, signed_out
 from domain.identity.sign_in import SIGN_INS, NewPassword, Password, Typed, taken
-from domain.limits import Limit, LimitReachedError, RateLimiter
-from domain.operations import Call, Empty, Request, operation
-from domain.signing import Signer
-from domain.writing import Write, Writer
 from storage.errors import TakenError
 from storage.identity.accounts import Account, AccountStore
 from storage.identity.codes import Channel, CodeRow, CodeStore, Purpose
@@ -35,7 +35,7 @@ CODE_REQUESTS = Limit("requests for a code", 20, 3600)
 CODES_TO_ONE = Limit("codes for this address", 5, 3600)
 CODES_TO_ONE_A_DAY = Limit("codes for this address today", 10, 86400)
 
-Courier = Callable[[CodeRow, str], Awaitable[None]]
+CodeSender = Callable[[CodeRow, str], Awaitable[None]]
 TypedCode = Annotated[str, Meta(max_length=32)]
 
 
@@ -76,7 +76,7 @@ def _wrong_code() -> ApiError:
 
 
 def _destination(channel: Channel, address: str) -> str:
-    return spelling.mailbox(address, "address") if channel == "email" else address
+    return identifiers.mailbox(address, "address") if channel == "email" else address
 
 
 class Codes:
@@ -90,7 +90,7 @@ class Codes:
         limiter: RateLimiter,
         signer: Signer,
         writer: Writer,
-        couriers: Mapping[Channel, Courier],
+        couriers: Mapping[Channel, CodeSender],
     ) -> None:
         self._store = store
         self._accounts = accounts
@@ -103,24 +103,24 @@ class Codes:
         self._couriers = couriers
 
     @operation("auth.verification.start", "POST /auth/verification", on_socket=False, limit=CODE_REQUESTS)
-    async def start_verification(self, call: Call, request: StartVerification) -> Empty:
+    async def start_verification(self, ctx: RequestContext, request: StartVerification) -> Empty:
         """Send a code to one's email address or phone number, or to a new one, which replaces it when confirmed."""
-        account, channel = await self._own(call), request.channel
+        account, channel = await self._own(ctx), request.channel
         if channel not in self._couriers:
             raise ApiError("forbidden", f"This server is not set up to send codes by {channel}.", "channel")
         address = present = getattr(account, channel)
         if typed := request.address and request.address.strip():
             address = (
-                spelling.email(typed, "address")
+                identifiers.email(typed, "address")
                 if channel == "email"
-                else spelling.phone(typed, request.region, "address")
+                else identifiers.phone(typed, request.region, "address")
             )
         if not address:
             raise ApiError("invalid", f"This account has no {channel}. Give one as `address`.", "address")
         destination = _destination(channel, address)
         if address != present and account.password_hash:  # or a stolen token could go on to reset the password
             refusal = ApiError("forbidden", "A new address needs the account's `password`.", "password")
-            await self._password_check.require(call, account, request.password, refusal)
+            await self._password_check.require(ctx, account, request.password, refusal)
         # The codes of an impostor who holds the address must not keep its owner from proving it.
         try:
             await self._count_against(f"verification {destination}")
@@ -132,9 +132,9 @@ class Codes:
         return Empty()
 
     @operation("auth.verification.confirm", "POST /auth/verification/confirm", on_socket=False)
-    async def confirm_verification(self, call: Call, request: ConfirmVerification) -> Verified:
+    async def confirm_verification(self, ctx: RequestContext, request: ConfirmVerification) -> Verified:
         """Give the code. The address is then verified, and is taken from any account that has it unverified."""
-        row = await self._redeem(await self._own(call), request.channel, request.code)
+        row = await self._redeem(await self._own(ctx), request.channel, request.code)
         try:
             changes = {row.channel: row.address, f"{row.channel}_verified": True}
             await self._accounts.update_account(row.user_id, changes)
@@ -143,11 +143,11 @@ class Codes:
         return Verified(row.channel, row.address)
 
     @operation("auth.reset.start", "POST /auth/password-reset", access="anyone", on_socket=False, limit=CODE_REQUESTS)
-    async def start_reset(self, call: Call, request: StartReset) -> Empty:
+    async def start_reset(self, ctx: RequestContext, request: StartReset) -> Empty:
         """Send a code to an account's verified address. The answer is the same if there is none."""
         if not self._couriers:
             raise ApiError("forbidden", "This server is not set up to send codes.")
-        field, value = spelling.login(request.login, request.region)
+        field, value = identifiers.login(request.login, request.region)
         await self._count_against(f"reset {value}")
         account = await self._accounts.find(field, value)
         if account and account.password_hash:
@@ -159,9 +159,9 @@ class Codes:
     @operation(
         "auth.reset.confirm", "POST /auth/password-reset/confirm", access="anyone", on_socket=False, limit=SIGN_INS
     )
-    async def confirm_reset(self, call: Call, request: ConfirmReset) -> Empty:
+    async def confirm_reset(self, ctx: RequestContext, request: ConfirmReset) -> Empty:
         """Give the code and a new password. Every login of the account ends."""
-        account = await self._accounts.find(*spelling.login(request.login, request.region))
+        account = await self._accounts.find(*identifiers.login(request.login, request.region))
         password_hash = await self._passwords.hash(request.new_password)
         if account is None:
             raise _wrong_code()
@@ -185,8 +185,8 @@ class Codes:
     def _code(self, row: CodeRow) -> str:
         return f"{int.from_bytes(self._signer.digest('code', row.nonce.encode())) % 10**6:06}"
 
-    async def _own(self, call: Call) -> Account:
-        if account := await self._accounts.find("_id", call.user_id):
+    async def _own(self, ctx: RequestContext) -> Account:
+        if account := await self._accounts.find("_id", ctx.user_id):
             return account
         raise signed_out()
 
@@ -202,7 +202,7 @@ class Codes:
         async def writes(write: Write) -> None:
             if await self._accounts.hold_within(write.transaction, account):
                 await self._store.put_within(write.transaction, row)
-                write.later(SEND_CODE, code_id=row.id, nonce=row.nonce)
+                write.queue_job(SEND_CODE, code_id=row.id, nonce=row.nonce)
 
         await self._writer.commit(writes, touching=[account.id])
 

@@ -4,15 +4,15 @@ from datetime import datetime
 
 import msgspec
 
-from domain import clock
-from domain.errors import ApiError
-from domain.identity.guessing import PasswordCheck
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.limits import LoginLimit
+from domain.core.operations import Empty, Id, Request, RequestContext, operation
+from domain.core.paging import Cursors, Page, PageRequest
+from domain.identity.password_check import PasswordCheck
 from domain.identity.passwords import Passwords
 from domain.identity.sessions import Sessions, signed_out
 from domain.identity.sign_in import NewPassword, Password
-from domain.limits import LoginLimit
-from domain.operations import Call, Empty, Id, Request, operation
-from domain.paging import Cursors, Page, PageRequest
 from storage.identity.accounts import Account, AccountStore
 from storage.identity.logins import LoginStore
 
@@ -63,28 +63,28 @@ class Logins:
         self._cursors = cursors
 
     @operation("auth.logout", "POST /auth/logout")
-    async def log_out(self, call: Call, request: LogOut) -> Empty:
+    async def log_out(self, ctx: RequestContext, request: LogOut) -> Empty:
         """End this login, or with `everywhere` all of the account's. Their sockets close."""
         if request.everywhere:
-            while not await self._accounts.end_logins(await self._account(call)):
+            while not await self._accounts.end_logins(await self._account(ctx)):
                 pass  # a password change came between, and kept one login
         else:
-            await self._logins.revoke(call.user_id, [call.session.login_id])
-        await self._sessions.recheck([call.user_id])
+            await self._logins.revoke(ctx.user_id, [ctx.session.login_id])
+        await self._sessions.recheck([ctx.user_id])
         return Empty()
 
     @operation("auth.login.list", "GET /auth/logins")
-    async def list_logins(self, call: Call, request: PageRequest) -> LoginPage:
+    async def list_logins(self, ctx: RequestContext, request: PageRequest) -> LoginPage:
         """List the devices signed in to this account, newest first."""
-        scope = f"logins {call.user_id}"
+        scope = f"logins {ctx.user_id}"
         before_id = self._cursors.read(scope, request.cursor, str)
-        stored = await self._logins.of_user(call.user_id, (await self._account(call)).generation, clock.now())
+        stored = await self._logins.of_user(ctx.user_id, (await self._account(ctx)).generation, clock.now())
         rest = [login for login in stored if before_id is None or login.id < before_id]
         logins = [
             DeviceLogin(
                 login.id,
                 login.device_name,
-                login.id == call.session.login_id,
+                login.id == ctx.session.login_id,
                 login.created_at,
                 login.last_used_at,
                 login.expires_at,
@@ -95,31 +95,31 @@ class Logins:
         return LoginPage(logins=logins, **self._cursors.page(scope, position))
 
     @operation("auth.login.revoke", "DELETE /auth/logins/{login_id}")
-    async def revoke(self, call: Call, request: LoginRef) -> Empty:
+    async def revoke(self, ctx: RequestContext, request: LoginRef) -> Empty:
         """End one of this account's logins. Its sockets close."""
-        if not await self._logins.revoke(call.user_id, [request.login_id]):
+        if not await self._logins.revoke(ctx.user_id, [request.login_id]):
             raise ApiError("not_found", "This account has no such login.", "login_id")
-        await self._sessions.recheck([call.user_id])
+        await self._sessions.recheck([ctx.user_id])
         return Empty()
 
     @operation("auth.password.change", "POST /auth/password", on_socket=False, limit=PASSWORD_CHANGES)
-    async def change_password(self, call: Call, request: ChangePassword) -> Empty:
+    async def change_password(self, ctx: RequestContext, request: ChangePassword) -> Empty:
         """Change the password, and end every login but this one."""
-        account = await self._account(call)
+        account = await self._account(ctx)
         if account.password_hash is None:
             raise ApiError("forbidden", "This account has no password: its app signs it in.")
         refusal = ApiError("forbidden", "The current password is wrong.", "current_password")
-        await self._password_check.require(call, account, request.current_password, refusal)
+        await self._password_check.require(ctx, account, request.current_password, refusal)
         password_hash = await self._passwords.hash(request.new_password)
         if not await self._accounts.end_logins(
-            account, keep_login_id=call.session.login_id, password_hash=password_hash
+            account, keep_login_id=ctx.session.login_id, password_hash=password_hash
         ):
             raise ApiError("conflict", "The account's logins changed meanwhile. Try again.")
-        await self._sessions.recheck([call.user_id])
+        await self._sessions.recheck([ctx.user_id])
         return Empty()
 
-    async def _account(self, call: Call) -> Account:
-        account = await self._accounts.find("_id", call.user_id)
+    async def _account(self, ctx: RequestContext) -> Account:
+        account = await self._accounts.find("_id", ctx.user_id)
         if account is None:
             raise signed_out()
         return account

@@ -9,7 +9,7 @@ from typing import TypeVar
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
-from domain.errors import unavailable
+from domain.core.errors import unavailable
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
-from domain import clock
-from domain.background import Background, Batcher
-from domain.errors import ApiError
+from domain.core import clock
+from domain.core.background import Background, Batcher
+from domain.core.errors import ApiError
 from domain.identity.cards import UserCard, card_of
 from storage.identity.accounts import Account, Card, Profile
 from storage.identity.logins import Issuer, LiveLogin, Login, LoginStore

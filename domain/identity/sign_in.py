@@ -6,18 +6,18 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from domain import clock
-from domain.errors import ApiError
-from domain.identity import spelling
-from domain.identity.guessing import KnownDevice, PasswordCheck
+from domain.core import clock
+from domain.core.content_filter import ContentFilter
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import Creation, Request, RequestContext, operation
+from domain.core.text import label
+from domain.core.webhooks import Webhooks
+from domain.identity import identifiers
+from domain.identity.password_check import KnownDevice, PasswordCheck
 from domain.identity.passwords import Passwords
 from domain.identity.sessions import Sessions, new_login, signed_out
 from domain.identity.users import User, as_owner_sees, name_terms
-from domain.integration.webhooks import Webhooks
-from domain.limits import Limit
-from domain.moderation.screening import Screening
-from domain.operations import Call, Creation, Request, operation
-from domain.text import label
 from storage.errors import TakenError
 from storage.identity.accounts import Account, AccountStore, Profile
 from storage.identity.logins import Issuer, Login, LoginStore
@@ -84,7 +84,7 @@ def nothing_to_verify(name: str) -> ApiError:
 
 def _given(typed: str | None) -> str | None:
     """Forms send an empty string for a field left blank."""
-    return typed if typed and spelling.visible(typed) else None
+    return typed if typed and identifiers.visible(typed) else None
 
 
 def new_records(user_id: str, request: NewUser) -> tuple[Account, Profile]:
@@ -93,10 +93,10 @@ def new_records(user_id: str, request: NewUser) -> tuple[Account, Profile]:
         raise ApiError("invalid", "Give a `username`, a `phone` or both.", "username")
     account = Account(
         user_id,
-        spelling.username(username) if username else f"user_{secrets.token_hex(6)}",
+        identifiers.username(username) if username else f"user_{secrets.token_hex(6)}",
         clock.now(),
-        phone=spelling.phone(phone, request.region) if phone else None,
-        email=spelling.email(email) if email else None,
+        phone=identifiers.phone(phone, request.region) if phone else None,
+        email=identifiers.email(email) if email else None,
     )
     if isinstance(request, CreateUser):
         account.external_id = request.external_id
@@ -105,7 +105,7 @@ def new_records(user_id: str, request: NewUser) -> tuple[Account, Profile]:
             if getattr(account, f"{name}_verified") and not getattr(account, name):
                 raise nothing_to_verify(name)
     display_name = label(request.display_name, MAX_DISPLAY_NAME, "display_name")
-    display_name = display_name or spelling.visible(username or account.username).removeprefix("@")
+    display_name = display_name or identifiers.visible(username or account.username).removeprefix("@")
     terms = name_terms(account.username, display_name)
     return account, Profile(user_id, account.username, display_name, visibility="public", name_terms=terms)
 
@@ -119,7 +119,7 @@ class SignIn:
         passwords: Passwords,
         password_check: PasswordCheck,
         webhooks: Webhooks,
-        screening: Screening,
+        screening: ContentFilter,
         *,
         is_open: bool,
     ) -> None:
@@ -140,35 +140,35 @@ class SignIn:
         on_socket=False,
         limit=REGISTRATIONS,
     )
-    async def register(self, call: Call, request: Register) -> SignedIn:
+    async def register(self, ctx: RequestContext, request: Register) -> SignedIn:
         """Create an account with a username, a phone number or both, and sign in to it."""
         if not self._is_open:
             raise ApiError("forbidden", "This server does not take registrations. Sign in through its app.")
         self._screening.check_words(request.username or "", request.display_name or "")
-        return await self._create(call, request, request.password)
+        return await self._create(ctx, request, request.password)
 
     @operation("admin.user.create", "POST /admin/users", status=201, access="admin", limit=None, audited=False)
-    async def create_user(self, call: Call, request: CreateUser) -> SignedIn:
+    async def create_user(self, ctx: RequestContext, request: CreateUser) -> SignedIn:
         """Create an account that has no password, and a login for it."""
-        return await self._create(call, request, None)
+        return await self._create(ctx, request, None)
 
     @operation("auth.login", "POST /auth/login", access="anyone", on_socket=False, limit=SIGN_INS)
-    async def log_in(self, call: Call, request: LogIn) -> SignedIn:
+    async def log_in(self, ctx: RequestContext, request: LogIn) -> SignedIn:
         """Sign in by username, phone number or email address. Each device gets a login of its own."""
         device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name")
-        field, value = spelling.login(request.login, request.region)
+        field, value = identifiers.login(request.login, request.region)
         account = await self._accounts.find(field, value)
         refusal = ApiError("unauthenticated", "The login or the password is wrong.")
         device = self._password_check.known_device(account, request.device_proofs) if account else None
-        await self._password_check.require(call, account or value, request.password, refusal, device)
+        await self._password_check.require(ctx, account or value, request.password, refusal, device)
         assert account is not None
         return await self.add_login(account, device_name, device)
 
-    async def _create(self, call: Call, request: NewUser, password: str | None) -> SignedIn:
+    async def _create(self, ctx: RequestContext, request: NewUser, password: str | None) -> SignedIn:
         device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name")
-        account, profile = new_records(call.new_id, request)
+        account, profile = new_records(ctx.new_id, request)
         account.password_hash = await self._passwords.hash(password) if password else None
-        login, token = new_login(account, device_name, issuer := await self.issuer_of(call))
+        login, token = new_login(account, device_name, issuer := await self.issuer_of(ctx))
         try:
             await self.store_new(account, profile, login)
         except TakenError as error:
@@ -185,13 +185,13 @@ class SignIn:
     async def store_new(self, account: Account, profile: Profile, login: Login | None = None) -> None:
         await self._accounts.create(account, profile, login, self._webhooks.jobs("user.created", user_id=account.id))
 
-    async def issuer_of(self, call: Call) -> Issuer | None:
+    async def issuer_of(self, ctx: RequestContext) -> Issuer | None:
         """The admin's account that is asking, unless it is the admin key or nobody."""
-        if call.viewer is None:
+        if ctx.viewer is None:
             return None
-        account = await self._accounts.find("_id", call.user_id)
+        account = await self._accounts.find("_id", ctx.user_id)
         # Asked after the account was read: had its logins ended before that, the new one would outlast them.
-        if not (account and account.role == "admin" and await self._logins.alive([call.viewer.login_id], clock.now())):
+        if not (account and account.role == "admin" and await self._logins.alive([ctx.viewer.login_id], clock.now())):
             raise signed_out()
         return Issuer(account.id, account.generation, account.term)
 

@@ -5,10 +5,10 @@ from typing import Literal, cast
 
 from msgspec import UNSET, UnsetType
 
+from domain.core.search_terms import terms_of
 from domain.graph import policy
 from domain.identity.cards import UserCard
-from domain.terms import terms_of
-from storage.graph.ties import Tie
+from storage.graph.relationships import Relationship
 from storage.identity.accounts import Account, CallsFrom, MessagesFrom, Profile, StaffRole
 
 Visibility = Literal["public", "private", "friends-only"]
@@ -52,8 +52,8 @@ def age_on(today: date, born: date) -> int:
     return today.year - born.year - ((today.month, today.day) < (born.month, born.day))
 
 
-def as_others_see(profile: Profile, tie: Tie, today: date) -> User:
-    if not policy.sees_profile(profile.visibility, tie):
+def as_others_see(profile: Profile, relationship: Relationship, today: date) -> User:
+    if not policy.sees_profile(profile.visibility, relationship):
         # Enough to address a request to, and nothing else.
         profile = Profile(profile.id, profile.username, profile.username, visibility="friends-only", name_terms=[])
     return _user(profile, today)

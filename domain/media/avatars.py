@@ -1,22 +1,22 @@
 """The pictures of people and groups."""
 
-from domain import clock
-from domain.chat import rules
+from domain.chat import permissions
 from domain.chat.context import ChatContext
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
 from domain.chat.requests import ChatRef
 from domain.chat.settings import SETTING_CHANGES
 from domain.chat.wire import Chat
-from domain.errors import ApiError
-from domain.identity.profiles import PROFILE_CHANGES
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.operations import Id, Request, RequestContext, operation
+from domain.core.transactions import Write, Writer
+from domain.graph.profiles import PROFILE_CHANGES
 from domain.identity.sessions import Sessions
 from domain.identity.users import User, as_owner_sees
-from domain.media.attaching import Attaching
+from domain.media.attachments import Attachments
 from domain.media.uploads import MediaRef
 from domain.media.wire import avatar_url, media_ids_in
-from domain.operations import Call, Id, Request, operation
-from domain.writing import Write, Writer
 from storage.chat.records import Entry
 from storage.identity.accounts import Profile
 from storage.media.records import MediaFacts, Scope
@@ -27,42 +27,42 @@ class SetChatAvatar(ChatRef, kw_only=True):
 
 
 class Avatars:
-    def __init__(self, attaching: Attaching, chats: ChatContext, sessions: Sessions, writer: Writer) -> None:
+    def __init__(self, attaching: Attachments, chats: ChatContext, sessions: Sessions, writer: Writer) -> None:
         self._attaching = attaching
         self._chats = chats
         self._sessions = sessions
         self._writer = writer
 
     @operation("user.avatar.put", "PUT /users/me/avatar", limit=PROFILE_CHANGES)
-    async def put_own(self, call: Call, request: MediaRef) -> User:
+    async def put_own(self, ctx: RequestContext, request: MediaRef) -> User:
         """Make a completed picture one's `profile_pic_url`. The earlier one is erased."""
-        return await self._set_own(call.user_id, request.media_id)
+        return await self._set_own(ctx.user_id, request.media_id)
 
     @operation("user.avatar.delete", "DELETE /users/me/avatar", limit=PROFILE_CHANGES)
-    async def delete_own(self, call: Call, request: Request) -> User:
+    async def delete_own(self, ctx: RequestContext, request: Request) -> User:
         """Remove one's picture."""
-        return await self._set_own(call.user_id, None)
+        return await self._set_own(ctx.user_id, None)
 
     @operation("chat.avatar.put", "PUT /chats/{chat_id}/avatar", limit=SETTING_CHANGES)
-    async def put_of_group(self, call: Call, request: SetChatAvatar) -> Chat:
+    async def put_of_group(self, ctx: RequestContext, request: SetChatAvatar) -> Chat:
         """Make a completed picture a group's `avatar_url`, as its admin."""
 
         async def append(claimed: list[MediaFacts] | ApiError) -> None:
             if isinstance(claimed, ApiError):
                 raise claimed
-            await self._set_of_group(call, request.chat_id, avatar_url(request.media_id))
+            await self._set_of_group(ctx, request.chat_id, avatar_url(request.media_id))
 
         media_ids, scope = [request.media_id], Scope("chat", request.chat_id, request.chat_id)
         await self._attaching.for_entry(
-            call.user_id, media_ids, scope, append, lambda _: media_ids, ["image"], "media_id"
+            ctx.user_id, media_ids, scope, append, lambda _: media_ids, ["image"], "media_id"
         )
-        return await self._chats.chat(call.user_id, request.chat_id)
+        return await self._chats.chat(ctx.user_id, request.chat_id)
 
     @operation("chat.avatar.delete", "DELETE /chats/{chat_id}/avatar", limit=SETTING_CHANGES)
-    async def delete_of_group(self, call: Call, request: ChatRef) -> Chat:
+    async def delete_of_group(self, ctx: RequestContext, request: ChatRef) -> Chat:
         """Remove a group's picture, as its admin."""
-        await self._set_of_group(call, request.chat_id, None)
-        return await self._chats.chat(call.user_id, request.chat_id)
+        await self._set_of_group(ctx, request.chat_id, None)
+        return await self._chats.chat(ctx.user_id, request.chat_id)
 
     async def _set_own(self, user_id: str, media_id: str | None) -> User:
         accounts, url = self._chats.accounts, avatar_url(media_id) if media_id else None
@@ -85,13 +85,13 @@ class Avatars:
         assert account
         return as_owner_sees(profile, account, clock.now().date())
 
-    async def _set_of_group(self, call: Call, chat_id: str, url: str | None) -> None:
+    async def _set_of_group(self, ctx: RequestContext, chat_id: str, url: str | None) -> None:
         def build(state: ChatState, entry: Entry) -> Resolved | None:
-            rules.group_admin(state, call.user_id, "change its picture")
+            permissions.group_admin(state, ctx.user_id, "change its picture")
             if state.head.avatar_url == url:
                 return None
             entry.head, entry.system = {"avatar_url": url}, "settings_changed"
             entry.released_ids = media_ids_in(state.head.avatar_url) or None
-            return Resolved(entry, None, None, {call.user_id: call.session.card})
+            return Resolved(entry, None, None, {ctx.user_id: ctx.session.card})
 
-        await self._chats.log.change(chat_id, call.user_id, "chat", build)
+        await self._chats.log.change(chat_id, ctx.user_id, "chat", build)

@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable
 import msgspec
 import psutil
 
-from domain.background import cancel_all
+from domain.core.background import cancel_all
 from domain.media.codecs.orders import Order, Outcome, Refused
 from domain.media.limits import MEGABYTE
 

@@ -10,14 +10,14 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
-from domain import clock
-from domain.background import Background, Loader
-from domain.errors import ApiError
+from domain.core import clock
+from domain.core.background import Background, Loader
+from domain.core.errors import ApiError
+from domain.core.operations import Request, RequestContext, operation
+from domain.core.signing import Signer
 from domain.identity.sessions import Session, Sessions
-from domain.media.holders import Holders, Reach
+from domain.media.file_access import FileAccess, Reach
 from domain.media.wire import MANIFEST
-from domain.operations import Call, Request, operation
-from domain.signing import Signer
 from storage.media.attachments import AttachmentStore
 from storage.media.blobs import Blobs
 from storage.media.records import AttachmentRow, Rendition, StoredFile
@@ -64,7 +64,7 @@ class Files:
         self,
         store: AttachmentStore,
         blobs: Blobs,
-        holders: Holders,
+        holders: FileAccess,
         sessions: Sessions,
         signer: Signer,
         background: Background,
@@ -76,10 +76,10 @@ class Files:
         self._cipher = AESSIV(signer.digest("file token key", b""))
 
     @operation("auth.file_token", "POST /auth/file-token")
-    async def new_token(self, call: Call, request: Request) -> FileToken:
+    async def new_token(self, ctx: RequestContext, request: Request) -> FileToken:
         """Get a token for `?access=` on file URLs. It opens nothing else, and ends in an hour or with the login."""
         until = (int(clock.now().timestamp()) // _TOKEN_STEP_SECONDS + 1) * _TOKEN_STEP_SECONDS + TOKEN_SECONDS
-        sealed = self._cipher.encrypt(until.to_bytes(5) + bytes.fromhex(call.session.token_hash), None)
+        sealed = self._cipher.encrypt(until.to_bytes(5) + bytes.fromhex(ctx.session.token_hash), None)
         return FileToken(base64.urlsafe_b64encode(sealed).rstrip(b"=").decode(), datetime.fromtimestamp(until, UTC))
 
     async def session_of(self, file_token: str) -> Session:

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from domain.jobs import Unfinished
+from domain.core.jobs import Unfinished
+from domain.core.transactions import Write, Writer
 from domain.media.codec_pool import CodecPool
 from domain.media.codecs.orders import Codec, Made, MakeRung
 from domain.media.limits import MediaLimits
-from domain.media.workbench import fetch_source, source_folder, store_outputs
-from domain.writing import Write, Writer
+from domain.media.working_files import fetch_source, source_folder, store_outputs
 from storage.media.attachments import AttachmentStore
 from storage.media.blobs import BlobMissingError, Blobs
 from storage.media.records import Part

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from domain.errors import ApiError
-from domain.limits import Limit
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
 from storage.media.records import Family
 
 UPLOADS = Limit("uploads", 100, 3600)

@@ -9,20 +9,20 @@ from typing import Any, cast
 import msgspec
 from msgspec.structs import replace
 
-from domain import metrics
 from domain.chat.context import ChatContext
-from domain.jobs import Unfinished
-from domain.media import sniffing
-from domain.media.attaching import UNATTACHED_LIFETIME, VISUAL, quota_turn
+from domain.core import metrics
+from domain.core.jobs import Unfinished
+from domain.core.transactions import Write, Writer
+from domain.media import file_types
+from domain.media.attachments import UNATTACHED_LIFETIME, VISUAL, quota_turn
+from domain.media.cleanup import RELEASE_FOLDER
 from domain.media.codec_pool import CodecPool
 from domain.media.codecs.orders import Filter, Lengthy, Made, MakePicture, MakePlayable, Outcome, Output, Refused
 from domain.media.ladder import MAKE_RUNGS
 from domain.media.limits import MAX_AUDIO_SECONDS, MEGABYTE, MediaLimits
 from domain.media.presenter import upload_of
-from domain.media.sweeping import RELEASE_FOLDER
 from domain.media.wire import FULL, MEDIA_STATE
-from domain.media.workbench import fetch_source, source_folder, store_outputs
-from domain.writing import Write, Writer
+from domain.media.working_files import fetch_source, source_folder, store_outputs
 from storage.media.attachments import AttachmentStore
 from storage.media.blobs import BlobMissingError, Blobs
 from storage.media.records import AttachmentRow, MediaFacts, ScopeType, StoredFile
@@ -52,7 +52,7 @@ def _facts(row: AttachmentRow, made: Made, files: list[StoredFile]) -> MediaFact
 
 def _as_it_is(source: Path) -> Made:
     with source.open("rb") as file:
-        return Made("file", [Output(FULL, str(source), sniffing.mime_type_of(file.read(sniffing.HEAD_BYTES)))])
+        return Made("file", [Output(FULL, str(source), file_types.mime_type_of(file.read(file_types.HEAD_BYTES)))])
 
 
 class Processing:
@@ -128,9 +128,11 @@ class Processing:
         async def completed(write: Write, stored: AttachmentRow) -> AttachmentRow:
             if made.rungs or made.h264_rungs:
                 parts = msgspec.to_builtins(stored.parts)
-                write.later(MAKE_RUNGS, folder=stored.folder, parts=parts, rungs=made.rungs, h264_rungs=made.h264_rungs)
+                write.queue_job(
+                    MAKE_RUNGS, folder=stored.folder, parts=parts, rungs=made.rungs, h264_rungs=made.h264_rungs
+                )
             else:
-                write.later(DROP_SOURCE, folder=stored.folder)
+                write.queue_job(DROP_SOURCE, folder=stored.folder)
             return replace(stored, sha256=row.sha256, facts=facts, files=files, renditions=renditions)
 
         await self._finish(row, completed)
@@ -175,10 +177,10 @@ class Processing:
         return found is not None and await self._finish(row, copied)
 
     async def _hand_over(self, row: AttachmentRow, write: Write) -> None:
-        write.later(MAKE_FILM, media_id=row.id, folder=row.folder)
+        write.queue_job(MAKE_FILM, media_id=row.id, folder=row.folder)
 
     async def _abandon(self, folder: str, write: Write) -> None:
-        write.later(RELEASE_FOLDER, folder=folder)
+        write.queue_job(RELEASE_FOLDER, folder=folder)
 
     async def _finish(
         self, row: AttachmentRow, outcome: Callable[[Write, AttachmentRow], Awaitable[AttachmentRow | None]]

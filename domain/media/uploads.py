@@ -7,21 +7,21 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from domain.errors import ApiError
-from domain.media.attaching import is_expired, no_such_upload, quota_turn
-from domain.media.holders import Holders
-from domain.media.intake import FileOptions, Intake, not_a_form
+from domain.core.errors import ApiError
+from domain.core.operations import Empty, Id, Request, RequestContext, operation
+from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.transactions import Write, Writer
+from domain.media.attachments import is_expired, no_such_upload, quota_turn
+from domain.media.cleanup import erase_within
+from domain.media.file_access import FileAccess
 from domain.media.limits import UPLOADS
 from domain.media.presenter import upload_of
-from domain.media.sweeping import erase_within
+from domain.media.receiver import FileOptions, UploadReceiver, not_a_form
 from domain.media.wire import Upload
-from domain.operations import Call, Empty, Id, Request, operation
-from domain.paging import Cursors, Page, PageRequest
 from domain.posts import tags
-from domain.posts.filing import Filing
-from domain.posts.publishing import Publishing
+from domain.posts.post_writer import PostWriter
+from domain.posts.posts import Posts
 from domain.posts.requests import CreatePost, TypedAudience, UserTags
-from domain.writing import Write, Writer
 from storage.media.attachments import AttachmentStore
 from storage.media.records import AttachmentRow, Recipe, Scope
 from storage.mongo import new_id
@@ -60,10 +60,10 @@ class Uploads:
     def __init__(
         self,
         store: AttachmentStore,
-        intake: Intake,
-        holders: Holders,
-        publishing: Publishing,
-        filing: Filing,
+        intake: UploadReceiver,
+        holders: FileAccess,
+        publishing: Posts,
+        filing: PostWriter,
         writer: Writer,
         cursors: Cursors,
     ) -> None:
@@ -76,60 +76,60 @@ class Uploads:
         self._cursors = cursors
 
     @operation("media.upload", "POST /media", status=202, limit=UPLOADS, on_socket=False, takes_file=True)
-    async def upload(self, call: Call, request: UploadMedia) -> Upload:
+    async def upload(self, ctx: RequestContext, request: UploadMedia) -> Upload:
         """Upload a file. With a caption, location, tags or hashtags it becomes a post. A retry answers 200."""
-        if call.file is None:
+        if ctx.file is None:
             raise not_a_form()
-        row = await self.describe(call, request, call.file.size, call.file.name, call.file.label)
-        stored = await self._intake.take_whole(row, call.file)
-        call.is_replay = stored.folder != row.folder
+        row = await self.describe(ctx, request, ctx.file.size, ctx.file.name, ctx.file.label)
+        stored = await self._intake.take_whole(row, ctx.file)
+        ctx.is_replay = stored.folder != row.folder
         return (await self._shown([stored]))[0]
 
     @operation("media.status", "GET /media/{media_id}/status")
-    async def status(self, call: Call, request: MediaRef) -> Upload:
+    async def status(self, ctx: RequestContext, request: MediaRef) -> Upload:
         """See how far one's own upload has come."""
-        return (await self._shown([await self._intake.own(call.user_id, request.media_id)]))[0]
+        return (await self._shown([await self._intake.own(ctx.user_id, request.media_id)]))[0]
 
     @operation("media.list", "GET /media")
-    async def list_own(self, call: Call, request: PageRequest) -> UploadPage:
+    async def list_own(self, ctx: RequestContext, request: PageRequest) -> UploadPage:
         """List one's uploads, newest first, and how much of one's quota they take."""
-        scope = f"uploads {call.user_id}"
+        scope = f"uploads {ctx.user_id}"
         before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
-        found = await self._store.owned_by(call.user_id, before, request.limit + 1)
+        found = await self._store.owned_by(ctx.user_id, before, request.limit + 1)
         page = found[: request.limit]
         return UploadPage(
             uploads=await self._shown([row for row in page if not is_expired(row)]),
-            used_bytes=await self._store.used_by(call.user_id),
+            used_bytes=await self._store.used_by(ctx.user_id),
             quota_bytes=self._intake.limits.quota_bytes or None,
             **self._cursors.page(scope, (page[-1].created_at, page[-1].id) if len(found) > len(page) else None),
         )
 
     @operation("media.delete", "DELETE /media/{media_id}")
-    async def delete(self, call: Call, request: MediaRef) -> Empty:
+    async def delete(self, ctx: RequestContext, request: MediaRef) -> Empty:
         """Erase or cancel an upload that nothing holds, or that is in a chat which one has left.
 
         A group keeps its picture, which only leaves one's list and quota.
         """
-        owned = await self._intake.own(call.user_id, request.media_id)
+        owned = await self._intake.own(ctx.user_id, request.media_id)
         left_behind = owned.scope if await self._holders.is_left_behind(owned) else None
 
         async def writes(write: Write) -> None:
             row = await self._store.get(request.media_id, write.transaction)
-            if row is None or row.owner_id != call.user_id:
+            if row is None or row.owner_id != ctx.user_id:
                 raise no_such_upload()
             if row.scope and row.scope != left_behind and not row.draft:
                 remedy = "delete that with `forever`" if row.scope.type == "post" else "delete or change that"
                 raise ApiError("conflict", f"This upload belongs to a {row.scope.type}: {remedy}.")
             await erase_within(self._store, write, row)
 
-        await self._writer.commit(writes, touching=[quota_turn(call.user_id)])
+        await self._writer.commit(writes, touching=[quota_turn(ctx.user_id)])
         return Empty()
 
     async def describe(
-        self, call: Call, request: UploadMedia, size: int, file_name: str | None, label: str | None
+        self, ctx: RequestContext, request: UploadMedia, size: int, file_name: str | None, label: str | None
     ) -> AttachmentRow:
         recipe = Recipe(request.filter, request.as_file)
-        row = self._intake.new_row(call.new_id, call.user_id, size, file_name, label, recipe)
+        row = self._intake.new_row(ctx.new_id, ctx.user_id, size, file_name, label, recipe)
         row.sha256 = request.sha256 and request.sha256.lower()
         caption = _caption(request)
         if caption or request.location_id or request.user_tags:
@@ -139,7 +139,7 @@ class Uploads:
                 user_tags=request.user_tags,
                 visibility=request.visibility or "public",
             )
-            draft = await self._publishing.draft(call.user_id, new_id(), post)
+            draft = await self._publishing.draft(ctx.user_id, new_id(), post)
             row.scope, row.draft = Scope("post", draft.id), msgspec.json.encode(draft).decode()
         elif request.visibility:
             message = "`visibility` is for a post, which also needs a caption, location, tags or hashtags."

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import msgspec
 
-from domain.operations import Event
+from domain.core.operations import Event
 from storage.media.records import MediaFacts, MediaType, ScopeType, Status
 
 FILES_ROOT = "/api/v1/files"

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from domain.errors import ApiError
+from domain.core.errors import ApiError
+from domain.core.operations import Creation, Id, RequestContext, operation
+from domain.core.text import paragraph
 from domain.identity.cards import load_cards
 from domain.notifications.kinds import SocialType
 from domain.notifications.notices import Notice
 from domain.notifications.notifier import Notifier
-from domain.operations import Call, Creation, Id, operation
-from domain.text import paragraph
 from storage.identity.accounts import AccountStore
 from storage.notifications.stores import NotificationStores
 
@@ -42,9 +42,9 @@ class NotificationAdmin:
     @operation(
         "admin.notification.send", "POST /admin/notifications", status=201, access="admin", limit=None, audited=False
     )
-    async def send(self, call: Call, request: SendNotification) -> SentNotification:
+    async def send(self, ctx: RequestContext, request: SendNotification) -> SentNotification:
         """Notify a person. A `custom` one has its own `text`; the other types have an actor, and dedupe and group."""
-        notice = _notice(request, call.new_id)
+        notice = _notice(request, ctx.new_id)
         cards = await load_cards(self._accounts, {request.user_id, request.actor_id or request.user_id})
         for field, user_id in (("user_id", request.user_id), ("actor_id", request.actor_id)):
             if user_id and user_id not in cards:

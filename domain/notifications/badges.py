@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Mapping
 
-from domain import clock
 from domain.chat.context import ChatContext
+from domain.core import clock
 from domain.notifications.kinds import BADGED_TYPES
 from storage.notifications.notifications import NotificationStore
 from storage.notifications.preferences import PreferencesRow

@@ -6,15 +6,15 @@ from datetime import datetime
 from heapq import nlargest
 from operator import itemgetter
 
-from domain import clock
-from domain.background import Background, Batcher
-from domain.batches import in_batches
 from domain.chat.context import ChatContext
-from domain.lanes import Lane
+from domain.core import clock
+from domain.core.background import Background, Batcher
+from domain.core.batches import in_batches
+from domain.core.queue import BatchQueue
 from domain.notifications.kinds import RETENTION
 from domain.notifications.notifier import Notifier
 from domain.notifications.push_queue import PushQueue
-from domain.notifications.upkeep import Upkeep
+from domain.notifications.updates import NotificationUpdates
 from storage.chat.records import Entry, Membership
 from storage.notifications.chat_alerts import ChatAlert
 from storage.notifications.notifications import NotificationRow, chat_addresses, notification_id
@@ -69,7 +69,7 @@ class ChatAlerts:
         stores: NotificationStores,
         chats: ChatContext,
         notifier: Notifier,
-        upkeep: Upkeep,
+        upkeep: NotificationUpdates,
         pushes: PushQueue,
         background: Background,
     ) -> None:
@@ -82,7 +82,7 @@ class ChatAlerts:
         self._pushes = pushes
         self._reads = Batcher(background, self._follow_reads)
         self._one_large_step = asyncio.Lock()
-        self.lane = Lane(self._alerts.leases, self._handle, background, capacity=1000)
+        self.lane = BatchQueue(self._alerts.leases, self._handle, background, capacity=1000)
 
     async def follow(self, entries: Sequence[Entry]) -> None:
         """Follows the projection, so it survives a crash, and a removal is acknowledged only after it."""
@@ -176,9 +176,9 @@ class ChatAlerts:
             # Showing reads the marks again, so a read that came between is not missed.
             stored = await self._notifications.named([(row.user_id, row.id) for row in some_rows], now)
             await self._notifier.route(stored)
-        if bereft := [(m.user_id, m.chat_id) for m in members if _lost_an_unread_message(alerts[m.chat_id], m)]:
-            await self._upkeep.show(await self._stored(bereft))
-            await self._pushes.correct_badges(bereft)
+        if lost_unread := [(m.user_id, m.chat_id) for m in members if _lost_an_unread_message(alerts[m.chat_id], m)]:
+            await self._upkeep.show(await self._stored(lost_unread))
+            await self._pushes.correct_badges(lost_unread)
 
 
 def _lost_an_unread_message(alert: ChatAlert, member: Membership) -> bool:

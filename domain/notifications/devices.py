@@ -9,15 +9,15 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import replace
 
-from domain import clock
-from domain.errors import ApiError
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import Empty, Request, RequestContext, operation
+from domain.core.text import label
 from domain.identity.sessions import signed_out
-from domain.limits import Limit
 from domain.notifications import subscriptions
 from domain.notifications.push import Provider, destination
 from domain.notifications.subscriptions import PushServices, WebPushSubscription
-from domain.operations import Call, Empty, Request, operation
-from domain.text import label
 from storage.identity.logins import LoginStore
 from storage.notifications.devices import (
     ApnsEnvironment,
@@ -138,14 +138,14 @@ class Devices:
         self._web_push_public_key = web_push_public_key
 
     @operation("device.put", "PUT /devices/{device_id}", limit=DEVICE_CHANGES)
-    async def put(self, call: Call, request: PutDevice) -> RegisteredDevice:
+    async def put(self, ctx: RequestContext, request: PutDevice) -> RegisteredDevice:
         """Register a device for pushes, under this login. A token left out is kept, and null removes it."""
-        now, key = clock.now(), device_key(call.user_id, request.device_id)
+        now, key = clock.now(), device_key(ctx.user_id, request.device_id)
         given = {kind for kind in get_args(TokenKind) if getattr(request, kind) is not UNSET}
         tokens = [token for kind in sorted(given) if (token := self._token(kind, getattr(request, kind), now))]
         version = label(request.app_version, MAX_APP_VERSION, "app_version")
         fresh = Device(
-            key, call.user_id, request.device_id, call.session.login_id, request.platform, now, now, tokens, version
+            key, ctx.user_id, request.device_id, ctx.session.login_id, request.platform, now, now, tokens, version
         )
         device = await self._store.put(
             key, fresh.login_id, lambda stored: _revised(stored, fresh, request, given), MAX_DEVICES
@@ -155,20 +155,20 @@ class Devices:
         return self._shown(device)
 
     @operation("device.delete", "DELETE /devices/{device_id}")
-    async def delete(self, call: Call, request: DeviceRef) -> Empty:
+    async def delete(self, ctx: RequestContext, request: DeviceRef) -> Empty:
         """Stop pushes to a device. Logging out does this too."""
-        await self._store.remove(device_key(call.user_id, request.device_id))
+        await self._store.remove(device_key(ctx.user_id, request.device_id))
         return Empty()
 
     @operation("device.list", "GET /devices")
-    async def list_devices(self, call: Call, request: Request) -> DeviceList:
+    async def list_devices(self, ctx: RequestContext, request: Request) -> DeviceList:
         """List one's devices, most recently registered first. Tokens are not shown."""
-        devices = await signed_in(await self._store.of_users([call.user_id]), self._logins, self._store)
+        devices = await signed_in(await self._store.of_users([ctx.user_id]), self._logins, self._store)
         devices.sort(key=lambda device: device.last_seen_at, reverse=True)
         return DeviceList([self._shown(device) for device in devices])
 
     @operation("device.push_settings", "GET /push-settings")
-    async def push_settings(self, call: Call, request: Request) -> PushSettings:
+    async def push_settings(self, ctx: RequestContext, request: Request) -> PushSettings:
         """Say which push providers this server has, and give the key that a browser subscribes with."""
         return PushSettings([provider.name for provider in self._providers], self._web_push_public_key)
 

@@ -8,15 +8,15 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from domain import clock
-from domain.batches import in_batches
-from domain.errors import ApiError
+from domain.core import clock
+from domain.core.batches import in_batches
+from domain.core.errors import ApiError
+from domain.core.operations import Empty, Id, Request, RequestContext, operation
+from domain.core.paging import Cursors, Page, PageRequest, within_budget
 from domain.notifications.badges import Badges
 from domain.notifications.kinds import LISTED_TYPES, NotificationType
-from domain.notifications.upkeep import Upkeep
+from domain.notifications.updates import NotificationUpdates
 from domain.notifications.wire import Notification
-from domain.operations import Call, Empty, Id, Request, operation
-from domain.paging import Cursors, Page, PageRequest, within_budget
 from storage.notifications.pushes import PushState
 from storage.notifications.stores import NotificationStores
 
@@ -75,7 +75,9 @@ def _nothing_chosen() -> ApiError:
 
 
 class Inbox:
-    def __init__(self, stores: NotificationStores, upkeep: Upkeep, badges: Badges, cursors: Cursors) -> None:
+    def __init__(
+        self, stores: NotificationStores, upkeep: NotificationUpdates, badges: Badges, cursors: Cursors
+    ) -> None:
         self._stores = stores
         self._notifications = stores.notifications
         self._upkeep = upkeep
@@ -83,13 +85,13 @@ class Inbox:
         self._cursors = cursors
 
     @operation("notification.list", "GET /notifications")
-    async def list_notifications(self, call: Call, request: ListNotifications) -> NotificationPage:
+    async def list_notifications(self, ctx: RequestContext, request: ListNotifications) -> NotificationPage:
         """List one's notifications, latest first. The counts cover all, whatever the filter."""
-        scope = f"notifications {call.user_id} {request.unread} {request.notification_type}"
+        scope = f"notifications {ctx.user_id} {request.unread} {request.notification_type}"
         before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
         types = [kind for kind in LISTED_TYPES if request.notification_type in (None, kind)]
         found = await self._notifications.page(
-            call.user_id, clock.now(), types, before, request.limit + 1, unread=request.unread
+            ctx.user_id, clock.now(), types, before, request.limit + 1, unread=request.unread
         )
         rows = found[: request.limit]
         shown = [item.notification for item in await self._upkeep.show(rows)]
@@ -100,7 +102,7 @@ class Inbox:
             position = fitting[-1].created_at, fitting[-1].notification_id
         listed = {item.notification_id for item in fitting}
         await self._notifications.note_shown([row for row in rows if row.id in listed])
-        counts = await self.count(call, Request())
+        counts = await self.count(ctx, Request())
         return NotificationPage(
             notifications=fitting,
             unread_count=counts.unread_count,
@@ -109,30 +111,28 @@ class Inbox:
         )
 
     @operation("notification.count", "GET /notifications/count")
-    async def count(self, call: Call, request: Request) -> UnreadCounts:
+    async def count(self, ctx: RequestContext, request: Request) -> UnreadCounts:
         """Count one's unread notifications, and give the badge that pushes carry."""
-        people = await self._stores.preferences.of_users([call.user_id])
-        unread_count, badges = await asyncio.gather(self.unread_count(call.user_id), self._badges.of(people))
-        return UnreadCounts(unread_count, badges[call.user_id])
+        people = await self._stores.preferences.of_users([ctx.user_id])
+        unread_count, badges = await asyncio.gather(self.unread_count(ctx.user_id), self._badges.of(people))
+        return UnreadCounts(unread_count, badges[ctx.user_id])
 
     @operation("notification.ack", "POST /notifications/ack")
-    async def acknowledge(self, call: Call, request: Acknowledge) -> Empty:
+    async def acknowledge(self, ctx: RequestContext, request: Acknowledge) -> Empty:
         """Confirm that notifications have reached a client, so that they are neither pushed nor replayed."""
         if request.notification_ids is None and not request.all and not request.versions:
             raise _nothing_chosen()
         now, ids = clock.now(), set(request.notification_ids or ()) - request.versions.keys()
         if request.all or ids:
-            await self._notifications.acknowledge(
-                call.user_id, None if request.all else ids, call.session.login_id, now
-            )
-        versions = {(call.user_id, id): version for id, version in request.versions.items()}
+            await self._notifications.acknowledge(ctx.user_id, None if request.all else ids, ctx.session.login_id, now)
+        versions = {(ctx.user_id, id): version for id, version in request.versions.items()}
         await self._notifications.acknowledge_versions(versions, now)
         return Empty()
 
     @operation("notification.read", "POST /notifications/read")
-    async def read(self, call: Call, request: Choice) -> UnreadCounts:
+    async def read(self, ctx: RequestContext, request: Choice) -> UnreadCounts:
         """Mark notifications as read, on all one's devices. This does not move a chat's read mark."""
-        user_id, now = call.user_id, clock.now()
+        user_id, now = ctx.user_id, clock.now()
         if request.all:
             newest = await self._notifications.page(user_id, now, LISTED_TYPES, None, _NAMED_WHEN_ALL, unread=True)
             await self._upkeep.mark_all_read(user_id, [row.id for row in newest])
@@ -141,16 +141,16 @@ class Inbox:
             await self._upkeep.revise(read=rows)
         else:
             raise _nothing_chosen()
-        return await self.count(call, Request())
+        return await self.count(ctx, Request())
 
     @operation("notification.delivery", "GET /notifications/{notification_id}/delivery")
-    async def delivery(self, call: Call, request: NotificationRef) -> Delivery:
+    async def delivery(self, ctx: RequestContext, request: NotificationRef) -> Delivery:
         """Say whether a client has confirmed a notification, and what became of its push to each device."""
-        rows = await self._notifications.named([(call.user_id, request.notification_id)], clock.now())
+        rows = await self._notifications.named([(ctx.user_id, request.notification_id)], clock.now())
         shown = next(iter(await self._upkeep.show(rows)), None)
         if shown is None:
             raise ApiError("not_found", "You have no such notification.", "notification_id")
-        pushes = await self._stores.pushes.of_notification(call.user_id, shown.row.id)
+        pushes = await self._stores.pushes.of_notification(ctx.user_id, shown.row.id)
         return Delivery(
             shown.is_confirmed or shown.notification.read_at is not None,
             shown.row.acked_at,

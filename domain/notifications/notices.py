@@ -8,8 +8,8 @@ import msgspec
 from msgspec.structs import replace
 
 from domain.notifications.kinds import KINDS, NotificationType
-from storage.graph.withdrawals import Withdrawal
 from storage.notifications.notifications import Address, NotificationRow, notification_id
+from storage.notifications.withdrawals import Withdrawal
 
 # An actor who is no longer among these is counted again if they repeat.
 REMEMBERED_ACTORS = 200

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from domain import clock
-from domain.background import Background
 from domain.chat.announcer import Announcer
+from domain.core import clock
+from domain.core.background import Background
 from domain.notifications.kinds import KINDS
 from domain.notifications.notices import Notice, taking_in
 from domain.notifications.push_queue import PushQueue
-from domain.notifications.upkeep import Upkeep
+from domain.notifications.updates import NotificationUpdates
 from domain.notifications.wire import NOTIFICATION
 from storage.mongo import LONG_AGO, Transaction
 from storage.notifications.notifications import NotificationRow, NotificationStore
@@ -21,7 +21,12 @@ _ROWS_PER_SWEEP = 200
 
 class Notifier:
     def __init__(
-        self, store: NotificationStore, upkeep: Upkeep, pushes: PushQueue, announcer: Announcer, background: Background
+        self,
+        store: NotificationStore,
+        upkeep: NotificationUpdates,
+        pushes: PushQueue,
+        announcer: Announcer,
+        background: Background,
     ) -> None:
         self._store = store
         self._upkeep = upkeep

@@ -3,13 +3,13 @@
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from domain.errors import ApiError
+from domain.core.errors import ApiError
+from domain.core.operations import Request, RequestContext, operation
 from domain.identity.sessions import signed_out
 from domain.notifications import quiet_hours
 from domain.notifications.kinds import LISTED_TYPES
 from domain.notifications.push_policy import IN_QUIET_HOURS
 from domain.notifications.push_queue import PushQueue
-from domain.operations import Call, Request, operation
 from storage.notifications.preferences import PreferencesRow, QuietHours
 from storage.notifications.stores import NotificationStores
 
@@ -44,12 +44,12 @@ class Preferences:
         self._pushes = pushes
 
     @operation("notification.preferences.get", "GET /notifications/preferences")
-    async def get(self, call: Call, request: Request) -> NotificationPreferences:
+    async def get(self, ctx: RequestContext, request: Request) -> NotificationPreferences:
         """Read one's notification preferences."""
-        return _shown((await self._stores.preferences.of_users([call.user_id]))[call.user_id])
+        return _shown((await self._stores.preferences.of_users([ctx.user_id]))[ctx.user_id])
 
     @operation("notification.preferences.update", "PATCH /notifications/preferences")
-    async def update(self, call: Call, request: UpdatePreferences) -> NotificationPreferences:
+    async def update(self, ctx: RequestContext, request: UpdatePreferences) -> NotificationPreferences:
         """Change the given preferences, and within `push` the given types. They govern pushes only."""
         if not request.push.keys() <= set(LISTED_TYPES):
             raise ApiError("invalid", f"The keys of `push` are among {', '.join(LISTED_TYPES)}.", "push")
@@ -57,13 +57,13 @@ class Preferences:
             request.quiet_hours = quiet_hours.canonical(request.quiet_hours)
         fields = msgspec.to_builtins(request)
         push = fields.pop("push")
-        row = await self._stores.preferences.update(call.user_id, call.session.login_id, fields, push)
+        row = await self._stores.preferences.update(ctx.user_id, ctx.session.login_id, fields, push)
         if row is None:
             raise signed_out()
         if "quiet_hours" in fields:
-            await self._stores.pushes.release_held_back(call.user_id, IN_QUIET_HOURS)
+            await self._stores.pushes.release_held_back(ctx.user_id, IN_QUIET_HOURS)
         if "badge_counts_muted_chats" in fields:
-            await self._pushes.correct_badges([(call.user_id, None)])
+            await self._pushes.correct_badges([(ctx.user_id, None)])
         return _shown(row)
 
     async def note_mute(self, user_id: str) -> None:

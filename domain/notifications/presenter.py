@@ -11,12 +11,12 @@ from domain.chat.log.fold import is_gone
 from domain.chat.log.states import View
 from domain.chat.presenter import states_of
 from domain.chat.render import type_of
-from domain.graph.access import Access, Outlook
+from domain.graph.access import Access, ViewerRelations
 from domain.identity.cards import UserCard, card_of
-from domain.notifications import wording
+from domain.notifications import texts
 from domain.notifications.kinds import KINDS, NotificationType
+from domain.notifications.texts import Wording
 from domain.notifications.wire import Notification
-from domain.notifications.wording import Wording
 from storage.calls.calls import CallStore
 from storage.chat.log import Place
 from storage.chat.records import Entry
@@ -72,7 +72,7 @@ def _shown(row: NotificationRow, words: Wording, actors: list[UserCard], meta: d
 
 def _about_message(row: NotificationRow, view: View, message: Entry, sender: UserCard, now: datetime) -> Shown:
     head = view.state.head
-    words = wording.of_message(
+    words = texts.of_message(
         sender.display_name,
         message.text,
         group=head.chat_type == "group",
@@ -94,8 +94,8 @@ def _about_message(row: NotificationRow, view: View, message: Entry, sender: Use
     )
 
 
-def _about_event(row: NotificationRow, outlook: Outlook) -> Shown | None:
-    cards = [outlook.card(row.user_id, user_id) for user_id in row.actor_ids[:_ACTORS_SHOWN]]
+def _about_event(row: NotificationRow, relations: ViewerRelations) -> Shown | None:
+    cards = [relations.card(row.user_id, user_id) for user_id in row.actor_ids[:_ACTORS_SHOWN]]
     actors, meta = [card for card in cards if card], msgspec.json.decode(row.meta) if row.meta else {}
     meta |= {name: id for name, id in (("post_id", row.post_id), ("comment_id", row.comment_id)) if id}
     if cards and not actors:
@@ -108,7 +108,7 @@ def _about_event(row: NotificationRow, outlook: Outlook) -> Shown | None:
     key = _ABOUT_A_COMMENT.get(key, key) if row.entity_type == "comment" else key
     key = f"{key}_{meta['call_type']}" if key in ("call_incoming", "call_missed") else key
     names = [actor.display_name for actor in actors[:2]]
-    return _shown(row, wording.of_actors(key, names, row.actor_count), actors, meta)
+    return _shown(row, texts.of_actors(key, names, row.actor_count), actors, meta)
 
 
 class NotificationPresenter:
@@ -126,31 +126,33 @@ class NotificationPresenter:
         withdrawn = await self._no_longer_true([row for row in rows if row.post_id])
         withdrawn |= await self._of_hidden_stories(rows, now)
 
-        async def look() -> Outlook:
+        async def look() -> ViewerRelations:
             actors = [(row.user_id, user_id) for row in rows for user_id in row.actor_ids[:_ACTORS_SHOWN]]
-            return await self._access.outlook(
+            return await self._access.relations(
                 actors + [(view.row.user_id, message.sender_id) for view, message in messages.values()],
                 [(row.user_id, posts[row.post_id]) for row in rows if row.post_id and row.post_id in posts],
             )
 
-        outlook = await look()
+        relations = await look()
         if barred := [
-            row for row in rows if row.id in messages and outlook.tie(row.user_id, messages[row.id][1].sender_id).barred
+            row
+            for row in rows
+            if row.id in messages and relations.relationship(row.user_id, messages[row.id][1].sender_id).barred
         ]:
             views = [(row, messages.pop(row.id)[0]) for row in barred]
             messages |= await self._earlier_unread([(row, view) for row, view in views if not row.read_at], now)
-            outlook = await look()
+            relations = await look()
         shown: list[Shown | None] = []
         for row in rows:
             if row.id in withdrawn:
                 continue
-            if row.post_id and not (row.post_id in posts and outlook.sees_post(row.user_id, posts[row.post_id])):
+            if row.post_id and not (row.post_id in posts and relations.sees_post(row.user_id, posts[row.post_id])):
                 continue
             if not row.seq:
-                shown.append(_about_event(row, outlook))
+                shown.append(_about_event(row, relations))
             elif row.id in messages:
                 view, message = messages[row.id]
-                shown.append(_about_message(row, view, message, card_of(outlook.people[message.sender_id]), now))
+                shown.append(_about_message(row, view, message, card_of(relations.people[message.sender_id]), now))
         return [item for item in shown if item]
 
     async def _of_hidden_stories(self, rows: Sequence[NotificationRow], now: datetime) -> set[str]:
@@ -160,8 +162,8 @@ class NotificationPresenter:
             return set()
         stories = await self._access.stories.get({row.entity_id for row in rows})
         about = [(row, stories[row.entity_id]) for row in rows if row.entity_id in stories]
-        outlook = await self._access.outlook((row.user_id, story.author_id) for row, story in about)
-        return {row.id for row, story in about if not outlook.sees_story(row.user_id, story, now)}
+        relations = await self._access.relations((row.user_id, story.author_id) for row, story in about)
+        return {row.id for row, story in about if not relations.sees_story(row.user_id, story, now)}
 
     async def _no_longer_true(self, rows: list[NotificationRow]) -> set[str]:
         """Of rows about posts: a name has been edited out, or the only comment deleted."""
@@ -248,7 +250,7 @@ class NotificationPresenter:
                 message = await existing(view, until_seq) if until_seq > view.read_seq else None
                 if message is None or message.seq <= view.read_seq:
                     break
-                if message.sender_id not in passed and not await self._chats.ties.barred_among(
+                if message.sender_id not in passed and not await self._chats.relationships.barred_among(
                     row.user_id, [message.sender_id]
                 ):
                     found[row.id] = view, message

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
 
 from domain.notifications.kinds import Style
-from domain.notifications.wording import Wording
+from domain.notifications.texts import Wording
 from storage.notifications.devices import Device, Token
 
 NOT_UNDERSTOOD = "with a body that the provider does not send"  # as a proxy's page is

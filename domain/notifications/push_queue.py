@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from datetime import datetime, timedelta
 
-from domain import clock
+from domain.core import clock
 from domain.notifications.kinds import KINDS, Style
 from domain.notifications.presenter import Shown
 from domain.notifications.push import Provider, destination

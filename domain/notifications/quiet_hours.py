@@ -6,7 +6,7 @@ import zoneinfo
 from bisect import bisect_left
 from datetime import UTC, datetime, time, timedelta
 
-from domain.errors import ApiError
+from domain.core.errors import ApiError
 from storage.notifications.preferences import QuietHours
 
 _MINUTE = timedelta(minutes=1)

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from domain.errors import ApiError
+from domain.core.errors import ApiError
 
 PUSH_SERVICES = ("fcm.googleapis.com", "updates.push.services.mozilla.com", "*.push.apple.com", "*.notify.windows.com")
 _OTHER_NAMES = {"jmt17.google.com": "fcm.googleapis.com"}  # Chromium's, outside its stable channel

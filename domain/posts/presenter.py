@@ -3,15 +3,15 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 
-from domain.background import Background, Loader
-from domain.errors import ApiError
+from domain.core.background import Background, Loader
+from domain.core.errors import ApiError
 from domain.graph import policy
-from domain.graph.access import Access, Outlook
+from domain.graph.access import Access, ViewerRelations
 from domain.identity.cards import UserCard, card_of
 from domain.media.wire import Attachment, attachment_of
 from domain.posts import tags
 from domain.posts.wire import Comment, Location, Post, TaggedUser
-from storage.graph.ties import Pair
+from storage.graph.relationships import Pair
 from storage.posts.comments import CommentRow
 from storage.posts.posts import PostRow
 from storage.posts.responses import Response, ResponseKind, response_id
@@ -33,8 +33,8 @@ def location_of(row: LocationRow) -> Location:
     return Location(row.id, row.name, row.latitude, row.longitude, row.address)
 
 
-def _cards(outlook: Outlook, viewer_id: str, user_ids: Iterable[str]) -> list[UserCard]:
-    return [card for user_id in user_ids if (card := outlook.card(viewer_id, user_id))]
+def _cards(relations: ViewerRelations, viewer_id: str, user_ids: Iterable[str]) -> list[UserCard]:
+    return [card for user_id in user_ids if (card := relations.card(viewer_id, user_id))]
 
 
 def _possible_responses(viewer_id: str, row: PostRow) -> list[str]:
@@ -60,11 +60,11 @@ def comment_pairs(row: CommentRow, viewer_id: str, host_id: str) -> list[Pair]:
 
 
 def render_comment(
-    row: CommentRow, viewer_id: str, host_id: str, outlook: Outlook, own: Response | None
+    row: CommentRow, viewer_id: str, host_id: str, relations: ViewerRelations, own: Response | None
 ) -> Comment | None:
     """Across a block, the viewer's or the host's, it is a tombstone if it has replies, and otherwise None."""
-    is_hidden = row.deleted_at or outlook.tie(host_id, row.author_id).barred
-    user = None if is_hidden else outlook.card(viewer_id, row.author_id)
+    is_hidden = row.deleted_at or relations.relationship(host_id, row.author_id).barred
+    user = None if is_hidden else relations.card(viewer_id, row.author_id)
     if user is None and not (row.reply_count or row.deleted_at):
         return None
     own = own if user else None
@@ -74,7 +74,7 @@ def render_comment(
         row.parent_id,
         user,
         row.text if user else None,
-        _cards(outlook, viewer_id, row.mention_ids) if user else [],
+        _cards(relations, viewer_id, row.mention_ids) if user else [],
         row.like_count if user else 0,
         present_reactions(row.reactions) if user else {},
         row.reply_count,
@@ -102,7 +102,7 @@ class PostPresenter:
 
     async def visible(self, viewer_id: str, post_id: str) -> PostRow:
         post = await self.stored(post_id)
-        if not (await self._access.outlook((), [(viewer_id, post)])).sees_post(viewer_id, post):
+        if not (await self._access.relations((), [(viewer_id, post)])).sees_post(viewer_id, post):
             raise no_such_post()
         return post
 
@@ -114,8 +114,8 @@ class PostPresenter:
         if comment is None or comment.post_id != post.id or comment.deleted_at:
             raise no_such_comment(field)
         pairs = (viewer_id, comment.author_id), (post.author_id, comment.author_id)
-        outlook = await self._access.outlook(pairs)
-        if any(outlook.tie(*pair).barred for pair in pairs):
+        relations = await self._access.relations(pairs)
+        if any(relations.relationship(*pair).barred for pair in pairs):
             raise no_such_comment(field)
         return comment
 
@@ -136,43 +136,43 @@ class PostPresenter:
         return shown[0]
 
     async def render(
-        self, viewer_id: str, rows: Sequence[PostRow], *, all_own: bool = False, known: Outlook | None = None
-    ) -> tuple[list[Post], Outlook]:
+        self, viewer_id: str, rows: Sequence[PostRow], *, all_own: bool = False, known: ViewerRelations | None = None
+    ) -> tuple[list[Post], ViewerRelations]:
         """`all_own` shows an author what is deleted, or in a group that they have left. `known` covers the rows."""
         named = [user_id for row in rows for user_id in (*row.mention_ids, *(tag.user_id for tag in row.user_tags))]
         own, locations = await asyncio.gather(
             self._responses.get([id for row in rows for id in _possible_responses(viewer_id, row)]),
             self._locations.get({row.location_id for row in rows if row.location_id}),
         )
-        outlook = (
+        relations = (
             known
             if known and not named
-            else await self._access.outlook(((viewer_id, id) for id in named), ((viewer_id, row) for row in rows))
+            else await self._access.relations(((viewer_id, id) for id in named), ((viewer_id, row) for row in rows))
         )
         mine = {
             (response.target_id, response.kind): response for response in own.values() if response.user_id == viewer_id
         }
         posts = []
         for row in rows:
-            if not (outlook.sees_post(viewer_id, row) or (all_own and row.author_id == viewer_id)):
+            if not (relations.sees_post(viewer_id, row) or (all_own and row.author_id == viewer_id)):
                 continue
             reaction = mine.get((row.id, "reaction"))
             like_count, reactions = likes_shown(row, viewer_id)
             posts.append(
                 Post(
                     row.id,
-                    card_of(outlook.people[row.author_id]),
+                    card_of(relations.people[row.author_id]),
                     row.post_type,
                     row.caption,
-                    self._media(row, outlook) if row.media else [],
+                    self._media(row, relations) if row.media else [],
                     row.audience,
                     row.group_id,
                     [topic[1:] for topic in row.topics if topic[0] == "#"],
-                    _cards(outlook, viewer_id, row.mention_ids) if row.mention_ids else [],
+                    _cards(relations, viewer_id, row.mention_ids) if row.mention_ids else [],
                     [
                         TaggedUser(card, tag.x, tag.y)
                         for tag in row.user_tags
-                        if (card := outlook.card(viewer_id, tag.user_id))
+                        if (card := relations.card(viewer_id, tag.user_id))
                     ],
                     location_of(locations[row.location_id]) if row.location_id else None,
                     like_count,
@@ -193,22 +193,22 @@ class PostPresenter:
                     row.play_count if row.post_type in PLAYED_TYPES else None,
                 )
             )
-        return posts, outlook
+        return posts, relations
 
-    def _media(self, row: PostRow, outlook: Outlook) -> list[Attachment]:
-        base_url = self._cdn_url if self._cdn_url and outlook.sees_post(policy.ANONYMOUS, row) else ""
+    def _media(self, row: PostRow, relations: ViewerRelations) -> list[Attachment]:
+        base_url = self._cdn_url if self._cdn_url and relations.sees_post(policy.ANONYMOUS, row) else ""
         return [attachment_of(each, base_url) for each in row.media]
 
     async def comments(self, viewer_id: str, rows: Sequence[CommentRow]) -> list[Comment]:
         """Of posts that the caller has found visible."""
         posts = await self._access.facts.get({row.post_id for row in rows})
         hosted = [(row, posts[row.post_id].author_id) for row in rows if row.post_id in posts]
-        outlook, own = await asyncio.gather(
-            self._access.outlook(pair for row, host_id in hosted for pair in comment_pairs(row, viewer_id, host_id)),
+        relations, own = await asyncio.gather(
+            self._access.relations(pair for row, host_id in hosted for pair in comment_pairs(row, viewer_id, host_id)),
             self._responses.get([response_id(viewer_id, "reaction", row.id) for row in rows if viewer_id]),
         )
         shown = (
-            render_comment(row, viewer_id, host_id, outlook, own.get(response_id(viewer_id, "reaction", row.id)))
+            render_comment(row, viewer_id, host_id, relations, own.get(response_id(viewer_id, "reaction", row.id)))
             for row, host_id in hosted
         )
         return [comment for comment in shown if comment]
@@ -219,10 +219,10 @@ class PostPresenter:
         ids = await self._stores.accounts.ids_by_username({name for readings in names for name in readings})
         meant = (next((ids[name] for name in readings if name in ids), None) for readings in names)
         user_ids = list(dict.fromkeys(filter(None, meant)))
-        barred = await self._stores.ties.barred_among(author_id, user_ids)
+        barred = await self._stores.relationships.barred_among(author_id, user_ids)
         return [user_id for user_id in user_ids if user_id not in barred]
 
     async def who_sees(self, post: PostRow, user_ids: Iterable[str]) -> list[str]:
         user_ids = list(user_ids)
-        outlook = await self._access.outlook((), ((user_id, post) for user_id in user_ids))
-        return [user_id for user_id in user_ids if outlook.sees_post(user_id, post)]
+        relations = await self._access.relations((), ((user_id, post) for user_id in user_ids))
+        return [user_id for user_id in user_ids if relations.sees_post(user_id, post)]

@@ -5,16 +5,16 @@ from functools import partial
 
 import msgspec
 
-from domain.errors import ApiError
-from domain.limits import Limit
-from domain.operations import Call, operation
-from domain.paging import PageRequest
-from domain.posts.filing import REELS
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import RequestContext, operation
+from domain.core.paging import PageRequest
+from domain.core.transactions import Write, Writer
+from domain.posts.post_writer import REELS
 from domain.posts.presenter import PLAYED_TYPES, PostPresenter, no_such_post
 from domain.posts.requests import AudioId
 from domain.posts.timelines import Timelines
 from domain.posts.wire import PostPage, PostRef
-from domain.writing import Write, Writer
 from storage.posts.posts import PostRow
 from storage.social_stores import SocialStores
 
@@ -38,21 +38,21 @@ class Reels:
         self._writer = writer
 
     @operation("reel.list", "GET /reels", access="anyone")
-    async def list_reels(self, call: Call, request: ListReels) -> PostPage:
+    async def list_reels(self, ctx: RequestContext, request: ListReels) -> PostPage:
         """List the reels that one may see, or those with this `audio_id`, newest first."""
         topic = REELS + (request.audio_id or "")
-        return await self._timelines.offer(call, topic, partial(self._stores.posts.on_topic, topic), request)
+        return await self._timelines.offer(ctx, topic, partial(self._stores.posts.on_topic, topic), request)
 
     @operation("post.play", "POST /posts/{post_id}/plays", limit=PLAYS)
-    async def play(self, call: Call, request: PostRef) -> Plays:
+    async def play(self, ctx: RequestContext, request: PostRef) -> Plays:
         """Count a play of a reel or video. One person counts once a minute, so a retry is safe."""
-        post = await self._presenter.visible(call.user_id, request.post_id)
+        post = await self._presenter.visible(ctx.user_id, request.post_id)
         if post.post_type not in PLAYED_TYPES:
             raise ApiError("invalid", "Only a reel or a video counts its plays.", "post_id")
 
         async def writes(write: Write) -> PostRow | None:
             until = write.now + _ONE_PLAY_LASTS
-            if await self._stores.plays.claim_within(write.transaction, post.id, call.user_id, write.now, until):
+            if await self._stores.plays.claim_within(write.transaction, post.id, ctx.user_id, write.now, until):
                 return await self._stores.posts.count_within(write.transaction, post.id, {"play_count": 1})
             return await self._stores.posts.get_within(write.transaction, post.id)
 

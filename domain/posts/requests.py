@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, UnsetType
 
+from domain.core.operations import Creation, Id, Request
 from domain.media.limits import MAX_ATTACHMENTS
-from domain.operations import Creation, Id, Request
 from domain.posts.wire import PostRef
 from storage.posts.posts import Audience
 

@@ -5,8 +5,8 @@ import unicodedata
 
 import regex
 
-from domain.errors import ApiError
-from domain.identity import spelling
+from domain.core.errors import ApiError
+from domain.identity import identifiers
 
 MAX_HASHTAGS = 30
 MAX_MENTIONS = 30
@@ -49,7 +49,7 @@ def names_in(text: str) -> list[list[str]]:
         readings = []
         for reading in dict.fromkeys((typed, typed.rstrip(".-"))):
             with contextlib.suppress(ApiError):
-                readings.append(spelling.username(reading))
+                readings.append(identifiers.username(reading))
         names += [readings] if readings else []
         if len(names) == MAX_MENTIONS:
             break

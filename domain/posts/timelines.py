@@ -3,17 +3,17 @@
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
-from domain import clock
 from domain.chat.context import ChatContext
-from domain.errors import ApiError
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.operations import Id, RequestContext, operation
+from domain.core.paging import Cursors, PageRequest
 from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.lists import ListOfUser
-from domain.operations import Call, Id, operation
-from domain.paging import Cursors, PageRequest
-from domain.posts.filing import RESTORABLE_FOR
+from domain.posts.paging import scan
+from domain.posts.post_writer import RESTORABLE_FOR
 from domain.posts.presenter import PostPresenter
-from domain.posts.scanning import scan
 from domain.posts.wire import Post, PostPage
 from storage.posts.posts import PostRow, id_in, time_key, time_of
 from storage.posts.responses import ResponseKind, response_id
@@ -35,70 +35,68 @@ class Timelines:
         self._cursors: Cursors = chats.cursors
 
     @operation("post.list", "GET /users/{user_id}/posts", access="anyone")
-    async def by_author(self, call: Call, request: ListOfUser) -> PostPage:
+    async def by_author(self, ctx: RequestContext, request: ListOfUser) -> PostPage:
         """List those of someone's posts that one may see, newest first."""
-        author, tie = await self._access.profile(call.viewer_id, call.resolve(request.user_id))
-        if not policy.sees_posts(author.visibility, tie):
+        author, relationship = await self._access.profile(ctx.viewer_id, ctx.resolve(request.user_id))
+        if not policy.sees_posts(author.visibility, relationship):
             raise ApiError("forbidden", "This account does not show you its posts.", "user_id")
-        show = partial(self._show_with_own, call.viewer_id, lambda row: not row.deleted_at)
-        return await self.page(call, f"by {author.id}", partial(self._stores.posts.by_author, author.id), request, show)
+        show = partial(self._show_with_own, ctx.viewer_id, lambda row: not row.deleted_at)
+        return await self.page(ctx, f"by {author.id}", partial(self._stores.posts.by_author, author.id), request, show)
 
     @operation("post.public.list", "GET /posts", access="anyone")
-    async def public(self, call: Call, request: PageRequest) -> PostPage:
+    async def public(self, ctx: RequestContext, request: PageRequest) -> PostPage:
         """List the public posts of public accounts, newest first."""
-        return await self.offer(call, "public", self._stores.posts.public, request)
+        return await self.offer(ctx, "public", self._stores.posts.public, request)
 
     @operation("post.group.list", "GET /chats/{chat_id}/posts")
-    async def in_group(self, call: Call, request: ListOfGroup) -> PostPage:
+    async def in_group(self, ctx: RequestContext, request: ListOfGroup) -> PostPage:
         """List the posts of a group that one is in, newest first."""
-        await self._chats.log.states.view(call.user_id, request.chat_id)
+        await self._chats.log.states.view(ctx.user_id, request.chat_id)
         return await self.page(
-            call, f"in {request.chat_id}", partial(self._stores.posts.in_groups, [request.chat_id]), request
+            ctx, f"in {request.chat_id}", partial(self._stores.posts.in_groups, [request.chat_id]), request
         )
 
     @operation("post.saved.list", "GET /users/me/saved")
-    async def saved(self, call: Call, request: PageRequest) -> PostPage:
+    async def saved(self, ctx: RequestContext, request: PageRequest) -> PostPage:
         """List the posts that one has saved and can still see, latest saved first."""
-        return await self.page(call, "saved", partial(self._responded_to, call.user_id, "save"), request)
+        return await self.page(ctx, "saved", partial(self._responded_to, ctx.user_id, "save"), request)
 
     @operation("post.shared.list", "GET /users/me/shared")
-    async def shared(self, call: Call, request: PageRequest) -> PostPage:
+    async def shared(self, ctx: RequestContext, request: PageRequest) -> PostPage:
         """List the posts that one has shared and can still see, latest shared first."""
-        return await self.page(call, "shared", partial(self._responded_to, call.user_id, "share"), request)
+        return await self.page(ctx, "shared", partial(self._responded_to, ctx.user_id, "share"), request)
 
     @operation("post.deleted.list", "GET /users/me/deleted-posts")
-    async def deleted(self, call: Call, request: PageRequest) -> PostPage:
+    async def deleted(self, ctx: RequestContext, request: PageRequest) -> PostPage:
         """List one's deleted posts that can still be restored."""
         since = clock.now() - RESTORABLE_FOR
         restorable = partial(
-            self._show_with_own, call.user_id, lambda row: bool(row.deleted_at and row.deleted_at > since)
+            self._show_with_own, ctx.user_id, lambda row: bool(row.deleted_at and row.deleted_at > since)
         )
         return await self.page(
-            call, "deleted", partial(self._stores.posts.by_author, call.user_id, deleted=True), request, restorable
+            ctx, "deleted", partial(self._stores.posts.by_author, ctx.user_id, deleted=True), request, restorable
         )
 
-    async def offer(self, call: Call, name: str, keys: Keys, request: PageRequest) -> PostPage:
+    async def offer(self, ctx: RequestContext, name: str, keys: Keys, request: PageRequest) -> PostPage:
         """A page to browse, so without what the viewer is "not interested" in."""
 
         async def show(post_ids: list[str]) -> list[Post]:
-            rows = await self._access.on_offer(call.viewer_id, post_ids)
-            return (await self._presenter.render(call.viewer_id, list(rows.values())))[0]
+            rows = await self._access.on_offer(ctx.viewer_id, post_ids)
+            return (await self._presenter.render(ctx.viewer_id, list(rows.values())))[0]
 
-        return await self.page(call, name, keys, request, show)
+        return await self.page(ctx, name, keys, request, show)
 
     async def page(
         self,
-        call: Call,
+        ctx: RequestContext,
         name: str,
         keys: Keys,
         request: PageRequest,
         show: Callable[[list[str]], Awaitable[list[Post]]] | None = None,
     ) -> PostPage:
-        scope = f"posts {call.viewer_id} {name}"
+        scope = f"posts {ctx.viewer_id} {name}"
         before = self._cursors.read(scope, request.cursor, str)
-        posts, position = await scan(
-            keys, show or partial(self._presenter.posts, call.viewer_id), before, request.limit
-        )
+        posts, position = await scan(keys, show or partial(self._presenter.posts, ctx.viewer_id), before, request.limit)
         return PostPage(posts=posts, **self._cursors.page(scope, position))
 
     async def _show_with_own(

@@ -7,18 +7,18 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from domain import terms
-from domain.errors import ApiError
-from domain.identity.profiles import SEARCHES, Query, query_words
-from domain.limits import Limit
-from domain.moderation.screening import Screening
-from domain.operations import Call, Creation, Id, Request, operation
-from domain.paging import Cursors, Page, PageRequest
+from domain.core import search_terms
+from domain.core.content_filter import ContentFilter
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import Creation, Id, Request, RequestContext, operation
+from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.text import label
+from domain.graph.profiles import SEARCHES, Query, query_words
 from domain.posts import tags
 from domain.posts.presenter import location_of
 from domain.posts.timelines import Timelines
 from domain.posts.wire import Location, PostPage
-from domain.text import label
 from storage.posts.topics import LocationRow
 from storage.social_stores import SocialStores
 
@@ -85,12 +85,12 @@ def _tag(typed: str, field: str = "tag") -> str:
 def new_location(name: str, latitude: float | None, longitude: float | None, address: str | None) -> LocationRow:
     """The same name within about 100 m, or at the same address, has the same id."""
     where = (
-        terms.fold(address or "")
+        search_terms.fold(address or "")
         if latitude is None or longitude is None
         else f"{round(latitude * 1000)} {round(longitude * 1000)}"
     )
-    id = hashlib.blake2s(f"{terms.fold(name)}\0{where}".encode(), digest_size=12).hexdigest()
-    return LocationRow(id, name, sorted(terms.terms_of(f"{name} {address or ''}")), latitude, longitude, address)
+    id = hashlib.blake2s(f"{search_terms.fold(name)}\0{where}".encode(), digest_size=12).hexdigest()
+    return LocationRow(id, name, sorted(search_terms.terms_of(f"{name} {address or ''}")), latitude, longitude, address)
 
 
 class Topics:
@@ -99,7 +99,7 @@ class Topics:
         stores: SocialStores,
         timelines: Timelines,
         cursors: Cursors,
-        screening: Screening,
+        screening: ContentFilter,
         *,
         public_profiles: bool,
     ) -> None:
@@ -111,7 +111,7 @@ class Topics:
         self._screening = screening
 
     @operation("hashtag.search", "GET /hashtags", access="anyone", limit=SEARCHES)
-    async def search_hashtags(self, call: Call, request: FindTopics) -> HashtagPage:
+    async def search_hashtags(self, ctx: RequestContext, request: FindTopics) -> HashtagPage:
         """Find hashtags by their start, the most used first."""
         prefix = (
             _tag(request.query + "a", "query")[:-1]
@@ -121,26 +121,26 @@ class Topics:
         scope = f"hashtags {prefix}"
         start, counts = (
             self._cursors.read(scope, request.cursor, int) or 0,
-            await self._topics.counts_starting(f"#{prefix}", with_external=self._sees_external(call)),
+            await self._topics.counts_starting(f"#{prefix}", with_external=self._sees_external(ctx)),
         )
         ranked, end = sorted(counts, key=lambda topic: (-counts[topic], topic)), start + request.limit
         hashtags = [Hashtag(topic[1:], counts[topic]) for topic in ranked[start:end]]
         return HashtagPage(hashtags=hashtags, **self._cursors.page(scope, end if end < len(ranked) else None))
 
     @operation("hashtag.get", "GET /hashtags/{tag}", access="anyone")
-    async def get_hashtag(self, call: Call, request: HashtagRef) -> Hashtag:
+    async def get_hashtag(self, ctx: RequestContext, request: HashtagRef) -> Hashtag:
         """Count a hashtag's public posts."""
         topic = f"#{_tag(request.tag)}"
-        return Hashtag(topic[1:], (await self._topics.counts([topic], with_external=self._sees_external(call)))[topic])
+        return Hashtag(topic[1:], (await self._topics.counts([topic], with_external=self._sees_external(ctx)))[topic])
 
     @operation("hashtag.post.list", "GET /hashtags/{tag}/posts", access="anyone")
-    async def hashtag_posts(self, call: Call, request: ListOfHashtag) -> PostPage:
+    async def hashtag_posts(self, ctx: RequestContext, request: ListOfHashtag) -> PostPage:
         """List the posts with a hashtag that one may see, newest first."""
         topic = f"#{_tag(request.tag)}"
-        return await self._timelines.offer(call, topic, partial(self._posts.on_topic, topic), request)
+        return await self._timelines.offer(ctx, topic, partial(self._posts.on_topic, topic), request)
 
     @operation("location.create", "POST /locations", status=201, limit=NEW_LOCATIONS)
-    async def create_location(self, call: Call, request: CreateLocation) -> CountedLocation:
+    async def create_location(self, ctx: RequestContext, request: CreateLocation) -> CountedLocation:
         """Add a place, which anyone can find unless it is `unlisted`. One of that name that is there is returned."""
         name = label(request.name, MAX_LOCATION_NAME, "name")
         if name is None:
@@ -152,10 +152,10 @@ class Topics:
         )
         location.unlisted = bool(request.unlisted)
         self._screening.check_words(location.name, location.address)
-        return (await self._counted(call, [await self._topics.add_location(location)]))[0]
+        return (await self._counted(ctx, [await self._topics.add_location(location)]))[0]
 
     @operation("location.search", "GET /locations", access="anyone", limit=SEARCHES)
-    async def search_locations(self, call: Call, request: FindTopics) -> LocationPage:
+    async def search_locations(self, ctx: RequestContext, request: FindTopics) -> LocationPage:
         """Find places by the start of any word of their name or address, ignoring case and accents."""
         words = query_words(request.query)
         scope = f"locations {words}"
@@ -163,8 +163,8 @@ class Topics:
         found: list[CountedLocation] = []
         position = None
         for _ in range(_READS_PER_SEARCH):  # past the unlisted, or `has_more` would give their names away
-            rows = await self._topics.locations_named(terms.prefixes_of(words), after_id, _PLACES_PER_READ)
-            counted = zip(rows, await self._counted(call, rows), strict=True)
+            rows = await self._topics.locations_named(search_terms.prefixes_of(words), after_id, _PLACES_PER_READ)
+            counted = zip(rows, await self._counted(ctx, rows), strict=True)
             found += [location for row, location in counted if location.post_count or not row.unlisted]
             if len(found) > request.limit or len(rows) < _PLACES_PER_READ:
                 position = found[request.limit - 1].location_id if len(found) > request.limit else None
@@ -173,26 +173,26 @@ class Topics:
         return LocationPage(locations=found[: request.limit], **self._cursors.page(scope, position))
 
     @operation("location.get", "GET /locations/{location_id}", access="anyone")
-    async def get_location(self, call: Call, request: LocationRef) -> CountedLocation:
+    async def get_location(self, ctx: RequestContext, request: LocationRef) -> CountedLocation:
         """Read a place, with the number of its public posts."""
-        return (await self._counted(call, [await self._location(request.location_id)]))[0]
+        return (await self._counted(ctx, [await self._location(request.location_id)]))[0]
 
     @operation("location.post.list", "GET /locations/{location_id}/posts", access="anyone")
-    async def location_posts(self, call: Call, request: ListOfLocation) -> PostPage:
+    async def location_posts(self, ctx: RequestContext, request: ListOfLocation) -> PostPage:
         """List the posts at a place that one may see, newest first."""
         topic = f"@{(await self._location(request.location_id)).id}"
-        return await self._timelines.offer(call, topic, partial(self._posts.on_topic, topic), request)
+        return await self._timelines.offer(ctx, topic, partial(self._posts.on_topic, topic), request)
 
     async def _location(self, location_id: str) -> LocationRow:
         if location := (await self._topics.locations([location_id])).get(location_id):
             return location
         raise ApiError("not_found", "There is no location with this id.", "location_id")
 
-    def _sees_external(self, call: Call) -> bool:
-        return self._public_profiles or call.viewer is not None
+    def _sees_external(self, ctx: RequestContext) -> bool:
+        return self._public_profiles or ctx.viewer is not None
 
-    async def _counted(self, call: Call, rows: list[LocationRow]) -> list[CountedLocation]:
-        counts = await self._topics.counts([f"@{row.id}" for row in rows], with_external=self._sees_external(call))
+    async def _counted(self, ctx: RequestContext, rows: list[LocationRow]) -> list[CountedLocation]:
+        counts = await self._topics.counts([f"@{row.id}" for row in rows], with_external=self._sees_external(ctx))
         return [
             CountedLocation(**msgspec.structs.asdict(location_of(row)), post_count=counts[f"@{row.id}"]) for row in rows
         ]

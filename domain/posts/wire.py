@@ -5,10 +5,10 @@ from datetime import datetime
 import msgspec
 from msgspec.structs import asdict
 
+from domain.core.operations import Id, Request
+from domain.core.paging import Page
 from domain.identity.cards import UserCard
 from domain.media.wire import Attachment
-from domain.operations import Id, Request
-from domain.paging import Page
 from storage.mongo import LONG_AGO
 from storage.posts.posts import Audience, PostType
 from storage.posts.responses import ReactionType

@@ -7,19 +7,19 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import replace
 
-from domain.errors import ApiError
+from domain.core.content_filter import ContentFilter
+from domain.core.errors import ApiError
+from domain.core.operations import Creation, Empty, Id, Request, RequestContext, operation
+from domain.core.paging import Cursor, Cursors, Page, within_budget
+from domain.core.text import label
+from domain.core.transactions import Write, Writer
 from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.lists import ListOfUser
 from domain.media.wire import Attachment, attachment_of
-from domain.moderation.screening import Screening
-from domain.operations import Call, Creation, Empty, Id, Request, operation
-from domain.paging import Cursor, Cursors, Page, within_budget
+from domain.stories.cleanup import TIDY_STORY
 from domain.stories.presenter import StoryPresenter, no_such_story
-from domain.stories.tidying import TIDY_STORY
 from domain.stories.wire import Story
-from domain.text import label
-from domain.writing import Write, Writer
 from storage.social_stores import SocialStores
 from storage.stories.highlights import HighlightRow
 from storage.stories.stories import StoryRow
@@ -71,7 +71,7 @@ def _no_such_highlight() -> ApiError:
     return ApiError("not_found", "There is no such highlight that you can see.", "highlight_id")
 
 
-def _title(typed: str, screening: Screening) -> str:
+def _title(typed: str, screening: ContentFilter) -> str:
     if title := label(typed, MAX_TITLE, "title"):
         screening.check_words(title)
         return title
@@ -94,7 +94,7 @@ class Highlights:
         presenter: StoryPresenter,
         writer: Writer,
         cursors: Cursors,
-        screening: Screening,
+        screening: ContentFilter,
     ) -> None:
         self._highlights = stores.highlights
         self._stories = stores.stories
@@ -105,72 +105,72 @@ class Highlights:
         self._screening = screening
 
     @operation("highlight.create", "POST /highlights", status=201)
-    async def create(self, call: Call, request: CreateHighlight) -> Highlight:
+    async def create(self, ctx: RequestContext, request: CreateHighlight) -> Highlight:
         """Keep some of one's live, archived or highlighted stories on one's profile."""
         title = _title(request.title, self._screening)
 
         async def writes(write: Write) -> HighlightRow:
-            owned = await self._highlights.owned_by(call.user_id, write.transaction)
-            if earlier := next((row for row in owned if row.id == call.new_id), None):
+            owned = await self._highlights.owned_by(ctx.user_id, write.transaction)
+            if earlier := next((row for row in owned if row.id == ctx.new_id), None):
                 return earlier
             if len(owned) >= MAX_HIGHLIGHTS:
                 raise ApiError("conflict", f"A profile holds at most {MAX_HIGHLIGHTS} highlights.")
             return await self._store(
-                write, HighlightRow(call.new_id, call.user_id, title, [], write.now), request.story_ids
+                write, HighlightRow(ctx.new_id, ctx.user_id, title, [], write.now), request.story_ids
             )
 
-        return await self._one(call.user_id, await self._writer.commit(writes, touching=[call.user_id]))
+        return await self._one(ctx.user_id, await self._writer.commit(writes, touching=[ctx.user_id]))
 
     @operation("highlight.update", "PATCH /highlights/{highlight_id}")
-    async def update(self, call: Call, request: UpdateHighlight) -> Highlight:
+    async def update(self, ctx: RequestContext, request: UpdateHighlight) -> Highlight:
         """Rename one's highlight, or set its stories and their order. An expired story that nothing keeps is erased."""
 
         async def writes(write: Write) -> HighlightRow:
-            row = await self._own(write, call.user_id, request.highlight_id)
+            row = await self._own(write, ctx.user_id, request.highlight_id)
             row.title = row.title if request.title is UNSET else _title(request.title, self._screening)
             return await self._store(write, row, row.story_ids if request.story_ids is UNSET else request.story_ids)
 
-        return await self._one(call.user_id, await self._writer.commit(writes, touching=[call.user_id]))
+        return await self._one(ctx.user_id, await self._writer.commit(writes, touching=[ctx.user_id]))
 
     @operation("highlight.delete", "DELETE /highlights/{highlight_id}")
-    async def delete(self, call: Call, request: HighlightRef) -> Empty:
+    async def delete(self, ctx: RequestContext, request: HighlightRef) -> Empty:
         """Remove one's highlight. Its expired stories are erased, unless they are archived or in another."""
 
         async def writes(write: Write) -> None:
-            await self._store(write, await self._own(write, call.user_id, request.highlight_id), [])
+            await self._store(write, await self._own(write, ctx.user_id, request.highlight_id), [])
             await self._highlights.remove_within(write.transaction, request.highlight_id)
 
-        await self._writer.commit(writes, touching=[call.user_id])
+        await self._writer.commit(writes, touching=[ctx.user_id])
         return Empty()
 
     @operation("highlight.list", "GET /users/{user_id}/highlights")
-    async def list_of(self, call: Call, request: ListOfUser) -> HighlightPage:
+    async def list_of(self, ctx: RequestContext, request: ListOfUser) -> HighlightPage:
         """List someone's highlights that hold a story which one may see, newest first."""
-        owner, tie = await self._access.profile(call.user_id, call.resolve(request.user_id))
-        if not policy.sees_posts(owner.visibility, tie):
+        owner, relationship = await self._access.profile(ctx.user_id, ctx.resolve(request.user_id))
+        if not policy.sees_posts(owner.visibility, relationship):
             raise ApiError("forbidden", "This account does not show you its stories.", "user_id")
-        scope = f"highlights {call.user_id} {owner.id}"
+        scope = f"highlights {ctx.user_id} {owner.id}"
         before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
         found = [
             row for row in await self._highlights.owned_by(owner.id) if not before or (row.created_at, row.id) < before
         ]
         page = found[: request.limit]
-        visible = await self._visible(call.user_id, page)
-        shown = [each for row in page if (each := _shown(row, visible)).story_ids or policy.is_own(tie)]
+        visible = await self._visible(ctx.user_id, page)
+        shown = [each for row in page if (each := _shown(row, visible)).story_ids or policy.is_own(relationship)]
         position = (page[-1].created_at, page[-1].id) if len(found) > len(page) else None
         return HighlightPage(highlights=shown, **self._cursors.page(scope, position))
 
     @operation("highlight.get", "GET /highlights/{highlight_id}")
-    async def get(self, call: Call, request: ReadHighlight) -> HighlightStories:
+    async def get(self, ctx: RequestContext, request: ReadHighlight) -> HighlightStories:
         """Read those of a highlight's stories that one may see, in its order."""
         row = await self._highlights.get(request.highlight_id)
-        visible = await self._visible(call.user_id, [row] if row else [])
-        if row is None or not (visible or row.owner_id == call.user_id):
+        visible = await self._visible(ctx.user_id, [row] if row else [])
+        if row is None or not (visible or row.owner_id == ctx.user_id):
             raise _no_such_highlight()
-        scope = f"highlight {call.user_id} {row.id}"
+        scope = f"highlight {ctx.user_id} {row.id}"
         start = self._cursors.read(scope, request.cursor, int) or 0
         stories = await self._presenter.render(
-            call.user_id, [visible[id] for id in row.story_ids[start:] if id in visible]
+            ctx.user_id, [visible[id] for id in row.story_ids[start:] if id in visible]
         )
         page = within_budget(stories)
         position = row.story_ids.index(stories[len(page)].story_id) if len(page) < len(stories) else None
@@ -198,7 +198,7 @@ class Highlights:
         await self._stories.highlight_within(write.transaction, added, before.id, included=True)
         await self._stories.highlight_within(write.transaction, removed, before.id, included=False)
         for story_id in removed:
-            write.later(TIDY_STORY, story_id=story_id)
+            write.queue_job(TIDY_STORY, story_id=story_id)
         after = replace(before, story_ids=list(dict.fromkeys(story_ids)))
         await self._highlights.put_within(write.transaction, after)
         return after

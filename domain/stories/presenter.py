@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 
-from domain import clock
-from domain.errors import ApiError
+from domain.core import clock
+from domain.core.errors import ApiError
 from domain.graph.access import Access
 from domain.identity.cards import card_of
 from domain.media.wire import attachment_of
@@ -33,8 +33,8 @@ class StoryPresenter:
         """In order."""
         stored = await self._access.stories.get(story_ids)
         rows = [stored[id] for id in story_ids if id in stored]
-        outlook, now = await self._access.outlook((viewer_id, row.author_id) for row in rows), clock.now()
-        return [row for row in rows if outlook.sees_story(viewer_id, row, now)]
+        relations, now = await self._access.relations((viewer_id, row.author_id) for row in rows), clock.now()
+        return [row for row in rows if relations.sees_story(viewer_id, row, now)]
 
     async def visible(self, viewer_id: str, story_id: str) -> StoryRow:
         if found := await self.visible_among(viewer_id, [story_id]):
@@ -54,19 +54,19 @@ class StoryPresenter:
 
     async def render(self, viewer_id: str, rows: Sequence[StoryRow]) -> list[Story]:
         """In order, without those that the viewer may not see."""
-        outlook, views, counts = await asyncio.gather(
-            self._access.outlook((viewer_id, id) for row in rows for id in (row.author_id, *row.mention_ids)),
+        relations, views, counts = await asyncio.gather(
+            self._access.relations((viewer_id, id) for row in rows for id in (row.author_id, *row.mention_ids)),
             self._views.by_viewer(viewer_id, [row.id for row in rows if row.author_id != viewer_id]),
             self._views.counts([row.id for row in rows if row.author_id == viewer_id]),
         )
         stories, now = [], clock.now()
-        for row in (row for row in rows if outlook.sees_story(viewer_id, row, now)):
+        for row in (row for row in rows if relations.sees_story(viewer_id, row, now)):
             is_author, media = row.author_id == viewer_id, attachment_of(row.media) if row.media else None
             votes = views[row.id].votes if row.id in views else {}
             stories.append(
                 Story(
                     story_id=row.id,
-                    user=card_of(outlook.people[row.author_id]),
+                    user=card_of(relations.people[row.author_id]),
                     status="published" if media else "processing",
                     media_id=row.media_id,
                     media_type=media.type if media else None,
@@ -76,7 +76,7 @@ class StoryPresenter:
                     stickers=[
                         _sticker(each, votes.get(str(at)), is_author=is_author) for at, each in enumerate(row.stickers)
                     ],
-                    mentions=[card for id in row.mention_ids if (card := outlook.card(viewer_id, id))],
+                    mentions=[card for id in row.mention_ids if (card := relations.card(viewer_id, id))],
                     has_viewed=is_author or row.id in views,
                     view_count=counts.get(row.id, 0) if is_author else None,
                     is_archived=row.archived if is_author else None,

@@ -5,14 +5,14 @@ from datetime import datetime
 
 import msgspec
 
-from domain import clock
+from domain.core import clock
+from domain.core.limits import Limit
+from domain.core.operations import Request, RequestContext, operation
+from domain.core.paging import within_budget
 from domain.explore.ranker import Ranker
 from domain.graph.access import Access
 from domain.graph.interactions import Interactions
 from domain.identity.cards import UserCard, card_of
-from domain.limits import Limit
-from domain.operations import Call, Request, operation
-from domain.paging import within_budget
 from domain.stories import ranking
 from storage.chat.chats import ChatStore
 from storage.graph.affinities import Affinity
@@ -54,10 +54,12 @@ class Trays:
         self._ranker = ranker
 
     @operation("story.tray", "GET /stories/tray", limit=TRAY_READS)
-    async def tray(self, call: Call, request: Request) -> Tray:
+    async def tray(self, ctx: RequestContext, request: Request) -> Tray:
         """List the followed, unmuted people who have live stories that one may see, closest and newest first."""
-        user_id, now = call.user_id, clock.now()
-        followed, _ = await asyncio.gather(self._stores.ties.others([user_id], "following"), self._interactions.flush())
+        user_id, now = ctx.user_id, clock.now()
+        followed, _ = await asyncio.gather(
+            self._stores.relationships.others([user_id], "following"), self._interactions.flush()
+        )
         by_author: dict[str, list[StoryFacts]] = {}
         for story in await self._stores.stories.live([user_id, *(pair[1] for pair in followed)], now, _MAX_STORIES):
             by_author.setdefault(story.author_id, []).append(story)
@@ -65,23 +67,30 @@ class Trays:
         return Tray(await self._ranked(user_id, by_author, now), OwnStories(len(own), max(own, default=None)))
 
     async def _ranked(self, user_id: str, by_author: dict[str, list[StoryFacts]], now: datetime) -> list[TrayItem]:
-        outlook, seen, affinities, message_days = await asyncio.gather(
-            self._access.outlook((user_id, author_id) for author_id in by_author),
+        relations, seen, affinities, message_days = await asyncio.gather(
+            self._access.relations((user_id, author_id) for author_id in by_author),
             self._stores.story_views.seen_live(user_id, now),
             self._stores.affinities.towards(user_id, by_author),
             self._chats.recent_days(user_id, by_author),
         )
-        predictions = await self._ranker.watching(user_id, {id: outlook.tie(user_id, id) for id in by_author})
+        predictions = await self._ranker.watching(
+            user_id, {id: relations.relationship(user_id, id) for id in by_author}
+        )
         items, today = [], now.toordinal()
         for author_id, stories in by_author.items():
-            tie, visible = outlook.tie(user_id, author_id), [s for s in stories if outlook.sees_story(user_id, s, now)]
-            if tie.muting or not visible:
+            relationship, visible = (
+                relations.relationship(user_id, author_id),
+                [s for s in stories if relations.sees_story(user_id, s, now)],
+            )
+            if relationship.muting or not visible:
                 continue
             affinity, latest_at = affinities.get(author_id) or Affinity(author_id), max(s.created_at for s in visible)
             has_unseen = any(story.id not in seen for story in visible)
             score = ranking.tray_score(
                 ranking.viewing(affinity.story_views, today),
-                ranking.closeness(affinity, message_days.get(author_id, ()), is_mutual=bool(tie.friend), today=today),
+                ranking.closeness(
+                    affinity, message_days.get(author_id, ()), is_mutual=bool(relationship.friend), today=today
+                ),
                 predictions[author_id],
                 latest_at,
                 now,
@@ -89,7 +98,7 @@ class Trays:
             )
             items.append(
                 TrayItem(
-                    card_of(outlook.people[author_id]),
+                    card_of(relations.people[author_id]),
                     has_unseen,
                     latest_at,
                     len(visible),

@@ -5,10 +5,10 @@ from typing import Literal
 
 import msgspec
 
+from domain.core.operations import Id, Request
+from domain.core.paging import Page
 from domain.identity.cards import UserCard
 from domain.media.wire import Attachment
-from domain.operations import Id, Request
-from domain.paging import Page
 from storage.media.records import MediaType
 from storage.posts.posts import Audience
 

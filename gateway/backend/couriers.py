@@ -6,9 +6,9 @@ from urllib.parse import unquote, urlsplit
 
 import aiosmtplib
 
-from domain import clock
+from domain.core import clock
+from domain.core.jobs import NotYetError
 from domain.identity.codes import CODE_MINUTES
-from domain.jobs import NotYetError
 from gateway.backend.signed_requests import SignedRequests
 from gateway.http_client import NoReplyError
 from storage.identity.codes import CodeRow

@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
-from domain import clock, metrics
-from domain.errors import ApiError, unavailable
-from domain.integration.payloads import Payloads
-from domain.jobs import NotYetError
-from domain.text import cut
+from domain.admin.webhook_payloads import WebhookPayloads
+from domain.core import clock, metrics
+from domain.core.errors import ApiError, unavailable
+from domain.core.jobs import NotYetError
+from domain.core.text import cut
 from gateway.backend.signed_requests import SignedRequests
 from gateway.http_client import NoReplyError
 from storage.mongo import new_id
@@ -23,7 +23,7 @@ _EMPTY = re.compile(r"\s{0,100}(\{\s*\}\s{0,100})?")  # bounded, since a long re
 
 
 class WebhookSender:
-    def __init__(self, requests: SignedRequests, url: str, payloads: Payloads) -> None:
+    def __init__(self, requests: SignedRequests, url: str, payloads: WebhookPayloads) -> None:
         self._requests = requests
         self._url = url
         self._payloads = payloads

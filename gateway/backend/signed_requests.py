@@ -5,7 +5,7 @@ import hmac
 
 import msgspec
 
-from domain import clock
+from domain.core import clock
 from gateway.http_client import NoReplyError, Poster, Reply
 
 

@@ -9,8 +9,8 @@ import aiohttp
 import jwt
 import msgspec
 
-from domain import clock
-from domain.errors import ApiError, unavailable
+from domain.core import clock
+from domain.core.errors import ApiError, unavailable
 
 log = logging.getLogger(__name__)
 

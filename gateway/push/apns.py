@@ -16,7 +16,7 @@ from aioapns.connection import APNsKeyConnectionPool
 from aioapns.exceptions import ConnectionClosed
 from aioapns.exceptions import ConnectionError as CannotConnectError
 
-from domain import clock
+from domain.core import clock
 from domain.notifications.kinds import Style
 from domain.notifications.push import Outcome, Push, not_understood
 from gateway.http_client import REQUEST_SECONDS

@@ -17,7 +17,7 @@ from aioapns.common import NotificationRequest, NotificationResult
 from aioapns.connection import APNsTLSClientProtocol, JWTAuthorizationHeaderProvider
 from aioapns.exceptions import ConnectionClosed
 
-from domain import clock
+from domain.core import clock
 from domain.notifications.push import NOT_UNDERSTOOD
 
 _LARGEST_REQUEST_BYTES = 5120

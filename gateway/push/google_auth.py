@@ -8,7 +8,7 @@ import jwt
 import msgspec
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from domain import clock
+from domain.core import clock
 from gateway.http_client import NoReplyError, Poster
 from gateway.push import credentials
 from storage.errors import StartupError

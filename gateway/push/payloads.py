@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from domain import clock
+from domain.core import clock
+from domain.core.text import cut
 from domain.notifications.push import Push
-from domain.text import cut
 
 Payload = dict[str, Any]
 

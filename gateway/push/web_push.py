@@ -12,8 +12,8 @@ from aiohttp.abc import ResolveResult
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from domain import clock
-from domain.addresses import is_public
+from domain.core import clock
+from domain.core.addresses import is_public
 from domain.notifications.kinds import Style
 from domain.notifications.push import Outcome, Push, not_understood
 from domain.notifications.subscriptions import PUSH_SERVICES, PushServices, from_base64url, to_base64url

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from server.settings import Settings
 from storage import migrations, sharding
+from storage.admin.connection import connected
 from storage.embedded import databases, programs
 from storage.embedded.databases import MONGOD, REDIS
 from storage.embedded.secrets import stored_secret
 from storage.errors import StartupError
 from storage.mongo import Mongo
-from storage.upkeep.connection import connected
 
 ADMIN_KEY_FILE = "admin-key"
 

@@ -4,11 +4,11 @@ import asyncio
 import contextlib
 from datetime import timedelta
 
-from domain import clock
-from domain.errors import ApiError
-from domain.identity import spelling
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.identity import identifiers
 from domain.notifications.push import Outcome, Provider, Push, destination
-from domain.notifications.wording import Wording
+from domain.notifications.texts import Wording
 from server.settings import Settings
 from server.wiring.push import describe, open_providers
 from storage import migrations
@@ -50,7 +50,7 @@ async def try_pushes(settings: Settings, user: str) -> tuple[list[str], bool]:
 
 async def _account(accounts: AccountStore, user: str) -> Account:
     try:
-        account = await accounts.find("_id", user.strip()) or await accounts.find(*spelling.login(user, None))
+        account = await accounts.find("_id", user.strip()) or await accounts.find(*identifiers.login(user, None))
     except ApiError as error:
         raise StartupError(error.problem.message) from None
     if account is None:

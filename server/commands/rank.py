@@ -5,8 +5,8 @@ import sys
 
 import click
 
-from domain.explore import learning, training
-from domain.explore.listings import Listings
+from domain.explore import training, training_run
+from domain.explore.corpus_items import CorpusItems
 from domain.explore.training import Verdict
 from server.commands.common import command, data_dir_option
 from server.commands.prepare import resolved
@@ -69,6 +69,6 @@ async def _train(settings: Settings) -> tuple[Verdict | None, int]:
     try:
         await migrations.require_current(mongo)
         with click.progressbar(length=training.STEPS, label="Replaying", file=sys.stderr) as bar:
-            return await learning.train(stores, Listings(stores, settings.text_model), lambda: bar.update(1))
+            return await training_run.train(stores, CorpusItems(stores, settings.text_model), lambda: bar.update(1))
     finally:
         await mongo.close()

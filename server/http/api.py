@@ -11,15 +11,15 @@ import msgspec
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from domain import clock, decoding, metrics
-from domain.dispatch import Dispatcher
-from domain.errors import HTTP_STATUS, ApiError, ErrorBody, Problem, problem_of
+from domain.admin.audit_log import AuditLog
+from domain.admin.imports.importer import MAX_IMPORT_BYTES
+from domain.core import clock, decoding, metrics
+from domain.core.dispatch import Dispatcher
+from domain.core.errors import HTTP_STATUS, ApiError, ErrorBody, Problem, problem_of
+from domain.core.limits import Allowance, LimitReachedError
+from domain.core.operations import Operation, RequestContext
 from domain.identity.sessions import Session, Sessions
-from domain.integration.importing import MAX_IMPORT_BYTES
-from domain.limits import Allowance, LimitReachedError
-from domain.media.intake import Intake, not_a_form
-from domain.moderation.auditing import Auditing
-from domain.operations import Call, Operation
+from domain.media.receiver import UploadReceiver, not_a_form
 from gateway.engine import ADDRESS
 from server.http.forms import BODY_FAULTS, IDLE_SECONDS, Form, cut_short
 from server.http.queries import refuse_unknown_names
@@ -126,9 +126,9 @@ class _Route:
         operation: Operation,
         dispatcher: Dispatcher,
         sessions: Sessions,
-        intake: Intake,
+        intake: UploadReceiver,
         staff: Staff,
-        auditing: Auditing,
+        auditing: AuditLog,
     ) -> None:
         self._auditing = auditing
         self._intake = intake
@@ -142,27 +142,27 @@ class _Route:
         self._timing = metrics.OPERATION_SECONDS.labels(operation.name, "http")
 
     async def handle(self, request: web.Request) -> web.Response:
-        operation, started, call = self._operation, time.perf_counter(), Call(None, request[ADDRESS])
+        operation, started, ctx = self._operation, time.perf_counter(), RequestContext(None, request[ADDRESS])
         try:
             outside = self._outside_body(request)  # first, so that no file is received only to be refused
             if operation.takes_file and request.content_type == "multipart/form-data":
-                result = await self._run_with_file(request, call, outside)
+                result = await self._run_with_file(request, ctx, outside)
             elif operation.takes_lines:
                 await self._viewer(request)
-                call.lines = await _lines(request)
-                result = await self._run(request, call, outside)
+                ctx.lines = await _lines(request)
+                result = await self._run(request, ctx, outside)
             else:
-                result = await self._run(request, call, _merged(await self._json_body(request), outside.items()))
-            response = json_response(result, 200 if call.is_replay else operation.status)
-            if call.etag:
-                response = _conditional(request, response, call.etag)
+                result = await self._run(request, ctx, _merged(await self._json_body(request), outside.items()))
+            response = json_response(result, 200 if ctx.is_replay else operation.status)
+            if ctx.etag:
+                response = _conditional(request, response, ctx.etag)
         except Exception as error:
             problem = problem_of(error)
             metrics.OPERATION_ERRORS.labels(operation.name, problem.code).inc()
             response = error_response(problem)
-            call.allowance = error.allowance if isinstance(error, LimitReachedError) else call.allowance
-        if call.allowance:
-            response.headers.update(limit_headers(call.allowance))
+            ctx.allowance = error.allowance if isinstance(error, LimitReachedError) else ctx.allowance
+        if ctx.allowance:
+            response.headers.update(limit_headers(ctx.allowance))
         self._timing.observe(time.perf_counter() - started)
         return response
 
@@ -174,25 +174,25 @@ class _Route:
                 raise not_a_form() from None
             raise
 
-    async def _run(self, request: web.Request, call: Call, fields: dict[str, Any]) -> object:
+    async def _run(self, request: web.Request, ctx: RequestContext, fields: dict[str, Any]) -> object:
         """After the body has been read: a login that ends while a slow one arrives must not still be served."""
-        call.viewer = await self._viewer(request)
+        ctx.viewer = await self._viewer(request)
         typed = decoding.convert(fields, self._operation.request_type)
         if not self._operation.audited:
-            return await self._dispatcher.start(self._operation, call, typed)
-        async with self._auditing.recording(self._operation.name, call, typed):
-            return await self._dispatcher.start(self._operation, call, typed)
+            return await self._dispatcher.start(self._operation, ctx, typed)
+        async with self._auditing.recording(self._operation.name, ctx, typed):
+            return await self._dispatcher.start(self._operation, ctx, typed)
 
-    async def _run_with_file(self, request: web.Request, call: Call, outside: dict[str, Any]) -> object:
-        call.viewer = await self._viewer(request)
-        await self._dispatcher.admit(self._operation.limit, call)
+    async def _run_with_file(self, request: web.Request, ctx: RequestContext, outside: dict[str, Any]) -> object:
+        ctx.viewer = await self._viewer(request)
+        await self._dispatcher.admit(self._operation.limit, ctx)
         key = decoding.from_url("idempotency_key", idempotency_key(request), str)
-        is_retry = await self._dispatcher.is_retry(self._operation.name, call, key)
-        async with self._intake.transfer(call.user_id) as folder:
+        is_retry = await self._dispatcher.is_retry(self._operation.name, ctx, key)
+        async with self._intake.transfer(ctx.user_id) as folder:
             form = Form(request, self._intake, self._field_types)
-            await form.read(folder, await self._intake.room_for(call.user_id, is_retry=is_retry))
-            call.file = form.file
-            return await self._run(request, call, _merged(form.fields, outside.items()))
+            await form.read(folder, await self._intake.room_for(ctx.user_id, is_retry=is_retry))
+            ctx.file = form.file
+            return await self._run(request, ctx, _merged(form.fields, outside.items()))
 
     async def _viewer(self, request: web.Request) -> Session | None:
         operation = self._operation
@@ -219,9 +219,9 @@ def api_routes(
     operations: Iterable[Operation],
     dispatcher: Dispatcher,
     sessions: Sessions,
-    intake: Intake,
+    intake: UploadReceiver,
     staff: Staff,
-    auditing: Auditing,
+    auditing: AuditLog,
 ) -> list[web.RouteDef]:
     return [
         web.route(

@@ -5,8 +5,8 @@ import functools
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from domain.decoding import MAX_BODY_BYTES
-from domain.errors import ApiError, Problem, problem_of
+from domain.core.decoding import MAX_BODY_BYTES
+from domain.core.errors import ApiError, Problem, problem_of
 from gateway.engine import ADDRESS
 from server.events import EVENTS
 from server.http import tus

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from domain.errors import ErrorBody
-from domain.operations import Event, Operation
+from domain.core.errors import ErrorBody
+from domain.core.operations import Event, Operation
 
 Schema = dict[str, Any]
 

@@ -9,15 +9,15 @@ from urllib.parse import quote
 
 from aiohttp import web
 
-from domain.background import report
-from domain.dispatch import Dispatcher
-from domain.errors import ApiError
+from domain.core.background import report
+from domain.core.dispatch import Dispatcher
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import RequestContext
 from domain.identity.sessions import Session, Sessions
-from domain.limits import Limit
+from domain.media.file_types import UNKNOWN_TYPE
 from domain.media.files import Files, Found, no_such_file
-from domain.media.sniffing import UNKNOWN_TYPE
 from domain.media.wire import FILES_ROOT
-from domain.operations import Call
 from gateway.engine import ADDRESS
 from server.http.api import bearer, is_known
 from server.http.static_file import accepted_encodings
@@ -86,12 +86,12 @@ class Downloads:
     def _file_token(request: web.Request) -> str | None:
         return None if "Authorization" in request.headers else request.query.get("access") or None
 
-    async def _caller(self, request: web.Request) -> Call:
+    async def _caller(self, request: web.Request) -> RequestContext:
         if token := self._file_token(request):
-            return Call(await self._files.session_of(token), request[ADDRESS])
+            return RequestContext(await self._files.session_of(token), request[ADDRESS])
         if "Authorization" in request.headers:
-            return Call(await self._sessions.authenticate(bearer(request)), request[ADDRESS])
-        return Call(await self._cookie_session(request), request[ADDRESS])
+            return RequestContext(await self._sessions.authenticate(bearer(request)), request[ADDRESS])
+        return RequestContext(await self._cookie_session(request), request[ADDRESS])
 
     async def _cookie_session(self, request: web.Request) -> Session | None:
         """A browser sends it unasked, so one that has lapsed must not shut a public file."""

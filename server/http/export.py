@@ -7,12 +7,12 @@ from typing import Any
 
 from aiohttp import web
 
-from domain.background import report
-from domain.dispatch import Dispatcher
-from domain.errors import ApiError
-from domain.identity.exporting import EXPORTS, Exporting
+from domain.admin.export import EXPORTS, Export
+from domain.core.background import report
+from domain.core.dispatch import Dispatcher
+from domain.core.errors import ApiError
+from domain.core.operations import RequestContext
 from domain.identity.sessions import Sessions
-from domain.operations import Call
 from gateway.engine import ADDRESS
 from server.http.api import API_ROOT, bearer
 
@@ -39,15 +39,15 @@ class _Outlet(io.RawIOBase):
         return taken
 
 
-def export_route(exporting: Exporting, sessions: Sessions, dispatcher: Dispatcher) -> web.RouteDef:
+def export_route(exporting: Export, sessions: Sessions, dispatcher: Dispatcher) -> web.RouteDef:
     async def export(request: web.Request) -> web.StreamResponse:
-        call = Call(await sessions.authenticate(bearer(request)), request[ADDRESS])
-        await dispatcher.admit(EXPORTS, call)
+        ctx = RequestContext(await sessions.authenticate(bearer(request)), request[ADDRESS])
+        await dispatcher.admit(EXPORTS, ctx)
         response, outlet = web.StreamResponse(headers=_HEADERS), _Outlet()
         await response.prepare(request)
         try:
             with zipfile.ZipFile(outlet, "w") as archive:
-                async for name, chunks in exporting.files(call.user_id):
+                async for name, chunks in exporting.files(ctx.user_id):
                     with archive.open(name, "w", force_zip64=True) as file:
                         async for chunk in chunks:
                             await sessions.authenticate(bearer(request))

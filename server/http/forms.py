@@ -10,11 +10,11 @@ from urllib.parse import unquote
 from aiohttp import BodyPartReader, MultipartReader, hdrs, web
 from aiohttp.http import HttpProcessingError
 
-from domain import decoding
-from domain.errors import ApiError
-from domain.media.intake import Intake, empty_file, family_for, not_a_form
-from domain.media.sniffing import HEAD_BYTES
-from domain.operations import SentFile
+from domain.core import decoding
+from domain.core.errors import ApiError
+from domain.core.operations import SentFile
+from domain.media.file_types import HEAD_BYTES
+from domain.media.receiver import UploadReceiver, empty_file, family_for, not_a_form
 from storage.media.records import Family
 from storage.media.scratch import Sink
 
@@ -73,7 +73,7 @@ class _Reader(MultipartReader):
 
 
 class Form:
-    def __init__(self, request: web.Request, intake: Intake, field_types: Mapping[str, Any]) -> None:
+    def __init__(self, request: web.Request, intake: UploadReceiver, field_types: Mapping[str, Any]) -> None:
         self.file: SentFile | None = None
         self._request = request
         self._intake = intake

@@ -5,8 +5,8 @@ import contextlib
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 
-from domain import metrics
-from domain.errors import Problem
+from domain.core import metrics
+from domain.core.errors import Problem
 from server.http.api import error_response, json_response, require_admin
 from server.http.queries import taking_only
 from server.node import Node

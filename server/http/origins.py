@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from aiohttp import web
 
-from domain.addresses import HiddenClients
+from domain.core.addresses import HiddenClients
 from server.parsers import Network, plain_origin
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from domain.errors import ApiError
+from domain.core.errors import ApiError
 
 
 def refuse_unknown_names(request: web.Request, known: Collection[str] = ()) -> None:

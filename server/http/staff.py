@@ -2,9 +2,9 @@
 
 import hmac
 
-from domain.errors import ApiError
+from domain.core.errors import ApiError
+from domain.core.operations import WhoMayCall
 from domain.identity.sessions import TOKEN_PREFIX, Session, Sessions
-from domain.operations import WhoMayCall
 from storage.identity.accounts import AccountStore
 
 

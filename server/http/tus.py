@@ -9,15 +9,15 @@ from pathlib import Path
 import msgspec
 from aiohttp import web
 
-from domain import decoding
-from domain.dispatch import Dispatcher
-from domain.errors import ApiError, Problem, problem_of
+from domain.core import decoding
+from domain.core.dispatch import Dispatcher
+from domain.core.errors import ApiError, Problem, problem_of
+from domain.core.limits import DEFAULT_LIMIT
+from domain.core.operations import RequestContext
 from domain.identity.sessions import Sessions
-from domain.limits import DEFAULT_LIMIT
-from domain.media.intake import Intake
 from domain.media.limits import UPLOADS
+from domain.media.receiver import UploadReceiver
 from domain.media.uploads import MediaRef, UploadMedia, Uploads
-from domain.operations import Call
 from gateway.engine import ADDRESS
 from server.http.api import API_ROOT, bearer, error_response, idempotency_key, limit_headers
 from server.http.forms import BODY_FAULTS, CHUNK_BYTES, IDLE_SECONDS, cut_short, typed_fields
@@ -64,7 +64,7 @@ def _progress(row: AttachmentRow, status: int) -> web.Response:
 
 
 class Tus:
-    def __init__(self, uploads: Uploads, intake: Intake, sessions: Sessions, dispatcher: Dispatcher) -> None:
+    def __init__(self, uploads: Uploads, intake: UploadReceiver, sessions: Sessions, dispatcher: Dispatcher) -> None:
         self._uploads = uploads
         self._intake = intake
         self._sessions = sessions
@@ -74,17 +74,17 @@ class Tus:
         return [web.route("*", UPLOADS_PATH + rest, self._handle) for rest in ("", "/", "/{media_id:[A-Za-z0-9]+}")]
 
     async def _handle(self, request: web.Request) -> web.Response:
-        call = Call(None, request[ADDRESS])
+        ctx = RequestContext(None, request[ADDRESS])
         try:
-            response = await self._answer(request, call)
+            response = await self._answer(request, ctx)
         except Exception as error:
             response = error_response(problem_of(error))
-        if call.allowance:
-            response.headers.update(limit_headers(call.allowance))
+        if ctx.allowance:
+            response.headers.update(limit_headers(ctx.allowance))
         response.headers.update({"Tus-Resumable": VERSION, "Tus-Version": VERSION})
         return response
 
-    async def _answer(self, request: web.Request, call: Call) -> web.Response:
+    async def _answer(self, request: web.Request, ctx: RequestContext) -> web.Response:
         refuse_unknown_names(request)
         method = request.headers.get("X-HTTP-Method-Override", request.method).upper()
         media_id = request.match_info.get("media_id")
@@ -94,26 +94,26 @@ class Tus:
                 "Tus-Max-Size": str(self._intake.limits.file_bytes),
             }
             return web.Response(status=204, headers=offer)
-        call.viewer = await self._sessions.authenticate(bearer(request))
+        ctx.viewer = await self._sessions.authenticate(bearer(request))
         if request.headers.get("Tus-Resumable") != VERSION:
             return _refusal(412, f"This needs the header `Tus-Resumable: {VERSION}`.")
         if method == "POST" and not media_id:
-            await self._dispatcher.admit(UPLOADS, call)
-            return await self._create(request, call)
+            await self._dispatcher.admit(UPLOADS, ctx)
+            return await self._create(request, ctx)
         if not media_id or method not in ("HEAD", "PATCH", "DELETE"):
             raise ApiError(
                 "not_found", "tus creates an upload with POST, and then takes HEAD, PATCH and DELETE at its URL."
             )
-        await self._dispatcher.admit(DEFAULT_LIMIT, call)
+        await self._dispatcher.admit(DEFAULT_LIMIT, ctx)
         if method == "DELETE":
-            await self._uploads.delete(call, MediaRef(media_id))
+            await self._uploads.delete(ctx, MediaRef(media_id))
             return web.Response(status=204)
-        row = await self._intake.own(call.user_id, media_id)
+        row = await self._intake.own(ctx.user_id, media_id)
         if row.status == "failed" and row.received_at is None:
             raise ApiError("not_found", f"This upload was refused. {row.failure}")
         return _progress(row, 200) if method == "HEAD" else await self._append(request, row)
 
-    async def _create(self, request: web.Request, call: Call) -> web.Response:
+    async def _create(self, request: web.Request, ctx: RequestContext) -> web.Response:
         size, metadata = _number(request, "Upload-Length"), _metadata(request)
         # Clients add keys of their own, and name the file and its type in two ways.
         fields = typed_fields({key: [text] for key, text in metadata.items() if key in _FIELD_TYPES}, _FIELD_TYPES)
@@ -123,9 +123,9 @@ class Tus:
         name, label = metadata.get("filename") or metadata.get("name"), metadata.get("filetype") or metadata.get("type")
 
         async def begin() -> AttachmentRow:
-            return await self._intake.begin(await self._uploads.describe(call, typed, size, name, label))
+            return await self._intake.begin(await self._uploads.describe(ctx, typed, size, name, label))
 
-        row = await self._dispatcher.create_once("media.resumable", call, typed, f"{size} {name}", begin)
+        row = await self._dispatcher.create_once("media.resumable", ctx, typed, f"{size} {name}", begin)
         response = _progress(row, 201)
         # Relative to the request's URL, which a proxy may have put under a prefix.
         response.headers["Location"] = row.id if request.path.endswith("/") else f"uploads/{row.id}"

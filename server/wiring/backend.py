@@ -3,12 +3,12 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, get_args
 
-from domain.background import Background
-from domain.identity.codes import Courier
-from domain.integration.payloads import Payloads
-from domain.integration.webhooks import SEND_WEBHOOK, WebhookEvent, Webhooks
-from domain.jobs import JobPolicy, Worker
-from domain.moderation.screening import Hook
+from domain.admin.webhook_payloads import WebhookPayloads
+from domain.core.background import Background
+from domain.core.content_filter import BeforeSend
+from domain.core.jobs import JobPolicy, Worker
+from domain.core.webhooks import SEND_WEBHOOK, WebhookEvent, Webhooks
+from domain.identity.codes import CodeSender
 from gateway.backend.couriers import CodeWebhook, Mailer
 from gateway.backend.hooks import BeforeSendHook, WebhookSender
 from gateway.backend.signed_requests import SignedRequests
@@ -32,7 +32,7 @@ class BackendWiring:
         )
 
     @property
-    def hook(self) -> Hook | None:
+    def hook(self) -> BeforeSend | None:
         settings = self._settings
         if not settings.hook_url:
             return None
@@ -42,8 +42,8 @@ class BackendWiring:
         ).ask
 
     @property
-    def couriers(self) -> dict[Channel, Courier]:
-        settings, couriers = self._settings, dict[Channel, Courier]()
+    def couriers(self) -> dict[Channel, CodeSender]:
+        settings, couriers = self._settings, dict[Channel, CodeSender]()
         if settings.code_url:
             couriers["email"] = couriers["phone"] = CodeWebhook(self._requests, settings.code_url).send
         if settings.smtp_url and settings.smtp_from:
@@ -59,7 +59,7 @@ class BackendWiring:
             settings.jwt_issuer, settings.jwt_audience, settings.jwt_secret, settings.jwt_jwks_url
         ).claims
 
-    def start_working(self, payloads: Payloads, background: Background) -> None:
+    def start_working(self, payloads: WebhookPayloads, background: Background) -> None:
         if url := self._settings.webhook_url:
             sender = WebhookSender(self._requests, url, payloads)
             background.spawn(Worker(self._jobs, {SEND_WEBHOOK: sender.send}, _WEBHOOKS).run())

@@ -3,19 +3,19 @@
 from datetime import timedelta
 
 from domain.notifications.notifier import Notifier
-from gateway.socket_book import LocalSocketBook
+from gateway.socket_registry import LocalSocketRegistry
 from server.wiring.core import Core
 from server.wiring.delivery import DeliveryWiring
-from signaling.calling import Calling
-from signaling.consequences import Consequences
+from signaling.call_writer import CallWriter
+from signaling.calls import Calls
 from signaling.echo.calls import EchoCalls, EchoPolicy
+from signaling.follow_up import CallFollowUp
 from signaling.history import CallHistory
 from signaling.ice import IceServers
 from signaling.liveness import Liveness
+from signaling.permissions import CallPermissions
 from signaling.relay import Relay
 from signaling.removals import POLL_SECONDS, Removals
-from signaling.switchboard import Switchboard
-from signaling.vetting import Vetting
 from storage.calls.calls import CallStore
 from storage.calls.nodes import NodeStore
 from storage.identity.logins import LoginStore
@@ -26,7 +26,7 @@ _SWEEP_SECONDS = 1
 class CallWiring:
     def __init__(self, core: Core, delivery: DeliveryWiring, notifier: Notifier) -> None:
         settings, mongo, background = core.settings, core.mongo, core.background
-        chats, sockets = delivery.chats, LocalSocketBook(delivery.fanout)
+        chats, sockets = delivery.chats, LocalSocketRegistry(delivery.fanout)
         store, ring = CallStore(mongo), timedelta(seconds=settings.ring_seconds)
         ice = IceServers(settings.ice_urls, settings.turn_secret, timedelta(seconds=settings.turn_seconds))
         networks = [str(network) for network in settings.test_call_networks]
@@ -34,18 +34,18 @@ class CallWiring:
             EchoPolicy(settings.test_calls, settings.test_call_seconds, networks), ice, sockets, background
         )
         self._background = background
-        self.switchboard = Switchboard(store, chats, Consequences(chats, notifier), background)
+        self.switchboard = CallWriter(store, chats, CallFollowUp(chats, notifier), background)
         grace = timedelta(seconds=settings.call_grace_seconds)
         self.liveness = Liveness(store, NodeStore(mongo), self.switchboard, sockets, grace, background)
         sockets.on_close += [self.liveness.note_closed, echoes.note_closed]
-        self.vetting = Vetting(store, LoginStore(mongo), chats, self.switchboard, self.liveness, background)
+        self.vetting = CallPermissions(store, LoginStore(mongo), chats, self.switchboard, self.liveness, background)
         core.sessions.on_recheck.append(self.vetting.review)
         self._removals = Removals(store, chats.accounts, sockets)
         self.history = CallHistory(store, chats, self.switchboard, ring)
         self.subjects: list[object] = [
             ice,  # its path comes before `/calls/{call_id}`
             self.history,
-            Calling(store, chats, self.switchboard, self.liveness, self.vetting, sockets, echoes, ring),
+            Calls(store, chats, self.switchboard, self.liveness, self.vetting, sockets, echoes, ring),
             Relay(store, chats, self.switchboard, sockets, echoes, background),
             echoes,
         ]

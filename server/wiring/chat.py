@@ -4,20 +4,20 @@ from typing import Any
 
 from domain.chat import consent, expiry
 from domain.chat.abandoned import AbandonedGroups
-from domain.chat.changes import Changes
 from domain.chat.chat_list import ChatList
 from domain.chat.context import ChatContext
+from domain.chat.edits import Edits
 from domain.chat.history import History
 from domain.chat.invites import Invites
 from domain.chat.marks import Marks
-from domain.chat.membership import Membership
+from domain.chat.members import Members
+from domain.chat.messages import Messages
 from domain.chat.reactions import Reactions
 from domain.chat.search import Search
-from domain.chat.sending import Sending
 from domain.chat.settings import ChatSettings
-from domain.chat.sync import Syncing
-from domain.chat.typing_status import TypingStatus
-from domain.jobs import Unfinished
+from domain.chat.sync import ChatSync
+from domain.chat.typing_indicators import TypingIndicators
+from domain.core.jobs import Unfinished
 from server.wiring.backend import BackendWiring
 from server.wiring.calls import CallWiring
 from server.wiring.core import Core
@@ -38,8 +38,8 @@ class ChatWiring:
         epoch: str,
     ) -> None:
         marks, search = Marks(chats, notifications.chat_alerts.note_read), Search(chats)
-        self.sending = Sending(chats, marks, media.attaching)
-        self.membership = Membership(chats)
+        self.sending = Messages(chats, marks, media.attaching)
+        self.membership = Members(chats)
         self.expiry = expiry.Expiry(chats, core.jobs)
         abandoned = AbandonedGroups(chats, self.expiry, core.jobs)
         chats.log.projector.followers += [
@@ -70,10 +70,10 @@ class ChatWiring:
             Invites(chats, self.membership),
             self.sending,
             History(chats),
-            Changes(chats),
+            Edits(chats),
             Reactions(chats),
             marks,
             search,
-            TypingStatus(chats),
-            Syncing(chats, epoch, notifications.inbox.unread_count, calls.history.live_for_sync),
+            TypingIndicators(chats),
+            ChatSync(chats, epoch, notifications.inbox.unread_count, calls.history.live_for_sync),
         ]

@@ -1,13 +1,13 @@
 """What every subject of a node is built on."""
 
-from domain.background import Background
-from domain.dispatch import Dispatcher
+from domain.core.background import Background
+from domain.core.dispatch import Dispatcher
+from domain.core.jobs import JobHandler, JobPolicy, Worker
+from domain.core.limits import RateLimiter
+from domain.core.paging import Cursors
+from domain.core.signing import Signer
 from domain.graph.access import Access
 from domain.identity.sessions import Sessions
-from domain.jobs import JobHandler, JobPolicy, Worker
-from domain.limits import RateLimiter
-from domain.paging import Cursors
-from domain.signing import Signer
 from server.settings import Settings
 from storage.bus import Bus
 from storage.heartbeat import Heartbeat

@@ -4,9 +4,9 @@ from domain.chat.context import ChatContext
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.reader import LogReader
 from domain.chat.log.states import ChatStates
-from domain.chat.presenter import Presenter
+from domain.chat.presenter import ChatPresenter
 from domain.chat.unread import Unread
-from domain.moderation.screening import Screening
+from domain.core.content_filter import ContentFilter
 from gateway.deletions import DeletionNotices
 from gateway.directory import Directory
 from gateway.fanout import Fanout
@@ -15,7 +15,7 @@ from gateway.replay import Replay
 from server.wiring.backend import BackendWiring
 from server.wiring.core import Core
 from storage.chat.stores import ChatStores
-from storage.moderation.words import WordStore
+from storage.filtered_words import WordStore
 from storage.presence import PresenceStore
 
 
@@ -28,10 +28,19 @@ class DeliveryWiring:
         directory = self.directory = Directory(states, reader, core.bus, background)
         fanout = self.fanout = Fanout(directory, states, core.bus)
         log, unread = ChatLog(stores, states, reader, fanout, background), Unread(stores.log)
-        presenter = Presenter(stores, reader, unread)
-        screening = Screening(WordStore(mongo), backend.hook)
+        presenter = ChatPresenter(stores, reader, unread)
+        screening = ContentFilter(WordStore(mongo), backend.hook)
         self.chats = ChatContext(
-            stores, accounts, log, unread, presenter, fanout, core.cursors, core.limiter, core.stores.ties, screening
+            stores,
+            accounts,
+            log,
+            unread,
+            presenter,
+            fanout,
+            core.cursors,
+            core.limiter,
+            core.stores.relationships,
+            screening,
         )
         self.presence = Presence(PresenceStore(core.redis, mongo), directory, self.chats)
         self.replay = Replay(background)

@@ -2,14 +2,14 @@
 
 from datetime import timedelta
 
-from domain import clock
-from domain.explore.embedding import EMBED_BACKLOG, Embedding, Reader
-from domain.explore.listings import Listings
-from domain.explore.mirror import Mirror
+from domain.core import clock
+from domain.core.jobs import JobHandler, JobPolicy, Worker
+from domain.explore.corpus_cache import CorpusCache
+from domain.explore.corpus_items import CorpusItems
+from domain.explore.embeddings import EMBED_BACKLOG, Embeddings, Reader
 from domain.explore.ranker import Ranker
 from domain.graph.interactions import FLUSH_SECONDS, FORGET_ENGAGEMENT, Interactions
-from domain.jobs import JobHandler, JobPolicy, Worker
-from domain.posts.filing import EMBED_POSTS
+from domain.posts.post_writer import EMBED_POSTS
 from server.training import Trainer
 from server.wiring.core import Core
 from storage.errors import StartupError
@@ -40,13 +40,13 @@ class ExploreWiring:
         self._jobs = jobs
         self._background = background
         self.interactions = Interactions(stores, timedelta(days=settings.engagement_days))
-        mirror = Mirror(stores, Listings(stores, settings.text_model), background)
-        self.ranker = Ranker(mirror, stores.engagements, self.interactions)
+        corpus_cache = CorpusCache(stores, CorpusItems(stores, settings.text_model), background)
+        self.ranker = Ranker(corpus_cache, stores.engagements, self.interactions)
         core.job_handlers[FORGET_ENGAGEMENT] = self.interactions.forget
         self._trainer = Trainer(settings, jobs)
         self._workers = [self._trainer.worker]
         if settings.text_model and settings.worker:
-            embedding = Embedding(stores, settings.text_model, _text_reader(settings.text_model))
+            embedding = Embeddings(stores, settings.text_model, _text_reader(settings.text_model))
             handlers: dict[str, JobHandler] = {EMBED_POSTS: embedding.embed, EMBED_BACKLOG: embedding.embed_backlog}
             self._workers.append(Worker(jobs, handlers, JobPolicy(concurrency=2)))
 

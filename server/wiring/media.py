@@ -6,18 +6,18 @@ from functools import partial
 from typing import Any
 
 from domain.chat.context import ChatContext
-from domain.jobs import JobHandler, JobPolicy, Worker
-from domain.media import processing, sweeping
-from domain.media.attaching import Attaching
+from domain.core.jobs import JobHandler, JobPolicy, Worker
+from domain.core.transactions import Writer
+from domain.media import cleanup, processing
+from domain.media.attachments import Attachments
 from domain.media.avatars import Avatars
 from domain.media.codec_pool import CodecPool
+from domain.media.file_access import FileAccess
 from domain.media.files import Files
-from domain.media.holders import Holders
-from domain.media.intake import Intake
 from domain.media.ladder import MAKE_RUNGS, Ladder
 from domain.media.limits import MEGABYTE, MediaLimits
 from domain.media.processing import KEEP_FILE, MAKE_CLIP, MAKE_FILM, MAKE_PICTURE
-from domain.writing import Writer
+from domain.media.receiver import UploadReceiver
 from server.settings import Settings
 from server.wiring.core import Core
 from storage.media.attachments import AttachmentStore
@@ -72,13 +72,13 @@ class MediaWiring:
         self._background = core.background
         self._scratch, self._pools = Scratch(settings.data_dir.absolute() / "scratch"), _pools(settings)
         store = self.store = AttachmentStore(core.mongo)
-        self.holders = Holders(core.access, chats, core.stores.reports)
-        self.attaching = Attaching(store, writer, limits)
+        self.holders = FileAccess(core.access, chats, core.stores.reports)
+        self.attaching = Attachments(store, writer, limits)
         work = self.processing = processing.Processing(
             store, blobs, self._scratch, self._pools, writer, chats, limits, settings.codec_processes
         )
         ladder = Ladder(store, blobs, self._scratch, self._pools[MAKE_RUNGS], writer, limits)
-        self._sweeping = sweeping.Sweeping(store, blobs, self.holders, writer)
+        self._sweeping = cleanup.MediaCleanup(store, blobs, self.holders, writer)
 
         def worker(kind: str, handler: JobHandler, last_resort: Callable[[dict[str, Any]], Awaitable[None]]) -> Worker:
             policy = JobPolicy(
@@ -92,20 +92,20 @@ class MediaWiring:
         kinds = MAKE_PICTURE, MAKE_CLIP, MAKE_FILM, KEEP_FILE
         self._workers = {kind: worker(kind, partial(work.process, kind), work.give_up) for kind in kinds}
         self._workers[MAKE_RUNGS] = worker(MAKE_RUNGS, ladder.climb, ladder.end)
-        self.intake = Intake(
+        self.intake = UploadReceiver(
             store, blobs, self._scratch, jobs, writer, work, limits, lambda kind: self._workers[kind].wake()
         )
         self.files = Files(store, blobs, self.holders, core.sessions, core.signer, core.background)
         self.subjects: list[object] = [self.files, Avatars(self.attaching, chats, core.sessions, writer)]
         core.job_handlers |= {
-            sweeping.RELEASE_FOLDER: self._sweeping.release_folder,
+            cleanup.RELEASE_FOLDER: self._sweeping.release_folder,
             processing.DROP_SOURCE: work.drop_source,
         }
 
     def start(self, *, is_worker: bool) -> None:
         self._background.every(_TEND_SECONDS, self._scratch.clear_abandoned)
         if is_worker:
-            self._background.every(sweeping.SWEEP_SECONDS, self._sweeping.sweep)
+            self._background.every(cleanup.SWEEP_SECONDS, self._sweeping.sweep)
             for worker in self._workers.values():
                 self._background.spawn(worker.run())
             for pool in self._pools.values():

@@ -3,19 +3,19 @@
 import asyncio
 from typing import Any
 
-from domain.lanes import Lane
+from domain.core.queue import BatchQueue
 from domain.notifications.admin import NotificationAdmin
 from domain.notifications.badges import Badges
 from domain.notifications.chat_alerts import ChatAlerts
-from domain.notifications.courier import Courier
+from domain.notifications.cleanup import NotificationCleanup
 from domain.notifications.devices import Devices
 from domain.notifications.inbox import Inbox
 from domain.notifications.notifier import SWEEP_SECONDS, Notifier
 from domain.notifications.preferences import Preferences
 from domain.notifications.presenter import NotificationPresenter
 from domain.notifications.push_queue import PushQueue
-from domain.notifications.social import SocialUpkeep
-from domain.notifications.upkeep import Upkeep
+from domain.notifications.push_sender import PushSender
+from domain.notifications.updates import NotificationUpdates
 from server.wiring.core import Core
 from server.wiring.delivery import DeliveryWiring
 from server.wiring.push import PushProviders
@@ -30,7 +30,7 @@ class NotificationWiring:
         mongo, background, chats = core.mongo, core.background, delivery.chats
         stores, logins = NotificationStores(mongo), LoginStore(mongo)
         queue = PushQueue(stores, push.providers, delivery.presence.maybe_online)
-        upkeep = Upkeep(
+        upkeep = NotificationUpdates(
             stores.notifications,
             NotificationPresenter(chats, CallStore(mongo), core.access, CommentStore(mongo)),
             queue,
@@ -39,13 +39,13 @@ class NotificationWiring:
         badges = Badges(stores.notifications, chats)
         self._background = background
         self._pushes = stores.pushes
-        self._courier = Courier(stores, logins, push.providers, queue, upkeep, badges, background)
+        self._courier = PushSender(stores, logins, push.providers, queue, upkeep, badges, background)
         queue.on_due = self._courier.wake
         self.notifier = Notifier(stores.notifications, upkeep, queue, chats.announcer, background)
         self.chat_alerts = ChatAlerts(stores, chats, self.notifier, upkeep, queue, background)
-        self._lanes: list[Lane[Any]] = [self.chat_alerts.lane, *self._courier.lanes.values()]
+        self._lanes: list[BatchQueue[Any]] = [self.chat_alerts.lane, *self._courier.lanes.values()]
         self.preferences = Preferences(stores, queue)
-        self.social = SocialUpkeep(stores.notifications, chats.ties, upkeep)
+        self.social = NotificationCleanup(stores.notifications, chats.relationships, upkeep)
         self.inbox = Inbox(stores, upkeep, badges, chats.cursors)
         self.subjects: list[object] = [
             self.inbox,

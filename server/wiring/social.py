@@ -3,42 +3,42 @@
 from functools import partial
 from typing import Any
 
-from domain.explore.exploring import Exploring
-from domain.explore.reporting import Reporting
-from domain.feed.aligning import ALIGN_FEED, Aligning
+from domain.core.snapshots import Snapshots
+from domain.core.transactions import Writer
+from domain.explore.engagement import EngagementReports
+from domain.explore.pages import ExplorePages
+from domain.feed.backfill import ALIGN_FEED, FeedBackfill
 from domain.feed.candidates import Candidates
 from domain.feed.fan_out import FanOut
 from domain.feed.feeds import Feeds
-from domain.feed.snapshots import Snapshots
-from domain.graph import changing
-from domain.graph.blocking import Blocking
-from domain.graph.following import Following
+from domain.graph import relationships
+from domain.graph.blocks import Blocks
+from domain.graph.follows import Follows
 from domain.graph.friends import Friends
 from domain.graph.lists import Lists
+from domain.graph.profiles import REFILE_POSTS
 from domain.graph.recount import Recount
 from domain.graph.suggestions import Suggestions
-from domain.identity.profiles import REFILE_POSTS
 from domain.media.uploads import Uploads
-from domain.notifications.social import REVIEW_MEMBER, SocialUpkeep, follow_departures
-from domain.posts.commenting import Commenting
-from domain.posts.filing import FAN_OUT, PURGE_POST, REVIEW_NOTIFICATIONS, WARM_CDN, Filing
+from domain.notifications.cleanup import REVIEW_MEMBER, NotificationCleanup, follow_departures
+from domain.notifications.withdrawals import RESTATE
+from domain.posts.cleanup import REVIEW_AUTHOR, PostCleanup
+from domain.posts.comments import Comments
+from domain.posts.post_writer import FAN_OUT, PURGE_POST, REVIEW_NOTIFICATIONS, WARM_CDN, PostWriter
+from domain.posts.posts import Posts
 from domain.posts.presenter import PostPresenter
-from domain.posts.publishing import Publishing
 from domain.posts.reels import Reels
-from domain.posts.responding import Responding
-from domain.posts.tidying import REVIEW_AUTHOR, PostTidying
+from domain.posts.responses import Responses
 from domain.posts.timelines import Timelines
 from domain.posts.topics import Topics
-from domain.stories.tidying import ERASE_VIEWS, TIDY_STORY, StoryTidying
-from domain.withdrawing import RESTATE
-from domain.writing import Writer
+from domain.stories.cleanup import ERASE_VIEWS, TIDY_STORY, StoryCleanup
 from gateway.cdn import CdnWarming
-from gateway.watching import Watching
+from gateway.post_watchers import PostWatchers
 from server.wiring.core import Core
 from server.wiring.delivery import DeliveryWiring
 from server.wiring.explore import ExploreWiring
 from server.wiring.media import MediaWiring
-from storage.feed.snapshots import SnapshotStore
+from storage.snapshots import SnapshotStore
 
 
 class SocialWiring:
@@ -47,32 +47,32 @@ class SocialWiring:
         core: Core,
         delivery: DeliveryWiring,
         writer: Writer,
-        notifications: SocialUpkeep,
+        notifications: NotificationCleanup,
         media: MediaWiring,
         explore: ExploreWiring,
     ) -> None:
         settings, stores, access, cursors = core.settings, core.stores, core.access, core.cursors
         background, chats, presence = core.background, delivery.chats, delivery.presence
-        snapshots, aligning = Snapshots(SnapshotStore(core.redis), background), Aligning(stores)
-        changes = self.tie_changes = changing.TieChanges(stores, writer, aligning)
+        snapshots, aligning = Snapshots(SnapshotStore(core.redis), background), FeedBackfill(stores)
+        changes = self.tie_changes = relationships.Relationships(stores, writer, aligning)
         presenter = PostPresenter(stores, access, background, settings.cdn_url)
-        blocking, timelines = Blocking(changes, chats), Timelines(stores, access, presenter, chats)
+        blocking, timelines = Blocks(changes, chats), Timelines(stores, access, presenter, chats)
         blocking.on_block += [partial(notifications.part, writer), presence.part]
         chats.log.projector.followers.append(partial(follow_departures, core.jobs))
         self.on_block = blocking.on_block
-        watching = Watching(delivery.fanout, access, presenter, stores.comments, background)
+        watching = PostWatchers(delivery.fanout, access, presenter, stores.comments, background)
         fan_out = FanOut(stores, access, chats, presence.maybe_online)
-        tidying = PostTidying(stores, writer, notifications, media.attaching)
-        story_tidying = StoryTidying(stores, media.attaching, notifications, writer)
-        filing = Filing(
+        tidying = PostCleanup(stores, writer, notifications, media.attaching)
+        story_tidying = StoryCleanup(stores, media.attaching, notifications, writer)
+        filing = PostWriter(
             stores,
             presenter,
             settings.feed_pull_followers,
             has_cdn=bool(settings.cdn_url),
             has_text_model=bool(settings.text_model),
         )
-        publishing = Publishing(stores, access, presenter, chats, writer, watching, media.attaching, filing)
-        commenting = Commenting(
+        publishing = Posts(stores, access, presenter, chats, writer, watching, media.attaching, filing)
+        commenting = Comments(
             stores, access, presenter, writer, watching, cursors, explore.interactions, chats.screening
         )
         self.uploads = Uploads(media.store, media.intake, media.holders, publishing, filing, writer, cursors)
@@ -84,11 +84,11 @@ class SocialWiring:
 
         core.job_handlers |= {
             ALIGN_FEED: aligning.run,
-            changing.APPLY_BLOCK: blocking.apply,
-            changing.CLOSE_REQUESTS: notifications.close_requests,
-            changing.REVIEW_ACCESS: notifications.review_person,
-            changing.END_FRIENDSHIP: presence.end_friendship,
-            changing.PART_COMMENTS: commenting.part,
+            relationships.APPLY_BLOCK: blocking.apply,
+            relationships.CLOSE_REQUESTS: notifications.close_requests,
+            relationships.REVIEW_ACCESS: notifications.review_person,
+            relationships.END_FRIENDSHIP: presence.end_friendship,
+            relationships.PART_COMMENTS: commenting.part,
             RESTATE: notifications.restate,
             REVIEW_MEMBER: notifications.review_member,
             REVIEW_AUTHOR: tidying.review_author,
@@ -101,7 +101,7 @@ class SocialWiring:
             ERASE_VIEWS: story_tidying.erase_views,
         }
         self.subjects: list[object] = [
-            Following(changes, access),
+            Follows(changes, access),
             Friends(changes),
             blocking,
             Lists(stores, access, cursors),
@@ -111,11 +111,11 @@ class SocialWiring:
             self.uploads,
             Reels(stores, presenter, timelines, writer),
             commenting,
-            Responding(stores, access, presenter, writer, watching, cursors, explore.interactions),
+            Responses(stores, access, presenter, writer, watching, cursors, explore.interactions),
             timelines,
             Topics(stores, timelines, cursors, chats.screening, public_profiles=settings.public_profiles),
             watching,
             Feeds(Candidates(stores, background), snapshots, access, presenter, explore.ranker, cursors),
-            Exploring(stores, explore.ranker, snapshots, access, presenter, cursors),
-            Reporting(stores.engagements, access, presenter, explore.interactions),
+            ExplorePages(stores, explore.ranker, snapshots, access, presenter, cursors),
+            EngagementReports(stores.engagements, access, presenter, explore.interactions),
         ]

@@ -3,12 +3,12 @@
 from datetime import timedelta
 
 from domain.chat.context import ChatContext
+from domain.core.transactions import Writer
 from domain.stories.highlights import Highlights
 from domain.stories.presenter import StoryPresenter
-from domain.stories.telling import Telling
+from domain.stories.stories import Stories
 from domain.stories.tray import Trays
-from domain.stories.viewing import Viewing
-from domain.writing import Writer
+from domain.stories.views import StoryViews
 from server.wiring.chat import ChatWiring
 from server.wiring.core import Core
 from server.wiring.explore import ExploreWiring
@@ -20,13 +20,13 @@ def story_subjects(
 ) -> list[object]:
     stores, access, lifetime = core.stores, core.access, timedelta(seconds=core.settings.story_seconds)
     presenter = StoryPresenter(stores, access)
-    telling = Telling(
+    telling = Stories(
         stores, access, presenter, media.intake, media.attaching, writer, chats.cursors, chats.screening, lifetime
     )
     media.processing.sequels["story"] = telling.take_media
     return [
         telling,
         Trays(stores, chats.stores.chats, access, explore.interactions, explore.ranker),
-        Viewing(stores, access, presenter, chats, chat.membership, chat.sending, explore.interactions, writer),
+        StoryViews(stores, access, presenter, chats, chat.membership, chat.sending, explore.interactions, writer),
         Highlights(stores, access, presenter, writer, chats.cursors, chats.screening),
     ]

@@ -11,18 +11,18 @@ from typing import NamedTuple
 
 import msgspec
 
-from domain import clock
-from domain.background import Background
 from domain.calls.wire import CALL_SIGNAL, CALL_STATE, CallState, JoinedCall, Signal, as_joined, render
-from domain.errors import ApiError
+from domain.core import clock
+from domain.core.background import Background
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import Request, RequestContext, operation
 from domain.identity.cards import UserCard
-from domain.limits import Limit
-from domain.operations import Call, Request, operation
-from signaling import machine
+from signaling import transitions
 from signaling.echo.messages import Briefing, Report
 from signaling.ice import IceServers
-from signaling.machine import Joiner
-from signaling.sockets import SocketBook
+from signaling.sockets import SocketRegistry
+from signaling.transitions import Joiner
 from storage.calls.records import CallRecord, CallType, EndReason
 from storage.mongo import new_id
 
@@ -46,13 +46,13 @@ class StartTestCall(Request):
 
 
 class EchoCall:
-    def __init__(self, caller: Joiner, card: UserCard, call_type: CallType, sockets: SocketBook) -> None:
+    def __init__(self, caller: Joiner, card: UserCard, call_type: CallType, sockets: SocketRegistry) -> None:
         now, echo = clock.now(), Joiner(ECHO.user_id, "", ECHO.user_id, new_id())
         # The echo has joined first, so that the caller offers.
-        self.record = machine.start(
+        self.record = transitions.start(
             new_id(), "", call_type, echo, [], (), open_to_others=True, now=now, ring=timedelta(1)
         )
-        machine.accept(self.record, caller, now, resuming=False)
+        transitions.accept(self.record, caller, now, resuming=False)
         self.record.initiator_id, self.record.ring_until = caller.user_id, now
         self.caller = caller
         self._session_id = echo.session_id
@@ -85,7 +85,7 @@ class EchoCall:
 
     async def change(self, event: Callable[[CallRecord, datetime], None]) -> CallState:
         now, before = clock.now(), self.record
-        self.record = machine.applied(before, lambda draft: event(draft, now), now)
+        self.record = transitions.applied(before, lambda draft: event(draft, now), now)
         if not self.record.is_live:
             self.hang_up()
         if self.record is not before:
@@ -106,7 +106,7 @@ class EchoCall:
         except TimeoutError:
             reason = "timeout"
         finally:
-            await self.change(lambda draft, now: machine.leave(draft, ECHO.user_id, now, reason))
+            await self.change(lambda draft, now: transitions.leave(draft, ECHO.user_id, now, reason))
             try:
                 await asyncio.wait_for(self._process.wait(), _EXIT_SECONDS)
             except TimeoutError:
@@ -123,7 +123,7 @@ class EchoCall:
 
 
 class EchoCalls:
-    def __init__(self, policy: EchoPolicy, ice: IceServers, sockets: SocketBook, background: Background) -> None:
+    def __init__(self, policy: EchoPolicy, ice: IceServers, sockets: SocketRegistry, background: Background) -> None:
         self._policy = policy
         self._ice = ice
         self._sockets = sockets
@@ -131,18 +131,18 @@ class EchoCalls:
         self._calls: dict[str, EchoCall] = {}  # until their processes have gone
 
     @operation("call.test", None, limit=TEST_CALLS)
-    async def start(self, call: Call, request: StartTestCall) -> JoinedCall:
+    async def start(self, ctx: RequestContext, request: StartTestCall) -> JoinedCall:
         """Start a call with the server, which plays one's audio and video back. Offer to the participant `echo`."""
-        assert call.socket is not None
-        policy, user_id = self._policy, call.user_id
+        assert ctx.socket is not None
+        policy, user_id = self._policy, ctx.user_id
         if not policy.most_at_once:
             raise ApiError("forbidden", "Test calls are turned off on this server.")
         if any(other.caller.user_id == user_id and other.record.is_live for other in self._calls.values()):
             raise ApiError("conflict", "You are in a test call already. Leave it first.")
         if len(self._calls) >= policy.most_at_once:
             raise ApiError("rate_limited", f"At most {policy.most_at_once} test calls run at a time.", wait=5)
-        caller = Joiner(user_id, call.session.login_id, self._sockets.address_of(call.socket, user_id), new_id())
-        echo = EchoCall(caller, call.session.card, request.call_type, self._sockets)
+        caller = Joiner(user_id, ctx.session.login_id, self._sockets.address_of(ctx.socket, user_id), new_id())
+        echo = EchoCall(caller, ctx.session.card, request.call_type, self._sockets)
         self._calls[echo.record.id] = echo
         try:
             await echo.begin(

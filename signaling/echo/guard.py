@@ -7,7 +7,7 @@ import aioice.ice
 from aioice import Candidate, Connection, stun
 from aioice.ice import StunProtocol
 
-from domain.addresses import is_public
+from domain.core.addresses import is_public
 
 
 class Guard:

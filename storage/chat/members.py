@@ -31,7 +31,7 @@ class LowestMarks(msgspec.Struct, gc=False):
     delivered: list[Mark]
 
 
-class StandingChange(NamedTuple):
+class MemberStateChange(NamedTuple):
     seq: int
     fields: Document
 
@@ -174,7 +174,7 @@ class MemberStore:
     async def drop_drafts(self, chat_id: str) -> None:
         await self._members.update_many({"chat_id": chat_id, "draft": {"$ne": None}}, {"$unset": {"draft": True}})
 
-    async def project(self, changes: Mapping[tuple[str, str], StandingChange]) -> None:
+    async def project(self, changes: Mapping[tuple[str, str], MemberStateChange]) -> None:
         await update_each(
             self._members,
             {" ".join(member): {**change.fields, "projected_seq": change.seq} for member, change in changes.items()},

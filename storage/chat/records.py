@@ -131,7 +131,7 @@ class Head(msgspec.Struct, gc=False):
         return self.blocked or self.requested_of is not None or bool(self.closed_by)
 
 
-class Standing(msgspec.Struct, gc=False):
+class MemberState(msgspec.Struct, gc=False):
     """What the log says of a member."""
 
     role: Role = "member"
@@ -149,7 +149,7 @@ class Standing(msgspec.Struct, gc=False):
         return self.chosen or self.sent_count > 0
 
 
-class Membership(Standing, kw_only=True):
+class Membership(MemberState, kw_only=True):
     """A row of `chat_members`: the projected standing, and what the person has set for themselves.
 
     The row is made before the entry that adds them and outlives their leaving, so it only says

@@ -8,7 +8,7 @@ import msgspec
 from pymongo import UpdateOne
 
 from storage.commands import find_all
-from storage.graph.ties import Pair, tie_id
+from storage.graph.relationships import Pair, relationship_id
 from storage.mongo import Mongo
 
 Interaction = Literal["story_views", "comments", "likes", "visits"]
@@ -35,13 +35,13 @@ class AffinityStore:
         for pair, own in counts.items():
             pushed = {kind: {"$each": [day] * count, "$slice": -MOST_KEPT[kind]} for kind, count in own.items()}
             change = {"$push": pushed, "$set": {"other_id": pair[1], "expires_at": expires_at}}
-            writes.append(UpdateOne({"_id": tie_id(*pair)}, change, upsert=True))
+            writes.append(UpdateOne({"_id": relationship_id(*pair)}, change, upsert=True))
         await self._rows.bulk_write(writes, ordered=False)
 
     async def erase_of(self, user_id: str) -> None:
         await self._rows.delete_many({"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}})
 
     async def towards(self, user_id: str, other_ids: Collection[str]) -> dict[str, Affinity]:
-        query = {"_id": {"$in": [tie_id(user_id, other_id) for other_id in other_ids]}}
+        query = {"_id": {"$in": [relationship_id(user_id, other_id) for other_id in other_ids]}}
         found = await find_all(self._rows, query, Affinity, projection={"_id": 0, "expires_at": 0})
         return {affinity.other_id: affinity for affinity in found}

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
-from signaling import machine
-from signaling.machine import Joiner
+from signaling import transitions
+from signaling.transitions import Joiner
 
 START, RING, GRACE = datetime(2026, 1, 1, tzinfo=UTC), timedelta(seconds=45), timedelta(seconds=15)
 
@@ -14,7 +14,7 @@ class Scene:
     def __init__(self, callees, busy="", others=""):
         self.now, self.members, self._sessions = START, set(f"a{callees}{others}"), 0
         caller = Joiner("a", "", "node a", "0")
-        self.call = machine.start(
+        self.call = transitions.start(
             "id", "chat", "video", caller, callees, busy, open_to_others=bool(others), now=START, ring=RING
         )
 
@@ -22,29 +22,29 @@ class Scene:
         self.now += timedelta(seconds=int(who) if word == "wait" else 0.001)
         if word == "remove":
             self.members.discard(who)
-        self.call = machine.caught_up(self.call, self.members, self.now)
+        self.call = transitions.caught_up(self.call, self.members, self.now)
         if word not in ("wait", "remove") and who in self.members:
-            self.call = machine.applied(self.call, lambda draft: self._event(draft, word, who), self.now)
+            self.call = transitions.applied(self.call, lambda draft: self._event(draft, word, who), self.now)
 
     def _event(self, call, word, who):
         self._sessions += 1
         seat = call.seat_of(who)
         if word in ("accept", "elsewhere"):
             socket = f"node {who}" if word == "accept" else "node other"
-            machine.accept(call, Joiner(who, "", socket, str(self._sessions)), self.now, resuming=False)
+            transitions.accept(call, Joiner(who, "", socket, str(self._sessions)), self.now, resuming=False)
         elif word == "rebind":
-            machine.accept(
+            transitions.accept(
                 call, Joiner(who, "", f"node {who}", (seat and seat.session_id) or "?"), self.now, resuming=True
             )
         elif word == "decline":
-            machine.decline(call, who, "")
+            transitions.decline(call, who, "")
         elif word == "leave":
-            machine.leave(call, who, self.now)
+            transitions.leave(call, who, self.now)
         elif word == "mute":
-            machine.set_media(call, who, {"muted": True})
+            transitions.set_media(call, who, {"muted": True})
         else:
             assert word == "drop"
-            machine.disconnect(call, {f"node {who}": self.now}, self.now + GRACE)
+            transitions.disconnect(call, {f"node {who}": self.now}, self.now + GRACE)
 
     def run(self, script):
         for step in filter(None, script.split(", ")):

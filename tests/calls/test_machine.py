@@ -7,8 +7,8 @@ from functools import partial
 import pytest
 
 from domain.calls.wire import duration_seconds
-from domain.errors import ApiError
-from signaling import machine
+from domain.core.errors import ApiError
+from signaling import transitions
 from tests.calls.scene import GRACE, START, Scene
 
 
@@ -121,8 +121,10 @@ def test_no_run_of_events_breaks_a_call_or_keeps_it_from_ending(seed):
             assert len(set(orders)) == len(orders) <= 8 and bool(orders) == call.is_live == (call.end_reason is None)
             assert (call.answered_at is not None) == (call.status in ("active", "ended"))
             assert {seat.user_id for seat in call.seats if seat.state in ("joined", "ringing")} <= scene.members
-            assert not call.is_live or machine.next_deadline(call) or sum(not s.grace_until for s in call.joined) > 1
+            assert (
+                not call.is_live or transitions.next_deadline(call) or sum(not s.grace_until for s in call.joined) > 1
+            )
         sockets = {seat.socket: scene.now for seat in scene.call.joined}
-        cut_off = partial(machine.disconnect, last_contacts=sockets, grace_until=scene.now + GRACE)
-        scene.call = machine.applied(scene.call, cut_off, scene.now)
+        cut_off = partial(transitions.disconnect, last_contacts=sockets, grace_until=scene.now + GRACE)
+        scene.call = transitions.applied(scene.call, cut_off, scene.now)
         assert not scene.run("wait 15").call.is_live

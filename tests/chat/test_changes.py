@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from domain.chat.reactions import canonical_emoji
-from domain.errors import ApiError
+from domain.core.errors import ApiError
 from harness.waiting import until
 from storage.chat.reactions import ReactionStore
 from storage.chat.records import Entry

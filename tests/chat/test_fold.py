@@ -1,9 +1,9 @@
 import random
 from datetime import UTC, datetime
 
-from domain.background import Background
 from domain.chat.log.fold import ChatState, gone_run_around
 from domain.chat.log.states import ChatStates
+from domain.core.background import Background
 from storage.chat.records import Entry, GoneRun, Head, entry_id
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from domain import terms
+from domain.core import search_terms
 from storage.chat.search import Indexed, SearchStore
 from storage.chat.stores import ChatStores
 from storage.commands import find_all
@@ -45,7 +45,7 @@ async def test_words_and_prefixes_are_found_in_any_script(ann, bob, server):
 
 @pytest.mark.parametrize("text", ["Plain ASCII, it's 2 words_joined", "x" * 50])
 def test_the_ascii_shortcut_gives_the_same_terms(text):
-    assert sorted([*terms.terms_of(text), "e"]) == sorted(terms.terms_of(f"{text} é"))
+    assert sorted([*search_terms.terms_of(text), "e"]) == sorted(search_terms.terms_of(f"{text} é"))
 
 
 async def test_search_covers_one_chat_or_all_that_one_may_see(ann, bob, eve, server):
@@ -92,7 +92,7 @@ async def test_a_flood_of_the_longest_texts_delays_only_its_own_chats_index(worl
     "marks", ["\u0f73" * 16_000, "\u0951" * 8000 + "\u0952" * 8000, "\uff9e\u093c" * 8000], ids=len
 )
 def test_a_pile_of_marks_is_cut_before_it_is_normalised(marks):
-    assert len(terms.fold(f"a{marks} word")) < 40 and "word" in terms.terms_of(f"a{marks} word")
+    assert len(search_terms.fold(f"a{marks} word")) < 40 and "word" in search_terms.terms_of(f"a{marks} word")
 
 
 @pytest.mark.parametrize("seconds_apart", [1, 0])

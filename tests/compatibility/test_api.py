@@ -6,7 +6,7 @@ import operator
 import pytest
 
 from clients.generator.contract import read_contract
-from domain.operations import Creation
+from domain.core.operations import Creation
 from tests.compatibility.breaks import breaks, input_fields
 from tests.compatibility.names import public_names
 from tests.compatibility.snapshots import Snapshot, committed

@@ -10,7 +10,7 @@ from domain.feed import ranking
 from harness import databases
 from harness.waiting import until
 from storage.feed.entries import entry_document
-from storage.graph.ties import Tie, tie_document
+from storage.graph.relationships import Relationship, relationship_document
 from storage.mongo import new_id, to_document
 from storage.posts.posts import PostFacts, PostRow, time_key
 from tests.support.clients import code_of
@@ -157,8 +157,8 @@ async def test_a_large_account_is_pulled_and_crossing_the_threshold_loses_nothin
 async def test_a_fan_out_resumes_after_a_kill(world, launch):
     node = launch("--no-worker")
     star = await world.api(node).new_user()
-    ties = [Tie(star.id, new_id(), follower=NOW - timedelta(seconds=number % 7)) for number in range(20_000)]
-    node.db.ties.insert_many(map(tie_document, ties))
+    ties = [Relationship(star.id, new_id(), follower=NOW - timedelta(seconds=number % 7)) for number in range(20_000)]
+    node.db.ties.insert_many(map(relationship_document, ties))
     node.db.profiles.update_one({"_id": star.id}, {"$set": {"followers_count": len(ties)}})
     await star.post()
     worker = launch(command="worker")

@@ -9,12 +9,12 @@ from types import SimpleNamespace
 
 from aiohttp.test_utils import make_mocked_request
 
-from domain import metrics
-from domain.background import Background
-from domain.dispatch import Dispatcher
+from domain.core import metrics
+from domain.core.background import Background
+from domain.core.dispatch import Dispatcher
+from domain.core.limits import RateLimiter
+from domain.core.operations import Request, RequestContext, operation, operation_table
 from domain.identity.sessions import signed_out
-from domain.limits import RateLimiter
-from domain.operations import Call, Request, operation, operation_table
 from gateway.connection import Connection, Services
 from gateway.engine import ADDRESS, Engine, Link
 from gateway.frames import unframe
@@ -26,7 +26,7 @@ class Words(Request):
 
 class Echo:
     @operation("echo", None)
-    async def echo(self, call: Call, request: Words) -> Words:
+    async def echo(self, call: RequestContext, request: Words) -> Words:
         return request
 
 

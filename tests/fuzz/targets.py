@@ -17,23 +17,23 @@ from aioice import Candidate
 from multidict import CIMultiDict
 from yarl import URL
 
-from domain import decoding, terms, text
-from domain.background import Background
-from domain.chat.sending import SendMessage
-from domain.errors import ApiError, problem_of
-from domain.identity import spelling
-from domain.integration.import_rows import read_rows
-from domain.media import sniffing
+from domain.admin.imports.rows import read_rows
+from domain.chat.messages import SendMessage
+from domain.core import decoding, search_terms, text
+from domain.core.background import Background
+from domain.core.errors import ApiError, problem_of
+from domain.core.operations import Request, RequestContext
+from domain.core.paging import Cursors
+from domain.core.signing import Signer
+from domain.identity import identifiers
+from domain.media import file_types
 from domain.media.codecs.completeness import require_complete
 from domain.media.codecs.refusals import RefusalError
 from domain.media.files import Files
 from domain.media.uploads import UploadMedia
 from domain.notifications import quiet_hours
 from domain.notifications.subscriptions import PushServices
-from domain.operations import Call, Request
-from domain.paging import Cursors
 from domain.posts import tags
-from domain.signing import Signer
 from gateway.frames import frame, unframe
 from server.http import downloads, forms, tus
 from server.http.origins import Origins
@@ -150,7 +150,11 @@ _FILES = Files(SimpleNamespace(named=None), None, None, SimpleNamespace(by_hash=
 _LOGIN = SimpleNamespace(token_hash="ab" * 32)
 
 
-@target(LOOP.run_until_complete(_FILES.new_token(Call(_LOGIN, ""), Request())).token, _CURSOR, longest=HEADER_BYTES)
+@target(
+    LOOP.run_until_complete(_FILES.new_token(RequestContext(_LOGIN, ""), Request())).token,
+    _CURSOR,
+    longest=HEADER_BYTES,
+)
 def file_tokens(data):
     with may_refuse():
         assert LOOP.run_until_complete(_FILES.session_of(header(data))) == _LOGIN.token_hash
@@ -193,7 +197,7 @@ def form_fields(data):
 )
 def file_names(data):
     with may_refuse():
-        name = sniffing.clean_file_name(forms._names(header(data))[1]) or ""
+        name = file_types.clean_file_name(forms._names(header(data))[1]) or ""
         assert len(name.encode()) <= 255 and not re.search(r"[/\\\0-\x1f]", name)
         assert re.fullmatch(r"[ -~]+", downloads._disposition(name))
 
@@ -212,8 +216,8 @@ def file_heads(data):
     if not data:
         return
     with may_refuse():
-        assert sniffing.family_of(data, "a.jpg", None) in ("picture", "playable")
-    sniffing.mime_type_of(data)
+        assert file_types.family_of(data, "a.jpg", None) in ("picture", "playable")
+    file_types.mime_type_of(data)
     with tempfile.NamedTemporaryFile(buffering=0) as file, contextlib.suppress(RefusalError):
         file.write(data)
         require_complete(Path(file.name))
@@ -246,9 +250,9 @@ def import_times(data):
 def logins(data):
     for region in None, "GB":
         with may_refuse():
-            kind, spelt = spelling.login(typed(data), region)
+            kind, spelt = identifiers.login(typed(data), region)
             try:
-                again = spelling.login(spelt, None)
+                again = identifiers.login(spelt, None)
             except ApiError as error:
                 again = error
             assert again == (kind, spelt), "what an account shows must sign it in"
@@ -260,8 +264,8 @@ def texts(data):
     assert all(tags.hashtag(tag) == tag for tag in tags.hashtags_in(given)), "a post's tag must find it"
     tags.names_in(given)
     assert len(text.cut(given, 20).encode()) <= 20
-    indexed = terms.terms_of(given)
-    for prefix in terms.prefixes_of(terms.words_of(given)):
+    indexed = search_terms.terms_of(given)
+    for prefix in search_terms.prefixes_of(search_terms.words_of(given)):
         assert any(term.startswith(prefix) for term in indexed), "a text must find itself"
     with may_refuse():
         assert "\n" not in (text.label(given, 10, "field") or "")

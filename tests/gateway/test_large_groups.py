@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from domain import clock
 from domain.chat.log.reader import Resolved
+from domain.core import clock
 from domain.identity.cards import UserCard
 from gateway.routes import Person, Routes
 from harness.waiting import until

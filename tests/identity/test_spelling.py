@@ -1,7 +1,7 @@
 import pytest
 
-from domain.errors import ApiError
-from domain.identity import spelling
+from domain.core.errors import ApiError
+from domain.identity import identifiers
 
 US, UK = "+14155550132", "+442079460958"
 
@@ -35,7 +35,7 @@ US, UK = "+14155550132", "+442079460958"
     ],
 )
 def test_each_spelling_has_one_form(typed, region, expected):
-    assert spelling.login(typed, region) == expected
+    assert identifiers.login(typed, region) == expected
 
 
 @pytest.mark.parametrize(
@@ -53,9 +53,9 @@ def test_each_spelling_has_one_form(typed, region, expected):
 )
 def test_a_doubtful_spelling_is_refused_with_its_cause(typed, region, cause):
     with pytest.raises(ApiError, match=cause):
-        spelling.login(typed, region)
+        identifiers.login(typed, region)
 
 
 def test_a_username_cannot_pass_for_a_phone_number():
     with pytest.raises(ApiError, match="phone number"):
-        spelling.username("4155550132")
+        identifiers.username("4155550132")

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 from argon2 import PasswordHasher
 
-from domain.integration.import_rows import read_rows
+from domain.admin.imports.rows import read_rows
 from tests.support.clients import unique
 from tests.upkeep.helpers import succeeds
 

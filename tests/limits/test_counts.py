@@ -7,9 +7,9 @@ import pytest
 from bson import json_util
 from PIL import Image
 
-from domain.errors import ApiError
+from domain.core.errors import ApiError
+from domain.core.paging import within_budget
 from domain.identity.passwords import Passwords
-from domain.paging import within_budget
 from domain.posts import tags
 from gateway.outbox import Flusher, Outbox
 from harness.waiting import until

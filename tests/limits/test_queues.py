@@ -5,10 +5,10 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from domain.background import Background
 from domain.chat.log import projector
 from domain.chat.log.appender import Append, Appender
-from domain.errors import ApiError
+from domain.core.background import Background
+from domain.core.errors import ApiError
 from gateway import connection
 from harness.waiting import until
 

@@ -4,11 +4,11 @@ import asyncio
 import re
 from types import SimpleNamespace
 
-from domain import limits
-from domain.background import Background
-from domain.chat.typing_status import _IN_A_LARGE_GROUP
-from domain.identity import codes, guessing
-from domain.identity.exporting import EXPORTS
+from domain.admin.export import EXPORTS
+from domain.chat.typing_indicators import _IN_A_LARGE_GROUP
+from domain.core import limits
+from domain.core.background import Background
+from domain.identity import codes, password_check
 from gateway.sockets import HANDSHAKES
 from server.http.downloads import DOWNLOADS
 from storage.redis_link import RedisLink
@@ -43,10 +43,10 @@ RATES = [
     (EXPORTS, 5, DAY),
     (codes.CODES_TO_ONE, 5, HOUR),
     (codes.CODES_TO_ONE_A_DAY, 10, DAY),
-    (guessing.GUESSES_FROM_ADDRESS, 10, 900),
-    (guessing.GUESSES_FROM_DEVICE, 10, 900),
-    (guessing.GUESSES_AT_ACCOUNT, 100, HOUR),
-    (guessing.GUESSES_AT_ANY_ACCOUNT, 300, 900),
+    (password_check.GUESSES_FROM_ADDRESS, 10, 900),
+    (password_check.GUESSES_FROM_DEVICE, 10, 900),
+    (password_check.GUESSES_AT_ACCOUNT, 100, HOUR),
+    (password_check.GUESSES_AT_ANY_ACCOUNT, 300, 900),
 ]
 
 

@@ -6,7 +6,7 @@ import aiohttp
 import psutil
 import pytest
 
-from domain.media.sniffing import clean_file_name
+from domain.media.file_types import clean_file_name
 from harness.media_files import is_upright, picture, sound
 from harness.waiting import until
 from tests.media.helpers import PHOTO, blobs_of, folder_of, let_a_day_pass, opened

@@ -99,7 +99,7 @@ async def test_deleting_the_account_erases_only_the_copies_that_were_dismissed(a
 
 
 async def test_an_open_report_of_format_7_gets_its_copy_once(api, ann, eve, moderator):
-    from storage.moderation.upgrading import upgrade
+    from storage.admin.upgrade import upgrade
 
     db, (message, content, report_id) = api.server.db, await reported(ann, eve)
     original = db.attachments.find_one(message["attachments"][0]["media_id"])["facts"]

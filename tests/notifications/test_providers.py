@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from domain.notifications.push import Push
 from domain.notifications.subscriptions import PushServices
-from domain.notifications.wording import Wording
+from domain.notifications.texts import Wording
 from gateway import http_client
 from gateway.push import apns, web_push
 from gateway.push.fcm import Fcm

@@ -7,14 +7,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import regex
 
-from domain.errors import ApiError
+from domain.core.errors import ApiError
+from domain.core.text import cut
 from domain.notifications import push_policy
 from domain.notifications.alarms import Alarms
 from domain.notifications.notices import Notice, taking_in
 from domain.notifications.push import Outcome, Push
 from domain.notifications.quiet_hours import canonical, quiet_until
 from domain.notifications.subscriptions import PushServices
-from domain.text import cut
 from storage.notifications.preferences import QuietHours
 from storage.notifications.pushes import PushRow
 

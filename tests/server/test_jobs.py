@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from domain.jobs import JobPolicy, Worker
+from domain.core.jobs import JobPolicy, Worker
 from harness.servers import ADMIN_KEY
 from harness.waiting import until
 from storage.jobs import Job, JobStore

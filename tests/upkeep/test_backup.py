@@ -10,19 +10,19 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from pymongo import MongoClient
 
-from domain.upkeep.backup import Backup
-from domain.upkeep.restore import Restore
+from domain.admin.backup import Backup
+from domain.admin.restore import Restore
 from harness.servers import run_hubbub
 from harness.waiting import until
-from server.commands.upkeep.restoring import verified
+from server.commands.upkeep.restore import verified
 from storage import migrations
+from storage.admin.archive import Archive, NewArchive
+from storage.admin.backup_source import MomentPassedError, Source
+from storage.admin.connection import connected
+from storage.admin.restore_target import Target
 from storage.errors import BlobsDownError, StartupError
 from storage.media.blobs import FolderBlobs
 from storage.media.scratch import Scratch
-from storage.upkeep.archive import Archive, NewArchive
-from storage.upkeep.connection import connected
-from storage.upkeep.source import MomentPassedError, Source
-from storage.upkeep.target import Target
 from tests.conftest import deployment
 from tests.support.devices import android
 from tests.support.load import Sender, progress

@@ -4,10 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from domain.upkeep.checks import chats, messages, running
+from domain.admin import consistency
+from domain.chat import checks, message_checks
 from harness.waiting import until
+from storage.admin.connection import connected
 from storage.media.blobs import FolderBlobs
-from storage.upkeep.connection import connected
 from tests.media.helpers import blobs_of, folder_of
 from tests.support.load import Sender, projected
 from tests.upkeep.helpers import Churn, hubbub, poll, refused, succeeds, upload_file
@@ -24,8 +25,10 @@ async def faults_of(node, *, repair=False):
     """In this process, which is quick enough to do many times."""
     found = []
     async with connected(node.variables["HUBBUB_MONGO_URL"]) as mongo:
-        for check in running.all_checks(mongo, FolderBlobs(node.variables["HUBBUB_DATA_DIR"] / "blobs"), hashes=True):
-            await running.run(
+        for check in consistency.all_checks(
+            mongo, FolderBlobs(node.variables["HUBBUB_DATA_DIR"] / "blobs"), hashes=True
+        ):
+            await consistency.run(
                 check,
                 lambda label, total: contextlib.nullcontext(lambda done: None),
                 lambda fault, is_mended: found.append(fault),
@@ -36,7 +39,7 @@ async def faults_of(node, *, repair=False):
 
 @pytest.fixture
 def short_pages(monkeypatch):
-    for module in (chats, messages):
+    for module in (checks, message_checks):
         monkeypatch.setattr(module, "ENTRIES_PER_PAGE", 7)
 
 
@@ -70,7 +73,7 @@ def change(rows, query, **fields):
 
 
 async def test_each_derived_fault_is_found_and_mended(world, node, short_pages, monkeypatch):
-    monkeypatch.setattr(running, "_PASSING_SECONDS", 0)
+    monkeypatch.setattr(consistency, "_PASSING_SECONDS", 0)
     ann, bob, eve = await world.api(node).new_users(3)
     chat, edited, liked, deleted = await conversation(node, ann, bob, eve)
     await bob.to(ann, "user.follow")

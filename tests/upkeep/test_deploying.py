@@ -19,7 +19,7 @@ import pytest
 from packaging.utils import canonicalize_name
 from prometheus_client import REGISTRY
 
-from domain import metrics
+from domain.core import metrics
 from harness.databases import retry
 from harness.push.keys import write_certificate
 from harness.servers import HUBBUB, clean_environment, free_port

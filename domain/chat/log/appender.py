@@ -10,15 +10,15 @@ import time
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from domain import clock, metrics
-from domain.background import Background, report
 from domain.chat.announcer import Announcer
 from domain.chat.log.fold import ChatState
 from domain.chat.log.lease import WriterLease
 from domain.chat.log.projector import Projector
 from domain.chat.log.reader import LogReader, Resolved
 from domain.chat.log.states import ChatStates, no_such_chat
-from domain.errors import unavailable
+from domain.core import clock, metrics
+from domain.core.background import Background, report
+from domain.core.errors import unavailable
 from storage.chat.log import Appended, LogStore, LogWriter, RetryKey
 from storage.chat.records import Entry, Kind, entry_id
 from storage.errors import is_outage

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 
-from domain.background import Background
 from domain.chat.announcer import Announcer
 from domain.chat.log.appender import Append, Appender
 from domain.chat.log.fold import ChatState
@@ -12,6 +11,7 @@ from domain.chat.log.projector import Projector
 from domain.chat.log.reader import LogReader, Resolved
 from domain.chat.log.repair import SWEEP_SECONDS, Repairer
 from domain.chat.log.states import ChatStates
+from domain.core.background import Background
 from storage.chat.records import INTERNAL_KEY, Entry, Kind
 from storage.chat.stores import ChatStores
 from storage.mongo import new_id

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from storage.chat.records import Entry, GoneRun, Head, LastImported, Standing
+from storage.chat.records import Entry, GoneRun, Head, LastImported, MemberState
 from storage.mongo import LONG_AGO
 
 RECENT_MESSAGES = 10
@@ -27,7 +27,7 @@ class ChatState:
 
     __slots__ = ("changes", "changes_bytes", "changes_floor", "head", "members")
 
-    def __init__(self, head: Head, members: dict[str, Standing]) -> None:
+    def __init__(self, head: Head, members: dict[str, MemberState]) -> None:
         self.head = head
         self.members = members
         # The edits, deletions and reactions that message rows may not reflect yet, by target.
@@ -47,7 +47,7 @@ class ChatState:
             if fields.get("first_seq") == 0:
                 self.members.pop(user_id, None)
             elif "first_seq" in fields:
-                self.members[user_id] = Standing(**fields)
+                self.members[user_id] = MemberState(**fields)
             elif standing := self.members.get(user_id):
                 self.members[user_id] = replace(standing, **fields)
         if entry.target_seq:
@@ -144,7 +144,7 @@ def standing_changes(entry: Entry) -> Iterator[tuple[str, dict[str, Any]]]:
         yield user_id, {"first_seq": 0} | ({} if user_id == entry.sender_id else {"removed_seq": entry.seq})
     for user_id in entry.added or ():
         chosen = user_id == entry.sender_id and not entry.imported  # an import does not say who began a chat
-        yield user_id, asdict(Standing("member", entry.seq, entry.ordinal, entry.created_at, chosen=chosen))
+        yield user_id, asdict(MemberState("member", entry.seq, entry.ordinal, entry.created_at, chosen=chosen))
     for user_id, role in (entry.roles or {}).items():
         yield user_id, {"role": role, "role_seq": entry.seq}
     if entry.head and entry.head.get("requested_of", "") is None:

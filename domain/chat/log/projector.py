@@ -6,14 +6,14 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from domain import clock, metrics
-from domain.background import report
 from domain.chat.announcer import Announcer
 from domain.chat.log.fold import fold_head, revision, size_in_bytes, standing_changes
 from domain.chat.log.lease import WriterLease
 from domain.chat.log.states import ChatStates
+from domain.core import clock, metrics
+from domain.core.background import report
 from storage.chat.log import Place
-from storage.chat.members import StandingChange
+from storage.chat.members import MemberStateChange
 from storage.chat.records import Entry, Head, entry_id
 from storage.chat.stores import ChatStores
 from storage.mongo import Document
@@ -119,12 +119,12 @@ class Projector:
             await self._write({head.id: head for head in heads}, [at_hand.get(id) or fetched[id] for id in ids])
 
     async def _write(self, heads: dict[str, Head], entries: list[Entry]) -> None:
-        standings: dict[tuple[str, str], StandingChange] = {}
+        standings: dict[tuple[str, str], MemberStateChange] = {}
         for entry in entries:
             fold_head(heads[entry.chat_id], entry)
             for user_id, fields in standing_changes(entry):
                 earlier = standings.get((entry.chat_id, user_id))
-                standings[entry.chat_id, user_id] = StandingChange(
+                standings[entry.chat_id, user_id] = MemberStateChange(
                     entry.seq, earlier.fields | fields if earlier else fields
                 )
         await self._stores.members.project(standings)

@@ -2,11 +2,11 @@
 
 import logging
 
-from domain import metrics
 from domain.chat.announcer import Announcer
 from domain.chat.log.lease import WATCH_SECONDS
 from domain.chat.log.projector import Projector
 from domain.chat.log.states import ChatStates
+from domain.core import metrics
 from storage.chat.writers import Writer, WriterStore
 
 log = logging.getLogger(__name__)

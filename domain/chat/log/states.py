@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from domain.background import Background, Batcher
 from domain.chat.log.fold import ChatState
-from domain.errors import ApiError
-from storage.chat.records import Entry, Head, Membership, Standing
+from domain.core.background import Background, Batcher
+from domain.core.errors import ApiError
+from storage.chat.records import Entry, Head, Membership, MemberState
 from storage.chat.stores import ChatStores
 
 _MAX_CACHE_BYTES = 128 * 2**20
@@ -19,7 +19,7 @@ class View(NamedTuple):
     """One member's access to a chat. Loading it is the check that they are in it."""
 
     state: ChatState
-    standing: Standing
+    standing: MemberState
     row: Membership
 
     @property
@@ -161,7 +161,7 @@ def _projected(heads: list[Head], rows: list[Membership]) -> dict[str, ChatState
     states = {head.id: ChatState(head, {}) for head in heads}
     for row in rows:
         if row.first_seq and (state := states.get(row.chat_id)):
-            state.members[row.user_id] = Standing(
+            state.members[row.user_id] = MemberState(
                 row.role,
                 row.first_seq,
                 row.join_ordinal,

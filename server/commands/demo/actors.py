@@ -10,7 +10,7 @@ from typing import Any
 import aiohttp
 from aiohttp import web
 
-from domain.operations import Operation
+from domain.core.operations import Operation
 from server.http.api import API_ROOT
 from server.http.application import public_app
 from server.node import running_node

@@ -30,7 +30,7 @@ def _upkeep(data_dir: str | None) -> Iterator[Settings]:
 @data_dir_option
 def backup(dest: Path, data_dir: str | None) -> None:
     """Copy the database and its files, as of one moment, to the new folder DEST. The server may be running."""
-    from server.commands.upkeep.backing_up import back_up
+    from server.commands.upkeep.backup import back_up
 
     with _upkeep(data_dir) as settings:
         sys.exit(back_up(settings, dest))
@@ -47,7 +47,7 @@ def restore(
     src: Path, data_dir: str | None, verify_only: bool, keep_files: bool, keep_logins: bool, start_over: bool
 ) -> None:
     """Restore the backup in the folder SRC into an empty database and file store."""
-    from server.commands.upkeep.restoring import restore_from, verified
+    from server.commands.upkeep.restore import restore_from, verified
 
     with _upkeep(data_dir) as settings:
         backup = verified(src)
@@ -63,7 +63,7 @@ def restore(
 @click.option("--hashes", is_flag=True, help="Also read every file, and compare its SHA-256.")
 def check(data_dir: str | None, repair: bool, hashes: bool) -> None:
     """Verify sequences, projections, counters and files. The server may be running."""
-    from server.commands.upkeep.checking import check_all
+    from server.commands.upkeep.check import check_all
 
     with _upkeep(data_dir) as settings:
         sys.exit(0 if check_all(settings, repair=repair, hashes=hashes) else 1)
@@ -73,7 +73,7 @@ def check(data_dir: str | None, repair: bool, hashes: bool) -> None:
 @data_dir_option
 def doctor(data_dir: str | None) -> None:
     """Try the settings, databases, file store, push credentials and TURN, and say what to fix."""
-    from server.commands.upkeep.doctor.examining import examine
+    from server.commands.upkeep.doctor.report import examine
 
     with _upkeep(data_dir) as settings:
         sys.exit(0 if examine(settings) else 1)

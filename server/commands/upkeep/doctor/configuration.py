@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
+from server.commands.upkeep.common import KEY_FILES
 from server.commands.upkeep.doctor.findings import Finding
-from server.commands.upkeep.surroundings import KEY_FILES
 from server.settings import Settings, unknown_variables
 
 

@@ -5,8 +5,8 @@ import resource
 import shutil
 
 from domain.media.limits import MEGABYTE
+from server.commands.upkeep.common import in_units
 from server.commands.upkeep.doctor.findings import Finding
-from server.commands.upkeep.surroundings import in_units
 from server.settings import Settings
 
 _LEAST_BYTES = 500 * MEGABYTE

@@ -8,15 +8,15 @@ from server.commands.upkeep.doctor.findings import PATIENCE_SECONDS, Finding
 from server.commands.upkeep.doctor.machine import judge_room
 from server.settings import Settings
 from server.wiring.media import blobs_of
+from storage.admin.connection import connected
+from storage.admin.restore_target import UNFINISHED_FORMAT
+from storage.admin.vitals import MongoVitals, mongo_vitals, try_redis
 from storage.errors import BlobsDownError, StartupError
 from storage.media.blobs import BlobMissingError, Blobs
 from storage.media.scratch import Scratch
 from storage.migrations import LATEST
 from storage.mongo import Mongo, new_id
 from storage.redis_link import RedisDownError
-from storage.upkeep.connection import connected
-from storage.upkeep.target import UNFINISHED_FORMAT
-from storage.upkeep.vitals import MongoVitals, mongo_vitals, try_redis
 
 _TESTED_VERSION = 8, 0
 _OLDEST_VERSION = 5, 2  # for `$sortArray` and `$minN`

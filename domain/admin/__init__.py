@@ -1,0 +1,1 @@
+"""What operators, moderators and an app's back end do across subjects."""

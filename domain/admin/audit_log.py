@@ -1,0 +1,73 @@
+"""The audit log: what moderators and admins have changed."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from datetime import datetime, timedelta
+
+import msgspec
+
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.operations import Request, RequestContext, operation
+from domain.core.paging import Cursors, Page, PageRequest
+from storage.admin.audit_log import AuditRow, AuditStore
+from storage.mongo import new_id
+
+RETENTION = timedelta(days=730)
+# Of any other field only its name is kept, so that the log holds no password and nothing of a deleted account.
+_KEPT = {"action", "is_verified", "note", "reason", "role", "standing", "target_type", "until"}
+
+
+class AuditEntry(msgspec.Struct):
+    audit_id: str
+    actor_id: str | None  # null for the admin key
+    address: str
+    operation: str
+    fields: dict[str, str]
+    outcome: str  # `done`, an error's code, or `unknown` if the process stopped in the middle
+    at: datetime
+
+
+class AuditPage(Page, kw_only=True):
+    entries: list[AuditEntry]
+
+
+def _fields(request: Request) -> dict[str, str]:
+    given = {name: value for name, value in msgspec.to_builtins(request).items() if value is not None or name == "role"}
+    return {
+        name: str(value)[:1000] if name in _KEPT or (name.endswith("_id") and name != "external_id") else "…"
+        for name, value in given.items()
+    }
+
+
+class AuditLog:
+    def __init__(self, store: AuditStore, cursors: Cursors) -> None:
+        self._store = store
+        self._cursors = cursors
+
+    @contextlib.asynccontextmanager
+    async def recording(self, name: str, ctx: RequestContext, request: Request) -> AsyncIterator[None]:
+        """The entry comes first, so that nothing is done without one."""
+        now = clock.now()
+        row = AuditRow(
+            new_id(), ctx.viewer_id or None, ctx.address, name, _fields(request), "unknown", now, now + RETENTION
+        )
+        await self._store.add(row)
+        try:
+            yield
+        except ApiError as error:
+            await self._store.conclude(row.id, error.problem.code)
+            raise
+        await self._store.conclude(row.id, "done")
+
+    @operation("admin.audit.list", "GET /admin/audit", access="admin", limit=None)
+    async def list_entries(self, ctx: RequestContext, request: PageRequest) -> AuditPage:
+        """List what moderators and admins have changed, newest first."""
+        found = await self._store.newest(self._cursors.read("audit", request.cursor, str), request.limit + 1)
+        entries = [
+            AuditEntry(row.id, row.actor_id, row.address, row.operation, row.fields, row.outcome, row.at)
+            for row in found[: request.limit]
+        ]
+        return AuditPage(
+            entries=entries, **self._cursors.page("audit", entries[-1].audit_id if len(found) > len(entries) else None)
+        )

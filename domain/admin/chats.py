@@ -1,0 +1,93 @@
+"""Chats and calls through the admin API."""
+
+from datetime import datetime
+
+import msgspec
+
+from domain.calls.wire import CallState, cards_of, render
+from domain.chat.context import ChatContext
+from domain.chat.log.fold import ChatState
+from domain.chat.log.reader import Resolved
+from domain.chat.messages import checked_text
+from domain.chat.render import render_message
+from domain.chat.wire import Message
+from domain.core import clock
+from domain.core.operations import Creation, Id, RequestContext, operation
+from domain.core.paging import Page, PageRequest, within_budget
+from domain.identity.cards import SYSTEM
+from storage.calls.calls import CallStore
+from storage.chat.records import ChatType, Entry
+
+
+class SendSystemMessage(Creation, kw_only=True):
+    chat_id: Id
+    text: str
+
+
+class ChatSummary(msgspec.Struct):
+    chat_id: str
+    chat_type: ChatType
+    title: str | None
+    peer_ids: list[str] | None
+    member_count: int
+    message_count: int
+    last_activity_at: datetime
+
+
+class ChatSummaryPage(Page, kw_only=True):
+    chats: list[ChatSummary]
+
+
+class LiveCallPage(Page, kw_only=True):
+    calls: list[CallState]
+
+
+class ChatAdmin:
+    def __init__(self, chats: ChatContext, calls: CallStore) -> None:
+        self._chats = chats
+        self._calls = calls
+
+    @operation("admin.chat.list", "GET /admin/chats", access="admin", limit=None)
+    async def list_chats(self, ctx: RequestContext, request: PageRequest) -> ChatSummaryPage:
+        """List all chats, latest activity first, without their messages."""
+        before = self._chats.cursors.read("all chats", request.cursor, tuple[datetime, str])
+        found = await self._chats.stores.chats.most_recent(before, request.limit + 1)
+        page = found[: request.limit]
+        chats = [
+            ChatSummary(
+                head.id,
+                head.chat_type,
+                head.title,
+                head.peer_ids,
+                head.member_count,
+                head.ordinal,
+                head.last_activity_at,
+            )
+            for head in page
+        ]
+        position = (page[-1].last_activity_at, page[-1].id) if len(found) > len(page) else None
+        return ChatSummaryPage(chats=chats, **self._chats.cursors.page("all chats", position))
+
+    @operation("admin.call.list", "GET /admin/calls", access="admin", limit=None)
+    async def list_calls(self, ctx: RequestContext, request: PageRequest) -> LiveCallPage:
+        """List the calls that are ringing or active."""
+        found = await self._calls.all_live(
+            self._chats.cursors.read("live calls", request.cursor, str) or "", request.limit + 1
+        )
+        cards = await cards_of(self._chats.accounts, found)
+        calls = within_budget(render(record, cards) for record in found[: request.limit])
+        position = calls[-1].chat_id if len(found) > len(calls) else None
+        return LiveCallPage(calls=calls, **self._chats.cursors.page("live calls", position))
+
+    @operation("admin.message.send", "POST /admin/chats/{chat_id}/messages", status=201, access="admin", limit=None)
+    async def send(self, ctx: RequestContext, request: SendSystemMessage) -> Message:
+        """Put a system message in a chat. Like the others, it is never unread and notifies nobody."""
+        text = checked_text(request.text, optional=False)
+
+        def build(state: ChatState, entry: Entry) -> Resolved:
+            entry.system, entry.text = "notice", text
+            return Resolved(entry, None, None, {SYSTEM.user_id: SYSTEM})
+
+        resolved, _ = await self._chats.log.change(request.chat_id, SYSTEM.user_id, "chat", build, ctx.new_id)
+        assert resolved
+        return render_message(resolved, 0, clock.now())

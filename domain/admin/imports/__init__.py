@@ -1,0 +1,1 @@
+"""Importing users and chat history from another system."""

@@ -1,0 +1,79 @@
+"""Suspending and banning accounts."""
+
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.operations import RequestContext, operation
+from domain.graph.access import no_such_user
+from domain.graph.profiles import UserRef
+from domain.identity.sessions import Sessions
+from storage.identity.accounts import Account, AccountStore
+
+Standing = Literal["active", "suspended", "banned"]
+
+
+class SetStanding(UserRef):
+    standing: Standing
+    until: Annotated[datetime, Meta(tz=True)] | None = None  # of a suspension
+    note: str | None = None
+
+
+class UserStanding(msgspec.Struct):
+    user_id: str
+    standing: Standing
+    until: datetime | None
+
+
+def _standing_of(account: Account) -> UserStanding:
+    until = account.suspended_until if account.suspended_until and account.suspended_until > clock.now() else None
+    return UserStanding(account.id, "banned" if account.banned else "suspended" if until else "active", until)
+
+
+async def _account(accounts: AccountStore, user_id: str) -> Account:
+    if account := await accounts.find("_id", user_id):
+        return account
+    raise no_such_user()
+
+
+async def require_rank_over(accounts: AccountStore, ctx: RequestContext, user_id: str) -> None:
+    subject = await accounts.find("_id", user_id)
+    if subject and subject.role and ctx.viewer and (await _account(accounts, ctx.user_id)).role != "admin":
+        raise ApiError("forbidden", "Only an admin may act on a moderator or an admin.")
+
+
+class Sanctions:
+    def __init__(self, accounts: AccountStore, sessions: Sessions) -> None:
+        self._accounts = accounts
+        self._sessions = sessions
+
+    @operation("moderation.standing.get", "GET /moderation/users/{user_id}/standing", access="moderator")
+    async def get_standing(self, ctx: RequestContext, request: UserRef) -> UserStanding:
+        """See whether an account is suspended or banned."""
+        return _standing_of(await _account(self._accounts, request.user_id))
+
+    @operation("moderation.standing.put", "PUT /moderation/users/{user_id}/standing", access="moderator")
+    async def set_standing(self, ctx: RequestContext, request: SetStanding) -> UserStanding:
+        """Suspend an account `until` a time, ban it, or lift either. Its logins end and its sockets close at once."""
+        until, now = request.until, clock.now()
+        if (request.standing == "suspended") != (until is not None) or (
+            until and not now < until < now + timedelta(days=36_500)
+        ):
+            raise ApiError(
+                "invalid", "A suspension needs an `until` in the next 100 years, and nothing else takes one.", "until"
+            )
+        await require_rank_over(self._accounts, ctx, request.user_id)
+        banned = request.standing == "banned"
+        if request.standing == "active":
+            await self._accounts.update_account(request.user_id, {"banned": False, "suspended_until": None})
+        else:
+            while not await self._accounts.end_logins(
+                await _account(self._accounts, request.user_id), banned=banned, suspended_until=until
+            ):
+                pass  # its logins changed meanwhile
+            await self._sessions.recheck([request.user_id])
+        return await self.get_standing(ctx, request)

@@ -1,0 +1,183 @@
+"""Managing accounts through the admin API."""
+
+from datetime import datetime
+
+import msgspec
+from msgspec import UNSET, UnsetType
+
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.jobs import Worker, prompt_job
+from domain.core.operations import Id, RequestContext, operation
+from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.text import label
+from domain.graph.access import no_such_user
+from domain.graph.profiles import REFILE_POSTS, UpdateUser, UserRef
+from domain.identity import identifiers
+from domain.identity.passwords import Passwords
+from domain.identity.run_as_user import RunAsUser
+from domain.identity.sessions import Sessions
+from domain.identity.sign_in import (
+    MAX_DEVICE_NAME,
+    ExternalId,
+    NewPassword,
+    SignedIn,
+    SignIn,
+    Typed,
+    nothing_to_verify,
+    taken,
+)
+from domain.identity.users import User, as_owner_sees, name_terms
+from storage.errors import TakenError
+from storage.identity.accounts import Account, AccountStore, StaffRole
+
+_OF_THE_ACCOUNT = "external_id", "phone_verified", "email_verified", "role"
+
+
+class ListUsers(PageRequest, kw_only=True):
+    login: Typed | None = None  # a username, phone number or email address
+    external_id: ExternalId | None = None
+
+
+class ManageUser(UpdateUser, kw_only=True):
+    user_id: Id
+    is_verified: bool | UnsetType = UNSET
+    role: StaffRole | UnsetType | None = UNSET
+    external_id: ExternalId | UnsetType | None = UNSET
+    phone: Typed | UnsetType | None = UNSET
+    email: Typed | UnsetType | None = UNSET
+    phone_verified: bool | UnsetType = UNSET
+    email_verified: bool | UnsetType = UNSET
+    password: NewPassword | UnsetType = UNSET  # which ends all its logins
+
+
+class ActAs(UserRef):
+    device_name: str | None = None
+
+
+class ManagedUser(msgspec.Struct):
+    user: User  # as its owner sees it
+    external_id: str | None
+    banned: bool
+    suspended_until: datetime | None
+    created_at: datetime
+
+
+class ManagedUserPage(Page, kw_only=True):
+    users: list[ManagedUser]
+
+
+def _account_changes(request: ManageUser, account: Account) -> dict[str, object]:
+    changes: dict[str, object] = {}
+    if request.phone is not UNSET:
+        changes["phone"] = identifiers.phone(request.phone, None) if request.phone else None
+    if request.email is not UNSET:
+        changes["email"] = identifiers.email(request.email) if request.email else None
+    changes |= {f"{name}_verified": False for name, value in changes.items() if value != getattr(account, name)}
+    changes |= {name: value for name in _OF_THE_ACCOUNT if (value := getattr(request, name)) is not UNSET}
+    for name in ("phone", "email"):
+        # Stored again beside the mark, which so cannot land on an address that was put there meanwhile.
+        if changes.get(f"{name}_verified") and not changes.setdefault(name, getattr(account, name)):
+            raise nothing_to_verify(name)
+    return changes
+
+
+def _require_no_takeover(ctx: RequestContext, account: Account) -> None:
+    """Or an admin could keep another's power after losing their own, under the other's name."""
+    if account.role and ctx.viewer and ctx.user_id != account.id:
+        raise ApiError("forbidden", "Only the admin key may sign in as a moderator or admin, or change how they do.")
+
+
+class UserAdmin:
+    def __init__(
+        self,
+        accounts: AccountStore,
+        sign_in: SignIn,
+        sessions: Sessions,
+        passwords: Passwords,
+        acting: RunAsUser,
+        cursors: Cursors,
+        worker: Worker,
+    ) -> None:
+        self._accounts = accounts
+        self._sign_in = sign_in
+        self._sessions = sessions
+        self._passwords = passwords
+        self._acting = acting
+        self._cursors = cursors
+        self._worker = worker
+
+    @operation("admin.user.list", "GET /admin/users", access="admin", limit=None)
+    async def list_users(self, ctx: RequestContext, request: ListUsers) -> ManagedUserPage:
+        """List accounts, newest first, or find the one with this `login` or `external_id`."""
+        if request.login is not None:
+            field, value = identifiers.login(request.login, None)
+            found = await self._accounts.find_many(field, [value])
+        elif request.external_id is not None:
+            found = await self._accounts.find_many("external_id", [request.external_id])
+        else:
+            found = await self._accounts.newest(self._cursors.read("accounts", request.cursor, str), request.limit + 1)
+        page = found[: request.limit]
+        position = page[-1].id if len(found) > len(page) else None
+        return ManagedUserPage(users=await self._shown(page), **self._cursors.page("accounts", position))
+
+    @operation("admin.user.get", "GET /admin/users/{user_id}", access="admin", limit=None)
+    async def get(self, ctx: RequestContext, request: UserRef) -> ManagedUser:
+        """Read an account."""
+        return (await self._shown([await self._account(request.user_id)]))[0]
+
+    @operation("admin.user.update", "PATCH /admin/users/{user_id}", access="admin", limit=None)
+    async def update(self, ctx: RequestContext, request: ManageUser) -> ManagedUser:
+        """Change an account: its profile, its badge (`is_verified`), its role, its addresses or its password."""
+        account = await self._account(request.user_id)
+        changes = _account_changes(request, account)
+        # An admin could otherwise demote another, sign in as them, and promote them again.
+        if changes.keys() - {"role"} or request.password is not UNSET or (changes and account.role == "admin"):
+            _require_no_takeover(ctx, account)
+        if account.role == "admin" and changes.get("role", "admin") != "admin":
+            changes["term"] = account.term + 1
+        own = {
+            name: value for name, value in msgspec.to_builtins(request).items() if name in UpdateUser.__struct_fields__
+        }
+        jobs = [prompt_job(REFILE_POSTS, {"user_id": account.id})] if "external_id" in changes else []
+        try:
+            if changes:
+                await self._accounts.update_account(account.id, changes, jobs=jobs)
+        except TakenError as error:
+            raise taken(error) from None
+        await self._worker.run_now(jobs)
+        await self._acting.run(account.id, "user.update", **own)
+        if request.is_verified is not UNSET:
+            await self._accounts.update_profile(account.id, {"is_verified": request.is_verified}, name_terms)
+        if request.password is not UNSET:
+            password_hash = await self._passwords.hash(request.password)
+            while not await self._accounts.end_logins(await self._account(account.id), password_hash=password_hash):
+                pass
+        await self._sessions.recheck([account.id])
+        return await self.get(ctx, UserRef(account.id))
+
+    @operation("admin.user.login", "POST /admin/users/{user_id}/logins", status=201, access="admin", limit=None)
+    async def act_as(self, ctx: RequestContext, request: ActAs) -> SignedIn:
+        """Get a token to act as someone, or to hand to their device. It shows among their logins."""
+        device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name") or "Admin API"
+        _require_no_takeover(ctx, account := await self._account(request.user_id))
+        return await self._sign_in.add_login(account, device_name, issuer=await self._sign_in.issuer_of(ctx))
+
+    async def _account(self, user_id: str) -> Account:
+        if account := await self._accounts.find("_id", user_id):
+            return account
+        raise no_such_user()
+
+    async def _shown(self, accounts: list[Account]) -> list[ManagedUser]:
+        profiles = {profile.id: profile for profile in await self._accounts.profiles([each.id for each in accounts])}
+        today = clock.now().date()
+        return [
+            ManagedUser(
+                as_owner_sees(profiles[each.id], each, today),
+                each.external_id,
+                each.banned,
+                each.suspended_until,
+                each.created_at,
+            )
+            for each in accounts
+        ]

@@ -1,0 +1,92 @@
+"""Editing and deleting messages. Each change is an entry of its own, about an earlier one."""
+
+from domain.chat import permissions
+from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
+from domain.chat.log.fold import ChatState
+from domain.chat.log.reader import Resolved
+from domain.chat.messages import MESSAGES, charge_for_length, checked_text
+from domain.chat.requests import MessageRef
+from domain.chat.targets import StaleReadError, read_target, until_fresh
+from domain.chat.wire import Message
+from domain.core.errors import ApiError
+from domain.core.operations import RequestContext, operation
+from storage.chat.records import Entry, GoneRun
+
+
+class EditMessage(MessageRef, kw_only=True):
+    text: str
+
+
+async def preview_after(log: ChatLog, state: ChatState, message: Entry) -> Entry | None:
+    """The chat's newest message once this one is deleted. Unless this is the newest, nothing is read."""
+    if state.head.last_message_seq != message.seq:
+        return message
+    return await log.reader.newest_existing(state, message.previous_seq)
+
+
+def fill_deletion(change: Entry, state: ChatState, message: Entry, preview: Entry | None) -> None:
+    """`preview` comes from `preview_after`."""
+    change.target_seq, change.target_sender_id, fields = message.seq, message.sender_id, dict[str, object]()
+    change.emptied = GoneRun(message.previous_seq, message.seq, message.ordinal)
+    change.released_ids = [each.id for each in message.attachments or ()] or None
+    if state.head.last_message_seq == message.seq:
+        if preview and (preview.seq == message.seq or state.current(preview).deleted_at):
+            raise StaleReadError  # other deletions have come between
+        fields["last_message_seq"] = preview.seq if preview else 0
+    if message.seq in state.head.pinned_seqs:
+        fields["pinned_seqs"] = [seq for seq in state.head.pinned_seqs if seq != message.seq]
+    change.head = fields or None
+
+
+class Edits:
+    def __init__(self, context: ChatContext) -> None:
+        self._context = context
+        self._log = context.log
+
+    @operation("message.edit", "PATCH /chats/{chat_id}/messages/{message_id}", limit=MESSAGES)
+    async def edit(self, ctx: RequestContext, request: EditMessage) -> Message:
+        """Replace the text of one's own message. The earlier text is not kept. An attachment's may be emptied."""
+        text = checked_text(request.text, optional=True) or ""
+        charge_for_length(self._context, ctx.user_id, text)
+        await self._context.screening.check(
+            "message", ctx.user_id, text, chat_id=request.chat_id, message_id=request.message_id
+        )
+
+        async def attempt() -> Message:
+            target = await read_target(self._context, ctx.user_id, request.chat_id, request.message_id)
+
+            def build(state: ChatState, change: Entry) -> Resolved | None:
+                if target.row.sender_id != ctx.user_id:
+                    raise ApiError("forbidden", "Only its sender may edit a message.")
+                if target.row.forwarded_from_id:
+                    raise ApiError("forbidden", "A forwarded message carries its author's name, and cannot be edited.")
+                permissions.poster(state, ctx.user_id)
+                message, change.text = target.existing(state, change), text
+                checked_text(text, optional=bool(message.attachments))
+                return target.changed_by(change, state) if (message.text or "") != text else None
+
+            return target.shown(*await self._log.change(request.chat_id, ctx.user_id, "edit", build))
+
+        return await until_fresh(attempt)
+
+    @operation("message.delete", "DELETE /chats/{chat_id}/messages/{message_id}", limit=MESSAGES)
+    async def delete(self, ctx: RequestContext, request: MessageRef) -> Message:
+        """Delete a message for everyone, as its sender or a group's admin. A tombstone keeps its place."""
+
+        async def attempt() -> Message:
+            target = await read_target(self._context, ctx.user_id, request.chat_id, request.message_id)
+            permissions.may_delete(target.view.state, ctx.user_id, target.row)
+            preview = await preview_after(self._log, target.view.state, target.row)
+
+            def build(state: ChatState, change: Entry) -> Resolved | None:
+                message = target.as_of(state)
+                permissions.may_delete(state, ctx.user_id, message)
+                if message.deleted_at:
+                    return None
+                fill_deletion(change, state, message, preview)
+                return target.changed_by(change, state)
+
+            return target.shown(*await self._log.change(request.chat_id, ctx.user_id, "delete", build))
+
+        return await until_fresh(attempt)

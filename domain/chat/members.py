@@ -1,0 +1,300 @@
+"""Creating chats, and who is in them."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import datetime
+from heapq import nsmallest
+
+import msgspec
+
+from domain.chat import consent, permissions
+from domain.chat.context import ChatContext
+from domain.chat.log.fold import ChatState
+from domain.chat.log.reader import Resolved, named_users
+from domain.chat.requests import ChatRef, UserIds
+from domain.chat.wire import Chat, SystemEventName
+from domain.core import clock
+from domain.core.batches import in_batches
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import Creation, Empty, Id, RequestContext, operation
+from domain.core.paging import LongPageRequest, Page
+from domain.core.text import label
+from domain.graph import policy
+from domain.identity.cards import Cards, UserCard, card_of, load_cards
+from storage.chat.chats import direct_key
+from storage.chat.records import ChatType, Entry, Head, Role
+from storage.graph.relationships import Relationship
+
+MAX_TITLE = 100
+_HEIRS_PER_READ = 200
+NEW_CHATS = Limit("new chats", 2000, 3600)
+MEMBER_CHANGES = Limit("changes of members", 600, 60)
+
+
+class CreateChat(Creation, kw_only=True):
+    chat_type: ChatType
+    member_ids: UserIds = []
+    title: str | None = None
+
+
+class AddMembers(Creation, kw_only=True):
+    chat_id: Id
+    user_ids: UserIds
+
+
+class MemberRef(ChatRef, kw_only=True):
+    user_id: Id
+
+
+class SetRole(MemberRef, kw_only=True):
+    role: Role
+
+
+class ListMembers(LongPageRequest, kw_only=True):
+    chat_id: Id
+    role: Role | None = None
+
+
+class Member(msgspec.Struct):
+    user: UserCard
+    role: Role
+    joined_at: datetime | None
+
+
+class MemberPage(Page, kw_only=True):
+    members: list[Member]
+
+
+class _NeedsCardError(Exception):
+    """The entry names someone whose card was not loaded: the chat changed after the request looked."""
+
+    def __init__(self, user_ids: set[str]) -> None:
+        self.user_ids = user_ids
+
+
+def _unknown(user_id: str, field: str) -> ApiError:
+    return ApiError("not_found", f"User not found: {user_id}", field)
+
+
+def _add(state: ChatState, entry: Entry, user_ids: list[str], system: SystemEventName) -> bool:
+    entry.added = [user_id for user_id in user_ids if user_id not in state.members]
+    entry.head = {"member_count": state.head.member_count + len(entry.added)}
+    if entry.head["member_count"] > permissions.MAX_MEMBERS:
+        raise ApiError("invalid", f"A group holds at most {permissions.MAX_MEMBERS} members.", "user_ids")
+    entry.system = system
+    return bool(entry.added)
+
+
+class Members:
+    def __init__(self, context: ChatContext) -> None:
+        self._context = context
+        self._stores = context.stores
+        self._log = context.log
+
+    @operation("chat.create", "POST /chats", status=201, limit=NEW_CHATS)
+    async def create(self, ctx: RequestContext, request: CreateChat) -> Chat:
+        """Create a group, or open the private chat with one other person; if that exists, it is returned."""
+        others = [user_id for user_id in dict.fromkeys(map(ctx.resolve, request.member_ids)) if user_id != ctx.user_id]
+        title = label(request.title, MAX_TITLE, "title")
+        self._context.screening.check_words(title)
+        head = Head(ctx.new_id, request.chat_type, clock.now())
+        if request.chat_type == "private":
+            if len(others) != 1:
+                raise ApiError(
+                    "invalid", "A private chat takes exactly one other person in `member_ids`.", "member_ids"
+                )
+            if title:
+                raise ApiError("invalid", "A private chat has no title.", "title")
+            head.peer_ids = sorted([ctx.user_id, *others])
+            head.direct_key = direct_key(*head.peer_ids)
+        if len(others) >= permissions.MAX_MEMBERS:
+            raise ApiError("invalid", f"A group holds at most {permissions.MAX_MEMBERS} members.", "member_ids")
+        founders = [ctx.user_id, *others]
+        cards, to_ask = await self._invitable(ctx, founders, "member_ids", may_ask=bool(head.peer_ids))
+
+        def found(state: ChatState, entry: Entry) -> bool:
+            if state.head.blocked:
+                raise _unknown(others[0], "member_ids")
+            if state.members if head.peer_ids else state.head.seq:
+                return False
+            entry.added, entry.head = founders, {"member_count": len(founders)}
+            if to_ask:
+                entry.head["requested_of"] = to_ask[0]
+            if request.chat_type == "group":
+                entry.roles, entry.system, entry.head["title"] = {ctx.user_id: "admin"}, "created", title
+            return True
+
+        # Until its first entry the chat is visible to nobody, so a crash before that leaves a retry to finish it.
+        chat_id = await self._stores.chats.establish(head)
+        # A block from now on finds the chat, and one since the check above is found here.
+        if head.peer_ids and await self._context.relationships.barred_among(ctx.user_id, others):
+            raise _unknown(others[0], "member_ids")
+        await self._stores.members.expect(chat_id, founders)
+        await self._change(chat_id, ctx, cards, found)
+        await consent.review_added(self._context, chat_id, others)
+        return await self._context.chat(ctx.user_id, chat_id)
+
+    @operation("chat.member.add", "POST /chats/{chat_id}/members", limit=MEMBER_CHANGES)
+    async def add(self, ctx: RequestContext, request: AddMembers) -> Chat:
+        """Add people to a group, as its admin. They see nothing from before they joined."""
+        user_ids = list(dict.fromkeys(map(ctx.resolve, request.user_ids)))
+
+        def add(state: ChatState, entry: Entry) -> bool:
+            permissions.group_admin(state, ctx.user_id, "add members")
+            return _add(state, entry, user_ids, "members_added")
+
+        permissions.group_admin(
+            (await self._log.states.view(ctx.user_id, request.chat_id)).state, ctx.user_id, "add members"
+        )
+        cards, _ = await self._invitable(ctx, user_ids, "user_ids")
+        await self._stores.members.expect(request.chat_id, user_ids)
+        await self._change(request.chat_id, ctx, cards, add, ctx.new_id)
+        await consent.review_added(self._context, request.chat_id, user_ids)
+        return await self._context.chat(ctx.user_id, request.chat_id)
+
+    async def join(self, ctx: RequestContext, chat_id: str, check: Callable[[ChatState], None]) -> Chat:
+        """Add the caller, if `check` accepts the state just before."""
+
+        def join(state: ChatState, entry: Entry) -> bool:
+            if ctx.user_id not in state.members:
+                check(state)
+            return _add(state, entry, [ctx.user_id], "member_joined")
+
+        await self._stores.members.expect(chat_id, [ctx.user_id])
+        await self._change(chat_id, ctx, {}, join, ctx.new_id)
+        return await self._context.chat(ctx.user_id, chat_id)
+
+    @operation("chat.member.remove", "DELETE /chats/{chat_id}/members/{user_id}", limit=MEMBER_CHANGES)
+    async def remove(self, ctx: RequestContext, request: MemberRef) -> Empty:
+        """Remove someone from a group as its admin, or leave it (`me`). An active member succeeds the last admin."""
+        user_id = ctx.resolve(request.user_id)
+        inactive = await self._inactive_heirs(ctx, request.chat_id, user_id)
+
+        def remove(state: ChatState, entry: Entry) -> bool:
+            permissions.group_member(state, ctx.user_id)
+            if user_id != ctx.user_id:
+                permissions.group_admin(state, ctx.user_id, "remove members")
+            if user_id not in state.members:
+                return False
+            entry.removed, entry.roles = [user_id], permissions.succession(state, user_id, inactive)
+            entry.head = {"member_count": state.head.member_count - 1}
+            entry.system = "member_left" if user_id == ctx.user_id else "member_removed"
+            return True
+
+        await self._change(request.chat_id, ctx, await load_cards(self._context.accounts, [user_id]), remove)
+        return Empty()
+
+    @operation("chat.member.update", "PATCH /chats/{chat_id}/members/{user_id}", limit=MEMBER_CHANGES)
+    async def set_role(self, ctx: RequestContext, request: SetRole) -> Empty:
+        """Make a member an admin, or an admin a member."""
+        user_id = ctx.resolve(request.user_id)
+        inactive = await self._inactive_heirs(ctx, request.chat_id, user_id)
+
+        def set_role(state: ChatState, entry: Entry) -> bool:
+            permissions.group_admin(state, ctx.user_id, "change roles")
+            if user_id not in state.members:
+                raise ApiError("not_found", "This person is not in the group.", "user_id")
+            if request.role == "member" and not permissions.has_other_admin(state, user_id, inactive):
+                raise ApiError("conflict", "A group needs an admin. Make someone else one first.", "role")
+            entry.roles, entry.system = {user_id: request.role}, "role_changed"
+            return state.members[user_id].role != request.role
+
+        await self._change(request.chat_id, ctx, await load_cards(self._context.accounts, [user_id]), set_role)
+        return Empty()
+
+    @operation("chat.member.list", "GET /chats/{chat_id}/members")
+    async def list_members(self, ctx: RequestContext, request: ListMembers) -> MemberPage:
+        """List a chat's members, longest-standing first."""
+        members = (await self._log.states.view(ctx.user_id, request.chat_id)).state.members
+        scope = f"members {ctx.user_id} {request.chat_id} {request.role}"
+        after = self._context.cursors.read(scope, request.cursor, tuple[int, str]) or (0, "")
+        keys = (
+            (standing.first_seq, user_id)
+            for user_id, standing in members.items()
+            if request.role in (None, standing.role)
+        )
+        found = nsmallest(request.limit + 1, (key for key in keys if key > after))
+        page = found[: request.limit]
+        cards = await load_cards(self._context.accounts, [user_id for _, user_id in page])
+        return MemberPage(
+            members=[Member(cards[user_id], members[user_id].role, members[user_id].joined_at) for _, user_id in page],
+            **self._context.cursors.page(scope, page[-1] if len(found) > len(page) else None),
+        )
+
+    async def _inactive_heirs(self, ctx: RequestContext, chat_id: str, user_id: str) -> set[str]:
+        """If this person is an admin: those who cannot take over, as far as the first who can."""
+        state, inactive = await self._log.states.of_member(ctx.user_id, chat_id), set[str]()
+        if user_id in state.members and state.members[user_id].role == "admin":
+            for some in in_batches(permissions.heirs(state, user_id), _HEIRS_PER_READ):
+                active = await self._context.active_among(some)
+                inactive |= set(some) - active
+                if active:
+                    break
+        return inactive
+
+    async def _invitable(
+        self, ctx: RequestContext, user_ids: list[str], field: str, *, may_ask: bool = False
+    ) -> tuple[Cards, list[str]]:
+        """Their cards, and those who get a request instead. A private chat that they chose stands for consent.
+
+        A chat shows its members' names, so only those who may see a friends-only profile can start one with it.
+        """
+        profiles, relationships = await asyncio.gather(
+            self._context.accounts.profiles(user_ids),
+            self._context.relationships.between([(ctx.user_id, user_id) for user_id in user_ids]),
+        )
+        people, to_ask = {profile.id: profile for profile in profiles if not profile.deleted}, []
+        for user_id in user_ids:
+            relationship = relationships.get((ctx.user_id, user_id)) or Relationship(ctx.user_id, user_id)
+            if user_id not in people or relationship.barred:
+                raise _unknown(user_id, field)
+            is_shown, reach = (
+                policy.sees_profile(people[user_id].visibility, relationship),
+                policy.reach(people[user_id], relationship),
+            )
+            if is_shown and reach == "chat":
+                continue
+            existing = await self._stores.chats.private_between(ctx.user_id, user_id)
+            if (
+                existing
+                and existing.member_count
+                and (may_ask or await consent.chosen(self._context, [user_id], [existing.id]))
+            ):
+                continue
+            if not is_shown:
+                raise ApiError("forbidden", f"Only their friends can bring this person into a chat: {user_id}", field)
+            if reach == "none" or not may_ask:
+                raise ApiError(
+                    "forbidden", f"Only those whom this person follows can bring them into a chat: {user_id}", field
+                )
+            to_ask.append(user_id)
+        return {user_id: card_of(person) for user_id, person in people.items()}, to_ask
+
+    async def _existing(self, user_ids: list[str], field: str) -> Cards:
+        cards = await load_cards(self._context.accounts, user_ids)
+        if missing := next((user_id for user_id in user_ids if user_id not in cards), None):
+            raise _unknown(missing, field)
+        return cards
+
+    async def _change(
+        self, chat_id: str, ctx: RequestContext, cards: Cards, fill: Callable[[ChatState, Entry], bool], key: str = ""
+    ) -> None:
+        """Append a `members` entry if `fill` finds one needed, and answer only once member rows show it."""
+        cards[ctx.user_id] = ctx.session.card
+
+        def build(state: ChatState, entry: Entry) -> Resolved | None:
+            if not fill(state, entry):
+                return None
+            named = named_users(entry)
+            if not named <= cards.keys():
+                raise _NeedsCardError(named - cards.keys())
+            return Resolved(entry, None, None, {user_id: cards[user_id] for user_id in named})
+
+        while True:
+            try:
+                _, state = await self._log.change(chat_id, ctx.user_id, "members", build, key)
+            except _NeedsCardError as needed:
+                cards |= await self._existing(list(needed.user_ids), "user_id")
+            else:
+                return await self._log.projector.project({chat_id: state.head.seq})

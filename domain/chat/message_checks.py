@@ -1,0 +1,108 @@
+"""Messages, their reactions and their search terms must show what later entries have done to them.
+
+The log is read backward, so that a message's changes are known when it is reached, and can then be forgotten.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from domain.chat.log.fold import revision
+from domain.core.checks import Fault, differing
+from domain.core.search_terms import terms_of
+from storage.chat.audit import ChatAudit, Stretch
+from storage.chat.records import Entry, Head
+from storage.chat.search import Indexed
+
+ENTRIES_PER_PAGE = 500
+
+
+@dataclass
+class Changes:
+    """All that has been done to one message."""
+
+    last_seq: int
+    fields: dict[str, Any] = field(default_factory=dict)
+    last_edit: Entry | None = None
+    reactions: dict[str, Entry] = field(default_factory=dict)  # each person's last
+    edits_with_text: list[Entry] = field(default_factory=list)
+
+    def take_earlier(self, change: Entry) -> None:
+        fields = revision(change)
+        if change.kind == "reaction":
+            self.reactions.setdefault(change.sender_id, change)
+        elif change.kind == "edit":
+            if self.last_edit:
+                fields.pop("text", None)
+            self.last_edit = self.last_edit or change
+            if change.text is not None:
+                self.edits_with_text.append(change)
+        self.fields = fields | self.fields
+
+
+async def message_faults(audit: ChatAudit, head: Head, last_seq: int) -> list[Fault]:
+    faults: list[Fault] = []
+    pending: dict[int, Changes] = {}
+    for until in range(last_seq, 0, -ENTRIES_PER_PAGE):
+        stretch = await audit.stretch(head.id, max(0, until - ENTRIES_PER_PAGE), until)
+        for entry in reversed(stretch.entries):
+            if entry.target_seq:
+                pending.setdefault(entry.target_seq, Changes(entry.seq)).take_earlier(entry)
+            elif entry.kind == "message":
+                changes = pending.pop(entry.seq, None) or Changes(0)
+                # A projection revises the message first, so one that began after the head was read shows there.
+                is_moving = (
+                    max(entry.seq, changes.last_seq) > head.seq or last_seq < entry.updated_seq <= stretch.last_seq
+                )
+                if not is_moving:
+                    faults += _judge(audit, entry, changes, stretch)
+    return faults + [
+        Fault(f"chat {head.id}", f"entry {changes.last_seq} changes {seq}, which is not an earlier message")
+        for seq, changes in pending.items()
+    ]
+
+
+def _judge(audit: ChatAudit, message: Entry, changes: Changes, stretch: Stretch) -> Iterator[Fault]:
+    subject, edit = f"message {message.id}", changes.last_edit
+    expected = {"updated_seq": 0, "reactions": None, "deleted_at": None, "gone_at": message.expires_at} | changes.fields
+    if message.deleted_at and not expected["deleted_at"]:
+        yield Fault(subject, "it is deleted, but no entry deleted it")
+        return
+    if edit and "text" not in expected and message.updated_seq < edit.seq and message.edited_at != edit.created_at:
+        yield Fault(subject, f"the text of its edit at seq {edit.seq} is lost")
+        return
+    if wrong := differing(message, expected):
+        yield Fault(subject, "it does not match the log", partial(audit.set_entry, message, expected), ", ".join(wrong))
+        return  # the rest is judged by the mended message
+    for edit in changes.edits_with_text:
+        mend = partial(audit.set_entry, edit, {"text": None})
+        yield Fault(subject, f"its edit at seq {edit.seq} keeps a copy of the text", mend)
+    yield from _judge_terms(audit, message, stretch.terms.get(message.id))
+    yield from _judge_reactions(audit, message, changes, stretch)
+
+
+def _judge_terms(audit: ChatAudit, message: Entry, stored: Indexed | None) -> Iterator[Fault]:
+    row = Indexed(message.id, message.chat_id, message.created_at, terms_of(message.text or ""), message.updated_seq)
+    is_right = (
+        stored
+        and (stored.chat_id, stored.created_at, set(stored.terms)) == (row.chat_id, row.created_at, set(row.terms))
+        and stored.version <= row.version
+    )
+    if not is_right:
+        problem = "its search terms are wrong" if stored else "it is not in the search index"
+        yield Fault(f"message {message.id}", problem, partial(audit.set_terms, stored, row))
+
+
+def _judge_reactions(audit: ChatAudit, message: Entry, changes: Changes, stretch: Stretch) -> Iterator[Fault]:
+    subject, stored = f"message {message.id}", stretch.reactions.get(message.id, {})
+    expected = {} if message.deleted_at else changes.reactions
+    for user_id in stored.keys() - expected.keys():
+        # A second node that projects the same entries stores a deleted message's reactions, and then erases them.
+        mend = partial(audit.remove_reaction, stored[user_id])
+        yield Fault(subject, f"the reaction of {user_id} should not exist", mend, may_pass=bool(message.deleted_at))
+    for user_id, change in expected.items():
+        row = stored.get(user_id)
+        is_right = (row.reaction_type, row.seq) == (change.emoji, change.seq) if row else change.emoji is None
+        if not is_right:
+            yield Fault(subject, f"the reaction of {user_id} is wrong", partial(audit.set_reaction, row, change))

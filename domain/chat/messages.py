@@ -1,0 +1,270 @@
+"""Sending and forwarding messages."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable
+from datetime import timedelta
+from typing import Annotated, Any, Protocol
+
+import msgspec
+from msgspec import Meta
+
+from domain.chat import permissions
+from domain.chat.context import ChatContext
+from domain.chat.log.appender import Append
+from domain.chat.log.fold import ChatState, is_gone
+from domain.chat.log.reader import Resolved
+from domain.chat.marks import Marks, past_head
+from domain.chat.render import render_message
+from domain.chat.requests import ChatRef
+from domain.chat.targets import Target, read_target, until_fresh
+from domain.chat.wire import Message
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import Id, Key, RequestContext, Seq, operation
+from domain.core.text import check_length
+from domain.identity.cards import Cards, load_cards
+from domain.media.attachments import Attachments
+from domain.media.limits import MAX_ATTACHMENTS
+from storage.chat.records import Entry
+from storage.media.records import MediaFacts, Scope
+
+MAX_TEXT = 16_000
+MAX_CUSTOM_BYTES = 16 * 1024
+MAX_MENTIONS = 100
+MAX_IN_A_REQUEST = 5
+MESSAGES = Limit("messages", 1200, 60)
+_CHARACTERS_PER_USE = 1000
+
+
+class NewMessage(ChatRef, kw_only=True):
+    client_id: Key | None = None
+    idempotency_key: Key | None = None  # stands in for a missing `client_id`
+
+
+class SendMessage(NewMessage, kw_only=True):
+    text: str | None = None
+    attachment_ids: Annotated[list[Id], Meta(max_length=MAX_ATTACHMENTS)] | None = None
+    reply_to_id: Id | None = None
+    mention_ids: Annotated[list[Id], Meta(max_length=MAX_MENTIONS)] | None = None
+    custom: dict[str, Any] | None = None
+    read_seq: Seq | None = None
+
+
+class ForwardMessage(NewMessage, kw_only=True):
+    from_chat_id: Id
+    message_id: Id
+
+
+class _Content(msgspec.Struct, gc=False):
+    text: str | None
+    custom: str | None
+    cards: Cards
+    mention_ids: list[str] | None = None
+    forwarded_from_id: str | None = None
+    reply_to: Target | None = None
+    read_seq: int = 0
+    attachments: list[MediaFacts] | None = None
+    story_id: str | None = None
+    refusal: ApiError | None = None  # raised from the append, which first looks for an earlier attempt
+
+    def attach(self, claimed: list[MediaFacts] | ApiError) -> None:
+        if isinstance(claimed, ApiError):
+            self.refusal = claimed
+        else:
+            self.attachments = claimed
+
+
+def checked_text(text: str | None, *, optional: bool, field: str = "text") -> str | None:
+    if not text or text.isspace():
+        if not optional:
+            raise ApiError("invalid", "A message needs `text` that is not blank.", "text")
+        return None
+    check_length(text, MAX_TEXT, field)
+    return text
+
+
+def charge_for_length(context: ChatContext, user_id: str, text: str | None) -> None:
+    """A long text costs as much to deliver and index as many short ones."""
+    if text and len(text) >= _CHARACTERS_PER_USE:
+        context.limiter.charge(MESSAGES, user_id, len(text) // _CHARACTERS_PER_USE)
+
+
+def _checked_custom(custom: dict[str, Any] | None) -> str | None:
+    if not custom:
+        return None
+    encoded = msgspec.json.encode(custom)
+    if len(encoded) > MAX_CUSTOM_BYTES:
+        raise ApiError("invalid", f"`custom` is too long: at most {MAX_CUSTOM_BYTES} bytes of JSON.", "custom")
+    return encoded.decode()
+
+
+class Keyed(Protocol):
+    client_id: str | None
+    idempotency_key: str | None
+
+
+def client_id_of(request: Keyed) -> str:
+    if client_id := request.client_id or request.idempotency_key:
+        return client_id
+    raise ApiError("invalid", "A message needs a `client_id`, so that a retry cannot double it.", "client_id")
+
+
+def _scope(request: NewMessage) -> Scope:
+    return Scope("message", client_id_of(request), request.chat_id)
+
+
+def _media_ids(message: Message) -> list[str]:
+    return [each.media_id for each in message.attachments]
+
+
+class Messages:
+    def __init__(self, context: ChatContext, marks: Marks, attaching: Attachments) -> None:
+        self._attaching = attaching
+        self._context = context
+        self._marks = marks
+        self._appender = context.log.appender
+
+    @operation("message.send", "POST /chats/{chat_id}/messages", status=201, limit=MESSAGES, pipelined=True)
+    def send(self, ctx: RequestContext, request: SendMessage) -> Awaitable[Message]:
+        """Send a message. A retry with the same `client_id` gives the first one; `read_seq` moves the read mark."""
+        custom = _checked_custom(request.custom)
+        text = checked_text(request.text, optional=bool(custom or request.attachment_ids))
+        session = ctx.session
+        charge_for_length(self._context, session.user_id, text)
+        content = _Content(
+            text, custom, {session.user_id: session.card}, request.mention_ids, read_seq=request.read_seq or 0
+        )
+        try:
+            self._context.screening.check_words(text)
+        except ApiError as error:
+            content.refusal = error
+        if request.reply_to_id or request.mention_ids or request.attachment_ids or self._context.screening.hook:
+            return self._send_after_reading(ctx, request, content)
+        sent = self._append(ctx, request, content)
+        return asyncio.ensure_future(self._then_mark_read(ctx, sent, content.read_seq)) if content.read_seq else sent
+
+    @operation("message.forward", "POST /chats/{chat_id}/forwards", status=201, limit=MESSAGES)
+    async def forward(self, ctx: RequestContext, request: ForwardMessage) -> Message:
+        """Send a copy of a message from one of one's chats, naming its author. Later changes do not follow it."""
+        content, originals = _Content(None, None, {}), None
+        try:
+            source = await read_target(self._context, ctx.user_id, request.from_chat_id, request.message_id)
+            if is_gone(source.row, clock.now()):
+                raise permissions.no_such_message()
+            if source.row.expires_at:
+                raise ApiError("forbidden", "A disappearing message cannot be forwarded.", "message_id")
+        except ApiError as error:
+            content.refusal = error
+        else:
+            content.text, content.custom, originals = source.row.text, source.row.custom, source.row.attachments
+            charge_for_length(self._context, ctx.user_id, content.text)
+            content.forwarded_from_id = source.row.forwarded_from_id or source.row.sender_id
+            content.cards = await load_cards(self._context.accounts, [ctx.user_id, content.forwarded_from_id])
+        await self._screen(ctx, request, content, [each.id for each in originals or ()])
+        if not originals:
+            return await self._append(ctx, request, content)
+
+        def append(copies: list[MediaFacts] | ApiError) -> Awaitable[Message]:
+            content.attach(copies)
+            return self._append(ctx, request, content)
+
+        return await self._attaching.copies_for_entry(ctx.user_id, originals, _scope(request), append, _media_ids)
+
+    async def reply_to_story(
+        self, ctx: RequestContext, request: NewMessage, text: str | None, story_id: str, refusal: ApiError | None
+    ) -> Message:
+        charge_for_length(self._context, ctx.user_id, text)
+        content = _Content(text, None, {ctx.user_id: ctx.session.card}, story_id=story_id, refusal=refusal)
+        await self._screen(ctx, request, content, [])
+        return await self._append(ctx, request, content)
+
+    async def _send_after_reading(self, ctx: RequestContext, request: SendMessage, content: _Content) -> Message:
+        await self._screen(ctx, request, content, request.attachment_ids or [])
+        if content.mention_ids:
+            barred = await self._context.relationships.barred_among(ctx.user_id, content.mention_ids)
+            content.mention_ids = [user_id for user_id in content.mention_ids if user_id not in barred]
+
+        async def attempt() -> Message:
+            try:
+                if request.reply_to_id:
+                    content.reply_to = await read_target(
+                        self._context, ctx.user_id, request.chat_id, request.reply_to_id, "reply_to_id"
+                    )
+                    content.cards |= content.reply_to.cards
+            except ApiError as error:
+                content.refusal = error
+            return await self._append(ctx, request, content)
+
+        def append(claimed: list[MediaFacts] | ApiError) -> Awaitable[Message]:
+            content.attach(claimed)
+            return until_fresh(attempt)
+
+        sending = (
+            self._attaching.for_entry(ctx.user_id, request.attachment_ids, _scope(request), append, _media_ids)
+            if request.attachment_ids
+            else until_fresh(attempt)
+        )
+        return await self._then_mark_read(ctx, sending, content.read_seq)
+
+    async def _screen(self, ctx: RequestContext, request: NewMessage, content: _Content, media_ids: list[str]) -> None:
+        custom = msgspec.Raw(content.custom) if content.custom else None
+        about = {
+            "chat_id": request.chat_id,
+            "client_id": client_id_of(request),
+            "attachment_ids": media_ids,
+            "custom": custom,
+        }
+        try:
+            if content.refusal is None:
+                await self._context.screening.check("message", ctx.user_id, content.text, **about)
+        except ApiError as error:
+            content.refusal = error
+
+    async def _then_mark_read(self, ctx: RequestContext, sending: Awaitable[Message], read_seq: int) -> Message:
+        message = await sending
+        if read_seq:
+            with contextlib.suppress(ApiError):  # the message is stored, even if its sender has since left
+                await self._marks.read_up_to(ctx.user_id, message.chat_id, read_seq)
+        return message
+
+    def _append(self, ctx: RequestContext, request: NewMessage, content: _Content) -> asyncio.Future[Message]:
+        client_id, sender_id = client_id_of(request), ctx.user_id
+
+        def build(state: ChatState, entry: Entry) -> Resolved:
+            standing, head = permissions.poster(state, sender_id), state.head
+            if content.refusal:
+                raise content.refusal
+            if head.requested_of and head.requested_of != sender_id and standing.sent_count >= MAX_IN_A_REQUEST:
+                raise ApiError("forbidden", f"A request holds {MAX_IN_A_REQUEST} messages. Wait until it is accepted.")
+            if content.read_seq > head.seq:
+                raise past_head(head.seq, "read_seq")
+            entry.text, entry.custom, entry.forwarded_from_id = (
+                content.text,
+                content.custom,
+                content.forwarded_from_id,
+            )
+            entry.attachments, entry.story_id = content.attachments, content.story_id
+            entry.ordinal += 1
+            entry.sender_ordinal, entry.previous_seq = standing.sent_count + 1, head.last_message_seq
+            if head.disappear_seconds:
+                entry.expires_at = entry.gone_at = entry.created_at + timedelta(seconds=head.disappear_seconds)
+            if content.mention_ids:
+                # Someone who has just left is no reason to lose the message.
+                named = dict.fromkeys(content.mention_ids)
+                entry.mention_ids = [user for user in named if user in state.members and user != sender_id] or None
+            quoted = content.reply_to.as_of(state) if content.reply_to else None
+            if quoted:
+                entry.reply_to_seq = quoted.seq
+            return Resolved(entry, entry, quoted, content.cards)
+
+        def answer(resolved: Resolved | None, state: ChatState) -> Message:
+            assert resolved is not None
+            standing = state.members.get(sender_id)
+            if standing is None or standing.first_seq > resolved.entry.seq:
+                # A retry by someone who has since left still learns that it was stored, and no more.
+                return render_message(resolved, resolved.entry.seq, clock.now())
+            return render_message(resolved, standing.first_seq, clock.now())
+
+        return self._appender.submit(Append((request.chat_id, sender_id, client_id), "message", build, answer))

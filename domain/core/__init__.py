@@ -1,0 +1,1 @@
+"""What every subject is built on. It knows none of them."""

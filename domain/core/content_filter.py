@@ -1,0 +1,81 @@
+"""Checks what someone is about to send: against the filtered words, and then with the app's own hook."""
+
+import unicodedata
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, Literal
+
+import msgspec
+import regex
+from msgspec import Meta
+
+from domain.core.errors import ApiError
+from domain.core.operations import Request, RequestContext, operation
+from storage.filtered_words import WordStore
+
+MAX_WORDS = 5000
+POLL_SECONDS = 2
+_IGNORED = regex.compile(r"[\u0300-\u036f\p{Default_Ignorable_Code_Point}]")
+# Each character of a script that has no spaces is a word of its own.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Extended_Pictographic}"
+_WORD = regex.compile(rf"[{_UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.V1)
+
+Kind = Literal["message", "post", "comment", "story"]
+BeforeSend = Callable[[Kind, dict[str, Any]], Awaitable[None]]
+
+
+class SetWords(Request):
+    words: Annotated[list[Annotated[str, Meta(max_length=100)]], Meta(max_length=MAX_WORDS)]
+
+
+class FilteredWords(msgspec.Struct):
+    words: list[str]
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(_IGNORED.sub("", unicodedata.normalize("NFKD", text.casefold())).casefold()))
+
+
+class ContentFilter:
+    def __init__(self, store: WordStore, hook: BeforeSend | None) -> None:
+        self._store = store
+        self.hook = hook
+        self._version = ""
+        self._typed: list[str] = []
+        self._phrases: set[tuple[str, ...]] = set()
+        self._lengths: dict[str, set[int]] = {}  # of the phrases that start with each word
+
+    @operation("moderation.word.list", "GET /moderation/words", access="moderator")
+    async def list_words(self, ctx: RequestContext, request: Request) -> FilteredWords:
+        """List the words and phrases that are refused."""
+        await self.refresh()
+        return FilteredWords(self._typed)
+
+    @operation("moderation.word.put", "PUT /moderation/words", access="moderator")
+    async def put_words(self, ctx: RequestContext, request: SetWords) -> FilteredWords:
+        """Replace the words and phrases that are refused. They match whole words, ignoring case and accents."""
+        await self._store.put(sorted({word.strip() for word in request.words if _words(word)}))
+        return await self.list_words(ctx, request)
+
+    async def refresh(self) -> None:
+        if changed := await self._store.unless_still(self._version):
+            self._version, self._typed = changed
+            self._phrases, self._lengths = set(map(_words, self._typed)), {}
+            for phrase in self._phrases:
+                self._lengths.setdefault(phrase[0], set()).add(len(phrase))
+
+    def allows(self, text: str | None) -> bool:
+        words = _words(text) if text and self._phrases else ()
+        return not any(
+            words[at : at + length] in self._phrases
+            for at, word in enumerate(words)
+            for length in self._lengths.get(word, ())
+        )
+
+    def check_words(self, *texts: str | None) -> None:
+        if self._phrases and not all(map(self.allows, texts)):
+            raise ApiError("forbidden", "This holds a word that is not allowed here.")
+
+    async def check(self, kind: Kind, user_id: str, text: str | None, **context: object) -> None:
+        self.check_words(text)
+        if self.hook:
+            await self.hook(kind, {"user_id": user_id, "text": text, **context})

@@ -1,0 +1,106 @@
+"""What every operation goes through on either transport: its rate limit and its idempotency key."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from datetime import timedelta
+from functools import partial
+from typing import Any, TypeVar, cast
+
+import msgspec
+
+from domain.core import clock
+from domain.core.convoy import Convoy
+from domain.core.errors import ApiError
+from domain.core.limits import Limit, LoginLimit, RateLimiter
+from domain.core.operations import Creation, Operation, Request, RequestContext
+from domain.core.signing import Signer
+from storage.idempotency import Claim, IdempotencyStore
+from storage.mongo import new_id
+
+T = TypeVar("T")
+
+KEY_LIFETIME = timedelta(hours=24)
+
+
+def _stored_key(scope: str, name: str, key: str) -> str:
+    return f"{scope} {name} {key}"
+
+
+def _content(request: Creation) -> bytes:
+    """The same in every version, so that a retry is still one after an upgrade."""
+    fields = msgspec.to_builtins(request)
+    kept = {name: value for name, value in fields.items() if value is not None or name not in request.later_fields}
+    return msgspec.json.encode(kept, order="sorted")
+
+
+class Dispatcher:
+    def __init__(self, limiter: RateLimiter, keys: IdempotencyStore, signer: Signer) -> None:
+        self._limiter = limiter
+        self._keys = keys
+        self._signer = signer
+        self._convoy = Convoy()
+
+    def start(
+        self, operation: Operation, ctx: RequestContext, request: Request
+    ) -> asyncio.Future[Any] | Coroutine[Any, Any, Any]:
+        """A future if the work is already queued in order, else a coroutine that has yet to run."""
+        if not operation.pipelined:
+            return self._run(operation, ctx, request)
+        if self._limiter.enabled and operation.limit:
+            ctx.allowance = self._limiter.take_locally(operation.limit, ctx.user_id)
+            ctx.allowance.enforce()
+        return cast("asyncio.Future[Any] | Coroutine[Any, Any, Any]", operation.handler(ctx, request))
+
+    async def admit(self, limit: Limit | None, ctx: RequestContext) -> None:
+        """Once for a call. An upload asks before its body is read."""
+        if self._limiter.enabled and limit and ctx.allowance is None:
+            subject = ctx.session.login_id if isinstance(limit, LoginLimit) else ctx.viewer_id
+            ctx.allowance = await self._limiter.take(limit, subject or ctx.address)
+            ctx.allowance.enforce()
+
+    async def _run(self, operation: Operation, ctx: RequestContext, request: Request) -> Any:
+        if operation.gathered:
+            await self._convoy.join()
+        await self.admit(operation.limit, ctx)
+        if not isinstance(request, Creation):
+            return await operation.handler(ctx, request)
+        create = partial(operation.handler, ctx, request)
+        is_admin, also = operation.access == "admin", ctx.file.sha256 if ctx.file else ""
+        return await self.create_once(operation.name, ctx, request, also, create, is_admin=is_admin)
+
+    async def is_retry(self, name: str, ctx: RequestContext, key: str) -> bool:
+        return bool(key) and await self._keys.has(_stored_key(ctx.user_id, name, key))
+
+    async def create_once(
+        self,
+        name: str,
+        ctx: RequestContext,
+        request: Creation,
+        also: str,
+        create: Callable[[], Awaitable[T]],
+        *,
+        is_admin: bool = False,
+    ) -> T:
+        """Every attempt with one key creates under one id, so a unique index makes the later ones find it.
+
+        That needs no lease and no stored reply, and so holds across concurrent retries and crashes.
+        `also` is whatever else a retry must repeat.
+        """
+        ctx.new_id = new_id()
+        if not request.idempotency_key:
+            return await create()
+        fingerprint = self._signer.digest("request", _content(request) + also.encode()).hex()
+        # Strangers share no scope, so there only the very same request counts as a retry.
+        scope = ctx.viewer.user_id if ctx.viewer else "admin" if is_admin else fingerprint
+        key = _stored_key(scope, name, request.idempotency_key)
+        offer, now = Claim(fingerprint, ctx.new_id), clock.now()
+        claim = await self._keys.claim(key, offer, now, now + KEY_LIFETIME)
+        if claim.fingerprint != fingerprint:
+            raise ApiError("conflict", "This idempotency key was used for a different request.", "idempotency_key")
+        ctx.new_id = claim.resource_id
+        try:
+            return await create()
+        except ApiError as error:
+            if claim == offer and error.problem.code != "unavailable":
+                await self._keys.release(key, claim)  # nothing was created, so a corrected request may reuse it
+            raise

@@ -1,0 +1,156 @@
+"""Following, and asking to."""
+
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from domain.core import metrics
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import Empty, Id, Key, RequestContext, operation
+from domain.graph import policy, transitions, wire
+from domain.graph.access import Access, no_such_user
+from domain.graph.profiles import UserRef
+from domain.graph.relationships import Relationships
+from storage.graph.relationships import Relationship
+from storage.identity.accounts import Profile
+
+FOLLOWS = Limit("follows and friend requests", 200, 3600)
+
+
+class ActOnUser(UserRef, kw_only=True):
+    idempotency_key: Key | None = None  # taken, and not needed: repeating the action changes nothing
+
+
+class Follow(msgspec.Struct):
+    follower_id: str
+    following_id: str
+    status: Literal["active", "pending"]
+    created_at: datetime
+
+
+class FollowResult(msgspec.Struct):
+    status: Literal["followed", "pending", "blocked", "already_following"]
+    follow: Follow | None
+
+
+def someone_else(ctx: RequestContext, user_id: Id, action: str) -> str:
+    if ctx.resolve(user_id) == ctx.user_id:
+        raise ApiError("invalid", f"Cannot {action} yourself", "user_id")
+    return user_id
+
+
+def relationship_of(relationship: Relationship) -> wire.Relationship:
+    shown = wire.Relationship(
+        "none",
+        *map(
+            bool,
+            (
+                relationship.requesting,
+                relationship.requested,
+                relationship.inviting,
+                relationship.invited,
+                relationship.muting,
+                relationship.close,
+            ),
+        ),
+    )
+    if policy.is_own(relationship):
+        shown.relationship = "self"
+    elif relationship.barred:
+        shown.relationship = "blocked"
+    elif relationship.following or relationship.follower:
+        shown.relationship = "mutual" if relationship.friend else "following" if relationship.following else "follower"
+    return shown
+
+
+def _follow_of(relationship: Relationship) -> Follow | None:
+    since = relationship.following or relationship.requesting
+    return (
+        Follow(relationship.user_id, relationship.other_id, "active" if relationship.following else "pending", since)
+        if since
+        else None
+    )
+
+
+def _no_such_request() -> ApiError:
+    return ApiError("not_found", "This person has no pending request to follow you.", "user_id")
+
+
+class Follows:
+    def __init__(self, changes: Relationships, access: Access) -> None:
+        self._changes = changes
+        self._access = access
+
+    @operation("user.follow", "POST /users/{user_id}/follow", limit=FOLLOWS, unversioned=True)
+    async def follow(self, ctx: RequestContext, request: ActOnUser) -> FollowResult:
+        """Follow someone, or ask to if their account is not public or wants approval."""
+
+        def act(relationship: Relationship, other: Profile, now: datetime) -> None:
+            transitions.follow(relationship, now, needs_approval=policy.needs_approval(other))
+
+        before, after = await self._changes.change(ctx.user_id, someone_else(ctx, request.user_id, "follow"), act)
+        result = FollowResult("blocked" if after.barred else "pending", _follow_of(after))
+        if after.following:
+            result.status = "already_following" if before.following else "followed"
+        metrics.FOLLOW_OPERATIONS.labels("follow", result.status).inc()
+        return result
+
+    @operation("user.unfollow", "DELETE /users/{user_id}/follow", unversioned=True)
+    async def unfollow(self, ctx: RequestContext, request: UserRef) -> Empty:
+        """Stop following someone, or take back the request to."""
+        other_id = someone_else(ctx, request.user_id, "unfollow")
+        before, after = await self._changes.change(
+            ctx.user_id, other_id, lambda relationship, *_: transitions.unfollow(relationship)
+        )
+        metrics.FOLLOW_OPERATIONS.labels("unfollow", "not_following" if before == after else "unfollowed").inc()
+        return Empty()
+
+    @operation("follow_request.approve", "PUT /users/me/follow-requests/{user_id}/approve", unversioned=True)
+    async def approve(self, ctx: RequestContext, request: UserRef) -> Follow:
+        """Approve someone's request to follow."""
+
+        def act(relationship: Relationship, other: Profile, now: datetime) -> None:
+            if not relationship.requested:
+                raise _no_such_request()
+            relationship.follower = now
+
+        _, after = await self._changes.change(ctx.user_id, request.user_id, act)
+        metrics.FOLLOW_OPERATIONS.labels("approve", "followed").inc()
+        follow = _follow_of(after.mirrored())
+        assert follow is not None
+        return follow
+
+    @operation("follow_request.reject", "DELETE /users/me/follow-requests/{user_id}", unversioned=True)
+    async def reject(self, ctx: RequestContext, request: UserRef) -> Empty:
+        """Reject someone's request to follow. They are not told, and may ask again."""
+
+        def act(relationship: Relationship, other: Profile, now: datetime) -> None:
+            if not relationship.requested:
+                raise _no_such_request()
+            relationship.requested = None
+
+        await self._changes.change(ctx.user_id, request.user_id, act)
+        metrics.FOLLOW_OPERATIONS.labels("reject", "rejected").inc()
+        return Empty()
+
+    @operation("follower.remove", "DELETE /users/me/followers/{user_id}")
+    async def remove_follower(self, ctx: RequestContext, request: UserRef) -> Empty:
+        """Make someone stop following, and take back any friend request to them. They are not told."""
+        other_id = someone_else(ctx, request.user_id, "remove")
+        await self._changes.change(
+            ctx.user_id, other_id, lambda relationship, *_: transitions.remove_follower(relationship)
+        )
+        return Empty()
+
+    @operation("user.relationship", "GET /users/{user_id}/relationship", access="anyone", unversioned=True)
+    async def relationship(self, ctx: RequestContext, request: UserRef) -> wire.Relationship:
+        """Say how one stands to someone. Only the one who blocked is told `blocked`."""
+        user_id = ctx.resolve(request.user_id)
+        relations = await self._access.relations([(ctx.viewer_id, user_id)])
+        relationship = relations.relationship(ctx.viewer_id, user_id)
+        metrics.RELATIONSHIP_CHECKS.inc()
+        if user_id not in relations.people or (relationship.blocked and not relationship.blocking):
+            raise no_such_user()
+        return relationship_of(relationship)

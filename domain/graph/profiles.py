@@ -1,0 +1,194 @@
+"""Reading, changing and finding profiles."""
+
+from collections.abc import Awaitable, Callable
+from datetime import date
+from typing import Annotated
+
+import msgspec
+from msgspec import UNSET, Meta, UnsetType
+
+from domain.core import clock, search_terms
+from domain.core.content_filter import ContentFilter
+from domain.core.errors import ApiError
+from domain.core.jobs import Worker, prompt_job
+from domain.core.limits import Limit
+from domain.core.operations import Id, Request, RequestContext, operation
+from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.text import label, paragraph
+from domain.graph.access import Access, no_such_user
+from domain.graph.interactions import FORGET_ENGAGEMENT, Interactions
+from domain.identity import identifiers
+from domain.identity.sessions import Sessions
+from domain.identity.sign_in import MAX_DISPLAY_NAME, Typed, taken
+from domain.identity.users import (
+    ListVisibility,
+    User,
+    Visibility,
+    age_on,
+    as_others_see,
+    as_owner_sees,
+    name_terms,
+)
+from storage.chat.jobs import REVIEW_CHATS
+from storage.errors import TakenError
+from storage.identity.accounts import AccountStore, CallsFrom, DeletedError, MessagesFrom, Profile
+
+MAX_BIO = 150
+MAX_CITY = 100
+MAX_STATUS_TEXT = 100
+MAX_AGE = 130
+_SPARE_MATCHES = 100
+_SHOWN_TEXTS = "username", "display_name", "bio", "city", "status_text"
+REFILE_POSTS = "post.refile"
+PROFILE_CHANGES = Limit("profile changes", 600, 3600)
+SEARCHES = Limit("searches", 300, 60)
+
+Query = Annotated[str, Meta(max_length=200)]
+
+
+class UserRef(Request):
+    user_id: Id
+
+
+class UsernameRef(Request):
+    username: Typed
+
+
+class FindUsers(PageRequest, kw_only=True):
+    query: Query
+
+
+class UserPage(Page, kw_only=True):
+    users: list[User]
+
+
+class UpdateUser(Request):
+    username: Typed | UnsetType = UNSET
+    display_name: str | UnsetType | None = UNSET
+    bio: str | UnsetType | None = UNSET
+    city: str | UnsetType | None = UNSET
+    birth_date: date | UnsetType | None = UNSET
+    visibility: Visibility | UnsetType = UNSET
+    follow_approval_required: bool | UnsetType = UNSET
+    followers_visible: ListVisibility | UnsetType = UNSET
+    following_visible: ListVisibility | UnsetType = UNSET
+    status_text: str | UnsetType | None = UNSET
+    presence_hidden: bool | UnsetType = UNSET
+    personalised: bool | UnsetType = UNSET  # false: nothing is recorded for ranking, and what was is erased
+    findable_by_phone: bool | UnsetType = UNSET
+    messages_from: MessagesFrom | UnsetType = UNSET
+    calls_from: CallsFrom | UnsetType = UNSET
+
+
+def query_words(query: str) -> list[str]:
+    if words := search_terms.words_of(query):
+        return words
+    raise ApiError("invalid", "`query` holds no word to search for.", "query")
+
+
+def _changes(request: UpdateUser, username: str, today: date) -> dict[str, object]:
+    changes: dict[str, object] = msgspec.to_builtins(request)
+    if request.username is not UNSET:
+        changes["username"] = username = identifiers.username(request.username)
+    if request.display_name is not UNSET:
+        changes["display_name"] = label(request.display_name, MAX_DISPLAY_NAME, "display_name") or username
+    if request.bio is not UNSET:
+        changes["bio"] = paragraph(request.bio, MAX_BIO, "bio")
+    if request.city is not UNSET:
+        changes["city"] = label(request.city, MAX_CITY, "city")
+    if request.status_text is not UNSET:
+        changes["status_text"] = label(request.status_text, MAX_STATUS_TEXT, "status_text")
+    if request.birth_date and not 0 <= age_on(today, request.birth_date) <= MAX_AGE:
+        raise ApiError("invalid", f"`birth_date` must lie in the last {MAX_AGE} years.", "birth_date")
+    return changes
+
+
+class Profiles:
+    def __init__(
+        self,
+        accounts: AccountStore,
+        access: Access,
+        worker: Worker,
+        sessions: Sessions,
+        cursors: Cursors,
+        interactions: Interactions,
+        screening: ContentFilter,
+        on_presence_change: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._accounts = accounts
+        self._access = access
+        self._worker = worker
+        self._sessions = sessions
+        self._cursors = cursors
+        self._interactions = interactions
+        self._screening = screening
+        self._on_presence_change = on_presence_change
+
+    @operation("user.search", "GET /users/search", limit=SEARCHES)
+    async def search(self, ctx: RequestContext, request: FindUsers) -> UserPage:
+        """Find people by the start of their username or of any word of their name, ignoring case and accents."""
+        words, today = query_words(request.query), clock.now().date()
+        scope = f"people {ctx.user_id} {words}"
+        after_id = self._cursors.read(scope, request.cursor, str) or ""
+        # More than a page is read, so that `has_more` does not speak of someone who is then left out.
+        wanted = request.limit + _SPARE_MATCHES
+        found = await self._accounts.profiles_named(search_terms.prefixes_of(words), after_id, wanted)
+        relations = await self._access.relationships(ctx.user_id, [profile.id for profile in found])
+        relationships = [relations.relationship(ctx.user_id, profile.id) for profile in found]
+        shown = [
+            as_others_see(profile, relationship, today)
+            for profile, relationship in zip(found, relationships, strict=True)
+            if not relationship.barred
+        ]
+        # Matching what is shown keeps a hidden display name from being guessed.
+        matching = [user for user in shown if search_terms.matches(words, f"{user.username} {user.display_name}")]
+        users = matching[: request.limit]
+        position = users[-1].user_id if len(matching) > len(users) else found[-1].id if len(found) == wanted else None
+        return UserPage(users=users, **self._cursors.page(scope, position))
+
+    @operation("user.lookup", "GET /users/lookup", access="anyone")
+    async def look_up(self, ctx: RequestContext, request: UsernameRef) -> User:
+        """Find one user by exact username."""
+        account = await self._accounts.find("username", identifiers.username(request.username))
+        return await self._show(ctx, await self._accounts.profile(account.id) if account else None)
+
+    @operation("user.get", "GET /users/{user_id}", access="anyone")
+    async def get(self, ctx: RequestContext, request: UserRef) -> User:
+        """Read a profile. One's own (`me`) also has the phone number, email address and settings."""
+        return await self._show(ctx, await self._accounts.profile(ctx.resolve(request.user_id)))
+
+    @operation("user.update", "PATCH /users/me", limit=PROFILE_CHANGES)
+    async def update(self, ctx: RequestContext, request: UpdateUser) -> User:
+        """Change the given fields of one's profile; null clears a text or the birth date."""
+        changes = _changes(request, ctx.session.card.username, clock.now().date())
+        if not changes:
+            return await self._show(ctx, await self._accounts.profile(ctx.user_id))
+        self._screening.check_words(*(getattr(request, name) or None for name in _SHOWN_TEXTS))
+        kinds = [REFILE_POSTS] * ("visibility" in changes) + [FORGET_ENGAGEMENT] * (request.personalised is False)
+        kinds += [REVIEW_CHATS] * bool(changes.keys() & {"messages_from", "visibility"})
+        jobs = [prompt_job(kind, {"user_id": ctx.user_id}) for kind in kinds]
+        try:
+            profile = await self._accounts.update_profile(ctx.user_id, changes, name_terms, jobs)
+        except TakenError as error:
+            raise taken(error) from None
+        except DeletedError:
+            raise no_such_user() from None
+        await self._sessions.recheck([ctx.user_id])
+        await self._worker.run_now(jobs)
+        if changes.keys() & {"status_text", "presence_hidden"}:
+            await self._on_presence_change(ctx.user_id)
+        return await self._show(ctx, profile)
+
+    async def _show(self, ctx: RequestContext, profile: Profile | None) -> User:
+        if profile is None or profile.deleted:
+            raise no_such_user()
+        today = clock.now().date()
+        if ctx.viewer and ctx.user_id == profile.id and (account := await self._accounts.find("_id", profile.id)):
+            return as_owner_sees(profile, account, today)
+        relationship = (await self._access.relationships(ctx.viewer_id, [profile.id])).relationship(
+            ctx.viewer_id, profile.id
+        )
+        if relationship.barred:
+            raise no_such_user()
+        self._interactions.note(ctx.viewer_id, profile.id, "visits")
+        return as_others_see(profile, relationship, today)

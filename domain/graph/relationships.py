@@ -1,0 +1,105 @@
+"""Stores a change between two people, with their counters, the notification and the tidying that it needs."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from domain.core.errors import ApiError
+from domain.core.transactions import Write, Writer
+from domain.feed.backfill import FeedBackfill
+from domain.graph import policy, transitions
+from domain.graph.access import no_such_user
+from domain.notifications.notices import Notice
+from storage.chat.jobs import REVIEW_CHATS
+from storage.graph.relationships import Relationship
+from storage.identity.accounts import Profile
+from storage.social_stores import SocialStores
+
+MAX_FOLLOWING = 10_000
+APPLY_BLOCK, CLOSE_REQUESTS = "graph.block", "graph.requests"
+REVIEW_ACCESS, END_FRIENDSHIP = "graph.access", "graph.unfriend"
+PART_COMMENTS = "graph.part_comments"
+_GRANTS = "following", "friend", "close_to"
+_REQUESTS = "requesting", "requested", "inviting", "invited"
+
+
+class Change(NamedTuple):
+    before: Relationship
+    after: Relationship
+
+
+def _bears_on_their_chat(before: Relationship, after: Relationship, profiles: dict[str, Profile]) -> bool:
+    if before.friend != after.friend or (before.barred and not after.barred):
+        return True
+    has_moved = any(getattr(before, field) != getattr(after, field) for field in ("following", "follower", "barred"))
+    return has_moved and any(policy.is_wary(each) or each.calls_from == "followed" for each in profiles.values())
+
+
+class Relationships:
+    def __init__(self, stores: SocialStores, writer: Writer, aligning: FeedBackfill) -> None:
+        self._stores = stores
+        self._writer = writer
+        self._aligning = aligning
+
+    async def change(
+        self, user_id: str, other_id: str, act: Callable[[Relationship, Profile, datetime], None]
+    ) -> Change:
+        """`act` changes the user's tie, given the other's profile."""
+
+        async def writes(write: Write) -> Change:
+            profiles = await self._stores.accounts.profiles_within(write.transaction, [user_id, other_id])
+            if other_id not in profiles or (profiles[other_id].deleted and not profiles[user_id].deleted):
+                raise no_such_user()
+            before = await self._stores.relationships.get(user_id, other_id, write.transaction)
+            after = replace(before)
+            act(after, profiles[other_id], write.now)
+            transitions.settle(after, write.now)
+            if after != before:
+                await self._store(write, before, after, profiles)
+            return Change(before, after)
+
+        return await self._writer.commit(writes, touching=[user_id, other_id])
+
+    async def _store(
+        self, write: Write, before: Relationship, after: Relationship, profiles: dict[str, Profile]
+    ) -> None:
+        user_id, other_id = after.user_id, after.other_id
+        await self._stores.relationships.put_within(write.transaction, after)
+        steps = {}
+        for was, now in ((before, after), (before.mirrored(), after.mirrored())):
+            steps[now.user_id] = transitions.counter_steps(was, now)
+            if step := steps[now.user_id].get("following_count"):
+                write.queue_webhook(
+                    "follow.created" if step > 0 else "follow.deleted", user_id=now.user_id, followed_id=now.other_id
+                )
+                if step > 0 and profiles[now.user_id].following_count >= MAX_FOLLOWING:
+                    raise ApiError("conflict", f"An account may follow at most {MAX_FOLLOWING} others.")
+                if profiles[now.other_id].has_posted:
+                    await self._aligning.within(write, now.user_id, now.other_id, follows=step > 0)
+            write.undone += [
+                Notice(now.other_id, kind, "user", now.user_id, now.user_id)
+                for kind in transitions.undone_for_other(was, now, is_actor=now is after)
+            ]
+            if now.barred and not was.barred and profiles[now.other_id].has_posted:
+                write.queue_job(PART_COMMENTS, user_id=now.user_id, other_id=now.other_id)
+            has_lost_access = any(getattr(was, field) and not getattr(now, field) for field in _GRANTS)
+            if (
+                has_lost_access
+                and not now.barred
+                and await self._stores.notifications.has_unread_on_content(write.transaction, now.user_id, write.now)
+            ):
+                write.queue_job(REVIEW_ACCESS, user_id=now.user_id, other_id=now.other_id)
+        if _bears_on_their_chat(before, after, profiles):  # ahead of APPLY_BLOCK, which reopens the chat
+            write.run_before_reply(REVIEW_CHATS, user_id=user_id, other_id=other_id)
+        if before.friend and not after.friend:
+            write.run_before_reply(END_FRIENDSHIP, user_id=user_id, other_id=other_id)
+        # Writing a profile also makes this conflict with a change of its privacy, and with its owner's first post.
+        await self._stores.accounts.count_within(write.transaction, steps)
+        if kind := transitions.news_for_other(before, after):
+            write.notices.append(Notice(other_id, kind, "user", user_id, user_id))
+        if before.barred != after.barred:
+            write.run_before_reply(APPLY_BLOCK, user_id=user_id, other_id=other_id)
+        elif any(getattr(before, field) and not getattr(after, field) for field in _REQUESTS):
+            write.run_before_reply(CLOSE_REQUESTS, user_id=user_id, other_id=other_id)

@@ -1,0 +1,16 @@
+"""Knows a deleted account again by its `external_id`, of which only a keyed digest is kept."""
+
+from domain.core.signing import Signer
+from storage.identity.accounts import Account, AccountStore
+
+
+class DeletedAccountIds:
+    def __init__(self, accounts: AccountStore, signer: Signer) -> None:
+        self._accounts = accounts
+        self._signer = signer
+
+    def mark(self, external_id: str) -> str:
+        return self._signer.digest("departed", external_id.encode()).hex()
+
+    async def of(self, external_id: str) -> list[Account]:
+        return await self._accounts.departed(self.mark(external_id))

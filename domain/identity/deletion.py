@@ -1,0 +1,76 @@
+"""Deleting an account. It is blank and signed out at once; `erasure.py` then removes all that it made."""
+
+from datetime import timedelta
+
+from domain.core.errors import ApiError
+from domain.core.operations import Empty, Request, RequestContext, operation
+from domain.core.transactions import Write, Writer
+from domain.graph.access import no_such_user
+from domain.graph.profiles import REFILE_POSTS, UserRef
+from domain.identity.deleted_ids import DeletedAccountIds
+from domain.identity.logins import PASSWORD_CHANGES
+from domain.identity.password_check import PasswordCheck
+from domain.identity.sessions import Sessions, signed_out
+from domain.identity.sign_in import Password
+from storage.identity.accounts import AccountStore
+
+ERASE_ACCOUNT = "account.erase"
+_UNTIL_SIGNED_OUT_EVERYWHERE = timedelta(seconds=3)
+# A request that was let in before the deletion may still write after the first erasure has passed.
+ERASE_AGAIN = "account.erase_again"
+_UNTIL_REQUESTS_HAVE_ENDED = timedelta(minutes=10)
+
+
+class DeleteAccount(Request):
+    password: Password | None = None  # needed if the account has one
+
+
+class AccountDeletion:
+    def __init__(
+        self,
+        accounts: AccountStore,
+        sessions: Sessions,
+        password_check: PasswordCheck,
+        writer: Writer,
+        departures: DeletedAccountIds,
+    ) -> None:
+        self._accounts = accounts
+        self._sessions = sessions
+        self._password_check = password_check
+        self._writer = writer
+        self._departures = departures
+
+    @operation("user.delete", "POST /users/me/deletion", on_socket=False, limit=PASSWORD_CHANGES)
+    async def delete_own(self, ctx: RequestContext, request: DeleteAccount) -> Empty:
+        """Delete one's account and all that one has made, for good."""
+        if (account := await self._accounts.find("_id", ctx.user_id)) is None:
+            raise signed_out()
+        if account.password_hash:
+            refusal = ApiError("forbidden", "This needs the account's `password`.", "password")
+            await self._password_check.require(ctx, account, request.password, refusal)
+        return await self.delete(ctx, UserRef(account.id))
+
+    @operation("admin.user.delete", "DELETE /admin/users/{user_id}", access="admin", limit=None)
+    async def delete(self, ctx: RequestContext, request: UserRef) -> Empty:
+        """Delete an account and all that it has made, for good."""
+        user_id = request.user_id
+
+        async def writes(write: Write) -> None:
+            # Read here, so that a ban which comes just before is not blanked with the rest.
+            if (account := await self._accounts.find("_id", user_id, write.transaction)) is None:
+                raise no_such_user()
+            external_id = account.external_id
+            mark = self._departures.mark(external_id) if external_id else None
+            await self._accounts.blank_within(write.transaction, account, mark, write.now)
+            write.run_before_reply(REFILE_POSTS, user_id=user_id)
+            write.queue_job(ERASE_ACCOUNT, _UNTIL_SIGNED_OUT_EVERYWHERE, user_id=user_id)
+            write.queue_job(ERASE_AGAIN, _UNTIL_REQUESTS_HAVE_ENDED, user_id=user_id)
+            write.queue_webhook(
+                "user.deleted", user_id=user_id, **({"external_id": external_id} if external_id else {})
+            )
+
+        try:
+            await self._writer.commit(writes, touching=[user_id])
+        finally:
+            await self._sessions.recheck([user_id])
+        return Empty()

@@ -1,0 +1,114 @@
+"""Signs in someone whom the app's own back end, or its OIDC provider, vouches for."""
+
+import contextlib
+import secrets
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from domain.core.content_filter import ContentFilter
+from domain.core.errors import ApiError, unavailable
+from domain.core.operations import Request, RequestContext, operation
+from domain.core.search_terms import fold
+from domain.core.text import label
+from domain.identity import identifiers
+from domain.identity.deleted_ids import DeletedAccountIds
+from domain.identity.sign_in import MAX_DEVICE_NAME, MAX_DISPLAY_NAME, SIGN_INS, NewUser, SignedIn, SignIn, new_records
+from storage.errors import TakenError
+from storage.identity.accounts import Account, AccountStore
+from storage.identity.public_names import holds_an_address
+from storage.mongo import new_id
+
+_ATTEMPTS = 5
+_MAY_BE_ADDRESSES = "email", "phone_number", "upn", "name", "preferred_username", "username", "sub"
+
+
+class Exchange(Request):
+    jwt: Annotated[str, Meta(max_length=16_384)]
+    device_name: str | None = None
+
+
+def _text(claims: dict[str, Any], name: str) -> str:
+    value = claims.get(name)
+    return value.replace("\0", "").encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def _bare(text: str) -> str:
+    return "".join(filter(str.isalnum, fold(text)))
+
+
+def _username(claims: dict[str, Any], addresses: list[str], screening: ContentFilter) -> str:
+    for name in ("preferred_username", "username", "nickname"):
+        with contextlib.suppress(ApiError):
+            username = identifiers.username(_text(claims, name))
+            # Auth0 makes a nickname of what stands before the @, from which the rest is easily guessed.
+            is_cut = name == "nickname" and _bare(username) in [_bare(each.partition("@")[0]) for each in addresses]
+            if not is_cut and _is_publishable(username, addresses, screening):
+                return username
+    return f"user_{secrets.token_hex(6)}"
+
+
+def _is_publishable(name: str, addresses: list[str], screening: ContentFilter) -> bool:
+    """Not an address, however punctuated. A filtered name is passed over too: its owner may be unable to change it."""
+    bare = _bare(name)
+    return not holds_an_address(name) and not any(_bare(each) in bare for each in addresses) and screening.allows(name)
+
+
+def _require_welcome_back(departed: Account, claims: dict[str, Any]) -> None:
+    """An app that is signed out by the deletion may well exchange the token that it still has."""
+    if departed.banned:
+        raise ApiError("forbidden", "This account is banned.")
+    if "iat" in claims and departed.deleted_at and float(claims["iat"]) < int(departed.deleted_at.timestamp()):
+        raise ApiError("unauthenticated", "This token is older than its account's deletion. Sign in again.", "jwt")
+
+
+class TokenExchange:
+    def __init__(
+        self,
+        accounts: AccountStore,
+        sign_in: SignIn,
+        departures: DeletedAccountIds,
+        screening: ContentFilter,
+        check: Callable[[str], Awaitable[dict[str, Any]]] | None,
+    ) -> None:
+        self._accounts = accounts
+        self._sign_in = sign_in
+        self._departures = departures
+        self._screening = screening
+        self._check = check
+
+    @operation("auth.exchange", "POST /auth/exchange", access="anyone", on_socket=False, limit=SIGN_INS)
+    async def exchange(self, ctx: RequestContext, request: Exchange) -> SignedIn:
+        """Sign in with a JWT from the app's back end or OIDC provider. The first one for a `sub` makes its account."""
+        if self._check is None:
+            raise ApiError("forbidden", "Token exchange is off, because HUBBUB_JWT_ISSUER is not set.")
+        device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name")
+        claims = await self._check(request.jwt.strip().removeprefix("Bearer "))
+        subject = str(claims["sub"]) if type(claims["sub"]) is int else claims["sub"]
+        if not (isinstance(subject, str) and 0 < len(subject) <= 255 and subject.isprintable()):
+            raise ApiError("unauthenticated", "The token's `sub` must be text of 1 to 255 characters.", "jwt")
+        return await self._sign_in.add_login(await self._account(subject, claims), device_name)
+
+    async def _account(self, subject: str, claims: dict[str, Any]) -> Account:
+        """Never an account that merely has the same name or address: that would hand it to whoever could claim them."""
+        addresses = [text for claim in _MAY_BE_ADDRESSES if holds_an_address(text := _text(claims, claim))]
+        wanted = username = _username(claims, addresses, self._screening)
+        name = _text(claims, "name")
+        is_cut = name in [each.partition("@")[0] for each in addresses]
+        is_shown = not is_cut and _is_publishable(name, addresses, self._screening)
+        display_name = name[:MAX_DISPLAY_NAME] if is_shown else None
+        for _ in range(_ATTEMPTS):
+            if account := await self._accounts.find("external_id", subject):
+                return account
+            for departed in await self._departures.of(subject):
+                _require_welcome_back(departed, claims)
+            account, profile = new_records(new_id(), NewUser(username=username, display_name=display_name))
+            account.external_id = subject
+            try:
+                await self._sign_in.store_new(account, profile)
+            except TakenError:
+                username = f"{wanted[:23]}_{secrets.randbelow(10**6)}"
+            else:
+                return account
+        raise unavailable("No free username was found")

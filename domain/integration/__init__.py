@@ -1,1 +1,0 @@
-"""What an app's own back end uses: token exchange, the admin API, imports and webhooks."""

@@ -1,1 +1,0 @@
-"""Reports, removal, bans, the audit log, and checks on what people write."""

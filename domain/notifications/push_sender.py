@@ -1,0 +1,251 @@
+"""Sends the pushes that are due, in a lane for each push service, and records what came of each."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+from domain.core import clock, metrics
+from domain.core.background import Background, Batcher, report
+from domain.core.queue import BatchQueue
+from domain.notifications import push_policy
+from domain.notifications.alarms import Alarms
+from domain.notifications.badges import Badges
+from domain.notifications.devices import signed_in
+from domain.notifications.kinds import NotificationType, Style
+from domain.notifications.presenter import Shown
+from domain.notifications.push import Destination, Outcome, Provider, Push, destination, is_browser
+from domain.notifications.push_queue import CONFIRM_SECONDS, PushQueue
+from domain.notifications.updates import NotificationUpdates
+from storage.identity.logins import LoginStore
+from storage.mongo import LONG_AGO
+from storage.notifications.devices import REMEMBERED_ALERTS, UNKNOWN_BADGE, Device, device_key
+from storage.notifications.notifications import chat_addresses
+from storage.notifications.pushes import WITHDRAWN, PushRow, Settled, push_id
+from storage.notifications.stores import NotificationStores
+
+IN_FLIGHT_PER_LANE = 500
+_RECORD_EVERY_SECONDS = 0.1
+
+
+class _Errand(NamedTuple):
+    row: PushRow
+    shown: Shown | None
+    device: Device
+    to: Destination
+    once_sent: Mapping[str, object] = {}  # the device's fields, after a quiet push
+
+    @property
+    def style(self) -> Style:
+        return push_policy.style_of(self.shown)
+
+    @property
+    def to_browser(self) -> bool:
+        return is_browser(self.device, self.to.token)
+
+
+class PushSender:
+    def __init__(
+        self,
+        stores: NotificationStores,
+        logins: LoginStore,
+        providers: Sequence[Provider],
+        queue: PushQueue,
+        upkeep: NotificationUpdates,
+        badges: Badges,
+        background: Background,
+    ) -> None:
+        self._stores = stores
+        self._logins = logins
+        self._providers = providers
+        self._queue = queue
+        self._upkeep = upkeep
+        self._badges = badges
+        self._alarms = Alarms()
+        self._results: list[Settled] = []
+        self._device_changes: dict[str, dict[str, object]] = {}
+        self._alerted: set[str] = set()
+        self._recording: Batcher[None, None] = Batcher(background, self._record)
+        self.lanes = {
+            lane: BatchQueue(stores.pushes.leases(lane), partial(self._handle, lane), background, IN_FLIGHT_PER_LANE)
+            for provider in providers
+            for lane in provider.lanes
+        }
+
+    def wake(self, lane: str, after_seconds: float) -> None:
+        self.lanes[lane].wake(after_seconds)
+
+    async def _handle(self, lane: str, rows: list[PushRow]) -> None:
+        devices, shown, people = await asyncio.gather(
+            self._devices(rows), self._shown(rows), self._stores.preferences.of_users({row.user_id for row in rows})
+        )
+        errands, now = [], clock.now()
+        for row in rows:
+            device, item = devices.get(device_key(row.user_id, row.device_id)), shown.get(row.notification_id or "")
+            to = destination(self._providers, device, push_policy.style_of(item)) if device else None
+            if row.notification_id and not item:
+                self._pass_over(push_policy.ended(row, None, "skipped", WITHDRAWN))
+            elif not device or not to:
+                self._pass_over(push_policy.ended(row, item, "skipped", "no token"))
+            elif settled := push_policy.held_back(row, item, device, people[row.user_id], now):
+                self._pass_over(settled)
+            else:
+                errands.append(_Errand(row, item, device, to))
+        errands = await self._without_idle_cancels(errands)
+        # Before the count, so that a read which comes just after it still corrects the badge.
+        await asyncio.gather(
+            self._note_alerts(errands),
+            self._stores.pushes.note_ringing([e.row.id for e in errands if e.style == "ring"]),
+        )
+        badges = await self._badges.of({e.row.user_id: people[e.row.user_id] for e in errands}) if errands else {}
+        to_clear, outdated = await asyncio.gather(
+            self._with_an_alert_to_clear([e.row for e in errands if not e.shown]),
+            self._outdated_alerts([e.device for e in errands if not e.shown]),
+        )
+        async with asyncio.TaskGroup() as sends:
+            for errand in errands:
+                row, device, badge = errand.row, errand.device, badges[errand.row.user_id]
+                cleared, once_sent = outdated.get(device.id, []), dict[str, object]()
+                if errand.shown:
+                    preferences = people[row.user_id]
+                    push = push_policy.notification_push(errand.shown, preferences, badge, must_show=errand.to_browser)
+                    push = push_policy.with_waiting_clearing(push, device, now)
+                elif badge != device.badge or row.id in to_clear or set(cleared) - set(device.cleared):
+                    push = push_policy.badge_push(row, badge, cleared, now)
+                    once_sent = {"badge": badge, "cleared": cleared, "cleared_at": now}
+                else:
+                    self._pass_over(push_policy.ended(row, None, "skipped", "badge unchanged"))
+                    continue
+                sends.create_task(self._run(self.lanes[lane], errand._replace(once_sent=once_sent), push))
+                await asyncio.sleep(0)  # sockets get a turn between one encryption and the next
+            sends.create_task(self._recorded())
+
+    async def _devices(self, rows: list[PushRow]) -> dict[str, Device]:
+        stored = await self._stores.devices.named({device_key(row.user_id, row.device_id) for row in rows})
+        return {device.id: device for device in await signed_in(stored, self._logins, self._stores.devices)}
+
+    async def _shown(self, rows: list[PushRow]) -> dict[str, Shown]:
+        addresses = {(row.user_id, row.notification_id) for row in rows if row.notification_id}
+        stored = await self._stores.notifications.named(addresses, clock.now())
+        return {item.row.id: item for item in await self._upkeep.show(stored)}
+
+    async def _without_idle_cancels(self, errands: list[_Errand]) -> list[_Errand]:
+        """A cancel goes just where its ring went, and after it."""
+        kinds: tuple[NotificationType, ...] = "call_incoming", "call_missed"
+        related = {
+            e.row.id: [push_id(e.row.user_id, push_policy.of_same_call(e.shown.row, k), e.row.device_id) for k in kinds]
+            for e in errands
+            if e.shown and e.style == "cancel"
+        }
+        found = {row.id: row for row in await self._stores.pushes.named([*chain(*related.values())])}
+        kept = []
+        for errand in errands:
+            if errand.shown and errand.row.id in related:
+                ring, missed = map(found.get, related[errand.row.id])
+                missed = missed if errand.to_browser else None
+                if settled := push_policy.cancel_held_back(errand.row, errand.shown, ring, missed):
+                    self._pass_over(settled)
+                    self.wake(errand.row.lane, settled.wait_seconds + 2 * _RECORD_EVERY_SECONDS)
+                    continue
+            kept.append(errand)
+        return kept
+
+    async def _note_alerts(self, errands: list[_Errand]) -> None:
+        """A busy chat's alerts cost no write, until its place in the device's list is far down."""
+        alerts: dict[str, list[str]] = {}
+        for errand in errands:
+            device, id = errand.device, errand.row.notification_id
+            is_noted = device.badge == UNKNOWN_BADGE and id in device.alerted[: REMEMBERED_ALERTS // 2]
+            if id and errand.style == "alert" and not errand.to_browser and not is_noted:
+                alerts.setdefault(device.id, []).insert(0, id)
+        await self._stores.devices.note_alerts(alerts)
+
+    async def _outdated_alerts(self, devices: list[Device]) -> dict[str, list[str]]:
+        """For each, those of its latest alerts that have been read, or show what has been withdrawn."""
+        addresses = {(device.user_id, id) for device in devices for id in device.alerted}
+        rows = await self._stores.notifications.named(addresses, clock.now())
+        unread = {row.id: row for row in rows if not row.read_at}
+        changed = [row for row in unread.values() if row.reworded_at or 0 < row.seq < row.version]
+        sent = await self._stores.pushes.named(
+            [push_id(r.user_id, r.id, d.device_id) for r in changed for d in devices if d.user_id == r.user_id]
+        )
+        stale = {
+            (push.notification_id, push.device_id)
+            for push in sent
+            if push_policy.showed_what_has_gone(push, unread[push.notification_id or ""])
+        }
+        return {d.id: [id for id in d.alerted if id not in unread or (id, d.device_id) in stale] for d in devices}
+
+    async def _with_an_alert_to_clear(self, quiet: list[PushRow]) -> set[str]:
+        """Those whose chat has had an alert on their device since they were last sent."""
+        by_alert = {
+            push_id(row.user_id, id, row.device_id): row
+            for row in quiet
+            if row.chat_id
+            for _, id in chat_addresses(row.user_id, row.chat_id)
+        }
+        alerts = await self._stores.pushes.named(by_alert)
+        return {by_alert[a.id].id for a in alerts if (a.sent_at or LONG_AGO) > (by_alert[a.id].sent_at or LONG_AGO)}
+
+    def _pass_over(self, settled: Settled) -> None:
+        self._results.append(settled)
+        if settled.state != "waiting":
+            metrics.PUSHES.labels(settled.row.lane.partition(" ")[0], settled.state).inc()
+
+    async def _run(self, lane: BatchQueue[PushRow], errand: _Errand, push: Push) -> None:
+        try:
+            outcome = await self._send(errand, push)
+            await self._apply_to_device(errand, push, outcome)
+        except Exception as error:
+            report("sending a push", error)
+            outcome = Outcome("retry", type(error).__name__)
+        settled = push_policy.after_attempt(errand.row, errand.shown, push, outcome, clock.now())
+        if outcome.result == "retry" and settled.state != "waiting":
+            metrics.PUSHES.labels(errand.to.provider.name, "abandoned").inc()
+            self._alarms.note(errand.to.provider.name, Outcome("failed", f"given up after {outcome.reason}"))
+        self._results.append(settled)
+        await self._recorded()
+        lane.release([errand.row])
+
+    async def _send(self, errand: _Errand, push: Push) -> Outcome:
+        provider, started = errand.to.provider, time.perf_counter()
+        outcome = await provider.send(push, errand.device, errand.to.token)
+        metrics.PUSH_SECONDS.labels(provider.name).observe(time.perf_counter() - started)
+        metrics.PUSHES.labels(provider.name, outcome.result).inc()
+        self._alarms.note(provider.name, outcome)
+        return outcome
+
+    async def _apply_to_device(self, errand: _Errand, push: Push, outcome: Outcome) -> None:
+        key, token = errand.device.id, errand.to.token
+        if outcome.result == "dead":
+            await self._stores.devices.drop_token(key, token, outcome.dead_since or token.registered_at)
+        elif outcome.result == "refused":
+            await self._stores.devices.disable_token(key, token)
+        elif outcome.result == "sent" and push.style == "badge":
+            self._device_changes.setdefault(key, {}).update(errand.once_sent)
+        elif outcome.result == "sent" and push.style == "alert":
+            self._alerted.add(key)
+        elif outcome.pause_device:
+            paused_until = clock.now() + timedelta(seconds=outcome.wait_seconds)
+            self._device_changes.setdefault(key, {})["paused_until"] = paused_until
+
+    async def _recorded(self) -> None:
+        """A failure leaves the rows to run again; it must not cancel the sends beside it."""
+        try:
+            await self._recording.ask(())
+        except Exception as error:
+            report("recording pushes", error)
+
+    async def _record(self, _: object) -> None:
+        await asyncio.sleep(_RECORD_EVERY_SECONDS)
+        results, changes, self._results, self._device_changes = self._results, self._device_changes, [], {}
+        alerted, self._alerted = self._alerted, set()
+        await self._stores.devices.set_fields(changes)
+        # A quiet push finished while an alert was under way, so the alert's older badge may be the one that shows.
+        if overtaken := await self._stores.devices.with_a_known_badge(alerted):
+            await self._stores.devices.forget_badges([device.id for device in overtaken])
+            await self._queue.correct_badges({(device.user_id, None) for device in overtaken})
+        await self._stores.pushes.settle(results, CONFIRM_SECONDS)

@@ -1,0 +1,80 @@
+"""Keeps stored notifications in step with what they are about, and tells their people of each change."""
+
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+
+from domain.chat.announcer import Announcer
+from domain.core import clock
+from domain.notifications.presenter import NotificationPresenter, Shown
+from domain.notifications.push_queue import PushQueue
+from domain.notifications.wire import NOTIFICATION, NOTIFICATION_STATE, NotificationState
+from storage.notifications.notifications import NotificationRow, NotificationStore
+
+
+class NotificationUpdates:
+    def __init__(
+        self, store: NotificationStore, presenter: NotificationPresenter, pushes: PushQueue, announcer: Announcer
+    ) -> None:
+        self._store = store
+        self._presenter = presenter
+        self._pushes = pushes
+        self._announcer = announcer
+
+    async def show(self, rows: Sequence[NotificationRow]) -> list[Shown]:
+        """Whoever looks at a row also mends it, so a change that a crash cut short does not stay half done."""
+        shown = await self._presenter.show(rows, clock.now())
+        if len(shown) < len(rows) or any(_is_behind(item) for item in shown):
+            kept = {item.row.id for item in shown}
+            await self.revise(
+                read=[item.row for item in shown if item.notification.read_at and not item.row.read_at],
+                withdrawn=[row for row in rows if row.id not in kept],
+                moved=[replace(item.row, seq=item.seq) for item in shown if item.seq != item.row.seq],
+            )
+            for item in (item for item in shown if item.seq != item.row.seq):
+                self._announcer.to_user(item.row.user_id, NOTIFICATION, item.notification)
+        return shown
+
+    async def restate(self, rows: Sequence[NotificationRow]) -> None:
+        """Sends again, with no alert, those that have changed under the same version."""
+        for item in await self.show(rows):
+            self._announcer.to_user(item.row.user_id, NOTIFICATION, item.notification)
+        await self._pushes.correct_badges({(row.user_id, None) for row in rows if not row.read_at})
+
+    async def revise(
+        self,
+        *,
+        read: Collection[NotificationRow] = (),
+        withdrawn: Collection[NotificationRow] = (),
+        moved: Collection[NotificationRow] = (),
+    ) -> dict[str, int]:
+        """Gives the unread counts of the people for whom something was read or withdrawn."""
+        now = clock.now()
+        await self._store.revise(now, read, withdrawn, moved)
+        states = {row.user_id: NotificationState([], False, [], 0) for row in (*read, *withdrawn)}
+        if not states:
+            return {}
+        for row in read:
+            states[row.user_id].notification_ids.append(row.id)
+        for row in withdrawn:
+            states[row.user_id].removed_ids.append(row.id)
+        await self._pushes.correct_badges(
+            {(row.user_id, row.entity_id if row.seq else None) for row in (*read, *withdrawn)}
+        )
+        counts = await self._store.count_unread(states, now)
+        for user_id, state in states.items():
+            state.unread_count = counts[user_id]
+            self._announcer.to_user(user_id, NOTIFICATION_STATE, state)
+        return counts
+
+    async def mark_all_read(self, user_id: str, some_ids: list[str]) -> int:
+        now = clock.now()
+        await self._store.mark_all_read(user_id, now)
+        await self._pushes.correct_badges([(user_id, None)])
+        count = (await self._store.count_unread([user_id], now))[user_id]
+        self._announcer.to_user(user_id, NOTIFICATION_STATE, NotificationState(some_ids, True, [], count))
+        return count
+
+
+def _is_behind(item: Shown) -> bool:
+    return item.notification.read_at != item.row.read_at or item.seq != item.row.seq

@@ -1,0 +1,263 @@
+"""Comments, and replies to them."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, Literal
+
+from msgspec.structs import replace
+
+from domain.core import clock
+from domain.core.content_filter import ContentFilter
+from domain.core.errors import ApiError
+from domain.core.jobs import Unfinished
+from domain.core.limits import Limit
+from domain.core.operations import Creation, Empty, Id, RequestContext, operation
+from domain.core.paging import Cursors, PageRequest, within_budget
+from domain.core.text import paragraph
+from domain.core.transactions import Write, Writer
+from domain.graph.access import Access
+from domain.graph.interactions import Interactions
+from domain.notifications.kinds import RETENTION, NotificationType
+from domain.notifications.notices import Notice
+from domain.posts.activity import Activity
+from domain.posts.posts import POST_CHANGES
+from domain.posts.presenter import PostPresenter, no_such_comment, no_such_post
+from domain.posts.responses import like_notice
+from domain.posts.wire import Comment, CommentPage, CommentRef
+from storage.explore.engagements import Signal
+from storage.posts.comments import CommentRow
+from storage.posts.posts import PostFacts, PostRow, time_key
+from storage.social_stores import SocialStores
+
+MAX_COMMENT = 4000
+MAX_DEPTH = 50
+_COMMENTS_PER_STEP = 200
+COMMENTS = Limit("comments", 200, 3600)
+
+_News = tuple[NotificationType, str, str]  # with the entity's type and id
+
+
+class CreateComment(Creation, kw_only=True):
+    post_id: Id
+    text: str
+    parent_comment_id: Id | None = None
+
+
+class UpdateComment(CommentRef, kw_only=True):
+    text: str
+
+
+class ListComments(PageRequest, kw_only=True):
+    post_id: Id
+    parent_comment_id: Id | None = None
+    flat: bool = False
+    order: Literal["newest", "oldest"] | None = None
+
+
+def _checked(text: str) -> str:
+    if clean := paragraph(text, MAX_COMMENT, "text"):
+        return clean
+    raise ApiError("invalid", "A comment needs `text` that is not blank.", "text")
+
+
+def _require_open(post: PostRow | None) -> None:
+    if post is None or post.deleted_at:
+        raise no_such_post()
+    if post.comments_disabled:
+        raise ApiError("forbidden", "Comments are turned off for this post.")
+
+
+def _news(comment_id: str, post: PostFacts, parent: CommentRow | None, mention_ids: Iterable[str]) -> dict[str, _News]:
+    """Each person hears once: as the one replied to, else as the post's author, else as mentioned."""
+    news: dict[str, _News] = dict.fromkeys(mention_ids, ("mention", "comment", comment_id))
+    news[post.author_id] = "comment", "post", post.id
+    if parent:
+        news[parent.author_id] = "comment", "comment", parent.id
+    return news
+
+
+def _notice(comment: CommentRow, user_id: str, news: _News) -> Notice:
+    return Notice(user_id, *news, comment.author_id, post_id=comment.post_id, comment_id=comment.id)
+
+
+def _mentions(comment: CommentRow, user_ids: Iterable[str]) -> list[Notice]:
+    return [_notice(comment, user_id, ("mention", "comment", comment.id)) for user_id in user_ids]
+
+
+class Comments:
+    def __init__(
+        self,
+        stores: SocialStores,
+        access: Access,
+        presenter: PostPresenter,
+        writer: Writer,
+        activity: Activity,
+        cursors: Cursors,
+        interactions: Interactions,
+        screening: ContentFilter,
+    ) -> None:
+        self._stores = stores
+        self._comments = stores.comments
+        self._access = access
+        self._presenter = presenter
+        self._writer = writer
+        self._activity = activity
+        self._cursors = cursors
+        self._interactions = interactions
+        self._screening = screening
+
+    @operation("comment.create", "POST /posts/{post_id}/comments", status=201, limit=COMMENTS)
+    async def create(self, ctx: RequestContext, request: CreateComment) -> Comment:
+        """Comment on a post, or reply to one of its comments."""
+        text, post = _checked(request.text), await self._presenter.visible(ctx.user_id, request.post_id)
+        parent = None
+        if request.parent_comment_id:
+            parent = await self._presenter.visible_comment(
+                ctx.user_id, post, request.parent_comment_id, "parent_comment_id"
+            )
+            if parent.depth >= MAX_DEPTH:
+                raise ApiError("invalid", f"Replies nest at most {MAX_DEPTH} deep.", "parent_comment_id")
+        await self._screening.check("comment", ctx.user_id, text, post_id=post.id)
+        mention_ids = await self._presenter.mentioned(ctx.user_id, text)
+        news = _news(ctx.new_id, post, parent, mention_ids)
+        told = await self._presenter.who_sees(post, news.keys() - {ctx.user_id})
+
+        async def writes(write: Write) -> CommentRow:
+            if earlier := await self._comments.get_within(write.transaction, ctx.new_id):
+                return earlier
+            _require_open(await self._stores.posts.count_within(write.transaction, post.id, {"comment_count": 1}))
+            if (
+                parent
+                and (await self._comments.count_within(write.transaction, parent.id, {"reply_count": 1})).deleted_at
+            ):
+                raise no_such_comment("parent_comment_id")
+            key, depth = time_key(write.now, ctx.new_id), parent.depth + 1 if parent else 0
+            comment = CommentRow(
+                ctx.new_id, key, post.id, ctx.user_id, request.parent_comment_id, text, write.now, mention_ids, depth
+            )
+            await self._comments.put_within(write.transaction, comment)
+            write.queue_webhook("comment.created", comment_id=comment.id, post_id=post.id, user_id=ctx.user_id)
+            write.notices += [_notice(comment, user_id, news[user_id]) for user_id in told]
+            return comment
+
+        comment = await self._writer.commit(writes, touching=[post.id])
+        self._interactions.note(ctx.user_id, post.author_id, "comments")
+        self._interactions.note_post(ctx.user_id, post.id, Signal.COMMENTED)
+        return await self._announced(ctx, comment)
+
+    @operation("comment.update", "PATCH /posts/{post_id}/comments/{comment_id}", limit=POST_CHANGES)
+    async def update(self, ctx: RequestContext, request: UpdateComment) -> Comment:
+        """Replace the text of one's comment."""
+        text, post = _checked(request.text), await self._presenter.visible(ctx.user_id, request.post_id)
+        _require_open(post)
+        stored = await self._presenter.visible_comment(ctx.user_id, post, request.comment_id)
+        if stored.author_id != ctx.user_id:
+            raise ApiError("forbidden", "Only its author may edit a comment.")
+        await self._screening.check("comment", ctx.user_id, text, post_id=post.id)
+        mention_ids = await self._presenter.mentioned(ctx.user_id, text)
+        told = await self._presenter.who_sees(post, set(mention_ids) - {ctx.user_id, *stored.mention_ids})
+
+        async def writes(write: Write) -> CommentRow:
+            comment = await self._comments.get_within(write.transaction, stored.id)
+            if comment is None or comment.deleted_at:
+                raise no_such_comment()
+            if comment.text != text:
+                write.undone += _mentions(comment, set(comment.mention_ids) - set(mention_ids))
+                write.notices += _mentions(comment, told)
+                comment = replace(comment, text=text, mention_ids=mention_ids, edited_at=write.now)
+                await self._comments.put_within(write.transaction, comment)
+            return comment
+
+        return await self._announced(ctx, await self._writer.commit(writes, touching=[post.id]))
+
+    @operation("comment.delete", "DELETE /posts/{post_id}/comments/{comment_id}", limit=POST_CHANGES)
+    async def delete(self, ctx: RequestContext, request: CommentRef) -> Empty:
+        """Delete one's comment, also from a post that one can no longer see, or any comment on one's own post."""
+        stored = (await self._comments.named([request.comment_id])).get(request.comment_id)
+        if stored is None or stored.post_id != request.post_id:
+            raise no_such_comment()
+        if stored.author_id != ctx.user_id:
+            post = await self._presenter.visible(ctx.user_id, request.post_id)
+            if post.author_id != ctx.user_id:
+                await self._presenter.visible_comment(ctx.user_id, post, stored.id)
+                raise ApiError("forbidden", "Only its author, or the post's, may delete a comment.")
+
+        async def writes(write: Write) -> None:
+            comment = await self._comments.get_within(write.transaction, stored.id)
+            if comment is None or comment.deleted_at:
+                return
+            post = await self._stores.posts.count_within(write.transaction, comment.post_id, {"comment_count": -1})
+            if post:
+                await self._withdraw(post, comment, write)
+            comment = replace(comment, text=None, mention_ids=[], deleted_at=write.now)
+            await self._comments.put_within(write.transaction, comment)
+            while comment.deleted_at and not comment.reply_count and comment.parent_id:  # it is no longer shown
+                comment = await self._comments.count_within(write.transaction, comment.parent_id, {"reply_count": -1})
+
+        await self._writer.commit(writes, touching=[stored.post_id])
+        self._activity.changed(stored.post_id, stored.id)
+        return Empty()
+
+    @operation("comment.list", "GET /posts/{post_id}/comments", access="anyone")
+    async def list_comments(self, ctx: RequestContext, request: ListComments) -> CommentPage:
+        """List a post's top comments, newest first; or one's replies, oldest first; or with `flat` all of them."""
+        post = await self._presenter.visible(ctx.viewer_id, request.post_id)
+        parent_id = request.parent_comment_id
+        newest_first = request.order == "newest" if request.order else parent_id is None
+        scope = f"comments {ctx.viewer_id} {post.id} {parent_id} {request.flat} {newest_first}"
+        past = self._cursors.read(scope, request.cursor, str)
+        if request.flat and not parent_id:
+            found = await self._comments.of_post(post.id, past, request.limit + 1, newest_first=newest_first)
+        else:
+            found = await self._comments.under(post.id, parent_id, past, request.limit + 1, newest_first=newest_first)
+        return await self._page(ctx, scope, found, request.limit, lambda comment: True)
+
+    @operation("comment.own.list", "GET /users/me/comments")
+    async def list_own(self, ctx: RequestContext, request: PageRequest) -> CommentPage:
+        """List one's comments on the posts that one can see, newest first."""
+        user_id, scope = ctx.user_id, f"own comments {ctx.user_id}"
+        found = await self._comments.by_author(
+            user_id, self._cursors.read(scope, request.cursor, str), request.limit + 1
+        )
+        visible = await self._access.visible_among(user_id, {comment.post_id for comment in found})
+        return await self._page(ctx, scope, found, request.limit, lambda comment: comment.post_id in visible)
+
+    async def part(self, payload: dict[str, Any]) -> Unfinished | None:
+        """A block hides someone's comments on the other's posts from everyone, so from those who were told of them."""
+        author_id, host_id = payload["user_id"], payload["other_id"]
+        found = await self._comments.by_author(author_id, payload.get("past"), _COMMENTS_PER_STEP)
+        recent = [comment for comment in found if comment.created_at + RETENTION > clock.now()]
+        if not recent or not (await self._stores.relationships.get(author_id, host_id)).barred:
+            return None
+        posts = await self._access.facts.get({comment.post_id for comment in recent})
+        for comment in recent:
+            if (post := posts.get(comment.post_id)) and post.author_id == host_id:
+                await self._writer.commit(partial(self._withdraw, post, comment), touching=[post.id])
+        return Unfinished({**payload, "past": recent[-1].key}) if len(recent) == _COMMENTS_PER_STEP else None
+
+    async def _withdraw(self, post: PostFacts, comment: CommentRow, write: Write) -> None:
+        parent = await self._comments.get_within(write.transaction, comment.parent_id) if comment.parent_id else None
+        news = _news(comment.id, post, parent, comment.mention_ids)
+        write.undone += [_notice(comment, user_id, news[user_id]) for user_id in news.keys() - {comment.author_id}]
+        write.undone.append(like_notice(comment, None))
+
+    async def _page(
+        self,
+        ctx: RequestContext,
+        scope: str,
+        found: list[CommentRow],
+        limit: int,
+        is_shown: Callable[[CommentRow], bool],
+    ) -> CommentPage:
+        shown = await self._presenter.comments(ctx.viewer_id, list(filter(is_shown, found[:limit])))
+        fitting = within_budget(shown)
+        position = found[limit - 1].key if len(found) > limit else None
+        if len(fitting) < len(shown):
+            position = time_key(fitting[-1].created_at, fitting[-1].comment_id)
+        return CommentPage(comments=fitting, **self._cursors.page(scope, position))
+
+    async def _announced(self, ctx: RequestContext, comment: CommentRow) -> Comment:
+        self._activity.changed(comment.post_id, comment.id)
+        if shown := await self._presenter.comments(ctx.user_id, [comment]):
+            return shown[0]
+        raise no_such_post()  # a block has come between

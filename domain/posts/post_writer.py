@@ -1,0 +1,111 @@
+"""Stores a new or changed post with all that follows from it: topics, counters, notifications and jobs."""
+
+from datetime import timedelta
+from typing import Literal
+
+from msgspec.structs import replace
+
+from domain.core.errors import ApiError
+from domain.core.transactions import Write
+from domain.graph import policy
+from domain.notifications.notices import Notice
+from domain.posts import tags
+from domain.posts.presenter import PostPresenter
+from storage.identity.accounts import Profile
+from storage.media.records import MediaFacts
+from storage.posts.posts import PostRow, PostType, time_key
+from storage.posts.topics import count_steps
+from storage.social_stores import SocialStores
+
+RESTORABLE_FOR = timedelta(days=30)
+FAN_OUT, PURGE_POST, REVIEW_NOTIFICATIONS = "feed.fan_out", "post.purge", "post.review"
+WARM_CDN, EMBED_POSTS = "post.warm_cdn", "post.embed"
+REELS = "*"  # their topic, which with an audio id after it is that sound's
+_FANNED_OUT_AT_ONCE = 100  # followers, before the answer
+
+
+def topics_of(caption: str | None, location_id: str | None) -> list[str]:
+    return [f"#{tag}" for tag in tags.hashtags_in(caption or "")] + ([f"@{location_id}"] if location_id else [])
+
+
+def _type_of(draft: PostRow, media: list[MediaFacts]) -> PostType:
+    types = [each.type for each in media]
+    if draft.post_type == "reel":
+        if types != ["video"]:
+            raise ApiError("invalid", "A reel takes exactly one video.", "attachment_ids")
+        return "reel"
+    return "carousel" if len(types) > 1 else "photo" if "image" in types else "video" if types else "text"
+
+
+def _named(post: PostRow | None) -> dict[str, Literal["mention", "tag"]]:
+    mentioned: dict[str, Literal["mention", "tag"]] = dict.fromkeys(post.mention_ids if post else (), "mention")
+    return mentioned | dict.fromkeys((tag.user_id for tag in post.user_tags) if post else (), "tag")
+
+
+def _naming(post: PostRow, user_id: str, kind: Literal["mention", "tag"]) -> Notice:
+    return Notice(user_id, kind, "post", post.id, post.author_id, post_id=post.id)
+
+
+class PostWriter:
+    def __init__(
+        self,
+        stores: SocialStores,
+        presenter: PostPresenter,
+        pull_followers: int,
+        *,
+        has_cdn: bool,
+        has_text_model: bool,
+    ) -> None:
+        self._stores = stores
+        self._presenter = presenter
+        self._pull_followers = pull_followers
+        self._has_cdn = has_cdn
+        self._has_text_model = has_text_model
+
+    async def publish_within(self, write: Write, draft: PostRow, media: list[MediaFacts]) -> PostRow:
+        author = await self._author(write, draft.author_id)
+        post = replace(
+            draft,
+            created_at=write.now,
+            key=time_key(write.now, draft.id),
+            post_type=_type_of(draft, media),
+            media=media,
+            pulled=author.followers_count > self._pull_followers and not draft.group_id,
+        )
+        await self._store(write, None, post, author)
+        await self._stores.entries.add_within(write.transaction, author.id, author.id, [post.key])
+        is_quick = author.followers_count <= _FANNED_OUT_AT_ONCE and not post.group_id
+        (write.run_before_reply if is_quick else write.queue_job)(FAN_OUT, post_id=post.id)
+        if self._has_cdn and media and post.discoverable:
+            write.queue_job(WARM_CDN, post_id=post.id)
+        return post
+
+    async def change_within(self, write: Write, before: PostRow, after: PostRow) -> None:
+        await self._store(write, before, after, await self._author(write, after.author_id))
+        write.undone += [_naming(after, *each) for each in _named(before).items() - _named(after).items()]
+        if after.deleted_at or after.audience != before.audience:
+            write.run_before_reply(REVIEW_NOTIFICATIONS, post_id=after.id)
+
+    async def _store(self, write: Write, before: PostRow | None, after: PostRow, author: Profile) -> None:
+        if not (after.caption or after.media):
+            raise ApiError("invalid", "A post needs a `caption` that is not blank, or an attachment.", "caption")
+        after.topics = topics_of(after.caption, after.location_id)
+        if after.audio_id:
+            after.topics += [REELS, REELS + after.audio_id]
+        after.discoverable = policy.is_discoverable(after, author.visibility)
+        after.external = author.external
+        after.filed_at = write.now
+        await self._stores.posts.put_within(write.transaction, after)
+        if self._has_text_model and after.caption != (before and before.caption):
+            write.queue_job(EMBED_POSTS, post_ids=[after.id])
+        await self._stores.topics.count_within(write.transaction, count_steps([before] if before else [], [after]))
+        step = (not after.deleted_at) - bool(before and not before.deleted_at)
+        await self._stores.accounts.note_posting_within(write.transaction, author.id, step)
+        if step:
+            write.queue_webhook("post.created" if step > 0 else "post.deleted", post_id=after.id, user_id=author.id)
+        named = dict(_named(after).items() - _named(before).items())
+        told = await self._presenter.who_sees(after, named.keys() - {author.id})
+        write.notices += [_naming(after, user_id, named[user_id]) for user_id in told]
+
+    async def _author(self, write: Write, user_id: str) -> Profile:
+        return (await self._stores.accounts.profiles_within(write.transaction, [user_id]))[user_id]

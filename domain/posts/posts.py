@@ -1,0 +1,189 @@
+"""Writing, changing, deleting and restoring posts."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from domain.chat import permissions
+from domain.chat.context import ChatContext
+from domain.core import clock
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import Empty, RequestContext, operation
+from domain.core.text import paragraph
+from domain.core.transactions import Write, Writer
+from domain.graph.access import Access, no_such_user
+from domain.media.attachments import VISUAL, Attachments
+from domain.posts.activity import Activity
+from domain.posts.post_writer import PURGE_POST, RESTORABLE_FOR, PostWriter
+from domain.posts.presenter import PostPresenter, no_such_post
+from domain.posts.requests import CreatePost, DeletePost, UpdatePost, audience_of
+from domain.posts.wire import Post, PostRef
+from storage.media.records import Scope
+from storage.mongo import LONG_AGO
+from storage.posts.posts import PostRow, UserTag
+from storage.social_stores import SocialStores
+
+MAX_CAPTION = 4000
+POSTS = Limit("new posts", 300, 3600)
+POST_CHANGES = Limit("changes to posts and comments", 1000, 3600)
+
+
+class Posts:
+    def __init__(
+        self,
+        stores: SocialStores,
+        access: Access,
+        presenter: PostPresenter,
+        chats: ChatContext,
+        writer: Writer,
+        activity: Activity,
+        attaching: Attachments,
+        filing: PostWriter,
+    ) -> None:
+        self._stores = stores
+        self._access = access
+        self._presenter = presenter
+        self._chats = chats
+        self._writer = writer
+        self._activity = activity
+        self._attaching = attaching
+        self._filing = filing
+
+    @operation("post.create", "POST /posts", status=201, limit=POSTS)
+    async def create(self, ctx: RequestContext, request: CreatePost) -> Post:
+        """Publish a post. Hashtags and @names are read from the caption. The account's level applies too."""
+        if request.group_id:
+            state = (await self._chats.log.states.view(ctx.user_id, request.group_id)).state
+            permissions.group_member(state, ctx.user_id)
+            permissions.poster(state, ctx.user_id)
+        if request.idempotency_key and (stored := (await self._access.posts.get([ctx.new_id])).get(ctx.new_id)):
+            return await self._presenter.one(ctx.user_id, stored)  # whatever a check would say by now
+        draft = await self.draft(ctx.user_id, ctx.new_id, request)
+
+        async def writes(write: Write) -> PostRow:
+            if earlier := await self._stores.posts.get_within(write.transaction, draft.id):
+                return earlier
+            scope = Scope("post", draft.id)
+            media = await self._attaching.within(write, ctx.user_id, request.attachment_ids, scope, VISUAL)
+            return await self._filing.publish_within(write, draft, media)
+
+        return await self._presenter.one(ctx.user_id, await self._writer.commit(writes, touching=[ctx.user_id]))
+
+    async def draft(self, author_id: str, post_id: str, request: CreatePost) -> PostRow:
+        if request.audio_id and request.post_type != "reel":
+            raise ApiError("invalid", "`audio_id` is for a post whose `post_type` is reel.", "audio_id")
+        return PostRow(
+            id=post_id,
+            author_id=author_id,
+            created_at=clock.now(),
+            key="",
+            group_id=request.group_id,
+            for_members=bool(request.group_id),
+            post_type=request.post_type or "text",
+            audio_id=(request.audio_id or post_id) if request.post_type == "reel" else None,
+            **await self._checked(author_id, post_id, request),
+        )
+
+    @operation("post.get", "GET /posts/{post_id}", access="anyone")
+    async def get(self, ctx: RequestContext, request: PostRef) -> Post:
+        """Read one post."""
+        return await self._presenter.read(ctx.viewer_id, request.post_id)
+
+    @operation("post.update", "PATCH /posts/{post_id}", limit=POST_CHANGES)
+    async def update(self, ctx: RequestContext, request: UpdatePost) -> Post:
+        """Change the given fields of one's post. A narrower audience holds at once."""
+        fields = await self._checked(ctx.user_id, request.post_id, request)
+        stored = await self._own(ctx.user_id, request.post_id)
+
+        def edit(post: PostRow, write: Write) -> PostRow:
+            if post.deleted_at:
+                raise no_such_post()
+            edited_at = write.now if fields.get("caption", post.caption) != post.caption else post.edited_at
+            return replace(post, edited_at=edited_at, **fields)
+
+        return await self._presenter.one(ctx.user_id, await self._change(stored, edit))
+
+    @operation("post.delete", "DELETE /posts/{post_id}", limit=POST_CHANGES)
+    async def delete(self, ctx: RequestContext, request: DeletePost) -> Empty:
+        """Hide one's post at once. It can be restored for 30 days and is then erased; with `forever`, erased now.
+
+        A group's admin may also delete a member's post in it, which is always for ever.
+        """
+        stored = await self._presenter.stored(request.post_id)
+        is_own = stored.author_id == ctx.user_id
+        if not is_own:
+            await self._presenter.visible(ctx.user_id, stored.id)
+            if not (stored.group_id and await self._is_admin(ctx.user_id, stored.group_id)):
+                raise ApiError("forbidden", "Only its author, or an admin of its group, may delete a post.")
+
+        def hide(post: PostRow, write: Write) -> PostRow:
+            if request.forever or not is_own:
+                write.queue_job(PURGE_POST, post_id=post.id)
+                return replace(post, deleted_at=LONG_AGO)
+            if not post.deleted_at:
+                write.queue_job(PURGE_POST, RESTORABLE_FOR + timedelta(minutes=1), post_id=post.id)
+            return replace(post, deleted_at=post.deleted_at or write.now)
+
+        await self._change(stored, hide)
+        return Empty()
+
+    @operation("post.restore", "POST /posts/{post_id}/restore", limit=POST_CHANGES)
+    async def restore(self, ctx: RequestContext, request: PostRef) -> Post:
+        """Bring back a post that one deleted in the last 30 days, with its comments and reactions."""
+        stored = await self._own(ctx.user_id, request.post_id)
+        restored = await self._change(stored, lambda post, write: replace(post, deleted_at=None))
+        return await self._presenter.one(ctx.user_id, restored)
+
+    async def _is_admin(self, user_id: str, group_id: str) -> bool:
+        return (await self._chats.log.states.view(user_id, group_id)).standing.role == "admin"
+
+    async def _own(self, user_id: str, post_id: str) -> PostRow:
+        stored = await self._presenter.stored(post_id)
+        if stored.author_id != user_id:
+            await self._presenter.visible(user_id, post_id)
+            raise ApiError("forbidden", "Only its author may change a post.")
+        if stored.group_id:
+            relations = await self._access.relations((), [(user_id, stored)])
+            if (user_id, stored.group_id) not in relations.memberships:
+                raise ApiError("forbidden", "You are no longer in this post's group, so you can only delete it.")
+        return stored
+
+    async def _change(self, stored: PostRow, change: Callable[[PostRow, Write], PostRow]) -> PostRow:
+        async def writes(write: Write) -> PostRow:
+            before = await self._stores.posts.get_within(write.transaction, stored.id)
+            if before is None or (before.deleted_at and before.deleted_at + RESTORABLE_FOR <= write.now):
+                raise no_such_post()
+            if (after := change(before, write)) != before:
+                await self._filing.change_within(write, before, after)
+            return after
+
+        post = await self._writer.commit(writes, touching=[stored.author_id, stored.id])
+        self._activity.changed(post.id)
+        return post
+
+    async def _checked(self, author_id: str, post_id: str, request: CreatePost | UpdatePost) -> dict[str, Any]:
+        """The fields of a row that the request sets."""
+        plain = "location_id", "comments_disabled", "likes_hidden"
+        fields = {name: value for name in plain if (value := getattr(request, name)) is not UNSET}
+        if request.caption is not UNSET:
+            fields["caption"] = paragraph(request.caption, MAX_CAPTION, "caption")
+            media_ids = request.attachment_ids if isinstance(request, CreatePost) else []
+            await self._chats.screening.check(
+                "post", author_id, fields["caption"], post_id=post_id, attachment_ids=media_ids
+            )
+            fields["mention_ids"] = await self._presenter.mentioned(author_id, fields["caption"])
+        if request.visibility is not UNSET:
+            fields["audience"] = audience_of(request.visibility)
+        if request.location_id and not await self._stores.topics.locations([request.location_id]):
+            raise ApiError("not_found", "There is no location with this id.", "location_id")
+        if request.user_tags is not UNSET:
+            tagged = {author_id if tag.user_id == "me" else tag.user_id: tag for tag in request.user_tags}
+            relations = await self._access.relations((author_id, user_id) for user_id in tagged)
+            if not all(relations.card(author_id, user_id) for user_id in tagged):
+                raise no_such_user("user_tags")
+            fields["user_tags"] = [UserTag(user_id, tag.x, tag.y) for user_id, tag in tagged.items()]
+        return fields

@@ -1,0 +1,312 @@
+"""Reacting to posts and comments, and saving and sharing posts. Repeating any of it changes nothing."""
+
+from collections import Counter
+from datetime import datetime
+
+import msgspec
+
+from domain.core.errors import ApiError
+from domain.core.limits import Limit
+from domain.core.operations import Id, RequestContext, operation
+from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.transactions import Write, Writer
+from domain.graph.access import Access
+from domain.graph.interactions import Interactions
+from domain.identity.cards import UserCard
+from domain.notifications.notices import Notice
+from domain.posts.activity import Activity
+from domain.posts.presenter import PostPresenter, no_such_comment, no_such_post
+from domain.posts.wire import Comment, CommentRef, Post, PostRef, UndoneComment, UndonePost, undone_comment, undone_post
+from storage.explore.engagements import Signal
+from storage.posts.comments import CommentRow
+from storage.posts.posts import PostRow
+from storage.posts.responses import ReactionType, Response, ResponseKind, response_id
+from storage.social_stores import SocialStores
+
+_SIGNALS = {"reaction": Signal.LIKED, "save": Signal.SAVED, "share": Signal.SHARED}
+LIKES = Limit("likes", 1000, 3600)
+SAVES_AND_SHARES = Limit("saves and shares", 1000, 3600)
+
+_COUNTERS = {"reaction": "like_count", "save": "save_count", "share": "share_count"}
+
+
+class LikePost(PostRef, kw_only=True):
+    reaction_type: ReactionType = "like"
+
+
+class LikeComment(CommentRef, kw_only=True):
+    reaction_type: ReactionType = "like"
+
+
+class ListPostLikes(PageRequest, kw_only=True):
+    post_id: Id
+
+
+class ListCommentLikes(ListPostLikes, kw_only=True):
+    comment_id: Id
+
+
+class Liker(UserCard, kw_only=True):
+    reaction_type: ReactionType
+    created_at: datetime
+
+
+class LikerPage(Page, kw_only=True):
+    users: list[Liker]
+
+
+class OwnReaction(msgspec.Struct):
+    post_id: str
+    comment_id: str | None
+    reaction_type: ReactionType
+    created_at: datetime
+
+
+class OwnReactionPage(Page, kw_only=True):
+    reactions: list[OwnReaction]
+
+
+def counter_steps(kind: ResponseKind, before: Response | None, after: Response | None) -> dict[str, int]:
+    steps: Counter[str] = Counter()
+    for response, step in ((before, -1), (after, 1)):
+        if response:
+            steps[_COUNTERS[kind]] += step
+            if response.reaction_type:
+                steps[f"reactions.{response.reaction_type}"] += step
+    return {name: step for name, step in steps.items() if step}
+
+
+def like_notice(target: PostRow | CommentRow, actor_id: str | None) -> Notice:
+    if isinstance(target, PostRow):
+        return Notice(target.author_id, "like", "post", target.id, actor_id, post_id=target.id)
+    return Notice(
+        target.author_id, "like", "comment", target.id, actor_id, post_id=target.post_id, comment_id=target.id
+    )
+
+
+def _tell_author(write: Write, target: PostRow | CommentRow | None, user_id: str, steps: dict[str, int]) -> None:
+    if target and target.author_id != user_id and (step := steps.get("like_count")):
+        (write.notices if step > 0 else write.undone).append(like_notice(target, user_id))
+
+
+async def count_response(
+    stores: SocialStores, write: Write, user_id: str, post_id: str, steps: dict[str, int]
+) -> PostRow | None:
+    """Moves a post's counters, and with them its author's notification."""
+    post = await stores.posts.count_within(write.transaction, post_id, steps)
+    _tell_author(write, post, user_id, steps)
+    return post
+
+
+async def count_comment_response(
+    stores: SocialStores, write: Write, user_id: str, comment_id: str, steps: dict[str, int]
+) -> CommentRow | None:
+    comment = await stores.comments.get_within(write.transaction, comment_id)
+    if comment and steps:
+        comment = await stores.comments.count_within(write.transaction, comment_id, steps)
+        _tell_author(write, comment, user_id, steps)
+    return comment
+
+
+class Responses:
+    def __init__(
+        self,
+        stores: SocialStores,
+        access: Access,
+        presenter: PostPresenter,
+        writer: Writer,
+        activity: Activity,
+        cursors: Cursors,
+        interactions: Interactions,
+    ) -> None:
+        self._stores = stores
+        self._responses = stores.responses
+        self._access = access
+        self._presenter = presenter
+        self._writer = writer
+        self._activity = activity
+        self._cursors = cursors
+        self._interactions = interactions
+
+    @operation("post.like", "PUT /posts/{post_id}/like", limit=LIKES)
+    async def like(self, ctx: RequestContext, request: LikePost) -> Post:
+        """Set one's reaction to a post, in place of any earlier one. Each kind counts as a like."""
+        return await self._respond(ctx, request, "reaction", request.reaction_type)
+
+    @operation("post.unlike", "DELETE /posts/{post_id}/like")
+    async def unlike(self, ctx: RequestContext, request: PostRef) -> UndonePost:
+        """Take back one's reaction to a post."""
+        return await self._take_back(ctx, request, "reaction")
+
+    @operation("post.save", "PUT /posts/{post_id}/save", limit=SAVES_AND_SHARES)
+    async def save(self, ctx: RequestContext, request: PostRef) -> Post:
+        """Save a post to one's private list."""
+        return await self._respond(ctx, request, "save")
+
+    @operation("post.unsave", "DELETE /posts/{post_id}/save")
+    async def unsave(self, ctx: RequestContext, request: PostRef) -> UndonePost:
+        """Take a post off one's saved list."""
+        return await self._take_back(ctx, request, "save")
+
+    @operation("post.share", "PUT /posts/{post_id}/share", limit=SAVES_AND_SHARES)
+    async def share(self, ctx: RequestContext, request: PostRef) -> Post:
+        """Record that one has shared a post. It counts in ranking, and widens nobody's access."""
+        return await self._respond(ctx, request, "share")
+
+    @operation("post.unshare", "DELETE /posts/{post_id}/share")
+    async def unshare(self, ctx: RequestContext, request: PostRef) -> UndonePost:
+        """Take back one's share of a post."""
+        return await self._take_back(ctx, request, "share")
+
+    @operation("comment.like", "PUT /posts/{post_id}/comments/{comment_id}/like", limit=LIKES)
+    async def like_comment(self, ctx: RequestContext, request: LikeComment) -> Comment:
+        """Set one's reaction to a comment, in place of any earlier one."""
+        post = await self._presenter.visible(ctx.user_id, request.post_id)
+        comment = await self._presenter.visible_comment(ctx.user_id, post, request.comment_id)
+        after, _ = await self._to_comment(ctx, comment, request.reaction_type)
+        if shown := await self._presenter.comments(ctx.user_id, [after]):
+            return shown[0]
+        raise no_such_comment()
+
+    @operation("comment.unlike", "DELETE /posts/{post_id}/comments/{comment_id}/like")
+    async def unlike_comment(self, ctx: RequestContext, request: CommentRef) -> UndoneComment:
+        """Take back one's reaction to a comment."""
+        comment = (await self._stores.comments.named([request.comment_id])).get(request.comment_id)
+        if comment is None or comment.post_id != request.post_id:
+            raise no_such_comment()
+        after, has_changed = await self._to_comment(ctx, comment, None)
+        sees_post = await self._access.visible_among(ctx.user_id, [comment.post_id])
+        rendered = await self._presenter.comments(ctx.user_id, [after] if sees_post else [])
+        shown = next((each for each in rendered if each.user), None)
+        if not (shown or has_changed):
+            raise no_such_comment()
+        return undone_comment(comment.post_id, comment.id, shown)
+
+    @operation("post.like.list", "GET /posts/{post_id}/likes", access="anyone")
+    async def list_likes(self, ctx: RequestContext, request: ListPostLikes) -> LikerPage:
+        """List who has reacted to a post, latest first. While `likes_hidden`, only its author may."""
+        post = await self._presenter.visible(ctx.viewer_id, request.post_id)
+        if post.likes_hidden and post.author_id != ctx.viewer_id:
+            raise ApiError("forbidden", "The author of this post hides its likes.")
+        return await self._likers(ctx, post.id, post.id, request)
+
+    @operation("comment.like.list", "GET /posts/{post_id}/comments/{comment_id}/likes", access="anyone")
+    async def list_comment_likes(self, ctx: RequestContext, request: ListCommentLikes) -> LikerPage:
+        """List who has reacted to a comment, latest first."""
+        post = await self._presenter.visible(ctx.viewer_id, request.post_id)
+        comment = await self._presenter.visible_comment(ctx.viewer_id, post, request.comment_id)
+        return await self._likers(ctx, post.id, comment.id, request)
+
+    @operation("reaction.own.list", "GET /users/me/reactions")
+    async def list_own(self, ctx: RequestContext, request: PageRequest) -> OwnReactionPage:
+        """List one's reactions to the posts that one can see and to their comments, latest first."""
+        scope = f"own reactions {ctx.user_id}"
+        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
+        found = await self._responses.by_user(ctx.user_id, "reaction", before, request.limit + 1)
+        visible = await self._access.visible_among(ctx.user_id, {row.post_id for row in found})
+        reactions = [
+            OwnReaction(
+                row.post_id, None if row.target_id == row.post_id else row.target_id, row.reaction_type, row.created_at
+            )
+            for row in found[: request.limit]
+            if row.post_id in visible and row.reaction_type
+        ]
+        return OwnReactionPage(reactions=reactions, **self._cursors.page(scope, _position(found, request.limit)))
+
+    async def _likers(self, ctx: RequestContext, post_id: str, target_id: str, request: PageRequest) -> LikerPage:
+        scope = f"likes {ctx.viewer_id} {target_id}"
+        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
+        found = await self._responses.to_target(post_id, target_id, "reaction", before, request.limit + 1)
+        relations = await self._access.relations((ctx.viewer_id, row.user_id) for row in found)
+        users = [
+            Liker(**msgspec.structs.asdict(card), reaction_type=row.reaction_type, created_at=row.created_at)
+            for row in found[: request.limit]
+            if row.reaction_type and (card := relations.card(ctx.viewer_id, row.user_id))
+        ]
+        return LikerPage(users=users, **self._cursors.page(scope, _position(found, request.limit)))
+
+    async def _respond(
+        self, ctx: RequestContext, request: PostRef, kind: ResponseKind, reaction: ReactionType | None = None
+    ) -> Post:
+        post = await self._presenter.visible(ctx.user_id, request.post_id)
+        shown, _ = await self._to_post(ctx, post, kind, reaction, wanted=True)
+        if shown is None:
+            raise no_such_post()
+        return shown
+
+    async def _take_back(self, ctx: RequestContext, request: PostRef, kind: ResponseKind) -> UndonePost:
+        """Success is no news of a hidden post to someone who had responded to it. Others learn nothing."""
+        post = await self._presenter.stored(request.post_id)
+        shown, has_changed = await self._to_post(ctx, post, kind, None, wanted=False)
+        if not (shown or has_changed):
+            raise no_such_post()
+        return undone_post(post.id, shown)
+
+    async def _to_post(
+        self, ctx: RequestContext, post: PostRow, kind: ResponseKind, reaction: ReactionType | None, *, wanted: bool
+    ) -> tuple[Post | None, bool]:
+        """The post afterwards if the caller may see it, and whether anything changed."""
+
+        async def writes(write: Write) -> tuple[PostRow | None, dict[str, int]]:
+            steps = await self._set(write, ctx.user_id, kind, post.id, post.id, reaction, wanted=wanted)
+            if not steps:
+                return await self._stores.posts.get_within(write.transaction, post.id), steps
+            return await count_response(self._stores, write, ctx.user_id, post.id, steps), steps
+
+        after, steps = await self._writer.commit(writes, touching=[post.id])
+        if after is None:
+            raise no_such_post()
+        if steps:
+            self._activity.changed(post.id)
+            self._interactions.note_post(ctx.user_id, post.id, _SIGNALS[kind], holds=wanted)
+        if steps.get("like_count", 0) > 0:
+            self._interactions.note(ctx.user_id, post.author_id, "likes")
+        shown, _ = await self._presenter.render(ctx.user_id, [after])
+        return next(iter(shown), None), bool(steps)
+
+    async def _to_comment(
+        self, ctx: RequestContext, comment: CommentRow, reaction: ReactionType | None
+    ) -> tuple[CommentRow, bool]:
+        """The comment afterwards, and whether anything changed."""
+
+        async def writes(write: Write) -> tuple[CommentRow, bool]:
+            steps = await self._set(
+                write, ctx.user_id, "reaction", comment.id, comment.post_id, reaction, wanted=bool(reaction)
+            )
+            after = await count_comment_response(self._stores, write, ctx.user_id, comment.id, steps)
+            if after is None or (reaction and after.deleted_at):
+                raise no_such_comment()
+            return after, bool(steps)
+
+        after, has_changed = await self._writer.commit(writes, touching=[comment.id])
+        if has_changed:
+            self._activity.changed(comment.post_id, comment.id)
+        return after, has_changed
+
+    async def _set(
+        self,
+        write: Write,
+        user_id: str,
+        kind: ResponseKind,
+        target_id: str,
+        post_id: str,
+        reaction: ReactionType | None,
+        *,
+        wanted: bool,
+    ) -> dict[str, int]:
+        """Gives how the target's counters must move."""
+        id = response_id(user_id, kind, target_id)
+        before, after = await self._responses.get_within(write.transaction, id), None
+        if wanted:
+            after = Response(
+                id, user_id, kind, target_id, post_id, before.created_at if before else write.now, reaction
+            )
+        if after and after != before:
+            await self._responses.put_within(write.transaction, after)
+        elif before and not after:
+            await self._responses.remove_within(write.transaction, id)
+        return counter_steps(kind, before, after)
+
+
+def _position(found: list[Response], limit: int) -> tuple[datetime, str] | None:
+    return (found[limit - 1].created_at, found[limit - 1].id) if len(found) > limit else None

@@ -1,1 +1,0 @@
-"""`hubbub check`: compares all that is derived with what it is derived from."""

@@ -1,0 +1,49 @@
+"""`hubbub backup`."""
+
+import asyncio
+from pathlib import Path
+
+import click
+
+from domain.admin.backup import Backup, Taken
+from server.commands.prepare import resolved
+from server.commands.upkeep.common import KEY_FILES, in_units, progress, require_database
+from server.settings import Settings
+from server.wiring.media import blobs_of
+from storage.admin.archive import NewArchive
+from storage.admin.connection import connected
+
+_LACKS_FILES = 3
+
+
+def back_up(given: Settings, dest: Path) -> int:
+    """Gives the exit status."""
+    require_database(given)
+    folder = NewArchive(dest)
+    try:
+        with resolved(given, serving=False) as settings:
+            manifest, lost_keys = asyncio.run(_take(settings, folder, _generated_keys(given)))
+    except BaseException:
+        folder.discard()
+        raise
+    click.echo(f"Backed up the data as of {manifest.taken_at:%F %T} UTC to {dest} ({in_units(manifest.bytes)}).")
+    if not lost_keys:
+        return 0
+    click.echo(
+        f"hubbub: The file store lacks or has damaged {len(lost_keys)} of the files, such as {lost_keys[0]}. "
+        "The backup has all else. Check --data-dir and HUBBUB_S3_URL, and run `hubbub check --hashes`.",
+        err=True,
+    )
+    return _LACKS_FILES
+
+
+def _generated_keys(given: Settings) -> dict[str, bytes]:
+    """Keys that come from settings are the operator's to keep."""
+    paths = [] if given.mongo_url else [given.data_dir / name for name in KEY_FILES.values()]
+    return {path.name: path.read_bytes() for path in paths if path.exists()}
+
+
+async def _take(settings: Settings, folder: NewArchive, keys: dict[str, bytes]) -> Taken:
+    assert settings.mongo_url
+    async with connected(settings.mongo_url) as mongo:
+        return await Backup(mongo, blobs_of(settings), folder, progress).take(keys)

@@ -1,0 +1,277 @@
+"""Starting, answering and leaving calls."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from domain.calls.wire import CallRef, CallState, JoinedCall, as_joined
+from domain.chat import consent, permissions
+from domain.chat.context import ChatContext
+from domain.chat.log.fold import ChatState
+from domain.chat.log.states import no_such_chat
+from domain.core import clock
+from domain.core.errors import ApiError, unavailable
+from domain.core.limits import Allowance, Limit
+from domain.core.operations import Creation, Id, RequestContext, operation
+from domain.identity.cards import load_cards
+from signaling import transitions
+from signaling.call_writer import ATTEMPTS, CallWriter, Changed, may_see, no_such_call
+from signaling.echo.calls import EchoCalls
+from signaling.liveness import Liveness
+from signaling.permissions import CallPermissions
+from signaling.sockets import SocketRegistry
+from signaling.transitions import Joiner
+from storage.calls.calls import CallStore
+from storage.calls.records import CallRecord, CallType
+from storage.errors import TakenError
+from storage.mongo import new_id
+
+MAX_RUNG = 50
+CALL_STARTS = Limit("calls started", 120, 60)
+UNANSWERED = Limit("unanswered calls in a row", 10, 300)
+CALL_CHANGES = Limit("changes to calls", 300, 60)
+
+
+class StartCall(Creation, kw_only=True):
+    chat_id: Id
+    call_type: CallType
+    ring_ids: Annotated[list[Id], Meta(max_length=MAX_RUNG)] | None = None
+
+
+class AcceptCall(CallRef, kw_only=True):
+    session_id: Id | None = None
+
+
+class SetMedia(CallRef, kw_only=True):
+    muted: bool | None = None
+    camera_on: bool | None = None
+    screen_sharing: bool | None = None
+
+
+def _in_another_call() -> ApiError:
+    return ApiError("conflict", "You are in another call. Leave it first.")
+
+
+def _callees(chat: ChatState, caller_id: str, ring_ids: list[str] | None) -> list[str]:
+    if len(chat.members) < 2:
+        raise ApiError("conflict", "There is nobody else in this chat to call.", "chat_id")
+    if ring_ids is None or chat.head.chat_type == "private":
+        ring_ids = list(chat.members) if len(chat.members) <= MAX_RUNG + 1 else []
+    if ring_ids and chat.members.keys().isdisjoint(ring_ids):
+        raise ApiError("invalid", "None of `ring_ids` is in this chat.", "ring_ids")
+    return [user_id for user_id in dict.fromkeys(ring_ids) if user_id in chat.members and user_id != caller_id]
+
+
+class Calls:
+    def __init__(
+        self,
+        store: CallStore,
+        chats: ChatContext,
+        switchboard: CallWriter,
+        liveness: Liveness,
+        vetting: CallPermissions,
+        sockets: SocketRegistry,
+        echoes: EchoCalls,
+        ring: timedelta,
+    ) -> None:
+        self._store = store
+        self._limiter = chats.limiter
+        self._chats = chats
+        self._accounts = chats.accounts
+        self._switchboard = switchboard
+        self._liveness = liveness
+        self._vetting = vetting
+        self._sockets = sockets
+        self._echoes = echoes
+        self._ring = ring
+
+    @operation("call.start", None, limit=CALL_STARTS)
+    async def start(self, ctx: RequestContext, request: StartCall) -> JoinedCall:
+        """Call a chat from this socket, or join its live call. Up to 50 others are rung: all, or `ring_ids`."""
+        caller = self._joiner(ctx, ctx.new_id)
+        try:
+            for _ in range(ATTEMPTS):
+                if changed := await self._start(caller, request):
+                    return as_joined(changed.shown, caller.user_id)
+            raise unavailable("The chat's calls are changing too fast")
+        finally:
+            self._check_still_open(caller)
+
+    @operation("call.accept", None, limit=CALL_CHANGES)
+    async def accept(self, ctx: RequestContext, request: AcceptCall) -> JoinedCall:
+        """Join a call from this socket. With one's `session_id`, move one's place in it to this socket."""
+        joiner = self._joiner(ctx, request.session_id or new_id())
+        try:
+            record, own = await asyncio.gather(
+                self._stored(request.call_id), self._store.live(joined_by=[joiner.user_id])
+            )
+            return as_joined(
+                (await self._join(record, joiner, own, resuming=bool(request.session_id))).shown, joiner.user_id
+            )
+        finally:
+            self._check_still_open(joiner)
+
+    @operation("call.decline", "POST /calls/{call_id}/decline", limit=CALL_CHANGES)
+    async def decline(self, ctx: RequestContext, request: CallRef) -> CallState:
+        """Stop a call ringing, on all one's devices. In a group it goes on for the others."""
+        return await self._act(
+            ctx, request, lambda draft, now: transitions.decline(draft, ctx.user_id, ctx.session.login_id)
+        )
+
+    @operation("call.leave", "POST /calls/{call_id}/leave", limit=CALL_CHANGES)
+    async def leave(self, ctx: RequestContext, request: CallRef) -> CallState:
+        """Hang up, or cancel a call that nobody has answered."""
+        return await self._act(
+            ctx, request, lambda draft, now: transitions.leave(draft, ctx.user_id, now), is_leaving=True
+        )
+
+    @operation("call.media", "PATCH /calls/{call_id}/media", limit=CALL_CHANGES)
+    async def set_media(self, ctx: RequestContext, request: SetMedia) -> CallState:
+        """Tell the others that one is muted, has the camera on, or shares the screen."""
+        changes = {name: value for name, value in msgspec.structs.asdict(request).items() if isinstance(value, bool)}
+        return await self._act(ctx, request, lambda draft, now: transitions.set_media(draft, ctx.user_id, changes))
+
+    @operation("call.get", "GET /calls/{call_id}")
+    async def get(self, ctx: RequestContext, request: CallRef) -> CallState:
+        """Read one call."""
+        return await self._act(ctx, request, lambda draft, now: None)
+
+    async def _act(
+        self,
+        ctx: RequestContext,
+        request: CallRef,
+        event: Callable[[CallRecord, datetime], None],
+        *,
+        is_leaving: bool = False,
+    ) -> CallState:
+        if echo := self._echoes.find(request.call_id, ctx.user_id):
+            return await echo.change(event)
+        record = await self._stored(request.call_id)
+        if is_leaving and _has_joined(record, ctx.user_id):
+            await self._liveness.examine(record)
+        return (await self._as_member(record, ctx.user_id, event)).shown
+
+    async def _as_member(
+        self, record: CallRecord, user_id: str, event: Callable[[CallRecord, datetime], None]
+    ) -> Changed:
+        def step(draft: CallRecord, chat: ChatState, now: datetime) -> None:
+            if not may_see(draft, chat, user_id):
+                raise no_such_call()
+            event(draft, now)
+
+        return await self._switchboard.change(record, step)
+
+    async def _start(self, caller: Joiner, request: StartCall) -> Changed | None:
+        """None if another call came between."""
+        user_id, chat = caller.user_id, await self._switchboard.chat_of(request.chat_id)
+        if chat is None or user_id not in chat.members:
+            raise no_such_chat()
+        if request.idempotency_key:
+            earlier = await self._store.get(caller.session_id)
+            earlier = earlier or await self._store.with_session(request.chat_id, user_id, caller.session_id)
+            if earlier:
+                return await self._as_member(earlier, user_id, partial(_rebind_if_seated, caller))
+        callee_ids = _callees(chat, user_id, request.ring_ids)
+        # One read for both, so that a crossed call is never taken for a busy callee.
+        found, cards, willing, _ = await asyncio.gather(
+            self._store.live([request.chat_id], joined_by=[user_id, *callee_ids]),
+            load_cards(self._accounts, [user_id, *callee_ids]),
+            self._vetting.willing(chat, user_id, callee_ids),
+            self._check_not_pestering(user_id, request.chat_id),
+        )
+        live = [record for record in await self._switchboard.current(found) if record.is_live]
+        if ongoing := next((record for record in live if record.chat_id == request.chat_id), None):
+            try:
+                return await self._join(ongoing, caller, live, resuming=False)
+            except transitions.EndedError:
+                return None
+        permissions.poster(chat, user_id)
+        permissions.accepted(chat, user_id)
+        callee_ids = [callee_id for callee_id in callee_ids if callee_id in willing]
+        if chat.head.peer_ids and not callee_ids:
+            raise ApiError("forbidden", "This person does not take calls from you.", "chat_id")
+        if chat.head.peer_ids and not chat.members[user_id].has_chosen:
+            await consent.choose(self._chats, request.chat_id, cards[user_id])
+        await self._leave_abandoned(user_id, live)
+        record = transitions.start(
+            caller.session_id,
+            request.chat_id,
+            request.call_type,
+            caller,
+            callee_ids,
+            {seat.user_id for record in live for seat in record.joined},
+            open_to_others=len(callee_ids) < len(chat.members) - 1,
+            now=clock.now(),
+            ring=self._ring,
+        )
+        opened = await self._switchboard.open(record, chat, cards)
+        self._vetting.review_soon(user_id)  # a block or a ban may have come between the check and the storing
+        return opened
+
+    async def _check_not_pestering(self, user_id: str, chat_id: str) -> None:
+        _, most, seconds = UNANSWERED
+        latest = await self._store.history(user_id, chat_id, None, most) if self._limiter.enabled else []
+        if len(latest) == most and all(
+            call.initiator_id == user_id and call.ended_at and not call.answered_at for call in latest
+        ):
+            wait = seconds - (clock.now() - latest[-1].started_at).total_seconds()
+            Allowance(UNANSWERED, -1 if wait > 0 else 0, wait).enforce()
+
+    async def _join(self, record: CallRecord, joiner: Joiner, live: list[CallRecord], *, resuming: bool) -> Changed:
+        def accept(draft: CallRecord, now: datetime) -> None:
+            transitions.accept(draft, joiner, now, resuming=resuming)
+
+        if others := [other for other in live if other.id != record.id and _has_joined(other, joiner.user_id)]:
+            # A trial, so that an accept which is refused anyway does not end the other call.
+            await self._as_member(record, joiner.user_id, lambda draft, now: _try(draft, accept, now))
+            await self._leave_abandoned(joiner.user_id, others)
+        try:
+            return await self._as_member(record, joiner.user_id, accept)
+        except TakenError:
+            raise _in_another_call() from None
+
+    async def _leave_abandoned(self, user_id: str, live: list[CallRecord]) -> None:
+        """Someone whose app has restarted need not wait out the grace period of the call that they dropped from."""
+
+        def leave(draft: CallRecord, chat: ChatState, now: datetime) -> None:
+            if _has_joined(draft, user_id):
+                if not transitions.joined_seat(draft, user_id).grace_until:
+                    raise _in_another_call()
+                transitions.leave(draft, user_id, now, "disconnected")
+
+        for record in live:
+            if _has_joined(record, user_id):
+                await self._switchboard.change(record, leave)
+
+    async def _stored(self, call_id: str) -> CallRecord:
+        record = await self._store.get(call_id)
+        if record is None:
+            raise no_such_call()
+        return record
+
+    def _joiner(self, ctx: RequestContext, session_id: str) -> Joiner:
+        assert ctx.socket is not None
+        return Joiner(ctx.user_id, ctx.session.login_id, self._sockets.address_of(ctx.socket, ctx.user_id), session_id)
+
+    def _check_still_open(self, joiner: Joiner) -> None:
+        if not self._sockets.is_open(joiner.socket):  # it closed before its seat was stored
+            self._liveness.note_closed(joiner.user_id)
+            self._vetting.review_soon(joiner.user_id)
+
+
+def _rebind_if_seated(caller: Joiner, call: CallRecord, now: datetime) -> None:
+    if any(seat.session_id == caller.session_id for seat in call.joined):
+        transitions.accept(call, caller, now, resuming=True)
+
+
+def _has_joined(call: CallRecord, user_id: str) -> bool:
+    return any(seat.user_id == user_id for seat in call.joined)
+
+
+def _try(call: CallRecord, event: Callable[[CallRecord, datetime], None], now: datetime) -> None:
+    transitions.applied(call, lambda draft: event(draft, now), now)

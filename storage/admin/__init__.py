@@ -1,0 +1,1 @@
+"""Reports, the audit log, backups and bulk loading."""

@@ -1,0 +1,139 @@
+"""What the check of chats reads, and how it mends. A mend that a projection has overtaken does nothing."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import msgspec
+from pymongo import ReplaceOne, UpdateOne
+
+from storage.chat.reactions import Reaction
+from storage.chat.records import Entry, Head, Membership, entry_id
+from storage.chat.search import Indexed
+from storage.chat.writers import Writer, WriterStore, first_stamp, writer_of
+from storage.commands import find_all, write_unless_present
+from storage.mongo import Document, Mongo, to_document
+from storage.snapshot_reads import DerivedKeys, Keys, snapshot
+
+_BY_ID = [("_id", 1)]
+_IN_ORDER: Document = {"hint": _BY_ID, "sort": _BY_ID}
+_LAST: Document = {"hint": _BY_ID, "sort": [("_id", -1)], "limit": 1}
+_ANY_SEQ = 16**10 - 1
+
+
+class MemberRow(Membership, kw_only=True):
+    projected_seq: int = 0
+
+
+class Projected(NamedTuple):
+    """A chat at one moment."""
+
+    head: Head | None
+    members: list[MemberRow]
+    last: Entry | None
+    is_attended: bool  # a writer's lease covers the last entry, so that it will be projected
+
+
+class Stretch(NamedTuple):
+    """Some of a log, and what is projected from its messages, at one moment."""
+
+    entries: list[Entry]
+    terms: dict[str, Indexed]
+    reactions: dict[str, dict[str, Reaction]]  # by message and user
+    last_seq: int
+
+
+def _span(chat_id: str, after: int, until: int) -> Document:
+    return {"$gt": entry_id(chat_id, after), "$lte": entry_id(chat_id, until)}
+
+
+def _in_log(chat_id: str, after: int = 0, until: int = _ANY_SEQ) -> Document:
+    return {"chat_id": chat_id, "_id": _span(chat_id, after, until)}
+
+
+def _same(value: int) -> Document:
+    return {"$in": [value] if value else [0, None]}
+
+
+class ChatAudit:
+    def __init__(self, mongo: Mongo) -> None:
+        self._mongo = mongo
+        self._db = mongo.db
+        in_the_log: list[Document] = [{"$sort": {"chat_id": 1}}, {"$group": {"_id": "$chat_id"}}]
+        headless = [{"$lookup": {"from": "chats", "localField": "_id", "foreignField": "_id", "as": "head"}}]
+        self.chat_ids = Keys(mongo, "chats")
+        self.headless_ids = DerivedKeys(mongo, "messages", [*in_the_log, *headless, {"$match": {"head": []}}])
+
+    async def projected(self, chat_id: str) -> Projected:
+        async with snapshot(self._mongo) as now:
+            heads = await now.named("chats", [chat_id], Head)
+            members = await now.find("chat_members", {"chat_id": chat_id}, MemberRow, projection={"draft": 0})
+            last = await now.find("messages", _in_log(chat_id), Entry, **_LAST)
+            is_attended = bool(heads and last and heads[0].seq < last[0].seq) and any(
+                writer.checkpoint < last[0].stamp
+                for writer in await now.find("log_writers", {"_id": writer_of(last[0].stamp)}, Writer)
+            )
+        return Projected(next(iter(heads), None), members, next(iter(last), None), is_attended)
+
+    async def entries(self, chat_id: str, after: int, until: int, limit: int) -> list[Entry]:
+        return await find_all(self._db.messages, _in_log(chat_id, after, until), Entry, **_IN_ORDER, limit=limit)
+
+    async def stretch(self, chat_id: str, after: int, until: int) -> Stretch:
+        span = _span(chat_id, after, until)
+        reactions: dict[str, dict[str, Reaction]] = {}
+        async with snapshot(self._mongo) as now:
+            entries = await now.find("messages", _in_log(chat_id, after, until), Entry, **_IN_ORDER)
+            terms = await now.find("message_terms", {"_id": span}, Indexed)
+            for row in await now.find("reactions", {"target_id": span, "target_type": "message"}, Reaction):
+                reactions.setdefault(row.target_id, {})[row.user_id] = row
+            (last,) = await now.find("messages", _in_log(chat_id), Entry, **_LAST)
+        return Stretch(entries, {row.id: row for row in terms}, reactions, last.seq)
+
+    async def set_head(self, head: Head, fields: Collection[str]) -> None:
+        document = to_document(head)
+        change = {"$set": {name: document[name] for name in fields}}
+        await self._db.chats.update_one({"_id": head.id, "projected_seq": _same(head.seq)}, change)
+
+    async def set_member(self, seen: MemberRow, fields: Document) -> None:
+        query = {"chat_id": seen.chat_id, "user_id": seen.user_id, "projected_seq": _same(seen.projected_seq)}
+        await self._db.chat_members.update_one(query, {"$set": fields})
+
+    async def add_member(self, chat_id: str, user_id: str, fields: Document) -> None:
+        row = {"chat_id": chat_id, "user_id": user_id}
+        await write_unless_present(self._db.chat_members, [UpdateOne(row, {"$setOnInsert": fields}, upsert=True)])
+
+    async def set_marks(self, seen: MemberRow, fields: Document) -> None:
+        query = {"chat_id": seen.chat_id, "user_id": seen.user_id, "read_seq": _same(seen.read_seq)}
+        await self._db.chat_members.update_one(query, {"$set": fields, "$inc": {"state_version": 1}})
+
+    async def set_entry(self, seen: Entry, fields: Document) -> None:
+        change = {
+            "$set": {name: value for name, value in fields.items() if value is not None},
+            "$unset": {name: True for name, value in fields.items() if value is None},
+        }
+        query = {"_id": seen.id, "chat_id": seen.chat_id, "updated_seq": _same(seen.updated_seq)}
+        await self._db.messages.update_one(query, change)
+
+    async def set_terms(self, seen: Indexed | None, row: Indexed) -> None:
+        query = {"_id": row.id, "version": seen.version if seen else {"$exists": False}}
+        await write_unless_present(self._db.message_terms, [ReplaceOne(query, to_document(row), upsert=True)])
+
+    async def set_reaction(self, seen: Reaction | None, change: Entry) -> None:
+        query = {
+            "target_id": entry_id(change.chat_id, change.target_seq),
+            "target_type": "message",
+            "user_id": change.sender_id,
+            "seq": seen.seq if seen else {"$exists": False},
+        }
+        fields = {"reaction_type": change.emoji, "seq": change.seq, "created_at": change.created_at}
+        await write_unless_present(self._db.reactions, [UpdateOne(query, {"$set": fields}, upsert=True)])
+
+    async def remove_reaction(self, seen: Reaction) -> None:
+        await self._db.reactions.delete_one({**msgspec.structs.asdict(seen), "target_type": "message"})
+
+    async def hand_to_repair(self, last: Entry) -> None:
+        """As the work of a writer that has just died. Any node then projects and announces the chat up to it."""
+        writers = WriterStore(self._mongo)
+        number = await writers.next_number()
+        await writers.renew(number, first_stamp(number), 0)
+        restamp = {"$set": {"stamp": first_stamp(number) + 1}}
+        await self._db.messages.update_one({"_id": last.id, "chat_id": last.chat_id}, restamp)

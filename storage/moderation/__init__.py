@@ -1,1 +1,0 @@
-"""Reports, the audit log and the filtered words."""

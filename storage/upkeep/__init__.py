@@ -1,1 +1,0 @@
-"""What backing up, restoring and checking need of the databases and the disk."""
