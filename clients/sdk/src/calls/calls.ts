@@ -1,7 +1,8 @@
 import type { Context } from "../context.ts";
 import { HubbubError } from "../errors.ts";
 import type { JoinedCall, Signal } from "../generated/types.ts";
-import { Call } from "./call.ts";
+import { ActiveCall } from "./active-call.ts";
+import type { Call } from "./call.ts";
 import type { LiveCalls } from "./live-calls.ts";
 import { LocalMedia, type MediaOptions } from "./local-media.ts";
 
@@ -61,7 +62,7 @@ export class Calls {
       const ice = await api.call("call.ice_servers");
       const joined = await enter();
       const latest = this.#live.get(joined.call_id);
-      return this.#activate(new Call(this.#context, { joined, media, ice, rtc: options.rtc, signals, latest }));
+      return this.#activate(new ActiveCall(this.#context, { joined, media, ice, rtc: options.rtc, signals, latest }));
     } catch (error) {
       media?.close();
       throw error;

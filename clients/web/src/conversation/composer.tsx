@@ -1,4 +1,4 @@
-import type { Chat, Message } from "@hubbub/sdk";
+import type { Chat } from "@hubbub/sdk";
 import type { Signal } from "@preact/signals";
 import { Check, Mic, Paperclip, Pencil, Reply, SendHorizontal, Smile, X } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -14,11 +14,9 @@ import { GrowingText } from "../ui/forms.tsx";
 import { openPopup } from "../ui/menu.tsx";
 import { attempt } from "../ui/toasts.tsx";
 import { draftOf, saveDraft, setDraft } from "./drafts.ts";
+import { edit, type Intent, mayEdit } from "./intent.ts";
 import { useMentions } from "./mentions.tsx";
-import { edit, mayEdit } from "./message-menu.tsx";
 import { send, uploadsFor } from "./sending.ts";
-
-export type Intent = { kind: "reply" | "edit"; message: Message } | undefined;
 
 const DRAFT_PAUSE_MS = 2000;
 /** The server's limit, which counts code points. */

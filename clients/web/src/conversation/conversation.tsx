@@ -18,8 +18,9 @@ import { navigate } from "../lib/router.ts";
 import { Button } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { openMenu } from "../ui/menu.tsx";
-import { Composer, type Intent } from "./composer.tsx";
+import { Composer } from "./composer.tsx";
 import { History } from "./history.tsx";
+import type { Intent } from "./intent.ts";
 import { RequestNotice } from "./request.tsx";
 import { uploadsFor } from "./sending.ts";
 

@@ -10,7 +10,7 @@ import { isPageVisible } from "../lib/page.ts";
 import { address } from "../lib/router.ts";
 import { Badge, Button } from "../ui/buttons.tsx";
 import { Failure, Spinner } from "../ui/states.tsx";
-import type { Intent } from "./composer.tsx";
+import type { Intent } from "./intent.ts";
 import { MessageRow } from "./message.tsx";
 import { keepOpen } from "./recent-chats.ts";
 import { HistoryScroller } from "./scrolling.ts";

@@ -17,7 +17,7 @@ import { Menu, type MenuItems, openPopup } from "../ui/menu.tsx";
 import { Section } from "../ui/page.tsx";
 import { PagedList } from "../ui/states.tsx";
 import { attempt, copy, toast } from "../ui/toasts.tsx";
-import type { Intent } from "./composer.tsx";
+import { edit, type Intent, mayEdit, replyTo } from "./intent.ts";
 
 const idsOf = ({ chat_id, message_id }: Message) => ({ chat_id, message_id });
 
@@ -25,16 +25,6 @@ export const react = (message: Message, emoji: string) =>
   emoji === message.my_reaction
     ? call("message.unreact", idsOf(message))
     : call("message.react", { ...idsOf(message), emoji });
-
-export function replyTo(message: Message, intent: Signal<Intent>) {
-  intent.value = { kind: "reply", message };
-}
-
-export const mayEdit = (message: Message) => isMe(message.sender) && !!message.text && !message.forwarded_from;
-
-export function edit(message: Message, intent: Signal<Intent>) {
-  intent.value = { kind: "edit", message };
-}
 
 function ForwardTo({ message }: { message: Message }) {
   const [query, setQuery] = useState("");

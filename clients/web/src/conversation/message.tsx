@@ -18,8 +18,8 @@ import { openDialog } from "../ui/dialogs.tsx";
 import { isOnlyEmoji } from "../ui/emoji.tsx";
 import { RichText } from "../ui/rich-text.tsx";
 import { attempt } from "../ui/toasts.tsx";
-import type { Intent } from "./composer.tsx";
-import { openMessageMenu, react, replyTo } from "./message-menu.tsx";
+import { type Intent, replyTo } from "./intent.ts";
+import { openMessageMenu, react } from "./message-menu.tsx";
 import { type TickState, Ticks } from "./ticks.tsx";
 
 function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {

@@ -17,7 +17,7 @@ import { GrowingText } from "../ui/forms.tsx";
 import { RichText } from "../ui/rich-text.tsx";
 import { Failure, Skeleton } from "../ui/states.tsx";
 import { attempt } from "../ui/toasts.tsx";
-import type { PostProps } from "./post-card.tsx";
+import type { PostProps } from "./post-props.ts";
 
 interface BoxProps {
   label: string;

@@ -33,15 +33,11 @@ import { useAttention } from "./attention.ts";
 import { AUDIENCES } from "./audiences.ts";
 import { Comments } from "./comments.tsx";
 import { PostComposer } from "./post-composer.tsx";
+import type { PostProps } from "./post-props.ts";
 
 const REACTIONS = { like: "👍", love: "❤️", laugh: "😂", wow: "😮", sad: "😢", angry: "😡" };
 type Reaction = keyof typeof REACTIONS;
 const REACTION_TYPES = Object.keys(REACTIONS) as Reaction[];
-
-export interface PostProps {
-  post: Post;
-  onChange: (changes: Partial<Post>) => void;
-}
 
 /** Taking back a like, save or share of a post that one has lost sight of answers with a blank. */
 export const isHidden = (post: Post) => "hidden" in post && post.hidden === true;

@@ -20,8 +20,9 @@ import { RichText } from "../ui/rich-text.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { useAttention } from "./attention.ts";
 import { Comments } from "./comments.tsx";
-import { isHidden, type PostProps } from "./post-card.tsx";
+import { isHidden } from "./post-card.tsx";
 import { patcher } from "./post-list.tsx";
+import type { PostProps } from "./post-props.ts";
 
 function Reel({ post, onChange }: PostProps) {
   const [ref, inView] = useInView<HTMLElement>({ threshold: 0.6 });

@@ -1,14 +1,11 @@
 import type { Highlight, Story } from "@hubbub/sdk";
 import { Archive, Star } from "lucide-preact";
-import { useState } from "preact/hooks";
 import { call, client } from "../account/session.ts";
 import { useLoad, usePaged } from "../lib/loading.ts";
 import { Picture } from "../media/picture.tsx";
 import { Button } from "../ui/buttons.tsx";
-import { confirmThen, Dialog, FormDialog, openDialog } from "../ui/dialogs.tsx";
-import { Field, Select } from "../ui/forms.tsx";
+import { confirmThen, Dialog, openDialog } from "../ui/dialogs.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
-import { toast } from "../ui/toasts.tsx";
 import { Circle } from "./tray.tsx";
 import { liveStoriesOf, type StorySource, StoryViewer } from "./viewer.tsx";
 
@@ -16,30 +13,6 @@ async function storiesIn({ highlight_id }: Highlight): Promise<Story[]> {
   const stories = [];
   for await (const page of client().pages("highlight.get", { highlight_id })) stories.push(...page.stories);
   return stories;
-}
-
-export function AddToHighlight({ story: { story_id } }: { story: Story }) {
-  const highlights = useLoad("highlight.list", { user_id: "me", limit: 50 }).value?.highlights ?? [];
-  const [chosenId, setChosenId] = useState("");
-  const chosen = highlights.find(({ highlight_id }) => highlight_id === chosenId);
-  async function add({ title = "" }: Record<string, string>) {
-    if (chosen) {
-      // The list is written whole, and a story left out of it may be erased, so it is read at the last moment.
-      const { story_ids } = (await call("highlight.get", { highlight_id: chosenId })).highlight;
-      await call("highlight.update", { highlight_id: chosenId, story_ids: [...new Set([...story_ids, story_id])] });
-    } else await call("highlight.create", { title, story_ids: [story_id] });
-    toast("Kept on your profile");
-  }
-  const options = [
-    ["", "A new one"],
-    ...highlights.map(({ highlight_id, title }) => [highlight_id, title] as const),
-  ] as const;
-  return (
-    <FormDialog title="Add to a highlight" action="Add" onSubmit={add}>
-      <Select<string> label="Highlight" options={options} value={chosenId} onChange={setChosenId} />
-      {!chosen && <Field label="Title" name="title" required />}
-    </FormDialog>
-  );
 }
 
 function Kept({ onChanged }: { onChanged: () => unknown }) {

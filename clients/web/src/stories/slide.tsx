@@ -19,7 +19,7 @@ import { GrowingText } from "../ui/forms.tsx";
 import { type MenuItems, openMenu } from "../ui/menu.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { attempt, toast } from "../ui/toasts.tsx";
-import { AddToHighlight } from "./highlights.tsx";
+import { AddToHighlight } from "./add-to-highlight.tsx";
 import { Stickers } from "./stickers.tsx";
 
 const PICTURE_MS = 7000;
