@@ -5,12 +5,13 @@ import time
 
 async def until(condition, seconds=10, what=None):
     """Poll until `condition` gives something true, and return that."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while True:
         result = condition()
         if inspect.isawaitable(result):
             result = await result
         if result:
             return result
-        assert time.monotonic() < deadline, f"not within {seconds} s: {what or inspect.getsource(condition).strip()}"
-        await asyncio.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < seconds, f"not within {seconds} s: {what or inspect.getsource(condition).strip()}"
+        await asyncio.sleep(min(0.003 + waited / 4, 0.1))  # most hold at once, and a poll may be a request

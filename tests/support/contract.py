@@ -2,7 +2,7 @@
 
 import functools
 
-from jsonschema import Draft202012Validator
+from jsonschema_rs import Draft202012Validator
 
 
 class Contract:
