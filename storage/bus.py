@@ -14,7 +14,6 @@ import secrets
 from collections import deque
 from collections.abc import Callable
 
-import msgspec
 from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import RedisError
 
@@ -33,18 +32,17 @@ _REDIAL_SECONDS = 3
 _MAX_UNSENT_BYTES = 16 * 2**20
 _TOPICS_PER_COMMAND = 1000
 
-# One command a batch. A node that is alone publishes nothing, and so hears no echo.
+# One command a batch: a pipeline would have a reply to read for each message, which takes several times the CPU.
+# A node that is alone publishes nothing, and so hears no echo.
 _PUBLISH = """
 local _, nodes, _, own = unpack(redis.call('PUBSUB', 'NUMSUB', KEYS[1], KEYS[2]))
 if nodes > own then
-  for _, item in ipairs(cmsgpack.unpack(ARGV[3])) do
-    redis.call('PUBLISH', ARGV[1] .. item[1], ARGV[2] .. item[2])
+  for at = 3, #ARGV, 2 do
+    redis.call('PUBLISH', ARGV[1] .. ARGV[at], ARGV[2] .. ARGV[at + 1])
   end
 end
 return own
 """
-# Redis's msgpack reader has no binary type, so a payload is framed as a (never decoded) string.
-_STR32 = b"\xdb"
 
 
 class Bus:
@@ -60,7 +58,7 @@ class Bus:
         self._unprobed: list[asyncio.Future[None]] = []
         self._probes: deque[list[asyncio.Future[None]]] = deque()
         self._subscriptions_due = asyncio.Event()
-        self._unsent: list[tuple[str, msgspec.Raw]] = []
+        self._unsent: list[str | bytes] = []  # each message's topic, then its payload
         self._unsent_bytes = 0
         self._publishing_due = asyncio.Event()
         self._flushes: list[asyncio.Future[bool]] = []
@@ -100,7 +98,7 @@ class Bus:
         if self._unsent_bytes > _MAX_UNSENT_BYTES:
             self._dropped_some = True
             return
-        self._unsent.append((topic, msgspec.Raw(_STR32 + len(payload).to_bytes(4) + payload)))
+        self._unsent += topic, payload
         self._unsent_bytes += len(payload)
         self._publishing_due.set()
 
@@ -133,8 +131,8 @@ class Bus:
                 await asyncio.sleep(_RETRY_SECONDS)
                 self._publishing_due.set()
 
-    async def _send(self, batch: list[tuple[str, msgspec.Raw]]) -> None:
-        was_listening, arguments = self.connected, (self._redis.prefix, self._node, msgspec.msgpack.encode(batch))
+    async def _send(self, batch: list[str | bytes]) -> None:
+        was_listening, arguments = self.connected, (self._redis.prefix, self._node, *batch)
         if not await self._redis.run(_PUBLISH, [EVERY_NODE, self._own_topic], arguments) and was_listening:
             await self._redis.redial()
             raise RedisDownError("this node listens to another server")

@@ -5,37 +5,36 @@ from typing import Any, NamedTuple
 
 from storage.redis_link import RedisLink
 
-_TAKE = """
+# ARGV has a limit, its seconds and a ticket for each key. Times are in milliseconds.
+_WINDOWS = """
 local clock = redis.call('TIME')
-local now, answers = clock[1] * 1000 + math.floor(clock[2] / 1000), {}
-for at, key in ipairs(KEYS) do
-  local limit, window = tonumber(ARGV[3 * at - 2]), 1000 * ARGV[3 * at - 1]
-  redis.call('ZREMRANGEBYSCORE', key, '-inf', now - window)
-  local used = redis.call('ZCARD', key)
-  if used < limit then
-    redis.call('ZADD', key, now, ARGV[3 * at])
-    redis.call('PEXPIRE', key, window)
-  end
-  local oldest = redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')[2]
-  answers[at] = {limit - used - 1, oldest + window - now}
+local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+local function window(at) return 1000 * ARGV[3 * at - 1] end
+local function room(at)
+  redis.call('ZREMRANGEBYSCORE', KEYS[at], '-inf', now - window(at))
+  return ARGV[3 * at - 2] - redis.call('ZCARD', KEYS[at])
+end
+local function take(at)
+  redis.call('ZADD', KEYS[at], now, ARGV[3 * at])
+  redis.call('PEXPIRE', KEYS[at], window(at))
+end
+local function wait(at) return redis.call('ZRANGE', KEYS[at], 0, 0, 'WITHSCORES')[2] + window(at) - now end
+"""
+_TAKE = """
+local answers = {}
+for at = 1, #KEYS do
+  local left = room(at)
+  if left > 0 then take(at) end
+  answers[at] = {left - 1, wait(at)}
 end
 return answers
 """
 _ALL_OR_NONE = """
-local clock = redis.call('TIME')
-local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
-for at, key in ipairs(KEYS) do
-  local lapsed = now - 1000 * ARGV[3 * at - 1]
-  redis.call('ZREMRANGEBYSCORE', key, '-inf', lapsed)
-  if redis.call('ZCARD', key) >= tonumber(ARGV[3 * at - 2]) then
-    return {at - 1, redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')[2] - lapsed}
-  end
+for at = 1, #KEYS do
+  if room(at) <= 0 then return {at - 1, wait(at)} end
 end
-for at, key in ipairs(KEYS) do
-  if ARGV[3 * at] ~= '' then
-    redis.call('ZADD', key, now, ARGV[3 * at])
-    redis.call('PEXPIRE', key, 1000 * ARGV[3 * at - 1])
-  end
+for at = 1, #KEYS do
+  if ARGV[3 * at] ~= '' then take(at) end
 end
 return {}
 """
@@ -64,4 +63,4 @@ class SlidingWindows:
 
     async def _run(self, script: str, uses: Collection[Use]) -> Any:
         keys, arguments = [f"limit:{use.key}" for use in uses], [value for use in uses for value in use[1:]]
-        return await self._redis.run(script, keys, arguments)
+        return await self._redis.run(_WINDOWS + script, keys, arguments)
