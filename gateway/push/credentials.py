@@ -9,20 +9,21 @@ from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
 
 from storage.errors import StartupError
 
-_MAX_BYTES = 64 * 1024
+_MAX_CHARACTERS = 64 * 1024
 
 
 def read(variable: str, value: str) -> str:
     if value.startswith(("{", "-----")):
         return value
     try:
-        with Path(value).expanduser().open("rb") as file:
-            content = file.read(_MAX_BYTES)
+        with Path(value).expanduser().open(encoding="utf-8-sig") as file:
+            return file.read(_MAX_CHARACTERS)
+    except UnicodeDecodeError:
+        raise StartupError(f"The file that {variable} names is not text in UTF-8. Save it in that encoding.") from None
     except (OSError, RuntimeError) as error:
         # The value is not repeated: it may be a mangled key.
         reason = getattr(error, "strerror", error)
         raise StartupError(f"{variable} is neither a key nor a readable file: {reason}.") from None
-    return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace").strip()
 
 
 def private_key(variable: str, pem: str) -> PrivateKeyTypes:

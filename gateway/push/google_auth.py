@@ -2,11 +2,14 @@
 
 import asyncio
 import re
-from urllib.parse import urlencode
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
-import jwt
 import msgspec
 from cryptography.hazmat.primitives.asymmetric import rsa
+from google.auth.crypt import RSASigner
+from google.oauth2._service_account_async import Credentials
 
 from domain.core import clock
 from gateway.http_client import NoReplyError, Poster
@@ -14,9 +17,7 @@ from gateway.push import credentials
 from storage.errors import StartupError
 
 _VARIABLE = "HUBBUB_FCM_CREDENTIALS"
-_AUDIENCE = "https://oauth2.googleapis.com/token"  # whatever the file's `token_uri` is
 _SCOPE = "https://www.googleapis.com/auth/firebase.messaging"
-_GRANT = "urn:ietf:params:oauth:grant-type:jwt-bearer"
 _ASSERTION_SECONDS = 3600
 _RENEW_EARLY_SECONDS = 225
 _FAILURE_SECONDS = 5  # those who waited for a renewal share its failure
@@ -33,13 +34,23 @@ class ServiceAccount(msgspec.Struct):
     client_email: str
     private_key: str
     private_key_id: str | None = None
-    token_uri: str = _AUDIENCE
+    token_uri: str = "https://oauth2.googleapis.com/token"
 
 
 class _Grant(msgspec.Struct):
     access_token: str = ""
-    expires_in: float = 0
+    expires_in: int = 0
     error: str = ""
+
+
+class _Granted(NamedTuple):
+    """A response, as google-auth reads one."""
+
+    status: int
+    body: bytes
+
+    async def content(self) -> bytes:
+        return self.body
 
 
 def service_account(setting: str) -> ServiceAccount:
@@ -57,8 +68,8 @@ class AccessTokens:
         key = credentials.private_key(_VARIABLE, account.private_key)
         if not isinstance(key, rsa.RSAPrivateKey):
             raise StartupError(f"The `private_key` in {_VARIABLE} is not an RSA key.")
-        self._key = key
-        self._account = account
+        signer = RSASigner(key, account.private_key_id)  # type: ignore[no-untyped-call]
+        self._credentials: Any = Credentials(signer, account.client_email, account.token_uri, [_SCOPE])  # type: ignore[no-untyped-call]
         self._poster = poster
         self._held: str | NoAccessError = ""
         self._renew_at = 0.0
@@ -77,30 +88,24 @@ class AccessTokens:
         return self._held
 
     async def _fetch(self) -> tuple[str, float]:
-        account, now = self._account, int(clock.seconds())
-        claims = {
-            "iss": account.client_email,
-            "scope": _SCOPE,
-            "aud": _AUDIENCE,
-            "iat": now,
-            "exp": now + _ASSERTION_SECONDS,
-        }
-        assertion = jwt.encode(
-            claims, self._key, "RS256", {"kid": account.private_key_id} if account.private_key_id else None
-        )
-        form = urlencode({"grant_type": _GRANT, "assertion": assertion}).encode()
+        now = int(clock.seconds())  # the library would date its assertion by the machine's clock
+        dated = self._credentials.with_claims({"iat": now, "exp": now + _ASSERTION_SECONDS})
+        await dated.refresh(self._request)
+        seconds = (dated.expiry.replace(tzinfo=UTC) - datetime.now(UTC)).total_seconds()
+        return dated.token, max(seconds - _RENEW_EARLY_SECONDS, seconds / 2)
+
+    async def _request(self, method: str, url: str, headers: Mapping[str, str], body: bytes) -> _Granted:
+        """google-auth's transport. It raises for any failure, which the library would retry after a blocking sleep."""
         try:
-            reply = await self._poster.post(
-                account.token_uri, form, {"Content-Type": "application/x-www-form-urlencoded"}
-            )
+            reply = await self._poster.post(url, body, headers)
         except NoReplyError as error:
             raise NoAccessError(f"OAuth2: {error}", refused=False) from None
         try:
             grant = msgspec.json.decode(reply.body, type=_Grant, strict=False)
         except (msgspec.DecodeError, UnicodeDecodeError):
             grant = _Grant()
-        if reply.status == 200 and grant.access_token:
-            return grant.access_token, max(grant.expires_in - _RENEW_EARLY_SECONDS, grant.expires_in / 2)
+        if reply.status == 200 and grant.access_token and grant.expires_in:
+            return _Granted(reply.status, msgspec.json.encode(grant))
         hint = " (a revoked key, or a wrong clock)" if grant.error == "invalid_grant" else ""
         reason = f"OAuth2: {reply.status} {grant.error[:50]}".strip() + hint
         raise NoAccessError(reason, refused=reply.status in (400, 401, 403) and bool(grant.error))

@@ -7,10 +7,11 @@ from urllib.parse import urlsplit
 
 import aiohttp
 import http_ece
-import jwt
 from aiohttp.abc import ResolveResult
+from cachetools import TTLCache
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from py_vapid import Vapid02  # type: ignore[import-untyped]
 
 from domain.core import clock
 from domain.core.addresses import is_public
@@ -81,11 +82,11 @@ class WebPush:
         point = key.public_key().public_bytes(serialization.Encoding.X962, serialization.PublicFormat.UncompressedPoint)
         self.public_key = to_base64url(point)
         self.lanes = [f"web_push {service}" for service in (*PUSH_SERVICES, *services.own_origins)]
-        self._key = key
+        self._vapid = Vapid02(key, {"no-strict": True})  # or it refuses a subject that is a page with a path
         self._subject = subject
         self._services = services
         self._poster = Poster(PublicResolver(services.own_origins))
-        self._signed: dict[str, tuple[str, float]] = {}
+        self._signed = TTLCache[str, dict[str, str]](_MAX_SIGNED_ORIGINS, _VAPID_SECONDS / 2, clock.seconds)
 
     def token_for(self, device: Device, style: Style) -> Token | None:
         token = device.token("web_push")
@@ -108,7 +109,7 @@ class WebPush:
             version="aes128gcm",
         )
         headers = {
-            "Authorization": self._authorization(endpoint.origin),
+            **self._authorization(endpoint.origin),
             "Content-Encoding": "aes128gcm",
             "Content-Type": "application/octet-stream",
             "TTL": str(payloads.seconds_left(push)),
@@ -123,12 +124,8 @@ class WebPush:
     async def close(self) -> None:
         await self._poster.close()
 
-    def _authorization(self, origin: str) -> str:
-        header, renew_at = self._signed.get(origin, ("", 0))
-        if (now := clock.seconds()) >= renew_at:
-            claims = {"aud": origin, "exp": int(now) + _VAPID_SECONDS, "sub": self._subject}
-            header = f"vapid t={jwt.encode(claims, self._key, 'ES256')}, k={self.public_key}"
-            if len(self._signed) >= _MAX_SIGNED_ORIGINS:
-                self._signed.clear()
-            self._signed[origin] = header, now + _VAPID_SECONDS / 2
+    def _authorization(self, origin: str) -> dict[str, str]:
+        if (header := self._signed.get(origin)) is None:
+            claims = {"aud": origin, "exp": int(clock.seconds()) + _VAPID_SECONDS, "sub": self._subject}
+            header = self._signed[origin] = self._vapid.sign(claims)
         return header

@@ -25,6 +25,7 @@ from harness.push.fcm import fcm_error
 from harness.push.ledger import Reply
 from harness.push.web import decrypt
 from harness.waiting import until
+from storage.errors import StartupError
 from storage.notifications.devices import Device, Token
 
 NOW = datetime.now(UTC)
@@ -144,6 +145,32 @@ async def test_an_access_token_is_renewed_before_it_expires(google, pushes, monk
     monkeypatch.setattr("gateway.push.google_auth.clock", type("Later", (), {"seconds": lambda: later}))
     outcome, _ = await google.send()  # signed with a clock that is far ahead, which Google refuses
     assert summary(outcome) == "retry 10 alarm" and "invalid_grant" in outcome.reason and pushes.fcm.grants == before
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "wanted"),
+    [
+        (503, b'{"error": "temporarily_unavailable"}', "retry 10"),
+        (200, b"<html>Sign in to this network\xff", "retry 10"),
+        (400, b'{"error": "invalid_grant"}', "retry 10 alarm"),
+    ],
+)
+async def test_a_failed_renewal_is_tried_once_and_shared(google, monkeypatch, status, body, wanted):
+    urls = []
+
+    async def post(self, url, *rest):
+        urls.append(url)
+        return http_client.Reply(status, body, None)
+
+    monkeypatch.setattr(http_client.Poster, "post", post)
+    sent = await asyncio.gather(*(google.send() for _ in range(5)))
+    assert {summary(outcome) for outcome, _ in sent} == {wanted} and len(urls) == 1
+
+
+def test_a_key_file_that_is_not_utf_8_is_refused(tmp_path):
+    (tmp_path / "account.json").write_text("{}", encoding="utf-16")
+    with pytest.raises(StartupError, match="HUBBUB_FCM_CREDENTIALS names is not text in UTF-8"):
+        service_account(str(tmp_path / "account.json"))
 
 
 _OUR_FAULTS = "BadCollapseId BadExpirationDate BadMessageId BadPriority DuplicateHeaders InvalidPushType"
@@ -290,6 +317,13 @@ async def test_web_push_replies(web, reply, wanted):
     assert (summary(outcome), len(requests)) == (wanted, 1) and "127.0.0.1" not in outcome.reason
 
 
+async def test_a_vapid_subject_may_be_a_page(pushes, trusted):
+    provider = web_push.WebPush(keys.new_p256(), "https://example.com/contact", PushServices([pushes.web.origin]))
+    outcome, _ = await Sender(provider, pushes, "web_push").send()
+    await provider.close()
+    assert outcome.result == "sent"
+
+
 async def test_a_web_push_request_is_bounded_in_time(pushes, trusted, monkeypatch):
     monkeypatch.setattr(http_client, "REQUEST_SECONDS", 0.3)
     provider = web_push.WebPush(keys.new_p256(), "mailto:a@example.com", PushServices([pushes.web.origin]))
@@ -350,6 +384,8 @@ async def test_tokens_and_expiry_do_not_follow_a_wrong_machine_clock(google, app
     wrong = type("Wrong", (), {"time": lambda: time.time() + hours * 3600})
     for module in ("aioapns.connection", "gateway.push.apns", "gateway.push.google_auth", "gateway.push.web_push"):
         monkeypatch.setattr(f"{module}.time", wrong, raising=False)
+    monkeypatch.setattr("py_vapid.time", wrong)
+    monkeypatch.setattr("google.auth._helpers.utcnow", lambda: datetime.now(UTC) + timedelta(hours=hours))
     sent = [await sender.send() for sender in (apple, google, web)]
     assert [outcome.result for outcome, _ in sent] == ["sent"] * 3
     assert abs(int(sent[0][1][0].headers["apns-expiration"]) - (NOW + timedelta(days=1)).timestamp()) < 5
