@@ -24,11 +24,7 @@ _REFUSALS = {
 
 
 async def verify(backup: Archive, progress: Progress) -> None:
-    if backup.manifest.format > migrations.LATEST:
-        raise StartupError(
-            f"The backup is at format {backup.manifest.format}, written by a newer Hubbub; "
-            f"this one reads up to format {migrations.LATEST}. Upgrade Hubbub."
-        )
+    migrations.require_readable(backup.manifest.format, "backup")
     with progress("Verifying", backup.manifest.bytes) as advance:
 
         async def check(listed: Listed) -> None:

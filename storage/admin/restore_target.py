@@ -9,7 +9,6 @@ from pymongo.errors import DuplicateKeyError
 
 from storage.admin.backup_source import OWN_COLLECTIONS, RAW
 from storage.errors import StartupError
-from storage.feed.entries import RECIPIENT
 from storage.mongo import LONG_AGO, Document, Mongo, new_id
 
 Occupancy = Literal["empty", "has data", "in use", "unfinished"]
@@ -20,14 +19,9 @@ _DEPLOYMENT = {"_id": "deployment"}
 _LEFT_BY_A_START = "meta", "log_writers", "call_nodes", "jobs"
 
 
-def _with_recipient(entry: RawBSONDocument) -> RawBSONDocument:
-    return entry if RECIPIENT in entry else RawBSONDocument(bson.encode({**entry, RECIPIENT: entry["_id"].split()[0]}))
-
-
 class Target:
     def __init__(self, mongo: Mongo) -> None:
         self._db = mongo.db
-        self._is_cluster = mongo.is_cluster
 
     async def occupancy(self) -> Occupancy:
         """One that was only migrated, or started and stopped, is empty: platforms do that on their own."""
@@ -101,8 +95,6 @@ class Target:
     async def _insert(self, collection: str, rows: list[RawBSONDocument]) -> None:
         if collection == "meta":
             rows = [row for row in rows if row["_id"] != _DEPLOYMENT["_id"]]
-        if collection == "feed_entries" and self._is_cluster:
-            rows = [_with_recipient(row) for row in rows]
         if rows:
             await self._db.get_collection(collection, RAW).insert_many(rows, ordered=False)
 

@@ -26,9 +26,6 @@ async def _remove_devices_without_logins(mongo: Mongo) -> None:
 async def _name_missed_calls_chats(mongo: Mongo) -> None:
     """So that reading a chat finds them."""
     rows = mongo.db.notifications
-    await rows.create_index(
-        [("chat_id", 1), ("user_id", 1)], name="missed_calls", partialFilterExpression=UNREAD_MISSED_CALLS
-    )
     chat_id = {"$first": {"$getField": {"field": "captures", "input": _CHAT_IN_META}}}
     unnamed = {**UNREAD_MISSED_CALLS, "chat_id": None}
     while ids := await find_ids(rows, unnamed, hint="missed_calls", limit=_ROWS_PER_STEP):

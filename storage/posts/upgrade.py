@@ -1,9 +1,8 @@
-"""Brings the social data of format 7 up to date."""
+"""Marks the profiles of format 7 that have an `external_id`, and files their posts again."""
 
 from functools import partial
 
 from storage.commands import find_ids
-from storage.explore.engagements import DISMISSED
 from storage.mongo import Mongo, Transaction
 from storage.posts.refiling import refile_some
 from storage.social_stores import SocialStores
@@ -12,14 +11,6 @@ _ACCOUNTS_PER_STEP = 1000
 
 
 async def upgrade(mongo: Mongo) -> None:
-    await mongo.db.withdrawals.create_index("expires_at", expireAfterSeconds=0)
-    await mongo.db.comments.create_index([("post_id", 1), ("author_id", 1), ("key", -1)], name="of_commenter")
-    covering = [("user_id", 1), ("post_id", -1), ("signals", 1), ("at", 1), ("reacted_at", 1)]
-    await mongo.db.engagements.create_index(covering, partialFilterExpression=DISMISSED, name="dismissed")
-    await _mark_external_accounts(mongo)
-
-
-async def _mark_external_accounts(mongo: Mongo) -> None:
     stores, after_id = SocialStores(mongo), ""
     now = (await mongo.client.admin.command("hello"))["localTime"]
 

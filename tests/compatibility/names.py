@@ -22,8 +22,6 @@ def commands(command=cli.main, path="hubbub"):
 
 def _typescript():
     source = _CLIENTS / "sdk" / "src"
-    if not source.exists():
-        return
     entry_points = "".join((source / name).read_text() for name in ("index.ts", "node.ts"))
     listed = ",".join(re.findall(r"^export (?:type )?\{([^}]*)\}", entry_points, re.MULTILINE))
     exported = {each.split()[-1] for each in listed.split(",") if each.strip()}
@@ -40,8 +38,6 @@ def _typescript():
 def _python():
     """But for the methods made from operations, which the API's documents cover."""
     package = _CLIENTS / "python" / "hubbub_client"
-    if not package.exists():
-        return
     exported = re.findall(r'"(\w+)"', (package / "__init__.py").read_text().partition("__all__")[2])
     yield from exported
     for path in package.glob("*.py"):

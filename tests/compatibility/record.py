@@ -54,9 +54,8 @@ async def _record(snapshot, server, pushes, http):
     world = World(http, None)
     api = world.api(server)
     for name, depth in (("openapi", 3), ("asyncapi", 4)):
-        status, document = await api.raw("GET", f"/api/v1/{name}.json")
-        if status == 200:
-            snapshot.write(name, document, depth)
+        _, document = await api.raw("GET", f"/api/v1/{name}.json")
+        snapshot.write(name, document, depth)
     snapshot.write("names", names.public_names(), 2)
     world.contract = Contract(snapshot.read("openapi"))
 

@@ -24,9 +24,6 @@ class Snapshot:
     def __init__(self, name):
         self.name, self.folder = name, FOLDER / name
 
-    def has(self, name):
-        return (self.folder / f"{name}.json").exists()
-
     def read(self, name):
         return json.loads((self.folder / f"{name}.json").read_text(encoding="utf-8"))
 
@@ -39,8 +36,7 @@ class Snapshot:
         indexes = {name: [index for index in db[name].list_indexes() if index["name"] != "_id_"] for name in names}
         for name, content in (("rows", rows), ("indexes", indexes)):
             self.write(name, json.loads(json_util.dumps(content, json_options=_EXTENDED)), 2)
-        if (data_dir / "blobs").exists():
-            shutil.copytree(data_dir / "blobs", self.folder / "blobs")
+        shutil.copytree(data_dir / "blobs", self.folder / "blobs")
 
     def load(self, db, data_dir):
         """With none of Hubbub's own code, as if the old version had been running here."""
@@ -50,8 +46,7 @@ class Snapshot:
         for name, indexes in self.read("indexes").items():
             if indexes:
                 db[name].create_indexes([IndexModel(list(index.pop("key").items()), **index) for index in indexes])
-        if (self.folder / "blobs").exists():
-            shutil.copytree(self.folder / "blobs", data_dir / "blobs")
+        shutil.copytree(self.folder / "blobs", data_dir / "blobs")
 
 
 def committed():

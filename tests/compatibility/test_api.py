@@ -12,18 +12,13 @@ from tests.compatibility.names import public_names
 from tests.compatibility.snapshots import Snapshot, committed
 
 each_snapshot = pytest.mark.parametrize("snapshot", committed(), ids=lambda snapshot: snapshot.name)
-# Narrower on paper only: the server refused such input before its documents said so.
-ALWAYS_REFUSED = {
-    "message.send application/json.attachment_ids: has a new maxItems",
-    "post.create application/json.attachment_ids: has a new maxItems",
-}
 
 
 @each_snapshot
 async def test_the_published_documents_are_still_honoured(snapshot, api):
-    for name in ["openapi"] + ["asyncapi"] * snapshot.has("asyncapi"):
+    for name in ("openapi", "asyncapi"):
         _, present = await api.raw("GET", f"/api/v1/{name}.json")
-        assert [line for line in breaks(snapshot.read(name), present) if line not in ALWAYS_REFUSED] == []
+        assert list(breaks(snapshot.read(name), present)) == []
 
 
 @each_snapshot

@@ -27,10 +27,9 @@ class Village:
         await self._chat()
         await self._call()
         await self._post()
-        if "media.upload" in self._api.world.contract.routes:  # not before format 5
-            await self._share_media()
-            await self._tell_stories()
-            await self._moderate()
+        await self._share_media()
+        await self._tell_stories()
+        await self._moderate()
         await self._notify(pushes)
 
     async def _sign_up(self):

@@ -14,7 +14,7 @@ from storage.admin.vitals import MongoVitals, mongo_vitals, try_redis
 from storage.errors import BlobsDownError, StartupError
 from storage.media.blobs import BlobMissingError, Blobs
 from storage.media.scratch import Scratch
-from storage.migrations import LATEST
+from storage.migrations import BASELINE, LATEST
 from storage.mongo import Mongo, new_id
 from storage.redis_link import RedisDownError
 
@@ -71,6 +71,8 @@ def _judge_format(format: int | None, *, migrates: bool) -> Finding:
         return Finding("ok", "Format", f"{LATEST}, the latest.")
     if format == UNFINISHED_FORMAT:
         return Finding("FAIL", "Format", "A restore is running or was cut off. Wait, or repeat it with --start-over.")
+    if format and format < BASELINE:
+        return Finding("FAIL", "Format", f"{format}, from before the first release. Start with an empty database.")
     if format and format > LATEST:
         return Finding("FAIL", "Format", f"{format}, and this Hubbub reads up to {LATEST}. Upgrade Hubbub.")
     return Finding("warn" if migrates else "FAIL", "Format", f"{format or 0} of {LATEST}. Run `hubbub migrate`.")

@@ -1,0 +1,38 @@
+"""The collections of this package, and how they have changed."""
+
+from pymongo import IndexModel
+
+from storage.chat.upgrade import upgrade
+from storage.schema import EXPIRING, NEWEST_FIRST, Migration, present, unique_when_set
+
+_BASELINE = {
+    "chats": [unique_when_set("direct_key"), IndexModel("peer_ids", sparse=True)],
+    "chat_members": [
+        IndexModel([("chat_id", 1), ("user_id", 1)], unique=True),
+        IndexModel([("user_id", 1), ("chat_id", 1)]),
+    ],
+    # `_id` is the chat and the seq, so it is the unique index that orders the log.
+    "messages": [
+        IndexModel([("chat_id", 1), ("sender_id", 1), ("client_id", 1)], unique=True, name="retry_key"),
+        IndexModel("stamp"),
+        IndexModel([("sender_id", 1), *NEWEST_FIRST], name="sent"),
+        IndexModel(
+            [("chat_id", 1), ("seq", 1), ("gone_at", 1), ("sender_id", 1)],
+            partialFilterExpression=present("gone_at"),
+            name="gone",
+        ),
+        IndexModel(
+            [("mention_ids", 1), ("chat_id", 1), ("seq", 1)],
+            partialFilterExpression=present("mention_ids"),
+            name="mentions",
+        ),
+        IndexModel([("chat_id", 1), ("seq", -1)], partialFilterExpression=present("attachments"), name="media"),
+        IndexModel("forwarded_from_id", sparse=True),
+    ],
+    "reactions": [IndexModel([("target_id", 1), ("target_type", 1), ("user_id", 1)], unique=True)],
+    "message_terms": [IndexModel([("chat_id", 1), ("terms", 1), ("created_at", -1)], name="terms")],
+    "chat_invites": [IndexModel("code", unique=True), IndexModel([("chat_id", 1), ("_id", -1)]), EXPIRING],
+    "log_writers": [],
+}
+
+MIGRATIONS = [Migration(7, _BASELINE, shard_keys={"messages": "chat_id"}), Migration(8, upgrade=upgrade)]

@@ -1,0 +1,22 @@
+"""The collections of this package, and how they have changed."""
+
+from pymongo import IndexModel
+
+from storage.identity.public_names import upgrade
+from storage.schema import EXPIRING, Migration, not_empty, unique_when_set
+
+_BASELINE = {
+    "users": [
+        IndexModel("username", unique=True),
+        unique_when_set("phone"),
+        unique_when_set("email"),
+        unique_when_set("external_id"),
+        IndexModel("departed_as", partialFilterExpression=not_empty("departed_as")),
+    ],
+    "profiles": [IndexModel("name_terms"), IndexModel([("visibility", 1), ("followers_count", -1), ("_id", -1)])],
+    "logins": [IndexModel("token_hash", unique=True), IndexModel([("user_id", 1), ("_id", -1)]), EXPIRING],
+    "account_changes": [IndexModel("at", expireAfterSeconds=3600)],
+    "codes": [EXPIRING, IndexModel("user_id")],
+}
+
+MIGRATIONS = [Migration(7, _BASELINE), Migration(8, upgrade=upgrade)]
