@@ -8,10 +8,13 @@ import secrets
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 from pymongo import MongoClient
+
+from harness.forking import Fork
 
 HUBBUB = str(Path(sys.executable).with_name("hubbub"))
 ADMIN_KEY = "test-admin-key-0123456789"
@@ -34,11 +37,25 @@ def clean_environment(**variables):
     return inherited | {name: str(value) for name, value in variables.items() if value is not None}
 
 
+def _start(arguments, variables, folder, stdout, stderr, program=None):
+    """A fork, unless `program` is given or a variable is one that Python or the loader may read as it starts."""
+    arguments, environment = list(map(str, arguments)), clean_environment(**variables)
+    if not program and all(name.startswith("HUBBUB_") or name == "PORT" for name in variables):
+        return Fork(arguments, environment, folder, stdout, stderr)
+    with stdout.open("a") as out, stderr.open("a") as err:
+        return subprocess.Popen([program or HUBBUB, *arguments], env=environment, cwd=folder, stdout=out, stderr=err)
+
+
 def run_hubbub(*arguments, cwd=None, **variables):
-    command = [HUBBUB, *map(str, arguments)]
-    return subprocess.run(
-        command, env=clean_environment(**variables), cwd=cwd, capture_output=True, text=True, timeout=90
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
+        process = _start(arguments, variables, cwd or Path.cwd(), stdout, stderr)
+        try:
+            status = process.wait(90)
+        finally:
+            process.kill()
+            process.wait()
+        return subprocess.CompletedProcess(process.args, status, stdout.read_text(), stderr.read_text())
 
 
 def with_new_database(mongo_url):
@@ -46,26 +63,21 @@ def with_new_database(mongo_url):
 
 
 class Server:
-    def __init__(self, folder, variables, arguments=(), command="serve", program=HUBBUB):
+    def __init__(self, folder, variables, arguments=(), command="serve", program=None):
         self.variables = variables
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log_path = folder / f"{command}-{self.port}.log"
         self.process = None
-        self._folder = folder
-        self._command = [
-            str(program),
-            command,
-            *(["--port", str(self.port)] * (command == "serve")),
-            *map(str, arguments),
-        ]
+        self._folder, self._program = folder, program
+        self._arguments = [command, *(["--port", self.port] * (command == "serve")), *arguments]
         self._mongo = None
 
     def start(self):
         started_before = self._greetings()
-        with self.log_path.open("a") as log:
-            environment = clean_environment(**self.variables)
-            self.process = subprocess.Popen(self._command, env=environment, cwd=self._folder, stdout=log, stderr=log)
+        self.process = _start(
+            self._arguments, self.variables, self._folder, self.log_path, self.log_path, self._program
+        )
         deadline = time.monotonic() + 90
         while self._greetings() == started_before:
             assert self.process.poll() is None and time.monotonic() < deadline, self.output

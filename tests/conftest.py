@@ -13,7 +13,7 @@ import pytest
 
 from harness.cluster import cluster_at, sharded, two_shards
 from harness.push.services import PushServices
-from harness.servers import ADMIN_KEY, SECRET, Server, with_new_database
+from harness.servers import ADMIN_KEY, HUBBUB, SECRET, Server, with_new_database
 from storage.embedded import databases, programs
 from tests.support.clients import Api
 from tests.support.contract import Contract
@@ -62,9 +62,9 @@ def shard_if_on_a_cluster(variables):
         sharded(url)
 
 
-def shared_server(folder, variables):
+def shared_server(folder, variables, program=None):
     shard_if_on_a_cluster(variables)
-    server = Server(folder, {"HUBBUB_DATA_DIR": folder / "data"} | variables).start()
+    server = Server(folder, {"HUBBUB_DATA_DIR": folder / "data"} | variables, program=program).start()
     yield server
     assert server.stop() == 0
     assert server.errors == []
@@ -90,7 +90,8 @@ def server(embedded, push_services, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def other_node(server, tmp_path_factory):
-    yield from shared_server(tmp_path_factory.mktemp("other_node"), server.variables)
+    """Not a fork, as `server` is, so the two share no hash seed and nothing else that is made on import."""
+    yield from shared_server(tmp_path_factory.mktemp("other_node"), server.variables, HUBBUB)
 
 
 @pytest.fixture(scope="module")
