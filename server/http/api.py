@@ -95,12 +95,14 @@ def limit_headers(allowance: Allowance) -> dict[str, str]:
 
 
 def is_known(request: web.Request, etag: str) -> bool:
-    known = {tag.strip().removeprefix("W/") for tag in request.headers.get("If-None-Match", "").split(",")}
-    return bool(known & {etag.removeprefix("W/"), "*"})
+    return any(tag.value in ("*", etag.removeprefix("W/").strip('"')) for tag in request.if_none_match or ())
 
 
 def idempotency_key(request: web.Request) -> str:
-    return request.headers.get("Idempotency-Key", "").strip().strip('"')
+    key = request.headers.get("Idempotency-Key", "").strip().strip('"')
+    if "\N{REPLACEMENT CHARACTER}" in key:  # different keys would be taken for one
+        raise ApiError("invalid", "Idempotency-Key is not text in UTF-8. From a browser, use ASCII.", "idempotency_key")
+    return key
 
 
 def _conditional(request: web.Request, response: web.Response, etag: str) -> web.Response:

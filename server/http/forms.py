@@ -3,9 +3,9 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator, Callable, Mapping
+from email.message import Message
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from aiohttp import BodyPartReader, MultipartReader, hdrs, web
 from aiohttp.http import HttpProcessingError
@@ -23,8 +23,7 @@ IDLE_SECONDS = 30
 BODY_FAULTS = OSError, HttpProcessingError, web.RequestPayloadError
 _MAX_FIELDS = 200
 _MAX_LINES_OUTSIDE_PARTS = 1000
-# A quote that is never closed takes the rest, so that no stretch is read twice.
-_PARAMETER = re.compile(r';\s*+([\w*]++)=(?:"(.*?)(?:"(?=\s*+(?:;\s*+[\w*]++=|;?\s*+$))|$)|([^;]*+))')
+_MAX_SEMICOLONS = 32  # at each, the email package rereads the quotation that it is in
 
 
 def cut_short() -> ApiError:
@@ -41,13 +40,21 @@ def typed_fields(texts: Mapping[str, list[str]], field_types: Mapping[str, Any])
 
 
 def _names(disposition: str) -> tuple[str, str | None]:
-    """A part's and its file's. aiohttp expects more escaping than browsers and curl do."""
-    found = _PARAMETER.finditer(disposition.encode(errors="replace").decode())
-    given = {match[1].lower(): match[3].strip() if match[2] is None else match[2] for match in found}
-    if encoded := given.get("filename*", "").rpartition("'")[2]:
-        file_name: str | None = unquote(encoded)
-    elif file_name := given.get("filename"):
-        file_name = re.sub(r'%22|\\"', '"', re.sub("%0[AD]", " ", file_name))
+    """A part's and its file's. aiohttp's parser expects more escaping than browsers and curl do."""
+    if disposition.count(";") > _MAX_SEMICOLONS:
+        raise ApiError("invalid", f"A part's names hold at most {_MAX_SEMICOLONS} semicolons.")
+    header = Message()
+    header["Content-Type"] = disposition.encode(errors="replace").decode()
+    try:
+        # `filename*` is listed after `filename`, as its charset, language and bytes. RFC 8187 allows only UTF-8.
+        given = {
+            name: value if isinstance(value, str) else value[2].encode("latin-1", "replace").decode(errors="replace")
+            for name, value in header.get_params([])
+        }
+    except (TypeError, ValueError):
+        raise ApiError("invalid", "A part's Content-Disposition cannot be read.") from None
+    if file_name := given.get("filename"):
+        file_name = re.sub("%0[AD]", " ", file_name).replace("%22", '"')  # as HTML has browsers escape them
     return given.get("name", "").removesuffix("[]"), file_name
 
 

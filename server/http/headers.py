@@ -12,11 +12,7 @@ from multidict import CIMultiDict, CIMultiDictProxy
 
 
 def _as_text(value: str) -> str:
-    try:
-        value.encode()
-    except UnicodeEncodeError:
-        return value.encode(errors="surrogateescape").decode("latin-1")  # as browsers write headers
-    return value
+    return value.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def read_headers_as_text(runner: web.AppRunner) -> None:
