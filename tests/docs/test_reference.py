@@ -5,14 +5,20 @@ import shlex
 
 from server import cli, settings
 from tests.compatibility.names import commands
-from tests.docs.pages import PAGES, blocks, text_of
+from tests.docs.pages import PAGES, blocks, prose, text_of
 
 
 def test_every_setting_command_and_flag_is_documented():
     page = text_of("docs/reference/settings.md")
     assert set(re.findall(r"`(HUBBUB_\w+)`", page)) == settings.VARIABLES.keys()
+    page += text_of("docs/reference/commands.md")
     wanted = {name for command, flags in commands().items() for name in (command, *flags)}
     assert [name for name in wanted if not re.search(rf"`[^`\n]*{name}[ `]", page)] == []
+
+
+def test_the_settings_that_pages_name_exist():
+    named = {name for page in PAGES for name in re.findall(r"HUBBUB_[A-Z0-9_]+\b", text_of(page))}
+    assert named - settings.VARIABLES.keys() == set()
 
 
 def test_every_event_and_error_code_is_documented(contract):
@@ -30,12 +36,19 @@ def test_the_routes_that_pages_name_exist(contract):
         for method, path in re.findall(r"`(GET|POST|PUT|PATCH|DELETE) (?:/api/v1)?(/[\w/{}-]+)", text_of(page))
     }
 
-    def exists(method, path):  # a table of the admin API leaves out its prefix
-        return any(
-            re.fullmatch(each, f"{method} /api/v1{prefix}{path}") for each in patterns for prefix in ("", "/admin")
-        )
+    def exists(method, path):
+        return any(re.fullmatch(each, f"{method} /api/v1{path}") for each in patterns)
 
     assert len(named) > 30 and [route for route in named if not exists(*route[1:])] == []
+
+
+def test_the_operations_that_pages_name_exist(contract):
+    real = {*contract.routes, *contract.document["x-socket-operations"], *contract.document["x-socket-events"]}
+    subjects = "|".join({name.partition(".")[0] for name in real})
+    # These pages name the SDK's members, webhooks and modules in the same way.
+    pages = [page for page in PAGES if page.stem not in ("sdk", "webhooks") and page.parent.name != "internals"]
+    named = {name for page in pages for name in re.findall(rf"`((?:{subjects})\.[a-z_.]+)`", prose(page))}
+    assert len(named) > 30 and named - real == set()
 
 
 def shell_lines():
