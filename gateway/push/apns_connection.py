@@ -19,6 +19,7 @@ from aioapns.exceptions import ConnectionClosed
 
 from domain.core import clock
 from domain.notifications.push import NOT_UNDERSTOOD
+from gateway.push import payloads
 
 _LARGEST_REQUEST_BYTES = 5120
 _MAX_REPLY_BYTES = 4096
@@ -30,10 +31,7 @@ class _Failure(msgspec.Struct):
 
 
 def _failure_in(body: bytes) -> _Failure:
-    try:
-        return msgspec.json.decode(body, type=_Failure)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return _Failure()
+    return payloads.decode(body, _Failure) or _Failure()
 
 
 class NotTakenError(ConnectionClosed):

@@ -50,10 +50,7 @@ class _ErrorBody(msgspec.Struct):
 
 
 def _error_in(reply: Reply) -> _Error:
-    try:
-        return msgspec.json.decode(reply.body, type=_ErrorBody).error
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return _Error()
+    return body.error if (body := payloads.decode(reply.body, _ErrorBody)) else _Error()
 
 
 class _Accepted(msgspec.Struct):
@@ -62,11 +59,8 @@ class _Accepted(msgspec.Struct):
 
 def outcome_of(reply: Reply) -> Outcome:
     if reply.status == 200:
-        try:
-            msgspec.json.decode(reply.body, type=_Accepted)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            return not_understood(200, _LEAST_WAIT_SECONDS)
-        return Outcome("sent", "200")
+        is_accepted = payloads.decode(reply.body, _Accepted) is not None
+        return Outcome("sent", "200") if is_accepted else not_understood(200, _LEAST_WAIT_SECONDS)
     error = _error_in(reply)
     reason = f"{reply.status} {error.code[:50]}".strip()
     # INVALID_ARGUMENT alone proves nothing: a fault in the payload would erase every token.

@@ -13,7 +13,7 @@ from google.oauth2._service_account_async import Credentials
 
 from domain.core import clock
 from gateway.http_client import NoReplyError, Poster
-from gateway.push import credentials
+from gateway.push import credentials, payloads
 from storage.errors import StartupError
 
 _VARIABLE = "HUBBUB_FCM_CREDENTIALS"
@@ -100,10 +100,7 @@ class AccessTokens:
             reply = await self._poster.post(url, body, headers)
         except NoReplyError as error:
             raise NoAccessError(f"OAuth2: {error}", refused=False) from None
-        try:
-            grant = msgspec.json.decode(reply.body, type=_Grant, strict=False)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            grant = _Grant()
+        grant = payloads.decode(reply.body, _Grant) or _Grant()
         if reply.status == 200 and grant.access_token and grant.expires_in:
             return _Granted(reply.status, msgspec.json.encode(grant))
         hint = " (a revoked key, or a wrong clock)" if grant.error == "invalid_grant" else ""

@@ -1,7 +1,7 @@
 """What the providers' payloads share: the data beside the text, Apple's dictionary, and cutting to size."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -10,6 +10,7 @@ from domain.core.text import cut
 from domain.notifications.push import Push
 
 Payload = dict[str, Any]
+T = TypeVar("T")
 
 _SHRINK = 0.8
 _READABLE_BYTES = 150
@@ -17,6 +18,14 @@ _SPARES: dict[str, dict[str, str]] = {"cleared_ids": {}, "meta": {"meta_omitted"
 
 
 encode = msgspec.json.encode
+
+
+def decode(body: bytes, shape: type[T]) -> T | None:
+    """A provider's reply, or None for anything else, such as a proxy's page."""
+    try:
+        return msgspec.json.decode(body, type=shape, strict=False)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
 
 
 def fitted(push: Push, build: Callable[[Push], Payload], most_bytes: int) -> Payload:

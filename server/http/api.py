@@ -22,6 +22,7 @@ from domain.identity.sessions import Session, Sessions
 from domain.media.receiver import UploadReceiver, not_a_form
 from gateway.engine import ADDRESS
 from server.http.forms import BODY_FAULTS, IDLE_SECONDS, Form, cut_short
+from server.http.headers import bearer, idempotency_key, matches_etag
 from server.http.queries import refuse_unknown_names
 from server.http.staff import Staff, is_admin_key, not_the_admin_key
 
@@ -42,13 +43,6 @@ def error_response(problem: Problem) -> web.Response:
     if problem.code == "unauthenticated":
         response.headers["WWW-Authenticate"] = "Bearer"
     return response
-
-
-def bearer(request: web.Request) -> str:
-    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
-    if scheme.lower() != "bearer" or not token.strip():
-        raise ApiError("unauthenticated", "This needs an `Authorization: Bearer <token>` header.")
-    return token.strip()
 
 
 def require_admin(request: web.Request, admin_key: str | None) -> None:
@@ -94,20 +88,9 @@ def limit_headers(allowance: Allowance) -> dict[str, str]:
     }
 
 
-def is_known(request: web.Request, etag: str) -> bool:
-    return any(tag.value in ("*", etag.removeprefix("W/").strip('"')) for tag in request.if_none_match or ())
-
-
-def idempotency_key(request: web.Request) -> str:
-    key = request.headers.get("Idempotency-Key", "").strip().strip('"')
-    if "\N{REPLACEMENT CHARACTER}" in key:  # different keys would be taken for one
-        raise ApiError("invalid", "Idempotency-Key is not text in UTF-8. From a browser, use ASCII.", "idempotency_key")
-    return key
-
-
 def _conditional(request: web.Request, response: web.Response, etag: str) -> web.Response:
     """Always revalidated: a cached page would show a deleted post, or a blocked person's."""
-    if is_known(request, etag):
+    if matches_etag(request, etag):
         response = web.Response(status=304)
     response.headers.update({"ETag": etag, "Cache-Control": "private, no-cache", "Vary": "Authorization"})
     return response

@@ -2,14 +2,10 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
-
-import msgspec
 
 from domain.core.errors import ErrorBody
 from domain.core.operations import Event, Operation
-
-Schema = dict[str, Any]
+from server.http.openapi import Schema, schemas_of
 
 _DESCRIPTION = """\
 Connect a Socket.IO 4 client to `/socket.io`, default namespace, with `auth: {token}`. A message's `name` is its event.
@@ -37,12 +33,9 @@ def asyncapi_document(operations: Sequence[Operation], events: Sequence[Event]) 
         key = f"{event.name}.event"
         payloads[key] = event.name, event.payload_type
         actions[key] = {"action": "send", "description": event.description, **_on_channel(key)}
-    references, schemas = msgspec.json.schema_components(
-        [kind for _, kind in payloads.values()], ref_template="#/components/schemas/{name}"
-    )
+    reference, schemas = schemas_of([kind for _, kind in payloads.values()])
     messages = {
-        key: {"payload": reference} | ({"name": name} if name else {})
-        for (key, (name, _)), reference in zip(payloads.items(), references, strict=True)
+        key: {"payload": reference[kind]} | ({"name": name} if name else {}) for key, (name, kind) in payloads.items()
     }
     return {
         "asyncapi": "3.1.0",

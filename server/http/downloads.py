@@ -1,15 +1,13 @@
 """Serves files: authorised for each request, with Range and ETag, and never as a page of this origin."""
 
-import asyncio
 import base64
 import re
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from urllib.parse import quote
 
 from aiohttp import web
 
-from domain.core.background import report
 from domain.core.dispatch import Dispatcher
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
@@ -19,15 +17,14 @@ from domain.media.file_types import UNKNOWN_TYPE
 from domain.media.files import Files, Found, no_such_file
 from domain.media.wire import FILES_ROOT
 from gateway.engine import ADDRESS
-from server.http.api import bearer, is_known
-from server.http.static_file import accepted_encodings
+from server.http.headers import accepted_encodings, bearer, matches_etag
+from server.http.streaming import send_chunks
 from storage.media.blobs import BlobMissingError, stream
 
 DOWNLOADS = Limit("requests for files", 12_000, 60)
 FILE_PATH = FILES_ROOT + "/{media_id}/{name}"
 _MOST_COOKIES = 4
 _RECHECK_SECONDS = 1
-_STALLED_SECONDS = 120
 _SHOWN_ALONE = "default-src 'none'; media-src 'self'; img-src 'self'; style-src 'unsafe-inline'"  # in a tab of its own
 _COOKIE = "hubbub_files"  # and the port of the page that set it, since a host's ports share their cookies
 _RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
@@ -129,7 +126,7 @@ class Downloads:
         headers, size = self._headers(request, found), found.file.size
         if found.content is not None:
             headers["Vary"] += ", Accept-Encoding"
-        if is_known(request, headers["ETag"]):
+        if matches_etag(request, headers["ETag"]):
             return web.Response(status=304, headers=headers)
         wanted = _wanted_range(request, size, headers["ETag"])
         if wanted is not None and not wanted:
@@ -147,26 +144,14 @@ class Downloads:
         response = web.StreamResponse(status=status, headers=headers)
         response.content_length = len(span)
         if request.method != "HEAD":
-            await self._send(request, response, stream(self._files.blobs, found.file.key, span.start, span.stop))
+            await send_chunks(request, response, self._chunks(request, found, span), "sending a file", BlobMissingError)
         return response
 
-    async def _send(self, request: web.Request, response: web.StreamResponse, chunks: AsyncIterator[bytes]) -> None:
+    async def _chunks(self, request: web.Request, found: Found, span: range) -> AsyncGenerator[bytes]:
         """A long download is authorised again as it goes, and cut off when that fails."""
         checked_at = time.monotonic()
-        chunk = await anext(chunks, b"")  # before the headers, so that a failure can still be told
-        try:
-            await response.prepare(request)
-            while chunk:
-                if time.monotonic() > checked_at + _RECHECK_SECONDS:
-                    await self._files.authorise((await self._caller(request)).viewer_id, request.match_info["media_id"])
-                    checked_at = time.monotonic()
-                async with asyncio.timeout(_STALLED_SECONDS):
-                    await response.write(chunk)
-                chunk = await anext(chunks, b"")
-            async with asyncio.timeout(_STALLED_SECONDS):  # aiohttp's own wait for the end has no limit
-                await response.write_eof()
-        except Exception as error:
-            if not isinstance(error, ApiError | OSError | BlobMissingError):
-                report("sending a file", error)
-            if request.transport:
-                request.transport.abort()
+        async for chunk in stream(self._files.blobs, found.file.key, span.start, span.stop):
+            if time.monotonic() > checked_at + _RECHECK_SECONDS:
+                await self._files.authorise((await self._caller(request)).viewer_id, request.match_info["media_id"])
+                checked_at = time.monotonic()
+            yield chunk

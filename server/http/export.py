@@ -1,22 +1,21 @@
 """Sends a person's export as a ZIP file, made as it goes."""
 
-import asyncio
 import io
 import zipfile
+from collections.abc import AsyncGenerator
 from typing import Any
 
 from aiohttp import web
 
 from domain.admin.export import EXPORTS, Export
-from domain.core.background import report
 from domain.core.dispatch import Dispatcher
-from domain.core.errors import ApiError
 from domain.core.operations import RequestContext
 from domain.identity.sessions import Sessions
 from gateway.engine import ADDRESS
-from server.http.api import API_ROOT, bearer
+from server.http.api import API_ROOT
+from server.http.headers import bearer
+from server.http.streaming import send_chunks
 
-_STALLED_SECONDS = 120
 _HEADERS = {
     "Content-Type": "application/zip",
     "Content-Disposition": 'attachment; filename="export.zip"',
@@ -24,7 +23,7 @@ _HEADERS = {
 }
 
 
-class _Outlet(io.RawIOBase):
+class _ZipBuffer(io.RawIOBase):
     """Cannot seek, so that zipfile writes each byte once."""
 
     def __init__(self) -> None:
@@ -40,27 +39,22 @@ class _Outlet(io.RawIOBase):
 
 
 def export_route(exporting: Export, sessions: Sessions, dispatcher: Dispatcher) -> web.RouteDef:
+    async def zipped(user_id: str, token: str) -> AsyncGenerator[bytes]:
+        buffer = _ZipBuffer()
+        with zipfile.ZipFile(buffer, "w") as archive:
+            async for name, chunks in exporting.files(user_id):
+                with archive.open(name, "w", force_zip64=True) as file:
+                    async for chunk in chunks:
+                        await sessions.authenticate(token)
+                        file.write(chunk)
+                        yield buffer.take()
+        yield buffer.take()
+
     async def export(request: web.Request) -> web.StreamResponse:
         ctx = RequestContext(await sessions.authenticate(bearer(request)), request[ADDRESS])
         await dispatcher.admit(EXPORTS, ctx)
-        response, outlet = web.StreamResponse(headers=_HEADERS), _Outlet()
-        await response.prepare(request)
-        try:
-            with zipfile.ZipFile(outlet, "w") as archive:
-                async for name, chunks in exporting.files(ctx.user_id):
-                    with archive.open(name, "w", force_zip64=True) as file:
-                        async for chunk in chunks:
-                            await sessions.authenticate(bearer(request))
-                            file.write(chunk)
-                            async with asyncio.timeout(_STALLED_SECONDS):
-                                await response.write(outlet.take())
-            async with asyncio.timeout(_STALLED_SECONDS):  # aiohttp's own wait for the end has no limit
-                await response.write_eof(outlet.take())
-        except Exception as error:  # the client must see that the file is cut off
-            if not isinstance(error, ApiError | OSError):
-                report("exporting", error)
-            if request.transport:
-                request.transport.abort()
+        response = web.StreamResponse(headers=_HEADERS)
+        await send_chunks(request, response, zipped(ctx.user_id, bearer(request)), "exporting")
         return response
 
     return web.get(f"{API_ROOT}/users/me/export", export, allow_head=False)

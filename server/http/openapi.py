@@ -42,14 +42,19 @@ def _json(schema: Schema) -> Schema:
     return {"content": {"application/json": {"schema": schema}}}
 
 
+def schemas_of(types: Sequence[type]) -> tuple[dict[type, Schema], dict[str, Schema]]:
+    """A reference for each type, and the components that they refer to."""
+    references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    return dict(zip(types, references, strict=True)), components
+
+
 def openapi_document(operations: Sequence[Operation], events: Sequence[Event]) -> Schema:
     types = [
         ErrorBody,
         *(kind for operation in operations for kind in (operation.request_type, operation.result_type)),
         *(event.payload_type for event in events),
     ]
-    references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
-    reference = dict(zip(types, references, strict=True))
+    reference, components = schemas_of(types)
     paths: dict[str, Schema] = {}
     for operation in (operation for operation in operations if operation.path):
         request = components[reference[operation.request_type]["$ref"].rpartition("/")[2]]

@@ -2,18 +2,14 @@
 
 import hashlib
 import mimetypes
-import re
 from pathlib import Path
 
 from aiohttp import web
 
+from server.http.headers import accepted_encodings, matches_etag
+
 ENCODINGS = {"br": ".br", "gzip": ".gz"}
 _TYPES = {".js": "text/javascript", ".webmanifest": "application/manifest+json"}  # machines' own tables differ
-
-
-def accepted_encodings(request: web.Request) -> set[str]:
-    offers = request.headers.get("Accept-Encoding", "").lower().replace(" ", "").split(",")
-    return {offer.partition(";")[0] for offer in offers if not re.search(r";q=0\.?0*$", offer)}
 
 
 class StaticFile:
@@ -23,13 +19,13 @@ class StaticFile:
         copies = {name: path.with_name(path.name + suffix) for name, suffix in ENCODINGS.items()}
         self._plain = path.read_bytes()
         self._compressed = {name: copy.read_bytes() for name, copy in copies.items() if copy.exists()}
-        self._tag = hashlib.sha256(self._plain + policy.encode()).hexdigest()[:20]
+        tag = hashlib.sha256(self._plain + policy.encode()).hexdigest()[:20]
         content_type = _TYPES.get(path.suffix) or mimetypes.guess_type(path)[0] or "application/octet-stream"
         is_named_by_content = path.parent.name == "assets"
         self._headers = {
             "Content-Type": content_type + "; charset=utf-8" * content_type.startswith("text/"),
             "Cache-Control": "public, max-age=31536000, immutable" if is_named_by_content else "no-cache",
-            "ETag": f'W/"{self._tag}"',
+            "ETag": f'W/"{tag}"',
             "Vary": "Accept-Encoding",
             "Content-Security-Policy": policy,
             "X-Content-Type-Options": "nosniff",
@@ -38,7 +34,7 @@ class StaticFile:
         }
 
     async def serve(self, request: web.Request) -> web.Response:
-        if any(tag.value == self._tag for tag in request.if_none_match or ()):
+        if matches_etag(request, self._headers["ETag"]):
             return web.Response(status=304, headers=self._headers)
         return self._whole(request)
 

@@ -19,8 +19,9 @@ from domain.media.limits import UPLOADS
 from domain.media.receiver import UploadReceiver
 from domain.media.uploads import MediaRef, UploadMedia, Uploads
 from gateway.engine import ADDRESS
-from server.http.api import API_ROOT, bearer, error_response, idempotency_key, limit_headers
+from server.http.api import API_ROOT, error_response, limit_headers
 from server.http.forms import BODY_FAULTS, CHUNK_BYTES, IDLE_SECONDS, cut_short, typed_fields
+from server.http.headers import bearer, idempotency_key
 from server.http.queries import refuse_unknown_names
 from storage.media.records import AttachmentRow
 from storage.media.scratch import Sink

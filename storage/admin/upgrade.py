@@ -4,22 +4,16 @@ from functools import partial
 
 from storage import clock
 from storage.admin.reports import ReportRow, ReportStore
-from storage.commands import find_ids, find_one
+from storage.commands import find_one, in_pages
 from storage.media.attachments import AttachmentStore
-from storage.mongo import Mongo, Transaction, to_document
-
-_REPORTS_PER_STEP = 500
+from storage.mongo import Document, Mongo, Transaction, to_document
 
 
 async def upgrade(mongo: Mongo) -> None:
-    past_id = ""
-    while True:
-        query = {"status": "open", "_id": {"$gt": past_id}, "media": {"$ne": []}}
-        if not (ids := await find_ids(mongo.db.reports, query, sort=[("_id", 1)], limit=_REPORTS_PER_STEP)):
-            return
-        for report_id in ids:
-            await mongo.transact(partial(_copy_files, mongo, report_id))
-        past_id = ids[-1]
+    with_files = {"status": "open", "media": {"$ne": []}}
+    async for reports in in_pages(mongo.db.reports, with_files, Document, projection=("_id",)):
+        for report in reports:
+            await mongo.transact(partial(_copy_files, mongo, report["_id"]))
 
 
 async def _copy_files(mongo: Mongo, report_id: str, transaction: Transaction) -> None:

@@ -1,7 +1,7 @@
 """Brings the notifications and devices of format 7 up to date."""
 
-from storage.commands import delete_all, find_documents, find_ids, update_all
-from storage.mongo import Mongo
+from storage.commands import delete_all, find_ids, in_pages, update_all
+from storage.mongo import Document, Mongo
 from storage.notifications.notifications import UNREAD_MISSED_CALLS
 
 _ROWS_PER_STEP = 1000
@@ -15,10 +15,9 @@ async def upgrade(mongo: Mongo) -> None:
 
 async def _remove_devices_without_logins(mongo: Mongo) -> None:
     """Those that were registered just as their login, or their account, ended."""
-    devices, after_id = mongo.db.user_devices, ""
-    options = {"projection": ("login_id",), "sort": [("_id", 1)], "limit": _ROWS_PER_STEP}
-    while rows := await find_documents(devices, {"_id": {"$gt": after_id}}, **options):
-        login_ids, after_id = {row["login_id"] for row in rows}, rows[-1]["_id"]
+    devices = mongo.db.user_devices
+    async for rows in in_pages(devices, {}, Document, projection=("login_id",)):
+        login_ids = {row["login_id"] for row in rows}
         if ended := login_ids.difference(await find_ids(mongo.db.logins, {"_id": {"$in": list(login_ids)}})):
             await delete_all(devices, {"_id": {"$in": [row["_id"] for row in rows]}, "login_id": {"$in": list(ended)}})
 
