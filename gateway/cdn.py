@@ -1,11 +1,12 @@
 """Warms a CDN with a new public post's pictures, by fetching them through it once."""
 
 import logging
-from typing import Any
+from dataclasses import dataclass
 
 import aiohttp
 
 from domain.graph import policy
+from domain.posts.hooks import warm_cdn
 from domain.posts.presenter import PostPresenter
 
 log = logging.getLogger(__name__)
@@ -13,15 +14,16 @@ log = logging.getLogger(__name__)
 _FETCH_SECONDS = 30
 
 
+@dataclass
 class CdnWarming:
-    def __init__(self, presenter: PostPresenter) -> None:
-        self._presenter = presenter
+    _presenter: PostPresenter
 
-    async def warm(self, payload: dict[str, Any]) -> None:
+    @warm_cdn.handler
+    async def warm(self, *, post_id: str) -> None:
         """A failure is logged and not retried: the first reader warms it then."""
         urls = [
             url
-            for post in await self._presenter.posts(policy.ANONYMOUS, [payload["post_id"]])
+            for post in await self._presenter.posts(policy.ANONYMOUS, [post_id])
             for each in post.media
             for url in (each.thumbnail_url, each.preview_url, each.url if each.type == "image" else None)
             if url and not url.startswith("/")

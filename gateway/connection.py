@@ -16,12 +16,13 @@ from socketio import packet as socketio_packet
 
 from domain.core import metrics
 from domain.core.background import Background
+from domain.core.context import RequestContext, Session
 from domain.core.decoding import decode
 from domain.core.dispatch import Dispatcher
 from domain.core.errors import ApiError, ErrorBody, Problem, problem_of, unavailable
 from domain.core.limits import DEFAULT_LIMIT
-from domain.core.operations import Operation, RequestContext
-from domain.identity.sessions import Session, Sessions, signed_out
+from domain.core.operations import Operation
+from domain.identity.sessions import Sessions, signed_out
 from gateway.directory import MAX_SOCKETS_PER_USER, Directory
 from gateway.engine import Link
 from gateway.frames import ack_frame, frame

@@ -1,6 +1,7 @@
 """Sends `chat.state` to those on this node whose unread count or preview a deletion changed."""
 
 import asyncio
+from dataclasses import dataclass
 
 from domain.chat.log.states import ChatStates, View
 from domain.chat.presenter import ChatPresenter
@@ -8,6 +9,7 @@ from domain.chat.wire import CHAT_STATE
 from domain.core.background import Background, report
 from gateway.directory import Directory
 from gateway.frames import event_frame
+from gateway.hooks import deletion_delivered
 from storage.chat.records import Entry
 
 _COALESCE_SECONDS = 0.05
@@ -20,17 +22,18 @@ def _is_affected(view: View, newest_deleted_seq: int) -> bool:
     return newest_deleted_seq > min(view.read_seq, view.state.head.last_message_seq)
 
 
+@dataclass
 class DeletionNotices:
-    def __init__(
-        self, directory: Directory, states: ChatStates, presenter: ChatPresenter, background: Background
-    ) -> None:
-        self._directory = directory
-        self._states = states
-        self._presenter = presenter
-        self._background = background
+    _directory: Directory
+    _states: ChatStates
+    _presenter: ChatPresenter
+    _background: Background
+
+    def __post_init__(self) -> None:
         self._newest_deleted: dict[str, int] = {}
         self._running = False
 
+    @deletion_delivered.handler
     def note(self, deletion: Entry) -> None:
         self._newest_deleted[deletion.chat_id] = max(deletion.target_seq, self._newest_deleted.get(deletion.chat_id, 0))
         if not self._running:

@@ -1,17 +1,22 @@
 """Who is connected to this node, and putting each of them on the routes of their chats."""
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Protocol
 
 from domain.chat.log.reader import LogReader
 from domain.chat.log.states import ChatStates, View
 from domain.core import metrics
 from domain.core.background import Background, Batcher, report
+from domain.core.context import Session
 from domain.core.errors import ApiError, Problem
+from domain.core.hooks import Hooks
 from domain.core.operations import RESYNC, Empty
-from domain.identity.sessions import Session, signed_out
+from domain.identity.hooks import session_ended
+from domain.identity.sessions import signed_out
 from gateway.frames import event_frame
+from gateway.hooks import presence_changed, socket_opened
 from gateway.outbox import Outbox
 from gateway.routes import Person, Routes
 from storage.bus import Bus
@@ -30,17 +35,19 @@ class Finishable(Protocol):
     def finish(self, reason: Problem) -> None: ...
 
 
+@dataclass
 class Directory:
-    def __init__(self, states: ChatStates, reader: LogReader, bus: Bus, background: Background) -> None:
+    _hooks: Hooks
+    _states: ChatStates
+    _reader: LogReader
+    _bus: Bus
+    _background: Background
+
+    def __post_init__(self) -> None:
         self.people: dict[str, Person] = {}
-        self.routes = Routes(self.people, states, reader, bus, background)
-        self.on_presence: Callable[[str], None] = lambda user_id: None
-        self.on_open: Callable[[str, Outbox], None] = lambda user_id, outbox: None
-        self._states = states
-        self._bus = bus
-        self._background = background
+        self.routes = Routes(self.people, self._states, self._reader, self._bus, self._hooks, self._background)
         self._connections: dict[str, list[tuple[Session, Finishable]]] = {}
-        self._placements = Batcher(background, self._place)
+        self._placements = Batcher(self._background, self._place)
         self._unsettled: set[str] = set()
         self._resettling = False
 
@@ -60,9 +67,9 @@ class Directory:
         person = self.people[session.user_id]
         person.outboxes.append(outbox)
         metrics.SOCKETS.inc()
-        self.on_open(person.user_id, outbox)
+        self._hooks.emit(socket_opened, person.user_id, outbox)
         if len(person.outboxes) == 1:
-            self.on_presence(person.user_id)
+            self._hooks.emit(presence_changed, person.user_id)
 
     def leave(self, session: Session, connection: Finishable, outbox: Outbox) -> None:
         person = self.people[session.user_id]
@@ -71,16 +78,17 @@ class Directory:
             person.outboxes.remove(outbox)
             metrics.SOCKETS.dec()
             if not person.outboxes:
-                self.on_presence(person.user_id)
+                self._hooks.emit(presence_changed, person.user_id)
         self._connections[person.user_id].remove((session, connection))
         if not self._connections[person.user_id]:
             del self._connections[person.user_id], self.people[person.user_id]
             self._bus.unsubscribe(user_topic(person.user_id))
             self.routes.remove_everywhere(person)
 
-    def end_session(self, ended: Session) -> None:
-        for session, connection in list(self._connections.get(ended.user_id, ())):
-            if session is ended:
+    @session_ended.handler
+    def end_session(self, session: Session) -> None:
+        for own, connection in list(self._connections.get(session.user_id, ())):
+            if own is session:
                 connection.finish(signed_out().problem)
 
     def tell(self, user_id: str, frames: bytes) -> None:

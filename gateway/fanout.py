@@ -1,14 +1,18 @@
 """Announces to this node's sockets directly, and to other nodes' through the bus."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import msgspec
 
+from domain.chat.hooks import turn_taken, turn_wanted
 from domain.chat.log.reader import Resolved
 from domain.chat.log.states import ChatStates
+from domain.core.hooks import Hooks
 from domain.core.operations import Event
 from gateway.directory import Directory, user_topic
 from gateway.frames import event_frame
+from gateway.hooks import frames_relayed, post_changed
 from gateway.routes import chat_topic
 from storage.bus import EVERY_NODE, Bus
 
@@ -73,20 +77,20 @@ def _post_topic(post_id: str) -> str:
     return f"p:{post_id}"
 
 
+@dataclass
 class Fanout:
     """The domain's `Announcer`."""
 
-    def __init__(self, directory: Directory, states: ChatStates, bus: Bus) -> None:
-        self.on_turn_wanted: Callable[[str, int], None] = lambda chat_id, losses: None
-        self.on_turn_taken: Callable[[str], None] = lambda chat_id: None
-        self.on_post_changed: Callable[[str, str | None], None] = lambda post_id, comment_id: None
-        self._on_socket_frames: Callable[[str, bytes], None] = lambda address, frames: None
-        self._directory = directory
-        self._routes = directory.routes
-        self._states = states
-        self._bus = bus
-        bus.on_message = self._hear
-        bus.on_gap = directory.after_gap
+    _directory: Directory
+    _states: ChatStates
+    _bus: Bus
+    _hooks: Hooks
+
+    def __post_init__(self) -> None:
+        self._routes = self._directory.routes
+
+    async def start(self) -> None:
+        await self._bus.start(self._hear, self._directory.after_gap)
 
     def entries(self, chat_id: str, stored: Sequence[Resolved], *, more_follow: bool) -> None:
         for item in stored:
@@ -114,8 +118,7 @@ class Fanout:
         self._directory.tell(user_id, frames)
         self._bus.publish(user_topic(user_id), _encode(ToUser(user_id, frames)))
 
-    def hear_for_node(self, node: str, on_socket_frames: Callable[[str, bytes], None]) -> None:
-        self._on_socket_frames = on_socket_frames
+    def hear_for_node(self, node: str) -> None:
         self._bus.subscribe(_node_topic(node))
 
     async def to_socket(self, node: str, address: str, frames: bytes) -> bool:
@@ -133,7 +136,7 @@ class Fanout:
         await self._bus.subscribed()
 
     def post_changed(self, post_id: str, comment_id: str | None) -> None:
-        self.on_post_changed(post_id, comment_id)
+        self._hooks.emit(post_changed, post_id, comment_id)
         self._bus.publish(_post_topic(post_id), _encode(PostChanged(post_id, comment_id)))
 
     def ask_turn(self, chat_id: str, losses: int) -> None:
@@ -148,7 +151,7 @@ class Fanout:
             case Stored():
                 self._states.absorb(notice.chat_id, [item.entry for item in notice.items])
                 self._routes.deliver(notice.chat_id, notice.items)
-                self.on_turn_taken(notice.chat_id)
+                self._hooks.emit(turn_taken, notice.chat_id)
             case Reached():
                 self._routes.reached(notice.chat_id, notice.seq)
             case Joined():
@@ -158,8 +161,8 @@ class Fanout:
             case ToUser():
                 self._directory.tell(notice.user_id, notice.frames)
             case ToSocket():
-                self._on_socket_frames(notice.address, notice.frames)
+                self._hooks.emit(frames_relayed, notice.address, notice.frames)
             case PostChanged():
-                self.on_post_changed(notice.post_id, notice.comment_id)
+                self._hooks.emit(post_changed, notice.post_id, notice.comment_id)
             case TurnWanted():
-                self.on_turn_wanted(notice.chat_id, notice.losses)
+                self._hooks.emit(turn_wanted, notice.chat_id, notice.losses)

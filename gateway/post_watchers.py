@@ -1,14 +1,16 @@
 """Sends a post's counts and comments to the sockets that are watching it, checking access each time."""
 
 import asyncio
+from dataclasses import dataclass
 from functools import partial
 
 import msgspec
 
 from domain.core.background import Background, report
 from domain.core.batches import in_batches
+from domain.core.context import RequestContext, Socket
 from domain.core.errors import ApiError
-from domain.core.operations import Empty, Event, RequestContext, Socket, operation
+from domain.core.operations import Empty, Event, operation
 from domain.core.paging import within_budget
 from domain.graph.access import Access
 from domain.graph.policy import ANONYMOUS
@@ -16,6 +18,7 @@ from domain.posts.presenter import PostPresenter, comment_pairs, likes_shown, re
 from domain.posts.wire import Comment, Post, PostRef
 from gateway.fanout import Fanout
 from gateway.frames import event_frame
+from gateway.hooks import post_changed
 from storage.posts.comments import CommentRow, CommentStore
 from storage.posts.posts import PostRow
 
@@ -49,23 +52,22 @@ def _counts(post: PostRow, viewer_id: str) -> PostCounts:
     return PostCounts(likes, reactions, post.comment_count, post.share_count, post.save_count)
 
 
+@dataclass
 class PostWatchers:
     """The domain's `Activity`."""
 
-    def __init__(
-        self, fanout: Fanout, access: Access, presenter: PostPresenter, comments: CommentStore, background: Background
-    ) -> None:
-        self._fanout = fanout
-        self._access = access
-        self._presenter = presenter
-        self._comments = comments
-        self._background = background
+    _fanout: Fanout
+    _access: Access
+    _presenter: PostPresenter
+    _comments: CommentStore
+    _background: Background
+
+    def __post_init__(self) -> None:
         self._watchers: dict[str, dict[Socket, str]] = {}  # by post, with their users
         self._watched: dict[Socket, set[str]] = {}
         self._changed: dict[str, set[str]] = {}  # by post, its comments that did
         self._public_counts: dict[str, PostCounts | None] = {}  # by post, as last told
         self._running = False
-        fanout.on_post_changed = self._note
 
     @operation("post.watch", None)
     async def watch(self, ctx: RequestContext, request: PostRef) -> Post:
@@ -96,6 +98,7 @@ class PostWatchers:
     def changed(self, post_id: str, comment_id: str | None = None) -> None:
         self._fanout.post_changed(post_id, comment_id)
 
+    @post_changed.handler
     def _note(self, post_id: str, comment_id: str | None) -> None:
         if post_id in self._watchers:
             self._changed.setdefault(post_id, set()).update([comment_id] if comment_id else ())

@@ -5,20 +5,28 @@ import contextlib
 import itertools
 import secrets
 from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
-from domain.chat import consent
-from domain.chat.context import ChatContext
+from domain.chat.consent import Consent
+from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
-from domain.core.background import report
+from domain.core.announcer import Announcer
+from domain.core.background import Background, report
+from domain.core.context import RequestContext
+from domain.core.lifecycle import node_started, node_stopping
 from domain.core.limits import Limit
-from domain.core.operations import Event, Id, Request, RequestContext, operation
+from domain.core.operations import Event, Id, Request, operation
+from domain.graph.hooks import blocked, friendship_ended, presence_settings_changed
 from gateway.directory import Directory
-from storage.identity.accounts import Profile
+from gateway.hooks import presence_changed
+from storage.chat.chats import ChatStore
+from storage.graph.relationships import RelationshipStore
+from storage.identity.accounts import AccountStore, Profile
 from storage.presence import PresenceStore
 from storage.redis_link import RedisDownError
 
@@ -55,11 +63,19 @@ def presence_of(profile: Profile, *, online: bool) -> PresenceState:
     return PresenceState(profile.id, "offline", profile.status_text, profile.last_seen_at)
 
 
+@dataclass
 class Presence:
-    def __init__(self, store: PresenceStore, directory: Directory, chats: ChatContext) -> None:
-        self._store = store
-        self._directory = directory
-        self._chats = chats
+    _background: Background
+    _store: PresenceStore
+    _directory: Directory
+    _log: ChatLog
+    _consent: Consent
+    _relationships: RelationshipStore
+    _accounts: AccountStore
+    _chats: ChatStore
+    _announcer: Announcer
+
+    def __post_init__(self) -> None:
         self._node = secrets.token_hex(8)
         self._changed: set[str] = set()  # not yet recorded in Redis
         self._unannounced: set[str] = set()
@@ -67,52 +83,56 @@ class Presence:
         self._due = asyncio.Event()
         self._one_step = asyncio.Lock()
 
+    @node_started.handler
+    async def start(self) -> None:
+        self._background.spawn(self.run())
+
     @operation("presence.get", "POST /presence", limit=PRESENCE_READS)
     async def get(self, ctx: RequestContext, request: AskPresence) -> PresenceList:
         """Read the presence of friends, and of those who chose a chat that one is in. Anyone else is left out."""
         asked = set(map(ctx.resolve, request.user_ids))
-        views = await self._chats.log.states.views([ctx.user_id])
+        views = await self._log.states.views([ctx.user_id])
         chat_ids = [view.row.chat_id for view in views if not view.state.head.requested_of]
-        peers = {user_id for user_id, _ in await consent.chosen(self._chats, asked, chat_ids)}
-        for relationship in (
-            await self._chats.relationships.between([(ctx.user_id, user_id) for user_id in asked])
-        ).values():
+        peers = {user_id for user_id, _ in await self._consent.chosen(asked, chat_ids)}
+        for relationship in (await self._relationships.between([(ctx.user_id, user_id) for user_id in asked])).values():
             if relationship.barred:
                 peers.discard(relationship.other_id)
             elif relationship.friend:
                 peers.add(relationship.other_id)
-        profiles = await self._chats.accounts.profiles(peers | (asked & {ctx.user_id}))
+        profiles = await self._accounts.profiles(peers | (asked & {ctx.user_id}))
         return PresenceList(await self._states(profiles))
 
+    @presence_changed.handler
     def note(self, user_id: str) -> None:
-        """Their first socket on this node has opened, or their last has closed."""
         self._changed.add(user_id)
         self._announced_without_redis.discard(user_id)
         self._due.set()
 
     async def maybe_online(self, user_ids: Collection[str]) -> set[str]:
-        """Those who have a socket on some node. Without Redis, that could be anyone."""
         try:
             return self._here(user_ids) | await self._store.online(user_ids)
         except RedisDownError:
             return set(user_ids)
 
+    @presence_settings_changed.handler
     async def announce_settings(self, user_id: str) -> None:
-        await self._announce(await self._chats.accounts.profiles([user_id]))
+        await self._announce(await self._accounts.profiles([user_id]))
 
+    @blocked.handler
     async def part(self, user_id: str, other_id: str) -> None:
         """After a block, so that neither is left showing as online to the other."""
-        if await self._chats.stores.chats.private_between(user_id, other_id):
+        if await self._chats.private_between(user_id, other_id):
             self._hide({(user_id, other_id), (other_id, user_id)})
 
-    async def end_friendship(self, payload: dict[str, Any]) -> None:
-        pair = payload["user_id"], payload["other_id"]
-        if not (await self._chats.relationships.get(*pair)).friend:
+    @friendship_ended.handler
+    async def end_friendship(self, *, user_id: str, other_id: str) -> None:
+        pair = user_id, other_id
+        if not (await self._relationships.get(*pair)).friend:
             self._hide({pair, pair[::-1]} - await self._peers_shown(pair))
 
     def _hide(self, pairs: set[tuple[str, str]]) -> None:
         for hidden_id, told_id in pairs:
-            self._chats.announcer.to_user(told_id, PRESENCE, PresenceState(hidden_id, "offline", None, None))
+            self._announcer.to_user(told_id, PRESENCE, PresenceState(hidden_id, "offline", None, None))
 
     async def run(self) -> None:
         while True:
@@ -125,6 +145,7 @@ class Presence:
                     await self._due.wait()
             await asyncio.sleep(_SETTLE_SECONDS)
 
+    @node_stopping.handler
     async def publish_changes(self) -> None:
         async with self._one_step:
             self._due.clear()
@@ -132,11 +153,11 @@ class Presence:
             while self._unannounced:
                 user_ids = set(itertools.islice(self._unannounced, _CHANGES_PER_STEP))
                 await self._store.note_seen(user_ids, clock.now())
-                profiles = await self._chats.accounts.profiles(user_ids)
+                profiles = await self._accounts.profiles(user_ids)
                 shown = [profile for profile in profiles if not profile.presence_hidden]
                 await self._announce(shown)
                 # Someone who hid meanwhile, on any node, must not be left showing as online.
-                profiles = await self._chats.accounts.profiles([profile.id for profile in shown])
+                profiles = await self._accounts.profiles([profile.id for profile in shown])
                 await self._announce([profile for profile in profiles if profile.presence_hidden])
                 self._unannounced -= user_ids
 
@@ -172,13 +193,13 @@ class Presence:
         if not profiles:
             return
         user_ids = [profile.id for profile in profiles]
-        told = (await self._peers_shown(user_ids)).union(await self._chats.relationships.others(user_ids, "friend"))
+        told = (await self._peers_shown(user_ids)).union(await self._relationships.others(user_ids, "friend"))
         states = {state.user_id: state for state in await self._states(profiles)}
         for user_id, peer_id in told:
-            self._chats.announcer.to_user(peer_id, PRESENCE, states[user_id])
+            self._announcer.to_user(peer_id, PRESENCE, states[user_id])
 
     async def _peers_shown(self, user_ids: Collection[str]) -> set[tuple[str, str]]:
         """Each of these people, with the peer of each private chat that they chose."""
-        pairs = await self._chats.stores.chats.private_pairs(user_ids)
-        chosen = await consent.chosen(self._chats, user_ids, pairs)
+        pairs = await self._chats.private_pairs(user_ids)
+        chosen = await self._consent.chosen(user_ids, pairs)
         return {(user_id, peer_id) for user_id, chat_id in chosen for peer_id in pairs[chat_id] if peer_id != user_id}

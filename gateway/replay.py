@@ -2,26 +2,29 @@
 
 import asyncio
 import itertools
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 
+from domain.core.announcer import events_to_replay
 from domain.core.background import Background, report
-from domain.core.operations import Event
+from domain.core.hooks import Hooks
 from gateway.frames import event_frame
+from gateway.hooks import socket_opened
 from gateway.outbox import Outbox
-
-Source = Callable[[Collection[str]], Awaitable[Mapping[str, Sequence[object]]]]
 
 _USERS_PER_READ = 100
 _RETRY_SECONDS = 1
 
 
+@dataclass
 class Replay:
-    def __init__(self, background: Background) -> None:
-        self.sources: list[tuple[Event, Source]] = []
-        self._background = background
+    _hooks: Hooks
+    _background: Background
+
+    def __post_init__(self) -> None:
         self._waiting: dict[str, list[Outbox]] = {}
         self._running = False
 
+    @socket_opened.handler
     def note(self, user_id: str, outbox: Outbox) -> None:
         outboxes = dict.fromkeys([*self._waiting.get(user_id, ()), outbox])
         self._waiting[user_id] = [each for each in outboxes if each.user_id == user_id]
@@ -36,8 +39,9 @@ class Replay:
                 for user_id in list(itertools.islice(self._waiting, _USERS_PER_READ))
             }
             try:
-                for event, source in self.sources:
-                    for user_id, payloads in (await source(some)).items():
+                for source in self._hooks.handlers(events_to_replay):
+                    event, waiting = await source(some)
+                    for user_id, payloads in waiting.items():
                         frames = b"".join(event_frame(event, payload) for payload in payloads)
                         for outbox in some[user_id]:
                             if outbox.user_id == user_id:

@@ -7,7 +7,7 @@ Whatever it has missed, it reads from MongoDB.
 import asyncio
 import itertools
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import LogReader, Resolved
@@ -16,7 +16,9 @@ from domain.chat.render import render_entry, seqs_shown
 from domain.chat.wire import CHAT_ENTRY, ChatEntry
 from domain.core import clock
 from domain.core.background import Background, report
+from domain.core.hooks import Hooks
 from gateway.frames import event_frame
+from gateway.hooks import deletion_delivered
 from gateway.outbox import Outbox
 from storage.bus import Bus
 from storage.chat.records import Entry
@@ -69,9 +71,15 @@ class Route:
 
 class Routes:
     def __init__(
-        self, people: dict[str, Person], states: ChatStates, reader: LogReader, bus: Bus, background: Background
+        self,
+        people: dict[str, Person],
+        states: ChatStates,
+        reader: LogReader,
+        bus: Bus,
+        hooks: Hooks,
+        background: Background,
     ) -> None:
-        self.on_deletion: Callable[[Entry], None] = lambda entry: None
+        self._hooks = hooks
         self._people = people
         self._states = states
         self._reader = reader
@@ -174,7 +182,7 @@ class Routes:
             _push_shared(route)
             self._remove(route, entry)
         elif entry.kind == "delete":
-            self.on_deletion(entry)
+            self._hooks.emit(deletion_delivered, entry)
 
     def _remove(self, route: Route, entry: Entry) -> None:
         for person in filter(None, map(self._people.get, entry.removed or ())):

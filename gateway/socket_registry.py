@@ -2,30 +2,33 @@
 
 import itertools
 import secrets
-from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from domain.core import clock
-from domain.core.operations import Event, Socket
+from domain.core.context import Socket
+from domain.core.hooks import Hooks
+from domain.core.operations import Event
 from gateway.fanout import Fanout
 from gateway.frames import event_frame
+from gateway.hooks import frames_relayed
+from signaling.sockets import call_socket_closed
 from storage.calls.records import node_of
 
 _REMEMBERED_CLOSINGS = 10_000  # in an outage of MongoDB, calls learn of them late
 
 
 class LocalSocketRegistry:
-    """Signalling's `SocketBook`."""
+    """Signalling's `SocketRegistry`."""
 
-    def __init__(self, fanout: Fanout) -> None:
+    def __init__(self, fanout: Fanout, hooks: Hooks) -> None:
         self.node = secrets.token_hex(8)
-        self.on_close: list[Callable[[str], None]] = []
+        self._hooks = hooks
         self._fanout = fanout
         self._numbers = itertools.count()
         self._sockets: dict[str, Socket] = {}
         self._addresses: dict[Socket, str] = {}
         self._last_contacts: dict[str, datetime] = {}
-        fanout.hear_for_node(self.node, self._write)
+        fanout.hear_for_node(self.node)
 
     def address_of(self, socket: Socket, user_id: str) -> str:
         address = self._addresses.get(socket)
@@ -51,6 +54,7 @@ class LocalSocketRegistry:
         self._write(address, frames)
         return True
 
+    @frames_relayed.handler
     def _write(self, address: str, frames: bytes) -> None:
         if socket := self._sockets.get(address):
             socket.write(frames)
@@ -61,5 +65,4 @@ class LocalSocketRegistry:
         self._last_contacts[address] = clock.now() - timedelta(milliseconds=round(1000 * socket.silent_seconds))
         if len(self._last_contacts) > _REMEMBERED_CLOSINGS:
             del self._last_contacts[next(iter(self._last_contacts))]
-        for listener in self.on_close:
-            listener(user_id)
+        self._hooks.emit(call_socket_closed, user_id)

@@ -1,7 +1,6 @@
 """The Socket.IO endpoint."""
 
 import asyncio
-from collections.abc import Mapping
 
 from aiohttp import web
 
@@ -10,7 +9,8 @@ from domain.core.background import Background
 from domain.core.dispatch import Dispatcher
 from domain.core.errors import ApiError, unavailable
 from domain.core.limits import Limit, RateLimiter
-from domain.core.operations import Operation
+from domain.core.operations import Operations
+from domain.core.settings import Settings
 from domain.identity.sessions import Sessions
 from gateway.connection import Connection, Services
 from gateway.directory import Directory
@@ -25,17 +25,15 @@ _STOPPING = "This node is stopping"
 class SocketEndpoint:
     def __init__(
         self,
-        operations: Mapping[str, Operation],
+        operations: Operations,
         dispatcher: Dispatcher,
         sessions: Sessions,
         directory: Directory,
         limiter: RateLimiter,
         background: Background,
-        *,
-        ping_seconds: float,
-        polling: bool,
+        settings: Settings,
     ) -> None:
-        offered = [operation for operation in operations.values() if operation.on_socket]
+        offered = [operation for operation in operations.by_name.values() if operation.on_socket]
         services = Services(
             {operation.name.encode(): operation for operation in offered},
             {operation.name: metrics.OPERATION_SECONDS.labels(operation.name, "socket") for operation in offered},
@@ -45,9 +43,9 @@ class SocketEndpoint:
             background,
             asyncio.Semaphore(_SIGN_INS_AT_ONCE),
         )
-        self._engine = Engine(lambda link, address: Connection(link, address, services), ping_seconds)
+        self._engine = Engine(lambda link, address: Connection(link, address, services), settings.ping_seconds)
         self._limiter = limiter
-        self._polling = polling
+        self._polling = settings.processes == 1
         self._draining = False
 
     async def handle(self, request: web.Request) -> web.StreamResponse:

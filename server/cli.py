@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from domain.core.settings import Settings
 from server.commands.common import command, data_dir_option
 from server.commands.prepare import ADMIN_KEY_FILE, apply_migrations, resolved
 from server.commands.push_trial import try_pushes
@@ -18,9 +19,8 @@ from server.commands.upkeep.cli import UPKEEP_COMMANDS
 from server.http import web_app
 from server.listening import bind, open_listeners
 from server.processes import run_processes
+from server.push import describe
 from server.run import run_node
-from server.settings import Settings
-from server.wiring.push import describe
 from storage.migrations import LATEST
 from storage.sharding import SHARD_KEYS
 

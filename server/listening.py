@@ -3,8 +3,8 @@
 import errno
 import socket
 
+from domain.core.settings import Settings
 from server.run import Listeners
-from server.settings import Settings
 from storage.errors import StartupError
 
 

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
+from domain.core.settings import Settings
 from server import logs
 from server.listening import open_listeners
 from server.run import run_node
-from server.settings import Settings
 from storage.errors import StartupError
 
 log = logging.getLogger(__name__)

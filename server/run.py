@@ -14,12 +14,12 @@ from typing import NamedTuple
 import uvloop
 from aiohttp import web
 
+from domain.core.settings import Settings
 from server.http.application import metrics_app, public_app
 from server.http.bodies import unpack_bodies_when_read
 from server.http.headers import read_headers_as_text
 from server.node import running_node
-from server.settings import Settings
-from server.stopping import STOP_SECONDS, end_within
+from server.stopping import end_within
 
 log = logging.getLogger(__name__)
 
@@ -69,13 +69,13 @@ async def _run(
     def request_stop(*_: object) -> None:
         """A signal's own handler, not the loop's, since the loop may be what hangs."""
         if not stop.is_set():
-            hurry(STOP_SECONDS)
+            hurry(settings.timings.stop)
         if not loop.is_closed():
             loop.call_soon_threadsafe(begin_stopping)
 
     async def stop_if_hopeless() -> None:
         """Whatever supervises the process then starts it afresh, even if it does not probe `/healthz`."""
-        if node.core.heartbeat.is_hopeless:
+        if node.heartbeat.is_hopeless:
             request_stop()
 
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
@@ -84,7 +84,7 @@ async def _run(
         loop.add_reader(lifeline, request_stop)
     async with running_node(settings) as node, contextlib.AsyncExitStack() as serving:
         serving.callback(hurry, _CLOSING_SECONDS)
-        node.core.background.every(1, stop_if_hopeless)
+        node.background.every(1, stop_if_hopeless)
         for listener, app in ((listeners.metrics, metrics_app), (listeners.public, public_app)):
             if listener:
                 runner = web.AppRunner(
@@ -105,5 +105,5 @@ async def _run(
         log.info("Stopping")
         node.stopping = True
         await node.sockets.drain()
-    if node.core.heartbeat.is_hopeless:
+    if node.heartbeat.is_hopeless:
         sys.exit(1)

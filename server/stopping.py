@@ -6,8 +6,6 @@ import threading
 
 log = logging.getLogger(__name__)
 
-STOP_SECONDS = 40  # sockets and requests have up to 30 s of it
-
 
 def end_within(seconds: float) -> threading.Timer:
     """As after a crash, repair finishes what was left. Cancel the timer once the stop is complete."""

@@ -6,37 +6,55 @@ import logging
 import os
 import sys
 from asyncio.subprocess import PIPE, STDOUT
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+
+from msgspec.structs import replace
 
 from domain.core import clock
-from domain.core.jobs import JobPolicy, Worker
-from server.settings import Settings
-from storage.jobs import Job, JobStore
+from domain.core.background import Background
+from domain.core.jobs import JobPolicy, job
+from domain.core.lifecycle import worker_started
+from domain.core.settings import Settings
+from storage.jobs import JobStore
 
 log = logging.getLogger(__name__)
 
-TRAIN = "rank.train"
-_TRAINING = JobPolicy(concurrency=1, poll_seconds=5, attempt_seconds=3600, max_attempts=3, first_backoff_seconds=60)
+_SCHEDULE_SECONDS = 60
+_TRAINING = JobPolicy(
+    "training", concurrency=1, poll_seconds=5, attempt_seconds=3600, max_attempts=3, first_backoff_seconds=60
+)
 
 
 class TrainingError(Exception):
     pass
 
 
+@job("rank.train", lambda settings: _TRAINING)
+async def train_model() -> None:
+    """A period has begun."""
+
+
+@dataclass
 class Trainer:
-    def __init__(self, settings: Settings, jobs: JobStore) -> None:
-        self._settings = settings
-        self._jobs = jobs
-        self.worker = Worker(jobs, {TRAIN: self._train}, _TRAINING)
+    _settings: Settings
+    _job_store: JobStore
+    _background: Background
+
+    @worker_started.handler
+    async def start(self) -> None:
+        await self.schedule()
+        self._background.every(_SCHEDULE_SECONDS, self.schedule)
 
     async def schedule(self) -> None:
         """Every worker adds the same job for the next period, and one of them runs it."""
         if period := self._settings.train_hours * 3600:
             due = (int(clock.now().timestamp()) // period + 1) * period
-            await self._jobs.add([Job(f"{TRAIN}:{due}", TRAIN, {}, datetime.fromtimestamp(due, UTC))])
+            job = replace(train_model(), id=f"{train_model.name}:{due}", run_at=datetime.fromtimestamp(due, UTC))
+            await self._job_store.add([job])
 
-    async def _train(self, payload: dict[str, Any]) -> None:
+    @train_model.handler
+    async def train(self) -> None:
         given = {
             "HUBBUB_MONGO_URL": self._settings.mongo_url or "",
             "HUBBUB_TEXT_MODEL": self._settings.text_model or "",

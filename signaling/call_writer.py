@@ -2,26 +2,31 @@
 
 import asyncio
 from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from domain.calls.wire import CALL_STATE, CallState, cards_of, render
-from domain.chat.context import ChatContext
+from domain.chat.announcer import ChatAnnouncer
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
 from domain.core import clock, metrics
 from domain.core.background import Background, report
 from domain.core.batches import in_batches
+from domain.core.cards import Cards
 from domain.core.errors import ApiError, unavailable
-from domain.identity.cards import Cards
+from domain.core.lifecycle import node_started
 from signaling import transitions
 from signaling.follow_up import CallFollowUp
 from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord
+from storage.identity.accounts import AccountStore
 
 Step = Callable[[CallRecord, ChatState, datetime], None]
 
 ATTEMPTS = 50
 # The node that stores a change follows it up at once. After this long, any node does.
+_SWEEP_SECONDS = 1
 _FOLLOW_UP_GRACE = timedelta(seconds=2)
 _CALLS_PER_SWEEP = 500
 _AT_ONCE = 20
@@ -54,17 +59,22 @@ def _no_step(draft: CallRecord, chat: ChatState, now: datetime) -> None:
     pass
 
 
+@dataclass
 class CallWriter:
-    def __init__(
-        self, store: CallStore, chats: ChatContext, consequences: CallFollowUp, background: Background
-    ) -> None:
-        self._store = store
-        self._chats = chats
-        self._consequences = consequences
-        self._background = background
+    _store: CallStore
+    _consequences: CallFollowUp
+    _background: Background
+    _log: ChatLog
+    _accounts: AccountStore
+    _announcer: ChatAnnouncer
+
+    @node_started.handler
+    async def start(self) -> None:
+        """On every node, worker or not: a call must end even where no worker runs."""
+        self._background.every(_SWEEP_SECONDS, self.sweep)
 
     async def chat_of(self, chat_id: str) -> ChatState | None:
-        return (await self._chats.log.states.fresh([chat_id])).get(chat_id)
+        return (await self._log.states.fresh([chat_id])).get(chat_id)
 
     async def open(self, call: CallRecord, chat: ChatState, cards: Cards) -> Changed | None:
         """None if another call has taken its chat or its caller."""
@@ -85,9 +95,9 @@ class CallWriter:
             if is_last := wanted is call:
                 wanted = _stepped(call, step, chat, now)
             if wanted is call:
-                return Changed(call, render(call, await cards_of(self._chats.accounts, [call])))
+                return Changed(call, render(call, await cards_of(self._accounts, [call])))
             stored, cards = await asyncio.gather(
-                self._store.advance(wanted, _due_at(wanted, now)), cards_of(self._chats.accounts, [wanted])
+                self._store.advance(wanted, _due_at(wanted, now)), cards_of(self._accounts, [wanted])
             )
             if stored:
                 changed = self._after_storing(wanted, call, chat, cards)
@@ -122,17 +132,17 @@ class CallWriter:
         try:
             changed = await self.change(call)
             if changed.call is call and (chat := await self.chat_of(call.chat_id)):
-                self._chats.announcer.to_chat(call.chat_id, chat.head.seq, CALL_STATE, changed.shown)
+                self._announcer.to_chat(call.chat_id, chat.head.seq, CALL_STATE, changed.shown)
                 await self._follow_up(call)
         except Exception as error:
             report("attending to a call", error)
 
     def _after_storing(self, call: CallRecord, before: CallRecord | None, chat: ChatState, cards: Cards) -> Changed:
         shown = render(call, cards)
-        self._chats.announcer.to_chat(call.chat_id, chat.head.seq, CALL_STATE, shown)
+        self._announcer.to_chat(call.chat_id, chat.head.seq, CALL_STATE, shown)
         for seat in before.seats if before else ():
             if seat.state in ("ringing", "joined") and seat.user_id not in chat.members:
-                self._chats.announcer.to_user(seat.user_id, CALL_STATE, shown)  # the last that they hear of it
+                self._announcer.to_user(seat.user_id, CALL_STATE, shown)  # the last that they hear of it
         if not call.is_live:
             metrics.CALLS_ENDED.labels(call.status, call.end_reason).inc()
         self._background.spawn(self._follow_up(call))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Annotated
@@ -10,14 +11,16 @@ import msgspec
 from msgspec import Meta
 
 from domain.calls.wire import CallRef, CallState, JoinedCall, as_joined
-from domain.chat import consent, permissions
-from domain.chat.context import ChatContext
+from domain.chat import permissions
+from domain.chat.consent import Consent
 from domain.chat.log.fold import ChatState
 from domain.chat.log.states import no_such_chat
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError, unavailable
-from domain.core.limits import Allowance, Limit
-from domain.core.operations import Creation, Id, RequestContext, operation
+from domain.core.limits import Allowance, Limit, RateLimiter
+from domain.core.operations import Creation, Id, operation
+from domain.core.settings import Settings
 from domain.identity.cards import load_cards
 from signaling import transitions
 from signaling.call_writer import ATTEMPTS, CallWriter, Changed, may_see, no_such_call
@@ -29,6 +32,7 @@ from signaling.transitions import Joiner
 from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord, CallType
 from storage.errors import TakenError
+from storage.identity.accounts import AccountStore
 from storage.mongo import new_id
 
 MAX_RUNG = 50
@@ -67,28 +71,18 @@ def _callees(chat: ChatState, caller_id: str, ring_ids: list[str] | None) -> lis
     return [user_id for user_id in dict.fromkeys(ring_ids) if user_id in chat.members and user_id != caller_id]
 
 
+@dataclass
 class Calls:
-    def __init__(
-        self,
-        store: CallStore,
-        chats: ChatContext,
-        switchboard: CallWriter,
-        liveness: Liveness,
-        vetting: CallPermissions,
-        sockets: SocketRegistry,
-        echoes: EchoCalls,
-        ring: timedelta,
-    ) -> None:
-        self._store = store
-        self._limiter = chats.limiter
-        self._chats = chats
-        self._accounts = chats.accounts
-        self._switchboard = switchboard
-        self._liveness = liveness
-        self._vetting = vetting
-        self._sockets = sockets
-        self._echoes = echoes
-        self._ring = ring
+    _settings: Settings
+    _store: CallStore
+    _call_writer: CallWriter
+    _liveness: Liveness
+    _permissions: CallPermissions
+    _sockets: SocketRegistry
+    _echoes: EchoCalls
+    _accounts: AccountStore
+    _consent: Consent
+    _limiter: RateLimiter
 
     @operation("call.start", None, limit=CALL_STARTS)
     async def start(self, ctx: RequestContext, request: StartCall) -> JoinedCall:
@@ -164,11 +158,11 @@ class Calls:
                 raise no_such_call()
             event(draft, now)
 
-        return await self._switchboard.change(record, step)
+        return await self._call_writer.change(record, step)
 
     async def _start(self, caller: Joiner, request: StartCall) -> Changed | None:
         """None if another call came between."""
-        user_id, chat = caller.user_id, await self._switchboard.chat_of(request.chat_id)
+        user_id, chat = caller.user_id, await self._call_writer.chat_of(request.chat_id)
         if chat is None or user_id not in chat.members:
             raise no_such_chat()
         if request.idempotency_key:
@@ -181,10 +175,10 @@ class Calls:
         found, cards, willing, _ = await asyncio.gather(
             self._store.live([request.chat_id], joined_by=[user_id, *callee_ids]),
             load_cards(self._accounts, [user_id, *callee_ids]),
-            self._vetting.willing(chat, user_id, callee_ids),
+            self._permissions.willing(chat, user_id, callee_ids),
             self._check_not_pestering(user_id, request.chat_id),
         )
-        live = [record for record in await self._switchboard.current(found) if record.is_live]
+        live = [record for record in await self._call_writer.current(found) if record.is_live]
         if ongoing := next((record for record in live if record.chat_id == request.chat_id), None):
             try:
                 return await self._join(ongoing, caller, live, resuming=False)
@@ -196,7 +190,7 @@ class Calls:
         if chat.head.peer_ids and not callee_ids:
             raise ApiError("forbidden", "This person does not take calls from you.", "chat_id")
         if chat.head.peer_ids and not chat.members[user_id].has_chosen:
-            await consent.choose(self._chats, request.chat_id, cards[user_id])
+            await self._consent.choose(request.chat_id, cards[user_id])
         await self._leave_abandoned(user_id, live)
         record = transitions.start(
             caller.session_id,
@@ -207,10 +201,10 @@ class Calls:
             {seat.user_id for record in live for seat in record.joined},
             open_to_others=len(callee_ids) < len(chat.members) - 1,
             now=clock.now(),
-            ring=self._ring,
+            ring=timedelta(seconds=self._settings.ring_seconds),
         )
-        opened = await self._switchboard.open(record, chat, cards)
-        self._vetting.review_soon(user_id)  # a block or a ban may have come between the check and the storing
+        opened = await self._call_writer.open(record, chat, cards)
+        self._permissions.review_soon(user_id)  # a block or a ban may have come between the check and the storing
         return opened
 
     async def _check_not_pestering(self, user_id: str, chat_id: str) -> None:
@@ -246,7 +240,7 @@ class Calls:
 
         for record in live:
             if _has_joined(record, user_id):
-                await self._switchboard.change(record, leave)
+                await self._call_writer.change(record, leave)
 
     async def _stored(self, call_id: str) -> CallRecord:
         record = await self._store.get(call_id)
@@ -261,7 +255,7 @@ class Calls:
     def _check_still_open(self, joiner: Joiner) -> None:
         if not self._sockets.is_open(joiner.socket):  # it closed before its seat was stored
             self._liveness.note_closed(joiner.user_id)
-            self._vetting.review_soon(joiner.user_id)
+            self._permissions.review_soon(joiner.user_id)
 
 
 def _rebind_if_seated(caller: Joiner, call: CallRecord, now: datetime) -> None:

@@ -1,17 +1,18 @@
 """What follows from a call's state: notifications, and its record in the chat. Safe to repeat."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from domain.calls.wire import duration_seconds
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
+from domain.core.notices import Notice, NotificationType
 from domain.identity.cards import load_cards
-from domain.notifications.kinds import NotificationType
-from domain.notifications.notices import Notice
 from domain.notifications.notifier import Notifier
 from storage.calls.records import CallRecord, Seat
 from storage.chat.records import CallSummary, Entry
+from storage.identity.accounts import AccountStore
 
 _RINGING, _MISSED, _OVER = 1, 2, 3  # a seat's stages
 
@@ -37,10 +38,11 @@ def _notices(call: CallRecord, seat: Seat) -> Iterator[Notice]:
         yield _notice(call, seat, "call_missed")
 
 
+@dataclass
 class CallFollowUp:
-    def __init__(self, chats: ChatContext, notifier: Notifier) -> None:
-        self._chats = chats
-        self._notifier = notifier
+    _notifier: Notifier
+    _accounts: AccountStore
+    _log: ChatLog
 
     async def of(self, call: CallRecord) -> dict[str, int]:
         """Gives the stage that each person has now been told of."""
@@ -57,10 +59,10 @@ class CallFollowUp:
     async def _record_in_chat(self, call: CallRecord) -> None:
         assert call.end_reason is not None
         summary = CallSummary(call.id, call.call_type, call.status, call.end_reason, duration_seconds(call))
-        cards = await load_cards(self._chats.accounts, [call.initiator_id])
+        cards = await load_cards(self._accounts, [call.initiator_id])
 
         def build(state: ChatState, entry: Entry) -> Resolved:
             entry.system, entry.call = "call", summary
             return Resolved(entry, None, None, cards)
 
-        await self._chats.log.change(call.chat_id, call.initiator_id, "chat", build, f"call {call.id}")
+        await self._log.change(call.chat_id, call.initiator_id, "chat", build, f"call {call.id}")

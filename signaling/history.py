@@ -1,16 +1,22 @@
 """A person's calls, past and present."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from domain.calls.wire import CallState, cards_of, render
-from domain.chat.context import ChatContext
+from domain.calls.wire import CALL_STATE, CallState, cards_of, render
+from domain.chat.hooks import live_calls
+from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
-from domain.core.operations import Id, RequestContext, operation
-from domain.core.paging import Page, PageRequest, within_budget
+from domain.core.announcer import events_to_replay
+from domain.core.context import RequestContext
+from domain.core.operations import Event, Id, operation
+from domain.core.paging import Cursors, Page, PageRequest, within_budget
+from domain.core.settings import Settings
 from signaling.call_writer import CallWriter, may_see
 from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord
+from storage.identity.accounts import AccountStore
 
 _LATE_PUSH = timedelta(minutes=1)  # how long after its ring a push may still wake a device
 _MAX_TOLD = 20
@@ -25,20 +31,26 @@ class CallPage(Page, kw_only=True):
     calls: list[CallState]
 
 
+@dataclass
 class CallHistory:
-    def __init__(self, store: CallStore, chats: ChatContext, switchboard: CallWriter, ring: timedelta) -> None:
-        self._store = store
-        self._chats = chats
-        self._switchboard = switchboard
-        self._ring = ring
+    _settings: Settings
+    _store: CallStore
+    _call_writer: CallWriter
+    _log: ChatLog
+    _cursors: Cursors
+    _accounts: AccountStore
+
+    @events_to_replay.handler
+    async def replay(self, user_ids: Collection[str]) -> tuple[Event, dict[str, list[CallState]]]:
+        return CALL_STATE, await self.for_new_sockets(user_ids)
 
     @operation("call.list", "GET /calls")
     async def list_calls(self, ctx: RequestContext, request: ListCalls) -> CallPage:
         """List the calls that one made, joined or was rung for, newest first, in the chats that one is in."""
         if request.chat_id:
-            await self._chats.log.states.view(ctx.user_id, request.chat_id)
+            await self._log.states.view(ctx.user_id, request.chat_id)
         scope = f"calls {ctx.user_id} {request.chat_id}"
-        before = self._chats.cursors.read(scope, request.cursor, tuple[datetime, str])
+        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
         found = await self._store.history(ctx.user_id, request.chat_id, before, request.limit + 1)
         page = found[: request.limit]
         shown = (await self._visible({ctx.user_id: page}))[ctx.user_id]
@@ -46,8 +58,9 @@ class CallHistory:
         position = (page[-1].started_at, page[-1].id) if len(found) > len(page) else None
         if len(fitting) < len(shown):
             position = fitting[-1].started_at, fitting[-1].call_id
-        return CallPage(calls=fitting, **self._chats.cursors.page(scope, position))
+        return CallPage(calls=fitting, **self._cursors.page(scope, position))
 
+    @live_calls.handler
     async def live_for_sync(self, user_id: str, chat_ids: Collection[str]) -> list[CallState]:
         """Those in which they have a seat, then those that they could join in these chats."""
         found = await self._store.live_for(user_id, chat_ids)
@@ -57,7 +70,9 @@ class CallHistory:
     async def for_new_sockets(self, user_ids: Collection[str]) -> dict[str, list[CallState]]:
         """Their live calls, and those so recent that a ring's push may be what woke the device."""
         theirs: dict[str, list[CallRecord]] = {}
-        for record in await self._store.live_or_recent(user_ids, clock.now() - self._ring - _LATE_PUSH):
+        for record in await self._store.live_or_recent(
+            user_ids, clock.now() - timedelta(seconds=self._settings.ring_seconds) - _LATE_PUSH
+        ):
             for seat in record.seats:
                 if seat.user_id in user_ids and (record.is_live or seat.rung):
                     theirs.setdefault(seat.user_id, []).append(record)
@@ -68,10 +83,10 @@ class CallHistory:
         stored = {record.id: record for records in theirs.values() for record in records}
         if not stored:
             return {user_id: [] for user_id in theirs}
-        current = {record.id: record for record in await self._switchboard.current(list(stored.values()))}
-        views = await self._chats.log.states.views(theirs, {record.chat_id for record in stored.values()})
+        current = {record.id: record for record in await self._call_writer.current(list(stored.values()))}
+        views = await self._log.states.views(theirs, {record.chat_id for record in stored.values()})
         chats = {(view.row.chat_id, view.row.user_id): view.state for view in views}
-        cards = await cards_of(self._chats.accounts, list(current.values()))
+        cards = await cards_of(self._accounts, list(current.values()))
         return {
             user_id: [
                 render(current[record.id], cards)

@@ -2,14 +2,15 @@
 
 import base64
 import hmac
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 import msgspec
 
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.limits import Limit
-from domain.core.operations import Request, RequestContext, operation
+from domain.core.operations import Request, operation
+from domain.core.settings import Settings
 
 ICE_REQUESTS = Limit("requests for ICE servers", 300, 60)
 
@@ -28,11 +29,11 @@ class IceServerList(msgspec.Struct):
 
 
 class IceServers:
-    def __init__(self, urls: Sequence[str], turn_secret: str | None, lifetime: timedelta) -> None:
-        self._stun_urls = [url for url in urls if url.startswith("stun")]
-        self._turn_urls = [url for url in urls if url.startswith("turn")]
-        self._turn_secret = turn_secret
-        self._lifetime = lifetime
+    def __init__(self, settings: Settings) -> None:
+        self._stun_urls = [url for url in settings.ice_urls if url.startswith("stun")]
+        self._turn_urls = [url for url in settings.ice_urls if url.startswith("turn")]
+        self._turn_secret = settings.turn_secret
+        self._lifetime = timedelta(seconds=settings.turn_seconds)
 
     @operation("call.ice_servers", "GET /calls/ice-servers", limit=ICE_REQUESTS)
     async def get(self, ctx: RequestContext, request: Request) -> IceServerList:

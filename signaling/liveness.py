@@ -3,14 +3,17 @@
 import math
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
 from domain.chat.log.fold import ChatState
 from domain.core.background import Background, Batcher
+from domain.core.lifecycle import node_started
+from domain.core.settings import Settings
 from signaling import transitions
 from signaling.call_writer import CallWriter
-from signaling.sockets import SocketRegistry
+from signaling.sockets import SocketRegistry, call_socket_closed
 from storage.calls.calls import CallStore
 from storage.calls.nodes import NodeStore
 from storage.calls.records import CallRecord, node_of
@@ -27,32 +30,28 @@ def _last_sign(renewals: Mapping[str, datetime | None], call: CallRecord, socket
     return max(filter(None, [renewed_at, *(seat.joined_at for seat in seats)]))
 
 
+@dataclass
 class Liveness:
-    def __init__(
-        self,
-        calls: CallStore,
-        nodes: NodeStore,
-        switchboard: CallWriter,
-        sockets: SocketRegistry,
-        grace: timedelta,
-        background: Background,
-    ) -> None:
-        self._calls = calls
-        self._nodes = nodes
-        self._switchboard = switchboard
-        self._sockets = sockets
-        self._grace = grace
-        self._background = background
-        self._closings = Batcher(background, self._follow_closings)
+    _settings: Settings
+    _calls: CallStore
+    _nodes: NodeStore
+    _call_writer: CallWriter
+    _sockets: SocketRegistry
+    _background: Background
+
+    def __post_init__(self) -> None:
+        self._closings = Batcher(self._background, self._follow_closings)
         self._renewed_at = self._held_since = -math.inf
         self._has_lapsed = False
 
+    @node_started.handler
     async def start(self) -> None:
         await self._renew()
         self._background.every(_RENEW_SECONDS, self._renew)
         self._background.every(_RENEW_SECONDS, self._follow_dead_nodes)
         self._background.every(_AUDIT_SECONDS, self.audit)
 
+    @call_socket_closed.handler
     def note_closed(self, user_id: str) -> None:
         """A socket of theirs that may be bound to a call."""
         self._background.spawn(self._wait_for_closing(user_id))
@@ -121,7 +120,7 @@ class Liveness:
         def match(draft: CallRecord, chat: ChatState, now: datetime) -> None:
             sockets = [seat.socket for seat in draft.joined if seat.socket]
             gone = {socket: last_contact(draft, socket) or now for socket in sockets if is_open(socket) is False}
-            transitions.disconnect(draft, gone, now + self._grace)
+            transitions.disconnect(draft, gone, now + timedelta(seconds=self._settings.call_grace_seconds))
             transitions.reconnect(draft, [socket for socket in sockets if is_open(socket)])
 
-        await self._switchboard.note_in_all([call for call in calls if is_wrong(call)], match)
+        await self._call_writer.note_in_all([call for call in calls if is_wrong(call)], match)

@@ -2,46 +2,43 @@
 
 import asyncio
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from domain.chat import consent
-from domain.chat.context import ChatContext
+from domain.chat.hooks import entries_projected
 from domain.chat.log.fold import ChatState
 from domain.core import clock
 from domain.core.background import Background
 from domain.graph import policy
+from domain.graph.hooks import blocked, reach_changed
+from domain.identity.hooks import accounts_changed
 from signaling import transitions
 from signaling.call_writer import CallWriter
 from signaling.liveness import Liveness
 from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord
 from storage.chat.records import Entry
-from storage.graph.relationships import Relationship
+from storage.graph.relationships import Relationship, RelationshipStore
+from storage.identity.accounts import AccountStore
 from storage.identity.logins import LoginStore
 
 
+@dataclass
 class CallPermissions:
-    def __init__(
-        self,
-        calls: CallStore,
-        logins: LoginStore,
-        chats: ChatContext,
-        switchboard: CallWriter,
-        liveness: Liveness,
-        background: Background,
-    ) -> None:
-        self._calls = calls
-        self._logins = logins
-        self._chats = chats
-        self._switchboard = switchboard
-        self._liveness = liveness
-        self._background = background
+    _calls: CallStore
+    _logins: LoginStore
+    _call_writer: CallWriter
+    _liveness: Liveness
+    _background: Background
+    _accounts: AccountStore
+    _relationships: RelationshipStore
 
     async def willing(self, chat: ChatState, caller_id: str, callee_ids: Collection[str]) -> set[str]:
         """Those who take calls from this caller in this chat, and could answer."""
         active, profiles, relationships = await asyncio.gather(
-            self._chats.active_among([caller_id, *callee_ids]),
-            self._chats.accounts.profiles(callee_ids),
-            self._chats.relationships.between([(caller_id, callee_id) for callee_id in callee_ids]),
+            self._accounts.active_among([caller_id, *callee_ids]),
+            self._accounts.profiles(callee_ids),
+            self._relationships.between([(caller_id, callee_id) for callee_id in callee_ids]),
         )
         return active & {
             each.id
@@ -54,33 +51,41 @@ class CallPermissions:
             and consent.lets_in(chat.members[each.id], each, relationship)
         }
 
+    @accounts_changed.handler
     async def review(self, user_ids: Collection[str]) -> None:
         """In these people's calls, ends each ring and each stay that has lost its right."""
         for call in await self._calls.live(seating=user_ids):
             await self._review(call)
 
+    @reach_changed.handler
+    async def review_pair(self, *, user_id: str, other_id: str = "") -> None:
+        if other_id:
+            await self.review([user_id, other_id])
+
     def review_soon(self, user_id: str) -> None:
         self._background.spawn(self.review([user_id]))
 
+    @entries_projected.handler
     async def follow(self, entries: Sequence[Entry]) -> None:
         """Follows the chat log's projection, so a removal or a block is acknowledged only after the call has too."""
         for call in await self._calls.live(
             {entry.chat_id for entry in entries if entry.removed or (entry.head or {}).get("blocked")}
         ):
             await self._liveness.examine(call)
-            await self._switchboard.change(call)
+            await self._call_writer.change(call)
 
+    @blocked.handler
     async def follow_block(self, user_id: str, other_id: str) -> None:
         await self.review([user_id, other_id])
 
     async def _review(self, call: CallRecord) -> None:
         ringing = {seat.user_id for seat in call.seats if seat.state == "ringing"}
         login_ids = {seat.login_id for seat in call.joined if seat.login_id}
-        chat = await self._switchboard.chat_of(call.chat_id) if ringing else None
+        chat = await self._call_writer.chat_of(call.chat_id) if ringing else None
         willing = await self.willing(chat, call.initiator_id, ringing) if chat else set()
         alive = await self._logins.alive(login_ids, clock.now())
         if ringing != willing or login_ids != alive:
             await self._liveness.examine(call)
-            await self._switchboard.change(
+            await self._call_writer.change(
                 call, lambda draft, chat, now: transitions.expel(draft, ringing - willing, login_ids - alive, now)
             )

@@ -1,13 +1,15 @@
 """Passes offers, answers and candidates between the sockets that are bound to a call."""
 
+from dataclasses import dataclass
+
 from msgspec import UNSET, UnsetType
 
 from domain.calls.wire import CALL_SIGNAL, CallRef, Candidate, Description, Signal
-from domain.chat.context import ChatContext
 from domain.core.background import Background, Batcher
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.limits import Limit
-from domain.core.operations import Empty, Id, RequestContext, operation
+from domain.core.limits import Limit, RateLimiter
+from domain.core.operations import Empty, Id, operation
 from domain.core.paging import size_of
 from signaling import transitions
 from signaling.call_writer import CallWriter, may_see, no_such_call
@@ -38,22 +40,17 @@ def _ends(record: CallRecord, user_id: str, socket: str, to_user_id: str) -> tup
     return sender, receiver
 
 
+@dataclass
 class Relay:
-    def __init__(
-        self,
-        store: CallStore,
-        chats: ChatContext,
-        switchboard: CallWriter,
-        sockets: SocketRegistry,
-        echoes: EchoCalls,
-        background: Background,
-    ) -> None:
-        self._store = store
-        self._limiter = chats.limiter
-        self._switchboard = switchboard
-        self._sockets = sockets
-        self._echoes = echoes
-        self._reads = Batcher(background, self._read)
+    _store: CallStore
+    _call_writer: CallWriter
+    _sockets: SocketRegistry
+    _echoes: EchoCalls
+    _background: Background
+    _limiter: RateLimiter
+
+    def __post_init__(self) -> None:
+        self._reads = Batcher(self._background, self._read)
 
     @operation("call.signal", None, limit=SIGNALS)
     async def signal(self, ctx: RequestContext, request: SendSignal) -> Empty:
@@ -88,9 +85,9 @@ class Relay:
         stored = (await self._reads.ask([call_id])).get(call_id)
         if stored is None:
             raise no_such_call()
-        (record,) = await self._switchboard.current([stored])
+        (record,) = await self._call_writer.current([stored])
         if all(seat.user_id != user_id for seat in record.joined):  # it will be refused; an outsider is not told why
-            chat = await self._switchboard.chat_of(record.chat_id)
+            chat = await self._call_writer.chat_of(record.chat_id)
             if not (chat and may_see(record, chat, user_id)):
                 raise no_such_call()
         return record

@@ -1,6 +1,10 @@
 """Tells this node's participants of a removal even without Redis: media flows until they hear of it."""
 
+from dataclasses import dataclass
+
 from domain.calls.wire import CALL_STATE, cards_of, render
+from domain.core.background import Background
+from domain.core.lifecycle import node_started
 from signaling.sockets import SocketRegistry
 from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord, node_of
@@ -9,12 +13,19 @@ from storage.identity.accounts import AccountStore
 POLL_SECONDS = 2
 
 
+@dataclass
 class Removals:
-    def __init__(self, calls: CallStore, accounts: AccountStore, sockets: SocketRegistry) -> None:
-        self._calls = calls
-        self._accounts = accounts
-        self._sockets = sockets
+    _background: Background
+    _calls: CallStore
+    _accounts: AccountStore
+    _sockets: SocketRegistry
+
+    def __post_init__(self) -> None:
         self._seen: dict[str, CallRecord] = {}
+
+    @node_started.handler
+    async def start(self) -> None:
+        self._background.every(POLL_SECONDS, self.poll)
 
     async def poll(self) -> None:
         """Most have heard already, and pass over a version that they know."""

@@ -1,18 +1,18 @@
 """How signalling reaches one socket. The gateway implements it."""
 
-from collections.abc import Callable
 from datetime import datetime
 from typing import Protocol
 
-from domain.core.operations import Event, Socket
+from domain.core.context import Socket
+from domain.core.hooks import hook
+from domain.core.operations import Event
 
 
 class SocketRegistry(Protocol):
     node: str
-    on_close: list[Callable[[str], None]]
 
     def address_of(self, socket: Socket, user_id: str) -> str:
-        """By which any node can reach it. When it closes, `on_close` is given its user."""
+        """By which any node can reach it. Its closing fires `call_socket_closed`."""
 
     def is_open(self, address: str) -> bool:
         """For one of this node's."""
@@ -24,3 +24,8 @@ class SocketRegistry(Protocol):
 
     async def send(self, address: str, event: Event, payload: object) -> bool:
         """In order. False if its node cannot be reached."""
+
+
+@hook("signal")
+def call_socket_closed(user_id: str) -> None:
+    """A socket of theirs that may be bound to a call has closed."""

@@ -47,8 +47,6 @@ return own
 
 class Bus:
     def __init__(self, redis: RedisLink) -> None:
-        self.on_message: Callable[[str, bytes], None] = lambda topic, payload: None
-        self.on_gap: Callable[[], None] = lambda: None
         self.connected = False
         self._redis = redis
         self._node = secrets.token_bytes(8)
@@ -65,9 +63,9 @@ class Bus:
         self._dropped_some = False
         self._tasks: list[asyncio.Task[None]] = []
 
-    async def start(self) -> None:
+    async def start(self, on_message: Callable[[str, bytes], None], on_gap: Callable[[], None]) -> None:
         """Returns once subscribed, or once that has failed; the bus then keeps trying."""
-        first_attempt = asyncio.Event()
+        self._on_message, self._on_gap, first_attempt = on_message, on_gap, asyncio.Event()
         self._tasks = [asyncio.create_task(self._listen(first_attempt)), asyncio.create_task(self._publish())]
         await first_attempt.wait()
 
@@ -229,14 +227,14 @@ class Bus:
             # While its link was down unnoticed, this node may have taken itself for alone.
             self._dropped_some = True
             self._publishing_due.set()
-            self.on_gap()
+            self._on_gap()
 
     def _deliver(self, topic: str, payload: bytes) -> None:
         try:
             if payload == _GAP:
-                self.on_gap()
+                self._on_gap()
             else:
-                self.on_message(topic, payload)
+                self._on_message(topic, payload)
         except Exception:
             log.exception("A message from another node could not be handled")
 

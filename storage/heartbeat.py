@@ -10,8 +10,7 @@ from storage.mongo import Mongo
 
 log = logging.getLogger(__name__)
 
-BEAT_SECONDS = 2
-_QUIET_SECONDS = 5
+_QUIET_BEATS = 2.5
 _STUCK_AFTER = 7  # comparisons in a row; the driver finds a server that has come back within 10 s
 _STUCK_IF_BUSY_AFTER = 60  # a full pool is as a rule only a busy one
 _HOPELESS_AFTER = 15  # further ones
@@ -20,7 +19,8 @@ _HOPELESS_AFTER = 15  # further ones
 class Heartbeat:
     """`beat` and `compare` are repeated apart, because a beat is what may hang."""
 
-    def __init__(self, mongo: Mongo, url: str) -> None:
+    def __init__(self, mongo: Mongo, url: str, beat_seconds: float) -> None:
+        self._quiet_seconds = _QUIET_BEATS * beat_seconds
         self._mongo = mongo
         self._url = url
         self._heard_at = time.monotonic()
@@ -46,7 +46,7 @@ class Heartbeat:
             self._heard_at, self._comparisons_lost, self._patience = time.monotonic(), 0, _STUCK_AFTER
 
     async def compare(self) -> None:
-        if time.monotonic() - self._heard_at < _QUIET_SECONDS:
+        if time.monotonic() - self._heard_at < self._quiet_seconds:
             return
         try:
             await (await Mongo.connect(self._url)).close()

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import msgspec
-from pymongo import ReturnDocument
 
-from storage.commands import aggregate, find_all, find_ids, insert_unless_present
-from storage.mongo import Document, Mongo, Transaction, from_now, new_id, to_document
+from storage.commands import aggregate, find_all, insert_unless_present
+from storage.leases import Leases
+from storage.mongo import Document, Mongo, Transaction, from_now, to_document
 
 
 class Job(msgspec.Struct):
@@ -19,10 +19,6 @@ class Job(msgspec.Struct):
     attempts: int = 0
     lease: str = ""
     error: str = ""
-
-
-def _due(kinds: Sequence[str]) -> Document:
-    return {"state": "waiting", "kind": {"$in": kinds}, "$expr": {"$lte": ["$run_at", "$$NOW"]}}
 
 
 class JobStore:
@@ -40,25 +36,14 @@ class JobStore:
     async def cancel_within(self, transaction: Transaction, job_id: str) -> None:
         await self._jobs.delete_one({"_id": job_id}, session=transaction)
 
-    async def any_due(self, kinds: Sequence[str]) -> bool:
-        """Far cheaper than a lease that finds nothing."""
-        return bool(await find_ids(self._jobs, _due(kinds), limit=1))
+    def leases(self, kinds: Sequence[str]) -> Leases[Job]:
+        waiting = {"state": "waiting", "kind": {"$in": kinds}}
+        return Leases(self._jobs, Job, waiting, on_taking={"attempts": {"$add": ["$attempts", 1]}})
 
-    async def lease_next(self, kinds: Sequence[str], seconds: float) -> Job | None:
-        lease = {"run_at": from_now(seconds), "lease": new_id(), "attempts": {"$add": ["$attempts", 1]}}
-        document = await self._jobs.find_one_and_update(
-            _due(kinds),
-            [{"$set": lease}],
-            sort=[("run_at", 1)],
-            return_document=ReturnDocument.AFTER,
-        )
-        return None if document is None else msgspec.convert(document, Job)
-
-    async def postpone(self, job: Job, seconds: float, error: str = "") -> bool:
-        """Extend the lease, or set the next attempt. False if another worker has taken the job."""
-        change = {"run_at": from_now(seconds), "error": {"$literal": error or job.error}}
-        result = await self._jobs.update_one({"_id": job.id, "lease": job.lease}, [{"$set": change}])
-        return result.matched_count == 1
+    async def postpone(self, job: Job, seconds: float, error: str) -> None:
+        """Ends the lease too, so that an extension which is on its way cannot move the next attempt."""
+        change = {"run_at": from_now(seconds), "error": {"$literal": error}, "lease": ""}
+        await self._jobs.update_one({"_id": job.id, "lease": job.lease}, [{"$set": change}])
 
     async def finish(self, job: Job) -> None:
         await self._jobs.delete_one({"_id": job.id, "lease": job.lease})

@@ -39,7 +39,7 @@ class Leases(Generic[Row]):
             return []
         named, lease, by_id = {"_id": {"$in": ids}}, new_id(), [("_id", 1)]
         taken = {"lease": lease, "run_at": from_now(seconds), **self._on_taking}
-        await update_all(self._collection, named | _IS_DUE, [{"$set": taken}], hint=by_id)
+        await update_all(self._collection, named | self._due, [{"$set": taken}], hint=by_id)
         return await find_all(self._collection, {**named, "lease": lease}, self._record)
 
     async def extend(self, rows: Several[Row], seconds: float) -> None:

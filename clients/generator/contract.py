@@ -1,19 +1,17 @@
 """What the server offers, in terms that belong to no one language. Needs no database."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from msgspec import NODEFAULT, inspect
 
-import server.node  # noqa: F401  (it loads every class that declares an operation)
 from domain.core.errors import Problem
-from domain.core.operations import Event, Operation, operation_table
-from server.events import EVENTS
+from domain.core.operations import Event, Operation, Operations
+from domain.core.services import Declarations
+from server import wiring
 
 NOTICE = "Written by scripts/generate-types from the server's operation table. Do not edit."
-_PACKAGES = "domain.", "gateway.", "signaling.", "server."
 # POST or PATCH, and yet a repeat changes nothing more.
 _REPEATABLE = {
     "auth.file_token",
@@ -46,10 +44,14 @@ class Contract:
 
 def read_contract() -> Contract:
     operations = sorted(_declared_operations(), key=lambda operation: operation.name)
-    sent = [Problem, *(operation.result_type for operation in operations), *(event.payload_type for event in EVENTS)]
+    sent = [
+        Problem,
+        *(operation.result_type for operation in operations),
+        *(event.payload_type for event in wiring.events()),
+    ]
     outputs = _structs_in(map(inspect.type_info, sent))
     inputs = _structs_in(member.type for operation in operations for member in input_members(operation.request_type))
-    events = sorted(EVENTS, key=lambda event: event.name)
+    events = sorted(wiring.events(), key=lambda event: event.name)
     return Contract(operations, events, _unique_names(outputs | inputs), inputs - outputs)
 
 
@@ -86,16 +88,7 @@ def listed_member(operation: Operation) -> Member | None:
 
 def _declared_operations() -> Iterable[Operation]:
     """The table needs only the declarations, so each subject stands in unwired."""
-    subjects = {
-        value
-        for name, module in list(sys.modules.items())
-        if name.startswith(_PACKAGES)
-        for value in vars(module).values()
-        if isinstance(value, type)
-        and value.__module__ == name
-        and any(hasattr(attribute, "declaration") for attribute in vars(value).values())
-    }
-    return operation_table(map(object.__new__, subjects)).values()
+    return Operations(Declarations(wiring.services(), object.__new__)).by_name.values()
 
 
 def _fields(struct: type) -> tuple[inspect.Field, ...]:

@@ -2,13 +2,15 @@
 
 import contextlib
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import msgspec
 
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Request, RequestContext, operation
+from domain.core.operations import Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from storage.admin.audit_log import AuditRow, AuditStore
 from storage.mongo import new_id
@@ -40,10 +42,10 @@ def _fields(request: Request) -> dict[str, str]:
     }
 
 
+@dataclass
 class AuditLog:
-    def __init__(self, store: AuditStore, cursors: Cursors) -> None:
-        self._store = store
-        self._cursors = cursors
+    _store: AuditStore
+    _cursors: Cursors
 
     @contextlib.asynccontextmanager
     async def recording(self, name: str, ctx: RequestContext, request: Request) -> AsyncIterator[None]:

@@ -1,22 +1,26 @@
 """Chats and calls through the admin API."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
 
 from domain.calls.wire import CallState, cards_of, render
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
 from domain.chat.messages import checked_text
 from domain.chat.render import render_message
 from domain.chat.wire import Message
 from domain.core import clock
-from domain.core.operations import Creation, Id, RequestContext, operation
-from domain.core.paging import Page, PageRequest, within_budget
-from domain.identity.cards import SYSTEM
+from domain.core.cards import SYSTEM
+from domain.core.context import RequestContext
+from domain.core.operations import Creation, Id, operation
+from domain.core.paging import Cursors, Page, PageRequest, within_budget
 from storage.calls.calls import CallStore
+from storage.chat.chats import ChatStore
 from storage.chat.records import ChatType, Entry
+from storage.identity.accounts import AccountStore
 
 
 class SendSystemMessage(Creation, kw_only=True):
@@ -42,16 +46,19 @@ class LiveCallPage(Page, kw_only=True):
     calls: list[CallState]
 
 
+@dataclass
 class ChatAdmin:
-    def __init__(self, chats: ChatContext, calls: CallStore) -> None:
-        self._chats = chats
-        self._calls = calls
+    _calls: CallStore
+    _cursors: Cursors
+    _chats: ChatStore
+    _accounts: AccountStore
+    _log: ChatLog
 
     @operation("admin.chat.list", "GET /admin/chats", access="admin", limit=None)
     async def list_chats(self, ctx: RequestContext, request: PageRequest) -> ChatSummaryPage:
         """List all chats, latest activity first, without their messages."""
-        before = self._chats.cursors.read("all chats", request.cursor, tuple[datetime, str])
-        found = await self._chats.stores.chats.most_recent(before, request.limit + 1)
+        before = self._cursors.read("all chats", request.cursor, tuple[datetime, str])
+        found = await self._chats.most_recent(before, request.limit + 1)
         page = found[: request.limit]
         chats = [
             ChatSummary(
@@ -66,18 +73,18 @@ class ChatAdmin:
             for head in page
         ]
         position = (page[-1].last_activity_at, page[-1].id) if len(found) > len(page) else None
-        return ChatSummaryPage(chats=chats, **self._chats.cursors.page("all chats", position))
+        return ChatSummaryPage(chats=chats, **self._cursors.page("all chats", position))
 
     @operation("admin.call.list", "GET /admin/calls", access="admin", limit=None)
     async def list_calls(self, ctx: RequestContext, request: PageRequest) -> LiveCallPage:
         """List the calls that are ringing or active."""
         found = await self._calls.all_live(
-            self._chats.cursors.read("live calls", request.cursor, str) or "", request.limit + 1
+            self._cursors.read("live calls", request.cursor, str) or "", request.limit + 1
         )
-        cards = await cards_of(self._chats.accounts, found)
+        cards = await cards_of(self._accounts, found)
         calls = within_budget(render(record, cards) for record in found[: request.limit])
         position = calls[-1].chat_id if len(found) > len(calls) else None
-        return LiveCallPage(calls=calls, **self._chats.cursors.page("live calls", position))
+        return LiveCallPage(calls=calls, **self._cursors.page("live calls", position))
 
     @operation("admin.message.send", "POST /admin/chats/{chat_id}/messages", status=201, access="admin", limit=None)
     async def send(self, ctx: RequestContext, request: SendSystemMessage) -> Message:
@@ -88,6 +95,6 @@ class ChatAdmin:
             entry.system, entry.text = "notice", text
             return Resolved(entry, None, None, {SYSTEM.user_id: SYSTEM})
 
-        resolved, _ = await self._chats.log.change(request.chat_id, SYSTEM.user_id, "chat", build, ctx.new_id)
+        resolved, _ = await self._log.change(request.chat_id, SYSTEM.user_id, "chat", build, ctx.new_id)
         assert resolved
         return render_message(resolved, 0, clock.now())

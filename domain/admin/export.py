@@ -2,13 +2,15 @@
 
 import mimetypes
 from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 import msgspec
 
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState, is_gone
+from domain.chat.presenter import ChatPresenter
 from domain.core import clock
 from domain.core.batches import in_batches
 from domain.core.limits import Limit
@@ -17,13 +19,17 @@ from domain.identity.sessions import signed_out
 from domain.media.wire import FULL
 from domain.notifications.inbox import Inbox
 from storage.admin.export import Belongings, Pages
+from storage.chat.log import LogStore
+from storage.chat.members import MemberStore
+from storage.chat.reactions import ReactionStore
 from storage.chat.records import Entry, entry_id
-from storage.explore.engagements import Signal
+from storage.explore.engagements import EngagementStore, Signal
 from storage.graph.affinities import MOST_KEPT
+from storage.identity.accounts import AccountStore
 from storage.media.attachments import AttachmentStore
 from storage.media.blobs import Blobs, stream
-from storage.posts.responses import ResponseKind
-from storage.social_stores import SocialStores
+from storage.posts.comments import CommentStore
+from storage.posts.responses import ResponseKind, ResponseStore
 
 EXPORTS = Limit("exports", 5, 86400)
 _PER_STEP = 200
@@ -85,24 +91,22 @@ async def _completed(shown: AsyncIterator[list[Any]], stored: Pages, key: str) -
         yield _lines(row for row in rows if row[key] not in seen)
 
 
+@dataclass
 class Export:
-    def __init__(
-        self,
-        acting: RunAsUser,
-        chats: ChatContext,
-        stores: SocialStores,
-        belongings: Belongings,
-        inbox: Inbox,
-        uploads: AttachmentStore,
-        blobs: Blobs,
-    ) -> None:
-        self._belongings = belongings
-        self._inbox = inbox
-        self._acting = acting
-        self._chats = chats
-        self._stores = stores
-        self._uploads = uploads
-        self._blobs = blobs
+    _run_as: RunAsUser
+    _belongings: Belongings
+    _inbox: Inbox
+    _uploads: AttachmentStore
+    _blobs: Blobs
+    _members: MemberStore
+    _accounts: AccountStore
+    _presenter: ChatPresenter
+    _log: ChatLog
+    _comment_store: CommentStore
+    _response_store: ResponseStore
+    _log_store: LogStore
+    _reactions: ReactionStore
+    _engagements: EngagementStore
 
     async def files(self, user_id: str) -> AsyncIterator[tuple[str, Chunks]]:
         for name, read in _SINGLES.items():
@@ -112,7 +116,7 @@ class Export:
         for name, kind in _RESPONSES.items():
             yield f"{name}.jsonl", self._responses(user_id, kind)
         yield "account.json", self._account(user_id)
-        own, chat_ids = self._belongings, await self._chats.stores.members.chat_ids_of([user_id])
+        own, chat_ids = self._belongings, await self._members.chat_ids_of([user_id])
         posts = self._listed(user_id, "posts", [("post.list", _ME), ("post.deleted.list", {})])
         calls = self._listed(user_id, "calls", [("call.list", {})])
         for name, chunks in {
@@ -144,7 +148,7 @@ class Export:
                 yield f"files/{media_id}{extension}", stream(self._blobs, file.key, 0, file.size)
 
     async def _single(self, user_id: str, name: str, fields: dict[str, Any]) -> Chunks:
-        yield _document(await self._acting.run(user_id, name, **fields))
+        yield _document(await self._run_as.run(user_id, name, **fields))
 
     async def _listed(
         self, user_id: str, field: str, reads: list[tuple[str, dict[str, Any]]]
@@ -152,11 +156,11 @@ class Export:
         for name, fields in reads:
             page = None
             while page is None or page.has_more:
-                page = await self._acting.run(user_id, name, **fields, limit=50, cursor=page and page.next_cursor)
+                page = await self._run_as.run(user_id, name, **fields, limit=50, cursor=page and page.next_cursor)
                 yield getattr(page, field)
 
     async def _account(self, user_id: str) -> Chunks:
-        accounts = self._stores.accounts
+        accounts = self._accounts
         account, profile = await accounts.find("_id", user_id), await accounts.profile(user_id)
         if not (account and profile):
             raise signed_out()
@@ -167,7 +171,7 @@ class Export:
     async def _all_chats(self, user_id: str, chat_ids: list[str]) -> Chunks:
         """Not through `chat.list`, which reads every chat for each page."""
         for some in in_batches(chat_ids, _PER_STEP):
-            yield _lines(await self._chats.presenter.chats(await self._chats.log.states.views([user_id], some)))
+            yield _lines(await self._presenter.chats(await self._log.states.views([user_id], some)))
 
     async def _invites(self, user_id: str, chat_ids: list[str]) -> Chunks:
         for some in in_batches(chat_ids, _PER_STEP):
@@ -177,7 +181,7 @@ class Export:
     async def _comments(self, user_id: str) -> Chunks:
         """Also on posts that they can no longer see, as the next is."""
         past = None
-        while rows := await self._stores.comments.by_author(user_id, past, _PER_STEP):
+        while rows := await self._comment_store.by_author(user_id, past, _PER_STEP):
             past = rows[-1].key
             yield _lines(
                 {
@@ -193,7 +197,7 @@ class Export:
 
     async def _responses(self, user_id: str, kind: ResponseKind) -> Chunks:
         before = None
-        while rows := await self._stores.responses.by_user(user_id, kind, before, _PER_STEP):
+        while rows := await self._response_store.by_user(user_id, kind, before, _PER_STEP):
             before = rows[-1].created_at, rows[-1].id
             yield _lines(
                 {
@@ -207,8 +211,8 @@ class Export:
 
     async def _messages(self, user_id: str) -> Chunks:
         """Their own, also in chats that they have left, and so without anything of others'."""
-        log, before = self._chats.log, None
-        while found := await self._chats.stores.log.sent_by(user_id, before, _PER_STEP):
+        log, before = self._log, None
+        while found := await self._log_store.sent_by(user_id, before, _PER_STEP):
             before, states = (
                 (found[-1].created_at, found[-1].id),
                 await log.states.fresh({row.chat_id for row in found}),
@@ -235,12 +239,12 @@ class Export:
 
     async def _message_reactions(self, user_id: str) -> Chunks:
         """The log has every change of mind. Those that stand are the last for their message."""
-        stores, before = self._chats.stores, None
-        while found := await stores.log.reactions_by(user_id, before, _PER_STEP):
+        before = None
+        while found := await self._log_store.reactions_by(user_id, before, _PER_STEP):
             before = found[-1].created_at, found[-1].id
-            states = await self._chats.log.states.fresh({row.chat_id for row in found})
+            states = await self._log.states.fresh({row.chat_id for row in found})
             targets = [entry_id(row.chat_id, row.target_seq) for row in found]
-            projected = {row.target_id: row.seq for row in await stores.reactions.of_user(user_id, targets)}
+            projected = {row.target_id: row.seq for row in await self._reactions.of_user(user_id, targets)}
             yield _lines(
                 {"message_id": target, "chat_id": row.chat_id, "created_at": row.created_at, "emoji": row.emoji}
                 for row, target in zip(found, targets, strict=True)
@@ -256,7 +260,7 @@ class Export:
             )
 
     async def _engagement(self, user_id: str) -> Chunks:
-        async for rows in self._stores.engagements.all_of(user_id):
+        async for rows in self._engagements.all_of(user_id):
             yield _lines(
                 {
                     "post_id": row.post_id,

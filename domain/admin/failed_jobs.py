@@ -1,11 +1,13 @@
 """Jobs that have failed for good, through the admin API."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 import msgspec
 
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Empty, Request, RequestContext, operation
+from domain.core.operations import Empty, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from storage.jobs import JobStore
 
@@ -25,16 +27,16 @@ class JobRef(Request):
     job_id: Annotated[str, msgspec.Meta(max_length=200)]
 
 
+@dataclass
 class JobAdmin:
-    def __init__(self, store: JobStore, cursors: Cursors) -> None:
-        self._store = store
-        self._cursors = cursors
+    _job_store: JobStore
+    _cursors: Cursors
 
     @operation("admin.job.list_failed", "GET /admin/jobs/failed", access="admin", limit=None)
     async def list_failed(self, ctx: RequestContext, request: PageRequest) -> FailedJobs:
         """List the jobs that used up their attempts."""
         after_id = self._cursors.read("failed jobs", request.cursor, str) or ""
-        found = await self._store.failed(after_id, request.limit + 1)
+        found = await self._job_store.failed(after_id, request.limit + 1)
         jobs = [FailedJob(job.id, job.kind, job.attempts, job.error) for job in found[: request.limit]]
         position = jobs[-1].job_id if len(found) > len(jobs) else None
         return FailedJobs(jobs=jobs, **self._cursors.page("failed jobs", position))
@@ -42,6 +44,6 @@ class JobAdmin:
     @operation("admin.job.retry", "POST /admin/jobs/{job_id}/retry", access="admin", limit=None)
     async def retry(self, ctx: RequestContext, request: JobRef) -> Empty:
         """Give a failed job a fresh set of attempts."""
-        if not await self._store.revive(request.job_id):
+        if not await self._job_store.revive(request.job_id):
             raise ApiError("not_found", "There is no failed job with this id.", "job_id")
         return Empty()

@@ -1,19 +1,22 @@
 """Managing accounts through the admin API."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.jobs import Worker, prompt_job
-from domain.core.operations import Id, RequestContext, operation
+from domain.core.jobs import Jobs, prompt_job
+from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.text import label
-from domain.graph.access import no_such_user
-from domain.graph.profiles import REFILE_POSTS, UpdateUser, UserRef
+from domain.graph.profiles import UpdateUser, UserRef
 from domain.identity import identifiers
+from domain.identity.cards import no_such_user
+from domain.identity.hooks import visibility_changed
 from domain.identity.passwords import Passwords
 from domain.identity.run_as_user import RunAsUser
 from domain.identity.sessions import Sessions
@@ -88,24 +91,15 @@ def _require_no_takeover(ctx: RequestContext, account: Account) -> None:
         raise ApiError("forbidden", "Only the admin key may sign in as a moderator or admin, or change how they do.")
 
 
+@dataclass
 class UserAdmin:
-    def __init__(
-        self,
-        accounts: AccountStore,
-        sign_in: SignIn,
-        sessions: Sessions,
-        passwords: Passwords,
-        acting: RunAsUser,
-        cursors: Cursors,
-        worker: Worker,
-    ) -> None:
-        self._accounts = accounts
-        self._sign_in = sign_in
-        self._sessions = sessions
-        self._passwords = passwords
-        self._acting = acting
-        self._cursors = cursors
-        self._worker = worker
+    _accounts: AccountStore
+    _sign_in: SignIn
+    _sessions: Sessions
+    _passwords: Passwords
+    _run_as: RunAsUser
+    _cursors: Cursors
+    _jobs: Jobs
 
     @operation("admin.user.list", "GET /admin/users", access="admin", limit=None)
     async def list_users(self, ctx: RequestContext, request: ListUsers) -> ManagedUserPage:
@@ -139,14 +133,14 @@ class UserAdmin:
         own = {
             name: value for name, value in msgspec.to_builtins(request).items() if name in UpdateUser.__struct_fields__
         }
-        jobs = [prompt_job(REFILE_POSTS, {"user_id": account.id})] if "external_id" in changes else []
+        jobs = [prompt_job(visibility_changed(user_id=account.id))] if "external_id" in changes else []
         try:
             if changes:
                 await self._accounts.update_account(account.id, changes, jobs=jobs)
         except TakenError as error:
             raise taken(error) from None
-        await self._worker.run_now(jobs)
-        await self._acting.run(account.id, "user.update", **own)
+        await self._jobs.run_now(jobs)
+        await self._run_as.run(account.id, "user.update", **own)
         if request.is_verified is not UNSET:
             await self._accounts.update_profile(account.id, {"is_verified": request.is_verified}, name_terms)
         if request.password is not UNSET:

@@ -1,34 +1,41 @@
 """Fills a webhook's ids in with what they name, as it is when the webhook is sent."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.render import render_entry
 from domain.core import clock
 from domain.media.wire import attachment_of
-from storage.social_stores import SocialStores
+from storage.chat.log import LogStore
+from storage.identity.accounts import AccountStore
+from storage.posts.comments import CommentStore
+from storage.posts.posts import PostStore
 
 
+@dataclass
 class WebhookPayloads:
-    def __init__(self, stores: SocialStores, chats: ChatContext) -> None:
-        self._stores = stores
-        self._chats = chats
+    _log: ChatLog
+    _log_store: LogStore
+    _accounts: AccountStore
+    _comments: CommentStore
+    _posts: PostStore
 
-    async def of(self, job: dict[str, Any]) -> dict[str, Any]:
-        data = dict(job["data"])
+    async def of(self, event: str, ids: dict[str, Any]) -> dict[str, Any]:
+        data = dict(ids)
         if "seq" in data:
-            states = await self._chats.log.states.fresh([data["chat_id"]])
-            rows = await self._chats.stores.log.at([(data["chat_id"], data["seq"])])
-            (resolved,), _ = await self._chats.log.reader.resolve(rows, states)
+            states = await self._log.states.fresh([data["chat_id"]])
+            rows = await self._log_store.at([(data["chat_id"], data["seq"])])
+            (resolved,), _ = await self._log.reader.resolve(rows, states)
             data["entry"] = render_entry(resolved, 0, clock.now())
-        elif job["type"] == "user.created" and (account := await self._stores.accounts.find("_id", data["user_id"])):
+        elif event == "user.created" and (account := await self._accounts.find("_id", data["user_id"])):
             data |= {"username": account.username, "external_id": account.external_id}
-        elif job["type"] == "comment.created":
-            comment = (await self._stores.comments.named([data["comment_id"]])).get(data["comment_id"])
+        elif event == "comment.created":
+            comment = (await self._comments.named([data["comment_id"]])).get(data["comment_id"])
             data["text"] = comment.text if comment else None
-        elif job["type"] == "post.created":
-            post = (await self._stores.posts.named([data["post_id"]])).get(data["post_id"])
+        elif event == "post.created":
+            post = (await self._posts.named([data["post_id"]])).get(data["post_id"])
             if post and not post.deleted_at:
                 data |= {"caption": post.caption, "visibility": post.audience, "group_id": post.group_id}
                 data["media"] = [attachment_of(each) for each in post.media]
-        return {"type": job["type"], "timestamp": job["at"], "data": data}
+        return data

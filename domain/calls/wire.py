@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
+from domain.core.cards import Cards, UserCard
 from domain.core.operations import Event, Id, Request
-from domain.identity.cards import Cards, UserCard, load_cards
+from domain.identity.cards import load_cards
 from storage.calls.records import CallRecord, CallStatus, CallType, EndReason, ParticipantState, Seat, Stay
 from storage.identity.accounts import AccountStore
 

@@ -1,20 +1,28 @@
 """Erases what is in a group once its last member has gone. Nobody can come back, or read it."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
-from domain.chat.context import ChatContext
 from domain.chat.expiry import Expiry
+from domain.chat.hooks import entries_projected
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
-from domain.core.jobs import Unfinished
-from domain.identity.cards import SYSTEM
+from domain.core.cards import SYSTEM
+from domain.core.jobs import Unfinished, job
 from domain.media.wire import media_ids_in
-from storage.chat.jobs import erasure_of
+from storage.chat.jobs import ERASE_GROUP, erasure_of
+from storage.chat.log import LogStore
+from storage.chat.members import MemberStore
 from storage.chat.records import Entry
 from storage.jobs import JobStore
 
 _ROWS_PER_STEP = 200
+
+
+@job(ERASE_GROUP)
+async def erase_group(*, chat_id: str, after_seq: int, until_seq: int) -> None:
+    """Its last member has left."""
 
 
 def _blank(state: ChatState, entry: Entry) -> Resolved | None:
@@ -23,29 +31,31 @@ def _blank(state: ChatState, entry: Entry) -> Resolved | None:
     return Resolved(entry, None, None, {SYSTEM.user_id: SYSTEM}) if state.head.title or entry.released_ids else None
 
 
+@dataclass
 class AbandonedGroups:
-    def __init__(self, context: ChatContext, expiry: Expiry, jobs: JobStore) -> None:
-        self._stores = context.stores
-        self._log = context.log
-        self._expiry = expiry
-        self._jobs = jobs
+    _expiry: Expiry
+    _job_store: JobStore
+    _log: ChatLog
+    _members: MemberStore
+    _log_store: LogStore
 
+    @entries_projected.handler
     async def schedule(self, entries: Sequence[Entry]) -> None:
         emptied = [entry for entry in entries if entry.removed and (entry.head or {}).get("member_count") == 0]
-        await self._jobs.add([erasure_of(entry.chat_id, entry.seq, entry.created_at) for entry in emptied])
+        await self._job_store.add([erasure_of(entry.chat_id, entry.seq, entry.created_at) for entry in emptied])
 
-    async def erase(self, payload: dict[str, Any]) -> Unfinished | None:
+    @erase_group.handler
+    async def erase(self, *, chat_id: str, after_seq: int, until_seq: int) -> Unfinished | None:
         """By ordinary deletions, so that files, reactions and search terms follow."""
-        chat_id = payload["chat_id"]
-        if not payload["after_seq"]:
+        if not after_seq:
             # Projected first: folding a log whose titles are scrubbed must give the stored head.
             _, state = await self._log.change(chat_id, SYSTEM.user_id, "chat", _blank)
             await self._log.projector.project({chat_id: state.head.seq})
-            await self._stores.members.drop_drafts(chat_id)
-        span = chat_id, payload["after_seq"], payload["until_seq"]
-        rows = await self._stores.log.history(span, _ROWS_PER_STEP, newest_first=False)
+            await self._members.drop_drafts(chat_id)
+        span = chat_id, after_seq, until_seq
+        rows = await self._log_store.history(span, _ROWS_PER_STEP, newest_first=False)
         if not rows:
             return None
-        await self._stores.log.scrub_wording([row for row in rows if row.system])
-        await self._expiry.sweep({"chat_id": chat_id, "seqs": [row.seq for row in rows if row.kind == "message"]})
-        return Unfinished(payload | {"after_seq": rows[-1].seq})
+        await self._log_store.scrub_wording([row for row in rows if row.system])
+        await self._expiry.sweep(chat_id=chat_id, seqs=[row.seq for row in rows if row.kind == "message"])
+        return Unfinished(after_seq=rows[-1].seq)

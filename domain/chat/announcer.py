@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from domain.chat.log.reader import Resolved
+from domain.core.announcer import Announcer
 from domain.core.operations import Event
 
 
-class Announcer(Protocol):
+class ChatAnnouncer(Announcer, Protocol):
     def entries(self, chat_id: str, stored: Sequence[Resolved], *, more_follow: bool) -> None:
         """Consecutive entries that this process has just stored."""
 
@@ -19,8 +20,6 @@ class Announcer(Protocol):
 
     def to_chat(self, chat_id: str, seq: int, event: Event, payload: object, except_user: str = "") -> None:
         """Tell the members, on each node only once it knows who they are at `seq`."""
-
-    def to_user(self, user_id: str, event: Event, payload: object) -> None: ...
 
     def ask_turn(self, chat_id: str, losses: int) -> None:
         """Ask other nodes to let this one append, after it has lost that many races in a row."""

@@ -1,12 +1,17 @@
 """A person's chats."""
 
-from domain.chat.context import ChatContext
+from dataclasses import dataclass
+
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.states import View
+from domain.chat.presenter import ChatPresenter
 from domain.chat.requests import ChatRef
+from domain.chat.unread import Unread
 from domain.chat.wire import Chat
 from domain.core import clock
-from domain.core.operations import RequestContext, operation
-from domain.core.paging import LongPageRequest, Page, within_budget
+from domain.core.context import RequestContext
+from domain.core.operations import operation
+from domain.core.paging import Cursors, LongPageRequest, Page, within_budget
 from storage.chat.records import ChatType
 
 Rank = tuple[bool, bool, float, str]
@@ -44,19 +49,22 @@ def _rank(request: ListChats, view: View, unread_count: int) -> Rank:
     )
 
 
+@dataclass
 class ChatList:
-    def __init__(self, context: ChatContext) -> None:
-        self._context = context
+    _cursors: Cursors
+    _log: ChatLog
+    _unread: Unread
+    _presenter: ChatPresenter
 
     @operation("chat.list", "GET /chats")
     async def list_chats(self, ctx: RequestContext, request: ListChats) -> ChatPage:
         """List one's chats: pinned first, then by latest activity. `unread_total` covers all but message requests."""
         filters = request.chat_type, request.unread, request.archived, request.requests, request.unread_first
         scope = f"chats {ctx.user_id} {filters}"
-        before = self._context.cursors.read(scope, request.cursor, Rank)
+        before = self._cursors.read(scope, request.cursor, Rank)
         # The total needs every chat anyway, so they are ordered here and a message costs no write per member.
-        views = await self._context.log.states.views([ctx.user_id])
-        counts = await self._context.unread.counts(views, clock.now())
+        views = await self._log.states.views([ctx.user_id])
+        counts = await self._unread.counts(views, clock.now())
         ranks = {
             _rank(request, view, count): (view, count)
             for view, count in zip(views, counts, strict=True)
@@ -64,14 +72,12 @@ class ChatList:
         }
         rest = sorted((rank for rank in ranks if before is None or rank < before), reverse=True)
         page = [ranks[rank] for rank in rest[: request.limit]]
-        chats = within_budget(
-            await self._context.presenter.chats([view for view, _ in page], [count for _, count in page])
-        )
+        chats = within_budget(await self._presenter.chats([view for view, _ in page], [count for _, count in page]))
         position = rest[len(chats) - 1] if len(rest) > len(chats) else None
         total = sum(count for view, count in zip(views, counts, strict=True) if not view.is_request)
-        return ChatPage(chats=chats, unread_total=total, **self._context.cursors.page(scope, position))
+        return ChatPage(chats=chats, unread_total=total, **self._cursors.page(scope, position))
 
     @operation("chat.get", "GET /chats/{chat_id}")
     async def get(self, ctx: RequestContext, request: ChatRef) -> Chat:
         """Read one chat."""
-        return await self._context.chat(ctx.user_id, request.chat_id)
+        return await self._presenter.chat(ctx.user_id, request.chat_id)

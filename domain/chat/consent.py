@@ -6,20 +6,26 @@ In a group it concerns one member, and is kept on their row.
 
 import asyncio
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from domain.chat import permissions
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
 from domain.chat.log.states import View
 from domain.core.batches import in_batches
+from domain.core.cards import UserCard
 from domain.core.jobs import Unfinished
 from domain.graph import policy
-from domain.identity.cards import UserCard, card_of
+from domain.graph.hooks import reach_changed
+from domain.identity.cards import card_of
+from storage.chat.chats import ChatStore
+from storage.chat.log import LogStore
+from storage.chat.members import MemberStore
 from storage.chat.records import Entry, Head, Membership, MemberState
-from storage.graph.relationships import Relationship
-from storage.identity.accounts import Profile
+from storage.graph.relationships import Relationship, RelationshipStore
+from storage.identity.accounts import AccountStore, Profile
 
 _CHATS_PER_STEP = 200
 
@@ -32,36 +38,6 @@ def _reach(owner: Profile, relationship: Relationship) -> str:
 def lets_in(standing: MemberState, owner: Profile, relationship: Relationship) -> bool:
     """Whether the tie's user may reach this member through the chat, which counts only if the member chose it."""
     return standing.has_chosen or _reach(owner, relationship) == "chat"
-
-
-async def _refusing(context: ChatContext, owner: Profile, rows: Sequence[Membership]) -> set[str]:
-    """Of groups that they never chose, those to which they were added by someone whom they would refuse now."""
-    if not rows or not policy.is_wary(owner):
-        return set()
-    joins = await context.stores.log.at([(row.chat_id, row.first_seq) for row in rows])
-    adders = {entry.chat_id: entry.sender_id for entry in joins if not entry.imported}
-    relationships = await context.relationships.between({(adder_id, owner.id) for adder_id in adders.values()})
-    refused = set()
-    for adder_id in set(adders.values()):
-        if (
-            _reach(owner, relationship := relationships.get((adder_id, owner.id)) or Relationship(adder_id, owner.id))
-            != "chat"
-        ):
-            private = None if relationship.barred else await context.stores.chats.private_between(adder_id, owner.id)
-            if not (private and await chosen(context, [owner.id], [private.id])):
-                refused.add(adder_id)
-    return {chat_id for chat_id, adder_id in adders.items() if adder_id in refused}
-
-
-async def choose(context: ChatContext, chat_id: str, card: UserCard) -> None:
-    def build(state: ChatState, entry: Entry) -> Resolved | None:
-        if permissions.participant(state, card.user_id).has_chosen:
-            return None
-        entry.head = acceptance(state.head, card.user_id)
-        return Resolved(entry, None, None, {card.user_id: card})
-
-    _, state = await context.log.change(chat_id, card.user_id, "chat", build)
-    await context.log.projector.project({chat_id: state.head.seq})
 
 
 def acceptance(head: Head, user_id: str) -> dict[str, Any]:
@@ -83,76 +59,111 @@ def _due(state: ChatState, owner: Profile, relationship: Relationship, *, archiv
     return fields
 
 
-async def review(context: ChatContext, user_id: str, chat_ids: Collection[str]) -> None:
-    """Repeats until nothing is left to change, so that of two changes that race the later wins."""
+@dataclass
+class Consent:
+    _log_store: LogStore
+    _relationships: RelationshipStore
+    _chats: ChatStore
+    _log: ChatLog
+    _accounts: AccountStore
+    _members: MemberStore
 
-    async def settle(view: View, owner: Profile, relationship: Relationship) -> None:
+    async def _refusing(self, owner: Profile, rows: Sequence[Membership]) -> set[str]:
+        """Of groups that they never chose, those to which they were added by someone whom they would refuse now."""
+        if not rows or not policy.is_wary(owner):
+            return set()
+        joins = await self._log_store.at([(row.chat_id, row.first_seq) for row in rows])
+        adders = {entry.chat_id: entry.sender_id for entry in joins if not entry.imported}
+        relationships = await self._relationships.between({(adder_id, owner.id) for adder_id in adders.values()})
+        refused = set()
+        for adder_id in set(adders.values()):
+            if (
+                _reach(
+                    owner, relationship := relationships.get((adder_id, owner.id)) or Relationship(adder_id, owner.id)
+                )
+                != "chat"
+            ):
+                private = None if relationship.barred else await self._chats.private_between(adder_id, owner.id)
+                if not (private and await self.chosen([owner.id], [private.id])):
+                    refused.add(adder_id)
+        return {chat_id for chat_id, adder_id in adders.items() if adder_id in refused}
+
+    async def choose(self, chat_id: str, card: UserCard) -> None:
         def build(state: ChatState, entry: Entry) -> Resolved | None:
-            entry.head = _due(state, owner, relationship, archived=view.row.archived)
-            return Resolved(entry, None, None, {user_id: card_of(owner)}) if entry.head else None
+            if permissions.participant(state, card.user_id).has_chosen:
+                return None
+            entry.head = acceptance(state.head, card.user_id)
+            return Resolved(entry, None, None, {card.user_id: card})
 
-        _, state = await context.log.change(view.row.chat_id, user_id, "chat", build)
-        await context.log.projector.project({state.head.id: state.head.seq})
+        _, state = await self._log.change(chat_id, card.user_id, "chat", build)
+        await self._log.projector.project({chat_id: state.head.seq})
 
-    while True:
-        views = [v for v in await context.log.states.views([user_id], chat_ids) if not v.standing.has_chosen]
-        unchosen = {view.peer_id: view for view in views if view.peer_id}
-        groups = [view.row for view in views if not view.peer_id and view.row.first_seq]
-        if not views:
-            return
-        owner, relationships = await asyncio.gather(
-            context.accounts.profile(user_id),
-            context.relationships.between([(peer_id, user_id) for peer_id in unchosen]),
-        )
-        if owner is None or owner.deleted:
-            return
-        refusing = await _refusing(context, owner, groups)
-        due = [
-            context.stores.members.set_unwelcome(row, row.chat_id in refusing)
-            for row in groups
-            if row.is_unwelcome != (row.chat_id in refusing)
-        ]
-        for peer_id, view in unchosen.items():
-            relationship = relationships.get((peer_id, user_id)) or Relationship(peer_id, user_id)
-            if _due(view.state, owner, relationship, archived=view.row.archived):
-                due.append(settle(view, owner, relationship))
-        if not due:
-            return
-        await asyncio.gather(*due)
+    async def review(self, user_id: str, chat_ids: Collection[str]) -> None:
+        """Repeats until nothing is left to change, so that of two changes that race the later wins."""
 
+        async def settle(view: View, owner: Profile, relationship: Relationship) -> None:
+            def build(state: ChatState, entry: Entry) -> Resolved | None:
+                entry.head = _due(state, owner, relationship, archived=view.row.archived)
+                return Resolved(entry, None, None, {user_id: card_of(owner)}) if entry.head else None
 
-async def review_added(context: ChatContext, chat_id: str, user_ids: Collection[str]) -> None:
-    """As with a block: their settings may have changed since the check."""
-    wary = [profile.id for profile in await context.accounts.profiles(user_ids) if policy.is_wary(profile)]
-    for some in in_batches(wary, _CHATS_PER_STEP):
-        await asyncio.gather(*(review(context, user_id, [chat_id]) for user_id in some))
+            _, state = await self._log.change(view.row.chat_id, user_id, "chat", build)
+            await self._log.projector.project({state.head.id: state.head.seq})
 
+        while True:
+            views = [v for v in await self._log.states.views([user_id], chat_ids) if not v.standing.has_chosen]
+            unchosen = {view.peer_id: view for view in views if view.peer_id}
+            groups = [view.row for view in views if not view.peer_id and view.row.first_seq]
+            if not views:
+                return
+            owner, relationships = await asyncio.gather(
+                self._accounts.profile(user_id),
+                self._relationships.between([(peer_id, user_id) for peer_id in unchosen]),
+            )
+            if owner is None or owner.deleted:
+                return
+            refusing = await self._refusing(owner, groups)
+            due = [
+                self._members.set_unwelcome(row, row.chat_id in refusing)
+                for row in groups
+                if row.is_unwelcome != (row.chat_id in refusing)
+            ]
+            for peer_id, view in unchosen.items():
+                relationship = relationships.get((peer_id, user_id)) or Relationship(peer_id, user_id)
+                if _due(view.state, owner, relationship, archived=view.row.archived):
+                    due.append(settle(view, owner, relationship))
+            if not due:
+                return
+            await asyncio.gather(*due)
 
-async def review_pair(context: ChatContext, user_id: str, other_id: str) -> None:
-    if head := await context.stores.chats.private_between(user_id, other_id):
-        for each in (user_id, other_id):
-            await review(context, each, [head.id])
+    async def review_added(self, chat_id: str, user_ids: Collection[str]) -> None:
+        """As with a block: their settings may have changed since the check."""
+        wary = [profile.id for profile in await self._accounts.profiles(user_ids) if policy.is_wary(profile)]
+        for some in in_batches(wary, _CHATS_PER_STEP):
+            await asyncio.gather(*(self.review(user_id, [chat_id]) for user_id in some))
 
-
-async def review_as_job(context: ChatContext, payload: dict[str, Any]) -> Unfinished | None:
-    """Of the chats shared with `other_id`, or else of all the person's."""
-    user_id = payload["user_id"]
-    if other_id := payload.get("other_id"):
-        chats = await context.stores.members.chats_of([user_id, other_id])
-        for some in in_batches(sorted({*chats.get(user_id, ())} & {*chats.get(other_id, ())}), _CHATS_PER_STEP):
+    async def review_pair(self, user_id: str, other_id: str) -> None:
+        if head := await self._chats.private_between(user_id, other_id):
             for each in (user_id, other_id):
-                await review(context, each, some)
-        return None
-    chat_ids = await context.stores.members.chat_ids_of([user_id], payload.get("after_id", ""), _CHATS_PER_STEP)
-    await review(context, user_id, chat_ids)
-    return Unfinished({"user_id": user_id, "after_id": chat_ids[-1]}) if len(chat_ids) == _CHATS_PER_STEP else None
+                await self.review(each, [head.id])
 
+    @reach_changed.handler
+    async def review_as_job(self, *, user_id: str, other_id: str = "", after_id: str = "") -> Unfinished | None:
+        """Of the chats shared with `other_id`, or else of all the person's."""
+        if other_id:
+            chats = await self._members.chats_of([user_id, other_id])
+            for some in in_batches(sorted({*chats.get(user_id, ())} & {*chats.get(other_id, ())}), _CHATS_PER_STEP):
+                for each in (user_id, other_id):
+                    await self.review(each, some)
+            return None
+        chat_ids = await self._members.chat_ids_of([user_id], after_id, _CHATS_PER_STEP)
+        await self.review(user_id, chat_ids)
+        return Unfinished(after_id=chat_ids[-1]) if len(chat_ids) == _CHATS_PER_STEP else None
 
-async def chosen(context: ChatContext, user_ids: Collection[str], chat_ids: Collection[str]) -> set[tuple[str, str]]:
-    """Each of the people, with each of these chats that they have chosen."""
-    rows = [row for row in await context.stores.members.rows(user_ids, chat_ids) if row.first_seq] if chat_ids else []
-    found = {(row.user_id, row.chat_id) for row in rows if row.has_chosen}
-    # A first message takes a moment to reach its sender's row.
-    rest = [row for row in rows if not row.has_chosen]
-    views = await context.log.states.views({row.user_id for row in rest}, {row.chat_id for row in rest})
-    return found | {(view.row.user_id, view.row.chat_id) for view in views if view.standing.has_chosen}
+    async def chosen(self, user_ids: Collection[str], chat_ids: Collection[str]) -> set[tuple[str, str]]:
+        """Each of the people, with each of these chats that they have chosen."""
+        rows = [row for row in await self._members.rows(user_ids, chat_ids) if row.first_seq] if chat_ids else []
+        found = {(row.user_id, row.chat_id) for row in rows if row.has_chosen}
+        # A first message takes a moment to reach its sender's row.
+        rest = [row for row in rows if not row.has_chosen]
+        views = await self._log.states.views({row.user_id for row in rest}, {row.chat_id for row in rest})
+        return found | {(view.row.user_id, view.row.chat_id) for view in views if view.standing.has_chosen}

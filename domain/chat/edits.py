@@ -1,16 +1,20 @@
 """Editing and deleting messages. Each change is an entry of its own, about an earlier one."""
 
+from dataclasses import dataclass
+
 from domain.chat import permissions
-from domain.chat.context import ChatContext
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
 from domain.chat.messages import MESSAGES, charge_for_length, checked_text
 from domain.chat.requests import MessageRef
-from domain.chat.targets import StaleReadError, read_target, until_fresh
+from domain.chat.targets import StaleReadError, Targets, until_fresh
 from domain.chat.wire import Message
+from domain.core.content_filter import ContentFilter
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import RequestContext, operation
+from domain.core.limits import RateLimiter
+from domain.core.operations import operation
 from storage.chat.records import Entry, GoneRun
 
 
@@ -39,22 +43,24 @@ def fill_deletion(change: Entry, state: ChatState, message: Entry, preview: Entr
     change.head = fields or None
 
 
+@dataclass
 class Edits:
-    def __init__(self, context: ChatContext) -> None:
-        self._context = context
-        self._log = context.log
+    _limiter: RateLimiter
+    _content_filter: ContentFilter
+    _targets: Targets
+    _log: ChatLog
 
     @operation("message.edit", "PATCH /chats/{chat_id}/messages/{message_id}", limit=MESSAGES)
     async def edit(self, ctx: RequestContext, request: EditMessage) -> Message:
         """Replace the text of one's own message. The earlier text is not kept. An attachment's may be emptied."""
         text = checked_text(request.text, optional=True) or ""
-        charge_for_length(self._context, ctx.user_id, text)
-        await self._context.screening.check(
+        charge_for_length(self._limiter, ctx.user_id, text)
+        await self._content_filter.check(
             "message", ctx.user_id, text, chat_id=request.chat_id, message_id=request.message_id
         )
 
         async def attempt() -> Message:
-            target = await read_target(self._context, ctx.user_id, request.chat_id, request.message_id)
+            target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
 
             def build(state: ChatState, change: Entry) -> Resolved | None:
                 if target.row.sender_id != ctx.user_id:
@@ -75,7 +81,7 @@ class Edits:
         """Delete a message for everyone, as its sender or a group's admin. A tombstone keeps its place."""
 
         async def attempt() -> Message:
-            target = await read_target(self._context, ctx.user_id, request.chat_id, request.message_id)
+            target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
             permissions.may_delete(target.view.state, ctx.user_id, target.row)
             preview = await preview_after(self._log, target.view.state, target.row)
 

@@ -2,42 +2,50 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from domain.chat.context import ChatContext
 from domain.chat.edits import fill_deletion, preview_after
+from domain.chat.hooks import entries_projected
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState, revision
 from domain.chat.log.reader import Resolved
 from domain.chat.targets import brought_up, until_fresh
-from domain.identity.cards import Cards, load_cards
+from domain.core.cards import Cards
+from domain.core.jobs import job
+from domain.identity.cards import load_cards
 from storage.chat.records import Entry
+from storage.identity.accounts import AccountStore
 from storage.jobs import Job, JobStore
 
-JOB_KIND = "chat.expire"
+
+@job("chat.expire")
+async def expire_messages(*, chat_id: str, seqs: list[int]) -> None:
+    """Their time is up."""
 
 
+@dataclass
 class Expiry:
-    def __init__(self, context: ChatContext, jobs: JobStore) -> None:
-        self._context = context
-        self._log = context.log
-        self._jobs = jobs
+    _job_store: JobStore
+    _log: ChatLog
+    _accounts: AccountStore
 
+    @entries_projected.handler
     async def schedule(self, entries: Sequence[Entry]) -> None:
         """One job for a chat's messages that expire within the same second."""
         jobs: dict[tuple[str, int], Job] = {}
         for entry in entries:
             if entry.expires_at:
-                fresh = Job("", JOB_KIND, {"chat_id": entry.chat_id, "seqs": []}, entry.expires_at)
+                fresh = replace(expire_messages(chat_id=entry.chat_id, seqs=[]), run_at=entry.expires_at)
                 job = jobs.setdefault((entry.chat_id, int(entry.expires_at.timestamp())), fresh)
                 job.payload["seqs"].append(entry.seq)
                 job.run_at = max(job.run_at, entry.expires_at)
-                job.id = f"{JOB_KIND}:{entry.id}:{job.payload['seqs'][0]}"
-        await self._jobs.add(list(jobs.values()))
+                job.id = f"{job.kind}:{entry.id}:{job.payload['seqs'][0]}"
+        await self._job_store.add(list(jobs.values()))
 
-    async def sweep(self, payload: dict[str, Any]) -> None:
-        chat_id, seqs = payload["chat_id"], payload["seqs"]
+    @expire_messages.handler
+    async def sweep(self, *, chat_id: str, seqs: list[int]) -> None:
         # The newest last and on its own, so that the preview has to move only once.
         await until_fresh(lambda: self._delete_all(chat_id, seqs[:-1]))
         await until_fresh(lambda: self._delete_all(chat_id, seqs[-1:]))
@@ -46,7 +54,7 @@ class Expiry:
         state = (await self._log.states.fresh([chat_id]))[chat_id]
         rows = await self._log.reader.messages([(chat_id, seq) for seq in seqs], {chat_id: state})
         due = [row for row in rows.values() if not row.deleted_at]
-        cards = await load_cards(self._context.accounts, {row.sender_id for row in due})
+        cards = await load_cards(self._accounts, {row.sender_id for row in due})
         outcomes = await asyncio.gather(*(self._delete(row, state, cards) for row in due), return_exceptions=True)
         if failure := next(filter(None, outcomes), None):
             raise failure

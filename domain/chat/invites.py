@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Annotated
 
@@ -9,17 +10,21 @@ import msgspec
 from msgspec import Meta
 
 from domain.chat import permissions
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
 from domain.chat.members import Members
 from domain.chat.requests import ChatRef
 from domain.chat.wire import Chat
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Creation, Empty, Id, Request, RequestContext, operation
-from domain.core.paging import Page, PageRequest
-from storage.chat.invites import Invite
+from domain.core.operations import Creation, Empty, Id, Request, operation
+from domain.core.paging import Cursors, Page, PageRequest
+from storage.chat.invites import Invite, InviteStore
+from storage.chat.members import MemberStore
+from storage.graph.relationships import RelationshipStore
+from storage.identity.accounts import AccountStore
 
 INVITES = Limit("uses of invite links", 1000, 3600)
 _DAY = 86400
@@ -80,11 +85,15 @@ def _is_backed(invite: Invite, state: ChatState) -> bool:
     return creator is not None and creator.role == "admin" and creator.role_seq <= invite.seq
 
 
+@dataclass
 class Invites:
-    def __init__(self, context: ChatContext, membership: Members) -> None:
-        self._context = context
-        self._membership = membership
-        self._invites = context.stores.invites
+    _members: Members
+    _invites: InviteStore
+    _cursors: Cursors
+    _log: ChatLog
+    _relationships: RelationshipStore
+    _accounts: AccountStore
+    _member_store: MemberStore
 
     @operation("chat.invite.create", "POST /chats/{chat_id}/invites", status=201, limit=INVITES)
     async def create(self, ctx: RequestContext, request: CreateInvite) -> InviteLink:
@@ -100,12 +109,12 @@ class Invites:
         """List a group's invites that have not expired, lapsed or been revoked, newest first."""
         state = await self._as_admin(ctx, request.chat_id)
         scope = f"invites {ctx.user_id} {request.chat_id}"
-        before_id = self._context.cursors.read(scope, request.cursor, str)
+        before_id = self._cursors.read(scope, request.cursor, str)
         found = await self._invites.of_chat(request.chat_id, clock.now(), before_id, request.limit + 1)
         page = found[: request.limit]
         position = page[-1].id if len(found) > len(page) else None
         links = [_link(invite) for invite in page if _is_backed(invite, state)]
-        return InvitePage(invites=links, **self._context.cursors.page(scope, position))
+        return InvitePage(invites=links, **self._cursors.page(scope, position))
 
     @operation("chat.invite.revoke", "DELETE /chats/{chat_id}/invites/{invite_id}")
     async def revoke(self, ctx: RequestContext, request: InviteRef) -> Empty:
@@ -130,25 +139,24 @@ class Invites:
             if not _is_backed(invite, state) or ctx.user_id in before.members:  # and so was removed just now
                 raise _no_such_invite()
 
-        return await self._membership.join(ctx, invite.chat_id, check)
+        return await self._members.join(ctx, invite.chat_id, check)
 
     async def _as_admin(self, ctx: RequestContext, chat_id: str) -> ChatState:
-        state = (await self._context.log.states.view(ctx.user_id, chat_id)).state
+        state = (await self._log.states.view(ctx.user_id, chat_id)).state
         permissions.group_admin(state, ctx.user_id, "manage invites")
         return state
 
     async def _usable(self, ctx: RequestContext, code: str) -> tuple[Invite, ChatState]:
         if invite := await self._invites.usable(code.strip().lower(), clock.now()):
-            state = (await self._context.log.states.fresh([invite.chat_id]))[invite.chat_id]
+            state = (await self._log.states.fresh([invite.chat_id]))[invite.chat_id]
             if _is_backed(invite, state) and await self._admits(invite, state, ctx.user_id):
                 return invite, state
         raise _no_such_invite()
 
     async def _admits(self, invite: Invite, state: ChatState, user_id: str) -> bool:
-        context = self._context
         barred, active, removed_seq = await asyncio.gather(
-            context.relationships.barred_among(user_id, [invite.creator_id]),
-            context.active_among([invite.creator_id]),
+            self._relationships.barred_among(user_id, [invite.creator_id]),
+            self._accounts.active_among([invite.creator_id]),
             self._removed_seq(state, user_id),
         )
         return bool(active) and not barred and removed_seq <= invite.seq
@@ -157,8 +165,8 @@ class Invites:
         """Of the entry that last removed someone who is not in the group now."""
         if user_id in state.members:
             return 0
-        rows = await self._context.stores.members.rows([user_id], [state.head.id])
+        rows = await self._member_store.rows([user_id], [state.head.id])
         if rows and rows[0].first_seq:  # their going is not projected yet
-            await self._context.log.projector.project({state.head.id: state.head.seq})
-            rows = await self._context.stores.members.rows([user_id], [state.head.id])
+            await self._log.projector.project({state.head.id: state.head.seq})
+            rows = await self._member_store.rows([user_id], [state.head.id])
         return rows[0].removed_seq if rows else 0

@@ -1,24 +1,32 @@
 """Read and delivered watermarks. They only move forward, and only when the client says so."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
-from domain.chat.context import ChatContext
+from domain.chat.announcer import ChatAnnouncer
+from domain.chat.hooks import chat_read
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.states import View
-from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS
+from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS, ChatPresenter
 from domain.chat.requests import ChatRef
-from domain.chat.targets import read_row
+from domain.chat.targets import Targets
+from domain.chat.unread import Unread
 from domain.chat.wire import CHAT_MARKS, CHAT_STATE, ChatMarks, MemberMarks
 from domain.core import clock
+from domain.core.cards import UserCard
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Empty, Id, Request, RequestContext, Seq, operation
-from domain.core.paging import LongPageRequest, Page
-from domain.identity.cards import UserCard, load_cards
+from domain.core.hooks import Hooks
+from domain.core.operations import Empty, Id, Request, Seq, operation
+from domain.core.paging import Cursors, LongPageRequest, Page
+from domain.identity.cards import load_cards
+from storage.chat.members import MemberStore
+from storage.identity.accounts import AccountStore
 
 MAX_CHATS_A_REQUEST = 1000
 _COALESCE_SECONDS = 0.05
@@ -51,12 +59,20 @@ def past_head(head_seq: int, field: str) -> ApiError:
     return ApiError("invalid", f"`{field}` is past the end of the chat, which is at {head_seq}.", field)
 
 
+@dataclass
 class Marks:
-    def __init__(self, context: ChatContext, on_read: Callable[[str, str, int], Awaitable[None]]) -> None:
-        self._on_read = on_read
-        self._context = context
-        self._states = context.log.states
-        self._members = context.stores.members
+    _hooks: Hooks
+    _log: ChatLog
+    _targets: Targets
+    _cursors: Cursors
+    _members: MemberStore
+    _accounts: AccountStore
+    _unread: Unread
+    _presenter: ChatPresenter
+    _announcer: ChatAnnouncer
+
+    def __post_init__(self) -> None:
+        self._states = self._log.states
         self._unannounced: dict[str, dict[str, MemberMarks]] = {}
         self._unannounced_seq: dict[str, int] = {}
 
@@ -82,19 +98,21 @@ class Marks:
     async def list_readers(self, ctx: RequestContext, request: ListReaders) -> ReaderPage:
         """List the members, other than its sender, who have read a message."""
         view = await self._states.view(ctx.user_id, request.chat_id)
-        message = await read_row(self._context, view, request.message_id)
+        message = await self._targets.read_row(view, request.message_id)
         scope = f"readers {ctx.user_id} {message.id}"
-        after_id = self._context.cursors.read(scope, request.cursor, str) or ""
+        after_id = self._cursors.read(scope, request.cursor, str) or ""
         rows = await self._members.readers(request.chat_id, message.seq, after_id, request.limit + 2)
         found = [row.user_id for row in rows if row.user_id != message.sender_id and not view.state.head.hides_marks]
         page = found[: request.limit]
-        cards = await load_cards(self._context.accounts, page)
+        cards = await load_cards(self._accounts, page)
         position = page[-1] if len(found) > len(page) else None
-        return ReaderPage(users=[cards[user_id] for user_id in page], **self._context.cursors.page(scope, position))
+        return ReaderPage(users=[cards[user_id] for user_id in page], **self._cursors.page(scope, position))
 
     async def read_up_to(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:
         marks = await self._move_read_mark(user_id, chat_id, seq)
-        await self._on_read(user_id, chat_id, marks.read_seq)  # also if it did not move: this may be a retry
+        await self._hooks.run(
+            chat_read, user_id, chat_id, marks.read_seq
+        )  # also if it did not move: this may be a retry
         return marks
 
     async def _move_read_mark(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:
@@ -103,18 +121,18 @@ class Marks:
             raise past_head(view.state.head.seq, "seq")
         if seq <= view.read_seq:
             return await self._own_marks(view)
-        await self._members.mark_read(chat_id, user_id, seq, await self._context.unread.others_until(view, seq))
+        await self._members.mark_read(chat_id, user_id, seq, await self._unread.others_until(view, seq))
         (row,) = await self._members.rows([user_id], [chat_id])
         if row.read_seq > seq:  # another device got further meanwhile
             return await self._own_marks(await self._states.view(user_id, chat_id))
         view = view._replace(row=row)
         self._announce(view)
-        (chat,) = await self._context.presenter.chats([view])
-        self._context.announcer.to_user(user_id, CHAT_STATE, chat)
+        (chat,) = await self._presenter.chats([view])
+        self._announcer.to_user(user_id, CHAT_STATE, chat)
         return OwnMarks(chat.read_seq, chat.delivered_seq, chat.unread_count)
 
     async def _own_marks(self, view: View) -> OwnMarks:
-        (unread_count,) = await self._context.unread.counts([view], clock.now())
+        (unread_count,) = await self._unread.counts([view], clock.now())
         return OwnMarks(view.read_seq, view.delivered_seq, unread_count)
 
     async def _deliver(self, user_id: str, views: list[View], seqs: dict[str, int], field: str) -> list[View]:
@@ -135,7 +153,7 @@ class Marks:
     def _announce(self, view: View) -> None:
         head, marks = view.state.head, MemberMarks(view.row.user_id, view.read_seq, view.delivered_seq)
         if head.hides_marks or view.is_unwelcome or head.member_count > MAX_MEMBERS_SHARING_MARKS:
-            self._context.announcer.to_user(marks.user_id, CHAT_MARKS, ChatMarks(head.id, [marks]))
+            self._announcer.to_user(marks.user_id, CHAT_MARKS, ChatMarks(head.id, [marks]))
             return
         if not self._unannounced:
             asyncio.get_running_loop().call_later(_COALESCE_SECONDS, self._announce_coalesced)
@@ -147,5 +165,5 @@ class Marks:
     def _announce_coalesced(self) -> None:
         for chat_id, marks in self._unannounced.items():
             seq = self._unannounced_seq[chat_id]
-            self._context.announcer.to_chat(chat_id, seq, CHAT_MARKS, ChatMarks(chat_id, list(marks.values())))
+            self._announcer.to_chat(chat_id, seq, CHAT_MARKS, ChatMarks(chat_id, list(marks.values())))
         self._unannounced, self._unannounced_seq = {}, {}

@@ -2,29 +2,37 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 from heapq import nsmallest
 
 import msgspec
 
-from domain.chat import consent, permissions
-from domain.chat.context import ChatContext
+from domain.chat import permissions
+from domain.chat.consent import Consent
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved, named_users
+from domain.chat.presenter import ChatPresenter
 from domain.chat.requests import ChatRef, UserIds
 from domain.chat.wire import Chat, SystemEventName
 from domain.core import clock
 from domain.core.batches import in_batches
+from domain.core.cards import Cards, UserCard
+from domain.core.content_filter import ContentFilter
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Creation, Empty, Id, RequestContext, operation
-from domain.core.paging import LongPageRequest, Page
+from domain.core.operations import Creation, Empty, Id, operation
+from domain.core.paging import Cursors, LongPageRequest, Page
 from domain.core.text import label
 from domain.graph import policy
-from domain.identity.cards import Cards, UserCard, card_of, load_cards
-from storage.chat.chats import direct_key
+from domain.identity.cards import card_of, load_cards
+from storage.chat.chats import ChatStore, direct_key
+from storage.chat.members import MemberStore
 from storage.chat.records import ChatType, Entry, Head, Role
-from storage.graph.relationships import Relationship
+from storage.graph.relationships import Relationship, RelationshipStore
+from storage.identity.accounts import AccountStore
 
 MAX_TITLE = 100
 _HEIRS_PER_READ = 200
@@ -86,18 +94,24 @@ def _add(state: ChatState, entry: Entry, user_ids: list[str], system: SystemEven
     return bool(entry.added)
 
 
+@dataclass
 class Members:
-    def __init__(self, context: ChatContext) -> None:
-        self._context = context
-        self._stores = context.stores
-        self._log = context.log
+    _content_filter: ContentFilter
+    _chats: ChatStore
+    _relationships: RelationshipStore
+    _members: MemberStore
+    _consent: Consent
+    _presenter: ChatPresenter
+    _log: ChatLog
+    _accounts: AccountStore
+    _cursors: Cursors
 
     @operation("chat.create", "POST /chats", status=201, limit=NEW_CHATS)
     async def create(self, ctx: RequestContext, request: CreateChat) -> Chat:
         """Create a group, or open the private chat with one other person; if that exists, it is returned."""
         others = [user_id for user_id in dict.fromkeys(map(ctx.resolve, request.member_ids)) if user_id != ctx.user_id]
         title = label(request.title, MAX_TITLE, "title")
-        self._context.screening.check_words(title)
+        self._content_filter.check_words(title)
         head = Head(ctx.new_id, request.chat_type, clock.now())
         if request.chat_type == "private":
             if len(others) != 1:
@@ -126,14 +140,14 @@ class Members:
             return True
 
         # Until its first entry the chat is visible to nobody, so a crash before that leaves a retry to finish it.
-        chat_id = await self._stores.chats.establish(head)
+        chat_id = await self._chats.establish(head)
         # A block from now on finds the chat, and one since the check above is found here.
-        if head.peer_ids and await self._context.relationships.barred_among(ctx.user_id, others):
+        if head.peer_ids and await self._relationships.barred_among(ctx.user_id, others):
             raise _unknown(others[0], "member_ids")
-        await self._stores.members.expect(chat_id, founders)
+        await self._members.expect(chat_id, founders)
         await self._change(chat_id, ctx, cards, found)
-        await consent.review_added(self._context, chat_id, others)
-        return await self._context.chat(ctx.user_id, chat_id)
+        await self._consent.review_added(chat_id, others)
+        return await self._presenter.chat(ctx.user_id, chat_id)
 
     @operation("chat.member.add", "POST /chats/{chat_id}/members", limit=MEMBER_CHANGES)
     async def add(self, ctx: RequestContext, request: AddMembers) -> Chat:
@@ -148,10 +162,10 @@ class Members:
             (await self._log.states.view(ctx.user_id, request.chat_id)).state, ctx.user_id, "add members"
         )
         cards, _ = await self._invitable(ctx, user_ids, "user_ids")
-        await self._stores.members.expect(request.chat_id, user_ids)
+        await self._members.expect(request.chat_id, user_ids)
         await self._change(request.chat_id, ctx, cards, add, ctx.new_id)
-        await consent.review_added(self._context, request.chat_id, user_ids)
-        return await self._context.chat(ctx.user_id, request.chat_id)
+        await self._consent.review_added(request.chat_id, user_ids)
+        return await self._presenter.chat(ctx.user_id, request.chat_id)
 
     async def join(self, ctx: RequestContext, chat_id: str, check: Callable[[ChatState], None]) -> Chat:
         """Add the caller, if `check` accepts the state just before."""
@@ -161,9 +175,9 @@ class Members:
                 check(state)
             return _add(state, entry, [ctx.user_id], "member_joined")
 
-        await self._stores.members.expect(chat_id, [ctx.user_id])
+        await self._members.expect(chat_id, [ctx.user_id])
         await self._change(chat_id, ctx, {}, join, ctx.new_id)
-        return await self._context.chat(ctx.user_id, chat_id)
+        return await self._presenter.chat(ctx.user_id, chat_id)
 
     @operation("chat.member.remove", "DELETE /chats/{chat_id}/members/{user_id}", limit=MEMBER_CHANGES)
     async def remove(self, ctx: RequestContext, request: MemberRef) -> Empty:
@@ -182,7 +196,7 @@ class Members:
             entry.system = "member_left" if user_id == ctx.user_id else "member_removed"
             return True
 
-        await self._change(request.chat_id, ctx, await load_cards(self._context.accounts, [user_id]), remove)
+        await self._change(request.chat_id, ctx, await load_cards(self._accounts, [user_id]), remove)
         return Empty()
 
     @operation("chat.member.update", "PATCH /chats/{chat_id}/members/{user_id}", limit=MEMBER_CHANGES)
@@ -200,7 +214,7 @@ class Members:
             entry.roles, entry.system = {user_id: request.role}, "role_changed"
             return state.members[user_id].role != request.role
 
-        await self._change(request.chat_id, ctx, await load_cards(self._context.accounts, [user_id]), set_role)
+        await self._change(request.chat_id, ctx, await load_cards(self._accounts, [user_id]), set_role)
         return Empty()
 
     @operation("chat.member.list", "GET /chats/{chat_id}/members")
@@ -208,7 +222,7 @@ class Members:
         """List a chat's members, longest-standing first."""
         members = (await self._log.states.view(ctx.user_id, request.chat_id)).state.members
         scope = f"members {ctx.user_id} {request.chat_id} {request.role}"
-        after = self._context.cursors.read(scope, request.cursor, tuple[int, str]) or (0, "")
+        after = self._cursors.read(scope, request.cursor, tuple[int, str]) or (0, "")
         keys = (
             (standing.first_seq, user_id)
             for user_id, standing in members.items()
@@ -216,10 +230,10 @@ class Members:
         )
         found = nsmallest(request.limit + 1, (key for key in keys if key > after))
         page = found[: request.limit]
-        cards = await load_cards(self._context.accounts, [user_id for _, user_id in page])
+        cards = await load_cards(self._accounts, [user_id for _, user_id in page])
         return MemberPage(
             members=[Member(cards[user_id], members[user_id].role, members[user_id].joined_at) for _, user_id in page],
-            **self._context.cursors.page(scope, page[-1] if len(found) > len(page) else None),
+            **self._cursors.page(scope, page[-1] if len(found) > len(page) else None),
         )
 
     async def _inactive_heirs(self, ctx: RequestContext, chat_id: str, user_id: str) -> set[str]:
@@ -227,7 +241,7 @@ class Members:
         state, inactive = await self._log.states.of_member(ctx.user_id, chat_id), set[str]()
         if user_id in state.members and state.members[user_id].role == "admin":
             for some in in_batches(permissions.heirs(state, user_id), _HEIRS_PER_READ):
-                active = await self._context.active_among(some)
+                active = await self._accounts.active_among(some)
                 inactive |= set(some) - active
                 if active:
                     break
@@ -241,8 +255,8 @@ class Members:
         A chat shows its members' names, so only those who may see a friends-only profile can start one with it.
         """
         profiles, relationships = await asyncio.gather(
-            self._context.accounts.profiles(user_ids),
-            self._context.relationships.between([(ctx.user_id, user_id) for user_id in user_ids]),
+            self._accounts.profiles(user_ids),
+            self._relationships.between([(ctx.user_id, user_id) for user_id in user_ids]),
         )
         people, to_ask = {profile.id: profile for profile in profiles if not profile.deleted}, []
         for user_id in user_ids:
@@ -255,12 +269,8 @@ class Members:
             )
             if is_shown and reach == "chat":
                 continue
-            existing = await self._stores.chats.private_between(ctx.user_id, user_id)
-            if (
-                existing
-                and existing.member_count
-                and (may_ask or await consent.chosen(self._context, [user_id], [existing.id]))
-            ):
+            existing = await self._chats.private_between(ctx.user_id, user_id)
+            if existing and existing.member_count and (may_ask or await self._consent.chosen([user_id], [existing.id])):
                 continue
             if not is_shown:
                 raise ApiError("forbidden", f"Only their friends can bring this person into a chat: {user_id}", field)
@@ -272,7 +282,7 @@ class Members:
         return {user_id: card_of(person) for user_id, person in people.items()}, to_ask
 
     async def _existing(self, user_ids: list[str], field: str) -> Cards:
-        cards = await load_cards(self._context.accounts, user_ids)
+        cards = await load_cards(self._accounts, user_ids)
         if missing := next((user_id for user_id in user_ids if user_id not in cards), None):
             raise _unknown(missing, field)
         return cards

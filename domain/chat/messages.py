@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Any, Protocol
 
@@ -10,24 +11,29 @@ import msgspec
 from msgspec import Meta
 
 from domain.chat import permissions
-from domain.chat.context import ChatContext
 from domain.chat.log.appender import Append
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState, is_gone
 from domain.chat.log.reader import Resolved
 from domain.chat.marks import Marks, past_head
 from domain.chat.render import render_message
 from domain.chat.requests import ChatRef
-from domain.chat.targets import Target, read_target, until_fresh
+from domain.chat.targets import Target, Targets, until_fresh
 from domain.chat.wire import Message
 from domain.core import clock
+from domain.core.cards import Cards
+from domain.core.content_filter import ContentFilter
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.limits import Limit
-from domain.core.operations import Id, Key, RequestContext, Seq, operation
+from domain.core.limits import Limit, RateLimiter
+from domain.core.operations import Id, Key, Seq, operation
 from domain.core.text import check_length
-from domain.identity.cards import Cards, load_cards
+from domain.identity.cards import load_cards
 from domain.media.attachments import Attachments
 from domain.media.limits import MAX_ATTACHMENTS
 from storage.chat.records import Entry
+from storage.graph.relationships import RelationshipStore
+from storage.identity.accounts import AccountStore
 from storage.media.records import MediaFacts, Scope
 
 MAX_TEXT = 16_000
@@ -85,10 +91,10 @@ def checked_text(text: str | None, *, optional: bool, field: str = "text") -> st
     return text
 
 
-def charge_for_length(context: ChatContext, user_id: str, text: str | None) -> None:
+def charge_for_length(limiter: RateLimiter, user_id: str, text: str | None) -> None:
     """A long text costs as much to deliver and index as many short ones."""
     if text and len(text) >= _CHARACTERS_PER_USE:
-        context.limiter.charge(MESSAGES, user_id, len(text) // _CHARACTERS_PER_USE)
+        limiter.charge(MESSAGES, user_id, len(text) // _CHARACTERS_PER_USE)
 
 
 def _checked_custom(custom: dict[str, Any] | None) -> str | None:
@@ -119,12 +125,19 @@ def _media_ids(message: Message) -> list[str]:
     return [each.media_id for each in message.attachments]
 
 
+@dataclass
 class Messages:
-    def __init__(self, context: ChatContext, marks: Marks, attaching: Attachments) -> None:
-        self._attaching = attaching
-        self._context = context
-        self._marks = marks
-        self._appender = context.log.appender
+    _marks: Marks
+    _attachments: Attachments
+    _log: ChatLog
+    _limiter: RateLimiter
+    _content_filter: ContentFilter
+    _targets: Targets
+    _accounts: AccountStore
+    _relationships: RelationshipStore
+
+    def __post_init__(self) -> None:
+        self._appender = self._log.appender
 
     @operation("message.send", "POST /chats/{chat_id}/messages", status=201, limit=MESSAGES, pipelined=True)
     def send(self, ctx: RequestContext, request: SendMessage) -> Awaitable[Message]:
@@ -132,15 +145,15 @@ class Messages:
         custom = _checked_custom(request.custom)
         text = checked_text(request.text, optional=bool(custom or request.attachment_ids))
         session = ctx.session
-        charge_for_length(self._context, session.user_id, text)
+        charge_for_length(self._limiter, session.user_id, text)
         content = _Content(
             text, custom, {session.user_id: session.card}, request.mention_ids, read_seq=request.read_seq or 0
         )
         try:
-            self._context.screening.check_words(text)
+            self._content_filter.check_words(text)
         except ApiError as error:
             content.refusal = error
-        if request.reply_to_id or request.mention_ids or request.attachment_ids or self._context.screening.hook:
+        if request.reply_to_id or request.mention_ids or request.attachment_ids or self._content_filter.asks_app:
             return self._send_after_reading(ctx, request, content)
         sent = self._append(ctx, request, content)
         return asyncio.ensure_future(self._then_mark_read(ctx, sent, content.read_seq)) if content.read_seq else sent
@@ -150,7 +163,7 @@ class Messages:
         """Send a copy of a message from one of one's chats, naming its author. Later changes do not follow it."""
         content, originals = _Content(None, None, {}), None
         try:
-            source = await read_target(self._context, ctx.user_id, request.from_chat_id, request.message_id)
+            source = await self._targets.read_target(ctx.user_id, request.from_chat_id, request.message_id)
             if is_gone(source.row, clock.now()):
                 raise permissions.no_such_message()
             if source.row.expires_at:
@@ -159,9 +172,9 @@ class Messages:
             content.refusal = error
         else:
             content.text, content.custom, originals = source.row.text, source.row.custom, source.row.attachments
-            charge_for_length(self._context, ctx.user_id, content.text)
+            charge_for_length(self._limiter, ctx.user_id, content.text)
             content.forwarded_from_id = source.row.forwarded_from_id or source.row.sender_id
-            content.cards = await load_cards(self._context.accounts, [ctx.user_id, content.forwarded_from_id])
+            content.cards = await load_cards(self._accounts, [ctx.user_id, content.forwarded_from_id])
         await self._screen(ctx, request, content, [each.id for each in originals or ()])
         if not originals:
             return await self._append(ctx, request, content)
@@ -170,12 +183,12 @@ class Messages:
             content.attach(copies)
             return self._append(ctx, request, content)
 
-        return await self._attaching.copies_for_entry(ctx.user_id, originals, _scope(request), append, _media_ids)
+        return await self._attachments.copies_for_entry(ctx.user_id, originals, _scope(request), append, _media_ids)
 
     async def reply_to_story(
         self, ctx: RequestContext, request: NewMessage, text: str | None, story_id: str, refusal: ApiError | None
     ) -> Message:
-        charge_for_length(self._context, ctx.user_id, text)
+        charge_for_length(self._limiter, ctx.user_id, text)
         content = _Content(text, None, {ctx.user_id: ctx.session.card}, story_id=story_id, refusal=refusal)
         await self._screen(ctx, request, content, [])
         return await self._append(ctx, request, content)
@@ -183,14 +196,14 @@ class Messages:
     async def _send_after_reading(self, ctx: RequestContext, request: SendMessage, content: _Content) -> Message:
         await self._screen(ctx, request, content, request.attachment_ids or [])
         if content.mention_ids:
-            barred = await self._context.relationships.barred_among(ctx.user_id, content.mention_ids)
+            barred = await self._relationships.barred_among(ctx.user_id, content.mention_ids)
             content.mention_ids = [user_id for user_id in content.mention_ids if user_id not in barred]
 
         async def attempt() -> Message:
             try:
                 if request.reply_to_id:
-                    content.reply_to = await read_target(
-                        self._context, ctx.user_id, request.chat_id, request.reply_to_id, "reply_to_id"
+                    content.reply_to = await self._targets.read_target(
+                        ctx.user_id, request.chat_id, request.reply_to_id, "reply_to_id"
                     )
                     content.cards |= content.reply_to.cards
             except ApiError as error:
@@ -202,7 +215,7 @@ class Messages:
             return until_fresh(attempt)
 
         sending = (
-            self._attaching.for_entry(ctx.user_id, request.attachment_ids, _scope(request), append, _media_ids)
+            self._attachments.for_entry(ctx.user_id, request.attachment_ids, _scope(request), append, _media_ids)
             if request.attachment_ids
             else until_fresh(attempt)
         )
@@ -218,7 +231,7 @@ class Messages:
         }
         try:
             if content.refusal is None:
-                await self._context.screening.check("message", ctx.user_id, content.text, **about)
+                await self._content_filter.check("message", ctx.user_id, content.text, **about)
         except ApiError as error:
             content.refusal = error
 

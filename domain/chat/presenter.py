@@ -2,19 +2,20 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from domain.chat.log.fold import ChatState, is_gone
 from domain.chat.log.reader import LogReader, Resolved
-from domain.chat.log.states import View
+from domain.chat.log.states import ChatStates, View
 from domain.chat.render import pinned_ids, render_message
 from domain.chat.unread import Unread
 from domain.chat.wire import Chat, Message
 from domain.core import clock
-from domain.identity.cards import Cards
-from storage.chat.members import Mark
+from domain.core.cards import Cards
+from storage.chat.members import Mark, MemberStore
+from storage.chat.reactions import ReactionStore
 from storage.chat.records import Entry
-from storage.chat.stores import ChatStores
 
 # Above this, members' watermarks are not sent to one another: that would cost the square of the size.
 MAX_MEMBERS_SHARING_MARKS = 100
@@ -39,11 +40,16 @@ def _lowest_of_others(marks: list[Mark], user_id: str) -> int | None:
     return None
 
 
+@dataclass
 class ChatPresenter:
-    def __init__(self, stores: ChatStores, reader: LogReader, unread: Unread) -> None:
-        self._stores = stores
-        self._reader = reader
-        self._unread = unread
+    _states: ChatStates
+    _reader: LogReader
+    _unread: Unread
+    _members: MemberStore
+    _reactions: ReactionStore
+
+    async def chat(self, user_id: str, chat_id: str) -> Chat:
+        return (await self.chats([await self._states.view(user_id, chat_id)]))[0]
 
     async def chats(self, views: Sequence[View], unread_counts: Sequence[int] | None = None) -> list[Chat]:
         now, states = clock.now(), states_of(views)
@@ -53,7 +59,7 @@ class ChatPresenter:
         # Together, so that MongoDB works on one while this process decodes another.
         (previews, cards), lowest_marks, mentions = await asyncio.gather(
             self._previews(views, states, now),
-            self._stores.members.lowest_marks(small),
+            self._members.lowest_marks(small),
             self._unread.mentioning(views, now),
         )
         lowest = {marks.chat_id: marks for marks in lowest_marks}
@@ -103,7 +109,7 @@ class ChatPresenter:
         messages = [render_message(item, by_chat[item.entry.chat_id].standing.first_seq, now) for item in resolved]
         if reacted := [message for message in messages if message.reactions]:
             user_id = views[0].row.user_id
-            stored = await self._stores.reactions.of_user(user_id, [message.message_id for message in reacted])
+            stored = await self._reactions.of_user(user_id, [message.message_id for message in reacted])
             own = {reaction.target_id: (reaction.reaction_type, reaction.seq) for reaction in stored}
             for message in reacted:
                 state = by_chat[message.chat_id].state

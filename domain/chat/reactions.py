@@ -1,5 +1,6 @@
 """Reacting to messages. Each reaction is an entry of its own, which carries the message's new totals."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 import msgspec
@@ -8,20 +9,25 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from domain.chat import permissions
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState, is_gone, revision
 from domain.chat.log.reader import Resolved
 from domain.chat.messages import MESSAGES
 from domain.chat.presenter import reaction_after
 from domain.chat.requests import MessageRef
-from domain.chat.targets import brought_up, read_target, until_fresh
+from domain.chat.targets import Targets, brought_up, until_fresh
 from domain.chat.wire import Message
 from domain.core import clock
+from domain.core.cards import UserCard
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Id, RequestContext, operation
-from domain.core.paging import LongPageRequest, Page
-from domain.identity.cards import UserCard, load_cards
+from domain.core.operations import Id, operation
+from domain.core.paging import Cursors, LongPageRequest, Page
+from domain.identity.cards import load_cards
+from storage.chat.log import LogStore
+from storage.chat.reactions import ReactionStore
 from storage.chat.records import Entry
+from storage.identity.accounts import AccountStore
 
 MAX_DISTINCT_REACTIONS = 50
 _EMOJI = regex.compile(r"(?=\p{Extended_Pictographic}|\p{Regional_Indicator}{2}|[#*0-9]\ufe0f?\u20e3)\X")
@@ -54,11 +60,6 @@ def canonical_emoji(typed: str) -> str:
     return emoji
 
 
-async def _stored_reaction(context: ChatContext, user_id: str, message_id: str) -> tuple[str | None, int]:
-    rows = await context.stores.reactions.of_user(user_id, [message_id])
-    return (rows[0].reaction_type, rows[0].seq) if rows else (None, 0)
-
-
 def _fill_reaction(change: Entry, message: Entry, earlier: str | None, emoji: str | None) -> None:
     totals = dict(message.reactions or {})
     for which, step in ((earlier, -1), (emoji, 1)):
@@ -70,33 +71,14 @@ def _fill_reaction(change: Entry, message: Entry, earlier: str | None, emoji: st
         raise ApiError("invalid", f"A message holds at most {MAX_DISTINCT_REACTIONS} different emoji.", "emoji")
 
 
-async def retract_reaction(context: ChatContext, user_id: str, chat_id: str, seq: int) -> None:
-    """Whether or not the person can still see the message."""
-
-    async def attempt() -> None:
-        read_at = (await context.log.states.fresh([chat_id]))[chat_id]
-        (row,) = await context.stores.log.at([(chat_id, seq)])
-        (found,), cards = await context.log.reader.resolve([row], {chat_id: read_at}, [user_id])
-        stored = await _stored_reaction(context, user_id, row.id)
-
-        def build(state: ChatState, change: Entry) -> Resolved | None:
-            message = brought_up(found.message or row, read_at.head.seq, state)
-            earlier = reaction_after(state, seq, user_id, *stored)
-            if message.deleted_at or not earlier:
-                return None
-            _fill_reaction(change, message, earlier, None)
-            quoted = brought_up(found.quoted, read_at.head.seq, state) if found.quoted else None
-            return Resolved(change, replace(message, **revision(change)), quoted, cards)
-
-        await context.log.change(chat_id, user_id, "reaction", build)
-
-    await until_fresh(attempt)
-
-
+@dataclass
 class Reactions:
-    def __init__(self, context: ChatContext) -> None:
-        self._context = context
-        self._log = context.log
+    _targets: Targets
+    _cursors: Cursors
+    _log: ChatLog
+    _reactions: ReactionStore
+    _accounts: AccountStore
+    _log_store: LogStore
 
     @operation("message.react", "PUT /chats/{chat_id}/messages/{message_id}/reaction", limit=MESSAGES)
     async def react(self, ctx: RequestContext, request: React) -> Message:
@@ -112,25 +94,25 @@ class Reactions:
     @operation("message.reaction.list", "GET /chats/{chat_id}/messages/{message_id}/reactions")
     async def list_reactions(self, ctx: RequestContext, request: ListReactions) -> ReactionPage:
         """List who has reacted to a message, and how."""
-        target = await read_target(self._context, ctx.user_id, request.chat_id, request.message_id)
+        target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
         state, message = target.view.state, target.row
         scope = f"reactions {ctx.user_id} {message.id}"
-        after_id = self._context.cursors.read(scope, request.cursor, str) or ""
+        after_id = self._cursors.read(scope, request.cursor, str) or ""
         if is_gone(message, clock.now()):
-            return ReactionPage(reactions=[], **self._context.cursors.page(scope, None))
+            return ReactionPage(reactions=[], **self._cursors.page(scope, None))
         if message.seq in state.changes:
             await self._log.projector.project({request.chat_id: state.head.seq})
-        found = await self._context.stores.reactions.of_message(message.id, after_id, request.limit + 1)
+        found = await self._reactions.of_message(message.id, after_id, request.limit + 1)
         page = found[: request.limit]
-        cards = await load_cards(self._context.accounts, [row.user_id for row in page])
+        cards = await load_cards(self._accounts, [row.user_id for row in page])
         return ReactionPage(
             reactions=[PersonsReaction(cards[row.user_id], row.reaction_type) for row in page if row.reaction_type],
-            **self._context.cursors.page(scope, page[-1].user_id if len(found) > len(page) else None),
+            **self._cursors.page(scope, page[-1].user_id if len(found) > len(page) else None),
         )
 
     async def _set_reaction(self, user_id: str, request: MessageRef, emoji: str | None) -> Message:
-        target = await read_target(self._context, user_id, request.chat_id, request.message_id)
-        stored = await _stored_reaction(self._context, user_id, target.row.id)
+        target = await self._targets.read_target(user_id, request.chat_id, request.message_id)
+        stored = await self._stored_reaction(user_id, target.row.id)
 
         def build(state: ChatState, change: Entry) -> Resolved | None:
             if emoji:
@@ -145,3 +127,29 @@ class Reactions:
         message = target.shown(*await self._log.change(request.chat_id, user_id, "reaction", build))
         message.my_reaction = emoji
         return message
+
+    async def _stored_reaction(self, user_id: str, message_id: str) -> tuple[str | None, int]:
+        rows = await self._reactions.of_user(user_id, [message_id])
+        return (rows[0].reaction_type, rows[0].seq) if rows else (None, 0)
+
+    async def retract_reaction(self, user_id: str, chat_id: str, seq: int) -> None:
+        """Whether or not the person can still see the message."""
+
+        async def attempt() -> None:
+            read_at = (await self._log.states.fresh([chat_id]))[chat_id]
+            (row,) = await self._log_store.at([(chat_id, seq)])
+            (found,), cards = await self._log.reader.resolve([row], {chat_id: read_at}, [user_id])
+            stored = await self._stored_reaction(user_id, row.id)
+
+            def build(state: ChatState, change: Entry) -> Resolved | None:
+                message = brought_up(found.message or row, read_at.head.seq, state)
+                earlier = reaction_after(state, seq, user_id, *stored)
+                if message.deleted_at or not earlier:
+                    return None
+                _fill_reaction(change, message, earlier, None)
+                quoted = brought_up(found.quoted, read_at.head.seq, state) if found.quoted else None
+                return Resolved(change, replace(message, **revision(change)), quoted, cards)
+
+            await self._log.change(chat_id, user_id, "reaction", build)
+
+        await until_fresh(attempt)

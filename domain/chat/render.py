@@ -10,7 +10,7 @@ from msgspec import UNSET
 from domain.chat.log.fold import is_gone
 from domain.chat.log.reader import MAX_NAMED_USERS, Resolved
 from domain.chat.wire import ChatChanges, ChatEntry, Message, MessageType, Quote, SystemEvent, SystemEventName
-from domain.identity.cards import UserCard
+from domain.core.cards import UserCard
 from domain.media.wire import attachment_of
 from storage.chat.records import Entry, entry_id
 

@@ -6,18 +6,23 @@ so a lagging index never shows what was deleted, edited away or sent before the 
 
 import asyncio
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from domain.chat.context import ChatContext
 from domain.chat.history import MessagePage
+from domain.chat.hooks import entries_projected
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.states import View
+from domain.chat.presenter import ChatPresenter
 from domain.chat.wire import Message
 from domain.core import clock, search_terms
-from domain.core.operations import Id, RequestContext, operation
-from domain.core.paging import LongPageRequest, within_budget
+from domain.core.context import RequestContext
+from domain.core.operations import Id, operation
+from domain.core.paging import Cursors, LongPageRequest, within_budget
 from domain.graph.profiles import SEARCHES, Query, query_words
+from storage.chat.log import LogStore
 from storage.chat.records import Entry, seq_in
-from storage.chat.search import Indexed
+from storage.chat.search import Indexed, SearchStore
 from storage.chat.writers import writer_of
 
 Position = tuple[datetime, str]
@@ -49,29 +54,33 @@ def _indexed(messages: Iterable[Entry]) -> Iterator[list[Indexed]]:
         yield rows
 
 
+@dataclass
 class Search:
-    def __init__(self, context: ChatContext) -> None:
-        self._context = context
-        self._index = context.stores.search
+    _index: SearchStore
+    _log_store: LogStore
+    _log: ChatLog
+    _cursors: Cursors
+    _presenter: ChatPresenter
 
+    @entries_projected.handler
     async def index(self, entries: Sequence[Entry]) -> None:
         """Follows the projection, which has revised message rows by now."""
         contended = len({writer_of(entry.stamp) for entry in entries}) > 1
         for rows in _indexed(entry for entry in entries if entry.kind == "message"):
             await self._index.add(rows, contended=contended)
         changed = {(entry.chat_id, entry.target_seq) for entry in entries if entry.kind in ("edit", "delete")}
-        for rows in _indexed(await self._context.stores.log.at(changed)):
+        for rows in _indexed(await self._log_store.at(changed)):
             await self._index.replace(rows)
 
     @operation("message.search", "GET /messages/search", limit=SEARCHES)
     async def search(self, ctx: RequestContext, request: SearchMessages) -> MessagePage:
         """Find messages in one chat or all, newest first. Each word of `query` must start a word of the text."""
-        words, states = query_words(request.query), self._context.log.states
+        words, states = query_words(request.query), self._log.states
         views = (
             [await states.view(ctx.user_id, request.chat_id)] if request.chat_id else await states.views([ctx.user_id])
         )
         scope = f"search {ctx.user_id} {request.chat_id} {words}"
-        position: Position | None = self._context.cursors.read(scope, request.cursor, Position) or _NEWEST
+        position: Position | None = self._cursors.read(scope, request.cursor, Position) or _NEWEST
         messages: list[Message] = []
         for _ in range(_MAX_ROUNDS):
             if position is None or len(messages) >= request.limit:
@@ -80,7 +89,7 @@ class Search:
             found = await self._hits(views, search_terms.prefixes_of(words)[:_MAX_PREFIXES], position, wanted + 1)
             hits = found[:wanted]
             position = (hits[-1].created_at, hits[-1].id) if len(found) > wanted else None
-            rows = await self._context.stores.log.at([(hit.chat_id, seq_in(hit.chat_id, hit.id) or 0) for hit in hits])
+            rows = await self._log_store.at([(hit.chat_id, seq_in(hit.chat_id, hit.id) or 0) for hit in hits])
             for message in await self._visible(rows, views):
                 if search_terms.matches(words, message.text or ""):
                     messages.append(message)
@@ -91,12 +100,12 @@ class Search:
     async def list_sent(self, ctx: RequestContext, request: LongPageRequest) -> MessagePage:
         """List one's own messages in the chats that one is in, newest first."""
         scope = f"sent {ctx.user_id}"
-        before = self._context.cursors.read(scope, request.cursor, Position)
-        found = await self._context.stores.log.sent_by(ctx.user_id, before, request.limit + 1)
+        before = self._cursors.read(scope, request.cursor, Position)
+        found = await self._log_store.sent_by(ctx.user_id, before, request.limit + 1)
         page = found[: request.limit]
-        views = await self._context.log.states.views([ctx.user_id], {row.chat_id for row in page})
+        views = await self._log.states.views([ctx.user_id], {row.chat_id for row in page})
         # Read again: a row is only as new as a chat's state if it is read after it.
-        rows = await self._context.stores.log.at([(row.chat_id, row.seq) for row in page])
+        rows = await self._log_store.at([(row.chat_id, row.seq) for row in page])
         position = (page[-1].created_at, page[-1].id) if len(found) > len(page) else None
         return self._page(scope, await self._visible(rows, views), position)
 
@@ -113,10 +122,10 @@ class Search:
         first_seqs = {view.row.chat_id: view.standing.first_seq for view in views}
         rows = [row for row in rows if row.chat_id in first_seqs and row.seq >= first_seqs[row.chat_id]]
         rows.sort(key=lambda row: (row.created_at, row.id), reverse=True)
-        return [message for message in await self._context.presenter.messages(rows, views) if not message.deleted_at]
+        return [message for message in await self._presenter.messages(rows, views) if not message.deleted_at]
 
     def _page(self, scope: str, messages: list[Message], position: Position | None) -> MessagePage:
         fitting = within_budget(messages)
         if len(fitting) < len(messages):
             position = fitting[-1].created_at, fitting[-1].message_id
-        return MessagePage(messages=fitting, **self._context.cursors.page(scope, position))
+        return MessagePage(messages=fitting, **self._cursors.page(scope, position))

@@ -1,6 +1,7 @@
 """A chat's settings: those that all members share, which are entries, and each person's own, which are not."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -8,18 +9,26 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from domain.chat import consent, permissions
-from domain.chat.context import ChatContext
+from domain.chat.consent import Consent
+from domain.chat.hooks import mute_changed
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
 from domain.chat.members import MAX_TITLE
 from domain.chat.messages import checked_text
+from domain.chat.presenter import ChatPresenter
 from domain.chat.requests import ChatRef, MessageRef
-from domain.chat.targets import read_target, until_fresh
+from domain.chat.targets import Targets, until_fresh
 from domain.chat.wire import CHAT_STATE, Chat
+from domain.core.announcer import Announcer
+from domain.core.content_filter import ContentFilter
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
+from domain.core.hooks import Hooks
 from domain.core.limits import Limit
-from domain.core.operations import RequestContext, operation
+from domain.core.operations import operation
 from domain.core.text import label
+from storage.chat.members import MemberStore
 from storage.chat.records import Entry
 
 MAX_PINNED_MESSAGES = 100
@@ -67,10 +76,16 @@ def _with_room(state: ChatState, user_id: str) -> list[int]:
     return seqs
 
 
+@dataclass
 class ChatSettings:
-    def __init__(self, context: ChatContext, on_mute: Callable[[str], Awaitable[None]]) -> None:
-        self._context = context
-        self._on_mute = on_mute
+    _hooks: Hooks
+    _content_filter: ContentFilter
+    _log: ChatLog
+    _members: MemberStore
+    _consent: Consent
+    _presenter: ChatPresenter
+    _announcer: Announcer
+    _targets: Targets
 
     @operation("chat.update", "PATCH /chats/{chat_id}", limit=SETTING_CHANGES)
     async def update(self, ctx: RequestContext, request: UpdateChat) -> Chat:
@@ -78,7 +93,7 @@ class ChatSettings:
         wanted = _given(request)
         if "title" in wanted:
             wanted["title"] = label(wanted["title"], MAX_TITLE, "title")
-            self._context.screening.check_words(wanted["title"])
+            self._content_filter.check_words(wanted["title"])
         if "disappear_seconds" in wanted:
             wanted["disappear_seconds"] = wanted["disappear_seconds"] or 0
 
@@ -103,13 +118,13 @@ class ChatSettings:
                 entry.head = consent.acceptance(state.head, ctx.user_id)
 
         chat = await self._change(ctx, request.chat_id, fill)
-        await self._context.log.projector.project({chat.chat_id: chat.head_seq})
+        await self._log.projector.project({chat.chat_id: chat.head_seq})
         return chat
 
     @operation("chat.request.decline", "POST /chats/{chat_id}/decline", limit=SETTING_CHANGES)
     async def decline(self, ctx: RequestContext, request: ChatRef) -> Chat:
         """Decline a message request, as archiving it also does. Its sender can add nothing, and is not notified."""
-        if not (await self._context.log.states.view(ctx.user_id, request.chat_id)).is_request:
+        if not (await self._log.states.view(ctx.user_id, request.chat_id)).is_request:
             raise ApiError("conflict", "This chat is not a message request that waits for your answer.", "chat_id")
         return await self.update_own(ctx, UpdateOwnState(chat_id=request.chat_id, archived=True))
 
@@ -131,19 +146,19 @@ class ChatSettings:
             fields["draft"] = checked_text(fields["draft"], optional=True, field="draft")
         if fields.get("muted_until"):
             fields["muted_until"] = _in_utc(fields["muted_until"], "muted_until")
-        view = await self._context.log.states.view(ctx.user_id, request.chat_id)
+        view = await self._log.states.view(ctx.user_id, request.chat_id)
         if fields:
-            await self._context.stores.members.set_own(view.row.chat_id, ctx.user_id, fields)
+            await self._members.set_own(view.row.chat_id, ctx.user_id, fields)
         if "archived" in fields and not view.standing.has_chosen:
-            await consent.review(self._context, ctx.user_id, [request.chat_id])
+            await self._consent.review(ctx.user_id, [request.chat_id])
         if "muted_until" in fields:
-            await self._on_mute(ctx.user_id)
-        chat = await self._context.chat(ctx.user_id, request.chat_id)
-        self._context.announcer.to_user(ctx.user_id, CHAT_STATE, chat)
+            await self._hooks.run(mute_changed, ctx.user_id)
+        chat = await self._presenter.chat(ctx.user_id, request.chat_id)
+        self._announcer.to_user(ctx.user_id, CHAT_STATE, chat)
         return chat
 
     async def _set_pinned(self, ctx: RequestContext, request: MessageRef, *, pinned: bool) -> Chat:
-        target = await read_target(self._context, ctx.user_id, request.chat_id, request.message_id)
+        target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
 
         def fill(state: ChatState, entry: Entry) -> None:
             permissions.manager(state, ctx.user_id, "pin messages")
@@ -162,5 +177,5 @@ class ChatSettings:
             fill(state, entry)
             return Resolved(entry, None, None, {ctx.user_id: ctx.session.card}) if entry.head else None
 
-        await self._context.log.change(chat_id, ctx.user_id, "chat", build)
-        return await self._context.chat(ctx.user_id, chat_id)
+        await self._log.change(chat_id, ctx.user_id, "chat", build)
+        return await self._presenter.chat(ctx.user_id, chat_id)

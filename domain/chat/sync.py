@@ -1,21 +1,26 @@
 """Catching up: every entry after a client's positions, or an explicit reset."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, NewType
 
 import msgspec
 from msgspec import Meta
 
 from domain.calls.wire import CallState
-from domain.chat.context import ChatContext
+from domain.chat.hooks import live_calls, unread_notifications
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.states import View
-from domain.chat.presenter import states_of
+from domain.chat.presenter import ChatPresenter, states_of
 from domain.chat.render import render_entry
 from domain.chat.wire import Chat, ChatEntry
 from domain.core import clock
-from domain.core.operations import Id, Request, RequestContext, Seq, operation
-from domain.core.paging import PAGE_BYTES, Cursor, Page, size_of, within_budget
+from domain.core.context import RequestContext
+from domain.core.hooks import Hooks
+from domain.core.operations import Id, Request, Seq, operation
+from domain.core.paging import PAGE_BYTES, Cursor, Cursors, Page, size_of, within_budget
+from storage.chat.log import LogStore
+from storage.chat.members import MemberStore
 
 MAX_BEHIND = 10_000
 _CHATS_PER_PAGE = 350
@@ -24,6 +29,9 @@ _ENTRIES_PER_CHAT = 500
 _USUAL_CHAT_BYTES = 1200
 _USUAL_ENTRY_BYTES = 600
 _LEFT_PER_PAGE = 2000
+
+
+Epoch = NewType("Epoch", str)  # changes when clients' positions stop being valid
 
 
 class Sync(Request):
@@ -56,34 +64,33 @@ def resume_from(position: int, first_seq: int, head_seq: int) -> int | None:
     return start
 
 
+@dataclass
 class ChatSync:
-    def __init__(
-        self,
-        context: ChatContext,
-        epoch: str,
-        count_notifications: Callable[[str], Awaitable[int]],
-        live_calls: Callable[[str, Collection[str]], Awaitable[list[CallState]]],
-    ) -> None:
-        self._context = context
-        self._count_notifications = count_notifications
-        self._live_calls = live_calls
-        self._epoch = epoch
+    _hooks: Hooks
+    _epoch: Epoch
+    _cursors: Cursors
+    _log: ChatLog
+    _members: MemberStore
+    _presenter: ChatPresenter
+    _log_store: LogStore
 
     @operation("sync", "POST /sync")
     async def sync(self, ctx: RequestContext, request: Sync) -> Synced:
         """Get one's chats, and for those named with a position the entries after it, oldest first."""
         scope = f"sync {ctx.user_id}"
-        after_id = self._context.cursors.read(scope, request.cursor, str) or ""
+        after_id = self._cursors.read(scope, request.cursor, str) or ""
         named = sorted(chat_id for chat_id in request.chats if chat_id > after_id)
         candidates, last_id = await self._candidates(ctx.user_id, request, named, after_id)
         views = sorted(
-            await self._context.log.states.views([ctx.user_id], candidates),
+            await self._log.states.views([ctx.user_id], candidates),
             key=lambda view: view.row.chat_id,
         )
-        chats, unread_notifications, calls = await asyncio.gather(
+        chats, unread, calls = await asyncio.gather(
             self._synced(request, views),
-            self._count_notifications(ctx.user_id),
-            self._live_calls(ctx.user_id, [view.row.chat_id for view in views if view.state.head.chat_type == "group"]),
+            self._hooks.ask(unread_notifications, ctx.user_id),
+            self._hooks.ask(
+                live_calls, ctx.user_id, [view.row.chat_id for view in views if view.state.head.chat_type == "group"]
+            ),
         )
         if len(chats) < len(views):
             last_id = chats[-1].chat.chat_id
@@ -93,19 +100,15 @@ class ChatSync:
             chats=chats,
             left_chat_ids=[chat_id for chat_id in named if chat_id not in present and chat_id <= (last_id or chat_id)],
             calls=calls,
-            unread_notifications=unread_notifications,
-            **self._context.cursors.page(scope, last_id),
+            unread_notifications=unread,
+            **self._cursors.page(scope, last_id),
         )
 
     async def _candidates(
         self, user_id: str, request: Sync, named: list[str], after_id: str
     ) -> tuple[list[str], str | None]:
         """The chats that this page looks at, and the id that it ends with if more follow."""
-        ids = (
-            named
-            if request.only
-            else await self._context.stores.members.chat_ids_of([user_id], after_id, _CHATS_PER_PAGE + 1)
-        )
+        ids = named if request.only else await self._members.chat_ids_of([user_id], after_id, _CHATS_PER_PAGE + 1)
         ends = [
             some[limit - 1] for some, limit in ((ids, _CHATS_PER_PAGE), (named, _LEFT_PER_PAGE)) if len(some) > limit
         ]
@@ -128,7 +131,7 @@ class ChatSync:
             if start is not None:
                 places += [(head.id, seq + 1) for seq in range(start, min(head.seq, start + _ENTRIES_PER_CHAT))]
         views = views[: len(starts)]
-        entries, chats = await asyncio.gather(self._entries(places, views), self._context.presenter.chats(views))
+        entries, chats = await asyncio.gather(self._entries(places, views), self._presenter.chats(views))
         synced: list[SyncedChat] = []
         budget = PAGE_BYTES
         for chat in chats:
@@ -145,9 +148,7 @@ class ChatSync:
 
     async def _entries(self, places: list[tuple[str, int]], views: list[View]) -> dict[str, list[ChatEntry]]:
         first_seqs, now = {view.row.chat_id: view.standing.first_seq for view in views}, clock.now()
-        resolved, _ = await self._context.log.reader.resolve(
-            await self._context.stores.log.at(places), states_of(views)
-        )
+        resolved, _ = await self._log.reader.resolve(await self._log_store.at(places), states_of(views))
         entries: dict[str, list[ChatEntry]] = {}
         for item in resolved:
             entries.setdefault(item.entry.chat_id, []).append(render_entry(item, first_seqs[item.entry.chat_id], now))

@@ -1,20 +1,22 @@
 """A message that a new entry is about. It is read ahead of the append, and brought up to date inside it."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
 from domain.chat import permissions
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState, is_gone, revision
 from domain.chat.log.reader import Resolved
 from domain.chat.log.states import View
 from domain.chat.render import render_message
 from domain.chat.wire import Message
 from domain.core import clock
+from domain.core.cards import Cards
 from domain.core.errors import ApiError, unavailable
-from domain.identity.cards import Cards
+from storage.chat.log import LogStore
 from storage.chat.records import Entry, seq_in
 
 T = TypeVar("T")
@@ -71,22 +73,24 @@ class Target(NamedTuple):
         return render_message(latest, self.view.standing.first_seq, clock.now())
 
 
-async def read_row(context: ChatContext, view: View, message_id: str, field: str = "message_id") -> Entry:
-    """A row of history that the viewer may see."""
-    seq = seq_in(view.row.chat_id, message_id)
-    if seq and view.standing.first_seq <= seq <= view.state.head.seq:
-        (row,) = await context.stores.log.at([(view.row.chat_id, seq)])
-        if row.kind == "message" or row.system:
-            return row
-    raise permissions.no_such_message(field)
+@dataclass
+class Targets:
+    _log_store: LogStore
+    _log: ChatLog
 
+    async def read_row(self, view: View, message_id: str, field: str = "message_id") -> Entry:
+        """A row of history that the viewer may see."""
+        seq = seq_in(view.row.chat_id, message_id)
+        if seq and view.standing.first_seq <= seq <= view.state.head.seq:
+            (row,) = await self._log_store.at([(view.row.chat_id, seq)])
+            if row.kind == "message" or row.system:
+                return row
+        raise permissions.no_such_message(field)
 
-async def read_target(
-    context: ChatContext, user_id: str, chat_id: str, message_id: str, field: str = "message_id"
-) -> Target:
-    view = await context.log.states.view(user_id, chat_id)
-    row = await read_row(context, view, message_id, field)
-    (resolved,), cards = await context.log.reader.resolve([row], {chat_id: view.state}, [user_id])
-    if resolved.message is None:
-        raise ApiError("invalid", "This is a system message, which nobody sent.", field)
-    return Target(view, resolved.message, resolved.quoted, cards)
+    async def read_target(self, user_id: str, chat_id: str, message_id: str, field: str = "message_id") -> Target:
+        view = await self._log.states.view(user_id, chat_id)
+        row = await self.read_row(view, message_id, field)
+        (resolved,), cards = await self._log.reader.resolve([row], {chat_id: view.state}, [user_id])
+        if resolved.message is None:
+            raise ApiError("invalid", "This is a system message, which nobody sent.", field)
+        return Target(view, resolved.message, resolved.quoted, cards)

@@ -1,14 +1,19 @@
 """Who is typing. Nothing is stored."""
 
+from dataclasses import dataclass
+
 import msgspec
 
 from domain.chat import permissions
-from domain.chat.context import ChatContext
+from domain.chat.announcer import ChatAnnouncer
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS
 from domain.chat.requests import ChatRef
-from domain.core.limits import Limit
-from domain.core.operations import Empty, Event, RequestContext, operation
-from domain.identity.cards import UserCard
+from domain.core.cards import UserCard
+from domain.core.context import RequestContext
+from domain.core.limits import Limit, RateLimiter
+from domain.core.operations import Empty, Event, operation
+from storage.chat.members import MemberStore
 
 TYPING = Limit("typing notices", 600, 60)
 # In a large group each notice costs a write per member, and nobody can follow more than a few.
@@ -30,25 +35,28 @@ CHAT_TYPING = Event(
 )
 
 
+@dataclass
 class TypingIndicators:
-    def __init__(self, context: ChatContext) -> None:
-        self._context = context
+    _log: ChatLog
+    _members: MemberStore
+    _limiter: RateLimiter
+    _announcer: ChatAnnouncer
 
     @operation("chat.typing", "POST /chats/{chat_id}/typing", limit=TYPING)
     async def set_typing(self, ctx: RequestContext, request: SetTyping) -> Empty:
         """Tell the others that one is typing; repeat every 4 s while it lasts."""
-        state = await self._context.log.states.of_member(ctx.user_id, request.chat_id)
+        state = await self._log.states.of_member(ctx.user_id, request.chat_id)
         head, is_chosen = state.head, permissions.poster(state, ctx.user_id).has_chosen
         if ctx.user_id == head.requested_of or ctx.user_id in head.closed_by:
             return Empty()  # the other may not learn that one is there
         if not (is_chosen or head.peer_ids):
-            (row,) = await self._context.stores.members.rows([ctx.user_id], [head.id])
+            (row,) = await self._members.rows([ctx.user_id], [head.id])
             if row.is_unwelcome:
                 return Empty()
         if (
             head.member_count <= MAX_MEMBERS_SHARING_MARKS
-            or self._context.limiter.take_locally(_IN_A_LARGE_GROUP, head.id).remaining >= 0
+            or self._limiter.take_locally(_IN_A_LARGE_GROUP, head.id).remaining >= 0
         ):
             payload = Typing(head.id, ctx.session.card, request.typing)
-            self._context.announcer.to_chat(head.id, head.seq, CHAT_TYPING, payload, except_user=ctx.user_id)
+            self._announcer.to_chat(head.id, head.seq, CHAT_TYPING, payload, except_user=ctx.user_id)
         return Empty()

@@ -7,6 +7,7 @@ deleted or has expired comes from an index that holds only such messages.
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from domain.chat.log.fold import ChatState, gone_run_around
@@ -42,9 +43,9 @@ def _sent_by_others(view: View) -> tuple[int, int]:
     return view.read_seq, head.ordinal - standing.join_ordinal - standing.sent_count - read
 
 
+@dataclass
 class Unread:
-    def __init__(self, log: LogStore) -> None:
-        self._log = log
+    _log: LogStore
 
     async def counts(self, views: Sequence[View], now: datetime) -> list[int]:
         sent = [_sent_by_others(view) for view in views]

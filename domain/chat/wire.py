@@ -6,8 +6,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec import UNSET, UnsetType
 
+from domain.core.cards import UserCard
 from domain.core.operations import Event
-from domain.identity.cards import UserCard
 from domain.media.wire import Attachment
 from storage.chat.records import CallSummary, ChatType, Role
 from storage.media.records import MediaType

@@ -1,15 +1,20 @@
 """Checks what someone is about to send: against the filtered words, and then with the app's own hook."""
 
 import unicodedata
-from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import msgspec
 import regex
 from msgspec import Meta
 
+from domain.core.background import Background
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Request, RequestContext, operation
+from domain.core.hooks import Hooks, hook
+from domain.core.lifecycle import node_started
+from domain.core.operations import Request, operation
+from domain.core.settings import Settings
 from storage.filtered_words import WordStore
 
 MAX_WORDS = 5000
@@ -20,7 +25,11 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _WORD = regex.compile(rf"[{_UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.V1)
 
 Kind = Literal["message", "post", "comment", "story"]
-BeforeSend = Callable[[Kind, dict[str, Any]], Awaitable[None]]
+
+
+@hook("step")
+async def before_send(kind: Kind, data: dict[str, Any]) -> None:
+    """Asks the app's back end, and raises if it refuses."""
 
 
 class SetWords(Request):
@@ -35,14 +44,24 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(_IGNORED.sub("", unicodedata.normalize("NFKD", text.casefold())).casefold()))
 
 
+@dataclass
 class ContentFilter:
-    def __init__(self, store: WordStore, hook: BeforeSend | None) -> None:
-        self._store = store
-        self.hook = hook
+    _hooks: Hooks
+    _settings: Settings
+    _background: Background
+    _store: WordStore
+
+    def __post_init__(self) -> None:
+        self.asks_app = bool(self._settings.hook_url)
         self._version = ""
         self._typed: list[str] = []
         self._phrases: set[tuple[str, ...]] = set()
         self._lengths: dict[str, set[int]] = {}  # of the phrases that start with each word
+
+    @node_started.handler
+    async def start(self) -> None:
+        await self.refresh()
+        self._background.every(POLL_SECONDS, self.refresh)
 
     @operation("moderation.word.list", "GET /moderation/words", access="moderator")
     async def list_words(self, ctx: RequestContext, request: Request) -> FilteredWords:
@@ -77,5 +96,5 @@ class ContentFilter:
 
     async def check(self, kind: Kind, user_id: str, text: str | None, **context: object) -> None:
         self.check_words(text)
-        if self.hook:
-            await self.hook(kind, {"user_id": user_id, "text": text, **context})
+        if self.asks_app:
+            await self._hooks.run(before_send, kind, {"user_id": user_id, "text": text, **context})

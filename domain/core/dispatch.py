@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -9,10 +10,11 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.convoy import Convoy
 from domain.core.errors import ApiError
 from domain.core.limits import Limit, LoginLimit, RateLimiter
-from domain.core.operations import Creation, Operation, Request, RequestContext
+from domain.core.operations import Creation, Operation, Request
 from domain.core.signing import Signer
 from storage.idempotency import Claim, IdempotencyStore
 from storage.mongo import new_id
@@ -33,11 +35,13 @@ def _content(request: Creation) -> bytes:
     return msgspec.json.encode(kept, order="sorted")
 
 
+@dataclass
 class Dispatcher:
-    def __init__(self, limiter: RateLimiter, keys: IdempotencyStore, signer: Signer) -> None:
-        self._limiter = limiter
-        self._keys = keys
-        self._signer = signer
+    _limiter: RateLimiter
+    _keys: IdempotencyStore
+    _signer: Signer
+
+    def __post_init__(self) -> None:
         self._convoy = Convoy()
 
     def start(

@@ -1,41 +1,52 @@
-"""Runs the durable job queue: at least once each, with backoff, and visible when a job fails for good."""
+"""A job is a hook that is stored: its handlers run at least once, with backoff, and visibly if they fail for good."""
 
 import asyncio
-import contextlib
+import inspect
 import logging
 import random
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, ParamSpec
+
+from msgspec.structs import replace
 
 from domain.core import clock, metrics
-from domain.core.background import cancel_all, report
+from domain.core.background import Background, report
 from domain.core.errors import ApiError
+from domain.core.hooks import Hook, Hooks, hook
+from domain.core.lifecycle import worker_started, worker_stopping
+from domain.core.queue import BatchQueue
+from domain.core.services import Declarations
+from domain.core.settings import Settings
 from storage.errors import is_outage
 from storage.jobs import Job, JobStore
 from storage.mongo import new_id
 
 log = logging.getLogger(__name__)
 
+P = ParamSpec("P")
 
-class Unfinished(NamedTuple):
-    """A long job's answer after one step. It is stored, and the job runs again from there."""
 
-    payload: dict[str, Any]
-    rest_seconds: float = 0
+class Unfinished:
+    """A long handler's answer after one step. `position` is stored, and given to it as further arguments."""
+
+    def __init__(self, rest_seconds: float = 0, **position: Any) -> None:
+        self.rest_seconds = rest_seconds
+        self.position = position
 
 
 class NotYetError(Exception):
     """An outside service has failed, which is no fault of this code. The message is kept with the job."""
 
 
-JobHandler = Callable[[dict[str, Any]], Awaitable[Unfinished | None]]
-_GRACE_SECONDS = 2
-
-
 @dataclass(frozen=True)
 class JobPolicy:
+    """Jobs with equal policies share a queue."""
+
+    queue: str = "default"
     concurrency: int = 16
     poll_seconds: float = 0.25
     lease_seconds: float = 8
@@ -47,89 +58,124 @@ class JobPolicy:
         return float(self.first_backoff_seconds * 2 ** (attempts - 1) * random.uniform(0.75, 1.25))
 
 
-def prompt_job(kind: str, payload: dict[str, Any]) -> Job:
-    """One for `Worker.run_now`. Any worker takes it if its own process has not finished it soon."""
-    return Job(f"{kind}:{new_id()}", kind, payload, clock.now() + timedelta(seconds=5))
+PolicyFor = Callable[[Settings], JobPolicy | None]  # None leaves the job to nodes with other settings
 
 
-class Worker:
-    def __init__(
-        self,
-        store: JobStore,
-        handlers: Mapping[str, JobHandler],
-        policy: JobPolicy,
-        last_resort: Callable[[dict[str, Any]], Awaitable[None]] | None = None,
-    ) -> None:
-        """`last_resort` runs before a job is given up."""
-        self._store = store
-        self._handlers = handlers
-        self._policy = policy
-        self._last_resort = last_resort
-        self._running: set[asyncio.Task[None]] = set()
-        self._stopping = False
-        self._woken = asyncio.Event()
+class JobHook(Hook[P, Awaitable[Unfinished | None]]):
+    def __init__(self, name: str, policy: PolicyFor, declaration: Callable[P, Awaitable[None]]) -> None:
+        super().__init__("job", declaration)
+        self.name = name
+        self.policy = policy
 
-    async def run(self) -> None:
-        try:
-            while not self._stopping:
-                if len(self._running) >= self._policy.concurrency:
-                    await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
-                elif job := await self._next_job():
-                    task = asyncio.create_task(self._attempt(job))
-                    self._running.add(task)
-                    task.add_done_callback(self._running.discard)
-                else:
-                    with contextlib.suppress(TimeoutError):
-                        async with asyncio.timeout(self._policy.poll_seconds):
-                            await self._woken.wait()
-                    self._woken.clear()
-            if self._running:
-                await asyncio.wait(self._running)
-        finally:
-            await cancel_all(self._running)
+    def __call__(self, *args: P.args, **payload: P.kwargs) -> Job:
+        """A job that is due now, for the caller to store."""
+        return Job(f"{self.name}:{new_id()}", self.name, payload, clock.now())
 
-    def wake(self) -> None:
-        self._woken.set()
+
+def job(
+    name: str, policy: PolicyFor = lambda settings: JobPolicy()
+) -> Callable[[Callable[P, Awaitable[None]]], JobHook[P]]:
+    """`name` and the names of the arguments, which are keyword-only, are stored: they must never change."""
+    return partial(JobHook, name, policy)
+
+
+@hook("step")
+async def job_failed(job: Job) -> None:
+    """Its last attempt has failed, and it is about to be given up."""
+
+
+def prompt_job(job: Job) -> Job:
+    """One for `Jobs.run_now`. Any worker takes it if its own process has not finished it soon."""
+    return replace(job, run_at=job.run_at + timedelta(seconds=5))
+
+
+def _arguments(function: Callable[..., object], payload: dict[str, Any]) -> dict[str, Any]:
+    return {name: payload[name] for name in inspect.signature(function).parameters if name in payload}
+
+
+@dataclass
+class Jobs:
+    _store: JobStore
+    _declarations: Declarations
+    _hooks: Hooks
+    _settings: Settings
+    _background: Background
+
+    def __post_init__(self) -> None:
+        self._declared: dict[str, JobHook[...]] = {each.name: each for each in self._declarations.of_type(JobHook)}
+        self._queues: dict[str, BatchQueue[Job]] = {}
+
+    @worker_started.handler
+    async def start(self) -> None:
+        """Only the kinds known here, so that an older worker leaves a newer version's alone."""
+        kinds: dict[JobPolicy, list[str]] = defaultdict(list)
+        for kind, declared in self._declared.items():
+            if policy := declared.policy(self._settings):
+                kinds[policy].append(kind)
+        for policy, sharing in kinds.items():
+            queue = BatchQueue(
+                self._store.leases(sharing),
+                partial(self._attempt_all, policy),
+                self._background,
+                policy.concurrency,
+                lease_seconds=policy.lease_seconds,
+                poll_seconds=policy.poll_seconds,
+                gather_seconds=0,
+            )
+            self._queues |= dict.fromkeys(sharing, queue)
+            queue.start()
+
+    @worker_stopping.handler
+    async def wind_down(self) -> None:
+        await asyncio.gather(*(queue.wind_down() for queue in set(self._queues.values())))
+
+    def wake(self, jobs: Iterable[Job]) -> None:
+        """This process has just stored them. Others' jobs are found by polling."""
+        for job in jobs:
+            if job.kind in self._queues and job.run_at <= clock.now():
+                self._queues[job.kind].wake()
 
     async def run_now(self, jobs: Sequence[Job]) -> None:
         """For stored jobs that are not due yet, in a process with or without a worker. A failure leaves them to one."""
         for job in jobs:
             payload = job.payload
-            while unfinished := await self._handlers[job.kind](payload):
-                payload = unfinished.payload
+            while unfinished := await self._step(job.kind, payload):
+                payload = unfinished.position
             await self._store.finish(job)
 
-    async def wind_down(self) -> None:
-        """Take no more jobs, and give those running a moment. The rest run again when their leases lapse."""
-        self._stopping = True
-        if self._running:
-            await asyncio.wait(self._running, timeout=_GRACE_SECONDS)
+    async def _step(self, kind: str, payload: dict[str, Any]) -> Unfinished | None:
+        """Runs the handlers in turn, from the `stage` at which the last step ended. Gives the next step's payload."""
+        declared = self._declared[kind]
+        given = _arguments(declared.declaration, payload)
+        handlers = {handler.__qualname__: handler for handler in self._hooks.handlers(declared)}
+        stages = list(handlers)
+        if (stage := payload.get("stage", stages[0])) not in handlers:  # another version's, so it starts over
+            stage, payload = stages[0], given
+        for name in stages[stages.index(stage) :]:
+            if unfinished := await handlers[name](**_arguments(handlers[name], payload)):
+                place = {"stage": name} if len(stages) > 1 else {}
+                return Unfinished(unfinished.rest_seconds, **payload | place | unfinished.position)
+            payload = given
+        return None
 
-    async def _next_job(self) -> Job | None:
-        kinds = list(self._handlers)  # only those known here, so that an older worker leaves a newer version's alone
-        try:
-            if not self._running and not await self._store.any_due(kinds):
-                return None
-            return await self._store.lease_next(kinds, self._policy.lease_seconds)
-        except Exception as error:
-            report("leasing a job", error)
-            return None
+    async def _attempt_all(self, policy: JobPolicy, jobs: list[Job]) -> None:
+        await asyncio.gather(*(self._attempt(policy, job) for job in jobs), return_exceptions=True)
 
-    async def _attempt(self, job: Job) -> None:
+    async def _attempt(self, policy: JobPolicy, job: Job) -> None:
         try:
-            outcome = await self._settle(job, await self._result_of(job))
+            outcome = await self._settle(policy, job, await self._result_of(policy, job))
             metrics.JOBS_RUN.labels(job.kind, outcome).inc()
         except Exception as error:
             report("recording a job's outcome", error)
+        finally:
+            self._queues[job.kind].release([job])
 
-    async def _result_of(self, job: Job) -> str | Unfinished | None:
-        if job.attempts > self._policy.max_attempts:
+    async def _result_of(self, policy: JobPolicy, job: Job) -> str | Unfinished | None:
+        if job.attempts > policy.max_attempts:
             return "its worker died during the last attempt"
-        ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        keeper = asyncio.create_task(self._keep_lease(job, ended))
         try:
-            async with asyncio.timeout(self._policy.attempt_seconds):
-                return await self._handlers[job.kind](job.payload)
+            async with asyncio.timeout(policy.attempt_seconds):
+                return await self._step(job.kind, job.payload)
         except NotYetError as error:
             log.warning("A job will be tried again", extra={"kind": job.kind, "reason": str(error)})
             return str(error)
@@ -137,30 +183,19 @@ class Worker:
             if not isinstance(error, ApiError):
                 report(f"job {job.kind}", error)
             return "MongoDB was not answering" if is_outage(error) else type(error).__name__
-        finally:
-            ended.set_result(None)
-            await keeper  # an extension that is on its way would otherwise overwrite the outcome's time
 
-    async def _keep_lease(self, job: Job, ended: asyncio.Future[None]) -> None:
-        while not (await asyncio.wait([ended], timeout=self._policy.lease_seconds / 4))[0]:
-            try:
-                await self._store.postpone(job, self._policy.lease_seconds)
-            except Exception as error:
-                report("extending a job's lease", error)
-
-    async def _settle(self, job: Job, result: str | Unfinished | None) -> str:
+    async def _settle(self, policy: JobPolicy, job: Job, result: str | Unfinished | None) -> str:
         if isinstance(result, Unfinished):
-            await self._store.go_on(job, result.payload, result.rest_seconds)
-            self.wake()
+            await self._store.go_on(job, result.position, result.rest_seconds)
+            self._queues[job.kind].wake()
             return "continued"
         if result is None:
             await self._store.finish(job)
             return "done"
-        if job.attempts < self._policy.max_attempts:
-            await self._store.postpone(job, self._policy.backoff(job.attempts), result)
+        if job.attempts < policy.max_attempts:
+            await self._store.postpone(job, policy.backoff(job.attempts), result)
             return "retried"
         log.error("A job failed for good", extra={"job_id": job.id, "kind": job.kind, "reason": result})
-        if self._last_resort:
-            await self._last_resort(job.payload)
+        await self._hooks.run(job_failed, job)
         await self._store.give_up(job, result)
         return "failed"

@@ -4,10 +4,12 @@ import contextlib
 import secrets
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from domain.core.background import Background, Loader
 from domain.core.errors import ApiError
+from domain.core.settings import Settings
 from storage.redis_link import RedisDownError
 from storage.windows import SlidingWindows, Use
 
@@ -50,11 +52,15 @@ class LimitReachedError(ApiError):
         self.allowance = allowance
 
 
+@dataclass
 class RateLimiter:
-    def __init__(self, windows: SlidingWindows, background: Background, *, enabled: bool) -> None:
-        self.enabled = enabled
-        self._windows = windows
-        self._takes = Loader(background, windows.take)
+    _windows: SlidingWindows
+    _background: Background
+    _settings: Settings
+
+    def __post_init__(self) -> None:
+        self.enabled = self._settings.rate_limits
+        self._takes = Loader(self._background, self._windows.take)
         # Each token bucket is kept as the time at which it will be full again, oldest use first.
         self._full_at: dict[tuple[str, str], float] = {}
 

@@ -1,17 +1,17 @@
 """An operation is declared once, on its use case. Routes, socket events and OpenAPI derive from it."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, TypeVar, get_args, get_type_hints
+from functools import cached_property, partial
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_type_hints
 
 import msgspec
 from msgspec import Meta
 
-from domain.core.errors import ApiError
-from domain.core.limits import DEFAULT_LIMIT, Allowance, Limit
-from domain.identity.sessions import Session
+from domain.core.context import RequestContext
+from domain.core.limits import DEFAULT_LIMIT, Limit
+from domain.core.services import Declarations, declare
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 WhoMayCall = Literal["user", "anyone", "moderator", "admin"]
@@ -34,64 +34,6 @@ class Creation(Request, kw_only=True):
 
 class Empty(msgspec.Struct):
     pass
-
-
-class Socket(Protocol):
-    def write(self, frames: bytes) -> None: ...
-
-    @property
-    def silent_seconds(self) -> float:
-        """How long it had been silent, if that is why it closed. Else 0."""
-
-    def when_closed(self, callback: Callable[[], None]) -> None:
-        """At once, if it has closed already."""
-
-
-class SentFile(NamedTuple):
-    """The file of a multipart request. It is on disk until the request has been answered."""
-
-    path: Path
-    size: int
-    sha256: str
-    head: bytes
-    name: str | None
-    label: str | None  # the type that the client named
-
-
-class RequestContext:
-    """Who is asking."""
-
-    __slots__ = ("address", "allowance", "etag", "file", "is_replay", "lines", "new_id", "socket", "viewer")
-
-    def __init__(self, viewer: Session | None, address: str, socket: Socket | None = None) -> None:
-        self.socket = socket
-        self.viewer = viewer
-        self.address = address
-        self.new_id = ""  # for a Creation: the id to create, the same on every retry of its key
-        self.etag: str | None = None  # of the result, for HTTP
-        self.allowance: Allowance | None = None
-        self.file: SentFile | None = None
-        self.lines = b""
-        self.is_replay = False  # HTTP then answers 200
-
-    @property
-    def session(self) -> Session:
-        assert self.viewer is not None, "only for operations that need a login"
-        return self.viewer
-
-    @property
-    def user_id(self) -> str:
-        return self.session.user_id
-
-    @property
-    def viewer_id(self) -> str:
-        """Empty for a visitor who is not signed in."""
-        return self.viewer.user_id if self.viewer else ""
-
-    def resolve(self, user_id: str) -> str:
-        if user_id == "me" and not self.viewer:
-            raise ApiError("unauthenticated", "`me` needs an `Authorization: Bearer <token>` header.")
-        return self.user_id if user_id == "me" else user_id
 
 
 @dataclass(frozen=True)
@@ -168,21 +110,21 @@ def operation(
         audited,
     )
 
-    def declare(handler: Handler) -> Handler:
-        handler.__dict__["declaration"] = declaration
-        return handler
-
-    return declare
+    return partial(declare, declaration=declaration)
 
 
-def operation_table(subjects: Iterable[object]) -> dict[str, Operation]:
-    table: dict[str, Operation] = {}
-    for subject in subjects:
-        for attribute, function in vars(type(subject)).items():
-            if declaration := getattr(function, "declaration", None):
+@dataclass
+class Operations:
+    _declarations: Declarations
+
+    @cached_property
+    def by_name(self) -> dict[str, Operation]:
+        table: dict[str, Operation] = {}
+        for declaration in self._declarations.of_type(Declaration):
+            for handler in self._declarations.methods(declaration):
                 assert declaration.name not in table, f"{declaration.name} is declared twice"
-                table[declaration.name] = _bind(declaration, getattr(subject, attribute))
-    return table
+                table[declaration.name] = _bind(declaration, handler)
+        return table
 
 
 def _bind(declaration: Declaration, handler: Callable[..., Awaitable[Any]]) -> Operation:

@@ -1,34 +1,31 @@
-"""A queue of leased rows that are handled in batches, for work too frequent to be a job each."""
+"""The queue of durable work: due rows of a collection are leased, and handled, in batches."""
 
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
 from typing import Generic
 
 from domain.core.background import Background, report
 from storage.leases import Leases, Row
 
-LEASE_SECONDS = 6
 _BATCH_ROWS = 250
-_GATHER_SECONDS = 0.1  # between leases, so that a steady trickle shares its commands
-_POLL_SECONDS = 1
 _GRACE_SECONDS = 2
 
 
+@dataclass(eq=False)
 class BatchQueue(Generic[Row]):
-    """Holds at most `capacity` rows at a time. A row that its handler leaves unfinished runs again."""
+    """A row that its handler leaves unfinished runs again when its lease lapses."""
 
-    def __init__(
-        self,
-        leases: Leases[Row],
-        handle: Callable[[list[Row]], Awaitable[None]],
-        background: Background,
-        capacity: int,
-    ) -> None:
-        self._leases = leases
-        self._handle = handle
-        self._background = background
-        self._capacity = capacity
+    _leases: Leases[Row]
+    _handle: Callable[[list[Row]], Awaitable[None]]
+    _background: Background
+    capacity: int  # rows held at a time
+    lease_seconds: float = 6
+    poll_seconds: float = 1
+    gather_seconds: float = 0.1  # between leases, so that a steady trickle shares its commands
+
+    def __post_init__(self) -> None:
         self._held: dict[tuple[str, str], Row] = {}
         self._woken = asyncio.Event()
         self._running = False
@@ -36,7 +33,7 @@ class BatchQueue(Generic[Row]):
     def start(self) -> None:
         self._running = True
         self._background.spawn(self._take_while_running())
-        self._background.every(LEASE_SECONDS / 3, self._keep_leases)
+        self._background.every(self.lease_seconds / 3, self._keep_leases)
 
     def wake(self, after_seconds: float = 0) -> None:
         """This process has stored a row that is due then. Other rows are found by polling."""
@@ -47,7 +44,7 @@ class BatchQueue(Generic[Row]):
 
     def release(self, rows: Iterable[Row]) -> None:
         """Make room before the rest of their batch is done."""
-        if len(self._held) >= self._capacity:
+        if len(self._held) >= self.capacity:
             self.wake()
         for row in rows:
             self._held.pop((row.id, row.lease), None)
@@ -58,26 +55,26 @@ class BatchQueue(Generic[Row]):
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_GRACE_SECONDS):
                 while self._held:
-                    await asyncio.sleep(_GATHER_SECONDS)
+                    await asyncio.sleep(_GRACE_SECONDS / 50)
 
     async def _take_while_running(self) -> None:
         while self._running:
             self._woken.clear()
-            if wanted := min(_BATCH_ROWS, self._capacity - len(self._held)):
+            if wanted := min(_BATCH_ROWS, self.capacity - len(self._held)):
                 rows = await self._take(wanted)
                 if len(rows) == wanted:
                     self.wake()
                 if rows:
                     self._held |= {(row.id, row.lease): row for row in rows}
                     self._background.spawn(self._handle_and_release(rows))
-                    await asyncio.sleep(_GATHER_SECONDS)
+                    await asyncio.sleep(self.gather_seconds)
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(_POLL_SECONDS):
+                async with asyncio.timeout(self.poll_seconds):
                     await self._woken.wait()
 
     async def _take(self, wanted: int) -> list[Row]:
         try:
-            return await self._leases.take(wanted, LEASE_SECONDS)
+            return await self._leases.take(wanted, self.lease_seconds)
         except Exception as error:
             report("leasing rows", error)
             return []
@@ -90,4 +87,4 @@ class BatchQueue(Generic[Row]):
 
     async def _keep_leases(self) -> None:
         if self._held:
-            await self._leases.extend(list(self._held.values()), LEASE_SECONDS)
+            await self._leases.extend(list(self._held.values()), self.lease_seconds)

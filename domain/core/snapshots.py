@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import time
+from dataclasses import dataclass
 
 from domain.core.background import Background, Batcher, Loader
 from storage.redis_link import RedisDownError
@@ -11,10 +12,14 @@ from storage.snapshots import SNAPSHOT_SECONDS, SnapshotStore
 _MAX_KEPT_HERE = 2000
 
 
+@dataclass
 class Snapshots:
-    def __init__(self, store: SnapshotStore, background: Background) -> None:
-        self._puts: Batcher[tuple[str, tuple[str, ...]], None] = Batcher(background, store.put_all)
-        self._gets = Loader(background, store.get_all)
+    _store: SnapshotStore
+    _background: Background
+
+    def __post_init__(self) -> None:
+        self._puts: Batcher[tuple[str, tuple[str, ...]], None] = Batcher(self._background, self._store.put_all)
+        self._gets = Loader(self._background, self._store.get_all)
         self._here: dict[str, tuple[float, list[str]]] = {}
 
     async def keep(self, user_id: str, ids: list[str]) -> str:

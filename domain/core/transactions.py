@@ -3,21 +3,22 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from domain.core import clock
 from domain.core.errors import unavailable
-from domain.core.jobs import Worker, prompt_job
-from domain.core.webhooks import WebhookEvent, Webhooks
-from domain.notifications.notices import Notice
-from domain.notifications.notifier import Notifier
-from domain.notifications.withdrawals import RESTATE, Withdrawals
+from domain.core.hooks import Hooks, hook
+from domain.core.jobs import Jobs, prompt_job
+from domain.core.notices import Notice
+from domain.core.webhook_events import WebhookEvent
+from domain.core.webhooks import Webhooks
 from storage.jobs import Job, JobStore
-from storage.mongo import Mongo, Transaction, new_id
-from storage.notifications.notifications import NotificationRow
+from storage.mongo import Mongo, Transaction
 from storage.primary_line import COMMAND_SECONDS
-from storage.social_stores import SocialStores
 
 T = TypeVar("T")
 
@@ -33,27 +34,34 @@ class Write:
         self.undone: list[Notice] = []  # earlier ones, whose cause this write takes away
         self.prompt_jobs: list[Job] = []
         self.later_jobs: list[Job] = []
+        self.after_commit: list[Callable[[], None]] = []
 
-    def run_before_reply(self, kind: str, **payload: Any) -> None:
-        """Run this job before the answer, and by a worker if this process dies first."""
-        self.prompt_jobs.append(prompt_job(kind, payload))
+    def run_before_reply(self, job: Job) -> None:
+        """A worker runs it if this process dies first."""
+        self.prompt_jobs.append(prompt_job(job))
 
-    def queue_job(self, kind: str, delay: timedelta = timedelta(0), **payload: Any) -> None:
-        self.later_jobs.append(Job(f"{kind}:{new_id()}", kind, payload, self.now + delay))
+    def queue_job(self, job: Job, delay: timedelta = timedelta(0)) -> None:
+        self.later_jobs.append(replace(job, run_at=self.now + delay))
 
     def queue_webhook(self, event: WebhookEvent, **ids: str) -> None:
         """Send a webhook, if one is wanted."""
         self.later_jobs += self._webhooks.jobs(event, **ids)
 
 
+@hook("transaction")
+async def notices_written(write: Write) -> None:
+    """The write has notices, new or undone."""
+
+
+@dataclass
 class Writer:
-    def __init__(self, mongo: Mongo, jobs: JobStore, worker: Worker, notifier: Notifier, webhooks: Webhooks) -> None:
-        self._mongo = mongo
-        self._stores = SocialStores(mongo)
-        self._jobs = jobs
-        self._worker = worker
-        self._notifier = notifier
-        self._webhooks = webhooks
+    _mongo: Mongo
+    _job_store: JobStore
+    _jobs: Jobs
+    _webhooks: Webhooks
+    _hooks: Hooks
+
+    def __post_init__(self) -> None:
         self._turns: dict[str, tuple[asyncio.Lock, int]] = {}
 
     async def commit(self, writes: Callable[[Write], Awaitable[T]], *, touching: Iterable[str]) -> T:
@@ -62,25 +70,22 @@ class Writer:
         Transactions that write the same row abort one another, so here they queue by what they are `touching`.
         """
 
-        async def attempt(transaction: Transaction) -> tuple[T, Write, list[NotificationRow]]:
+        async def attempt(transaction: Transaction) -> tuple[T, Write]:
             write = Write(transaction, self._webhooks)
             result = await writes(write)
-            withdrawing = Withdrawals(self._stores, transaction, write.now)
-            await withdrawing.withdraw(write.undone)
-            news = await withdrawing.readmit(write.notices)
-            if withdrawing.changed:
-                write.run_before_reply(RESTATE, notices=[list(notice[:5]) for notice in withdrawing.changed])
-            await self._jobs.add_all_within(transaction, write.prompt_jobs + write.later_jobs)
-            return result, write, await self._notifier.store_within(transaction, news)
+            if write.notices or write.undone:
+                await self._hooks.run(notices_written, write)
+            await self._job_store.add_all_within(transaction, write.prompt_jobs + write.later_jobs)
+            return result, write
 
         async with contextlib.AsyncExitStack() as turns:
             for subject in sorted(set(touching)):
                 await turns.enter_async_context(self._turn(subject))
-            result, write, rows = await self._mongo.transact(attempt)
-        self._notifier.route_soon(rows)
-        if write.later_jobs:
-            self._worker.wake()
-        await self._worker.run_now(write.prompt_jobs)
+            result, write = await self._mongo.transact(attempt)
+        for callback in write.after_commit:
+            callback()
+        self._jobs.wake(write.later_jobs)
+        await self._jobs.run_now(write.prompt_jobs)
         return result
 
     @contextlib.asynccontextmanager

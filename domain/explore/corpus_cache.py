@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TypeVar
 
@@ -13,8 +14,10 @@ from domain.explore.corpus import Corpus
 from domain.explore.corpus_items import MAX_POSTS, CorpusItems
 from domain.explore.corpus_stats import CorpusStats
 from domain.explore.model import Model
+from storage.explore.engagements import EngagementStore
+from storage.explore.models import ModelStore
+from storage.posts.posts import PostStore
 from storage.primary_line import COMMAND_SECONDS
-from storage.social_stores import SocialStores
 
 T = TypeVar("T")
 
@@ -37,17 +40,21 @@ class _Copy:
         self.filings: set[tuple[str, datetime | None]] = set()  # those in the last overlap
 
 
+@dataclass
 class CorpusCache:
-    def __init__(self, stores: SocialStores, listings: CorpusItems, background: Background) -> None:
+    _items: CorpusItems
+    _background: Background
+    _models: ModelStore
+    _posts: PostStore
+    _engagements: EngagementStore
+
+    def __post_init__(self) -> None:
         self.model = Model()
-        self._stores = stores
-        self._listings = listings
-        self._background = background
         # Every change to a corpus, and all arithmetic on it, runs on this one thread.
         self._thread = ThreadPoolExecutor(1, "ranking")
         self._copy: _Copy | None = None
         self._is_reloading = False
-        self._updates: Batcher[str, _Copy] = Batcher(background, self._update)
+        self._updates: Batcher[str, _Copy] = Batcher(self._background, self._update)
 
     async def compute(self, post_ids: Collection[str], work: Callable[[CorpusStats, Model], T]) -> T:
         """On a corpus that has those of these posts that exist, and every change to a post from before this call."""
@@ -75,7 +82,7 @@ class CorpusCache:
         if clock.now() > copy.engagements_until + timedelta(seconds=_ENGAGEMENT_SECONDS):
             started = clock.now()
             await self._take_engagements(copy, copy.engagements_until - _OVERLAP)
-            copy.engagements_until, self.model = started, Model((await self._stores.models.live()).weights)
+            copy.engagements_until, self.model = started, Model((await self._models.live()).weights)
         await self._place(copy, post_ids)
         return copy
 
@@ -87,27 +94,27 @@ class CorpusCache:
 
     async def _load(self) -> _Copy:
         copy = _Copy()
-        async for items in self._listings.newest():
+        async for items in self._items.newest():
             await self._on_thread(copy.corpus.place, items)
         await self._take_engagements(copy, clock.now() - REMEMBERED)
-        self.model = Model((await self._stores.models.live()).weights)
+        self.model = Model((await self._models.live()).weights)
         return copy
 
     async def _take_filings(self, copy: _Copy) -> None:
         started, filings = clock.now(), set[tuple[str, datetime | None]]()
-        async for listings in self._stores.posts.listings_filed(copy.posts_until - _OVERLAP, MAX_POSTS):
+        async for listings in self._posts.listings_filed(copy.posts_until - _OVERLAP, MAX_POSTS):
             filings.update((each.id, each.filed_at) for each in listings)
             if news := [each for each in listings if (each.id, each.filed_at) not in copy.filings]:
-                await self._on_thread(copy.corpus.place, await self._listings.items(news))
-        if erased := await self._stores.posts.erased_since(copy.posts_until - _OVERLAP):
+                await self._on_thread(copy.corpus.place, await self._items.items(news))
+        if erased := await self._posts.erased_since(copy.posts_until - _OVERLAP):
             await self._on_thread(copy.corpus.withdraw, erased)
         copy.posts_until, copy.filings = started, filings
 
     async def _take_engagements(self, copy: _Copy, since: datetime) -> None:
-        async for rows in self._stores.engagements.latest(since, MAX_ENGAGEMENTS, only_reactions=True):
+        async for rows in self._engagements.latest(since, MAX_ENGAGEMENTS, only_reactions=True):
             await self._place(copy, {row.post_id for row in rows})
             await self._on_thread(copy.corpus.engage, rows)
 
     async def _place(self, copy: _Copy, post_ids: set[str]) -> None:
-        if items := await self._listings.named([id for id in post_ids if id not in copy.corpus.post_ids]):
+        if items := await self._items.named([id for id in post_ids if id not in copy.corpus.post_ids]):
             await self._on_thread(copy.corpus.place, items)

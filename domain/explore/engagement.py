@@ -1,13 +1,15 @@
 """What clients say that people did with posts."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Empty, Id, Request, RequestContext, operation
+from domain.core.operations import Empty, Id, Request, operation
 from domain.graph.access import Access
 from domain.graph.interactions import Interactions
 from domain.posts.presenter import PostPresenter
@@ -42,14 +44,12 @@ def _change(event: EngagementEvent, post: PostRow) -> Change:
     return Change(Signal.SHOWN | Signal.LINGERED if attention >= _LINGERING else Signal.SHOWN, 0, attention)
 
 
+@dataclass
 class EngagementReports:
-    def __init__(
-        self, store: EngagementStore, access: Access, presenter: PostPresenter, interactions: Interactions
-    ) -> None:
-        self._store = store
-        self._access = access
-        self._presenter = presenter
-        self._interactions = interactions
+    _store: EngagementStore
+    _access: Access
+    _presenter: PostPresenter
+    _interactions: Interactions
 
     @operation("engagement.report", "POST /engagement", limit=REPORTS)
     async def report(self, ctx: RequestContext, request: ReportEngagement) -> Empty:

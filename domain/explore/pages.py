@@ -1,14 +1,16 @@
 """Explore and its topics. Only ids are ever cached: each page loads and authorises its posts afresh."""
 
 import asyncio
+from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Request, RequestContext, operation
+from domain.core.operations import Request, operation
 from domain.core.paging import Cursor, Cursors, Page, within_budget
 from domain.core.snapshots import Snapshots
 from domain.explore import retrieval
@@ -22,8 +24,7 @@ from domain.graph.access import Access
 from domain.posts import tags
 from domain.posts.presenter import PostPresenter
 from domain.posts.wire import Post
-from storage.graph.relationships import Relationship, RelationshipList
-from storage.social_stores import SocialStores
+from storage.graph.relationships import Relationship, RelationshipList, RelationshipStore
 
 EXPLORE_READS = Limit("pages of Explore", 500, 3600)
 MAX_TOPICS = 12
@@ -93,22 +94,14 @@ def _label_of(topic_id: str) -> str | None:
     return tags.hashtag(topic_id.strip().replace(" ", "_"))
 
 
+@dataclass
 class ExplorePages:
-    def __init__(
-        self,
-        stores: SocialStores,
-        ranker: Ranker,
-        snapshots: Snapshots,
-        access: Access,
-        presenter: PostPresenter,
-        cursors: Cursors,
-    ) -> None:
-        self._stores = stores
-        self._ranker = ranker
-        self._snapshots = snapshots
-        self._access = access
-        self._presenter = presenter
-        self._cursors = cursors
+    _ranker: Ranker
+    _snapshots: Snapshots
+    _access: Access
+    _presenter: PostPresenter
+    _cursors: Cursors
+    _relationships: RelationshipStore
 
     @operation("explore.get", "GET /explore", limit=EXPLORE_READS)
     async def explore(self, ctx: RequestContext, request: ReadExplore) -> ExplorePage:
@@ -156,7 +149,7 @@ class ExplorePages:
 
     async def _circle(self, user_id: str) -> tuple[dict[str, Relationship], list[str]]:
         """Whom one follows, and whose posts one must not be offered."""
-        store = self._stores.relationships
+        store = self._relationships
         followed, others = await asyncio.gather(
             store.page(user_id, "following", None, _MAX_TIES),
             asyncio.gather(*(store.others([user_id], which) for which in _SHUNNING)),

@@ -1,6 +1,7 @@
 """Ranks for one person: reads their history, and does the arithmetic off the event loop."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from domain.core import clock
@@ -39,11 +40,11 @@ def judgements(
     return dict(zip((corpus.post_ids.names[at] for at in places), judged, strict=True))
 
 
+@dataclass
 class Ranker:
-    def __init__(self, corpus_cache: CorpusCache, engagements: EngagementStore, interactions: Interactions) -> None:
-        self._corpus_cache = corpus_cache
-        self._engagements = engagements
-        self._interactions = interactions
+    _corpus_cache: CorpusCache
+    _engagements: EngagementStore
+    _interactions: Interactions
 
     async def with_taste(self, user_id: str, post_ids: Collection[str], work: Callable[[UserInterests, Model], T]) -> T:
         await self._interactions.flush()

@@ -3,15 +3,17 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from domain.core import clock
 from domain.core.background import Background, Batcher, Loader
 from domain.core.batches import in_batches
 from domain.feed.ranking import TRENDING_FOR
-from storage.feed.entries import ENTRY_LIFETIME, MAX_STRETCHES, Stretch
-from storage.posts.posts import time_key
-from storage.social_stores import SocialStores
+from storage.chat.members import MemberStore
+from storage.feed.entries import ENTRY_LIFETIME, MAX_STRETCHES, EntryStore, Stretch
+from storage.graph.relationships import RelationshipStore
+from storage.posts.posts import PostStore, time_key
 
 T = TypeVar("T")
 Feed = Literal["all", "following", "groups"]
@@ -37,13 +39,21 @@ class _Shared(Generic[T]):
         return self._held[1]
 
 
+@dataclass
 class Candidates:
-    def __init__(self, stores: SocialStores, background: Background) -> None:
-        self._stores = stores
-        self._chats = Loader(background, stores.members.chats_of)
-        self._entries = Loader(background, self._load_entries)
-        self._pulled_authors = _Shared(background, stores.posts.pulled_authors)
-        self.trending = _Shared(background, lambda: stores.posts.trending(clock.now() - TRENDING_FOR, MAX_TRENDING))
+    _background: Background
+    _members: MemberStore
+    _posts: PostStore
+    _feed_entries: EntryStore
+    _relationships: RelationshipStore
+
+    def __post_init__(self) -> None:
+        self._chats = Loader(self._background, self._members.chats_of)
+        self._entries = Loader(self._background, self._load_entries)
+        self._pulled_authors = _Shared(self._background, self._posts.pulled_authors)
+        self.trending = _Shared(
+            self._background, lambda: self._posts.trending(clock.now() - TRENDING_FOR, MAX_TRENDING)
+        )
 
     async def keys(self, user_id: str, feed: Feed, before: str | None, limit: int) -> list[str]:
         """Newest first."""
@@ -53,7 +63,7 @@ class Candidates:
             self._entries.get([stretch] if feed != "groups" else ()),
             self._chats.get([user_id] if feed != "following" else ()),
         )
-        keys = {*pushed.get(stretch, ()), *await self._stores.posts.in_groups(chats.get(user_id, ()), before, limit)}
+        keys = {*pushed.get(stretch, ()), *await self._posts.in_groups(chats.get(user_id, ()), before, limit)}
         if feed != "groups":
             keys.update(await self._pulled(user_id, before, since, limit))
         return sorted(keys, reverse=True)[:limit]
@@ -61,10 +71,10 @@ class Candidates:
     async def _load_entries(self, stretches: set[Stretch]) -> dict[Stretch, list[str]]:
         found: dict[Stretch, list[str]] = {}
         for some in in_batches(list(stretches), MAX_STRETCHES):
-            found |= await self._stores.entries.keys(some)
+            found |= await self._feed_entries.keys(some)
         return found
 
     async def _pulled(self, user_id: str, before: str | None, since: str, limit: int) -> list[str]:
         authors = await self._pulled_authors.get()
-        followed = await self._stores.relationships.others([user_id], "following", among=authors) if authors else []
-        return await self._stores.posts.pulled_from([author_id for _, author_id in followed], before, since, limit)
+        followed = await self._relationships.others([user_id], "following", among=authors) if authors else []
+        return await self._posts.pulled_from([author_id for _, author_id in followed], before, since, limit)

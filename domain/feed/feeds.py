@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from typing import Literal, NamedTuple
@@ -12,10 +13,11 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import astuple, replace
 
 from domain.core import clock, metrics
+from domain.core.context import RequestContext
 from domain.core.convoy import Junction
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import RequestContext, operation
+from domain.core.operations import operation
 from domain.core.paging import Cursors, Page, PageRequest, within_budget
 from domain.core.snapshots import Snapshots
 from domain.explore.ranker import Judgement, Ranker
@@ -80,22 +82,16 @@ def _etag(page: FeedPage) -> str:
     return f'W/"{hashlib.blake2s(content, digest_size=12).hexdigest()}"'
 
 
+@dataclass
 class Feeds:
-    def __init__(
-        self,
-        candidates: Candidates,
-        snapshots: Snapshots,
-        access: Access,
-        presenter: PostPresenter,
-        ranker: Ranker,
-        cursors: Cursors,
-    ) -> None:
-        self._candidates = candidates
-        self._snapshots = snapshots
-        self._access = access
-        self._presenter = presenter
-        self._ranker = ranker
-        self._cursors = cursors
+    _candidates: Candidates
+    _snapshots: Snapshots
+    _access: Access
+    _presenter: PostPresenter
+    _ranker: Ranker
+    _cursors: Cursors
+
+    def __post_init__(self) -> None:
         self._junction = Junction()
 
     @operation("feed.get", "GET /feed", limit=FEED_READS, gathered=True, unversioned=True)

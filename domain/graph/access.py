@@ -2,22 +2,21 @@
 
 import asyncio
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from domain.core.background import Background, Loader
-from domain.core.errors import ApiError
+from domain.core.cards import UserCard
+from domain.core.settings import Settings
 from domain.graph import policy
-from domain.identity.cards import UserCard, card_of
-from storage.graph.relationships import Pair, Relationship
-from storage.identity.accounts import Person, Profile
-from storage.posts.posts import PostFacts, PostRow
-from storage.social_stores import SocialStores
-from storage.stories.stories import StoryFacts
-
-
-def no_such_user(field: str = "user_id") -> ApiError:
-    return ApiError("not_found", "User not found", field)
+from domain.identity.cards import card_of, no_such_user
+from storage.chat.members import MemberStore
+from storage.explore.engagements import EngagementStore
+from storage.graph.relationships import Pair, Relationship, RelationshipStore
+from storage.identity.accounts import AccountStore, Person, Profile
+from storage.posts.posts import PostFacts, PostRow, PostStore
+from storage.stories.stories import StoryFacts, StoryStore
 
 
 class ViewerRelations(NamedTuple):
@@ -55,18 +54,25 @@ class ViewerRelations(NamedTuple):
         return UserCard(person.id, person.username, person.username, None, False)
 
 
+@dataclass
 class Access:
-    def __init__(self, stores: SocialStores, background: Background, *, public_profiles: bool = False) -> None:
-        self.public_profiles = public_profiles
-        self._accounts = stores.accounts
-        self._members = stores.members
-        self._people = Loader(background, stores.accounts.people)
-        self._relationships = Loader(background, stores.relationships.between)
-        self._groups = Loader(background, self._load_groups)
-        self._dismissals = Loader(background, stores.engagements.dismissals)
-        self.posts = Loader(background, stores.posts.named)
-        self.facts = Loader(background, stores.posts.facts)
-        self.stories = Loader(background, stores.stories.named)
+    _settings: Settings
+    _background: Background
+    _accounts: AccountStore
+    _relationship_store: RelationshipStore
+    _engagements: EngagementStore
+    _posts: PostStore
+    _stories: StoryStore
+    _members: MemberStore
+
+    def __post_init__(self) -> None:
+        self._people = Loader(self._background, self._accounts.people)
+        self._relationships = Loader(self._background, self._relationship_store.between)
+        self._groups = Loader(self._background, self._load_groups)
+        self._dismissals = Loader(self._background, self._engagements.dismissals)
+        self.posts = Loader(self._background, self._posts.named)
+        self.facts = Loader(self._background, self._posts.facts)
+        self.stories = Loader(self._background, self._stories.named)
 
     async def relations(self, pairs: Iterable[Pair], posts: Iterable[tuple[str, PostFacts]] = ()) -> ViewerRelations:
         """For each viewer and person, and for each viewer and post."""
@@ -80,13 +86,13 @@ class Access:
             self._relationships.get({pair for pair in wanted if pair[0] and pair[0] != pair[1]}),
             self._groups.get(groups),
         )
-        return ViewerRelations(people, relationships, memberships, self.public_profiles)
+        return ViewerRelations(people, relationships, memberships, self._settings.public_profiles)
 
     async def relationships(self, viewer_id: str, user_ids: Iterable[str]) -> ViewerRelations:
         pairs = {(viewer_id, user_id) for user_id in user_ids}
         if viewer_id == policy.ANONYMOUS:  # whose ties follow from the people themselves
             return await self.relations(pairs)
-        return ViewerRelations({}, await self._relationships.get(pairs), {}, self.public_profiles)
+        return ViewerRelations({}, await self._relationships.get(pairs), {}, self._settings.public_profiles)
 
     async def visible_among(self, viewer_id: str, post_ids: Collection[str]) -> set[str]:
         stored = await self.facts.get(post_ids)

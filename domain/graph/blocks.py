@@ -1,25 +1,30 @@
 """Blocks. Reads check the tie itself; what is cached or stored elsewhere is brought in line here, before the answer."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import Any
 
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved
 from domain.core import metrics
+from domain.core.cards import Cards
+from domain.core.context import RequestContext
+from domain.core.hooks import Hooks
 from domain.core.limits import Limit
-from domain.core.operations import Empty, RequestContext, operation
+from domain.core.operations import Empty, operation
 from domain.core.text import paragraph
 from domain.graph import transitions
 from domain.graph.follows import ActOnUser, someone_else
+from domain.graph.hooks import blocked
 from domain.graph.profiles import UserRef
-from domain.graph.relationships import Relationships
-from domain.identity.cards import Cards, load_cards
+from domain.graph.relationships import Relationships, apply_block
+from domain.identity.cards import load_cards
+from storage.chat.chats import ChatStore
 from storage.chat.records import Entry
-from storage.graph.relationships import Relationship
-from storage.identity.accounts import Profile
+from storage.graph.relationships import Relationship, RelationshipStore
+from storage.identity.accounts import AccountStore, Profile
 
 MAX_REASON = 255
 BLOCKS = Limit("blocks", 1000, 3600)
@@ -34,11 +39,14 @@ def _set_blocked(blocked: bool, cards: Cards, state: ChatState, entry: Entry) ->
     return Resolved(entry, None, None, cards) if state.head.blocked != blocked else None
 
 
+@dataclass
 class Blocks:
-    def __init__(self, changes: Relationships, chats: ChatContext) -> None:
-        self.on_block: list[Callable[[str, str], Awaitable[None]]] = []
-        self._changes = changes
-        self._chats = chats
+    _hooks: Hooks
+    _relationships: Relationships
+    _relationship_store: RelationshipStore
+    _chats: ChatStore
+    _accounts: AccountStore
+    _log: ChatLog
 
     @operation("user.block", "POST /users/{user_id}/block", limit=BLOCKS, unversioned=True)
     async def block(self, ctx: RequestContext, request: Block) -> Empty:
@@ -59,27 +67,28 @@ class Blocks:
         await self._change(ctx, request, "unblock", act)
         return Empty()
 
-    async def apply(self, payload: dict[str, Any]) -> None:
+    @apply_block.handler
+    async def apply(self, *, user_id: str, other_id: str) -> None:
         """Repeats until the tie stands still, so that of two that race the later wins."""
-        pair, applied = (payload["user_id"], payload["other_id"]), None
-        while (barred := (await self._chats.relationships.get(*pair)).barred) != applied:
+        pair, applied = (user_id, other_id), None
+        while (barred := (await self._relationship_store.get(*pair)).barred) != applied:
             await self._tell_chat(pair, barred)
-            for listener in self.on_block if barred else ():
-                await listener(*pair)
+            if barred:
+                await self._hooks.run(blocked, *pair)
             applied = barred
 
     async def _change(
         self, ctx: RequestContext, request: UserRef, verb: str, act: Callable[[Relationship, Profile, datetime], None]
     ) -> None:
-        before, after = await self._changes.change(ctx.user_id, someone_else(ctx, request.user_id, verb), act)
+        before, after = await self._relationships.change(ctx.user_id, someone_else(ctx, request.user_id, verb), act)
         if before.barred == after.barred:  # perhaps a retry, whose first attempt is not through yet
-            await self.apply({"user_id": after.user_id, "other_id": after.other_id})
+            await self.apply(user_id=after.user_id, other_id=after.other_id)
         metrics.BLOCK_OPERATIONS.labels(verb).inc()
 
     async def _tell_chat(self, pair: tuple[str, str], barred: bool) -> None:
         """As an entry, so that a node with a stale copy of the chat collides with it."""
-        if head := await self._chats.stores.chats.private_between(*pair):
+        if head := await self._chats.private_between(*pair):
             actor_id = min(pair)  # the log needs one, and this says nothing of who blocked
-            build = partial(_set_blocked, barred, await load_cards(self._chats.accounts, [actor_id]))
-            _, state = await self._chats.log.change(head.id, actor_id, "chat", build)
-            await self._chats.log.projector.project({head.id: state.head.seq})
+            build = partial(_set_blocked, barred, await load_cards(self._accounts, [actor_id]))
+            _, state = await self._log.change(head.id, actor_id, "chat", build)
+            await self._log.projector.project({head.id: state.head.seq})

@@ -2,17 +2,19 @@
 
 import asyncio
 import contextlib
+from dataclasses import dataclass
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
+from domain.core.cards import UserCard
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Request, RequestContext, operation
+from domain.core.operations import Request, operation
 from domain.graph.access import Access
 from domain.identity import identifiers
-from domain.identity.cards import UserCard
 from domain.identity.sign_in import Typed
 from storage.identity.accounts import AccountStore
 
@@ -44,10 +46,10 @@ def _numbers(request: FindContacts) -> dict[str, str]:
     return numbers
 
 
+@dataclass
 class Contacts:
-    def __init__(self, accounts: AccountStore, access: Access) -> None:
-        self._accounts = accounts
-        self._access = access
+    _accounts: AccountStore
+    _access: Access
 
     @operation("contact.find", "POST /contacts/find", limit=CONTACT_SEARCHES)
     async def find(self, ctx: RequestContext, request: FindContacts) -> FoundContacts:

@@ -1,18 +1,21 @@
 """Following, and asking to."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 import msgspec
 
 from domain.core import metrics
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Empty, Id, Key, RequestContext, operation
+from domain.core.operations import Empty, Id, Key, operation
 from domain.graph import policy, transitions, wire
-from domain.graph.access import Access, no_such_user
+from domain.graph.access import Access
 from domain.graph.profiles import UserRef
 from domain.graph.relationships import Relationships
+from domain.identity.cards import no_such_user
 from storage.graph.relationships import Relationship
 from storage.identity.accounts import Profile
 
@@ -78,10 +81,10 @@ def _no_such_request() -> ApiError:
     return ApiError("not_found", "This person has no pending request to follow you.", "user_id")
 
 
+@dataclass
 class Follows:
-    def __init__(self, changes: Relationships, access: Access) -> None:
-        self._changes = changes
-        self._access = access
+    _relationships: Relationships
+    _access: Access
 
     @operation("user.follow", "POST /users/{user_id}/follow", limit=FOLLOWS, unversioned=True)
     async def follow(self, ctx: RequestContext, request: ActOnUser) -> FollowResult:
@@ -90,7 +93,7 @@ class Follows:
         def act(relationship: Relationship, other: Profile, now: datetime) -> None:
             transitions.follow(relationship, now, needs_approval=policy.needs_approval(other))
 
-        before, after = await self._changes.change(ctx.user_id, someone_else(ctx, request.user_id, "follow"), act)
+        before, after = await self._relationships.change(ctx.user_id, someone_else(ctx, request.user_id, "follow"), act)
         result = FollowResult("blocked" if after.barred else "pending", _follow_of(after))
         if after.following:
             result.status = "already_following" if before.following else "followed"
@@ -101,7 +104,7 @@ class Follows:
     async def unfollow(self, ctx: RequestContext, request: UserRef) -> Empty:
         """Stop following someone, or take back the request to."""
         other_id = someone_else(ctx, request.user_id, "unfollow")
-        before, after = await self._changes.change(
+        before, after = await self._relationships.change(
             ctx.user_id, other_id, lambda relationship, *_: transitions.unfollow(relationship)
         )
         metrics.FOLLOW_OPERATIONS.labels("unfollow", "not_following" if before == after else "unfollowed").inc()
@@ -116,7 +119,7 @@ class Follows:
                 raise _no_such_request()
             relationship.follower = now
 
-        _, after = await self._changes.change(ctx.user_id, request.user_id, act)
+        _, after = await self._relationships.change(ctx.user_id, request.user_id, act)
         metrics.FOLLOW_OPERATIONS.labels("approve", "followed").inc()
         follow = _follow_of(after.mirrored())
         assert follow is not None
@@ -131,7 +134,7 @@ class Follows:
                 raise _no_such_request()
             relationship.requested = None
 
-        await self._changes.change(ctx.user_id, request.user_id, act)
+        await self._relationships.change(ctx.user_id, request.user_id, act)
         metrics.FOLLOW_OPERATIONS.labels("reject", "rejected").inc()
         return Empty()
 
@@ -139,7 +142,7 @@ class Follows:
     async def remove_follower(self, ctx: RequestContext, request: UserRef) -> Empty:
         """Make someone stop following, and take back any friend request to them. They are not told."""
         other_id = someone_else(ctx, request.user_id, "remove")
-        await self._changes.change(
+        await self._relationships.change(
             ctx.user_id, other_id, lambda relationship, *_: transitions.remove_follower(relationship)
         )
         return Empty()

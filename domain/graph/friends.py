@@ -1,17 +1,19 @@
 """Friend requests, and the private lists of muted people and close friends. Friends follow each other."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 
 from msgspec.structs import replace
 
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import RequestContext, operation
+from domain.core.operations import operation
 from domain.graph import transitions, wire
-from domain.graph.access import no_such_user
 from domain.graph.follows import FOLLOWS, ActOnUser, relationship_of, someone_else
 from domain.graph.profiles import UserRef
 from domain.graph.relationships import Relationships
+from domain.identity.cards import no_such_user
 from storage.graph.relationships import Relationship
 from storage.identity.accounts import Profile
 
@@ -21,9 +23,9 @@ def _require_request(relationship: Relationship) -> None:
         raise ApiError("not_found", "This person has no pending friend request to you.", "user_id")
 
 
+@dataclass
 class Friends:
-    def __init__(self, changes: Relationships) -> None:
-        self._changes = changes
+    _relationships: Relationships
 
     @operation("friend_request.send", "POST /users/{user_id}/friend-request", limit=FOLLOWS)
     async def send(self, ctx: RequestContext, request: ActOnUser) -> wire.Relationship:
@@ -68,7 +70,7 @@ class Friends:
     async def unmute(self, ctx: RequestContext, request: UserRef) -> wire.Relationship:
         """Stop muting someone."""
         other_id = someone_else(ctx, request.user_id, "mute")
-        before, after = await self._changes.change(
+        before, after = await self._relationships.change(
             ctx.user_id, other_id, lambda relationship, *_: setattr(relationship, "muting", None)
         )
         if after.barred and not before.muting:
@@ -97,5 +99,5 @@ class Friends:
                 raise no_such_user()
             act(relationship, now)
 
-        change = await self._changes.change(ctx.user_id, someone_else(ctx, request.user_id, verb), unless_barred)
+        change = await self._relationships.change(ctx.user_id, someone_else(ctx, request.user_id, verb), unless_barred)
         return relationship_of(change.after)

@@ -3,29 +3,51 @@
 import asyncio
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
 from domain.core import clock
-from domain.core.jobs import Unfinished
-from storage.explore.engagements import Change, Signal
-from storage.graph.affinities import Interaction
+from domain.core.background import Background
+from domain.core.jobs import Unfinished, job
+from domain.core.lifecycle import node_started, node_stopping, worker_started
+from domain.core.settings import Settings
+from storage.explore.engagements import Change, EngagementStore, Signal
+from storage.graph.affinities import AffinityStore, Interaction
 from storage.graph.relationships import Pair
-from storage.social_stores import SocialStores
+from storage.identity.accounts import AccountStore
 
-FORGET_ENGAGEMENT = "engagement.forget"
 FLUSH_SECONDS = 1
+_ERASE_SECONDS = 60
 REMEMBERED_DAYS = 30
 _ROWS_PER_STEP = 2000
 
 
+@job("engagement.forget")
+async def forget_engagement(*, user_id: str) -> None:
+    """They have turned personalisation off."""
+
+
+@dataclass
 class Interactions:
-    def __init__(self, stores: SocialStores, retention: timedelta) -> None:
-        self._stores = stores
-        self._retention = retention
+    _background: Background
+    _settings: Settings
+    _accounts: AccountStore
+    _engagements: EngagementStore
+    _affinities: AffinityStore
+
+    def __post_init__(self) -> None:
         self._with_people: dict[Pair, Counter[Interaction]] = {}
         self._with_posts: dict[Pair, Change] = {}
         self._one_flush = asyncio.Lock()
+
+    @node_started.handler
+    async def start(self) -> None:
+        self._background.every(FLUSH_SECONDS, self.flush)
+
+    @worker_started.handler
+    async def start_erasing(self) -> None:
+        self._background.spawn(self.erase_old())
+        self._background.every(_ERASE_SECONDS, self.erase_old)
 
     def note(self, user_id: str, other_id: str, what: Interaction) -> None:
         if user_id and user_id != other_id:
@@ -37,30 +59,34 @@ class Interactions:
 
     async def record(self, user_id: str, changes: Mapping[str, Change]) -> None:
         """By post, and at once."""
-        if not await self._stores.accounts.not_personalised([user_id]):
-            await self._stores.engagements.record({(user_id, id): each for id, each in changes.items()}, clock.now())
+        if not await self._accounts.not_personalised([user_id]):
+            await self._engagements.record({(user_id, id): each for id, each in changes.items()}, clock.now())
 
+    @node_stopping.handler
     async def flush(self) -> None:
         async with self._one_flush:
             counts, changes, self._with_people, self._with_posts = self._with_people, self._with_posts, {}, {}
             if not (counts or changes):
                 return
             unwilling, now = (
-                await self._stores.accounts.not_personalised({pair[0] for pair in (*counts, *changes)}),
+                await self._accounts.not_personalised({pair[0] for pair in (*counts, *changes)}),
                 clock.now(),
             )
             if counts := {pair: own for pair, own in counts.items() if pair[0] not in unwilling}:
-                await self._stores.affinities.add(counts, now.toordinal(), now + timedelta(days=REMEMBERED_DAYS))
-            await self._stores.engagements.record({p: own for p, own in changes.items() if p[0] not in unwilling}, now)
+                await self._affinities.add(counts, now.toordinal(), now + timedelta(days=REMEMBERED_DAYS))
+            await self._engagements.record({p: own for p, own in changes.items() if p[0] not in unwilling}, now)
 
-    async def forget(self, payload: dict[str, Any]) -> Unfinished | None:
+    @forget_engagement.handler
+    async def forget(self, *, user_id: str) -> Unfinished | None:
         """All but what the person has asked not to be shown."""
-        if await self._stores.engagements.erase_some_of(payload["user_id"], _ROWS_PER_STEP, but_dismissals=True):
-            return Unfinished(payload)
-        await self._stores.engagements.reduce_to_dismissals(payload["user_id"])
-        await self._stores.affinities.erase_of(payload["user_id"])
+        if await self._engagements.erase_some_of(user_id, _ROWS_PER_STEP, but_dismissals=True):
+            return Unfinished()
+        await self._engagements.reduce_to_dismissals(user_id)
+        await self._affinities.erase_of(user_id)
         return None
 
     async def erase_old(self) -> None:
-        while await self._stores.engagements.erase_some_older(self._retention, clock.now(), _ROWS_PER_STEP):
+        while await self._engagements.erase_some_older(
+            timedelta(days=self._settings.engagement_days), clock.now(), _ROWS_PER_STEP
+        ):
             pass

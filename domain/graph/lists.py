@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -9,14 +10,15 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import asdict
 
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Id, RequestContext, operation
+from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.graph import policy
 from domain.graph.access import Access
 from domain.identity.users import User, as_others_see
-from storage.graph.relationships import Relationship, RelationshipList
-from storage.social_stores import SocialStores
+from storage.graph.relationships import Relationship, RelationshipList, RelationshipStore
+from storage.identity.accounts import AccountStore
 
 _SCANNED_FOR_MUTUALS = 1000
 
@@ -39,12 +41,10 @@ class PeoplePage(Page, kw_only=True):
 
 
 async def people_for(
-    stores: SocialStores, access: Access, viewer_id: str, user_ids: Sequence[str], *, as_stranger: bool = False
+    accounts: AccountStore, access: Access, viewer_id: str, user_ids: Sequence[str], *, as_stranger: bool = False
 ) -> dict[str, ListedUser]:
     """In order, as the viewer sees them, and without those across a block."""
-    profiles, relations = await asyncio.gather(
-        stores.accounts.profiles(user_ids), access.relationships(viewer_id, user_ids)
-    )
+    profiles, relations = await asyncio.gather(accounts.profiles(user_ids), access.relationships(viewer_id, user_ids))
     by_id, today = {profile.id: profile for profile in profiles}, clock.now().date()
     relationships = (
         Relationship(viewer_id, id) if as_stranger else relations.relationship(viewer_id, id)
@@ -58,11 +58,12 @@ async def people_for(
     }
 
 
+@dataclass
 class Lists:
-    def __init__(self, stores: SocialStores, access: Access, cursors: Cursors) -> None:
-        self._stores = stores
-        self._access = access
-        self._cursors = cursors
+    _access: Access
+    _cursors: Cursors
+    _accounts: AccountStore
+    _relationships: RelationshipStore
 
     @operation("follower.list", "GET /users/{user_id}/followers", access="anyone", unversioned=True)
     async def followers(self, ctx: RequestContext, request: ListOfUser) -> PeoplePage:
@@ -112,12 +113,10 @@ class Lists:
         other_id, scope = await self._owner(ctx, request, "follower"), f"mutual {ctx.user_id} {request.user_id}"
         position = self._cursors.read(scope, request.cursor, tuple[str, datetime, str])
         if position is None:  # the shorter list is walked
-            profiles = await self._stores.accounts.profiles([ctx.user_id, other_id])
+            profiles = await self._accounts.profiles([ctx.user_id, other_id])
         walked_id = position[0] if position else min(profiles, key=lambda profile: profile.followers_count).id
         checked_id = other_id if walked_id == ctx.user_id else ctx.user_id
-        walked = await self._stores.relationships.page(
-            walked_id, "follower", position and position[1:], _SCANNED_FOR_MUTUALS
-        )
+        walked = await self._relationships.page(walked_id, "follower", position and position[1:], _SCANNED_FOR_MUTUALS)
         relations = await self._access.relationships(checked_id, [relationship.other_id for relationship in walked])
         shared = [
             relationship
@@ -127,7 +126,7 @@ class Lists:
         page = shared[: request.limit]
         last = page[-1] if len(shared) > len(page) else walked[-1] if len(walked) == _SCANNED_FOR_MUTUALS else None
         users = await people_for(
-            self._stores, self._access, ctx.user_id, [relationship.other_id for relationship in page]
+            self._accounts, self._access, ctx.user_id, [relationship.other_id for relationship in page]
         )
         return PeoplePage(
             users=list(users.values()), **self._cursors.page(scope, last and (walked_id, last.follower, last.other_id))
@@ -146,12 +145,12 @@ class Lists:
     ) -> PeoplePage:
         scope = f"{which} {ctx.viewer_id} {owner_id}"
         before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
-        found = await self._stores.relationships.page(owner_id, which, before, request.limit + 1)
+        found = await self._relationships.page(owner_id, which, before, request.limit + 1)
         relationships: dict[str, Relationship] = {
             relationship.other_id: relationship for relationship in found[: request.limit]
         }
         users = await people_for(
-            self._stores, self._access, ctx.viewer_id, list(relationships), as_stranger=which == "blocking"
+            self._accounts, self._access, ctx.viewer_id, list(relationships), as_stranger=which == "blocking"
         )
         for user_id, user in users.items():
             user.since = getattr(relationships[user_id], which)

@@ -1,6 +1,6 @@
 """Reading, changing and finding profiles."""
 
-from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from datetime import date
 from typing import Annotated
 
@@ -9,15 +9,20 @@ from msgspec import UNSET, Meta, UnsetType
 
 from domain.core import clock, search_terms
 from domain.core.content_filter import ContentFilter
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.jobs import Worker, prompt_job
+from domain.core.hooks import Hooks
+from domain.core.jobs import JobHook, Jobs, prompt_job
 from domain.core.limits import Limit
-from domain.core.operations import Id, Request, RequestContext, operation
+from domain.core.operations import Id, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.text import label, paragraph
-from domain.graph.access import Access, no_such_user
-from domain.graph.interactions import FORGET_ENGAGEMENT, Interactions
+from domain.graph.access import Access
+from domain.graph.hooks import presence_settings_changed, reach_changed
+from domain.graph.interactions import Interactions, forget_engagement
 from domain.identity import identifiers
+from domain.identity.cards import no_such_user
+from domain.identity.hooks import visibility_changed
 from domain.identity.sessions import Sessions
 from domain.identity.sign_in import MAX_DISPLAY_NAME, Typed, taken
 from domain.identity.users import (
@@ -29,7 +34,6 @@ from domain.identity.users import (
     as_owner_sees,
     name_terms,
 )
-from storage.chat.jobs import REVIEW_CHATS
 from storage.errors import TakenError
 from storage.identity.accounts import AccountStore, CallsFrom, DeletedError, MessagesFrom, Profile
 
@@ -39,7 +43,6 @@ MAX_STATUS_TEXT = 100
 MAX_AGE = 130
 _SPARE_MATCHES = 100
 _SHOWN_TEXTS = "username", "display_name", "bio", "city", "status_text"
-REFILE_POSTS = "post.refile"
 PROFILE_CHANGES = Limit("profile changes", 600, 3600)
 SEARCHES = Limit("searches", 300, 60)
 
@@ -103,26 +106,16 @@ def _changes(request: UpdateUser, username: str, today: date) -> dict[str, objec
     return changes
 
 
+@dataclass
 class Profiles:
-    def __init__(
-        self,
-        accounts: AccountStore,
-        access: Access,
-        worker: Worker,
-        sessions: Sessions,
-        cursors: Cursors,
-        interactions: Interactions,
-        screening: ContentFilter,
-        on_presence_change: Callable[[str], Awaitable[None]],
-    ) -> None:
-        self._accounts = accounts
-        self._access = access
-        self._worker = worker
-        self._sessions = sessions
-        self._cursors = cursors
-        self._interactions = interactions
-        self._screening = screening
-        self._on_presence_change = on_presence_change
+    _hooks: Hooks
+    _accounts: AccountStore
+    _access: Access
+    _jobs: Jobs
+    _sessions: Sessions
+    _cursors: Cursors
+    _interactions: Interactions
+    _content_filter: ContentFilter
 
     @operation("user.search", "GET /users/search", limit=SEARCHES)
     async def search(self, ctx: RequestContext, request: FindUsers) -> UserPage:
@@ -163,10 +156,13 @@ class Profiles:
         changes = _changes(request, ctx.session.card.username, clock.now().date())
         if not changes:
             return await self._show(ctx, await self._accounts.profile(ctx.user_id))
-        self._screening.check_words(*(getattr(request, name) or None for name in _SHOWN_TEXTS))
-        kinds = [REFILE_POSTS] * ("visibility" in changes) + [FORGET_ENGAGEMENT] * (request.personalised is False)
-        kinds += [REVIEW_CHATS] * bool(changes.keys() & {"messages_from", "visibility"})
-        jobs = [prompt_job(kind, {"user_id": ctx.user_id}) for kind in kinds]
+        self._content_filter.check_words(*(getattr(request, name) or None for name in _SHOWN_TEXTS))
+        due: dict[JobHook[...], bool] = {
+            visibility_changed: "visibility" in changes,
+            forget_engagement: request.personalised is False,
+            reach_changed: "messages_from" in changes or "visibility" in changes,
+        }
+        jobs = [prompt_job(kind(user_id=ctx.user_id)) for kind, is_due in due.items() if is_due]
         try:
             profile = await self._accounts.update_profile(ctx.user_id, changes, name_terms, jobs)
         except TakenError as error:
@@ -174,9 +170,9 @@ class Profiles:
         except DeletedError:
             raise no_such_user() from None
         await self._sessions.recheck([ctx.user_id])
-        await self._worker.run_now(jobs)
+        await self._jobs.run_now(jobs)
         if changes.keys() & {"status_text", "presence_hidden"}:
-            await self._on_presence_change(ctx.user_id)
+            await self._hooks.run(presence_settings_changed, ctx.user_id)
         return await self._show(ctx, profile)
 
     async def _show(self, ctx: RequestContext, profile: Profile | None) -> User:

@@ -1,28 +1,32 @@
 """Stores a change between two people, with their counters, the notification and the tidying that it needs."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from domain.core.errors import ApiError
+from domain.core.jobs import job
+from domain.core.notices import Notice
 from domain.core.transactions import Write, Writer
 from domain.feed.backfill import FeedBackfill
 from domain.graph import policy, transitions
-from domain.graph.access import no_such_user
-from domain.notifications.notices import Notice
-from storage.chat.jobs import REVIEW_CHATS
-from storage.graph.relationships import Relationship
-from storage.identity.accounts import Profile
-from storage.social_stores import SocialStores
+from domain.graph.hooks import access_lost, comments_hidden, friendship_ended, reach_changed, requests_closed
+from domain.identity.cards import no_such_user
+from storage.graph.relationships import Relationship, RelationshipStore
+from storage.identity.accounts import AccountStore, Profile
+from storage.notifications.notifications import NotificationStore
 
 MAX_FOLLOWING = 10_000
-APPLY_BLOCK, CLOSE_REQUESTS = "graph.block", "graph.requests"
-REVIEW_ACCESS, END_FRIENDSHIP = "graph.access", "graph.unfriend"
-PART_COMMENTS = "graph.part_comments"
 _GRANTS = "following", "friend", "close_to"
 _REQUESTS = "requesting", "requested", "inviting", "invited"
+
+
+@job("graph.block")
+async def apply_block(*, user_id: str, other_id: str) -> None:
+    """A block between them has been made or lifted."""
 
 
 class Change(NamedTuple):
@@ -37,11 +41,13 @@ def _bears_on_their_chat(before: Relationship, after: Relationship, profiles: di
     return has_moved and any(policy.is_wary(each) or each.calls_from == "followed" for each in profiles.values())
 
 
+@dataclass
 class Relationships:
-    def __init__(self, stores: SocialStores, writer: Writer, aligning: FeedBackfill) -> None:
-        self._stores = stores
-        self._writer = writer
-        self._aligning = aligning
+    _writer: Writer
+    _backfill: FeedBackfill
+    _accounts: AccountStore
+    _relationships: RelationshipStore
+    _notifications: NotificationStore
 
     async def change(
         self, user_id: str, other_id: str, act: Callable[[Relationship, Profile, datetime], None]
@@ -49,10 +55,10 @@ class Relationships:
         """`act` changes the user's tie, given the other's profile."""
 
         async def writes(write: Write) -> Change:
-            profiles = await self._stores.accounts.profiles_within(write.transaction, [user_id, other_id])
+            profiles = await self._accounts.profiles_within(write.transaction, [user_id, other_id])
             if other_id not in profiles or (profiles[other_id].deleted and not profiles[user_id].deleted):
                 raise no_such_user()
-            before = await self._stores.relationships.get(user_id, other_id, write.transaction)
+            before = await self._relationships.get(user_id, other_id, write.transaction)
             after = replace(before)
             act(after, profiles[other_id], write.now)
             transitions.settle(after, write.now)
@@ -66,7 +72,7 @@ class Relationships:
         self, write: Write, before: Relationship, after: Relationship, profiles: dict[str, Profile]
     ) -> None:
         user_id, other_id = after.user_id, after.other_id
-        await self._stores.relationships.put_within(write.transaction, after)
+        await self._relationships.put_within(write.transaction, after)
         steps = {}
         for was, now in ((before, after), (before.mirrored(), after.mirrored())):
             steps[now.user_id] = transitions.counter_steps(was, now)
@@ -77,29 +83,29 @@ class Relationships:
                 if step > 0 and profiles[now.user_id].following_count >= MAX_FOLLOWING:
                     raise ApiError("conflict", f"An account may follow at most {MAX_FOLLOWING} others.")
                 if profiles[now.other_id].has_posted:
-                    await self._aligning.within(write, now.user_id, now.other_id, follows=step > 0)
+                    await self._backfill.within(write, now.user_id, now.other_id, follows=step > 0)
             write.undone += [
                 Notice(now.other_id, kind, "user", now.user_id, now.user_id)
                 for kind in transitions.undone_for_other(was, now, is_actor=now is after)
             ]
             if now.barred and not was.barred and profiles[now.other_id].has_posted:
-                write.queue_job(PART_COMMENTS, user_id=now.user_id, other_id=now.other_id)
+                write.queue_job(comments_hidden(user_id=now.user_id, other_id=now.other_id))
             has_lost_access = any(getattr(was, field) and not getattr(now, field) for field in _GRANTS)
             if (
                 has_lost_access
                 and not now.barred
-                and await self._stores.notifications.has_unread_on_content(write.transaction, now.user_id, write.now)
+                and await self._notifications.has_unread_on_content(write.transaction, now.user_id, write.now)
             ):
-                write.queue_job(REVIEW_ACCESS, user_id=now.user_id, other_id=now.other_id)
-        if _bears_on_their_chat(before, after, profiles):  # ahead of APPLY_BLOCK, which reopens the chat
-            write.run_before_reply(REVIEW_CHATS, user_id=user_id, other_id=other_id)
+                write.queue_job(access_lost(user_id=now.user_id, other_id=now.other_id))
+        if _bears_on_their_chat(before, after, profiles):  # ahead of `apply_block`, which reopens the chat
+            write.run_before_reply(reach_changed(user_id=user_id, other_id=other_id))
         if before.friend and not after.friend:
-            write.run_before_reply(END_FRIENDSHIP, user_id=user_id, other_id=other_id)
+            write.run_before_reply(friendship_ended(user_id=user_id, other_id=other_id))
         # Writing a profile also makes this conflict with a change of its privacy, and with its owner's first post.
-        await self._stores.accounts.count_within(write.transaction, steps)
+        await self._accounts.count_within(write.transaction, steps)
         if kind := transitions.news_for_other(before, after):
             write.notices.append(Notice(other_id, kind, "user", user_id, user_id))
         if before.barred != after.barred:
-            write.run_before_reply(APPLY_BLOCK, user_id=user_id, other_id=other_id)
+            write.run_before_reply(apply_block(user_id=user_id, other_id=other_id))
         elif any(getattr(before, field) and not getattr(after, field) for field in _REQUESTS):
-            write.run_before_reply(CLOSE_REQUESTS, user_id=user_id, other_id=other_id)
+            write.run_before_reply(requests_closed(user_id=user_id, other_id=other_id))

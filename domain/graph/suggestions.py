@@ -3,17 +3,19 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import RequestContext, operation
+from domain.core.operations import operation
 from domain.core.paging import Cursors, PageRequest
 from domain.core.snapshots import Snapshots
 from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.lists import PeoplePage, people_for
-from storage.graph.relationships import Pair
-from storage.social_stores import SocialStores
+from storage.graph.relationships import Pair, RelationshipStore
+from storage.identity.accounts import AccountStore
 
 SUGGESTIONS = Limit("requests for suggestions", 120, 60)
 MAX_SUGGESTED = 200
@@ -39,12 +41,13 @@ def rank(edges: Iterable[Pair], following_counts: Mapping[str, int]) -> list[str
     return sorted(scores, key=lambda user_id: (-scores[user_id], user_id))
 
 
+@dataclass
 class Suggestions:
-    def __init__(self, stores: SocialStores, access: Access, snapshots: Snapshots, cursors: Cursors) -> None:
-        self._stores = stores
-        self._access = access
-        self._snapshots = snapshots
-        self._cursors = cursors
+    _access: Access
+    _snapshots: Snapshots
+    _cursors: Cursors
+    _accounts: AccountStore
+    _relationships: RelationshipStore
 
     @operation("user.suggestions", "GET /users/suggestions", limit=SUGGESTIONS, unversioned=True)
     async def suggestions(self, ctx: RequestContext, request: PageRequest) -> PeoplePage:
@@ -67,7 +70,7 @@ class Suggestions:
             and policy.sees_profile(person.visibility, relationship)
         ]
         page = fitting[: request.limit]
-        users = await people_for(self._stores, self._access, user_id, [candidates[at] for at in page])
+        users = await people_for(self._accounts, self._access, user_id, [candidates[at] for at in page])
         position = (
             (name or await self._snapshots.keep(user_id, candidates), page[-1] + 1)
             if len(fitting) > len(page)
@@ -80,21 +83,21 @@ class Suggestions:
         """List public accounts, the most followed first."""
         scope = f"popular {ctx.viewer_id}"
         after = self._cursors.read(scope, request.cursor, tuple[int, str])
-        found = await self._stores.accounts.most_followed(after, request.limit + 1)
+        found = await self._accounts.most_followed(after, request.limit + 1)
         page = found[: request.limit]
-        users = await people_for(self._stores, self._access, ctx.viewer_id, [user_id for _, user_id in page])
+        users = await people_for(self._accounts, self._access, ctx.viewer_id, [user_id for _, user_id in page])
         return PeoplePage(
             users=list(users.values()), **self._cursors.page(scope, page[-1] if len(found) > len(page) else None)
         )
 
     async def _candidates(self, user_id: str) -> list[str]:
-        followed = await self._stores.relationships.page(user_id, "following", None, _MAX_GUIDES)
+        followed = await self._relationships.page(user_id, "following", None, _MAX_GUIDES)
         relationships = {relationship.other_id: relationship for relationship in followed}
-        profiles = await self._stores.accounts.profiles(relationships)
+        profiles = await self._accounts.profiles(relationships)
         counts = {
             one.id: one.following_count for one in profiles if policy.sees_list(one, "following", relationships[one.id])
         }
-        edges = await self._stores.relationships.others(pick_guides(counts), "following", limit=2 * _MAX_EDGES)
+        edges = await self._relationships.others(pick_guides(counts), "following", limit=2 * _MAX_EDGES)
         ranked = [other_id for other_id in rank(edges, counts) if other_id not in relationships][:MAX_SUGGESTED]
-        popular = [user_id for _, user_id in await self._stores.accounts.most_followed(None, MAX_SUGGESTED)]
+        popular = [user_id for _, user_id in await self._accounts.most_followed(None, MAX_SUGGESTED)]
         return list(dict.fromkeys([*ranked, *popular]))

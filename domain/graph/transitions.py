@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from domain.notifications.kinds import NotificationType
+from domain.core.notices import NotificationType
 from storage.graph.relationships import Relationship
 
 _NEWS: list[tuple[str, NotificationType]] = [

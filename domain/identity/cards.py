@@ -1,25 +1,12 @@
-"""The embedded form of a user. It is read with each page, never copied into other rows, so it is never stale."""
+"""Makes cards of stored profiles."""
 
 from collections.abc import Collection
 
-import msgspec
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET
 
+from domain.core.cards import SYSTEM, Cards, UserCard
+from domain.core.errors import ApiError
 from storage.identity.accounts import AccountStore, Card
-
-
-class UserCard(msgspec.Struct, gc=False):
-    user_id: str
-    username: str
-    display_name: str
-    profile_pic_url: str | None
-    is_verified: bool
-    deleted: bool | UnsetType = UNSET  # true for a deleted account, whose other fields are blank
-
-
-Cards = dict[str, UserCard]
-
-SYSTEM = UserCard("system", "system", "System", None, True)  # sends the admin API's messages
 
 
 def card_of(card: Card) -> UserCard:
@@ -31,3 +18,7 @@ def card_of(card: Card) -> UserCard:
 async def load_cards(accounts: AccountStore, user_ids: Collection[str]) -> Cards:
     cards = {card.id: card_of(card) for card in await accounts.cards(user_ids)} if user_ids else {}
     return cards | {SYSTEM.user_id: SYSTEM} if SYSTEM.user_id in user_ids else cards
+
+
+def no_such_user(field: str = "user_id") -> ApiError:
+    return ApiError("not_found", "User not found", field)

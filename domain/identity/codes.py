@@ -4,17 +4,21 @@ import hmac
 import logging
 import secrets
 import unicodedata
-from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
+from domain.core.hooks import Hooks, hook
+from domain.core.jobs import JobPolicy, job
 from domain.core.limits import Limit, LimitReachedError, RateLimiter
-from domain.core.operations import Empty, Request, RequestContext, operation
+from domain.core.operations import Empty, Request, operation
+from domain.core.settings import Settings
 from domain.core.signing import Signer
 from domain.core.transactions import Write, Writer
 from domain.identity import identifiers
@@ -28,15 +32,27 @@ from storage.identity.codes import Channel, CodeRow, CodeStore, Purpose
 
 log = logging.getLogger(__name__)
 
-SEND_CODE = "code.send"
 CODE_MINUTES = 10
 MAX_ATTEMPTS = 5
 CODE_REQUESTS = Limit("requests for a code", 20, 3600)
 CODES_TO_ONE = Limit("codes for this address", 5, 3600)
 CODES_TO_ONE_A_DAY = Limit("codes for this address today", 10, 86400)
 
-CodeSender = Callable[[CodeRow, str], Awaitable[None]]
 TypedCode = Annotated[str, Meta(max_length=32)]
+
+
+def _channels(settings: Settings) -> list[Channel]:
+    return ["email", "phone"] if settings.code_url else ["email"] if settings.smtp_url else []
+
+
+@hook("step")
+async def deliver_code(row: CodeRow, code: str) -> None:
+    """Take it to its address, by mail or through the app's back end."""
+
+
+@job("code.send", lambda settings: JobPolicy() if _channels(settings) else None)
+async def send_code(*, code_id: str, nonce: str) -> None:
+    """Unless it has been replaced, or has expired."""
 
 
 class StartVerification(Request):
@@ -79,34 +95,24 @@ def _destination(channel: Channel, address: str) -> str:
     return identifiers.mailbox(address, "address") if channel == "email" else address
 
 
+@dataclass
 class Codes:
-    def __init__(
-        self,
-        store: CodeStore,
-        accounts: AccountStore,
-        sessions: Sessions,
-        passwords: Passwords,
-        password_check: PasswordCheck,
-        limiter: RateLimiter,
-        signer: Signer,
-        writer: Writer,
-        couriers: Mapping[Channel, CodeSender],
-    ) -> None:
-        self._store = store
-        self._accounts = accounts
-        self._sessions = sessions
-        self._passwords = passwords
-        self._password_check = password_check
-        self._limiter = limiter
-        self._signer = signer
-        self._writer = writer
-        self._couriers = couriers
+    _hooks: Hooks
+    _settings: Settings
+    _store: CodeStore
+    _accounts: AccountStore
+    _sessions: Sessions
+    _passwords: Passwords
+    _password_check: PasswordCheck
+    _limiter: RateLimiter
+    _signer: Signer
+    _writer: Writer
 
     @operation("auth.verification.start", "POST /auth/verification", on_socket=False, limit=CODE_REQUESTS)
     async def start_verification(self, ctx: RequestContext, request: StartVerification) -> Empty:
         """Send a code to one's email address or phone number, or to a new one, which replaces it when confirmed."""
         account, channel = await self._own(ctx), request.channel
-        if channel not in self._couriers:
+        if channel not in _channels(self._settings):
             raise ApiError("forbidden", f"This server is not set up to send codes by {channel}.", "channel")
         address = present = getattr(account, channel)
         if typed := request.address and request.address.strip():
@@ -145,13 +151,13 @@ class Codes:
     @operation("auth.reset.start", "POST /auth/password-reset", access="anyone", on_socket=False, limit=CODE_REQUESTS)
     async def start_reset(self, ctx: RequestContext, request: StartReset) -> Empty:
         """Send a code to an account's verified address. The answer is the same if there is none."""
-        if not self._couriers:
+        if not _channels(self._settings):
             raise ApiError("forbidden", "This server is not set up to send codes.")
         field, value = identifiers.login(request.login, request.region)
         await self._count_against(f"reset {value}")
         account = await self._accounts.find(field, value)
         if account and account.password_hash:
-            usable = [channel for channel in self._couriers if getattr(account, f"{channel}_verified")]
+            usable = [channel for channel in _channels(self._settings) if getattr(account, f"{channel}_verified")]
             if channel := next((channel for channel in usable if field in (channel, "username")), None):
                 await self._issue(account, "password_reset", channel, getattr(account, channel))
         return Empty()
@@ -172,15 +178,16 @@ class Codes:
         await self._sessions.recheck([account.id])
         return Empty()
 
-    async def send(self, payload: dict[str, Any]) -> None:
-        row = await self._store.get(payload["code_id"])
-        if row and row.nonce == payload["nonce"] and row.expires_at > clock.now():
+    @send_code.handler
+    async def send(self, *, code_id: str, nonce: str) -> None:
+        row = await self._store.get(code_id)
+        if row and row.nonce == nonce and row.expires_at > clock.now():
             try:
                 row.address = _destination(row.channel, row.address)
             except ApiError:
                 log.warning("No code was sent: mail cannot go to the account's address", extra={"user_id": row.user_id})
             else:
-                await self._couriers[row.channel](row, self._code(row))
+                await self._hooks.run(deliver_code, row, self._code(row))
 
     def _code(self, row: CodeRow) -> str:
         return f"{int.from_bytes(self._signer.digest('code', row.nonce.encode())) % 10**6:06}"
@@ -202,7 +209,7 @@ class Codes:
         async def writes(write: Write) -> None:
             if await self._accounts.hold_within(write.transaction, account):
                 await self._store.put_within(write.transaction, row)
-                write.queue_job(SEND_CODE, code_id=row.id, nonce=row.nonce)
+                write.queue_job(send_code(code_id=row.id, nonce=row.nonce))
 
         await self._writer.commit(writes, touching=[account.id])
 

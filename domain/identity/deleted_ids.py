@@ -1,13 +1,15 @@
 """Knows a deleted account again by its `external_id`, of which only a keyed digest is kept."""
 
+from dataclasses import dataclass
+
 from domain.core.signing import Signer
 from storage.identity.accounts import Account, AccountStore
 
 
+@dataclass
 class DeletedAccountIds:
-    def __init__(self, accounts: AccountStore, signer: Signer) -> None:
-        self._accounts = accounts
-        self._signer = signer
+    _accounts: AccountStore
+    _signer: Signer
 
     def mark(self, external_id: str) -> str:
         return self._signer.digest("departed", external_id.encode()).hex()

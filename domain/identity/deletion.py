@@ -1,23 +1,24 @@
 """Deleting an account. It is blank and signed out at once; `erasure.py` then removes all that it made."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Empty, Request, RequestContext, operation
+from domain.core.operations import Empty, Request, operation
 from domain.core.transactions import Write, Writer
-from domain.graph.access import no_such_user
-from domain.graph.profiles import REFILE_POSTS, UserRef
+from domain.graph.profiles import UserRef
+from domain.identity.cards import no_such_user
 from domain.identity.deleted_ids import DeletedAccountIds
+from domain.identity.hooks import erase_account, erase_account_again, visibility_changed
 from domain.identity.logins import PASSWORD_CHANGES
 from domain.identity.password_check import PasswordCheck
 from domain.identity.sessions import Sessions, signed_out
 from domain.identity.sign_in import Password
 from storage.identity.accounts import AccountStore
 
-ERASE_ACCOUNT = "account.erase"
 _UNTIL_SIGNED_OUT_EVERYWHERE = timedelta(seconds=3)
 # A request that was let in before the deletion may still write after the first erasure has passed.
-ERASE_AGAIN = "account.erase_again"
 _UNTIL_REQUESTS_HAVE_ENDED = timedelta(minutes=10)
 
 
@@ -25,20 +26,13 @@ class DeleteAccount(Request):
     password: Password | None = None  # needed if the account has one
 
 
+@dataclass
 class AccountDeletion:
-    def __init__(
-        self,
-        accounts: AccountStore,
-        sessions: Sessions,
-        password_check: PasswordCheck,
-        writer: Writer,
-        departures: DeletedAccountIds,
-    ) -> None:
-        self._accounts = accounts
-        self._sessions = sessions
-        self._password_check = password_check
-        self._writer = writer
-        self._departures = departures
+    _accounts: AccountStore
+    _sessions: Sessions
+    _password_check: PasswordCheck
+    _writer: Writer
+    _deleted_ids: DeletedAccountIds
 
     @operation("user.delete", "POST /users/me/deletion", on_socket=False, limit=PASSWORD_CHANGES)
     async def delete_own(self, ctx: RequestContext, request: DeleteAccount) -> Empty:
@@ -60,11 +54,11 @@ class AccountDeletion:
             if (account := await self._accounts.find("_id", user_id, write.transaction)) is None:
                 raise no_such_user()
             external_id = account.external_id
-            mark = self._departures.mark(external_id) if external_id else None
+            mark = self._deleted_ids.mark(external_id) if external_id else None
             await self._accounts.blank_within(write.transaction, account, mark, write.now)
-            write.run_before_reply(REFILE_POSTS, user_id=user_id)
-            write.queue_job(ERASE_ACCOUNT, _UNTIL_SIGNED_OUT_EVERYWHERE, user_id=user_id)
-            write.queue_job(ERASE_AGAIN, _UNTIL_REQUESTS_HAVE_ENDED, user_id=user_id)
+            write.run_before_reply(visibility_changed(user_id=user_id))
+            write.queue_job(erase_account(user_id=user_id), _UNTIL_SIGNED_OUT_EVERYWHERE)
+            write.queue_job(erase_account_again(user_id=user_id), _UNTIL_REQUESTS_HAVE_ENDED)
             write.queue_webhook(
                 "user.deleted", user_id=user_id, **({"external_id": external_id} if external_id else {})
             )

@@ -1,13 +1,15 @@
 """Listing and ending a person's logins."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
 
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import LoginLimit
-from domain.core.operations import Empty, Id, Request, RequestContext, operation
+from domain.core.operations import Empty, Id, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.identity.password_check import PasswordCheck
 from domain.identity.passwords import Passwords
@@ -45,22 +47,14 @@ class LoginPage(Page, kw_only=True):
     logins: list[DeviceLogin]
 
 
+@dataclass
 class Logins:
-    def __init__(
-        self,
-        accounts: AccountStore,
-        logins: LoginStore,
-        sessions: Sessions,
-        passwords: Passwords,
-        password_check: PasswordCheck,
-        cursors: Cursors,
-    ) -> None:
-        self._accounts = accounts
-        self._logins = logins
-        self._sessions = sessions
-        self._passwords = passwords
-        self._password_check = password_check
-        self._cursors = cursors
+    _accounts: AccountStore
+    _logins: LoginStore
+    _sessions: Sessions
+    _passwords: Passwords
+    _password_check: PasswordCheck
+    _cursors: Cursors
 
     @operation("auth.logout", "POST /auth/logout")
     async def log_out(self, ctx: RequestContext, request: LogOut) -> Empty:

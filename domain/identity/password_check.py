@@ -3,12 +3,13 @@
 import hmac
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from domain.core.addresses import HiddenClients, is_local
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit, LimitReachedError, RateLimiter
-from domain.core.operations import RequestContext
 from domain.core.signing import Signer
 from domain.identity.passwords import Passwords
 from storage.identity.accounts import Account
@@ -24,11 +25,13 @@ class KnownDevice(NamedTuple):
     is_current: bool  # it has signed in since the password last changed
 
 
+@dataclass
 class PasswordCheck:
-    def __init__(self, passwords: Passwords, limiter: RateLimiter, signer: Signer) -> None:
-        self._passwords = passwords
-        self._limiter = limiter
-        self._signer = signer
+    _passwords: Passwords
+    _limiter: RateLimiter
+    _signer: Signer
+
+    def __post_init__(self) -> None:
         self._hidden_clients = HiddenClients()
 
     def proof(self, account: Account, device: KnownDevice | None = None) -> str:

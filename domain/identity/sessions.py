@@ -3,18 +3,24 @@
 import hashlib
 import itertools
 import secrets
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 import msgspec
 
 from domain.core import clock
 from domain.core.background import Background, Batcher
+from domain.core.cards import UserCard
+from domain.core.context import Session
 from domain.core.errors import ApiError
-from domain.identity.cards import UserCard, card_of
-from storage.identity.accounts import Account, Card, Profile
+from domain.core.hooks import Hooks
+from domain.core.lifecycle import node_started
+from domain.identity.cards import card_of
+from domain.identity.hooks import accounts_changed, session_ended
+from storage.identity.accounts import Account, Card
 from storage.identity.logins import Issuer, LiveLogin, Login, LoginStore
-from storage.mongo import new_id, to_document
+from storage.mongo import new_id
 from storage.primary_line import COMMAND_SECONDS
 
 TOKEN_PREFIX = "hb_"
@@ -28,23 +34,9 @@ _MAX_CACHED = 100_000
 _CHECKS_PER_COMMAND = 500
 
 
-class Session:
-    __slots__ = ("card", "depends_on", "ended", "login_id", "sockets", "token_hash", "user_id")
-
-    def __init__(self, login: LiveLogin) -> None:
-        self.login_id = login.id
-        self.user_id = login.user_id
-        self.depends_on = (login.user_id, login.issuer.id) if login.issuer else (login.user_id,)
-        self.token_hash = login.token_hash
-        self.card = _card(login)
-        self.ended = False
-        self.sockets = 0  # a session in use by a socket is never evicted
-
-
-def stand_in(profile: Profile) -> Session:
-    """For doing what the person could do, with no login."""
-    now = clock.now()
-    return Session(LiveLogin("", profile.id, "", 0, None, now, now, now, None, to_document(profile)))
+def _session(login: LiveLogin) -> Session:
+    depends_on = (login.user_id, login.issuer.id) if login.issuer else (login.user_id,)
+    return Session(login.id, login.user_id, depends_on, login.token_hash, _card(login))
 
 
 def _card(login: LiveLogin) -> UserCard:
@@ -67,21 +59,23 @@ def signed_out() -> ApiError:
     return ApiError("unauthenticated", "The token is unknown, expired or revoked. Sign in again.")
 
 
+@dataclass
 class Sessions:
-    def __init__(self, store: LoginStore, background: Background) -> None:
-        self.on_end: Callable[[Session], None] = lambda session: None
-        self.on_recheck: list[Callable[[Collection[str]], Awaitable[None]]] = []  # given the changed accounts
-        self._store = store
-        self._background = background
+    _hooks: Hooks
+    _store: LoginStore
+    _background: Background
+
+    def __post_init__(self) -> None:
         self._by_hash: dict[str, Session] = {}
         self._by_user: dict[str, list[Session]] = {}
         # One check at a time: a recheck cannot be overtaken by an older read that still saw the login alive.
-        self._checks: Batcher[str, dict[str, Session]] = Batcher(background, self._check)
+        self._checks: Batcher[str, dict[str, Session]] = Batcher(self._background, self._check)
         self._changed_during_check: set[str] = set()
         self._seen_changes: set[str] = set()
         self._newest_change = datetime(2000, 1, 1, tzinfo=UTC)
 
-    def start(self) -> None:
+    @node_started.handler
+    async def start(self) -> None:
         self._background.every(_POLL_SECONDS, self._poll_changes)
         self._background.every(_SWEEP_SECONDS, self._sweep)
 
@@ -100,8 +94,8 @@ class Sessions:
         self._changed_during_check.update(user_ids)
         if hashes := [session.token_hash for user_id in user_ids for session in self._by_user.get(user_id, ())]:
             await self._checks.ask(hashes)
-        for listener in self.on_recheck if user_ids else ():
-            await listener(user_ids)
+        if user_ids:
+            await self._hooks.run(accounts_changed, user_ids)
 
     async def _check(self, token_hashes: set[str]) -> dict[str, Session]:
         self._changed_during_check = set()
@@ -116,7 +110,7 @@ class Sessions:
             if session := self._by_hash.get(login.token_hash):
                 session.card = _card(login)
             else:
-                session = Session(login)
+                session = _session(login)
                 if self._changed_during_check.isdisjoint(session.depends_on):  # else `authenticate` asks again
                     self._by_hash[login.token_hash] = session
                     for user_id in session.depends_on:
@@ -126,7 +120,7 @@ class Sessions:
             if session := self._by_hash.get(token_hash):
                 self._forget(session)
                 session.ended = True
-                self.on_end(session)
+                self._hooks.emit(session_ended, session)
         return alive
 
     async def _poll_changes(self) -> None:

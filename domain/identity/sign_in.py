@@ -1,6 +1,7 @@
 """Creating accounts and signing in."""
 
 import secrets
+from dataclasses import dataclass
 from typing import Annotated
 
 import msgspec
@@ -8,9 +9,11 @@ from msgspec import Meta
 
 from domain.core import clock
 from domain.core.content_filter import ContentFilter
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Creation, Request, RequestContext, operation
+from domain.core.operations import Creation, Request, operation
+from domain.core.settings import Settings
 from domain.core.text import label
 from domain.core.webhooks import Webhooks
 from domain.identity import identifiers
@@ -110,27 +113,16 @@ def new_records(user_id: str, request: NewUser) -> tuple[Account, Profile]:
     return account, Profile(user_id, account.username, display_name, visibility="public", name_terms=terms)
 
 
+@dataclass
 class SignIn:
-    def __init__(
-        self,
-        accounts: AccountStore,
-        logins: LoginStore,
-        sessions: Sessions,
-        passwords: Passwords,
-        password_check: PasswordCheck,
-        webhooks: Webhooks,
-        screening: ContentFilter,
-        *,
-        is_open: bool,
-    ) -> None:
-        self._accounts = accounts
-        self._logins = logins
-        self._sessions = sessions
-        self._passwords = passwords
-        self._password_check = password_check
-        self._webhooks = webhooks
-        self._screening = screening
-        self._is_open = is_open
+    _settings: Settings
+    _accounts: AccountStore
+    _logins: LoginStore
+    _sessions: Sessions
+    _passwords: Passwords
+    _password_check: PasswordCheck
+    _webhooks: Webhooks
+    _content_filter: ContentFilter
 
     @operation(
         "auth.register",
@@ -142,9 +134,9 @@ class SignIn:
     )
     async def register(self, ctx: RequestContext, request: Register) -> SignedIn:
         """Create an account with a username, a phone number or both, and sign in to it."""
-        if not self._is_open:
+        if self._settings.registration != "open":
             raise ApiError("forbidden", "This server does not take registrations. Sign in through its app.")
-        self._screening.check_words(request.username or "", request.display_name or "")
+        self._content_filter.check_words(request.username or "", request.display_name or "")
         return await self._create(ctx, request, request.password)
 
     @operation("admin.user.create", "POST /admin/users", status=201, access="admin", limit=None, audited=False)

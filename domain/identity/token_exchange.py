@@ -2,15 +2,18 @@
 
 import contextlib
 import secrets
-from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from msgspec import Meta
 
 from domain.core.content_filter import ContentFilter
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError, unavailable
-from domain.core.operations import Request, RequestContext, operation
+from domain.core.hooks import Hooks, hook
+from domain.core.operations import Request, operation
 from domain.core.search_terms import fold
+from domain.core.settings import Settings
 from domain.core.text import label
 from domain.identity import identifiers
 from domain.identity.deleted_ids import DeletedAccountIds
@@ -22,6 +25,11 @@ from storage.mongo import new_id
 
 _ATTEMPTS = 5
 _MAY_BE_ADDRESSES = "email", "phone_number", "upn", "name", "preferred_username", "username", "sub"
+
+
+@hook("question")
+async def token_claims(token: str) -> dict[str, Any]:
+    """Raises unless the app's back end, or its OIDC provider, has signed it."""
 
 
 class Exchange(Request):
@@ -63,28 +71,22 @@ def _require_welcome_back(departed: Account, claims: dict[str, Any]) -> None:
         raise ApiError("unauthenticated", "This token is older than its account's deletion. Sign in again.", "jwt")
 
 
+@dataclass
 class TokenExchange:
-    def __init__(
-        self,
-        accounts: AccountStore,
-        sign_in: SignIn,
-        departures: DeletedAccountIds,
-        screening: ContentFilter,
-        check: Callable[[str], Awaitable[dict[str, Any]]] | None,
-    ) -> None:
-        self._accounts = accounts
-        self._sign_in = sign_in
-        self._departures = departures
-        self._screening = screening
-        self._check = check
+    _hooks: Hooks
+    _settings: Settings
+    _accounts: AccountStore
+    _sign_in: SignIn
+    _deleted_ids: DeletedAccountIds
+    _content_filter: ContentFilter
 
     @operation("auth.exchange", "POST /auth/exchange", access="anyone", on_socket=False, limit=SIGN_INS)
     async def exchange(self, ctx: RequestContext, request: Exchange) -> SignedIn:
         """Sign in with a JWT from the app's back end or OIDC provider. The first one for a `sub` makes its account."""
-        if self._check is None:
+        if not self._settings.jwt_issuer:
             raise ApiError("forbidden", "Token exchange is off, because HUBBUB_JWT_ISSUER is not set.")
         device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name")
-        claims = await self._check(request.jwt.strip().removeprefix("Bearer "))
+        claims = await self._hooks.ask(token_claims, request.jwt.strip().removeprefix("Bearer "))
         subject = str(claims["sub"]) if type(claims["sub"]) is int else claims["sub"]
         if not (isinstance(subject, str) and 0 < len(subject) <= 255 and subject.isprintable()):
             raise ApiError("unauthenticated", "The token's `sub` must be text of 1 to 255 characters.", "jwt")
@@ -93,15 +95,15 @@ class TokenExchange:
     async def _account(self, subject: str, claims: dict[str, Any]) -> Account:
         """Never an account that merely has the same name or address: that would hand it to whoever could claim them."""
         addresses = [text for claim in _MAY_BE_ADDRESSES if holds_an_address(text := _text(claims, claim))]
-        wanted = username = _username(claims, addresses, self._screening)
+        wanted = username = _username(claims, addresses, self._content_filter)
         name = _text(claims, "name")
         is_cut = name in [each.partition("@")[0] for each in addresses]
-        is_shown = not is_cut and _is_publishable(name, addresses, self._screening)
+        is_shown = not is_cut and _is_publishable(name, addresses, self._content_filter)
         display_name = name[:MAX_DISPLAY_NAME] if is_shown else None
         for _ in range(_ATTEMPTS):
             if account := await self._accounts.find("external_id", subject):
                 return account
-            for departed in await self._departures.of(subject):
+            for departed in await self._deleted_ids.of(subject):
                 _require_welcome_back(departed, claims)
             account, profile = new_records(new_id(), NewUser(username=username, display_name=display_name))
             account.external_id = subject

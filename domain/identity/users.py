@@ -5,9 +5,9 @@ from typing import Literal, cast
 
 from msgspec import UNSET, UnsetType
 
+from domain.core.cards import UserCard
 from domain.core.search_terms import terms_of
 from domain.graph import policy
-from domain.identity.cards import UserCard
 from storage.graph.relationships import Relationship
 from storage.identity.accounts import Account, CallsFrom, MessagesFrom, Profile, StaffRole
 

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from typing import TypeVar
 
 from msgspec.structs import replace
 
+from domain.chat.hooks import entries_projected
 from domain.core import clock
 from domain.core.errors import ApiError
 from domain.core.transactions import Write, Writer
@@ -48,11 +50,11 @@ def _attachable(row: AttachmentRow | None, owner_id: str, scope: Scope, field: s
     return row.facts
 
 
+@dataclass
 class Attachments:
-    def __init__(self, store: AttachmentStore, writer: Writer, limits: MediaLimits) -> None:
-        self._store = store
-        self._writer = writer
-        self._limits = limits
+    _store: AttachmentStore
+    _writer: Writer
+    _limits: MediaLimits
 
     async def within(
         self,
@@ -114,6 +116,7 @@ class Attachments:
         """After their holder has let go of them, or together with that."""
         await self._store.review(media_ids, clock.now(), write.transaction if write else None)
 
+    @entries_projected.handler
     async def follow(self, entries: Sequence[Entry]) -> None:
         await self.release([media_id for entry in entries for media_id in entry.released_ids or ()])
 

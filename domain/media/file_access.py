@@ -1,10 +1,11 @@
 """An attachment has no access rule of its own: it is seen by whoever may see what holds it, asked afresh."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState, is_gone
 from domain.core import clock
 from domain.graph import policy
@@ -13,17 +14,21 @@ from domain.media.attachments import is_expired
 from domain.media.wire import avatar_url
 from domain.posts.post_writer import RESTORABLE_FOR
 from storage.admin.reports import KEPT_AFTER_REVIEW, ReportRow, ReportStore
+from storage.chat.log import LogStore
 from storage.chat.records import Entry
+from storage.identity.accounts import AccountStore
 from storage.media.records import AttachmentRow, Scope
 
 Reach = Literal["public", "private"]  # `public`: it is of a post that needs no login
 
 
+@dataclass
 class FileAccess:
-    def __init__(self, access: Access, chats: ChatContext, reports: ReportStore) -> None:
-        self._access = access
-        self._chats = chats
-        self._reports = reports
+    _access: Access
+    _reports: ReportStore
+    _log: ChatLog
+    _log_store: LogStore
+    _accounts: AccountStore
 
     async def reach(self, viewer_id: str, row: AttachmentRow) -> Reach | None:
         """None if the viewer may not fetch it."""
@@ -36,7 +41,7 @@ class FileAccess:
         if scope is None:
             return False
         if scope.chat_id:
-            state = (await self._chats.log.states.fresh([scope.chat_id])).get(scope.chat_id)
+            state = (await self._log.states.fresh([scope.chat_id])).get(scope.chat_id)
             return state is not None and await self._seq_in_chat(row, scope, state) is not None
         if scope.type == "post":
             post = (await self._access.facts.get([scope.id])).get(scope.id)
@@ -54,7 +59,7 @@ class FileAccess:
     async def is_left_behind(self, row: AttachmentRow) -> bool:
         """In a chat that its owner has left, and so can delete nothing in."""
         chat_id = row.scope.chat_id if row.scope else None
-        return chat_id is not None and not await self._chats.log.states.views([row.owner_id], [chat_id])
+        return chat_id is not None and not await self._log.states.views([row.owner_id], [chat_id])
 
     async def messages(self, rows: Sequence[AttachmentRow]) -> dict[str, Entry]:
         """The messages that these were claimed for, as stored, by the attachment's id."""
@@ -63,7 +68,7 @@ class FileAccess:
             for row in rows
             if row.scope and row.scope.type == "message" and row.scope.chat_id
         }
-        found = await self._chats.stores.log.by_retry_key(keys.values())
+        found = await self._log_store.by_retry_key(keys.values())
         stored = {(entry.chat_id, entry.sender_id, entry.client_id): entry for entry in found}
         return {media_id: stored[key] for media_id, key in keys.items() if key in stored}
 
@@ -84,13 +89,13 @@ class FileAccess:
 
     async def _may_fetch(self, viewer_id: str, row: AttachmentRow) -> bool:
         if report := await self._report_of(row):
-            viewer = await self._chats.accounts.find("_id", viewer_id)
+            viewer = await self._accounts.find("_id", viewer_id)
             return viewer is not None and viewer.role is not None and viewer_id != report.subject_id
         scope = row.scope
         if scope is None:
             return viewer_id == row.owner_id and not is_expired(row)
         if scope.chat_id:
-            views = await self._chats.log.states.views([viewer_id], [scope.chat_id])
+            views = await self._log.states.views([viewer_id], [scope.chat_id])
             seq = await self._seq_in_chat(row, scope, views[0].state) if views else None
             return seq is not None and seq >= views[0].standing.first_seq
         relations = await self._access.relations([(viewer_id, row.owner_id)])

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -12,10 +13,11 @@ from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from domain.core import clock
 from domain.core.background import Background, Loader
+from domain.core.context import RequestContext, Session
 from domain.core.errors import ApiError
-from domain.core.operations import Request, RequestContext, operation
+from domain.core.operations import Request, operation
 from domain.core.signing import Signer
-from domain.identity.sessions import Session, Sessions
+from domain.identity.sessions import Sessions
 from domain.media.file_access import FileAccess, Reach
 from domain.media.wire import MANIFEST
 from storage.media.attachments import AttachmentStore
@@ -59,21 +61,18 @@ def _master_playlist(renditions: Sequence[Rendition], query: str) -> str:
     return "\n".join(lines) + "\n"
 
 
+@dataclass
 class Files:
-    def __init__(
-        self,
-        store: AttachmentStore,
-        blobs: Blobs,
-        holders: FileAccess,
-        sessions: Sessions,
-        signer: Signer,
-        background: Background,
-    ) -> None:
-        self.blobs = blobs
-        self._rows = Loader(background, store.named)
-        self._holders = holders
-        self._sessions = sessions
-        self._cipher = AESSIV(signer.digest("file token key", b""))
+    _store: AttachmentStore
+    blobs: Blobs
+    _file_access: FileAccess
+    _sessions: Sessions
+    _signer: Signer
+    _background: Background
+
+    def __post_init__(self) -> None:
+        self._rows = Loader(self._background, self._store.named)
+        self._cipher = AESSIV(self._signer.digest("file token key", b""))
 
     @operation("auth.file_token", "POST /auth/file-token")
     async def new_token(self, ctx: RequestContext, request: Request) -> FileToken:
@@ -93,7 +92,7 @@ class Files:
 
     async def authorise(self, viewer_id: str, media_id: str) -> tuple[AttachmentRow, Reach]:
         row = (await self._rows.get([media_id])).get(media_id)
-        reach = await self._holders.reach(viewer_id, row) if row and row.facts else None
+        reach = await self._file_access.reach(viewer_id, row) if row and row.facts else None
         if row is None or reach is None:
             raise no_such_file()
         return row, reach

@@ -1,9 +1,8 @@
 """How much an upload may be, and may cost."""
 
-from dataclasses import dataclass
-
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
+from domain.core.settings import Settings
 from storage.media.records import Family
 
 UPLOADS = Limit("uploads", 100, 3600)
@@ -12,14 +11,14 @@ MAX_AUDIO_SECONDS = 6 * 3600
 MEGABYTE = 2**20
 
 
-@dataclass(frozen=True)
 class MediaLimits:
-    image_bytes: int
-    image_pixels: int
-    file_bytes: int  # of a video, or anything else
-    video_seconds: int
-    quota_bytes: int  # for each person; 0 for none
-    ladder_kbits: tuple[int, ...]
+    def __init__(self, settings: Settings) -> None:
+        self.image_bytes = settings.image_mb * MEGABYTE
+        self.image_pixels = settings.image_megapixels * 10**6
+        self.file_bytes = settings.file_mb * MEGABYTE  # of a video, or anything else
+        self.video_seconds = settings.video_seconds
+        self.quota_bytes = settings.quota_mb * MEGABYTE  # for each person; 0 for none
+        self.ladder_kbits = settings.av1_ladder
 
     def check_size(self, size: int, family: Family | None) -> None:
         what, most = ("A picture", self.image_bytes) if family == "picture" else ("A file", self.file_bytes)

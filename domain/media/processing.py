@@ -1,7 +1,8 @@
 """The jobs that turn an upload into the files that are served. Each is safe to repeat."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -9,39 +10,39 @@ from typing import Any, cast
 import msgspec
 from msgspec.structs import replace
 
-from domain.chat.context import ChatContext
 from domain.core import metrics
-from domain.core.jobs import Unfinished
+from domain.core.announcer import Announcer
+from domain.core.hooks import Hooks
+from domain.core.jobs import Unfinished, job_failed
+from domain.core.settings import Settings
 from domain.core.transactions import Write, Writer
 from domain.media import file_types
 from domain.media.attachments import UNATTACHED_LIFETIME, VISUAL, quota_turn
-from domain.media.cleanup import RELEASE_FOLDER
-from domain.media.codec_pool import CodecPool
+from domain.media.codec_pools import CodecPools
 from domain.media.codecs.orders import Filter, Lengthy, Made, MakePicture, MakePlayable, Outcome, Output, Refused
-from domain.media.ladder import MAKE_RUNGS
+from domain.media.hooks import upload_finished
+from domain.media.jobs import drop_source, keep_file, make_clip, make_film, make_picture, make_rungs, release_folder
 from domain.media.limits import MAX_AUDIO_SECONDS, MEGABYTE, MediaLimits
 from domain.media.presenter import upload_of
 from domain.media.wire import FULL, MEDIA_STATE
 from domain.media.working_files import fetch_source, source_folder, store_outputs
+from storage.identity.accounts import AccountStore
+from storage.jobs import Job
 from storage.media.attachments import AttachmentStore
 from storage.media.blobs import BlobMissingError, Blobs
-from storage.media.records import AttachmentRow, MediaFacts, ScopeType, StoredFile
+from storage.media.records import AttachmentRow, MediaFacts, StoredFile
 from storage.media.scratch import Scratch
 
-# Each kind has its own workers, so that a voice note does not wait behind a film.
-MAKE_PICTURE, MAKE_CLIP, MAKE_FILM, KEEP_FILE = "media.picture", "media.clip", "media.film", "media.file"
-DROP_SOURCE = "media.drop_source"
 _MAX_CLIP_BYTES = 256 * MEGABYTE
 _REST_SECONDS = 0.4
 
-# Runs in the transaction that completes or fails an upload which was made for a post or story.
-Sequel = Callable[[Write, AttachmentRow], Awaitable[None]]
 
-
-def job_kind(row: AttachmentRow) -> str:
+def processing_job(row: AttachmentRow) -> Job:
     if row.family == "playable":
-        return MAKE_CLIP if row.size <= _MAX_CLIP_BYTES else MAKE_FILM
-    return MAKE_PICTURE if row.family == "picture" else KEEP_FILE
+        kind = make_clip if row.size <= _MAX_CLIP_BYTES else make_film
+    else:
+        kind = make_picture if row.family == "picture" else keep_file
+    return kind(media_id=row.id, folder=row.folder)
 
 
 def _facts(row: AttachmentRow, made: Made, files: list[StoredFile]) -> MediaFacts:
@@ -55,37 +56,46 @@ def _as_it_is(source: Path) -> Made:
         return Made("file", [Output(FULL, str(source), file_types.mime_type_of(file.read(file_types.HEAD_BYTES)))])
 
 
+@dataclass
 class Processing:
-    def __init__(
-        self,
-        store: AttachmentStore,
-        blobs: Blobs,
-        scratch: Scratch,
-        pools: Mapping[str, CodecPool],
-        writer: Writer,
-        chats: ChatContext,
-        limits: MediaLimits,
-        slots: int,
-    ) -> None:
-        """`slots` is how many jobs of each kind run at once. One person's get all but one."""
-        self._share = max(1, slots - 1)
-        self._running: Counter[tuple[str, str]] = Counter()
-        self.sequels: dict[ScopeType, Sequel] = {}
-        self._store = store
-        self._blobs = blobs
-        self._scratch = scratch
-        self._pools = pools
-        self._writer = writer
-        self._chats = chats
-        self._limits = limits
+    _hooks: Hooks
+    _settings: Settings
+    _store: AttachmentStore
+    _blobs: Blobs
+    _scratch: Scratch
+    _pools: CodecPools
+    _writer: Writer
+    _limits: MediaLimits
+    _accounts: AccountStore
+    _announcer: Announcer
 
-    async def process(self, kind: str, payload: dict[str, Any]) -> Unfinished | None:
-        row = await self._store.get(payload["media_id"])
-        if row is None or row.folder != payload["folder"]:
-            await self._writer.commit(partial(self._abandon, payload["folder"]), touching=[])
+    def __post_init__(self) -> None:
+        self._share = max(1, self._settings.codec_processes - 1)  # one person's jobs get all slots but one
+        self._running: Counter[tuple[str, str]] = Counter()
+
+    @make_picture.handler
+    async def picture(self, *, media_id: str, folder: str) -> Unfinished | None:
+        return await self._process(make_picture.name, media_id, folder)
+
+    @make_clip.handler
+    async def clip(self, *, media_id: str, folder: str) -> Unfinished | None:
+        return await self._process(make_clip.name, media_id, folder)
+
+    @make_film.handler
+    async def film(self, *, media_id: str, folder: str) -> Unfinished | None:
+        return await self._process(make_film.name, media_id, folder)
+
+    @keep_file.handler
+    async def file(self, *, media_id: str, folder: str) -> Unfinished | None:
+        return await self._process(keep_file.name, media_id, folder)
+
+    async def _process(self, kind: str, media_id: str, folder: str) -> Unfinished | None:
+        row = await self._store.get(media_id)
+        if row is None or row.folder != folder:
+            await self._writer.commit(partial(self._abandon, folder), touching=[])
         elif row.status == "processing":
             if self._running[kind, row.owner_id] >= self._share:
-                return Unfinished(payload, _REST_SECONDS)
+                return Unfinished(_REST_SECONDS)
             self._running[kind, row.owner_id] += 1
             try:
                 async with self._scratch.folder() as bench:
@@ -94,12 +104,16 @@ class Processing:
                 self._running -= Counter([(kind, row.owner_id)])
         return None
 
-    async def give_up(self, payload: dict[str, Any]) -> None:
-        if (row := await self._store.get(payload["media_id"])) and row.folder == payload["folder"]:
+    @job_failed.handler
+    async def give_up(self, job: Job) -> None:
+        if job.kind not in (make_picture.name, make_clip.name, make_film.name, keep_file.name):
+            return
+        if (row := await self._store.get(job.payload["media_id"])) and row.folder == job.payload["folder"]:
             await self.fail(row, "The server could not process this file. Upload it again.")
 
-    async def drop_source(self, payload: dict[str, Any]) -> None:
-        await self._blobs.remove(source_folder(payload["folder"]))
+    @drop_source.handler
+    async def remove_source(self, *, folder: str) -> None:
+        await self._blobs.remove(source_folder(folder))
 
     async def fail(self, row: AttachmentRow, reason: str) -> None:
         async def failed(write: Write, row: AttachmentRow) -> AttachmentRow:
@@ -129,10 +143,10 @@ class Processing:
             if made.rungs or made.h264_rungs:
                 parts = msgspec.to_builtins(stored.parts)
                 write.queue_job(
-                    MAKE_RUNGS, folder=stored.folder, parts=parts, rungs=made.rungs, h264_rungs=made.h264_rungs
+                    make_rungs(folder=stored.folder, parts=parts, rungs=made.rungs, h264_rungs=made.h264_rungs)
                 )
             else:
-                write.queue_job(DROP_SOURCE, folder=stored.folder)
+                write.queue_job(drop_source(folder=stored.folder))
             return replace(stored, sha256=row.sha256, facts=facts, files=files, renditions=renditions)
 
         await self._finish(row, completed)
@@ -143,7 +157,7 @@ class Processing:
             return _as_it_is(source)
         limits, run = (
             self._limits,
-            partial(self._pools[kind].run, is_wanted=partial(self._store.may_use_folder, row.folder)),
+            partial(self._pools.by_kind[kind].run, is_wanted=partial(self._store.may_use_folder, row.folder)),
         )
         common: dict[str, Any] = {
             "source": str(source),
@@ -157,7 +171,7 @@ class Processing:
                 max_video_seconds=limits.video_seconds,
                 max_audio_seconds=MAX_AUDIO_SECONDS,
                 ladder_kbits=list(limits.ladder_kbits),
-                only_if_brief=kind == MAKE_CLIP,
+                only_if_brief=kind == make_clip.name,
                 **common,
             )
         )
@@ -177,10 +191,10 @@ class Processing:
         return found is not None and await self._finish(row, copied)
 
     async def _hand_over(self, row: AttachmentRow, write: Write) -> None:
-        write.queue_job(MAKE_FILM, media_id=row.id, folder=row.folder)
+        write.queue_job(make_film(media_id=row.id, folder=row.folder))
 
     async def _abandon(self, folder: str, write: Write) -> None:
-        write.queue_job(RELEASE_FOLDER, folder=folder)
+        write.queue_job(release_folder(folder=folder))
 
     async def _finish(
         self, row: AttachmentRow, outcome: Callable[[Write, AttachmentRow], Awaitable[AttachmentRow | None]]
@@ -194,7 +208,7 @@ class Processing:
                 return None
             if (after := await outcome(write, stored)) is None:
                 return None
-            if after.facts and after.scope and not await self._chats.active_among([after.owner_id]):
+            if after.facts and after.scope and not await self._accounts.active_among([after.owner_id]):
                 reason = f"The account was suspended or banned before this {after.scope.type} was published."
                 after = replace(after, facts=None, files=[], failure=reason)
             after = _concluded(after, write)
@@ -203,7 +217,7 @@ class Processing:
             if after.failure or after.folder != stored.folder:
                 await self._abandon(stored.folder, write)
             if after.scope:
-                await self.sequels[after.scope.type](write, after)
+                await self._hooks.run(upload_finished, write, after)
             after = replace(after, draft=None, scope=None if after.failure else after.scope)
             await self._store.put_within(write.transaction, after)
             return after
@@ -211,7 +225,7 @@ class Processing:
         after = await self._writer.commit(writes, touching=[quota_turn(row.owner_id), row.owner_id])
         if after:
             metrics.UPLOADS.labels(after.family or "other", after.status).inc()
-            self._chats.announcer.to_user(after.owner_id, MEDIA_STATE, upload_of(after))
+            self._announcer.to_user(after.owner_id, MEDIA_STATE, upload_of(after))
         return after is not None
 
 

@@ -3,24 +3,27 @@
 import contextlib
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from domain.core import clock
+from domain.core.context import SentFile
 from domain.core.errors import ApiError
-from domain.core.operations import Creation, SentFile
+from domain.core.operations import Creation
 from domain.core.transactions import Write, Writer
 from domain.media import file_types
 from domain.media.attachments import UNATTACHED_LIFETIME, is_expired, no_such_upload, quota_turn
-from domain.media.cleanup import RELEASE_FOLDER
 from domain.media.codecs.orders import Filter
+from domain.media.jobs import release_folder
 from domain.media.limits import MediaLimits
-from domain.media.processing import Processing, job_kind
+from domain.media.processing import Processing, processing_job
 from domain.media.working_files import discard_part, store_part
-from storage.jobs import Job, JobStore
+from storage.jobs import JobStore
 from storage.media.attachments import AttachmentStore
 from storage.media.blobs import Blobs
 from storage.media.records import AttachmentRow, Family, Part, Recipe
@@ -49,26 +52,17 @@ def empty_file() -> ApiError:
     return ApiError("invalid", "The file is empty.", "file")
 
 
+@dataclass
 class UploadReceiver:
-    def __init__(
-        self,
-        store: AttachmentStore,
-        blobs: Blobs,
-        scratch: Scratch,
-        jobs: JobStore,
-        writer: Writer,
-        processing: Processing,
-        limits: MediaLimits,
-        wake: Callable[[str], None],
-    ) -> None:
-        self.limits = limits
-        self._store = store
-        self._blobs = blobs
-        self._scratch = scratch
-        self._jobs = jobs
-        self._writer = writer
-        self._processing = processing
-        self._wake = wake
+    _store: AttachmentStore
+    _blobs: Blobs
+    _scratch: Scratch
+    _job_store: JobStore
+    _writer: Writer
+    _processing: Processing
+    limits: MediaLimits
+
+    def __post_init__(self) -> None:
         self._transfers: Counter[str] = Counter()
 
     @contextlib.asynccontextmanager
@@ -118,23 +112,19 @@ class UploadReceiver:
         if earlier := await self._store.get(row.id):
             return earlier
         # If this process dies before the row is stored, the job removes the bytes.
-        guard = Job(
-            f"{RELEASE_FOLDER}:{row.folder}", RELEASE_FOLDER, {"folder": row.folder}, clock.now() + _LONGEST_PUT
-        )
-        await self._jobs.add([guard])
+        guard = replace(release_folder(folder=row.folder), run_at=clock.now() + _LONGEST_PUT)
+        await self._job_store.add([guard])
         row.sha256, row.parts = file.sha256, [await store_part(self._blobs, row.folder, file.path, file.size)]
 
         async def writes(write: Write) -> AttachmentRow:
             if earlier := await self._admit(write, row):
                 return earlier
-            await self._jobs.cancel_within(write.transaction, guard.id)
+            await self._job_store.cancel_within(write.transaction, guard.id)
             if also:
                 await also(write)
             return await self._queue(write, row)
 
-        stored = await self._writer.commit(writes, touching=[quota_turn(row.owner_id)])
-        self._wake(job_kind(stored))
-        return stored
+        return await self._writer.commit(writes, touching=[quota_turn(row.owner_id)])
 
     async def begin(self, row: AttachmentRow) -> AttachmentRow:
         async def writes(write: Write) -> AttachmentRow:
@@ -178,7 +168,6 @@ class UploadReceiver:
         if stored is None:
             await discard_part(self._blobs, parts[-1])
             raise ApiError("conflict", "Another request has changed this upload. Ask for its offset again.")
-        self._wake(job_kind(stored))
         return stored
 
     async def _admit(self, write: Write, row: AttachmentRow) -> AttachmentRow | None:
@@ -208,5 +197,5 @@ class UploadReceiver:
     async def _queue(self, write: Write, row: AttachmentRow) -> AttachmentRow:
         row.status, row.received_at, row.review_at = "processing", write.now, None
         await self._store.put_within(write.transaction, row)
-        write.queue_job(job_kind(row), media_id=row.id, folder=row.folder)
+        write.queue_job(processing_job(row))
         return row

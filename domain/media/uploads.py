@@ -1,19 +1,22 @@
 """Uploading, and looking after one's uploads."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Empty, Id, Request, RequestContext, operation
+from domain.core.operations import Empty, Id, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.transactions import Write, Writer
 from domain.media.attachments import is_expired, no_such_upload, quota_turn
 from domain.media.cleanup import erase_within
 from domain.media.file_access import FileAccess
+from domain.media.hooks import upload_finished
 from domain.media.limits import UPLOADS
 from domain.media.presenter import upload_of
 from domain.media.receiver import FileOptions, UploadReceiver, not_a_form
@@ -56,24 +59,15 @@ def _caption(request: UploadMedia) -> str:
     return " ".join([caption, *(f"#{name}" for name in dict.fromkeys(names) if name not in present)])
 
 
+@dataclass
 class Uploads:
-    def __init__(
-        self,
-        store: AttachmentStore,
-        intake: UploadReceiver,
-        holders: FileAccess,
-        publishing: Posts,
-        filing: PostWriter,
-        writer: Writer,
-        cursors: Cursors,
-    ) -> None:
-        self._store = store
-        self._intake = intake
-        self._holders = holders
-        self._publishing = publishing
-        self._filing = filing
-        self._writer = writer
-        self._cursors = cursors
+    _store: AttachmentStore
+    _receiver: UploadReceiver
+    _file_access: FileAccess
+    _posts: Posts
+    _post_writer: PostWriter
+    _writer: Writer
+    _cursors: Cursors
 
     @operation("media.upload", "POST /media", status=202, limit=UPLOADS, on_socket=False, takes_file=True)
     async def upload(self, ctx: RequestContext, request: UploadMedia) -> Upload:
@@ -81,14 +75,14 @@ class Uploads:
         if ctx.file is None:
             raise not_a_form()
         row = await self.describe(ctx, request, ctx.file.size, ctx.file.name, ctx.file.label)
-        stored = await self._intake.take_whole(row, ctx.file)
+        stored = await self._receiver.take_whole(row, ctx.file)
         ctx.is_replay = stored.folder != row.folder
         return (await self._shown([stored]))[0]
 
     @operation("media.status", "GET /media/{media_id}/status")
     async def status(self, ctx: RequestContext, request: MediaRef) -> Upload:
         """See how far one's own upload has come."""
-        return (await self._shown([await self._intake.own(ctx.user_id, request.media_id)]))[0]
+        return (await self._shown([await self._receiver.own(ctx.user_id, request.media_id)]))[0]
 
     @operation("media.list", "GET /media")
     async def list_own(self, ctx: RequestContext, request: PageRequest) -> UploadPage:
@@ -100,7 +94,7 @@ class Uploads:
         return UploadPage(
             uploads=await self._shown([row for row in page if not is_expired(row)]),
             used_bytes=await self._store.used_by(ctx.user_id),
-            quota_bytes=self._intake.limits.quota_bytes or None,
+            quota_bytes=self._receiver.limits.quota_bytes or None,
             **self._cursors.page(scope, (page[-1].created_at, page[-1].id) if len(found) > len(page) else None),
         )
 
@@ -110,8 +104,8 @@ class Uploads:
 
         A group keeps its picture, which only leaves one's list and quota.
         """
-        owned = await self._intake.own(ctx.user_id, request.media_id)
-        left_behind = owned.scope if await self._holders.is_left_behind(owned) else None
+        owned = await self._receiver.own(ctx.user_id, request.media_id)
+        left_behind = owned.scope if await self._file_access.is_left_behind(owned) else None
 
         async def writes(write: Write) -> None:
             row = await self._store.get(request.media_id, write.transaction)
@@ -129,7 +123,7 @@ class Uploads:
         self, ctx: RequestContext, request: UploadMedia, size: int, file_name: str | None, label: str | None
     ) -> AttachmentRow:
         recipe = Recipe(request.filter, request.as_file)
-        row = self._intake.new_row(ctx.new_id, ctx.user_id, size, file_name, label, recipe)
+        row = self._receiver.new_row(ctx.new_id, ctx.user_id, size, file_name, label, recipe)
         row.sha256 = request.sha256 and request.sha256.lower()
         caption = _caption(request)
         if caption or request.location_id or request.user_tags:
@@ -139,17 +133,22 @@ class Uploads:
                 user_tags=request.user_tags,
                 visibility=request.visibility or "public",
             )
-            draft = await self._publishing.draft(ctx.user_id, new_id(), post)
+            draft = await self._posts.draft(ctx.user_id, new_id(), post)
             row.scope, row.draft = Scope("post", draft.id), msgspec.json.encode(draft).decode()
         elif request.visibility:
             message = "`visibility` is for a post, which also needs a caption, location, tags or hashtags."
             raise ApiError("invalid", message, "visibility")
         return row
 
-    async def publish_draft(self, write: Write, row: AttachmentRow) -> None:
-        if row.facts and row.draft:
-            await self._filing.publish_within(write, msgspec.json.decode(row.draft, type=PostRow), [row.facts])
+    @upload_finished.handler
+    async def publish_draft(self, write: Write, upload: AttachmentRow) -> None:
+        if not (upload.scope and upload.scope.type == "post"):
+            return
+        if upload.facts and upload.draft:
+            await self._post_writer.publish_within(
+                write, msgspec.json.decode(upload.draft, type=PostRow), [upload.facts]
+            )
 
     async def _shown(self, rows: Sequence[AttachmentRow]) -> list[Upload]:
-        messages = await self._holders.messages(rows)
+        messages = await self._file_access.messages(rows)
         return [upload_of(row, messages[row.id].id if row.id in messages else None) for row in rows]

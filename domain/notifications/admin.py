@@ -1,19 +1,21 @@
 """Lets an app's back end notify its users of its own events."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Creation, Id, RequestContext, operation
+from domain.core.notices import Notice, SocialType
+from domain.core.operations import Creation, Id, operation
 from domain.core.text import paragraph
 from domain.identity.cards import load_cards
-from domain.notifications.kinds import SocialType
-from domain.notifications.notices import Notice
+from domain.notifications.notices import address_of
 from domain.notifications.notifier import Notifier
 from storage.identity.accounts import AccountStore
-from storage.notifications.stores import NotificationStores
+from storage.mongo import Mongo
 
 MAX_TEXT = 500
 MAX_META_BYTES = 4096
@@ -33,11 +35,11 @@ class SentNotification(msgspec.Struct):
     notification_id: str
 
 
+@dataclass
 class NotificationAdmin:
-    def __init__(self, stores: NotificationStores, accounts: AccountStore, notifier: Notifier) -> None:
-        self._stores = stores
-        self._accounts = accounts
-        self._notifier = notifier
+    _accounts: AccountStore
+    _notifier: Notifier
+    _mongo: Mongo
 
     @operation(
         "admin.notification.send", "POST /admin/notifications", status=201, access="admin", limit=None, audited=False
@@ -49,9 +51,9 @@ class NotificationAdmin:
         for field, user_id in (("user_id", request.user_id), ("actor_id", request.actor_id)):
             if user_id and user_id not in cards:
                 raise ApiError("not_found", "User not found.", field)
-        rows = await self._stores.transact(lambda transaction: self._notifier.store_within(transaction, [notice]))
+        rows = await self._mongo.transact(lambda transaction: self._notifier.store_within(transaction, [notice]))
         self._notifier.route_soon(rows)
-        return SentNotification(notice.address[1])
+        return SentNotification(address_of(notice)[1])
 
 
 def _notice(request: SendNotification, cause_id: str) -> Notice:

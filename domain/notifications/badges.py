@@ -2,25 +2,28 @@
 
 import asyncio
 from collections.abc import Mapping
+from dataclasses import dataclass
 
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
+from domain.chat.unread import Unread
 from domain.core import clock
 from domain.notifications.kinds import BADGED_TYPES
 from storage.notifications.notifications import NotificationStore
 from storage.notifications.preferences import PreferencesRow
 
 
+@dataclass
 class Badges:
-    def __init__(self, store: NotificationStore, chats: ChatContext) -> None:
-        self._store = store
-        self._chats = chats
+    _store: NotificationStore
+    _log: ChatLog
+    _unread: Unread
 
     async def of(self, people: Mapping[str, PreferencesRow]) -> dict[str, int]:
         now = clock.now()
         badges, views = await asyncio.gather(
-            self._store.count_unread(people, now, badged_types=BADGED_TYPES), self._chats.log.states.views(people)
+            self._store.count_unread(people, now, badged_types=BADGED_TYPES), self._log.states.views(people)
         )
-        for view, count in zip(views, await self._chats.unread.counts(views, now), strict=True):
+        for view, count in zip(views, await self._unread.counts(views, now), strict=True):
             user_id, muted_until = view.row.user_id, view.row.muted_until
             if view.is_request or view.is_unwelcome:
                 continue

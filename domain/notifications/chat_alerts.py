@@ -2,23 +2,28 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from heapq import nlargest
 from operator import itemgetter
 
-from domain.chat.context import ChatContext
+from domain.chat.hooks import chat_read, entries_projected
+from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
 from domain.core.background import Background, Batcher
 from domain.core.batches import in_batches
+from domain.core.lifecycle import worker_started, worker_stopping
 from domain.core.queue import BatchQueue
 from domain.notifications.kinds import RETENTION
 from domain.notifications.notifier import Notifier
 from domain.notifications.push_queue import PushQueue
 from domain.notifications.updates import NotificationUpdates
+from storage.chat.chats import ChatStore
+from storage.chat.log import LogStore
+from storage.chat.members import MemberStore
 from storage.chat.records import Entry, Membership
-from storage.notifications.chat_alerts import ChatAlert
-from storage.notifications.notifications import NotificationRow, chat_addresses, notification_id
-from storage.notifications.stores import NotificationStores
+from storage.notifications.chat_alerts import ChatAlert, ChatAlertStore
+from storage.notifications.notifications import NotificationRow, NotificationStore, chat_addresses, notification_id
 
 # A chat's first message is notified at once. It then rests, and a large group for longer, so that the work follows
 # the number of members and not of messages. A lone message among a few people is not worth the writes of a rest.
@@ -63,27 +68,34 @@ def rows_for(alert: ChatAlert, members: Sequence[Membership], now: datetime) -> 
                 yield NotificationRow(id, user_id, kind, "chat", alert.id, seq, now, now + RETENTION, seq)
 
 
+@dataclass
 class ChatAlerts:
-    def __init__(
-        self,
-        stores: NotificationStores,
-        chats: ChatContext,
-        notifier: Notifier,
-        upkeep: NotificationUpdates,
-        pushes: PushQueue,
-        background: Background,
-    ) -> None:
-        self._alerts = stores.chat_alerts
-        self._notifications = stores.notifications
-        self._chats = chats.stores
-        self._states = chats.log.states
-        self._notifier = notifier
-        self._upkeep = upkeep
-        self._pushes = pushes
-        self._reads = Batcher(background, self._follow_reads)
-        self._one_large_step = asyncio.Lock()
-        self.lane = BatchQueue(self._alerts.leases, self._handle, background, capacity=1000)
+    _notifier: Notifier
+    _updates: NotificationUpdates
+    _pushes: PushQueue
+    _background: Background
+    _log: ChatLog
+    _alerts: ChatAlertStore
+    _notifications: NotificationStore
+    _log_store: LogStore
+    _chats: ChatStore
+    _members: MemberStore
 
+    def __post_init__(self) -> None:
+        self._states = self._log.states
+        self._reads = Batcher(self._background, self._follow_reads)
+        self._one_large_step = asyncio.Lock()
+        self.lane = BatchQueue(self._alerts.leases, self._handle, self._background, capacity=1000)
+
+    @worker_started.handler
+    async def start(self) -> None:
+        self.lane.start()
+
+    @worker_stopping.handler
+    async def wind_down(self) -> None:
+        await self.lane.wind_down()
+
+    @entries_projected.handler
     async def follow(self, entries: Sequence[Entry]) -> None:
         """Follows the projection, so it survives a crash, and a removal is acknowledged only after it."""
         if alerts := summarise(entries):
@@ -92,14 +104,15 @@ class ChatAlerts:
         left = {(entry.chat_id, user_id): entry.seq for entry in entries for user_id in entry.removed or ()}
         if left:
             rows = await self._stored([(user_id, chat_id) for chat_id, user_id in left])
-            await self._upkeep.revise(withdrawn=[row for row in rows if row.seq < left[row.entity_id, row.user_id]])
+            await self._updates.revise(withdrawn=[row for row in rows if row.seq < left[row.entity_id, row.user_id]])
             await self._pushes.correct_badges([(user_id, chat_id) for chat_id, user_id in left])
         # A missed call goes with its person's place in the chat, and with its caller's account.
         if closed := left.keys() | {(e.chat_id, e.sender_id) for e in entries if (e.head or {}).get("blocked")}:
             missed = await self._notifications.missed_calls_involving(*map(set, zip(*closed, strict=True)))
             for some in in_batches(missed, _MEMBERS_PER_STEP):
-                await self._upkeep.show(some)
+                await self._updates.show(some)
 
+    @chat_read.handler
     async def note_read(self, user_id: str, chat_id: str, read_seq: int) -> None:
         await self._reads.ask([(user_id, chat_id, read_seq)])
 
@@ -108,7 +121,7 @@ class ChatAlerts:
         rows, missed = await asyncio.gather(self._stored(list(marks)), self._missed_calls_seen(marks))
         read = [row for row in rows if not row.read_at and row.seq <= marks[row.user_id, row.entity_id]]
         await asyncio.gather(
-            self._upkeep.revise(read=read + missed),
+            self._updates.revise(read=read + missed),
             self._pushes.correct_badges(marks.keys() - {(row.user_id, row.entity_id) for row in read}),
         )
 
@@ -122,7 +135,7 @@ class ChatAlerts:
             return []
         places = {place for _, place in missed}
         states = await self._states.fresh({chat_id for chat_id, _ in places})
-        entries = {(entry.chat_id, entry.seq): entry for entry in await self._chats.log.at(places)}
+        entries = {(entry.chat_id, entry.seq): entry for entry in await self._log_store.at(places)}
         return [
             row
             for row, (chat_id, seq) in missed
@@ -135,11 +148,11 @@ class ChatAlerts:
 
     async def _handle(self, alerts: list[ChatAlert]) -> None:
         news = {alert.id: alert for alert in alerts if alert.seq > alert.done_seq}
-        heads = await self._chats.chats.heads(news)
+        heads = await self._chats.heads(news)
         sizes, asked = {head.id: head.member_count for head in heads}, {(head.id, head.requested_of) for head in heads}
         small = [alert for alert in news.values() if sizes[alert.id] <= _MEMBERS_PER_STEP]
         for step in _steps(small, sizes):
-            members = await self._chats.members.members_of(step)
+            members = await self._members.members_of(step)
             await self._notify(news, [member for member in members if (member.chat_id, member.user_id) not in asked])
         resting = {alert.id for alert in small if alert.first_seq < alert.seq or sizes[alert.id] > _FEW_MEMBERS}
         busy = [alert for alert in small if alert.id in resting]
@@ -158,7 +171,7 @@ class ChatAlerts:
         while True:
             async with self._one_large_step:
                 started = loop.time()
-                members = await self._chats.members.behind(alert.id, alert.seq, after_id, _MEMBERS_PER_STEP)
+                members = await self._members.behind(alert.id, alert.seq, after_id, _MEMBERS_PER_STEP)
                 await self._notify({alert.id: alert}, members)
                 if len(members) < _MEMBERS_PER_STEP:
                     break
@@ -177,7 +190,7 @@ class ChatAlerts:
             stored = await self._notifications.named([(row.user_id, row.id) for row in some_rows], now)
             await self._notifier.route(stored)
         if lost_unread := [(m.user_id, m.chat_id) for m in members if _lost_an_unread_message(alerts[m.chat_id], m)]:
-            await self._upkeep.show(await self._stored(lost_unread))
+            await self._updates.show(await self._stored(lost_unread))
             await self._pushes.correct_badges(lost_unread)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal, get_args
 
@@ -10,14 +11,15 @@ from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import replace
 
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Empty, Request, RequestContext, operation
+from domain.core.operations import Empty, Request, operation
 from domain.core.text import label
 from domain.identity.sessions import signed_out
 from domain.notifications import subscriptions
-from domain.notifications.push import Provider, destination
-from domain.notifications.subscriptions import PushServices, WebPushSubscription
+from domain.notifications.push import PushProviders, destination
+from domain.notifications.subscriptions import WebPushSubscription
 from storage.identity.logins import LoginStore
 from storage.notifications.devices import (
     ApnsEnvironment,
@@ -122,20 +124,11 @@ def _revised(stored: Device | None, fresh: Device, request: PutDevice, given: se
     )
 
 
+@dataclass
 class Devices:
-    def __init__(
-        self,
-        store: DeviceStore,
-        logins: LoginStore,
-        providers: Sequence[Provider],
-        services: PushServices,
-        web_push_public_key: str | None,
-    ) -> None:
-        self._store = store
-        self._logins = logins
-        self._providers = providers
-        self._services = services
-        self._web_push_public_key = web_push_public_key
+    _store: DeviceStore
+    _logins: LoginStore
+    _push: PushProviders
 
     @operation("device.put", "PUT /devices/{device_id}", limit=DEVICE_CHANGES)
     async def put(self, ctx: RequestContext, request: PutDevice) -> RegisteredDevice:
@@ -170,11 +163,11 @@ class Devices:
     @operation("device.push_settings", "GET /push-settings")
     async def push_settings(self, ctx: RequestContext, request: Request) -> PushSettings:
         """Say which push providers this server has, and give the key that a browser subscribes with."""
-        return PushSettings([provider.name for provider in self._providers], self._web_push_public_key)
+        return PushSettings([provider.name for provider in self._push.providers], self._push.web_push_public_key)
 
     def _token(self, kind: TokenKind, typed: str | WebPushSubscription | None, now: datetime) -> Token | None:
         if isinstance(typed, WebPushSubscription):
-            clean = subscriptions.checked(typed, self._services)
+            clean = subscriptions.checked(typed, self._push.services)
             keys = clean.keys
             return Token(kind, token_key(clean.endpoint), clean.endpoint, now, p256dh=keys.p256dh, auth=keys.auth)
         if not typed or typed.isspace():
@@ -183,7 +176,7 @@ class Devices:
         return Token(kind, token_key(value), value, now)
 
     def _shown(self, device: Device) -> RegisteredDevice:
-        to = destination(self._providers, device, "alert") or destination(self._providers, device, "ring")
+        to = destination(self._push.providers, device, "alert") or destination(self._push.providers, device, "ring")
         return RegisteredDevice(
             device.device_id,
             device.platform,

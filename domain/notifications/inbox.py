@@ -2,23 +2,29 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
+from domain.chat.hooks import unread_notifications
 from domain.core import clock
+from domain.core.announcer import events_to_replay
 from domain.core.batches import in_batches
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Empty, Id, Request, RequestContext, operation
+from domain.core.notices import NotificationType
+from domain.core.operations import Empty, Event, Id, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest, within_budget
 from domain.notifications.badges import Badges
-from domain.notifications.kinds import LISTED_TYPES, NotificationType
+from domain.notifications.kinds import LISTED_TYPES
 from domain.notifications.updates import NotificationUpdates
-from domain.notifications.wire import Notification
-from storage.notifications.pushes import PushState
-from storage.notifications.stores import NotificationStores
+from domain.notifications.wire import NOTIFICATION, Notification
+from storage.notifications.notifications import NotificationStore
+from storage.notifications.preferences import PreferenceStore
+from storage.notifications.pushes import PushState, PushStore
 
 MAX_IDS = 5000
 MAX_REPLAYED = 100
@@ -74,15 +80,14 @@ def _nothing_chosen() -> ApiError:
     return ApiError("invalid", "Give `notification_ids`, or `all: true`.", "notification_ids")
 
 
+@dataclass
 class Inbox:
-    def __init__(
-        self, stores: NotificationStores, upkeep: NotificationUpdates, badges: Badges, cursors: Cursors
-    ) -> None:
-        self._stores = stores
-        self._notifications = stores.notifications
-        self._upkeep = upkeep
-        self._badges = badges
-        self._cursors = cursors
+    _updates: NotificationUpdates
+    _badges: Badges
+    _cursors: Cursors
+    _notifications: NotificationStore
+    _preferences: PreferenceStore
+    _pushes: PushStore
 
     @operation("notification.list", "GET /notifications")
     async def list_notifications(self, ctx: RequestContext, request: ListNotifications) -> NotificationPage:
@@ -94,7 +99,7 @@ class Inbox:
             ctx.user_id, clock.now(), types, before, request.limit + 1, unread=request.unread
         )
         rows = found[: request.limit]
-        shown = [item.notification for item in await self._upkeep.show(rows)]
+        shown = [item.notification for item in await self._updates.show(rows)]
         wanted = [item for item in shown if request.unread in (None, item.read_at is None)]
         fitting = within_budget(wanted)
         position = (rows[-1].created_at, rows[-1].id) if len(found) > len(rows) else None
@@ -113,7 +118,7 @@ class Inbox:
     @operation("notification.count", "GET /notifications/count")
     async def count(self, ctx: RequestContext, request: Request) -> UnreadCounts:
         """Count one's unread notifications, and give the badge that pushes carry."""
-        people = await self._stores.preferences.of_users([ctx.user_id])
+        people = await self._preferences.of_users([ctx.user_id])
         unread_count, badges = await asyncio.gather(self.unread_count(ctx.user_id), self._badges.of(people))
         return UnreadCounts(unread_count, badges[ctx.user_id])
 
@@ -135,10 +140,10 @@ class Inbox:
         user_id, now = ctx.user_id, clock.now()
         if request.all:
             newest = await self._notifications.page(user_id, now, LISTED_TYPES, None, _NAMED_WHEN_ALL, unread=True)
-            await self._upkeep.mark_all_read(user_id, [row.id for row in newest])
+            await self._updates.mark_all_read(user_id, [row.id for row in newest])
         elif request.notification_ids is not None:
             rows = await self._notifications.named([(user_id, id) for id in request.notification_ids], now)
-            await self._upkeep.revise(read=rows)
+            await self._updates.revise(read=rows)
         else:
             raise _nothing_chosen()
         return await self.count(ctx, Request())
@@ -147,10 +152,10 @@ class Inbox:
     async def delivery(self, ctx: RequestContext, request: NotificationRef) -> Delivery:
         """Say whether a client has confirmed a notification, and what became of its push to each device."""
         rows = await self._notifications.named([(ctx.user_id, request.notification_id)], clock.now())
-        shown = next(iter(await self._upkeep.show(rows)), None)
+        shown = next(iter(await self._updates.show(rows)), None)
         if shown is None:
             raise ApiError("not_found", "You have no such notification.", "notification_id")
-        pushes = await self._stores.pushes.of_notification(ctx.user_id, shown.row.id)
+        pushes = await self._pushes.of_notification(ctx.user_id, shown.row.id)
         return Delivery(
             shown.is_confirmed or shown.notification.read_at is not None,
             shown.row.acked_at,
@@ -162,18 +167,20 @@ class Inbox:
         before, now = None, clock.now()
         while rows := await self._notifications.page(user_id, now, LISTED_TYPES, before, _ROWS_PER_READ, unread=None):
             before = rows[-1].created_at, rows[-1].id
-            yield [item.notification for item in await self._upkeep.show(rows)]
+            yield [item.notification for item in await self._updates.show(rows)]
 
+    @unread_notifications.handler
     async def unread_count(self, user_id: str) -> int:
         return await self._notifications.unread_count(user_id)
 
-    async def unconfirmed(self, user_ids: Collection[str]) -> dict[str, list[Notification]]:
+    @events_to_replay.handler
+    async def unconfirmed(self, user_ids: Collection[str]) -> tuple[Event, dict[str, list[Notification]]]:
         """What to replay to each of these people as they connect, oldest first."""
         now = clock.now()
         replays: dict[str, list[Notification]] = {}
         for rows in in_batches(await self._notifications.unacknowledged(user_ids, now, MAX_REPLAYED), _ROWS_PER_READ):
             confirmed, replayed = {}, []
-            for item in await self._upkeep.show(rows):
+            for item in await self._updates.show(rows):
                 if item.is_confirmed:
                     confirmed[item.row.user_id, item.row.id] = item.row.version
                 elif not item.notification.read_at:
@@ -181,4 +188,6 @@ class Inbox:
                     replayed.append(item.row)
             await self._notifications.note_shown(replayed)
             await self._notifications.acknowledge_versions(confirmed, now)  # by a delivered mark; not to be read again
-        return {user_id: within_budget(newest, _REPLAY_BYTES)[::-1] for user_id, newest in replays.items()}
+        return NOTIFICATION, {
+            user_id: within_budget(newest, _REPLAY_BYTES)[::-1] for user_id, newest in replays.items()
+        }

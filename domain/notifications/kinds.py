@@ -3,20 +3,6 @@
 from datetime import timedelta
 from typing import Literal, NamedTuple
 
-SocialType = Literal[
-    "like",
-    "comment",
-    "mention",
-    "tag",
-    "follow",
-    "follow_request",
-    "follow_approved",
-    "friend_request",
-    "friend_accept",
-    "custom",
-]
-NotificationType = Literal["message", "call_incoming", "call_cancelled", "call_missed", SocialType]
-
 # A `cancel` stops a ring and a `badge` corrects the icon's number. Neither shows anything.
 Style = Literal["alert", "ring", "cancel", "badge"]
 

@@ -1,13 +1,14 @@
-"""An event that someone should hear of, and what it makes of their notification. Pure."""
+"""What a notice makes of its person's notification. Pure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from domain.notifications.kinds import KINDS, NotificationType
+from domain.core.notices import Notice
+from domain.notifications.kinds import KINDS
 from storage.notifications.notifications import Address, NotificationRow, notification_id
 from storage.notifications.withdrawals import Withdrawal
 
@@ -17,24 +18,10 @@ REMEMBERED_ACTORS = 200
 _ROUTING_GRACE = timedelta(seconds=3)
 
 
-class Notice(NamedTuple):
-    user_id: str
-    notification_type: NotificationType
-    entity_type: str
-    entity_id: str
-    actor_id: str | None
-    cause_id: str | None = None  # the same on a retry, for the types that may otherwise repeat
-    text: str | None = None
-    meta: Mapping[str, object] | None = None
-    expires_at: datetime | None = None
-    post_id: str | None = None
-    comment_id: str | None = None
-
-    @property
-    def address(self) -> Address:
-        kind = self.notification_type
-        source = self.cause_id if kind == "custom" else "" if KINDS[kind].grouped else self.actor_id
-        return self.user_id, notification_id(self.user_id, f"{kind} {source} {self.entity_type} {self.entity_id}")
+def address_of(notice: Notice) -> Address:
+    kind = notice.notification_type
+    source = notice.cause_id if kind == "custom" else "" if KINDS[kind].grouped else notice.actor_id
+    return notice.user_id, notification_id(notice.user_id, f"{kind} {source} {notice.entity_type} {notice.entity_id}")
 
 
 class Cause(NamedTuple):
@@ -68,7 +55,7 @@ def taking_in(stored: NotificationRow | None, notice: Notice, now: datetime) -> 
         actor_ids = [notice.actor_id, *(other for other in actor_ids if other != notice.actor_id)][:REMEMBERED_ACTORS]
         actor_count += not is_known
     return NotificationRow(
-        notice.address[1],
+        address_of(notice)[1],
         notice.user_id,
         notice.notification_type,
         notice.entity_type,

@@ -1,14 +1,17 @@
 """The way into the pipeline: store a notification, then route it to sockets and to the push queue."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from domain.chat.announcer import Announcer
 from domain.core import clock
+from domain.core.announcer import Announcer
 from domain.core.background import Background
+from domain.core.lifecycle import worker_started
+from domain.core.notices import Notice
 from domain.notifications.kinds import KINDS
-from domain.notifications.notices import Notice, taking_in
+from domain.notifications.notices import address_of, taking_in
 from domain.notifications.push_queue import PushQueue
 from domain.notifications.updates import NotificationUpdates
 from domain.notifications.wire import NOTIFICATION
@@ -19,26 +22,23 @@ SWEEP_SECONDS = 1
 _ROWS_PER_SWEEP = 200
 
 
+@dataclass
 class Notifier:
-    def __init__(
-        self,
-        store: NotificationStore,
-        upkeep: NotificationUpdates,
-        pushes: PushQueue,
-        announcer: Announcer,
-        background: Background,
-    ) -> None:
-        self._store = store
-        self._upkeep = upkeep
-        self._pushes = pushes
-        self._announcer = announcer
-        self._background = background
+    _store: NotificationStore
+    _updates: NotificationUpdates
+    _pushes: PushQueue
+    _announcer: Announcer
+    _background: Background
+
+    @worker_started.handler
+    async def start(self) -> None:
+        self._background.every(SWEEP_SECONDS, self.sweep)
 
     async def store_within(self, transaction: Transaction, notices: Iterable[Notice]) -> list[NotificationRow]:
         """Store notices together with the write that caused them. After the commit, pass the result to `route_soon`."""
         rows = []
         for notice in notices:
-            if row := taking_in(await self._store.get_within(transaction, notice.address), notice, clock.now()):
+            if row := taking_in(await self._store.get_within(transaction, address_of(notice)), notice, clock.now()):
                 await self._store.put_within(transaction, row)
                 rows.append(row)
         return rows
@@ -52,11 +52,11 @@ class Notifier:
             if (row := taking_in(None, notice, now))
         ]
         await self._store.advance(rows)
-        await self.route(await self._store.named([notice.address for notice in notices], now))
+        await self.route(await self._store.named([address_of(notice) for notice in notices], now))
 
     async def review(self, notices: Sequence[Notice]) -> None:
         """Withdraw those of their notifications that no longer apply."""
-        await self._upkeep.show(await self._store.named([notice.address for notice in notices], LONG_AGO))
+        await self._updates.show(await self._store.named([address_of(notice) for notice in notices], LONG_AGO))
 
     def route_soon(self, rows: Sequence[NotificationRow]) -> None:
         if rows:
@@ -67,7 +67,7 @@ class Notifier:
         now = clock.now()
         news = [
             item
-            for item in await self._upkeep.show([row for row in rows if row.expires_at > now])
+            for item in await self._updates.show([row for row in rows if row.expires_at > now])
             if not item.notification.read_at or KINDS[item.row.notification_type].style == "cancel"
         ]
         for item in news:

@@ -1,17 +1,21 @@
 """What each person wants pushed, and when."""
 
+from dataclasses import dataclass
+
 import msgspec
 from msgspec import UNSET, UnsetType
 
+from domain.chat.hooks import mute_changed
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Request, RequestContext, operation
+from domain.core.operations import Request, operation
 from domain.identity.sessions import signed_out
 from domain.notifications import quiet_hours
 from domain.notifications.kinds import LISTED_TYPES
 from domain.notifications.push_policy import IN_QUIET_HOURS
 from domain.notifications.push_queue import PushQueue
-from storage.notifications.preferences import PreferencesRow, QuietHours
-from storage.notifications.stores import NotificationStores
+from storage.notifications.preferences import PreferencesRow, PreferenceStore, QuietHours
+from storage.notifications.pushes import PushStore
 
 
 class NotificationPreferences(msgspec.Struct):
@@ -38,15 +42,16 @@ def _shown(row: PreferencesRow) -> NotificationPreferences:
     return shown
 
 
+@dataclass
 class Preferences:
-    def __init__(self, stores: NotificationStores, pushes: PushQueue) -> None:
-        self._stores = stores
-        self._pushes = pushes
+    _pushes: PushQueue
+    _preferences: PreferenceStore
+    _push_store: PushStore
 
     @operation("notification.preferences.get", "GET /notifications/preferences")
     async def get(self, ctx: RequestContext, request: Request) -> NotificationPreferences:
         """Read one's notification preferences."""
-        return _shown((await self._stores.preferences.of_users([ctx.user_id]))[ctx.user_id])
+        return _shown((await self._preferences.of_users([ctx.user_id]))[ctx.user_id])
 
     @operation("notification.preferences.update", "PATCH /notifications/preferences")
     async def update(self, ctx: RequestContext, request: UpdatePreferences) -> NotificationPreferences:
@@ -57,15 +62,16 @@ class Preferences:
             request.quiet_hours = quiet_hours.canonical(request.quiet_hours)
         fields = msgspec.to_builtins(request)
         push = fields.pop("push")
-        row = await self._stores.preferences.update(ctx.user_id, ctx.session.login_id, fields, push)
+        row = await self._preferences.update(ctx.user_id, ctx.session.login_id, fields, push)
         if row is None:
             raise signed_out()
         if "quiet_hours" in fields:
-            await self._stores.pushes.release_held_back(ctx.user_id, IN_QUIET_HOURS)
+            await self._push_store.release_held_back(ctx.user_id, IN_QUIET_HOURS)
         if "badge_counts_muted_chats" in fields:
             await self._pushes.correct_badges([(ctx.user_id, None)])
         return _shown(row)
 
+    @mute_changed.handler
     async def note_mute(self, user_id: str) -> None:
-        if not (await self._stores.preferences.of_users([user_id]))[user_id].badge_counts_muted_chats:
+        if not (await self._preferences.of_users([user_id]))[user_id].badge_counts_muted_chats:
             await self._pushes.correct_badges([(user_id, None)])

@@ -1,25 +1,31 @@
 """Shows stored notifications as things are now. Names and previews are read here, never copied into rows."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple, cast
 
 import msgspec
 
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import is_gone
 from domain.chat.log.states import View
 from domain.chat.presenter import states_of
 from domain.chat.render import type_of
+from domain.chat.unread import Unread
+from domain.core.cards import UserCard
+from domain.core.notices import NotificationType
 from domain.graph.access import Access, ViewerRelations
-from domain.identity.cards import UserCard, card_of
+from domain.identity.cards import card_of
 from domain.notifications import texts
-from domain.notifications.kinds import KINDS, NotificationType
+from domain.notifications.kinds import KINDS
 from domain.notifications.texts import Wording
 from domain.notifications.wire import Notification
 from storage.calls.calls import CallStore
-from storage.chat.log import Place
+from storage.chat.log import LogStore, Place
+from storage.chat.members import MemberStore
 from storage.chat.records import Entry
+from storage.graph.relationships import RelationshipStore
 from storage.notifications.notifications import NotificationRow
 from storage.posts.comments import CommentStore
 
@@ -111,12 +117,16 @@ def _about_event(row: NotificationRow, relations: ViewerRelations) -> Shown | No
     return _shown(row, texts.of_actors(key, names, row.actor_count), actors, meta)
 
 
+@dataclass
 class NotificationPresenter:
-    def __init__(self, chats: ChatContext, calls: CallStore, access: Access, comments: CommentStore) -> None:
-        self._access = access
-        self._comments = comments
-        self._chats = chats
-        self._calls = calls
+    _calls: CallStore
+    _access: Access
+    _comments: CommentStore
+    _members: MemberStore
+    _log: ChatLog
+    _unread: Unread
+    _relationships: RelationshipStore
+    _log_store: LogStore
 
     async def show(self, rows: Sequence[NotificationRow], now: datetime) -> list[Shown]:
         """In order, without those that their people may no longer see."""
@@ -194,7 +204,7 @@ class NotificationPresenter:
         """A ring holds only while its person is being rung, and a missed call until they join it or leave its chat."""
         calls = await self._calls.named({row.entity_id for row in rows if row.notification_type in _SEAT_STATES})
         user_ids, chat_ids = {row.user_id for row in rows}, {call.chat_id for call in calls}
-        members = await self._chats.stores.members.rows(user_ids, chat_ids) if calls else []
+        members = await self._members.rows(user_ids, chat_ids) if calls else []
         present = {(member.chat_id, member.user_id) for member in members if member.first_seq}
         states = {
             (call.id, seat.user_id): seat.state
@@ -212,16 +222,14 @@ class NotificationPresenter:
     async def _messages(self, rows: list[NotificationRow], now: datetime) -> dict[str, tuple[View, Entry]]:
         if not rows:
             return {}
-        views = await self._chats.log.states.views({row.user_id for row in rows}, {row.entity_id for row in rows})
+        views = await self._log.states.views({row.user_id for row in rows}, {row.entity_id for row in rows})
         by_member = {(view.row.chat_id, view.row.user_id): view for view in views}
         visible = [
             (row, view)
             for row in rows
             if (view := by_member.get((row.entity_id, row.user_id))) and row.seq >= view.standing.first_seq
         ]
-        stored = await self._chats.log.reader.messages(
-            ((row.entity_id, row.seq) for row, _ in visible), states_of(views)
-        )
+        stored = await self._log.reader.messages(((row.entity_id, row.seq) for row, _ in visible), states_of(views))
         found = {row.id: (view, stored[row.entity_id, row.seq]) for row, view in visible}
         gone = [(row, view) for row, view in visible if is_gone(found[row.id][1], now)]
         for row, _ in gone:
@@ -233,12 +241,12 @@ class NotificationPresenter:
     ) -> dict[str, tuple[View, Entry]]:
         """For rows whose message is gone, or across a block: the newest earlier one that they could be about."""
         mentions = [view for row, view in gone if row.notification_type == "mention"]
-        mentioning = iter(await self._chats.unread.mentioning(mentions, now))
+        mentioning = iter(await self._unread.mentioning(mentions, now))
         newest_until: dict[Place, Entry | None] = {}  # shared by a group's members
 
         async def existing(view: View, until_seq: int) -> Entry | None:
             if (place := (view.row.chat_id, until_seq)) not in newest_until:
-                newest_until[place] = await self._chats.log.reader.newest_existing(view.state, until_seq, now)
+                newest_until[place] = await self._log.reader.newest_existing(view.state, until_seq, now)
             return newest_until[place]
 
         found = {}
@@ -250,7 +258,7 @@ class NotificationPresenter:
                 message = await existing(view, until_seq) if until_seq > view.read_seq else None
                 if message is None or message.seq <= view.read_seq:
                     break
-                if message.sender_id not in passed and not await self._chats.relationships.barred_among(
+                if message.sender_id not in passed and not await self._relationships.barred_among(
                     row.user_id, [message.sender_id]
                 ):
                     found[row.id] = view, message
@@ -258,8 +266,6 @@ class NotificationPresenter:
                 if row.notification_type == "mention":
                     break
                 passed.add(message.sender_id)
-                received = await self._chats.stores.log.newest_by_others(
-                    (row.entity_id, view.read_seq, message.seq), passed
-                )
+                received = await self._log_store.newest_by_others((row.entity_id, view.read_seq, message.seq), passed)
                 until_seq = received.seq if received else 0
         return found

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
 
 from domain.notifications.kinds import Style
+from domain.notifications.subscriptions import PushServices
 from domain.notifications.texts import Wording
 from storage.notifications.devices import Device, Token
 
@@ -66,3 +67,9 @@ def destination(providers: Sequence[Provider], device: Device, style: Style) -> 
         if token := provider.token_for(device, style):
             return Destination(provider, token)
     return None
+
+
+class PushProviders(NamedTuple):
+    providers: list[Provider]  # in order of preference: a platform's own service before Firebase
+    services: PushServices
+    web_push_public_key: str | None

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 
 import msgspec
 
-from domain.notifications.kinds import KINDS, NotificationType, Style
-from domain.notifications.notices import Notice
+from domain.core.notices import Notice, NotificationType
+from domain.notifications.kinds import KINDS, Style
+from domain.notifications.notices import address_of
 from domain.notifications.presenter import Shown
 from domain.notifications.push import Outcome, Push
 from domain.notifications.push_queue import BADGE_LIFETIME, CONFIRM_SECONDS
@@ -64,7 +65,7 @@ def held_back(
 
 def of_same_call(row: NotificationRow, kind: NotificationType) -> str:
     """The id of the person's notification of this kind."""
-    return Notice(row.user_id, kind, row.entity_type, row.entity_id, row.actor_ids[0]).address[1]
+    return address_of(Notice(row.user_id, kind, row.entity_type, row.entity_id, row.actor_ids[0]))[1]
 
 
 def cancel_held_back(row: PushRow, shown: Shown, ring: PushRow | None, missed: PushRow | None) -> Settled | None:

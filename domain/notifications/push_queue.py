@@ -1,16 +1,18 @@
 """Queues a push for each of a person's devices. Whether it is still wanted is decided when it is due."""
 
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from domain.core import clock
+from domain.core.announcer import OnlineUsers
+from domain.core.hooks import Hooks, hook
 from domain.notifications.kinds import KINDS, Style
 from domain.notifications.presenter import Shown
-from domain.notifications.push import Provider, destination
+from domain.notifications.push import PushProviders, destination
 from storage.mongo import LONG_AGO
-from storage.notifications.devices import Device
-from storage.notifications.pushes import PushRow, push_id
-from storage.notifications.stores import NotificationStores
+from storage.notifications.devices import Device, DeviceStore
+from storage.notifications.pushes import PushRow, PushStore, push_id
 
 CONFIRM_SECONDS = 3  # how long a socket has to confirm a notification
 BADGE_LIFETIME = timedelta(days=2)
@@ -19,25 +21,26 @@ _TIMER_SLACK_SECONDS = 0.002
 _BADGE_DELAY = timedelta(seconds=1)  # so that a run of reads makes one push
 
 
+@hook("signal")
+def push_due(lane: str, after_seconds: float) -> None:
+    """This process has queued a push."""
+
+
+@dataclass
 class PushQueue:
-    def __init__(
-        self,
-        stores: NotificationStores,
-        providers: Sequence[Provider],
-        maybe_online: Callable[[Collection[str]], Awaitable[set[str]]],
-    ) -> None:
-        self.on_due: Callable[[str, float], None] = lambda lane, after_seconds: None
-        self._stores = stores
-        self._providers = providers
-        self._maybe_online = maybe_online
+    _hooks: Hooks
+    _push: PushProviders
+    _online: OnlineUsers
+    _devices: DeviceStore
+    _pushes: PushStore
 
     async def add(self, news: Sequence[Shown]) -> None:
         news = [item for item in news if _style(item) != "alert" or not item.is_confirmed]
-        if not self._providers or not news:
+        if not self._push.providers or not news:
             return
-        devices = _by_user(await self._stores.devices.of_users({item.row.user_id for item in news}))
+        devices = _by_user(await self._devices.of_users({item.row.user_id for item in news}))
         waiting = {item.row.user_id for item in news if _style(item) == "alert"}
-        online = await self._maybe_online(waiting & devices.keys()) if waiting & devices.keys() else set()
+        online = await self._online.maybe_online(waiting & devices.keys()) if waiting & devices.keys() else set()
         queued: list[tuple[PushRow, datetime]] = []
         now = clock.now()
         for item in news:
@@ -49,7 +52,7 @@ class PushQueue:
             )
             theirs = devices.get(row.user_id, [])
             for device in _but_the_one_that_acted(theirs, row.cause_ids) if style == "cancel" else theirs:
-                if to := destination(self._providers, device, style):
+                if to := destination(self._push.providers, device, style):
                     id, lane = push_id(row.user_id, row.id, device.device_id), to.provider.lane_of(to.token)
                     push = PushRow(id, row.user_id, device.device_id, lane, version, version, kept_until, row.id)
                     queued.append((push, run_at))
@@ -57,15 +60,15 @@ class PushQueue:
 
     async def correct_badges(self, changes: Collection[tuple[str, str | None]]) -> None:
         """For each person, and the chat if it was one, where something is no longer unread."""
-        if not self._providers or not changes:
+        if not self._push.providers or not changes:
             return
-        devices = _by_user(await self._stores.devices.showing_something({user_id for user_id, _ in changes}))
+        devices = _by_user(await self._devices.showing_something({user_id for user_id, _ in changes}))
         now = clock.now()
         version = int(now.timestamp() * 1_000_000)
         queued: list[tuple[PushRow, datetime]] = []
         for user_id, chat_id in changes:
             for device in devices.get(user_id, ()):
-                if to := destination(self._providers, device, "badge"):
+                if to := destination(self._push.providers, device, "badge"):
                     id, lane = (
                         push_id(user_id, f"badge:{chat_id or ''}", device.device_id),
                         to.provider.lane_of(to.token),
@@ -77,9 +80,9 @@ class PushQueue:
         await self._queue(queued)
 
     async def _queue(self, queued: list[tuple[PushRow, datetime]]) -> None:
-        await self._stores.pushes.queue(queued)
+        await self._pushes.queue(queued)
         for lane, run_at in {(push.lane, run_at) for push, run_at in queued}:
-            self.on_due(lane, max(0, (run_at - clock.now()).total_seconds() + _TIMER_SLACK_SECONDS))
+            self._hooks.emit(push_due, lane, max(0, (run_at - clock.now()).total_seconds() + _TIMER_SLACK_SECONDS))
 
 
 def _style(item: Shown) -> Style:

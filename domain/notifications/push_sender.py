@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from itertools import chain
@@ -10,22 +11,24 @@ from typing import NamedTuple
 
 from domain.core import clock, metrics
 from domain.core.background import Background, Batcher, report
+from domain.core.lifecycle import worker_started, worker_stopping
+from domain.core.notices import NotificationType
 from domain.core.queue import BatchQueue
 from domain.notifications import push_policy
 from domain.notifications.alarms import Alarms
 from domain.notifications.badges import Badges
 from domain.notifications.devices import signed_in
-from domain.notifications.kinds import NotificationType, Style
+from domain.notifications.kinds import Style
 from domain.notifications.presenter import Shown
-from domain.notifications.push import Destination, Outcome, Provider, Push, destination, is_browser
-from domain.notifications.push_queue import CONFIRM_SECONDS, PushQueue
+from domain.notifications.push import Destination, Outcome, Push, PushProviders, destination, is_browser
+from domain.notifications.push_queue import CONFIRM_SECONDS, PushQueue, push_due
 from domain.notifications.updates import NotificationUpdates
 from storage.identity.logins import LoginStore
 from storage.mongo import LONG_AGO
-from storage.notifications.devices import REMEMBERED_ALERTS, UNKNOWN_BADGE, Device, device_key
-from storage.notifications.notifications import chat_addresses
-from storage.notifications.pushes import WITHDRAWN, PushRow, Settled, push_id
-from storage.notifications.stores import NotificationStores
+from storage.notifications.devices import REMEMBERED_ALERTS, UNKNOWN_BADGE, Device, DeviceStore, device_key
+from storage.notifications.notifications import NotificationStore, chat_addresses
+from storage.notifications.preferences import PreferenceStore
+from storage.notifications.pushes import WITHDRAWN, PushRow, PushStore, Settled, push_id
 
 IN_FLIGHT_PER_LANE = 500
 _RECORD_EVERY_SECONDS = 0.1
@@ -47,45 +50,57 @@ class _Errand(NamedTuple):
         return is_browser(self.device, self.to.token)
 
 
+@dataclass
 class PushSender:
-    def __init__(
-        self,
-        stores: NotificationStores,
-        logins: LoginStore,
-        providers: Sequence[Provider],
-        queue: PushQueue,
-        upkeep: NotificationUpdates,
-        badges: Badges,
-        background: Background,
-    ) -> None:
-        self._stores = stores
-        self._logins = logins
-        self._providers = providers
-        self._queue = queue
-        self._upkeep = upkeep
-        self._badges = badges
+    _logins: LoginStore
+    _push: PushProviders
+    _queue: PushQueue
+    _updates: NotificationUpdates
+    _badges: Badges
+    _background: Background
+    _pushes: PushStore
+    _preferences: PreferenceStore
+    _device_store: DeviceStore
+    _notifications: NotificationStore
+
+    def __post_init__(self) -> None:
         self._alarms = Alarms()
         self._results: list[Settled] = []
         self._device_changes: dict[str, dict[str, object]] = {}
         self._alerted: set[str] = set()
-        self._recording: Batcher[None, None] = Batcher(background, self._record)
+        self._recording: Batcher[None, None] = Batcher(self._background, self._record)
         self.lanes = {
-            lane: BatchQueue(stores.pushes.leases(lane), partial(self._handle, lane), background, IN_FLIGHT_PER_LANE)
-            for provider in providers
+            lane: BatchQueue(
+                self._pushes.leases(lane), partial(self._handle, lane), self._background, IN_FLIGHT_PER_LANE
+            )
+            for provider in self._push.providers
             for lane in provider.lanes
         }
 
+    @worker_started.handler
+    async def start(self) -> None:
+        for lane in self.lanes.values():
+            lane.start()
+
+    @worker_stopping.handler
+    async def wind_down(self) -> None:
+        await asyncio.gather(*(lane.wind_down() for lane in self.lanes.values()))
+
+    async def count_waiting(self) -> dict[str, int]:
+        return {lane: await self._pushes.count_waiting(lane) for lane in self.lanes}
+
+    @push_due.handler
     def wake(self, lane: str, after_seconds: float) -> None:
         self.lanes[lane].wake(after_seconds)
 
     async def _handle(self, lane: str, rows: list[PushRow]) -> None:
         devices, shown, people = await asyncio.gather(
-            self._devices(rows), self._shown(rows), self._stores.preferences.of_users({row.user_id for row in rows})
+            self._devices(rows), self._shown(rows), self._preferences.of_users({row.user_id for row in rows})
         )
         errands, now = [], clock.now()
         for row in rows:
             device, item = devices.get(device_key(row.user_id, row.device_id)), shown.get(row.notification_id or "")
-            to = destination(self._providers, device, push_policy.style_of(item)) if device else None
+            to = destination(self._push.providers, device, push_policy.style_of(item)) if device else None
             if row.notification_id and not item:
                 self._pass_over(push_policy.ended(row, None, "skipped", WITHDRAWN))
             elif not device or not to:
@@ -98,7 +113,7 @@ class PushSender:
         # Before the count, so that a read which comes just after it still corrects the badge.
         await asyncio.gather(
             self._note_alerts(errands),
-            self._stores.pushes.note_ringing([e.row.id for e in errands if e.style == "ring"]),
+            self._pushes.note_ringing([e.row.id for e in errands if e.style == "ring"]),
         )
         badges = await self._badges.of({e.row.user_id: people[e.row.user_id] for e in errands}) if errands else {}
         to_clear, outdated = await asyncio.gather(
@@ -124,13 +139,13 @@ class PushSender:
             sends.create_task(self._recorded())
 
     async def _devices(self, rows: list[PushRow]) -> dict[str, Device]:
-        stored = await self._stores.devices.named({device_key(row.user_id, row.device_id) for row in rows})
-        return {device.id: device for device in await signed_in(stored, self._logins, self._stores.devices)}
+        stored = await self._device_store.named({device_key(row.user_id, row.device_id) for row in rows})
+        return {device.id: device for device in await signed_in(stored, self._logins, self._device_store)}
 
     async def _shown(self, rows: list[PushRow]) -> dict[str, Shown]:
         addresses = {(row.user_id, row.notification_id) for row in rows if row.notification_id}
-        stored = await self._stores.notifications.named(addresses, clock.now())
-        return {item.row.id: item for item in await self._upkeep.show(stored)}
+        stored = await self._notifications.named(addresses, clock.now())
+        return {item.row.id: item for item in await self._updates.show(stored)}
 
     async def _without_idle_cancels(self, errands: list[_Errand]) -> list[_Errand]:
         """A cancel goes just where its ring went, and after it."""
@@ -140,7 +155,7 @@ class PushSender:
             for e in errands
             if e.shown and e.style == "cancel"
         }
-        found = {row.id: row for row in await self._stores.pushes.named([*chain(*related.values())])}
+        found = {row.id: row for row in await self._pushes.named([*chain(*related.values())])}
         kept = []
         for errand in errands:
             if errand.shown and errand.row.id in related:
@@ -161,15 +176,15 @@ class PushSender:
             is_noted = device.badge == UNKNOWN_BADGE and id in device.alerted[: REMEMBERED_ALERTS // 2]
             if id and errand.style == "alert" and not errand.to_browser and not is_noted:
                 alerts.setdefault(device.id, []).insert(0, id)
-        await self._stores.devices.note_alerts(alerts)
+        await self._device_store.note_alerts(alerts)
 
     async def _outdated_alerts(self, devices: list[Device]) -> dict[str, list[str]]:
         """For each, those of its latest alerts that have been read, or show what has been withdrawn."""
         addresses = {(device.user_id, id) for device in devices for id in device.alerted}
-        rows = await self._stores.notifications.named(addresses, clock.now())
+        rows = await self._notifications.named(addresses, clock.now())
         unread = {row.id: row for row in rows if not row.read_at}
         changed = [row for row in unread.values() if row.reworded_at or 0 < row.seq < row.version]
-        sent = await self._stores.pushes.named(
+        sent = await self._pushes.named(
             [push_id(r.user_id, r.id, d.device_id) for r in changed for d in devices if d.user_id == r.user_id]
         )
         stale = {
@@ -187,7 +202,7 @@ class PushSender:
             if row.chat_id
             for _, id in chat_addresses(row.user_id, row.chat_id)
         }
-        alerts = await self._stores.pushes.named(by_alert)
+        alerts = await self._pushes.named(by_alert)
         return {by_alert[a.id].id for a in alerts if (a.sent_at or LONG_AGO) > (by_alert[a.id].sent_at or LONG_AGO)}
 
     def _pass_over(self, settled: Settled) -> None:
@@ -221,9 +236,9 @@ class PushSender:
     async def _apply_to_device(self, errand: _Errand, push: Push, outcome: Outcome) -> None:
         key, token = errand.device.id, errand.to.token
         if outcome.result == "dead":
-            await self._stores.devices.drop_token(key, token, outcome.dead_since or token.registered_at)
+            await self._device_store.drop_token(key, token, outcome.dead_since or token.registered_at)
         elif outcome.result == "refused":
-            await self._stores.devices.disable_token(key, token)
+            await self._device_store.disable_token(key, token)
         elif outcome.result == "sent" and push.style == "badge":
             self._device_changes.setdefault(key, {}).update(errand.once_sent)
         elif outcome.result == "sent" and push.style == "alert":
@@ -243,9 +258,9 @@ class PushSender:
         await asyncio.sleep(_RECORD_EVERY_SECONDS)
         results, changes, self._results, self._device_changes = self._results, self._device_changes, [], {}
         alerted, self._alerted = self._alerted, set()
-        await self._stores.devices.set_fields(changes)
+        await self._device_store.set_fields(changes)
         # A quiet push finished while an alert was under way, so the alert's older badge may be the one that shows.
-        if overtaken := await self._stores.devices.with_a_known_badge(alerted):
-            await self._stores.devices.forget_badges([device.id for device in overtaken])
+        if overtaken := await self._device_store.with_a_known_badge(alerted):
+            await self._device_store.forget_badges([device.id for device in overtaken])
             await self._queue.correct_badges({(device.user_id, None) for device in overtaken})
-        await self._stores.pushes.settle(results, CONFIRM_SECONDS)
+        await self._pushes.settle(results, CONFIRM_SECONDS)

@@ -1,25 +1,24 @@
 """Keeps stored notifications in step with what they are about, and tells their people of each change."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from domain.chat.announcer import Announcer
 from domain.core import clock
+from domain.core.announcer import Announcer
 from domain.notifications.presenter import NotificationPresenter, Shown
 from domain.notifications.push_queue import PushQueue
 from domain.notifications.wire import NOTIFICATION, NOTIFICATION_STATE, NotificationState
 from storage.notifications.notifications import NotificationRow, NotificationStore
 
 
+@dataclass
 class NotificationUpdates:
-    def __init__(
-        self, store: NotificationStore, presenter: NotificationPresenter, pushes: PushQueue, announcer: Announcer
-    ) -> None:
-        self._store = store
-        self._presenter = presenter
-        self._pushes = pushes
-        self._announcer = announcer
+    _store: NotificationStore
+    _presenter: NotificationPresenter
+    _pushes: PushQueue
+    _announcer: Announcer
 
     async def show(self, rows: Sequence[NotificationRow]) -> list[Shown]:
         """Whoever looks at a row also mends it, so a change that a crash cut short does not stay half done."""

@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
+from domain.core.cards import UserCard
+from domain.core.notices import NotificationType
 from domain.core.operations import Event
-from domain.identity.cards import UserCard
-from domain.notifications.kinds import NotificationType
 
 
 class Notification(msgspec.Struct):

@@ -1,33 +1,36 @@
 """Comments, and replies to them."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec.structs import replace
 
 from domain.core import clock
 from domain.core.content_filter import ContentFilter
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.jobs import Unfinished
 from domain.core.limits import Limit
-from domain.core.operations import Creation, Empty, Id, RequestContext, operation
+from domain.core.notices import Notice, NotificationType
+from domain.core.operations import Creation, Empty, Id, operation
 from domain.core.paging import Cursors, PageRequest, within_budget
 from domain.core.text import paragraph
 from domain.core.transactions import Write, Writer
 from domain.graph.access import Access
+from domain.graph.hooks import comments_hidden
 from domain.graph.interactions import Interactions
-from domain.notifications.kinds import RETENTION, NotificationType
-from domain.notifications.notices import Notice
+from domain.notifications.kinds import RETENTION
 from domain.posts.activity import Activity
 from domain.posts.posts import POST_CHANGES
 from domain.posts.presenter import PostPresenter, no_such_comment, no_such_post
 from domain.posts.responses import like_notice
 from domain.posts.wire import Comment, CommentPage, CommentRef
 from storage.explore.engagements import Signal
-from storage.posts.comments import CommentRow
-from storage.posts.posts import PostFacts, PostRow, time_key
-from storage.social_stores import SocialStores
+from storage.graph.relationships import RelationshipStore
+from storage.posts.comments import CommentRow, CommentStore
+from storage.posts.posts import PostFacts, PostRow, PostStore, time_key
 
 MAX_COMMENT = 4000
 MAX_DEPTH = 50
@@ -84,27 +87,18 @@ def _mentions(comment: CommentRow, user_ids: Iterable[str]) -> list[Notice]:
     return [_notice(comment, user_id, ("mention", "comment", comment.id)) for user_id in user_ids]
 
 
+@dataclass
 class Comments:
-    def __init__(
-        self,
-        stores: SocialStores,
-        access: Access,
-        presenter: PostPresenter,
-        writer: Writer,
-        activity: Activity,
-        cursors: Cursors,
-        interactions: Interactions,
-        screening: ContentFilter,
-    ) -> None:
-        self._stores = stores
-        self._comments = stores.comments
-        self._access = access
-        self._presenter = presenter
-        self._writer = writer
-        self._activity = activity
-        self._cursors = cursors
-        self._interactions = interactions
-        self._screening = screening
+    _access: Access
+    _presenter: PostPresenter
+    _writer: Writer
+    _activity: Activity
+    _cursors: Cursors
+    _interactions: Interactions
+    _content_filter: ContentFilter
+    _comments: CommentStore
+    _posts: PostStore
+    _relationships: RelationshipStore
 
     @operation("comment.create", "POST /posts/{post_id}/comments", status=201, limit=COMMENTS)
     async def create(self, ctx: RequestContext, request: CreateComment) -> Comment:
@@ -117,7 +111,7 @@ class Comments:
             )
             if parent.depth >= MAX_DEPTH:
                 raise ApiError("invalid", f"Replies nest at most {MAX_DEPTH} deep.", "parent_comment_id")
-        await self._screening.check("comment", ctx.user_id, text, post_id=post.id)
+        await self._content_filter.check("comment", ctx.user_id, text, post_id=post.id)
         mention_ids = await self._presenter.mentioned(ctx.user_id, text)
         news = _news(ctx.new_id, post, parent, mention_ids)
         told = await self._presenter.who_sees(post, news.keys() - {ctx.user_id})
@@ -125,7 +119,7 @@ class Comments:
         async def writes(write: Write) -> CommentRow:
             if earlier := await self._comments.get_within(write.transaction, ctx.new_id):
                 return earlier
-            _require_open(await self._stores.posts.count_within(write.transaction, post.id, {"comment_count": 1}))
+            _require_open(await self._posts.count_within(write.transaction, post.id, {"comment_count": 1}))
             if (
                 parent
                 and (await self._comments.count_within(write.transaction, parent.id, {"reply_count": 1})).deleted_at
@@ -153,7 +147,7 @@ class Comments:
         stored = await self._presenter.visible_comment(ctx.user_id, post, request.comment_id)
         if stored.author_id != ctx.user_id:
             raise ApiError("forbidden", "Only its author may edit a comment.")
-        await self._screening.check("comment", ctx.user_id, text, post_id=post.id)
+        await self._content_filter.check("comment", ctx.user_id, text, post_id=post.id)
         mention_ids = await self._presenter.mentioned(ctx.user_id, text)
         told = await self._presenter.who_sees(post, set(mention_ids) - {ctx.user_id, *stored.mention_ids})
 
@@ -186,7 +180,7 @@ class Comments:
             comment = await self._comments.get_within(write.transaction, stored.id)
             if comment is None or comment.deleted_at:
                 return
-            post = await self._stores.posts.count_within(write.transaction, comment.post_id, {"comment_count": -1})
+            post = await self._posts.count_within(write.transaction, comment.post_id, {"comment_count": -1})
             if post:
                 await self._withdraw(post, comment, write)
             comment = replace(comment, text=None, mention_ids=[], deleted_at=write.now)
@@ -222,18 +216,19 @@ class Comments:
         visible = await self._access.visible_among(user_id, {comment.post_id for comment in found})
         return await self._page(ctx, scope, found, request.limit, lambda comment: comment.post_id in visible)
 
-    async def part(self, payload: dict[str, Any]) -> Unfinished | None:
+    @comments_hidden.handler
+    async def part(self, *, user_id: str, other_id: str, past: str | None = None) -> Unfinished | None:
         """A block hides someone's comments on the other's posts from everyone, so from those who were told of them."""
-        author_id, host_id = payload["user_id"], payload["other_id"]
-        found = await self._comments.by_author(author_id, payload.get("past"), _COMMENTS_PER_STEP)
+        author_id, host_id = user_id, other_id
+        found = await self._comments.by_author(author_id, past, _COMMENTS_PER_STEP)
         recent = [comment for comment in found if comment.created_at + RETENTION > clock.now()]
-        if not recent or not (await self._stores.relationships.get(author_id, host_id)).barred:
+        if not recent or not (await self._relationships.get(author_id, host_id)).barred:
             return None
         posts = await self._access.facts.get({comment.post_id for comment in recent})
         for comment in recent:
             if (post := posts.get(comment.post_id)) and post.author_id == host_id:
                 await self._writer.commit(partial(self._withdraw, post, comment), touching=[post.id])
-        return Unfinished({**payload, "past": recent[-1].key}) if len(recent) == _COMMENTS_PER_STEP else None
+        return Unfinished(past=recent[-1].key) if len(recent) == _COMMENTS_PER_STEP else None
 
     async def _withdraw(self, post: PostFacts, comment: CommentRow, write: Write) -> None:
         parent = await self._comments.get_within(write.transaction, comment.parent_id) if comment.parent_id else None

@@ -1,27 +1,35 @@
 """Stores a new or changed post with all that follows from it: topics, counters, notifications and jobs."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
 from msgspec.structs import replace
 
 from domain.core.errors import ApiError
+from domain.core.jobs import job
+from domain.core.notices import Notice
+from domain.core.settings import Settings
 from domain.core.transactions import Write
 from domain.graph import policy
-from domain.notifications.notices import Notice
+from domain.notifications.cleanup import review_post_notifications
 from domain.posts import tags
+from domain.posts.hooks import embed_posts, fan_out_post, warm_cdn
 from domain.posts.presenter import PostPresenter
-from storage.identity.accounts import Profile
+from storage.feed.entries import EntryStore
+from storage.identity.accounts import AccountStore, Profile
 from storage.media.records import MediaFacts
-from storage.posts.posts import PostRow, PostType, time_key
-from storage.posts.topics import count_steps
-from storage.social_stores import SocialStores
+from storage.posts.posts import PostRow, PostStore, PostType, time_key
+from storage.posts.topics import TopicStore, count_steps
 
 RESTORABLE_FOR = timedelta(days=30)
-FAN_OUT, PURGE_POST, REVIEW_NOTIFICATIONS = "feed.fan_out", "post.purge", "post.review"
-WARM_CDN, EMBED_POSTS = "post.warm_cdn", "post.embed"
 REELS = "*"  # their topic, which with an audio id after it is that sound's
 _FANNED_OUT_AT_ONCE = 100  # followers, before the answer
+
+
+@job("post.purge")
+async def purge_post(*, post_id: str) -> None:
+    """Erase a deleted post, once it can no longer be restored."""
 
 
 def topics_of(caption: str | None, location_id: str | None) -> list[str]:
@@ -46,21 +54,14 @@ def _naming(post: PostRow, user_id: str, kind: Literal["mention", "tag"]) -> Not
     return Notice(user_id, kind, "post", post.id, post.author_id, post_id=post.id)
 
 
+@dataclass
 class PostWriter:
-    def __init__(
-        self,
-        stores: SocialStores,
-        presenter: PostPresenter,
-        pull_followers: int,
-        *,
-        has_cdn: bool,
-        has_text_model: bool,
-    ) -> None:
-        self._stores = stores
-        self._presenter = presenter
-        self._pull_followers = pull_followers
-        self._has_cdn = has_cdn
-        self._has_text_model = has_text_model
+    _settings: Settings
+    _presenter: PostPresenter
+    _feed_entries: EntryStore
+    _posts: PostStore
+    _topics: TopicStore
+    _accounts: AccountStore
 
     async def publish_within(self, write: Write, draft: PostRow, media: list[MediaFacts]) -> PostRow:
         author = await self._author(write, draft.author_id)
@@ -70,21 +71,21 @@ class PostWriter:
             key=time_key(write.now, draft.id),
             post_type=_type_of(draft, media),
             media=media,
-            pulled=author.followers_count > self._pull_followers and not draft.group_id,
+            pulled=author.followers_count > self._settings.feed_pull_followers and not draft.group_id,
         )
         await self._store(write, None, post, author)
-        await self._stores.entries.add_within(write.transaction, author.id, author.id, [post.key])
+        await self._feed_entries.add_within(write.transaction, author.id, author.id, [post.key])
         is_quick = author.followers_count <= _FANNED_OUT_AT_ONCE and not post.group_id
-        (write.run_before_reply if is_quick else write.queue_job)(FAN_OUT, post_id=post.id)
-        if self._has_cdn and media and post.discoverable:
-            write.queue_job(WARM_CDN, post_id=post.id)
+        (write.run_before_reply if is_quick else write.queue_job)(fan_out_post(post_id=post.id))
+        if self._settings.cdn_url and media and post.discoverable:
+            write.queue_job(warm_cdn(post_id=post.id))
         return post
 
     async def change_within(self, write: Write, before: PostRow, after: PostRow) -> None:
         await self._store(write, before, after, await self._author(write, after.author_id))
         write.undone += [_naming(after, *each) for each in _named(before).items() - _named(after).items()]
         if after.deleted_at or after.audience != before.audience:
-            write.run_before_reply(REVIEW_NOTIFICATIONS, post_id=after.id)
+            write.run_before_reply(review_post_notifications(post_id=after.id))
 
     async def _store(self, write: Write, before: PostRow | None, after: PostRow, author: Profile) -> None:
         if not (after.caption or after.media):
@@ -95,12 +96,12 @@ class PostWriter:
         after.discoverable = policy.is_discoverable(after, author.visibility)
         after.external = author.external
         after.filed_at = write.now
-        await self._stores.posts.put_within(write.transaction, after)
-        if self._has_text_model and after.caption != (before and before.caption):
-            write.queue_job(EMBED_POSTS, post_ids=[after.id])
-        await self._stores.topics.count_within(write.transaction, count_steps([before] if before else [], [after]))
+        await self._posts.put_within(write.transaction, after)
+        if self._settings.text_model and after.caption != (before and before.caption):
+            write.queue_job(embed_posts(post_ids=[after.id]))
+        await self._topics.count_within(write.transaction, count_steps([before] if before else [], [after]))
         step = (not after.deleted_at) - bool(before and not before.deleted_at)
-        await self._stores.accounts.note_posting_within(write.transaction, author.id, step)
+        await self._accounts.note_posting_within(write.transaction, author.id, step)
         if step:
             write.queue_webhook("post.created" if step > 0 else "post.deleted", post_id=after.id, user_id=author.id)
         named = dict(_named(after).items() - _named(before).items())
@@ -108,4 +109,4 @@ class PostWriter:
         write.notices += [_naming(after, user_id, named[user_id]) for user_id in told]
 
     async def _author(self, write: Write, user_id: str) -> Profile:
-        return (await self._stores.accounts.profiles_within(write.transaction, [user_id]))[user_id]
+        return (await self._accounts.profiles_within(write.transaction, [user_id]))[user_id]

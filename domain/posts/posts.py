@@ -1,6 +1,7 @@
 """Writing, changing, deleting and restoring posts."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -8,56 +9,51 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from domain.chat import permissions
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
+from domain.core.content_filter import ContentFilter
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Empty, RequestContext, operation
+from domain.core.operations import Empty, operation
 from domain.core.text import paragraph
 from domain.core.transactions import Write, Writer
-from domain.graph.access import Access, no_such_user
+from domain.graph.access import Access
+from domain.identity.cards import no_such_user
 from domain.media.attachments import VISUAL, Attachments
 from domain.posts.activity import Activity
-from domain.posts.post_writer import PURGE_POST, RESTORABLE_FOR, PostWriter
+from domain.posts.post_writer import RESTORABLE_FOR, PostWriter, purge_post
 from domain.posts.presenter import PostPresenter, no_such_post
 from domain.posts.requests import CreatePost, DeletePost, UpdatePost, audience_of
 from domain.posts.wire import Post, PostRef
 from storage.media.records import Scope
 from storage.mongo import LONG_AGO
-from storage.posts.posts import PostRow, UserTag
-from storage.social_stores import SocialStores
+from storage.posts.posts import PostRow, PostStore, UserTag
+from storage.posts.topics import TopicStore
 
 MAX_CAPTION = 4000
 POSTS = Limit("new posts", 300, 3600)
 POST_CHANGES = Limit("changes to posts and comments", 1000, 3600)
 
 
+@dataclass
 class Posts:
-    def __init__(
-        self,
-        stores: SocialStores,
-        access: Access,
-        presenter: PostPresenter,
-        chats: ChatContext,
-        writer: Writer,
-        activity: Activity,
-        attaching: Attachments,
-        filing: PostWriter,
-    ) -> None:
-        self._stores = stores
-        self._access = access
-        self._presenter = presenter
-        self._chats = chats
-        self._writer = writer
-        self._activity = activity
-        self._attaching = attaching
-        self._filing = filing
+    _access: Access
+    _presenter: PostPresenter
+    _writer: Writer
+    _activity: Activity
+    _attachments: Attachments
+    _post_writer: PostWriter
+    _log: ChatLog
+    _posts: PostStore
+    _content_filter: ContentFilter
+    _topics: TopicStore
 
     @operation("post.create", "POST /posts", status=201, limit=POSTS)
     async def create(self, ctx: RequestContext, request: CreatePost) -> Post:
         """Publish a post. Hashtags and @names are read from the caption. The account's level applies too."""
         if request.group_id:
-            state = (await self._chats.log.states.view(ctx.user_id, request.group_id)).state
+            state = (await self._log.states.view(ctx.user_id, request.group_id)).state
             permissions.group_member(state, ctx.user_id)
             permissions.poster(state, ctx.user_id)
         if request.idempotency_key and (stored := (await self._access.posts.get([ctx.new_id])).get(ctx.new_id)):
@@ -65,11 +61,11 @@ class Posts:
         draft = await self.draft(ctx.user_id, ctx.new_id, request)
 
         async def writes(write: Write) -> PostRow:
-            if earlier := await self._stores.posts.get_within(write.transaction, draft.id):
+            if earlier := await self._posts.get_within(write.transaction, draft.id):
                 return earlier
             scope = Scope("post", draft.id)
-            media = await self._attaching.within(write, ctx.user_id, request.attachment_ids, scope, VISUAL)
-            return await self._filing.publish_within(write, draft, media)
+            media = await self._attachments.within(write, ctx.user_id, request.attachment_ids, scope, VISUAL)
+            return await self._post_writer.publish_within(write, draft, media)
 
         return await self._presenter.one(ctx.user_id, await self._writer.commit(writes, touching=[ctx.user_id]))
 
@@ -122,10 +118,10 @@ class Posts:
 
         def hide(post: PostRow, write: Write) -> PostRow:
             if request.forever or not is_own:
-                write.queue_job(PURGE_POST, post_id=post.id)
+                write.queue_job(purge_post(post_id=post.id))
                 return replace(post, deleted_at=LONG_AGO)
             if not post.deleted_at:
-                write.queue_job(PURGE_POST, RESTORABLE_FOR + timedelta(minutes=1), post_id=post.id)
+                write.queue_job(purge_post(post_id=post.id), RESTORABLE_FOR + timedelta(minutes=1))
             return replace(post, deleted_at=post.deleted_at or write.now)
 
         await self._change(stored, hide)
@@ -139,7 +135,7 @@ class Posts:
         return await self._presenter.one(ctx.user_id, restored)
 
     async def _is_admin(self, user_id: str, group_id: str) -> bool:
-        return (await self._chats.log.states.view(user_id, group_id)).standing.role == "admin"
+        return (await self._log.states.view(user_id, group_id)).standing.role == "admin"
 
     async def _own(self, user_id: str, post_id: str) -> PostRow:
         stored = await self._presenter.stored(post_id)
@@ -154,11 +150,11 @@ class Posts:
 
     async def _change(self, stored: PostRow, change: Callable[[PostRow, Write], PostRow]) -> PostRow:
         async def writes(write: Write) -> PostRow:
-            before = await self._stores.posts.get_within(write.transaction, stored.id)
+            before = await self._posts.get_within(write.transaction, stored.id)
             if before is None or (before.deleted_at and before.deleted_at + RESTORABLE_FOR <= write.now):
                 raise no_such_post()
             if (after := change(before, write)) != before:
-                await self._filing.change_within(write, before, after)
+                await self._post_writer.change_within(write, before, after)
             return after
 
         post = await self._writer.commit(writes, touching=[stored.author_id, stored.id])
@@ -172,13 +168,13 @@ class Posts:
         if request.caption is not UNSET:
             fields["caption"] = paragraph(request.caption, MAX_CAPTION, "caption")
             media_ids = request.attachment_ids if isinstance(request, CreatePost) else []
-            await self._chats.screening.check(
+            await self._content_filter.check(
                 "post", author_id, fields["caption"], post_id=post_id, attachment_ids=media_ids
             )
             fields["mention_ids"] = await self._presenter.mentioned(author_id, fields["caption"])
         if request.visibility is not UNSET:
             fields["audience"] = audience_of(request.visibility)
-        if request.location_id and not await self._stores.topics.locations([request.location_id]):
+        if request.location_id and not await self._topics.locations([request.location_id]):
             raise ApiError("not_found", "There is no location with this id.", "location_id")
         if request.user_tags is not UNSET:
             tagged = {author_id if tag.user_id == "me" else tag.user_id: tag for tag in request.user_tags}

@@ -2,21 +2,24 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from domain.core.background import Background, Loader
+from domain.core.cards import UserCard
 from domain.core.errors import ApiError
+from domain.core.settings import Settings
 from domain.graph import policy
 from domain.graph.access import Access, ViewerRelations
-from domain.identity.cards import UserCard, card_of
+from domain.identity.cards import card_of
 from domain.media.wire import Attachment, attachment_of
 from domain.posts import tags
 from domain.posts.wire import Comment, Location, Post, TaggedUser
-from storage.graph.relationships import Pair
-from storage.posts.comments import CommentRow
+from storage.graph.relationships import Pair, RelationshipStore
+from storage.identity.accounts import AccountStore
+from storage.posts.comments import CommentRow, CommentStore
 from storage.posts.posts import PostRow
-from storage.posts.responses import Response, ResponseKind, response_id
-from storage.posts.topics import LocationRow
-from storage.social_stores import SocialStores
+from storage.posts.responses import Response, ResponseKind, ResponseStore, response_id
+from storage.posts.topics import LocationRow, TopicStore
 
 PLAYED_TYPES = "video", "reel"
 
@@ -86,13 +89,20 @@ def render_comment(
     )
 
 
+@dataclass
 class PostPresenter:
-    def __init__(self, stores: SocialStores, access: Access, background: Background, cdn_url: str | None) -> None:
-        self._stores = stores
-        self._access = access
-        self._cdn_url = cdn_url
-        self._responses = Loader(background, stores.responses.named)
-        self._locations = Loader(background, stores.topics.locations)
+    _settings: Settings
+    _access: Access
+    _background: Background
+    _response_store: ResponseStore
+    _topics: TopicStore
+    _comments: CommentStore
+    _accounts: AccountStore
+    _relationships: RelationshipStore
+
+    def __post_init__(self) -> None:
+        self._responses = Loader(self._background, self._response_store.named)
+        self._locations = Loader(self._background, self._topics.locations)
 
     async def stored(self, post_id: str) -> PostRow:
         """Whoever may see it. The caller authorises."""
@@ -110,7 +120,7 @@ class PostPresenter:
         self, viewer_id: str, post: PostRow, comment_id: str, field: str = "comment_id"
     ) -> CommentRow:
         """Of a post that the caller has found visible. A tombstone is not."""
-        comment = (await self._stores.comments.named([comment_id])).get(comment_id)
+        comment = (await self._comments.named([comment_id])).get(comment_id)
         if comment is None or comment.post_id != post.id or comment.deleted_at:
             raise no_such_comment(field)
         pairs = (viewer_id, comment.author_id), (post.author_id, comment.author_id)
@@ -196,7 +206,9 @@ class PostPresenter:
         return posts, relations
 
     def _media(self, row: PostRow, relations: ViewerRelations) -> list[Attachment]:
-        base_url = self._cdn_url if self._cdn_url and relations.sees_post(policy.ANONYMOUS, row) else ""
+        base_url = (
+            self._settings.cdn_url if self._settings.cdn_url and relations.sees_post(policy.ANONYMOUS, row) else ""
+        )
         return [attachment_of(each, base_url) for each in row.media]
 
     async def comments(self, viewer_id: str, rows: Sequence[CommentRow]) -> list[Comment]:
@@ -216,10 +228,10 @@ class PostPresenter:
     async def mentioned(self, author_id: str, text: str | None) -> list[str]:
         """Whom a text's @names mean. Across a block a name stays plain text."""
         names = tags.names_in(text or "")
-        ids = await self._stores.accounts.ids_by_username({name for readings in names for name in readings})
+        ids = await self._accounts.ids_by_username({name for readings in names for name in readings})
         meant = (next((ids[name] for name in readings if name in ids), None) for readings in names)
         user_ids = list(dict.fromkeys(filter(None, meant)))
-        barred = await self._stores.relationships.barred_among(author_id, user_ids)
+        barred = await self._relationships.barred_among(author_id, user_ids)
         return [user_id for user_id in user_ids if user_id not in barred]
 
     async def who_sees(self, post: PostRow, user_ids: Iterable[str]) -> list[str]:

@@ -1,13 +1,15 @@
 """Listing reels, and counting plays."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
 import msgspec
 
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import RequestContext, operation
+from domain.core.operations import operation
 from domain.core.paging import PageRequest
 from domain.core.transactions import Write, Writer
 from domain.posts.post_writer import REELS
@@ -15,8 +17,8 @@ from domain.posts.presenter import PLAYED_TYPES, PostPresenter, no_such_post
 from domain.posts.requests import AudioId
 from domain.posts.timelines import Timelines
 from domain.posts.wire import PostPage, PostRef
-from storage.posts.posts import PostRow
-from storage.social_stores import SocialStores
+from storage.posts.plays import PlayStore
+from storage.posts.posts import PostRow, PostStore
 
 PLAYS = Limit("plays", 600, 60)
 _ONE_PLAY_LASTS = timedelta(minutes=1)
@@ -30,18 +32,19 @@ class Plays(msgspec.Struct):
     play_count: int
 
 
+@dataclass
 class Reels:
-    def __init__(self, stores: SocialStores, presenter: PostPresenter, timelines: Timelines, writer: Writer) -> None:
-        self._stores = stores
-        self._presenter = presenter
-        self._timelines = timelines
-        self._writer = writer
+    _presenter: PostPresenter
+    _timelines: Timelines
+    _writer: Writer
+    _posts: PostStore
+    _plays: PlayStore
 
     @operation("reel.list", "GET /reels", access="anyone")
     async def list_reels(self, ctx: RequestContext, request: ListReels) -> PostPage:
         """List the reels that one may see, or those with this `audio_id`, newest first."""
         topic = REELS + (request.audio_id or "")
-        return await self._timelines.offer(ctx, topic, partial(self._stores.posts.on_topic, topic), request)
+        return await self._timelines.offer(ctx, topic, partial(self._posts.on_topic, topic), request)
 
     @operation("post.play", "POST /posts/{post_id}/plays", limit=PLAYS)
     async def play(self, ctx: RequestContext, request: PostRef) -> Plays:
@@ -52,9 +55,9 @@ class Reels:
 
         async def writes(write: Write) -> PostRow | None:
             until = write.now + _ONE_PLAY_LASTS
-            if await self._stores.plays.claim_within(write.transaction, post.id, ctx.user_id, write.now, until):
-                return await self._stores.posts.count_within(write.transaction, post.id, {"play_count": 1})
-            return await self._stores.posts.get_within(write.transaction, post.id)
+            if await self._plays.claim_within(write.transaction, post.id, ctx.user_id, write.now, until):
+                return await self._posts.count_within(write.transaction, post.id, {"play_count": 1})
+            return await self._posts.get_within(write.transaction, post.id)
 
         if after := await self._writer.commit(writes, touching=[post.id]):
             return Plays(after.play_count)

@@ -1,27 +1,28 @@
 """Reacting to posts and comments, and saving and sharing posts. Repeating any of it changes nothing."""
 
 from collections import Counter
+from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
 
+from domain.core.cards import UserCard
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Id, RequestContext, operation
+from domain.core.notices import Notice
+from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.transactions import Write, Writer
 from domain.graph.access import Access
 from domain.graph.interactions import Interactions
-from domain.identity.cards import UserCard
-from domain.notifications.notices import Notice
 from domain.posts.activity import Activity
 from domain.posts.presenter import PostPresenter, no_such_comment, no_such_post
 from domain.posts.wire import Comment, CommentRef, Post, PostRef, UndoneComment, UndonePost, undone_comment, undone_post
 from storage.explore.engagements import Signal
-from storage.posts.comments import CommentRow
-from storage.posts.posts import PostRow
-from storage.posts.responses import ReactionType, Response, ResponseKind, response_id
-from storage.social_stores import SocialStores
+from storage.posts.comments import CommentRow, CommentStore
+from storage.posts.posts import PostRow, PostStore
+from storage.posts.responses import ReactionType, Response, ResponseKind, ResponseStore, response_id
 
 _SIGNALS = {"reaction": Signal.LIKED, "save": Signal.SAVED, "share": Signal.SHARED}
 LIKES = Limit("likes", 1000, 3600)
@@ -90,43 +91,35 @@ def _tell_author(write: Write, target: PostRow | CommentRow | None, user_id: str
 
 
 async def count_response(
-    stores: SocialStores, write: Write, user_id: str, post_id: str, steps: dict[str, int]
+    posts: PostStore, write: Write, user_id: str, post_id: str, steps: dict[str, int]
 ) -> PostRow | None:
     """Moves a post's counters, and with them its author's notification."""
-    post = await stores.posts.count_within(write.transaction, post_id, steps)
+    post = await posts.count_within(write.transaction, post_id, steps)
     _tell_author(write, post, user_id, steps)
     return post
 
 
 async def count_comment_response(
-    stores: SocialStores, write: Write, user_id: str, comment_id: str, steps: dict[str, int]
+    comments: CommentStore, write: Write, user_id: str, comment_id: str, steps: dict[str, int]
 ) -> CommentRow | None:
-    comment = await stores.comments.get_within(write.transaction, comment_id)
+    comment = await comments.get_within(write.transaction, comment_id)
     if comment and steps:
-        comment = await stores.comments.count_within(write.transaction, comment_id, steps)
+        comment = await comments.count_within(write.transaction, comment_id, steps)
         _tell_author(write, comment, user_id, steps)
     return comment
 
 
+@dataclass
 class Responses:
-    def __init__(
-        self,
-        stores: SocialStores,
-        access: Access,
-        presenter: PostPresenter,
-        writer: Writer,
-        activity: Activity,
-        cursors: Cursors,
-        interactions: Interactions,
-    ) -> None:
-        self._stores = stores
-        self._responses = stores.responses
-        self._access = access
-        self._presenter = presenter
-        self._writer = writer
-        self._activity = activity
-        self._cursors = cursors
-        self._interactions = interactions
+    _access: Access
+    _presenter: PostPresenter
+    _writer: Writer
+    _activity: Activity
+    _cursors: Cursors
+    _interactions: Interactions
+    _comments: CommentStore
+    _responses: ResponseStore
+    _posts: PostStore
 
     @operation("post.like", "PUT /posts/{post_id}/like", limit=LIKES)
     async def like(self, ctx: RequestContext, request: LikePost) -> Post:
@@ -171,7 +164,7 @@ class Responses:
     @operation("comment.unlike", "DELETE /posts/{post_id}/comments/{comment_id}/like")
     async def unlike_comment(self, ctx: RequestContext, request: CommentRef) -> UndoneComment:
         """Take back one's reaction to a comment."""
-        comment = (await self._stores.comments.named([request.comment_id])).get(request.comment_id)
+        comment = (await self._comments.named([request.comment_id])).get(request.comment_id)
         if comment is None or comment.post_id != request.post_id:
             raise no_such_comment()
         after, has_changed = await self._to_comment(ctx, comment, None)
@@ -250,8 +243,8 @@ class Responses:
         async def writes(write: Write) -> tuple[PostRow | None, dict[str, int]]:
             steps = await self._set(write, ctx.user_id, kind, post.id, post.id, reaction, wanted=wanted)
             if not steps:
-                return await self._stores.posts.get_within(write.transaction, post.id), steps
-            return await count_response(self._stores, write, ctx.user_id, post.id, steps), steps
+                return await self._posts.get_within(write.transaction, post.id), steps
+            return await count_response(self._posts, write, ctx.user_id, post.id, steps), steps
 
         after, steps = await self._writer.commit(writes, touching=[post.id])
         if after is None:
@@ -273,7 +266,7 @@ class Responses:
             steps = await self._set(
                 write, ctx.user_id, "reaction", comment.id, comment.post_id, reaction, wanted=bool(reaction)
             )
-            after = await count_comment_response(self._stores, write, ctx.user_id, comment.id, steps)
+            after = await count_comment_response(self._comments, write, ctx.user_id, comment.id, steps)
             if after is None or (reaction and after.deleted_at):
                 raise no_such_comment()
             return after, bool(steps)

@@ -1,12 +1,14 @@
 """Lists of posts in order of time."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
-from domain.chat.context import ChatContext
+from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Id, RequestContext, operation
+from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, PageRequest
 from domain.graph import policy
 from domain.graph.access import Access
@@ -15,9 +17,8 @@ from domain.posts.paging import scan
 from domain.posts.post_writer import RESTORABLE_FOR
 from domain.posts.presenter import PostPresenter
 from domain.posts.wire import Post, PostPage
-from storage.posts.posts import PostRow, id_in, time_key, time_of
-from storage.posts.responses import ResponseKind, response_id
-from storage.social_stores import SocialStores
+from storage.posts.posts import PostRow, PostStore, id_in, time_key, time_of
+from storage.posts.responses import ResponseKind, ResponseStore, response_id
 
 Keys = Callable[[str | None, int], Awaitable[Sequence[str]]]
 
@@ -26,13 +27,14 @@ class ListOfGroup(PageRequest, kw_only=True):
     chat_id: Id
 
 
+@dataclass
 class Timelines:
-    def __init__(self, stores: SocialStores, access: Access, presenter: PostPresenter, chats: ChatContext) -> None:
-        self._stores = stores
-        self._access = access
-        self._presenter = presenter
-        self._chats = chats
-        self._cursors: Cursors = chats.cursors
+    _access: Access
+    _presenter: PostPresenter
+    _posts: PostStore
+    _log: ChatLog
+    _cursors: Cursors
+    _responses: ResponseStore
 
     @operation("post.list", "GET /users/{user_id}/posts", access="anyone")
     async def by_author(self, ctx: RequestContext, request: ListOfUser) -> PostPage:
@@ -41,20 +43,18 @@ class Timelines:
         if not policy.sees_posts(author.visibility, relationship):
             raise ApiError("forbidden", "This account does not show you its posts.", "user_id")
         show = partial(self._show_with_own, ctx.viewer_id, lambda row: not row.deleted_at)
-        return await self.page(ctx, f"by {author.id}", partial(self._stores.posts.by_author, author.id), request, show)
+        return await self.page(ctx, f"by {author.id}", partial(self._posts.by_author, author.id), request, show)
 
     @operation("post.public.list", "GET /posts", access="anyone")
     async def public(self, ctx: RequestContext, request: PageRequest) -> PostPage:
         """List the public posts of public accounts, newest first."""
-        return await self.offer(ctx, "public", self._stores.posts.public, request)
+        return await self.offer(ctx, "public", self._posts.public, request)
 
     @operation("post.group.list", "GET /chats/{chat_id}/posts")
     async def in_group(self, ctx: RequestContext, request: ListOfGroup) -> PostPage:
         """List the posts of a group that one is in, newest first."""
-        await self._chats.log.states.view(ctx.user_id, request.chat_id)
-        return await self.page(
-            ctx, f"in {request.chat_id}", partial(self._stores.posts.in_groups, [request.chat_id]), request
-        )
+        await self._log.states.view(ctx.user_id, request.chat_id)
+        return await self.page(ctx, f"in {request.chat_id}", partial(self._posts.in_groups, [request.chat_id]), request)
 
     @operation("post.saved.list", "GET /users/me/saved")
     async def saved(self, ctx: RequestContext, request: PageRequest) -> PostPage:
@@ -74,7 +74,7 @@ class Timelines:
             self._show_with_own, ctx.user_id, lambda row: bool(row.deleted_at and row.deleted_at > since)
         )
         return await self.page(
-            ctx, "deleted", partial(self._stores.posts.by_author, ctx.user_id, deleted=True), request, restorable
+            ctx, "deleted", partial(self._posts.by_author, ctx.user_id, deleted=True), request, restorable
         )
 
     async def offer(self, ctx: RequestContext, name: str, keys: Keys, request: PageRequest) -> PostPage:
@@ -110,5 +110,5 @@ class Timelines:
         position = (time_of(before), response_id(user_id, kind, id_in(before))) if before else None
         return [
             time_key(row.created_at, row.post_id)
-            for row in await self._stores.responses.by_user(user_id, kind, position, limit)
+            for row in await self._responses.by_user(user_id, kind, position, limit)
         ]

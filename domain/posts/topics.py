@@ -1,6 +1,7 @@
 """Hashtags and locations. Their counts cover only what the public can see."""
 
 import hashlib
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
@@ -9,18 +10,20 @@ from msgspec import Meta
 
 from domain.core import search_terms
 from domain.core.content_filter import ContentFilter
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Creation, Id, Request, RequestContext, operation
+from domain.core.operations import Creation, Id, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.settings import Settings
 from domain.core.text import label
 from domain.graph.profiles import SEARCHES, Query, query_words
 from domain.posts import tags
 from domain.posts.presenter import location_of
 from domain.posts.timelines import Timelines
 from domain.posts.wire import Location, PostPage
-from storage.posts.topics import LocationRow
-from storage.social_stores import SocialStores
+from storage.posts.posts import PostStore
+from storage.posts.topics import LocationRow, TopicStore
 
 MAX_LOCATION_NAME = 100
 _PLACES_PER_READ, _READS_PER_SEARCH = 60, 20
@@ -93,22 +96,14 @@ def new_location(name: str, latitude: float | None, longitude: float | None, add
     return LocationRow(id, name, sorted(search_terms.terms_of(f"{name} {address or ''}")), latitude, longitude, address)
 
 
+@dataclass
 class Topics:
-    def __init__(
-        self,
-        stores: SocialStores,
-        timelines: Timelines,
-        cursors: Cursors,
-        screening: ContentFilter,
-        *,
-        public_profiles: bool,
-    ) -> None:
-        self._public_profiles = public_profiles
-        self._topics = stores.topics
-        self._posts = stores.posts
-        self._timelines = timelines
-        self._cursors = cursors
-        self._screening = screening
+    _settings: Settings
+    _timelines: Timelines
+    _cursors: Cursors
+    _content_filter: ContentFilter
+    _topics: TopicStore
+    _posts: PostStore
 
     @operation("hashtag.search", "GET /hashtags", access="anyone", limit=SEARCHES)
     async def search_hashtags(self, ctx: RequestContext, request: FindTopics) -> HashtagPage:
@@ -151,7 +146,7 @@ class Topics:
             name, request.latitude, request.longitude, label(request.address, MAX_ADDRESS, "address")
         )
         location.unlisted = bool(request.unlisted)
-        self._screening.check_words(location.name, location.address)
+        self._content_filter.check_words(location.name, location.address)
         return (await self._counted(ctx, [await self._topics.add_location(location)]))[0]
 
     @operation("location.search", "GET /locations", access="anyone", limit=SEARCHES)
@@ -189,7 +184,7 @@ class Topics:
         raise ApiError("not_found", "There is no location with this id.", "location_id")
 
     def _sees_external(self, ctx: RequestContext) -> bool:
-        return self._public_profiles or ctx.viewer is not None
+        return self._settings.public_profiles or ctx.viewer is not None
 
     async def _counted(self, ctx: RequestContext, rows: list[LocationRow]) -> list[CountedLocation]:
         counts = await self._topics.counts([f"@{row.id}" for row in rows], with_external=self._sees_external(ctx))

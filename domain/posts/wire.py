@@ -5,9 +5,9 @@ from datetime import datetime
 import msgspec
 from msgspec.structs import asdict
 
+from domain.core.cards import UserCard
 from domain.core.operations import Id, Request
 from domain.core.paging import Page
-from domain.identity.cards import UserCard
 from domain.media.wire import Attachment
 from storage.mongo import LONG_AGO
 from storage.posts.posts import Audience, PostType

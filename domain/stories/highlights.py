@@ -1,5 +1,6 @@
 """Highlights: named lists of stories that stay on a profile. Each story keeps its own audience."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
 
@@ -8,8 +9,9 @@ from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import replace
 
 from domain.core.content_filter import ContentFilter
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Creation, Empty, Id, Request, RequestContext, operation
+from domain.core.operations import Creation, Empty, Id, Request, operation
 from domain.core.paging import Cursor, Cursors, Page, within_budget
 from domain.core.text import label
 from domain.core.transactions import Write, Writer
@@ -17,12 +19,11 @@ from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.lists import ListOfUser
 from domain.media.wire import Attachment, attachment_of
-from domain.stories.cleanup import TIDY_STORY
+from domain.stories.cleanup import clean_up_story
 from domain.stories.presenter import StoryPresenter, no_such_story
 from domain.stories.wire import Story
-from storage.social_stores import SocialStores
-from storage.stories.highlights import HighlightRow
-from storage.stories.stories import StoryRow
+from storage.stories.highlights import HighlightRow, HighlightStore
+from storage.stories.stories import StoryRow, StoryStore
 
 MAX_HIGHLIGHTS = 100
 MAX_STORIES = 100
@@ -86,28 +87,20 @@ def _shown(row: HighlightRow, visible: dict[str, StoryRow]) -> Highlight:
     )
 
 
+@dataclass
 class Highlights:
-    def __init__(
-        self,
-        stores: SocialStores,
-        access: Access,
-        presenter: StoryPresenter,
-        writer: Writer,
-        cursors: Cursors,
-        screening: ContentFilter,
-    ) -> None:
-        self._highlights = stores.highlights
-        self._stories = stores.stories
-        self._access = access
-        self._presenter = presenter
-        self._writer = writer
-        self._cursors = cursors
-        self._screening = screening
+    _access: Access
+    _presenter: StoryPresenter
+    _writer: Writer
+    _cursors: Cursors
+    _content_filter: ContentFilter
+    _highlights: HighlightStore
+    _stories: StoryStore
 
     @operation("highlight.create", "POST /highlights", status=201)
     async def create(self, ctx: RequestContext, request: CreateHighlight) -> Highlight:
         """Keep some of one's live, archived or highlighted stories on one's profile."""
-        title = _title(request.title, self._screening)
+        title = _title(request.title, self._content_filter)
 
         async def writes(write: Write) -> HighlightRow:
             owned = await self._highlights.owned_by(ctx.user_id, write.transaction)
@@ -127,7 +120,7 @@ class Highlights:
 
         async def writes(write: Write) -> HighlightRow:
             row = await self._own(write, ctx.user_id, request.highlight_id)
-            row.title = row.title if request.title is UNSET else _title(request.title, self._screening)
+            row.title = row.title if request.title is UNSET else _title(request.title, self._content_filter)
             return await self._store(write, row, row.story_ids if request.story_ids is UNSET else request.story_ids)
 
         return await self._one(ctx.user_id, await self._writer.commit(writes, touching=[ctx.user_id]))
@@ -198,7 +191,7 @@ class Highlights:
         await self._stories.highlight_within(write.transaction, added, before.id, included=True)
         await self._stories.highlight_within(write.transaction, removed, before.id, included=False)
         for story_id in removed:
-            write.queue_job(TIDY_STORY, story_id=story_id)
+            write.queue_job(clean_up_story(story_id=story_id))
         after = replace(before, story_ids=list(dict.fromkeys(story_ids)))
         await self._highlights.put_within(write.transaction, after)
         return after

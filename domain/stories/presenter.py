@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from domain.core import clock
 from domain.core.errors import ApiError
@@ -9,8 +10,8 @@ from domain.graph.access import Access
 from domain.identity.cards import card_of
 from domain.media.wire import attachment_of
 from domain.stories.wire import Sticker, Story
-from storage.social_stores import SocialStores
 from storage.stories.stories import StickerRow, StoryRow
+from storage.stories.views import ViewStore
 
 
 def no_such_story(field: str = "story_id") -> ApiError:
@@ -24,10 +25,10 @@ def _sticker(row: StickerRow, my_vote: int | None, *, is_author: bool) -> Sticke
     return Sticker("poll", None, row.text, row.options, votes, my_vote, row.x, row.y)
 
 
+@dataclass
 class StoryPresenter:
-    def __init__(self, stores: SocialStores, access: Access) -> None:
-        self._views = stores.story_views
-        self._access = access
+    _access: Access
+    _story_views: ViewStore
 
     async def visible_among(self, viewer_id: str, story_ids: Sequence[str]) -> list[StoryRow]:
         """In order."""
@@ -56,8 +57,8 @@ class StoryPresenter:
         """In order, without those that the viewer may not see."""
         relations, views, counts = await asyncio.gather(
             self._access.relations((viewer_id, id) for row in rows for id in (row.author_id, *row.mention_ids)),
-            self._views.by_viewer(viewer_id, [row.id for row in rows if row.author_id != viewer_id]),
-            self._views.counts([row.id for row in rows if row.author_id == viewer_id]),
+            self._story_views.by_viewer(viewer_id, [row.id for row in rows if row.author_id != viewer_id]),
+            self._story_views.counts([row.id for row in rows if row.author_id == viewer_id]),
         )
         stories, now = [], clock.now()
         for row in (row for row in rows if relations.sees_story(viewer_id, row, now)):

@@ -1,6 +1,7 @@
 """Posting, archiving and deleting one's stories."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
@@ -9,23 +10,26 @@ from msgspec.structs import replace
 
 from domain.core import clock
 from domain.core.content_filter import ContentFilter
+from domain.core.context import RequestContext, SentFile
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Empty, Id, Request, RequestContext, SentFile, operation
+from domain.core.operations import Empty, Id, Request, operation
 from domain.core.paging import Cursors, PageRequest, within_budget
+from domain.core.settings import Settings
 from domain.core.text import label, paragraph
 from domain.core.transactions import Write, Writer
 from domain.graph import policy
-from domain.graph.access import Access, no_such_user
+from domain.graph.access import Access
+from domain.identity.cards import no_such_user
 from domain.media.attachments import VISUAL, Attachments
+from domain.media.hooks import upload_finished
 from domain.media.receiver import FileOptions, UploadReceiver
 from domain.posts.requests import MAX_TAGGED, Fraction, TypedAudience, audience_of
-from domain.stories.cleanup import TIDY_STORY, mention_notice
+from domain.stories.cleanup import clean_up_story, mention_notice
 from domain.stories.presenter import StoryPresenter, no_such_story
 from domain.stories.wire import Story, StoryPage, StoryRef
 from storage.media.records import AttachmentRow, MediaFacts, Recipe, Scope
-from storage.social_stores import SocialStores
-from storage.stories.stories import StickerRow, StoryRow
+from storage.stories.stories import StickerRow, StoryRow, StoryStore
 
 STORIES = Limit("stories", 100, 86400)
 MAX_STICKERS = 10
@@ -62,28 +66,17 @@ def _checked(sticker: AddSticker) -> StickerRow:
     return StickerRow(sticker.type, text, options, [0] * len(options), sticker.x, sticker.y)
 
 
+@dataclass
 class Stories:
-    def __init__(
-        self,
-        stores: SocialStores,
-        access: Access,
-        presenter: StoryPresenter,
-        intake: UploadReceiver,
-        attaching: Attachments,
-        writer: Writer,
-        cursors: Cursors,
-        screening: ContentFilter,
-        lifetime: timedelta,
-    ) -> None:
-        self._stories = stores.stories
-        self._access = access
-        self._presenter = presenter
-        self._intake = intake
-        self._attaching = attaching
-        self._writer = writer
-        self._cursors = cursors
-        self._screening = screening
-        self._lifetime = lifetime
+    _settings: Settings
+    _access: Access
+    _presenter: StoryPresenter
+    _receiver: UploadReceiver
+    _attachments: Attachments
+    _writer: Writer
+    _cursors: Cursors
+    _content_filter: ContentFilter
+    _stories: StoryStore
 
     @operation("story.create", "POST /stories", status=201, limit=STORIES, takes_file=True)
     async def create(self, ctx: RequestContext, request: CreateStory) -> Story:
@@ -96,13 +89,13 @@ class Stories:
         if story is None:
             story = await self._draft(ctx, request)
             text = "\n".join(line for sticker in story.stickers for line in (sticker.text, *sticker.options))
-            await self._screening.check(
+            await self._content_filter.check(
                 "story", ctx.user_id, text or None, story_id=story.id, attachment_ids=[story.media_id]
             )
             await (self._with_file(story, request, ctx.file) if ctx.file else self._with_upload(story))
             story = await self._stories.get(story.id) or story
         if story.state == "deleted" and story.media is None and ctx.file:
-            failed = await self._intake.own(ctx.user_id, story.media_id)
+            failed = await self._receiver.own(ctx.user_id, story.media_id)
             raise ApiError("invalid", failed.failure or "This story has been deleted.", "file")
         return await self._presenter.one(ctx.user_id, story)
 
@@ -134,9 +127,11 @@ class Stories:
         position = (page[-1].created_at, page[-1].story_id) if 0 < len(page) < len(found) else None
         return StoryPage(user=ctx.session.card, stories=page, **self._cursors.page(scope, position))
 
+    @upload_finished.handler
     async def take_media(self, write: Write, upload: AttachmentRow) -> None:
         """When a story's own file has been processed, or has failed."""
-        assert upload.scope
+        if not (upload.scope and upload.scope.type == "story"):
+            return
         story = await self._stories.get(upload.scope.id, write.transaction)
         if story and story.state == "processing":
             await (self._publish(write, story, upload.facts) if upload.facts else self._discard(write, story))
@@ -151,7 +146,7 @@ class Stories:
             author_id=ctx.user_id,
             audience=audience_of(request.visibility),
             created_at=now,
-            expires_at=now + self._lifetime,
+            expires_at=now + timedelta(seconds=self._settings.story_seconds),
             state="processing",
             archived=request.archive,
             media_id=request.media_id or ctx.new_id,
@@ -161,24 +156,24 @@ class Stories:
 
     async def _with_file(self, story: StoryRow, request: CreateStory, file: SentFile) -> None:
         recipe = Recipe(request.filter)
-        row = self._intake.new_row(story.media_id, story.author_id, file.size, file.name, file.label, recipe)
+        row = self._receiver.new_row(story.media_id, story.author_id, file.size, file.name, file.label, recipe)
         row.scope, row.sha256 = Scope("story", story.id), request.sha256 and request.sha256.lower()
 
         async def also(write: Write) -> None:
             await self._stories.put_within(write.transaction, story)
-            write.queue_job(TIDY_STORY, self._lifetime, story_id=story.id)
+            write.queue_job(clean_up_story(story_id=story.id), timedelta(seconds=self._settings.story_seconds))
 
-        await self._intake.take_whole(row, file, also)
+        await self._receiver.take_whole(row, file, also)
 
     async def _with_upload(self, story: StoryRow) -> None:
         async def writes(write: Write) -> None:
             if await self._stories.get(story.id, write.transaction) is None:
                 scope = Scope("story", story.id)
-                (media,) = await self._attaching.within(
+                (media,) = await self._attachments.within(
                     write, story.author_id, [story.media_id], scope, VISUAL, "media_id"
                 )
                 await self._publish(write, story, media)
-                write.queue_job(TIDY_STORY, self._lifetime, story_id=story.id)
+                write.queue_job(clean_up_story(story_id=story.id), timedelta(seconds=self._settings.story_seconds))
 
         await self._writer.commit(writes, touching=[story.author_id])
 
@@ -203,7 +198,7 @@ class Stories:
                 raise no_such_story()
             await self._stories.put_within(write.transaction, after := change(before))
             if not policy.story_exists(after, write.now):
-                write.run_before_reply(TIDY_STORY, story_id=story_id)
+                write.run_before_reply(clean_up_story(story_id=story_id))
             return after
 
         return await self._writer.commit(writes, touching=[ctx.user_id, story_id])

@@ -1,23 +1,27 @@
 """Whose stories one can watch, best first. It is worked out for each request."""
 
 import asyncio
+from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
 
 from domain.core import clock
+from domain.core.cards import UserCard
+from domain.core.context import RequestContext
 from domain.core.limits import Limit
-from domain.core.operations import Request, RequestContext, operation
+from domain.core.operations import Request, operation
 from domain.core.paging import within_budget
 from domain.explore.ranker import Ranker
 from domain.graph.access import Access
 from domain.graph.interactions import Interactions
-from domain.identity.cards import UserCard, card_of
+from domain.identity.cards import card_of
 from domain.stories import ranking
 from storage.chat.chats import ChatStore
-from storage.graph.affinities import Affinity
-from storage.social_stores import SocialStores
-from storage.stories.stories import StoryFacts
+from storage.graph.affinities import Affinity, AffinityStore
+from storage.graph.relationships import RelationshipStore
+from storage.stories.stories import StoryFacts, StoryStore
+from storage.stories.views import ViewStore
 
 TRAY_READS = Limit("reads of the story tray", 120, 60)
 MAX_AUTHORS = 1000
@@ -43,25 +47,26 @@ class Tray(msgspec.Struct):
     own_story: OwnStories
 
 
+@dataclass
 class Trays:
-    def __init__(
-        self, stores: SocialStores, chats: ChatStore, access: Access, interactions: Interactions, ranker: Ranker
-    ) -> None:
-        self._stores = stores
-        self._chats = chats
-        self._access = access
-        self._interactions = interactions
-        self._ranker = ranker
+    _chats: ChatStore
+    _access: Access
+    _interactions: Interactions
+    _ranker: Ranker
+    _relationships: RelationshipStore
+    _stories: StoryStore
+    _story_views: ViewStore
+    _affinities: AffinityStore
 
     @operation("story.tray", "GET /stories/tray", limit=TRAY_READS)
     async def tray(self, ctx: RequestContext, request: Request) -> Tray:
         """List the followed, unmuted people who have live stories that one may see, closest and newest first."""
         user_id, now = ctx.user_id, clock.now()
         followed, _ = await asyncio.gather(
-            self._stores.relationships.others([user_id], "following"), self._interactions.flush()
+            self._relationships.others([user_id], "following"), self._interactions.flush()
         )
         by_author: dict[str, list[StoryFacts]] = {}
-        for story in await self._stores.stories.live([user_id, *(pair[1] for pair in followed)], now, _MAX_STORIES):
+        for story in await self._stories.live([user_id, *(pair[1] for pair in followed)], now, _MAX_STORIES):
             by_author.setdefault(story.author_id, []).append(story)
         own = [story.created_at for story in by_author.pop(user_id, ())]
         return Tray(await self._ranked(user_id, by_author, now), OwnStories(len(own), max(own, default=None)))
@@ -69,8 +74,8 @@ class Trays:
     async def _ranked(self, user_id: str, by_author: dict[str, list[StoryFacts]], now: datetime) -> list[TrayItem]:
         relations, seen, affinities, message_days = await asyncio.gather(
             self._access.relations((user_id, author_id) for author_id in by_author),
-            self._stores.story_views.seen_live(user_id, now),
-            self._stores.affinities.towards(user_id, by_author),
+            self._story_views.seen_live(user_id, now),
+            self._affinities.towards(user_id, by_author),
             self._chats.recent_days(user_id, by_author),
         )
         predictions = await self._ranker.watching(

@@ -1,30 +1,33 @@
 """Looking at stories, and answering them."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
-from domain.chat.context import ChatContext
 from domain.chat.members import CreateChat, Members
 from domain.chat.messages import MESSAGES, Messages, NewMessage, checked_text, client_id_of
 from domain.chat.wire import Message
 from domain.core import clock
+from domain.core.cards import UserCard
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Empty, Id, Key, Request, RequestContext, operation
-from domain.core.paging import Cursor, Page, PageRequest, within_budget
+from domain.core.operations import Empty, Id, Key, Request, operation
+from domain.core.paging import Cursor, Cursors, Page, PageRequest, within_budget
 from domain.core.transactions import Write, Writer
 from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.interactions import Interactions
-from domain.identity.cards import UserCard, card_of
+from domain.identity.cards import card_of
 from domain.stories.cleanup import MAX_LIVE
 from domain.stories.presenter import StoryPresenter, no_such_story
 from domain.stories.wire import Story, StoryPage, StoryRef
+from storage.chat.chats import ChatStore
 from storage.mongo import new_id
-from storage.social_stores import SocialStores
-from storage.stories.stories import StoryRow
+from storage.stories.stories import StoryRow, StoryStore
+from storage.stories.views import ViewStore
 
 Index = Annotated[int, Meta(ge=0, le=100)]
 
@@ -70,27 +73,18 @@ def _poll_at(story: StoryRow, request: Vote) -> int:
     return polls[0]
 
 
+@dataclass
 class StoryViews:
-    def __init__(
-        self,
-        stores: SocialStores,
-        access: Access,
-        presenter: StoryPresenter,
-        chats: ChatContext,
-        membership: Members,
-        sending: Messages,
-        interactions: Interactions,
-        writer: Writer,
-    ) -> None:
-        self._stories = stores.stories
-        self._views = stores.story_views
-        self._access = access
-        self._presenter = presenter
-        self._chats = chats
-        self._membership = membership
-        self._sending = sending
-        self._interactions = interactions
-        self._writer = writer
+    _access: Access
+    _presenter: StoryPresenter
+    _members: Members
+    _messages: Messages
+    _interactions: Interactions
+    _writer: Writer
+    _cursors: Cursors
+    _stories: StoryStore
+    _story_views: ViewStore
+    _chats: ChatStore
 
     @operation("story.list", "GET /stories/{user_id}")
     async def list_of(self, ctx: RequestContext, request: ListStories) -> StoryPage:
@@ -99,7 +93,7 @@ class StoryViews:
         if not policy.sees_posts(author.visibility, relationship):
             raise ApiError("forbidden", "This account does not show you its stories.", "user_id")
         scope, now = f"stories {ctx.user_id} {author.id}", clock.now()
-        after = self._chats.cursors.read(scope, request.cursor, tuple[datetime, str])
+        after = self._cursors.read(scope, request.cursor, tuple[datetime, str])
         live = await self._stories.live([author.id], now, MAX_LIVE)
         places = sorted(
             (each.created_at, each.id) for each in live if policy.sees_story(each, author.visibility, relationship, now)
@@ -108,7 +102,7 @@ class StoryViews:
         rows = await self._presenter.visible_among(ctx.user_id, wanted[: request.limit])
         page = within_budget(await self._presenter.render(ctx.user_id, rows))
         position = (page[-1].created_at, page[-1].story_id) if page and page[-1].story_id != wanted[-1] else None
-        return StoryPage(user=card_of(author), stories=page, **self._chats.cursors.page(scope, position))
+        return StoryPage(user=card_of(author), stories=page, **self._cursors.page(scope, position))
 
     @operation("story.get", "GET /story/{story_id}")
     async def get(self, ctx: RequestContext, request: StoryRef) -> Story:
@@ -126,8 +120,8 @@ class StoryViews:
         """List who has seen one's story, and how they voted, latest first."""
         story = await self._presenter.own(ctx.user_id, request.story_id, "see who has viewed a story")
         scope = f"story viewers {story.id}"
-        before = self._chats.cursors.read(scope, request.cursor, tuple[datetime, str])
-        found = await self._views.of_story(story.id, before, request.limit + 1)
+        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
+        found = await self._story_views.of_story(story.id, before, request.limit + 1)
         page = found[: request.limit]
         relations = await self._access.relations((ctx.user_id, view.viewer_id) for view in page)
         users = [
@@ -142,7 +136,7 @@ class StoryViews:
             if (card := relations.card(ctx.user_id, view.viewer_id))
         ]
         position = (page[-1].first_viewed_at, page[-1].viewer_id) if len(found) > len(page) else None
-        return ViewerPage(users=users, **self._chats.cursors.page(scope, position))
+        return ViewerPage(users=users, **self._cursors.page(scope, position))
 
     @operation("story.vote", "PUT /story/{story_id}/vote")
     async def vote(self, ctx: RequestContext, request: Vote) -> Story:
@@ -151,12 +145,12 @@ class StoryViews:
         at = _poll_at(story, request)
         if story.author_id == ctx.user_id:
             raise ApiError("forbidden", "One cannot vote in one's own poll.")
-        if not await self._views.by_viewer(ctx.user_id, [story.id]):
+        if not await self._story_views.by_viewer(ctx.user_id, [story.id]):
             await self._record_view(ctx.user_id, story)
 
         async def writes(write: Write) -> StoryRow:
             stored = await self._stories.get(story.id, write.transaction)
-            view = await self._views.get_within(write.transaction, story.id, ctx.user_id)
+            view = await self._story_views.get_within(write.transaction, story.id, ctx.user_id)
             if stored is None or stored.state == "deleted" or view is None:
                 raise no_such_story()
             if view.votes.get(str(at)) == request.option:
@@ -167,7 +161,7 @@ class StoryViews:
                 )
             stored.stickers[at].votes[request.option] += 1
             await self._stories.put_within(write.transaction, stored)
-            await self._views.vote_within(write.transaction, story.id, ctx.user_id, at, request.option)
+            await self._story_views.vote_within(write.transaction, story.id, ctx.user_id, at, request.option)
             return stored
 
         return await self._presenter.one(ctx.user_id, await self._writer.commit(writes, touching=[story.id]))
@@ -182,18 +176,20 @@ class StoryViews:
         is_visible = bool(await self._presenter.visible_among(ctx.user_id, [story.id]))
         if is_visible and story.author_id == ctx.user_id:
             raise ApiError("invalid", "One cannot reply to one's own story.", "story_id")
-        head = await self._chats.stores.chats.private_between(ctx.user_id, story.author_id)
+        head = await self._chats.private_between(ctx.user_id, story.author_id)
         if head and head.member_count:
             chat_id = head.id
         elif is_visible:
             ctx.new_id = new_id()
             opening = CreateChat(chat_type="private", member_ids=[story.author_id])
-            chat_id = (await self._membership.create(ctx, opening)).chat_id
+            chat_id = (await self._members.create(ctx, opening)).chat_id
         else:
             raise no_such_story()
         message = NewMessage(chat_id=chat_id, client_id=client_id)
-        return await self._sending.reply_to_story(ctx, message, text, story.id, None if is_visible else no_such_story())
+        return await self._messages.reply_to_story(
+            ctx, message, text, story.id, None if is_visible else no_such_story()
+        )
 
     async def _record_view(self, viewer_id: str, story: StoryRow) -> None:
-        if viewer_id != story.author_id and await self._views.record(story, viewer_id, clock.now()):
+        if viewer_id != story.author_id and await self._story_views.record(story, viewer_id, clock.now()):
             self._interactions.note(viewer_id, story.author_id, "story_views")

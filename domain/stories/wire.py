@@ -5,9 +5,9 @@ from typing import Literal
 
 import msgspec
 
+from domain.core.cards import UserCard
 from domain.core.operations import Id, Request
 from domain.core.paging import Page
-from domain.identity.cards import UserCard
 from domain.media.wire import Attachment
 from storage.media.records import MediaType
 from storage.posts.posts import Audience

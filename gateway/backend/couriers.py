@@ -1,5 +1,6 @@
 """Takes a code to its person: by SMTP, or through the app's back end."""
 
+from dataclasses import dataclass
 from email.message import EmailMessage
 from email.utils import format_datetime, make_msgid, parseaddr
 from urllib.parse import unquote, urlsplit
@@ -8,7 +9,8 @@ import aiosmtplib
 
 from domain.core import clock
 from domain.core.jobs import NotYetError
-from domain.identity.codes import CODE_MINUTES
+from domain.core.settings import Settings
+from domain.identity.codes import CODE_MINUTES, deliver_code
 from gateway.backend.signed_requests import SignedRequests
 from gateway.http_client import NoReplyError
 from storage.identity.codes import CodeRow
@@ -17,17 +19,19 @@ _SMTP_SECONDS = 20
 _ACTIONS = {"verification": "confirm your email address", "password_reset": "reset your password"}
 
 
+@dataclass
 class Mailer:
-    def __init__(self, url: str, sender: str) -> None:
-        self._url = urlsplit(url)
-        self._sender = sender
+    _settings: Settings
 
+    @deliver_code.handler
     async def send(self, row: CodeRow, code: str) -> None:
-        url, message = self._url, EmailMessage()
-        message["From"], message["To"], message["Subject"] = self._sender, row.address, f"{code} is your code"
+        if not (row.channel == "email" and self._settings.smtp_url and self._settings.smtp_from):
+            return
+        url, sender, message = urlsplit(self._settings.smtp_url), self._settings.smtp_from, EmailMessage()
+        message["From"], message["To"], message["Subject"] = sender, row.address, f"{code} is your code"
         message["Date"], message["Message-ID"] = (
             format_datetime(clock.now()),
-            make_msgid(domain=parseaddr(self._sender)[1].rpartition("@")[2]),
+            make_msgid(domain=parseaddr(sender)[1].rpartition("@")[2]),
         )
         message.set_content(
             f"Enter {code} to {_ACTIONS[row.purpose]}. It works for {CODE_MINUTES} minutes.\n\n"
@@ -52,12 +56,15 @@ class Mailer:
             raise NotYetError(f"SMTP: {type(error).__name__} {getattr(error, 'code', '')}".strip()) from None
 
 
+@dataclass
 class CodeWebhook:
-    def __init__(self, requests: SignedRequests, url: str) -> None:
-        self._requests = requests
-        self._url = url
+    _requests: SignedRequests
+    _settings: Settings
 
+    @deliver_code.handler
     async def send(self, row: CodeRow, code: str) -> None:
+        if not (url := self._settings.code_url) or (row.channel == "email" and self._settings.smtp_url):
+            return
         data = {
             "user_id": row.user_id,
             "channel": row.channel,
@@ -67,7 +74,7 @@ class CodeWebhook:
         }
         try:
             await self._requests.post(
-                self._url, row.nonce, {"type": f"code.{row.purpose}", "timestamp": clock.now(), "data": data}
+                url, row.nonce, {"type": f"code.{row.purpose}", "timestamp": clock.now(), "data": data}
             )
         except NoReplyError as error:
             raise NotYetError(str(error)) from None

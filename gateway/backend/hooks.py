@@ -3,15 +3,20 @@
 import asyncio
 import logging
 import re
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import msgspec
 
 from domain.admin.webhook_payloads import WebhookPayloads
 from domain.core import clock, metrics
+from domain.core.content_filter import before_send
 from domain.core.errors import ApiError, unavailable
 from domain.core.jobs import NotYetError
+from domain.core.settings import Settings
 from domain.core.text import cut
+from domain.core.webhooks import send_webhook
 from gateway.backend.signed_requests import SignedRequests
 from gateway.http_client import NoReplyError
 from storage.mongo import new_id
@@ -22,15 +27,18 @@ _MAX_REASON_BYTES = 500
 _EMPTY = re.compile(r"\s{0,100}(\{\s*\}\s{0,100})?")  # bounded, since a long reply arrives cut off
 
 
+@dataclass
 class WebhookSender:
-    def __init__(self, requests: SignedRequests, url: str, payloads: WebhookPayloads) -> None:
-        self._requests = requests
-        self._url = url
-        self._payloads = payloads
+    _requests: SignedRequests
+    _payloads: WebhookPayloads
+    _settings: Settings
 
-    async def send(self, job: dict[str, Any]) -> None:
+    @send_webhook.handler
+    async def send(self, *, id: str, type: str, at: datetime, data: dict[str, Any]) -> None:
+        assert self._settings.webhook_url
+        payload = {"type": type, "timestamp": at, "data": await self._payloads.of(type, data)}
         try:
-            await self._requests.post(self._url, job["id"], await self._payloads.of(job))
+            await self._requests.post(self._settings.webhook_url, id, payload)
         except NoReplyError as error:
             raise NotYetError(str(error)) from None
 
@@ -46,18 +54,18 @@ def _ruling_in(body: bytes) -> _Ruling:
     return _Ruling(allow=True) if _EMPTY.fullmatch(text) else msgspec.json.decode(text, type=_Ruling)
 
 
+@dataclass
 class BeforeSendHook:
-    def __init__(self, requests: SignedRequests, url: str, seconds: float, *, allows_on_failure: bool) -> None:
-        self._requests = requests
-        self._url = url
-        self._seconds = seconds
-        self._allows_on_failure = allows_on_failure
+    _requests: SignedRequests
+    _settings: Settings
 
+    @before_send.handler
     async def ask(self, kind: str, data: dict[str, Any]) -> None:
+        assert self._settings.hook_url
         payload = {"type": f"{kind}.before_send", "timestamp": clock.now(), "data": data}
         try:
-            async with asyncio.timeout(self._seconds):
-                reply = await self._requests.post(self._url, new_id(), payload)
+            async with asyncio.timeout(self._settings.hook_timeout_ms / 1000):
+                reply = await self._requests.post(self._settings.hook_url, new_id(), payload)
             ruling = _ruling_in(reply.body)
         except (TimeoutError, NoReplyError) as error:
             return self._fail(str(error) or "it timed out")
@@ -72,5 +80,5 @@ class BeforeSendHook:
     def _fail(self, reason: str) -> None:
         metrics.HOOK_ANSWERS.labels("failed").inc()
         log.warning("The before-send hook failed", extra={"reason": reason})
-        if not self._allows_on_failure:
+        if self._settings.hook_failure != "allow":
             raise unavailable("The app's check of new content is not answering") from None

@@ -6,14 +6,16 @@ import hmac
 import msgspec
 
 from domain.core import clock
+from domain.core.lifecycle import node_stopped
+from domain.core.settings import Settings
 from gateway.http_client import NoReplyError, Poster, Reply
 
 
 class SignedRequests:
-    def __init__(self, poster: Poster, secrets: tuple[bytes, ...]) -> None:
+    def __init__(self, settings: Settings) -> None:
         """With several secrets, each signs, so that one can be replaced with no gap."""
-        self._poster = poster
-        self._secrets = secrets
+        self._poster = Poster()
+        self._secrets = settings.webhook_secret
 
     async def post(self, url: str, id: str, payload: object) -> Reply:
         """Raises NoReplyError for anything but a 2xx."""
@@ -29,3 +31,7 @@ class SignedRequests:
         if not 200 <= reply.status < 300:
             raise NoReplyError(f"status {reply.status}")
         return reply
+
+    @node_stopped.handler
+    async def close(self) -> None:
+        await self._poster.close()

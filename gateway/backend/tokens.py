@@ -11,6 +11,8 @@ import msgspec
 
 from domain.core import clock
 from domain.core.errors import ApiError, unavailable
+from domain.core.settings import Settings
+from domain.identity.token_exchange import token_claims
 
 log = logging.getLogger(__name__)
 
@@ -49,16 +51,17 @@ def _require_a_sign_in(claims: dict[str, Any]) -> None:
 
 
 class TokenChecker:
-    def __init__(self, issuer: str, audience: str, secret: str | None, jwks_url: str | None) -> None:
+    def __init__(self, settings: Settings) -> None:
         """With neither a secret nor a URL, the keys are found by OIDC discovery at the issuer."""
-        self._issuer = issuer
-        self._audience = audience
-        self._secret = secret
-        self._jwks_url = jwks_url
+        self._issuer = settings.jwt_issuer or ""
+        self._audience = settings.jwt_audience
+        self._secret = settings.jwt_secret
+        self._jwks_url = settings.jwt_jwks_url
         self._keys: list[jwt.PyJWK] = []
         self._fetched_at = self._tried_at = -float("inf")
         self._one_fetch = asyncio.Lock()
 
+    @token_claims.handler
     async def claims(self, token: str) -> dict[str, Any]:
         try:
             key = self._secret or (await self._key(jwt.get_unverified_header(token).get("kid"))).key

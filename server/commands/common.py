@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 import click
 
+from domain.core.settings import Settings, Timings, load, unknown_variables
 from server import logs
-from server.settings import Settings, load, unknown_variables
-from server.stopping import STOP_SECONDS, end_within
+from server.stopping import end_within
 from storage.errors import StartupError, is_outage
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ def command(
 
     def terminate(*_: object) -> None:
         if endless:
-            end_within(STOP_SECONDS)
+            end_within(Timings().stop)
         signal.raise_signal(signal.SIGINT)
 
     # Both go the way of Ctrl-C, which asyncio turns into a cancellation that lets a coroutine clean up.

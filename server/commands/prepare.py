@@ -5,7 +5,7 @@ import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
-from server.settings import Settings
+from domain.core.settings import Settings
 from storage import migrations, sharding
 from storage.admin.connection import connected
 from storage.embedded import databases, programs

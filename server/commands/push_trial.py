@@ -6,11 +6,11 @@ from datetime import timedelta
 
 from domain.core import clock
 from domain.core.errors import ApiError
+from domain.core.settings import Settings
 from domain.identity import identifiers
 from domain.notifications.push import Outcome, Provider, Push, destination
 from domain.notifications.texts import Wording
-from server.settings import Settings
-from server.wiring.push import describe, open_providers
+from server.push import describe, open_providers
 from storage import migrations
 from storage.errors import StartupError
 from storage.identity.accounts import Account, AccountStore

@@ -5,16 +5,17 @@ import sys
 
 import click
 
+from domain.core.settings import Settings
 from domain.explore import training, training_run
 from domain.explore.corpus_items import CorpusItems
 from domain.explore.training import Verdict
 from server.commands.common import command, data_dir_option
 from server.commands.prepare import resolved
-from server.settings import Settings
 from storage import migrations
 from storage.explore.models import ModelStore
+from storage.explore.vectors import VectorStore
 from storage.mongo import Mongo
-from storage.social_stores import SocialStores
+from storage.posts.posts import PostStore
 
 
 @click.group()
@@ -65,10 +66,10 @@ def reset(data_dir: str | None) -> None:
 async def _train(settings: Settings) -> tuple[Verdict | None, int]:
     assert settings.mongo_url
     mongo = await Mongo.connect(settings.mongo_url)
-    stores = SocialStores(mongo)
+    items = CorpusItems(settings, PostStore(mongo), VectorStore(mongo))
     try:
         await migrations.require_current(mongo)
         with click.progressbar(length=training.STEPS, label="Replaying", file=sys.stderr) as bar:
-            return await training_run.train(stores, CorpusItems(stores, settings.text_model), lambda: bar.update(1))
+            return await training_run.train(mongo, items, lambda: bar.update(1))
     finally:
         await mongo.close()

@@ -14,11 +14,12 @@ from aiohttp.http import HttpProcessingError
 from domain.admin.audit_log import AuditLog
 from domain.admin.imports.importer import MAX_IMPORT_BYTES
 from domain.core import clock, decoding, metrics
+from domain.core.context import RequestContext, Session
 from domain.core.dispatch import Dispatcher
 from domain.core.errors import HTTP_STATUS, ApiError, ErrorBody, Problem, problem_of
 from domain.core.limits import Allowance, LimitReachedError
-from domain.core.operations import Operation, RequestContext
-from domain.identity.sessions import Session, Sessions
+from domain.core.operations import Operation
+from domain.identity.sessions import Sessions
 from domain.media.receiver import UploadReceiver, not_a_form
 from gateway.engine import ADDRESS
 from server.http.forms import BODY_FAULTS, IDLE_SECONDS, Form, cut_short

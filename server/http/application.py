@@ -5,10 +5,16 @@ import functools
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
+from domain.admin.audit_log import AuditLog
+from domain.admin.export import Export
 from domain.core.decoding import MAX_BODY_BYTES
+from domain.core.dispatch import Dispatcher
 from domain.core.errors import ApiError, Problem, problem_of
+from domain.identity.sessions import Sessions
+from domain.media.files import Files
+from domain.media.receiver import UploadReceiver
+from domain.media.uploads import Uploads
 from gateway.engine import ADDRESS
-from server.events import EVENTS
 from server.http import tus
 from server.http.api import API_ROOT, api_routes, error_response, json_response
 from server.http.asyncapi import asyncapi_document
@@ -19,8 +25,10 @@ from server.http.health import Health
 from server.http.openapi import openapi_document
 from server.http.origins import Origins
 from server.http.queries import taking_only
+from server.http.staff import Staff
 from server.http.web_app import web_app_routes
 from server.node import Node
+from server.wiring import events
 
 _ALLOWED_ORIGIN = web.RequestKey("allowed_origin", str)
 _EXPOSED_HEADERS = (
@@ -83,16 +91,17 @@ async def _share_with_origin(request: web.Request, response: web.StreamResponse)
 
 
 def public_app(node: Node) -> web.Application:
-    settings, operations = node.core.settings, list(node.operations.values())
-    dispatcher, sessions, accounts, media = node.core.dispatcher, node.core.sessions, node.accounts, node.media
-    document = openapi_document(operations, EVENTS)
+    settings, operations = node.settings, list(node.operations.by_name.values())
+    get = node.container.get
+    dispatcher, sessions, receiver = get(Dispatcher), get(Sessions), get(UploadReceiver)
+    document = openapi_document(operations, events())
 
     async def openapi(request: web.Request) -> web.Response:
         return json_response(document)
 
     @functools.cache
     def socket_document() -> object:
-        return asyncapi_document(operations, EVENTS)
+        return asyncapi_document(operations, events())
 
     async def asyncapi(request: web.Request) -> web.Response:
         return json_response(socket_document())
@@ -102,11 +111,11 @@ def public_app(node: Node) -> web.Application:
     documents = [web.get(f"{API_ROOT}/openapi.json", openapi), web.get(f"{API_ROOT}/asyncapi.json", asyncapi)]
     app.add_routes(web.route("*", path, node.sockets.handle) for path in ("/socket.io/", "/socket.io"))
     app.on_response_prepare.append(_share_with_origin)
-    app.add_routes(api_routes(operations, dispatcher, sessions, media.intake, accounts.staff, accounts.auditing))
-    app.add_routes(taking_only((), [export_route(accounts.exporting, sessions, dispatcher), *documents]))
+    app.add_routes(api_routes(operations, dispatcher, sessions, receiver, get(Staff), get(AuditLog)))
+    app.add_routes(taking_only((), [export_route(get(Export), sessions, dispatcher), *documents]))
     cdn_seconds = settings.cdn_seconds if settings.cdn_url else None
-    app.add_routes(taking_only(["access"], Downloads(media.files, sessions, dispatcher, cdn_seconds).routes()))
-    app.add_routes(tus.Tus(node.social.uploads, media.intake, sessions, dispatcher).routes())
+    app.add_routes(taking_only(["access"], Downloads(get(Files), sessions, dispatcher, cdn_seconds).routes()))
+    app.add_routes(tus.Tus(get(Uploads), receiver, sessions, dispatcher).routes())
     app.add_routes(Health(node).routes(open_metrics=False))
     app.add_routes([*DOCS_ROUTES, *web_app_routes(settings)])  # pages take any query: other sites add to links
     return app

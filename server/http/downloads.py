@@ -8,11 +8,11 @@ from urllib.parse import quote
 
 from aiohttp import web
 
+from domain.core.context import RequestContext, Session
 from domain.core.dispatch import Dispatcher
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import RequestContext
-from domain.identity.sessions import Session, Sessions
+from domain.identity.sessions import Sessions
 from domain.media.file_types import UNKNOWN_TYPE
 from domain.media.files import Files, Found, no_such_file
 from domain.media.wire import FILES_ROOT

@@ -8,8 +8,8 @@ from typing import Any
 from aiohttp import web
 
 from domain.admin.export import EXPORTS, Export
+from domain.core.context import RequestContext
 from domain.core.dispatch import Dispatcher
-from domain.core.operations import RequestContext
 from domain.identity.sessions import Sessions
 from gateway.engine import ADDRESS
 from server.http.api import API_ROOT

@@ -11,8 +11,8 @@ from aiohttp import BodyPartReader, MultipartReader, hdrs, web
 from aiohttp.http import HttpProcessingError
 
 from domain.core import decoding
+from domain.core.context import SentFile
 from domain.core.errors import ApiError
-from domain.core.operations import SentFile
 from domain.media.file_types import HEAD_BYTES
 from domain.media.receiver import UploadReceiver, empty_file, family_for, not_a_form
 from storage.media.records import Family

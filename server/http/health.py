@@ -7,9 +7,11 @@ from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 
 from domain.core import metrics
 from domain.core.errors import Problem
+from domain.notifications.push_sender import PushSender
 from server.http.api import error_response, json_response, require_admin
 from server.http.queries import taking_only
 from server.node import Node
+from storage.jobs import JobStore
 from storage.mongo import time_limit
 
 
@@ -26,31 +28,31 @@ class Health:
         ]
 
     async def _alive(self, request: web.Request) -> web.Response:
-        if self._node.core.heartbeat.is_stuck:
+        if self._node.heartbeat.is_stuck:
             return error_response(Problem("unavailable", "MongoDB is up, but this node cannot use it. Restart it."))
         return json_response({"status": "alive"})
 
     async def _ready(self, request: web.Request) -> web.Response:
         if self._node.stopping:
             return error_response(Problem("unavailable", "This node is stopping."))
-        if self._node.core.heartbeat.is_stuck:
+        if self._node.heartbeat.is_stuck:
             return await self._alive(request)
-        if not await self._node.core.mongo.is_writable():
+        if not await self._node.mongo.is_writable():
             return error_response(Problem("unavailable", "MongoDB has no reachable primary."))
         # Without Redis a node still stores and delivers, so it stays in service.
-        return json_response({"status": "ready", "redis": "up" if self._node.core.bus.connected else "down"})
+        return json_response({"status": "ready", "redis": "up" if self._node.bus.connected else "down"})
 
     async def _guarded_metrics(self, request: web.Request) -> web.Response:
-        require_admin(request, self._node.core.settings.admin_key)
+        require_admin(request, self._node.settings.admin_key)
         return await self._metrics(request)
 
     async def _metrics(self, request: web.Request) -> web.Response:
         """`?name[]=` picks metrics, as Prometheus's own servers allow."""
         names = request.query.getall("name[]", [])
-        metrics.REDIS_UP.set(self._node.core.bus.connected)
+        metrics.REDIS_UP.set(self._node.bus.connected)
         counted = {
-            "hubbub_jobs": (metrics.JOBS, self._node.core.jobs.count_by_state),
-            "hubbub_pushes_waiting": (metrics.PUSHES_WAITING, self._node.notifications.pushes_waiting),
+            "hubbub_jobs": (metrics.JOBS, self._node.container.get(JobStore).count_by_state),
+            "hubbub_pushes_waiting": (metrics.PUSHES_WAITING, self._node.container.get(PushSender).count_waiting),
         }
         with contextlib.suppress(Exception), time_limit(1):  # metrics matter most while MongoDB is down
             for gauge, count in (counted[name] for name in counted if name in (names or counted)):

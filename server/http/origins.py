@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from aiohttp import web
 
 from domain.core.addresses import HiddenClients
-from server.parsers import Network, plain_origin
+from domain.core.setting_parsers import Network, plain_origin
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 

@@ -2,9 +2,11 @@
 
 import hmac
 
+from domain.core.context import Session
 from domain.core.errors import ApiError
 from domain.core.operations import WhoMayCall
-from domain.identity.sessions import TOKEN_PREFIX, Session, Sessions
+from domain.core.settings import Settings
+from domain.identity.sessions import TOKEN_PREFIX, Sessions
 from storage.identity.accounts import AccountStore
 
 
@@ -19,10 +21,10 @@ def not_the_admin_key(admin_key: str | None) -> ApiError:
 
 
 class Staff:
-    def __init__(self, accounts: AccountStore, sessions: Sessions, admin_key: str | None) -> None:
+    def __init__(self, accounts: AccountStore, sessions: Sessions, settings: Settings) -> None:
         self._accounts = accounts
         self._sessions = sessions
-        self._admin_key = admin_key
+        self._admin_key = settings.admin_key
 
     async def authenticate(self, token: str, access: WhoMayCall) -> Session | None:
         """None for the admin key. A role is read afresh, so that taking it away holds at once."""

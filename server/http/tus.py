@@ -10,10 +10,10 @@ import msgspec
 from aiohttp import web
 
 from domain.core import decoding
+from domain.core.context import RequestContext
 from domain.core.dispatch import Dispatcher
 from domain.core.errors import ApiError, Problem, problem_of
 from domain.core.limits import DEFAULT_LIMIT
-from domain.core.operations import RequestContext
 from domain.identity.sessions import Sessions
 from domain.media.limits import UPLOADS
 from domain.media.receiver import UploadReceiver

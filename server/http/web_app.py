@@ -6,8 +6,8 @@ from pathlib import Path
 
 from aiohttp import web
 
+from domain.core.settings import Settings
 from server.http.static_file import ENCODINGS, StaticFile
-from server.settings import Settings
 
 FILES = Path(__file__).parents[1] / "web_files"
 # The first segments of clients/web/src/shell/screens.tsx. Any other path stays the API's to answer.

@@ -5,23 +5,25 @@ import contextlib
 import logging
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 import msgspec
 
 from domain.calls.wire import CALL_SIGNAL, CALL_STATE, CallState, JoinedCall, Signal, as_joined, render
 from domain.core import clock
 from domain.core.background import Background
+from domain.core.cards import UserCard
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Request, RequestContext, operation
-from domain.identity.cards import UserCard
+from domain.core.operations import Request, operation
+from domain.core.settings import Settings
 from signaling import transitions
 from signaling.echo.messages import Briefing, Report
 from signaling.ice import IceServers
-from signaling.sockets import SocketRegistry
+from signaling.sockets import SocketRegistry, call_socket_closed
 from signaling.transitions import Joiner
 from storage.calls.records import CallRecord, CallType, EndReason
 from storage.mongo import new_id
@@ -33,12 +35,6 @@ TEST_CALLS = Limit("test calls", 30, 3600)
 _MAX_UNREAD_BYTES = 512 * 1024
 _EXIT_SECONDS = 2
 _INHERITED = "PATH", "PYTHON", "LD_LIBRARY_PATH", "DYLD_", "SSL_CERT_", "LANG", "LC_"
-
-
-class EchoPolicy(NamedTuple):
-    most_at_once: int
-    seconds: int
-    allowed_networks: Sequence[str]
 
 
 class StartTestCall(Request):
@@ -122,31 +118,37 @@ class EchoCall:
             await self._sockets.send(self.caller.socket, CALL_SIGNAL, answer)
 
 
+@dataclass
 class EchoCalls:
-    def __init__(self, policy: EchoPolicy, ice: IceServers, sockets: SocketRegistry, background: Background) -> None:
-        self._policy = policy
-        self._ice = ice
-        self._sockets = sockets
-        self._background = background
+    _settings: Settings
+    _ice: IceServers
+    _sockets: SocketRegistry
+    _background: Background
+
+    def __post_init__(self) -> None:
         self._calls: dict[str, EchoCall] = {}  # until their processes have gone
 
     @operation("call.test", None, limit=TEST_CALLS)
     async def start(self, ctx: RequestContext, request: StartTestCall) -> JoinedCall:
         """Start a call with the server, which plays one's audio and video back. Offer to the participant `echo`."""
         assert ctx.socket is not None
-        policy, user_id = self._policy, ctx.user_id
-        if not policy.most_at_once:
+        settings, user_id = self._settings, ctx.user_id
+        if not settings.test_calls:
             raise ApiError("forbidden", "Test calls are turned off on this server.")
         if any(other.caller.user_id == user_id and other.record.is_live for other in self._calls.values()):
             raise ApiError("conflict", "You are in a test call already. Leave it first.")
-        if len(self._calls) >= policy.most_at_once:
-            raise ApiError("rate_limited", f"At most {policy.most_at_once} test calls run at a time.", wait=5)
+        if len(self._calls) >= settings.test_calls:
+            raise ApiError("rate_limited", f"At most {settings.test_calls} test calls run at a time.", wait=5)
         caller = Joiner(user_id, ctx.session.login_id, self._sockets.address_of(ctx.socket, user_id), new_id())
         echo = EchoCall(caller, ctx.session.card, request.call_type, self._sockets)
         self._calls[echo.record.id] = echo
         try:
             await echo.begin(
-                Briefing(self._ice.for_user(user_id).ice_servers, list(policy.allowed_networks), policy.seconds)
+                Briefing(
+                    self._ice.for_user(user_id).ice_servers,
+                    list(map(str, settings.test_call_networks)),
+                    settings.test_call_seconds,
+                )
             )
         except BaseException:
             del self._calls[echo.record.id]
@@ -159,6 +161,7 @@ class EchoCalls:
         echo = self._calls.get(call_id)
         return echo if echo and echo.caller.user_id == user_id else None
 
+    @call_socket_closed.handler
     def note_closed(self, user_id: str) -> None:
         for echo in self._calls.values():
             if echo.caller.user_id == user_id and not self._sockets.is_open(echo.caller.socket):
@@ -166,6 +169,6 @@ class EchoCalls:
 
     async def _run(self, echo: EchoCall) -> None:
         try:
-            await echo.run(self._policy.seconds)
+            await echo.run(self._settings.test_call_seconds)
         finally:
             del self._calls[echo.record.id]

@@ -8,6 +8,7 @@ import msgspec
 from pymongo import ReturnDocument, UpdateOne
 from pymongo.errors import DuplicateKeyError
 
+from storage import clock
 from storage.coalescing import Coalesced
 from storage.commands import find_all, find_documents, find_one
 from storage.errors import TakenError
@@ -275,3 +276,8 @@ class AccountStore:
             return True
 
         return await self._mongo.transact(writes)
+
+    async def active_among(self, user_ids: Collection[str]) -> set[str]:
+        """Those who are not banned, suspended or deleted."""
+        accounts, now = await self.find_many("_id", user_ids), clock.now()
+        return {each.id for each in accounts if not each.banned and (each.suspended_until or now) <= now}

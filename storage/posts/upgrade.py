@@ -3,20 +3,22 @@
 from functools import partial
 
 from storage.commands import find_ids
+from storage.identity.accounts import AccountStore
 from storage.mongo import Mongo, Transaction
+from storage.posts.posts import PostStore
 from storage.posts.refiling import refile_some
-from storage.social_stores import SocialStores
+from storage.posts.topics import TopicStore
 
 _ACCOUNTS_PER_STEP = 1000
 
 
 async def upgrade(mongo: Mongo) -> None:
-    stores, after_id = SocialStores(mongo), ""
+    accounts, after_id = AccountStore(mongo), ""
     now = (await mongo.client.admin.command("hello"))["localTime"]
 
     async def refile(user_id: str, transaction: Transaction) -> bool:
-        author = (await stores.accounts.profiles_within(transaction, [user_id]))[user_id]
-        return await refile_some(stores, transaction, author, now)
+        author = (await accounts.profiles_within(transaction, [user_id]))[user_id]
+        return await refile_some(PostStore(mongo), TopicStore(mongo), accounts, transaction, author, now)
 
     while user_ids := await find_ids(
         mongo.db.users,

@@ -5,9 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 from storage.chat.log import Appended, LogWriter
-from storage.chat.members import MemberStateChange
+from storage.chat.members import MemberStateChange, MemberStore
 from storage.chat.records import Entry, entry_id
-from storage.chat.stores import ChatStores
 from storage.commands import aggregate
 from storage.mongo import DUPLICATE_KEY, Mongo, new_id
 from storage.shard_order import hashed_key
@@ -60,10 +59,8 @@ async def test_runs_sorted_for_shards_are_answered_in_their_own_order(variables)
 
 async def test_more_members_than_one_command_holds_are_projected(variables):
     mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
-    stores = ChatStores(mongo)
-    members, change = stores.members, MemberStateChange(1, {"first_seq": 1, "role": "member", "padding": "x" * 200})
+    members, change = MemberStore(mongo), MemberStateChange(1, {"first_seq": 1, "role": "member", "padding": "x" * 200})
     await members.expect("c", ["0", "99999"])
     await members.project({("c", str(number)): change for number in range(100_000)})
     assert len(await members.members_of(["c"])) == 2
-    await stores.close()
     await mongo.close()

@@ -6,7 +6,6 @@ import pytest
 
 from domain.core import search_terms
 from storage.chat.search import Indexed, SearchStore
-from storage.chat.stores import ChatStores
 from storage.commands import find_all
 from storage.migrations import migrate
 from storage.mongo import Mongo
@@ -99,16 +98,15 @@ def test_a_pile_of_marks_is_cut_before_it_is_normalised(marks):
 async def test_a_common_words_page_does_not_read_every_hit(variables, seconds_apart):
     mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
     await migrate(mongo)
-    stores, start = ChatStores(mongo), datetime(2020, 1, 1, tzinfo=UTC)
+    index, start = SearchStore(mongo), datetime(2020, 1, 1, tzinfo=UTC)
     rows = [
         Indexed(f"{at:05}", f"chat{at % 7}", start + timedelta(seconds=at * seconds_apart), [f"word{at % 3}"])
         for at in range(10_000)
     ]
-    await stores.search.add(rows, contended=False)
+    await index.add(rows, contended=False)
     with profiled(variables) as commands:
         before = rows[-2].created_at, "09998"
-        hits = await stores.search.find({row.chat_id for row in rows}, ["word"], None, before, 5)
-    await stores.close()
+        hits = await index.find({row.chat_id for row in rows}, ["word"], None, before, 5)
     await mongo.close()
     assert [hit.id for hit in hits] == ["09997", "09996", "09995", "09994", "09993"]
     if seconds_apart:  # hits of one instant can only be sorted

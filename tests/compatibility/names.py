@@ -4,7 +4,8 @@ import ast
 import re
 from pathlib import Path
 
-from server import cli, settings
+from domain.core import settings
+from server import cli
 
 _CLIENTS = Path(__file__).parents[2] / "clients"
 _TYPESCRIPT_BODY = re.compile(r"^export (?:class|interface) (\w+)[^\n]*\{\n(.*?)^\}", re.MULTILINE | re.DOTALL)

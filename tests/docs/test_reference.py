@@ -3,7 +3,8 @@
 import re
 import shlex
 
-from server import cli, settings
+from domain.core import settings
+from server import cli
 from tests.compatibility.names import commands
 from tests.docs.pages import PAGES, blocks, prose, text_of
 

@@ -11,9 +11,11 @@ from aiohttp.test_utils import make_mocked_request
 
 from domain.core import metrics
 from domain.core.background import Background
+from domain.core.context import RequestContext
 from domain.core.dispatch import Dispatcher
 from domain.core.limits import RateLimiter
-from domain.core.operations import Request, RequestContext, operation, operation_table
+from domain.core.operations import Request, operation, operation_table
+from domain.core.settings import Settings
 from domain.identity.sessions import signed_out
 from gateway.connection import Connection, Services
 from gateway.engine import ADDRESS, Engine, Link
@@ -51,7 +53,7 @@ _BACKGROUND = Background()
 _SERVICES = Services(
     {b"echo": operation_table([Echo()])["echo"]},
     {"echo": metrics.OPERATION_SECONDS.labels("echo", "socket")},
-    Dispatcher(RateLimiter(SimpleNamespace(take=None), _BACKGROUND, enabled=False), None, None),
+    Dispatcher(RateLimiter(SimpleNamespace(take=None), _BACKGROUND, Settings(rate_limits=False)), None, None),
     Door(),
     Door(),
     _BACKGROUND,

@@ -21,9 +21,11 @@ from domain.admin.imports.rows import read_rows
 from domain.chat.messages import SendMessage
 from domain.core import decoding, search_terms, text
 from domain.core.background import Background
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError, problem_of
-from domain.core.operations import Request, RequestContext
+from domain.core.operations import Request
 from domain.core.paging import Cursors
+from domain.core.settings import Settings
 from domain.core.signing import Signer
 from domain.identity import identifiers
 from domain.media import file_types
@@ -43,7 +45,7 @@ from tests.fuzz.packets import play_packets
 
 TARGETS = {}
 HEADER_BYTES = 8190
-SIGNER = Signer("a secret for the fuzzer")
+SIGNER = Signer(Settings(secret="a secret for the fuzzer"))
 LOOP = asyncio.new_event_loop()
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 

@@ -7,7 +7,7 @@ import pytest
 
 from domain.chat.log.reader import Resolved
 from domain.core import clock
-from domain.identity.cards import UserCard
+from domain.core.cards import UserCard
 from gateway.routes import Person, Routes
 from harness.waiting import until
 from storage.chat.records import Entry, entry_id

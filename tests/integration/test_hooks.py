@@ -1,6 +1,6 @@
 from typing import get_args
 
-from domain.core.webhooks import WebhookEvent
+from domain.core.webhook_events import WebhookEvent
 from harness.waiting import until
 from tests.calls.helpers import act, ring
 from tests.stories.helpers import tell

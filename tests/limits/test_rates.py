@@ -8,6 +8,7 @@ from domain.admin.export import EXPORTS
 from domain.chat.typing_indicators import _IN_A_LARGE_GROUP
 from domain.core import limits
 from domain.core.background import Background
+from domain.core.settings import Settings
 from domain.identity import codes, password_check
 from gateway.sockets import HANDSHAKES
 from server.http.downloads import DOWNLOADS
@@ -66,7 +67,7 @@ def test_every_operations_limit_is_the_stated_one(contract):
 async def test_the_last_use_of_each_rate_is_let_in_and_the_next_is_not(embedded, monkeypatch):
     monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=lambda: 1e6))  # or a bucket would refill meanwhile
     redis, background = RedisLink(embedded.redis_url, unique()), Background()
-    limiter = limits.RateLimiter(SlidingWindows(redis), background, enabled=True)
+    limiter = limits.RateLimiter(SlidingWindows(redis), background, Settings())
     try:
         for uses, seconds in sorted({rate[1:] for rate in RATES}):
             limit = limits.Limit(unique(), uses, seconds)

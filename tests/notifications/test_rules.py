@@ -8,10 +8,11 @@ import pytest
 import regex
 
 from domain.core.errors import ApiError
+from domain.core.notices import Notice
 from domain.core.text import cut
 from domain.notifications import push_policy
 from domain.notifications.alarms import Alarms
-from domain.notifications.notices import Notice, taking_in
+from domain.notifications.notices import taking_in
 from domain.notifications.push import Outcome, Push
 from domain.notifications.quiet_hours import canonical, quiet_until
 from domain.notifications.subscriptions import PushServices

@@ -10,11 +10,11 @@ from pymongo import MongoClient
 from pymongo.errors import OperationFailure
 from redis import Redis
 
+from domain.core import settings
 from harness import databases
 from harness.push.keys import write_certificate
 from harness.servers import HUBBUB, Server, clean_environment, free_port, run_hubbub
 from harness.waiting import until
-from server import settings
 from storage.migrations import LATEST
 
 

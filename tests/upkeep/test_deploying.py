@@ -20,11 +20,11 @@ from packaging.utils import canonicalize_name
 from prometheus_client import REGISTRY
 
 from domain.core import metrics
+from domain.core.settings import VARIABLES
 from harness.databases import retry
 from harness.push.keys import write_certificate
 from harness.servers import HUBBUB, clean_environment, free_port
 from harness.waiting import until
-from server.settings import VARIABLES
 from storage.embedded import programs
 from tests.conftest import World
 from tests.media.tus import PART, begin, id_in, offset_of, patch

@@ -5,31 +5,39 @@ import contextlib
 import hashlib
 import secrets
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import msgspec
 
 from domain.admin.imports.rows import ChatRow, Fault, MessageRow, Row, UserRow, read_rows
-from domain.chat import consent, permissions
-from domain.chat.context import ChatContext
+from domain.chat import permissions
+from domain.chat.consent import Consent
 from domain.chat.log.appender import Append
+from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
 from domain.chat.log.reader import Resolved, named_users
 from domain.chat.members import MAX_TITLE
 from domain.chat.messages import checked_text
 from domain.core import clock
 from domain.core.batches import in_batches
+from domain.core.cards import Cards
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import Request, RequestContext, operation
+from domain.core.operations import Request, operation
 from domain.core.text import label
 from domain.identity import identifiers
-from domain.identity.cards import Cards, load_cards
+from domain.identity.cards import load_cards
 from domain.identity.deleted_ids import DeletedAccountIds
 from domain.identity.run_as_user import RunAsUser
 from domain.identity.sign_in import CreateUser, new_records, taken
-from storage.chat.chats import direct_key
+from storage.chat.chats import ChatStore, direct_key
+from storage.chat.log import LogStore
+from storage.chat.members import MemberStore
 from storage.chat.records import Entry, Head
 from storage.errors import TakenError
+from storage.graph.relationships import RelationshipStore
+from storage.identity.accounts import AccountStore
 from storage.identity.public_names import holds_an_address
 from storage.mongo import new_id
 
@@ -61,11 +69,17 @@ def _group_id(external_id: str) -> str:
     return hashlib.sha256(f"imported chat {external_id}".encode()).hexdigest()[:24]
 
 
+@dataclass
 class Importer:
-    def __init__(self, chats: ChatContext, acting: RunAsUser, departures: DeletedAccountIds) -> None:
-        self._departures = departures
-        self._chats = chats
-        self._acting = acting
+    _run_as: RunAsUser
+    _deleted_ids: DeletedAccountIds
+    _accounts: AccountStore
+    _relationships: RelationshipStore
+    _chats: ChatStore
+    _members: MemberStore
+    _log_store: LogStore
+    _log: ChatLog
+    _consent: Consent
 
     @operation("admin.import", "POST /admin/import", access="admin", limit=None, takes_lines=True)
     async def run(self, ctx: RequestContext, request: ImportOptions) -> ImportReport:
@@ -76,22 +90,20 @@ class Importer:
             raise ApiError("invalid", "The file is not whole text in UTF-8 or UTF-16.") from None
         if not rows and not faults:
             raise ApiError("invalid", "The body is empty. Send the file's lines as it.")
-        return await _Import(self._chats, self._acting, self._departures, faults).run([] if request.dry_run else rows)
+        return await _Import(**vars(self), faults=faults).store([] if request.dry_run else rows)
 
 
-class _Import:
-    def __init__(
-        self, chats: ChatContext, acting: RunAsUser, departures: DeletedAccountIds, faults: list[Fault]
-    ) -> None:
-        self._departures = departures
+@dataclass
+class _Import(Importer):
+    faults: list[Fault]
+
+    def __post_init__(self) -> None:
         self._chat_lines: dict[str, int] = {}
-        self._chats = chats
-        self._acting = acting
-        self._report = ImportReport(errors=faults)
+        self._report = ImportReport(errors=self.faults)
         self._user_ids: dict[str, str] = {}
         self._chat_ids: dict[str, str] = {}
 
-    async def run(self, rows: list[Row]) -> ImportReport:
+    async def store(self, rows: list[Row]) -> ImportReport:
         for users in in_batches([row for row in rows if isinstance(row, UserRow)], _AT_ONCE):
             await asyncio.gather(*map(self._add_user, users))
         chats, messages = [row for row in rows if isinstance(row, ChatRow)], dict[str, list[MessageRow]]()
@@ -110,7 +122,7 @@ class _Import:
             await asyncio.gather(*(self._add_history(*each) for each in several))
         pairs = [row.members for row in chats if row.chat_type == "private" and row.id in self._chat_ids]
         for few in in_batches(pairs, _AT_ONCE):  # now that the history shows who has answered
-            await asyncio.gather(*(consent.review_pair(self._chats, *set(map(self._user_id, pair))) for pair in few))
+            await asyncio.gather(*(self._consent.review_pair(*set(map(self._user_id, pair))) for pair in few))
         report = self._report
         report.error_count, report.errors = (
             len(report.errors),
@@ -128,9 +140,9 @@ class _Import:
             self._report.errors.append(Fault(row.line, error.problem.message))
 
     async def _add_user(self, row: UserRow) -> None:
-        accounts = self._chats.accounts
+        accounts = self._accounts
         with self._noting_faults(row):
-            if await self._departures.of(row.id) and not await accounts.find("external_id", row.id):
+            if await self._deleted_ids.of(row.id) and not await accounts.find("external_id", row.id):
                 raise ApiError("conflict", "This person's account has been deleted, and is not brought back.")
             request = CreateUser(
                 username=row.username or f"user_{secrets.token_hex(6)}",
@@ -156,7 +168,7 @@ class _Import:
         """By the other system's id, else by Hubbub's. Never by username, which a stranger may have taken."""
         for field in ("external_id", "_id"):
             for some in in_batches(list(names - self._user_ids.keys()), 1000):
-                for account in await self._chats.accounts.find_many(field, some):
+                for account in await self._accounts.find_many(field, some):
                     self._user_ids[account.id if field == "_id" else account.external_id or ""] = account.id
 
     def _user_id(self, name: str) -> str:
@@ -169,7 +181,7 @@ class _Import:
             return self._chat_ids[name]
         if name in self._chat_lines:  # its row was refused
             return ""
-        return _group_id(name) if await self._chats.stores.chats.heads([_group_id(name)]) else name
+        return _group_id(name) if await self._chats.heads([_group_id(name)]) else name
 
     async def _add_chat(self, row: ChatRow, messages: list[MessageRow]) -> None:
         first_line = self._chat_lines.setdefault(row.id, row.line)
@@ -185,13 +197,13 @@ class _Import:
                     "invalid", f"A private chat has 2 members, and a group at most {permissions.MAX_MEMBERS}."
                 )
             if row.chat_type == "private":
-                if await self._chats.relationships.barred_among(members[0], members[1:]):
+                if await self._relationships.barred_among(members[0], members[1:]):
                     raise ApiError("forbidden", "One of these two has blocked the other.")
                 head.id, head.peer_ids, head.direct_key = new_id(), sorted(members), direct_key(*members)
-            for founding in await self._chats.stores.log.at([(head.id, 1)]):
+            for founding in await self._log_store.at([(head.id, 1)]):
                 if set(founding.added or ()) != set(members):
                     raise ApiError("conflict", "A group with this id was imported before, with other members.")
-            cards = await load_cards(self._chats.accounts, members)
+            cards = await load_cards(self._accounts, members)
 
             def build(state: ChatState, entry: Entry) -> Resolved | None:
                 if state.members if head.peer_ids else state.head.seq:
@@ -202,10 +214,10 @@ class _Import:
                     entry.roles, entry.system, entry.head["title"] = {members[0]: "admin"}, "created", title
                 return Resolved(entry, None, None, {user_id: cards[user_id] for user_id in named_users(entry)})
 
-            chat_id = await self._chats.stores.chats.establish(head)
-            await self._chats.stores.members.expect(chat_id, members)
-            founded, state = await self._chats.log.change(chat_id, members[0], "members", build)
-            await self._chats.log.projector.project({chat_id: state.head.seq})
+            chat_id = await self._chats.establish(head)
+            await self._members.expect(chat_id, members)
+            founded, state = await self._log.change(chat_id, members[0], "members", build)
+            await self._log.projector.project({chat_id: state.head.seq})
             self._chat_ids[row.id] = chat_id
             self._report.chats.created += founded is not None
             self._report.chats.existing += founded is None
@@ -218,7 +230,7 @@ class _Import:
         )
 
     async def _add_history(self, chat_id: str, rows: list[MessageRow]) -> None:
-        log, sent = self._chats.log, list[tuple[MessageRow, str]]()
+        log, sent = self._log, list[tuple[MessageRow, str]]()
         state = (await log.states.fresh([chat_id])).get(chat_id)
         for row in sorted(rows, key=lambda row: (row.created_at, row.line)):
             with self._noting_faults(row):
@@ -228,10 +240,10 @@ class _Import:
                 sent.append((row, self._user_id(row.sender)))
         if state is None:
             return
-        cards = await load_cards(self._chats.accounts, {sender_id for _, sender_id in sent})
+        cards = await load_cards(self._accounts, {sender_id for _, sender_id in sent})
         for some in in_batches(sent, _MESSAGES_PER_STEP):
             keyed = {(chat_id, sender_id, f"import {row.id}"): row for row, sender_id in reversed(some)}
-            for entry in await self._chats.stores.log.by_retry_key(keyed):
+            for entry in await self._log_store.by_retry_key(keyed):
                 del keyed[entry.chat_id, entry.sender_id, entry.client_id]
             self._report.messages.existing += len(some) - len(keyed)
             new = sorted(keyed.items(), key=lambda item: (item[1].created_at, item[1].line))
@@ -248,7 +260,7 @@ class _Import:
         state = (await log.states.fresh([chat_id]))[chat_id]
         if last := state.head.imported:
             for user_id in state.members:
-                await self._acting.remove(user_id, "chat.read", chat_id=chat_id, seq=last.seq)
+                await self._run_as.remove(user_id, "chat.read", chat_id=chat_id, seq=last.seq)
 
 
 def _message(row: MessageRow, cards: Cards, state: ChatState, entry: Entry) -> Resolved:

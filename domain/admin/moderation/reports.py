@@ -1,5 +1,6 @@
 """Reports, and what moderators do about them."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -8,16 +9,18 @@ import msgspec
 from domain.admin.moderation.sanctions import require_rank_over
 from domain.admin.moderation.targets import ReportTargets, no_such_target
 from domain.core import clock
+from domain.core.cards import UserCard
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
-from domain.core.operations import Creation, Empty, Id, Request, RequestContext, operation
+from domain.core.operations import Creation, Empty, Id, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest, within_budget
 from domain.core.text import paragraph
 from domain.core.transactions import Write, Writer
-from domain.identity.cards import UserCard, load_cards
+from domain.identity.cards import load_cards
 from domain.media.wire import Attachment, attachment_of
-from storage.admin.reports import KEPT_AFTER_REVIEW, Reason, ReportRow, ReportStatus, TargetType
-from storage.social_stores import SocialStores
+from storage.admin.reports import KEPT_AFTER_REVIEW, Reason, ReportRow, ReportStatus, ReportStore, TargetType
+from storage.identity.accounts import AccountStore
 
 REPORTS = Limit("reports", 100, 3600)
 MAX_DETAILS = 1000
@@ -72,13 +75,13 @@ class ReportPage(Page, kw_only=True):
     reports: list[Report]
 
 
+@dataclass
 class Reports:
-    def __init__(self, stores: SocialStores, targets: ReportTargets, writer: Writer, cursors: Cursors) -> None:
-        self._reports = stores.reports
-        self._accounts = stores.accounts
-        self._targets = targets
-        self._writer = writer
-        self._cursors = cursors
+    _targets: ReportTargets
+    _writer: Writer
+    _cursors: Cursors
+    _reports: ReportStore
+    _accounts: AccountStore
 
     @operation("report.create", "POST /reports", status=201, limit=REPORTS)
     async def report(self, ctx: RequestContext, request: CreateReport) -> Receipt:

@@ -1,5 +1,6 @@
 """Suspending and banning accounts."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
@@ -7,10 +8,11 @@ import msgspec
 from msgspec import Meta
 
 from domain.core import clock
+from domain.core.context import RequestContext
 from domain.core.errors import ApiError
-from domain.core.operations import RequestContext, operation
-from domain.graph.access import no_such_user
+from domain.core.operations import operation
 from domain.graph.profiles import UserRef
+from domain.identity.cards import no_such_user
 from domain.identity.sessions import Sessions
 from storage.identity.accounts import Account, AccountStore
 
@@ -46,10 +48,10 @@ async def require_rank_over(accounts: AccountStore, ctx: RequestContext, user_id
         raise ApiError("forbidden", "Only an admin may act on a moderator or an admin.")
 
 
+@dataclass
 class Sanctions:
-    def __init__(self, accounts: AccountStore, sessions: Sessions) -> None:
-        self._accounts = accounts
-        self._sessions = sessions
+    _accounts: AccountStore
+    _sessions: Sessions
 
     @operation("moderation.standing.get", "GET /moderation/users/{user_id}/standing", access="moderator")
     async def get_standing(self, ctx: RequestContext, request: UserRef) -> UserStanding:

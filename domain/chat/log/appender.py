@@ -8,9 +8,11 @@ than an entry (a refusal, or "nothing to do") is answered only after a check aga
 import asyncio
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from domain.chat.announcer import Announcer
+from domain.chat.announcer import ChatAnnouncer
+from domain.chat.hooks import turn_taken, turn_wanted
 from domain.chat.log.fold import ChatState
 from domain.chat.log.lease import WriterLease
 from domain.chat.log.projector import Projector
@@ -77,28 +79,20 @@ class _Queue:
         self.draft: ChatState | None = None  # the state after them
 
 
+@dataclass
 class Appender:
     """One lane. Order matters only within a chat, so several can run side by side on disjoint chats."""
 
-    def __init__(
-        self,
-        log: LogStore,
-        writer: LogWriter,
-        states: ChatStates,
-        reader: LogReader,
-        lease: WriterLease,
-        projector: Projector,
-        announcer: Announcer,
-        background: Background,
-    ) -> None:
-        self._log = log
-        self._writer = writer
-        self._states = states
-        self._reader = reader
-        self._lease = lease
-        self._projector = projector
-        self._announcer = announcer
-        self._background = background
+    _log: LogStore
+    _writer: LogWriter
+    _states: ChatStates
+    _reader: LogReader
+    _lease: WriterLease
+    _projector: Projector
+    _announcer: ChatAnnouncer
+    _background: Background
+
+    def __post_init__(self) -> None:
         self._pending: dict[RetryKey, Append[Any]] = {}
         self._queues: dict[str, _Queue] = {}
         self._ready: list[_Queue] = []
@@ -135,14 +129,16 @@ class Appender:
             await asyncio.wait([append.future for append in self._pending.values()])
             await asyncio.sleep(0)
 
-    def offer_turn(self, chat_id: str, their_losses: int) -> None:
+    @turn_wanted.handler
+    def offer_turn(self, chat_id: str, losses: int) -> None:
         """Another node keeps losing the race for this chat's next seq; a busy winner would never let it in."""
         if earlier := self._turns.get(chat_id):
-            self._turns[chat_id] = max(earlier[0], their_losses), earlier[1]
+            self._turns[chat_id] = max(earlier[0], losses), earlier[1]
         else:
             timer = asyncio.get_running_loop().call_later(_TURN_SECONDS, self.end_turn, chat_id)
-            self._turns[chat_id] = their_losses, timer
+            self._turns[chat_id] = losses, timer
 
+    @turn_taken.handler
     def end_turn(self, chat_id: str) -> None:
         if turn := self._turns.pop(chat_id, None):
             turn[1].cancel()

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from domain.chat.announcer import Announcer
 from domain.chat.log.appender import Append, Appender
 from domain.chat.log.fold import ChatState
 from domain.chat.log.lease import RENEW_SECONDS, WriterLease
@@ -12,30 +12,24 @@ from domain.chat.log.reader import LogReader, Resolved
 from domain.chat.log.repair import SWEEP_SECONDS, Repairer
 from domain.chat.log.states import ChatStates
 from domain.core.background import Background
+from domain.core.lifecycle import node_started, node_stopped, node_stopping
+from storage.chat.log import LogWriter
 from storage.chat.records import INTERNAL_KEY, Entry, Kind
-from storage.chat.stores import ChatStores
 from storage.mongo import new_id
 
 
+@dataclass
 class ChatLog:
-    def __init__(
-        self,
-        stores: ChatStores,
-        states: ChatStates,
-        reader: LogReader,
-        announcer: Announcer,
-        background: Background,
-    ) -> None:
-        self.states = states
-        self.reader = reader
-        self._background = background
-        self._lease = WriterLease(stores.writers)
-        self.projector = Projector(stores, states, self._lease, announcer)
-        self.appender = Appender(
-            stores.log, stores.log_writer, states, reader, self._lease, self.projector, announcer, background
-        )
-        self._repairer = Repairer(stores.writers, states, self.projector, announcer)
+    states: ChatStates
+    reader: LogReader
+    projector: Projector
+    appender: Appender
+    _lease: WriterLease
+    _repairer: Repairer
+    _log_writer: LogWriter
+    _background: Background
 
+    @node_started.handler
     async def start(self) -> None:
         await self._lease.hold()
         self._background.spawn(self.projector.run())
@@ -43,12 +37,17 @@ class ChatLog:
         self._background.every(RENEW_SECONDS, self._lease.keep)
         self._background.every(SWEEP_SECONDS, self._repairer.sweep)
 
+    @node_stopping.handler
     async def drain(self) -> None:
         """Leave nothing to repair."""
         await self.appender.drain()
         await self.projector.project_backlog()
         await self.projector.checkpoint()
         await self._lease.release()
+
+    @node_stopped.handler
+    async def close(self) -> None:
+        await self._log_writer.close()
 
     def change(
         self,

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import dataclass
 
 from storage.chat.writers import Writer, WriterStore, first_stamp
 
@@ -11,9 +12,11 @@ LEASE_SECONDS = 4  # with a sweep each second, a dead writer's entries are annou
 WATCH_SECONDS = 120
 
 
+@dataclass
 class WriterLease:
-    def __init__(self, store: WriterStore) -> None:
-        self._store = store
+    _store: WriterStore
+
+    def __post_init__(self) -> None:
         self._number = 0  # none yet, or abandoned
         self._last_stamp = 0
         self._checkpoint = 0

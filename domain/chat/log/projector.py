@@ -2,24 +2,27 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from domain.chat.announcer import Announcer
+from domain.chat.announcer import ChatAnnouncer
+from domain.chat.hooks import entries_projected
 from domain.chat.log.fold import fold_head, revision, size_in_bytes, standing_changes
 from domain.chat.log.lease import WriterLease
 from domain.chat.log.states import ChatStates
 from domain.core import clock, metrics
 from domain.core.background import report
-from storage.chat.log import Place
-from storage.chat.members import MemberStateChange
+from domain.core.hooks import Hooks
+from storage.chat.chats import ChatStore
+from storage.chat.log import LogStore, Place
+from storage.chat.members import MemberStateChange, MemberStore
+from storage.chat.reactions import ReactionStore
 from storage.chat.records import Entry, Head, entry_id
-from storage.chat.stores import ChatStores
 from storage.mongo import Document
 
 # Runs for each stretch of entries before it counts as projected, so it survives a crash; it must be idempotent.
-Follower = Callable[[Sequence[Entry]], Awaitable[None]]
 
 # A round costs the same for one new entry in a chat as for twenty, so a busy process makes fewer.
 _ROUND_SECONDS = 0.4
@@ -33,13 +36,18 @@ _ORDINARY_LENGTH = 200
 _EXCESS_PER_ROUND = 64_000
 
 
+@dataclass
 class Projector:
-    def __init__(self, stores: ChatStores, states: ChatStates, lease: WriterLease, announcer: Announcer) -> None:
-        self.followers: list[Follower] = []
-        self._stores = stores
-        self._states = states
-        self._lease = lease
-        self._announcer = announcer
+    _hooks: Hooks
+    _states: ChatStates
+    _lease: WriterLease
+    _announcer: ChatAnnouncer
+    _chats: ChatStore
+    _log_store: LogStore
+    _members: MemberStore
+    _reactions: ReactionStore
+
+    def __post_init__(self) -> None:
         self._backlog: dict[str, list[Entry]] = {}
         self._backlog_bytes = 0
         self._projected_stamp = 0
@@ -104,7 +112,7 @@ class Projector:
 
     async def project(self, goals: Mapping[str, int], known: Mapping[str, list[Entry]] | None = None) -> None:
         """Take each chat at least to its goal. Entries that are not `known` are read from the log."""
-        heads = [replace(head) for head in await self._stores.chats.heads(goals)]
+        heads = [replace(head) for head in await self._chats.heads(goals)]
         at_hand = {entry.id: entry for entries in (known or {}).values() for entry in entries}
         for head in heads:
             self._states.note_projected(head.id, head.seq)
@@ -115,7 +123,7 @@ class Projector:
                 places.extend((head.id, seq + 1) for seq in range(head.seq, until))
             ids = [entry_id(*place) for place in places]
             missing = [place for place, id in zip(places, ids, strict=True) if id not in at_hand]
-            fetched = {entry.id: entry for entry in await self._stores.log.at(missing)}
+            fetched = {entry.id: entry for entry in await self._log_store.at(missing)}
             await self._write({head.id: head for head in heads}, [at_hand.get(id) or fetched[id] for id in ids])
 
     async def _write(self, heads: dict[str, Head], entries: list[Entry]) -> None:
@@ -127,13 +135,12 @@ class Projector:
                 standings[entry.chat_id, user_id] = MemberStateChange(
                     entry.seq, earlier.fields | fields if earlier else fields
                 )
-        await self._stores.members.project(standings)
+        await self._members.project(standings)
         await self._revise_messages([entry for entry in entries if entry.target_seq])
-        for follow in self.followers:
-            await follow(entries)
+        await self._hooks.run(entries_projected, entries)
         # Last: a reader that sees a head may rely on everything before it.
         moved = [heads[chat_id] for chat_id in {entry.chat_id for entry in entries}]
-        await self._stores.chats.advance(moved)
+        await self._chats.advance(moved)
         for head in moved:
             self._states.note_projected(head.id, head.seq)
 
@@ -142,9 +149,9 @@ class Projector:
         for change in changes:
             revisions.setdefault((change.chat_id, change.target_seq), {}).update(revision(change))
         edits = [(change.chat_id, change.seq) for change in changes if change.kind == "edit"]
-        await self._stores.log.revise(revisions, edits)
-        await self._stores.reactions.project([change for change in changes if change.kind == "reaction"])
-        await self._stores.reactions.erase(
+        await self._log_store.revise(revisions, edits)
+        await self._reactions.project([change for change in changes if change.kind == "reaction"])
+        await self._reactions.erase(
             [entry_id(change.chat_id, change.target_seq) for change in changes if change.kind == "delete"]
         )
 

@@ -1,13 +1,15 @@
 """Reads entries together with all that showing them takes, in a fixed number of commands."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
 
 from domain.chat.log.fold import ChatState, gone_run_around, is_gone, size_in_bytes
 from domain.chat.log.states import ChatStates
-from domain.identity.cards import Cards, load_cards
+from domain.core.cards import Cards
+from domain.identity.cards import load_cards
 from storage.chat.log import LogStore, Place
 from storage.chat.records import Entry
 from storage.identity.accounts import AccountStore
@@ -47,13 +49,13 @@ def named_users(*entries: Entry | None) -> set[str]:
     return users
 
 
+@dataclass
 class LogReader:
     """Every method wants states that were read before it is called; see `ChatState.current`."""
 
-    def __init__(self, log: LogStore, accounts: AccountStore, states: ChatStates) -> None:
-        self._log = log
-        self._accounts = accounts
-        self._states = states
+    _log: LogStore
+    _accounts: AccountStore
+    _states: ChatStates
 
     async def messages(self, places: Iterable[Place], states: Mapping[str, ChatState]) -> dict[Place, Entry]:
         rows = await self._log.at(set(places))

@@ -1,8 +1,9 @@
 """Finishes what a lapsed writer stored but may not have projected or announced. Every process does this."""
 
 import logging
+from dataclasses import dataclass
 
-from domain.chat.announcer import Announcer
+from domain.chat.announcer import ChatAnnouncer
 from domain.chat.log.lease import WATCH_SECONDS
 from domain.chat.log.projector import Projector
 from domain.chat.log.states import ChatStates
@@ -15,12 +16,12 @@ SWEEP_SECONDS = 1
 _CLAIM_SECONDS = 3
 
 
+@dataclass
 class Repairer:
-    def __init__(self, writers: WriterStore, states: ChatStates, projector: Projector, announcer: Announcer) -> None:
-        self._writers = writers
-        self._states = states
-        self._projector = projector
-        self._announcer = announcer
+    _writers: WriterStore
+    _states: ChatStates
+    _projector: Projector
+    _announcer: ChatAnnouncer
 
     async def sweep(self) -> None:
         seen: set[int] = set()

@@ -1,13 +1,16 @@
 """Reads chats as of their true head: the projection, plus the entries beyond it."""
 
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from domain.chat.log.fold import ChatState
 from domain.core.background import Background, Batcher
 from domain.core.errors import ApiError
+from storage.chat.chats import ChatStore
+from storage.chat.log import LogStore
+from storage.chat.members import MemberStore
 from storage.chat.records import Entry, Head, Membership, MemberState
-from storage.chat.stores import ChatStores
 
 _MAX_CACHE_BYTES = 128 * 2**20
 _CHAT_BYTES, _MEMBER_BYTES = 1000, 250
@@ -55,12 +58,17 @@ def by_chat(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     return grouped
 
 
+@dataclass
 class ChatStates:
-    def __init__(self, stores: ChatStores, background: Background) -> None:
-        self._stores = stores
+    _background: Background
+    _members: MemberStore
+    _chats: ChatStore
+    _log_store: LogStore
+
+    def __post_init__(self) -> None:
         self._cache: dict[str, ChatState] = {}  # least recently used first
         self._weight = 0
-        self._refreshes = Batcher(background, self._refresh)
+        self._refreshes = Batcher(self._background, self._refresh)
 
     def cached(self, chat_id: str) -> ChatState | None:
         """Possibly stale. Only an append may trust it, because a stale append collides."""
@@ -71,7 +79,7 @@ class ChatStates:
         return await self._refreshes.ask(chat_ids)
 
     async def view(self, user_id: str, chat_id: str) -> View:
-        rows = await self._stores.members.rows([user_id], [chat_id])
+        rows = await self._members.rows([user_id], [chat_id])
         state = (await self.fresh([chat_id])).get(chat_id) if rows else None
         if state is None or user_id not in state.members:
             raise no_such_chat()
@@ -89,12 +97,12 @@ class ChatStates:
         """Their chats (all, or those named) in a fixed number of commands, without loading other members."""
         named = chat_ids
         if chat_ids is None:
-            chat_ids = set(await self._stores.members.chat_ids_of(user_ids))
+            chat_ids = set(await self._members.chat_ids_of(user_ids))
         if not chat_ids:
             return []
         # In this order: rows are projected before heads, so these rows are at least as new as these heads.
-        heads = await self._stores.chats.heads(chat_ids)
-        rows = await self._stores.members.rows(user_ids, named)
+        heads = await self._chats.heads(chat_ids)
+        rows = await self._members.rows(user_ids, named)
         states = _projected(heads, rows)
         for chat_id, state in states.items():
             if (cached := self._cache.get(chat_id)) and cached.head.seq > state.head.seq:
@@ -141,14 +149,14 @@ class ChatStates:
             for chat_id in chat_ids
             if (state := self._cache.get(chat_id)) and state.changes_bytes <= _MAX_CHANGES_BYTES
         }
-        if heads := await self._stores.chats.heads(chat_ids - states.keys()):
-            states |= _projected(heads, await self._stores.members.members_of([head.id for head in heads]))
+        if heads := await self._chats.heads(chat_ids - states.keys()):
+            states |= _projected(heads, await self._members.members_of([head.id for head in heads]))
         await self._catch_up(states, expected=True)
         return {chat_id: self.remember(state) for chat_id, state in states.items()}
 
     async def _catch_up(self, states: dict[str, ChatState], *, expected: bool) -> None:
         heads = {chat_id: state.head.seq for chat_id, state in states.items()}
-        tails = await self._stores.log.tails(heads, expected=expected)
+        tails = await self._log_store.tails(heads, expected=expected)
         for chat_id, entries in by_chat(tails).items():
             states[chat_id] = states[chat_id].advanced(entries)
 

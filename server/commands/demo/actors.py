@@ -11,10 +11,10 @@ import aiohttp
 from aiohttp import web
 
 from domain.core.operations import Operation
+from domain.core.settings import Settings
 from server.http.api import API_ROOT
 from server.http.application import public_app
 from server.node import running_node
-from server.settings import Settings
 from storage.errors import StartupError
 
 Reply = dict[str, Any]
@@ -100,7 +100,7 @@ async def open_stage(settings: Settings, password: str) -> AsyncIterator[Stage]:
         stack.push_async_callback(runner.cleanup)
         await web.TCPSite(runner, "127.0.0.1", 0).start()
         http = await stack.enter_async_context(aiohttp.ClientSession(f"http://127.0.0.1:{runner.addresses[0][1]}"))
-        stage = Stage(http, node.operations, password)
+        stage = Stage(http, node.operations.by_name, password)
         yield stage
         for actor in stage.actors.values():
             await actor.call("auth.logout")

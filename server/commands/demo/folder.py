@@ -13,10 +13,10 @@ from pathlib import Path
 import click
 import uvloop
 
+from domain.core.settings import Settings
 from server.commands.demo import village
 from server.commands.demo.actors import open_stage
 from server.commands.prepare import apply_migrations, resolved
-from server.settings import Settings
 from storage.embedded.secrets import write_private
 from storage.errors import StartupError
 

@@ -6,10 +6,10 @@ from collections import Counter
 import click
 
 from domain.core import clock
+from domain.core.settings import Settings
 from domain.graph.relationships import MAX_FOLLOWING
 from domain.identity.passwords import Passwords
 from server.commands.seeding.generator import Size, World
-from server.settings import Settings
 from storage.admin.bulk_loader import BulkLoader
 from storage.errors import StartupError
 from storage.feed.entries import ENTRY_LIFETIME

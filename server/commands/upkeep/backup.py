@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from domain.admin.backup import Backup, Taken
+from domain.core.settings import Settings
 from server.commands.prepare import resolved
 from server.commands.upkeep.common import KEY_FILES, in_units, progress, require_database
-from server.settings import Settings
-from server.wiring.media import blobs_of
+from server.files import blobs_of
 from storage.admin.archive import NewArchive
 from storage.admin.connection import connected
 

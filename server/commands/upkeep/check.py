@@ -8,10 +8,10 @@ import click
 
 from domain.admin import consistency
 from domain.core.checks import Fault
+from domain.core.settings import Settings
 from server.commands.prepare import resolved
 from server.commands.upkeep.common import progress, require_database
-from server.settings import Settings
-from server.wiring.media import blobs_of
+from server.files import blobs_of
 from storage import migrations
 from storage.admin.connection import connected
 

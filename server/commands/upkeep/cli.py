@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from domain.core.settings import Settings
 from server.commands.common import command, data_dir_option
-from server.settings import Settings
 from storage.errors import BlobsDownError, StartupError
 
 folder_type = click.Path(path_type=Path, readable=False)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 import click
 
+from domain.core.settings import Settings
 from server.commands.prepare import ADMIN_KEY_FILE
-from server.settings import Settings
 from storage.errors import StartupError
 
 # The settings that an embedded database's folder generates, and their files.

@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from domain.admin.restore import Restore, verify
+from domain.core.settings import Settings
 from server.commands.prepare import resolved
 from server.commands.upkeep.common import KEY_FILES, progress
-from server.settings import Settings
-from server.wiring.media import blobs_of
+from server.files import blobs_of
 from storage.admin.archive import Archive, key_name
 from storage.admin.connection import connected
 from storage.embedded.secrets import write_private

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator
 
+from domain.core.settings import Settings, unknown_variables
 from server.commands.upkeep.common import KEY_FILES
 from server.commands.upkeep.doctor.findings import Finding
-from server.settings import Settings, unknown_variables
 
 
 def examine_settings(settings: Settings) -> list[Finding]:

@@ -6,13 +6,12 @@ import ipaddress
 import socket
 import ssl
 from collections.abc import AsyncIterator
-from datetime import timedelta
 from urllib.parse import urlsplit
 
 from aioice import stun, turn
 
+from domain.core.settings import Settings
 from server.commands.upkeep.doctor.findings import PATIENCE_SECONDS, Finding
-from server.settings import Settings
 from signaling.ice import IceServer, IceServers
 
 _RELAY_SECONDS = 600
@@ -20,7 +19,7 @@ _UNAUTHORIZED = 401
 
 
 async def examine_ice(settings: Settings) -> list[Finding]:
-    issuer = IceServers(settings.ice_urls, settings.turn_secret, timedelta(seconds=settings.turn_seconds))
+    issuer = IceServers(settings)
     servers = issuer.for_user("doctor").ice_servers
     findings = await asyncio.gather(*(_examine(url, server) for server in servers for url in server.urls))
     if not settings.turn_secret:

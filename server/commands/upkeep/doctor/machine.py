@@ -4,10 +4,10 @@ import os
 import resource
 import shutil
 
+from domain.core.settings import Settings
 from domain.media.limits import MEGABYTE
 from server.commands.upkeep.common import in_units
 from server.commands.upkeep.doctor.findings import Finding
-from server.settings import Settings
 
 _LEAST_BYTES = 500 * MEGABYTE
 _LEAST_SHARE = 0.05

@@ -5,12 +5,12 @@ import ssl
 from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
 
+from domain.core.settings import Settings
 from gateway.http_client import Poster
 from gateway.push import web_push
 from gateway.push.credentials import p256_key
 from gateway.push.google_auth import AccessTokens, NoAccessError, service_account
 from server.commands.upkeep.doctor.findings import PATIENCE_SECONDS, Finding
-from server.settings import Settings
 from storage.errors import StartupError
 
 

@@ -5,12 +5,12 @@ import contextlib
 
 import click
 
+from domain.core.settings import Settings
 from server.commands.prepare import resolved
 from server.commands.upkeep.common import has_database
 from server.commands.upkeep.doctor import ice, machine, push, stores
 from server.commands.upkeep.doctor.configuration import examine_settings
 from server.commands.upkeep.doctor.findings import Finding
-from server.settings import Settings
 from storage.errors import StartupError
 
 _COLOURS = {"ok": "green", "off": None, "warn": "yellow", "FAIL": "red"}

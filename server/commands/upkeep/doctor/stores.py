@@ -4,10 +4,10 @@ import asyncio
 import secrets
 from collections.abc import Iterator
 
+from domain.core.settings import Settings
 from server.commands.upkeep.doctor.findings import PATIENCE_SECONDS, Finding
 from server.commands.upkeep.doctor.machine import judge_room
-from server.settings import Settings
-from server.wiring.media import blobs_of
+from server.files import blobs_of
 from storage.admin.connection import connected
 from storage.admin.restore_target import UNFINISHED_FORMAT
 from storage.admin.vitals import MongoVitals, mongo_vitals, try_redis

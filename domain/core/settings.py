@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-from domain.core.webhooks import WebhookEvent
-from server import parsers
-from server.parsers import Network
+from domain.core import setting_parsers as parsers
+from domain.core.setting_parsers import Network
+from domain.core.webhook_events import WebhookEvent
 from storage.embedded.programs import DEFAULT_CHANNEL
 from storage.errors import StartupError
 
@@ -19,6 +19,27 @@ _PREFIX = "HUBBUB_"
 
 def _setting(default: Any, parse: Callable[[str], Any] = str) -> Any:
     return dataclasses.field(default=default, metadata={"parse": parse})
+
+
+@dataclass(frozen=True)
+class Timings:
+    """Seconds that tests shorten, so that they need not wait them out."""
+
+    body: float = 30  # for a request's JSON to arrive
+    upload_pause: float = 30
+    download_pause: float = 120
+    picture: float = 120  # for a codec to convert one
+    heartbeat: float = 2
+    stop: float = 40  # sockets and requests have up to 30 s of it
+
+
+def _timings(text: str) -> Timings:
+    try:
+        return Timings(
+            **{name.strip(): float(value) for name, value in (each.split("=") for each in parsers.items(text))}
+        )
+    except (TypeError, ValueError):
+        raise ValueError(f"must be a list of name=seconds, with names from {', '.join(vars(Timings()))}") from None
 
 
 @dataclass(frozen=True)
@@ -100,6 +121,7 @@ class Settings:
     mongod: str | None = _setting(None)
     redis_server: str | None = _setting(None)
     conda_channel: str = _setting(DEFAULT_CHANNEL)
+    timings: Timings = _setting(Timings(), _timings)  # noqa: RUF009
 
 
 _APNS = "apns_key", "apns_key_id", "apns_team_id", "apns_topic"

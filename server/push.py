@@ -4,11 +4,10 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator
-from typing import NamedTuple
 
-from domain.notifications.push import Provider
+from domain.core.settings import Settings
+from domain.notifications.push import Provider, PushProviders
 from domain.notifications.subscriptions import PushServices
-from server.settings import Settings
 from storage.errors import StartupError
 from storage.mongo import Mongo
 from storage.shared_keys import shared_key
@@ -16,12 +15,6 @@ from storage.shared_keys import shared_key
 log = logging.getLogger(__name__)
 
 _CHECK_SECONDS = 5
-
-
-class PushProviders(NamedTuple):
-    providers: list[Provider]  # in order of preference: a platform's own service before Firebase
-    services: PushServices
-    web_push_public_key: str | None
 
 
 def describe(settings: Settings) -> str:

@@ -1,0 +1,42 @@
+"""What other subjects can hear of chats, and what chats ask of them."""
+
+from collections.abc import Collection, Sequence
+
+from domain.calls.wire import CallState
+from domain.core.hooks import hook
+from storage.chat.records import Entry
+
+
+@hook("step")
+async def entries_projected(entries: Sequence[Entry]) -> None:
+    """Fired at least once for each entry of the log, before its chat's head moves past it."""
+
+
+@hook("step")
+async def chat_read(user_id: str, chat_id: str, read_seq: int) -> None:
+    """They have read the chat up to here."""
+
+
+@hook("step")
+async def mute_changed(user_id: str) -> None:
+    """They have muted or unmuted a chat."""
+
+
+@hook("signal")
+def turn_wanted(chat_id: str, losses: int) -> None:
+    """Another node asks to append to the chat, after it has lost that many races in a row."""
+
+
+@hook("signal")
+def turn_taken(chat_id: str) -> None:
+    """Another node has appended to the chat."""
+
+
+@hook("question")
+async def unread_notifications(user_id: str) -> int:
+    """For `sync`."""
+
+
+@hook("question")
+async def live_calls(user_id: str, chat_ids: Collection[str]) -> list[CallState]:
+    """For `sync`: those in which they have a seat, then those that they could join in these chats."""

@@ -1,0 +1,43 @@
+"""Queues a webhook for each entry of the log."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from domain.chat.hooks import entries_projected
+from domain.core.webhook_events import WebhookEvent
+from domain.core.webhooks import Webhooks, webhook_job
+from storage.chat.records import Entry
+from storage.jobs import JobStore
+from storage.mongo import LONG_AGO
+
+_OF_KIND: dict[str, WebhookEvent] = {
+    "message": "message.created",
+    "edit": "message.updated",
+    "delete": "message.deleted",
+    "reaction": "message.reacted",
+    "members": "chat.members_changed",
+    "chat": "chat.updated",
+}
+
+
+def _webhook_id(entry: Entry) -> str:
+    """With its time, because a restored chat gives its later seqs to other entries."""
+    return f"{entry.id}-{(entry.created_at - LONG_AGO) // timedelta(milliseconds=1)}"
+
+
+@dataclass
+class ChatWebhooks:
+    _webhooks: Webhooks
+    _job_store: JobStore
+
+    @entries_projected.handler
+    async def queue(self, entries: Sequence[Entry]) -> None:
+        """An entry that is projected twice is sent twice, under one id."""
+        jobs = []
+        for entry in entries if self._webhooks.wanted else ():
+            event = "call.ended" if entry.call else _OF_KIND[entry.kind]
+            if event in self._webhooks.wanted and not entry.imported:
+                place = {"chat_id": entry.chat_id, "seq": entry.seq}
+                jobs.append(webhook_job(_webhook_id(entry), event, entry.created_at, place))
+        await self._job_store.add(jobs)

@@ -1,0 +1,30 @@
+"""What happens on this node's sockets and routes."""
+
+from domain.core.hooks import hook
+from gateway.outbox import Outbox
+from storage.chat.records import Entry
+
+
+@hook("signal")
+def socket_opened(user_id: str, outbox: Outbox) -> None:
+    """It has signed in."""
+
+
+@hook("signal")
+def presence_changed(user_id: str) -> None:
+    """Their first socket on this node has opened, or their last has closed."""
+
+
+@hook("signal")
+def deletion_delivered(deletion: Entry) -> None:
+    """The chat's readers on this node have been sent it."""
+
+
+@hook("signal")
+def post_changed(post_id: str, comment_id: str | None) -> None:
+    """On this node, or on another if this one watches the post."""
+
+
+@hook("signal")
+def frames_relayed(address: str, frames: bytes) -> None:
+    """Another node has sent them for one socket of this node."""
