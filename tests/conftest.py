@@ -4,6 +4,7 @@ With TEST_ON_SHARDS=1, MongoDB is a cluster of two shards, and each server's dat
 """
 
 import contextlib
+import inspect
 import json
 import os
 import urllib.request
@@ -17,8 +18,17 @@ from harness.servers import ADMIN_KEY, HUBBUB, SECRET, Server, with_new_database
 from storage.embedded import databases, programs
 from tests.support.clients import Api
 from tests.support.contract import Contract
+from tests.support.recycling import RecycledDatabases
 
 pytest_plugins = ["tests.support.coturn", "tests.support.seaweed"]
+
+# Their files are the longest. Taken first, they leave no worker running alone at the end.
+_FIRST = "fuzz", "nodes", "web", "upkeep", "clients", "calls", "limits", "server", "media", "notifications", "gateway"
+
+
+def pytest_collection_modifyitems(items):
+    places = {folder: place for place, folder in enumerate(_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
 
 
 class World:
@@ -57,17 +67,45 @@ def deployment(embedded):
     }
 
 
+@pytest.fixture(scope="session")
+def recycled(embedded):
+    with contextlib.closing(RecycledDatabases(embedded.mongo_url)) as recycled:
+        yield recycled
+
+
 def shard_if_on_a_cluster(variables):
     if cluster_at(url := variables.get("HUBBUB_MONGO_URL")):
         sharded(url)
 
 
+_shared_servers = []
+
+
 def shared_server(folder, variables, program=None):
+    """The body of a fixture whose server serves many tests. An error in its log fails the test that was running."""
     shard_if_on_a_cluster(variables)
     server = Server(folder, {"HUBBUB_DATA_DIR": folder / "data"} | variables, program=program).start()
-    yield server
-    assert server.stop() == 0
+    _shared_servers.append(server)
+    try:
+        yield server
+    finally:
+        _shared_servers.remove(server)
+        status = server.stop()
+    assert status == 0
     assert server.errors == []
+
+
+@pytest.fixture(scope="session")
+def serving(embedded, recycled, tmp_path_factory):
+    """A shared server with these settings, on a deployment of its own."""
+
+    @contextlib.contextmanager
+    def serving(program=None, **settings):
+        with recycled.borrow() as url:
+            variables = deployment(embedded) | {"HUBBUB_MONGO_URL": url} | settings
+            yield from shared_server(tmp_path_factory.mktemp("server"), variables, program)
+
+    return serving
 
 
 @pytest.fixture(scope="session")
@@ -84,26 +122,36 @@ def pushes(push_services):
 
 
 @pytest.fixture(scope="session")
-def server(embedded, push_services, tmp_path_factory):
-    yield from shared_server(tmp_path_factory.mktemp("server"), deployment(embedded) | push_services.variables)
-
-
-@pytest.fixture(scope="session")
-def other_node(server, tmp_path_factory):
-    """Not a fork, as `server` is, so the two share no hash seed and nothing else that is made on import."""
-    yield from shared_server(tmp_path_factory.mktemp("other_node"), server.variables, HUBBUB)
+def server(serving, push_services):
+    """Not a fork, as `other_node` is, so the two share no hash seed and nothing else that is made on import."""
+    with serving(HUBBUB, **push_services.variables) as server:
+        yield server
 
 
 @pytest.fixture(scope="module")
-def own_server(embedded, tmp_path_factory):
+def other_node(server, tmp_path_factory):
+    """For a module, like the servers below: idling through a whole run costs more than starting again."""
+    yield from shared_server(tmp_path_factory.mktemp("other_node"), server.variables)
+
+
+@pytest.fixture(scope="module")
+def own_server(serving):
     """Trending and public lists are common to a deployment, so tests that read them whole have their own."""
-    yield from shared_server(tmp_path_factory.mktemp("own_server"), deployment(embedded))
+    with serving() as server:
+        yield server
 
 
 @pytest.fixture
-def variables(embedded):
-    """The settings of a deployment that is this test's alone."""
-    return deployment(embedded)
+def variables(request, embedded, recycled):
+    """The settings of a deployment that is this test's alone.
+
+    A test that names this fixture gets a database that does not exist yet. One that only launches gets an emptied one.
+    """
+    if "variables" in inspect.signature(request.function).parameters or "launch" not in request.fixturenames:
+        yield deployment(embedded)
+    else:
+        with recycled.borrow() as url:
+            yield deployment(embedded) | {"HUBBUB_MONGO_URL": url}
 
 
 @pytest.fixture
@@ -124,21 +172,27 @@ def launch(variables, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def contract(server):
-    with urllib.request.urlopen(f"{server.url}/api/v1/openapi.json") as response:
+def contract(serving):
+    with serving() as server, urllib.request.urlopen(f"{server.url}/api/v1/openapi.json") as response:
         return Contract(json.load(response))
 
 
-@pytest.fixture
-async def world(contract, server):
-    errors_before = server.errors
+@contextlib.asynccontextmanager
+async def new_world(contract):
+    errors_before = {server: server.errors for server in _shared_servers}
     connector = aiohttp.TCPConnector(limit=0)
     async with aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(total=60)) as http:
         world = World(http, contract)
         yield world
         while world.sockets:
             await world.sockets.pop(0).close()
-    assert server.errors == errors_before
+    assert {server: server.errors for server in errors_before} == errors_before
+
+
+@pytest.fixture
+async def world(contract):
+    async with new_world(contract) as world:
+        yield world
 
 
 @pytest.fixture

@@ -6,6 +6,8 @@ from tests.clients.workspace import CLIENTS, run
 from tests.docs.pages import blocks, example
 from tests.support.clients import unique
 
+pytestmark = pytest.mark.system
+
 _TYPED_PROGRAM = """
 import { Hubbub, type Post } from "@hubbub/sdk";
 import { fileStorage } from "@hubbub/sdk/node";

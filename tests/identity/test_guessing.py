@@ -7,7 +7,6 @@ import pytest
 
 from harness.servers import free_port
 from harness.waiting import until
-from tests.conftest import deployment, shared_server
 from tests.support.clients import code_of, unique
 
 PASSWORD, NEW_PASSWORD = "correct horse", "battery staple"
@@ -15,9 +14,9 @@ ADDRESSES = (f"198.51.100.{n}" for n in itertools.count(1))
 
 
 @pytest.fixture(scope="module")
-def limited(embedded, tmp_path_factory):
-    settings = {"HUBBUB_RATE_LIMITS": "on", "HUBBUB_TRUSTED_PROXIES": "127.0.0.0/8"}
-    yield from shared_server(tmp_path_factory.mktemp("limited"), deployment(embedded) | settings)
+def limited(serving):
+    with serving(HUBBUB_RATE_LIMITS="on", HUBBUB_TRUSTED_PROXIES="127.0.0.0/8") as server:
+        yield server
 
 
 class Owner:

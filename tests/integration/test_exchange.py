@@ -7,7 +7,6 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from harness.waiting import until
-from tests.conftest import deployment, shared_server
 from tests.support.clients import RefusedError, code_of, refusal, unique
 from tests.upkeep.helpers import succeeds
 
@@ -97,8 +96,9 @@ async def test_a_providers_keys_are_discovered_and_may_change(world, launch, bac
 
 
 @pytest.fixture(scope="module")
-def exchanging(embedded, tmp_path_factory):
-    yield from shared_server(tmp_path_factory.mktemp("exchanging"), deployment(embedded) | APP)
+def exchanging(serving):
+    with serving(**APP) as server:
+        yield server
 
 
 async def test_a_token_with_no_audience_is_taken_on_its_client(world, exchanging):

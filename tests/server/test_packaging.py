@@ -40,6 +40,7 @@ def git_url(folder):
     return f"git+{ROOT.as_uri()}"
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("source", [wheel, git_url])
 async def test_an_installed_copy_serves_outside_the_checkout(world, variables, environment, tmp_path, source):
     run(environment / "pip", "uninstall", "--yes", "hubbub")

@@ -1,6 +1,6 @@
 """The app behind a proxy that mounts it under a path."""
 
-import pytest
+import pytest_asyncio
 from playwright.async_api import expect
 
 from harness import media_files
@@ -13,7 +13,7 @@ _LINKS_OUTSIDE = """[...document.querySelectorAll("a, img")].map((each) => each.
     .filter((url) => !url.startsWith(`${location.origin}/chat/`))"""
 
 
-@pytest.fixture
+@pytest_asyncio.fixture(loop_scope="session")
 async def proxy(server):
     async with Proxy(server, "/chat") as proxy:
         yield proxy

@@ -1,6 +1,6 @@
 """Signing out while the server cannot be reached."""
 
-import pytest
+import pytest_asyncio
 from playwright.async_api import expect
 
 from harness.waiting import until
@@ -10,7 +10,7 @@ from tests.web.browsing import button, sign_out, tell_worker
 _SUBSCRIBED = "() => { PushManager.prototype.getSubscription = async () => ({ unsubscribe: unsubscribed }); }"
 
 
-@pytest.fixture
+@pytest_asyncio.fixture(loop_scope="session")
 async def proxy(server):
     async with Proxy(server) as proxy:
         yield proxy
