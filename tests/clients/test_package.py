@@ -43,11 +43,12 @@ def project(tmp_path_factory):
     return folder
 
 
-async def test_the_readme_example_runs(project, api, ann):
+async def test_the_first_program_runs(project, api, ann):
     bob = api.signed_in(await api.call("auth.register", username=unique(), password="battery staple"))
     chat, name = await ann.private(bob), bob.user["username"]
     await ann.send(chat, "Hello, Bob")
-    (project / "bob.js").write_text(example("README.md", "js", "Hubbub", api.server).replace("bob", name))
+    program = example("docs/start/first-message.md", "js", "Hubbub", api.server)
+    (project / "bob.js").write_text(program.replace("bob", name))
     assert run("node", "bob.js", cwd=project) == f"1 unread: Hello, Bob\n{name}: Hello, Ann\n"
     assert await ann.texts(chat) == ["Hello, Bob", "Hello, Ann"]
     assert (await bob.chat(chat))["unread_count"] == 0
