@@ -223,7 +223,6 @@ async def test_a_live_database_is_sharded_moved_and_restored(world, embedded, cl
         db, (ann, bob) = node.db, await world.api(node).new_users(2)
         post = await ann.post()
         await bob.to(ann, "user.follow")
-        db.feed_entries.update_many({}, {"$unset": {SHARD_KEYS["feed_entries"]: True}})  # as older versions wrote them
         chat = await ann.group(bob)
         senders = [Sender(user, chat, [node], pause=0.1) for user in (ann, bob)]
         await progress(senders)

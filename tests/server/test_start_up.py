@@ -146,7 +146,7 @@ def test_a_platforms_own_and_reserved_variables_do_not_stop_the_start():
 def test_migrations_run_once_and_a_newer_database_is_refused(variables, launch):
     serve = ["serve", "--port", free_port()]
     assert "Run `hubbub migrate`" in one_line(run_hubbub(*serve, "--no-migrate", **variables))
-    assert "applied: 1" in run_hubbub("migrate", **variables).stdout
+    assert "applied: 7" in run_hubbub("migrate", **variables).stdout
     assert "applied: nothing" in run_hubbub("migrate", **variables).stdout
     launch("--no-migrate").db.meta.update_one({"_id": "deployment"}, {"$set": {"version": LATEST + 1}})
     for command in (serve, [*serve, "--no-migrate"], ["worker"], ["migrate"]):

@@ -245,6 +245,7 @@ def test_a_damaged_or_newer_backup_is_refused_before_anything_is_made(small_back
         "manifest.json does not match": lambda folder: amend_manifest(folder, collections=[]),
         "lacks lines": lambda folder: keep_lines(folder / "SHA256SUMS", slice(1, None)),
         "cannot be read": lambda folder: (folder / "SHA256SUMS").write_text(f"{'0' * 64}  ../outside\n"),
+        "first release": lambda folder: amend_manifest(folder, format=migrations.BASELINE - 1),
         "Upgrade Hubbub": lambda folder: amend_manifest(folder, format=migrations.LATEST + 1),
         "not a folder made by": shutil.rmtree,
     }

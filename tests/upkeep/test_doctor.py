@@ -89,6 +89,7 @@ def test_a_folder_that_does_not_exist_is_not_made(tmp_path):
         ({"members": 2}, "warn", "Add a third"),
         ({"seconds_ahead": 3}, "warn", "3 s behind"),
         ({"seconds_ahead": -90}, "FAIL", "90 s ahead"),
+        ({"format": 6}, "FAIL", "first release"),
         ({"format": None}, "FAIL", "hubbub migrate"),
         ({"free_bytes": 10**9}, "warn", "Make room"),
         ({"free_bytes": 10**6}, "FAIL", "make room"),
