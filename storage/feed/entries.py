@@ -12,7 +12,7 @@ from storage.posts.posts import time_of
 
 ENTRY_LIFETIME = timedelta(days=30)
 MAX_STRETCHES = 100  # in one command
-RECIPIENT = "recipient_user_id"  # the shard key. Older rows lack it until the collection is sharded
+RECIPIENT = "recipient_user_id"  # the shard key
 
 
 class Stretch(NamedTuple):
