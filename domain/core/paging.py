@@ -1,6 +1,5 @@
 """Cursors, and the byte budget that keeps any page below a socket's backlog limit."""
 
-import base64
 from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
 
@@ -9,6 +8,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from msgspec import Meta
 
+from domain.core import base64url
 from domain.core.errors import ApiError
 from domain.core.operations import Request
 from domain.core.signing import Signer
@@ -66,13 +66,13 @@ class Cursors:
         if position is None:
             return {"next_cursor": None, "has_more": False}
         sealed = self._cipher.encrypt(msgspec.json.encode(position), [scope.encode()])
-        return {"next_cursor": base64.urlsafe_b64encode(sealed).rstrip(b"=").decode(), "has_more": True}
+        return {"next_cursor": base64url.encode(sealed), "has_more": True}
 
     def read(self, scope: str, cursor: str | None, position_type: Any) -> Any:
         if not cursor:
             return None
         try:
-            content = self._cipher.decrypt(base64.urlsafe_b64decode(cursor + "=="), [scope.encode()])
+            content = self._cipher.decrypt(base64url.decode(cursor), [scope.encode()])
             return msgspec.json.decode(content, type=position_type)
         except (InvalidTag, ValueError, msgspec.DecodeError):  # the last, if another version sealed it
             message = "This cursor does not belong to this list. Start again without it."

@@ -1,6 +1,5 @@
 """Finds the file that a URL names, for someone who may have it."""
 
-import base64
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
-from domain.core import clock
+from domain.core import base64url, clock
 from domain.core.background import Background, Loader
 from domain.core.context import RequestContext, Session
 from domain.core.errors import ApiError
@@ -79,11 +78,11 @@ class Files:
         """Get a token for `?access=` on file URLs. It opens nothing else, and ends in an hour or with the login."""
         until = (int(clock.now().timestamp()) // _TOKEN_STEP_SECONDS + 1) * _TOKEN_STEP_SECONDS + TOKEN_SECONDS
         sealed = self._cipher.encrypt(until.to_bytes(5) + bytes.fromhex(ctx.session.token_hash), None)
-        return FileToken(base64.urlsafe_b64encode(sealed).rstrip(b"=").decode(), datetime.fromtimestamp(until, UTC))
+        return FileToken(base64url.encode(sealed), datetime.fromtimestamp(until, UTC))
 
     async def session_of(self, file_token: str) -> Session:
         try:
-            content = self._cipher.decrypt(base64.b64decode(file_token + "=", b"-_", validate=True), None)
+            content = self._cipher.decrypt(base64url.decode(file_token), None)
         except (InvalidTag, ValueError):
             content = b""
         if int.from_bytes(content[:5]) <= clock.now().timestamp():

@@ -1,7 +1,6 @@
 """Web Push subscriptions. The endpoint is a URL from a user, so only known push services are accepted."""
 
-import base64
-import binascii
+import contextlib
 import re
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
@@ -9,6 +8,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta
 
+from domain.core import base64url
 from domain.core.errors import ApiError
 
 PUSH_SERVICES = ("fcm.googleapis.com", "updates.push.services.mozilla.com", "*.push.apple.com", "*.notify.windows.com")
@@ -59,16 +59,11 @@ class PushServices:
         return None
 
 
-def from_base64url(text: str) -> bytes:
-    """Padded or not, and in either alphabet. Empty if it is neither."""
-    try:
-        return base64.b64decode(text.strip().rstrip("=") + "=" * (-len(text.strip().rstrip("=")) % 4), b"-_", True)
-    except (binascii.Error, ValueError):
-        return b""
-
-
-def to_base64url(data: bytes) -> str:
-    return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
+def _auth_secret(text: str) -> bytes:
+    with contextlib.suppress(ValueError):
+        if len(secret := base64url.decode(text.strip())) == _AUTH_BYTES:
+            return secret
+    raise ApiError("invalid", f"`web_push.keys.auth` is {_AUTH_BYTES} bytes, in base64url.", "web_push")
 
 
 def checked(subscription: WebPushSubscription, services: PushServices) -> WebPushSubscription:
@@ -78,12 +73,11 @@ def checked(subscription: WebPushSubscription, services: PushServices) -> WebPus
     if endpoint is None:
         message = "`web_push.endpoint` must be an https URL at a known push service, or in HUBBUB_WEB_PUSH_ORIGINS."
         raise ApiError("invalid", message, "web_push")
-    point, auth = from_base64url(subscription.keys.p256dh), from_base64url(subscription.keys.auth)
     try:
+        point = base64url.decode(subscription.keys.p256dh.strip())
         ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point if len(point) == _POINT_BYTES else b"")
     except ValueError:
         message = f"`web_push.keys.p256dh` is a P-256 point of {_POINT_BYTES} bytes, in base64url."
         raise ApiError("invalid", message, "web_push") from None
-    if len(auth) != _AUTH_BYTES:
-        raise ApiError("invalid", f"`web_push.keys.auth` is {_AUTH_BYTES} bytes, in base64url.", "web_push")
-    return WebPushSubscription(endpoint.url, SubscriptionKeys(to_base64url(point), to_base64url(auth)))
+    auth = _auth_secret(subscription.keys.auth)
+    return WebPushSubscription(endpoint.url, SubscriptionKeys(base64url.encode(point), base64url.encode(auth)))

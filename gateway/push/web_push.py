@@ -13,11 +13,11 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from py_vapid import Vapid02  # type: ignore[import-untyped]
 
-from domain.core import clock
+from domain.core import base64url, clock
 from domain.core.addresses import is_public
 from domain.notifications.kinds import Style
 from domain.notifications.push import Outcome, Push, not_understood
-from domain.notifications.subscriptions import PUSH_SERVICES, PushServices, from_base64url, to_base64url
+from domain.notifications.subscriptions import PUSH_SERVICES, PushServices
 from gateway.http_client import NoReplyError, Poster, Reply
 from gateway.push import credentials, payloads
 from gateway.push.payloads import Payload
@@ -54,7 +54,7 @@ def vapid_key(setting: str) -> ec.EllipticCurvePrivateKey:
     if not re.fullmatch(r"[\w-]{43}=?", setting, re.ASCII):
         return credentials.p256_key("HUBBUB_VAPID_KEY", setting)
     try:
-        return ec.derive_private_key(int.from_bytes(from_base64url(setting)), ec.SECP256R1())
+        return ec.derive_private_key(int.from_bytes(base64url.decode(setting)), ec.SECP256R1())
     except ValueError:
         raise StartupError("HUBBUB_VAPID_KEY is not a private key on P-256.") from None
 
@@ -80,7 +80,7 @@ class WebPush:
 
     def __init__(self, key: ec.EllipticCurvePrivateKey, subject: str, services: PushServices) -> None:
         point = key.public_key().public_bytes(serialization.Encoding.X962, serialization.PublicFormat.UncompressedPoint)
-        self.public_key = to_base64url(point)
+        self.public_key = base64url.encode(point)
         self.lanes = [f"web_push {service}" for service in (*PUSH_SERVICES, *services.own_origins)]
         self._vapid = Vapid02(key, {"no-strict": True})  # or it refuses a subject that is a page with a path
         self._subject = subject
@@ -104,8 +104,8 @@ class WebPush:
         body = http_ece.encrypt(
             payloads.encode(payloads.fitted(push, _payload, MAX_PLAINTEXT_BYTES)),
             private_key=ec.generate_private_key(ec.SECP256R1()),
-            dh=from_base64url(token.p256dh),
-            auth_secret=from_base64url(token.auth),
+            dh=base64url.decode(token.p256dh),
+            auth_secret=base64url.decode(token.auth),
             version="aes128gcm",
         )
         headers = {
