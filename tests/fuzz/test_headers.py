@@ -137,9 +137,8 @@ async def test_any_header_may_start_with_odd_bytes_or_a_huge_number(ann, server)
             assert status < 500, (method, url, name, odd)
 
 
-async def test_a_key_in_latin_1_is_the_same_key(ann, server):
+async def test_a_key_is_utf_8_or_is_refused(ann, server):
     parts = parts_of("/api/v1/posts", {"Authorization": f"Bearer {ann.token}"}, b'{"caption":"a"}')
-    keys = "é".encode("latin-1"), "é".encode(), "è".encode("latin-1")
-    for key in keys:
-        assert (await exchange(server, framed("POST", parts | {"Idempotency-Key": key})))[0] == 201
+    for key, status in (("é".encode(), 201), ("é".encode(), 201), ("è".encode(), 201), ("é".encode("latin-1"), 400)):
+        assert (await exchange(server, framed("POST", parts | {"Idempotency-Key": key})))[0] == status
     assert server.db.posts.count_documents({"author_id": ann.id}) == 2
