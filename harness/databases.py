@@ -7,6 +7,7 @@ import socket
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from pymongo import MongoClient
 from pymongo.errors import PyMongoError
@@ -56,7 +57,13 @@ def redis_server(folder, *arguments):
 
 def mongod(folder, *arguments, cache_gb=0.25):
     common = ["--dbpath", ".", "--bind_ip", "127.0.0.1", "--nounixsocket", "--wiredTigerCacheSizeGB", str(cache_gb)]
-    return Program("mongod", folder, [*common, "--setParameter", "enableTestCommands=1", *arguments])
+    parameters = ["--setParameter=enableTestCommands=1", "--setParameter=diagnosticDataCollectionEnabled=false"]
+    return Program("mongod", folder, [*common, *parameters, *arguments])
+
+
+def start_together(members):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(Program.start, members))
 
 
 class ReplicaSet:
@@ -68,8 +75,7 @@ class ReplicaSet:
         self.seed = f"{name}/{','.join(self._hosts)}"
 
     def start(self):
-        for member in self.members:
-            member.start()
+        start_together(self.members)
         members = [{"_id": number, "host": host} for number, host in enumerate(self._hosts)]
         settings = {"electionTimeoutMillis": 3000, "heartbeatIntervalMillis": 500}
         config = {"_id": self.name, "members": members, "settings": settings}
@@ -105,6 +111,15 @@ class ReplicaSet:
         for member in self.members:
             if member.process:
                 member.kill()
+
+
+@contextlib.contextmanager
+def replica_set(folder, size=1):
+    started = ReplicaSet(folder, size)
+    try:
+        yield started.start()
+    finally:
+        started.kill()
 
 
 class Cable:

@@ -119,15 +119,14 @@ async def test_members_of_a_group(world, launch):
     assert "10000" in (await refusal(ann.call("chat.member.add", chat_id=chat["chat_id"], user_ids=ids[:1])))["message"]
 
 
-async def test_accounts_in_the_story_tray(world, launch):
-    server = launch()
-    ann, bob = await world.api(server).new_users(2)
+async def test_accounts_in_the_story_tray(world, own_server):
+    ann, bob = await world.api(own_server).new_users(2)
     await ann.to(bob, "user.follow")
     story_id = (await bob.call("story.create", media_id=await photo_id(bob)))["story_id"]
     rows = {
-        "profiles": server.db.profiles.find_one({"_id": bob.id}),
-        "ties": server.db.ties.find_one({"user_id": ann.id}),
-        "stories": server.db.stories.find_one(),
+        "profiles": own_server.db.profiles.find_one({"_id": bob.id}),
+        "ties": own_server.db.ties.find_one({"user_id": ann.id}),
+        "stories": own_server.db.stories.find_one({"_id": story_id}),
     }
 
     def another_like_bob():
@@ -137,20 +136,19 @@ async def test_accounts_in_the_story_tray(world, launch):
     for more in 999, 1:
         copies = [another_like_bob() for _ in range(more)]
         for collection in rows:
-            server.db[collection].insert_many(copy[collection] for copy in copies)
+            own_server.db[collection].insert_many(copy[collection] for copy in copies)
         assert len((await ann.via(checked=False).call("story.tray"))["tray"]) == 1000
 
 
-async def test_live_stories_that_are_looked_at(world, launch):
-    server = launch()
-    ann = (await world.api(server).new_user()).via(checked=False)
-    await ann.call("story.create", media_id=await photo_id(ann))
-    story = server.db.stories.find_one()
+async def test_live_stories_that_are_looked_at(world, own_server):
+    ann = (await world.api(own_server).new_user()).via(checked=False)
+    story_id = (await ann.call("story.create", media_id=await photo_id(ann)))["story_id"]
+    story = own_server.db.stories.find_one({"_id": story_id})
     for more in 999, 1:
-        server.db.stories.insert_many(story | {"_id": new_id()} for _ in range(more))
+        own_server.db.stories.insert_many(story | {"_id": new_id()} for _ in range(more))
         assert len(await ann.pages("story.list", "stories", user_id=ann.id, limit=100)) == 1000
     for more in 18_999, 1:
-        server.db.stories.insert_many(story | {"_id": new_id()} for _ in range(more))
+        own_server.db.stories.insert_many(story | {"_id": new_id()} for _ in range(more))
         assert 20_000 in (await ann.call("story.tray"))["own_story"].values()
 
 

@@ -22,11 +22,8 @@ IN_DOUBT = {"writeConcernError": {"code": 64, "errmsg": "waiting for replication
 
 @pytest.fixture(scope="module")
 def replica_set(tmp_path_factory):
-    replica_set = databases.ReplicaSet(tmp_path_factory.mktemp("commands"), 1)
-    try:
-        yield replica_set.start()
-    finally:
-        replica_set.kill()
+    with databases.replica_set(tmp_path_factory.mktemp("commands")) as replica_set:
+        yield replica_set
 
 
 @pytest.fixture

@@ -1,10 +1,25 @@
 import asyncio
 
+import pytest
+
 from harness.servers import Server
 from harness.waiting import until
+from tests.conftest import shared_server
+from tests.nodes.helpers import on_cluster
 from tests.support.clients import code_of
 from tests.support.load import Sender, audit, progress, projected
 from tests.support.reference import ReferenceClient
+
+
+@pytest.fixture(scope="module")
+def survivor(new_deployment, tmp_path_factory):
+    yield from shared_server(tmp_path_factory.mktemp("survivor"), new_deployment())
+
+
+@pytest.fixture
+def victim(survivor, cable, launch):
+    """A second node, which reaches Redis through `cable`."""
+    return launch(**survivor.variables | {"HUBBUB_REDIS_URL": cable.url})
 
 
 async def kill_twice_under_50_clients(world, server, database):
@@ -48,18 +63,24 @@ async def test_sigkill_while_50_clients_send_and_retry(world, tmp_path, variable
         server.stop()
 
 
-async def test_a_node_killed_between_commit_and_publish_is_repaired(world, launch, cable):
-    survivor, doomed = launch(), launch(HUBBUB_REDIS_URL=cable.url)
+@pytest.mark.system
+async def test_sigkill_while_50_clients_send_and_retry_on_shards(world, embedded, cluster, launch):
+    node = launch(**on_cluster(embedded, cluster))
+    await kill_twice_under_50_clients(world, node, lambda: node.db)
+    assert all(shard.count(shard.members[0], "messages", node.db.name) for shard in cluster.shards)
+
+
+async def test_a_node_killed_between_commit_and_publish_is_repaired(world, survivor, victim, cable):
     ann, bob, *others = await world.api(survivor).new_users(8)
     quiet, busy = await ann.private(bob), await ann.group(bob, *others)
     client = await ReferenceClient(bob.via(checked=False)).connect()
-    senders = [Sender(user, busy, [doomed, survivor]) for user in others]
+    senders = [Sender(user, busy, [victim, survivor]) for user in others]
     await progress(senders)
 
     cable.plugged = False
-    new_chat = await ann.via(doomed).group(bob)
-    last = await ann.via(doomed).send(quiet, "the last word")
-    doomed.kill()
+    new_chat = await ann.via(victim).group(bob)
+    last = await ann.via(victim).send(quiet, "the last word")
+    victim.kill()
     assert client.socket.seqs(quiet) == client.socket.seqs(new_chat) == []
     assert (await bob.chat(quiet))["last_message"] == last
 
@@ -72,11 +93,10 @@ async def test_a_node_killed_between_commit_and_publish_is_repaired(world, launc
     await client.assert_equals_fresh_read()
 
 
-async def test_a_node_cut_off_from_redis_neither_leaks_nor_loses(world, launch, cable):
-    first, deaf = launch(), launch(HUBBUB_REDIS_URL=cable.url)
-    ann, bob, eve = await world.api(first).new_users(3)
+async def test_a_node_cut_off_from_redis_neither_leaks_nor_loses(world, survivor, victim, cable):
+    ann, bob, eve = await world.api(survivor).new_users(3)
     chat = await ann.group(bob, eve)
-    removed, staying = await bob.via(deaf).connect(), await ReferenceClient(eve).connect(deaf)
+    removed, staying = await bob.via(victim).connect(), await ReferenceClient(eve).connect(victim)
     await removed.send(chat, "cached on the deaf node")
 
     cable.plugged = False
@@ -86,10 +106,10 @@ async def test_a_node_cut_off_from_redis_neither_leaks_nor_loses(world, launch, 
     await ann.call("chat.member.remove", chat_id=chat, user_id=bob.id)
     await ann.on(harmless, "message.edit", text="written after the removal")
     assert await code_of(removed.send(chat)) == "not_found"
-    await eve.via(deaf).call("chat.typing", chat_id=chat)
-    after = await eve.via(deaf).send(chat, "after")
+    await eve.via(victim).call("chat.typing", chat_id=chat)
+    after = await eve.via(victim).send(chat, "after")
     await staying.socket.entry(chat, after["seq"])
-    await removed.marker(eve.via(deaf))
+    await removed.marker(eve.via(victim))
     assert removed.seqs(chat) == list(range(2, 65)) and removed.received("chat.typing") == []
     assert "after" not in str(removed.events)
 
@@ -102,8 +122,9 @@ async def test_a_node_cut_off_from_redis_neither_leaks_nor_loses(world, launch, 
     await staying.assert_equals_fresh_read()
 
 
-async def test_a_stopping_node_drains_and_its_clients_lose_nothing(world, launch):
-    staying, stopping = launch(), launch()
+async def test_a_stopping_node_drains_and_its_clients_lose_nothing(world, new_deployment, launch):
+    staying = launch(**new_deployment())  # with no other test's writers
+    stopping = launch(**staying.variables)
     users = await world.api(staying).new_users(10)
     chat = await users[0].group(*users[1:])
     client = await ReferenceClient(users[0].via(checked=False)).connect(stopping)
@@ -118,16 +139,15 @@ async def test_a_stopping_node_drains_and_its_clients_lose_nothing(world, launch
     await client.assert_equals_fresh_read()
 
 
-async def test_catching_up_on_many_long_gaps_does_not_overflow_a_socket(world, launch, cable):
-    first, deaf = launch(), launch(HUBBUB_REDIS_URL=cable.url)
-    ann, bob = await world.api(first).new_users(2)
+async def test_catching_up_on_many_long_gaps_does_not_overflow_a_socket(world, survivor, victim, cable):
+    ann, bob = await world.api(survivor).new_users(2)
     chats = [await ann.group(bob) for _ in range(60)]
-    reader = await bob.via(deaf, checked=False).connect()
+    reader = await bob.via(victim, checked=False).connect()
     cable.plugged = False
     for chat in chats * 3:
         await ann.send(chat, "😀" * 16_000)
-    await ann.via(deaf).send(chats[0], "x" * 16_000)
-    await projected(deaf.db, chats[0])
+    await ann.via(victim).send(chats[0], "x" * 16_000)
+    await projected(victim.db, chats[0])
     cable.plugged = True
     await until(lambda: len(reader.received("chat.entry")) == 181 or reader.closed, 20)
     assert [reader.seqs(chat) for chat in chats] == [[2, 3, 4, 5]] + [[2, 3, 4]] * 59

@@ -8,18 +8,22 @@ from redis import Redis
 from harness import databases
 from harness.waiting import until
 from tests.calls.helpers import act, ring
+from tests.nodes.helpers import group_on, on_cluster
 from tests.support.clients import code_of
 from tests.support.load import Sender, audit, progress
 from tests.support.reference import ReferenceClient
 
 
 @pytest.fixture
-def replica_set(tmp_path, request):
-    replica_set = databases.ReplicaSet(tmp_path, request.param)
-    try:
-        yield replica_set.start()
-    finally:
-        replica_set.kill()
+def three_members(tmp_path):
+    with databases.replica_set(tmp_path, 3) as replica_set:
+        yield replica_set
+
+
+@pytest.fixture(scope="module")
+def sharded_variables(embedded, cluster):
+    """Common to several tests, since sharding a database takes seconds."""
+    return on_cluster(embedded, cluster)
 
 
 class Busy:
@@ -44,8 +48,9 @@ class Busy:
             await client.assert_equals_fresh_read()
 
 
-async def test_redis_restarted_empty(world, redis, launch):
-    nodes = [launch(HUBBUB_REDIS_URL=f"redis://127.0.0.1:{redis.port}") for _ in range(2)]
+async def test_redis_restarted_empty(world, new_deployment, redis, launch):
+    variables = new_deployment() | {"HUBBUB_REDIS_URL": f"redis://127.0.0.1:{redis.port}"}
+    nodes = [launch(**variables) for _ in range(2)]
     busy = await Busy().start(world, nodes)
     here, there = busy.users[:2]
     redis.kill()
@@ -111,7 +116,6 @@ async def test_redis_fails_over_and_the_old_primary_lives_on(world, redis, launc
             await asyncio.to_thread(node.stop)
 
 
-@pytest.mark.parametrize("replica_set", [1], indirect=True)
 async def test_mongodb_down_and_back(world, replica_set, launch):
     nodes = [launch(HUBBUB_MONGO_URL=replica_set.url) for _ in range(2)]
     busy = await Busy().start(world, nodes)
@@ -134,39 +138,38 @@ async def test_mongodb_down_and_back(world, replica_set, launch):
     assert await ann.texts(other_chat) == ["hello"]
 
 
-@pytest.mark.parametrize("replica_set", [3], indirect=True)
-async def test_a_step_down_and_then_a_forced_rollback(world, replica_set, launch):
-    nodes = [launch(HUBBUB_MONGO_URL=replica_set.url) for _ in range(2)]
+@pytest.mark.system
+async def test_a_step_down_and_then_a_forced_rollback(world, three_members, launch):
+    nodes = [launch(HUBBUB_MONGO_URL=three_members.url) for _ in range(2)]
     busy = await Busy().start(world, nodes)
 
-    first = replica_set.primary()
-    await asyncio.to_thread(replica_set.command, first, "replSetStepDown", 11, secondaryCatchUpPeriodSecs=10)
+    first = three_members.primary()
+    await asyncio.to_thread(three_members.command, first, "replSetStepDown", 11, secondaryCatchUpPeriodSecs=10)
     await progress(busy.senders)
-    old = replica_set.primary()
+    old = three_members.primary()
     assert old is not first
 
     # With replication stopped, the primary takes writes that can never be acknowledged, and then dies.
-    secondaries = [member for member in replica_set.members if member is not old]
+    secondaries = [member for member in three_members.members if member is not old]
     for member in secondaries:
-        replica_set.command(member, "configureFailPoint", "stopReplProducer", mode="alwaysOn")
+        three_members.command(member, "configureFailPoint", "stopReplProducer", mode="alwaysOn")
 
     def count_on(member):
-        return replica_set.count(member, "messages")
+        return three_members.count(member, "messages")
 
     await until(lambda: count_on(old) > max(map(count_on, secondaries)) and all(s.retries for s in busy.senders), 30)
     visible = (await busy.users[2].chat(busy.group))["head_seq"]
-    assert visible <= max(replica_set.count(member, "messages", chat_id=busy.group) for member in secondaries)
-    rollbacks = replica_set.command(old, "replSetGetRBID")["rbid"]
+    assert visible <= max(three_members.count(member, "messages", chat_id=busy.group) for member in secondaries)
+    rollbacks = three_members.command(old, "replSetGetRBID")["rbid"]
     old.freeze()
     for member in secondaries:
         member.kill()  # a batch that it had fetched and not applied goes with it
-    for member in secondaries:
-        await asyncio.to_thread(member.start)
-    await asyncio.to_thread(replica_set.primary, secondaries)
+    await asyncio.to_thread(databases.start_together, secondaries)
+    await asyncio.to_thread(three_members.primary, secondaries)
     await progress(busy.senders)
     old.thaw()
 
-    await asyncio.to_thread(databases.retry, lambda: replica_set.command(old, "replSetGetRBID")["rbid"] > rollbacks)
+    await asyncio.to_thread(databases.retry, lambda: three_members.command(old, "replSetGetRBID")["rbid"] > rollbacks)
     await busy.verify()
 
 
@@ -191,7 +194,13 @@ async def keeps_order_through_an_outage(ann, chat, replica_set):
     assert await ann.texts(chat) == [str(number) for number in range(len(sends) + 1)]
 
 
-@pytest.mark.parametrize("replica_set", [1], indirect=True)
 async def test_an_outage_does_not_reorder_a_steady_stream_of_sends(world, replica_set, launch):
     ann = await world.api(launch(HUBBUB_MONGO_URL=replica_set.url)).new_user()
     await keeps_order_through_an_outage(ann, await ann.group(), replica_set)
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("at", [0, 1])
+async def test_a_shards_outage_does_not_reorder_a_steady_stream_of_sends(world, cluster, sharded_variables, launch, at):
+    ann, shard = await world.api(launch(**sharded_variables)).new_user(), cluster.shards[at]
+    await keeps_order_through_an_outage(ann, await group_on(shard, cluster, ann), shard)

@@ -27,15 +27,6 @@ BUSY_PROCESSES = int(os.environ.get("RECOVERY_BUSY_PROCESSES", "0"))
 
 
 @pytest.fixture
-def replica_set(tmp_path):
-    replica_set = databases.ReplicaSet(tmp_path, 1)
-    try:
-        yield replica_set.start()
-    finally:
-        replica_set.kill()
-
-
-@pytest.fixture
 def busy_machine():
     spin = f"import time\nend = time.monotonic() + {90 * KILLS}\nwhile time.monotonic() < end: pass"
     processes = [subprocess.Popen([sys.executable, "-c", spin]) for _ in range(BUSY_PROCESSES)]
@@ -74,6 +65,7 @@ class Reader:
             await asyncio.sleep(0.3)
 
 
+@pytest.mark.system
 async def test_a_busy_node_outlives_each_kill_of_mongodb_and_stops_during_the_last(
     world, replica_set, launch, busy_machine
 ):
@@ -173,9 +165,8 @@ async def test_an_overloaded_or_full_mongodb_is_unavailable(world, overloadable,
 def overloadable(server, tmp_path_factory):
     folder = tmp_path_factory.mktemp("overloadable")
     with contextlib.ExitStack() as stack:
-        replica_set = databases.ReplicaSet(folder, 1)
-        stack.callback(replica_set.kill)
-        given = {"HUBBUB_MONGO_URL": replica_set.start().url, "HUBBUB_DATA_DIR": folder / "data"}
+        replica_set = stack.enter_context(databases.replica_set(folder))
+        given = {"HUBBUB_MONGO_URL": replica_set.url, "HUBBUB_DATA_DIR": folder / "data"}
         node = Server(folder, server.variables | given).start()
         stack.callback(node.stop)
         yield node, replica_set
@@ -198,6 +189,7 @@ def fill(path):
     assert raised.value.errno == errno.ENOSPC
 
 
+@pytest.mark.system
 async def test_the_embedded_mongodb_comes_back_once_a_full_disk_has_room(world, small_disk, tmp_path):
     data = small_disk / "data"
     node = Server(tmp_path, {"HUBBUB_RATE_LIMITS": "off"}, ["--data-dir", data]).start()

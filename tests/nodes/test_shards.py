@@ -16,14 +16,16 @@ from harness.servers import Server
 from harness.waiting import until
 from storage.sharding import SHARD_KEYS
 from tests.conftest import shared_server
-from tests.nodes import test_model
 from tests.nodes.helpers import group_on, on_cluster
+from tests.nodes.model import SEEDS, check_model
 from tests.support.clients import code_of
 from tests.support.devices import android
 from tests.support.load import Sender, audit, progress, projected
 from tests.support.profiling import profiled
 from tests.support.reference import ReferenceClient
 from tests.upkeep.helpers import refused, succeeds
+
+pytestmark = pytest.mark.system
 
 
 @pytest.fixture(scope="module")
@@ -151,8 +153,7 @@ def is_routing_sweep(command):
 
 
 async def test_the_model(world, nodes):
-    model = test_model.test_every_client_folds_to_a_fresh_read_and_all_saw_one_order
-    await model(world.api(nodes[0]), *nodes, seed=test_model.SEEDS[0])
+    await check_model(world.api(nodes[0]), list(nodes), SEEDS[0])
 
 
 async def test_a_killed_node_is_repaired_from_both_shards(world, cluster, first_node, launch, cable):
@@ -209,7 +210,7 @@ async def test_the_second_shard_steps_down_and_then_rolls_back(world, cluster, n
     rollbacks = shard.command(old, "replSetGetRBID")["rbid"]
     for member in (old, *secondaries):
         member.kill()
-    await asyncio.gather(*(asyncio.to_thread(member.start) for member in secondaries))
+    await asyncio.to_thread(databases.start_together, secondaries)
     await progress(busy.senders)
     await asyncio.to_thread(old.start)
     await asyncio.to_thread(databases.retry, lambda: shard.command(old, "replSetGetRBID")["rbid"] > rollbacks)

@@ -68,8 +68,9 @@ async def test_a_node_gets_its_turns_in_a_chat_that_another_saturates(ann, bob, 
     assert 0 < await ann.world.metric(other_node, collisions) - before <= 40 * 5
 
 
-async def test_a_stalled_reader_on_one_node_holds_up_nobody_under_load(world, launch):
-    nodes = launch(), launch()
+async def test_a_stalled_reader_on_one_node_holds_up_nobody_under_load(world, server, other_node):
+    nodes, dropped = (server, other_node), 'hubbub_sockets_dropped_total{reason="slow reader"}'
+    dropped_before = await world.metric(other_node, dropped)
     ann, bob, *others = await world.api(nodes[0]).new_users(6)
     chat = await ann.group(bob, *others)
     healthy = await ReferenceClient(others[0].via(checked=False)).connect(nodes[1])
@@ -80,7 +81,7 @@ async def test_a_stalled_reader_on_one_node_holds_up_nobody_under_load(world, la
     with stalled_reader(bob.via(nodes[1])):
         for _ in range(400):
             await ann.send(chat, "😀" * 16_000)
-            if await world.metric(nodes[1], 'hubbub_sockets_dropped_total{reason="slow reader"}'):
+            if await world.metric(other_node, dropped) > dropped_before:
                 break
         else:
             raise AssertionError("the stalled reader was never dropped")

@@ -87,6 +87,7 @@ async def poll_for(user, session, text):
         pass
 
 
+@pytest.mark.system
 async def test_chat_and_uploads_through_nginx_in_front_of_two_nodes(nginx, outside, tmp_path):
     ann, bob = await outside.api(nginx).new_users(2)
     chat, client = await ann.private(bob), await ReferenceClient(bob).connect()
@@ -148,6 +149,7 @@ async def test_chat_and_uploads_through_nginx_in_front_of_two_nodes(nginx, outsi
     assert upload["media_url"] in log and not any(token in path.read_text() for path in tmp_path.glob("*.log"))
 
 
+@pytest.mark.system
 async def test_the_procfile_runs_under_honcho(world, variables, tmp_path):
     port, log_path = free_port(), tmp_path / "honcho.log"
     # The Procfile asks for every address, and a test must keep to loopback.
@@ -175,6 +177,7 @@ async def test_the_procfile_runs_under_honcho(world, variables, tmp_path):
     assert "Traceback" not in log_path.read_text()
 
 
+@pytest.mark.system
 def test_a_buildpack_gets_hubbub_at_its_pinned_versions_from_the_requirements_file():
     options = ["--dry-run", "--ignore-installed", "--quiet", "--report", "-"]
     command = [sys.executable, "-m", "pip", "install", *options, "-r", "requirements.txt"]
