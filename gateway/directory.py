@@ -8,7 +8,7 @@ from typing import Protocol
 from domain.chat.log.reader import LogReader
 from domain.chat.log.states import ChatStates, View
 from domain.core import metrics
-from domain.core.background import Background, Batcher, report
+from domain.core.background import Background, report
 from domain.core.context import Session
 from domain.core.errors import ApiError, Problem
 from domain.core.hooks import Hooks
@@ -19,6 +19,7 @@ from gateway.frames import event_frame
 from gateway.hooks import presence_changed, socket_opened
 from gateway.outbox import Outbox
 from gateway.routes import Person, Routes
+from storage.batching import Batcher
 from storage.bus import Bus
 
 MAX_SOCKETS_PER_USER = 100
@@ -47,7 +48,7 @@ class Directory:
         self.people: dict[str, Person] = {}
         self.routes = Routes(self.people, self._states, self._reader, self._bus, self._hooks, self._background)
         self._connections: dict[str, list[tuple[Session, Finishable]]] = {}
-        self._placements = Batcher(self._background, self._place)
+        self._placements = Batcher(self._place, self._background.spawn)
         self._unsettled: set[str] = set()
         self._resettling = False
 

@@ -8,12 +8,13 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from domain.chat.log.fold import ChatState
-from domain.core.background import Background, Batcher
+from domain.core.background import Background
 from domain.core.lifecycle import node_started
 from domain.core.settings import Settings
 from signaling import transitions
 from signaling.call_writer import CallWriter
 from signaling.sockets import SocketRegistry, call_socket_closed
+from storage.batching import Batcher
 from storage.calls.calls import CallStore
 from storage.calls.nodes import NodeStore
 from storage.calls.records import CallRecord, node_of
@@ -40,7 +41,7 @@ class Liveness:
     _background: Background
 
     def __post_init__(self) -> None:
-        self._closings = Batcher(self._background, self._follow_closings)
+        self._closings = Batcher(self._follow_closings, self._background.spawn)
         self._renewed_at = self._held_since = -math.inf
         self._has_lapsed = False
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from msgspec import UNSET, UnsetType
 
 from domain.calls.wire import CALL_SIGNAL, CallRef, Candidate, Description, Signal
-from domain.core.background import Background, Batcher
+from domain.core.background import Background
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit, RateLimiter
@@ -15,6 +15,7 @@ from signaling import transitions
 from signaling.call_writer import CallWriter, may_see, no_such_call
 from signaling.echo.calls import EchoCalls
 from signaling.sockets import SocketRegistry
+from storage.batching import Batcher
 from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord, Seat
 
@@ -50,7 +51,7 @@ class Relay:
     _limiter: RateLimiter
 
     def __post_init__(self) -> None:
-        self._reads = Batcher(self._background, self._read)
+        self._reads = Batcher(self._read, self._background.spawn)
 
     @operation("call.signal", None, limit=SIGNALS)
     async def signal(self, ctx: RequestContext, request: SendSignal) -> Empty:

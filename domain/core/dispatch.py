@@ -11,17 +11,18 @@ import msgspec
 
 from domain.core import clock
 from domain.core.context import RequestContext
-from domain.core.convoy import Convoy
 from domain.core.errors import ApiError
 from domain.core.limits import Limit, LoginLimit, RateLimiter
 from domain.core.operations import Creation, Operation, Request
 from domain.core.signing import Signer
+from storage.batching import Batcher
 from storage.idempotency import Claim, IdempotencyStore
 from storage.mongo import new_id
 
 T = TypeVar("T")
 
 KEY_LIFETIME = timedelta(hours=24)
+_GATHER_SECONDS = 0.05
 
 
 def _stored_key(scope: str, name: str, key: str) -> str:
@@ -42,7 +43,7 @@ class Dispatcher:
     _signer: Signer
 
     def __post_init__(self) -> None:
-        self._convoy = Convoy()
+        self._gathering: Batcher[None, None] = Batcher(lambda _: asyncio.sleep(0), gather_seconds=_GATHER_SECONDS)
 
     def start(
         self, operation: Operation, ctx: RequestContext, request: Request
@@ -64,7 +65,7 @@ class Dispatcher:
 
     async def _run(self, operation: Operation, ctx: RequestContext, request: Request) -> Any:
         if operation.gathered:
-            await self._convoy.join()
+            await self._gathering.ask()
         await self.admit(operation.limit, ctx)
         if not isinstance(request, Creation):
             return await operation.handler(ctx, request)

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from domain.core.background import Background, Loader
 from domain.core.errors import ApiError
 from domain.core.settings import Settings
+from storage.batching import Batcher
 from storage.redis_link import RedisDownError
 from storage.windows import SlidingWindows, Use
 
@@ -55,12 +55,11 @@ class LimitReachedError(ApiError):
 @dataclass
 class RateLimiter:
     _windows: SlidingWindows
-    _background: Background
     _settings: Settings
 
     def __post_init__(self) -> None:
         self.enabled = self._settings.rate_limits
-        self._takes = Loader(self._background, self._windows.take)
+        self._takes = Batcher(self._windows.take)
         # Each token bucket is kept as the time at which it will be full again, oldest use first.
         self._full_at: dict[tuple[str, str], float] = {}
 

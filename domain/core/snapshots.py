@@ -5,7 +5,8 @@ import itertools
 import time
 from dataclasses import dataclass
 
-from domain.core.background import Background, Batcher, Loader
+from domain.core.background import Background
+from storage.batching import Batcher
 from storage.redis_link import RedisDownError
 from storage.snapshots import SNAPSHOT_SECONDS, SnapshotStore
 
@@ -18,8 +19,8 @@ class Snapshots:
     _background: Background
 
     def __post_init__(self) -> None:
-        self._puts: Batcher[tuple[str, tuple[str, ...]], None] = Batcher(self._background, self._store.put_all)
-        self._gets = Loader(self._background, self._store.get_all)
+        self._puts: Batcher[tuple[str, tuple[str, ...]], None] = Batcher(self._store.put_all, self._background.spawn)
+        self._gets = Batcher(self._store.get_all)
         self._here: dict[str, tuple[float, list[str]]] = {}
 
     async def keep(self, user_id: str, ids: list[str]) -> str:

@@ -9,11 +9,12 @@ from datetime import datetime, timedelta
 from typing import TypeVar
 
 from domain.core import clock
-from domain.core.background import Background, Batcher
+from domain.core.background import Background
 from domain.explore.corpus import Corpus
 from domain.explore.corpus_items import MAX_POSTS, CorpusItems
 from domain.explore.corpus_stats import CorpusStats
 from domain.explore.model import Model
+from storage.batching import Batcher
 from storage.explore.engagements import EngagementStore
 from storage.explore.models import ModelStore
 from storage.posts.posts import PostStore
@@ -54,7 +55,7 @@ class CorpusCache:
         self._thread = ThreadPoolExecutor(1, "ranking")
         self._copy: _Copy | None = None
         self._is_reloading = False
-        self._updates: Batcher[str, _Copy] = Batcher(self._background, self._update)
+        self._updates: Batcher[str, _Copy] = Batcher(self._update, self._background.spawn)
 
     async def compute(self, post_ids: Collection[str], work: Callable[[CorpusStats, Model], T]) -> T:
         """On a corpus that has those of these posts that exist, and every change to a post from before this call."""

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from domain.core import clock
-from domain.core.background import Background, Batcher, Loader
+from domain.core.background import Background
 from domain.core.batches import in_batches
 from domain.feed.ranking import TRENDING_FOR
+from storage.batching import Batcher
 from storage.chat.members import MemberStore
 from storage.feed.entries import ENTRY_LIFETIME, MAX_STRETCHES, EntryStore, Stretch
 from storage.graph.relationships import RelationshipStore
@@ -27,11 +28,11 @@ class _Shared(Generic[T]):
 
     def __init__(self, background: Background, load: Callable[[], Awaitable[T]]) -> None:
         self._load = load
-        self._loads: Batcher[None, T] = Batcher(background, self._renew)
+        self._loads: Batcher[None, T] = Batcher(self._renew, background.spawn)
         self._held: tuple[float, T] | None = None
 
     async def get(self) -> T:
-        return self._held[1] if self._held and self._held[0] > time.monotonic() else await self._loads.ask(())
+        return self._held[1] if self._held and self._held[0] > time.monotonic() else await self._loads.ask()
 
     async def _renew(self, _: object) -> T:
         if not self._held or self._held[0] <= time.monotonic():
@@ -48,8 +49,8 @@ class Candidates:
     _relationships: RelationshipStore
 
     def __post_init__(self) -> None:
-        self._chats = Loader(self._background, self._members.chats_of)
-        self._entries = Loader(self._background, self._load_entries)
+        self._chats = Batcher(self._members.chats_of)
+        self._entries = Batcher(self._load_entries)
         self._pulled_authors = _Shared(self._background, self._posts.pulled_authors)
         self.trending = _Shared(
             self._background, lambda: self._posts.trending(clock.now() - TRENDING_FOR, MAX_TRENDING)

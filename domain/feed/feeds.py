@@ -1,12 +1,13 @@
 """The feeds. Only ids are ever cached: each page loads and authorises its posts afresh."""
 
+import asyncio
 import hashlib
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import UNSET, UnsetType
@@ -14,7 +15,6 @@ from msgspec.structs import astuple, replace
 
 from domain.core import clock, metrics
 from domain.core.context import RequestContext
-from domain.core.convoy import Junction
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import operation
@@ -29,7 +29,10 @@ from domain.graph.access import Access, ViewerRelations
 from domain.posts.paging import scan
 from domain.posts.presenter import PostPresenter
 from domain.posts.wire import Post
+from storage.batching import Batcher
 from storage.posts.posts import PostRow, id_in
+
+T = TypeVar("T")
 
 FEED_READS = Limit("feed pages", 1000, 3600)
 BLOCK_SIZE = 200  # this many candidates, in order of time, are ranked together
@@ -92,7 +95,7 @@ class Feeds:
     _cursors: Cursors
 
     def __post_init__(self) -> None:
-        self._junction = Junction()
+        self._arrivals: Batcher[asyncio.Future[None], object] = Batcher(asyncio.wait)
 
     @operation("feed.get", "GET /feed", limit=FEED_READS, gathered=True, unversioned=True)
     async def feed(self, ctx: RequestContext, request: ReadFeed) -> FeedPage:
@@ -134,7 +137,7 @@ class Feeds:
         posts: list[FeedPost] = []
         for _ in range(_MAX_STEPS):
             if block is None and at.snapshot:
-                block = await self._junction.after(self._snapshots.get(at.snapshot))
+                block = await self._together(self._snapshots.get(at.snapshot))
                 metrics.FEED_SNAPSHOTS.labels("expired" if block is None else "hit").inc()
                 if block is None:
                     raise ApiError("conflict", "This feed's order has expired. Start again without a cursor.", "cursor")
@@ -156,9 +159,20 @@ class Feeds:
             at.snapshot = await self._snapshots.keep(user_id, block)
         return posts, at
 
+    async def _together(self, read: Awaitable[T]) -> T:
+        """Ends when the reads that began with it do, so that first and later pages go on sharing commands."""
+        arrived = asyncio.get_running_loop().create_future()
+        everyone = self._arrivals.ask([arrived])
+        try:
+            result = await read
+        finally:
+            arrived.set_result(None)
+        await everyone
+        return result
+
     async def _rank_block(self, user_id: str, by: Ranking, before: str | None, trended: str | None) -> _Block:
         metrics.FEED_SNAPSHOTS.labels("ranked").inc()
-        keys = await self._junction.after(self._candidates.keys(user_id, "all", before, BLOCK_SIZE + 1))
+        keys = await self._together(self._candidates.keys(user_id, "all", before, BLOCK_SIZE + 1))
         trending = await self._candidates.trending.get()
         own = {id_in(key) for key in keys[:BLOCK_SIZE]}
         # Following a trending post's author brings the post in again.

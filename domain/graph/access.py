@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from domain.core.background import Background, Loader
 from domain.core.cards import UserCard
 from domain.core.settings import Settings
 from domain.graph import policy
 from domain.identity.cards import card_of, no_such_user
+from storage.batching import Batcher
 from storage.chat.members import MemberStore
 from storage.explore.engagements import EngagementStore
 from storage.graph.relationships import Pair, Relationship, RelationshipStore
@@ -57,7 +57,6 @@ class ViewerRelations(NamedTuple):
 @dataclass
 class Access:
     _settings: Settings
-    _background: Background
     _accounts: AccountStore
     _relationship_store: RelationshipStore
     _engagements: EngagementStore
@@ -66,13 +65,13 @@ class Access:
     _members: MemberStore
 
     def __post_init__(self) -> None:
-        self._people = Loader(self._background, self._accounts.people)
-        self._relationships = Loader(self._background, self._relationship_store.between)
-        self._groups = Loader(self._background, self._load_groups)
-        self._dismissals = Loader(self._background, self._engagements.dismissals)
-        self.posts = Loader(self._background, self._posts.named)
-        self.facts = Loader(self._background, self._posts.facts)
-        self.stories = Loader(self._background, self._stories.named)
+        self._people = Batcher(self._accounts.people)
+        self._relationships = Batcher(self._relationship_store.between)
+        self._groups = Batcher(self._load_groups)
+        self._dismissals = Batcher(self._engagements.dismissals)
+        self.posts = Batcher(self._posts.named)
+        self.facts = Batcher(self._posts.facts)
+        self.stories = Batcher(self._stories.named)
 
     async def relations(self, pairs: Iterable[Pair], posts: Iterable[tuple[str, PostFacts]] = ()) -> ViewerRelations:
         """For each viewer and person, and for each viewer and post."""

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 
 from domain.core import clock
-from domain.core.background import Background, Batcher
+from domain.core.background import Background
 from domain.core.cards import UserCard
 from domain.core.context import Session
 from domain.core.errors import ApiError
@@ -18,6 +18,7 @@ from domain.core.hooks import Hooks
 from domain.core.lifecycle import node_started
 from domain.identity.cards import card_of
 from domain.identity.hooks import accounts_changed, session_ended
+from storage.batching import Batcher
 from storage.identity.accounts import Account, Card
 from storage.identity.logins import Issuer, LiveLogin, Login, LoginStore
 from storage.mongo import new_id
@@ -69,7 +70,7 @@ class Sessions:
         self._by_hash: dict[str, Session] = {}
         self._by_user: dict[str, list[Session]] = {}
         # One check at a time: a recheck cannot be overtaken by an older read that still saw the login alive.
-        self._checks: Batcher[str, dict[str, Session]] = Batcher(self._background, self._check)
+        self._checks: Batcher[str, dict[str, Session]] = Batcher(self._check, self._background.spawn)
         self._changed_during_check: set[str] = set()
         self._seen_changes: set[str] = set()
         self._newest_change = datetime(2000, 1, 1, tzinfo=UTC)

@@ -11,7 +11,6 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from domain.core import base64url, clock
-from domain.core.background import Background, Loader
 from domain.core.context import RequestContext, Session
 from domain.core.errors import ApiError
 from domain.core.operations import Request, operation
@@ -19,6 +18,7 @@ from domain.core.signing import Signer
 from domain.identity.sessions import Sessions
 from domain.media.file_access import FileAccess, Reach
 from domain.media.wire import MANIFEST
+from storage.batching import Batcher
 from storage.media.attachments import AttachmentStore
 from storage.media.blobs import Blobs
 from storage.media.records import AttachmentRow, Rendition, StoredFile
@@ -67,10 +67,9 @@ class Files:
     _file_access: FileAccess
     _sessions: Sessions
     _signer: Signer
-    _background: Background
 
     def __post_init__(self) -> None:
-        self._rows = Loader(self._background, self._store.named)
+        self._rows = Batcher(self._store.named)
         self._cipher = AESSIV(self._signer.digest("file token key", b""))
 
     @operation("auth.file_token", "POST /auth/file-token")

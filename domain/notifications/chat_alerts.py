@@ -10,7 +10,7 @@ from operator import itemgetter
 from domain.chat.hooks import chat_read, entries_projected
 from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
-from domain.core.background import Background, Batcher
+from domain.core.background import Background
 from domain.core.batches import in_batches
 from domain.core.lifecycle import worker_started, worker_stopping
 from domain.core.queue import BatchQueue
@@ -18,6 +18,7 @@ from domain.notifications.kinds import RETENTION
 from domain.notifications.notifier import Notifier
 from domain.notifications.push_queue import PushQueue
 from domain.notifications.updates import NotificationUpdates
+from storage.batching import Batcher
 from storage.chat.chats import ChatStore
 from storage.chat.log import LogStore
 from storage.chat.members import MemberStore
@@ -83,7 +84,7 @@ class ChatAlerts:
 
     def __post_init__(self) -> None:
         self._states = self._log.states
-        self._reads = Batcher(self._background, self._follow_reads)
+        self._reads = Batcher(self._follow_reads, self._background.spawn)
         self._one_large_step = asyncio.Lock()
         self.lane = BatchQueue(self._alerts.leases, self._handle, self._background, capacity=1000)
 

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from domain.core import clock, metrics
-from domain.core.background import Background, Batcher, report
+from domain.core.background import Background, report
 from domain.core.lifecycle import worker_started, worker_stopping
 from domain.core.notices import NotificationType
 from domain.core.queue import BatchQueue
@@ -23,6 +23,7 @@ from domain.notifications.presenter import Shown
 from domain.notifications.push import Destination, Outcome, Push, PushProviders, destination, is_browser
 from domain.notifications.push_queue import CONFIRM_SECONDS, PushQueue, push_due
 from domain.notifications.updates import NotificationUpdates
+from storage.batching import Batcher
 from storage.identity.logins import LoginStore
 from storage.mongo import LONG_AGO
 from storage.notifications.devices import REMEMBERED_ALERTS, UNKNOWN_BADGE, Device, DeviceStore, device_key
@@ -68,7 +69,7 @@ class PushSender:
         self._results: list[Settled] = []
         self._device_changes: dict[str, dict[str, object]] = {}
         self._alerted: set[str] = set()
-        self._recording: Batcher[None, None] = Batcher(self._background, self._record)
+        self._recording: Batcher[None, None] = Batcher(self._record, self._background.spawn)
         self.lanes = {
             lane: BatchQueue(
                 self._pushes.leases(lane), partial(self._handle, lane), self._background, IN_FLIGHT_PER_LANE
@@ -250,7 +251,7 @@ class PushSender:
     async def _recorded(self) -> None:
         """A failure leaves the rows to run again; it must not cancel the sends beside it."""
         try:
-            await self._recording.ask(())
+            await self._recording.ask()
         except Exception as error:
             report("recording pushes", error)
 

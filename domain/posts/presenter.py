@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from domain.core.background import Background, Loader
 from domain.core.cards import UserCard
 from domain.core.errors import ApiError
 from domain.core.settings import Settings
@@ -14,6 +13,7 @@ from domain.identity.cards import card_of
 from domain.media.wire import Attachment, attachment_of
 from domain.posts import tags
 from domain.posts.wire import Comment, Location, Post, TaggedUser
+from storage.batching import Batcher
 from storage.graph.relationships import Pair, RelationshipStore
 from storage.identity.accounts import AccountStore
 from storage.posts.comments import CommentRow, CommentStore
@@ -93,7 +93,6 @@ def render_comment(
 class PostPresenter:
     _settings: Settings
     _access: Access
-    _background: Background
     _response_store: ResponseStore
     _topics: TopicStore
     _comments: CommentStore
@@ -101,8 +100,8 @@ class PostPresenter:
     _relationships: RelationshipStore
 
     def __post_init__(self) -> None:
-        self._responses = Loader(self._background, self._response_store.named)
-        self._locations = Loader(self._background, self._topics.locations)
+        self._responses = Batcher(self._response_store.named)
+        self._locations = Batcher(self._topics.locations)
 
     async def stored(self, post_id: str) -> PostRow:
         """Whoever may see it. The caller authorises."""

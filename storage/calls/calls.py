@@ -5,8 +5,8 @@ from datetime import datetime
 
 from pymongo.errors import DuplicateKeyError
 
+from storage.batching import batched
 from storage.calls.records import CallRecord, node_of
-from storage.coalescing import Coalesced
 from storage.commands import find_all, find_one
 from storage.errors import TakenError
 from storage.mongo import Document, Mongo, earlier_than, to_document
@@ -40,7 +40,7 @@ def _live(field: str, values: Collection[str]) -> Document:
 class CallStore:
     def __init__(self, mongo: Mongo) -> None:
         self._calls = mongo.db.calls
-        self._live = Coalesced(self._read_live)
+        self._live = batched(self._read_live)
 
     async def add(self, call: CallRecord, due_at: datetime) -> bool:
         """False if its id, its chat or its caller is taken. From `due_at`, any node looks at it."""
@@ -82,7 +82,7 @@ class CallStore:
 
     async def live_for(self, user_id: str, chat_ids: Collection[str]) -> list[CallRecord]:
         """Those in which they have a seat, or that are in these chats."""
-        found = await self._live.ask([user_id, *chat_ids])
+        found = await self._live.values([user_id, *chat_ids])
         return list({call.id: call for calls in found for call in calls}.values())
 
     async def _read_live(self, ids: Collection[str]) -> dict[str, list[CallRecord]]:

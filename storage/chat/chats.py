@@ -5,9 +5,9 @@ from datetime import datetime
 
 from pymongo.errors import DuplicateKeyError
 
+from storage.batching import batched
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Head
-from storage.coalescing import Coalesced
 from storage.commands import find_all, find_documents, find_one
 from storage.mongo import Document, Mongo, earlier_than, to_document
 
@@ -26,7 +26,7 @@ def direct_key(user_id: str, other_id: str) -> str:
 class ChatStore:
     def __init__(self, mongo: Mongo) -> None:
         self._chats = mongo.db.chats
-        self._heads = Coalesced(self._read_heads)
+        self._heads = batched(self._read_heads)
 
     async def establish(self, head: Head) -> str:
         """Store a chat with an empty log, and return its id, or that of the pair's existing private chat."""
@@ -39,7 +39,7 @@ class ChatStore:
 
     async def heads(self, chat_ids: Collection[str]) -> list[Head]:
         """Copy one before changing it."""
-        return await self._heads.ask(set(chat_ids))
+        return await self._heads.values(set(chat_ids))
 
     async def _read_heads(self, chat_ids: Collection[str]) -> dict[str, Head]:
         return {head.id: head for head in await find_all(self._chats, {"_id": {"$in": list(chat_ids)}}, Head)}

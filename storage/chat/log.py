@@ -7,8 +7,8 @@ from typing import NamedTuple
 import msgspec
 from pymongo import UpdateOne
 
+from storage.batching import batched
 from storage.chat.records import Entry, entry_id
-from storage.coalescing import Coalesced
 from storage.commands import aggregate, find_all, find_documents, find_one, update_rows
 from storage.mongo import DUPLICATE_KEY, Document, Mongo, earlier_than
 from storage.primary_line import WRITING, PrimaryLine
@@ -104,8 +104,8 @@ class LogWriter:
 class LogStore:
     def __init__(self, mongo: Mongo) -> None:
         self._log = mongo.db.messages
-        self._entries = Coalesced(self._read_entries)
-        self._taken = Coalesced(self._read_taken)
+        self._entries = batched(self._read_entries)
+        self._taken = batched(self._read_taken)
 
     async def tails(self, heads: Mapping[str, int], *, expected: bool = False) -> list[Entry]:
         """Every entry past each head, in order. Unless some are `expected`, it first looks which chats have any."""
@@ -118,11 +118,11 @@ class LogStore:
 
     async def moved_past(self, heads: Mapping[str, int]) -> list[str]:
         """The log has no gaps, so a chat has moved exactly if the next seq exists."""
-        return await self._taken.ask([(chat_id, seq + 1) for chat_id, seq in heads.items()])
+        return await self._taken.values([(chat_id, seq + 1) for chat_id, seq in heads.items()])
 
     async def at(self, places: Collection[Place]) -> list[Entry]:
         """In order. Copy one before changing it."""
-        return await self._entries.ask(sorted(set(places)))
+        return await self._entries.values(sorted(set(places)))
 
     async def _read_taken(self, places: Collection[Place]) -> dict[Place, str]:
         rows = await find_all(self._log, _places(places), Document, projection=("chat_id", "seq"), hint=_BY_ID)

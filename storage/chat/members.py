@@ -6,9 +6,9 @@ from typing import NamedTuple
 import msgspec
 from pymongo import UpdateOne
 
+from storage.batching import batched
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Membership
-from storage.coalescing import Coalesced
 from storage.commands import aggregate, find_all, update_rows, write_unless_present
 from storage.mongo import Document, Mongo
 
@@ -65,10 +65,10 @@ def _covering(members: list[str]) -> Document:
 class MemberStore:
     def __init__(self, mongo: Mongo) -> None:
         self._members = mongo.db.chat_members
-        self._chat_ids = Coalesced(self.chats_of)
-        self._own_rows = Coalesced(self._read_own_rows)
-        self._lowest_marks = Coalesced(self._read_lowest_marks)
-        self._moves = Coalesced(self._write_marks)
+        self._chat_ids = batched(self.chats_of)
+        self._own_rows = batched(self._read_own_rows)
+        self._lowest_marks = batched(self._read_lowest_marks)
+        self._moves = batched(self._write_marks)
 
     async def expect(self, chat_id: str, user_ids: Collection[str]) -> None:
         """The intent of a join, stored before its entry so that the chat can be found from the person."""
@@ -80,7 +80,7 @@ class MemberStore:
     async def chat_ids_of(self, user_ids: Collection[str], after_id: str = "", limit: int = 0) -> list[str]:
         """Every chat that they may be in. For one user, in order."""
         if not after_id:
-            chat_ids = [chat_id for some in await self._chat_ids.ask(user_ids) for chat_id in some]
+            chat_ids = [chat_id for some in await self._chat_ids.values(user_ids) for chat_id in some]
             return chat_ids[: limit or None]
         query, fields = {"user_id": {"$in": list(user_ids)}, "chat_id": {"$gt": after_id}}, {"chat_id": 1, "_id": 0}
         rows = await find_all(self._members, query, dict[str, str], projection=fields, sort=_BY_USER, limit=limit)
@@ -98,7 +98,7 @@ class MemberStore:
     async def rows(self, user_ids: Collection[str], chat_ids: Collection[str] | None = None) -> list[Membership]:
         """Copy one before changing it."""
         if len(user_ids) == 1 and chat_ids is not None:
-            return await self._own_rows.ask({(user_id, chat_id) for user_id in user_ids for chat_id in chat_ids})
+            return await self._own_rows.values({(user_id, chat_id) for user_id in user_ids for chat_id in chat_ids})
         query = {"user_id": {"$in": list(user_ids)}}
         if chat_ids is not None:
             query["chat_id"] = {"$in": list(chat_ids)}
@@ -124,7 +124,7 @@ class MemberStore:
         return await find_all(self._members, query, Membership, sort=order, limit=limit, projection=fields)
 
     async def lowest_marks(self, chat_ids: Collection[str]) -> list[LowestMarks]:
-        return await self._lowest_marks.ask(chat_ids)
+        return await self._lowest_marks.values(chat_ids)
 
     async def _read_lowest_marks(self, chat_ids: Collection[str]) -> dict[str, LowestMarks]:
         pipeline: list[Document] = [
@@ -153,10 +153,10 @@ class MemberStore:
 
     async def mark_read(self, chat_id: str, user_id: str, seq: int, read_others: int) -> None:
         """Unless the mark is this far already."""
-        await self._moves.ask([_Move(chat_id, user_id, seq, read_others)])
+        await self._moves.values([_Move(chat_id, user_id, seq, read_others)])
 
     async def mark_delivered(self, user_id: str, seqs: Mapping[str, int]) -> None:
-        await self._moves.ask([_Move(chat_id, user_id, seq) for chat_id, seq in seqs.items()])
+        await self._moves.values([_Move(chat_id, user_id, seq) for chat_id, seq in seqs.items()])
 
     async def _write_marks(self, moves: Collection[_Move]) -> dict[_Move, None]:
         await update_rows(self._members, [move.change() for move in moves])

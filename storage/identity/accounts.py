@@ -9,7 +9,7 @@ from pymongo import ReturnDocument, UpdateOne
 from pymongo.errors import DuplicateKeyError
 
 from storage import clock
-from storage.coalescing import Coalesced
+from storage.batching import batched
 from storage.commands import find_all, find_documents, find_one
 from storage.errors import TakenError
 from storage.identity.logins import Login, note_change
@@ -90,7 +90,7 @@ def _taken(error: DuplicateKeyError) -> TakenError:
 
 class AccountStore:
     def __init__(self, mongo: Mongo) -> None:
-        self._cards = Coalesced(self._read_cards)
+        self._cards = batched(self._read_cards)
         self._mongo = mongo
         self._users = mongo.db.users
         self._profiles = mongo.db.profiles
@@ -179,7 +179,7 @@ class AccountStore:
         return await find_all(self._profiles, {"_id": {"$in": list(user_ids)}}, Profile)
 
     async def cards(self, user_ids: Collection[str]) -> list[Card]:
-        return await self._cards.ask(set(user_ids))
+        return await self._cards.values(set(user_ids))
 
     async def _read_cards(self, user_ids: Collection[str]) -> dict[str, Card]:
         query, fields = {"_id": {"$in": list(user_ids)}}, Card.__struct_encode_fields__

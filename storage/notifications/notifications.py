@@ -7,8 +7,8 @@ from datetime import datetime
 import msgspec
 
 from storage import clock
+from storage.batching import batched
 from storage.bulk import MERGED, is_newer, only_if, update_each, upsert_each
-from storage.coalescing import Coalesced
 from storage.commands import aggregate, find_all, find_documents, find_one, update_all
 from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 
@@ -101,7 +101,7 @@ def _unchanged(row: NotificationRow) -> Document:
 class NotificationStore:
     def __init__(self, mongo: Mongo) -> None:
         self._rows = mongo.db.notifications
-        self._unread_counts = Coalesced(lambda user_ids: self.count_unread(user_ids, clock.now()))
+        self._unread_counts = batched(lambda user_ids: self.count_unread(user_ids, clock.now()))
 
     async def advance(self, rows: Sequence[NotificationRow]) -> None:
         """Store each row, unless its id has reached that version already."""
@@ -196,7 +196,7 @@ class NotificationStore:
         return msgspec.convert([row for group in groups for row in group["rows"] if row], list[NotificationRow])
 
     async def unread_count(self, user_id: str) -> int:
-        return (await self._unread_counts.ask([user_id]))[0]
+        return (await self._unread_counts.values([user_id]))[0]
 
     async def count_unread(
         self, user_ids: Collection[str], now: datetime, *, badged_types: Collection[str] | None = None

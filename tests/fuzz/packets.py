@@ -53,7 +53,7 @@ _BACKGROUND = Background()
 _SERVICES = Services(
     {b"echo": operation_table([Echo()])["echo"]},
     {"echo": metrics.OPERATION_SECONDS.labels("echo", "socket")},
-    Dispatcher(RateLimiter(SimpleNamespace(take=None), _BACKGROUND, Settings(rate_limits=False)), None, None),
+    Dispatcher(RateLimiter(SimpleNamespace(take=None), Settings(rate_limits=False)), None, None),
     Door(),
     Door(),
     _BACKGROUND,

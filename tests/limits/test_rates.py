@@ -67,7 +67,7 @@ def test_every_operations_limit_is_the_stated_one(contract):
 async def test_the_last_use_of_each_rate_is_let_in_and_the_next_is_not(embedded, monkeypatch):
     monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=lambda: 1e6))  # or a bucket would refill meanwhile
     redis, background = RedisLink(embedded.redis_url, unique()), Background()
-    limiter = limits.RateLimiter(SlidingWindows(redis), background, Settings())
+    limiter = limits.RateLimiter(SlidingWindows(redis), Settings())
     try:
         for uses, seconds in sorted({rate[1:] for rate in RATES}):
             limit = limits.Limit(unique(), uses, seconds)

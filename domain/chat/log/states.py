@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from domain.chat.log.fold import ChatState
-from domain.core.background import Background, Batcher
+from domain.core.background import Background
 from domain.core.errors import ApiError
+from storage.batching import Batcher
 from storage.chat.chats import ChatStore
 from storage.chat.log import LogStore
 from storage.chat.members import MemberStore
@@ -68,7 +69,7 @@ class ChatStates:
     def __post_init__(self) -> None:
         self._cache: dict[str, ChatState] = {}  # least recently used first
         self._weight = 0
-        self._refreshes = Batcher(self._background, self._refresh)
+        self._refreshes = Batcher(self._refresh, self._background.spawn)
 
     def cached(self, chat_id: str) -> ChatState | None:
         """Possibly stale. Only an append may trust it, because a stale append collides."""

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from pymongo.errors import AutoReconnect
 
-from storage.coalescing import Coalesced
+from storage.batching import Batcher, batched
 
 
 class Commands:
@@ -13,14 +13,14 @@ class Commands:
 
     def __init__(self):
         self.started = asyncio.Queue()
-        self.shared = Coalesced(self._run)
+        self.shared = batched(self._run)
 
     async def _run(self, keys):
         self.started.put_nowait((set(keys), outcome := asyncio.get_running_loop().create_future()))
         return await outcome
 
     def ask(self, *keys):
-        return asyncio.create_task(self.shared.ask(keys))
+        return asyncio.create_task(self.shared.values(keys))
 
     async def next(self):
         return await asyncio.wait_for(self.started.get(), 5)
@@ -62,3 +62,19 @@ async def test_a_large_request_holds_up_no_other():
     assert await small == [1]
     slow.set_result({7: "seven"})
     assert await large == ["seven"]
+
+
+async def test_a_caller_that_comes_alone_does_not_wait_for_the_gather_window_and_those_behind_it_share_it():
+    batches = []
+
+    async def note(keys):
+        batches.append(keys)
+
+    batcher = Batcher(note, gather_seconds=0.2)
+    started = asyncio.get_running_loop().time()
+    await batcher.ask("a")
+    assert batches == [{"a"}]
+    second = batcher.ask("b")
+    await asyncio.sleep(0)
+    await asyncio.gather(second, batcher.ask("c"))
+    assert batches == [{"a"}, {"b", "c"}] and asyncio.get_running_loop().time() - started > 0.19
