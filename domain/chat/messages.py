@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Meta
 
 from domain.chat import permissions
+from domain.chat.attachments import ChatAttachments
 from domain.chat.log.appender import Append
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState, is_gone
@@ -29,7 +30,6 @@ from domain.core.limits import Limit, RateLimiter
 from domain.core.operations import Id, Key, Seq, operation
 from domain.core.text import check_length
 from domain.identity.cards import load_cards
-from domain.media.attachments import Attachments
 from domain.media.limits import MAX_ATTACHMENTS
 from storage.chat.records import Entry
 from storage.graph.relationships import RelationshipStore
@@ -128,7 +128,7 @@ def _media_ids(message: Message) -> list[str]:
 @dataclass
 class Messages:
     _marks: Marks
-    _attachments: Attachments
+    _attachments: ChatAttachments
     _log: ChatLog
     _limiter: RateLimiter
     _content_filter: ContentFilter

@@ -1,25 +1,18 @@
 """Gives completed uploads to the one thing that will hold each, and takes them back."""
 
 import hashlib
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
-from typing import TypeVar
 
 from msgspec.structs import replace
 
-from domain.chat.hooks import entries_projected
 from domain.core import clock
 from domain.core.errors import ApiError
-from domain.core.transactions import Write, Writer
+from domain.core.transactions import Write
 from domain.media.limits import MediaLimits
-from storage.chat.records import Entry
 from storage.media.attachments import AttachmentStore
 from storage.media.records import AttachmentRow, MediaFacts, MediaType, Scope
-from storage.mongo import new_id
-
-T = TypeVar("T")
 
 UNATTACHED_LIFETIME = timedelta(hours=24)
 VISUAL: tuple[MediaType, ...] = "image", "video"
@@ -53,7 +46,6 @@ def _attachable(row: AttachmentRow | None, owner_id: str, scope: Scope, field: s
 @dataclass
 class Attachments:
     _store: AttachmentStore
-    _writer: Writer
     _limits: MediaLimits
 
     async def within(
@@ -65,79 +57,14 @@ class Attachments:
         types: Collection[MediaType],
         field: str = "attachment_ids",
     ) -> list[MediaFacts]:
-        """For a holder that is stored in the same transaction."""
-        return (await self._claim(write, owner_id, media_ids, scope, types, field))[0]
-
-    async def for_entry(
-        self,
-        owner_id: str,
-        media_ids: Sequence[str],
-        scope: Scope,
-        append: Callable[[list[MediaFacts] | ApiError], Awaitable[T]],
-        held_by: Callable[[T], Collection[str]],
-        types: Collection[MediaType] = (),
-        field: str = "attachment_ids",
-    ) -> T:
-        """For a holder in a chat's log, which no transaction touches.
-
-        The uploads are claimed first. If this process dies, the sweep finds out whether the entry was stored.
-        `append` is given a refusal too, since a retry must find its first attempt whatever has happened since.
-        """
-        claim = new_id()
-        try:
-            facts, fresh_ids = await self._writer.commit(
-                lambda write: self._claim(write, owner_id, media_ids, scope, types, field, claim),
-                touching=[quota_turn(owner_id)],
-            )
-        except ApiError as refusal:
-            return await append(refusal)
-        return await self._appending(append(facts), held_by, fresh_ids, partial(self._store.detach, claim))
-
-    async def copies_for_entry(
-        self,
-        owner_id: str,
-        originals: Sequence[MediaFacts],
-        scope: Scope,
-        append: Callable[[list[MediaFacts] | ApiError], Awaitable[T]],
-        held_by: Callable[[T], Collection[str]],
-    ) -> T:
-        """As `for_entry`, with copies of what the caller may see. They share the bytes, and outlive the originals."""
-        claim = new_id()
-        try:
-            facts = await self._writer.commit(
-                lambda write: self._copy(write, owner_id, originals, scope, claim), touching=[quota_turn(owner_id)]
-            )
-        except ApiError as refusal:
-            return await append(refusal)
-        undo = partial(self._store.review_claimed, claim, clock.now())
-        return await self._appending(append(facts), held_by, [each.id for each in facts], undo)
+        """For a post, story or profile that is stored in the same transaction."""
+        return (await self.claim_within(write, owner_id, media_ids, scope, types, field))[0]
 
     async def release(self, media_ids: Collection[str], write: Write | None = None) -> None:
-        """After their holder has let go of them, or together with that."""
+        """Puts them up for review, after or together with the write that lets go of them."""
         await self._store.review(media_ids, clock.now(), write.transaction if write else None)
 
-    @entries_projected.handler
-    async def follow(self, entries: Sequence[Entry]) -> None:
-        await self.release([media_id for entry in entries for media_id in entry.released_ids or ()])
-
-    async def _appending(
-        self,
-        appending: Awaitable[T],
-        held_by: Callable[[T], Collection[str]],
-        media_ids: list[str],
-        undo: Callable[[list[str]], Awaitable[None]],
-    ) -> T:
-        try:
-            result = await appending
-        except ApiError as error:
-            if error.problem.code != "unavailable":
-                await undo(media_ids)
-            raise
-        if unused := [media_id for media_id in media_ids if media_id not in held_by(result)]:
-            await undo(unused)
-        return result
-
-    async def _claim(
+    async def claim_within(
         self,
         write: Write,
         owner_id: str,
@@ -158,21 +85,17 @@ class Attachments:
             await self._store.put_within(write.transaction, replace(row, scope=scope, claim=claim, review_at=review_at))
         return facts, [row.id for row in rows.values() if row.scope is None]
 
-    async def _copy(
-        self, write: Write, owner_id: str, originals: Sequence[MediaFacts], scope: Scope, claim: str
-    ) -> list[MediaFacts]:
-        copies = []
-        for original in originals:
-            copy_id = hashlib.sha256(repr((owner_id, scope, original.id)).encode()).hexdigest()[
-                :24
-            ]  # the same on a retry
-            copies.append(facts := replace(original, id=copy_id))
-            source = await self._store.get(copy_id, write.transaction)
-            if source is None:
-                if (source := await self._store.copying_within(write.transaction, original.id)) is None:
-                    raise ApiError("not_found", "This message has been deleted.", "message_id")
-                self._limits.check_quota(await self._store.charge_within(write.transaction, owner_id, facts.size_bytes))
-            copy = source.copied(facts, owner_id, write.now)
-            copy.scope, copy.claim, copy.review_at = scope, claim, write.now + UNATTACHED_LIFETIME
-            await self._store.put_within(write.transaction, copy)
-        return copies
+    async def copy_within(
+        self, write: Write, owner_id: str, original: MediaFacts, scope: Scope, claim: str
+    ) -> MediaFacts:
+        """The copy shares the bytes, and outlives the original. A retry gives the same one."""
+        facts = replace(original, id=hashlib.sha256(repr((owner_id, scope, original.id)).encode()).hexdigest()[:24])
+        source = await self._store.get(facts.id, write.transaction)
+        if source is None:
+            if (source := await self._store.copying_within(write.transaction, original.id)) is None:
+                raise ApiError("not_found", "This message has been deleted.", "message_id")
+            self._limits.check_quota(await self._store.charge_within(write.transaction, owner_id, facts.size_bytes))
+        copy = source.copied(facts, owner_id, write.now)
+        copy.scope, copy.claim, copy.review_at = scope, claim, write.now + UNATTACHED_LIFETIME
+        await self._store.put_within(write.transaction, copy)
+        return facts
