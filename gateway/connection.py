@@ -27,7 +27,6 @@ from gateway.directory import MAX_SOCKETS_PER_USER, Directory
 from gateway.engine import Link
 from gateway.frames import ack_frame, frame
 
-SIGN_IN_SECONDS = 10
 TURN_SECONDS = 30  # the longest wait for a turn at signing in
 # Past either bound the socket is not read, so a fast sender is slowed down rather than refused.
 _MAX_IN_FLIGHT = 128
@@ -64,6 +63,7 @@ class Services:
     directory: Directory
     background: Background
     sign_ins: asyncio.Semaphore
+    sign_in_seconds: float
     lingering: Counter[str] = field(default_factory=Counter)  # each account's connections that have left the namespace
 
 
@@ -103,7 +103,7 @@ class Connection:
         self._refusal: tuple[float, Problem] | None = None
         self._room: asyncio.Future[None] | None = None
         self._farewell: Problem | None = None  # set once no more operations are taken
-        self._deadline: asyncio.TimerHandle | None = self._drop_in(SIGN_IN_SECONDS)
+        self._deadline: asyncio.TimerHandle | None = self._drop_in(services.sign_in_seconds)
         self._has_queued = False  # for a turn at signing in
         self._has_left = False
         self._lingers_for: str | None = None
@@ -184,7 +184,7 @@ class Connection:
         if (connect := _CONNECT.fullmatch(packet)) and not self.session:
             self._busy = True
             self._stop_lingering()
-            self._deadline = self._deadline or self._drop_in(SIGN_IN_SECONDS)
+            self._deadline = self._deadline or self._drop_in(self._services.sign_in_seconds)
             self._services.background.spawn(self._sign_in(connect[1], connect[2], len(packet)))
             return
         self._done(len(packet))
@@ -300,7 +300,7 @@ class Connection:
         if turns.locked() and self._deadline and not self._has_queued:  # once, or each attempt would buy more time
             self._has_queued = True
             self._cancel_deadline()
-            self._deadline = self._drop_in(TURN_SECONDS + SIGN_IN_SECONDS)
+            self._deadline = self._drop_in(TURN_SECONDS + self._services.sign_in_seconds)
         try:
             async with asyncio.timeout(TURN_SECONDS):
                 await turns.acquire()

@@ -28,7 +28,6 @@ from gateway.outbox import Flusher, Outbox
 _UPGRADE_SECONDS = 10
 _POST_SECONDS = 30
 _LAST_POLL_SECONDS = 2
-_NEXT_POLL_SECONDS = 8
 _SLOWEST_BYTES_A_SECOND = 10_000  # a client polls again only once it has received the last reply
 _POLL_CHECK_SECONDS = 1
 _MAX_PACKETS_A_POST = 10_000  # a kilobyte of gzip can hold 300,000
@@ -116,7 +115,7 @@ class Link(AsyncSocket):
         """A tab that is closed between two polls breaks no connection."""
         self._cancel_poll_deadline()
         if not (self.closing or self.upgrading or self.upgraded):
-            seconds = _NEXT_POLL_SECONDS + reply_bytes / _SLOWEST_BYTES_A_SECOND
+            seconds = self.server.next_poll_seconds + reply_bytes / _SLOWEST_BYTES_A_SECOND
             self._poll_deadline = asyncio.get_running_loop().call_later(seconds, self._drop_as_silent)
 
     def _cancel_poll_deadline(self) -> None:
@@ -286,7 +285,7 @@ _UPGRADED = web.RequestKey("upgraded", Link)  # whose websocket the request has 
 
 
 class Engine(engineio.AsyncServer):
-    def __init__(self, accept: Callable[[Link, str], Receiver], ping_seconds: float) -> None:
+    def __init__(self, accept: Callable[[Link, str], Receiver], ping_seconds: float, next_poll_seconds: float) -> None:
         super().__init__(
             async_mode="aiohttp",
             ping_interval=ping_seconds,
@@ -298,6 +297,7 @@ class Engine(engineio.AsyncServer):
             logger=_SILENT,
         )
         self.accept = accept
+        self.next_poll_seconds = next_poll_seconds
         self.flusher = Flusher()
 
     async def serve(self, request: web.Request) -> web.StreamResponse:

@@ -42,8 +42,11 @@ class SocketEndpoint:
             directory,
             background,
             asyncio.Semaphore(_SIGN_INS_AT_ONCE),
+            settings.timings.sign_in,
         )
-        self._engine = Engine(lambda link, address: Connection(link, address, services), settings.ping_seconds)
+        self._engine = Engine(
+            lambda link, address: Connection(link, address, services), settings.ping_seconds, settings.timings.next_poll
+        )
         self._limiter = limiter
         self._polling = settings.processes == 1
         self._draining = False

@@ -29,6 +29,8 @@ class Timings:
     upload_pause: float = 30
     download_pause: float = 120
     picture: float = 120  # for a codec to convert one
+    sign_in: float = 10  # for a new socket
+    next_poll: float = 8  # after a poll is answered
     heartbeat: float = 2
     stop: float = 40  # sockets and requests have up to 30 s of it
 

@@ -58,6 +58,7 @@ _SERVICES = Services(
     Door(),
     _BACKGROUND,
     asyncio.Semaphore(),
+    10,
 )
 _REQUEST = make_mocked_request("GET", "/socket.io/")
 _REQUEST[ADDRESS] = "127.0.0.1"
@@ -65,7 +66,7 @@ _REQUEST[ADDRESS] = "127.0.0.1"
 
 @functools.cache
 def _engine():
-    return Engine(lambda link, address: Connection(link, address, _SERVICES), 25)
+    return Engine(lambda link, address: Connection(link, address, _SERVICES), 25, 8)
 
 
 async def play_packets(packets):

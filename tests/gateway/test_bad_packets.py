@@ -88,15 +88,16 @@ async def test_every_failed_sign_in_is_answered(ann):
     assert (await socket.call("chat.list"))["chats"] == []
 
 
-async def test_a_socket_that_never_signs_in_is_closed(api):
+async def test_a_socket_that_never_signs_in_is_closed(world, impatient):
+    api = world.api(impatient)
     socket, session = await api.open_socket(), await open_polling(api)
-    await until(lambda: socket.closed, 15)
+    await until(lambda: socket.closed, 8)
     assert await api.raw("GET", session) in [(200, "1"), (400, f'"Invalid session {session.rpartition("=")[2]}"')]
 
 
-async def test_bad_tokens_one_after_another_buy_no_time(api):
-    socket = await api.open_socket()
-    async with asyncio.timeout(20):
+async def test_bad_tokens_one_after_another_buy_no_time(world, impatient):
+    socket = await world.api(impatient).open_socket()
+    async with asyncio.timeout(8):
         with contextlib.suppress(ConnectionError):
             while True:
                 await socket.websocket.send_str('40{"token":"x"}')

@@ -36,7 +36,7 @@ def no_collections():
     "end", [lambda ws: ws.close(), lambda ws: ws.send_str("4"), vanish], ids=["closes", "is dropped", "vanishes"]
 )
 async def test_an_ended_session_leaves_no_cycle(no_collections, end):
-    engine, app, alive = Engine(Receiver, 25), web.Application(), []
+    engine, app, alive = Engine(Receiver, 25, 8), web.Application(), []
 
     async def handle(request):
         request[ADDRESS] = "127.0.0.1"

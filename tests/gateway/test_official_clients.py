@@ -8,11 +8,16 @@ from harness.waiting import until
 from tests.support.programs import JS, node_environment
 
 
+@pytest.fixture(scope="module")
+def pinging(serving):
+    with serving(HUBBUB_PING_SECONDS=1) as server:
+        yield server
+
+
 @pytest.mark.parametrize("mode", ["websocket", "polling", "upgrade"])
-async def test_the_npm_client(world, launch, mode):
-    server = launch(HUBBUB_PING_SECONDS=1)
-    ann, bob = await world.api(server).new_users(2)
-    command = ["node", "official_client.js", server.url, mode, ann.token, bob.token, await ann.private(bob)]
+async def test_the_npm_client(world, pinging, mode):
+    ann, bob = await world.api(pinging).new_users(2)
+    command = ["node", "official_client.js", pinging.url, mode, ann.token, bob.token, await ann.private(bob)]
     result = subprocess.run(command, cwd=JS, env=node_environment(), capture_output=True, text=True, timeout=60)
     assert result.returncode == 0, result.stderr
     assert result.stdout.endswith(f"messages over {mode}\n")

@@ -186,12 +186,13 @@ async def test_a_tab_that_is_closed_during_a_poll_is_offline_at_once(ann, bob):
     assert (await bob.raw("GET", session))[0] == 400
 
 
-async def test_a_tab_that_is_closed_between_polls_is_offline_within_seconds_and_a_waiting_one_is_not(ann, bob, eve):
+async def test_a_tab_that_is_closed_between_polls_is_offline_within_seconds_and_a_waiting_one_is_not(world, impatient):
+    ann, bob, eve = await world.api(impatient).new_users(3)
     watcher, waiting = await watching(ann, bob), await polling_as(eve)
     poll = await open_poll(eve, waiting)
     await polling_as(bob)
     await watcher.expect("presence", user_id=bob.id, status="online")
-    await watcher.expect("presence", 15, user_id=bob.id, status="offline")
+    await watcher.expect("presence", 7, user_id=bob.id, status="offline")
     await eve.raw("POST", waiting, data='421["chat.list"]')
     assert (await poll.reply())[1].startswith("431")
 
@@ -263,13 +264,14 @@ async def test_sends_are_answered_before_the_next_login_is(ann):
     assert "Last words" in heard.partition('40{"sid"')[0].partition("437[")[2]
 
 
-async def test_only_a_connection_that_has_left_may_stay_with_nobody_signed_in(ann):
+async def test_only_a_connection_that_has_left_may_stay_with_nobody_signed_in(world, impatient):
+    ann = await world.api(impatient).new_user()
     left, turned_away = await ann.connect(), await ann.connect()
     never_in = await ann.open_socket()
     for socket in (left, turned_away, never_in):
         await socket.websocket.send_str("41")
     assert await code_of(turned_away.sign_in({"token": "wrong"})) == "unauthenticated"
-    await until(lambda: turned_away.closed and never_in.closed, 20)
+    await until(lambda: turned_away.closed and never_in.closed, 8)
     await left.sign_in({"token": ann.token})
 
 

@@ -19,7 +19,7 @@ SIGN_IN = b'40{"token":"x"}'
 async def crowded():
     """Makes connections to a node whose turns at signing in are all taken."""
     background = Background()
-    services = MagicMock(background=background, sign_ins=asyncio.Semaphore(0))
+    services = MagicMock(background=background, sign_ins=asyncio.Semaphore(0), sign_in_seconds=0.1)
 
     def connect():
         link = MagicMock(closing=False)
@@ -38,7 +38,6 @@ async def test_a_socket_with_too_much_unanswered_is_not_read(crowded, packets):
 
 
 async def test_a_socket_in_a_crowd_gets_more_time_once_and_then_an_answer(crowded, monkeypatch):
-    monkeypatch.setattr(connection, "SIGN_IN_SECONDS", 0.1)
     monkeypatch.setattr(connection, "TURN_SECONDS", 0.3)
     (waiting, link), (_, silent_link) = crowded(), crowded()
     order = []
