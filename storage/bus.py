@@ -26,7 +26,7 @@ _GAP = b""  # sent to every node by one that failed to publish
 _RETRY_SECONDS = 0.5
 _PROBE_SECONDS = 1
 # A subscriber that hears nothing for this long, not even its own probes, is taken for deaf.
-_DEAF_SECONDS = 4
+_SILENCE_SECONDS = 4
 _CONFIRM_SECONDS = 2
 _REDIAL_SECONDS = 3
 _MAX_UNSENT_BYTES = 16 * 2**20
@@ -136,7 +136,7 @@ class Bus:
             raise RedisDownError("this node listens to another server")
 
     async def _listen(self, first_attempt: asyncio.Event) -> None:
-        scout = self._redis.subscriber()
+        checker = self._redis.subscriber()
         while True:
             connection = self._redis.subscriber()
             try:
@@ -147,7 +147,7 @@ class Bus:
                 async with asyncio.TaskGroup() as parts:
                     parts.create_task(self._send_subscriptions(connection))
                     parts.create_task(self._receive(connection, first_attempt))
-                    parts.create_task(self._watch_for_failover(scout))
+                    parts.create_task(self._watch_for_failover(checker))
             except* Exception as failures:  # whatever it was, nothing but this loop would ever listen again
                 if self.connected or not first_attempt.is_set():
                     reason = str(failures.exceptions[0]) or "no answer"
@@ -184,34 +184,34 @@ class Bus:
             # Redis answers in order, so the pong confirms all that came before it.
             await connection.send_packed_command(connection.pack_commands([*commands, ("PING",)]))
 
-    async def _watch_for_failover(self, scout: AbstractConnection) -> None:
+    async def _watch_for_failover(self, checker: AbstractConnection) -> None:
         while True:
             await asyncio.sleep(_REDIAL_SECONDS)
-            if self.connected and await self._is_elsewhere(scout):
+            if self.connected and await self._is_elsewhere(checker):
                 await self._redis.redial()
                 raise ConnectionError("its address leads to another server now")
 
-    async def _is_elsewhere(self, scout: AbstractConnection) -> bool:
+    async def _is_elsewhere(self, checker: AbstractConnection) -> bool:
         try:
             async with asyncio.timeout(_CONFIRM_SECONDS):
-                await scout.send_command("PUBSUB", "NUMSUB", self._redis.prefix + self._own_topic)
-                _, subscribers = await scout.read_response()
+                await checker.send_command("PUBSUB", "NUMSUB", self._redis.prefix + self._own_topic)
+                _, subscribers = await checker.read_response()
         except (RedisError, OSError):
             return False  # no other node can have moved there either
         finally:
-            await scout.disconnect(nowait=True)
+            await checker.disconnect(nowait=True)
         return not subscribers
 
     async def _receive(self, connection: AbstractConnection, first_attempt: asyncio.Event) -> None:
         loop = asyncio.get_running_loop()
         prefix_length = len(self._redis.prefix)
-        async with asyncio.timeout(_DEAF_SECONDS) as deafness:
+        async with asyncio.timeout(_SILENCE_SECONDS) as silence:
             heard_at = loop.time()
             while True:
                 reply = await connection.read_response()
                 if loop.time() - heard_at > _PROBE_SECONDS / 2:
                     heard_at = loop.time()
-                    deafness.reschedule(heard_at + _DEAF_SECONDS)
+                    silence.reschedule(heard_at + _SILENCE_SECONDS)
                 if reply[0] == b"message" and not reply[2].startswith(self._node):
                     self._deliver(reply[1][prefix_length:].decode(), reply[2][len(self._node) :])
                 elif reply[0] == b"pong":

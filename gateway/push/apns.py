@@ -131,7 +131,7 @@ class Apns:
         seconds = min(payloads.seconds_left(push), _VOIP_SECONDS) if is_voip else payloads.seconds_left(push)
         return NotificationRequest(
             token.value,
-            payloads.fitted(push, partial(_payload, device, token), MAX_PAYLOAD_BYTES),
+            payloads.fit_to_size(push, partial(_payload, device, token), MAX_PAYLOAD_BYTES),
             time_to_live=seconds + int(clock.seconds() - time.time()),  # the library adds the machine's time
             priority=priority,
             collapse_key=None if is_voip else push.collapse_key,

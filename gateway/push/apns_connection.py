@@ -71,7 +71,7 @@ class ApnsConnection(APNsTLSClientProtocol):
         self._progress = asyncio.Event()
         self._heard_at = 0.0
         self._retired = False
-        self._goodbye: str | None = None
+        self._goaway: str | None = None
         self._closed_because: str | None = None
 
     @property
@@ -104,7 +104,7 @@ class ApnsConnection(APNsTLSClientProtocol):
 
     def _has_room(self) -> bool:
         if self.is_busy:
-            raise NotTakenError(self._goodbye or self._closed_because or "connection retired")
+            raise NotTakenError(self._goaway or self._closed_because or "connection retired")
         has_stream = len(self.requests) < self._most_streams
         return has_stream and self.conn.outbound_flow_control_window >= _LARGEST_REQUEST_BYTES
 
@@ -145,7 +145,7 @@ class ApnsConnection(APNsTLSClientProtocol):
         self._progress.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._closed_because = self._closed_because or self._goodbye or "connection lost"
+        self._closed_because = self._closed_because or self._goaway or "connection lost"
         for stream_id in list(self.request_streams):
             self._answer(stream_id, ConnectionClosed(self._closed_because))
         self.requests.clear()
@@ -171,10 +171,10 @@ class ApnsConnection(APNsTLSClientProtocol):
             case h2.events.StreamReset():
                 self._answer(event.stream_id, ConnectionClosed("stream reset"))
             case h2.events.ConnectionTerminated():
-                self._goodbye = f"GOAWAY {_failure_in(event.additional_data or b'').reason[:50]}".strip()
+                self._goaway = f"GOAWAY {_failure_in(event.additional_data or b'').reason[:50]}".strip()
                 for stream_id in self.request_streams:
                     if stream_id > (event.last_stream_id or 0):
-                        self._answer(stream_id, NotTakenError(self._goodbye))
+                        self._answer(stream_id, NotTakenError(self._goaway))
                 self.retire()
 
     def _answer(self, stream_id: int, result: NotificationResult | Exception) -> None:

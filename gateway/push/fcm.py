@@ -123,9 +123,9 @@ class Fcm:
     name = "fcm"
     lanes = ("fcm",)
 
-    def __init__(self, account: ServiceAccount, base_url: str, poster: Poster) -> None:
-        self.access_tokens = AccessTokens(account, poster)
-        self._poster = poster
+    def __init__(self, account: ServiceAccount, base_url: str, http: Poster) -> None:
+        self.access_tokens = AccessTokens(account, http)
+        self._http = http
         self._url = f"{base_url.rstrip('/')}/v1/projects/{account.project_id}/messages:send"
 
     def token_for(self, device: Device, style: Style) -> Token | None:
@@ -137,7 +137,7 @@ class Fcm:
         return "fcm"
 
     async def send(self, push: Push, device: Device, token: Token) -> Outcome:
-        body = payloads.encode(payloads.fitted(push, partial(_body, device, token), MAX_PAYLOAD_BYTES))
+        body = payloads.encode(payloads.fit_to_size(push, partial(_body, device, token), MAX_PAYLOAD_BYTES))
         try:
             reply = await self._post(body, access_token := await self.access_tokens.get())
             if reply.status == 401 and not _error_in(reply).code:
@@ -149,8 +149,8 @@ class Fcm:
         return outcome_of(reply)
 
     async def close(self) -> None:
-        await self._poster.close()
+        await self._http.close()
 
     async def _post(self, body: bytes, access_token: str) -> Reply:
         headers = {"Authorization": f"Bearer {access_token}", "Content-Type": "application/json; charset=utf-8"}
-        return await self._poster.post(self._url, body, headers)
+        return await self._http.post(self._url, body, headers)

@@ -64,13 +64,13 @@ def service_account(setting: str) -> ServiceAccount:
 
 
 class AccessTokens:
-    def __init__(self, account: ServiceAccount, poster: Poster) -> None:
+    def __init__(self, account: ServiceAccount, http: Poster) -> None:
         key = credentials.private_key(_VARIABLE, account.private_key)
         if not isinstance(key, rsa.RSAPrivateKey):
             raise StartupError(f"The `private_key` in {_VARIABLE} is not an RSA key.")
         signer = RSASigner(key, account.private_key_id)  # type: ignore[no-untyped-call]
         self._credentials: Any = Credentials(signer, account.client_email, account.token_uri, [_SCOPE])  # type: ignore[no-untyped-call]
-        self._poster = poster
+        self._http = http
         self._held: str | NoAccessError = ""
         self._renew_at = 0.0
         self._one_renewal = asyncio.Lock()
@@ -97,7 +97,7 @@ class AccessTokens:
     async def _request(self, method: str, url: str, headers: Mapping[str, str], body: bytes) -> _Granted:
         """google-auth's transport. It raises for any failure, which the library would retry after a blocking sleep."""
         try:
-            reply = await self._poster.post(url, body, headers)
+            reply = await self._http.post(url, body, headers)
         except NoReplyError as error:
             raise NoAccessError(f"OAuth2: {error}", refused=False) from None
         grant = payloads.decode(reply.body, _Grant) or _Grant()

@@ -14,7 +14,10 @@ T = TypeVar("T")
 
 _SHRINK = 0.8
 _READABLE_BYTES = 150
-_SPARES: dict[str, dict[str, str]] = {"cleared_ids": {}, "meta": {"meta_omitted": "true"}}  # and what is said instead
+_OPTIONAL_DATA: dict[str, dict[str, str]] = {
+    "cleared_ids": {},
+    "meta": {"meta_omitted": "true"},
+}  # and what is said instead
 
 
 encode = msgspec.json.encode
@@ -28,7 +31,7 @@ def decode(body: bytes, shape: type[T]) -> T | None:
         return None
 
 
-def fitted(push: Push, build: Callable[[Push], Payload], most_bytes: int) -> Payload:
+def fit_to_size(push: Push, build: Callable[[Push], Payload], most_bytes: int) -> Payload:
     for shorter in _ever_shorter(push, most_bytes // 3):
         if len(encode(payload := build(shorter))) <= most_bytes:
             break
@@ -37,10 +40,10 @@ def fitted(push: Push, build: Callable[[Push], Payload], most_bytes: int) -> Pay
 
 def _ever_shorter(push: Push, most_each: int) -> Iterator[Push]:
     """Names and the preview are cut, longest first. Once they are short, what a client can fetch is left out."""
-    for spare, instead in _SPARES.items():
-        if spare in push.data and push.wording:
+    for optional, instead in _OPTIONAL_DATA.items():
+        if optional in push.data and push.wording:
             yield from _with_texts_cut(push, most_each, _READABLE_BYTES)
-            push = push._replace(data={key: value for key, value in push.data.items() if key != spare} | instead)
+            push = push._replace(data={key: value for key, value in push.data.items() if key != optional} | instead)
     yield from _with_texts_cut(push, most_each, 1)
 
 

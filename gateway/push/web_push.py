@@ -85,7 +85,7 @@ class WebPush:
         self._vapid = Vapid02(key, {"no-strict": True})  # or it refuses a subject that is a page with a path
         self._subject = subject
         self._services = services
-        self._poster = Poster(PublicResolver(services.own_origins))
+        self._http = Poster(PublicResolver(services.own_origins))
         self._signed = TTLCache[str, dict[str, str]](_MAX_SIGNED_ORIGINS, _VAPID_SECONDS / 2, clock.seconds)
 
     def token_for(self, device: Device, style: Style) -> Token | None:
@@ -102,7 +102,7 @@ class WebPush:
         endpoint = self._services.find(token.value)
         assert endpoint is not None
         body = http_ece.encrypt(
-            payloads.encode(payloads.fitted(push, _payload, MAX_PLAINTEXT_BYTES)),
+            payloads.encode(payloads.fit_to_size(push, _payload, MAX_PLAINTEXT_BYTES)),
             private_key=ec.generate_private_key(ec.SECP256R1()),
             dh=base64url.decode(token.p256dh),
             auth_secret=base64url.decode(token.auth),
@@ -117,12 +117,12 @@ class WebPush:
             "Topic": push.collapse_key,
         }
         try:
-            return outcome_of(await self._poster.post(endpoint.url, body, headers))
+            return outcome_of(await self._http.post(endpoint.url, body, headers))
         except NoReplyError as error:
             return Outcome("retry", str(error))
 
     async def close(self) -> None:
-        await self._poster.close()
+        await self._http.close()
 
     def _authorization(self, origin: str) -> dict[str, str]:
         if (header := self._signed.get(origin)) is None:

@@ -50,7 +50,7 @@ def _require_a_sign_in(claims: dict[str, Any]) -> None:
         raise jwt.InvalidTokenError("it stands for a client, not a person")
 
 
-class TokenChecker:
+class JwtVerifier:
     def __init__(self, settings: Settings) -> None:
         """With neither a secret nor a URL, the keys are found by OIDC discovery at the issuer."""
         self._issuer = settings.jwt_issuer or ""

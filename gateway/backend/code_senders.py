@@ -11,8 +11,7 @@ from domain.core import clock
 from domain.core.jobs import NotYetError
 from domain.core.settings import Settings
 from domain.identity.codes import CODE_MINUTES, deliver_code
-from gateway.backend.signed_requests import SignedRequests
-from gateway.http_client import NoReplyError
+from gateway.backend.webhook_client import WebhookClient
 from storage.identity.codes import CodeRow
 
 _SMTP_SECONDS = 20
@@ -58,7 +57,7 @@ class Mailer:
 
 @dataclass
 class CodeWebhook:
-    _requests: SignedRequests
+    _client: WebhookClient
     _settings: Settings
 
     @deliver_code.handler
@@ -72,9 +71,5 @@ class CodeWebhook:
             "code": code,
             "expires_at": row.expires_at,
         }
-        try:
-            await self._requests.post(
-                url, row.nonce, {"type": f"code.{row.purpose}", "timestamp": clock.now(), "data": data}
-            )
-        except NoReplyError as error:
-            raise NotYetError(str(error)) from None
+        payload = {"type": f"code.{row.purpose}", "timestamp": clock.now(), "data": data}
+        await self._client.deliver(url, row.nonce, payload)
