@@ -5,11 +5,11 @@ import codecs
 import math
 import time
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, get_args
 
 import msgspec
 from aiohttp import web
-from aiohttp.http import HttpProcessingError
 
 from domain.admin.audit_log import AuditLog
 from domain.admin.imports.importer import MAX_IMPORT_BYTES
@@ -22,14 +22,14 @@ from domain.core.operations import Operation
 from domain.identity.sessions import Sessions
 from domain.media.receiver import UploadReceiver, not_a_form
 from gateway.engine import ADDRESS
-from server.http.forms import BODY_FAULTS, IDLE_SECONDS, Form, cut_short
+from server.http.forms import Form
 from server.http.headers import bearer, idempotency_key, matches_etag
 from server.http.queries import refuse_unknown_names
-from server.http.staff import Staff, is_admin_key, not_the_admin_key
+from server.http.staff import Staff
+from server.http.streaming import BODY_FAULTS, TIMINGS, cut_short, upload_timeout
 
 API_ROOT = "/api/v1"
 _LOOK_UPS = {"login", "external_id"}
-_BODY_SECONDS = 30
 
 
 def json_response(body: object, status: int = 200) -> web.Response:
@@ -46,23 +46,19 @@ def error_response(problem: Problem) -> web.Response:
     return response
 
 
-def require_admin(request: web.Request, admin_key: str | None) -> None:
-    if not is_admin_key(bearer(request), admin_key):
-        raise not_the_admin_key(admin_key)
-
-
 async def _body(request: web.Request) -> dict[str, Any]:
     if not request.body_exists:
         return {}
+    seconds = request.app[TIMINGS].body
     try:
         if (request.content_length or 0) > decoding.MAX_BODY_BYTES:
             raise web.HTTPRequestEntityTooLarge(decoding.MAX_BODY_BYTES, request.content_length or 0)
-        async with asyncio.timeout(_BODY_SECONDS):
+        async with asyncio.timeout(seconds):
             raw = (await request.read()).removeprefix(codecs.BOM_UTF8)
     except web.HTTPRequestEntityTooLarge:
         raise ApiError("too_large", f"A request body holds at most {decoding.MAX_BODY_BYTES} bytes.") from None
-    except (OSError, HttpProcessingError, web.RequestPayloadError):
-        raise ApiError("invalid", f"The body was cut short, badly encoded, or took over {_BODY_SECONDS} s.") from None
+    except BODY_FAULTS:
+        raise ApiError("invalid", f"The body was cut short, badly encoded, or took over {seconds:g} s.") from None
     return decoding.decode(raw, decoding.ANY_OBJECT) if raw.strip() else {}
 
 
@@ -70,12 +66,12 @@ async def _lines(request: web.Request) -> bytes:
     content = bytearray()
     try:
         while max(len(content), request.content_length or 0) <= MAX_IMPORT_BYTES:
-            async with asyncio.timeout(IDLE_SECONDS):
+            async with upload_timeout(request):
                 if not (chunk := await request.content.readany()):
                     return bytes(content)
             content += chunk
     except BODY_FAULTS:
-        raise cut_short() from None
+        raise cut_short(request) from None
     raise ApiError(
         "too_large", f"A file holds at most {MAX_IMPORT_BYTES // 2**20} MB. Send it in parts, oldest messages first."
     )
@@ -106,22 +102,27 @@ def _merged(fields: dict[str, Any], more: Iterable[tuple[str, Any]]) -> dict[str
     return fields
 
 
+@dataclass
+class Api:
+    dispatcher: Dispatcher
+    sessions: Sessions
+    receiver: UploadReceiver
+    staff: Staff
+    audit_log: AuditLog
+
+    def routes(self, operations: Iterable[Operation]) -> list[web.RouteDef]:
+        return [
+            web.route(operation.method, root + operation.path, _Route(self, operation).handle)
+            for operation in operations
+            if operation.path
+            for root in ((API_ROOT, "/api") if operation.unversioned else (API_ROOT,))
+        ]
+
+
 class _Route:
-    def __init__(
-        self,
-        operation: Operation,
-        dispatcher: Dispatcher,
-        sessions: Sessions,
-        intake: UploadReceiver,
-        staff: Staff,
-        auditing: AuditLog,
-    ) -> None:
-        self._auditing = auditing
-        self._intake = intake
+    def __init__(self, api: Api, operation: Operation) -> None:
+        self._api = api
         self._operation = operation
-        self._dispatcher = dispatcher
-        self._sessions = sessions
-        self._staff = staff
         self._field_types = {field.name: field.type for field in msgspec.structs.fields(operation.request_type)}
         switches = {name for name, kind in self._field_types.items() if bool in (kind, *get_args(kind))}
         self._never_left_out = switches | _LOOK_UPS
@@ -165,29 +166,29 @@ class _Route:
         ctx.viewer = await self._viewer(request)
         typed = decoding.convert(fields, self._operation.request_type)
         if not self._operation.audited:
-            return await self._dispatcher.start(self._operation, ctx, typed)
-        async with self._auditing.recording(self._operation.name, ctx, typed):
-            return await self._dispatcher.start(self._operation, ctx, typed)
+            return await self._api.dispatcher.start(self._operation, ctx, typed)
+        async with self._api.audit_log.recording(self._operation.name, ctx, typed):
+            return await self._api.dispatcher.start(self._operation, ctx, typed)
 
     async def _run_with_file(self, request: web.Request, ctx: RequestContext, outside: dict[str, Any]) -> object:
         ctx.viewer = await self._viewer(request)
-        await self._dispatcher.admit(self._operation.limit, ctx)
+        await self._api.dispatcher.admit(self._operation.limit, ctx)
         key = decoding.from_url("idempotency_key", idempotency_key(request), str)
-        is_retry = await self._dispatcher.is_retry(self._operation.name, ctx, key)
-        async with self._intake.transfer(ctx.user_id) as folder:
-            form = Form(request, self._intake, self._field_types)
-            await form.read(folder, await self._intake.room_for(ctx.user_id, is_retry=is_retry))
+        is_retry = await self._api.dispatcher.is_retry(self._operation.name, ctx, key)
+        async with self._api.receiver.transfer(ctx.user_id) as folder:
+            form = Form(request, self._api.receiver, self._field_types)
+            await form.read(folder, await self._api.receiver.room_for(ctx.user_id, is_retry=is_retry))
             ctx.file = form.file
             return await self._run(request, ctx, _merged(form.fields, outside.items()))
 
     async def _viewer(self, request: web.Request) -> Session | None:
         operation = self._operation
         if operation.access in ("admin", "moderator"):
-            return await self._staff.authenticate(bearer(request), operation.access)
+            return await self._api.staff.authenticate(bearer(request), operation.access)
         # Signing in must work for a client that still sends its old token.
         if operation.access == "anyone" and (not operation.on_socket or "Authorization" not in request.headers):
             return None
-        return await self._sessions.authenticate(bearer(request))
+        return await self._api.sessions.authenticate(bearer(request))
 
     def _outside_body(self, request: web.Request) -> dict[str, Any]:
         """The fields in the path, the query and the headers."""
@@ -199,23 +200,3 @@ class _Route:
         if "idempotency_key" in types and (key := idempotency_key(request)):
             texts.append(("idempotency_key", key))
         return _merged({}, ((name, decoding.from_url(name, text, types[name])) for name, text in texts))
-
-
-def api_routes(
-    operations: Iterable[Operation],
-    dispatcher: Dispatcher,
-    sessions: Sessions,
-    intake: UploadReceiver,
-    staff: Staff,
-    auditing: AuditLog,
-) -> list[web.RouteDef]:
-    return [
-        web.route(
-            operation.method,
-            root + operation.path,
-            _Route(operation, dispatcher, sessions, intake, staff, auditing).handle,
-        )
-        for operation in operations
-        if operation.path
-        for root in ((API_ROOT, "/api") if operation.unversioned else (API_ROOT,))
-    ]

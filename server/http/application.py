@@ -5,27 +5,20 @@ import functools
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from domain.admin.audit_log import AuditLog
-from domain.admin.export import Export
 from domain.core.decoding import MAX_BODY_BYTES
-from domain.core.dispatch import Dispatcher
 from domain.core.errors import ApiError, Problem, problem_of
-from domain.identity.sessions import Sessions
-from domain.media.files import Files
-from domain.media.receiver import UploadReceiver
-from domain.media.uploads import Uploads
 from gateway.engine import ADDRESS
 from server.http import tus
-from server.http.api import API_ROOT, api_routes, error_response, json_response
+from server.http.api import API_ROOT, Api, error_response, json_response
 from server.http.asyncapi import asyncapi_document
 from server.http.docs_page import DOCS_ROUTES
 from server.http.downloads import Downloads
-from server.http.export import export_route
+from server.http.export import ExportDownload
 from server.http.health import Health
 from server.http.openapi import openapi_document
 from server.http.origins import Origins
-from server.http.queries import taking_only
-from server.http.staff import Staff
+from server.http.queries import with_query_check
+from server.http.streaming import TIMINGS
 from server.http.web_app import web_app_routes
 from server.node import Node
 from server.wiring import events
@@ -65,9 +58,9 @@ async def _in_error_format(request: web.Request, handler: Handler) -> web.Stream
         return error_response(problem_of(error))
 
 
-def _front_door(origins: Origins) -> Middleware:
+def _origin_check(origins: Origins) -> Middleware:
     @web.middleware
-    async def front_door(request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def check_origin(request: web.Request, handler: Handler) -> web.StreamResponse:
         request[ADDRESS] = origins.client_address(request)
         origin = request.headers.get("Origin")
         if origin and not (origin.isascii() and origins.allows(origin, request)):
@@ -76,10 +69,10 @@ def _front_door(origins: Origins) -> Middleware:
             request[_ALLOWED_ORIGIN] = origin
         return _preflight(request) if origin and _is_preflight(request) else await _in_error_format(request, handler)
 
-    return front_door
+    return check_origin
 
 
-async def _share_with_origin(request: web.Request, response: web.StreamResponse) -> None:
+async def _add_cors_headers(request: web.Request, response: web.StreamResponse) -> None:
     """Just before the headers are sent, which for a file is before its handler returns."""
     if origin := request.get(_ALLOWED_ORIGIN):
         response.headers["Access-Control-Allow-Origin"] = origin
@@ -93,7 +86,6 @@ async def _share_with_origin(request: web.Request, response: web.StreamResponse)
 def public_app(node: Node) -> web.Application:
     settings, operations = node.settings, list(node.operations.by_name.values())
     get = node.container.get
-    dispatcher, sessions, receiver = get(Dispatcher), get(Sessions), get(UploadReceiver)
     document = openapi_document(operations, events())
 
     async def openapi(request: web.Request) -> web.Response:
@@ -106,16 +98,16 @@ def public_app(node: Node) -> web.Application:
     async def asyncapi(request: web.Request) -> web.Response:
         return json_response(socket_document())
 
-    front_door = _front_door(Origins(settings.cors_origins, settings.trusted_proxies))
-    app = web.Application(middlewares=[front_door], client_max_size=MAX_BODY_BYTES)
+    check_origin = _origin_check(Origins(settings.cors_origins, settings.trusted_proxies))
+    app = web.Application(middlewares=[check_origin], client_max_size=MAX_BODY_BYTES)
+    app[TIMINGS] = settings.timings
     documents = [web.get(f"{API_ROOT}/openapi.json", openapi), web.get(f"{API_ROOT}/asyncapi.json", asyncapi)]
     app.add_routes(web.route("*", path, node.sockets.handle) for path in ("/socket.io/", "/socket.io"))
-    app.on_response_prepare.append(_share_with_origin)
-    app.add_routes(api_routes(operations, dispatcher, sessions, receiver, get(Staff), get(AuditLog)))
-    app.add_routes(taking_only((), [export_route(get(Export), sessions, dispatcher), *documents]))
-    cdn_seconds = settings.cdn_seconds if settings.cdn_url else None
-    app.add_routes(taking_only(["access"], Downloads(get(Files), sessions, dispatcher, cdn_seconds).routes()))
-    app.add_routes(tus.Tus(get(Uploads), receiver, sessions, dispatcher).routes())
+    app.on_response_prepare.append(_add_cors_headers)
+    app.add_routes(get(Api).routes(operations))
+    app.add_routes(with_query_check((), [*get(ExportDownload).routes(), *documents]))
+    app.add_routes(with_query_check(["access"], get(Downloads).routes()))
+    app.add_routes(get(tus.Tus).routes())
     app.add_routes(Health(node).routes(open_metrics=False))
     app.add_routes([*DOCS_ROUTES, *web_app_routes(settings)])  # pages take any query: other sites add to links
     return app

@@ -4,6 +4,7 @@ import base64
 import re
 import time
 from collections.abc import AsyncGenerator
+from dataclasses import dataclass
 from urllib.parse import quote
 
 from aiohttp import web
@@ -12,6 +13,7 @@ from domain.core.context import RequestContext, Session
 from domain.core.dispatch import Dispatcher
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
+from domain.core.settings import Settings
 from domain.identity.sessions import Sessions
 from domain.media.file_types import UNKNOWN_TYPE
 from domain.media.files import Files, Found, no_such_file
@@ -57,24 +59,24 @@ def _disposition(file_name: str | None) -> str:
     return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
 
 
+@dataclass
 class Downloads:
-    def __init__(self, files: Files, sessions: Sessions, dispatcher: Dispatcher, cdn_seconds: int | None) -> None:
-        self._files = files
-        self._sessions = sessions
-        self._dispatcher = dispatcher
-        self._cdn_seconds = cdn_seconds
+    _files: Files
+    _sessions: Sessions
+    _dispatcher: Dispatcher
+    _settings: Settings
 
     def routes(self) -> list[web.RouteDef]:
         return [web.get(FILE_PATH, self._get)]
 
     async def _get(self, request: web.Request) -> web.StreamResponse:
-        call = await self._caller(request)
-        await self._dispatcher.admit(DOWNLOADS, call)
+        ctx = await self._caller(request)
+        await self._dispatcher.admit(DOWNLOADS, ctx)
         media_id, name = request.match_info["media_id"], request.match_info["name"]
         if not (media_id.isascii() and media_id.isalnum()):
             raise no_such_file()
         try:
-            found = await self._files.find(call.viewer_id, media_id, name, self._file_token(request))
+            found = await self._files.find(ctx.viewer_id, media_id, name, self._file_token(request))
             return await self._answer(request, found)
         except BlobMissingError:
             raise ApiError("not_found", "This file is not in the server's file store.") from None
@@ -101,10 +103,10 @@ class Downloads:
         return None
 
     def _headers(self, request: web.Request, found: Found) -> dict[str, str]:
-        is_shared = self._cdn_seconds is not None and found.reach == "public" and not request.query_string
+        is_shared = self._settings.cdn_url and found.reach == "public" and not request.query_string
         headers = {
             "ETag": f'"{found.file.sha256}"',
-            "Cache-Control": f"public, max-age={self._cdn_seconds}" if is_shared else "private, no-cache",
+            "Cache-Control": f"public, max-age={self._settings.cdn_seconds}" if is_shared else "private, no-cache",
             "Vary": "Origin",
             "Accept-Ranges": "bytes",
             "Content-Type": found.file.mime_type,

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import AsyncGenerator
+from dataclasses import dataclass
 from typing import Any
 
 from aiohttp import web
@@ -38,23 +39,29 @@ class _ZipBuffer(io.RawIOBase):
         return taken
 
 
-def export_route(exporting: Export, sessions: Sessions, dispatcher: Dispatcher) -> web.RouteDef:
-    async def zipped(user_id: str, token: str) -> AsyncGenerator[bytes]:
+@dataclass
+class ExportDownload:
+    _export: Export
+    _sessions: Sessions
+    _dispatcher: Dispatcher
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.get(f"{API_ROOT}/users/me/export", self._get, allow_head=False)]
+
+    async def _get(self, request: web.Request) -> web.StreamResponse:
+        ctx = RequestContext(await self._sessions.authenticate(bearer(request)), request[ADDRESS])
+        await self._dispatcher.admit(EXPORTS, ctx)
+        response = web.StreamResponse(headers=_HEADERS)
+        await send_chunks(request, response, self._zipped(ctx.user_id, bearer(request)), "exporting")
+        return response
+
+    async def _zipped(self, user_id: str, token: str) -> AsyncGenerator[bytes]:
         buffer = _ZipBuffer()
         with zipfile.ZipFile(buffer, "w") as archive:
-            async for name, chunks in exporting.files(user_id):
+            async for name, chunks in self._export.files(user_id):
                 with archive.open(name, "w", force_zip64=True) as file:
                     async for chunk in chunks:
-                        await sessions.authenticate(token)
+                        await self._sessions.authenticate(token)
                         file.write(chunk)
                         yield buffer.take()
         yield buffer.take()
-
-    async def export(request: web.Request) -> web.StreamResponse:
-        ctx = RequestContext(await sessions.authenticate(bearer(request)), request[ADDRESS])
-        await dispatcher.admit(EXPORTS, ctx)
-        response = web.StreamResponse(headers=_HEADERS)
-        await send_chunks(request, response, zipped(ctx.user_id, bearer(request)), "exporting")
-        return response
-
-    return web.get(f"{API_ROOT}/users/me/export", export, allow_head=False)

@@ -1,6 +1,5 @@
 """Reads a multipart/form-data request: its file goes to disk as it arrives, and is refused as early as can be."""
 
-import asyncio
 import re
 from collections.abc import AsyncIterator, Callable, Mapping
 from email.message import Message
@@ -8,26 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from aiohttp import BodyPartReader, MultipartReader, hdrs, web
-from aiohttp.http import HttpProcessingError
 
 from domain.core import decoding
 from domain.core.context import SentFile
 from domain.core.errors import ApiError
 from domain.media.file_types import HEAD_BYTES
 from domain.media.receiver import UploadReceiver, empty_file, family_for, not_a_form
+from server.http.streaming import BODY_FAULTS, CHUNK_BYTES, cut_short, upload_timeout
 from storage.media.records import Family
 from storage.media.scratch import Sink
 
-CHUNK_BYTES = 512 * 1024
-IDLE_SECONDS = 30
-BODY_FAULTS = OSError, HttpProcessingError, web.RequestPayloadError
 _MAX_FIELDS = 200
 _MAX_LINES_OUTSIDE_PARTS = 1000
 _MAX_SEMICOLONS = 32  # at each, the email package rereads the quotation that it is in
-
-
-def cut_short() -> ApiError:
-    return ApiError("invalid", f"The body was cut short, badly encoded, or paused for over {IDLE_SECONDS} s.", "file")
 
 
 def typed_fields(texts: Mapping[str, list[str]], field_types: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,11 +50,11 @@ def _names(disposition: str) -> tuple[str, str | None]:
     return given.get("name", "").removesuffix("[]"), file_name
 
 
-async def _chunks(part: BodyPartReader) -> AsyncIterator[bytes]:
+async def _chunks(request: web.Request, part: BodyPartReader) -> AsyncIterator[bytes]:
     if part.headers.get(hdrs.CONTENT_TRANSFER_ENCODING, "binary").lower() not in ("binary", "8bit", "7bit"):
         raise ApiError("invalid", "Send each part as it is, with no Content-Transfer-Encoding.")
     while not part.at_eof():
-        async with asyncio.timeout(IDLE_SECONDS):
+        async with upload_timeout(request):
             chunk = await part.read_chunk(CHUNK_BYTES)
         yield chunk
 
@@ -80,10 +72,10 @@ class _Reader(MultipartReader):
 
 
 class Form:
-    def __init__(self, request: web.Request, intake: UploadReceiver, field_types: Mapping[str, Any]) -> None:
+    def __init__(self, request: web.Request, receiver: UploadReceiver, field_types: Mapping[str, Any]) -> None:
         self.file: SentFile | None = None
         self._request = request
-        self._intake = intake
+        self._receiver = receiver
         self._field_types = field_types
         self._texts: dict[str, list[str]] = {}
         self._text_bytes = 0
@@ -96,13 +88,13 @@ class Form:
 
     async def read(self, folder: Path, check_room: Callable[[int], None]) -> None:
         at_least = (self._request.content_length or 0) - decoding.MAX_BODY_BYTES  # the rest may be fields
-        self._intake.limits.check_size(at_least, None)
+        self._receiver.limits.check_size(at_least, None)
         try:
             # Not as form-data, for which aiohttp trips over a `_charset_` field.
             content_type = "multipart/mixed;" + self._request.headers[hdrs.CONTENT_TYPE].partition(";")[2]
             reader = _Reader({hdrs.CONTENT_TYPE: content_type}, self._request.content)
             for _ in range(_MAX_FIELDS):
-                async with asyncio.timeout(IDLE_SECONDS):
+                async with upload_timeout(self._request):
                     part = await reader.next()
                 if part is None:
                     return
@@ -116,12 +108,12 @@ class Form:
                 else:
                     await self._read_text(part, name)
         except (*BODY_FAULTS, ValueError, AssertionError, RuntimeError):  # the last three are aiohttp's for bad framing
-            raise cut_short() from None
+            raise cut_short(self._request) from None
         raise ApiError("invalid", f"A form holds fewer than {_MAX_FIELDS} fields.")
 
     async def _read_text(self, part: BodyPartReader, name: str) -> None:
         content = b""
-        async for chunk in _chunks(part):
+        async for chunk in _chunks(self._request, part):
             content += chunk
             self._text_bytes += len(chunk)
             if self._text_bytes > decoding.MAX_BODY_BYTES:
@@ -138,13 +130,13 @@ class Form:
             raise ApiError("invalid", "Send one `file` in a request. A carousel takes several uploads.", "file")
         head, label = b"", part.headers.get(hdrs.CONTENT_TYPE)
         family: Family | None = None
-        async for chunk in _chunks(part):
+        async for chunk in _chunks(self._request, part):
             head += chunk[: HEAD_BYTES - len(head)]
             size = max(at_least, sink.size + len(chunk))
             # A small file is judged at the end, so that `as_file` may come after it.
-            if family is None and size > self._intake.limits.image_bytes and len(head) == HEAD_BYTES:
+            if family is None and size > self._receiver.limits.image_bytes and len(head) == HEAD_BYTES:
                 family = family_for(head, file_name, label, as_file=self._is_plain_file())
-            self._intake.limits.check_size(size, family)
+            self._receiver.limits.check_size(size, family)
             check_room(size)
             await sink.write(chunk)
         if sink.size:

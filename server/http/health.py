@@ -1,6 +1,7 @@
 """`/healthz`, `/readyz` and `/metrics`."""
 
 import contextlib
+from dataclasses import dataclass
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
@@ -8,23 +9,27 @@ from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 from domain.core import metrics
 from domain.core.errors import Problem
 from domain.notifications.push_sender import PushSender
-from server.http.api import error_response, json_response, require_admin
-from server.http.queries import taking_only
+from server.http.api import error_response, json_response
+from server.http.headers import bearer
+from server.http.queries import with_query_check
+from server.http.staff import Staff
 from server.node import Node
 from storage.jobs import JobStore
 from storage.mongo import time_limit
 
 
+@dataclass
 class Health:
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    _node: Node
 
     def routes(self, *, open_metrics: bool) -> list[web.RouteDef]:
         """The probes take any query: monitors add their own, and a refusal would read as a node that is down."""
         return [
             web.get("/healthz", self._alive),
             web.get("/readyz", self._ready),
-            *taking_only(["name[]"], [web.get("/metrics", self._metrics if open_metrics else self._guarded_metrics)]),
+            *with_query_check(
+                ["name[]"], [web.get("/metrics", self._metrics if open_metrics else self._guarded_metrics)]
+            ),
         ]
 
     async def _alive(self, request: web.Request) -> web.Response:
@@ -43,7 +48,7 @@ class Health:
         return json_response({"status": "ready", "redis": "up" if self._node.bus.connected else "down"})
 
     async def _guarded_metrics(self, request: web.Request) -> web.Response:
-        require_admin(request, self._node.settings.admin_key)
+        self._node.container.get(Staff).require_admin_key(bearer(request))
         return await self._metrics(request)
 
     async def _metrics(self, request: web.Request) -> web.Response:

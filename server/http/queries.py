@@ -16,7 +16,7 @@ def refuse_unknown_names(request: web.Request, known: Collection[str] = ()) -> N
             raise ApiError("invalid", f"This route has no query parameter `{shown}`. {takes}.", shown)
 
 
-def taking_only(known: Collection[str], routes: Iterable[web.RouteDef]) -> list[web.RouteDef]:
+def with_query_check(known: Collection[str], routes: Iterable[web.RouteDef]) -> list[web.RouteDef]:
     """For the routes that are not in the table of operations."""
 
     def checked(handler: Handler) -> Handler:

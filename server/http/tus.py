@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import contextlib
+from dataclasses import dataclass
 from email.utils import format_datetime
 from pathlib import Path
 
@@ -20,9 +21,10 @@ from domain.media.receiver import UploadReceiver
 from domain.media.uploads import MediaRef, UploadMedia, Uploads
 from gateway.engine import ADDRESS
 from server.http.api import API_ROOT, error_response, limit_headers
-from server.http.forms import BODY_FAULTS, CHUNK_BYTES, IDLE_SECONDS, cut_short, typed_fields
+from server.http.forms import typed_fields
 from server.http.headers import bearer, idempotency_key
 from server.http.queries import refuse_unknown_names
+from server.http.streaming import BODY_FAULTS, CHUNK_BYTES, cut_short, upload_timeout
 from storage.media.records import AttachmentRow
 from storage.media.scratch import Sink
 
@@ -64,12 +66,12 @@ def _progress(row: AttachmentRow, status: int) -> web.Response:
     return web.Response(status=status, headers=headers)
 
 
+@dataclass
 class Tus:
-    def __init__(self, uploads: Uploads, intake: UploadReceiver, sessions: Sessions, dispatcher: Dispatcher) -> None:
-        self._uploads = uploads
-        self._intake = intake
-        self._sessions = sessions
-        self._dispatcher = dispatcher
+    _uploads: Uploads
+    _receiver: UploadReceiver
+    _sessions: Sessions
+    _dispatcher: Dispatcher
 
     def routes(self) -> list[web.RouteDef]:
         return [web.route("*", UPLOADS_PATH + rest, self._handle) for rest in ("", "/", "/{media_id:[A-Za-z0-9]+}")]
@@ -92,7 +94,7 @@ class Tus:
         if method == "OPTIONS":
             offer = {
                 "Tus-Extension": "creation,expiration,termination",
-                "Tus-Max-Size": str(self._intake.limits.file_bytes),
+                "Tus-Max-Size": str(self._receiver.limits.file_bytes),
             }
             return web.Response(status=204, headers=offer)
         ctx.viewer = await self._sessions.authenticate(bearer(request))
@@ -109,7 +111,7 @@ class Tus:
         if method == "DELETE":
             await self._uploads.delete(ctx, MediaRef(media_id))
             return web.Response(status=204)
-        row = await self._intake.own(ctx.user_id, media_id)
+        row = await self._receiver.own(ctx.user_id, media_id)
         if row.status == "failed" and row.received_at is None:
             raise ApiError("not_found", f"This upload was refused. {row.failure}")
         return _progress(row, 200) if method == "HEAD" else await self._append(request, row)
@@ -124,7 +126,7 @@ class Tus:
         name, label = metadata.get("filename") or metadata.get("name"), metadata.get("filetype") or metadata.get("type")
 
         async def begin() -> AttachmentRow:
-            return await self._intake.begin(await self._uploads.describe(ctx, typed, size, name, label))
+            return await self._receiver.begin(await self._uploads.describe(ctx, typed, size, name, label))
 
         row = await self._dispatcher.create_once("media.resumable", ctx, typed, f"{size} {name}", begin)
         response = _progress(row, 201)
@@ -139,7 +141,7 @@ class Tus:
             raise ApiError("conflict", f"This upload is at offset {row.received}.")
         if "Content-Encoding" not in request.headers and (request.content_length or 0) > row.size - row.received:
             raise _past_the_end(row)
-        async with self._intake.transfer(row.owner_id) as folder:
+        async with self._receiver.transfer(row.owner_id) as folder:
             while not request.content.at_eof():
                 row = await self._store_next_part(request, row, folder)
         return _progress(row, 204)
@@ -149,7 +151,7 @@ class Tus:
         sink, is_whole = Sink(folder / str(row.received)), False
         with contextlib.suppress(*BODY_FAULTS):
             while sink.size < _PART_BYTES and not request.content.at_eof():
-                async with asyncio.timeout(IDLE_SECONDS):
+                async with upload_timeout(request):
                     chunk = await request.content.read(CHUNK_BYTES)
                 if row.received + sink.size + len(chunk) > row.size:
                     raise _past_the_end(row)
@@ -157,10 +159,10 @@ class Tus:
             is_whole = True
         if sink.size:
             await self._sessions.authenticate(bearer(request))
-            row = await self._intake.take_part(row, sink)
+            row = await self._receiver.take_part(row, sink)
             await asyncio.to_thread(sink.path.unlink)
         if not is_whole:
-            raise cut_short()
+            raise cut_short(request)
         return row
 
 
