@@ -117,7 +117,8 @@ def test_cancelling_commands_that_wait_for_mongodb_leaves_the_client_whole():
 
 @pytest.fixture
 def fragile(variables, tmp_path):
-    node = Server(tmp_path, variables | {"PYTHONPATH": Path(__file__).with_name("wedge")}).start()
+    wedged = {"PYTHONPATH": Path(__file__).with_name("wedge"), "HUBBUB_TIMINGS": "heartbeat=0.3,stop=3"}
+    node = Server(tmp_path, variables | wedged).start()
     yield node
     node.kill()
 

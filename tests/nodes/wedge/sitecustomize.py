@@ -1,14 +1,9 @@
-"""On a node's PYTHONPATH, it shortens the node's patience, and lets a signal hang its MongoDB client or all of it."""
+"""On a node's PYTHONPATH, it lets a signal hang the node's MongoDB client, or all of the node."""
 
 import gc
 import logging
 import signal
 import time
-
-from server import stopping
-from storage import heartbeat
-
-heartbeat.BEAT_SECONDS, stopping.STOP_SECONDS = 0.3, 3
 
 
 def hang_the_client(*_):
