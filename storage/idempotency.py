@@ -9,7 +9,7 @@ from storage.mongo import Mongo
 
 
 class Claim(msgspec.Struct):
-    fingerprint: str
+    fingerprint: str | None  # None if it could not be carried over by a migration: then the key alone counts
     resource_id: str
 
 

@@ -37,6 +37,11 @@ async def _require_no_node_of_format_7(mongo: Mongo) -> None:
     raise StartupError("An earlier Hubbub is using this database. Stop all its nodes and workers, and try again.")
 
 
+async def _drop_fingerprints(mongo: Mongo) -> None:
+    """Format 7 took them over other fields, and the requests are not kept. Its keys last a day at most."""
+    await mongo.db.idempotency_keys.update_many({}, {"$set": {"fingerprint": None}})
+
+
 def _declared_by_packages() -> list[Migration]:
     packages = sorted(path.parent.name for path in Path(storage.__file__).parent.glob("*/schema.py"))
     return [each for name in packages for each in importlib.import_module(f"storage.{name}.schema").MIGRATIONS]
@@ -46,6 +51,7 @@ def _declared_by_packages() -> list[Migration]:
 MIGRATIONS = [
     Migration(7, {"idempotency_keys": [EXPIRING], "jobs": [IndexModel([("state", 1), ("kind", 1), ("run_at", 1)])]}),
     Migration(8, upgrade=_require_no_node_of_format_7),
+    Migration(8, upgrade=_drop_fingerprints),
     *_declared_by_packages(),
 ]
 LATEST = max(migration.format for migration in MIGRATIONS)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 import msgspec
+from msgspec import NODEFAULT
 
 from domain.core import clock
 from domain.core.context import RequestContext
@@ -29,11 +30,14 @@ def _stored_key(scope: str, name: str, key: str) -> str:
     return f"{scope} {name} {key}"
 
 
-def _content(request: Creation) -> bytes:
-    """The same in every version, so that a retry is still one after an upgrade."""
-    fields = msgspec.to_builtins(request)
-    kept = {name: value for name, value in fields.items() if value is not None or name not in request.later_fields}
-    return msgspec.json.encode(kept, order="sorted")
+def fingerprinted(request: Creation) -> bytes:
+    """Only the fields that were given, so that a retry is still one after an upgrade has added others."""
+    defaults = {
+        field.name: field.default if field.default_factory is NODEFAULT else field.default_factory()
+        for field in msgspec.structs.fields(request)
+    }
+    given = {name: value for name, value in msgspec.structs.asdict(request).items() if value != defaults[name]}
+    return msgspec.json.encode(given, order="sorted")
 
 
 @dataclass
@@ -94,13 +98,13 @@ class Dispatcher:
         ctx.new_id = new_id()
         if not request.idempotency_key:
             return await create()
-        fingerprint = self._signer.digest("request", _content(request) + also.encode()).hex()
+        fingerprint = self._signer.digest("request", fingerprinted(request) + also.encode()).hex()
         # Strangers share no scope, so there only the very same request counts as a retry.
         scope = ctx.viewer.user_id if ctx.viewer else "admin" if is_admin else fingerprint
         key = _stored_key(scope, name, request.idempotency_key)
         offer, now = Claim(fingerprint, ctx.new_id), clock.now()
         claim = await self._keys.claim(key, offer, now, now + KEY_LIFETIME)
-        if claim.fingerprint != fingerprint:
+        if claim.fingerprint not in (fingerprint, None):
             raise ApiError("conflict", "This idempotency key was used for a different request.", "idempotency_key")
         ctx.new_id = claim.resource_id
         try:

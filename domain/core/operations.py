@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
 
 import msgspec
 from msgspec import Meta
@@ -28,8 +28,6 @@ class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 class Creation(Request, kw_only=True):
     idempotency_key: Key | None = None
-    # Added since its first release, and null by default. They count in a retry's fingerprint only when given.
-    later_fields: ClassVar[tuple[str, ...]] = ()
 
 
 class Empty(msgspec.Struct):

@@ -53,7 +53,6 @@ class CreateUser(NewUser, kw_only=True):
     # The app has proved it, so it is taken from any account that has it unverified.
     phone_verified: bool | None = None
     email_verified: bool | None = None
-    later_fields = ("external_id", "phone_verified", "email_verified")
 
 
 class Register(NewUser, kw_only=True):

@@ -36,7 +36,6 @@ class CreatePost(Creation, kw_only=True):
     user_tags: UserTags = []
     comments_disabled: bool = False
     likes_hidden: bool = False
-    later_fields = ("post_type", "audio_id")
 
 
 class UpdatePost(PostRef, kw_only=True):

@@ -50,8 +50,6 @@ class CreateLocation(Creation, kw_only=True):
     address: str | None = None
     unlisted: bool | None = None  # then a search finds it only while it has a public post
 
-    later_fields = ("unlisted",)
-
 
 class LocationRef(Request):
     location_id: Id

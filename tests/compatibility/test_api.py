@@ -5,9 +5,9 @@ import operator
 
 import pytest
 
-from clients.generator.contract import read_contract
+from domain.core.dispatch import fingerprinted
 from domain.core.operations import Creation
-from tests.compatibility.breaks import breaks, input_fields
+from tests.compatibility.breaks import breaks
 from tests.compatibility.names import public_names
 from tests.compatibility.snapshots import Snapshot, committed
 
@@ -27,17 +27,18 @@ def test_no_setting_flag_or_export_is_gone(snapshot):
     assert [name for kind, names in snapshot.read("names").items() for name in names if name not in present[kind]] == []
 
 
-@each_snapshot
-def test_a_field_added_to_a_creation_is_listed_as_later(snapshot):
-    """Or it would change the fingerprints of stored retry keys."""
-    document = snapshot.read("openapi")
-    requests = {
-        each.name: each.request_type for each in read_contract().operations if issubclass(each.request_type, Creation)
-    }
-    creations = {name: fields for name, fields in input_fields(document).items() if name in requests}
-    assert "post.create" in creations
-    for name, fields in creations.items():
-        assert set(requests[name].__struct_fields__) - fields <= set(requests[name].later_fields), name
+def test_a_field_added_to_a_creation_leaves_the_fingerprints_of_stored_retry_keys_alone():
+    class Before(Creation, kw_only=True):
+        text: str
+
+    class After(Before, kw_only=True):
+        note: str | None = None
+        tags: list[str] = []
+        is_open: bool = True
+
+    assert fingerprinted(After(text="a")) == fingerprinted(Before(text="a"))
+    others = After(text="b"), After(text="a", note=""), After(text="a", tags=["x"]), After(text="a", is_open=False)
+    assert len(set(map(fingerprinted, [Before(text="a"), *others]))) == 5
 
 
 GONE = object()
