@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from domain.chat.sync import Epoch
 from domain.core.background import Background, report
 from domain.core.hooks import Hooks
-from domain.core.lifecycle import node_started, node_stopped, node_stopping, worker_started, worker_stopping
+from domain.core.lifecycle import Repeated, node_started, node_stopped, node_stopping, worker_started, worker_stopping
 from domain.core.operations import Operations
+from domain.core.services import Declarations
 from domain.core.settings import Settings
 from domain.notifications.push import PushProviders
 from gateway.fanout import Fanout
@@ -39,6 +40,7 @@ class Node:
     container: Container
     _fanout: Fanout
     _hooks: Hooks
+    _declarations: Declarations
 
     def __post_init__(self) -> None:
         assert self.settings.mongo_url
@@ -52,6 +54,10 @@ class Node:
         await self._hooks.run(node_started)
         if self.settings.worker:
             await self._hooks.run(worker_started)
+        for repeated in self._declarations.of_type(Repeated):
+            if self.settings.worker or not repeated.workers_only:
+                for step in self._declarations.methods(repeated):
+                    self.background.every(repeated.seconds, step)
 
     async def stop(self) -> None:
         """What cannot be finished in time is left to repair, as after a crash."""

@@ -44,11 +44,11 @@ class Batcher(Generic[K, T]):
             self._task = Context().run(self._spawn, self._run_while_asked())
         return answer
 
-    def get(self: "Batcher[K, Mapping[K, V]]", keys: Collection[K]) -> asyncio.Future[Mapping[K, V]]:
-        """For a read by key. The result may hold others' keys too."""
+    def get(self, keys: Collection[K]) -> asyncio.Future[T]:
+        """For a read that gives a mapping, which may hold others' keys too."""
         if keys:
             return self.ask(keys)
-        nothing: asyncio.Future[Mapping[K, V]] = asyncio.get_running_loop().create_future()
+        nothing: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
         nothing.set_result({})
         return nothing
 

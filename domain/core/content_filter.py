@@ -8,17 +8,16 @@ import msgspec
 import regex
 from msgspec import Meta
 
-from domain.core.background import Background
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.hooks import Hooks, hook
-from domain.core.lifecycle import node_started
+from domain.core.lifecycle import every, node_started
 from domain.core.operations import Request, operation
 from domain.core.settings import Settings
 from storage.filtered_words import WordStore
 
 MAX_WORDS = 5000
-POLL_SECONDS = 2
+_POLL_SECONDS = 2
 _IGNORED = regex.compile(r"[\u0300-\u036f\p{Default_Ignorable_Code_Point}]")
 # Each character of a script that has no spaces is a word of its own.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Extended_Pictographic}"
@@ -48,7 +47,6 @@ def _words(text: str) -> tuple[str, ...]:
 class ContentFilter:
     _hooks: Hooks
     _settings: Settings
-    _background: Background
     _store: WordStore
 
     def __post_init__(self) -> None:
@@ -57,11 +55,6 @@ class ContentFilter:
         self._typed: list[str] = []
         self._phrases: set[tuple[str, ...]] = set()
         self._lengths: dict[str, set[int]] = {}  # of the phrases that start with each word
-
-    @node_started.handler
-    async def start(self) -> None:
-        await self.refresh()
-        self._background.every(POLL_SECONDS, self.refresh)
 
     @operation("moderation.word.list", "GET /moderation/words", access="moderator")
     async def list_words(self, ctx: RequestContext, request: Request) -> FilteredWords:
@@ -75,6 +68,8 @@ class ContentFilter:
         await self._store.put(sorted({word.strip() for word in request.words if _words(word)}))
         return await self.list_words(ctx, request)
 
+    @node_started.handler
+    @every(_POLL_SECONDS)
     async def refresh(self) -> None:
         if changed := await self._store.unless_still(self._version):
             self._version, self._typed = changed

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from domain.core.errors import ApiError
 from domain.core.settings import Settings
 from storage.batching import Batcher
@@ -60,17 +62,15 @@ class RateLimiter:
     def __post_init__(self) -> None:
         self.enabled = self._settings.rate_limits
         self._takes = Batcher(self._windows.take)
-        # Each token bucket is kept as the time at which it will be full again, oldest use first.
-        self._full_at: dict[tuple[str, str], float] = {}
+        # Each token bucket is kept as the time at which it will be full again.
+        self._full_at: LRUCache[tuple[str, str], float] = LRUCache(_MAX_BUCKETS)
 
     def take_locally(self, limit: Limit, subject: str) -> Allowance:
         now = time.monotonic()
         key, step = (limit.name, subject), limit.seconds / limit.uses
-        debt = max(0.0, self._full_at.pop(key, now) - now)
+        debt = max(0.0, self._full_at.get(key, now) - now)
         remaining = int((limit.seconds - debt) / step + _ROUNDING) - 1
         self._full_at[key] = now + debt + (step if remaining >= 0 else 0)
-        if len(self._full_at) > _MAX_BUCKETS:
-            self._full_at = dict(list(self._full_at.items())[_MAX_BUCKETS // 2 :])
         return Allowance(limit, max(remaining, -1), max(debt - limit.seconds + step, debt % step or step))
 
     def charge(self, limit: Limit, subject: str, uses: int) -> None:

@@ -9,7 +9,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def declare(method: Method, declaration: object) -> Method:
-    """Marks a method as an operation, or as a handler of a hook."""
+    """Marks a method as an operation, a handler of a hook, or repeated work."""
     method.__dict__.setdefault("declarations", []).append(declaration)
     return method
 

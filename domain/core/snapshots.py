@@ -1,9 +1,9 @@
 """Frozen orders of ranked lists. They are in Redis, or in this process while it is down."""
 
 import hashlib
-import itertools
-import time
 from dataclasses import dataclass
+
+from cachetools import TTLCache
 
 from domain.core.background import Background
 from storage.batching import Batcher
@@ -21,7 +21,7 @@ class Snapshots:
     def __post_init__(self) -> None:
         self._puts: Batcher[tuple[str, tuple[str, ...]], None] = Batcher(self._store.put_all, self._background.spawn)
         self._gets = Batcher(self._store.get_all)
-        self._here: dict[str, tuple[float, list[str]]] = {}
+        self._here: TTLCache[str, list[str]] = TTLCache(_MAX_KEPT_HERE, SNAPSHOT_SECONDS)
 
     async def keep(self, user_id: str, ids: list[str]) -> str:
         """Named by its content, so that an unchanged feed has an unchanged cursor."""
@@ -29,16 +29,11 @@ class Snapshots:
         try:
             await self._puts.ask([(name, tuple(ids))])
         except RedisDownError:
-            self._here[name] = time.monotonic() + SNAPSHOT_SECONDS, ids
-            if len(self._here) > _MAX_KEPT_HERE:
-                self._here = dict(itertools.islice(self._here.items(), _MAX_KEPT_HERE // 2, None))
+            self._here[name] = ids
         return name
 
     async def get(self, name: str) -> list[str] | None:
-        expires_at, ids = self._here.get(name, (0, None))
-        if expires_at <= time.monotonic():
-            try:
-                ids = (await self._gets.get([name])).get(name)
-            except RedisDownError:
-                ids = None
-        return ids
+        try:
+            return self._here.get(name) or (await self._gets.get([name])).get(name)
+        except RedisDownError:
+            return None
