@@ -103,7 +103,7 @@ class Presence:
         return PresenceList(await self._states(profiles))
 
     @presence_changed.handler
-    def note(self, user_id: str) -> None:
+    def note_change(self, user_id: str) -> None:
         self._changed.add(user_id)
         self._announced_without_redis.discard(user_id)
         self._due.set()
@@ -119,7 +119,7 @@ class Presence:
         await self._announce(await self._accounts.profiles([user_id]))
 
     @blocked.handler
-    async def part(self, user_id: str, other_id: str) -> None:
+    async def hide_after_block(self, user_id: str, other_id: str) -> None:
         """After a block, so that neither is left showing as online to the other."""
         if await self._chats.private_between(user_id, other_id):
             self._hide({(user_id, other_id), (other_id, user_id)})

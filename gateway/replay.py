@@ -25,7 +25,7 @@ class Replay:
         self._running = False
 
     @socket_opened.handler
-    def note(self, user_id: str, outbox: Outbox) -> None:
+    def queue(self, user_id: str, outbox: Outbox) -> None:
         outboxes = dict.fromkeys([*self._waiting.get(user_id, ()), outbox])
         self._waiting[user_id] = [each for each in outboxes if each.user_id == user_id]
         if not self._running:
@@ -50,6 +50,6 @@ class Replay:
                 report("replaying to new sockets", error)
                 for user_id, outboxes in some.items():
                     for outbox in outboxes:
-                        self.note(user_id, outbox)
+                        self.queue(user_id, outbox)
                 await asyncio.sleep(_RETRY_SECONDS)
         self._running = False

@@ -41,6 +41,7 @@ SUBJECTS = (
     "gateway",
     "server.training",
 )
+_PACKAGES = "server", "gateway", "signaling", "domain", "storage"
 # These load large libraries, and only a process that needs one imports it.
 _NOT_SEARCHED = (
     "domain.media.codecs",
@@ -107,5 +108,8 @@ class Container:
         provider = _PROVIDERS.get(service, service)
         if provider not in self._built:
             needs = inspect.signature(provider, eval_str=True).parameters.values()
+            for each in needs:
+                if each.annotation.__module__.partition(".")[0] not in _PACKAGES:
+                    raise TypeError(f"{provider.__name__} takes `{each.name}`, which is not a service.")
             self._built[provider] = provider(*(self.get(each.annotation) for each in needs))
         return cast(T, self._built[provider])

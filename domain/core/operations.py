@@ -2,8 +2,8 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import KW_ONLY, dataclass, fields
+from functools import cached_property
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
 
 import msgspec
@@ -34,25 +34,38 @@ class Empty(msgspec.Struct):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Declaration:
+    """As `@operation(...)`, it makes a service's method an operation."""
+
     name: str
-    method: str
-    path: str
-    status: int
-    access: WhoMayCall
-    on_socket: bool
-    limit: Limit | None
+    route: str | None  # such as "GET /chats". With none, it is for sockets only
+    _: KW_ONLY
+    status: int = 200
+    access: WhoMayCall = "user"
+    on_socket: bool = True  # never for moderators and admins
+    limit: Limit | None = DEFAULT_LIMIT
     # The handler queues its work and returns at once, so a socket may go on to its next frame.
-    pipelined: bool
-    gathered: bool  # it waits a moment for others, to share their database commands
-    unversioned: bool  # its route also answers under `/api`
-    takes_file: bool  # its route also reads multipart/form-data, with a `file`
-    takes_lines: bool  # its body is JSON Lines, and its fields are in the query
-    audited: bool  # it is written to the audit log
+    pipelined: bool = False
+    gathered: bool = False  # it waits a moment for others, to share their database commands
+    unversioned: bool = False  # its route also answers under `/api`
+    takes_file: bool = False  # its route also reads multipart/form-data, with a `file`
+    takes_lines: bool = False  # its body is JSON Lines, and its fields are in the query
+    audited: bool = True  # what a moderator or admin changes by it is written to the audit log
+
+    def __post_init__(self) -> None:
+        self.method, _, self.path = (self.route or "").partition(" ")
+        self.on_socket &= self.access in ("user", "anyone")
+        self.audited &= self.access in ("moderator", "admin") and self.method != "GET"
+
+    def __call__(self, handler: Handler) -> Handler:
+        return declare(handler, self)
 
 
-@dataclass(frozen=True)
+operation = Declaration
+
+
+@dataclass(eq=False, kw_only=True)
 class Operation(Declaration):
     handler: Callable[[RequestContext, Any], Awaitable[Any]]
     description: str
@@ -73,44 +86,6 @@ class Event:
 RESYNC = Event("resync", Empty, "Events may have been missed: call `sync`.")
 
 
-def operation(
-    name: str,
-    route: str | None,
-    *,
-    status: int = 200,
-    access: WhoMayCall = "user",
-    on_socket: bool = True,
-    limit: Limit | None = DEFAULT_LIMIT,
-    pipelined: bool = False,
-    gathered: bool = False,
-    unversioned: bool = False,
-    takes_file: bool = False,
-    takes_lines: bool = False,
-    audited: bool = True,
-) -> Callable[[Handler], Handler]:
-    """With no route it is for sockets only. `audited` applies to what a moderator or admin changes."""
-    method, path = route.split() if route else ("", "")
-    on_socket = on_socket and access in ("user", "anyone")
-    audited = audited and access in ("moderator", "admin") and method != "GET"
-    declaration = Declaration(
-        name,
-        method,
-        path,
-        status,
-        access,
-        on_socket,
-        limit,
-        pipelined,
-        gathered,
-        unversioned,
-        takes_file,
-        takes_lines,
-        audited,
-    )
-
-    return partial(declare, declaration=declaration)
-
-
 @dataclass
 class Operations:
     _declarations: Declarations
@@ -129,7 +104,7 @@ def _bind(declaration: Declaration, handler: Callable[..., Awaitable[Any]]) -> O
     hints = get_type_hints(handler)
     result_type = hints["return"] if inspect.iscoroutinefunction(handler) else get_args(hints["return"])[0]
     return Operation(
-        **vars(declaration),
+        **{field.name: getattr(declaration, field.name) for field in fields(declaration)},
         handler=handler,
         description=inspect.getdoc(handler) or "",
         request_type=hints["request"],
