@@ -12,8 +12,8 @@ from domain.core.context import RequestContext, Socket
 from domain.core.errors import ApiError
 from domain.core.operations import Empty, Event, operation
 from domain.core.paging import within_budget
-from domain.graph.access import Access
 from domain.graph.policy import ANONYMOUS
+from domain.posts.access import PostAccess
 from domain.posts.presenter import PostPresenter, comment_pairs, likes_shown, render_comment
 from domain.posts.wire import Comment, Post, PostRef
 from gateway.fanout import Fanout
@@ -57,7 +57,7 @@ class PostWatchers:
     """The domain's `Activity`."""
 
     _fanout: Fanout
-    _access: Access
+    _access: PostAccess
     _presenter: PostPresenter
     _comments: CommentStore
     _background: Background
@@ -74,7 +74,7 @@ class PostWatchers:
         """Get `post.activity` on this socket, until `post.unwatch` or its closing. Gives the post as it is."""
         socket, post_id = ctx.socket, request.post_id
         assert socket is not None
-        post = await self._presenter.visible(ctx.user_id, post_id)
+        post = await self._access.visible(ctx.user_id, post_id)
         is_new = socket not in self._watched
         watched = self._watched.setdefault(socket, set())
         if len(watched - {post_id}) >= MAX_WATCHED:
@@ -110,7 +110,7 @@ class PostWatchers:
         while self._changed:
             due, self._changed = self._changed, {}
             try:
-                posts = await self._access.posts.get(due)
+                posts = await self._access.rows.get(due)
                 comments = await self._comments.named(
                     [id for ids in due.values() for id in sorted(ids)[-_MAX_COMMENTS:]]
                 )
@@ -133,9 +133,7 @@ class PostWatchers:
         for some in in_batches(list(self._watchers.get(post_id, {}).items()), _PAIRS_PER_READ // (len(named) + 1) + 1):
             viewers = {user_id for _, user_id in some}
             pairs = (pair for viewer_id in viewers for row in rows for pair in comment_pairs(row, viewer_id, host_id))
-            relations = await self._access.relations(
-                pairs, [(viewer_id, post) for viewer_id in viewers] if post else ()
-            )
+            relations = await self._access.relations(viewers, [post] if post else [], pairs)
             for socket, viewer_id in some:
                 if post_id not in self._watched.get(socket, ()):
                     continue

@@ -6,7 +6,7 @@ from functools import partial
 
 from domain.core import clock
 from domain.core.checks import Check, Fault
-from domain.posts.post_writer import RESTORABLE_FOR
+from domain.posts.policy import RESTORABLE_FOR
 from storage.admin.counter_audit import Counted, CounterAudit
 from storage.mongo import Mongo
 from storage.snapshot_reads import Keys

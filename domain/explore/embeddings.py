@@ -15,7 +15,7 @@ from domain.core.lifecycle import worker_started
 from domain.core.settings import Settings
 from domain.explore.corpus import Floats
 from domain.explore.corpus_items import MAX_POSTS
-from domain.posts.hooks import embed_posts, embedding_policy
+from domain.posts.hooks import embed_posts, embedding_policy, post_purging
 from storage.explore.vectors import PostVector, VectorStore
 from storage.jobs import JobStore
 from storage.posts.posts import PostStore, id_in
@@ -90,6 +90,10 @@ class Embeddings:
         if changed := stale.keys() | (stored.keys() - captions):
             await self._posts.note_filed(changed, clock.now())
         return Unfinished() if stale else None
+
+    @post_purging.handler
+    async def erase(self, post_id: str) -> None:
+        await self._vectors.erase(post_id)
 
     @embed_backlog.handler
     async def embed_older(self, *, before: str | None = None, done: int = 0) -> Unfinished | None:

@@ -1,5 +1,6 @@
 """What clients say that people did with posts."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -10,10 +11,11 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import Empty, Id, Request, operation
-from domain.graph.access import Access
-from domain.graph.interactions import Interactions
-from domain.posts.presenter import PostPresenter
+from domain.explore.recorder import EngagementRecorder
+from domain.posts.access import PostAccess
+from domain.posts.hooks import dismissed_among
 from domain.posts.wire import PostRef
+from storage.batching import Batcher
 from storage.explore.engagements import Change, EngagementStore, Signal
 from storage.posts.posts import PostRow
 
@@ -47,29 +49,32 @@ def _change(event: EngagementEvent, post: PostRow) -> Change:
 @dataclass
 class EngagementReports:
     _store: EngagementStore
-    _access: Access
-    _presenter: PostPresenter
-    _interactions: Interactions
+    _access: PostAccess
+    _recorder: EngagementRecorder
+
+    def __post_init__(self) -> None:
+        self._dismissals = Batcher(self._store.dismissals)
 
     @operation("engagement.report", "POST /engagement", limit=REPORTS)
     async def report(self, ctx: RequestContext, request: ReportEngagement) -> Empty:
         """Say which posts were shown, and for how long. Safe to repeat. Posts that one cannot see are passed over."""
         if any(event.type in ("dwell", "watch") and event.duration_ms is None for event in request.events):
             raise ApiError("invalid", "A `dwell` or `watch` event needs its `duration_ms`.", "events")
-        stored = await self._access.posts.get({event.post_id for event in request.events})
+        stored = await self._access.rows.get({event.post_id for event in request.events})
         events = [(event, stored[event.post_id]) for event in request.events if event.post_id in stored]
-        relations = await self._access.relations((), ((ctx.user_id, post) for _, post in events))
-        changes: dict[str, Change] = {}
+        relations = await self._access.relations([ctx.user_id], [post for _, post in events])
+        changes: dict[tuple[str, str], Change] = {}
         for event, post in events:
             if post.author_id != ctx.user_id and relations.sees_post(ctx.user_id, post):
-                changes[post.id] = changes.get(post.id, Change()).then(_change(event, post))
-        await self._interactions.record(ctx.user_id, changes)
+                key = ctx.user_id, post.id
+                changes[key] = changes.get(key, Change()).then(_change(event, post))
+        await self._recorder.record(changes)
         return Empty()
 
     @operation("post.dismiss", "PUT /posts/{post_id}/not-interested")
     async def dismiss(self, ctx: RequestContext, request: PostRef) -> Empty:
         """Keep a post out of one's feeds, Explore and public lists, and rank its author's and ones like it lower."""
-        post = await self._presenter.visible(ctx.user_id, request.post_id)
+        post = await self._access.visible(ctx.user_id, request.post_id)
         await self._store.record({(ctx.user_id, post.id): Change(Signal.DISMISSED)}, clock.now())
         return Empty()
 
@@ -79,3 +84,8 @@ class EngagementReports:
         if await self._store.among(ctx.user_id, [request.post_id]):
             await self._store.record({(ctx.user_id, request.post_id): Change(removed=Signal.DISMISSED)}, clock.now())
         return Empty()
+
+    @dismissed_among.handler
+    async def dismissed(self, viewer_id: str, post_ids: Collection[str]) -> Collection[str]:
+        asked = viewer_id, tuple(post_ids)
+        return (await self._dismissals.get([asked]))[asked] if viewer_id and post_ids else ()

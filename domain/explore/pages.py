@@ -19,9 +19,9 @@ from domain.explore.interests import UserInterests
 from domain.explore.model import Model
 from domain.explore.ranker import Judgement, Ranker, judgements
 from domain.explore.scoring import Scores, Why
-from domain.graph import policy
-from domain.graph.access import Access
 from domain.posts import tags
+from domain.posts.access import PostAccess
+from domain.posts.policy import is_discoverable
 from domain.posts.presenter import PostPresenter
 from domain.posts.wire import Post
 from storage.graph.relationships import Relationship, RelationshipList, RelationshipStore
@@ -98,7 +98,7 @@ def _label_of(topic_id: str) -> str | None:
 class ExplorePages:
     _ranker: Ranker
     _snapshots: Snapshots
-    _access: Access
+    _access: PostAccess
     _presenter: PostPresenter
     _cursors: Cursors
     _relationships: RelationshipStore
@@ -180,13 +180,13 @@ class ExplorePages:
     async def _show(
         self, user_id: str, post_ids: list[str], known: dict[str, Judgement], *, also_seen: bool
     ) -> list[ExploreItem]:
-        stored = await self._access.posts.get(post_ids)
+        stored = await self._access.rows.get(post_ids)
         posts, relations = await self._presenter.render(user_id, [stored[id] for id in post_ids if id in stored])
         relationships = {post.user.user_id: relations.relationship(user_id, post.user.user_id) for post in posts}
         posts = [
             post
             for post in posts
-            if policy.is_discoverable(stored[post.post_id], relations.people[post.user.user_id].visibility)
+            if is_discoverable(stored[post.post_id], relations.people[post.user.user_id].visibility)
             and not relationships[post.user.user_id].muting
         ]
         judged = await self._ranker.judge(

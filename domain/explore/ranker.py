@@ -11,8 +11,8 @@ from domain.explore.corpus_stats import CorpusStats
 from domain.explore.features import TARGETS
 from domain.explore.interests import MAX_HISTORY, UserInterests, is_seen
 from domain.explore.model import Model
+from domain.explore.recorder import EngagementRecorder
 from domain.explore.scoring import Scores, Why
-from domain.graph.interactions import Interactions
 from storage.explore.engagements import EngagementStore, Signal
 from storage.graph.relationships import Relationship
 
@@ -44,10 +44,10 @@ def judgements(
 class Ranker:
     _corpus_cache: CorpusCache
     _engagements: EngagementStore
-    _interactions: Interactions
+    _recorder: EngagementRecorder
 
     async def with_taste(self, user_id: str, post_ids: Collection[str], work: Callable[[UserInterests, Model], T]) -> T:
-        await self._interactions.flush()
+        await self._recorder.flush()
         history = await self._engagements.history(user_id, MAX_HISTORY)
         since = (clock.now() - REMEMBERED).timestamp()
         lately = (trace for trace in history if trace.weighed_from > since or trace.signals & Signal.DISMISSED)

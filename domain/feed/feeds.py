@@ -25,7 +25,7 @@ from domain.explore.scoring import Why
 from domain.feed import ranking
 from domain.feed.candidates import Candidates, Feed
 from domain.feed.ranking import Reason, Scored
-from domain.graph.access import Access, ViewerRelations
+from domain.posts.access import PostAccess, PostRelations
 from domain.posts.paging import scan
 from domain.posts.presenter import PostPresenter
 from domain.posts.wire import Post
@@ -68,7 +68,7 @@ class _Loaded(NamedTuple):
     """What one request has read and worked out already."""
 
     posts: Mapping[str, PostRow]
-    relations: ViewerRelations | None = None
+    relations: PostRelations | None = None
     judged: Mapping[str, Judgement] | None = None
 
 
@@ -89,7 +89,7 @@ def _etag(page: FeedPage) -> str:
 class Feeds:
     _candidates: Candidates
     _snapshots: Snapshots
-    _access: Access
+    _access: PostAccess
     _presenter: PostPresenter
     _ranker: Ranker
     _cursors: Cursors
@@ -178,9 +178,9 @@ class Feeds:
         # Following a trending post's author brings the post in again.
         seen = (await self._snapshots.get(trended) if trended else None) or ()
         wanted = own.difference(seen) if before else own.union(trending)
-        stored, now = await self._access.on_offer(user_id, wanted), clock.now()
+        stored, now = await self._access.load_undismissed(user_id, wanted), clock.now()
         posts = list(stored.values())
-        relations = await self._access.relations((), ((user_id, post) for post in posts))
+        relations = await self._access.relations([user_id], posts)
         # A trending post that is also one's own or followed is shown in its own block, and so only once.
         posts = [
             post
@@ -204,9 +204,7 @@ class Feeds:
             trended = await self._snapshots.keep(user_id, others)
         return _Block(block, next_before, trended, _Loaded(stored, relations, judged))
 
-    async def _judge(
-        self, user_id: str, posts: Sequence[PostRow], relations: ViewerRelations
-    ) -> Mapping[str, Judgement]:
+    async def _judge(self, user_id: str, posts: Sequence[PostRow], relations: PostRelations) -> Mapping[str, Judgement]:
         relationships = {post.author_id: relations.relationship(user_id, post.author_id) for post in posts}
         return await self._ranker.judge(user_id, [post.id for post in posts], relationships, for_feed=True)
 
@@ -218,7 +216,7 @@ class Feeds:
         loaded: _Loaded | None = None,
         by: Ranking = "engagement",
     ) -> list[FeedPost]:
-        stored, known, judged = loaded or _Loaded(await self._access.on_offer(user_id, post_ids))
+        stored, known, judged = loaded or _Loaded(await self._access.load_undismissed(user_id, post_ids))
         rows = [stored[id] for id in post_ids if id in stored]
         posts, relations = await self._presenter.render(user_id, rows, known=known)
         if by == "predicted" and judged is None:

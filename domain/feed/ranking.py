@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from domain.graph import policy
-from domain.graph.access import ViewerRelations
+from domain.posts.access import PostRelations
+from domain.posts.policy import is_discoverable
 from storage.posts.posts import TRENDING_LIKES, PostFacts
 
 Reason = Literal["self", "following", "group", "trending"]
@@ -22,7 +23,7 @@ class Scored(NamedTuple):
     score: float
 
 
-def reason_for(post: PostFacts, viewer_id: str, relations: ViewerRelations, now: datetime) -> Reason | None:
+def reason_for(post: PostFacts, viewer_id: str, relations: PostRelations, now: datetime) -> Reason | None:
     """None if it has no place in the viewer's feed now, whatever made it a candidate."""
     relationship = relations.relationship(viewer_id, post.author_id)
     if relationship.muting or not relations.sees_post(viewer_id, post):
@@ -39,7 +40,7 @@ def is_trending(post: PostFacts, level: str, now: datetime) -> bool:
         post.like_count > TRENDING_LIKES
         and not post.likes_hidden
         and now - post.created_at < TRENDING_FOR
-        and policy.is_discoverable(post, level)
+        and is_discoverable(post, level)
     )
 
 
@@ -49,7 +50,7 @@ def score(post: PostFacts, now: datetime, *, followed: bool, in_group: bool, wit
     return 100 * math.exp(-age / 86400) + engagement + 50 * followed + 30 * in_group
 
 
-def score_for(post: PostFacts, viewer_id: str, relations: ViewerRelations, now: datetime) -> float:
+def score_for(post: PostFacts, viewer_id: str, relations: PostRelations, now: datetime) -> float:
     """Hidden likes do not count for others, or the score would give them away."""
     return score(
         post,

@@ -1,23 +1,20 @@
 """Who may see what. Every read, write, notification and push asks here. Pure, and unknown values deny.
 
-A `tie` is the viewer's, with the owner as the other. A visitor is someone who is not signed in.
+A `relationship` is the viewer's, with the owner as the other. A visitor is someone who is not signed in.
 """
 
-from datetime import datetime
 from typing import Literal
 
 from storage.graph.relationships import Relationship
 from storage.identity.accounts import Person, Profile
 from storage.mongo import LONG_AGO
-from storage.posts.posts import PostFacts
-from storage.stories.stories import StoryFacts
 
 ANONYMOUS = ""
 _LEVELS = "public", "private", "friends-only"
 
 
 def visitor_relationship(owner: Person, *, public_profiles: bool) -> Relationship:
-    """An app's own users never joined a public site, so a visitor stands to them as if blocked."""
+    """An app's own users never joined a public site, so they count as having blocked every visitor."""
     return Relationship(ANONYMOUS, owner.id, blocked=LONG_AGO if owner.external and not public_profiles else None)
 
 
@@ -47,39 +44,21 @@ def sees_posts(level: str, relationship: Relationship) -> bool:
     )
 
 
-def sees_post(post: PostFacts, level: str, relationship: Relationship, *, in_group: bool) -> bool:
-    """The viewer must pass the account's level and the post's audience. A group's members stand in for followers."""
-    if post.deleted_at or (post.group_id and not in_group):
-        return False
-    if post.for_members:
-        return (
-            level in _LEVELS
-            and not relationship.barred
-            and (post.audience == "followers" or is_in_audience(post.audience, relationship))
-        )
-    return sees_posts(level, relationship) and (
-        post.audience == "public" or is_in_audience(post.audience, relationship)
-    )
+def sees_content(audience: str, level: str, relationship: Relationship) -> bool:
+    """The viewer must pass both the account's level and the audience of the post or story."""
+    return sees_posts(level, relationship) and _is_in_audience(audience, relationship)
 
 
-def story_exists(story: StoryFacts, now: datetime) -> bool:
-    return story.state != "deleted" and (story.expires_at > now or story.archived or bool(story.highlight_ids))
-
-
-def sees_story(story: StoryFacts, level: str, relationship: Relationship, now: datetime) -> bool:
-    """Never a visitor, since the author is told who has looked. Past its time, others see it only in a highlight."""
-    if is_own(relationship):
-        return story_exists(story, now)
-    is_on_show = story.state == "published" and (story.expires_at > now or bool(story.highlight_ids))
+def sees_group_content(audience: str, level: str, relationship: Relationship) -> bool:
+    """For a member of the group that it was posted in. Members stand in for followers."""
     return (
-        is_on_show
-        and relationship.user_id != ANONYMOUS
-        and sees_posts(level, relationship)
-        and is_in_audience(story.audience, relationship)
+        level in _LEVELS
+        and not relationship.barred
+        and (audience == "followers" or _is_in_audience(audience, relationship))
     )
 
 
-def is_in_audience(audience: str, relationship: Relationship) -> bool:
+def _is_in_audience(audience: str, relationship: Relationship) -> bool:
     audiences = {
         "public": True,
         "followers": relationship.following,
@@ -87,10 +66,6 @@ def is_in_audience(audience: str, relationship: Relationship) -> bool:
         "close_friends": relationship.close_to,
     }
     return is_own(relationship) or bool(audiences.get(audience))
-
-
-def is_discoverable(post: PostFacts, level: str) -> bool:
-    return sees_post(post, level, Relationship(ANONYMOUS, post.author_id), in_group=False)
 
 
 def reach(owner: Profile, relationship: Relationship) -> Literal["chat", "request", "none"]:

@@ -16,7 +16,8 @@ from domain.core.errors import ApiError
 from domain.core.operations import Request, operation
 from domain.core.signing import Signer
 from domain.identity.sessions import Sessions
-from domain.media.file_access import FileAccess, Reach
+from domain.media.file_access import FileAccess
+from domain.media.hooks import Reach
 from domain.media.wire import MANIFEST
 from storage.batching import Batcher
 from storage.media.attachments import AttachmentStore

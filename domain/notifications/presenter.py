@@ -14,10 +14,12 @@ from domain.chat.presenter import states_of
 from domain.chat.render import type_of
 from domain.chat.unread import Unread
 from domain.core.cards import UserCard
+from domain.core.hooks import Hooks
 from domain.core.notices import NotificationType
 from domain.graph.access import Access, ViewerRelations
 from domain.identity.cards import card_of
 from domain.notifications import texts
+from domain.notifications.hooks import check_access
 from domain.notifications.kinds import KINDS
 from domain.notifications.texts import Wording
 from domain.notifications.wire import Notification
@@ -27,7 +29,6 @@ from storage.chat.members import MemberStore
 from storage.chat.records import Entry
 from storage.graph.relationships import RelationshipStore
 from storage.notifications.notifications import NotificationRow
-from storage.posts.comments import CommentStore
 
 _ACTORS_SHOWN = 3
 _ABOUT_A_COMMENT = {"like": "comment_like", "comment": "reply"}
@@ -121,7 +122,7 @@ def _about_event(row: NotificationRow, relations: ViewerRelations) -> Shown | No
 class NotificationPresenter:
     _calls: CallStore
     _access: Access
-    _comments: CommentStore
+    _hooks: Hooks
     _members: MemberStore
     _log: ChatLog
     _unread: Unread
@@ -132,16 +133,13 @@ class NotificationPresenter:
         """In order, without those that their people may no longer see."""
         rows = await self._without_stale_calls(rows)
         messages = await self._messages([row for row in rows if row.seq], now)
-        posts = await self._access.facts.get({row.post_id for row in rows if row.post_id})
-        withdrawn = await self._no_longer_true([row for row in rows if row.post_id])
-        withdrawn |= await self._of_hidden_stories(rows, now)
+        checks = list(filter(None, await self._hooks.run(check_access, rows, now)))
+        pairs = [(row.user_id, user_id) for row in rows for user_id in row.actor_ids[:_ACTORS_SHOWN]]
+        pairs += [pair for check in checks for pair in check.pairs]
 
         async def look() -> ViewerRelations:
-            actors = [(row.user_id, user_id) for row in rows for user_id in row.actor_ids[:_ACTORS_SHOWN]]
-            return await self._access.relations(
-                actors + [(view.row.user_id, message.sender_id) for view, message in messages.values()],
-                [(row.user_id, posts[row.post_id]) for row in rows if row.post_id and row.post_id in posts],
-            )
+            senders = [(view.row.user_id, message.sender_id) for view, message in messages.values()]
+            return await self._access.relations(pairs + senders)
 
         relations = await look()
         if barred := [
@@ -152,11 +150,10 @@ class NotificationPresenter:
             views = [(row, messages.pop(row.id)[0]) for row in barred]
             messages |= await self._earlier_unread([(row, view) for row, view in views if not row.read_at], now)
             relations = await look()
+        hidden = {id for check in checks for id in check.hidden_ids(relations)}
         shown: list[Shown | None] = []
         for row in rows:
-            if row.id in withdrawn:
-                continue
-            if row.post_id and not (row.post_id in posts and relations.sees_post(row.user_id, posts[row.post_id])):
+            if row.id in hidden:
                 continue
             if not row.seq:
                 shown.append(_about_event(row, relations))
@@ -164,41 +161,6 @@ class NotificationPresenter:
                 view, message = messages[row.id]
                 shown.append(_about_message(row, view, message, card_of(relations.people[message.sender_id]), now))
         return [item for item in shown if item]
-
-    async def _of_hidden_stories(self, rows: Sequence[NotificationRow], now: datetime) -> set[str]:
-        """A story's row outlives its mentions, so an id that names none is an app's own."""
-        rows = [row for row in rows if (row.notification_type, row.entity_type) == ("mention", "story")]
-        if not rows:
-            return set()
-        stories = await self._access.stories.get({row.entity_id for row in rows})
-        about = [(row, stories[row.entity_id]) for row in rows if row.entity_id in stories]
-        relations = await self._access.relations((row.user_id, story.author_id) for row, story in about)
-        return {row.id for row, story in about if not relations.sees_story(row.user_id, story, now)}
-
-    async def _no_longer_true(self, rows: list[NotificationRow]) -> set[str]:
-        """Of rows about posts: a name has been edited out, or the only comment deleted."""
-        naming = [row for row in rows if row.notification_type in ("mention", "tag")]
-        posts = await self._access.posts.get({row.entity_id for row in naming if not row.comment_id})
-        comments = await self._comments.named(
-            {row.comment_id for row in rows if row.comment_id and row.actor_count == 1}
-        )
-        untrue = set()
-        for row in naming:
-            post, comment = posts.get(row.entity_id), comments.get(row.entity_id)
-            named = (
-                [*post.mention_ids, *(tag.user_id for tag in post.user_tags)]
-                if post
-                else comment and comment.mention_ids
-            )
-            if row.user_id not in (named or ()):
-                untrue.add(row.id)
-        for row in rows:
-            if row.actor_count == 1 and (comment := comments.get(row.comment_id or "")) and comment.deleted_at:
-                is_comment = row.notification_type == "comment"
-                row.comment_id = await self._comments.another_like(comment) if is_comment else None
-                if row.comment_id is None:
-                    untrue.add(row.id)
-        return untrue
 
     async def _without_stale_calls(self, rows: Sequence[NotificationRow]) -> Sequence[NotificationRow]:
         """A ring holds only while its person is being rung, and a missed call until they join it or leave its chat."""

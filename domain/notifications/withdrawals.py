@@ -1,24 +1,22 @@
 """Takes what is undone out of its notification, in the same transaction, and lets a repeat back in quietly."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
+from domain.core.hooks import Hooks
 from domain.core.jobs import job
 from domain.core.notices import Notice
 from domain.core.transactions import Write, notices_written
+from domain.notifications.hooks import has_other_cause, latest_causes
 from domain.notifications.kinds import KINDS
-from domain.notifications.notices import REMEMBERED_ACTORS, Cause, address_of, coming_back, resting_on, without
+from domain.notifications.notices import address_of, coming_back, resting_on, without
 from domain.notifications.notifier import Notifier
-from storage.graph.relationships import RelationshipStore
 from storage.notifications.notifications import NotificationRow, NotificationStore, notification_id
 from storage.notifications.withdrawals import Withdrawal, WithdrawalStore
-from storage.posts.comments import CommentStore
-from storage.posts.posts import PostStore
-from storage.posts.responses import ResponseStore, response_id
 
 
 @job("notification.restate")
@@ -35,10 +33,7 @@ class Withdrawals:
     _notifier: Notifier
     _notifications: NotificationStore
     _withdrawal_store: WithdrawalStore
-    _posts: PostStore
-    _relationships: RelationshipStore
-    _responses: ResponseStore
-    _comment_store: CommentStore
+    _hooks: Hooks
 
     @notices_written.handler
     async def store_notices(self, write: Write) -> None:
@@ -98,41 +93,9 @@ class Withdrawals:
     async def _what_is_left(self, write: Write, row: NotificationRow, actor_id: str | None) -> NotificationRow | None:
         if actor_id is None or not KINDS[row.notification_type].grouped:
             return None
-        has_another = (
-            row.notification_type == "comment"
-            and await self._comments(write, row, [actor_id])
-            and not await self._is_barred(row, actor_id)
-        )
-        row = row if has_another else without(row, actor_id, write.now)
+        if not await self._hooks.ask(has_other_cause, write, row, actor_id):
+            row = without(row, actor_id, write.now)
         if not row.actor_ids:
             return None
-        latest = (
-            self._comments(write, row, row.actor_ids)
-            if row.notification_type == "comment"
-            else self._last_like(write, row)
-        )
-        return resting_on(row, await latest, write.now)
-
-    async def _is_barred(self, row: NotificationRow, actor_id: str) -> bool:
-        """By the row's person or by the post's author, either of whom hides the actor's comments from it."""
-        posts = await self._posts.facts([row.post_id or ""])
-        return bool(
-            await self._relationships.barred_among(
-                actor_id, [row.user_id, *(post.author_id for post in posts.values())]
-            )
-        )
-
-    async def _last_like(self, write: Write, row: NotificationRow) -> list[Cause]:
-        id = response_id(row.actor_ids[0], "reaction", row.entity_id)
-        like = await self._responses.get_within(write.transaction, id)
-        return [Cause(like.user_id, like.created_at, row.comment_id)] if like else []
-
-    async def _comments(self, write: Write, row: NotificationRow, actor_ids: Collection[str]) -> list[Cause]:
-        """The latest that the row stands for. A reply to its person belongs to the row of the comment replied to."""
-        store, is_about_post = self._comment_store, row.entity_type == "post"
-        found = await store.by_commenters_within(
-            write.transaction, row.post_id or "", actor_ids, None if is_about_post else row.entity_id, REMEMBERED_ACTORS
-        )
-        parents = await store.named({each.parent_id for each in found if each.parent_id and is_about_post})
-        own = {parent.id for parent in parents.values() if parent.author_id == row.user_id}
-        return [Cause(each.author_id, each.created_at, each.id) for each in found if each.parent_id not in own]
+        causes = await self._hooks.ask(latest_causes, write, row)
+        return resting_on(row, causes or [], write.now)

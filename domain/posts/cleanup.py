@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 
 from domain.core import clock
+from domain.core.hooks import Hooks
 from domain.core.jobs import Unfinished, job
 from domain.core.transactions import Write, Writer
 from domain.identity.hooks import visibility_changed
 from domain.media.attachments import Attachments
 from domain.notifications.cleanup import NotificationCleanup
-from domain.posts.post_writer import RESTORABLE_FOR, purge_post
-from storage.explore.vectors import VectorStore
+from domain.posts.hooks import post_purging
+from domain.posts.policy import is_past_restoring
+from domain.posts.post_writer import purge_post
 from storage.identity.accounts import AccountStore
 from storage.posts.comments import CommentStore
 from storage.posts.posts import PostStore, id_in
@@ -34,7 +36,7 @@ class PostCleanup:
     _posts: PostStore
     _responses: ResponseStore
     _comments: CommentStore
-    _vectors: VectorStore
+    _hooks: Hooks
     _accounts: AccountStore
     _topics: TopicStore
 
@@ -42,12 +44,12 @@ class PostCleanup:
     async def purge(self, *, post_id: str) -> None:
         """Unless it has been restored since, or deleted again later, with a job of its own."""
         post = (await self._posts.named([post_id])).get(post_id)
-        if post and post.deleted_at and post.deleted_at + RESTORABLE_FOR <= clock.now():
+        if post and is_past_restoring(post, clock.now()):
             for store in (self._responses, self._comments):
                 while await store.erase_some(post.id, _ROWS_PER_STEP):
                     pass
             await self._attachments.release([each.id for each in post.media])
-            await self._vectors.erase(post.id)
+            await self._hooks.run(post_purging, post.id)
             await self._posts.erase(post.id, clock.now())
 
     @visibility_changed.handler

@@ -11,6 +11,7 @@ from domain.core import clock
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
+from domain.core.hooks import Hooks
 from domain.core.jobs import Unfinished
 from domain.core.limits import Limit
 from domain.core.notices import Notice, NotificationType
@@ -18,16 +19,16 @@ from domain.core.operations import Creation, Empty, Id, operation
 from domain.core.paging import Cursors, PageRequest, within_budget
 from domain.core.text import paragraph
 from domain.core.transactions import Write, Writer
-from domain.graph.access import Access
 from domain.graph.hooks import comments_hidden
 from domain.graph.interactions import Interactions
 from domain.notifications.kinds import RETENTION
+from domain.posts.access import PostAccess, no_such_comment, no_such_post
 from domain.posts.activity import Activity
+from domain.posts.hooks import post_engaged
 from domain.posts.posts import POST_CHANGES
-from domain.posts.presenter import PostPresenter, no_such_comment, no_such_post
+from domain.posts.presenter import PostPresenter
 from domain.posts.responses import like_notice
 from domain.posts.wire import Comment, CommentPage, CommentRef
-from storage.explore.engagements import Signal
 from storage.graph.relationships import RelationshipStore
 from storage.posts.comments import CommentRow, CommentStore
 from storage.posts.posts import PostFacts, PostRow, PostStore, time_key
@@ -89,9 +90,10 @@ def _mentions(comment: CommentRow, user_ids: Iterable[str]) -> list[Notice]:
 
 @dataclass
 class Comments:
-    _access: Access
+    _access: PostAccess
     _presenter: PostPresenter
     _writer: Writer
+    _hooks: Hooks
     _activity: Activity
     _cursors: Cursors
     _interactions: Interactions
@@ -103,10 +105,10 @@ class Comments:
     @operation("comment.create", "POST /posts/{post_id}/comments", status=201, limit=COMMENTS)
     async def create(self, ctx: RequestContext, request: CreateComment) -> Comment:
         """Comment on a post, or reply to one of its comments."""
-        text, post = _checked(request.text), await self._presenter.visible(ctx.user_id, request.post_id)
+        text, post = _checked(request.text), await self._access.visible(ctx.user_id, request.post_id)
         parent = None
         if request.parent_comment_id:
-            parent = await self._presenter.visible_comment(
+            parent = await self._access.visible_comment(
                 ctx.user_id, post, request.parent_comment_id, "parent_comment_id"
             )
             if parent.depth >= MAX_DEPTH:
@@ -114,7 +116,7 @@ class Comments:
         await self._content_filter.check("comment", ctx.user_id, text, post_id=post.id)
         mention_ids = await self._presenter.mentioned(ctx.user_id, text)
         news = _news(ctx.new_id, post, parent, mention_ids)
-        told = await self._presenter.who_sees(post, news.keys() - {ctx.user_id})
+        told = await self._access.who_sees(post, news.keys() - {ctx.user_id})
 
         async def writes(write: Write) -> CommentRow:
             if earlier := await self._comments.get_within(write.transaction, ctx.new_id):
@@ -136,20 +138,20 @@ class Comments:
 
         comment = await self._writer.commit(writes, touching=[post.id])
         self._interactions.note(ctx.user_id, post.author_id, "comments")
-        self._interactions.note_post(ctx.user_id, post.id, Signal.COMMENTED)
+        self._hooks.emit(post_engaged, ctx.user_id, post.id, "comment", undone=False)
         return await self._announced(ctx, comment)
 
     @operation("comment.update", "PATCH /posts/{post_id}/comments/{comment_id}", limit=POST_CHANGES)
     async def update(self, ctx: RequestContext, request: UpdateComment) -> Comment:
         """Replace the text of one's comment."""
-        text, post = _checked(request.text), await self._presenter.visible(ctx.user_id, request.post_id)
+        text, post = _checked(request.text), await self._access.visible(ctx.user_id, request.post_id)
         _require_open(post)
-        stored = await self._presenter.visible_comment(ctx.user_id, post, request.comment_id)
+        stored = await self._access.visible_comment(ctx.user_id, post, request.comment_id)
         if stored.author_id != ctx.user_id:
             raise ApiError("forbidden", "Only its author may edit a comment.")
         await self._content_filter.check("comment", ctx.user_id, text, post_id=post.id)
         mention_ids = await self._presenter.mentioned(ctx.user_id, text)
-        told = await self._presenter.who_sees(post, set(mention_ids) - {ctx.user_id, *stored.mention_ids})
+        told = await self._access.who_sees(post, set(mention_ids) - {ctx.user_id, *stored.mention_ids})
 
         async def writes(write: Write) -> CommentRow:
             comment = await self._comments.get_within(write.transaction, stored.id)
@@ -167,13 +169,11 @@ class Comments:
     @operation("comment.delete", "DELETE /posts/{post_id}/comments/{comment_id}", limit=POST_CHANGES)
     async def delete(self, ctx: RequestContext, request: CommentRef) -> Empty:
         """Delete one's comment, also from a post that one can no longer see, or any comment on one's own post."""
-        stored = (await self._comments.named([request.comment_id])).get(request.comment_id)
-        if stored is None or stored.post_id != request.post_id:
-            raise no_such_comment()
+        stored = await self._access.stored_comment(request.post_id, request.comment_id)
         if stored.author_id != ctx.user_id:
-            post = await self._presenter.visible(ctx.user_id, request.post_id)
+            post = await self._access.visible(ctx.user_id, request.post_id)
             if post.author_id != ctx.user_id:
-                await self._presenter.visible_comment(ctx.user_id, post, stored.id)
+                await self._access.visible_comment(ctx.user_id, post, stored.id)
                 raise ApiError("forbidden", "Only its author, or the post's, may delete a comment.")
 
         async def writes(write: Write) -> None:
@@ -195,7 +195,7 @@ class Comments:
     @operation("comment.list", "GET /posts/{post_id}/comments", access="anyone")
     async def list_comments(self, ctx: RequestContext, request: ListComments) -> CommentPage:
         """List a post's top comments, newest first; or one's replies, oldest first; or with `flat` all of them."""
-        post = await self._presenter.visible(ctx.viewer_id, request.post_id)
+        post = await self._access.visible(ctx.viewer_id, request.post_id)
         parent_id = request.parent_comment_id
         newest_first = request.order == "newest" if request.order else parent_id is None
         scope = f"comments {ctx.viewer_id} {post.id} {parent_id} {request.flat} {newest_first}"

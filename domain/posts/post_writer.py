@@ -1,30 +1,27 @@
 """Stores a new or changed post with all that follows from it: topics, counters, notifications and jobs."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Literal
 
 from msgspec.structs import replace
 
 from domain.core.errors import ApiError
+from domain.core.hooks import Hooks
 from domain.core.jobs import job
 from domain.core.notices import Notice
 from domain.core.settings import Settings
 from domain.core.transactions import Write
-from domain.graph import policy
 from domain.notifications.cleanup import review_post_notifications
 from domain.posts import tags
-from domain.posts.hooks import embed_posts, fan_out_post, warm_cdn
-from domain.posts.presenter import PostPresenter
-from storage.feed.entries import EntryStore
+from domain.posts.access import PostAccess
+from domain.posts.hooks import embed_posts, post_published, warm_cdn
+from domain.posts.policy import is_discoverable
 from storage.identity.accounts import AccountStore, Profile
 from storage.media.records import MediaFacts
 from storage.posts.posts import PostRow, PostStore, PostType, time_key
 from storage.posts.topics import TopicStore, count_steps
 
-RESTORABLE_FOR = timedelta(days=30)
 REELS = "*"  # their topic, which with an audio id after it is that sound's
-_FANNED_OUT_AT_ONCE = 100  # followers, before the answer
 
 
 @job("post.purge")
@@ -57,8 +54,8 @@ def _naming(post: PostRow, user_id: str, kind: Literal["mention", "tag"]) -> Not
 @dataclass
 class PostWriter:
     _settings: Settings
-    _presenter: PostPresenter
-    _feed_entries: EntryStore
+    _access: PostAccess
+    _hooks: Hooks
     _posts: PostStore
     _topics: TopicStore
     _accounts: AccountStore
@@ -74,9 +71,7 @@ class PostWriter:
             pulled=author.followers_count > self._settings.feed_pull_followers and not draft.group_id,
         )
         await self._store(write, None, post, author)
-        await self._feed_entries.add_within(write.transaction, author.id, author.id, [post.key])
-        is_quick = author.followers_count <= _FANNED_OUT_AT_ONCE and not post.group_id
-        (write.run_before_reply if is_quick else write.queue_job)(fan_out_post(post_id=post.id))
+        await self._hooks.run(post_published, write, post, author)
         if self._settings.cdn_url and media and post.discoverable:
             write.queue_job(warm_cdn(post_id=post.id))
         return post
@@ -93,7 +88,7 @@ class PostWriter:
         after.topics = topics_of(after.caption, after.location_id)
         if after.audio_id:
             after.topics += [REELS, REELS + after.audio_id]
-        after.discoverable = policy.is_discoverable(after, author.visibility)
+        after.discoverable = is_discoverable(after, author.visibility)
         after.external = author.external
         after.filed_at = write.now
         await self._posts.put_within(write.transaction, after)
@@ -105,7 +100,7 @@ class PostWriter:
         if step:
             write.queue_webhook("post.created" if step > 0 else "post.deleted", post_id=after.id, user_id=author.id)
         named = dict(_named(after).items() - _named(before).items())
-        told = await self._presenter.who_sees(after, named.keys() - {author.id})
+        told = await self._access.who_sees(after, named.keys() - {author.id})
         write.notices += [_naming(after, user_id, named[user_id]) for user_id in told]
 
     async def _author(self, write: Write, user_id: str) -> Profile:

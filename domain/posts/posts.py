@@ -21,9 +21,11 @@ from domain.core.transactions import Write, Writer
 from domain.graph.access import Access
 from domain.identity.cards import no_such_user
 from domain.media.attachments import VISUAL, Attachments
+from domain.posts.access import PostAccess, no_such_post
 from domain.posts.activity import Activity
-from domain.posts.post_writer import RESTORABLE_FOR, PostWriter, purge_post
-from domain.posts.presenter import PostPresenter, no_such_post
+from domain.posts.policy import RESTORABLE_FOR, is_past_restoring
+from domain.posts.post_writer import PostWriter, purge_post
+from domain.posts.presenter import PostPresenter
 from domain.posts.requests import CreatePost, DeletePost, UpdatePost, audience_of
 from domain.posts.wire import Post, PostRef
 from storage.media.records import Scope
@@ -38,7 +40,8 @@ POST_CHANGES = Limit("changes to posts and comments", 1000, 3600)
 
 @dataclass
 class Posts:
-    _access: Access
+    _access: PostAccess
+    _graph: Access
     _presenter: PostPresenter
     _writer: Writer
     _activity: Activity
@@ -56,7 +59,7 @@ class Posts:
             state = (await self._log.states.view(ctx.user_id, request.group_id)).state
             permissions.group_member(state, ctx.user_id)
             permissions.poster(state, ctx.user_id)
-        if request.idempotency_key and (stored := (await self._access.posts.get([ctx.new_id])).get(ctx.new_id)):
+        if request.idempotency_key and (stored := (await self._access.rows.get([ctx.new_id])).get(ctx.new_id)):
             return await self._presenter.one(ctx.user_id, stored)  # whatever a check would say by now
         draft = await self.draft(ctx.user_id, ctx.new_id, request)
 
@@ -109,10 +112,10 @@ class Posts:
 
         A group's admin may also delete a member's post in it, which is always for ever.
         """
-        stored = await self._presenter.stored(request.post_id)
+        stored = await self._access.stored(request.post_id)
         is_own = stored.author_id == ctx.user_id
         if not is_own:
-            await self._presenter.visible(ctx.user_id, stored.id)
+            await self._access.visible(ctx.user_id, stored.id)
             if not (stored.group_id and await self._is_admin(ctx.user_id, stored.group_id)):
                 raise ApiError("forbidden", "Only its author, or an admin of its group, may delete a post.")
 
@@ -138,12 +141,12 @@ class Posts:
         return (await self._log.states.view(user_id, group_id)).standing.role == "admin"
 
     async def _own(self, user_id: str, post_id: str) -> PostRow:
-        stored = await self._presenter.stored(post_id)
+        stored = await self._access.stored(post_id)
         if stored.author_id != user_id:
-            await self._presenter.visible(user_id, post_id)
+            await self._access.visible(user_id, post_id)
             raise ApiError("forbidden", "Only its author may change a post.")
         if stored.group_id:
-            relations = await self._access.relations((), [(user_id, stored)])
+            relations = await self._access.relations([user_id], [stored])
             if (user_id, stored.group_id) not in relations.memberships:
                 raise ApiError("forbidden", "You are no longer in this post's group, so you can only delete it.")
         return stored
@@ -151,7 +154,7 @@ class Posts:
     async def _change(self, stored: PostRow, change: Callable[[PostRow, Write], PostRow]) -> PostRow:
         async def writes(write: Write) -> PostRow:
             before = await self._posts.get_within(write.transaction, stored.id)
-            if before is None or (before.deleted_at and before.deleted_at + RESTORABLE_FOR <= write.now):
+            if before is None or is_past_restoring(before, write.now):
                 raise no_such_post()
             if (after := change(before, write)) != before:
                 await self._post_writer.change_within(write, before, after)
@@ -178,7 +181,7 @@ class Posts:
             raise ApiError("not_found", "There is no location with this id.", "location_id")
         if request.user_tags is not UNSET:
             tagged = {author_id if tag.user_id == "me" else tag.user_id: tag for tag in request.user_tags}
-            relations = await self._access.relations((author_id, user_id) for user_id in tagged)
+            relations = await self._graph.relations((author_id, user_id) for user_id in tagged)
             if not all(relations.card(author_id, user_id) for user_id in tagged):
                 raise no_such_user("user_tags")
             fields["user_tags"] = [UserTag(user_id, tag.x, tag.y) for user_id, tag in tagged.items()]

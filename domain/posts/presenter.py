@@ -1,35 +1,27 @@
-"""Loads posts and comments for a viewer, so that loading and authorising cannot be parted."""
+"""Renders posts and comments for a viewer, leaving out what they may not see."""
 
 import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from domain.core.cards import UserCard
-from domain.core.errors import ApiError
 from domain.core.settings import Settings
 from domain.graph import policy
 from domain.graph.access import Access, ViewerRelations
 from domain.identity.cards import card_of
 from domain.media.wire import Attachment, attachment_of
 from domain.posts import tags
+from domain.posts.access import PostAccess, PostRelations, no_such_post
 from domain.posts.wire import Comment, Location, Post, TaggedUser
 from storage.batching import Batcher
 from storage.graph.relationships import Pair, RelationshipStore
 from storage.identity.accounts import AccountStore
-from storage.posts.comments import CommentRow, CommentStore
+from storage.posts.comments import CommentRow
 from storage.posts.posts import PostRow
 from storage.posts.responses import Response, ResponseKind, ResponseStore, response_id
 from storage.posts.topics import LocationRow, TopicStore
 
 PLAYED_TYPES = "video", "reel"
-
-
-def no_such_post() -> ApiError:
-    return ApiError("not_found", "There is no such post that you can see.", "post_id")
-
-
-def no_such_comment(field: str = "comment_id") -> ApiError:
-    return ApiError("not_found", "This post has no such comment that you can see.", field)
 
 
 def location_of(row: LocationRow) -> Location:
@@ -92,10 +84,10 @@ def render_comment(
 @dataclass
 class PostPresenter:
     _settings: Settings
-    _access: Access
+    _access: PostAccess
+    _graph: Access
     _response_store: ResponseStore
     _topics: TopicStore
-    _comments: CommentStore
     _accounts: AccountStore
     _relationships: RelationshipStore
 
@@ -103,35 +95,9 @@ class PostPresenter:
         self._responses = Batcher(self._response_store.named)
         self._locations = Batcher(self._topics.locations)
 
-    async def stored(self, post_id: str) -> PostRow:
-        """Whoever may see it. The caller authorises."""
-        if post := (await self._access.posts.get([post_id])).get(post_id):
-            return post
-        raise no_such_post()
-
-    async def visible(self, viewer_id: str, post_id: str) -> PostRow:
-        post = await self.stored(post_id)
-        if not (await self._access.relations((), [(viewer_id, post)])).sees_post(viewer_id, post):
-            raise no_such_post()
-        return post
-
-    async def visible_comment(
-        self, viewer_id: str, post: PostRow, comment_id: str, field: str = "comment_id"
-    ) -> CommentRow:
-        """Of a post that the caller has found visible. A tombstone is not."""
-        comment = (await self._comments.named([comment_id])).get(comment_id)
-        if comment is None or comment.post_id != post.id or comment.deleted_at:
-            raise no_such_comment(field)
-        pairs = (viewer_id, comment.author_id), (post.author_id, comment.author_id)
-        relations = await self._access.relations(pairs)
-        if any(relations.relationship(*pair).barred for pair in pairs):
-            raise no_such_comment(field)
-        return comment
-
     async def posts(self, viewer_id: str, post_ids: Sequence[str]) -> list[Post]:
         """In order, without those that the viewer may not see."""
-        stored = await self._access.posts.get(post_ids)
-        return (await self.render(viewer_id, [stored[id] for id in post_ids if id in stored]))[0]
+        return (await self.render(viewer_id, await self._access.rows.values(post_ids)))[0]
 
     async def read(self, viewer_id: str, post_id: str) -> Post:
         if shown := await self.posts(viewer_id, [post_id]):
@@ -145,10 +111,10 @@ class PostPresenter:
         return shown[0]
 
     async def render(
-        self, viewer_id: str, rows: Sequence[PostRow], *, all_own: bool = False, known: ViewerRelations | None = None
-    ) -> tuple[list[Post], ViewerRelations]:
+        self, viewer_id: str, rows: Sequence[PostRow], *, all_own: bool = False, known: PostRelations | None = None
+    ) -> tuple[list[Post], PostRelations]:
         """`all_own` shows an author what is deleted, or in a group that they have left. `known` covers the rows."""
-        named = [user_id for row in rows for user_id in (*row.mention_ids, *(tag.user_id for tag in row.user_tags))]
+        named = [user_id for row in rows for user_id in row.named_ids]
         own, locations = await asyncio.gather(
             self._responses.get([id for row in rows for id in _possible_responses(viewer_id, row)]),
             self._locations.get({row.location_id for row in rows if row.location_id}),
@@ -156,7 +122,7 @@ class PostPresenter:
         relations = (
             known
             if known and not named
-            else await self._access.relations(((viewer_id, id) for id in named), ((viewer_id, row) for row in rows))
+            else await self._access.relations([viewer_id], rows, ((viewer_id, id) for id in named))
         )
         mine = {
             (response.target_id, response.kind): response for response in own.values() if response.user_id == viewer_id
@@ -204,7 +170,7 @@ class PostPresenter:
             )
         return posts, relations
 
-    def _media(self, row: PostRow, relations: ViewerRelations) -> list[Attachment]:
+    def _media(self, row: PostRow, relations: PostRelations) -> list[Attachment]:
         base_url = (
             self._settings.cdn_url if self._settings.cdn_url and relations.sees_post(policy.ANONYMOUS, row) else ""
         )
@@ -215,7 +181,7 @@ class PostPresenter:
         posts = await self._access.facts.get({row.post_id for row in rows})
         hosted = [(row, posts[row.post_id].author_id) for row in rows if row.post_id in posts]
         relations, own = await asyncio.gather(
-            self._access.relations(pair for row, host_id in hosted for pair in comment_pairs(row, viewer_id, host_id)),
+            self._graph.relations(pair for row, host_id in hosted for pair in comment_pairs(row, viewer_id, host_id)),
             self._responses.get([response_id(viewer_id, "reaction", row.id) for row in rows if viewer_id]),
         )
         shown = (
@@ -232,8 +198,3 @@ class PostPresenter:
         user_ids = list(dict.fromkeys(filter(None, meant)))
         barred = await self._relationships.barred_among(author_id, user_ids)
         return [user_id for user_id in user_ids if user_id not in barred]
-
-    async def who_sees(self, post: PostRow, user_ids: Iterable[str]) -> list[str]:
-        user_ids = list(user_ids)
-        relations = await self._access.relations((), ((user_id, post) for user_id in user_ids))
-        return [user_id for user_id in user_ids if relations.sees_post(user_id, post)]

@@ -12,8 +12,9 @@ from domain.core.limits import Limit
 from domain.core.operations import operation
 from domain.core.paging import PageRequest
 from domain.core.transactions import Write, Writer
+from domain.posts.access import PostAccess, no_such_post
 from domain.posts.post_writer import REELS
-from domain.posts.presenter import PLAYED_TYPES, PostPresenter, no_such_post
+from domain.posts.presenter import PLAYED_TYPES
 from domain.posts.requests import AudioId
 from domain.posts.timelines import Timelines
 from domain.posts.wire import PostPage, PostRef
@@ -34,7 +35,7 @@ class Plays(msgspec.Struct):
 
 @dataclass
 class Reels:
-    _presenter: PostPresenter
+    _access: PostAccess
     _timelines: Timelines
     _writer: Writer
     _posts: PostStore
@@ -49,7 +50,7 @@ class Reels:
     @operation("post.play", "POST /posts/{post_id}/plays", limit=PLAYS)
     async def play(self, ctx: RequestContext, request: PostRef) -> Plays:
         """Count a play of a reel or video. One person counts once a minute, so a retry is safe."""
-        post = await self._presenter.visible(ctx.user_id, request.post_id)
+        post = await self._access.visible(ctx.user_id, request.post_id)
         if post.post_type not in PLAYED_TYPES:
             raise ApiError("invalid", "Only a reel or a video counts its plays.", "post_id")
 

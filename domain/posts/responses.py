@@ -9,6 +9,7 @@ import msgspec
 from domain.core.cards import UserCard
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
+from domain.core.hooks import Hooks
 from domain.core.limits import Limit
 from domain.core.notices import Notice
 from domain.core.operations import Id, operation
@@ -16,15 +17,15 @@ from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.transactions import Write, Writer
 from domain.graph.access import Access
 from domain.graph.interactions import Interactions
+from domain.posts.access import PostAccess, no_such_comment, no_such_post
 from domain.posts.activity import Activity
-from domain.posts.presenter import PostPresenter, no_such_comment, no_such_post
+from domain.posts.hooks import post_engaged
+from domain.posts.presenter import PostPresenter
 from domain.posts.wire import Comment, CommentRef, Post, PostRef, UndoneComment, UndonePost, undone_comment, undone_post
-from storage.explore.engagements import Signal
 from storage.posts.comments import CommentRow, CommentStore
 from storage.posts.posts import PostRow, PostStore
 from storage.posts.responses import ReactionType, Response, ResponseKind, ResponseStore, response_id
 
-_SIGNALS = {"reaction": Signal.LIKED, "save": Signal.SAVED, "share": Signal.SHARED}
 LIKES = Limit("likes", 1000, 3600)
 SAVES_AND_SHARES = Limit("saves and shares", 1000, 3600)
 
@@ -111,9 +112,11 @@ async def count_comment_response(
 
 @dataclass
 class Responses:
-    _access: Access
+    _access: PostAccess
     _presenter: PostPresenter
     _writer: Writer
+    _hooks: Hooks
+    _graph: Access
     _activity: Activity
     _cursors: Cursors
     _interactions: Interactions
@@ -154,8 +157,8 @@ class Responses:
     @operation("comment.like", "PUT /posts/{post_id}/comments/{comment_id}/like", limit=LIKES)
     async def like_comment(self, ctx: RequestContext, request: LikeComment) -> Comment:
         """Set one's reaction to a comment, in place of any earlier one."""
-        post = await self._presenter.visible(ctx.user_id, request.post_id)
-        comment = await self._presenter.visible_comment(ctx.user_id, post, request.comment_id)
+        post = await self._access.visible(ctx.user_id, request.post_id)
+        comment = await self._access.visible_comment(ctx.user_id, post, request.comment_id)
         after, _ = await self._to_comment(ctx, comment, request.reaction_type)
         if shown := await self._presenter.comments(ctx.user_id, [after]):
             return shown[0]
@@ -164,9 +167,7 @@ class Responses:
     @operation("comment.unlike", "DELETE /posts/{post_id}/comments/{comment_id}/like")
     async def unlike_comment(self, ctx: RequestContext, request: CommentRef) -> UndoneComment:
         """Take back one's reaction to a comment."""
-        comment = (await self._comments.named([request.comment_id])).get(request.comment_id)
-        if comment is None or comment.post_id != request.post_id:
-            raise no_such_comment()
+        comment = await self._access.stored_comment(request.post_id, request.comment_id)
         after, has_changed = await self._to_comment(ctx, comment, None)
         sees_post = await self._access.visible_among(ctx.user_id, [comment.post_id])
         rendered = await self._presenter.comments(ctx.user_id, [after] if sees_post else [])
@@ -178,7 +179,7 @@ class Responses:
     @operation("post.like.list", "GET /posts/{post_id}/likes", access="anyone")
     async def list_likes(self, ctx: RequestContext, request: ListPostLikes) -> LikerPage:
         """List who has reacted to a post, latest first. While `likes_hidden`, only its author may."""
-        post = await self._presenter.visible(ctx.viewer_id, request.post_id)
+        post = await self._access.visible(ctx.viewer_id, request.post_id)
         if post.likes_hidden and post.author_id != ctx.viewer_id:
             raise ApiError("forbidden", "The author of this post hides its likes.")
         return await self._likers(ctx, post.id, post.id, request)
@@ -186,8 +187,8 @@ class Responses:
     @operation("comment.like.list", "GET /posts/{post_id}/comments/{comment_id}/likes", access="anyone")
     async def list_comment_likes(self, ctx: RequestContext, request: ListCommentLikes) -> LikerPage:
         """List who has reacted to a comment, latest first."""
-        post = await self._presenter.visible(ctx.viewer_id, request.post_id)
-        comment = await self._presenter.visible_comment(ctx.viewer_id, post, request.comment_id)
+        post = await self._access.visible(ctx.viewer_id, request.post_id)
+        comment = await self._access.visible_comment(ctx.viewer_id, post, request.comment_id)
         return await self._likers(ctx, post.id, comment.id, request)
 
     @operation("reaction.own.list", "GET /users/me/reactions")
@@ -210,7 +211,7 @@ class Responses:
         scope = f"likes {ctx.viewer_id} {target_id}"
         before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
         found = await self._responses.to_target(post_id, target_id, "reaction", before, request.limit + 1)
-        relations = await self._access.relations((ctx.viewer_id, row.user_id) for row in found)
+        relations = await self._graph.relations((ctx.viewer_id, row.user_id) for row in found)
         users = [
             Liker(**msgspec.structs.asdict(card), reaction_type=row.reaction_type, created_at=row.created_at)
             for row in found[: request.limit]
@@ -221,7 +222,7 @@ class Responses:
     async def _respond(
         self, ctx: RequestContext, request: PostRef, kind: ResponseKind, reaction: ReactionType | None = None
     ) -> Post:
-        post = await self._presenter.visible(ctx.user_id, request.post_id)
+        post = await self._access.visible(ctx.user_id, request.post_id)
         shown, _ = await self._to_post(ctx, post, kind, reaction, wanted=True)
         if shown is None:
             raise no_such_post()
@@ -229,7 +230,7 @@ class Responses:
 
     async def _take_back(self, ctx: RequestContext, request: PostRef, kind: ResponseKind) -> UndonePost:
         """Success is no news of a hidden post to someone who had responded to it. Others learn nothing."""
-        post = await self._presenter.stored(request.post_id)
+        post = await self._access.stored(request.post_id)
         shown, has_changed = await self._to_post(ctx, post, kind, None, wanted=False)
         if not (shown or has_changed):
             raise no_such_post()
@@ -251,7 +252,7 @@ class Responses:
             raise no_such_post()
         if steps:
             self._activity.changed(post.id)
-            self._interactions.note_post(ctx.user_id, post.id, _SIGNALS[kind], holds=wanted)
+            self._hooks.emit(post_engaged, ctx.user_id, post.id, kind, undone=not wanted)
         if steps.get("like_count", 0) > 0:
             self._interactions.note(ctx.user_id, post.author_id, "likes")
         shown, _ = await self._presenter.render(ctx.user_id, [after])

@@ -13,8 +13,9 @@ from domain.core.paging import Cursors, PageRequest
 from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.lists import ListOfUser
+from domain.posts.access import PostAccess
 from domain.posts.paging import scan
-from domain.posts.post_writer import RESTORABLE_FOR
+from domain.posts.policy import RESTORABLE_FOR
 from domain.posts.presenter import PostPresenter
 from domain.posts.wire import Post, PostPage
 from storage.posts.posts import PostRow, PostStore, id_in, time_key, time_of
@@ -29,7 +30,8 @@ class ListOfGroup(PageRequest, kw_only=True):
 
 @dataclass
 class Timelines:
-    _access: Access
+    _access: PostAccess
+    _graph: Access
     _presenter: PostPresenter
     _posts: PostStore
     _log: ChatLog
@@ -39,7 +41,7 @@ class Timelines:
     @operation("post.list", "GET /users/{user_id}/posts", access="anyone")
     async def by_author(self, ctx: RequestContext, request: ListOfUser) -> PostPage:
         """List those of someone's posts that one may see, newest first."""
-        author, relationship = await self._access.profile(ctx.viewer_id, ctx.resolve(request.user_id))
+        author, relationship = await self._graph.profile(ctx.viewer_id, ctx.resolve(request.user_id))
         if not policy.sees_posts(author.visibility, relationship):
             raise ApiError("forbidden", "This account does not show you its posts.", "user_id")
         show = partial(self._show_with_own, ctx.viewer_id, lambda row: not row.deleted_at)
@@ -81,7 +83,7 @@ class Timelines:
         """A page to browse, so without what the viewer is "not interested" in."""
 
         async def show(post_ids: list[str]) -> list[Post]:
-            rows = await self._access.on_offer(ctx.viewer_id, post_ids)
+            rows = await self._access.load_undismissed(ctx.viewer_id, post_ids)
             return (await self._presenter.render(ctx.viewer_id, list(rows.values())))[0]
 
         return await self.page(ctx, name, keys, request, show)
@@ -102,8 +104,7 @@ class Timelines:
     async def _show_with_own(
         self, viewer_id: str, is_wanted: Callable[[PostRow], bool], post_ids: list[str]
     ) -> list[Post]:
-        stored = await self._access.posts.get(post_ids)
-        rows = [row for id in post_ids if (row := stored.get(id)) and is_wanted(row)]
+        rows = list(filter(is_wanted, await self._access.rows.values(post_ids)))
         return (await self._presenter.render(viewer_id, rows, all_own=True))[0]
 
     async def _responded_to(self, user_id: str, kind: ResponseKind, before: str | None, limit: int) -> list[str]:

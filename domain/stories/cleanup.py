@@ -10,10 +10,10 @@ from domain.core.dispatch import KEY_LIFETIME
 from domain.core.jobs import Unfinished, job
 from domain.core.notices import Notice
 from domain.core.transactions import Write, Writer
-from domain.graph import policy
 from domain.identity.hooks import visibility_changed
 from domain.media.attachments import Attachments
 from domain.notifications.cleanup import NotificationCleanup
+from domain.stories.policy import story_exists
 from storage.stories.stories import StoryRow, StoryStore
 from storage.stories.views import ViewStore
 
@@ -52,7 +52,7 @@ class StoryCleanup:
             story = await self._stories.get(story_id, write.transaction)
             if story and timedelta(0) < (left := story.expires_at - write.now) < _CLOCKS_DIFFER_BY:
                 write.queue_job(clean_up_story(story_id=story.id), left + timedelta(seconds=1))
-            if story is None or policy.story_exists(story, write.now):
+            if story is None or story_exists(story, write.now):
                 return None
             stub = replace(story, state="deleted", archived=False, highlight_ids=[], media=None, stickers=[])
             stub.erase_at = max(story.expires_at, write.now + KEY_LIFETIME)

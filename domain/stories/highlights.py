@@ -20,6 +20,7 @@ from domain.graph.access import Access
 from domain.graph.lists import ListOfUser
 from domain.media.wire import Attachment, attachment_of
 from domain.stories.cleanup import clean_up_story
+from domain.stories.policy import story_exists
 from domain.stories.presenter import StoryPresenter, no_such_story
 from domain.stories.wire import Story
 from storage.stories.highlights import HighlightRow, HighlightStore
@@ -186,7 +187,7 @@ class Highlights:
         added, removed = set(story_ids) - set(before.story_ids), set(before.story_ids) - set(story_ids)
         stored = await self._stories.named(added, write.transaction)
         for story in map(stored.get, added):
-            if story is None or story.author_id != before.owner_id or not policy.story_exists(story, write.now):
+            if story is None or story.author_id != before.owner_id or not story_exists(story, write.now):
                 raise no_such_story("story_ids")
         await self._stories.highlight_within(write.transaction, added, before.id, included=True)
         await self._stories.highlight_within(write.transaction, removed, before.id, included=False)

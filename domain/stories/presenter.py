@@ -3,19 +3,29 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from domain.core import clock
 from domain.core.errors import ApiError
-from domain.graph.access import Access
+from domain.graph.access import Access, ViewerRelations
 from domain.identity.cards import card_of
 from domain.media.wire import attachment_of
+from domain.stories.policy import sees_story
 from domain.stories.wire import Sticker, Story
-from storage.stories.stories import StickerRow, StoryRow
+from storage.batching import Batcher
+from storage.stories.stories import StickerRow, StoryFacts, StoryRow, StoryStore
 from storage.stories.views import ViewStore
 
 
 def no_such_story(field: str = "story_id") -> ApiError:
     return ApiError("not_found", "There is no such story that you can see.", field)
+
+
+def is_visible(story: StoryFacts, viewer_id: str, relations: ViewerRelations, now: datetime) -> bool:
+    author = relations.people.get(story.author_id)
+    return author is not None and sees_story(
+        story, author.visibility, relations.relationship(viewer_id, author.id), now
+    )
 
 
 def _sticker(row: StickerRow, my_vote: int | None, *, is_author: bool) -> Sticker:
@@ -28,14 +38,18 @@ def _sticker(row: StickerRow, my_vote: int | None, *, is_author: bool) -> Sticke
 @dataclass
 class StoryPresenter:
     _access: Access
+    _stories: StoryStore
     _story_views: ViewStore
+
+    def __post_init__(self) -> None:
+        self.rows = Batcher(self._stories.named)
 
     async def visible_among(self, viewer_id: str, story_ids: Sequence[str]) -> list[StoryRow]:
         """In order."""
-        stored = await self._access.stories.get(story_ids)
+        stored = await self.rows.get(story_ids)
         rows = [stored[id] for id in story_ids if id in stored]
         relations, now = await self._access.relations((viewer_id, row.author_id) for row in rows), clock.now()
-        return [row for row in rows if relations.sees_story(viewer_id, row, now)]
+        return [row for row in rows if is_visible(row, viewer_id, relations, now)]
 
     async def visible(self, viewer_id: str, story_id: str) -> StoryRow:
         if found := await self.visible_among(viewer_id, [story_id]):
@@ -61,7 +75,7 @@ class StoryPresenter:
             self._story_views.counts([row.id for row in rows if row.author_id == viewer_id]),
         )
         stories, now = [], clock.now()
-        for row in (row for row in rows if relations.sees_story(viewer_id, row, now)):
+        for row in (row for row in rows if is_visible(row, viewer_id, relations, now)):
             is_author, media = row.author_id == viewer_id, attachment_of(row.media) if row.media else None
             votes = views[row.id].votes if row.id in views else {}
             stories.append(

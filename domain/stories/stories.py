@@ -18,7 +18,6 @@ from domain.core.paging import Cursors, PageRequest, within_budget
 from domain.core.settings import Settings
 from domain.core.text import label, paragraph
 from domain.core.transactions import Write, Writer
-from domain.graph import policy
 from domain.graph.access import Access
 from domain.identity.cards import no_such_user
 from domain.media.attachments import VISUAL, Attachments
@@ -26,7 +25,8 @@ from domain.media.hooks import upload_finished
 from domain.media.receiver import FileOptions, UploadReceiver
 from domain.posts.requests import MAX_TAGGED, Fraction, TypedAudience, audience_of
 from domain.stories.cleanup import clean_up_story, mention_notice
-from domain.stories.presenter import StoryPresenter, no_such_story
+from domain.stories.policy import story_exists
+from domain.stories.presenter import StoryPresenter, is_visible, no_such_story
 from domain.stories.wire import Story, StoryPage, StoryRef
 from storage.media.records import AttachmentRow, MediaFacts, Recipe, Scope
 from storage.stories.stories import StickerRow, StoryRow, StoryStore
@@ -183,7 +183,7 @@ class Stories:
         write.queue_webhook("story.created", story_id=story.id, user_id=story.author_id)
         others = [user_id for user_id in story.mention_ids if user_id != story.author_id]
         relations = await self._access.relations((user_id, story.author_id) for user_id in others)
-        write.notices += [mention_notice(story, id) for id in others if relations.sees_story(id, story, write.now)]
+        write.notices += [mention_notice(story, id) for id in others if is_visible(story, id, relations, write.now)]
 
     async def _discard(self, write: Write, story: StoryRow) -> None:
         """Its upload stays for a day, to say why it failed."""
@@ -194,10 +194,10 @@ class Stories:
 
         async def writes(write: Write) -> StoryRow:
             before = await self._stories.get(story_id, write.transaction)
-            if before is None or not policy.story_exists(before, write.now):
+            if before is None or not story_exists(before, write.now):
                 raise no_such_story()
             await self._stories.put_within(write.transaction, after := change(before))
-            if not policy.story_exists(after, write.now):
+            if not story_exists(after, write.now):
                 write.run_before_reply(clean_up_story(story_id=story_id))
             return after
 

@@ -17,6 +17,7 @@ from domain.graph.access import Access
 from domain.graph.interactions import Interactions
 from domain.identity.cards import card_of
 from domain.stories import ranking
+from domain.stories.presenter import is_visible
 from storage.chat.chats import ChatStore
 from storage.graph.affinities import Affinity, AffinityStore
 from storage.graph.relationships import RelationshipStore
@@ -85,7 +86,7 @@ class Trays:
         for author_id, stories in by_author.items():
             relationship, visible = (
                 relations.relationship(user_id, author_id),
-                [s for s in stories if relations.sees_story(user_id, s, now)],
+                [s for s in stories if is_visible(s, user_id, relations, now)],
             )
             if relationship.muting or not visible:
                 continue

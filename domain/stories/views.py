@@ -22,6 +22,7 @@ from domain.graph.access import Access
 from domain.graph.interactions import Interactions
 from domain.identity.cards import card_of
 from domain.stories.cleanup import MAX_LIVE
+from domain.stories.policy import sees_story
 from domain.stories.presenter import StoryPresenter, no_such_story
 from domain.stories.wire import Story, StoryPage, StoryRef
 from storage.chat.chats import ChatStore
@@ -96,7 +97,7 @@ class StoryViews:
         after = self._cursors.read(scope, request.cursor, tuple[datetime, str])
         live = await self._stories.live([author.id], now, MAX_LIVE)
         places = sorted(
-            (each.created_at, each.id) for each in live if policy.sees_story(each, author.visibility, relationship, now)
+            (each.created_at, each.id) for each in live if sees_story(each, author.visibility, relationship, now)
         )
         wanted = [place[1] for place in places if after is None or place > after]
         rows = await self._presenter.visible_among(ctx.user_id, wanted[: request.limit])
@@ -170,25 +171,23 @@ class StoryViews:
     async def reply(self, ctx: RequestContext, request: ReplyToStory) -> Message:
         """Answer a story with a message in the private chat with its author, which is opened if need be."""
         text, client_id = checked_text(request.text, optional=False), client_id_of(request)
-        story = (await self._access.stories.get([request.story_id])).get(request.story_id)
+        story = (await self._presenter.rows.get([request.story_id])).get(request.story_id)
         if story is None:
             raise no_such_story()
-        is_visible = bool(await self._presenter.visible_among(ctx.user_id, [story.id]))
-        if is_visible and story.author_id == ctx.user_id:
+        can_see = bool(await self._presenter.visible_among(ctx.user_id, [story.id]))
+        if can_see and story.author_id == ctx.user_id:
             raise ApiError("invalid", "One cannot reply to one's own story.", "story_id")
         head = await self._chats.private_between(ctx.user_id, story.author_id)
         if head and head.member_count:
             chat_id = head.id
-        elif is_visible:
+        elif can_see:
             ctx.new_id = new_id()
             opening = CreateChat(chat_type="private", member_ids=[story.author_id])
             chat_id = (await self._members.create(ctx, opening)).chat_id
         else:
             raise no_such_story()
         message = NewMessage(chat_id=chat_id, client_id=client_id)
-        return await self._messages.reply_to_story(
-            ctx, message, text, story.id, None if is_visible else no_such_story()
-        )
+        return await self._messages.reply_to_story(ctx, message, text, story.id, None if can_see else no_such_story())
 
     async def _record_view(self, viewer_id: str, story: StoryRow) -> None:
         if viewer_id != story.author_id and await self._story_views.record(story, viewer_id, clock.now()):

@@ -18,7 +18,8 @@ from domain.core.limits import DEFAULT_LIMIT
 from domain.identity.sessions import Sessions
 from domain.media.limits import UPLOADS
 from domain.media.receiver import UploadReceiver
-from domain.media.uploads import MediaRef, UploadMedia, Uploads
+from domain.media.uploads import MediaRef, Uploads
+from domain.posts.uploads import PostUploads, UploadMedia
 from gateway.engine import ADDRESS
 from server.http.api import API_ROOT, error_response, limit_headers
 from server.http.forms import typed_fields
@@ -69,6 +70,7 @@ def _progress(row: AttachmentRow, status: int) -> web.Response:
 @dataclass
 class Tus:
     _uploads: Uploads
+    _post_uploads: PostUploads
     _receiver: UploadReceiver
     _sessions: Sessions
     _dispatcher: Dispatcher
@@ -126,7 +128,7 @@ class Tus:
         name, label = metadata.get("filename") or metadata.get("name"), metadata.get("filetype") or metadata.get("type")
 
         async def begin() -> AttachmentRow:
-            return await self._receiver.begin(await self._uploads.describe(ctx, typed, size, name, label))
+            return await self._receiver.begin(await self._post_uploads.describe(ctx, typed, size, name, label))
 
         row = await self._dispatcher.create_once("media.resumable", ctx, typed, f"{size} {name}", begin)
         response = _progress(row, 201)

@@ -71,7 +71,7 @@ class CommentStore:
         options = {"hint": "of_commenter", "sort": [("key", -1)], "limit": limit, "session": transaction}
         return await find_all(self._comments, query, CommentRow, **options)
 
-    async def another_like(self, comment: CommentRow) -> str | None:
+    async def latest_beside(self, comment: CommentRow) -> str | None:
         """The id of its author's latest in the same place."""
         query: Document = {"post_id": comment.post_id, "parent_id": comment.parent_id, "author_id": comment.author_id}
         found = await self._page({**query, "deleted_at": None}, "threaded", None, 1, True)

@@ -78,6 +78,10 @@ class PostRow(PostFacts, kw_only=True):
     play_count: int = 0
     filed_at: datetime | None = None  # when its Listing or its vector last changed
 
+    @property
+    def named_ids(self) -> list[str]:
+        return [*self.mention_ids, *(tag.user_id for tag in self.user_tags)]
+
 
 class Listing(msgspec.Struct, gc=False):
     """What Explore keeps of a post."""

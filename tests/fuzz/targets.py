@@ -32,10 +32,10 @@ from domain.media import file_types
 from domain.media.codecs.completeness import require_complete
 from domain.media.codecs.refusals import RefusalError
 from domain.media.files import Files
-from domain.media.uploads import UploadMedia
 from domain.notifications import quiet_hours
 from domain.notifications.subscriptions import PushServices
 from domain.posts import tags
+from domain.posts.uploads import UploadMedia
 from gateway.frames import frame, unframe
 from server.http import downloads, forms, tus
 from server.http.origins import Origins

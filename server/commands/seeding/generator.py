@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from domain.graph import policy
 from domain.graph.relationships import MAX_FOLLOWING
 from domain.identity.users import name_terms
+from domain.posts.policy import is_discoverable
 from domain.posts.post_writer import topics_of
 from storage.graph.relationships import Relationship
 from storage.identity.accounts import Account, Profile
@@ -181,7 +181,7 @@ class World:
             topics=topics_of(caption, None),
             pulled=len(followers) > pull_followers,
         )
-        post.discoverable = policy.is_discoverable(post, profile.visibility)
+        post.discoverable = is_discoverable(post, profile.visibility)
         profile.posts_count += 1
         for_friends = post.audience == "friends" or profile.visibility == "friends-only"
         audience = [number for number in followers if number in self.following[author]] if for_friends else followers
