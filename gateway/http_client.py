@@ -38,7 +38,7 @@ def parse_retry_after(header: str) -> float | None:
     return max(0, min(seconds, _MAX_WAIT_SECONDS))
 
 
-class Poster:
+class HttpClient:
     def __init__(self, resolver: AbstractResolver | None = None) -> None:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, resolver=resolver, keepalive_timeout=60),  # lanes set the limit

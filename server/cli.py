@@ -144,7 +144,7 @@ def _greet(given: Settings, demo_hint: str | None) -> None:
         data = f"{data_dir} (not MongoDB; nodes on other machines need HUBBUB_REDIS_URL)"
     click.echo(
         f"Hubbub is listening on {address}\n"
-        f"  Web app:     {web_app.absence(given) or address}\n"
+        f"  Web app:     {web_app.why_absent(given) or address}\n"
         f"  API docs:    {address}/docs\n"
         f"  Data folder: {data}\n"
         f"  Push:        {describe(given)}\n"

@@ -1,6 +1,5 @@
 """Opens the push providers that the settings describe. A key that cannot work stops the start."""
 
-import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator
@@ -8,20 +7,16 @@ from collections.abc import AsyncIterator
 from domain.core.settings import Settings
 from domain.notifications.push import Provider, PushProviders
 from domain.notifications.subscriptions import PushServices
-from storage.errors import StartupError
 from storage.mongo import Mongo
 from storage.shared_keys import shared_key
 
 log = logging.getLogger(__name__)
 
-_CHECK_SECONDS = 5
-
 
 def describe(settings: Settings) -> str:
     names = {"FCM": settings.fcm_credentials, "APNs": settings.apns_key, "Web Push": settings.vapid_subject}
-    return (
-        ", ".join(name for name, given in names.items() if given) or "off; no FCM, APNs or Web Push credentials are set"
-    )
+    configured = [name for name, given in names.items() if given]
+    return ", ".join(configured) or "off; no FCM, APNs or Web Push credentials are set"
 
 
 @contextlib.asynccontextmanager
@@ -61,19 +56,15 @@ def _apns(settings: Settings) -> Provider:
 
 
 async def _fcm(credentials: str, url: str, stack: contextlib.AsyncExitStack) -> Provider:
-    from gateway.http_client import Poster
+    from gateway.http_client import HttpClient
     from gateway.push.fcm import Fcm
-    from gateway.push.google_auth import NoAccessError, service_account
+    from gateway.push.google_auth import AccessTokenError, service_account
 
-    poster = Poster()
-    stack.push_async_callback(poster.close)
-    fcm = Fcm(service_account(credentials), url, poster)
+    http = HttpClient()
+    stack.push_async_callback(http.close)
+    fcm = Fcm(service_account(credentials), url, http)
     try:
-        await asyncio.wait_for(fcm.access_tokens.get(), _CHECK_SECONDS)
-    except (NoAccessError, TimeoutError) as error:
-        if isinstance(error, NoAccessError) and error.refused:
-            raise StartupError(f"Google refused HUBBUB_FCM_CREDENTIALS. {error}.") from None
-        log.warning(
-            "FCM's credentials could not be checked; pushes will wait", extra={"reason": str(error) or "no reply"}
-        )
+        await fcm.access_tokens.check()
+    except AccessTokenError as error:
+        log.warning("FCM's credentials could not be checked; pushes will wait", extra={"reason": str(error)})
     return fcm

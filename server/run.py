@@ -15,9 +15,7 @@ import uvloop
 from aiohttp import web
 
 from domain.core.settings import Settings
-from server.http.application import metrics_app, public_app
-from server.http.bodies import unpack_bodies_when_read
-from server.http.headers import read_headers_as_text
+from server.http.application import metrics_app, public_app, runner_of
 from server.node import running_node
 from server.stopping import end_within
 
@@ -87,12 +85,7 @@ async def _run(
         node.background.every(1, stop_if_hopeless)
         for listener, app in ((listeners.metrics, metrics_app), (listeners.public, public_app)):
             if listener:
-                runner = web.AppRunner(
-                    app(node), access_log=None, shutdown_timeout=_REQUEST_GRACE_SECONDS, auto_decompress=False
-                )
-                await runner.setup()
-                read_headers_as_text(runner)
-                unpack_bodies_when_read(runner)
+                runner = await runner_of(app(node), _REQUEST_GRACE_SECONDS)
                 serving.push_async_callback(runner.cleanup)
                 await web.SockSite(runner, listener, backlog=_BACKLOG).start()
         # Almost everything is freed by reference counts; frequent collections would only scan the sockets again.

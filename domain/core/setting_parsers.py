@@ -12,7 +12,7 @@ _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/\s*]+")
 _ICE_URL = re.compile(r"(stun|turns?):(?://)?([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?(\?transport=(?:udp|tcp))?")
 
 
-def whole(lowest: int, highest: int) -> Callable[[str], int]:
+def integer(lowest: int, highest: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not text.isdecimal() or not lowest <= int(text) <= highest:
             raise ValueError(f"must be a whole number from {lowest} to {highest}, not {text!r}")
@@ -115,10 +115,8 @@ def origins(text: str) -> tuple[str, ...]:
 
 def https_origin(text: str) -> str:
     origin = re.sub(r":443$", "", text.lower().rstrip("/"))
-    if (
-        not (found := re.fullmatch(r"https://[a-z0-9-]+(?:\.[a-z0-9-]+)*(?::(\d+))?", origin))
-        or int(found[1] or 0) > 65535
-    ):
+    found = re.fullmatch(r"https://[a-z0-9-]+(?:\.[a-z0-9-]+)*(?::(\d+))?", origin)
+    if not found or int(found[1] or 0) > 65535:
         raise ValueError(f"must be like https://push.example.com:8443, with no path; {text!r} is not")
     return origin
 

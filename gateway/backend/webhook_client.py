@@ -7,13 +7,13 @@ from domain.core import clock
 from domain.core.jobs import NotYetError
 from domain.core.lifecycle import node_stopped
 from domain.core.settings import Settings
-from gateway.http_client import NoReplyError, Poster, Reply
+from gateway.http_client import HttpClient, NoReplyError, Reply
 
 
 class WebhookClient:
     def __init__(self, settings: Settings) -> None:
         """With several secrets, each signs, so that one can be replaced with no gap."""
-        self._http = Poster()
+        self._http = HttpClient()
         self._signers = [Webhook(secret) for secret in settings.webhook_secret]
 
     async def post(self, url: str, id: str, payload: object) -> Reply:

@@ -6,9 +6,9 @@ import msgspec
 
 from domain.notifications.kinds import Style
 from domain.notifications.push import Outcome, Push, not_understood
-from gateway.http_client import NoReplyError, Poster, Reply
+from gateway.http_client import HttpClient, NoReplyError, Reply
 from gateway.push import payloads
-from gateway.push.google_auth import AccessTokens, NoAccessError, ServiceAccount
+from gateway.push.google_auth import AccessTokenError, AccessTokens, ServiceAccount
 from gateway.push.payloads import Payload
 from storage.notifications.devices import Device, Token
 
@@ -123,7 +123,7 @@ class Fcm:
     name = "fcm"
     lanes = ("fcm",)
 
-    def __init__(self, account: ServiceAccount, base_url: str, http: Poster) -> None:
+    def __init__(self, account: ServiceAccount, base_url: str, http: HttpClient) -> None:
         self.access_tokens = AccessTokens(account, http)
         self._http = http
         self._url = f"{base_url.rstrip('/')}/v1/projects/{account.project_id}/messages:send"
@@ -142,7 +142,7 @@ class Fcm:
             reply = await self._post(body, access_token := await self.access_tokens.get())
             if reply.status == 401 and not _error_in(reply).code:
                 reply = await self._post(body, await self.access_tokens.get(rejected=access_token))
-        except NoAccessError as error:
+        except AccessTokenError as error:
             return Outcome("retry", str(error), _LEAST_WAIT_SECONDS, alarm=error.refused)
         except NoReplyError as error:
             return Outcome("retry", str(error), _LEAST_WAIT_SECONDS)

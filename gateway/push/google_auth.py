@@ -12,7 +12,7 @@ from google.auth.crypt import RSASigner
 from google.oauth2._service_account_async import Credentials
 
 from domain.core import clock
-from gateway.http_client import NoReplyError, Poster
+from gateway.http_client import HttpClient, NoReplyError
 from gateway.push import credentials, payloads
 from storage.errors import StartupError
 
@@ -20,10 +20,11 @@ _VARIABLE = "HUBBUB_FCM_CREDENTIALS"
 _SCOPE = "https://www.googleapis.com/auth/firebase.messaging"
 _ASSERTION_SECONDS = 3600
 _RENEW_EARLY_SECONDS = 225
+_CHECK_SECONDS = 5
 _FAILURE_SECONDS = 5  # those who waited for a renewal share its failure
 
 
-class NoAccessError(Exception):
+class AccessTokenError(Exception):
     def __init__(self, reason: str, *, refused: bool) -> None:
         super().__init__(reason)
         self.refused = refused  # Google answered, and said no
@@ -64,14 +65,14 @@ def service_account(setting: str) -> ServiceAccount:
 
 
 class AccessTokens:
-    def __init__(self, account: ServiceAccount, http: Poster) -> None:
+    def __init__(self, account: ServiceAccount, http: HttpClient) -> None:
         key = credentials.private_key(_VARIABLE, account.private_key)
         if not isinstance(key, rsa.RSAPrivateKey):
             raise StartupError(f"The `private_key` in {_VARIABLE} is not an RSA key.")
         signer = RSASigner(key, account.private_key_id)  # type: ignore[no-untyped-call]
         self._credentials: Any = Credentials(signer, account.client_email, account.token_uri, [_SCOPE])  # type: ignore[no-untyped-call]
         self._http = http
-        self._held: str | NoAccessError = ""
+        self._held: str | AccessTokenError = ""
         self._renew_at = 0.0
         self._one_renewal = asyncio.Lock()
 
@@ -80,12 +81,23 @@ class AccessTokens:
             if clock.seconds() >= self._renew_at or self._held == rejected:
                 try:
                     self._held, seconds = await self._fetch()
-                except NoAccessError as error:
+                except AccessTokenError as error:
                     self._held, seconds = error, _FAILURE_SECONDS
                 self._renew_at = clock.seconds() + seconds
-        if isinstance(self._held, NoAccessError):
-            raise NoAccessError(str(self._held), refused=self._held.refused)
+        if isinstance(self._held, AccessTokenError):
+            raise AccessTokenError(str(self._held), refused=self._held.refused)
         return self._held
+
+    async def check(self) -> None:
+        """Raises StartupError if Google refuses the key, and AccessTokenError if Google cannot be asked."""
+        try:
+            await asyncio.wait_for(self.get(), _CHECK_SECONDS)
+        except TimeoutError:
+            raise AccessTokenError("no reply", refused=False) from None
+        except AccessTokenError as error:
+            if error.refused:
+                raise StartupError(f"Google refused {_VARIABLE}. {error}. Make a new key.") from None
+            raise
 
     async def _fetch(self) -> tuple[str, float]:
         now = int(clock.seconds())  # the library would date its assertion by the machine's clock
@@ -99,10 +111,10 @@ class AccessTokens:
         try:
             reply = await self._http.post(url, body, headers)
         except NoReplyError as error:
-            raise NoAccessError(f"OAuth2: {error}", refused=False) from None
+            raise AccessTokenError(f"OAuth2: {error}", refused=False) from None
         grant = payloads.decode(reply.body, _Grant) or _Grant()
         if reply.status == 200 and grant.access_token and grant.expires_in:
             return _Granted(reply.status, msgspec.json.encode(grant))
         hint = " (a revoked key, or a wrong clock)" if grant.error == "invalid_grant" else ""
         reason = f"OAuth2: {reply.status} {grant.error[:50]}".strip() + hint
-        raise NoAccessError(reason, refused=reply.status in (400, 401, 403) and bool(grant.error))
+        raise AccessTokenError(reason, refused=reply.status in (400, 401, 403) and bool(grant.error))

@@ -18,7 +18,7 @@ from domain.core.addresses import is_public
 from domain.notifications.kinds import Style
 from domain.notifications.push import Outcome, Push, not_understood
 from domain.notifications.subscriptions import PUSH_SERVICES, PushServices
-from gateway.http_client import NoReplyError, Poster, Reply
+from gateway.http_client import HttpClient, NoReplyError, Reply
 from gateway.push import credentials, payloads
 from gateway.push.payloads import Payload
 from storage.errors import StartupError
@@ -85,7 +85,7 @@ class WebPush:
         self._vapid = Vapid02(key, {"no-strict": True})  # or it refuses a subject that is a page with a path
         self._subject = subject
         self._services = services
-        self._http = Poster(PublicResolver(services.own_origins))
+        self._http = HttpClient(PublicResolver(services.own_origins))
         self._signed = TTLCache[str, dict[str, str]](_MAX_SIGNED_ORIGINS, _VAPID_SECONDS / 2, clock.seconds)
 
     def token_for(self, device: Device, style: Style) -> Token | None:

@@ -1,8 +1,10 @@
 """Assembles the aiohttp application, and what applies to every path: origins and the error format."""
 
 import functools
+from typing import Any
 
-from aiohttp import web
+from aiohttp import StreamReader, web
+from aiohttp.http import RawRequestMessage
 from aiohttp.typedefs import Handler, Middleware
 
 from domain.core.decoding import MAX_BODY_BYTES
@@ -11,9 +13,11 @@ from gateway.engine import ADDRESS
 from server.http import tus
 from server.http.api import API_ROOT, Api, error_response, json_response
 from server.http.asyncapi import asyncapi_document
+from server.http.bodies import unpacked
 from server.http.docs_page import DOCS_ROUTES
 from server.http.downloads import Downloads
 from server.http.export import ExportDownload
+from server.http.headers import with_text_headers
 from server.http.health import Health
 from server.http.openapi import openapi_document
 from server.http.origins import Origins
@@ -117,3 +121,17 @@ def metrics_app(node: Node) -> web.Application:
     app = web.Application(middlewares=[_in_error_format])
     app.add_routes(Health(node).routes(open_metrics=True))
     return app
+
+
+async def runner_of(app: web.Application, grace_seconds: float) -> web.AppRunner:
+    """It prepares each request as it is made: aiohttp answers an `Expect` header before any middleware runs."""
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=grace_seconds, auto_decompress=False)
+    await runner.setup()
+    assert runner.server is not None
+    make_request = runner.server.request_factory
+
+    def make_prepared_request(message: RawRequestMessage, body: StreamReader, *rest: Any) -> web.BaseRequest:
+        return make_request(with_text_headers(message), unpacked(message, body), *rest)
+
+    runner.server.request_factory = make_prepared_request
+    return runner

@@ -8,7 +8,7 @@ import asyncio
 import weakref
 from typing import Any
 
-from aiohttp import StreamReader, web
+from aiohttp import StreamReader
 from aiohttp.base_protocol import BaseProtocol
 from aiohttp.http import RawRequestMessage
 from aiohttp.http_parser import DeflateBuffer
@@ -44,14 +44,5 @@ class _Unpacked(StreamReader):
             self._unpacker.feed_eof()
 
 
-def unpack_bodies_when_read(runner: web.AppRunner) -> None:
-    """For a runner with `auto_decompress=False`: after its setup, and before its first connection."""
-    assert runner.server is not None
-    make_request = runner.server.request_factory
-
-    def make_unpacking_request(message: RawRequestMessage, body: StreamReader, *rest: Any) -> web.BaseRequest:
-        if message.compression and not body.at_eof():
-            body = _Unpacked(body, message.compression)
-        return make_request(message, body, *rest)
-
-    runner.server.request_factory = make_unpacking_request
+def unpacked(message: RawRequestMessage, body: StreamReader) -> StreamReader:
+    return _Unpacked(body, message.compression) if message.compression and not body.at_eof() else body

@@ -1,7 +1,6 @@
 """Reads the headers that several routes share."""
 
 import re
-from typing import Any
 
 from aiohttp import web
 from aiohttp.http import RawRequestMessage
@@ -33,23 +32,12 @@ def accepted_encodings(request: web.Request) -> set[str]:
     return {offer.partition(";")[0] for offer in offers if not re.search(r";q=0\.?0*$", offer)}
 
 
-def _as_text(value: str) -> str:
-    return value.encode(errors="surrogateescape").decode(errors="replace")
-
-
-def read_headers_as_text(runner: web.AppRunner) -> None:
-    """Call it after the runner's setup, and before its first connection.
-
-    aiohttp turns bytes that are not UTF-8 into lone surrogates, which fail wherever they are encoded again. It does
-    that itself to an `Expect` header, before any middleware runs.
-    """
-    assert runner.server is not None
-    make_request = runner.server.request_factory
-
-    def make_readable_request(message: RawRequestMessage, *rest: Any) -> web.BaseRequest:
-        if not all(map(str.isascii, message.headers.values())):
-            headers = CIMultiDict((name, _as_text(value)) for name, value in message.headers.items())
-            message = message._replace(headers=CIMultiDictProxy(headers))
-        return make_request(message, *rest)
-
-    runner.server.request_factory = make_readable_request
+def with_text_headers(message: RawRequestMessage) -> RawRequestMessage:
+    """aiohttp turns bytes that are not UTF-8 into lone surrogates, which fail wherever they are encoded again."""
+    if all(map(str.isascii, message.headers.values())):
+        return message
+    headers = CIMultiDict(
+        (name, value.encode(errors="surrogateescape").decode(errors="replace"))
+        for name, value in message.headers.items()
+    )
+    return message._replace(headers=CIMultiDictProxy(headers))

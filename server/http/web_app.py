@@ -39,7 +39,7 @@ def _policy(cdn_url: str | None) -> str:
     )
 
 
-def absence(settings: Settings) -> str | None:
+def why_absent(settings: Settings) -> str | None:
     """Why there is no web app, if there is none."""
     if not settings.web_app:
         return "off"
@@ -51,7 +51,7 @@ async def _to_docs(request: web.Request) -> web.Response:
 
 
 def web_app_routes(settings: Settings) -> list[web.RouteDef]:
-    if absence(settings):
+    if why_absent(settings):
         return [web.get("/", _to_docs)]
     policy = _policy(settings.cdn_url)
     files = {

@@ -64,7 +64,9 @@ async def trusted(pushes, monkeypatch):
 
 @pytest.fixture
 async def google(pushes, trusted):
-    provider = Fcm(service_account(trusted["HUBBUB_FCM_CREDENTIALS"]), trusted["HUBBUB_FCM_URL"], http_client.Poster())
+    provider = Fcm(
+        service_account(trusted["HUBBUB_FCM_CREDENTIALS"]), trusted["HUBBUB_FCM_URL"], http_client.HttpClient()
+    )
     yield Sender(provider, pushes, "fcm_token")
     await provider.close()
 
@@ -162,7 +164,7 @@ async def test_a_failed_renewal_is_tried_once_and_shared(google, monkeypatch, st
         urls.append(url)
         return http_client.Reply(status, body, None)
 
-    monkeypatch.setattr(http_client.Poster, "post", post)
+    monkeypatch.setattr(http_client.HttpClient, "post", post)
     sent = await asyncio.gather(*(google.send() for _ in range(5)))
     assert {summary(outcome) for outcome, _ in sent} == {wanted} and len(urls) == 1
 

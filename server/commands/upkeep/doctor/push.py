@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
 
 from domain.core.settings import Settings
-from gateway.http_client import Poster
+from gateway.http_client import HttpClient
 from gateway.push import web_push
 from gateway.push.credentials import p256_key
-from gateway.push.google_auth import AccessTokens, NoAccessError, service_account
+from gateway.push.google_auth import AccessTokenError, AccessTokens, service_account
 from server.commands.upkeep.doctor.findings import PATIENCE_SECONDS, Finding
 from storage.errors import StartupError
 
@@ -32,15 +32,13 @@ async def examine_push(settings: Settings) -> list[Finding]:
 
 async def _fcm(settings: Settings) -> str:
     assert settings.fcm_credentials
-    account, poster = service_account(settings.fcm_credentials), Poster()
+    account, http = service_account(settings.fcm_credentials), HttpClient()
     try:
-        await asyncio.wait_for(AccessTokens(account, poster).get(), PATIENCE_SECONDS)
-    except (NoAccessError, TimeoutError) as error:
-        if isinstance(error, NoAccessError) and error.refused:
-            raise StartupError(f"Google refused HUBBUB_FCM_CREDENTIALS. {error}. Make a new key.") from None
+        await AccessTokens(account, http).check()
+    except AccessTokenError as error:
         raise _unreachable(account.token_uri, error) from None
     finally:
-        await poster.close()
+        await http.close()
     await _shake_hands(settings.fcm_url, "http/1.1")
     return f"Google accepts the key of {account.client_email}."
 
