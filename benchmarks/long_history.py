@@ -21,9 +21,9 @@ from benchmarks.deployment import Deployment, a_few_at_a_time, deployed
 from benchmarks.pacing import Figures, in_turn
 from benchmarks.population import sign_in
 from benchmarks.traffic import made_up_prose
-from domain.chat.log.fold import fold_head
+from domain.chat.kinds import fold
 from domain.core.search_terms import terms_of
-from storage.chat.records import Entry, Head, entry_id
+from storage.chat.records import Head, MessageEntry, entry_id
 from storage.chat.search import Indexed
 from storage.mongo import to_document
 
@@ -38,17 +38,17 @@ def _short_prose() -> list[list[str]]:
     return [text.split()[:_WORDS] for text in made_up_prose()]
 
 
-def _messages(head: Head, count: int, texts: list[str], rare: bool, sent: dict[str, Any]) -> Iterator[Entry]:
+def _messages(head: Head, count: int, texts: list[str], rare: bool, sent: dict[str, Any]) -> Iterator[MessageEntry]:
     """Folds them into `head` and `sent`."""
     choose, step = random.Random(count), timedelta(days=365) / count
     at = datetime.now(UTC) - timedelta(days=365)
     for number in range(count):
         sender_id, seq, at = choose.choice(head.peer_ids or ()), head.seq + 1, at + step
-        entry = Entry(entry_id(head.id, seq), head.id, seq, "message", sender_id, str(seq), at, head.ordinal + 1, 0)
+        entry = MessageEntry(entry_id(head.id, seq), head.id, seq, sender_id, str(seq), at, head.ordinal + 1, 0)
         entry.text = _RARE_WORD if rare and number == count // 2 else choose.choice(texts)
         entry.sender_ordinal, entry.previous_seq = sent[sender_id]["sent_count"] + 1, head.last_message_seq
         sent[sender_id] = {"sent_count": entry.sender_ordinal, "last_sent_seq": seq}
-        fold_head(head, entry)
+        fold(head, entry)
         yield entry
 
 
@@ -69,7 +69,7 @@ def _store_history(db: Any, chat_ids: list[str], total: int) -> None:
     counts = [int(total * weight / sum(weights)) for weight in weights]
     counts[0] += total - sum(counts)
 
-    def store(entries: list[Entry]) -> None:
+    def store(entries: list[MessageEntry]) -> None:
         db.messages.insert_many(map(to_document, entries))
         rows = (Indexed(each.id, each.chat_id, each.created_at, terms[each.text or ""]) for each in entries)
         db.message_terms.insert_many(map(to_document, rows))

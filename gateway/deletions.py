@@ -10,7 +10,7 @@ from domain.core.background import Background, report
 from gateway.directory import Directory
 from gateway.frames import event_frame
 from gateway.hooks import deletion_delivered
-from storage.chat.records import Entry
+from storage.chat.records import DeleteEntry
 
 _COALESCE_SECONDS = 0.05
 _READERS_PER_READ = 500
@@ -34,7 +34,7 @@ class DeletionNotices:
         self._running = False
 
     @deletion_delivered.handler
-    def note(self, deletion: Entry) -> None:
+    def note(self, deletion: DeleteEntry) -> None:
         self._newest_deleted[deletion.chat_id] = max(deletion.target_seq, self._newest_deleted.get(deletion.chat_id, 0))
         if not self._running:
             self._running = True

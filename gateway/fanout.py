@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import msgspec
 
 from domain.chat.hooks import turn_taken, turn_wanted
-from domain.chat.log.reader import Resolved
 from domain.chat.log.states import ChatStates
+from domain.chat.resolved import Resolved
 from domain.core.hooks import Hooks
 from domain.core.operations import Event
 from gateway.directory import Directory, user_topic
@@ -15,6 +15,7 @@ from gateway.frames import event_frame
 from gateway.hooks import frames_relayed, post_changed
 from gateway.routes import chat_topic
 from storage.bus import EVERY_NODE, Bus
+from storage.chat.records import MembersEntry
 
 
 class _Notice(msgspec.Struct, tag=True, array_like=True, gc=False):
@@ -94,7 +95,7 @@ class Fanout:
 
     def entries(self, chat_id: str, stored: Sequence[Resolved], *, more_follow: bool) -> None:
         for item in stored:
-            if item.entry.added:
+            if isinstance(item.entry, MembersEntry) and item.entry.added:
                 self.joined(chat_id, item.entry.seq, item.entry.added)
         self._routes.deliver(chat_id, stored, more_follow=more_follow)
         self._bus.publish(chat_topic(chat_id), _encode(Stored(chat_id, stored)))

@@ -2,7 +2,7 @@
 
 from domain.core.hooks import hook
 from gateway.outbox import Outbox
-from storage.chat.records import Entry
+from storage.chat.records import DeleteEntry
 
 
 @hook("signal")
@@ -16,7 +16,7 @@ def presence_changed(user_id: str) -> None:
 
 
 @hook("signal")
-def deletion_delivered(deletion: Entry) -> None:
+def deletion_delivered(deletion: DeleteEntry) -> None:
     """The chat's readers on this node have been sent it."""
 
 

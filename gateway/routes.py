@@ -9,11 +9,12 @@ import itertools
 from bisect import bisect_left
 from collections.abc import Iterable
 
+from domain.chat.kinds import render_entry, skipped
 from domain.chat.log.fold import ChatState
-from domain.chat.log.reader import LogReader, Resolved
+from domain.chat.log.reader import LogReader
 from domain.chat.log.states import ChatStates
-from domain.chat.render import render_entry, seqs_shown
-from domain.chat.wire import CHAT_ENTRY, ChatEntry
+from domain.chat.resolved import Resolved
+from domain.chat.wire import CHAT_ENTRY
 from domain.core import clock
 from domain.core.background import Background, report
 from domain.core.hooks import Hooks
@@ -21,7 +22,7 @@ from gateway.frames import event_frame
 from gateway.hooks import deletion_delivered
 from gateway.outbox import Outbox
 from storage.bus import Bus
-from storage.chat.records import Entry
+from storage.chat.records import DeleteEntry, MembersEntry
 
 _MAX_WAITING = 200
 _CHATS_PER_FILL = 2000
@@ -166,25 +167,25 @@ class Routes:
     def _apply(self, route: Route, item: Resolved, present: ChatState | None) -> None:
         entry = item.entry
         route.head = entry.seq
-        if entry.kind == "members":
+        if isinstance(entry, MembersEntry):
             _push_shared(route)
             for user_id in entry.added or ():
                 if (person := self._people.get(user_id)) and person.first_seqs.get(route.chat_id, 0) < entry.seq:
                     self.add_reader(route, person, entry.seq)
-        shown = seqs_shown(item)
+        shown = item.seqs_shown()
         if route.latest_join <= shown[0] and not present:
             route.shared = route.shared or []
             route.shared.append(event_frame(CHAT_ENTRY, render_entry(item, 0, clock.now())))
         else:
             _push_shared(route)
             _push_variants(route, item, shown, present)
-        if entry.removed:
+        if isinstance(entry, MembersEntry) and entry.removed:
             _push_shared(route)
             self._remove(route, entry)
-        elif entry.kind == "delete":
+        elif isinstance(entry, DeleteEntry):
             self._hooks.emit(deletion_delivered, entry)
 
-    def _remove(self, route: Route, entry: Entry) -> None:
+    def _remove(self, route: Route, entry: MembersEntry) -> None:
         for person in filter(None, map(self._people.get, entry.removed or ())):
             if person.removals is not None:
                 person.removals[route.chat_id] = entry.seq
@@ -281,7 +282,7 @@ def _push_variants(route: Route, item: Resolved, shown: list[int], present: Chat
         if first_seq > item.entry.seq:
             continue
         if present and getattr(present.members.get(user_id), "first_seq", 0) != first_seq:
-            person.send(event_frame(CHAT_ENTRY, ChatEntry(chat_id=route.chat_id, seq=item.entry.seq, kind="skip")))
+            person.send(event_frame(CHAT_ENTRY, skipped(item.entry)))
             continue
         hidden = bisect_left(shown, first_seq)
         if hidden not in variants:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from domain.calls.wire import duration_seconds
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
-from domain.chat.log.reader import Resolved
+from domain.chat.resolved import Resolved
 from domain.core.notices import Notice, NotificationType
 from domain.identity.cards import load_cards
 from domain.notifications.notifier import Notifier
 from storage.calls.records import CallRecord, Seat
-from storage.chat.records import CallSummary, Entry
+from storage.chat.records import CallSummary, SettingsEntry
 from storage.identity.accounts import AccountStore
 
 _RINGING, _MISSED, _OVER = 1, 2, 3  # a seat's stages
@@ -61,8 +61,8 @@ class CallFollowUp:
         summary = CallSummary(call.id, call.call_type, call.status, call.end_reason, duration_seconds(call))
         cards = await load_cards(self._accounts, [call.initiator_id])
 
-        def build(state: ChatState, entry: Entry) -> Resolved:
+        def build(state: ChatState, entry: SettingsEntry) -> Resolved:
             entry.system, entry.call = "call", summary
             return Resolved(entry, None, None, cards)
 
-        await self._log.change(call.chat_id, call.initiator_id, "chat", build, f"call {call.id}")
+        await self._log.change(call.chat_id, call.initiator_id, SettingsEntry, build, f"call {call.id}")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from domain.chat import consent
 from domain.chat.hooks import entries_projected
+from domain.chat.kinds import blockings, departures
 from domain.chat.log.fold import ChatState
 from domain.core import clock
 from domain.core.background import Background
@@ -68,9 +69,8 @@ class CallPermissions:
     @entries_projected.handler
     async def follow(self, entries: Sequence[Entry]) -> None:
         """Follows the chat log's projection, so a removal or a block is acknowledged only after the call has too."""
-        for call in await self._calls.live(
-            {entry.chat_id for entry in entries if entry.removed or (entry.head or {}).get("blocked")}
-        ):
+        changed = [entry for entry, _ in departures(entries)] + blockings(entries)
+        for call in await self._calls.live({entry.chat_id for entry in changed}):
             await self._liveness.examine(call)
             await self._call_writer.change(call)
 

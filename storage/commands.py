@@ -3,8 +3,9 @@
 Whatever a line cannot finish, the driver does from the start. So every write here must be safe to repeat.
 """
 
+import functools
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 from pymongo import InsertOne, UpdateOne
@@ -62,8 +63,18 @@ async def find_documents(collection: Collection, query: Document, **options: Any
     )
 
 
+@functools.cache
+def _page_of(record: Any) -> Any:
+    """msgspec keeps what it has worked out of a struct's fields, and would work out a `list[record]` each time."""
+    return msgspec.defstruct("Page", [("rows", list[record])], array_like=True)
+
+
+def to_records(documents: list[Document], record: type[T]) -> list[T]:
+    return cast("list[T]", msgspec.convert([documents], _page_of(cast(Any, record))).rows)
+
+
 async def find_all(collection: Collection, query: Document, record: type[T], **options: Any) -> list[T]:
-    return msgspec.convert(await find_documents(collection, query, **options), list[record])  # type: ignore[valid-type]
+    return to_records(await find_documents(collection, query, **options), record)
 
 
 async def find_one(collection: Collection, query: Document, record: type[T], **options: Any) -> T | None:
@@ -78,7 +89,7 @@ async def in_pages(collection: Collection, query: Document, record: type[T], **o
     """For a long result: each page is decoded in a few milliseconds, and has a time limit of its own."""
     async with collection.find(query, batch_size=_PAGE_ROWS, **options) as cursor:
         while documents := await cursor.to_list(_PAGE_ROWS):
-            yield msgspec.convert(documents, list[record])  # type: ignore[valid-type]
+            yield to_records(documents, record)
 
 
 async def aggregate(collection: Collection, pipeline: list[Document], **options: Any) -> list[Document]:

@@ -8,9 +8,9 @@ import msgspec
 from domain.calls.wire import CallState, cards_of, render
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
-from domain.chat.log.reader import Resolved
 from domain.chat.messages import checked_text
 from domain.chat.render import render_message
+from domain.chat.resolved import Resolved
 from domain.chat.wire import Message
 from domain.core import clock
 from domain.core.cards import SYSTEM
@@ -19,7 +19,7 @@ from domain.core.operations import Creation, Id, operation
 from domain.core.paging import Cursors, Page, PageRequest, within_budget
 from storage.calls.calls import CallStore
 from storage.chat.chats import ChatStore
-from storage.chat.records import ChatType, Entry
+from storage.chat.records import ChatType, SettingsEntry
 from storage.identity.accounts import AccountStore
 
 
@@ -91,10 +91,10 @@ class ChatAdmin:
         """Put a system message in a chat. Like the others, it is never unread and notifies nobody."""
         text = checked_text(request.text, optional=False)
 
-        def build(state: ChatState, entry: Entry) -> Resolved:
+        def build(state: ChatState, entry: SettingsEntry) -> Resolved:
             entry.system, entry.text = "notice", text
             return Resolved(entry, None, None, {SYSTEM.user_id: SYSTEM})
 
-        resolved, _ = await self._log.change(request.chat_id, SYSTEM.user_id, "chat", build, ctx.new_id)
+        resolved, _ = await self._log.change(request.chat_id, SYSTEM.user_id, SettingsEntry, build, ctx.new_id)
         assert resolved
         return render_message(resolved, 0, clock.now())

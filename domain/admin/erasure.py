@@ -9,8 +9,8 @@ from typing import Any, get_args
 from domain.chat.expiry import Expiry
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
-from domain.chat.log.reader import Resolved
 from domain.chat.reactions import Reactions
+from domain.chat.resolved import Resolved
 from domain.core.jobs import Unfinished
 from domain.core.transactions import Write, Writer
 from domain.graph.relationships import Relationships
@@ -23,7 +23,7 @@ from domain.stories.cleanup import clean_up_story
 from storage.admin.reports import ReportStore
 from storage.chat.log import LogStore
 from storage.chat.members import MemberStore
-from storage.chat.records import Entry
+from storage.chat.records import MessageEntry, SettingsEntry
 from storage.graph.relationships import Relationship, RelationshipStore
 from storage.identity.accounts import AccountStore, Profile
 from storage.identity.leftovers import AccountLeftovers
@@ -101,7 +101,7 @@ class Erasure:
         await self._delete_messages(rows := await self._log_store.forwards_of(user_id, _PER_STEP))
         return bool(rows)
 
-    async def _delete_messages(self, rows: list[Entry]) -> None:
+    async def _delete_messages(self, rows: list[MessageEntry]) -> None:
         chat_ids = {row.chat_id for row in rows}
         for chat_id in chat_ids:
             await self._expiry.sweep(chat_id=chat_id, seqs=sorted(row.seq for row in rows if row.chat_id == chat_id))
@@ -124,13 +124,13 @@ class Erasure:
         chat_ids = await self._members.chat_ids_of([user_id], after_id or "", _PER_STEP)
         cards = await load_cards(self._accounts, [user_id])
 
-        def close(state: ChatState, entry: Entry) -> Resolved | None:
+        def close(state: ChatState, entry: SettingsEntry) -> Resolved | None:
             entry.head = {"blocked": True}
             return None if state.head.blocked else Resolved(entry, None, None, cards)
 
         for view in await self._log.states.views([user_id], chat_ids):
             if view.state.head.peer_ids:
-                await self._log.change(view.row.chat_id, user_id, "chat", close)
+                await self._log.change(view.row.chat_id, user_id, SettingsEntry, close)
             else:
                 await self._run_as.remove(user_id, "chat.member.remove", chat_id=view.row.chat_id, user_id="me")
         return chat_ids and chat_ids[-1]

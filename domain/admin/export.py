@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState, is_gone
+from domain.chat.log.fold import ChatState
 from domain.chat.presenter import ChatPresenter
 from domain.core import clock
 from domain.core.batches import in_batches
@@ -22,7 +22,7 @@ from storage.admin.export import Belongings, Pages
 from storage.chat.log import LogStore
 from storage.chat.members import MemberStore
 from storage.chat.reactions import ReactionStore
-from storage.chat.records import Entry, entry_id
+from storage.chat.records import ReactionEntry, entry_id
 from storage.explore.engagements import EngagementStore, Signal
 from storage.graph.affinities import MOST_KEPT
 from storage.identity.accounts import AccountStore
@@ -70,9 +70,9 @@ def _document(item: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(item))
 
 
-def _stands(reaction: Entry, state: ChatState | None, projected_seq: int) -> bool:
+def _stands(reaction: ReactionEntry, state: ChatState | None, projected_seq: int) -> bool:
     unprojected = state.changes.get(reaction.target_seq, ()) if state else ()
-    own = [each.seq for each in unprojected if each.kind == "reaction" and each.sender_id == reaction.sender_id]
+    own = [each.seq for each in unprojected if isinstance(each, ReactionEntry) and each.sender_id == reaction.sender_id]
     return reaction.seq == max([projected_seq, *own])
 
 
@@ -234,7 +234,7 @@ class Export:
                     "attachment_ids": [each.id for each in row.attachments or ()],
                 }
                 for row in rows.values()
-                if not is_gone(row, clock.now())
+                if not row.is_gone(clock.now())
             )
 
     async def _message_reactions(self, user_id: str) -> Chunks:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from domain.chat.kinds import render_entry
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.render import render_entry
 from domain.core import clock
 from domain.media.wire import attachment_of
 from storage.chat.log import LogStore

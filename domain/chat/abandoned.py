@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 from domain.chat.expiry import Expiry
 from domain.chat.hooks import entries_projected
+from domain.chat.kinds import departures, scrubs
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
-from domain.chat.log.reader import Resolved
+from domain.chat.resolved import Resolved
 from domain.core.cards import SYSTEM
 from domain.core.jobs import Unfinished, job
 from domain.media.wire import media_ids_in
 from storage.chat.jobs import ERASE_GROUP, erasure_of
 from storage.chat.log import LogStore
 from storage.chat.members import MemberStore
-from storage.chat.records import Entry
+from storage.chat.records import Entry, MessageEntry, SettingsEntry
 from storage.jobs import JobStore
 
 _ROWS_PER_STEP = 200
@@ -25,7 +26,7 @@ async def erase_group(*, chat_id: str, after_seq: int, until_seq: int) -> None:
     """Its last member has left."""
 
 
-def _blank(state: ChatState, entry: Entry) -> Resolved | None:
+def _blank(state: ChatState, entry: SettingsEntry) -> Resolved | None:
     entry.head = {"title": None, "avatar_url": None}
     entry.released_ids = media_ids_in(state.head.avatar_url) or None
     return Resolved(entry, None, None, {SYSTEM.user_id: SYSTEM}) if state.head.title or entry.released_ids else None
@@ -41,7 +42,7 @@ class AbandonedGroups:
 
     @entries_projected.handler
     async def schedule(self, entries: Sequence[Entry]) -> None:
-        emptied = [entry for entry in entries if entry.removed and (entry.head or {}).get("member_count") == 0]
+        emptied = [entry for entry, _ in departures(entries) if (entry.head or {}).get("member_count") == 0]
         await self._job_store.add([erasure_of(entry.chat_id, entry.seq, entry.created_at) for entry in emptied])
 
     @erase_group.handler
@@ -49,13 +50,13 @@ class AbandonedGroups:
         """By ordinary deletions, so that files, reactions and search terms follow."""
         if not after_seq:
             # Projected first: folding a log whose titles are scrubbed must give the stored head.
-            _, state = await self._log.change(chat_id, SYSTEM.user_id, "chat", _blank)
+            _, state = await self._log.change(chat_id, SYSTEM.user_id, SettingsEntry, _blank)
             await self._log.projector.project({chat_id: state.head.seq})
             await self._members.drop_drafts(chat_id)
         span = chat_id, after_seq, until_seq
         rows = await self._log_store.history(span, _ROWS_PER_STEP, newest_first=False)
         if not rows:
             return None
-        await self._log_store.scrub_wording([row for row in rows if row.system])
-        await self._expiry.sweep(chat_id=chat_id, seqs=[row.seq for row in rows if row.kind == "message"])
+        await self._log_store.scrub(scrubs(row for row in rows if not isinstance(row, MessageEntry)))
+        await self._expiry.sweep(chat_id=chat_id, seqs=[row.seq for row in rows if isinstance(row, MessageEntry)])
         return Unfinished(after_seq=rows[-1].seq)

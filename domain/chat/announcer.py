@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from domain.chat.log.reader import Resolved
+from domain.chat.resolved import Resolved
 from domain.core.announcer import Announcer
 from domain.core.operations import Event
 

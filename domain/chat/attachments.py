@@ -13,7 +13,7 @@ from domain.core import clock
 from domain.core.errors import ApiError
 from domain.core.transactions import Write, Writer
 from domain.media.attachments import Attachments, quota_turn
-from storage.chat.records import Entry
+from storage.chat.records import DeleteEntry, Entry, SettingsEntry
 from storage.media.attachments import AttachmentStore
 from storage.media.records import MediaFacts, MediaType, Scope
 from storage.mongo import new_id
@@ -67,7 +67,8 @@ class ChatAttachments:
 
     @entries_projected.handler
     async def release(self, entries: Sequence[Entry]) -> None:
-        await self._attachments.release([media_id for entry in entries for media_id in entry.released_ids or ()])
+        releasing = (entry for entry in entries if isinstance(entry, (DeleteEntry, SettingsEntry)))
+        await self._attachments.release([media_id for entry in releasing for media_id in entry.released_ids or ()])
 
     async def _append(
         self,

@@ -6,16 +6,16 @@ from domain.chat import permissions
 from domain.chat.attachments import ChatAttachments
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
-from domain.chat.log.reader import Resolved
 from domain.chat.presenter import ChatPresenter
 from domain.chat.requests import ChatRef
+from domain.chat.resolved import Resolved
 from domain.chat.settings import SETTING_CHANGES
 from domain.chat.wire import Chat
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.operations import Id, operation
 from domain.media.wire import avatar_url, media_ids_in
-from storage.chat.records import Entry
+from storage.chat.records import SettingsEntry
 from storage.media.records import MediaFacts, Scope
 
 
@@ -51,7 +51,7 @@ class GroupAvatars:
         return await self._presenter.chat(ctx.user_id, request.chat_id)
 
     async def _set(self, ctx: RequestContext, chat_id: str, url: str | None) -> None:
-        def build(state: ChatState, entry: Entry) -> Resolved | None:
+        def build(state: ChatState, entry: SettingsEntry) -> Resolved | None:
             permissions.group_admin(state, ctx.user_id, "change its picture")
             if state.head.avatar_url == url:
                 return None
@@ -59,4 +59,4 @@ class GroupAvatars:
             entry.released_ids = media_ids_in(state.head.avatar_url) or None
             return Resolved(entry, None, None, {ctx.user_id: ctx.session.card})
 
-        await self._log.change(chat_id, ctx.user_id, "chat", build)
+        await self._log.change(chat_id, ctx.user_id, SettingsEntry, build)

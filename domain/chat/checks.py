@@ -9,11 +9,11 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from domain.chat.log.fold import ChatState, standing_changes
+from domain.chat.log.fold import ChatState
 from domain.chat.message_checks import ENTRIES_PER_PAGE, message_faults
 from domain.core.checks import Check, Fault, Mend, differing
 from storage.chat.audit import ChatAudit, MemberRow
-from storage.chat.records import Entry, Head, entry_id
+from storage.chat.records import Entry, Head, MembersEntry, MessageEntry, entry_id
 from storage.mongo import Mongo
 
 
@@ -44,10 +44,10 @@ class Replay:
 
     def take(self, entry: Entry) -> None:
         self._judge_counts(entry)
-        self._state.apply(entry)
+        self._changed_at.update((user_id, entry.seq) for user_id, _ in self._state.apply(entry))
         self._state.changes.clear()
-        self._changed_at.update((user_id, entry.seq) for user_id, _ in standing_changes(entry))
-        if (entry.added or entry.removed) and self._state.head.member_count != len(self._state.members):
+        is_recounted = isinstance(entry, MembersEntry) and (entry.added or entry.removed)
+        if is_recounted and self._state.head.member_count != len(self._state.members):
             self._miscounted(entry, "member_count")
         self._judge_projections()
 
@@ -61,10 +61,10 @@ class Replay:
                 self._note_member(user_id, "the marks are wrong", partial(self._audit.set_marks, row, marks), wrong)
 
     def _judge_counts(self, entry: Entry) -> None:
-        head, is_message = self._state.head, entry.kind == "message"
-        counts = {"ordinal": head.ordinal + is_message}
-        if is_message:
-            counts["previous_seq"] = head.last_message_seq
+        head = self._state.head
+        counts = {"ordinal": head.ordinal}
+        if isinstance(entry, MessageEntry):
+            counts = {"ordinal": head.ordinal + 1, "previous_seq": head.last_message_seq}
             if sender := self._state.members.get(entry.sender_id):
                 counts["sender_ordinal"] = sender.sent_count + 1
         for name in differing(entry, counts):

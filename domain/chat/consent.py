@@ -12,8 +12,8 @@ from typing import Any
 from domain.chat import permissions
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
-from domain.chat.log.reader import Resolved
 from domain.chat.log.states import View
+from domain.chat.resolved import Resolved
 from domain.core.batches import in_batches
 from domain.core.cards import UserCard
 from domain.core.jobs import Unfinished
@@ -23,7 +23,7 @@ from domain.identity.cards import card_of
 from storage.chat.chats import ChatStore
 from storage.chat.log import LogStore
 from storage.chat.members import MemberStore
-from storage.chat.records import Entry, Head, Membership, MemberState
+from storage.chat.records import Head, Membership, MemberState, SettingsEntry
 from storage.graph.relationships import Relationship, RelationshipStore
 from storage.identity.accounts import AccountStore, Profile
 
@@ -89,24 +89,24 @@ class Consent:
         return {chat_id for chat_id, adder_id in adders.items() if adder_id in refused}
 
     async def choose(self, chat_id: str, card: UserCard) -> None:
-        def build(state: ChatState, entry: Entry) -> Resolved | None:
+        def build(state: ChatState, entry: SettingsEntry) -> Resolved | None:
             if permissions.participant(state, card.user_id).has_chosen:
                 return None
             entry.head = acceptance(state.head, card.user_id)
             return Resolved(entry, None, None, {card.user_id: card})
 
-        _, state = await self._log.change(chat_id, card.user_id, "chat", build)
+        _, state = await self._log.change(chat_id, card.user_id, SettingsEntry, build)
         await self._log.projector.project({chat_id: state.head.seq})
 
     async def review(self, user_id: str, chat_ids: Collection[str]) -> None:
         """Repeats until nothing is left to change, so that of two changes that race the later wins."""
 
         async def settle(view: View, owner: Profile, relationship: Relationship) -> None:
-            def build(state: ChatState, entry: Entry) -> Resolved | None:
+            def build(state: ChatState, entry: SettingsEntry) -> Resolved | None:
                 entry.head = _due(state, owner, relationship, archived=view.row.archived)
                 return Resolved(entry, None, None, {user_id: card_of(owner)}) if entry.head else None
 
-            _, state = await self._log.change(view.row.chat_id, user_id, "chat", build)
+            _, state = await self._log.change(view.row.chat_id, user_id, SettingsEntry, build)
             await self._log.projector.project({state.head.id: state.head.seq})
 
         while True:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from domain.chat import permissions
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
-from domain.chat.log.reader import Resolved
 from domain.chat.messages import MESSAGES, charge_for_length, checked_text
 from domain.chat.requests import MessageRef
+from domain.chat.resolved import Resolved
 from domain.chat.targets import StaleReadError, Targets, until_fresh
 from domain.chat.wire import Message
 from domain.core.content_filter import ContentFilter
@@ -15,21 +15,21 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import RateLimiter
 from domain.core.operations import operation
-from storage.chat.records import Entry, GoneRun
+from storage.chat.records import DeleteEntry, EditEntry, GoneRun, MessageEntry
 
 
 class EditMessage(MessageRef, kw_only=True):
     text: str
 
 
-async def preview_after(log: ChatLog, state: ChatState, message: Entry) -> Entry | None:
+async def preview_after(log: ChatLog, state: ChatState, message: MessageEntry) -> MessageEntry | None:
     """The chat's newest message once this one is deleted. Unless this is the newest, nothing is read."""
     if state.head.last_message_seq != message.seq:
         return message
     return await log.reader.newest_existing(state, message.previous_seq)
 
 
-def fill_deletion(change: Entry, state: ChatState, message: Entry, preview: Entry | None) -> None:
+def fill_deletion(change: DeleteEntry, state: ChatState, message: MessageEntry, preview: MessageEntry | None) -> None:
     """`preview` comes from `preview_after`."""
     change.target_seq, change.target_sender_id, fields = message.seq, message.sender_id, dict[str, object]()
     change.emptied = GoneRun(message.previous_seq, message.seq, message.ordinal)
@@ -62,7 +62,7 @@ class Edits:
         async def attempt() -> Message:
             target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
 
-            def build(state: ChatState, change: Entry) -> Resolved | None:
+            def build(state: ChatState, change: EditEntry) -> Resolved | None:
                 if target.row.sender_id != ctx.user_id:
                     raise ApiError("forbidden", "Only its sender may edit a message.")
                 if target.row.forwarded_from_id:
@@ -72,7 +72,7 @@ class Edits:
                 checked_text(text, optional=bool(message.attachments))
                 return target.changed_by(change, state) if (message.text or "") != text else None
 
-            return target.shown(*await self._log.change(request.chat_id, ctx.user_id, "edit", build))
+            return target.shown(*await self._log.change(request.chat_id, ctx.user_id, EditEntry, build))
 
         return await until_fresh(attempt)
 
@@ -85,7 +85,7 @@ class Edits:
             permissions.may_delete(target.view.state, ctx.user_id, target.row)
             preview = await preview_after(self._log, target.view.state, target.row)
 
-            def build(state: ChatState, change: Entry) -> Resolved | None:
+            def build(state: ChatState, change: DeleteEntry) -> Resolved | None:
                 message = target.as_of(state)
                 permissions.may_delete(state, ctx.user_id, message)
                 if message.deleted_at:
@@ -93,6 +93,6 @@ class Edits:
                 fill_deletion(change, state, message, preview)
                 return target.changed_by(change, state)
 
-            return target.shown(*await self._log.change(request.chat_id, ctx.user_id, "delete", build))
+            return target.shown(*await self._log.change(request.chat_id, ctx.user_id, DeleteEntry, build))
 
         return await until_fresh(attempt)

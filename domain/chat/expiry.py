@@ -8,14 +8,15 @@ from msgspec.structs import replace
 
 from domain.chat.edits import fill_deletion, preview_after
 from domain.chat.hooks import entries_projected
+from domain.chat.kinds import revised
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState, revision
-from domain.chat.log.reader import Resolved
+from domain.chat.log.fold import ChatState
+from domain.chat.resolved import Resolved
 from domain.chat.targets import brought_up, until_fresh
 from domain.core.cards import Cards
 from domain.core.jobs import job
 from domain.identity.cards import load_cards
-from storage.chat.records import Entry
+from storage.chat.records import DeleteEntry, Entry, MessageEntry
 from storage.identity.accounts import AccountStore
 from storage.jobs import Job, JobStore
 
@@ -36,7 +37,7 @@ class Expiry:
         """One job for a chat's messages that expire within the same second."""
         jobs: dict[tuple[str, int], Job] = {}
         for entry in entries:
-            if entry.expires_at:
+            if isinstance(entry, MessageEntry) and entry.expires_at:
                 fresh = replace(expire_messages(chat_id=entry.chat_id, seqs=[]), run_at=entry.expires_at)
                 job = jobs.setdefault((entry.chat_id, int(entry.expires_at.timestamp())), fresh)
                 job.payload["seqs"].append(entry.seq)
@@ -59,14 +60,14 @@ class Expiry:
         if failure := next(filter(None, outcomes), None):
             raise failure
 
-    async def _delete(self, row: Entry, read_at: ChatState, cards: Cards) -> None:
+    async def _delete(self, row: MessageEntry, read_at: ChatState, cards: Cards) -> None:
         preview = await preview_after(self._log, read_at, row)
 
-        def build(state: ChatState, change: Entry) -> Resolved | None:
+        def build(state: ChatState, change: DeleteEntry) -> Resolved | None:
             message = brought_up(row, read_at.head.seq, state)
             if message.deleted_at:
                 return None
             fill_deletion(change, state, message, preview)
-            return Resolved(change, replace(message, **revision(change)), None, {row.sender_id: cards[row.sender_id]})
+            return Resolved(change, revised(message, change), None, {row.sender_id: cards[row.sender_id]})
 
-        await self._log.change(row.chat_id, row.sender_id, "delete", build)
+        await self._log.change(row.chat_id, row.sender_id, DeleteEntry, build)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState, is_gone
+from domain.chat.log.fold import ChatState
 from domain.core import clock
 from domain.media.hooks import Reach, file_reach, is_upload_held, is_upload_left_behind, message_ids_of
 from domain.media.wire import avatar_url
 from storage.chat.log import LogStore
-from storage.chat.records import Entry
+from storage.chat.records import MessageEntry
 from storage.media.records import AttachmentRow
 
 
@@ -45,14 +45,14 @@ class ChatFiles:
     async def message_ids(self, uploads: Sequence[AttachmentRow]) -> dict[str, str]:
         return {media_id: message.id for media_id, message in (await self._messages(uploads)).items()}
 
-    async def _messages(self, uploads: Sequence[AttachmentRow]) -> dict[str, Entry]:
+    async def _messages(self, uploads: Sequence[AttachmentRow]) -> dict[str, MessageEntry]:
         """The messages that these were claimed for, as stored, by the upload's id."""
         keys = {
             row.id: (row.scope.chat_id, row.owner_id, row.scope.id)
             for row in uploads
             if row.scope and row.scope.type == "message" and row.scope.chat_id
         }
-        found = await self._log_store.by_retry_key(keys.values())
+        found = (row for row in await self._log_store.by_retry_key(keys.values()) if isinstance(row, MessageEntry))
         stored = {(entry.chat_id, entry.sender_id, entry.client_id): entry for entry in found}
         return {media_id: stored[key] for media_id, key in keys.items() if key in stored}
 
@@ -62,6 +62,6 @@ class ChatFiles:
             return state.head.seq if state.head.avatar_url == avatar_url(upload.id) else None
         if stored := (await self._messages([upload])).get(upload.id):
             message = state.current(stored)
-            if not is_gone(message, clock.now()) and any(each.id == upload.id for each in message.attachments or ()):
+            if not message.is_gone(clock.now()) and any(each.id == upload.id for each in message.attachments or ()):
                 return message.seq
         return None

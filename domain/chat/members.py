@@ -12,9 +12,9 @@ from domain.chat import permissions
 from domain.chat.consent import Consent
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
-from domain.chat.log.reader import Resolved, named_users
 from domain.chat.presenter import ChatPresenter
 from domain.chat.requests import ChatRef, UserIds
+from domain.chat.resolved import Resolved, named_users
 from domain.chat.wire import Chat, SystemEventName
 from domain.core import clock
 from domain.core.batches import in_batches
@@ -30,7 +30,7 @@ from domain.graph import policy
 from domain.identity.cards import card_of, load_cards
 from storage.chat.chats import ChatStore, direct_key
 from storage.chat.members import MemberStore
-from storage.chat.records import ChatType, Entry, Head, Role
+from storage.chat.records import ChatType, Head, MembersEntry, Role
 from storage.graph.relationships import Relationship, RelationshipStore
 from storage.identity.accounts import AccountStore
 
@@ -85,7 +85,7 @@ def _unknown(user_id: str, field: str) -> ApiError:
     return ApiError("not_found", f"User not found: {user_id}", field)
 
 
-def _add(state: ChatState, entry: Entry, user_ids: list[str], system: SystemEventName) -> bool:
+def _add(state: ChatState, entry: MembersEntry, user_ids: list[str], system: SystemEventName) -> bool:
     entry.added = [user_id for user_id in user_ids if user_id not in state.members]
     entry.head = {"member_count": state.head.member_count + len(entry.added)}
     if entry.head["member_count"] > permissions.MAX_MEMBERS:
@@ -127,7 +127,7 @@ class Members:
         founders = [ctx.user_id, *others]
         cards, to_ask = await self._invitable(ctx, founders, "member_ids", may_ask=bool(head.peer_ids))
 
-        def found(state: ChatState, entry: Entry) -> bool:
+        def found(state: ChatState, entry: MembersEntry) -> bool:
             if state.head.blocked:
                 raise _unknown(others[0], "member_ids")
             if state.members if head.peer_ids else state.head.seq:
@@ -154,7 +154,7 @@ class Members:
         """Add people to a group, as its admin. They see nothing from before they joined."""
         user_ids = list(dict.fromkeys(map(ctx.resolve, request.user_ids)))
 
-        def add(state: ChatState, entry: Entry) -> bool:
+        def add(state: ChatState, entry: MembersEntry) -> bool:
             permissions.group_admin(state, ctx.user_id, "add members")
             return _add(state, entry, user_ids, "members_added")
 
@@ -170,7 +170,7 @@ class Members:
     async def join(self, ctx: RequestContext, chat_id: str, check: Callable[[ChatState], None]) -> Chat:
         """Add the caller, if `check` accepts the state just before."""
 
-        def join(state: ChatState, entry: Entry) -> bool:
+        def join(state: ChatState, entry: MembersEntry) -> bool:
             if ctx.user_id not in state.members:
                 check(state)
             return _add(state, entry, [ctx.user_id], "member_joined")
@@ -185,7 +185,7 @@ class Members:
         user_id = ctx.resolve(request.user_id)
         inactive = await self._inactive_heirs(ctx, request.chat_id, user_id)
 
-        def remove(state: ChatState, entry: Entry) -> bool:
+        def remove(state: ChatState, entry: MembersEntry) -> bool:
             permissions.group_member(state, ctx.user_id)
             if user_id != ctx.user_id:
                 permissions.group_admin(state, ctx.user_id, "remove members")
@@ -205,7 +205,7 @@ class Members:
         user_id = ctx.resolve(request.user_id)
         inactive = await self._inactive_heirs(ctx, request.chat_id, user_id)
 
-        def set_role(state: ChatState, entry: Entry) -> bool:
+        def set_role(state: ChatState, entry: MembersEntry) -> bool:
             permissions.group_admin(state, ctx.user_id, "change roles")
             if user_id not in state.members:
                 raise ApiError("not_found", "This person is not in the group.", "user_id")
@@ -288,12 +288,17 @@ class Members:
         return cards
 
     async def _change(
-        self, chat_id: str, ctx: RequestContext, cards: Cards, fill: Callable[[ChatState, Entry], bool], key: str = ""
+        self,
+        chat_id: str,
+        ctx: RequestContext,
+        cards: Cards,
+        fill: Callable[[ChatState, MembersEntry], bool],
+        key: str = "",
     ) -> None:
         """Append a `members` entry if `fill` finds one needed, and answer only once member rows show it."""
         cards[ctx.user_id] = ctx.session.card
 
-        def build(state: ChatState, entry: Entry) -> Resolved | None:
+        def build(state: ChatState, entry: MembersEntry) -> Resolved | None:
             if not fill(state, entry):
                 return None
             named = named_users(entry)
@@ -303,7 +308,7 @@ class Members:
 
         while True:
             try:
-                _, state = await self._log.change(chat_id, ctx.user_id, "members", build, key)
+                _, state = await self._log.change(chat_id, ctx.user_id, MembersEntry, build, key)
             except _NeedsCardError as needed:
                 cards |= await self._existing(list(needed.user_ids), "user_id")
             else:

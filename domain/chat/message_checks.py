@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from domain.chat.log.fold import revision
+from domain.chat.kinds import revision
 from domain.core.checks import Fault, differing
 from domain.core.search_terms import terms_of
 from storage.chat.audit import ChatAudit, Stretch
-from storage.chat.records import Entry, Head
+from storage.chat.records import EditEntry, Head, MessageChange, MessageEntry, ReactionEntry
 from storage.chat.search import Indexed
 
 ENTRIES_PER_PAGE = 500
@@ -24,15 +24,15 @@ class Changes:
 
     last_seq: int
     fields: dict[str, Any] = field(default_factory=dict)
-    last_edit: Entry | None = None
-    reactions: dict[str, Entry] = field(default_factory=dict)  # each person's last
-    edits_with_text: list[Entry] = field(default_factory=list)
+    last_edit: EditEntry | None = None
+    reactions: dict[str, ReactionEntry] = field(default_factory=dict)  # each person's last
+    edits_with_text: list[EditEntry] = field(default_factory=list)
 
-    def take_earlier(self, change: Entry) -> None:
+    def take_earlier(self, change: MessageChange) -> None:
         fields = revision(change)
-        if change.kind == "reaction":
+        if isinstance(change, ReactionEntry):
             self.reactions.setdefault(change.sender_id, change)
-        elif change.kind == "edit":
+        elif isinstance(change, EditEntry):
             if self.last_edit:
                 fields.pop("text", None)
             self.last_edit = self.last_edit or change
@@ -47,9 +47,9 @@ async def message_faults(audit: ChatAudit, head: Head, last_seq: int) -> list[Fa
     for until in range(last_seq, 0, -ENTRIES_PER_PAGE):
         stretch = await audit.stretch(head.id, max(0, until - ENTRIES_PER_PAGE), until)
         for entry in reversed(stretch.entries):
-            if entry.target_seq:
+            if isinstance(entry, MessageChange):
                 pending.setdefault(entry.target_seq, Changes(entry.seq)).take_earlier(entry)
-            elif entry.kind == "message":
+            elif isinstance(entry, MessageEntry):
                 changes = pending.pop(entry.seq, None) or Changes(0)
                 # A projection revises the message first, so one that began after the head was read shows there.
                 is_moving = (
@@ -63,7 +63,7 @@ async def message_faults(audit: ChatAudit, head: Head, last_seq: int) -> list[Fa
     ]
 
 
-def _judge(audit: ChatAudit, message: Entry, changes: Changes, stretch: Stretch) -> Iterator[Fault]:
+def _judge(audit: ChatAudit, message: MessageEntry, changes: Changes, stretch: Stretch) -> Iterator[Fault]:
     subject, edit = f"message {message.id}", changes.last_edit
     expected = {"updated_seq": 0, "reactions": None, "deleted_at": None, "gone_at": message.expires_at} | changes.fields
     if message.deleted_at and not expected["deleted_at"]:
@@ -82,7 +82,7 @@ def _judge(audit: ChatAudit, message: Entry, changes: Changes, stretch: Stretch)
     yield from _judge_reactions(audit, message, changes, stretch)
 
 
-def _judge_terms(audit: ChatAudit, message: Entry, stored: Indexed | None) -> Iterator[Fault]:
+def _judge_terms(audit: ChatAudit, message: MessageEntry, stored: Indexed | None) -> Iterator[Fault]:
     row = Indexed(message.id, message.chat_id, message.created_at, terms_of(message.text or ""), message.updated_seq)
     is_right = (
         stored
@@ -94,7 +94,7 @@ def _judge_terms(audit: ChatAudit, message: Entry, stored: Indexed | None) -> It
         yield Fault(f"message {message.id}", problem, partial(audit.set_terms, stored, row))
 
 
-def _judge_reactions(audit: ChatAudit, message: Entry, changes: Changes, stretch: Stretch) -> Iterator[Fault]:
+def _judge_reactions(audit: ChatAudit, message: MessageEntry, changes: Changes, stretch: Stretch) -> Iterator[Fault]:
     subject, stored = f"message {message.id}", stretch.reactions.get(message.id, {})
     expected = {} if message.deleted_at else changes.reactions
     for user_id in stored.keys() - expected.keys():

@@ -14,11 +14,11 @@ from domain.chat import permissions
 from domain.chat.attachments import ChatAttachments
 from domain.chat.log.appender import Append
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState, is_gone
-from domain.chat.log.reader import Resolved
+from domain.chat.log.fold import ChatState
 from domain.chat.marks import Marks, past_head
 from domain.chat.render import render_message
 from domain.chat.requests import ChatRef
+from domain.chat.resolved import Resolved
 from domain.chat.targets import Target, Targets, until_fresh
 from domain.chat.wire import Message
 from domain.core import clock
@@ -31,7 +31,7 @@ from domain.core.operations import Id, Key, Seq, operation
 from domain.core.text import check_length
 from domain.identity.cards import load_cards
 from domain.media.limits import MAX_ATTACHMENTS
-from storage.chat.records import Entry
+from storage.chat.records import MessageEntry
 from storage.graph.relationships import RelationshipStore
 from storage.identity.accounts import AccountStore
 from storage.media.records import MediaFacts, Scope
@@ -164,7 +164,7 @@ class Messages:
         content, originals = _Content(None, None, {}), None
         try:
             source = await self._targets.read_target(ctx.user_id, request.from_chat_id, request.message_id)
-            if is_gone(source.row, clock.now()):
+            if source.row.is_gone(clock.now()):
                 raise permissions.no_such_message()
             if source.row.expires_at:
                 raise ApiError("forbidden", "A disappearing message cannot be forwarded.", "message_id")
@@ -245,7 +245,7 @@ class Messages:
     def _append(self, ctx: RequestContext, request: NewMessage, content: _Content) -> asyncio.Future[Message]:
         client_id, sender_id = client_id_of(request), ctx.user_id
 
-        def build(state: ChatState, entry: Entry) -> Resolved:
+        def build(state: ChatState, entry: MessageEntry) -> Resolved:
             standing, head = permissions.poster(state, sender_id), state.head
             if content.refusal:
                 raise content.refusal
@@ -280,4 +280,4 @@ class Messages:
                 return render_message(resolved, resolved.entry.seq, clock.now())
             return render_message(resolved, standing.first_seq, clock.now())
 
-        return self._appender.submit(Append((request.chat_id, sender_id, client_id), "message", build, answer))
+        return self._appender.submit(Append((request.chat_id, sender_id, client_id), MessageEntry, build, answer))

@@ -5,7 +5,7 @@ from collections.abc import Container
 from domain.chat.log.fold import ChatState
 from domain.chat.log.states import no_such_chat
 from domain.core.errors import ApiError
-from storage.chat.records import Entry, MemberState, Role
+from storage.chat.records import MemberState, MessageEntry, Role
 
 MAX_MEMBERS = 10_000
 
@@ -56,7 +56,7 @@ def poster(state: ChatState, user_id: str) -> MemberState:
     return manager(state, user_id, "post here") if state.head.admins_only else participant(state, user_id)
 
 
-def may_delete(state: ChatState, user_id: str, message: Entry) -> None:
+def may_delete(state: ChatState, user_id: str, message: MessageEntry) -> None:
     if message.sender_id != user_id and member(state, user_id).role != "admin":
         raise ApiError("forbidden", "Only its sender or an admin of the group may delete a message.")
 

@@ -5,17 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from domain.chat.log.fold import ChatState, is_gone
-from domain.chat.log.reader import LogReader, Resolved
+from domain.chat.log.fold import ChatState
+from domain.chat.log.reader import LogReader
 from domain.chat.log.states import ChatStates, View
 from domain.chat.render import pinned_ids, render_message
+from domain.chat.resolved import Resolved
 from domain.chat.unread import Unread
 from domain.chat.wire import Chat, Message
 from domain.core import clock
 from domain.core.cards import Cards
 from storage.chat.members import Mark, MemberStore
 from storage.chat.reactions import ReactionStore
-from storage.chat.records import Entry
+from storage.chat.records import Entry, ReactionEntry
 
 # Above this, members' watermarks are not sent to one another: that would cost the square of the size.
 MAX_MEMBERS_SHARING_MARKS = 100
@@ -28,7 +29,7 @@ def states_of(views: Sequence[View]) -> dict[str, ChatState]:
 def reaction_after(state: ChatState, seq: int, user_id: str, stored: str | None, stored_seq: int) -> str | None:
     """A person's reaction to a message, given its projected row."""
     for change in state.changes.get(seq, ()):
-        if change.kind == "reaction" and change.sender_id == user_id and change.seq > stored_seq:
+        if isinstance(change, ReactionEntry) and change.sender_id == user_id and change.seq > stored_seq:
             stored = change.emoji
     return stored
 
@@ -127,7 +128,7 @@ class ChatPresenter:
         rows = []
         for (chat_id, seq), row in (await self._reader.messages(places, states)).items():
             # Only for a message that has expired and has not been swept yet.
-            existing = await self._reader.newest_existing(states[chat_id], seq, now) if is_gone(row, now) else row
+            existing = await self._reader.newest_existing(states[chat_id], seq, now) if row.is_gone(now) else row
             rows += [existing] if existing else []
         resolved, cards = await self._reader.resolve(rows, states, [view.peer_id for view in views if view.peer_id])
         return {item.entry.chat_id: item for item in resolved}, cards

@@ -6,15 +6,15 @@ from typing import Annotated
 import msgspec
 import regex
 from msgspec import Meta
-from msgspec.structs import replace
 
 from domain.chat import permissions
+from domain.chat.kinds import revised
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState, is_gone, revision
-from domain.chat.log.reader import Resolved
+from domain.chat.log.fold import ChatState
 from domain.chat.messages import MESSAGES
 from domain.chat.presenter import reaction_after
 from domain.chat.requests import MessageRef
+from domain.chat.resolved import Resolved
 from domain.chat.targets import Targets, brought_up, until_fresh
 from domain.chat.wire import Message
 from domain.core import clock
@@ -26,7 +26,7 @@ from domain.core.paging import Cursors, LongPageRequest, Page
 from domain.identity.cards import load_cards
 from storage.chat.log import LogStore
 from storage.chat.reactions import ReactionStore
-from storage.chat.records import Entry
+from storage.chat.records import MessageEntry, ReactionEntry
 from storage.identity.accounts import AccountStore
 
 MAX_DISTINCT_REACTIONS = 50
@@ -60,7 +60,7 @@ def canonical_emoji(typed: str) -> str:
     return emoji
 
 
-def _fill_reaction(change: Entry, message: Entry, earlier: str | None, emoji: str | None) -> None:
+def _fill_reaction(change: ReactionEntry, message: MessageEntry, earlier: str | None, emoji: str | None) -> None:
     totals = dict(message.reactions or {})
     for which, step in ((earlier, -1), (emoji, 1)):
         if which:
@@ -98,7 +98,7 @@ class Reactions:
         state, message = target.view.state, target.row
         scope = f"reactions {ctx.user_id} {message.id}"
         after_id = self._cursors.read(scope, request.cursor, str) or ""
-        if is_gone(message, clock.now()):
+        if message.is_gone(clock.now()):
             return ReactionPage(reactions=[], **self._cursors.page(scope, None))
         if message.seq in state.changes:
             await self._log.projector.project({request.chat_id: state.head.seq})
@@ -114,7 +114,7 @@ class Reactions:
         target = await self._targets.read_target(user_id, request.chat_id, request.message_id)
         stored = await self._stored_reaction(user_id, target.row.id)
 
-        def build(state: ChatState, change: Entry) -> Resolved | None:
+        def build(state: ChatState, change: ReactionEntry) -> Resolved | None:
             if emoji:
                 permissions.participant(state, user_id)
             existing = target.existing(state, change)
@@ -124,7 +124,7 @@ class Reactions:
             _fill_reaction(change, existing, earlier, emoji)
             return target.changed_by(change, state)
 
-        message = target.shown(*await self._log.change(request.chat_id, user_id, "reaction", build))
+        message = target.shown(*await self._log.change(request.chat_id, user_id, ReactionEntry, build))
         message.my_reaction = emoji
         return message
 
@@ -137,19 +137,19 @@ class Reactions:
 
         async def attempt() -> None:
             read_at = (await self._log.states.fresh([chat_id]))[chat_id]
-            (row,) = await self._log_store.at([(chat_id, seq)])
+            (row,) = await self._log_store.messages_at([(chat_id, seq)])
             (found,), cards = await self._log.reader.resolve([row], {chat_id: read_at}, [user_id])
             stored = await self._stored_reaction(user_id, row.id)
 
-            def build(state: ChatState, change: Entry) -> Resolved | None:
+            def build(state: ChatState, change: ReactionEntry) -> Resolved | None:
                 message = brought_up(found.message or row, read_at.head.seq, state)
                 earlier = reaction_after(state, seq, user_id, *stored)
                 if message.deleted_at or not earlier:
                     return None
                 _fill_reaction(change, message, earlier, None)
                 quoted = brought_up(found.quoted, read_at.head.seq, state) if found.quoted else None
-                return Resolved(change, replace(message, **revision(change)), quoted, cards)
+                return Resolved(change, revised(message, change), quoted, cards)
 
-            await self._log.change(chat_id, user_id, "reaction", build)
+            await self._log.change(chat_id, user_id, ReactionEntry, build)
 
         await until_fresh(attempt)

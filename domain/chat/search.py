@@ -21,7 +21,7 @@ from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, LongPageRequest, within_budget
 from domain.graph.profiles import SEARCHES, Query, query_words
 from storage.chat.log import LogStore
-from storage.chat.records import Entry, seq_in
+from storage.chat.records import DeleteEntry, EditEntry, Entry, MessageEntry, seq_in
 from storage.chat.search import Indexed, SearchStore
 from storage.chat.writers import writer_of
 
@@ -32,6 +32,7 @@ _NEWEST: Position = datetime(9000, 1, 1, tzinfo=UTC), ""
 _WINDOWS = timedelta(days=1), timedelta(days=30), None
 _TERMS_PER_COMMAND = 10_000
 _MAX_PREFIXES = 8
+_REWORDING = EditEntry, DeleteEntry
 _MAX_ROUNDS = 5  # of refilling a page whose hits turn out to be hidden
 
 
@@ -40,7 +41,7 @@ class SearchMessages(LongPageRequest, kw_only=True):
     chat_id: Id | None = None
 
 
-def _indexed(messages: Iterable[Entry]) -> Iterator[list[Indexed]]:
+def _indexed(messages: Iterable[MessageEntry]) -> Iterator[list[Indexed]]:
     """In portions small enough that neither the event loop nor a command is held for long."""
     rows, size = [], 0
     for message in messages:
@@ -66,10 +67,10 @@ class Search:
     async def index(self, entries: Sequence[Entry]) -> None:
         """Follows the projection, which has revised message rows by now."""
         contended = len({writer_of(entry.stamp) for entry in entries}) > 1
-        for rows in _indexed(entry for entry in entries if entry.kind == "message"):
+        for rows in _indexed(entry for entry in entries if isinstance(entry, MessageEntry)):
             await self._index.add(rows, contended=contended)
-        changed = {(entry.chat_id, entry.target_seq) for entry in entries if entry.kind in ("edit", "delete")}
-        for rows in _indexed(await self._log_store.at(changed)):
+        changed = {(entry.chat_id, entry.target_seq) for entry in entries if isinstance(entry, _REWORDING)}
+        for rows in _indexed(await self._log_store.messages_at(changed)):
             await self._index.replace(rows)
 
     @operation("message.search", "GET /messages/search", limit=SEARCHES)
@@ -89,7 +90,7 @@ class Search:
             found = await self._hits(views, search_terms.prefixes_of(words)[:_MAX_PREFIXES], position, wanted + 1)
             hits = found[:wanted]
             position = (hits[-1].created_at, hits[-1].id) if len(found) > wanted else None
-            rows = await self._log_store.at([(hit.chat_id, seq_in(hit.chat_id, hit.id) or 0) for hit in hits])
+            rows = await self._log_store.messages_at([(hit.chat_id, seq_in(hit.chat_id, hit.id) or 0) for hit in hits])
             for message in await self._visible(rows, views):
                 if search_terms.matches(words, message.text or ""):
                     messages.append(message)
@@ -105,7 +106,7 @@ class Search:
         page = found[: request.limit]
         views = await self._log.states.views([ctx.user_id], {row.chat_id for row in page})
         # Read again: a row is only as new as a chat's state if it is read after it.
-        rows = await self._log_store.at([(row.chat_id, row.seq) for row in page])
+        rows = await self._log_store.messages_at([(row.chat_id, row.seq) for row in page])
         position = (page[-1].created_at, page[-1].id) if len(found) > len(page) else None
         return self._page(scope, await self._visible(rows, views), position)
 
@@ -118,7 +119,7 @@ class Search:
                 break
         return hits
 
-    async def _visible(self, rows: list[Entry], views: list[View]) -> list[Message]:
+    async def _visible(self, rows: list[MessageEntry], views: list[View]) -> list[Message]:
         first_seqs = {view.row.chat_id: view.standing.first_seq for view in views}
         rows = [row for row in rows if row.chat_id in first_seqs and row.seq >= first_seqs[row.chat_id]]
         rows.sort(key=lambda row: (row.created_at, row.id), reverse=True)

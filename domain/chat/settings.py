@@ -13,11 +13,11 @@ from domain.chat.consent import Consent
 from domain.chat.hooks import mute_changed
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
-from domain.chat.log.reader import Resolved
 from domain.chat.members import MAX_TITLE
 from domain.chat.messages import checked_text
 from domain.chat.presenter import ChatPresenter
 from domain.chat.requests import ChatRef, MessageRef
+from domain.chat.resolved import Resolved
 from domain.chat.targets import Targets, until_fresh
 from domain.chat.wire import CHAT_STATE, Chat
 from domain.core.announcer import Announcer
@@ -29,7 +29,7 @@ from domain.core.limits import Limit
 from domain.core.operations import operation
 from domain.core.text import label
 from storage.chat.members import MemberStore
-from storage.chat.records import Entry
+from storage.chat.records import SettingsEntry
 
 MAX_PINNED_MESSAGES = 100
 _MAX_PINS_IN_ALL = 1000
@@ -97,7 +97,7 @@ class ChatSettings:
         if "disappear_seconds" in wanted:
             wanted["disappear_seconds"] = wanted["disappear_seconds"] or 0
 
-        def fill(state: ChatState, entry: Entry) -> None:
+        def fill(state: ChatState, entry: SettingsEntry) -> None:
             check = permissions.group_admin if wanted.keys() & {"title", "admins_only"} else permissions.manager
             check(state, ctx.user_id, "change its settings")
             permissions.accepted(state, ctx.user_id)
@@ -110,7 +110,7 @@ class ChatSettings:
     async def accept(self, ctx: RequestContext, request: ChatRef) -> Chat:
         """Accept a message request, or any other chat that one has not written in, as answering it also does."""
 
-        def fill(state: ChatState, entry: Entry) -> None:
+        def fill(state: ChatState, entry: SettingsEntry) -> None:
             standing = permissions.participant(state, ctx.user_id)
             if state.head.requested_of not in (None, ctx.user_id):
                 raise ApiError("forbidden", "Only the person who was asked may accept a request.")
@@ -160,7 +160,7 @@ class ChatSettings:
     async def _set_pinned(self, ctx: RequestContext, request: MessageRef, *, pinned: bool) -> Chat:
         target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
 
-        def fill(state: ChatState, entry: Entry) -> None:
+        def fill(state: ChatState, entry: SettingsEntry) -> None:
             permissions.manager(state, ctx.user_id, "pin messages")
             permissions.accepted(state, ctx.user_id)
             message, seqs = target.existing(state, entry) if pinned else target.as_of(state), state.head.pinned_seqs
@@ -172,10 +172,12 @@ class ChatSettings:
 
         return await self._change(ctx, request.chat_id, fill)
 
-    async def _change(self, ctx: RequestContext, chat_id: str, fill: Callable[[ChatState, Entry], None]) -> Chat:
-        def build(state: ChatState, entry: Entry) -> Resolved | None:
+    async def _change(
+        self, ctx: RequestContext, chat_id: str, fill: Callable[[ChatState, SettingsEntry], None]
+    ) -> Chat:
+        def build(state: ChatState, entry: SettingsEntry) -> Resolved | None:
             fill(state, entry)
             return Resolved(entry, None, None, {ctx.user_id: ctx.session.card}) if entry.head else None
 
-        await self._log.change(chat_id, ctx.user_id, "chat", build)
+        await self._log.change(chat_id, ctx.user_id, SettingsEntry, build)
         return await self._presenter.chat(ctx.user_id, chat_id)

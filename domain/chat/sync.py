@@ -9,10 +9,10 @@ from msgspec import Meta
 
 from domain.calls.wire import CallState
 from domain.chat.hooks import live_calls, unread_notifications
+from domain.chat.kinds import render_entry
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.states import View
 from domain.chat.presenter import ChatPresenter, states_of
-from domain.chat.render import render_entry
 from domain.chat.wire import Chat, ChatEntry
 from domain.core import clock
 from domain.core.context import RequestContext

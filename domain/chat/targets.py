@@ -4,20 +4,19 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from msgspec.structs import replace
-
 from domain.chat import permissions
+from domain.chat.kinds import revised
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState, is_gone, revision
-from domain.chat.log.reader import Resolved
+from domain.chat.log.fold import ChatState
 from domain.chat.log.states import View
 from domain.chat.render import render_message
+from domain.chat.resolved import Resolved
 from domain.chat.wire import Message
 from domain.core import clock
 from domain.core.cards import Cards
 from domain.core.errors import ApiError, unavailable
 from storage.chat.log import LogStore
-from storage.chat.records import Entry, seq_in
+from storage.chat.records import EditEntry, Entry, MessageChange, MessageEntry, SystemEntry, seq_in
 
 T = TypeVar("T")
 
@@ -37,35 +36,37 @@ async def until_fresh(attempt: Callable[[], Awaitable[T]]) -> T:
     raise unavailable("The chat is changing too fast")
 
 
-def brought_up(row: Entry, read_at_seq: int, state: ChatState) -> Entry:
+def brought_up(row: MessageEntry, read_at_seq: int, state: ChatState) -> MessageEntry:
     since = [change for change in state.changes.get(row.seq, ()) if change.seq > max(read_at_seq, row.updated_seq)]
-    if state.changes_floor > read_at_seq or any(change.kind == "edit" and change.text is None for change in since):
+    if state.changes_floor > read_at_seq or any(
+        isinstance(change, EditEntry) and change.text is None for change in since
+    ):
         raise StaleReadError
     return state.current(row)
 
 
 class Target(NamedTuple):
     view: View
-    row: Entry
-    quoted: Entry | None
+    row: MessageEntry
+    quoted: MessageEntry | None
     cards: Cards
 
-    def as_of(self, state: ChatState) -> Entry:
+    def as_of(self, state: ChatState) -> MessageEntry:
         if permissions.member(state, self.view.row.user_id).first_seq > self.row.seq:
             raise permissions.no_such_message()
         return brought_up(self.row, self.view.state.head.seq, state)
 
-    def existing(self, state: ChatState, change: Entry) -> Entry:
+    def existing(self, state: ChatState, change: Entry) -> MessageEntry:
         message = self.as_of(state)
-        if is_gone(message, change.created_at):
+        if message.is_gone(change.created_at):
             raise ApiError("conflict", "This message has been deleted.", "message_id")
         return message
 
-    def changed_by(self, change: Entry, state: ChatState) -> Resolved:
+    def changed_by(self, change: MessageChange, state: ChatState) -> Resolved:
         """Finish a change entry for this message."""
         change.target_seq = self.row.seq
         quoted = brought_up(self.quoted, self.view.state.head.seq, state) if self.quoted else None
-        return Resolved(change, replace(self.as_of(state), **revision(change)), quoted, self.cards)
+        return Resolved(change, revised(self.as_of(state), change), quoted, self.cards)
 
     def shown(self, change: Resolved | None, state: ChatState) -> Message:
         """The message after an append, which may have found nothing to change."""
@@ -83,7 +84,7 @@ class Targets:
         seq = seq_in(view.row.chat_id, message_id)
         if seq and view.standing.first_seq <= seq <= view.state.head.seq:
             (row,) = await self._log_store.at([(view.row.chat_id, seq)])
-            if row.kind == "message" or row.system:
+            if isinstance(row, MessageEntry) or (isinstance(row, SystemEntry) and row.system):
                 return row
         raise permissions.no_such_message(field)
 

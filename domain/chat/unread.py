@@ -13,7 +13,7 @@ from datetime import datetime
 from domain.chat.log.fold import ChatState, gone_run_around
 from domain.chat.log.states import View
 from storage.chat.log import GoneCount, LogStore, Span
-from storage.chat.records import Entry
+from storage.chat.records import DeleteEntry
 
 
 def _spans(marks: Iterable[tuple[ChatState, int]]) -> list[Span]:
@@ -25,8 +25,8 @@ def _spans(marks: Iterable[tuple[ChatState, int]]) -> list[Span]:
     return list(spans.values())
 
 
-def _unprojected_deletions(state: ChatState) -> list[Entry]:
-    return [changes[-1] for changes in state.changes.values() if changes[-1].kind == "delete"]
+def _unprojected_deletions(state: ChatState) -> list[DeleteEntry]:
+    return [last for changes in state.changes.values() if isinstance(last := changes[-1], DeleteEntry)]
 
 
 def _after(seqs: list[int], seq: int) -> list[int]:

@@ -5,20 +5,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from domain.chat.hooks import entries_projected
-from domain.core.webhook_events import WebhookEvent
+from domain.chat.kinds import KINDS
 from domain.core.webhooks import Webhooks, webhook_job
-from storage.chat.records import Entry
+from storage.chat.records import Entry, SettingsEntry
 from storage.jobs import JobStore
 from storage.mongo import LONG_AGO
-
-_OF_KIND: dict[str, WebhookEvent] = {
-    "message": "message.created",
-    "edit": "message.updated",
-    "delete": "message.deleted",
-    "reaction": "message.reacted",
-    "members": "chat.members_changed",
-    "chat": "chat.updated",
-}
 
 
 def _webhook_id(entry: Entry) -> str:
@@ -36,7 +27,8 @@ class ChatWebhooks:
         """An entry that is projected twice is sent twice, under one id."""
         jobs = []
         for entry in entries if self._webhooks.wanted else ():
-            event = "call.ended" if entry.call else _OF_KIND[entry.kind]
+            is_call = isinstance(entry, SettingsEntry) and entry.call
+            event = "call.ended" if is_call else KINDS[type(entry)].webhook_event
             if event in self._webhooks.wanted and not entry.imported:
                 place = {"chat_id": entry.chat_id, "seq": entry.seq}
                 jobs.append(webhook_job(_webhook_id(entry), event, entry.created_at, place))

@@ -13,6 +13,7 @@ from storage.chat.records import CallSummary, ChatType, Role
 from storage.media.records import MediaType
 
 MessageType = Literal["text", MediaType, "system"]
+EntryKind = Literal["message", "edit", "delete", "reaction", "members", "chat", "skip"]
 SystemEventName = Literal[
     "created",
     "members_added",
@@ -81,7 +82,7 @@ class Message(msgspec.Struct, omit_defaults=True):
 class ChatEntry(ChatChanges, kw_only=True):
     chat_id: str
     seq: int
-    kind: Literal["message", "edit", "delete", "reaction", "members", "chat", "skip"]
+    kind: EntryKind
     message: Message | UnsetType = UNSET
     actor: UserCard | UnsetType = UNSET
     emoji: str | UnsetType | None = UNSET

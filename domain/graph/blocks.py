@@ -7,7 +7,7 @@ from functools import partial
 
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
-from domain.chat.log.reader import Resolved
+from domain.chat.resolved import Resolved
 from domain.core import metrics
 from domain.core.cards import Cards
 from domain.core.context import RequestContext
@@ -22,7 +22,7 @@ from domain.graph.profiles import UserRef
 from domain.graph.relationships import Relationships, apply_block
 from domain.identity.cards import load_cards
 from storage.chat.chats import ChatStore
-from storage.chat.records import Entry
+from storage.chat.records import SettingsEntry
 from storage.graph.relationships import Relationship, RelationshipStore
 from storage.identity.accounts import AccountStore, Profile
 
@@ -34,7 +34,7 @@ class Block(ActOnUser, kw_only=True):
     reason: str | None = None
 
 
-def _set_blocked(blocked: bool, cards: Cards, state: ChatState, entry: Entry) -> Resolved | None:
+def _set_blocked(blocked: bool, cards: Cards, state: ChatState, entry: SettingsEntry) -> Resolved | None:
     entry.head = {"blocked": blocked}
     return Resolved(entry, None, None, cards) if state.head.blocked != blocked else None
 
@@ -90,5 +90,5 @@ class Blocks:
         if head := await self._chats.private_between(*pair):
             actor_id = min(pair)  # the log needs one, and this says nothing of who blocked
             build = partial(_set_blocked, barred, await load_cards(self._accounts, [actor_id]))
-            _, state = await self._log.change(head.id, actor_id, "chat", build)
+            _, state = await self._log.change(head.id, actor_id, SettingsEntry, build)
             await self._log.projector.project({head.id: state.head.seq})

@@ -8,6 +8,7 @@ from heapq import nlargest
 from operator import itemgetter
 
 from domain.chat.hooks import chat_read, entries_projected
+from domain.chat.kinds import blockings, departures
 from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
 from domain.core.background import Background
@@ -22,7 +23,7 @@ from storage.batching import Batcher
 from storage.chat.chats import ChatStore
 from storage.chat.log import LogStore
 from storage.chat.members import MemberStore
-from storage.chat.records import Entry, Membership
+from storage.chat.records import DeleteEntry, Entry, Membership, MessageEntry
 from storage.notifications.chat_alerts import ChatAlert, ChatAlertStore
 from storage.notifications.notifications import NotificationRow, NotificationStore, chat_addresses, notification_id
 
@@ -37,11 +38,11 @@ _MEMBERS_PER_STEP = 200
 def summarise(entries: Sequence[Entry]) -> list[ChatAlert]:
     alerts: dict[str, ChatAlert] = {}
     for entry in reversed(entries):
-        if entry.kind not in ("message", "delete") or entry.imported:
+        if not isinstance(entry, (MessageEntry, DeleteEntry)) or entry.imported:
             continue
         alert = alerts.get(entry.chat_id) or alerts.setdefault(entry.chat_id, ChatAlert(entry.chat_id, entry.seq))
         alert.first_seq = entry.seq
-        if entry.kind == "delete":
+        if isinstance(entry, DeleteEntry):
             alert.deleted.setdefault("entry", entry.seq)
             alert.deleted["target"] = max(entry.target_seq, alert.deleted.get("target", 0))
             continue
@@ -102,13 +103,13 @@ class ChatAlerts:
         if alerts := summarise(entries):
             await self._alerts.add(alerts)
             self.lane.wake()
-        left = {(entry.chat_id, user_id): entry.seq for entry in entries for user_id in entry.removed or ()}
+        left = {(entry.chat_id, user_id): entry.seq for entry, user_id in departures(entries)}
         if left:
             rows = await self._stored([(user_id, chat_id) for chat_id, user_id in left])
             await self._updates.revise(withdrawn=[row for row in rows if row.seq < left[row.entity_id, row.user_id]])
             await self._pushes.correct_badges([(user_id, chat_id) for chat_id, user_id in left])
         # A missed call goes with its person's place in the chat, and with its caller's account.
-        if closed := left.keys() | {(e.chat_id, e.sender_id) for e in entries if (e.head or {}).get("blocked")}:
+        if closed := left.keys() | {(entry.chat_id, entry.sender_id) for entry in blockings(entries)}:
             missed = await self._notifications.missed_calls_involving(*map(set, zip(*closed, strict=True)))
             for some in in_batches(missed, _MEMBERS_PER_STEP):
                 await self._updates.show(some)

@@ -8,6 +8,7 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from domain.chat.hooks import entries_projected
+from domain.chat.kinds import departures
 from domain.core import clock
 from domain.core.batches import in_batches
 from domain.core.jobs import Unfinished, job
@@ -52,8 +53,7 @@ class NotificationCleanup:
         await self._job_store.add(
             [
                 replace(kind(user_id=user_id), id=f"{kind.name}:{entry.id}:{user_id}")
-                for entry in entries
-                for user_id in entry.removed or ()
+                for entry, user_id in departures(entries)
             ]
         )
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, cast
 import msgspec
 
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import is_gone
 from domain.chat.log.states import View
 from domain.chat.presenter import states_of
 from domain.chat.render import type_of
@@ -26,7 +25,7 @@ from domain.notifications.wire import Notification
 from storage.calls.calls import CallStore
 from storage.chat.log import LogStore, Place
 from storage.chat.members import MemberStore
-from storage.chat.records import Entry
+from storage.chat.records import MessageEntry
 from storage.graph.relationships import RelationshipStore
 from storage.notifications.notifications import NotificationRow
 
@@ -77,7 +76,7 @@ def _shown(row: NotificationRow, words: Wording, actors: list[UserCard], meta: d
     return Shown(row, notification, words, row.acked_version, push_expires_at)
 
 
-def _about_message(row: NotificationRow, view: View, message: Entry, sender: UserCard, now: datetime) -> Shown:
+def _about_message(row: NotificationRow, view: View, message: MessageEntry, sender: UserCard, now: datetime) -> Shown:
     head = view.state.head
     words = texts.of_message(
         sender.display_name,
@@ -181,7 +180,7 @@ class NotificationPresenter:
             or states.get((row.entity_id, row.user_id)) in _SEAT_STATES[row.notification_type]
         ]
 
-    async def _messages(self, rows: list[NotificationRow], now: datetime) -> dict[str, tuple[View, Entry]]:
+    async def _messages(self, rows: list[NotificationRow], now: datetime) -> dict[str, tuple[View, MessageEntry]]:
         if not rows:
             return {}
         views = await self._log.states.views({row.user_id for row in rows}, {row.entity_id for row in rows})
@@ -193,20 +192,20 @@ class NotificationPresenter:
         ]
         stored = await self._log.reader.messages(((row.entity_id, row.seq) for row, _ in visible), states_of(views))
         found = {row.id: (view, stored[row.entity_id, row.seq]) for row, view in visible}
-        gone = [(row, view) for row, view in visible if is_gone(found[row.id][1], now)]
+        gone = [(row, view) for row, view in visible if found[row.id][1].is_gone(now)]
         for row, _ in gone:
             del found[row.id]
         return found | await self._earlier_unread([(row, view) for row, view in gone if not row.read_at], now)
 
     async def _earlier_unread(
         self, gone: list[tuple[NotificationRow, View]], now: datetime
-    ) -> dict[str, tuple[View, Entry]]:
+    ) -> dict[str, tuple[View, MessageEntry]]:
         """For rows whose message is gone, or across a block: the newest earlier one that they could be about."""
         mentions = [view for row, view in gone if row.notification_type == "mention"]
         mentioning = iter(await self._unread.mentioning(mentions, now))
-        newest_until: dict[Place, Entry | None] = {}  # shared by a group's members
+        newest_until: dict[Place, MessageEntry | None] = {}  # shared by a group's members
 
-        async def existing(view: View, until_seq: int) -> Entry | None:
+        async def existing(view: View, until_seq: int) -> MessageEntry | None:
             if (place := (view.row.chat_id, until_seq)) not in newest_until:
                 newest_until[place] = await self._log.reader.newest_existing(view.state, until_seq, now)
             return newest_until[place]

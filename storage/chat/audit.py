@@ -7,7 +7,7 @@ import msgspec
 from pymongo import ReplaceOne, UpdateOne
 
 from storage.chat.reactions import Reaction
-from storage.chat.records import Entry, Head, Membership, entry_id
+from storage.chat.records import ANY_ENTRY, Entry, Head, Membership, MessageEntry, ReactionEntry, entry_id
 from storage.chat.search import Indexed
 from storage.chat.writers import Writer, WriterStore, first_stamp, writer_of
 from storage.commands import find_all, write_unless_present
@@ -67,7 +67,7 @@ class ChatAudit:
         async with snapshot(self._mongo) as now:
             heads = await now.named("chats", [chat_id], Head)
             members = await now.find("chat_members", {"chat_id": chat_id}, MemberRow, projection={"draft": 0})
-            last = await now.find("messages", _in_log(chat_id), Entry, **_LAST)
+            last = await now.find("messages", _in_log(chat_id), ANY_ENTRY, **_LAST)
             is_attended = bool(heads and last and heads[0].seq < last[0].seq) and any(
                 writer.checkpoint < last[0].stamp
                 for writer in await now.find("log_writers", {"_id": writer_of(last[0].stamp)}, Writer)
@@ -75,17 +75,17 @@ class ChatAudit:
         return Projected(next(iter(heads), None), members, next(iter(last), None), is_attended)
 
     async def entries(self, chat_id: str, after: int, until: int, limit: int) -> list[Entry]:
-        return await find_all(self._db.messages, _in_log(chat_id, after, until), Entry, **_IN_ORDER, limit=limit)
+        return await find_all(self._db.messages, _in_log(chat_id, after, until), ANY_ENTRY, **_IN_ORDER, limit=limit)
 
     async def stretch(self, chat_id: str, after: int, until: int) -> Stretch:
         span = _span(chat_id, after, until)
         reactions: dict[str, dict[str, Reaction]] = {}
         async with snapshot(self._mongo) as now:
-            entries = await now.find("messages", _in_log(chat_id, after, until), Entry, **_IN_ORDER)
+            entries = await now.find("messages", _in_log(chat_id, after, until), ANY_ENTRY, **_IN_ORDER)
             terms = await now.find("message_terms", {"_id": span}, Indexed)
             for row in await now.find("reactions", {"target_id": span, "target_type": "message"}, Reaction):
                 reactions.setdefault(row.target_id, {})[row.user_id] = row
-            (last,) = await now.find("messages", _in_log(chat_id), Entry, **_LAST)
+            (last,) = await now.find("messages", _in_log(chat_id), ANY_ENTRY, **_LAST)
         return Stretch(entries, {row.id: row for row in terms}, reactions, last.seq)
 
     async def set_head(self, head: Head, fields: Collection[str]) -> None:
@@ -110,14 +110,15 @@ class ChatAudit:
             "$set": {name: value for name, value in fields.items() if value is not None},
             "$unset": {name: True for name, value in fields.items() if value is None},
         }
-        query = {"_id": seen.id, "chat_id": seen.chat_id, "updated_seq": _same(seen.updated_seq)}
+        updated_seq = seen.updated_seq if isinstance(seen, MessageEntry) else 0
+        query = {"_id": seen.id, "chat_id": seen.chat_id, "updated_seq": _same(updated_seq)}
         await self._db.messages.update_one(query, change)
 
     async def set_terms(self, seen: Indexed | None, row: Indexed) -> None:
         query = {"_id": row.id, "version": seen.version if seen else {"$exists": False}}
         await write_unless_present(self._db.message_terms, [ReplaceOne(query, to_document(row), upsert=True)])
 
-    async def set_reaction(self, seen: Reaction | None, change: Entry) -> None:
+    async def set_reaction(self, seen: Reaction | None, change: ReactionEntry) -> None:
         query = {
             "target_id": entry_id(change.chat_id, change.target_seq),
             "target_type": "message",

@@ -8,7 +8,7 @@ import msgspec
 from pymongo import UpdateOne
 
 from storage.batching import batched
-from storage.chat.records import Entry, entry_id
+from storage.chat.records import ANY_ENTRY, Entry, MessageEntry, ReactionEntry, entry_id
 from storage.commands import aggregate, find_all, find_documents, find_one, update_rows
 from storage.mongo import DUPLICATE_KEY, Document, Mongo, earlier_than
 from storage.primary_line import WRITING, PrimaryLine
@@ -17,6 +17,7 @@ from storage.shard_order import hashed_key
 Place = tuple[str, int]  # chat and seq
 RetryKey = tuple[str, str, str]  # chat, sender and client_id
 Span = tuple[str, int, int]  # chat, and the seqs after the first number up to the second
+Scrub = tuple[Entry, tuple[str, ...]]  # and its stored fields to remove
 
 _END = 16**10 - 1
 _BY_ID = [("_id", 1)]
@@ -114,7 +115,7 @@ class LogStore:
         if not heads:
             return []
         query = {"$or": [_span(chat_id, seq) for chat_id, seq in heads.items()]}
-        return sorted(await find_all(self._log, query, Entry, hint=_BY_ID), key=lambda entry: entry.id)
+        return sorted(await find_all(self._log, query, ANY_ENTRY, hint=_BY_ID), key=lambda entry: entry.id)
 
     async def moved_past(self, heads: Mapping[str, int]) -> list[str]:
         """The log has no gaps, so a chat has moved exactly if the next seq exists."""
@@ -124,12 +125,17 @@ class LogStore:
         """In order. Copy one before changing it."""
         return await self._entries.values(sorted(set(places)))
 
+    async def messages_at(self, places: Collection[Place]) -> list[MessageEntry]:
+        return [entry for entry in await self.at(places) if isinstance(entry, MessageEntry)]
+
     async def _read_taken(self, places: Collection[Place]) -> dict[Place, str]:
         rows = await find_all(self._log, _places(places), Document, projection=("chat_id", "seq"), hint=_BY_ID)
         return {(row["chat_id"], row["seq"]): row["chat_id"] for row in rows}
 
     async def _read_entries(self, places: Collection[Place]) -> dict[Place, Entry]:
-        return {(row.chat_id, row.seq): row for row in await find_all(self._log, _places(places), Entry, hint=_BY_ID)}
+        return {
+            (row.chat_id, row.seq): row for row in await find_all(self._log, _places(places), ANY_ENTRY, hint=_BY_ID)
+        }
 
     async def by_retry_key(self, keys: Iterable[RetryKey]) -> list[Entry]:
         grouped: dict[tuple[str, str], list[str]] = {}
@@ -139,14 +145,14 @@ class LogStore:
             {"chat_id": chat_id, "sender_id": sender_id, "client_id": {"$in": client_ids}}
             for (chat_id, sender_id), client_ids in grouped.items()
         ]
-        return await find_all(self._log, {"$or": branches}, Entry, hint="retry_key") if branches else []
+        return await find_all(self._log, {"$or": branches}, ANY_ENTRY, hint="retry_key") if branches else []
 
     async def history(self, span: Span, limit: int, *, newest_first: bool) -> list[Entry]:
         query = {**_span(*span), "$or": [{"kind": "message"}, {"system": {"$exists": True}}]}
         order = [("_id", -1 if newest_first else 1)]
-        return await find_all(self._log, query, Entry, hint=_BY_ID, sort=order, limit=limit)
+        return await find_all(self._log, query, ANY_ENTRY, hint=_BY_ID, sort=order, limit=limit)
 
-    async def with_attachments(self, span: Span, media_type: str | None, limit: int) -> list[Entry]:
+    async def with_attachments(self, span: Span, media_type: str | None, limit: int) -> list[MessageEntry]:
         """Newest first."""
         query: Document = {
             "chat_id": span[0],
@@ -154,29 +160,31 @@ class LogStore:
             "attachments": {"$exists": True},
         }
         query |= {"attachments.type": media_type} if media_type else {}
-        return await find_all(self._log, query, Entry, hint="media", sort=[("seq", -1)], limit=limit)
+        return await find_all(self._log, query, MessageEntry, hint="media", sort=[("seq", -1)], limit=limit)
 
-    async def nearest_sent(self, span: Span, sender_id: str, *, newest: bool) -> Entry | None:
+    async def nearest_sent(self, span: Span, sender_id: str, *, newest: bool) -> MessageEntry | None:
         query = {**_span(*span), "kind": "message", "sender_id": sender_id}
-        return await find_one(self._log, query, Entry, hint=_BY_ID, sort=[("_id", -1 if newest else 1)])
+        return await find_one(self._log, query, MessageEntry, hint=_BY_ID, sort=[("_id", -1 if newest else 1)])
 
-    async def newest_by_others(self, span: Span, user_ids: Collection[str]) -> Entry | None:
+    async def newest_by_others(self, span: Span, user_ids: Collection[str]) -> MessageEntry | None:
         query = {**_span(*span), "kind": "message", "sender_id": {"$nin": list(user_ids)}, "deleted_at": None}
-        return await find_one(self._log, query, Entry, hint=_BY_ID, sort=[("_id", -1)])
+        return await find_one(self._log, query, MessageEntry, hint=_BY_ID, sort=[("_id", -1)])
 
-    async def sent_by(self, sender_id: str, before: tuple[datetime, str] | None, limit: int) -> list[Entry]:
+    async def sent_by(self, sender_id: str, before: tuple[datetime, str] | None, limit: int) -> list[MessageEntry]:
         query: Document = {"sender_id": sender_id, "kind": "message", "deleted_at": None}
         if before:
             query |= earlier_than("created_at", before)
         order = [("created_at", -1), ("_id", -1)]
-        return await find_all(self._log, query, Entry, hint="sent", sort=order, limit=limit)
+        return await find_all(self._log, query, MessageEntry, hint="sent", sort=order, limit=limit)
 
-    async def forwards_of(self, author_id: str, limit: int) -> list[Entry]:
-        return await find_all(self._log, {"forwarded_from_id": author_id}, Entry, limit=limit)
+    async def forwards_of(self, author_id: str, limit: int) -> list[MessageEntry]:
+        return await find_all(self._log, {"forwarded_from_id": author_id}, MessageEntry, limit=limit)
 
-    async def reactions_by(self, user_id: str, before: tuple[datetime, str] | None, limit: int) -> list[Entry]:
+    async def reactions_by(self, user_id: str, before: tuple[datetime, str] | None, limit: int) -> list[ReactionEntry]:
         query = {"sender_id": user_id, "kind": "reaction", **(earlier_than("created_at", before) if before else {})}
-        return await find_all(self._log, query, Entry, hint="sent", sort=[("created_at", -1), ("_id", -1)], limit=limit)
+        return await find_all(
+            self._log, query, ReactionEntry, hint="sent", sort=[("created_at", -1), ("_id", -1)], limit=limit
+        )
 
     async def count_gone(
         self,
@@ -221,13 +229,13 @@ class LogStore:
         rows = await find_documents(self._log, query, projection=("chat_id", "seq", "mention_ids"), hint="mentions")
         return [((row["chat_id"], row["seq"]), row["mention_ids"]) for row in rows]
 
-    async def scrub_wording(self, rows: Collection[Entry]) -> None:
-        """Of system messages: a notice's text, and the title that a group was given."""
-        change = {"$unset": {"text": True, "head.title": True}}
-        await update_rows(self._log, [({"_id": row.id, "chat_id": row.chat_id}, change) for row in rows])
+    async def scrub(self, scrubs: Iterable[Scrub]) -> None:
+        """Row by row: an update that spans shards can miss a row that is moving between them."""
+        rows = [({"_id": entry.id, "chat_id": entry.chat_id}, fields) for entry, fields in scrubs]
+        await update_rows(self._log, [(row, {"$unset": dict.fromkeys(fields, True)}) for row, fields in rows])
 
-    async def revise(self, revisions: Mapping[Place, Document], edits: Collection[Place]) -> None:
-        """Bring messages forward; only then drop the edits' own copies of the text, which readers overlay."""
+    async def revise(self, revisions: Mapping[Place, Document]) -> None:
+        """Sets the fields of each message, unless it is that far already."""
         writes = []
         for (chat_id, seq), fields in revisions.items():
             behind = {"$not": {"$gte": fields["updated_seq"]}}
@@ -238,6 +246,3 @@ class LogStore:
             writes.append(UpdateOne({"_id": entry_id(chat_id, seq), "chat_id": chat_id, "updated_seq": behind}, update))
         if writes:
             await self._log.bulk_write(writes, ordered=False)
-        if edits:  # one by one: an update that spans shards can miss a row that is moving between them
-            copies = ({"_id": entry_id(chat_id, seq), "chat_id": chat_id} for chat_id, seq in edits)
-            await self._log.bulk_write([UpdateOne(copy, {"$unset": {"text": True}}) for copy in copies], ordered=False)

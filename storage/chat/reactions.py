@@ -5,7 +5,7 @@ from collections.abc import Collection
 import msgspec
 from pymongo import UpdateOne
 
-from storage.chat.records import Entry, entry_id
+from storage.chat.records import ReactionEntry, entry_id
 from storage.commands import find_all, write_unless_present
 from storage.mongo import Mongo
 
@@ -22,7 +22,7 @@ class ReactionStore:
         self._reactions = mongo.db.reactions
         self._log = mongo.db.messages
 
-    async def project(self, entries: Collection[Entry]) -> None:
+    async def project(self, entries: Collection[ReactionEntry]) -> None:
         writes = [
             UpdateOne(
                 {
@@ -42,7 +42,7 @@ class ReactionStore:
         # Another projector may have erased them already; it marks the message as deleted first.
         await self.erase(await self._deleted_targets(entries))
 
-    async def _deleted_targets(self, entries: Collection[Entry]) -> list[str]:
+    async def _deleted_targets(self, entries: Collection[ReactionEntry]) -> list[str]:
         query = {
             "_id": {"$in": list({entry_id(entry.chat_id, entry.target_seq) for entry in entries})},
             "chat_id": {"$in": list({entry.chat_id for entry in entries})},

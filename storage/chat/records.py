@@ -1,14 +1,13 @@
 """The stored shapes of a chat: its log entries, and what is projected from them."""
 
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import msgspec
 
 from storage.calls.records import CallStatus, CallType, EndReason
 from storage.media.records import MediaFacts
 
-Kind = Literal["message", "edit", "delete", "reaction", "members", "chat"]
 Role = Literal["admin", "member"]
 ChatType = Literal["private", "group"]
 
@@ -47,18 +46,21 @@ class CallSummary(msgspec.Struct, gc=False):
     duration_seconds: int | None  # null if nobody answered
 
 
-class Entry(msgspec.Struct, omit_defaults=True, gc=False):
+class _Entry(msgspec.Struct, tag_field="kind", omit_defaults=True, gc=False):
+    """What every row of the log has. What each kind does is in domain/chat/kinds.py."""
+
     id: str = msgspec.field(name="_id")
     chat_id: str
     seq: int
-    kind: Kind
     sender_id: str
     client_id: str
     created_at: datetime
     ordinal: int  # how many messages the chat has had, up to and including this entry
     stamp: int  # which writer stored it, and in which of its batches
+    imported: bool = False  # from another system, so it is not announced by notifications or webhooks
 
-    # A message. `text` is also an edit's, until that is projected.
+
+class MessageEntry(_Entry, tag="message"):
     text: str | None = None
     sender_ordinal: int = 0  # how many messages its sender has sent since joining
     previous_seq: int = 0  # the newest message that existed when this one was sent
@@ -69,29 +71,59 @@ class Entry(msgspec.Struct, omit_defaults=True, gc=False):
     expires_at: datetime | None = None
     attachments: list[MediaFacts] | None = None
     story_id: str | None = None  # that it replies to
-    imported: bool = False  # from another system, so nobody is told of it
 
-    # What later entries have made of a message. `reactions` is also a reaction entry's new totals.
+    # What later entries have made of it.
     updated_seq: int = 0
     edited_at: datetime | None = None
     deleted_at: datetime | None = None
     gone_at: datetime | None = None  # from when it no longer counts: its expiry, or long ago once deleted
     reactions: dict[str, int] | None = None
 
-    # An edit, deletion or reaction.
+    def is_gone(self, now: datetime) -> bool:
+        return self.gone_at is not None and self.gone_at <= now
+
+
+class EditEntry(_Entry, tag="edit"):
+    target_seq: int = 0
+    text: str | None = None  # until the message has taken it
+
+
+class DeleteEntry(_Entry, tag="delete"):
     target_seq: int = 0
     target_sender_id: str | None = None
-    emptied: GoneRun | None = None  # a deletion's target, and the tombstones just before it
-    emoji: str | None = None
-    released_ids: list[str] | None = None  # the attachments that a deletion, or a new avatar, lets go of
+    emptied: GoneRun | None = None  # the target, and the tombstones just before it
+    released_ids: list[str] | None = None  # the target's attachments
+    head: dict[str, Any] | None = None  # the fields of Head that it sets
 
-    # A change of members or settings.
+
+class ReactionEntry(_Entry, tag="reaction"):
+    target_seq: int = 0
+    emoji: str | None = None  # None takes the sender's reaction back
+    reactions: dict[str, int] | None = None  # the target's new totals
+
+
+class MembersEntry(_Entry, tag="members"):
     added: list[str] | None = None
     removed: list[str] | None = None
     roles: dict[str, Role] | None = None
     system: str | None = None  # the event that history shows for it
-    head: dict[str, Any] | None = None  # the fields of Head that this entry sets
+    head: dict[str, Any] | None = None
+
+
+class SettingsEntry(_Entry, tag="chat"):
+    """A change of the chat's settings, or a system message that changes nothing: a call or a notice."""
+
+    system: str | None = None
+    head: dict[str, Any] | None = None
+    text: str | None = None  # of a notice
     call: CallSummary | None = None
+    released_ids: list[str] | None = None  # the avatar that it replaces
+
+
+MessageChange = EditEntry | DeleteEntry | ReactionEntry
+SystemEntry = MembersEntry | SettingsEntry
+Entry = MessageEntry | MessageChange | SystemEntry
+ANY_ENTRY = cast("type[Entry]", Entry)  # for a read that takes the type of its rows
 
 
 class LastImported(msgspec.Struct, frozen=True, gc=False):

@@ -3,7 +3,7 @@
 from pymongo import UpdateMany
 
 from storage.chat.jobs import REVIEW_CHATS, erasure_of
-from storage.chat.records import Entry, entry_id
+from storage.chat.records import ANY_ENTRY, Entry, MembersEntry, entry_id
 from storage.commands import find_all, in_pages
 from storage.jobs import Job, JobStore
 from storage.mongo import LONG_AGO, Document, Mongo
@@ -20,7 +20,7 @@ def _writes(entry: Entry) -> list[UpdateMany]:
         return UpdateMany({"chat_id": entry.chat_id, "user_id": user_id, **condition}, update)
 
     seq, actor_id = entry.seq, entry.sender_id
-    if entry.kind == "chat":  # it accepts a request
+    if not isinstance(entry, MembersEntry):  # it accepts a request
         return [change(actor_id, {}, {"$set": {"chosen": True}, "$max": {"projected_seq": seq}})]
     since_joining = {"first_seq": {"$gt": 0, "$lte": seq}}
     writes = [change(user_id, since_joining, {"$max": {"role_seq": seq}}) for user_id in entry.roles or ()]
@@ -33,7 +33,7 @@ def _writes(entry: Entry) -> list[UpdateMany]:
 async def _fill_standings(mongo: Mongo) -> None:
     """Entries that are not projected yet are left to the projection."""
     query = {"$or": [{"kind": "members"}, {"head.requested_of": {"$type": "null"}}]}
-    async for entries in in_pages(mongo.db.messages, query, Entry):
+    async for entries in in_pages(mongo.db.messages, query, ANY_ENTRY):
         chats = {"_id": {"$in": list({entry.chat_id for entry in entries})}}
         heads = await find_all(mongo.db.chats, chats, Document, projection=("projected_seq",))
         projected = {head["_id"]: head["projected_seq"] for head in heads}

@@ -7,7 +7,7 @@ up to which all is projected and announced, so what is left to do is one index r
 import msgspec
 from pymongo import ReturnDocument
 
-from storage.chat.records import Entry
+from storage.chat.records import MembersEntry
 from storage.commands import aggregate, find_all
 from storage.mongo import Document, Mongo, from_now
 
@@ -76,8 +76,8 @@ class WriterStore:
         pipeline = [{"$match": _unfinished(writer)}, {"$group": {"_id": "$chat_id", "seq": {"$max": "$seq"}}}]
         return {row["_id"]: row["seq"] for row in await aggregate(self._log, pipeline)}
 
-    async def unfinished_joins(self, writer: Writer) -> list[Entry]:
-        return await find_all(self._log, {**_unfinished(writer), "added": {"$exists": True}}, Entry)
+    async def unfinished_joins(self, writer: Writer) -> list[MembersEntry]:
+        return await find_all(self._log, {**_unfinished(writer), "added": {"$exists": True}}, MembersEntry)
 
     async def note_repaired(self, writer: Writer, entries: int) -> None:
         same_lapse = {"_id": writer.number, "checkpoint": writer.checkpoint}

@@ -6,16 +6,14 @@ import pytest
 
 from storage.chat.log import Appended, LogWriter
 from storage.chat.members import MemberStateChange, MemberStore
-from storage.chat.records import Entry, entry_id
+from storage.chat.records import MessageEntry, entry_id
 from storage.commands import aggregate
 from storage.mongo import DUPLICATE_KEY, Mongo, new_id
 from storage.shard_order import hashed_key
 
 
 def run(chat, *seqs):
-    return [
-        Entry(entry_id(chat, seq), chat, seq, "message", "ann", str(seq), datetime.now(UTC), seq, 0) for seq in seqs
-    ]
+    return [MessageEntry(entry_id(chat, seq), chat, seq, "ann", str(seq), datetime.now(UTC), seq, 0) for seq in seqs]
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from domain.chat.log.reader import Resolved
+from domain.chat.resolved import Resolved
 from domain.core import clock
 from domain.core.cards import UserCard
 from gateway.routes import Person, Routes
 from harness.waiting import until
-from storage.chat.records import Entry, entry_id
+from storage.chat.records import MessageEntry, entry_id
 
 
 async def test_a_busy_large_group_keeps_its_order_and_its_borders(api):
@@ -42,7 +42,7 @@ async def test_a_busy_large_group_keeps_its_order_and_its_borders(api):
 
 
 def message(seq):
-    entry = Entry(entry_id("chat", seq), "chat", seq, "message", "ann", str(seq), clock.now(), seq, 1, "Hello")
+    entry = MessageEntry(entry_id("chat", seq), "chat", seq, "ann", str(seq), clock.now(), seq, 1, text="Hello")
     return Resolved(entry, entry, None, {"ann": UserCard("ann", "ann", "Ann", None, False)})
 
 

@@ -16,9 +16,9 @@ from domain.chat.consent import Consent
 from domain.chat.log.appender import Append
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.fold import ChatState
-from domain.chat.log.reader import Resolved, named_users
 from domain.chat.members import MAX_TITLE
 from domain.chat.messages import checked_text
+from domain.chat.resolved import Resolved, named_users
 from domain.core import clock
 from domain.core.batches import in_batches
 from domain.core.cards import Cards
@@ -34,7 +34,7 @@ from domain.identity.sign_in import CreateUser, new_records, taken
 from storage.chat.chats import ChatStore, direct_key
 from storage.chat.log import LogStore
 from storage.chat.members import MemberStore
-from storage.chat.records import Entry, Head
+from storage.chat.records import Head, MembersEntry, MessageEntry
 from storage.errors import TakenError
 from storage.graph.relationships import RelationshipStore
 from storage.identity.accounts import AccountStore
@@ -201,11 +201,11 @@ class _Import(Importer):
                     raise ApiError("forbidden", "One of these two has blocked the other.")
                 head.id, head.peer_ids, head.direct_key = new_id(), sorted(members), direct_key(*members)
             for founding in await self._log_store.at([(head.id, 1)]):
-                if set(founding.added or ()) != set(members):
+                if not isinstance(founding, MembersEntry) or set(founding.added or ()) != set(members):
                     raise ApiError("conflict", "A group with this id was imported before, with other members.")
             cards = await load_cards(self._accounts, members)
 
-            def build(state: ChatState, entry: Entry) -> Resolved | None:
+            def build(state: ChatState, entry: MembersEntry) -> Resolved | None:
                 if state.members if head.peer_ids else state.head.seq:
                     return None
                 entry.added, entry.head = members, {"member_count": len(members)}
@@ -216,7 +216,7 @@ class _Import(Importer):
 
             chat_id = await self._chats.establish(head)
             await self._members.expect(chat_id, members)
-            founded, state = await self._log.change(chat_id, members[0], "members", build)
+            founded, state = await self._log.change(chat_id, members[0], MembersEntry, build)
             await self._log.projector.project({chat_id: state.head.seq})
             self._chat_ids[row.id] = chat_id
             self._report.chats.created += founded is not None
@@ -248,7 +248,7 @@ class _Import(Importer):
             self._report.messages.existing += len(some) - len(keyed)
             new = sorted(keyed.items(), key=lambda item: (item[1].created_at, item[1].line))
             appends = [
-                log.appender.submit(Append(key, "message", partial(_message, row, cards), lambda *_: None))
+                log.appender.submit(Append(key, MessageEntry, partial(_message, row, cards), lambda *_: None))
                 for key, row in new
             ]
             for (_, row), outcome in zip(new, await asyncio.gather(*appends, return_exceptions=True), strict=True):
@@ -263,7 +263,7 @@ class _Import(Importer):
                 await self._run_as.remove(user_id, "chat.read", chat_id=chat_id, seq=last.seq)
 
 
-def _message(row: MessageRow, cards: Cards, state: ChatState, entry: Entry) -> Resolved:
+def _message(row: MessageRow, cards: Cards, state: ChatState, entry: MessageEntry) -> Resolved:
     head, standing = state.head, state.members.get(entry.sender_id)
     if head.ordinal > (head.imported.ordinal if head.imported else 0):
         raise ApiError("conflict", "This chat has live messages, and history cannot go before them.")

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from domain.chat.expiry import Expiry
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import is_gone
 from domain.core import clock
 from domain.core.errors import ApiError
 from domain.identity.run_as_user import RunAsUser
@@ -93,6 +92,6 @@ class ReportTargets:
         if chat_id not in states or not (seq := seq_in(chat_id, message_id)):
             return None
         row = (await self._log.reader.messages([(chat_id, seq)], states)).get((chat_id, seq))
-        if row is None or is_gone(row, clock.now()):
+        if row is None or row.is_gone(clock.now()):
             return None
         return Target(row.sender_id, row.text, row.attachments or [], {"chat_id": chat_id, "message_id": message_id})

@@ -16,16 +16,18 @@ from domain.chat.hooks import turn_taken, turn_wanted
 from domain.chat.log.fold import ChatState
 from domain.chat.log.lease import WriterLease
 from domain.chat.log.projector import Projector
-from domain.chat.log.reader import LogReader, Resolved
+from domain.chat.log.reader import LogReader
 from domain.chat.log.states import ChatStates, no_such_chat
+from domain.chat.resolved import Resolved
 from domain.core import clock, metrics
 from domain.core.background import Background, report
 from domain.core.errors import unavailable
 from storage.chat.log import Appended, LogStore, LogWriter, RetryKey
-from storage.chat.records import Entry, Kind, entry_id
+from storage.chat.records import Entry, entry_id
 from storage.errors import is_outage
 
 T = TypeVar("T")
+E = TypeVar("E", bound=Entry)
 
 _MAX_BATCH_ENTRIES = 1000
 _MAX_BATCH_BYTES = 4 * 2**20
@@ -52,13 +54,13 @@ class Append(Generic[T]):
     def __init__(
         self,
         key: RetryKey,
-        kind: Kind,
-        build: Callable[[ChatState, Entry], Resolved | None],
+        kind: type[E],
+        build: Callable[[ChatState, E], Resolved | None],
         answer: Callable[[Resolved | None, ChatState], T],
     ) -> None:
         self.key = key
-        self.kind = kind
-        self.build = build
+        self.kind: Callable[..., Entry] = kind
+        self.build: Callable[[ChatState, Any], Resolved | None] = build
         self.answer = answer
         self.checked = False  # the chat and this key have been read from the database since it was submitted
         self.submitted_at = time.monotonic()
@@ -206,17 +208,7 @@ class Appender:
                     break
                 chat_id, sender_id, client_id = append.key
                 seq, ordinal = state.head.seq + 1, state.head.ordinal
-                entry = Entry(
-                    entry_id(chat_id, seq),
-                    chat_id,
-                    seq,
-                    append.kind,
-                    sender_id,
-                    client_id,
-                    now,
-                    ordinal,
-                    stamp,
-                )
+                entry = append.kind(entry_id(chat_id, seq), chat_id, seq, sender_id, client_id, now, ordinal, stamp)
                 refusal = None
                 try:
                     resolved = append.build(state, entry)

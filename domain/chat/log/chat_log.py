@@ -4,17 +4,18 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from domain.chat.log.appender import Append, Appender
+from domain.chat.log.appender import Append, Appender, E
 from domain.chat.log.fold import ChatState
 from domain.chat.log.lease import RENEW_SECONDS, WriterLease
 from domain.chat.log.projector import Projector
-from domain.chat.log.reader import LogReader, Resolved
+from domain.chat.log.reader import LogReader
 from domain.chat.log.repair import SWEEP_SECONDS, Repairer
 from domain.chat.log.states import ChatStates
+from domain.chat.resolved import Resolved
 from domain.core.background import Background
 from domain.core.lifecycle import node_started, node_stopped, node_stopping
 from storage.chat.log import LogWriter
-from storage.chat.records import INTERNAL_KEY, Entry, Kind
+from storage.chat.records import INTERNAL_KEY
 from storage.mongo import new_id
 
 
@@ -53,8 +54,8 @@ class ChatLog:
         self,
         chat_id: str,
         actor_id: str,
-        kind: Kind,
-        build: Callable[[ChatState, Entry], Resolved | None],
+        kind: type[E],
+        build: Callable[[ChatState, E], Resolved | None],
         key: str = "",
     ) -> asyncio.Future[tuple[Resolved | None, ChatState]]:
         """Append an entry that is not a message. Gives the entry, if one was needed, and the state around it."""

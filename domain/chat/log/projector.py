@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from domain.chat.announcer import ChatAnnouncer
 from domain.chat.hooks import entries_projected
-from domain.chat.log.fold import fold_head, revision, size_in_bytes, standing_changes
+from domain.chat.kinds import fold, revision, scrubs
 from domain.chat.log.lease import WriterLease
 from domain.chat.log.states import ChatStates
+from domain.chat.resolved import size_in_bytes
 from domain.core import clock, metrics
 from domain.core.background import report
 from domain.core.hooks import Hooks
@@ -19,7 +20,16 @@ from storage.chat.chats import ChatStore
 from storage.chat.log import LogStore, Place
 from storage.chat.members import MemberStateChange, MemberStore
 from storage.chat.reactions import ReactionStore
-from storage.chat.records import Entry, Head, entry_id
+from storage.chat.records import (
+    DeleteEntry,
+    EditEntry,
+    Entry,
+    Head,
+    MessageChange,
+    MessageEntry,
+    ReactionEntry,
+    entry_id,
+)
 from storage.mongo import Document
 
 # Runs for each stretch of entries before it counts as projected, so it survives a crash; it must be idempotent.
@@ -34,6 +44,7 @@ _ENTRIES_PER_STEP = 2000  # keeps each command, and each pause of the event loop
 # so that a chat full of the longest texts waits by itself and holds up no other.
 _ORDINARY_LENGTH = 200
 _EXCESS_PER_ROUND = 64_000
+_INDEXED = MessageEntry, EditEntry
 
 
 @dataclass
@@ -103,7 +114,7 @@ class Projector:
         allowance = _EXCESS_PER_ROUND
         for chat_id, entries in self._backlog.items():
             for entry in entries:
-                if entry.text and len(entry.text) > _ORDINARY_LENGTH:
+                if isinstance(entry, _INDEXED) and entry.text and len(entry.text) > _ORDINARY_LENGTH:
                     if allowance <= 0:
                         break
                     allowance -= len(entry.text) - _ORDINARY_LENGTH
@@ -129,14 +140,13 @@ class Projector:
     async def _write(self, heads: dict[str, Head], entries: list[Entry]) -> None:
         standings: dict[tuple[str, str], MemberStateChange] = {}
         for entry in entries:
-            fold_head(heads[entry.chat_id], entry)
-            for user_id, fields in standing_changes(entry):
+            for user_id, fields in fold(heads[entry.chat_id], entry):
                 earlier = standings.get((entry.chat_id, user_id))
                 standings[entry.chat_id, user_id] = MemberStateChange(
                     entry.seq, earlier.fields | fields if earlier else fields
                 )
         await self._members.project(standings)
-        await self._revise_messages([entry for entry in entries if entry.target_seq])
+        await self._revise_messages([entry for entry in entries if isinstance(entry, MessageChange)])
         await self._hooks.run(entries_projected, entries)
         # Last: a reader that sees a head may rely on everything before it.
         moved = [heads[chat_id] for chat_id in {entry.chat_id for entry in entries}]
@@ -144,15 +154,16 @@ class Projector:
         for head in moved:
             self._states.note_projected(head.id, head.seq)
 
-    async def _revise_messages(self, changes: list[Entry]) -> None:
+    async def _revise_messages(self, changes: list[MessageChange]) -> None:
         revisions: dict[Place, Document] = {}
         for change in changes:
             revisions.setdefault((change.chat_id, change.target_seq), {}).update(revision(change))
-        edits = [(change.chat_id, change.seq) for change in changes if change.kind == "edit"]
-        await self._log_store.revise(revisions, edits)
-        await self._reactions.project([change for change in changes if change.kind == "reaction"])
+        await self._log_store.revise(revisions)
+        # Only now: until the messages have taken an edit's text, readers take it from the edit.
+        await self._log_store.scrub(scrubs(changes))
+        await self._reactions.project([change for change in changes if isinstance(change, ReactionEntry)])
         await self._reactions.erase(
-            [entry_id(change.chat_id, change.target_seq) for change in changes if change.kind == "delete"]
+            [entry_id(change.chat_id, change.target_seq) for change in changes if isinstance(change, DeleteEntry)]
         )
 
     def _lag(self) -> float:

@@ -4,49 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-import msgspec
-
-from domain.chat.log.fold import ChatState, gone_run_around, is_gone, size_in_bytes
+from domain.chat.log.fold import ChatState, gone_run_around
 from domain.chat.log.states import ChatStates
+from domain.chat.resolved import Resolved, named_users
 from domain.core.cards import Cards
 from domain.identity.cards import load_cards
 from storage.chat.log import LogStore, Place
-from storage.chat.records import Entry
+from storage.chat.records import Entry, MessageChange, MessageEntry
 from storage.identity.accounts import AccountStore
 from storage.mongo import LONG_AGO
 
-# An entry that adds 10,000 people names only the first of them, or it would not fit a socket.
-MAX_NAMED_USERS = 100
 _ENTRIES_PER_CATCH_UP = 64
 _ROWS_PER_JUMP = 50
-
-
-class Resolved(msgspec.Struct, array_like=True, gc=False):
-    entry: Entry
-    message: Entry | None  # the entry's own message or its target, as it is now
-    quoted: Entry | None  # what that message replies to, as it is now
-    cards: Cards
-
-    @property
-    def size(self) -> int:
-        """Roughly the bytes of its event."""
-        named = min(len(self.entry.added), MAX_NAMED_USERS) if self.entry.added else 0
-        return size_in_bytes(self.message or self.entry, self.quoted) + 300 * named
-
-    @property
-    def is_ahead(self) -> bool:
-        """Whether it shows a message as later entries have made it."""
-        return any(row and row.updated_seq > self.entry.seq for row in (self.message, self.quoted))
-
-
-def named_users(*entries: Entry | None) -> set[str]:
-    users: set[str] = set()
-    for entry in filter(None, entries):
-        users.add(entry.sender_id)
-        users.update((entry.added or [])[:MAX_NAMED_USERS], entry.removed or (), list(entry.roles or ()))
-        if entry.forwarded_from_id:
-            users.add(entry.forwarded_from_id)
-    return users
 
 
 @dataclass
@@ -57,9 +26,9 @@ class LogReader:
     _accounts: AccountStore
     _states: ChatStates
 
-    async def messages(self, places: Iterable[Place], states: Mapping[str, ChatState]) -> dict[Place, Entry]:
-        rows = await self._log.at(set(places))
-        return {(row.chat_id, row.seq): states[row.chat_id].current(row) for row in rows if row.kind == "message"}
+    async def messages(self, places: Iterable[Place], states: Mapping[str, ChatState]) -> dict[Place, MessageEntry]:
+        rows = await self._log.messages_at(set(places))
+        return {(row.chat_id, row.seq): states[row.chat_id].current(row) for row in rows}
 
     async def resolve(
         self, entries: Sequence[Entry], states: Mapping[str, ChatState], other_users: Iterable[str] = ()
@@ -68,16 +37,16 @@ class LogReader:
         known = {
             (entry.chat_id, entry.seq): states[entry.chat_id].current(entry)
             for entry in entries
-            if entry.kind == "message"
+            if isinstance(entry, MessageEntry)
         }
-        targets = {(entry.chat_id, entry.target_seq) for entry in entries if entry.target_seq}
+        targets = {(entry.chat_id, entry.target_seq) for entry in entries if isinstance(entry, MessageChange)}
         known |= await self.messages(targets - known.keys(), states)
         quotes = {(message.chat_id, message.reply_to_seq) for message in known.values() if message.reply_to_seq}
         known |= await self.messages(quotes - known.keys(), states)
         cards = await load_cards(self._accounts, named_users(*entries, *known.values()).union(other_users))
         resolved = []
         for entry in entries:
-            message = known.get((entry.chat_id, entry.target_seq or entry.seq))
+            message = known.get((entry.chat_id, entry.target_seq if isinstance(entry, MessageChange) else entry.seq))
             quoted = known.get((entry.chat_id, message.reply_to_seq)) if message else None
             resolved.append(Resolved(entry, message, quoted, cards))
         return resolved, cards
@@ -97,7 +66,7 @@ class LogReader:
         resolved, _ = await self.resolve(await self._log.at(places), states)
         return resolved
 
-    async def newest_existing(self, state: ChatState, until_seq: int, now: datetime = LONG_AGO) -> Entry | None:
+    async def newest_existing(self, state: ChatState, until_seq: int, now: datetime = LONG_AGO) -> MessageEntry | None:
         """The newest message up to a seq that is not deleted, nor expired by `now`.
 
         It steps over the head's runs of tombstones, and over others by `previous_seq`.
@@ -107,8 +76,8 @@ class LogReader:
                 until_seq = run.after_seq
                 continue
             rows = await self._log.history((state.head.id, 0, until_seq), _ROWS_PER_JUMP, newest_first=True)
-            messages = [state.current(row) for row in rows if row.kind == "message"]
-            if existing := next((message for message in messages if not is_gone(message, now)), None):
+            messages = [state.current(row) for row in rows if isinstance(row, MessageEntry)]
+            if existing := next((message for message in messages if not message.is_gone(now)), None):
                 return existing
             if len(rows) < _ROWS_PER_JUMP:
                 break
