@@ -21,7 +21,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from domain.explore import retrieval, training
-from domain.explore.corpus import Corpus, Item
+from domain.explore.corpus import Corpus, CorpusPost
 from domain.explore.corpus_stats import CorpusStats
 from domain.explore.interests import UserInterests
 from domain.explore.model import Model
@@ -38,7 +38,7 @@ def _rows(path: Path) -> list[list[str]]:
     return [line.split("::") for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
 
 
-def _read(folder: Path) -> tuple[list[Item], list[Engagement]]:
+def _read(folder: Path) -> tuple[list[CorpusPost], list[Engagement]]:
     """Both oldest first."""
     ratings = [
         Engagement(film, int(Signal.LIKED), datetime.fromtimestamp(int(time), UTC), user_id=f"person {user}")
@@ -47,16 +47,16 @@ def _read(folder: Path) -> tuple[list[Item], list[Engagement]]:
     ratings.sort(key=lambda rating: rating.at)
     first = {rating.post_id: rating.at.timestamp() for rating in reversed(ratings)}
     films = [
-        Item(film, f"author {film}", first[film], [genre for genre in genres.lower().split("|") if genre])
+        CorpusPost(film, f"author {film}", first[film], [genre for genre in genres.lower().split("|") if genre])
         for film, _, genres in _rows(folder / "movies.dat")
         if film in first
     ]
     return sorted(films, key=lambda film: film.created), ratings
 
 
-def _corpus(films: Sequence[Item]) -> Corpus:
+def _corpus(films: Sequence[CorpusPost]) -> Corpus:
     corpus = Corpus()
-    corpus.place(films)
+    corpus.put_posts(films)
     return corpus
 
 
@@ -64,7 +64,7 @@ def _most_rated(ratings: Sequence[Engagement], since: datetime, until: datetime)
     return [film for film, _ in Counter(each.post_id for each in ratings if since <= each.at < until).most_common()]
 
 
-def _trained(films: Sequence[Item], past: Sequence[Engagement]) -> Model:
+def _trained(films: Sequence[CorpusPost], past: Sequence[Engagement]) -> Model:
     choose, rows, rated = random.Random(1), [], {(rating.user_id, rating.post_id) for rating in past}
     for _, day in itertools.groupby(past, lambda rating: rating.at.date()):
         ratings = list(day)
@@ -77,11 +77,11 @@ def _trained(films: Sequence[Item], past: Sequence[Engagement]) -> Model:
             others = (id for id in choose.sample(shown, _PASSED_OVER) if (rating.user_id, id) not in rated)
             rows += [Engagement(id, int(Signal.SHOWN), rating.at, user_id=rating.user_id) for id in others]
             rows.append(replace(rating, signals=int(Signal.SHOWN | Signal.LIKED)))
-    verdict = training.challenge(Model(), training.replay(_corpus(films), rows, {}))
-    return verdict.model if verdict and verdict.is_better else Model()
+    evaluation = training.fit_and_evaluate(Model(), training.replay(_corpus(films), rows, {}))
+    return evaluation.model if evaluation and evaluation.is_better else Model()
 
 
-def _baselines(films: Sequence[Item], past: Sequence[Engagement], now: datetime) -> dict[str, list[str]]:
+def _baselines(films: Sequence[CorpusPost], past: Sequence[Engagement], now: datetime) -> dict[str, list[str]]:
     return {
         "trending_7_days": _most_rated(past, now - _WEEK, now),
         "popularity": _most_rated(past, past[0].at, now),
@@ -103,8 +103,8 @@ def evaluate(folder: Path, weeks_back: int) -> dict[str, object]:
         if now < rating.at <= now + _WEEK and rating.user_id in histories:
             wanted[rating.user_id].add(rating.post_id)
     model, corpus, baselines = _trained(films, past), _corpus(films), _baselines(films, past, now)
-    corpus.engage(past)
-    climate, everything = CorpusStats(corpus, now.timestamp()), list(retrieval.SOURCES)
+    corpus.add_engagements(past)
+    stats, everything = CorpusStats(corpus, now.timestamp()), list(retrieval.SOURCES)
     variants = {
         "explore": (model, everything),
         "untrained": (Model(), everything),
@@ -113,19 +113,21 @@ def evaluate(folder: Path, weeks_back: int) -> dict[str, object]:
     }
     recalls = defaultdict[str, list[float]](list)
     for user_id, later in wanted.items():
-        taste, rated = (
-            UserInterests(climate, user_id, histories[user_id]),
+        interests, rated = (
+            UserInterests(stats, user_id, histories[user_id]),
             {rating.post_id for rating in histories[user_id]},
         )
-        open = retrieval.open_to(taste, ())
-        open[taste.touched] = False  # as for the baselines: a film is rated once, however long ago
+        eligible = retrieval.eligible_for(interests, ())
+        eligible[interests.history_posts] = False  # as for the baselines: a film is rated once, however long ago
         tops = {
             name: [id for id in order[: _TOP + len(rated)] if id not in rated][:_TOP]
             for name, order in baselines.items()
         }
         for name, (predictors, sources) in variants.items():
-            scores = Scores(predictors, taste, retrieval.candidates(taste, open, sources), {}, for_feed=False)
-            tops[name] = [corpus.post_ids.names[at] for at in scores.for_exploring()[:_TOP]]
+            scores = Scores(
+                predictors, interests, retrieval.candidates(interests, eligible, sources), {}, boosted=False
+            )
+            tops[name] = [corpus.post_ids.names[at] for at in scores.diversified()[:_TOP]]
         for name, top in tops.items():
             recalls[name].append(len(later.intersection(top)) / len(later))
     gains = np.subtract(recalls["explore"], recalls["trending_7_days"])

@@ -12,9 +12,8 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from domain.core import clock
-from domain.core.background import Background
 from domain.core.jobs import JobPolicy, job
-from domain.core.lifecycle import worker_started
+from domain.core.lifecycle import every, worker_started
 from domain.core.settings import Settings
 from storage.jobs import JobStore
 
@@ -39,13 +38,9 @@ async def train_model() -> None:
 class Trainer:
     _settings: Settings
     _job_store: JobStore
-    _background: Background
 
     @worker_started.handler
-    async def start(self) -> None:
-        await self.schedule()
-        self._background.every(_SCHEDULE_SECONDS, self.schedule)
-
+    @every(_SCHEDULE_SECONDS, workers_only=True)
     async def schedule(self) -> None:
         """Every worker adds the same job for the next period, and one of them runs it."""
         if period := self._settings.train_hours * 3600:

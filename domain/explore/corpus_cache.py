@@ -11,7 +11,7 @@ from typing import TypeVar
 from domain.core import clock
 from domain.core.background import Background
 from domain.explore.corpus import Corpus
-from domain.explore.corpus_items import MAX_POSTS, CorpusItems
+from domain.explore.corpus_loader import MAX_POSTS, CorpusLoader
 from domain.explore.corpus_stats import CorpusStats
 from domain.explore.model import Model
 from storage.batching import Batcher
@@ -23,7 +23,7 @@ from storage.primary_line import COMMAND_SECONDS
 T = TypeVar("T")
 
 MAX_ENGAGEMENTS = 300_000
-REMEMBERED = timedelta(days=90)
+HISTORY_WINDOW = timedelta(days=90)
 _RELOAD_SECONDS = 1800  # which drops what has grown old or been erased
 _LONGEST_CATCH_UP = timedelta(hours=12)  # erasures are remembered for a day
 _ENGAGEMENT_SECONDS = 1
@@ -32,18 +32,18 @@ _STATS_SECONDS = 10  # while nothing changes
 _OVERLAP = timedelta(seconds=COMMAND_SECONDS + 1)
 
 
-class _Copy:
+class _CachedCorpus:
     def __init__(self) -> None:
         self.corpus = Corpus()
         self.stats: CorpusStats | None = None
         self.loaded_at = time.monotonic()
         self.posts_until = self.engagements_until = clock.now()
-        self.filings: set[tuple[str, datetime | None]] = set()  # those in the last overlap
+        self.changes: set[tuple[str, datetime | None]] = set()  # those in the last overlap
 
 
 @dataclass
 class CorpusCache:
-    _items: CorpusItems
+    _loader: CorpusLoader
     _background: Background
     _models: ModelStore
     _posts: PostStore
@@ -53,18 +53,18 @@ class CorpusCache:
         self.model = Model()
         # Every change to a corpus, and all arithmetic on it, runs on this one thread.
         self._thread = ThreadPoolExecutor(1, "ranking")
-        self._copy: _Copy | None = None
+        self._cached: _CachedCorpus | None = None
         self._is_reloading = False
-        self._updates: Batcher[str, _Copy] = Batcher(self._update, self._background.spawn)
+        self._updates: Batcher[str, _CachedCorpus] = Batcher(self._update, self._background.spawn)
 
     async def compute(self, post_ids: Collection[str], work: Callable[[CorpusStats, Model], T]) -> T:
         """On a corpus that has those of these posts that exist, and every change to a post from before this call."""
-        copy = await self._updates.ask(post_ids)
+        cached = await self._updates.ask(post_ids)
 
         def run() -> T:
-            now, stats = clock.now().timestamp(), copy.stats
-            if stats is None or stats.version != copy.corpus.version or now > stats.now + _STATS_SECONDS:
-                stats = copy.stats = CorpusStats(copy.corpus, now)
+            now, stats = clock.now().timestamp(), cached.stats
+            if stats is None or stats.version != cached.corpus.version or now > stats.now + _STATS_SECONDS:
+                stats = cached.stats = CorpusStats(cached.corpus, now)
             return work(stats, self.model)
 
         return await self._on_thread(run)
@@ -72,50 +72,50 @@ class CorpusCache:
     async def _on_thread(self, work: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
 
-    async def _update(self, post_ids: set[str]) -> _Copy:
-        if self._copy is None or clock.now() > self._copy.posts_until + _LONGEST_CATCH_UP:
-            self._copy = await self._load()
-        elif time.monotonic() > self._copy.loaded_at + _RELOAD_SECONDS and not self._is_reloading:
+    async def _update(self, post_ids: set[str]) -> _CachedCorpus:
+        if self._cached is None or clock.now() > self._cached.posts_until + _LONGEST_CATCH_UP:
+            self._cached = await self._load()
+        elif time.monotonic() > self._cached.loaded_at + _RELOAD_SECONDS and not self._is_reloading:
             self._is_reloading = True
             self._background.spawn(self._reload())
-        copy = self._copy
-        await self._take_filings(copy)
-        if clock.now() > copy.engagements_until + timedelta(seconds=_ENGAGEMENT_SECONDS):
+        cached = self._cached
+        await self._load_post_changes(cached)
+        if clock.now() > cached.engagements_until + timedelta(seconds=_ENGAGEMENT_SECONDS):
             started = clock.now()
-            await self._take_engagements(copy, copy.engagements_until - _OVERLAP)
-            copy.engagements_until, self.model = started, Model((await self._models.live()).weights)
-        await self._place(copy, post_ids)
-        return copy
+            await self._load_engagements(cached, cached.engagements_until - _OVERLAP)
+            cached.engagements_until, self.model = started, Model((await self._models.live()).weights)
+        await self._load_missing(cached, post_ids)
+        return cached
 
     async def _reload(self) -> None:
         try:
-            self._copy = await self._load()
+            self._cached = await self._load()
         finally:
             self._is_reloading = False
 
-    async def _load(self) -> _Copy:
-        copy = _Copy()
-        async for items in self._items.newest():
-            await self._on_thread(copy.corpus.place, items)
-        await self._take_engagements(copy, clock.now() - REMEMBERED)
+    async def _load(self) -> _CachedCorpus:
+        cached = _CachedCorpus()
+        async for posts in self._loader.newest():
+            await self._on_thread(cached.corpus.put_posts, posts)
+        await self._load_engagements(cached, clock.now() - HISTORY_WINDOW)
         self.model = Model((await self._models.live()).weights)
-        return copy
+        return cached
 
-    async def _take_filings(self, copy: _Copy) -> None:
-        started, filings = clock.now(), set[tuple[str, datetime | None]]()
-        async for listings in self._posts.listings_filed(copy.posts_until - _OVERLAP, MAX_POSTS):
-            filings.update((each.id, each.filed_at) for each in listings)
-            if news := [each for each in listings if (each.id, each.filed_at) not in copy.filings]:
-                await self._on_thread(copy.corpus.place, await self._items.items(news))
-        if erased := await self._posts.erased_since(copy.posts_until - _OVERLAP):
-            await self._on_thread(copy.corpus.withdraw, erased)
-        copy.posts_until, copy.filings = started, filings
+    async def _load_post_changes(self, cached: _CachedCorpus) -> None:
+        started, changes = clock.now(), set[tuple[str, datetime | None]]()
+        async for summaries in self._posts.summaries_changed(cached.posts_until - _OVERLAP, MAX_POSTS):
+            changes.update((each.id, each.filed_at) for each in summaries)
+            if changed := [each for each in summaries if (each.id, each.filed_at) not in cached.changes]:
+                await self._on_thread(cached.corpus.put_posts, await self._loader.convert(changed))
+        if erased := await self._posts.erased_since(cached.posts_until - _OVERLAP):
+            await self._on_thread(cached.corpus.hide_posts, erased)
+        cached.posts_until, cached.changes = started, changes
 
-    async def _take_engagements(self, copy: _Copy, since: datetime) -> None:
+    async def _load_engagements(self, cached: _CachedCorpus, since: datetime) -> None:
         async for rows in self._engagements.latest(since, MAX_ENGAGEMENTS, only_reactions=True):
-            await self._place(copy, {row.post_id for row in rows})
-            await self._on_thread(copy.corpus.engage, rows)
+            await self._load_missing(cached, {row.post_id for row in rows})
+            await self._on_thread(cached.corpus.add_engagements, rows)
 
-    async def _place(self, copy: _Copy, post_ids: set[str]) -> None:
-        if items := await self._items.named([id for id in post_ids if id not in copy.corpus.post_ids]):
-            await self._on_thread(copy.corpus.place, items)
+    async def _load_missing(self, cached: _CachedCorpus, post_ids: set[str]) -> None:
+        if posts := await self._loader.named([id for id in post_ids if id not in cached.corpus.post_ids]):
+            await self._on_thread(cached.corpus.put_posts, posts)

@@ -14,7 +14,7 @@ from domain.core.jobs import Unfinished, job
 from domain.core.lifecycle import worker_started
 from domain.core.settings import Settings
 from domain.explore.corpus import Floats
-from domain.explore.corpus_items import MAX_POSTS
+from domain.explore.corpus_loader import MAX_POSTS
 from domain.posts.hooks import embed_posts, embedding_policy, post_purging
 from storage.explore.vectors import PostVector, VectorStore
 from storage.jobs import JobStore
@@ -88,7 +88,7 @@ class Embeddings:
                 ]
             )
         if changed := stale.keys() | (stored.keys() - captions):
-            await self._posts.note_filed(changed, clock.now())
+            await self._posts.mark_changed(changed, clock.now())
         return Unfinished() if stale else None
 
     @post_purging.handler

@@ -22,7 +22,7 @@ from storage.posts.posts import PostRow
 REPORTS = Limit("reports of engagement", 120, 60)
 MAX_EVENTS = 200
 _FULL_DWELL_MS = 10_000
-_LINGERING = 0.5
+_LINGERING_ATTENTION = 0.5
 
 EventType = Literal["impression", "dwell", "watch", "like", "comment", "share", "save"]
 _SIGNALS = {"like": Signal.LIKED, "comment": Signal.COMMENTED, "share": Signal.SHARED, "save": Signal.SAVED}
@@ -43,7 +43,7 @@ def _change(event: EngagementEvent, post: PostRow) -> Change:
         return Change(_SIGNALS[event.type])
     whole = max((each.duration_ms or 0 for each in post.media), default=0) if event.type == "watch" else 0
     attention = 0 if event.type == "impression" else min(1, (event.duration_ms or 0) / (whole or _FULL_DWELL_MS))
-    return Change(Signal.SHOWN | Signal.LINGERED if attention >= _LINGERING else Signal.SHOWN, 0, attention)
+    return Change(Signal.SHOWN | Signal.LINGERED if attention >= _LINGERING_ATTENTION else Signal.SHOWN, 0, attention)
 
 
 @dataclass

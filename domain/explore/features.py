@@ -1,15 +1,17 @@
-"""What the predictors are told of a person and some posts. Pure."""
+"""The predictors' features, for a person and some posts. Their names are stored with a trained model. Pure."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from domain.explore.corpus import KINDS, Floats, Places
+from domain.explore.corpus import KINDS, Floats, Indices
 from domain.explore.interests import UserInterests
 from storage.explore.engagements import Signal
 from storage.graph.relationships import Relationship
 
-# Each with its weight before any training, in log odds.
+RelationshipsById = Mapping[str, Relationship]  # one person's, by the other's id
+
+# Each feature with its weight before any training, in log odds.
 PRIORS = {
     "bias": 0.0,
     # The person.
@@ -49,7 +51,7 @@ TARGETS = {
     "comment": (Signal.COMMENTED, 0.008),
 }
 _RELATIONS = "following", "friend", "close"
-_HABIT_DOUBT = 30  # a habit counts fully only after many more posts than this
+_HABIT_SMOOTHING = 30  # a habit counts fully only after many more posts than this
 
 
 def _matrix(columns: Mapping[str, Floats | float], rows: int) -> Floats:
@@ -62,13 +64,15 @@ def _matrix(columns: Mapping[str, Floats | float], rows: int) -> Floats:
 def _of_person(interests: UserInterests) -> dict[str, Floats | float]:
     shown = interests.all_signals[interests.all_signals & Signal.SHOWN > 0]
     habits = {
-        f"habit_{name}": float(np.log((np.sum(shown & signal > 0) / rate + _HABIT_DOUBT) / (len(shown) + _HABIT_DOUBT)))
+        f"habit_{name}": float(
+            np.log((np.sum(shown & signal > 0) / rate + _HABIT_SMOOTHING) / (len(shown) + _HABIT_SMOOTHING))
+        )
         for name, (signal, rate) in TARGETS.items()
     }
     return {"bias": 1.0, "history": float(np.log1p(len(interests.all_signals))), **habits}
 
 
-def _of_authors(interests: UserInterests, authors: Places) -> dict[str, Floats]:
+def _of_authors(interests: UserInterests, authors: Indices) -> dict[str, Floats]:
     stats = interests.stats
     return {
         "author_appeal": np.log1p(stats.author_popularity[authors] / (1 + stats.author_posts[authors])),
@@ -78,53 +82,40 @@ def _of_authors(interests: UserInterests, authors: Places) -> dict[str, Floats]:
     }
 
 
-def _of_ties(interests: UserInterests, authors: Places, relationships: Mapping[str, Relationship]) -> dict[str, Floats]:
+def _of_relationships(
+    interests: UserInterests, authors: Indices, relationships: RelationshipsById
+) -> dict[str, Floats]:
     people = interests.stats.corpus.people
-    return {
-        name: np.isin(
-            authors,
-            [people[id] for id, relationship in relationships.items() if getattr(relationship, name) and id in people],
-        )
-        * 1.0
-        for name in _RELATIONS
-    }
+    known = [(people[id], relationship) for id, relationship in relationships.items() if id in people]
+    return {name: np.isin(authors, [at for at, each in known if getattr(each, name)]) * 1.0 for name in _RELATIONS}
 
 
 def of_posts(
-    interests: UserInterests,
-    places: Places,
-    relationships: Mapping[str, Relationship],
-    now: Floats | float | None = None,
+    interests: UserInterests, indices: Indices, relationships: RelationshipsById, now: Floats | None = None
 ) -> Floats:
-    """A row for each post. `ties` are the person's, by the other's id."""
+    """A row for each post."""
     stats = interests.stats
-    kinds = stats.corpus.posts["kind"][places]
+    kinds, authors = stats.corpus.posts["kind"][indices], stats.author[indices]
     columns = {
-        "popularity": np.log1p(stats.popularity[places]),
-        "warmth": np.log1p(stats.warmth[places]),
-        "heat": np.log1p(stats.heat[places]),
-        "age": np.log1p(np.maximum((stats.now if now is None else now) - stats.created[places], 0) / 3600),
+        **_of_person(interests),
+        **_of_authors(interests, authors),
+        **_of_relationships(interests, authors, relationships),
+        "popularity": np.log1p(stats.popularity[indices]),
+        "warmth": np.log1p(stats.warmth[indices]),
+        "heat": np.log1p(stats.heat[indices]),
+        "age": np.log1p(np.maximum((stats.now if now is None else now) - stats.created[indices], 0) / 3600),
         "picture": (kinds == KINDS.index("picture")) * 1.0,
         "video": (kinds == KINDS.index("video")) * 1.0,
-        "neighbours": np.log1p(interests.by_neighbours[places]),
-        "labels": interests.by_labels[places],
-        "author_history": np.log1p(interests.with_the_author(places)),
-        "meaning": interests.by_meaning(places),
-        "like_the_disliked": interests.like_the_disliked(places),
+        "neighbours": np.log1p(interests.neighbour_score[indices]),
+        "labels": interests.label_similarity[indices],
+        "author_history": np.log1p(interests.author_affinity(indices)),
+        "meaning": interests.text_similarity(indices),
+        "like_the_disliked": interests.disliked_similarity(indices),
     }
-    authors = stats.author[places]
-    return _matrix(
-        {
-            **_of_person(interests),
-            **_of_authors(interests, authors),
-            **_of_ties(interests, authors, relationships),
-            **columns,
-        },
-        len(places),
-    )
+    return _matrix(columns, len(indices))
 
 
-def of_stories(interests: UserInterests, relationships: Mapping[str, Relationship]) -> Floats:
+def of_stories(interests: UserInterests, relationships: RelationshipsById) -> Floats:
     """A row for each of these authors, whose story is taken for a new picture."""
     related = {
         name: np.array([bool(getattr(relationship, name)) for relationship in relationships.values()], float)

@@ -1,16 +1,15 @@
 """The five predictors: a logistic regression each, held near its prior while there is little to learn from. Pure."""
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 
 from domain.explore.corpus import Floats
 from domain.explore.features import FIXED, NAMES, PRIORS, TARGETS
 
-Weights = Mapping[str, Mapping[str, float]]  # by target and feature
+Weights = dict[str, dict[str, float]]  # by target and feature
 
-_TRUST_IN_PRIORS = 2.0
+_L2_PENALTY = 2.0
 _FEWEST_OUTCOMES = 20
 _MAX_STEPS = 30
 
@@ -31,7 +30,7 @@ def _losses(log_odds: Floats, outcomes: Floats) -> Floats:
 class Model:
     def __init__(self, weights: Weights | None = None) -> None:
         """What `weights` lacks, such as a feature that is newer than they are, keeps its prior."""
-        given = {target: _prior(target) | dict((weights or {}).get(target, {})) for target in TARGETS}
+        given = {target: _prior(target) | (weights or {}).get(target, {}) for target in TARGETS}
         self.matrix: Floats = np.array([[given[target][name] for target in TARGETS] for name in NAMES])
 
     @property
@@ -43,7 +42,7 @@ class Model:
         return _probabilities(features @ self.matrix)
 
     def loss(self, features: Floats, outcomes: Floats) -> float:
-        """Log loss, which is lowest for probabilities that are both telling and calibrated."""
+        """Log loss, which is lowest for probabilities that are both sharp and calibrated."""
         return float(_losses(features @ self.matrix, outcomes).mean())
 
 
@@ -62,14 +61,14 @@ def _correction(features: Floats, offset: Floats, outcomes: Floats) -> Floats:
     """By Newton's method, with steps halved until they help."""
 
     def cost(weights: Floats) -> float:
-        return float(_losses(offset + features @ weights, outcomes).sum() + _TRUST_IN_PRIORS / 2 * weights @ weights)
+        return float(_losses(offset + features @ weights, outcomes).sum() + _L2_PENALTY / 2 * weights @ weights)
 
     weights: Floats = np.zeros(features.shape[1])
     for _ in range(_MAX_STEPS):
         predicted, before = _probabilities(offset + features @ weights), cost(weights)
-        slope = features.T @ (predicted - outcomes) + _TRUST_IN_PRIORS * weights
-        curve = (features.T * (predicted * (1 - predicted))) @ features + _TRUST_IN_PRIORS * np.eye(len(weights))
-        step = np.linalg.solve(curve, slope)
+        gradient = features.T @ (predicted - outcomes) + _L2_PENALTY * weights
+        hessian = (features.T * (predicted * (1 - predicted))) @ features + _L2_PENALTY * np.eye(len(weights))
+        step = np.linalg.solve(hessian, gradient)
         while (after := cost(weights - step)) > before and np.abs(step).max() > 1e-9:
             step /= 2
         weights = weights - step

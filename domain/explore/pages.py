@@ -1,8 +1,10 @@
 """Explore and its topics. Only ids are ever cached: each page loads and authorises its posts afresh."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated, Literal, NamedTuple
+from functools import partial
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
@@ -14,25 +16,29 @@ from domain.core.operations import Request, operation
 from domain.core.paging import Cursor, Cursors, Page, within_budget
 from domain.core.snapshots import Snapshots
 from domain.explore import retrieval
-from domain.explore.corpus import Places
+from domain.explore.corpus import Indices
+from domain.explore.features import RelationshipsById
 from domain.explore.interests import UserInterests
 from domain.explore.model import Model
-from domain.explore.ranker import Judgement, Ranker, judgements
-from domain.explore.scoring import Scores, Why
+from domain.explore.ranker import Ranker
+from domain.explore.retrieval import Mask
+from domain.explore.scoring import PostScore, Scores, Why, post_scores
 from domain.posts import tags
 from domain.posts.access import PostAccess
 from domain.posts.policy import is_discoverable
 from domain.posts.presenter import PostPresenter
 from domain.posts.wire import Post
-from storage.graph.relationships import Relationship, RelationshipList, RelationshipStore
+from storage.graph.relationships import RelationshipList, RelationshipStore
+
+T = TypeVar("T")
 
 EXPLORE_READS = Limit("pages of Explore", 500, 3600)
 MAX_TOPICS = 12
 MAX_DEPTH = 1500  # of the ranked candidates, how many can be paged through
-_MAX_TIES = 1000
+_MAX_FOLLOWED = 1000
 _MAX_PAGE = 50
 _MAX_STEPS = 4
-_SHUNNING: tuple[RelationshipList, ...] = "muting", "blocking", "blocked"
+_EXCLUDING: tuple[RelationshipList, ...] = "muting", "blocking", "blocked"
 
 
 class ReadExplore(Request, kw_only=True):
@@ -74,11 +80,6 @@ class TopicPage(Page, kw_only=True):
     items: list[ExploreItem]
 
 
-class _Ranked(NamedTuple):
-    order: list[str]
-    first: dict[str, Judgement]  # for the first page, so that it takes one pass
-
-
 class _Position(NamedTuple):
     snapshot: str
     offset: int
@@ -94,6 +95,27 @@ def _label_of(topic_id: str) -> str | None:
     return tags.hashtag(topic_id.strip().replace(" ", "_"))
 
 
+def _item(post: Post, score: float, why: Why) -> ExploreItem:
+    if post.post_type == "reel":
+        return ExploreItem(type="reel", reel=post, score=score, why=why)
+    return ExploreItem(type="post", post=post, score=score, why=why)
+
+
+async def _fill_page(
+    order: list[str], offset: int, limit: int, show: Callable[[list[str]], Awaitable[list[ExploreItem]]]
+) -> tuple[list[ExploreItem], int]:
+    """Gives the page, and the offset to go on from."""
+    items: list[ExploreItem] = []
+    for step in range(_MAX_STEPS):
+        if offset >= len(order) or len(items) >= limit:
+            break
+        wanted = order[offset : offset + (limit - len(items)) * 3**step]
+        items += await show(wanted)
+        offset += len(wanted)
+    page = within_budget(items[:limit])
+    return page, order.index(items[len(page)].post_id) if len(page) < len(items) else offset
+
+
 @dataclass
 class ExplorePages:
     _ranker: Ranker
@@ -106,109 +128,84 @@ class ExplorePages:
     @operation("explore.get", "GET /explore", limit=EXPLORE_READS)
     async def explore(self, ctx: RequestContext, request: ReadExplore) -> ExplorePage:
         """Read public posts that one has not seen, chosen for one's interests."""
+
+        def topics(interests: UserInterests, excluded_ids: list[str]) -> list[str]:
+            eligible = retrieval.eligible_for(interests, excluded_ids, also_seen=True)
+            return list(map(_display_name, retrieval.topics_for(interests, eligible, MAX_TOPICS)))
+
         scope = f"explore {ctx.user_id}"
-        position = self._cursors.read(scope, request.cursor, _Position)
-        relationships, shunned = await self._circle(ctx.user_id)
-
-        def work(interests: UserInterests, model: Model) -> tuple[_Ranked, list[str]]:
-            topics = retrieval.topics_for(interests, retrieval.open_to(interests, shunned, also_seen=True), MAX_TOPICS)
-            places = None if position else retrieval.candidates(interests, retrieval.open_to(interests, shunned))
-            return _ranked(model, interests, places, relationships), [
-                interests.stats.corpus.labels.names[at] for at in topics
-            ]
-
-        ranked, labels = await self._ranker.with_taste(ctx.user_id, (), work)
-        items, position = await self._page(ctx.user_id, ranked, position, request.limit, also_seen=False)
-        return ExplorePage(items=items, topics=list(map(_display_name, labels)), **self._cursors.page(scope, position))
+        names, page = await self._read(ctx.user_id, scope, request, topics, retrieval.candidates, also_seen=False)
+        return ExplorePage(topics=names, **page)
 
     @operation("explore.topic.get", "GET /explore/topics/{topic_id}", limit=EXPLORE_READS)
     async def topic(self, ctx: RequestContext, request: ReadTopic) -> TopicPage:
         """Read the public posts on a topic, ranked for oneself. It has those that one has seen, too."""
         label = _label_of(request.topic_id) or ""
-        scope = f"topic {ctx.user_id} {label}"
+
+        def describe(interests: UserInterests, excluded_ids: list[str]) -> Topic:
+            at = interests.stats.corpus.labels.get(label)
+            if at is None or not (count := int(interests.stats.label_posts[at])):
+                raise ApiError("not_found", "No recent public post is on this topic.", "topic_id")
+            return Topic(label, _display_name(label), count)
+
+        scope, candidates = f"topic {ctx.user_id} {label}", partial(retrieval.on_topic, label=label)
+        topic, page = await self._read(ctx.user_id, scope, request, describe, candidates, also_seen=True)
+        return TopicPage(topic=topic, **page)
+
+    async def _read(
+        self,
+        user_id: str,
+        scope: str,
+        request: ReadExplore,
+        heading: Callable[[UserInterests, list[str]], T],
+        candidates: Callable[[UserInterests, Mask], Indices],
+        *,
+        also_seen: bool,
+    ) -> tuple[T, dict[str, Any]]:
+        """What `heading` gives, and a page's other fields. Only a first page ranks: later ones keep its order."""
         position = self._cursors.read(scope, request.cursor, _Position)
-        relationships, shunned = await self._circle(ctx.user_id)
+        followed, excluded_ids = await self._followed_and_excluded(user_id)
 
-        def work(interests: UserInterests, model: Model) -> tuple[_Ranked, int]:
-            stats = interests.stats
-            if (at := stats.corpus.labels.get(label)) is None:
-                return _Ranked([], {}), 0
-            places = (
-                None
-                if position
-                else retrieval.on_topic(interests, retrieval.open_to(interests, shunned, also_seen=True), at)
-            )
-            return _ranked(model, interests, places, relationships), int(stats.label_posts[at])
+        def rank(interests: UserInterests, model: Model) -> tuple[T, list[str], dict[str, PostScore]]:
+            head = heading(interests, excluded_ids)
+            if position:
+                return head, [], {}
+            indices = candidates(interests, retrieval.eligible_for(interests, excluded_ids, also_seen=also_seen))
+            best = Scores(model, interests, indices, followed, boosted=False).diversified()[:MAX_DEPTH]
+            order = [interests.stats.corpus.post_ids.names[at] for at in best.tolist()]
+            # With the first page's scores, so that it takes one pass.
+            return head, order, post_scores(interests, model, order[:_MAX_PAGE], followed, boosted=False)
 
-        ranked, count = await self._ranker.with_taste(ctx.user_id, (), work)
-        if not count:
-            raise ApiError("not_found", "No recent public post is on this topic.", "topic_id")
-        items, position = await self._page(ctx.user_id, ranked, position, request.limit, also_seen=True)
-        topic = Topic(label, _display_name(label), count)
-        return TopicPage(topic=topic, items=items, **self._cursors.page(scope, position))
-
-    async def _circle(self, user_id: str) -> tuple[dict[str, Relationship], list[str]]:
-        """Whom one follows, and whose posts one must not be offered."""
-        store = self._relationships
-        followed, others = await asyncio.gather(
-            store.page(user_id, "following", None, _MAX_TIES),
-            asyncio.gather(*(store.others([user_id], which) for which in _SHUNNING)),
-        )
-        return {relationship.other_id: relationship for relationship in followed}, [
-            pair[1] for pairs in others for pair in pairs
-        ]
-
-    async def _page(
-        self, user_id: str, ranked: _Ranked, position: _Position | None, limit: int, *, also_seen: bool
-    ) -> tuple[list[ExploreItem], _Position | None]:
-        order = ranked.order
+        head, order, known = await self._ranker.with_interests(user_id, (), rank)
         if position and not (order := await self._snapshots.get(position.snapshot) or []):
             raise ApiError("conflict", "This order has expired. Start again without a cursor.", "cursor")
-        offset, items = position.offset if position else 0, list[ExploreItem]()
-        for step in range(_MAX_STEPS):
-            if offset >= len(order) or len(items) >= limit:
-                break
-            wanted = order[offset : offset + (limit - len(items)) * 3**step]
-            items += await self._show(user_id, wanted, ranked.first, also_seen=also_seen)
-            offset += len(wanted)
-        page = within_budget(items[:limit])
-        offset = order.index(items[len(page)].post_id) if len(page) < len(items) else offset
-        if offset >= len(order):
-            return page, None
-        return page, _Position(position.snapshot if position else await self._snapshots.keep(user_id, order), offset)
+        show = partial(self._show, user_id, known=known, also_seen=also_seen)
+        items, offset = await _fill_page(order, position.offset if position else 0, request.limit, show)
+        following = None
+        if offset < len(order):
+            following = _Position(position.snapshot if position else await self._snapshots.keep(user_id, order), offset)
+        return head, {"items": items, **self._cursors.page(scope, following)}
+
+    async def _followed_and_excluded(self, user_id: str) -> tuple[RelationshipsById, list[str]]:
+        followed, others = await asyncio.gather(
+            self._relationships.page(user_id, "following", None, _MAX_FOLLOWED),
+            asyncio.gather(*(self._relationships.others([user_id], which) for which in _EXCLUDING)),
+        )
+        return {each.other_id: each for each in followed}, [other_id for pairs in others for _, other_id in pairs]
 
     async def _show(
-        self, user_id: str, post_ids: list[str], known: dict[str, Judgement], *, also_seen: bool
+        self, user_id: str, post_ids: list[str], known: dict[str, PostScore], *, also_seen: bool
     ) -> list[ExploreItem]:
-        stored = await self._access.rows.get(post_ids)
-        posts, relations = await self._presenter.render(user_id, [stored[id] for id in post_ids if id in stored])
+        rows = {row.id: row for row in await self._access.rows.values(post_ids)}
+        posts, relations = await self._presenter.render(user_id, list(rows.values()))
         relationships = {post.user.user_id: relations.relationship(user_id, post.user.user_id) for post in posts}
-        posts = [
-            post
+        shown = {
+            post.post_id: post
             for post in posts
-            if is_discoverable(stored[post.post_id], relations.people[post.user.user_id].visibility)
+            if is_discoverable(rows[post.post_id], relations.people[post.user.user_id].visibility)
             and not relationships[post.user.user_id].muting
-        ]
-        judged = await self._ranker.judge(
-            user_id, [post.post_id for post in posts], relationships, for_feed=False, also_seen=also_seen, known=known
+        }
+        scores = await self._ranker.score(
+            user_id, list(shown), relationships, boosted=False, also_seen=also_seen, known=known
         )
-        items = []
-        for post in (post for post in posts if post.post_id in judged):
-            score, why = judged[post.post_id]
-            is_reel = post.post_type == "reel"
-            items.append(
-                ExploreItem(type="reel", reel=post, score=score, why=why)
-                if is_reel
-                else ExploreItem(type="post", post=post, score=score, why=why)
-            )
-        return items
-
-
-def _ranked(
-    model: Model, interests: UserInterests, places: Places | None, relationships: dict[str, Relationship]
-) -> _Ranked:
-    if places is None:
-        return _Ranked([], {})
-    best = Scores(model, interests, places, relationships, for_feed=False).for_exploring()[:MAX_DEPTH]
-    order = [interests.stats.corpus.post_ids.names[at] for at in best.tolist()]
-    return _Ranked(order, judgements(model, interests, order[:_MAX_PAGE], relationships, for_feed=False))
+        return [_item(post, *scores[post_id]) for post_id, post in shown.items() if post_id in scores]

@@ -1,27 +1,26 @@
 """From predictions to an order, and to a reason. Pure."""
 
-from collections.abc import Mapping, Sequence
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
 from domain.explore import features
-from domain.explore.corpus import Floats, Places
-from domain.explore.features import NAMES, TARGETS
+from domain.explore.corpus import Floats, Indices
+from domain.explore.features import NAMES, TARGETS, RelationshipsById
 from domain.explore.interests import UserInterests
 from domain.explore.model import Model
-from domain.explore.retrieval import nth_of_its_group
-from storage.graph.relationships import Relationship
+from domain.explore.retrieval import rank_in_group
 
-_WORTH: Floats = np.array(
+_WEIGHTS: Floats = np.array(
     [{"watch": 2.0, "share": 1.8, "save": 1.5, "like": 1.0, "comment": 0.8}[name] for name in TARGETS]
 )
 _CLOSE_BOOST, _ENGAGED_BOOST = 1.5, 1.3
 HIGH_ENGAGEMENT = 5  # posts of one author in 30 days
-_NEXT_BY_THE_SAME_AUTHOR = 0.7
-_POPULAR = 2.5  # in recent likes, or their worth
-_TELLING = 0.15  # in log odds: a smaller part is no reason
+_SAME_AUTHOR_DECAY = 0.7
+_POPULAR = 2.5  # in recent likes, or their equivalent
+_MIN_CONTRIBUTION = 0.15  # in log odds: a smaller one is no reason
 
 Cause = Literal["interests", "similar_people", "similar_author", "author", "relationship", "trending", "other"]
 _CAUSES: dict[Cause, tuple[tuple[str, ...], str]] = {
@@ -44,8 +43,9 @@ class Why(msgspec.Struct):
     boost: float
 
 
-def engagement(predictions: Floats) -> Floats:
-    return predictions @ _WORTH
+class PostScore(NamedTuple):
+    score: float
+    why: Why
 
 
 def freshness(age_hours: Floats) -> Floats:
@@ -57,43 +57,54 @@ def boost(is_close: Floats, engagements: Floats) -> Floats:
 
 
 class Scores:
-    """Of some posts for one person, in one pass."""
+    """Of some posts for one person, in one pass. `boosted` favours fresh posts and close authors."""
 
     def __init__(
         self,
         model: Model,
         interests: UserInterests,
-        places: Places,
-        relationships: Mapping[str, Relationship],
+        indices: Indices,
+        relationships: RelationshipsById,
         *,
-        for_feed: bool,
+        boosted: bool,
     ) -> None:
         stats = interests.stats
-        self._model, self._places, self._authors = model, places, stats.author[places]
-        self._features = features.of_posts(interests, places, relationships)
+        self._model, self._indices, self._authors = model, indices, stats.author[indices]
+        self._features = features.of_posts(interests, indices, relationships)
         self._predictions = model.predict(self._features)
-        self._freshness: Floats = np.ones(len(places))
-        self._boost: Floats = np.ones(len(places))
-        if for_feed:
-            self._freshness = freshness((stats.now - stats.created[places]) / 3600)
+        self._freshness: Floats = np.ones(len(indices))
+        self._boost: Floats = np.ones(len(indices))
+        if boosted:
+            self._freshness = freshness((stats.now - stats.created[indices]) / 3600)
             self._boost = boost(
                 self._features[:, NAMES.index("close")], interests.engagements_this_month[self._authors]
             )
-        self.values: Floats = engagement(self._predictions) * self._freshness * self._boost
+        self.values: Floats = (self._predictions @ _WEIGHTS) * self._freshness * self._boost
 
-    def for_exploring(self) -> Places:
+    def diversified(self) -> Indices:
         """Best first, with each further post of one author counting for less."""
         order = np.argsort(-self.values, kind="stable")
-        spread = np.log(self.values[order]) + np.log(_NEXT_BY_THE_SAME_AUTHOR) * nth_of_its_group(self._authors[order])
-        return self._places[order[np.argsort(-spread, kind="stable")]]
+        spread = np.log(self.values[order]) + np.log(_SAME_AUTHOR_DECAY) * rank_in_group(self._authors[order])
+        return self._indices[order[np.argsort(-spread, kind="stable")]]
 
     def reasons(self) -> Sequence[Why]:
-        parts = (self._features * (self._model.matrix @ _WORTH / _WORTH.sum())) @ _OF_CAUSE
-        parts[:, -1] = _TELLING
-        parts[:, list(_CAUSES).index("trending")] *= self._features[:, NAMES.index("warmth")] > np.log1p(_POPULAR)
-        causes = [list(_CAUSES)[at] for at in parts.argmax(axis=1)]
+        contributions = (self._features * (self._model.matrix @ _WEIGHTS / _WEIGHTS.sum())) @ _OF_CAUSE
+        contributions[:, -1] = _MIN_CONTRIBUTION
+        is_popular = self._features[:, NAMES.index("warmth")] > np.log1p(_POPULAR)
+        contributions[:, list(_CAUSES).index("trending")] *= is_popular
+        causes = [list(_CAUSES)[at] for at in contributions.argmax(axis=1)]
         numbers = self._predictions.tolist(), self._freshness.tolist(), self._boost.tolist()
         return [
             Why(cause, _CAUSES[cause][1], dict(zip(TARGETS, predictions, strict=True)), fresh, boosted)
             for cause, predictions, fresh, boosted in zip(causes, *numbers, strict=True)
         ]
+
+
+def post_scores(
+    interests: UserInterests, model: Model, post_ids: Sequence[str], relationships: RelationshipsById, *, boosted: bool
+) -> dict[str, PostScore]:
+    """Of those that the corpus has."""
+    corpus = interests.stats.corpus
+    scores = Scores(model, interests, indices := corpus.indices_of(post_ids), relationships, boosted=boosted)
+    explained = map(PostScore, scores.values.tolist(), scores.reasons())
+    return dict(zip((corpus.post_ids.names[at] for at in indices), explained, strict=True))

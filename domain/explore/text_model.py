@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import regex
+from cachetools import LRUCache, cached
 from huggingface_hub import snapshot_download
 from tokenizers import Tokenizer, Truncation
 
@@ -18,7 +19,7 @@ _MAX_TOKENS = 128
 _WORD = regex.compile(r"(?<![@#/.\w])\p{L}{4,24}(?![\w/])")
 _MAX_WORDS = 24
 _MAX_CACHED_WORDS = 20_000
-_TELLING_WORD = 0.4  # a word whose cosine with its caption is lower does not name its topic
+_MIN_KEYWORD_COSINE = 0.4  # a word whose cosine with its caption is lower does not name its topic
 
 
 def _files(name: str) -> tuple[Path, Path]:
@@ -40,7 +41,7 @@ class TextModel:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
-        self._words: dict[str, Floats] = {}
+        self._word_vector = cached(LRUCache(_MAX_CACHED_WORDS))(self._vector)
 
     def read(self, captions: Sequence[str]) -> list[tuple[Floats, str | None]]:
         """For each, its vector, and the word of it that is nearest to the whole."""
@@ -57,8 +58,5 @@ class TextModel:
 
     def _keyword(self, caption: str, vector: Floats) -> str | None:
         words = list(dict.fromkeys(filter(None, map(tags.hashtag, _WORD.findall(caption)))))[:_MAX_WORDS]
-        if len(self._words) > _MAX_CACHED_WORDS:
-            self._words.clear()
-        self._words |= {word: self._vector(word) for word in words if word not in self._words}
-        nearness, word = max(((float(self._words[word] @ vector), word) for word in words), default=(0, ""))
-        return word if nearness >= _TELLING_WORD else None
+        similarity, word = max(((float(self._word_vector(word) @ vector), word) for word in words), default=(0, ""))
+        return word if similarity >= _MIN_KEYWORD_COSINE else None

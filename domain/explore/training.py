@@ -1,4 +1,4 @@
-"""Learns from past engagement, and judges the result on later engagement that it has not seen. Pure."""
+"""Learns from past engagement, and evaluates the result on later engagement that it has not seen. Pure."""
 
 import random
 import statistics
@@ -10,21 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from domain.explore import features
-from domain.explore.corpus import Corpus, Floats, Places
+from domain.explore.corpus import Corpus, Floats, Indices
 from domain.explore.corpus_stats import CorpusStats
-from domain.explore.features import NAMES, TARGETS
+from domain.explore.features import NAMES, TARGETS, RelationshipsById
 from domain.explore.interests import MAX_HISTORY, UserInterests
 from domain.explore.model import Model, fit
 from storage.explore.engagements import Engagement, Signal
-from storage.graph.relationships import Relationship
 
 MIN_EXAMPLES, MIN_PEOPLE = 200, 10
 STEPS = 500
-_FRESH = timedelta(minutes=30)  # later in a step, its features would be staler than any that is served
+_MAX_STALENESS = timedelta(minutes=30)  # later in a step, its features would be staler than any that is served
 _PEOPLE_PER_STEP = 25
 _TIMES_THE_MEDIAN = 5  # the most examples that one person gives, so that nobody outweighs the rest
 _HELD_OUT = 0.2
-_CLEAR_GAIN = 0.995
+_MAX_LOSS_RATIO = 0.995
 
 
 class Examples(NamedTuple):
@@ -32,23 +31,23 @@ class Examples(NamedTuple):
 
     features: Floats
     outcomes: Floats
-    people: Places
+    people: Indices
 
-    def some(self, which: Places | slice) -> "Examples":
+    def some(self, which: Indices | slice) -> "Examples":
         return Examples(self.features[which], self.outcomes[which], self.people[which])
 
 
-class Verdict(NamedTuple):
+class Evaluation(NamedTuple):
     model: Model
     is_better: bool
     examples: int
     held_out: int
     loss: float
-    present_loss: float
+    live_loss: float
     rates: Mapping[str, tuple[float, float]]  # on the held-out examples: as predicted, and as it happened
 
 
-def outcomes_of(rows: Sequence[Engagement]) -> Floats:
+def _outcomes(rows: Sequence[Engagement]) -> Floats:
     return np.array(
         [
             [row.attention if name == "watch" else bool(row.signals & signal) for name, (signal, _) in TARGETS.items()]
@@ -60,60 +59,50 @@ def outcomes_of(rows: Sequence[Engagement]) -> Floats:
 def replay(
     corpus: Corpus,
     rows: Sequence[Engagement],
-    relationships: Mapping[str, Mapping[str, Relationship]],
+    relationships: Mapping[str, RelationshipsById],
     on_step: Callable[[], None] = lambda: None,
 ) -> Examples:
     """`rows` are oldest first, and the corpus has their posts only. Each is described by what came before its step.
 
     Only what was reported as shown is an example: without those that were passed over, no rate could be learnt.
     """
-    choose, histories = random.Random(1), defaultdict[str, list[Engagement]](list)
+    chance, histories = random.Random(1), defaultdict[str, list[Engagement]](list)
     rows = [row for row in rows if row.post_id in corpus.post_ids]
-    times: list[Floats] = [np.empty(0)]
-    described: list[Floats] = [np.empty((0, len(NAMES)))]
-    outcomes: list[Floats] = [np.empty((0, len(TARGETS)))]
-    people: list[Places] = [np.empty(0, np.intp)]
+    times: list[float] = []
+    parts = [Examples(np.empty((0, len(NAMES))), np.empty((0, len(TARGETS))), np.empty(0, np.intp))]
     counts = Counter(row.user_id for row in rows if row.signals & Signal.SHOWN)
-    most = _TIMES_THE_MEDIAN * statistics.median(counts.values() or [0])
+    max_examples = _TIMES_THE_MEDIAN * statistics.median(counts.values() or [0])
     numbers = {user_id: number for number, user_id in enumerate(counts)}
     for step in range(STEPS):
         some = rows[len(rows) * step // STEPS : len(rows) * (step + 1) // STEPS]
         shown = defaultdict[str, list[Engagement]](list)
         for row in some:
-            if (
-                row.signals & Signal.SHOWN
-                and row.at < some[0].at + _FRESH
-                and choose.random() < most / counts[row.user_id]
-            ):
+            is_example = row.signals & Signal.SHOWN and row.at < some[0].at + _MAX_STALENESS
+            if is_example and chance.random() < max_examples / counts[row.user_id]:
                 shown[row.user_id].append(row)
         stats = CorpusStats(corpus, some[0].at.timestamp()) if shown else None
-        for user_id in choose.sample(list(shown), min(len(shown), _PEOPLE_PER_STEP)):
+        for user_id in chance.sample(list(shown), min(len(shown), _PEOPLE_PER_STEP)):
             assert stats
-            own = shown[user_id]
-            interests, places = (
-                UserInterests(stats, user_id, histories[user_id][-MAX_HISTORY:]),
-                corpus.places(r.post_id for r in own),
-            )
-            times.append(np.array([row.at.timestamp() for row in own]))
-            described.append(features.of_posts(interests, places, relationships.get(user_id, {}), times[-1]))
-            outcomes.append(outcomes_of(own))
-            people.append(np.full(len(own), numbers[user_id]))
-        corpus.engage(some)
+            own, interests = shown[user_id], UserInterests(stats, user_id, histories[user_id][-MAX_HISTORY:])
+            indices, shown_at = corpus.indices_of(row.post_id for row in own), [row.at.timestamp() for row in own]
+            matrix = features.of_posts(interests, indices, relationships.get(user_id, {}), np.array(shown_at))
+            parts.append(Examples(matrix, _outcomes(own), np.full(len(own), numbers[user_id])))
+            times += shown_at
+        corpus.add_engagements(some)
         for row in some:
             histories[row.user_id].append(row)
         on_step()
-    order = np.argsort(np.concatenate(times), kind="stable")
-    return Examples(np.concatenate(described), np.concatenate(outcomes), np.concatenate(people)).some(order)
+    return Examples(*map(np.concatenate, zip(*parts, strict=True))).some(np.argsort(times, kind="stable"))
 
 
-def challenge(present: Model, examples: Examples) -> Verdict | None:
+def fit_and_evaluate(live: Model, examples: Examples) -> Evaluation | None:
     """None while there are too few examples, or too few people behind them."""
     count = len(examples.features)
     cut = count - int(count * _HELD_OUT)
     if count < MIN_EXAMPLES or len(set(examples.people[:cut])) < MIN_PEOPLE or len(set(examples.people[cut:])) < 2:
         return None
     model, later = fit(examples.features[:cut], examples.outcomes[:cut]), examples.some(slice(cut, None))
-    loss, present_loss = model.loss(*later[:2]), present.loss(*later[:2])
+    loss, live_loss = model.loss(*later[:2]), live.loss(*later[:2])
     means = model.predict(later.features).mean(axis=0).tolist(), later.outcomes.mean(axis=0).tolist()
     rates = dict(zip(TARGETS, zip(*means, strict=True), strict=True))
-    return Verdict(model, loss < _CLEAR_GAIN * present_loss, count, count - cut, loss, present_loss, rates)
+    return Evaluation(model, loss < _MAX_LOSS_RATIO * live_loss, count, count - cut, loss, live_loss, rates)

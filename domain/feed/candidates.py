@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from domain.core import clock
-from domain.core.background import Background
 from domain.core.batches import in_batches
 from domain.feed.ranking import TRENDING_FOR
 from storage.batching import Batcher
 from storage.chat.members import MemberStore
-from storage.feed.entries import ENTRY_LIFETIME, MAX_STRETCHES, EntryStore, Stretch
+from storage.feed.entries import ENTRY_LIFETIME, MAX_RANGES, EntryStore, FeedRange
 from storage.graph.relationships import RelationshipStore
 from storage.posts.posts import PostStore, time_key
 
@@ -20,29 +19,28 @@ T = TypeVar("T")
 Feed = Literal["all", "following", "groups"]
 
 MAX_TRENDING = 30
-_SHARED_SECONDS = 1
+_CACHED_SECONDS = 1
 
 
-class _Shared(Generic[T]):
+class _CachedValue(Generic[T]):
     """A value that is the same for all readers, and may be a second old."""
 
-    def __init__(self, background: Background, load: Callable[[], Awaitable[T]]) -> None:
+    def __init__(self, load: Callable[[], Awaitable[T]]) -> None:
         self._load = load
-        self._loads: Batcher[None, T] = Batcher(self._renew, background.spawn)
-        self._held: tuple[float, T] | None = None
+        self._loads: Batcher[None, T] = Batcher(self._renew)
+        self._cached: tuple[float, T] | None = None
 
     async def get(self) -> T:
-        return self._held[1] if self._held and self._held[0] > time.monotonic() else await self._loads.ask()
+        return self._cached[1] if self._cached and self._cached[0] > time.monotonic() else await self._loads.ask()
 
     async def _renew(self, _: object) -> T:
-        if not self._held or self._held[0] <= time.monotonic():
-            self._held = time.monotonic() + _SHARED_SECONDS, await self._load()
-        return self._held[1]
+        if not self._cached or self._cached[0] <= time.monotonic():
+            self._cached = time.monotonic() + _CACHED_SECONDS, await self._load()
+        return self._cached[1]
 
 
 @dataclass
 class Candidates:
-    _background: Background
     _members: MemberStore
     _posts: PostStore
     _feed_entries: EntryStore
@@ -51,27 +49,25 @@ class Candidates:
     def __post_init__(self) -> None:
         self._chats = Batcher(self._members.chats_of)
         self._entries = Batcher(self._load_entries)
-        self._pulled_authors = _Shared(self._background, self._posts.pulled_authors)
-        self.trending = _Shared(
-            self._background, lambda: self._posts.trending(clock.now() - TRENDING_FOR, MAX_TRENDING)
-        )
+        self._pulled_authors = _CachedValue(self._posts.pulled_authors)
+        self.trending = _CachedValue(lambda: self._posts.trending(clock.now() - TRENDING_FOR, MAX_TRENDING))
 
     async def keys(self, user_id: str, feed: Feed, before: str | None, limit: int) -> list[str]:
         """Newest first."""
         since = time_key(clock.now() - ENTRY_LIFETIME)
-        stretch = Stretch(user_id, before, since, limit)
+        span = FeedRange(user_id, before, since, limit)
         pushed, chats = await asyncio.gather(
-            self._entries.get([stretch] if feed != "groups" else ()),
+            self._entries.get([span] if feed != "groups" else ()),
             self._chats.get([user_id] if feed != "following" else ()),
         )
-        keys = {*pushed.get(stretch, ()), *await self._posts.in_groups(chats.get(user_id, ()), before, limit)}
+        keys = {*pushed.get(span, ()), *await self._posts.in_groups(chats.get(user_id, ()), before, limit)}
         if feed != "groups":
             keys.update(await self._pulled(user_id, before, since, limit))
         return sorted(keys, reverse=True)[:limit]
 
-    async def _load_entries(self, stretches: set[Stretch]) -> dict[Stretch, list[str]]:
-        found: dict[Stretch, list[str]] = {}
-        for some in in_batches(list(stretches), MAX_STRETCHES):
+    async def _load_entries(self, spans: set[FeedRange]) -> dict[FeedRange, list[str]]:
+        found: dict[FeedRange, list[str]] = {}
+        for some in in_batches(list(spans), MAX_RANGES):
             found |= await self._feed_entries.keys(some)
         return found
 

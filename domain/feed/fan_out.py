@@ -23,7 +23,7 @@ from storage.posts.posts import PostRow, PostStore
 
 _FOLLOWERS_PER_STEP = 2000
 _FANNED_OUT_AT_ONCE = 100  # followers, before the reply
-_TOLD_AT_ONCE = 500
+_ANNOUNCED_AT_ONCE = 500
 
 
 class NewPost(msgspec.Struct):
@@ -57,29 +57,29 @@ class FanOut:
         (write.run_before_reply if is_quick else write.queue_job)(fan_out_post(post_id=post.id))
 
     @fan_out_post.handler
-    async def spread(self, *, post_id: str, before: Any = None) -> Unfinished | None:
+    async def fan_out(self, *, post_id: str, before: Any = None) -> Unfinished | None:
         """To all followers, whatever the audience, so that someone who later comes into it finds the post."""
         post = (await self._posts.named([post_id])).get(post_id)
         if post is None:
             return None
         if post.group_id:
             members = (await self._log.states.fresh([post.group_id]))[post.group_id].members
-            await self._tell(post, members.keys() - {post.author_id})
+            await self._announce(post, members.keys() - {post.author_id})
             return None
         before = msgspec.convert(before, tuple[datetime, str] | None)
         relationships = await self._relationships.page(post.author_id, "follower", before, _FOLLOWERS_PER_STEP)
         follower_ids = [relationship.other_id for relationship in relationships]
         if not post.pulled:
             await self._feed_entries.add(follower_ids, post.author_id, [post.key])
-        await self._tell(post, follower_ids)
+        await self._announce(post, follower_ids)
         if len(relationships) < _FOLLOWERS_PER_STEP:
             return None
         return Unfinished(before=[relationships[-1].follower, relationships[-1].other_id])
 
-    async def _tell(self, post: PostRow, user_ids: Collection[str]) -> None:
-        news = NewPost(post.id, post.author_id, post.group_id)
-        for some in in_batches(list(await self._online.maybe_online(user_ids)) if user_ids else [], _TOLD_AT_ONCE):
+    async def _announce(self, post: PostRow, user_ids: Collection[str]) -> None:
+        event = NewPost(post.id, post.author_id, post.group_id)
+        for some in in_batches(list(await self._online.maybe_online(user_ids)) if user_ids else [], _ANNOUNCED_AT_ONCE):
             relations = await self._access.relations(some, [post])
             for user_id in some:
                 if ranking.reason_for(post, user_id, relations, post.created_at):
-                    self._announcer.to_user(user_id, FEED_NEW, news)
+                    self._announcer.to_user(user_id, FEED_NEW, event)

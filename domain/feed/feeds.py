@@ -20,8 +20,8 @@ from domain.core.limits import Limit
 from domain.core.operations import operation
 from domain.core.paging import Cursors, Page, PageRequest, within_budget
 from domain.core.snapshots import Snapshots
-from domain.explore.ranker import Judgement, Ranker
-from domain.explore.scoring import Why
+from domain.explore.ranker import Ranker
+from domain.explore.scoring import PostScore, Why
 from domain.feed import ranking
 from domain.feed.candidates import Candidates, Feed
 from domain.feed.ranking import Reason, Scored
@@ -61,7 +61,7 @@ class _Position(msgspec.Struct, array_like=True):
     snapshot: str | None  # None: the next block is yet to be ranked
     offset: int
     before: str | None  # where the next block starts, if there is one
-    trended: str | None = None  # the snapshot of the first block's trending posts
+    trending_snapshot: str | None = None  # the snapshot of the first block's trending posts
 
 
 class _Loaded(NamedTuple):
@@ -69,13 +69,13 @@ class _Loaded(NamedTuple):
 
     posts: Mapping[str, PostRow]
     relations: PostRelations | None = None
-    judged: Mapping[str, Judgement] | None = None
+    scores: Mapping[str, PostScore] | None = None
 
 
 class _Block(NamedTuple):
     post_ids: list[str]
     before: str | None
-    trended: str | None
+    trending_snapshot: str | None
     loaded: _Loaded
 
 
@@ -142,8 +142,10 @@ class Feeds:
                 if block is None:
                     raise ApiError("conflict", "This feed's order has expired. Start again without a cursor.", "cursor")
             elif block is None:
-                block, before, trended, loaded = await self._rank_block(user_id, by, at.before, at.trended)
-                at = _Position(None, 0, before, trended)
+                block, before, trending_snapshot, loaded = await self._rank_block(
+                    user_id, by, at.before, at.trending_snapshot
+                )
+                at = _Position(None, 0, before, trending_snapshot)
             wanted = block[at.offset : at.offset + limit - len(posts)]
             shown = posts + await self._show(user_id, wanted, loaded=loaded, by=by)
             posts = within_budget(shown)
@@ -152,7 +154,7 @@ class Feeds:
             if at.offset == len(block):
                 if at.before is None:
                     return posts, None
-                at, block = _Position(None, 0, at.before, at.trended), None
+                at, block = _Position(None, 0, at.before, at.trending_snapshot), None
             if is_full or len(posts) == limit:
                 break
         if block and not at.snapshot:
@@ -170,13 +172,13 @@ class Feeds:
         await everyone
         return result
 
-    async def _rank_block(self, user_id: str, by: Ranking, before: str | None, trended: str | None) -> _Block:
+    async def _rank_block(self, user_id: str, by: Ranking, before: str | None, trending_snapshot: str | None) -> _Block:
         metrics.FEED_SNAPSHOTS.labels("ranked").inc()
         keys = await self._together(self._candidates.keys(user_id, "all", before, BLOCK_SIZE + 1))
         trending = await self._candidates.trending.get()
         own = {id_in(key) for key in keys[:BLOCK_SIZE]}
         # Following a trending post's author brings the post in again.
-        seen = (await self._snapshots.get(trended) if trended else None) or ()
+        seen = (await self._snapshots.get(trending_snapshot) if trending_snapshot else None) or ()
         wanted = own.difference(seen) if before else own.union(trending)
         stored, now = await self._access.load_undismissed(user_id, wanted), clock.now()
         posts = list(stored.values())
@@ -190,23 +192,25 @@ class Feeds:
         ]
         recent: list[Scored] = []
         older: list[Scored] = []
-        judged = await self._judge(user_id, posts, relations) if by == "predicted" else None
+        scores = await self._predict(user_id, posts, relations) if by == "predicted" else None
         for post in posts:
-            if judged is None:
+            if scores is None:
                 group = recent if before or now - post.created_at < _RECENT else older
                 group.append(Scored(post, ranking.score_for(post, user_id, relations, now)))
-            elif post.id in judged:
-                recent.append(Scored(post, judged[post.id].score))
+            elif post.id in scores:
+                recent.append(Scored(post, scores[post.id].score))
         first = ranking.ordered(recent)
         block = [post.id for post in (*first, *ranking.ordered(older, first))]
         next_before = keys[BLOCK_SIZE - 1] if len(keys) > BLOCK_SIZE else None
         if next_before and (others := sorted(set(block) - own)):
-            trended = await self._snapshots.keep(user_id, others)
-        return _Block(block, next_before, trended, _Loaded(stored, relations, judged))
+            trending_snapshot = await self._snapshots.keep(user_id, others)
+        return _Block(block, next_before, trending_snapshot, _Loaded(stored, relations, scores))
 
-    async def _judge(self, user_id: str, posts: Sequence[PostRow], relations: PostRelations) -> Mapping[str, Judgement]:
+    async def _predict(
+        self, user_id: str, posts: Sequence[PostRow], relations: PostRelations
+    ) -> Mapping[str, PostScore]:
         relationships = {post.author_id: relations.relationship(user_id, post.author_id) for post in posts}
-        return await self._ranker.judge(user_id, [post.id for post in posts], relationships, for_feed=True)
+        return await self._ranker.score(user_id, [post.id for post in posts], relationships, boosted=True)
 
     async def _show(
         self,
@@ -216,18 +220,18 @@ class Feeds:
         loaded: _Loaded | None = None,
         by: Ranking = "engagement",
     ) -> list[FeedPost]:
-        stored, known, judged = loaded or _Loaded(await self._access.load_undismissed(user_id, post_ids))
+        stored, known, scores = loaded or _Loaded(await self._access.load_undismissed(user_id, post_ids))
         rows = [stored[id] for id in post_ids if id in stored]
         posts, relations = await self._presenter.render(user_id, rows, known=known)
-        if by == "predicted" and judged is None:
-            judged = await self._judge(user_id, rows, relations)
+        if by == "predicted" and scores is None:
+            scores = await self._predict(user_id, rows, relations)
         shown, now = [], clock.now()
         for post in posts:
             row = stored[post.post_id]
             if not (reason := ranking.reason_for(row, user_id, relations, now)) or reason in unwanted:
                 continue
-            if judged is None:
+            if scores is None:
                 shown.append(FeedPost(*astuple(post), ranking.score_for(row, user_id, relations, now), reason))  # type: ignore[call-arg]
-            elif judgement := judged.get(row.id):
-                shown.append(FeedPost(*astuple(post), judgement.score, reason, judgement.why))  # type: ignore[call-arg]
+            elif predicted := scores.get(row.id):
+                shown.append(FeedPost(*astuple(post), predicted.score, reason, predicted.why))  # type: ignore[call-arg]
         return shown

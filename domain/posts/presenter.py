@@ -17,7 +17,7 @@ from storage.batching import Batcher
 from storage.graph.relationships import Pair, RelationshipStore
 from storage.identity.accounts import AccountStore
 from storage.posts.comments import CommentRow
-from storage.posts.posts import PostRow
+from storage.posts.posts import PostRow, hashtags_of
 from storage.posts.responses import Response, ResponseKind, ResponseStore, response_id
 from storage.posts.topics import LocationRow, TopicStore
 
@@ -142,7 +142,7 @@ class PostPresenter:
                     self._media(row, relations) if row.media else [],
                     row.audience,
                     row.group_id,
-                    [topic[1:] for topic in row.topics if topic[0] == "#"],
+                    hashtags_of(row.topics),
                     _cards(relations, viewer_id, row.mention_ids) if row.mention_ids else [],
                     [
                         TaggedUser(card, tag.x, tag.y)

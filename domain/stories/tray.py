@@ -79,7 +79,7 @@ class Trays:
             self._affinities.towards(user_id, by_author),
             self._chats.recent_days(user_id, by_author),
         )
-        predictions = await self._ranker.watching(
+        predictions = await self._ranker.predict_story_watching(
             user_id, {id: relations.relationship(user_id, id) for id in by_author}
         )
         items, today = [], now.toordinal()

@@ -27,7 +27,7 @@ _NOT_DISMISSED: Document = {"signals": {"$lt": int(Signal.DISMISSED)}}
 _ONLY_DISMISSED: Document = {"signals": int(Signal.DISMISSED), "attention": 0}
 
 
-class Trace(msgspec.Struct, gc=False):
+class HistoryEntry(msgspec.Struct, gc=False):
     post_id: str
     signals: int
     at: datetime  # of the last report or change
@@ -38,7 +38,7 @@ class Trace(msgspec.Struct, gc=False):
         return (self.reacted_at or self.at).timestamp()
 
 
-class Engagement(Trace, gc=False, kw_only=True):
+class Engagement(HistoryEntry, gc=False, kw_only=True):
     user_id: str
     attention: float = 0  # from 0 to 1
 
@@ -81,17 +81,17 @@ class EngagementStore:
         if writes:
             await self._rows.bulk_write(writes, ordered=False)
 
-    async def history(self, user_id: str, limit: int) -> list[Trace]:
+    async def history(self, user_id: str, limit: int) -> list[HistoryEntry]:
         """The newest records, and then as many dismissals, which others must not crowd out. From indexes alone."""
         options = {"projection": {"_id": 0, "post_id": 1, "signals": 1, "at": 1, "reacted_at": 1}, "limit": limit}
         own = {"user_id": user_id}
-        newest = await find_all(self._rows, own, Trace, hint="of_user", sort=[("at", -1)], **options)
+        newest = await find_all(self._rows, own, HistoryEntry, hint="of_user", sort=[("at", -1)], **options)
         if len(newest) < limit:
             return newest
         dismissed = await find_all(
-            self._rows, own | DISMISSED, Trace, hint="dismissed", sort=[("post_id", -1)], **options
+            self._rows, own | DISMISSED, HistoryEntry, hint="dismissed", sort=[("post_id", -1)], **options
         )
-        return list({trace.post_id: trace for trace in (*newest, *dismissed)}.values())
+        return list({entry.post_id: entry for entry in (*newest, *dismissed)}.values())
 
     async def dismissals(
         self, asked: Collection[tuple[str, tuple[str, ...]]]
@@ -109,9 +109,9 @@ class EngagementStore:
     def all_of(self, user_id: str) -> AsyncIterator[list[Engagement]]:
         return in_pages(self._rows, {"user_id": user_id}, Engagement, hint="of_user")
 
-    async def among(self, user_id: str, post_ids: Collection[str]) -> list[Trace]:
+    async def among(self, user_id: str, post_ids: Collection[str]) -> list[HistoryEntry]:
         query = {"_id": {"$in": [_row_id(user_id, post_id) for post_id in post_ids]}}
-        return await find_all(self._rows, query, Trace) if post_ids else []
+        return await find_all(self._rows, query, HistoryEntry) if post_ids else []
 
     def latest(self, since: datetime, limit: int, *, only_reactions: bool) -> AsyncIterator[list[Engagement]]:
         """Newest first. `only_reactions` leaves out what was never more than shown."""

@@ -11,11 +11,11 @@ from storage.mongo import Document, Mongo, Transaction
 from storage.posts.posts import time_of
 
 ENTRY_LIFETIME = timedelta(days=30)
-MAX_STRETCHES = 100  # in one command
+MAX_RANGES = 100  # in one command
 RECIPIENT = "recipient_user_id"  # the shard key
 
 
-class Stretch(NamedTuple):
+class FeedRange(NamedTuple):
     """Part of one feed, between two keys."""
 
     user_id: str
@@ -30,15 +30,15 @@ def entry_document(user_id: str, author_id: str, key: str) -> Document:
     return {"_id": f"{user_id} {key}", RECIPIENT: user_id, "author_id": author_id, "expires_at": expires_at}
 
 
-def _of(user_id: str, before: str | None = None, since: str = "") -> Document:
+def _id_range(user_id: str, before: str | None = None, since: str = "") -> Document:
     return {"_id": {"$gte": f"{user_id} {since}", "$lt": f"{user_id} {before}" if before else f"{user_id}!"}}
 
 
-def _reading(stretch: Stretch, label: int, placed: Document) -> list[Document]:
+def _pipeline(span: FeedRange, label: int, shard_filter: Document) -> list[Document]:
     return [
-        {"$match": _of(stretch.user_id, stretch.before, stretch.since) | placed},
+        {"$match": _id_range(span.user_id, span.before, span.since) | shard_filter},
         {"$sort": {"_id": -1}},
-        {"$limit": stretch.limit},
+        {"$limit": span.limit},
         {"$group": {"_id": label, "ids": {"$push": "$_id"}}},
     ]
 
@@ -48,7 +48,7 @@ class EntryStore:
         self._entries = mongo.db.feed_entries
         self._is_sharded = mongo.is_sharded
 
-    def _placed(self, user_id: str) -> Document:
+    def _shard_filter(self, user_id: str) -> Document:
         """Sends a query to one shard. Without shards it would only stop `_id`'s index from covering a read."""
         return {RECIPIENT: user_id} if self._is_sharded else {}
 
@@ -58,23 +58,20 @@ class EntryStore:
 
     async def add_within(self, transaction: Transaction, user_id: str, author_id: str, keys: Collection[str]) -> None:
         documents = (entry_document(user_id, author_id, key) for key in keys)
-        placed = self._placed(user_id)
-        writes = [ReplaceOne({"_id": document["_id"], **placed}, document, upsert=True) for document in documents]
+        shard_filter = self._shard_filter(user_id)
+        writes = [ReplaceOne({"_id": document["_id"], **shard_filter}, document, upsert=True) for document in documents]
         await self._entries.bulk_write(writes, session=transaction)
 
     async def remove_within(self, transaction: Transaction, user_id: str, keys: Collection[str]) -> None:
-        query = {"_id": {"$in": [f"{user_id} {key}" for key in keys]}, **self._placed(user_id)}
+        query = {"_id": {"$in": [f"{user_id} {key}" for key in keys]}, **self._shard_filter(user_id)}
         await self._entries.delete_many(query, session=transaction)
 
     async def remove_author(self, user_id: str, author_id: str) -> None:
-        await self._entries.delete_many({**_of(user_id), **self._placed(user_id), "author_id": author_id})
+        await self._entries.delete_many({**_id_range(user_id), **self._shard_filter(user_id), "author_id": author_id})
 
-    async def keys(self, stretches: Collection[Stretch]) -> dict[Stretch, list[str]]:
+    async def keys(self, spans: Collection[FeedRange]) -> dict[FeedRange, list[str]]:
         """Each one's, newest first, in one command."""
-        first, *others = (_reading(stretch, at, self._placed(stretch.user_id)) for at, stretch in enumerate(stretches))
+        first, *others = (_pipeline(span, at, self._shard_filter(span.user_id)) for at, span in enumerate(spans))
         unions = ({"$unionWith": {"coll": self._entries.name, "pipeline": pipeline}} for pipeline in others)
         found = {row["_id"]: row["ids"] for row in await aggregate(self._entries, [*first, *unions])}
-        return {
-            stretch: [id[len(stretch.user_id) + 1 :] for id in found.get(at, ())]
-            for at, stretch in enumerate(stretches)
-        }
+        return {span: [id[len(span.user_id) + 1 :] for id in found.get(at, ())] for at, span in enumerate(spans)}

@@ -32,6 +32,10 @@ def id_in(key: str) -> str:
     return key[_TIME_DIGITS:]
 
 
+def hashtags_of(topics: list[str]) -> list[str]:
+    return [topic[1:] for topic in topics if topic[0] == "#"]
+
+
 class UserTag(msgspec.Struct, gc=False):
     user_id: str
     x: float | None = None
@@ -76,14 +80,14 @@ class PostRow(PostFacts, kw_only=True):
     media: list[MediaFacts] = []
     audio_id: str | None = None
     play_count: int = 0
-    filed_at: datetime | None = None  # when its Listing or its vector last changed
+    filed_at: datetime | None = None  # when its PostSummary or its vector last changed
 
     @property
     def named_ids(self) -> list[str]:
         return [*self.mention_ids, *(tag.user_id for tag in self.user_tags)]
 
 
-class Listing(msgspec.Struct, gc=False):
+class PostSummary(msgspec.Struct, gc=False):
     """What Explore keeps of a post."""
 
     id: str = msgspec.field(name="_id")
@@ -149,16 +153,16 @@ class PostStore:
     async def public(self, before: str | None, limit: int) -> list[str]:
         return await self._keys({"discoverable": True}, "public", before, limit)
 
-    def newest_listings(self, limit: int) -> AsyncIterator[list[Listing]]:
-        return self._listings({"discoverable": True}, hint="public", sort=[("key", -1)], limit=limit)
+    def newest_summaries(self, limit: int) -> AsyncIterator[list[PostSummary]]:
+        return self._summaries({"discoverable": True}, hint="public", sort=[("key", -1)], limit=limit)
 
-    def listings_filed(self, since: datetime, limit: int) -> AsyncIterator[list[Listing]]:
-        return self._listings({"filed_at": {"$gt": since}}, sort=[("filed_at", -1)], limit=limit)
+    def summaries_changed(self, since: datetime, limit: int) -> AsyncIterator[list[PostSummary]]:
+        return self._summaries({"filed_at": {"$gt": since}}, sort=[("filed_at", -1)], limit=limit)
 
-    def listings_named(self, post_ids: Collection[str]) -> AsyncIterator[list[Listing]]:
-        return self._listings({"_id": {"$in": list(post_ids)}})
+    def summaries_named(self, post_ids: Collection[str]) -> AsyncIterator[list[PostSummary]]:
+        return self._summaries({"_id": {"$in": list(post_ids)}})
 
-    async def note_filed(self, post_ids: Collection[str], now: datetime) -> None:
+    async def mark_changed(self, post_ids: Collection[str], now: datetime) -> None:
         await self._posts.update_many({"_id": {"$in": list(post_ids)}}, {"$set": {"filed_at": now}})
 
     async def pulled_authors(self) -> list[str]:
@@ -197,8 +201,8 @@ class PostStore:
         await self._erased.update_one({"_id": post_id}, {"$set": {"at": now}}, upsert=True)
         await self._posts.delete_one({"_id": post_id})
 
-    def _listings(self, query: Document, **options: Any) -> AsyncIterator[list[Listing]]:
-        return in_pages(self._posts, query, Listing, projection=Listing.__struct_encode_fields__, **options)
+    def _summaries(self, query: Document, **options: Any) -> AsyncIterator[list[PostSummary]]:
+        return in_pages(self._posts, query, PostSummary, projection=PostSummary.__struct_encode_fields__, **options)
 
     async def _keys(
         self, query: Document, index: str, before: str | None, limit: int, transaction: Transaction | None = None

@@ -28,26 +28,26 @@ def made_up(model, count, seed):
 
 def test_a_trained_model_is_calibrated_and_does_not_replace_a_better_one():
     truth = Model({"like": {"bias": -1, "heat": -2}, "save": {"bias": -2, "age": 1}})
-    verdict = training.challenge(Model(), made_up(truth, 20_000, 1))
-    assert verdict.is_better and verdict.model.weights["like"]["heat"] == pytest.approx(-2, abs=0.2)
+    evaluation = training.fit_and_evaluate(Model(), made_up(truth, 20_000, 1))
+    assert evaluation.is_better and evaluation.model.weights["like"]["heat"] == pytest.approx(-2, abs=0.2)
     later = made_up(truth, 20_000, 2)
     predicted, happened = (
-        each[:, list(TARGETS).index("like")] for each in (verdict.model.predict(later.features), later.outcomes)
+        each[:, list(TARGETS).index("like")] for each in (evaluation.model.predict(later.features), later.outcomes)
     )
     for fifth in np.array_split(np.argsort(predicted), 5):
         assert predicted[fifth].mean() == pytest.approx(happened[fifth].mean(), abs=0.03)
-    assert not training.challenge(truth, made_up(truth, 1000, 3)).is_better
+    assert not training.fit_and_evaluate(truth, made_up(truth, 1000, 3)).is_better
 
 
 def test_a_few_keen_people_do_not_train_the_model_for_everyone():
     examples = made_up(Model({"like": {"bias": 2}}), 1000, 1)
-    assert training.challenge(Model(), examples).is_better
-    assert training.challenge(Model(), examples._replace(people=examples.people % 9)) is None
+    assert training.fit_and_evaluate(Model(), examples).is_better
+    assert training.fit_and_evaluate(Model(), examples._replace(people=examples.people % 9)) is None
 
 
 def test_a_model_is_judged_on_later_events_than_it_learnt_from():
     past, now = made_up(Model({"like": {"bias": 2}}), 800, 1), made_up(Model(), 200, 2)
-    assert not training.challenge(
+    assert not training.fit_and_evaluate(
         Model(), training.Examples(*map(np.concatenate, zip(past, now, strict=True)))
     ).is_better
 
