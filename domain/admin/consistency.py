@@ -6,14 +6,9 @@ from functools import partial
 
 import msgspec
 
-from domain.admin.counter_checks import counter_checks
-from domain.chat.checks import chat_checks
-from domain.core.checks import Check, Fault
+from domain.core.checks import Check, Fault, list_checks
+from domain.core.hooks import Hooks
 from domain.core.progress import Progress, for_each
-from domain.graph.checks import relationship_check
-from domain.media.checks import file_check
-from storage.media.blobs import Blobs
-from storage.mongo import Mongo
 
 # Is told of each fault, and whether it has been mended.
 Report = Callable[[Fault, bool], None]
@@ -22,14 +17,8 @@ _ATTEMPTS = 10  # a busy chat's projection can overtake a mend
 _PASSING_SECONDS = 2
 
 
-def all_checks(mongo: Mongo, blobs: Blobs, *, hashes: bool) -> list[Check]:
-    """Ties come before the counters that count them."""
-    return [
-        *chat_checks(mongo),
-        relationship_check(mongo),
-        *counter_checks(mongo),
-        file_check(mongo, blobs, hashes=hashes),
-    ]
+def all_checks(hooks: Hooks, *, hashes: bool) -> list[Check]:
+    return [check for checks_of in hooks.handlers(list_checks) for check in checks_of(hashes)]
 
 
 async def run(check: Check, progress: Progress, report: Report, *, repair: bool) -> int:

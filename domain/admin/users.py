@@ -13,7 +13,7 @@ from domain.core.jobs import Jobs, prompt_job
 from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.text import label
-from domain.graph.profiles import UpdateUser, UserRef
+from domain.graph.profiles import UpdateUser
 from domain.identity import identifiers
 from domain.identity.cards import no_such_user
 from domain.identity.hooks import visibility_changed
@@ -30,7 +30,7 @@ from domain.identity.sign_in import (
     nothing_to_verify,
     taken,
 )
-from domain.identity.users import User, as_owner_sees, name_terms
+from domain.identity.users import User, UserRef, as_owner_sees, name_terms
 from storage.errors import TakenError
 from storage.identity.accounts import Account, AccountStore, StaffRole
 

@@ -4,6 +4,7 @@ The log only grows, so it is read a page at a time, as far as it went when the p
 """
 
 from collections import defaultdict
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,10 +12,9 @@ from msgspec.structs import asdict, replace
 
 from domain.chat.log.fold import ChatState
 from domain.chat.message_checks import ENTRIES_PER_PAGE, message_faults
-from domain.core.checks import Check, Fault, Mend, differing
+from domain.core.checks import Check, Fault, Mend, differing, list_checks
 from storage.chat.audit import ChatAudit, MemberRow
 from storage.chat.records import Entry, Head, MembersEntry, MessageEntry, entry_id
-from storage.mongo import Mongo
 
 
 class Replay:
@@ -138,10 +138,14 @@ async def _inspect(audit: ChatAudit, chat_ids: list[str]) -> list[Fault]:
     return replay.faults + await message_faults(audit, head, last_seq)
 
 
-def chat_checks(mongo: Mongo) -> list[Check]:
-    audit = ChatAudit(mongo)
-    inspect = partial(_inspect, audit)
-    return [
-        Check("chats", audit.chat_ids, inspect, one_by_one=True),
-        Check("stray logs", audit.headless_ids, inspect, one_by_one=True),
-    ]
+@dataclass
+class ChatChecks:
+    _audit: ChatAudit
+
+    @list_checks.handler
+    def checks(self, hashes: bool) -> list[Check]:
+        inspect = partial(_inspect, self._audit)
+        return [
+            Check("chats", self._audit.chat_ids, inspect, one_by_one=True),
+            Check("stray logs", self._audit.headless_ids, inspect, one_by_one=True),
+        ]

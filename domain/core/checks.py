@@ -1,9 +1,13 @@
 """What a check is, and what it finds."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
-from storage.snapshot_reads import Keys
+from domain.core.hooks import hook
+from storage.counter_audit import Counted, correct_counter
+from storage.mongo import Mongo
+from storage.snapshot_reads import Keys, Snapshot, snapshot
 
 Mend = Callable[[], Awaitable[None]]
 
@@ -31,3 +35,34 @@ class Check(NamedTuple):
 
 def differing(stored: object, expected: Mapping[str, object]) -> list[str]:
     return [name for name, value in expected.items() if getattr(stored, name) != value]
+
+
+@hook("question")
+def list_checks(hashes: bool) -> list[Check]:
+    """A subject's part of `hubbub check`, in the order in which to run it. With `hashes`, files are read in full.
+
+    That command has no Redis, so a handler's service may need only `Mongo`, `Blobs` and `Settings`.
+    """
+
+
+def counter_check(
+    mongo: Mongo, name: str, noun: str, keys: Keys, count: Callable[[Snapshot, list[str]], Awaitable[list[Counted]]]
+) -> Check:
+    """Compares the counters that transactions keep with a count of the rows."""
+
+    async def inspect(ids: list[str]) -> list[Fault]:
+        async with snapshot(mongo) as now:
+            rows = await count(now, ids)
+        faults = []
+        for row in rows:
+            for counter in sorted(row.stored.keys() | row.counted.keys()):
+                stored, counted = row.stored.get(counter, 0), row.counted.get(counter, 0)
+                if stored != counted:
+                    mend, detail = (
+                        partial(correct_counter, mongo, row, counter, counted - stored),
+                        f"{stored}, not {counted}",
+                    )
+                    faults.append(Fault(f"{noun} {row.row_id}", f"{counter} is wrong", mend, detail))
+        return faults
+
+    return Check(name, keys, inspect)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from domain.core import clock
 from domain.core.jobs import job
 from domain.core.transactions import Write
+from domain.graph.hooks import relationship_changed
 from storage.feed.entries import ENTRY_LIFETIME, EntryStore
-from storage.graph.relationships import RelationshipStore
+from storage.graph.relationships import Relationship, RelationshipStore
+from storage.identity.accounts import Profile
 from storage.posts.posts import PostStore, time_key
 
 MAX_BACKFILLED = 800
@@ -24,8 +26,12 @@ class FeedBackfill:
     _feed_entries: EntryStore
     _relationships: RelationshipStore
 
-    async def within(self, write: Write, user_id: str, author_id: str, *, follows: bool) -> None:
+    @relationship_changed.handler
+    async def move_few(self, write: Write, before: Relationship, after: Relationship, other: Profile) -> None:
         """A few posts are moved with the follow itself, which saves a job and its two commits."""
+        user_id, author_id, follows = after.user_id, other.id, bool(after.following)
+        if follows == bool(before.following) or not other.has_posted:
+            return
         since = time_key(write.now - ENTRY_LIFETIME)
         keys = await self._posts.to_fan_out(author_id, since, _MAX_WITH_THE_FOLLOW + 1, write.transaction)
         if len(keys) > _MAX_WITH_THE_FOLLOW:

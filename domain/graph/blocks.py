@@ -3,13 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 
-from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
-from domain.chat.resolved import Resolved
 from domain.core import metrics
-from domain.core.cards import Cards
 from domain.core.context import RequestContext
 from domain.core.hooks import Hooks
 from domain.core.limits import Limit
@@ -17,14 +12,11 @@ from domain.core.operations import Empty, operation
 from domain.core.text import paragraph
 from domain.graph import transitions
 from domain.graph.follows import ActOnUser, someone_else
-from domain.graph.hooks import blocked
-from domain.graph.profiles import UserRef
+from domain.graph.hooks import block_changed, blocked
 from domain.graph.relationships import Relationships, apply_block
-from domain.identity.cards import load_cards
-from storage.chat.chats import ChatStore
-from storage.chat.records import SettingsEntry
+from domain.identity.users import UserRef
 from storage.graph.relationships import Relationship, RelationshipStore
-from storage.identity.accounts import AccountStore, Profile
+from storage.identity.accounts import Profile
 
 MAX_REASON = 255
 BLOCKS = Limit("blocks", 1000, 3600)
@@ -34,19 +26,11 @@ class Block(ActOnUser, kw_only=True):
     reason: str | None = None
 
 
-def _set_blocked(blocked: bool, cards: Cards, state: ChatState, entry: SettingsEntry) -> Resolved | None:
-    entry.head = {"blocked": blocked}
-    return Resolved(entry, None, None, cards) if state.head.blocked != blocked else None
-
-
 @dataclass
 class Blocks:
     _hooks: Hooks
     _relationships: Relationships
     _relationship_store: RelationshipStore
-    _chats: ChatStore
-    _accounts: AccountStore
-    _log: ChatLog
 
     @operation("user.block", "POST /users/{user_id}/block", limit=BLOCKS, unversioned=True)
     async def block(self, ctx: RequestContext, request: Block) -> Empty:
@@ -72,7 +56,7 @@ class Blocks:
         """Repeats until the tie stands still, so that of two that race the later wins."""
         pair, applied = (user_id, other_id), None
         while (barred := (await self._relationship_store.get(*pair)).barred) != applied:
-            await self._tell_chat(pair, barred)
+            await self._hooks.run(block_changed, *pair, barred)
             if barred:
                 await self._hooks.run(blocked, *pair)
             applied = barred
@@ -84,11 +68,3 @@ class Blocks:
         if before.barred == after.barred:  # perhaps a retry, whose first attempt is not through yet
             await self.apply(user_id=after.user_id, other_id=after.other_id)
         metrics.BLOCK_OPERATIONS.labels(verb).inc()
-
-    async def _tell_chat(self, pair: tuple[str, str], barred: bool) -> None:
-        """As an entry, so that a node with a stale copy of the chat collides with it."""
-        if head := await self._chats.private_between(*pair):
-            actor_id = min(pair)  # the log needs one, and this says nothing of who blocked
-            build = partial(_set_blocked, barred, await load_cards(self._accounts, [actor_id]))
-            _, state = await self._log.change(head.id, actor_id, SettingsEntry, build)
-            await self._log.projector.project({head.id: state.head.seq})

@@ -1,15 +1,17 @@
-"""The two rows of a tie must mirror each other."""
+"""The two rows of a relationship must agree, and profiles' counters must agree with them."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from msgspec.structs import asdict, replace
 
 from domain.core import clock
-from domain.core.checks import Check, Fault
+from domain.core.checks import Check, Fault, counter_check, list_checks
 from domain.graph import transitions
-from storage.graph.audit import RelationshipAudit
+from storage.graph.audit import RelationshipAudit, count_relationships
 from storage.graph.relationships import Relationship
 from storage.mongo import Mongo
+from storage.snapshot_reads import Keys
 
 _RESTRICTIONS = "blocking", "blocked", "muting", "muted"
 
@@ -40,18 +42,24 @@ def _problem(relationship: Relationship, other: Relationship | None) -> str | No
     )
 
 
-def relationship_check(mongo: Mongo) -> Check:
-    audit = RelationshipAudit(mongo)
+@dataclass
+class GraphChecks:
+    _mongo: Mongo
+    _audit: RelationshipAudit
 
-    async def inspect(ids: list[str]) -> list[Fault]:
+    @list_checks.handler
+    def checks(self, hashes: bool) -> list[Check]:
+        """Relationships are mended before the counters that count them."""
         return [
-            Fault(
-                f"tie {relationship.user_id} {relationship.other_id}",
-                problem,
-                partial(audit.replace, relationship, reconciled(relationship, other)),
-            )
-            for relationship, other in await audit.sides(ids)
-            if (problem := _problem(relationship, other))
+            Check("ties", self._audit.ids, self._inspect),
+            counter_check(self._mongo, "profiles", "profile", Keys(self._mongo, "profiles"), count_relationships),
         ]
 
-    return Check("ties", audit.ids, inspect)
+    async def _inspect(self, ids: list[str]) -> list[Fault]:
+        return [
+            Fault(
+                f"tie {own.user_id} {own.other_id}", problem, partial(self._audit.replace, own, reconciled(own, other))
+            )
+            for own, other in await self._audit.sides(ids)
+            if (problem := _problem(own, other))
+        ]

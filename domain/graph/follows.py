@@ -13,9 +13,9 @@ from domain.core.limits import Limit
 from domain.core.operations import Empty, Id, Key, operation
 from domain.graph import policy, transitions, wire
 from domain.graph.access import Access
-from domain.graph.profiles import UserRef
 from domain.graph.relationships import Relationships
 from domain.identity.cards import no_such_user
+from domain.identity.users import UserRef
 from storage.graph.relationships import Relationship
 from storage.identity.accounts import Profile
 

@@ -11,9 +11,9 @@ from domain.core.errors import ApiError
 from domain.core.operations import operation
 from domain.graph import transitions, wire
 from domain.graph.follows import FOLLOWS, ActOnUser, relationship_of, someone_else
-from domain.graph.profiles import UserRef
 from domain.graph.relationships import Relationships
 from domain.identity.cards import no_such_user
+from domain.identity.users import UserRef
 from storage.graph.relationships import Relationship
 from storage.identity.accounts import Profile
 

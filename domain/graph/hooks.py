@@ -2,6 +2,19 @@
 
 from domain.core.hooks import hook
 from domain.core.jobs import job
+from domain.core.transactions import Write
+from storage.graph.relationships import Relationship
+from storage.identity.accounts import Profile
+
+
+@hook("transaction")
+async def relationship_changed(write: Write, before: Relationship, after: Relationship, other: Profile) -> None:
+    """Fired once from each side."""
+
+
+@hook("step")
+async def block_changed(user_id: str, other_id: str, barred: bool) -> None:
+    """A block between them has been made or lifted. This comes before `blocked`, and may be repeated."""
 
 
 @hook("step")

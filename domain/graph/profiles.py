@@ -14,26 +14,19 @@ from domain.core.errors import ApiError
 from domain.core.hooks import Hooks
 from domain.core.jobs import JobHook, Jobs, prompt_job
 from domain.core.limits import Limit
-from domain.core.operations import Id, Request, operation
+from domain.core.operations import Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.text import label, paragraph
 from domain.graph.access import Access
 from domain.graph.hooks import presence_settings_changed, reach_changed
 from domain.graph.interactions import Interactions, forget_engagement
+from domain.graph.profile_views import as_others_see
 from domain.identity import identifiers
 from domain.identity.cards import no_such_user
 from domain.identity.hooks import visibility_changed
 from domain.identity.sessions import Sessions
 from domain.identity.sign_in import MAX_DISPLAY_NAME, Typed, taken
-from domain.identity.users import (
-    ListVisibility,
-    User,
-    Visibility,
-    age_on,
-    as_others_see,
-    as_owner_sees,
-    name_terms,
-)
+from domain.identity.users import ListVisibility, User, UserRef, Visibility, age_on, as_owner_sees, name_terms
 from storage.errors import TakenError
 from storage.identity.accounts import AccountStore, CallsFrom, DeletedError, MessagesFrom, Profile
 
@@ -47,10 +40,6 @@ PROFILE_CHANGES = Limit("profile changes", 600, 3600)
 SEARCHES = Limit("searches", 300, 60)
 
 Query = Annotated[str, Meta(max_length=200)]
-
-
-class UserRef(Request):
-    user_id: Id
 
 
 class UsernameRef(Request):

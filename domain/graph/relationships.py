@@ -8,19 +8,23 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from domain.core.errors import ApiError
+from domain.core.hooks import Hooks
 from domain.core.jobs import job
 from domain.core.notices import Notice
 from domain.core.transactions import Write, Writer
-from domain.feed.backfill import FeedBackfill
 from domain.graph import policy, transitions
-from domain.graph.hooks import access_lost, comments_hidden, friendship_ended, reach_changed, requests_closed
+from domain.graph.hooks import (
+    comments_hidden,
+    friendship_ended,
+    reach_changed,
+    relationship_changed,
+    requests_closed,
+)
 from domain.identity.cards import no_such_user
 from storage.graph.relationships import Relationship, RelationshipStore
 from storage.identity.accounts import AccountStore, Profile
-from storage.notifications.notifications import NotificationStore
 
 MAX_FOLLOWING = 10_000
-_GRANTS = "following", "friend", "close_to"
 _REQUESTS = "requesting", "requested", "inviting", "invited"
 
 
@@ -44,10 +48,9 @@ def _bears_on_their_chat(before: Relationship, after: Relationship, profiles: di
 @dataclass
 class Relationships:
     _writer: Writer
-    _backfill: FeedBackfill
+    _hooks: Hooks
     _accounts: AccountStore
     _relationships: RelationshipStore
-    _notifications: NotificationStore
 
     async def change(
         self, user_id: str, other_id: str, act: Callable[[Relationship, Profile, datetime], None]
@@ -82,21 +85,13 @@ class Relationships:
                 )
                 if step > 0 and profiles[now.user_id].following_count >= MAX_FOLLOWING:
                     raise ApiError("conflict", f"An account may follow at most {MAX_FOLLOWING} others.")
-                if profiles[now.other_id].has_posted:
-                    await self._backfill.within(write, now.user_id, now.other_id, follows=step > 0)
             write.undone += [
                 Notice(now.other_id, kind, "user", now.user_id, now.user_id)
                 for kind in transitions.undone_for_other(was, now, is_actor=now is after)
             ]
             if now.barred and not was.barred and profiles[now.other_id].has_posted:
                 write.queue_job(comments_hidden(user_id=now.user_id, other_id=now.other_id))
-            has_lost_access = any(getattr(was, field) and not getattr(now, field) for field in _GRANTS)
-            if (
-                has_lost_access
-                and not now.barred
-                and await self._notifications.has_unread_on_content(write.transaction, now.user_id, write.now)
-            ):
-                write.queue_job(access_lost(user_id=now.user_id, other_id=now.other_id))
+            await self._hooks.run(relationship_changed, write, was, now, profiles[now.other_id])
         if _bears_on_their_chat(before, after, profiles):  # ahead of `apply_block`, which reopens the chat
             write.run_before_reply(reach_changed(user_id=user_id, other_id=other_id))
         if before.friend and not after.friend:

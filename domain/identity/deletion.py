@@ -1,25 +1,32 @@
-"""Deleting an account. It is blank and signed out at once; `erasure.py` then removes all that it made."""
+"""Deleting an account. It is blank and signed out at once; the job `erase_account` then removes all that it made."""
 
 from dataclasses import dataclass
 from datetime import timedelta
 
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
+from domain.core.jobs import job
 from domain.core.operations import Empty, Request, operation
 from domain.core.transactions import Write, Writer
-from domain.graph.profiles import UserRef
 from domain.identity.cards import no_such_user
 from domain.identity.deleted_ids import DeletedAccountIds
-from domain.identity.hooks import erase_account, erase_account_again, visibility_changed
+from domain.identity.hooks import erase_account, visibility_changed
 from domain.identity.logins import PASSWORD_CHANGES
 from domain.identity.password_check import PasswordCheck
 from domain.identity.sessions import Sessions, signed_out
 from domain.identity.sign_in import Password
+from domain.identity.users import UserRef
 from storage.identity.accounts import AccountStore
+from storage.jobs import JobStore
 
 _UNTIL_SIGNED_OUT_EVERYWHERE = timedelta(seconds=3)
 # A request that was let in before the deletion may still write after the first erasure has passed.
 _UNTIL_REQUESTS_HAVE_ENDED = timedelta(minutes=10)
+
+
+@job("account.erase_again")
+async def erase_account_again(*, user_id: str) -> None:
+    """Remove what requests that were under way at the deletion have stored since."""
 
 
 class DeleteAccount(Request):
@@ -33,6 +40,7 @@ class AccountDeletion:
     _password_check: PasswordCheck
     _writer: Writer
     _deleted_ids: DeletedAccountIds
+    _job_store: JobStore
 
     @operation("user.delete", "POST /users/me/deletion", on_socket=False, limit=PASSWORD_CHANGES)
     async def delete_own(self, ctx: RequestContext, request: DeleteAccount) -> Empty:
@@ -68,3 +76,7 @@ class AccountDeletion:
         finally:
             await self._sessions.recheck([user_id])
         return Empty()
+
+    @erase_account_again.handler
+    async def erase_again(self, *, user_id: str) -> None:
+        await self._job_store.add([erase_account(user_id=user_id)])

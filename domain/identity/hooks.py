@@ -1,10 +1,13 @@
 """What other subjects can hear of accounts and logins."""
 
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
 
 from domain.core.context import Session
 from domain.core.hooks import hook
 from domain.core.jobs import job
+
+ExportFile = tuple[str, AsyncIterator[bytes]]  # its name and content
+ExportFiles = AsyncIterator[ExportFile]
 
 
 @hook("signal")
@@ -24,9 +27,13 @@ async def visibility_changed(*, user_id: str) -> None:
 
 @job("account.erase")
 async def erase_account(*, user_id: str) -> None:
-    """Remove all that a deleted account made."""
+    """Remove all that a deleted account made, by the ordinary ways, so that counters and caches follow.
+
+    Each subject does so in its `account_data.py`. A handler is a stage, which must be safe to repeat. Lower subjects
+    come first, so a stage must not add rows of the person's to a lower subject's collections.
+    """
 
 
-@job("account.erase_again")
-async def erase_account_again(*, user_id: str) -> None:
-    """Remove what requests that were under way at the deletion have stored since."""
+@hook("question")
+def export_account(user_id: str) -> ExportFiles:
+    """The files that hold a subject's data of this person."""

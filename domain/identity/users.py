@@ -1,4 +1,4 @@
-"""How much of a user each viewer sees. Pure functions."""
+"""A user as the API shows them, and as they see themselves."""
 
 from datetime import date
 from typing import Literal, cast
@@ -6,13 +6,16 @@ from typing import Literal, cast
 from msgspec import UNSET, UnsetType
 
 from domain.core.cards import UserCard
+from domain.core.operations import Id, Request
 from domain.core.search_terms import terms_of
-from domain.graph import policy
-from storage.graph.relationships import Relationship
 from storage.identity.accounts import Account, CallsFrom, MessagesFrom, Profile, StaffRole
 
 Visibility = Literal["public", "private", "friends-only"]
 ListVisibility = Literal["public", "followers", "private"]
+
+
+class UserRef(Request):
+    user_id: Id
 
 
 class User(UserCard, kw_only=True):
@@ -52,15 +55,8 @@ def age_on(today: date, born: date) -> int:
     return today.year - born.year - ((today.month, today.day) < (born.month, born.day))
 
 
-def as_others_see(profile: Profile, relationship: Relationship, today: date) -> User:
-    if not policy.sees_profile(profile.visibility, relationship):
-        # Enough to address a request to, and nothing else.
-        profile = Profile(profile.id, profile.username, profile.username, visibility="friends-only", name_terms=[])
-    return _user(profile, today)
-
-
 def as_owner_sees(profile: Profile, account: Account, today: date) -> User:
-    user = _user(profile, today)
+    user = user_of(profile, today)
     user.phone, user.email = account.phone, account.email
     user.birth_date = _birth_date(profile)
     user.follow_approval_required = profile.follow_approval_required
@@ -78,7 +74,7 @@ def _birth_date(profile: Profile) -> date | None:
     return date.fromisoformat(profile.birth_date) if profile.birth_date else None
 
 
-def _user(profile: Profile, today: date) -> User:
+def user_of(profile: Profile, today: date) -> User:
     born = _birth_date(profile)
     return User(
         profile.id,

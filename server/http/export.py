@@ -8,9 +8,9 @@ from typing import Any
 
 from aiohttp import web
 
-from domain.admin.export import EXPORTS, Export
 from domain.core.context import RequestContext
 from domain.core.dispatch import Dispatcher
+from domain.identity.personal_data import EXPORTS, PersonalData
 from domain.identity.sessions import Sessions
 from gateway.engine import ADDRESS
 from server.http.api import API_ROOT
@@ -41,7 +41,7 @@ class _ZipBuffer(io.RawIOBase):
 
 @dataclass
 class ExportDownload:
-    _export: Export
+    _personal_data: PersonalData
     _sessions: Sessions
     _dispatcher: Dispatcher
 
@@ -58,7 +58,7 @@ class ExportDownload:
     async def _zipped(self, user_id: str, token: str) -> AsyncGenerator[bytes]:
         buffer = _ZipBuffer()
         with zipfile.ZipFile(buffer, "w") as archive:
-            async for name, chunks in self._export.files(user_id):
+            async for name, chunks in self._personal_data.export(user_id):
                 with archive.open(name, "w", force_zip64=True) as file:
                     async for chunk in chunks:
                         await self._sessions.authenticate(token)

@@ -1,8 +1,21 @@
-"""Both sides of ties at one moment."""
+"""What the checks of relationships read, and how they mend."""
 
+from storage.counter_audit import Counted, among
 from storage.graph.relationships import Relationship, RelationshipStore, relationship_id
+from storage.identity.audit import profile_counters
 from storage.mongo import Mongo, Transaction
-from storage.snapshot_reads import Keys, snapshot
+from storage.schema import present
+from storage.snapshot_reads import Keys, Snapshot, snapshot
+
+_COUNTERS = {"follower": "followers_count", "following": "following_count", "friend": "friends_count"}
+
+
+async def count_relationships(now: Snapshot, user_ids: list[str]) -> list[Counted]:
+    counts = {
+        counter: await now.tally("ties", among("user_id", user_ids) | present(field), "user_id")
+        for field, counter in _COUNTERS.items()
+    }
+    return await profile_counters(now, user_ids, counts)
 
 
 class RelationshipAudit:

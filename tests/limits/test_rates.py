@@ -4,12 +4,12 @@ import asyncio
 import re
 from types import SimpleNamespace
 
-from domain.admin.export import EXPORTS
 from domain.chat.typing_indicators import _IN_A_LARGE_GROUP
 from domain.core import limits
 from domain.core.background import Background
 from domain.core.settings import Settings
 from domain.identity import codes, password_check
+from domain.identity.personal_data import EXPORTS
 from gateway.sockets import HANDSHAKES
 from server.http.downloads import DOWNLOADS
 from storage.redis_link import RedisLink

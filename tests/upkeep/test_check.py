@@ -6,9 +6,12 @@ import pytest
 
 from domain.admin import consistency
 from domain.chat import checks, message_checks
+from domain.core.hooks import Hooks
+from domain.core.settings import Settings
 from harness.waiting import until
+from server.wiring import Container
 from storage.admin.connection import connected
-from storage.media.blobs import FolderBlobs
+from storage.mongo import Mongo
 from tests.media.helpers import blobs_of, folder_of
 from tests.support.load import Sender, projected
 from tests.upkeep.helpers import Churn, hubbub, poll, refused, succeeds, upload_file
@@ -25,9 +28,8 @@ async def faults_of(node, *, repair=False):
     """In this process, which is quick enough to do many times."""
     found = []
     async with connected(node.variables["HUBBUB_MONGO_URL"]) as mongo:
-        for check in consistency.all_checks(
-            mongo, FolderBlobs(node.variables["HUBBUB_DATA_DIR"] / "blobs"), hashes=True
-        ):
+        container = Container({Settings: Settings(data_dir=node.variables["HUBBUB_DATA_DIR"]), Mongo: mongo})
+        for check in consistency.all_checks(container.get(Hooks), hashes=True):
             await consistency.run(
                 check,
                 lambda label, total: contextlib.nullcontext(lambda done: None),

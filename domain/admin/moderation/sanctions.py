@@ -11,9 +11,9 @@ from domain.core import clock
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.operations import operation
-from domain.graph.profiles import UserRef
 from domain.identity.cards import no_such_user
 from domain.identity.sessions import Sessions
+from domain.identity.users import UserRef
 from storage.identity.accounts import Account, AccountStore
 
 Standing = Literal["active", "suspended", "banned"]

@@ -8,12 +8,14 @@ import click
 
 from domain.admin import consistency
 from domain.core.checks import Fault
+from domain.core.hooks import Hooks
 from domain.core.settings import Settings
 from server.commands.prepare import resolved
 from server.commands.upkeep.common import progress, require_database
-from server.files import blobs_of
+from server.wiring import Container
 from storage import migrations
 from storage.admin.connection import connected
+from storage.mongo import Mongo
 
 _MENDED, _MENDABLE, _LOST = "mended", "fault", "cannot be mended"
 
@@ -34,7 +36,8 @@ def check_all(given: Settings, *, repair: bool, hashes: bool) -> bool:
         assert settings.mongo_url
         async with connected(settings.mongo_url) as mongo:
             await migrations.require_current(mongo)
-            checks = consistency.all_checks(mongo, blobs_of(settings), hashes=hashes)
+            checks = consistency.all_checks(Container({Settings: settings, Mongo: mongo}).get(Hooks), hashes=hashes)
+            # Checks of the same rows share a name, and so are counted once.
             return {check.name: await consistency.run(check, progress, report, repair=repair) for check in checks}
 
     with resolved(given, serving=False) as settings:

@@ -7,8 +7,8 @@ import msgspec
 from domain.core.context import RequestContext
 from domain.core.operations import operation
 from domain.core.transactions import Write, Writer
-from domain.graph.profiles import UserRef
 from domain.identity.cards import no_such_user
+from domain.identity.users import UserRef
 from storage.graph.relationships import RelationshipStore
 from storage.identity.accounts import AccountStore
 from storage.posts.posts import PostStore
