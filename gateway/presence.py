@@ -21,6 +21,7 @@ from domain.core.context import RequestContext
 from domain.core.lifecycle import node_started, node_stopping
 from domain.core.limits import Limit
 from domain.core.operations import Event, Id, Request, operation
+from domain.core.settings import Settings
 from domain.graph.hooks import blocked, friendship_ended, presence_settings_changed
 from gateway.directory import Directory
 from gateway.hooks import presence_changed
@@ -30,8 +31,7 @@ from storage.identity.accounts import AccountStore, Profile
 from storage.presence import PresenceStore
 from storage.redis_link import RedisDownError
 
-LEASE_SECONDS = 10
-_RENEW_SECONDS = 2
+_RENEWALS_PER_LEASE = 5
 _SETTLE_SECONDS = 0.2  # batches a crowd, and hides a quick reconnect
 _CHANGES_PER_STEP = 1000
 PRESENCE_READS = Limit("presence reads", 600, 60)
@@ -74,8 +74,10 @@ class Presence:
     _accounts: AccountStore
     _chats: ChatStore
     _announcer: Announcer
+    _settings: Settings
 
     def __post_init__(self) -> None:
+        self._lease_seconds = self._settings.timings.presence_lease
         self._node = secrets.token_hex(8)
         self._changed: set[str] = set()  # not yet recorded in Redis
         self._unannounced: set[str] = set()
@@ -141,7 +143,8 @@ class Presence:
             except Exception as error:
                 report("publishing presence", error)
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(_RENEW_SECONDS):  # on Python 3.11, `wait_for` can swallow a cancellation
+                # On Python 3.11, `wait_for` can swallow a cancellation.
+                async with asyncio.timeout(self._lease_seconds / _RENEWALS_PER_LEASE):
                     await self._due.wait()
             await asyncio.sleep(_SETTLE_SECONDS)
 
@@ -165,7 +168,7 @@ class Presence:
         changed, self._changed = self._changed, set()
         here = self._here(changed)
         try:
-            transitions = await self._store.update(self._node, LEASE_SECONDS, list(here), list(changed - here))
+            transitions = await self._store.update(self._node, self._lease_seconds, list(here), list(changed - here))
         except RedisDownError:
             # Peers on this node still hear; the rest do when Redis is back.
             self._unannounced |= changed - self._announced_without_redis

@@ -1,12 +1,14 @@
 """Addresses for the sockets that calls are bound to, good on every node."""
 
 import itertools
-import secrets
 from datetime import datetime, timedelta
+
+from cachetools import FIFOCache
 
 from domain.core import clock
 from domain.core.context import Socket
 from domain.core.hooks import Hooks
+from domain.core.node_lease import NodeLease
 from domain.core.operations import Event
 from gateway.fanout import Fanout
 from gateway.frames import event_frame
@@ -20,14 +22,14 @@ _REMEMBERED_CLOSINGS = 10_000  # in an outage of MongoDB, calls learn of them la
 class LocalSocketRegistry:
     """Signalling's `SocketRegistry`."""
 
-    def __init__(self, fanout: Fanout, hooks: Hooks) -> None:
-        self.node = secrets.token_hex(8)
+    def __init__(self, fanout: Fanout, hooks: Hooks, lease: NodeLease) -> None:
+        self.node = lease.node
         self._hooks = hooks
         self._fanout = fanout
         self._numbers = itertools.count()
         self._sockets: dict[str, Socket] = {}
         self._addresses: dict[Socket, str] = {}
-        self._last_contacts: dict[str, datetime] = {}
+        self._last_contacts: FIFOCache[str, datetime] = FIFOCache(_REMEMBERED_CLOSINGS)
         fanout.hear_for_node(self.node)
 
     def address_of(self, socket: Socket, user_id: str) -> str:
@@ -63,6 +65,4 @@ class LocalSocketRegistry:
         address = self._addresses.pop(socket)
         del self._sockets[address]
         self._last_contacts[address] = clock.now() - timedelta(milliseconds=round(1000 * socket.silent_seconds))
-        if len(self._last_contacts) > _REMEMBERED_CLOSINGS:
-            del self._last_contacts[next(iter(self._last_contacts))]
         self._hooks.emit(call_socket_closed, user_id)

@@ -19,6 +19,7 @@ from domain.core import clock
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError, unavailable
 from domain.core.limits import Allowance, Limit, RateLimiter
+from domain.core.node_lease import NodeLease
 from domain.core.operations import Creation, Id, operation
 from domain.core.settings import Settings
 from domain.identity.cards import load_cards
@@ -79,6 +80,7 @@ class Calls:
     _liveness: Liveness
     _permissions: CallPermissions
     _sockets: SocketRegistry
+    _lease: NodeLease
     _echoes: EchoCalls
     _accounts: AccountStore
     _consent: Consent
@@ -87,7 +89,7 @@ class Calls:
     @operation("call.start", None, limit=CALL_STARTS)
     async def start(self, ctx: RequestContext, request: StartCall) -> JoinedCall:
         """Call a chat from this socket, or join its live call. Up to 50 others are rung: all, or `ring_ids`."""
-        caller = self._joiner(ctx, ctx.new_id)
+        caller = await self._joiner(ctx, ctx.new_id)
         try:
             for _ in range(ATTEMPTS):
                 if changed := await self._start(caller, request):
@@ -99,7 +101,7 @@ class Calls:
     @operation("call.accept", None, limit=CALL_CHANGES)
     async def accept(self, ctx: RequestContext, request: AcceptCall) -> JoinedCall:
         """Join a call from this socket. With one's `session_id`, move one's place in it to this socket."""
-        joiner = self._joiner(ctx, request.session_id or new_id())
+        joiner = await self._joiner(ctx, request.session_id or new_id())
         try:
             record, own = await asyncio.gather(
                 self._stored(request.call_id), self._store.live(joined_by=[joiner.user_id])
@@ -248,8 +250,9 @@ class Calls:
             raise no_such_call()
         return record
 
-    def _joiner(self, ctx: RequestContext, session_id: str) -> Joiner:
+    async def _joiner(self, ctx: RequestContext, session_id: str) -> Joiner:
         assert ctx.socket is not None
+        await self._lease.hold()
         return Joiner(ctx.user_id, ctx.session.login_id, self._sockets.address_of(ctx.socket, ctx.user_id), session_id)
 
     def _check_still_open(self, joiner: Joiner) -> None:

@@ -29,7 +29,7 @@ class Removals:
 
     async def poll(self) -> None:
         """Most have heard already, and pass over a version that they know."""
-        here = await self._calls.on_nodes([self._sockets.node]) if self._sockets.open_addresses() else []
+        here = await self._calls.on_node(self._sockets.node) if self._sockets.open_addresses() else []
         calls = {call.id: call for call in here}
         gone = [await self._calls.get(id) for id in self._seen.keys() - calls.keys()]
         for call in filter(None, (*here, *gone)):

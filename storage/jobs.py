@@ -53,7 +53,7 @@ class JobStore:
         await self._jobs.update_one({"_id": job.id, "lease": job.lease}, [{"$set": change}])
 
     async def give_up(self, job: Job, error: str) -> None:
-        change = {"state": "failed", "error": error}
+        change = {"state": "failed", "error": error, "lease": ""}
         await self._jobs.update_one({"_id": job.id, "lease": job.lease}, {"$set": change})
 
     async def failed(self, after_id: str, limit: int) -> list[Job]:

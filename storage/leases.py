@@ -1,9 +1,10 @@
-"""Leasing due rows of a collection in batches. A row waits while it has `run_at`, on the database's clock."""
+"""Leasing due rows of a collection in batches, on the database's clock."""
 
 from collections.abc import Collection as Several
+from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
-from storage.commands import find_all, find_ids, update_all
+from storage.commands import find_all, find_documents, update_all
 from storage.mongo import Collection, Document, from_now, new_id
 
 
@@ -14,33 +15,47 @@ class Leased(Protocol):
 
 Row = TypeVar("Row", bound=Leased)
 
-_IS_DUE = {"run_at": {"$exists": True}, "$expr": {"$lte": ["$run_at", "$$NOW"]}}
-
 
 def still_held(rows: Several[Leased]) -> Document:
     return {"_id": {"$in": [row.id for row in rows]}, "lease": {"$in": list({row.lease for row in rows})}}
 
 
+@dataclass
 class Leases(Generic[Row]):
-    """Of the rows that match `scope`. `on_taking` is set on each row as it is leased."""
+    """Of the rows that match `scope`, which must leave out those that have no due time.
 
-    def __init__(
-        self, collection: Collection, record: type[Row], scope: Document, on_taking: Document | None = None
-    ) -> None:
-        self._collection = collection
-        self._record = record
-        self._due = scope | _IS_DUE
-        self._on_taking = on_taking or {}
+    As a rule a lease moves the due time to its own end. Where others read or set that time too, the end is kept
+    in a field of its own, so that a lease neither changes their time nor loses it.
+    """
 
-    async def take(self, limit: int, seconds: float) -> list[Row]:
-        """The longest overdue first. A row's `run_at` becomes the end of its lease."""
-        ids = await find_ids(self._collection, self._due, sort=[("run_at", 1)], limit=limit)
-        if not ids:
-            return []
-        named, lease, by_id = {"_id": {"$in": ids}}, new_id(), [("_id", 1)]
-        taken = {"lease": lease, "run_at": from_now(seconds), **self._on_taking}
-        await update_all(self._collection, named | self._due, [{"$set": taken}], hint=by_id)
-        return await find_all(self._collection, {**named, "lease": lease}, self._record)
+    _collection: Collection
+    _record: type[Row]
+    scope: Document
+    due_field: str = "run_at"
+    end_field: str = "run_at"
+    on_taking: Document = field(default_factory=dict)  # is set on each row as it is leased
+    shard_key: str = "_id"
+
+    async def take(self, limit: int, seconds: float) -> tuple[list[Row], bool]:
+        """The longest overdue first. Also says whether more may be due, even if another node has won some of these."""
+        passed = [{"$lte": [f"${name}", "$$NOW"]} for name in {self.due_field, self.end_field}]
+        due, keys = {**self.scope, "$expr": {"$and": passed}}, tuple({"_id", self.shard_key})
+        found = await find_documents(self._collection, due, projection=keys, sort=[(self.due_field, 1)], limit=limit)
+        if not found:
+            return [], False
+        named, lease = {key: {"$in": [row[key] for row in found]} for key in keys}, new_id()
+        taken = {"lease": lease, self.end_field: from_now(seconds), **self.on_taking}
+        await update_all(self._collection, named | due, [{"$set": taken}], hint=[("_id", 1)])
+        return await find_all(self._collection, {**named, "lease": lease}, self._record), len(found) == limit
 
     async def extend(self, rows: Several[Row], seconds: float) -> None:
-        await update_all(self._collection, still_held(rows), [{"$set": {"run_at": from_now(seconds)}}])
+        await update_all(self._collection, self._held(rows), [{"$set": {self.end_field: from_now(seconds)}}])
+
+    async def end(self, rows: Several[Row]) -> None:
+        """For leases with an end of their own. A row that has come due again meanwhile can then be taken at once."""
+        await update_all(self._collection, self._held(rows), [{"$unset": ["lease", self.end_field]}])
+
+    def _held(self, rows: Several[Row]) -> Document:
+        if self.shard_key == "_id":
+            return still_held(rows)
+        return still_held(rows) | {self.shard_key: {"$in": [getattr(row, self.shard_key) for row in rows]}}

@@ -28,10 +28,10 @@ class Deployment(msgspec.Struct):
 
 
 async def _require_no_node_of_format_7(mongo: Mongo) -> None:
-    """It would not record what the rules of format 8 read. Its lease has no `lease_until`, and lasts 5 s."""
+    """It would not record what the rules of format 8 read. Its lease in `call_nodes` lasts 5 s."""
     is_held = {"$and": [{"$gt": ["$expires_at", "$$NOW"]}, {"$lt": ["$expires_at", from_now(60)]}]}
     for _ in range(12):  # one that was killed is given time to lapse
-        if not await mongo.db.call_nodes.find_one({"lease_until": None, "$expr": is_held}):
+        if not await mongo.db.call_nodes.find_one({"$expr": is_held}):
             return
         await asyncio.sleep(0.5)
     raise StartupError("An earlier Hubbub is using this database. Stop all its nodes and workers, and try again.")

@@ -14,11 +14,10 @@ from typing import Any, ParamSpec
 from msgspec.structs import replace
 
 from domain.core import clock, metrics
-from domain.core.background import Background, report
+from domain.core.background import report
 from domain.core.errors import ApiError
 from domain.core.hooks import Hook, Hooks, hook
-from domain.core.lifecycle import worker_started, worker_stopping
-from domain.core.queue import BatchQueue
+from domain.core.queue import BatchQueue, worker_queues
 from domain.core.services import Declarations
 from domain.core.settings import Settings
 from storage.errors import is_outage
@@ -49,7 +48,6 @@ class JobPolicy:
     queue: str = "default"
     concurrency: int = 16
     poll_seconds: float = 0.25
-    lease_seconds: float = 8
     attempt_seconds: float = 300
     max_attempts: int = 12  # about 35 minutes of backoff in all
     first_backoff_seconds: float = 1
@@ -99,14 +97,13 @@ class Jobs:
     _declarations: Declarations
     _hooks: Hooks
     _settings: Settings
-    _background: Background
 
     def __post_init__(self) -> None:
         self._declared: dict[str, JobHook[...]] = {each.name: each for each in self._declarations.of_type(JobHook)}
         self._queues: dict[str, BatchQueue[Job]] = {}
 
-    @worker_started.handler
-    async def start(self) -> None:
+    @worker_queues.handler
+    async def queues(self) -> set[BatchQueue[Job]]:
         """Only the kinds known here, so that an older worker leaves a newer version's alone."""
         kinds: dict[JobPolicy, list[str]] = defaultdict(list)
         for kind, declared in self._declared.items():
@@ -116,18 +113,13 @@ class Jobs:
             queue = BatchQueue(
                 self._store.leases(sharing),
                 partial(self._attempt_all, policy),
-                self._background,
                 policy.concurrency,
-                lease_seconds=policy.lease_seconds,
+                lease_seconds=self._settings.timings.job_lease,
                 poll_seconds=policy.poll_seconds,
                 gather_seconds=0,
             )
             self._queues |= dict.fromkeys(sharing, queue)
-            queue.start()
-
-    @worker_stopping.handler
-    async def wind_down(self) -> None:
-        await asyncio.gather(*(queue.wind_down() for queue in set(self._queues.values())))
+        return set(self._queues.values())
 
     def wake(self, jobs: Iterable[Job]) -> None:
         """This process has just stored them. Others' jobs are found by polling."""

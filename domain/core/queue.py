@@ -4,9 +4,13 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import Generic
+from itertools import chain
+from typing import Any, Generic
 
 from domain.core.background import Background, report
+from domain.core.hooks import Hooks, hook
+from domain.core.lifecycle import worker_started, worker_stopping
+from domain.core.settings import Settings
 from storage.leases import Leases, Row
 
 _BATCH_ROWS = 250
@@ -19,21 +23,20 @@ class BatchQueue(Generic[Row]):
 
     _leases: Leases[Row]
     _handle: Callable[[list[Row]], Awaitable[None]]
-    _background: Background
     capacity: int  # rows held at a time
-    lease_seconds: float = 6
     poll_seconds: float = 1
     gather_seconds: float = 0.1  # between leases, so that a steady trickle shares its commands
+    lease_seconds: float | None = None  # if not the worker's usual
 
     def __post_init__(self) -> None:
         self._held: dict[tuple[str, str], Row] = {}
         self._woken = asyncio.Event()
         self._running = False
 
-    def start(self) -> None:
-        self._running = True
-        self._background.spawn(self._take_while_running())
-        self._background.every(self.lease_seconds / 3, self._keep_leases)
+    def start(self, background: Background, usual_lease_seconds: float) -> None:
+        self._running, self._lease_seconds = True, self.lease_seconds or usual_lease_seconds
+        background.spawn(self._take_while_running(background))
+        background.every(self._lease_seconds / 3, self._extend_leases)
 
     def wake(self, after_seconds: float = 0) -> None:
         """This process has stored a row that is due then. Other rows are found by polling."""
@@ -57,27 +60,26 @@ class BatchQueue(Generic[Row]):
                 while self._held:
                     await asyncio.sleep(_GRACE_SECONDS / 50)
 
-    async def _take_while_running(self) -> None:
+    async def _take_while_running(self, background: Background) -> None:
         while self._running:
             self._woken.clear()
-            if wanted := min(_BATCH_ROWS, self.capacity - len(self._held)):
-                rows = await self._take(wanted)
-                if len(rows) == wanted:
-                    self.wake()
-                if rows:
-                    self._held |= {(row.id, row.lease): row for row in rows}
-                    self._background.spawn(self._handle_and_release(rows))
-                    await asyncio.sleep(self.gather_seconds)
+            if rows := await self._take(min(_BATCH_ROWS, self.capacity - len(self._held))):
+                self._held |= {(row.id, row.lease): row for row in rows}
+                background.spawn(self._handle_and_release(rows))
+                await asyncio.sleep(self.gather_seconds)
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(self.poll_seconds):
                     await self._woken.wait()
 
     async def _take(self, wanted: int) -> list[Row]:
         try:
-            return await self._leases.take(wanted, self.lease_seconds)
+            rows, is_more_due = await self._leases.take(wanted, self._lease_seconds) if wanted else ([], False)
         except Exception as error:
             report("leasing rows", error)
             return []
+        if is_more_due:
+            self.wake()
+        return rows
 
     async def _handle_and_release(self, rows: list[Row]) -> None:
         try:
@@ -85,6 +87,31 @@ class BatchQueue(Generic[Row]):
         finally:
             self.release(rows)
 
-    async def _keep_leases(self) -> None:
+    async def _extend_leases(self) -> None:
         if self._held:
-            await self._leases.extend(list(self._held.values()), self.lease_seconds)
+            await self._leases.extend(list(self._held.values()), self._lease_seconds)
+
+
+@hook("question")
+async def worker_queues() -> Iterable[BatchQueue[Any]]:
+    """Each handler gives its queues, which a worker starts and winds down."""
+
+
+@dataclass
+class Queues:
+    _hooks: Hooks
+    _background: Background
+    _settings: Settings
+
+    def __post_init__(self) -> None:
+        self._started: list[BatchQueue[Any]] = []
+
+    @worker_started.handler
+    async def start(self) -> None:
+        self._started = list(chain(*await self._hooks.run(worker_queues)))
+        for queue in self._started:
+            queue.start(self._background, self._settings.timings.queue_lease)
+
+    @worker_stopping.handler
+    async def wind_down(self) -> None:
+        await asyncio.gather(*(queue.wind_down() for queue in self._started))

@@ -32,6 +32,10 @@ class Timings:
     sign_in: float = 10  # for a new socket
     next_poll: float = 8  # after a poll is answered
     heartbeat: float = 2
+    node_lease: float = 4  # it is renewed and swept four times as often: a dead node's work is found within about 6 s
+    presence_lease: float = 10
+    queue_lease: float = 6
+    job_lease: float = 8
     stop: float = 40  # sockets and requests have up to 30 s of it
 
 

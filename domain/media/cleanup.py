@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from domain.core import clock
-from domain.core.background import Background
 from domain.core.dispatch import KEY_LIFETIME
-from domain.core.lifecycle import node_started, worker_started
+from domain.core.lifecycle import every
+from domain.core.queue import BatchQueue, worker_queues
 from domain.core.transactions import Write, Writer
 from domain.media.attachments import quota_turn
 from domain.media.file_access import FileAccess
@@ -16,10 +15,6 @@ from storage.media.attachments import AttachmentStore
 from storage.media.blobs import Blobs
 from storage.media.records import NOBODY, AttachmentRow
 from storage.media.scratch import Scratch
-
-SWEEP_SECONDS = 2
-_SCRATCH_SECONDS = 5
-_ROWS_PER_STEP = 100
 
 
 async def erase_within(store: AttachmentStore, write: Write, row: AttachmentRow) -> None:
@@ -41,36 +36,34 @@ async def _remove_within(store: AttachmentStore, write: Write, row: AttachmentRo
 
 @dataclass
 class MediaCleanup:
-    _background: Background
     _scratch: Scratch
     _store: AttachmentStore
     _blobs: Blobs
     _file_access: FileAccess
     _writer: Writer
 
-    @node_started.handler
-    async def start(self) -> None:
-        self._background.every(_SCRATCH_SECONDS, self._scratch.clear_abandoned)
+    @worker_queues.handler
+    async def queues(self) -> list[BatchQueue[AttachmentRow]]:
+        return [BatchQueue(self._store.to_review, self._review, capacity=100, poll_seconds=2)]
 
-    @worker_started.handler
-    async def start_sweeping(self) -> None:
-        self._background.every(SWEEP_SECONDS, self.sweep)
-
-    async def sweep(self) -> None:
-        """Safe on several nodes at once."""
-        while rows := await self._store.due(clock.now(), _ROWS_PER_STEP):
-            for row in rows:
-                if kept_until := await self._file_access.evidence_until(row):
-                    await self._store.keep(row, kept_until)
-                elif await self._file_access.is_held(row):
-                    await self._store.keep(row)
-                else:
-                    await self._erase(row)
+    @every(5)
+    async def clear_scratch(self) -> None:
+        await self._scratch.clear_abandoned()
 
     @release_folder.handler
     async def remove_folder(self, *, folder: str) -> None:
         if not await self._store.uses_folder(folder):
             await self._blobs.remove(folder)
+
+    async def _review(self, rows: list[AttachmentRow]) -> None:
+        for row in rows:
+            if kept_until := await self._file_access.evidence_until(row):
+                await self._store.keep(row, kept_until)
+            elif await self._file_access.is_held(row):
+                await self._store.keep(row)
+            else:
+                await self._erase(row)
+        await self._store.to_review.end(rows)
 
     async def _erase(self, reviewed: AttachmentRow) -> None:
         async def writes(write: Write) -> None:

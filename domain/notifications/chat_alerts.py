@@ -13,8 +13,7 @@ from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
 from domain.core.background import Background
 from domain.core.batches import in_batches
-from domain.core.lifecycle import worker_started, worker_stopping
-from domain.core.queue import BatchQueue
+from domain.core.queue import BatchQueue, worker_queues
 from domain.notifications.kinds import RETENTION
 from domain.notifications.notifier import Notifier
 from domain.notifications.push_queue import PushQueue
@@ -87,22 +86,18 @@ class ChatAlerts:
         self._states = self._log.states
         self._reads = Batcher(self._follow_reads, self._background.spawn)
         self._one_large_step = asyncio.Lock()
-        self.lane = BatchQueue(self._alerts.leases, self._handle, self._background, capacity=1000)
+        self._queue = BatchQueue(self._alerts.leases, self._handle, capacity=1000)
 
-    @worker_started.handler
-    async def start(self) -> None:
-        self.lane.start()
-
-    @worker_stopping.handler
-    async def wind_down(self) -> None:
-        await self.lane.wind_down()
+    @worker_queues.handler
+    async def queues(self) -> list[BatchQueue[ChatAlert]]:
+        return [self._queue]
 
     @entries_projected.handler
     async def follow(self, entries: Sequence[Entry]) -> None:
         """Follows the projection, so it survives a crash, and a removal is acknowledged only after it."""
         if alerts := summarise(entries):
             await self._alerts.add(alerts)
-            self.lane.wake()
+            self._queue.wake()
         left = {(entry.chat_id, user_id): entry.seq for entry, user_id in departures(entries)}
         if left:
             rows = await self._stored([(user_id, chat_id) for chat_id, user_id in left])
@@ -164,7 +159,7 @@ class ChatAlerts:
         for some, keep in ((busy, True), (calm, False)):
             if some:
                 await self._alerts.finish(some, _REST_SECONDS, keep=keep)
-        self.lane.release(busy + calm)
+        self._queue.release(busy + calm)
         large = [alert for alert in news.values() if sizes[alert.id] > _MEMBERS_PER_STEP]
         await asyncio.gather(*(self._notify_large(alert, sizes[alert.id]) for alert in large))
 

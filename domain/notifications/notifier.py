@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from domain.core import clock
 from domain.core.announcer import Announcer
 from domain.core.background import Background
-from domain.core.lifecycle import worker_started
 from domain.core.notices import Notice
+from domain.core.queue import BatchQueue, worker_queues
 from domain.notifications.kinds import KINDS
 from domain.notifications.notices import address_of, taking_in
 from domain.notifications.push_queue import PushQueue
@@ -17,9 +17,6 @@ from domain.notifications.updates import NotificationUpdates
 from domain.notifications.wire import NOTIFICATION
 from storage.mongo import LONG_AGO, Transaction
 from storage.notifications.notifications import NotificationRow, NotificationStore
-
-SWEEP_SECONDS = 1
-_ROWS_PER_SWEEP = 200
 
 
 @dataclass
@@ -30,9 +27,9 @@ class Notifier:
     _announcer: Announcer
     _background: Background
 
-    @worker_started.handler
-    async def start(self) -> None:
-        self._background.every(SWEEP_SECONDS, self.sweep)
+    @worker_queues.handler
+    async def queues(self) -> list[BatchQueue[NotificationRow]]:
+        return [BatchQueue(self._store.unrouted, self._route_leased, capacity=200)]
 
     async def store_within(self, transaction: Transaction, notices: Iterable[Notice]) -> list[NotificationRow]:
         """Store notices together with the write that caused them. After the commit, pass the result to `route_soon`."""
@@ -75,7 +72,7 @@ class Notifier:
         await self._pushes.add(news)
         await self._store.note_routed([row for row in rows if row.route_at])
 
-    async def sweep(self) -> None:
-        """Route what a process stored just before it died."""
-        while rows := await self._store.unrouted(clock.now(), _ROWS_PER_SWEEP):
-            await self.route(rows)
+    async def _route_leased(self, rows: list[NotificationRow]) -> None:
+        """What a process stored just before it died."""
+        await self.route(rows)
+        await self._store.unrouted.end(rows)

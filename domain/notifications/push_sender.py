@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from domain.core import clock, metrics
 from domain.core.background import Background, report
-from domain.core.lifecycle import worker_started, worker_stopping
 from domain.core.notices import NotificationType
-from domain.core.queue import BatchQueue
+from domain.core.queue import BatchQueue, worker_queues
 from domain.notifications import push_policy
 from domain.notifications.alarms import Alarms
 from domain.notifications.badges import Badges
@@ -71,21 +70,14 @@ class PushSender:
         self._alerted: set[str] = set()
         self._recording: Batcher[None, None] = Batcher(self._record, self._background.spawn)
         self.lanes = {
-            lane: BatchQueue(
-                self._pushes.leases(lane), partial(self._handle, lane), self._background, IN_FLIGHT_PER_LANE
-            )
+            lane: BatchQueue(self._pushes.leases(lane), partial(self._handle, lane), IN_FLIGHT_PER_LANE)
             for provider in self._push.providers
             for lane in provider.lanes
         }
 
-    @worker_started.handler
-    async def start(self) -> None:
-        for lane in self.lanes.values():
-            lane.start()
-
-    @worker_stopping.handler
-    async def wind_down(self) -> None:
-        await asyncio.gather(*(lane.wind_down() for lane in self.lanes.values()))
+    @worker_queues.handler
+    async def queues(self) -> Iterable[BatchQueue[PushRow]]:
+        return self.lanes.values()
 
     async def count_waiting(self) -> dict[str, int]:
         return {lane: await self._pushes.count_waiting(lane) for lane in self.lanes}

@@ -69,8 +69,8 @@ class Target:
 
     async def settle(self) -> None:
         """The processes of the backup's time are gone, and have most likely pushed what was due."""
-        await self._db.log_writers.update_many({}, {"$set": {"lease_until": LONG_AGO}})
-        await self._db.call_nodes.delete_many({})
+        await self._db.log_writers.update_many({}, {"$set": {"lease_until": LONG_AGO, "renewed_at": None}})
+        await self._db.call_nodes.delete_many({})  # of format 7, which is not migrated while one is held
         await self._db.notifications.update_many({"route_at": {"$exists": True}}, {"$unset": {"route_at": True}})
         await self._skip_pushes({"$or": [{"$expr": {"$lte": ["$run_at", "$$NOW"]}}, {"lease": {"$gt": ""}}]})
         await self._db.codes.delete_many({})  # any of them may have been used, or guessed at

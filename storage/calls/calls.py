@@ -6,7 +6,7 @@ from datetime import datetime
 from pymongo.errors import DuplicateKeyError
 
 from storage.batching import batched
-from storage.calls.records import CallRecord, node_of
+from storage.calls.records import CallRecord
 from storage.commands import find_all, find_one
 from storage.errors import TakenError
 from storage.mongo import Document, Mongo, earlier_than, to_document
@@ -28,7 +28,7 @@ def _document(call: CallRecord, due_at: datetime) -> Document:
             "chat_id": call.chat_id,
             "user_ids": _seated_ids(call),
             "joined_ids": [seat.user_id for seat in call.joined],
-            "nodes": sorted({node_of(seat.socket) for seat in call.joined if seat.socket}),
+            "nodes": call.nodes,
         }
     return document
 
@@ -125,8 +125,8 @@ class CallStore:
         """Those that hold a socket of a live call."""
         return await self._calls.distinct("live.nodes", {"live.nodes": {"$gt": ""}})
 
-    async def on_nodes(self, nodes: Collection[str]) -> list[CallRecord]:
-        return await find_all(self._calls, _live("nodes", nodes), CallRecord) if nodes else []
+    async def on_node(self, node: str) -> list[CallRecord]:
+        return await find_all(self._calls, _live("nodes", [node]), CallRecord)
 
     async def at_odds_with(self, node: str, open_sockets: Collection[str]) -> list[CallRecord]:
         """Those with a seat on this node that is taken for connected and is not, or the reverse."""

@@ -69,6 +69,11 @@ class CallRecord(msgspec.Struct):
     def joined(self) -> list[Seat]:
         return [seat for seat in self.seats if seat.state == "joined"]
 
+    @property
+    def nodes(self) -> list[str]:
+        """Those that hold its sockets."""
+        return sorted({node_of(seat.socket) for seat in self.joined if seat.socket})
+
     def seat_of(self, user_id: str) -> Seat | None:
         return next((seat for seat in self.seats if seat.user_id == user_id), None)
 

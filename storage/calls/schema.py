@@ -2,6 +2,7 @@
 
 from pymongo import IndexModel
 
+from storage.calls.upgrade import upgrade
 from storage.schema import EXPIRING, Migration
 
 _LATEST_FIRST = ("started_at", -1), ("_id", -1)
@@ -18,4 +19,4 @@ _BASELINE = {
     "call_nodes": [EXPIRING],
 }
 
-MIGRATIONS = [Migration(7, _BASELINE)]
+MIGRATIONS = [Migration(7, _BASELINE), Migration(8, upgrade=upgrade)]

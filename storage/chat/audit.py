@@ -9,9 +9,10 @@ from pymongo import ReplaceOne, UpdateOne
 from storage.chat.reactions import Reaction
 from storage.chat.records import ANY_ENTRY, Entry, Head, Membership, MessageEntry, ReactionEntry, entry_id
 from storage.chat.search import Indexed
-from storage.chat.writers import Writer, WriterStore, first_stamp, writer_of
+from storage.chat.writers import first_stamp, writer_of
 from storage.commands import find_all, write_unless_present
 from storage.mongo import Document, Mongo, to_document
+from storage.node_leases import Lease, NodeLeaseStore
 from storage.snapshot_reads import DerivedKeys, Keys, snapshot
 
 _BY_ID = [("_id", 1)]
@@ -70,7 +71,7 @@ class ChatAudit:
             last = await now.find("messages", _in_log(chat_id), ANY_ENTRY, **_LAST)
             is_attended = bool(heads and last and heads[0].seq < last[0].seq) and any(
                 writer.checkpoint < last[0].stamp
-                for writer in await now.find("log_writers", {"_id": writer_of(last[0].stamp)}, Writer)
+                for writer in await now.find("log_writers", {"_id": writer_of(last[0].stamp)}, Lease)
             )
         return Projected(next(iter(heads), None), members, next(iter(last), None), is_attended)
 
@@ -133,8 +134,8 @@ class ChatAudit:
 
     async def hand_to_repair(self, last: Entry) -> None:
         """As the work of a writer that has just died. Any node then projects and announces the chat up to it."""
-        writers = WriterStore(self._mongo)
-        number = await writers.next_number()
-        await writers.renew(number, first_stamp(number), 0)
+        leases = NodeLeaseStore(self._mongo)
+        number = await leases.next_number()
+        await leases.renew(Lease(number), 0)
         restamp = {"$set": {"stamp": first_stamp(number) + 1}}
         await self._db.messages.update_one({"_id": last.id, "chat_id": last.chat_id}, restamp)

@@ -8,6 +8,7 @@ from pymongo import ReturnDocument
 from pymongo.errors import PyMongoError
 
 from storage.commands import find_all, find_one
+from storage.leases import Leases
 from storage.media.records import AttachmentRow, Recipe, Rendition, StoredFile
 from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 
@@ -21,6 +22,10 @@ class AttachmentStore:
         self._rows = mongo.db.attachments
         self._erased = mongo.db.erased_uploads
         self._usage = mongo.db.media_usage
+        # `review_at` is also an unattached upload's expiry, which a lease must not put off.
+        self.to_review = Leases(
+            self._rows, AttachmentRow, {"review_at": {"$type": "date"}}, "review_at", "leased_until"
+        )
 
     async def named(
         self, media_ids: Collection[str], transaction: Transaction | None = None
@@ -73,10 +78,6 @@ class AttachmentStore:
         added = {"renditions": to_document(rendition), "files": {"$each": [to_document(file) for file in files]}}
         lacking = {"folder": folder, "renditions.name": {"$ne": rendition.name}}
         await self._rows.update_many(lacking, {"$push": added}, session=transaction)
-
-    async def due(self, now: datetime, limit: int) -> list[AttachmentRow]:
-        query = {"review_at": {"$lte": now, "$type": "date"}}
-        return await find_all(self._rows, query, AttachmentRow, hint="due", limit=limit)
 
     async def review(self, media_ids: Collection[str], at: datetime, transaction: Transaction | None = None) -> None:
         if media_ids:

@@ -89,8 +89,9 @@ class AttachmentRow(msgspec.Struct, kw_only=True):
     report_id: str | None = None  # in place of a scope, for the copy that a report keeps
     claim: str | None = None  # of the last attempt to put it in a chat; only that one may take it out again
     draft: str | None = None  # the post to publish on completion, as JSON
-    # When the sweep is to ask whether anything holds it, and else erase it. None while something is known to.
+    # When a worker is to ask whether anything holds it, and else erase it. None while something is known to.
     review_at: datetime | None = None
+    lease: str = ""  # of the worker that is asking
     received_at: datetime | None = None
     finished_at: datetime | None = None
     failure: str | None = None

@@ -48,7 +48,7 @@ def _not_taken(field: str) -> Document:
 class ChatAlertStore:
     def __init__(self, mongo: Mongo) -> None:
         self._alerts = mongo.db.chat_alerts
-        self.leases = Leases(self._alerts, ChatAlert, {}, {"taken_seq": "$seq"})
+        self.leases = Leases(self._alerts, ChatAlert, {}, on_taking={"taken_seq": "$seq"})
 
     async def add(self, alerts: Collection[ChatAlert]) -> None:
         await upsert_each(

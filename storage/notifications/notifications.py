@@ -10,7 +10,9 @@ from storage import clock
 from storage.batching import batched
 from storage.bulk import MERGED, is_newer, only_if, update_each, upsert_each
 from storage.commands import aggregate, find_all, find_documents, find_one, update_all
+from storage.leases import Leases
 from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
+from storage.schema import present
 
 Address = tuple[str, str]  # a person, and the id of one of their notifications
 
@@ -73,6 +75,7 @@ class NotificationRow(msgspec.Struct, omit_defaults=True, gc=False):
     answered_at: datetime | None = None  # of the last by id since this version came, counted or not
     reworded_at: datetime | None = None  # when an actor whom this version names last left it
     route_at: datetime | None = None  # present until it has gone to sockets and has its pushes queued
+    lease: str = ""  # of the worker that is routing it
 
 
 def _unread(user_ids: Collection[str], now: datetime) -> Document:
@@ -101,6 +104,9 @@ def _unchanged(row: NotificationRow) -> Document:
 class NotificationStore:
     def __init__(self, mongo: Mongo) -> None:
         self._rows = mongo.db.notifications
+        self.unrouted = Leases(
+            self._rows, NotificationRow, present("route_at"), "route_at", "leased_until", shard_key="user_id"
+        )
         self._unread_counts = batched(lambda user_ids: self.count_unread(user_ids, clock.now()))
 
     async def advance(self, rows: Sequence[NotificationRow]) -> None:
@@ -277,10 +283,6 @@ class NotificationStore:
         await self._change_unless_renewed(moved, {row.id: {"seq": row.seq} for row in moved}, MERGED)
         if withdrawn:
             await self._rows.delete_many({"$or": [_unchanged(row) for row in withdrawn]}, hint=_BY_ID)
-
-    async def unrouted(self, now: datetime, limit: int) -> list[NotificationRow]:
-        query = {"route_at": {"$lte": now}}
-        return await find_all(self._rows, query, NotificationRow, sort=[("route_at", 1)], limit=limit)
 
     async def note_routed(self, rows: Collection[NotificationRow]) -> None:
         await self._change_unless_renewed(rows, {}, {"$unsetField": {"field": "route_at", "input": "$$ROOT"}})

@@ -10,6 +10,7 @@ from storage.bulk import is_newer, only_if, update_each, upsert_each
 from storage.commands import find_all, find_ids, update_all
 from storage.leases import Leases
 from storage.mongo import Document, Mongo, from_now, to_document
+from storage.schema import present
 
 PushState = Literal["waiting", "sent", "skipped", "expired", "failed"]
 
@@ -108,7 +109,7 @@ class PushStore:
         self._pushes = mongo.db.pushes
 
     def leases(self, lane: str) -> Leases[PushRow]:
-        return Leases(self._pushes, PushRow, {"lane": lane})
+        return Leases(self._pushes, PushRow, {"lane": lane, **present("run_at")})
 
     async def queue(self, rows: Collection[tuple[PushRow, datetime]]) -> None:
         """Each for its time. A version that was queued before is passed over."""
@@ -139,4 +140,4 @@ class PushStore:
         return await find_all(self._pushes, _starting(f"{user_id} {notification_id}"), PushRow, sort=[("_id", 1)])
 
     async def count_waiting(self, lane: str) -> int:
-        return await self._pushes.count_documents({"lane": lane, "run_at": {"$exists": True}})
+        return await self._pushes.count_documents(self.leases(lane).scope)

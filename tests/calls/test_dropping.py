@@ -68,7 +68,6 @@ async def test_time_does_not_count_while_the_server_is_down(world, launch, then)
     node.kill()
     longest = time.monotonic() - began
     await until(lambda: time.monotonic() > began + longest + 5, 20)  # its lease lapses
-    node.db.call_nodes.delete_many({"$expr": {"$lte": ["$expires_at", "$$NOW"]}})  # as MongoDB does each minute
     node.start()
     if then == "one hangs up":
         await act(ann, "leave", call)

@@ -281,7 +281,7 @@ async def test_a_full_lane_takes_no_more_until_it_has_room(variables):
         handled.append(sorted(row.id for row in rows))
         await may_finish.wait()
 
-    BatchQueue(store.leases("fcm"), handle, background, capacity=3).start()
+    BatchQueue(store.leases("fcm"), handle, capacity=3).start(background, 6)
     await until(lambda: handled)
     await asyncio.sleep(1.5)  # more than a poll
     assert handled == [["2", "3", "4"]]

@@ -9,14 +9,15 @@ from domain.core.background import Background
 from domain.core.hooks import Hooks
 from domain.core.jobs import JobPolicy, Jobs, Unfinished
 from domain.core.services import Declarations
-from domain.core.settings import Settings
+from domain.core.settings import Settings, Timings
 from harness.servers import ADMIN_KEY
 from harness.waiting import until
 from storage.jobs import Job, JobStore
 from storage.mongo import Mongo
 from tests.support.clients import code_of
 
-QUICK = JobPolicy(poll_seconds=0.02, lease_seconds=2, max_attempts=3, first_backoff_seconds=0.2)
+QUICK = JobPolicy(poll_seconds=0.02, max_attempts=3, first_backoff_seconds=0.2)
+SETTINGS = Settings(timings=Timings(job_lease=2))
 
 
 @pytest.fixture
@@ -35,7 +36,8 @@ async def sample_job(*, name):
 async def workers(store, *services, count=2):
     background, declarations = Background(), Declarations(services, lambda service: service())
     for _ in range(count):
-        await Jobs(store, declarations, Hooks(declarations), Settings(), background).start()
+        for queue in await Jobs(store, declarations, Hooks(declarations), SETTINGS).queues():
+            queue.start(background, SETTINGS.timings.queue_lease)
     yield
     await background.stop()
 
@@ -65,7 +67,7 @@ async def test_each_due_job_runs_once_even_past_its_first_lease(mongo):
 
     async def handler(name):
         ran.append(name)
-        await asyncio.sleep(QUICK.lease_seconds * 1.5 if name == "0" else 0)
+        await asyncio.sleep(SETTINGS.timings.job_lease * 1.5 if name == "0" else 0)
 
     names = [str(number) for number in range(30)]
     await store.add([*map(job, names), job("0"), job("later", delay=3600), job("foreign", kind="from a newer version")])
@@ -114,10 +116,13 @@ async def test_a_job_commits_or_vanishes_with_its_transaction(mongo):
 async def test_a_dead_workers_job_is_taken_over_and_it_cannot_finish_it(mongo):
     store = JobStore(mongo)
     await store.add([job("a", delay=-1)])
-    leases = store.leases(["test"])
-    (abandoned,) = await leases.take(1, 0.3)
-    (taken,) = await until(lambda: leases.take(1, 60))
-    assert (taken.id, taken.attempts) == ("a", 2) and await leases.take(1, 60) == []
+
+    async def take(seconds):
+        return (await store.leases(["test"]).take(1, seconds))[0]
+
+    (abandoned,) = await take(0.3)
+    (taken,) = await until(lambda: take(60))
+    assert (taken.id, taken.attempts) == ("a", 2) and await take(60) == []
     await store.finish(abandoned)
     assert (await store.count_by_state())["waiting"] == 1
 

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 from domain.chat.log.appender import Append, Appender, E
 from domain.chat.log.fold import ChatState
-from domain.chat.log.lease import RENEW_SECONDS, WriterLease
 from domain.chat.log.projector import Projector
 from domain.chat.log.reader import LogReader
-from domain.chat.log.repair import SWEEP_SECONDS, Repairer
 from domain.chat.log.states import ChatStates
 from domain.chat.resolved import Resolved
 from domain.core.background import Background
@@ -18,6 +16,8 @@ from storage.chat.log import LogWriter
 from storage.chat.records import INTERNAL_KEY
 from storage.mongo import new_id
 
+_CHECKPOINT_SECONDS = 0.5
+
 
 @dataclass
 class ChatLog:
@@ -25,18 +25,13 @@ class ChatLog:
     reader: LogReader
     projector: Projector
     appender: Appender
-    _lease: WriterLease
-    _repairer: Repairer
     _log_writer: LogWriter
     _background: Background
 
     @node_started.handler
     async def start(self) -> None:
-        await self._lease.hold()
         self._background.spawn(self.projector.run())
-        self._background.every(RENEW_SECONDS / 2, self.projector.checkpoint)
-        self._background.every(RENEW_SECONDS, self._lease.keep)
-        self._background.every(SWEEP_SECONDS, self._repairer.sweep)
+        self._background.every(_CHECKPOINT_SECONDS, self.projector.checkpoint)
 
     @node_stopping.handler
     async def drain(self) -> None:
@@ -44,7 +39,6 @@ class ChatLog:
         await self.appender.drain()
         await self.projector.project_backlog()
         await self.projector.checkpoint()
-        await self._lease.release()
 
     @node_stopped.handler
     async def close(self) -> None:

@@ -1,0 +1,101 @@
+"""The leases of due rows, and of nodes."""
+
+import asyncio
+from datetime import timedelta
+
+import pytest
+
+from domain.core import clock
+from domain.core.background import Background
+from domain.core.hooks import Hooks
+from domain.core.node_lease import NodeLease, lease_lapsed
+from domain.core.queue import BatchQueue
+from domain.core.services import Declarations
+from domain.core.settings import Settings, Timings
+from harness.waiting import until
+from storage.jobs import Job, JobStore
+from storage.media.attachments import AttachmentStore
+from storage.media.records import AttachmentRow, Recipe
+from storage.mongo import LONG_AGO, Mongo, to_document
+from storage.node_leases import NodeLeaseStore
+
+
+@pytest.fixture
+async def mongo(variables):
+    mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
+    yield mongo
+    await mongo.close()
+
+
+@pytest.fixture
+async def background(mongo):
+    yield (background := Background())
+    await background.stop()
+
+
+async def test_a_lease_neither_puts_off_an_uploads_expiry_nor_loses_its_next_review(mongo):
+    store, now = AttachmentStore(mongo), clock.now()
+    for id, review_at in {"due": LONG_AGO, "held": None, "later": now + timedelta(hours=1)}.items():
+        row = AttachmentRow(
+            id=id,
+            owner_id="u",
+            status="failed",
+            created_at=now,
+            size=1,
+            folder=id,
+            recipe=Recipe(),
+            review_at=review_at,
+        )
+        await mongo.db.attachments.insert_one(to_document(row))
+    (leased,), _ = await store.to_review.take(10, 60)
+    assert (leased.id, leased.review_at) == ("due", LONG_AGO)
+    assert await store.to_review.take(10, 60) == ([], False)
+
+    await store.review(["due"], again := now - timedelta(seconds=1))
+    await store.to_review.extend([leased], 60)
+    await store.keep(leased)
+    await store.to_review.end([leased])
+    (leased,), _ = await store.to_review.take(10, 60)
+    assert (leased.id, leased.review_at) == ("due", again)
+
+
+async def test_workers_that_race_for_a_backlog_do_not_wait_for_their_next_poll(mongo, background):
+    store, handled = JobStore(mongo), []
+    await store.add([Job(str(number), "test", {}, LONG_AGO) for number in range(40)])
+
+    async def handle(worker, jobs):
+        handled.extend((worker, job.id) for job in jobs)
+        await asyncio.gather(*map(store.finish, jobs))
+        if len({worker for worker, _ in handled}) == 1:
+            await asyncio.Event().wait()  # the winner of the first race is busy from then on
+
+    for worker in range(2):
+        queue = BatchQueue(store.leases(["test"]), lambda jobs, w=worker: handle(w, jobs), 4, 600, gather_seconds=0)
+        queue.start(background, 60)
+    await until(lambda: len(handled) == 40)
+    assert len({id for _, id in handled}) == 40
+
+
+async def test_a_node_that_abandons_its_lease_is_repaired_and_is_not_taken_for_dead(mongo, background):
+    lapsed, own_background = [], Background()
+
+    class Repair:
+        @lease_lapsed.handler
+        async def note(self, lease):
+            lapsed.append((lease.number, lease.checkpoint))
+            return True
+
+    hooks, settings = Hooks(Declarations([Repair], lambda service: service())), Settings(timings=Timings(node_lease=2))
+    node, other = (NodeLease(NodeLeaseStore(mongo), hooks, each, settings) for each in (own_background, background))
+    node.checkpoint = 7
+    await asyncio.gather(node.start(), other.start())
+    try:
+        abandoned = node.number
+        node.abandon()
+        await until(lambda: (abandoned, 7) in lapsed and other.is_steady)
+        assert node.number > abandoned and await other.dead_among([node.node]) == {}
+    finally:
+        await own_background.stop()
+    stopped_at = clock.now()
+    dead = await until(lambda: other.dead_among([node.node]))
+    assert abs(dead[node.node] - stopped_at) < timedelta(seconds=2)
