@@ -24,7 +24,7 @@ from benchmarks.traffic import made_up_prose
 from domain.chat.kinds import fold
 from domain.core.search_terms import terms_of
 from storage.chat.records import Head, MessageEntry, entry_id
-from storage.chat.search import Indexed
+from storage.chat.search import MessageTerms
 from storage.mongo import to_document
 
 _SIZES = 500_000, 5_000_000
@@ -71,7 +71,7 @@ def _store_history(db: Any, chat_ids: list[str], total: int) -> None:
 
     def store(entries: list[MessageEntry]) -> None:
         db.messages.insert_many(map(to_document, entries))
-        rows = (Indexed(each.id, each.chat_id, each.created_at, terms[each.text or ""]) for each in entries)
+        rows = (MessageTerms(each.id, each.chat_id, each.created_at, terms[each.text or ""]) for each in entries)
         db.message_terms.insert_many(map(to_document, rows))
 
     with _indexes_built_last(db.messages), _indexes_built_last(db.message_terms), ThreadPoolExecutor(1) as storing:

@@ -16,10 +16,8 @@ _COALESCE_SECONDS = 0.05
 _READERS_PER_READ = 500
 
 
-def _is_affected(view: View, newest_deleted_seq: int) -> bool:
-    if newest_deleted_seq < view.standing.first_seq:
-        return False
-    return newest_deleted_seq > min(view.read_seq, view.state.head.last_message_seq)
+def _is_affected(view: View, deleted_seq: int) -> bool:
+    return view.member.may_see(deleted_seq) and deleted_seq > min(view.read_seq, view.state.head.last_message_seq)
 
 
 @dataclass
@@ -38,9 +36,9 @@ class DeletionNotices:
         self._newest_deleted[deletion.chat_id] = max(deletion.target_seq, self._newest_deleted.get(deletion.chat_id, 0))
         if not self._running:
             self._running = True
-            self._background.spawn(self._tell_all())
+            self._background.spawn(self._send_all())
 
-    async def _tell_all(self) -> None:
+    async def _send_all(self) -> None:
         while self._newest_deleted:
             await asyncio.sleep(_COALESCE_SECONDS)
             due, self._newest_deleted = self._newest_deleted, {}
@@ -49,15 +47,15 @@ class DeletionNotices:
                 readers = list(route.readers) if route else []
                 try:
                     for start in range(0, len(readers), _READERS_PER_READ):
-                        await self._tell(chat_id, seq, readers[start : start + _READERS_PER_READ])
+                        await self._send(chat_id, seq, readers[start : start + _READERS_PER_READ])
                 except Exception as error:
-                    report("telling members of a deletion", error)
-                    self._directory.resettle(readers)
+                    report("announcing a deletion", error)
+                    self._directory.resync(readers)
         self._running = False
 
-    async def _tell(self, chat_id: str, seq: int, user_ids: list[str]) -> None:
+    async def _send(self, chat_id: str, seq: int, user_ids: list[str]) -> None:
         views = [view for view in await self._states.views(user_ids, [chat_id]) if _is_affected(view, seq)]
         for view, chat in zip(views, await self._presenter.chats(views), strict=True):
             person = self._directory.people.get(view.row.user_id)
-            if person and chat_id in person.first_seqs:
+            if person and chat_id in person.chats:
                 person.send(event_frame(CHAT_STATE, chat))

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
 
-from domain.chat.log.reader import LogReader
 from domain.chat.log.states import ChatStates, View
 from domain.core import metrics
 from domain.core.background import Background, report
+from domain.core.batches import in_batches
 from domain.core.context import Session
 from domain.core.errors import ApiError, Problem
 from domain.core.hooks import Hooks
@@ -18,7 +18,7 @@ from domain.identity.sessions import signed_out
 from gateway.frames import event_frame
 from gateway.hooks import presence_changed, socket_opened
 from gateway.outbox import Outbox
-from gateway.routes import Person, Routes
+from gateway.routes import LocalUser, Routes
 from storage.batching import Batcher
 from storage.bus import Bus
 
@@ -38,19 +38,17 @@ class Finishable(Protocol):
 
 @dataclass
 class Directory:
+    routes: Routes
     _hooks: Hooks
     _states: ChatStates
-    _reader: LogReader
     _bus: Bus
     _background: Background
 
     def __post_init__(self) -> None:
-        self.people: dict[str, Person] = {}
-        self.routes = Routes(self.people, self._states, self._reader, self._bus, self._hooks, self._background)
+        self.people = self.routes.people
         self._connections: dict[str, list[tuple[Session, Finishable]]] = {}
         self._placements = Batcher(self._place, self._background.spawn)
-        self._unsettled: set[str] = set()
-        self._resettling = False
+        self._resyncs = Batcher(self._resync, self._background.spawn)
 
     def enter(self, session: Session, connection: Finishable) -> asyncio.Future[None]:
         """The future is done once the user's chats will reach this node. Pair with `leave`."""
@@ -60,7 +58,7 @@ class Directory:
         session.sockets += 1
         self._connections.setdefault(user_id, []).append((session, connection))
         if user_id not in self.people:
-            self.people[user_id] = Person(user_id)
+            self.people[user_id] = LocalUser(user_id)
             self._bus.subscribe(user_topic(user_id))
         return self._placements.ask([user_id])
 
@@ -92,7 +90,7 @@ class Directory:
             if own is session:
                 connection.finish(signed_out().problem)
 
-    def tell(self, user_id: str, frames: bytes) -> None:
+    def send(self, user_id: str, frames: bytes) -> None:
         if person := self.people.get(user_id):
             person.send(frames)
 
@@ -105,42 +103,37 @@ class Directory:
         if route.head < seq:
             self.routes.reached(chat_id, seq)
         else:  # opened for someone else, already past that entry
-            self.resettle([person.user_id for person in here if chat_id not in person.first_seqs])
+            self.resync([person.user_id for person in here if chat_id not in person.chats])
 
     def after_gap(self) -> None:
         self.routes.check_all()
-        self.resettle(self.people)
+        self.resync(self.people)
 
-    def resettle(self, user_ids: Collection[str]) -> None:
+    def resync(self, user_ids: Collection[str]) -> None:
         """Read these people's chats again, and tell their clients to do the same."""
-        self._unsettled.update(user_ids)
-        if self._unsettled and not self._resettling:
-            self._resettling = True
-            self._background.spawn(self._resettle_all())
+        self._resyncs.ask(list(user_ids))
 
-    async def _resettle_all(self) -> None:
-        while self._unsettled:
-            user_ids = [self._unsettled.pop() for _ in range(min(len(self._unsettled), _USERS_PER_READ))]
+    async def _resync(self, user_ids: set[str]) -> None:
+        pending = list(in_batches(list(user_ids), _USERS_PER_READ))
+        while pending:
+            some = pending.pop(0)
             try:
-                await self._placements.ask(user_ids)
+                await self._placements.ask(some)
             except Exception as error:
                 report("rereading connected people's chats", error)
-                self._unsettled.update(user_ids)
+                pending.append(some)
                 await asyncio.sleep(_RETRY_SECONDS)
             else:
-                for user_id in user_ids:
-                    self.tell(user_id, _RESYNC)
-        self._resettling = False
+                for user_id in some:
+                    self.send(user_id, _RESYNC)
 
     async def _place(self, user_ids: set[str]) -> None:
         """Listen, then read: a chat joined later is announced, and one joined earlier is found."""
         people = [person for user_id in user_ids if (person := self.people.get(user_id))]
         await self._bus.subscribed()
         while people:
-            some, people = (
-                {person.user_id: person for person in people[:_USERS_PER_READ]},
-                people[_USERS_PER_READ:],
-            )
+            some = {person.user_id: person for person in people[:_USERS_PER_READ]}
+            del people[:_USERS_PER_READ]
             for person in some.values():
                 person.removals = {}
             try:
@@ -151,16 +144,16 @@ class Directory:
                     person.removals = None
         await self._bus.subscribed()
 
-    def _place_on(self, view: View, person: Person) -> bool:
+    def _place_on(self, view: View, person: LocalUser) -> bool:
         """False if the view is too old to trust."""
-        head, first_seq = view.state.head, view.standing.first_seq
-        removed_since = (person.removals or {}).get(head.id, 0) > first_seq
+        head = view.state.head
+        removed_since = (person.removals or {}).get(head.id, 0) > view.member.joined_seq
         if self.people.get(person.user_id) is not person or removed_since:
             return True
         route = self.routes.get(head.id) or self.routes.open(head.id, head.seq)
-        if head.id not in person.first_seqs:
+        if head.id not in person.chats:
             if route.start > head.seq:  # a removal may lie between, which this route never saw
                 return False
-            self.routes.add_reader(route, person, first_seq)
+            self.routes.add_reader(route, person, view.member)
         self.routes.reached(head.id, head.seq)
         return True

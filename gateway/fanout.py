@@ -13,7 +13,7 @@ from domain.core.operations import Event
 from gateway.directory import Directory, user_topic
 from gateway.frames import event_frame
 from gateway.hooks import frames_relayed, post_changed
-from gateway.routes import chat_topic
+from gateway.routes import Routes, chat_topic
 from storage.bus import EVERY_NODE, Bus
 from storage.chat.records import MembersEntry
 
@@ -83,15 +83,13 @@ class Fanout:
     """The domain's `Announcer`."""
 
     _directory: Directory
+    _routes: Routes
     _states: ChatStates
     _bus: Bus
     _hooks: Hooks
 
-    def __post_init__(self) -> None:
-        self._routes = self._directory.routes
-
     async def start(self) -> None:
-        await self._bus.start(self._hear, self._directory.after_gap)
+        await self._bus.start(self._receive, self._directory.after_gap)
 
     def entries(self, chat_id: str, stored: Sequence[Resolved], *, more_follow: bool) -> None:
         for item in stored:
@@ -111,15 +109,15 @@ class Fanout:
 
     def to_chat(self, chat_id: str, seq: int, event: Event, payload: object, except_user: str = "") -> None:
         frames = event_frame(event, payload)
-        self._routes.tell(chat_id, seq, frames, except_user)
+        self._routes.send(chat_id, seq, frames, except_user)
         self._bus.publish(chat_topic(chat_id), _encode(ToChat(chat_id, seq, frames, except_user)))
 
     def to_user(self, user_id: str, event: Event, payload: object) -> None:
         frames = event_frame(event, payload)
-        self._directory.tell(user_id, frames)
+        self._directory.send(user_id, frames)
         self._bus.publish(user_topic(user_id), _encode(ToUser(user_id, frames)))
 
-    def hear_for_node(self, node: str) -> None:
+    def subscribe_to_node(self, node: str) -> None:
         self._bus.subscribe(_node_topic(node))
 
     async def to_socket(self, node: str, address: str, frames: bytes) -> bool:
@@ -127,10 +125,10 @@ class Fanout:
         self._bus.publish(_node_topic(node), _encode(ToSocket(address, frames)))
         return await self._bus.flush()
 
-    def hear_post(self, post_id: str) -> None:
+    def subscribe_to_post(self, post_id: str) -> None:
         self._bus.subscribe(_post_topic(post_id))
 
-    def stop_hearing_post(self, post_id: str) -> None:
+    def unsubscribe_from_post(self, post_id: str) -> None:
         self._bus.unsubscribe(_post_topic(post_id))
 
     async def subscribed(self) -> None:
@@ -147,7 +145,7 @@ class Fanout:
     async def flush(self) -> bool:
         return await self._bus.flush()
 
-    def _hear(self, topic: str, payload: bytes) -> None:
+    def _receive(self, topic: str, payload: bytes) -> None:
         match notice := _decode(payload):
             case Stored():
                 self._states.absorb(notice.chat_id, [item.entry for item in notice.items])
@@ -158,9 +156,9 @@ class Fanout:
             case Joined():
                 self._directory.joined(notice.chat_id, notice.seq, [notice.user_id])
             case ToChat():
-                self._routes.tell(notice.chat_id, notice.seq, notice.frames, notice.except_user)
+                self._routes.send(notice.chat_id, notice.seq, notice.frames, notice.except_user)
             case ToUser():
-                self._directory.tell(notice.user_id, notice.frames)
+                self._directory.send(notice.user_id, notice.frames)
             case ToSocket():
                 self._hooks.emit(frames_relayed, notice.address, notice.frames)
             case PostChanged():

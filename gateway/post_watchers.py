@@ -82,7 +82,7 @@ class PostWatchers:
         watched.add(post_id)
         self._watchers.setdefault(post_id, {})[socket] = ctx.user_id
         self._public_counts.setdefault(post_id, _counts(post, ANONYMOUS))
-        self._fanout.hear_post(post_id)
+        self._fanout.subscribe_to_post(post_id)
         if is_new:
             socket.when_closed(partial(self._forget, socket))
         await self._fanout.subscribed()  # listen, then read
@@ -158,7 +158,7 @@ class PostWatchers:
             del self._watchers[post_id][socket]
             if not self._watchers[post_id]:
                 del self._watchers[post_id], self._public_counts[post_id]
-                self._fanout.stop_hearing_post(post_id)
+                self._fanout.unsubscribe_from_post(post_id)
 
     def _forget(self, socket: Socket) -> None:
         for post_id in list(self._watched[socket]):

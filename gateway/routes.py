@@ -8,9 +8,12 @@ import asyncio
 import itertools
 from bisect import bisect_left
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
-from domain.chat.kinds import render_entry, skipped
-from domain.chat.log.fold import ChatState
+import msgspec
+
+from domain.chat.kinds import newcomer, render_entry, skipped
+from domain.chat.log.chat_state import ChatState
 from domain.chat.log.reader import LogReader
 from domain.chat.log.states import ChatStates
 from domain.chat.resolved import Resolved
@@ -21,8 +24,9 @@ from domain.core.hooks import Hooks
 from gateway.frames import event_frame
 from gateway.hooks import deletion_delivered
 from gateway.outbox import Outbox
+from storage.batching import Batcher
 from storage.bus import Bus
-from storage.chat.records import DeleteEntry, MembersEntry
+from storage.chat.records import DeleteEntry, MembersEntry, MemberState
 
 _MAX_WAITING = 200
 _CHATS_PER_FILL = 2000
@@ -40,74 +44,74 @@ def chat_topic(chat_id: str) -> str:
     return f"c:{chat_id}"
 
 
-class Person:
+class Subscription(msgspec.Struct, gc=False):
+    """What a route keeps of a reader's MemberState."""
+
+    joined_seq: int
+    first_visible_seq: int
+
+
+@dataclass(slots=True, eq=False)
+class LocalUser:
     """A user who has a socket on this node."""
 
-    __slots__ = ("first_seqs", "outboxes", "removals", "user_id")
-
-    def __init__(self, user_id: str) -> None:
-        self.user_id = user_id
-        self.outboxes: list[Outbox] = []
-        self.first_seqs: dict[str, int] = {}  # of the chats whose routes they are on
-        self.removals: dict[str, int] | None = None  # those seen while their chats are being read
+    user_id: str
+    outboxes: list[Outbox] = field(default_factory=list)
+    chats: dict[str, Subscription] = field(default_factory=dict)  # those whose routes they are on
+    removals: dict[str, int] | None = None  # those seen while their chats are being read
 
     def send(self, frames: bytes) -> None:
         for outbox in self.outboxes:
             outbox.push(frames)
 
 
+@dataclass(slots=True)
 class Route:
-    __slots__ = ("chat_id", "early", "head", "latest_join", "readers", "shared", "start", "waiting", "wanted")
+    chat_id: str
+    start: int  # it has applied the entries after this, up to `head`
+    head: int
+    wanted: int  # the highest seq known to exist
+    readers: dict[str, LocalUser] = field(default_factory=dict)
+    all_joined_seq: int = 0  # no reader joined after this
+    all_visible_seq: int = 0  # every reader may see the log from here on
+    shared: list[bytes] | None = None  # frames that every reader is yet to get alike, pushed as one
+    early: dict[int, Resolved] | None = None  # entries that came before their turn
+    waiting: list[tuple[int, bytes, str]] | None = None  # events for the members as of a later seq
 
-    def __init__(self, chat_id: str, head: int) -> None:
-        self.chat_id = chat_id
-        self.start = self.head = head  # it has applied the entries after `start`, up to `head`
-        self.wanted = head  # the highest seq known to exist
-        self.readers: dict[str, Person] = {}
-        self.latest_join = 0
-        self.shared: list[bytes] | None = None  # frames that every reader is yet to get alike, pushed as one
-        self.early: dict[int, Resolved] | None = None
-        self.waiting: list[tuple[int, bytes, str]] | None = None  # events for the members as of a later seq
 
-
+@dataclass
 class Routes:
-    def __init__(
-        self,
-        people: dict[str, Person],
-        states: ChatStates,
-        reader: LogReader,
-        bus: Bus,
-        hooks: Hooks,
-        background: Background,
-    ) -> None:
-        self._hooks = hooks
-        self._people = people
-        self._states = states
-        self._reader = reader
-        self._bus = bus
-        self._background = background
+    _states: ChatStates
+    _reader: LogReader
+    _bus: Bus
+    _hooks: Hooks
+    _background: Background
+
+    def __post_init__(self) -> None:
+        self.people: dict[str, LocalUser] = {}
         self._routes: dict[str, Route] = {}
         self._stale: dict[str, None] = {}
         self._filling = False
-        self._unconfirmed: list[str] = []
+        self._subscriptions = Batcher(self._check_when_subscribed, self._background.spawn)
 
     def get(self, chat_id: str) -> Route | None:
         return self._routes.get(chat_id)
 
     def open(self, chat_id: str, head: int) -> Route:
-        route = self._routes[chat_id] = Route(chat_id, head)
+        route = self._routes[chat_id] = Route(chat_id, head, head, head)
         self._bus.subscribe(chat_topic(chat_id))
-        self._check_when_subscribed([chat_id])
+        self._subscriptions.ask([chat_id])
         return route
 
-    def add_reader(self, route: Route, person: Person, first_seq: int) -> None:
+    def add_reader(self, route: Route, person: LocalUser, member: MemberState) -> None:
         _push_shared(route)
         route.readers[person.user_id] = person
-        route.latest_join = max(route.latest_join, first_seq)
-        person.first_seqs[route.chat_id] = first_seq
+        route.all_joined_seq = max(route.all_joined_seq, member.joined_seq)
+        route.all_visible_seq = max(route.all_visible_seq, member.first_visible_seq)
+        person.chats[route.chat_id] = Subscription(member.joined_seq, member.first_visible_seq)
 
-    def remove_everywhere(self, person: Person) -> None:
-        for chat_id in person.first_seqs:
+    def remove_everywhere(self, person: LocalUser) -> None:
+        for chat_id in person.chats:
             route = self._routes[chat_id]
             del route.readers[person.user_id]
             self._close_if_idle(route)
@@ -118,7 +122,7 @@ class Routes:
             self._mark_stale(chat_id)
 
     def check_all(self) -> None:
-        self._check_when_subscribed(self._routes)
+        self._subscriptions.ask(self._routes)
 
     def deliver(
         self, chat_id: str, items: Iterable[Resolved], present: ChatState | None = None, *, more_follow: bool = False
@@ -148,10 +152,10 @@ class Routes:
         if route.waiting:
             waiting, route.waiting = route.waiting, None
             for event in waiting:
-                self.tell(chat_id, *event)
+                self.send(chat_id, *event)
         self._close_if_idle(route)
 
-    def tell(self, chat_id: str, seq: int, frames: bytes, except_user: str) -> None:
+    def send(self, chat_id: str, seq: int, frames: bytes, except_user: str) -> None:
         route = self._routes.get(chat_id)
         if route is None:
             return
@@ -161,7 +165,7 @@ class Routes:
             return
         _push_shared(route)
         for user_id, person in route.readers.items():
-            if user_id != except_user and person.first_seqs[chat_id] <= seq:
+            if user_id != except_user and person.chats[chat_id].joined_seq <= seq:
                 person.send(frames)
 
     def _apply(self, route: Route, item: Resolved, present: ChatState | None) -> None:
@@ -170,10 +174,12 @@ class Routes:
         if isinstance(entry, MembersEntry):
             _push_shared(route)
             for user_id in entry.added or ():
-                if (person := self._people.get(user_id)) and person.first_seqs.get(route.chat_id, 0) < entry.seq:
-                    self.add_reader(route, person, entry.seq)
+                if person := self.people.get(user_id):
+                    own = person.chats.get(route.chat_id)
+                    if own is None or own.joined_seq < entry.seq:
+                        self.add_reader(route, person, newcomer(entry, user_id))
         shown = item.seqs_shown()
-        if route.latest_join <= shown[0] and not present:
+        if route.all_joined_seq <= entry.seq and route.all_visible_seq <= shown[0] and not present:
             route.shared = route.shared or []
             route.shared.append(event_frame(CHAT_ENTRY, render_entry(item, 0, clock.now())))
         else:
@@ -186,27 +192,21 @@ class Routes:
             self._hooks.emit(deletion_delivered, entry)
 
     def _remove(self, route: Route, entry: MembersEntry) -> None:
-        for person in filter(None, map(self._people.get, entry.removed or ())):
+        for person in filter(None, map(self.people.get, entry.removed or ())):
             if person.removals is not None:
                 person.removals[route.chat_id] = entry.seq
-            if person.first_seqs.get(route.chat_id, entry.seq) < entry.seq:
-                del person.first_seqs[route.chat_id], route.readers[person.user_id]
+            if (own := person.chats.get(route.chat_id)) and own.joined_seq < entry.seq:
+                del person.chats[route.chat_id], route.readers[person.user_id]
 
     def _close_if_idle(self, route: Route) -> None:
         if not route.readers and route.head >= route.wanted:
             del self._routes[route.chat_id]
             self._bus.unsubscribe(chat_topic(route.chat_id))
 
-    def _check_when_subscribed(self, chat_ids: Iterable[str]) -> None:
+    async def _check_when_subscribed(self, chat_ids: set[str]) -> None:
         """For what was stored before these routes' subscriptions held."""
-        if not self._unconfirmed:
-            self._background.spawn(self._confirm())
-        self._unconfirmed += chat_ids
-
-    async def _confirm(self) -> None:
-        opened, self._unconfirmed = self._unconfirmed, []
         await self._bus.subscribed()
-        for chat_id in opened:
+        for chat_id in chat_ids:
             self._mark_stale(chat_id)
 
     def _mark_stale(self, chat_id: str) -> None:
@@ -249,7 +249,7 @@ class Routes:
 
 
 def _portion(items: list[Resolved], route: Route | None, loads: dict[str, int]) -> int:
-    """How many of the items the route's most laden reader can still take. Adds them to `loads`."""
+    """How many of the items the route's busiest reader can still take. Adds them to `loads`."""
     readers = route.readers if route else {}
     room = _FILL_BYTES - max((loads.get(user_id, 0) for user_id in readers), default=0)
     if room <= 0:
@@ -278,13 +278,13 @@ def _push_variants(route: Route, item: Resolved, shown: list[int], present: Chat
     """Newcomers must not see what the entry refers to from before their time, nor leavers what became of it since."""
     variants: dict[int, bytes] = {}
     for user_id, person in route.readers.items():
-        first_seq = person.first_seqs[route.chat_id]
-        if first_seq > item.entry.seq:
+        own, seq = person.chats[route.chat_id], item.entry.seq
+        if own.joined_seq > seq:
             continue
-        if present and getattr(present.members.get(user_id), "first_seq", 0) != first_seq:
+        if present and not (user_id in present.members and present.members[user_id].joined_seq == own.joined_seq):
             person.send(event_frame(CHAT_ENTRY, skipped(item.entry)))
             continue
-        hidden = bisect_left(shown, first_seq)
+        hidden = bisect_left(shown, own.first_visible_seq)
         if hidden not in variants:
-            variants[hidden] = event_frame(CHAT_ENTRY, render_entry(item, first_seq, clock.now()))
+            variants[hidden] = event_frame(CHAT_ENTRY, render_entry(item, own.first_visible_seq, clock.now()))
         person.send(variants[hidden])

@@ -30,7 +30,7 @@ class LocalSocketRegistry:
         self._sockets: dict[str, Socket] = {}
         self._addresses: dict[Socket, str] = {}
         self._last_contacts: FIFOCache[str, datetime] = FIFOCache(_REMEMBERED_CLOSINGS)
-        fanout.hear_for_node(self.node)
+        fanout.subscribe_to_node(self.node)
 
     def address_of(self, socket: Socket, user_id: str) -> str:
         address = self._addresses.get(socket)

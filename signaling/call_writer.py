@@ -9,7 +9,7 @@ from typing import NamedTuple
 from domain.calls.wire import CALL_STATE, CallState, cards_of, render
 from domain.chat.announcer import ChatAnnouncer
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.core import clock, metrics
 from domain.core.background import Background, report
 from domain.core.batches import in_batches

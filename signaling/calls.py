@@ -13,7 +13,7 @@ from msgspec import Meta
 from domain.calls.wire import CallRef, CallState, JoinedCall, as_joined
 from domain.chat import permissions
 from domain.chat.consent import Consent
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.log.states import no_such_chat
 from domain.core import clock
 from domain.core.context import RequestContext
@@ -65,7 +65,7 @@ def _in_another_call() -> ApiError:
 def _callees(chat: ChatState, caller_id: str, ring_ids: list[str] | None) -> list[str]:
     if len(chat.members) < 2:
         raise ApiError("conflict", "There is nobody else in this chat to call.", "chat_id")
-    if ring_ids is None or chat.head.chat_type == "private":
+    if ring_ids is None or not permissions.allows(chat, caller_id, "choose_callees"):
         ring_ids = list(chat.members) if len(chat.members) <= MAX_RUNG + 1 else []
     if ring_ids and chat.members.keys().isdisjoint(ring_ids):
         raise ApiError("invalid", "None of `ring_ids` is in this chat.", "ring_ids")
@@ -186,8 +186,8 @@ class Calls:
                 return await self._join(ongoing, caller, live, resuming=False)
             except transitions.EndedError:
                 return None
-        permissions.poster(chat, user_id)
-        permissions.accepted(chat, user_id)
+        permissions.require_sender(chat, user_id)
+        permissions.require_accepted(chat, user_id)
         callee_ids = [callee_id for callee_id in callee_ids if callee_id in willing]
         if chat.head.peer_ids and not callee_ids:
             raise ApiError("forbidden", "This person does not take calls from you.", "chat_id")

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from domain.calls.wire import duration_seconds
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
-from domain.chat.resolved import Resolved
+from domain.chat.log.chat_state import ChatState
 from domain.core.notices import Notice, NotificationType
 from domain.identity.cards import load_cards
 from domain.notifications.notifier import Notifier
@@ -61,8 +60,7 @@ class CallFollowUp:
         summary = CallSummary(call.id, call.call_type, call.status, call.end_reason, duration_seconds(call))
         cards = await load_cards(self._accounts, [call.initiator_id])
 
-        def build(state: ChatState, entry: SettingsEntry) -> Resolved:
+        def fill(state: ChatState, entry: SettingsEntry) -> None:
             entry.system, entry.call = "call", summary
-            return Resolved(entry, None, None, cards)
 
-        await self._log.change(call.chat_id, call.initiator_id, SettingsEntry, build, f"call {call.id}")
+        await self._log.change_settings(call.chat_id, cards[call.initiator_id], fill, f"call {call.id}")

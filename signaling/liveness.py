@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal
 
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.core.background import Background
 from domain.core.lifecycle import every
 from domain.core.node_lease import NodeLease, lease_lapsed, lease_needed

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from domain.chat import consent
 from domain.chat.hooks import entries_projected
 from domain.chat.kinds import blockings, departures
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.core import clock
 from domain.core.background import Background
 from domain.graph import policy

@@ -7,10 +7,9 @@ import msgspec
 
 from domain.calls.wire import CallState, cards_of, render
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.messages import checked_text
 from domain.chat.render import render_message
-from domain.chat.resolved import Resolved
 from domain.chat.wire import Message
 from domain.core import clock
 from domain.core.cards import SYSTEM
@@ -91,10 +90,9 @@ class ChatAdmin:
         """Put a system message in a chat. Like the others, it is never unread and notifies nobody."""
         text = checked_text(request.text, optional=False)
 
-        def build(state: ChatState, entry: SettingsEntry) -> Resolved:
+        def fill(state: ChatState, entry: SettingsEntry) -> None:
             entry.system, entry.text = "notice", text
-            return Resolved(entry, None, None, {SYSTEM.user_id: SYSTEM})
 
-        resolved, _ = await self._log.change(request.chat_id, SYSTEM.user_id, SettingsEntry, build, ctx.new_id)
+        resolved = await self._log.change_settings(request.chat_id, SYSTEM, fill, ctx.new_id)
         assert resolved
         return render_message(resolved, 0, clock.now())

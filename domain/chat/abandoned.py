@@ -7,8 +7,7 @@ from domain.chat.expiry import Expiry
 from domain.chat.hooks import entries_projected
 from domain.chat.kinds import departures, scrubs
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
-from domain.chat.resolved import Resolved
+from domain.chat.log.chat_state import ChatState
 from domain.core.cards import SYSTEM
 from domain.core.jobs import Unfinished, job
 from domain.media.wire import media_ids_in
@@ -26,10 +25,10 @@ async def erase_group(*, chat_id: str, after_seq: int, until_seq: int) -> None:
     """Its last member has left."""
 
 
-def _blank(state: ChatState, entry: SettingsEntry) -> Resolved | None:
-    entry.head = {"title": None, "avatar_url": None}
+def _blank(state: ChatState, entry: SettingsEntry) -> None:
     entry.released_ids = media_ids_in(state.head.avatar_url) or None
-    return Resolved(entry, None, None, {SYSTEM.user_id: SYSTEM}) if state.head.title or entry.released_ids else None
+    if state.head.title or entry.released_ids:
+        entry.head = {"title": None, "avatar_url": None}
 
 
 @dataclass
@@ -50,8 +49,7 @@ class AbandonedGroups:
         """By ordinary deletions, so that files, reactions and search terms follow."""
         if not after_seq:
             # Projected first: folding a log whose titles are scrubbed must give the stored head.
-            _, state = await self._log.change(chat_id, SYSTEM.user_id, SettingsEntry, _blank)
-            await self._log.projector.project({chat_id: state.head.seq})
+            await self._log.change_settings(chat_id, SYSTEM, _blank, project=True)
             await self._members.drop_drafts(chat_id)
         span = chat_id, after_seq, until_seq
         rows = await self._log_store.history(span, _ROWS_PER_STEP, newest_first=False)

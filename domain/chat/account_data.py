@@ -10,7 +10,7 @@ import msgspec
 from domain.chat.blocks import set_blocked
 from domain.chat.expiry import Expiry
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.presenter import ChatPresenter
 from domain.chat.reactions import Reactions
 from domain.core import clock
@@ -24,7 +24,7 @@ from storage.chat.account_data import DRAFTS, invites_to
 from storage.chat.log import LogStore
 from storage.chat.members import MemberStore
 from storage.chat.reactions import ReactionStore
-from storage.chat.records import MessageEntry, ReactionEntry, SettingsEntry, entry_id
+from storage.chat.records import MessageEntry, ReactionEntry, entry_id
 from storage.identity.accounts import AccountStore
 
 
@@ -69,10 +69,10 @@ class ChatAccountData:
     async def leave_chats(self, *, user_id: str, after_id: str = "") -> Unfinished | None:
         """A private chat stays with the other person, and takes nothing new."""
         chat_ids = await self._members.chat_ids_of([user_id], after_id, ERASED_PER_STEP)
-        close = partial(set_blocked, True, await load_cards(self._accounts, [user_id]))
+        cards = await load_cards(self._accounts, [user_id])
         for view in await self._log.states.views([user_id], chat_ids):
             if view.state.head.peer_ids:
-                await self._log.change(view.row.chat_id, user_id, SettingsEntry, close)
+                await self._log.change_settings(view.row.chat_id, cards[user_id], partial(set_blocked, True))
             else:
                 await self._run_as.remove(user_id, "chat.member.remove", chat_id=view.row.chat_id, user_id="me")
         return Unfinished(after_id=chat_ids[-1]) if chat_ids else None
@@ -95,7 +95,7 @@ class ChatAccountData:
         for chat_id in chat_ids:
             await self._expiry.sweep(chat_id=chat_id, seqs=sorted(row.seq for row in rows if row.chat_id == chat_id))
         states = await self._log.states.fresh(chat_ids)
-        await self._log.projector.project({chat_id: states[chat_id].head.seq for chat_id in chat_ids})
+        await self._log.project(*(states[chat_id] for chat_id in chat_ids))
 
     async def _chats(self, user_id: str, batches: Iterable[Sequence[str]]) -> Pages:
         """Not through `chat.list`, which reads every chat for each page."""

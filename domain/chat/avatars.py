@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from domain.chat import permissions
 from domain.chat.attachments import ChatAttachments
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.presenter import ChatPresenter
 from domain.chat.requests import ChatRef
-from domain.chat.resolved import Resolved
 from domain.chat.settings import SETTING_CHANGES
 from domain.chat.wire import Chat
 from domain.core.context import RequestContext
@@ -51,12 +50,10 @@ class GroupAvatars:
         return await self._presenter.chat(ctx.user_id, request.chat_id)
 
     async def _set(self, ctx: RequestContext, chat_id: str, url: str | None) -> None:
-        def build(state: ChatState, entry: SettingsEntry) -> Resolved | None:
-            permissions.group_admin(state, ctx.user_id, "change its picture")
-            if state.head.avatar_url == url:
-                return None
-            entry.head, entry.system = {"avatar_url": url}, "settings_changed"
-            entry.released_ids = media_ids_in(state.head.avatar_url) or None
-            return Resolved(entry, None, None, {ctx.user_id: ctx.session.card})
+        def fill(state: ChatState, entry: SettingsEntry) -> None:
+            permissions.require(state, ctx.user_id, "set_avatar")
+            if state.head.avatar_url != url:
+                entry.head, entry.system = {"avatar_url": url}, "settings_changed"
+                entry.released_ids = media_ids_in(state.head.avatar_url) or None
 
-        await self._log.change(chat_id, ctx.user_id, SettingsEntry, build)
+        await self._log.change_settings(chat_id, ctx.session.card, fill)

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
-from domain.chat.resolved import Resolved
-from domain.core.cards import Cards
+from domain.chat.log.chat_state import ChatState
 from domain.graph.hooks import block_changed
 from domain.identity.cards import load_cards
 from storage.chat.chats import ChatStore
@@ -14,9 +12,9 @@ from storage.chat.records import SettingsEntry
 from storage.identity.accounts import AccountStore
 
 
-def set_blocked(blocked: bool, cards: Cards, state: ChatState, entry: SettingsEntry) -> Resolved | None:
-    entry.head = {"blocked": blocked}
-    return Resolved(entry, None, None, cards) if state.head.blocked != blocked else None
+def set_blocked(blocked: bool, state: ChatState, entry: SettingsEntry) -> None:
+    if state.head.blocked != blocked:
+        entry.head = {"blocked": blocked}
 
 
 @dataclass
@@ -33,6 +31,4 @@ class ChatBlocks:
             # Erasing an account lifts its blocks, which must not open its chats.
             is_closed = barred or any(card.deleted for card in cards.values())
             actor_id = min(user_id, other_id)  # the log needs one, and this says nothing of who blocked
-            build = partial(set_blocked, is_closed, {actor_id: cards[actor_id]})
-            _, state = await self._log.change(head.id, actor_id, SettingsEntry, build)
-            await self._log.projector.project({head.id: state.head.seq})
+            await self._log.change_settings(head.id, cards[actor_id], partial(set_blocked, is_closed), project=True)

@@ -10,11 +10,11 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.message_checks import ENTRIES_PER_PAGE, message_faults
 from domain.core.checks import Check, Fault, Mend, differing, list_checks
 from storage.chat.audit import ChatAudit, MemberRow
-from storage.chat.records import Entry, Head, MembersEntry, MessageEntry, entry_id
+from storage.chat.records import Entry, Head, MembersEntry, MessageEntry, entry_id, stored_member_fields
 
 
 class Replay:
@@ -54,8 +54,8 @@ class Replay:
     def judge_marks(self) -> None:
         for user_id, row in self._rows.items():
             marks = {name: min(getattr(row, name), self._last_seq) for name in ("read_seq", "delivered_seq")}
-            standing = self._state.members.get(user_id)
-            if standing and marks["read_seq"] >= standing.first_seq and self._counts_hold:
+            member = self._state.members.get(user_id)
+            if member and marks["read_seq"] >= member.joined_seq and self._counts_hold:
                 marks["read_others"] = self._read_others[user_id]
             if wrong := differing(row, marks):
                 self._note_member(user_id, "the marks are wrong", partial(self._audit.set_marks, row, marks), wrong)
@@ -79,8 +79,8 @@ class Replay:
     def _judge_projections(self) -> None:
         head, members = self._state.head, self._state.members
         for row in self._marks_due.pop(head.seq, ()):
-            if standing := members.get(row.user_id):
-                self._read_others[row.user_id] = head.ordinal - standing.join_ordinal - standing.sent_count
+            if member := members.get(row.user_id):
+                self._read_others[row.user_id] = head.ordinal - member.join_ordinal - member.sent_count
         if not self._counts_hold:
             return  # nothing is mended from a log that contradicts itself
         for row in self._rows_due.pop(head.seq, ()):
@@ -99,12 +99,13 @@ class Replay:
             self.faults.append(Fault(f"chat {head.id}", "the head is wrong", mend, ", ".join(wrong)))
 
     def _row_fields(self, user_id: str) -> dict[str, Any]:
-        standing = self._state.members.get(user_id)
-        fields = asdict(standing) if standing else {"first_seq": 0}
+        member = self._state.members.get(user_id)
+        fields = asdict(member) if member else {"joined_seq": 0}
         return fields | {"projected_seq": self._changed_at.get(user_id, 0)}
 
     def _note_member(self, user_id: str, problem: str, mend: Mend, fields: list[str]) -> None:
-        self.faults.append(Fault(f"chat {self._stored.id} member {user_id}", problem, mend, ", ".join(fields)))
+        names = ", ".join(stored_member_fields(dict.fromkeys(fields)))
+        self.faults.append(Fault(f"chat {self._stored.id} member {user_id}", problem, mend, names))
 
 
 def _lost(chat_id: str, first: int, last: int) -> list[Fault]:

@@ -11,9 +11,8 @@ from typing import Any
 
 from domain.chat import permissions
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.log.states import View
-from domain.chat.resolved import Resolved
 from domain.core.batches import in_batches
 from domain.core.cards import UserCard
 from domain.core.jobs import Unfinished
@@ -35,9 +34,9 @@ def _reach(owner: Profile, relationship: Relationship) -> str:
     return policy.reach(owner, relationship) if policy.sees_profile(owner.visibility, relationship) else "none"
 
 
-def lets_in(standing: MemberState, owner: Profile, relationship: Relationship) -> bool:
-    """Whether the tie's user may reach this member through the chat, which counts only if the member chose it."""
-    return standing.has_chosen or _reach(owner, relationship) == "chat"
+def lets_in(member: MemberState, owner: Profile, relationship: Relationship) -> bool:
+    """Whether the other person may reach this member. Sharing the chat counts only if the member chose it."""
+    return member.has_chosen or _reach(owner, relationship) == "chat"
 
 
 def acceptance(head: Head, user_id: str) -> dict[str, Any]:
@@ -72,7 +71,7 @@ class Consent:
         """Of groups that they never chose, those to which they were added by someone whom they would refuse now."""
         if not rows or not policy.is_wary(owner):
             return set()
-        joins = await self._log_store.at([(row.chat_id, row.first_seq) for row in rows])
+        joins = await self._log_store.at([(row.chat_id, row.joined_seq) for row in rows])
         adders = {entry.chat_id: entry.sender_id for entry in joins if not entry.imported}
         relationships = await self._relationships.between({(adder_id, owner.id) for adder_id in adders.values()})
         refused = set()
@@ -89,30 +88,25 @@ class Consent:
         return {chat_id for chat_id, adder_id in adders.items() if adder_id in refused}
 
     async def choose(self, chat_id: str, card: UserCard) -> None:
-        def build(state: ChatState, entry: SettingsEntry) -> Resolved | None:
-            if permissions.participant(state, card.user_id).has_chosen:
-                return None
-            entry.head = acceptance(state.head, card.user_id)
-            return Resolved(entry, None, None, {card.user_id: card})
+        def fill(state: ChatState, entry: SettingsEntry) -> None:
+            if not permissions.require(state, card.user_id, "accept").has_chosen:
+                entry.head = acceptance(state.head, card.user_id)
 
-        _, state = await self._log.change(chat_id, card.user_id, SettingsEntry, build)
-        await self._log.projector.project({chat_id: state.head.seq})
+        await self._log.change_settings(chat_id, card, fill, project=True)
 
     async def review(self, user_id: str, chat_ids: Collection[str]) -> None:
         """Repeats until nothing is left to change, so that of two changes that race the later wins."""
 
         async def settle(view: View, owner: Profile, relationship: Relationship) -> None:
-            def build(state: ChatState, entry: SettingsEntry) -> Resolved | None:
+            def fill(state: ChatState, entry: SettingsEntry) -> None:
                 entry.head = _due(state, owner, relationship, archived=view.row.archived)
-                return Resolved(entry, None, None, {user_id: card_of(owner)}) if entry.head else None
 
-            _, state = await self._log.change(view.row.chat_id, user_id, SettingsEntry, build)
-            await self._log.projector.project({state.head.id: state.head.seq})
+            await self._log.change_settings(view.row.chat_id, card_of(owner), fill, project=True)
 
         while True:
-            views = [v for v in await self._log.states.views([user_id], chat_ids) if not v.standing.has_chosen]
+            views = [v for v in await self._log.states.views([user_id], chat_ids) if not v.member.has_chosen]
             unchosen = {view.peer_id: view for view in views if view.peer_id}
-            groups = [view.row for view in views if not view.peer_id and view.row.first_seq]
+            groups = [view.row for view in views if not view.peer_id and view.row.is_member]
             if not views:
                 return
             owner, relationships = await asyncio.gather(
@@ -161,9 +155,9 @@ class Consent:
 
     async def chosen(self, user_ids: Collection[str], chat_ids: Collection[str]) -> set[tuple[str, str]]:
         """Each of the people, with each of these chats that they have chosen."""
-        rows = [row for row in await self._members.rows(user_ids, chat_ids) if row.first_seq] if chat_ids else []
+        rows = [row for row in await self._members.rows(user_ids, chat_ids) if row.is_member] if chat_ids else []
         found = {(row.user_id, row.chat_id) for row in rows if row.has_chosen}
         # A first message takes a moment to reach its sender's row.
         rest = [row for row in rows if not row.has_chosen]
         views = await self._log.states.views({row.user_id for row in rest}, {row.chat_id for row in rest})
-        return found | {(view.row.user_id, view.row.chat_id) for view in views if view.standing.has_chosen}
+        return found | {(view.row.user_id, view.row.chat_id) for view in views if view.member.has_chosen}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from domain.chat import permissions
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.messages import MESSAGES, charge_for_length, checked_text
 from domain.chat.requests import MessageRef
 from domain.chat.resolved import Resolved
@@ -67,7 +67,7 @@ class Edits:
                     raise ApiError("forbidden", "Only its sender may edit a message.")
                 if target.row.forwarded_from_id:
                     raise ApiError("forbidden", "A forwarded message carries its author's name, and cannot be edited.")
-                permissions.poster(state, ctx.user_id)
+                permissions.require_sender(state, ctx.user_id)
                 message, change.text = target.existing(state, change), text
                 checked_text(text, optional=bool(message.attachments))
                 return target.changed_by(change, state) if (message.text or "") != text else None
@@ -82,12 +82,12 @@ class Edits:
 
         async def attempt() -> Message:
             target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
-            permissions.may_delete(target.view.state, ctx.user_id, target.row)
+            permissions.require_deleter(target.view.state, ctx.user_id, target.row)
             preview = await preview_after(self._log, target.view.state, target.row)
 
             def build(state: ChatState, change: DeleteEntry) -> Resolved | None:
                 message = target.as_of(state)
-                permissions.may_delete(state, ctx.user_id, message)
+                permissions.require_deleter(state, ctx.user_id, message)
                 if message.deleted_at:
                     return None
                 fill_deletion(change, state, message, preview)

@@ -10,9 +10,9 @@ from domain.chat.edits import fill_deletion, preview_after
 from domain.chat.hooks import entries_projected
 from domain.chat.kinds import revised
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.resolved import Resolved
-from domain.chat.targets import brought_up, until_fresh
+from domain.chat.targets import until_fresh, up_to_date
 from domain.core.cards import Cards
 from domain.core.jobs import job
 from domain.identity.cards import load_cards
@@ -64,7 +64,7 @@ class Expiry:
         preview = await preview_after(self._log, read_at, row)
 
         def build(state: ChatState, change: DeleteEntry) -> Resolved | None:
-            message = brought_up(row, read_at.head.seq, state)
+            message = up_to_date(row, read_at.head.seq, state)
             if message.deleted_at:
                 return None
             fill_deletion(change, state, message, preview)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.core import clock
 from domain.media.hooks import Reach, file_reach, is_upload_held, is_upload_left_behind, message_ids_of
 from domain.media.wire import avatar_url
@@ -26,7 +26,7 @@ class ChatFiles:
     async def reach(self, viewer_id: str, upload: AttachmentRow) -> Reach | None:
         if (chat_id := _chat_id(upload)) and (views := await self._log.states.views([viewer_id], [chat_id])):
             seq = await self._seq_of(upload, views[0].state)
-            if seq is not None and seq >= views[0].standing.first_seq:
+            if seq is not None and views[0].member.may_see(seq):
                 return "private"
         return None
 

@@ -45,7 +45,7 @@ class History:
         bounds = self._cursors.read(scope, request.cursor, tuple[int | None, int | None])
         after_seq, before_seq = bounds or (request.after_seq, request.before_seq)
         until = view.state.head.seq if before_seq is None else min(view.state.head.seq, max(0, before_seq - 1))
-        span = request.chat_id, max(after_seq or 0, view.standing.first_seq - 1), until
+        span = request.chat_id, max(after_seq or 0, view.member.first_visible_seq - 1), until
         rows = await self._log_store.history(span, request.limit + 1, newest_first=after_seq is None)
         messages = within_budget(await self._presenter.messages(rows[: request.limit], [view]))
         position = None
@@ -59,7 +59,7 @@ class History:
         view = await self._log.states.view(ctx.user_id, request.chat_id)
         scope = f"media {ctx.user_id} {request.chat_id} {request.type}"
         until = self._cursors.read(scope, request.cursor, int) or view.state.head.seq
-        span = request.chat_id, view.standing.first_seq - 1, until
+        span = request.chat_id, view.member.first_visible_seq - 1, until
         rows = await self._log_store.with_attachments(span, request.type, request.limit + 1)
         page = within_budget(await self._presenter.messages(rows[: request.limit], [view]))
         return MessagePage(

@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from domain.chat import permissions
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.members import Members
 from domain.chat.requests import ChatRef
 from domain.chat.wire import Chat
@@ -81,8 +81,8 @@ def _no_such_invite() -> ApiError:
 
 def _is_backed(invite: Invite, state: ChatState) -> bool:
     """A link lasts only while its creator stays an admin. Being made one again does not bring it back."""
-    creator = state.members.get(invite.creator_id)
-    return creator is not None and creator.role == "admin" and creator.role_seq <= invite.seq
+    creator_id = invite.creator_id
+    return permissions.allows(state, creator_id, "manage_invites") and state.members[creator_id].role_seq <= invite.seq
 
 
 @dataclass
@@ -143,7 +143,7 @@ class Invites:
 
     async def _as_admin(self, ctx: RequestContext, chat_id: str) -> ChatState:
         state = (await self._log.states.view(ctx.user_id, chat_id)).state
-        permissions.group_admin(state, ctx.user_id, "manage invites")
+        permissions.require(state, ctx.user_id, "manage_invites")
         return state
 
     async def _usable(self, ctx: RequestContext, code: str) -> tuple[Invite, ChatState]:
@@ -166,7 +166,7 @@ class Invites:
         if user_id in state.members:
             return 0
         rows = await self._member_store.rows([user_id], [state.head.id])
-        if rows and rows[0].first_seq:  # their going is not projected yet
-            await self._log.projector.project({state.head.id: state.head.seq})
+        if rows and rows[0].is_member:  # their going is not projected yet
+            await self._log.project(state)
             rows = await self._member_store.rows([user_id], [state.head.id])
         return rows[0].removed_seq if rows else 0

@@ -51,8 +51,8 @@ class Kind(Protocol[E]):
         """Changes the head, and gives what changes for members."""
 
     @abstractmethod
-    def render(self, entry: E, resolved: Resolved, first_seq: int, now: datetime) -> ChatEntry:
-        """For someone who may see the log from `first_seq` on."""
+    def render(self, entry: E, resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:
+        """For someone whose history starts at `first_visible_seq`."""
 
 
 class ChangeKind(Kind[E], Protocol[E]):
@@ -83,8 +83,8 @@ class _Message(Kind[MessageEntry]):
             head.recent_days = (*head.recent_days[1 - RECENT_MESSAGES :], entry.created_at.toordinal())
         return [(entry.sender_id, {"sent_count": entry.sender_ordinal, "last_sent_seq": entry.seq})]
 
-    def render(self, entry: MessageEntry, resolved: Resolved, first_seq: int, now: datetime) -> ChatEntry:
-        message = render_message(resolved, first_seq, now)
+    def render(self, entry: MessageEntry, resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:
+        message = render_message(resolved, first_visible_seq, now)
         return ChatEntry(chat_id=entry.chat_id, seq=entry.seq, kind="message", message=message)
 
 
@@ -98,8 +98,8 @@ class _Edit(ChangeKind[EditEntry]):
     def revision(self, entry: EditEntry) -> dict[str, Any]:
         return {"edited_at": entry.created_at} | ({} if entry.text is None else {"text": entry.text or None})
 
-    def render(self, entry: EditEntry, resolved: Resolved, first_seq: int, now: datetime) -> ChatEntry:
-        return _render_change("edit", entry, resolved, first_seq, now)
+    def render(self, entry: EditEntry, resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:
+        return _render_change("edit", entry, resolved, first_visible_seq, now)
 
 
 class _Delete(ChangeKind[DeleteEntry]):
@@ -116,8 +116,8 @@ class _Delete(ChangeKind[DeleteEntry]):
     def revision(self, entry: DeleteEntry) -> dict[str, Any]:
         return dict.fromkeys(_Message.scrubbed) | {"deleted_at": entry.created_at, "gone_at": LONG_AGO}
 
-    def render(self, entry: DeleteEntry, resolved: Resolved, first_seq: int, now: datetime) -> ChatEntry:
-        return _render_change("delete", entry, resolved, first_seq, now, **_pins(entry, first_seq))
+    def render(self, entry: DeleteEntry, resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:
+        return _render_change("delete", entry, resolved, first_visible_seq, now, **_pins(entry, first_visible_seq))
 
 
 class _Reaction(ChangeKind[ReactionEntry]):
@@ -130,9 +130,9 @@ class _Reaction(ChangeKind[ReactionEntry]):
     def revision(self, entry: ReactionEntry) -> dict[str, Any]:
         return {"reactions": entry.reactions or None}
 
-    def render(self, entry: ReactionEntry, resolved: Resolved, first_seq: int, now: datetime) -> ChatEntry:
+    def render(self, entry: ReactionEntry, resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:
         emoji = None if resolved.message and resolved.message.is_gone(now) else entry.emoji
-        return _render_change("reaction", entry, resolved, first_seq, now, emoji=emoji)
+        return _render_change("reaction", entry, resolved, first_visible_seq, now, emoji=emoji)
 
 
 class _Members(Kind[MembersEntry]):
@@ -144,12 +144,12 @@ class _Members(Kind[MembersEntry]):
         changes: list[tuple[str, dict[str, Any]]] = []
         for user_id in entry.removed or ():
             by_another = {} if user_id == entry.sender_id else {"removed_seq": entry.seq}
-            changes.append((user_id, {"first_seq": 0} | by_another))
+            changes.append((user_id, {"joined_seq": 0} | by_another))
         changes += [(user_id, asdict(newcomer(entry, user_id))) for user_id in entry.added or ()]
         changes += [(user_id, {"role": role, "role_seq": entry.seq}) for user_id, role in (entry.roles or {}).items()]
         return changes
 
-    def render(self, entry: MembersEntry, resolved: Resolved, first_seq: int, now: datetime) -> ChatEntry:
+    def render(self, entry: MembersEntry, resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:
         shown = _render_system("members", entry, resolved.cards)
         shown.added, shown.added_count = named_cards(resolved.cards, entry.added), len(entry.added or ())
         shown.removed = named_cards(resolved.cards, entry.removed)
@@ -165,10 +165,10 @@ class _Settings(Kind[SettingsEntry]):
         accepts = entry.head and entry.head.get("requested_of", "") is None
         return [(entry.sender_id, {"chosen": True})] if accepts else ()
 
-    def render(self, entry: SettingsEntry, resolved: Resolved, first_seq: int, now: datetime) -> ChatEntry:
+    def render(self, entry: SettingsEntry, resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:
         if entry.head and entry.head.keys() == {"closed_by"}:  # the other must not learn that it was closed or reopened
             return skipped(entry)
-        shown = _render_system("chat", entry, resolved.cards, **_pins(entry, first_seq))
+        shown = _render_system("chat", entry, resolved.cards, **_pins(entry, first_visible_seq))
         if shown.blocked is not UNSET:
             shown.actor = UNSET
         return shown
@@ -192,8 +192,8 @@ def fold(head: Head, entry: Entry) -> MemberChanges:
     return KINDS[type(entry)].fold(head, entry)
 
 
-def render_entry(resolved: Resolved, first_seq: int, now: datetime) -> ChatEntry:
-    return KINDS[type(resolved.entry)].render(resolved.entry, resolved, first_seq, now)
+def render_entry(resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:
+    return KINDS[type(resolved.entry)].render(resolved.entry, resolved, first_visible_seq, now)
 
 
 def scrubs(entries: Iterable[Entry]) -> list[Scrub]:
@@ -250,17 +250,17 @@ def _merged(runs: tuple[GoneRun, ...], new: GoneRun) -> tuple[GoneRun, ...]:
     return (*apart[: _MAX_GONE_RUNS - 1], new)
 
 
-def _pins(entry: DeleteEntry | SettingsEntry, first_seq: int) -> dict[str, Any]:
+def _pins(entry: DeleteEntry | SettingsEntry, first_visible_seq: int) -> dict[str, Any]:
     seqs = (entry.head or {}).get("pinned_seqs")
-    return {} if seqs is None else {"pinned_message_ids": pinned_ids(entry.chat_id, seqs, first_seq)}
+    return {} if seqs is None else {"pinned_message_ids": pinned_ids(entry.chat_id, seqs, first_visible_seq)}
 
 
 def _render_change(
-    kind: EntryKind, entry: MessageChange, resolved: Resolved, first_seq: int, now: datetime, **fields: Any
+    kind: EntryKind, entry: MessageChange, resolved: Resolved, first_visible_seq: int, now: datetime, **fields: Any
 ) -> ChatEntry:
-    if resolved.message is None or entry.target_seq < first_seq:
+    if resolved.message is None or entry.target_seq < first_visible_seq:
         return skipped(entry)
-    actor, message = resolved.cards[entry.sender_id], render_message(resolved, first_seq, now)
+    actor, message = resolved.cards[entry.sender_id], render_message(resolved, first_visible_seq, now)
     return ChatEntry(chat_id=entry.chat_id, seq=entry.seq, kind=kind, actor=actor, message=message, **fields)
 
 

@@ -11,7 +11,7 @@ import msgspec
 from domain.chat import permissions
 from domain.chat.consent import Consent
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.presenter import ChatPresenter
 from domain.chat.requests import ChatRef, UserIds
 from domain.chat.resolved import Resolved, named_users
@@ -140,11 +140,11 @@ class Members:
             return True
 
         # Until its first entry the chat is visible to nobody, so a crash before that leaves a retry to finish it.
-        chat_id = await self._chats.establish(head)
+        chat_id = await self._chats.create_or_find(head)
         # A block from now on finds the chat, and one since the check above is found here.
         if head.peer_ids and await self._relationships.barred_among(ctx.user_id, others):
             raise _unknown(others[0], "member_ids")
-        await self._members.expect(chat_id, founders)
+        await self._members.prepare_rows(chat_id, founders)
         await self._change(chat_id, ctx, cards, found)
         await self._consent.review_added(chat_id, others)
         return await self._presenter.chat(ctx.user_id, chat_id)
@@ -155,14 +155,13 @@ class Members:
         user_ids = list(dict.fromkeys(map(ctx.resolve, request.user_ids)))
 
         def add(state: ChatState, entry: MembersEntry) -> bool:
-            permissions.group_admin(state, ctx.user_id, "add members")
+            permissions.require(state, ctx.user_id, "add_members")
             return _add(state, entry, user_ids, "members_added")
 
-        permissions.group_admin(
-            (await self._log.states.view(ctx.user_id, request.chat_id)).state, ctx.user_id, "add members"
-        )
+        view = await self._log.states.view(ctx.user_id, request.chat_id)
+        permissions.require(view.state, ctx.user_id, "add_members")
         cards, _ = await self._invitable(ctx, user_ids, "user_ids")
-        await self._members.expect(request.chat_id, user_ids)
+        await self._members.prepare_rows(request.chat_id, user_ids)
         await self._change(request.chat_id, ctx, cards, add, ctx.new_id)
         await self._consent.review_added(request.chat_id, user_ids)
         return await self._presenter.chat(ctx.user_id, request.chat_id)
@@ -175,7 +174,7 @@ class Members:
                 check(state)
             return _add(state, entry, [ctx.user_id], "member_joined")
 
-        await self._members.expect(chat_id, [ctx.user_id])
+        await self._members.prepare_rows(chat_id, [ctx.user_id])
         await self._change(chat_id, ctx, {}, join, ctx.new_id)
         return await self._presenter.chat(ctx.user_id, chat_id)
 
@@ -186,9 +185,7 @@ class Members:
         inactive = await self._inactive_heirs(ctx, request.chat_id, user_id)
 
         def remove(state: ChatState, entry: MembersEntry) -> bool:
-            permissions.group_member(state, ctx.user_id)
-            if user_id != ctx.user_id:
-                permissions.group_admin(state, ctx.user_id, "remove members")
+            permissions.require(state, ctx.user_id, "leave" if user_id == ctx.user_id else "remove_members")
             if user_id not in state.members:
                 return False
             entry.removed, entry.roles = [user_id], permissions.succession(state, user_id, inactive)
@@ -206,7 +203,7 @@ class Members:
         inactive = await self._inactive_heirs(ctx, request.chat_id, user_id)
 
         def set_role(state: ChatState, entry: MembersEntry) -> bool:
-            permissions.group_admin(state, ctx.user_id, "change roles")
+            permissions.require(state, ctx.user_id, "set_roles")
             if user_id not in state.members:
                 raise ApiError("not_found", "This person is not in the group.", "user_id")
             if request.role == "member" and not permissions.has_other_admin(state, user_id, inactive):
@@ -224,9 +221,7 @@ class Members:
         scope = f"members {ctx.user_id} {request.chat_id} {request.role}"
         after = self._cursors.read(scope, request.cursor, tuple[int, str]) or (0, "")
         keys = (
-            (standing.first_seq, user_id)
-            for user_id, standing in members.items()
-            if request.role in (None, standing.role)
+            (member.joined_seq, user_id) for user_id, member in members.items() if request.role in (None, member.role)
         )
         found = nsmallest(request.limit + 1, (key for key in keys if key > after))
         page = found[: request.limit]
@@ -308,8 +303,7 @@ class Members:
 
         while True:
             try:
-                _, state = await self._log.change(chat_id, ctx.user_id, MembersEntry, build, key)
+                await self._log.change(chat_id, ctx.user_id, MembersEntry, build, key, project=True)
+                return
             except _NeedsCardError as needed:
                 cards |= await self._existing(list(needed.user_ids), "user_id")
-            else:
-                return await self._log.projector.project({chat_id: state.head.seq})

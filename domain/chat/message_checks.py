@@ -13,7 +13,7 @@ from domain.core.checks import Fault, differing
 from domain.core.search_terms import terms_of
 from storage.chat.audit import ChatAudit, Stretch
 from storage.chat.records import EditEntry, Head, MessageChange, MessageEntry, ReactionEntry
-from storage.chat.search import Indexed
+from storage.chat.search import MessageTerms
 
 ENTRIES_PER_PAGE = 500
 
@@ -82,8 +82,10 @@ def _judge(audit: ChatAudit, message: MessageEntry, changes: Changes, stretch: S
     yield from _judge_reactions(audit, message, changes, stretch)
 
 
-def _judge_terms(audit: ChatAudit, message: MessageEntry, stored: Indexed | None) -> Iterator[Fault]:
-    row = Indexed(message.id, message.chat_id, message.created_at, terms_of(message.text or ""), message.updated_seq)
+def _judge_terms(audit: ChatAudit, message: MessageEntry, stored: MessageTerms | None) -> Iterator[Fault]:
+    row = MessageTerms(
+        message.id, message.chat_id, message.created_at, terms_of(message.text or ""), message.updated_seq
+    )
     is_right = (
         stored
         and (stored.chat_id, stored.created_at, set(stored.terms)) == (row.chat_id, row.created_at, set(row.terms))

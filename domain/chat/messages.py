@@ -14,7 +14,7 @@ from domain.chat import permissions
 from domain.chat.attachments import ChatAttachments
 from domain.chat.log.appender import Append
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.marks import Marks, past_head
 from domain.chat.render import render_message
 from domain.chat.requests import ChatRef
@@ -246,10 +246,10 @@ class Messages:
         client_id, sender_id = client_id_of(request), ctx.user_id
 
         def build(state: ChatState, entry: MessageEntry) -> Resolved:
-            standing, head = permissions.poster(state, sender_id), state.head
+            member, head = permissions.require_sender(state, sender_id), state.head
             if content.refusal:
                 raise content.refusal
-            if head.requested_of and head.requested_of != sender_id and standing.sent_count >= MAX_IN_A_REQUEST:
+            if head.requested_of and head.requested_of != sender_id and member.sent_count >= MAX_IN_A_REQUEST:
                 raise ApiError("forbidden", f"A request holds {MAX_IN_A_REQUEST} messages. Wait until it is accepted.")
             if content.read_seq > head.seq:
                 raise past_head(head.seq, "read_seq")
@@ -260,7 +260,7 @@ class Messages:
             )
             entry.attachments, entry.story_id = content.attachments, content.story_id
             entry.ordinal += 1
-            entry.sender_ordinal, entry.previous_seq = standing.sent_count + 1, head.last_message_seq
+            entry.sender_ordinal, entry.previous_seq = member.sent_count + 1, head.last_message_seq
             if head.disappear_seconds:
                 entry.expires_at = entry.gone_at = entry.created_at + timedelta(seconds=head.disappear_seconds)
             if content.mention_ids:
@@ -274,10 +274,8 @@ class Messages:
 
         def answer(resolved: Resolved | None, state: ChatState) -> Message:
             assert resolved is not None
-            standing = state.members.get(sender_id)
-            if standing is None or standing.first_seq > resolved.entry.seq:
-                # A retry by someone who has since left still learns that it was stored, and no more.
-                return render_message(resolved, resolved.entry.seq, clock.now())
-            return render_message(resolved, standing.first_seq, clock.now())
+            sender, seq = state.members.get(sender_id), resolved.entry.seq
+            # A retry by someone who has since left still learns that it was stored, and no more.
+            return render_message(resolved, min(sender.first_visible_seq, seq) if sender else seq, clock.now())
 
         return self._appender.submit(Append((request.chat_id, sender_id, client_id), MessageEntry, build, answer))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.log.reader import LogReader
 from domain.chat.log.states import ChatStates, View
 from domain.chat.render import pinned_ids, render_message
@@ -66,10 +66,12 @@ class ChatPresenter:
         lowest = {marks.chat_id: marks for marks in lowest_marks}
         chats = []
         for view, unread_count, unread_mentions in zip(views, unread_counts, mentions, strict=True):
-            head, standing, row = view.state.head, view.standing, view.row
+            head, member, row = view.state.head, view.member, view.row
             marks, preview, peer_id = lowest.get(head.id), previews.get(head.id), view.peer_id
             marks = None if head.hides_marks else marks
-            visible = preview and preview.entry.seq >= standing.first_seq
+            last_message = None
+            if preview and member.may_see(preview.entry.seq):
+                last_message = render_message(preview, member.first_visible_seq, now)
             chats.append(
                 Chat(
                     chat_id=head.id,
@@ -78,7 +80,7 @@ class ChatPresenter:
                     avatar_url=head.avatar_url,
                     peer=cards[peer_id] if peer_id else None,
                     member_count=head.member_count,
-                    first_seq=standing.first_seq,
+                    first_seq=member.first_visible_seq,
                     head_seq=head.seq,
                     read_seq=view.read_seq,
                     delivered_seq=view.delivered_seq,
@@ -86,14 +88,14 @@ class ChatPresenter:
                     unread_mentions=len(unread_mentions),
                     others_read_seq=_lowest_of_others(marks.read, row.user_id) if marks else None,
                     others_delivered_seq=_lowest_of_others(marks.delivered, row.user_id) if marks else None,
-                    last_message=render_message(preview, standing.first_seq, now) if preview and visible else None,
+                    last_message=last_message,
                     last_activity_at=head.last_activity_at,
-                    role=standing.role,
+                    role=member.role,
                     admins_only=head.admins_only,
                     blocked=head.blocked,
                     requested_of=head.requested_of,
                     disappear_seconds=head.disappear_seconds,
-                    pinned_message_ids=pinned_ids(head.id, head.pinned_seqs, standing.first_seq),
+                    pinned_message_ids=pinned_ids(head.id, head.pinned_seqs, member.first_visible_seq),
                     muted_until=row.muted_until if row.muted_until and row.muted_until > now else None,
                     pinned=row.pinned,
                     archived=row.archived,
@@ -107,7 +109,9 @@ class ChatPresenter:
         """For one viewer, who may see these rows through these views."""
         by_chat, now = {view.row.chat_id: view for view in views}, clock.now()
         resolved, _ = await self._reader.resolve(rows, states_of(views))
-        messages = [render_message(item, by_chat[item.entry.chat_id].standing.first_seq, now) for item in resolved]
+        messages = [
+            render_message(item, by_chat[item.entry.chat_id].member.first_visible_seq, now) for item in resolved
+        ]
         if reacted := [message for message in messages if message.reactions]:
             user_id = views[0].row.user_id
             stored = await self._reactions.of_user(user_id, [message.message_id for message in reacted])

@@ -10,12 +10,12 @@ from msgspec import Meta
 from domain.chat import permissions
 from domain.chat.kinds import revised
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.messages import MESSAGES
 from domain.chat.presenter import reaction_after
 from domain.chat.requests import MessageRef
 from domain.chat.resolved import Resolved
-from domain.chat.targets import Targets, brought_up, until_fresh
+from domain.chat.targets import Targets, until_fresh, up_to_date
 from domain.chat.wire import Message
 from domain.core import clock
 from domain.core.cards import UserCard
@@ -101,7 +101,7 @@ class Reactions:
         if message.is_gone(clock.now()):
             return ReactionPage(reactions=[], **self._cursors.page(scope, None))
         if message.seq in state.changes:
-            await self._log.projector.project({request.chat_id: state.head.seq})
+            await self._log.project(state)
         found = await self._reactions.of_message(message.id, after_id, request.limit + 1)
         page = found[: request.limit]
         cards = await load_cards(self._accounts, [row.user_id for row in page])
@@ -116,7 +116,7 @@ class Reactions:
 
         def build(state: ChatState, change: ReactionEntry) -> Resolved | None:
             if emoji:
-                permissions.participant(state, user_id)
+                permissions.require(state, user_id, "react")
             existing = target.existing(state, change)
             earlier = reaction_after(state, target.row.seq, user_id, *stored)
             if earlier == emoji:
@@ -142,12 +142,12 @@ class Reactions:
             stored = await self._stored_reaction(user_id, row.id)
 
             def build(state: ChatState, change: ReactionEntry) -> Resolved | None:
-                message = brought_up(found.message or row, read_at.head.seq, state)
+                message = up_to_date(found.message or row, read_at.head.seq, state)
                 earlier = reaction_after(state, seq, user_id, *stored)
                 if message.deleted_at or not earlier:
                     return None
                 _fill_reaction(change, message, earlier, None)
-                quoted = brought_up(found.quoted, read_at.head.seq, state) if found.quoted else None
+                quoted = up_to_date(found.quoted, read_at.head.seq, state) if found.quoted else None
                 return Resolved(change, revised(message, change), quoted, cards)
 
             await self._log.change(chat_id, user_id, ReactionEntry, build)

@@ -1,4 +1,4 @@
-"""Shows a stored message to someone who joined at `first_seq`. Pure: history, `sync` and live events share it."""
+"""Shows a stored message to someone whose history starts at `first_visible_seq`. Pure."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -13,15 +13,15 @@ from domain.media.wire import attachment_of
 from storage.chat.records import MembersEntry, MessageEntry, SystemEntry, entry_id
 
 
-def pinned_ids(chat_id: str, pinned_seqs: Iterable[int], first_seq: int) -> list[str]:
-    return [entry_id(chat_id, seq) for seq in pinned_seqs if seq >= first_seq]
+def pinned_ids(chat_id: str, pinned_seqs: Iterable[int], first_visible_seq: int) -> list[str]:
+    return [entry_id(chat_id, seq) for seq in pinned_seqs if seq >= first_visible_seq]
 
 
 def type_of(message: MessageEntry) -> MessageType:
     return message.attachments[0].type if message.attachments else "text"
 
 
-def render_message(resolved: Resolved, first_seq: int, now: datetime) -> Message:
+def render_message(resolved: Resolved, first_visible_seq: int, now: datetime) -> Message:
     row, quoted, cards = resolved.message, resolved.quoted, resolved.cards
     if row is None:
         assert isinstance(resolved.entry, SystemEntry)
@@ -57,7 +57,7 @@ def render_message(resolved: Resolved, first_seq: int, now: datetime) -> Message
         message.custom = msgspec.json.decode(row.custom)
     if row.forwarded_from_id:
         message.forwarded_from = cards[row.forwarded_from_id]
-    if quoted and quoted.seq >= first_seq:
+    if quoted and quoted.seq >= first_visible_seq:
         message.reply_to = Quote(quoted.id, cards[quoted.sender_id], None, "text")
         if not quoted.is_gone(now):
             message.reply_to.text, message.reply_to.message_type = quoted.text, type_of(quoted)

@@ -1,7 +1,7 @@
 """Finding messages across chats: by their words, and by who sent them.
 
 The index only proposes. Each hit is read again and checked for access and against its present text,
-so a lagging index never shows what was deleted, edited away or sent before the viewer joined.
+so a lagging index never shows what was deleted, edited away or lies before the viewer's history.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ from domain.core.paging import Cursors, LongPageRequest, within_budget
 from domain.graph.profiles import SEARCHES, Query, query_words
 from storage.chat.log import LogStore
 from storage.chat.records import DeleteEntry, EditEntry, Entry, MessageEntry, seq_in
-from storage.chat.search import Indexed, SearchStore
+from storage.chat.search import MessageTerms, SearchStore
 from storage.chat.writers import writer_of
 
 Position = tuple[datetime, str]
@@ -41,12 +41,12 @@ class SearchMessages(LongPageRequest, kw_only=True):
     chat_id: Id | None = None
 
 
-def _indexed(messages: Iterable[MessageEntry]) -> Iterator[list[Indexed]]:
+def _indexed(messages: Iterable[MessageEntry]) -> Iterator[list[MessageTerms]]:
     """In portions small enough that neither the event loop nor a command is held for long."""
     rows, size = [], 0
     for message in messages:
         found = search_terms.terms_of(message.text or "")
-        rows.append(Indexed(message.id, message.chat_id, message.created_at, found, message.updated_seq))
+        rows.append(MessageTerms(message.id, message.chat_id, message.created_at, found, message.updated_seq))
         size += len(found)
         if size >= _TERMS_PER_COMMAND:
             yield rows
@@ -110,9 +110,9 @@ class Search:
         position = (page[-1].created_at, page[-1].id) if len(found) > len(page) else None
         return self._page(scope, await self._visible(rows, views), position)
 
-    async def _hits(self, views: list[View], prefixes: list[str], before: Position, limit: int) -> list[Indexed]:
+    async def _hits(self, views: list[View], prefixes: list[str], before: Position, limit: int) -> list[MessageTerms]:
         chat_ids, newest = [view.row.chat_id for view in views], min(before[0], clock.now())
-        hits: list[Indexed] = []
+        hits: list[MessageTerms] = []
         for window in _WINDOWS:
             hits = await self._index.find(chat_ids, prefixes, newest - window if window else None, before, limit)
             if len(hits) == limit:
@@ -120,8 +120,8 @@ class Search:
         return hits
 
     async def _visible(self, rows: list[MessageEntry], views: list[View]) -> list[Message]:
-        first_seqs = {view.row.chat_id: view.standing.first_seq for view in views}
-        rows = [row for row in rows if row.chat_id in first_seqs and row.seq >= first_seqs[row.chat_id]]
+        members = {view.row.chat_id: view.member for view in views}
+        rows = [row for row in rows if row.chat_id in members and members[row.chat_id].may_see(row.seq)]
         rows.sort(key=lambda row: (row.created_at, row.id), reverse=True)
         return [message for message in await self._presenter.messages(rows, views) if not message.deleted_at]
 

@@ -1,6 +1,5 @@
 """A chat's settings: those that all members share, which are entries, and each person's own, which are not."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -11,13 +10,12 @@ from msgspec import UNSET, Meta, UnsetType
 from domain.chat import consent, permissions
 from domain.chat.consent import Consent
 from domain.chat.hooks import mute_changed
-from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_log import ChatLog, Fill
+from domain.chat.log.chat_state import ChatState
 from domain.chat.members import MAX_TITLE
 from domain.chat.messages import checked_text
 from domain.chat.presenter import ChatPresenter
 from domain.chat.requests import ChatRef, MessageRef
-from domain.chat.resolved import Resolved
 from domain.chat.targets import Targets, until_fresh
 from domain.chat.wire import CHAT_STATE, Chat
 from domain.core.announcer import Announcer
@@ -67,9 +65,9 @@ def _in_utc(moment: datetime, field: str) -> datetime:
 
 def _with_room(state: ChatState, user_id: str) -> list[int]:
     """The pins, but for those from before every member's time. Only those that one can see, and so unpin, count."""
-    oldest = min(standing.first_seq for standing in state.members.values())
+    oldest = min(member.first_visible_seq for member in state.members.values())
     seqs = [seq for seq in state.head.pinned_seqs if seq >= oldest]
-    if sum(seq >= state.members[user_id].first_seq for seq in seqs) >= MAX_PINNED_MESSAGES:
+    if sum(state.members[user_id].may_see(seq) for seq in seqs) >= MAX_PINNED_MESSAGES:
         raise ApiError("conflict", f"A chat holds at most {MAX_PINNED_MESSAGES} pins. Unpin one.", "message_id")
     if len(seqs) >= _MAX_PINS_IN_ALL:
         raise ApiError("conflict", f"This group has {_MAX_PINS_IN_ALL} pins, with those from before you.", "message_id")
@@ -98,11 +96,11 @@ class ChatSettings:
             wanted["disappear_seconds"] = wanted["disappear_seconds"] or 0
 
         def fill(state: ChatState, entry: SettingsEntry) -> None:
-            check = permissions.group_admin if wanted.keys() & {"title", "admins_only"} else permissions.manager
-            check(state, ctx.user_id, "change its settings")
-            permissions.accepted(state, ctx.user_id)
+            is_of_group = wanted.keys() & {"title", "admins_only"}
+            permissions.require(state, ctx.user_id, "update_group" if is_of_group else "set_disappearing")
+            permissions.require_accepted(state, ctx.user_id)
             entry.head = {name: value for name, value in wanted.items() if getattr(state.head, name) != value}
-            entry.system = "settings_changed"
+            entry.system = "settings_changed" if entry.head else None
 
         return await self._change(ctx, request.chat_id, fill)
 
@@ -111,15 +109,13 @@ class ChatSettings:
         """Accept a message request, or any other chat that one has not written in, as answering it also does."""
 
         def fill(state: ChatState, entry: SettingsEntry) -> None:
-            standing = permissions.participant(state, ctx.user_id)
+            member = permissions.require(state, ctx.user_id, "accept")
             if state.head.requested_of not in (None, ctx.user_id):
                 raise ApiError("forbidden", "Only the person who was asked may accept a request.")
-            if not standing.has_chosen:
+            if not member.has_chosen:
                 entry.head = consent.acceptance(state.head, ctx.user_id)
 
-        chat = await self._change(ctx, request.chat_id, fill)
-        await self._log.projector.project({chat.chat_id: chat.head_seq})
-        return chat
+        return await self._change(ctx, request.chat_id, fill, project=True)
 
     @operation("chat.request.decline", "POST /chats/{chat_id}/decline", limit=SETTING_CHANGES)
     async def decline(self, ctx: RequestContext, request: ChatRef) -> Chat:
@@ -149,7 +145,7 @@ class ChatSettings:
         view = await self._log.states.view(ctx.user_id, request.chat_id)
         if fields:
             await self._members.set_own(view.row.chat_id, ctx.user_id, fields)
-        if "archived" in fields and not view.standing.has_chosen:
+        if "archived" in fields and not view.member.has_chosen:
             await self._consent.review(ctx.user_id, [request.chat_id])
         if "muted_until" in fields:
             await self._hooks.run(mute_changed, ctx.user_id)
@@ -161,8 +157,8 @@ class ChatSettings:
         target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
 
         def fill(state: ChatState, entry: SettingsEntry) -> None:
-            permissions.manager(state, ctx.user_id, "pin messages")
-            permissions.accepted(state, ctx.user_id)
+            permissions.require(state, ctx.user_id, "pin")
+            permissions.require_accepted(state, ctx.user_id)
             message, seqs = target.existing(state, entry) if pinned else target.as_of(state), state.head.pinned_seqs
             if pinned and message.seq not in seqs:
                 entry.head = {"pinned_seqs": [*_with_room(state, ctx.user_id), message.seq]}
@@ -172,12 +168,6 @@ class ChatSettings:
 
         return await self._change(ctx, request.chat_id, fill)
 
-    async def _change(
-        self, ctx: RequestContext, chat_id: str, fill: Callable[[ChatState, SettingsEntry], None]
-    ) -> Chat:
-        def build(state: ChatState, entry: SettingsEntry) -> Resolved | None:
-            fill(state, entry)
-            return Resolved(entry, None, None, {ctx.user_id: ctx.session.card}) if entry.head else None
-
-        await self._log.change(chat_id, ctx.user_id, SettingsEntry, build)
+    async def _change(self, ctx: RequestContext, chat_id: str, fill: Fill, *, project: bool = False) -> Chat:
+        await self._log.change_settings(chat_id, ctx.session.card, fill, project=project)
         return await self._presenter.chat(ctx.user_id, chat_id)

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from domain.calls.wire import CallState
+from domain.chat import permissions
 from domain.chat.hooks import live_calls, unread_notifications
 from domain.chat.kinds import render_entry
 from domain.chat.log.chat_log import ChatLog
@@ -56,10 +57,10 @@ class Synced(Page, kw_only=True):
     unread_notifications: int
 
 
-def resume_from(position: int, first_seq: int, head_seq: int) -> int | None:
+def resume_from(position: int, first_visible_seq: int, head_seq: int) -> int | None:
     """The seq after which to replay, or None if the client must drop the chat and reload it."""
-    start = max(position, first_seq - 1)
-    if 0 < position < first_seq - 1 or position > head_seq or head_seq - start > MAX_BEHIND:
+    start = max(position, first_visible_seq - 1)
+    if 0 < position < first_visible_seq - 1 or position > head_seq or head_seq - start > MAX_BEHIND:
         return None
     return start
 
@@ -85,12 +86,11 @@ class ChatSync:
             await self._log.states.views([ctx.user_id], candidates),
             key=lambda view: view.row.chat_id,
         )
+        joinable = [view.row.chat_id for view in views if permissions.allows(view.state, ctx.user_id, "see_open_calls")]
         chats, unread, calls = await asyncio.gather(
             self._synced(request, views),
             self._hooks.ask(unread_notifications, ctx.user_id),
-            self._hooks.ask(
-                live_calls, ctx.user_id, [view.row.chat_id for view in views if view.state.head.chat_type == "group"]
-            ),
+            self._hooks.ask(live_calls, ctx.user_id, joinable),
         )
         if len(chats) < len(views):
             last_id = chats[-1].chat.chat_id
@@ -126,7 +126,7 @@ class ChatSync:
             start: int | None = head.seq
             if head.id in request.chats:
                 valid = request.epoch in (None, self._epoch)
-                start = resume_from(request.chats[head.id], view.standing.first_seq, head.seq) if valid else None
+                start = resume_from(request.chats[head.id], view.member.first_visible_seq, head.seq) if valid else None
             starts[head.id] = start
             if start is not None:
                 places += [(head.id, seq + 1) for seq in range(start, min(head.seq, start + _ENTRIES_PER_CHAT))]
@@ -147,9 +147,10 @@ class ChatSync:
         return synced
 
     async def _entries(self, places: list[tuple[str, int]], views: list[View]) -> dict[str, list[ChatEntry]]:
-        first_seqs, now = {view.row.chat_id: view.standing.first_seq for view in views}, clock.now()
+        members, now = {view.row.chat_id: view.member for view in views}, clock.now()
         resolved, _ = await self._log.reader.resolve(await self._log_store.at(places), states_of(views))
         entries: dict[str, list[ChatEntry]] = {}
         for item in resolved:
-            entries.setdefault(item.entry.chat_id, []).append(render_entry(item, first_seqs[item.entry.chat_id], now))
+            chat_id = item.entry.chat_id
+            entries.setdefault(chat_id, []).append(render_entry(item, members[chat_id].first_visible_seq, now))
         return entries

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from domain.chat import permissions
 from domain.chat.kinds import revised
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.log.states import View
 from domain.chat.render import render_message
 from domain.chat.resolved import Resolved
@@ -36,7 +36,7 @@ async def until_fresh(attempt: Callable[[], Awaitable[T]]) -> T:
     raise unavailable("The chat is changing too fast")
 
 
-def brought_up(row: MessageEntry, read_at_seq: int, state: ChatState) -> MessageEntry:
+def up_to_date(row: MessageEntry, read_at_seq: int, state: ChatState) -> MessageEntry:
     since = [change for change in state.changes.get(row.seq, ()) if change.seq > max(read_at_seq, row.updated_seq)]
     if state.changes_floor > read_at_seq or any(
         isinstance(change, EditEntry) and change.text is None for change in since
@@ -52,9 +52,9 @@ class Target(NamedTuple):
     cards: Cards
 
     def as_of(self, state: ChatState) -> MessageEntry:
-        if permissions.member(state, self.view.row.user_id).first_seq > self.row.seq:
+        if not permissions.member(state, self.view.row.user_id).may_see(self.row.seq):
             raise permissions.no_such_message()
-        return brought_up(self.row, self.view.state.head.seq, state)
+        return up_to_date(self.row, self.view.state.head.seq, state)
 
     def existing(self, state: ChatState, change: Entry) -> MessageEntry:
         message = self.as_of(state)
@@ -65,13 +65,13 @@ class Target(NamedTuple):
     def changed_by(self, change: MessageChange, state: ChatState) -> Resolved:
         """Finish a change entry for this message."""
         change.target_seq = self.row.seq
-        quoted = brought_up(self.quoted, self.view.state.head.seq, state) if self.quoted else None
+        quoted = up_to_date(self.quoted, self.view.state.head.seq, state) if self.quoted else None
         return Resolved(change, revised(self.as_of(state), change), quoted, self.cards)
 
     def shown(self, change: Resolved | None, state: ChatState) -> Message:
         """The message after an append, which may have found nothing to change."""
         latest = change or Resolved(self.row, self.as_of(state), self.quoted, self.cards)
-        return render_message(latest, self.view.standing.first_seq, clock.now())
+        return render_message(latest, self.view.member.first_visible_seq, clock.now())
 
 
 @dataclass
@@ -82,7 +82,7 @@ class Targets:
     async def read_row(self, view: View, message_id: str, field: str = "message_id") -> Entry:
         """A row of history that the viewer may see."""
         seq = seq_in(view.row.chat_id, message_id)
-        if seq and view.standing.first_seq <= seq <= view.state.head.seq:
+        if seq and seq <= view.state.head.seq and view.member.may_see(seq):
             (row,) = await self._log_store.at([(view.row.chat_id, seq)])
             if isinstance(row, MessageEntry) or (isinstance(row, SystemEntry) and row.system):
                 return row

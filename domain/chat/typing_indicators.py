@@ -46,7 +46,7 @@ class TypingIndicators:
     async def set_typing(self, ctx: RequestContext, request: SetTyping) -> Empty:
         """Tell the others that one is typing; repeat every 4 s while it lasts."""
         state = await self._log.states.of_member(ctx.user_id, request.chat_id)
-        head, is_chosen = state.head, permissions.poster(state, ctx.user_id).has_chosen
+        head, is_chosen = state.head, permissions.require_sender(state, ctx.user_id).has_chosen
         if ctx.user_id == head.requested_of or ctx.user_id in head.closed_by:
             return Empty()  # the other may not learn that one is there
         if not (is_chosen or head.peer_ids):

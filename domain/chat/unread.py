@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from domain.chat.log.fold import ChatState, gone_run_around
+from domain.chat.log.chat_state import ChatState, gone_run_around
 from domain.chat.log.states import View
 from storage.chat.log import GoneCount, LogStore, Span
 from storage.chat.records import DeleteEntry
@@ -35,12 +35,12 @@ def _after(seqs: list[int], seq: int) -> list[int]:
 
 def _sent_by_others(view: View) -> tuple[int, int]:
     """A seq before which nothing is unread, and how many messages others have sent since, deleted or not."""
-    head, standing = view.state.head, view.standing
+    head, member = view.state.head, view.member
     run = gone_run_around(head, view.read_seq + 1) if head.gone_runs else None
-    if run and standing.last_sent_seq <= run.until_seq:  # someone who never reads a disappearing chat
+    if run and member.last_sent_seq <= run.until_seq:  # someone who never reads a disappearing chat
         return run.until_seq, head.ordinal - run.until_ordinal
-    read = view.row.read_others if view.row.read_seq >= standing.first_seq else 0
-    return view.read_seq, head.ordinal - standing.join_ordinal - standing.sent_count - read
+    read = view.row.read_others if view.row.read_seq >= member.joined_seq else 0
+    return view.read_seq, head.ordinal - member.join_ordinal - member.sent_count - read
 
 
 @dataclass
@@ -98,22 +98,22 @@ class Unread:
 
     async def others_until(self, view: View, seq: int) -> int:
         """How many messages others sent from the viewer's joining up to `seq`: what a read mark there stores."""
-        head, standing = view.state.head, view.standing
+        head, member = view.state.head, view.member
         ordinal = head.ordinal if seq == head.seq else (await self._log.at([(head.id, seq)]))[0].ordinal
-        return ordinal - standing.join_ordinal - await self._own_until(view, seq)
+        return ordinal - member.join_ordinal - await self._own_until(view, seq)
 
     async def _own_until(self, view: View, seq: int) -> int:
-        chat_id, user_id, standing = view.row.chat_id, view.row.user_id, view.standing
-        if standing.last_sent_seq <= seq:
-            return standing.sent_count
+        chat_id, user_id, member = view.row.chat_id, view.row.user_id, view.member
+        if member.last_sent_seq <= seq:
+            return member.sent_count
         # The mark falls before one of their own messages: find a neighbouring one, on the shorter side.
-        if seq - view.read_seq < standing.last_sent_seq - seq:
+        if seq - view.read_seq < member.last_sent_seq - seq:
             if before := await self._log.nearest_sent((chat_id, view.read_seq, seq), user_id, newest=True):
                 return before.sender_ordinal
-            if view.row.read_seq < standing.first_seq:
+            if view.row.read_seq < member.joined_seq:
                 return 0
             (mark,) = await self._log.at([(chat_id, view.read_seq)])
-            return mark.ordinal - standing.join_ordinal - view.row.read_others
-        after = await self._log.nearest_sent((chat_id, seq, standing.last_sent_seq), user_id, newest=False)
+            return mark.ordinal - member.join_ordinal - view.row.read_others
+        after = await self._log.nearest_sent((chat_id, seq, member.last_sent_seq), user_id, newest=False)
         assert after is not None
         return after.sender_ordinal - 1

@@ -56,7 +56,7 @@ def summarise(entries: Sequence[Entry]) -> list[ChatAlert]:
 def rows_for(alert: ChatAlert, members: Sequence[Membership], now: datetime) -> Iterator[NotificationRow]:
     sent, plain = (nlargest(2, newest.items(), key=itemgetter(1)) for newest in (alert.sent, alert.plain))
     for member in members:
-        user_id, seen_seq = member.user_id, max(alert.done_seq, member.read_seq, member.first_seq)
+        user_id, seen_seq = member.user_id, max(alert.done_seq, member.read_seq, member.joined_seq)
         mention_seq = alert.mentioned.get(user_id, 0)
         message_seq = next((seq for sender_id, seq in sent if sender_id != user_id), 0)
         if message_seq == mention_seq:
@@ -168,7 +168,7 @@ class ChatAlerts:
         while True:
             async with self._one_large_step:
                 started = loop.time()
-                members = await self._members.behind(alert.id, alert.seq, after_id, _MEMBERS_PER_STEP)
+                members = await self._members.not_read_up_to(alert.id, alert.seq, after_id, _MEMBERS_PER_STEP)
                 await self._notify({alert.id: alert}, members)
                 if len(members) < _MEMBERS_PER_STEP:
                     break

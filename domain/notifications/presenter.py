@@ -166,7 +166,7 @@ class NotificationPresenter:
         calls = await self._calls.named({row.entity_id for row in rows if row.notification_type in _SEAT_STATES})
         user_ids, chat_ids = {row.user_id for row in rows}, {call.chat_id for call in calls}
         members = await self._members.rows(user_ids, chat_ids) if calls else []
-        present = {(member.chat_id, member.user_id) for member in members if member.first_seq}
+        present = {(member.chat_id, member.user_id) for member in members if member.is_member}
         states = {
             (call.id, seat.user_id): seat.state
             for call in calls
@@ -188,7 +188,7 @@ class NotificationPresenter:
         visible = [
             (row, view)
             for row in rows
-            if (view := by_member.get((row.entity_id, row.user_id))) and row.seq >= view.standing.first_seq
+            if (view := by_member.get((row.entity_id, row.user_id))) and view.member.may_see(row.seq)
         ]
         stored = await self._log.reader.messages(((row.entity_id, row.seq) for row, _ in visible), states_of(views))
         found = {row.id: (view, stored[row.entity_id, row.seq]) for row, view in visible}

@@ -110,4 +110,4 @@ class PostAccess:
     async def _load_memberships(self, wanted: set[Pair]) -> dict[Pair, bool]:
         # A change of members is projected before it is acknowledged, so these rows are exact.
         rows = await self._members.rows({user_id for user_id, _ in wanted}, {group_id for _, group_id in wanted})
-        return {(row.user_id, row.chat_id): not row.is_unwelcome for row in rows if row.first_seq}
+        return {(row.user_id, row.chat_id): not row.is_unwelcome for row in rows if row.is_member}

@@ -57,8 +57,8 @@ class Posts:
         """Publish a post. Hashtags and @names are read from the caption. The account's level applies too."""
         if request.group_id:
             state = (await self._log.states.view(ctx.user_id, request.group_id)).state
-            permissions.group_member(state, ctx.user_id)
-            permissions.poster(state, ctx.user_id)
+            permissions.require(state, ctx.user_id, "publish_posts")
+            permissions.require_sender(state, ctx.user_id)
         if request.idempotency_key and (stored := (await self._access.rows.get([ctx.new_id])).get(ctx.new_id)):
             return await self._presenter.one(ctx.user_id, stored)  # whatever a check would say by now
         draft = await self.draft(ctx.user_id, ctx.new_id, request)
@@ -116,7 +116,7 @@ class Posts:
         is_own = stored.author_id == ctx.user_id
         if not is_own:
             await self._access.visible(ctx.user_id, stored.id)
-            if not (stored.group_id and await self._is_admin(ctx.user_id, stored.group_id)):
+            if not (stored.group_id and await self._may_moderate(ctx.user_id, stored.group_id)):
                 raise ApiError("forbidden", "Only its author, or an admin of its group, may delete a post.")
 
         def hide(post: PostRow, write: Write) -> PostRow:
@@ -137,8 +137,10 @@ class Posts:
         restored = await self._change(stored, lambda post, write: replace(post, deleted_at=None))
         return await self._presenter.one(ctx.user_id, restored)
 
-    async def _is_admin(self, user_id: str, group_id: str) -> bool:
-        return (await self._log.states.view(user_id, group_id)).standing.role == "admin"
+    async def _may_moderate(self, user_id: str, group_id: str) -> bool:
+        return permissions.allows(
+            (await self._log.states.view(user_id, group_id)).state, user_id, "delete_others_posts"
+        )
 
     async def _own(self, user_id: str, post_id: str) -> PostRow:
         stored = await self._access.stored(post_id)

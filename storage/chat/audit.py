@@ -7,8 +7,17 @@ import msgspec
 from pymongo import ReplaceOne, UpdateOne
 
 from storage.chat.reactions import Reaction
-from storage.chat.records import ANY_ENTRY, Entry, Head, Membership, MessageEntry, ReactionEntry, entry_id
-from storage.chat.search import Indexed
+from storage.chat.records import (
+    ANY_ENTRY,
+    Entry,
+    Head,
+    Membership,
+    MessageEntry,
+    ReactionEntry,
+    entry_id,
+    stored_member_fields,
+)
+from storage.chat.search import MessageTerms
 from storage.chat.writers import first_stamp, writer_of
 from storage.commands import find_all, write_unless_present
 from storage.mongo import Document, Mongo, to_document
@@ -38,7 +47,7 @@ class Stretch(NamedTuple):
     """Some of a log, and what is projected from its messages, at one moment."""
 
     entries: list[Entry]
-    terms: dict[str, Indexed]
+    terms: dict[str, MessageTerms]
     reactions: dict[str, dict[str, Reaction]]  # by message and user
     last_seq: int
 
@@ -83,7 +92,7 @@ class ChatAudit:
         reactions: dict[str, dict[str, Reaction]] = {}
         async with snapshot(self._mongo) as now:
             entries = await now.find("messages", _in_log(chat_id, after, until), ANY_ENTRY, **_IN_ORDER)
-            terms = await now.find("message_terms", {"_id": span}, Indexed)
+            terms = await now.find("message_terms", {"_id": span}, MessageTerms)
             for row in await now.find("reactions", {"target_id": span, "target_type": "message"}, Reaction):
                 reactions.setdefault(row.target_id, {})[row.user_id] = row
             (last,) = await now.find("messages", _in_log(chat_id), ANY_ENTRY, **_LAST)
@@ -96,11 +105,12 @@ class ChatAudit:
 
     async def set_member(self, seen: MemberRow, fields: Document) -> None:
         query = {"chat_id": seen.chat_id, "user_id": seen.user_id, "projected_seq": _same(seen.projected_seq)}
-        await self._db.chat_members.update_one(query, {"$set": fields})
+        await self._db.chat_members.update_one(query, {"$set": stored_member_fields(fields)})
 
     async def add_member(self, chat_id: str, user_id: str, fields: Document) -> None:
         row = {"chat_id": chat_id, "user_id": user_id}
-        await write_unless_present(self._db.chat_members, [UpdateOne(row, {"$setOnInsert": fields}, upsert=True)])
+        insert = UpdateOne(row, {"$setOnInsert": stored_member_fields(fields)}, upsert=True)
+        await write_unless_present(self._db.chat_members, [insert])
 
     async def set_marks(self, seen: MemberRow, fields: Document) -> None:
         query = {"chat_id": seen.chat_id, "user_id": seen.user_id, "read_seq": _same(seen.read_seq)}
@@ -115,7 +125,7 @@ class ChatAudit:
         query = {"_id": seen.id, "chat_id": seen.chat_id, "updated_seq": _same(updated_seq)}
         await self._db.messages.update_one(query, change)
 
-    async def set_terms(self, seen: Indexed | None, row: Indexed) -> None:
+    async def set_terms(self, seen: MessageTerms | None, row: MessageTerms) -> None:
         query = {"_id": row.id, "version": seen.version if seen else {"$exists": False}}
         await write_unless_present(self._db.message_terms, [ReplaceOne(query, to_document(row), upsert=True)])
 

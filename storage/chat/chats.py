@@ -28,7 +28,7 @@ class ChatStore:
         self._chats = mongo.db.chats
         self._heads = batched(self._read_heads)
 
-    async def establish(self, head: Head) -> str:
+    async def create_or_find(self, head: Head) -> str:
         """Store a chat with an empty log, and return its id, or that of the pair's existing private chat."""
         try:
             await self._chats.insert_one(_document(head))

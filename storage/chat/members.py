@@ -1,4 +1,4 @@
-"""`chat_members`: projected standings, watermarks and each person's own settings for a chat."""
+"""`chat_members`: projected member states, watermarks and each person's own settings for a chat."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from pymongo import UpdateOne
 
 from storage.batching import batched
 from storage.bulk import is_newer, only_if, update_each
-from storage.chat.records import Membership
+from storage.chat.records import Membership, stored_member_fields
 from storage.commands import aggregate, find_all, update_rows, write_unless_present
 from storage.mongo import Document, Mongo
 
@@ -34,6 +34,10 @@ class LowestMarks(msgspec.Struct, gc=False):
 class MemberStateChange(NamedTuple):
     seq: int
     fields: Document
+
+    def document(self) -> Document:
+        fields = stored_member_fields(self.fields) if "joined_seq" in self.fields else self.fields
+        return {**fields, "projected_seq": self.seq}
 
 
 class _Move(NamedTuple):
@@ -70,8 +74,8 @@ class MemberStore:
         self._lowest_marks = batched(self._read_lowest_marks)
         self._moves = batched(self._write_marks)
 
-    async def expect(self, chat_id: str, user_ids: Collection[str]) -> None:
-        """The intent of a join, stored before its entry so that the chat can be found from the person."""
+    async def prepare_rows(self, chat_id: str, user_ids: Collection[str]) -> None:
+        """Before the entry that adds them, so that the chat can be found from the person."""
         rows = [{"chat_id": chat_id, "user_id": user_id} for user_id in user_ids]
         writes = [UpdateOne(row, {"$setOnInsert": row}, upsert=True) for row in rows]
         for start in range(0, len(writes), _JOINS_PER_COMMAND):
@@ -117,7 +121,7 @@ class MemberStore:
         query = {"chat_id": {"$in": list(chat_ids)}, **_IS_MEMBER}
         return await find_all(self._members, query, Membership, projection={"_id": 0, "draft": 0})
 
-    async def behind(self, chat_id: str, seq: int, after_id: str, limit: int) -> list[Membership]:
+    async def not_read_up_to(self, chat_id: str, seq: int, after_id: str, limit: int) -> list[Membership]:
         """The members, in order, who have not read up to this entry."""
         query = {"chat_id": chat_id, "user_id": {"$gt": after_id}, "read_seq": {"$not": {"$gte": seq}}, **_IS_MEMBER}
         order, fields = [("chat_id", 1), ("user_id", 1)], {"_id": 0, "draft": 0}
@@ -141,7 +145,7 @@ class MemberStore:
         return {marks.chat_id: marks for marks in found}
 
     async def readers(self, chat_id: str, seq: int, after_id: str, limit: int) -> list[Membership]:
-        """The members, in order, who could see this entry and have read it."""
+        """The members, in order, who had joined by this entry and have read it."""
         query = {
             "chat_id": chat_id,
             "user_id": {"$gt": after_id},
@@ -169,7 +173,7 @@ class MemberStore:
 
     async def set_unwelcome(self, row: Membership, is_unwelcome: bool) -> None:
         member = {"chat_id": row.chat_id, "user_id": row.user_id}
-        await self._members.update_one(member, {"$set": {"unwelcome_seq": row.first_seq * is_unwelcome}})
+        await self._members.update_one(member, {"$set": {"unwelcome_seq": row.joined_seq * is_unwelcome}})
 
     async def drop_drafts(self, chat_id: str) -> None:
         await self._members.update_many({"chat_id": chat_id, "draft": {"$ne": None}}, {"$unset": {"draft": True}})
@@ -177,7 +181,7 @@ class MemberStore:
     async def project(self, changes: Mapping[tuple[str, str], MemberStateChange]) -> None:
         await update_each(
             self._members,
-            {" ".join(member): {**change.fields, "projected_seq": change.seq} for member, change in changes.items()},
+            {" ".join(member): change.document() for member, change in changes.items()},
             only_if(is_newer("projected_seq")),
             query=_covering,
             key={"$concat": ["$chat_id", " ", "$user_id"]},

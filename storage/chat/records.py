@@ -167,7 +167,7 @@ class MemberState(msgspec.Struct, gc=False):
     """What the log says of a member."""
 
     role: Role = "member"
-    first_seq: int = 0  # 0: not a member
+    joined_seq: int = msgspec.field(default=0, name="first_seq")  # the entry that added them; 0: not a member
     join_ordinal: int = 0
     joined_at: datetime | None = None
     sent_count: int = 0
@@ -176,13 +176,30 @@ class MemberState(msgspec.Struct, gc=False):
     role_seq: int = 0  # the entry that last gave them a role
 
     @property
+    def is_member(self) -> bool:
+        return self.joined_seq > 0
+
+    @property
+    def first_visible_seq(self) -> int:
+        """Where their history starts. Marks, unread counts and notifications start at `joined_seq` regardless."""
+        return self.joined_seq
+
+    def may_see(self, seq: int) -> bool:
+        return seq >= self.first_visible_seq
+
+    @property
     def has_chosen(self) -> bool:
         """They chose the chat, or wrote in it. Until then it gives others no right."""
         return self.chosen or self.sent_count > 0
 
 
+def stored_member_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    """Fields of a MemberState, under the names that they are stored by."""
+    return {"first_seq" if name == "joined_seq" else name: value for name, value in fields.items()}
+
+
 class Membership(MemberState, kw_only=True):
-    """A row of `chat_members`: the projected standing, and what the person has set for themselves.
+    """A row of `chat_members`: the projected MemberState, and what the person has set for themselves.
 
     The row is made before the entry that adds them and outlives their leaving, so it only says
     where to look; the log says whether they are in.
@@ -204,4 +221,4 @@ class Membership(MemberState, kw_only=True):
     @property
     def is_unwelcome(self) -> bool:
         """Such a group does not notify them, and learns nothing of them, until they choose it."""
-        return self.unwelcome_seq == self.first_seq > 0 and not self.has_chosen
+        return self.unwelcome_seq == self.joined_seq > 0 and not self.has_chosen

@@ -15,7 +15,7 @@ _PAGES_PER_SAMPLE = 10
 _MAX_SAMPLES = 6
 
 
-class Indexed(msgspec.Struct, gc=False):
+class MessageTerms(msgspec.Struct, gc=False):
     id: str = msgspec.field(name="_id")  # the message's
     chat_id: str
     created_at: datetime
@@ -27,7 +27,7 @@ class SearchStore:
     def __init__(self, mongo: Mongo) -> None:
         self._terms = mongo.db.message_terms
 
-    async def add(self, rows: Sequence[Indexed], *, contended: bool) -> None:
+    async def add(self, rows: Sequence[MessageTerms], *, contended: bool) -> None:
         """`contended`: another node may have added some. A refused duplicate costs far more than looking."""
         if contended:
             present = set(await find_ids(self._terms, {"_id": {"$in": [row.id for row in rows]}}))
@@ -35,7 +35,7 @@ class SearchStore:
         documents = msgspec.to_builtins(rows, builtin_types=(datetime,))
         await insert_unless_present(self._terms, documents)
 
-    async def replace(self, rows: Sequence[Indexed]) -> None:
+    async def replace(self, rows: Sequence[MessageTerms]) -> None:
         """For messages that `add` has seen. A deleted one keeps a row with no terms, which stops a late `add`."""
         writes = [
             UpdateOne(
@@ -54,7 +54,7 @@ class SearchStore:
         since: datetime | None,
         before: tuple[datetime, str],
         limit: int,
-    ) -> list[Indexed]:
+    ) -> list[MessageTerms]:
         """Newest first.
 
         The index is in order of time only for one word in one chat, and sorting every hit of a common word would cost
@@ -67,7 +67,7 @@ class SearchStore:
             "created_at": {"$lte": before[0], **({"$gte": since} if since else {})},
             "$nor": [{"created_at": before[0], "_id": {"$gte": before[1]}}],
         }
-        read = partial(find_all, self._terms, query, Indexed, hint="terms", projection=("chat_id", "created_at"))
+        read = partial(find_all, self._terms, query, MessageTerms, hint="terms", projection=("chat_id", "created_at"))
         whole_range = query["created_at"]
         for attempt in range(_MAX_SAMPLES):
             sample = await read(limit=limit * _PAGES_PER_SAMPLE)

@@ -58,7 +58,7 @@ async def test_runs_sorted_for_shards_are_answered_in_their_own_order(variables)
 async def test_more_members_than_one_command_holds_are_projected(variables):
     mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
     members, change = MemberStore(mongo), MemberStateChange(1, {"first_seq": 1, "role": "member", "padding": "x" * 200})
-    await members.expect("c", ["0", "99999"])
+    await members.prepare_rows("c", ["0", "99999"])
     await members.project({("c", str(number)): change for number in range(100_000)})
     assert len(await members.members_of(["c"])) == 2
     await mongo.close()

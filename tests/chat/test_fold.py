@@ -1,7 +1,7 @@
 import random
 from datetime import UTC, datetime
 
-from domain.chat.log.fold import ChatState, gone_run_around
+from domain.chat.log.chat_state import ChatState, gone_run_around
 from domain.chat.log.states import ChatStates
 from domain.core.background import Background
 from storage.chat.records import DeleteEntry, EditEntry, GoneRun, Head, entry_id

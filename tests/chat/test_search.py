@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from domain.core import search_terms
-from storage.chat.search import Indexed, SearchStore
+from storage.chat.search import MessageTerms, SearchStore
 from storage.commands import find_all
 from storage.migrations import migrate
 from storage.mongo import Mongo
@@ -100,7 +100,7 @@ async def test_a_common_words_page_does_not_read_every_hit(variables, seconds_ap
     await migrate(mongo)
     index, start = SearchStore(mongo), datetime(2020, 1, 1, tzinfo=UTC)
     rows = [
-        Indexed(f"{at:05}", f"chat{at % 7}", start + timedelta(seconds=at * seconds_apart), [f"word{at % 3}"])
+        MessageTerms(f"{at:05}", f"chat{at % 7}", start + timedelta(seconds=at * seconds_apart), [f"word{at % 3}"])
         for at in range(10_000)
     ]
     await index.add(rows, contended=False)
@@ -119,14 +119,14 @@ async def test_a_hit_that_goes_between_two_samples_does_not_end_the_results(vari
     async def find_and_lose_the_newest(*arguments, **options):
         reads.append(await find_all(*arguments, **options))
         if len(reads) == 1:
-            await store.replace([Indexed("99", "chat", start, [], 1)])
+            await store.replace([MessageTerms("99", "chat", start, [], 1)])
         return reads[-1]
 
     try:
         await migrate(mongo)
         monkeypatch.setattr("storage.chat.search.find_all", find_and_lose_the_newest)
         store = SearchStore(mongo)
-        rows = [Indexed(str(at), "chat", start + timedelta(seconds=at), ["word"]) for at in range(100)]
+        rows = [MessageTerms(str(at), "chat", start + timedelta(seconds=at), ["word"]) for at in range(100)]
         await store.add(rows, contended=False)
         hits = await store.find(["chat"], ["word"], None, (start + timedelta(days=1), ""), 5)
         assert [hit.id for hit in hits] == ["98", "97", "96", "95", "94"]

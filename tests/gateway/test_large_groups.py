@@ -8,9 +8,9 @@ import pytest
 from domain.chat.resolved import Resolved
 from domain.core import clock
 from domain.core.cards import UserCard
-from gateway.routes import Person, Routes
+from gateway.routes import LocalUser, Routes
 from harness.waiting import until
-from storage.chat.records import MessageEntry, entry_id
+from storage.chat.records import MemberState, MessageEntry, entry_id
 
 
 async def test_a_busy_large_group_keeps_its_order_and_its_borders(api):
@@ -49,12 +49,28 @@ def message(seq):
 @pytest.mark.parametrize(("readers", "entries_per_write"), [(19, [1, 1, 1]), (20, [2, 1])])
 async def test_a_batch_waits_for_one_other_and_only_among_many_readers(readers, entries_per_write):
     bus, background = SimpleNamespace(subscribe=lambda topic: None), SimpleNamespace(spawn=lambda work: work.close())
-    routes, writes = Routes({}, None, None, bus, background), []
+    routes, writes = Routes(None, None, bus, None, background), []
     route = routes.open("chat", 0)
     for number in range(readers):
-        routes.add_reader(route, person := Person(str(number)), 1)
+        routes.add_reader(route, person := LocalUser(str(number)), MemberState(joined_seq=1))
     person.outboxes.append(SimpleNamespace(push=writes.append))
     for seq in (1, 2, 3):  # the fourth never comes
         routes.deliver("chat", [message(seq)], more_follow=True)
     await until(lambda: len(writes) == len(entries_per_write))
     assert [frames.count(b"chat.entry") for frames in writes] == entries_per_write
+
+
+async def test_a_route_delivers_from_a_readers_joining_and_quotes_from_the_start_of_their_history():
+    bus, background = SimpleNamespace(subscribe=lambda topic: None), SimpleNamespace(spawn=lambda work: work.close())
+    routes, writes = Routes(None, None, bus, None, background), {1: [], 4: []}
+    route = routes.open("chat", 2)
+    for first_visible_seq, own in writes.items():
+        person = LocalUser(str(first_visible_seq), [SimpleNamespace(push=own.append)])
+        routes.add_reader(route, person, SimpleNamespace(joined_seq=4, first_visible_seq=first_visible_seq))
+    reply = message(5)
+    reply.quoted = message(1).entry
+    routes.deliver("chat", [message(3), message(4), reply])
+    for first_visible_seq, own in writes.items():
+        frames = b"".join(own)
+        assert frames.count(b"chat.entry") == 2
+        assert (entry_id("chat", 1).encode() in frames) == (first_visible_seq == 1)

@@ -15,7 +15,7 @@ from domain.chat import permissions
 from domain.chat.consent import Consent
 from domain.chat.log.appender import Append
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.members import MAX_TITLE
 from domain.chat.messages import checked_text
 from domain.chat.resolved import Resolved, named_users
@@ -214,10 +214,9 @@ class _Import(Importer):
                     entry.roles, entry.system, entry.head["title"] = {members[0]: "admin"}, "created", title
                 return Resolved(entry, None, None, {user_id: cards[user_id] for user_id in named_users(entry)})
 
-            chat_id = await self._chats.establish(head)
-            await self._members.expect(chat_id, members)
-            founded, state = await self._log.change(chat_id, members[0], MembersEntry, build)
-            await self._log.projector.project({chat_id: state.head.seq})
+            chat_id = await self._chats.create_or_find(head)
+            await self._members.prepare_rows(chat_id, members)
+            founded, _ = await self._log.change(chat_id, members[0], MembersEntry, build, project=True)
             self._chat_ids[row.id] = chat_id
             self._report.chats.created += founded is not None
             self._report.chats.existing += founded is None

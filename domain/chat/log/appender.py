@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from domain.chat.announcer import ChatAnnouncer
 from domain.chat.hooks import turn_taken, turn_wanted
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.chat.log.lease import WriterLease
 from domain.chat.log.projector import Projector
 from domain.chat.log.reader import LogReader

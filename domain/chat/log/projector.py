@@ -138,14 +138,14 @@ class Projector:
             await self._write({head.id: head for head in heads}, [at_hand.get(id) or fetched[id] for id in ids])
 
     async def _write(self, heads: dict[str, Head], entries: list[Entry]) -> None:
-        standings: dict[tuple[str, str], MemberStateChange] = {}
+        member_changes: dict[tuple[str, str], MemberStateChange] = {}
         for entry in entries:
             for user_id, fields in fold(heads[entry.chat_id], entry):
-                earlier = standings.get((entry.chat_id, user_id))
-                standings[entry.chat_id, user_id] = MemberStateChange(
+                earlier = member_changes.get((entry.chat_id, user_id))
+                member_changes[entry.chat_id, user_id] = MemberStateChange(
                     entry.seq, earlier.fields | fields if earlier else fields
                 )
-        await self._members.project(standings)
+        await self._members.project(member_changes)
         await self._revise_messages([entry for entry in entries if isinstance(entry, MessageChange)])
         await self._hooks.run(entries_projected, entries)
         # Last: a reader that sees a head may rely on everything before it.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from domain.chat.log.fold import ChatState, gone_run_around
+from domain.chat.log.chat_state import ChatState, gone_run_around
 from domain.chat.log.states import ChatStates
 from domain.chat.resolved import Resolved, named_users
 from domain.core.cards import Cards

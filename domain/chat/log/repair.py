@@ -40,7 +40,7 @@ class Repairer:
         states = await self._states.fresh(join.chat_id for join in joins)
         for join in joins:
             members = states[join.chat_id].members
-            still_in = [user for user in join.added or () if user in members and members[user].first_seq == join.seq]
+            still_in = [user for user in join.added or () if user in members and members[user].joined_seq == join.seq]
             self._announcer.joined(join.chat_id, join.seq, still_in)
         for chat_id, seq in heads.items():
             self._announcer.reached(chat_id, seq)

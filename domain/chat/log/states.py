@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from domain.chat.log.fold import ChatState
+from domain.chat.log.chat_state import ChatState
 from domain.core.background import Background
 from domain.core.errors import ApiError
 from storage.batching import Batcher
@@ -23,7 +23,7 @@ class View(NamedTuple):
     """One member's access to a chat. Loading it is the check that they are in it."""
 
     state: ChatState
-    standing: MemberState
+    member: MemberState
     row: Membership
 
     @property
@@ -33,7 +33,7 @@ class View(NamedTuple):
 
     @property
     def is_unwelcome(self) -> bool:
-        return self.row.is_unwelcome and not self.standing.has_chosen  # the row may lag
+        return self.row.is_unwelcome and not self.member.has_chosen  # the row may lag
 
     @property
     def peer_id(self) -> str | None:
@@ -41,11 +41,11 @@ class View(NamedTuple):
 
     @property
     def read_seq(self) -> int:
-        return max(self.row.read_seq, self.standing.first_seq - 1)
+        return max(self.row.read_seq, self.member.joined_seq - 1)
 
     @property
     def delivered_seq(self) -> int:
-        return max(self.row.delivered_seq, self.standing.first_seq - 1)
+        return max(self.row.delivered_seq, self.member.joined_seq - 1)
 
 
 def no_such_chat() -> ApiError:
@@ -110,9 +110,9 @@ class ChatStates:
                 states[chat_id] = cached  # spares reading a busy chat's whole tail
         await self._catch_up(states, expected=False)
         return [
-            View(state, standing, row)
+            View(state, member, row)
             for row in rows
-            if (found := states.get(row.chat_id)) and (standing := (state := found).members.get(row.user_id))
+            if (found := states.get(row.chat_id)) and (member := (state := found).members.get(row.user_id))
         ]
 
     def remember(self, state: ChatState) -> ChatState:
@@ -169,10 +169,10 @@ def _weight(state: ChatState) -> int:
 def _projected(heads: list[Head], rows: list[Membership]) -> dict[str, ChatState]:
     states = {head.id: ChatState(head, {}) for head in heads}
     for row in rows:
-        if row.first_seq and (state := states.get(row.chat_id)):
+        if row.is_member and (state := states.get(row.chat_id)):
             state.members[row.user_id] = MemberState(
                 row.role,
-                row.first_seq,
+                row.joined_seq,
                 row.join_ordinal,
                 row.joined_at,
                 row.sent_count,

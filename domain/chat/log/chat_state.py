@@ -34,10 +34,10 @@ class ChatState:
     def apply(self, entry: Entry) -> MemberChanges:
         member_changes = fold(self.head, entry)
         for user_id, fields in member_changes:
-            if "first_seq" not in fields:
-                if standing := self.members.get(user_id):
-                    self.members[user_id] = replace(standing, **fields)
-            elif fields["first_seq"]:
+            if "joined_seq" not in fields:
+                if member := self.members.get(user_id):
+                    self.members[user_id] = replace(member, **fields)
+            elif fields["joined_seq"]:
                 self.members[user_id] = MemberState(**fields)
             else:
                 self.members.pop(user_id, None)
