@@ -11,11 +11,11 @@ import click
 
 from domain.core.settings import Settings
 from server.commands.common import command, data_dir_option
+from server.commands.maintenance import MAINTENANCE_COMMANDS
 from server.commands.prepare import ADMIN_KEY_FILE, apply_migrations, resolved
 from server.commands.push_trial import try_pushes
 from server.commands.rank import rank
 from server.commands.seeding import loader
-from server.commands.upkeep.cli import UPKEEP_COMMANDS
 from server.http import web_app
 from server.listening import bind, open_listeners
 from server.processes import run_processes
@@ -29,7 +29,7 @@ metrics_option = click.option("--metrics-port", metavar="PORT", help="Also serve
 host_option = click.option("--host", metavar="ADDRESS", help="The address to listen on. [127.0.0.1]")
 
 
-@click.group(commands=[*UPKEEP_COMMANDS, rank])
+@click.group(commands=[*MAINTENANCE_COMMANDS, rank])
 @click.version_option(package_name="hubbub")
 def main() -> None:
     """One self-hosted server for an app's chat. Settings are flags or HUBBUB_* variables."""

@@ -7,13 +7,13 @@ moment is erased before it is copied, the few rows that have changed since are r
 
 import asyncio
 from collections.abc import Mapping
+from dataclasses import dataclass
 from importlib.metadata import version
-from typing import NamedTuple
 
 from domain.core.progress import Progress, for_each
 from storage.admin import archive
 from storage.admin.archive import Manifest, NewArchive, NewFile
-from storage.admin.backup_source import Moment, MomentPassedError, Source, as_changes
+from storage.admin.backup_source import BackupSource, Moment, MomentPassedError, as_changes
 from storage.admin.changed_rows import ChangedRows, changed_rows
 from storage.admin.restore_target import UNFINISHED_FORMAT
 from storage.errors import StartupError
@@ -27,24 +27,22 @@ _MAX_ROUNDS = 30
 _ROUNDS_FOR_SOURCES = 5
 
 
-class Taken(NamedTuple):
-    manifest: Manifest
-    lost_keys: list[str]
-
-
+@dataclass
 class Backup:
-    def __init__(self, mongo: Mongo, blobs: Blobs, folder: NewArchive, progress: Progress) -> None:
-        self._mongo = mongo
-        self._source = Source(mongo)
-        self._references = References(mongo)
-        self._blobs = blobs
-        self._folder = folder
-        self._progress = progress
+    _mongo: Mongo
+    _blobs: Blobs
+    _folder: NewArchive
+    _progress: Progress
+
+    def __post_init__(self) -> None:
+        self._source = BackupSource(self._mongo)
+        self._references = References(self._mongo)
         self._open_files: dict[str, NewFile] = {}
         self._changed_collections: set[str] = set()
         self._lost_keys: set[str] = set()
 
-    async def take(self, keys: Mapping[str, bytes]) -> Taken:
+    async def take(self, keys: Mapping[str, bytes]) -> tuple[Manifest, list[str]]:
+        """Also gives the keys of the files that the store lacks, or holds damaged."""
         format = await self._readable_format()
         try:
             start = await self._source.mark()
@@ -73,7 +71,7 @@ class Backup:
             lost_blobs=len(self._lost_keys),
         )
         self._folder.finish(manifest)
-        return Taken(manifest, sorted(self._lost_keys))
+        return manifest, sorted(self._lost_keys)
 
     async def _readable_format(self) -> int:
         format = await self._source.format()
@@ -89,7 +87,7 @@ class Backup:
         with self._progress("Copying files", await self._references.estimate_rows()) as advance:
             async for rows, references in self._references.pages():
                 await self._copy_blobs(references)
-                changed.require_following()
+                changed.require_watching()
                 advance(rows)
 
     async def _copy_all_rows(self, start: Moment, changed: ChangedRows) -> list[str]:
@@ -100,7 +98,7 @@ class Backup:
                 await self._append(name, b"")
                 async for batch, rows in self._source.scan(collection, start):
                     await self._append(name, batch)
-                    changed.require_following()
+                    changed.require_watching()
                     advance(rows)
                 await self._keep(name)
         return collections
@@ -117,7 +115,7 @@ class Backup:
     async def _copy_changes(self, changed: ChangedRows, moment: Moment, *, needs_sources: bool) -> bool:
         """Whether the backup now has everything, exactly as of the moment."""
         is_exact = has_blobs = True
-        with self._progress("Catching up", await changed.gather_past(moment)) as advance:
+        with self._progress("Catching up", await changed.wait_past(moment)) as advance:
             for collection, ids in changed.batches():
                 try:
                     rows = await self._source.rows(collection, ids, moment, exactly=is_exact)

@@ -1,11 +1,11 @@
-"""What every command of `hubbub` starts with."""
+"""What every command of `hubbub` starts with, and how one shows its progress."""
 
 import contextlib
 import logging
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import click
 
@@ -49,3 +49,16 @@ def command(
         if not is_outage(error):
             raise
         sys.exit("hubbub: MongoDB stopped answering during start-up.")
+
+
+@contextlib.contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Only on a terminal, so that a scheduled run writes nothing to standard error unless it fails."""
+    is_hidden = not (total and sys.stderr.isatty())
+    with click.progressbar(length=total, label=f"{label:<18}", file=sys.stderr, hidden=is_hidden) as bar:
+        yield bar.update
+        bar.update(max(0, total - bar.pos))  # totals are estimates
+
+
+def in_units(size: int) -> str:
+    return f"{size / 10**9:,.1f} GB" if size >= 10**9 else f"{size / 10**6:,.1f} MB"

@@ -1,9 +1,11 @@
 """What every command does first: finds the databases and keys, and brings the database's format up to date."""
 
+import asyncio
 import contextlib
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from domain.core.settings import Settings
 from storage import migrations, sharding
@@ -15,6 +17,20 @@ from storage.errors import StartupError
 from storage.mongo import Mongo
 
 ADMIN_KEY_FILE = "admin-key"
+# The settings that an embedded database's folder generates, and their files.
+KEY_FILES = {"secret": "secret", "admin_key": ADMIN_KEY_FILE}
+
+T = TypeVar("T")
+
+
+def has_database(settings: Settings) -> bool:
+    return bool(settings.mongo_url) or (settings.data_dir / "mongodb").is_dir()
+
+
+def require_database(settings: Settings) -> None:
+    """Otherwise a mistyped folder would be made, and then found to be empty and sound."""
+    if not has_database(settings):
+        raise StartupError(f"{settings.data_dir.absolute()} holds no database. Give --data-dir or HUBBUB_MONGO_URL.")
 
 
 @contextlib.contextmanager
@@ -49,6 +65,18 @@ def resolved(settings: Settings, *, serving: bool) -> Iterator[Settings]:
         except OSError as error:
             raise StartupError(f"Cannot use the data folder {data_dir}: {error.strerror}.") from None
         yield dataclasses.replace(settings, redis_url=settings.redis_url or embedded.redis_url)
+
+
+def with_database(given: Settings, work: Callable[[Settings, Mongo], Awaitable[T]]) -> T:
+    """Runs a command that may take as long as the database is large."""
+
+    async def run(settings: Settings) -> T:
+        assert settings.mongo_url
+        async with connected(settings.mongo_url) as mongo:
+            return await work(settings, mongo)
+
+    with resolved(given, serving=False) as settings:
+        return asyncio.run(run(settings))
 
 
 async def apply_migrations(settings: Settings, *, shard: bool = False) -> list[int]:

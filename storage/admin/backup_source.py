@@ -40,7 +40,7 @@ def as_changes(ids: list[Any], rows: list[RawRow]) -> bytes:
     return bson.encode({"forget": ids}) + b"".join(bson.encode({"row": row}) for row in rows)
 
 
-class Source:
+class BackupSource:
     def __init__(self, mongo: Mongo) -> None:
         self._client = mongo.client
         self._db = mongo.db

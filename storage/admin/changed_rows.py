@@ -29,17 +29,17 @@ class ChangedRows:
         self._reached = since
         self._moved = asyncio.Event()
         self._last_note = 0
-        self.following = asyncio.create_task(self._follow(mongo, since))
-        self.following.add_done_callback(lambda _: self._moved.set())
+        self.watcher = asyncio.create_task(self._watch(mongo, since))
+        self.watcher.add_done_callback(lambda _: self._moved.set())
 
-    def require_following(self) -> None:
-        if self.following.done():
-            self.following.result()
+    def require_watching(self) -> None:
+        if self.watcher.done():
+            self.watcher.result()
 
-    async def gather_past(self, moment: Moment) -> int:
+    async def wait_past(self, moment: Moment) -> int:
         """Waits for a change later than the moment. Gives how many rows `batches` then has."""
         while self._reached <= moment:
-            self.require_following()
+            self.require_watching()
             self._moved.clear()
             await self._moved.wait()
         count, self._last_note = self._notes.execute("SELECT count(*), max(rowid) FROM changed").fetchone()
@@ -56,7 +56,7 @@ class ChangedRows:
     def forget_until(self, moment: Moment) -> None:
         self._notes.execute("DELETE FROM changed WHERE moment <= ?", (_number(moment),))
 
-    async def _follow(self, mongo: Mongo, since: Moment) -> None:
+    async def _watch(self, mongo: Mongo, since: Moment) -> None:
         """All along, so that the oplog need not last as long as the backup does."""
         note = (
             "INSERT INTO changed VALUES (?, ?, ?) ON CONFLICT (collection, id) DO UPDATE SET moment = excluded.moment"
@@ -87,7 +87,7 @@ async def changed_rows(mongo: Mongo, since: Moment) -> AsyncIterator[ChangedRows
             try:
                 yield changed
             finally:
-                changed.following.cancel()
-                await asyncio.gather(changed.following, return_exceptions=True)
+                changed.watcher.cancel()
+                await asyncio.gather(changed.watcher, return_exceptions=True)
     except sqlite3.OperationalError as error:
         raise StartupError(f"Cannot use a temporary file: {error}. Set TMPDIR to a folder with room.") from None

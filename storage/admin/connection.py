@@ -27,7 +27,7 @@ class PatientMongo(Mongo):
             serverSelectionTimeoutMS=_ELECTION_SECONDS * 1000,
             tz_aware=True,
             tzinfo=UTC,
-            appname="hubbub upkeep",
+            appname="hubbub maintenance",
         )
         self.db = self.client.get_default_database("hubbub")
 

@@ -14,10 +14,10 @@ from domain.admin.backup import Backup
 from domain.admin.restore import Restore
 from harness.servers import run_hubbub
 from harness.waiting import until
-from server.commands.upkeep.restore import verified
+from server.commands.restore import verified
 from storage import migrations
 from storage.admin.archive import Archive, NewArchive
-from storage.admin.backup_source import MomentPassedError, Source
+from storage.admin.backup_source import BackupSource, MomentPassedError
 from storage.admin.connection import connected
 from storage.admin.restore_target import Target
 from storage.errors import BlobsDownError, StartupError
@@ -133,7 +133,7 @@ async def test_a_backup_under_load_restores_into_an_empty_folder(world, launch, 
 
 
 async def test_what_changes_or_is_erased_during_the_copy_is_of_one_moment(variables, target, tmp_path, monkeypatch):
-    data_dir, moments, read_rows = tmp_path / "data", [], Source.rows
+    data_dir, moments, read_rows = tmp_path / "data", [], BackupSource.rows
     with database(variables) as db:
         db.meta.insert_one({"_id": "deployment", "version": migrations.LATEST, "name": "old", "epoch": "old"})
         db.accounts.create_index("name", unique=True)
@@ -172,10 +172,12 @@ async def test_what_changes_or_is_erased_during_the_copy_is_of_one_moment(variab
             return await read_rows(source, collection, ids, moment, exactly=exactly)
 
         expected = {}
-        monkeypatch.setattr(Source, "rows", rows)
+        monkeypatch.setattr(BackupSource, "rows", rows)
         async with connected(variables["HUBBUB_MONGO_URL"]) as mongo:
-            taken = await Backup(mongo, FolderBlobs(data_dir / "blobs"), NewArchive(tmp_path / "b"), meddling).take({})
-    assert len(moments) == 3 and taken.lost_keys == []
+            _, lost_keys = await Backup(
+                mongo, FolderBlobs(data_dir / "blobs"), NewArchive(tmp_path / "b"), meddling
+            ).take({})
+    assert len(moments) == 3 and lost_keys == []
     await succeeds("restore", tmp_path / "b", **target)
     with database(target) as db:
         assert contents(db) == expected

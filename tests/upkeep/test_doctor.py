@@ -7,7 +7,7 @@ from pymongo import MongoClient
 
 from harness.push import keys
 from harness.servers import free_port, run_hubbub
-from server.commands.upkeep.doctor.stores import judge_mongo
+from server.commands.doctor.stores import judge_mongo
 from storage.admin.vitals import MongoVitals
 from storage.migrations import LATEST
 

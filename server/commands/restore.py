@@ -7,13 +7,13 @@ import click
 
 from domain.admin.restore import Restore, verify
 from domain.core.settings import Settings
-from server.commands.prepare import resolved
-from server.commands.upkeep.common import KEY_FILES, progress
+from server.commands.common import progress
+from server.commands.prepare import KEY_FILES, with_database
 from server.files import blobs_of
 from storage.admin.archive import Archive, key_name
-from storage.admin.connection import connected
 from storage.embedded.secrets import write_private
 from storage.media.scratch import Scratch
+from storage.mongo import Mongo
 
 _LOGINS_ENDED = "All logins, push devices and invite links have ended, so everyone signs in again."
 _LOGINS_KEPT = (
@@ -36,17 +36,12 @@ def restore_from(given: Settings, backup: Archive, *, keep_files: bool, keep_log
             for path in keys.values():
                 write_private(given.data_dir / path.name, path.read_text(encoding="utf-8-sig"))
 
-    async def run(settings: Settings) -> list[int]:
-        assert settings.mongo_url
-        async with connected(settings.mongo_url) as mongo:
-            scratch = Scratch(settings.data_dir.absolute() / "scratch")
-            restore = Restore(backup, mongo, blobs_of(settings), scratch, progress)
-            return await restore.run(
-                install_keys, start_over=start_over, keep_files=keep_files, keep_logins=keep_logins
-            )
+    async def run(settings: Settings, mongo: Mongo) -> list[int]:
+        scratch = Scratch(settings.data_dir.absolute() / "scratch")
+        restore = Restore(backup, mongo, blobs_of(settings), scratch, progress)
+        return await restore.run(install_keys, start_over=start_over, keep_files=keep_files, keep_logins=keep_logins)
 
-    with resolved(given, serving=False) as settings:
-        migrated = asyncio.run(run(settings))
+    migrated = with_database(given, run)
     click.echo(f"Restored the data as of {manifest.taken_at:%F %T} UTC.")
     click.echo("All that came later is undone, including deletions, blocks, bans, and changes of passwords and roles.")
     click.echo(_LOGINS_KEPT if keep_logins else _LOGINS_ENDED)

@@ -1,17 +1,16 @@
 """`hubbub backup`."""
 
-import asyncio
 from pathlib import Path
 
 import click
 
-from domain.admin.backup import Backup, Taken
+from domain.admin.backup import Backup
 from domain.core.settings import Settings
-from server.commands.prepare import resolved
-from server.commands.upkeep.common import KEY_FILES, in_units, progress, require_database
+from server.commands.common import in_units, progress
+from server.commands.prepare import KEY_FILES, require_database, with_database
 from server.files import blobs_of
-from storage.admin.archive import NewArchive
-from storage.admin.connection import connected
+from storage.admin.archive import Manifest, NewArchive
+from storage.mongo import Mongo
 
 _LACKS_FILES = 3
 
@@ -20,9 +19,12 @@ def back_up(given: Settings, dest: Path) -> int:
     """Gives the exit status."""
     require_database(given)
     folder = NewArchive(dest)
+
+    async def take(settings: Settings, mongo: Mongo) -> tuple[Manifest, list[str]]:
+        return await Backup(mongo, blobs_of(settings), folder, progress).take(_generated_keys(given))
+
     try:
-        with resolved(given, serving=False) as settings:
-            manifest, lost_keys = asyncio.run(_take(settings, folder, _generated_keys(given)))
+        manifest, lost_keys = with_database(given, take)
     except BaseException:
         folder.discard()
         raise
@@ -41,9 +43,3 @@ def _generated_keys(given: Settings) -> dict[str, bytes]:
     """Keys that come from settings are the operator's to keep."""
     paths = [] if given.mongo_url else [given.data_dir / name for name in KEY_FILES.values()]
     return {path.name: path.read_bytes() for path in paths if path.exists()}
-
-
-async def _take(settings: Settings, folder: NewArchive, keys: dict[str, bytes]) -> Taken:
-    assert settings.mongo_url
-    async with connected(settings.mongo_url) as mongo:
-        return await Backup(mongo, blobs_of(settings), folder, progress).take(keys)

@@ -5,8 +5,8 @@ import secrets
 from collections.abc import Iterator
 
 from domain.core.settings import Settings
-from server.commands.upkeep.doctor.findings import PATIENCE_SECONDS, Finding
-from server.commands.upkeep.doctor.machine import judge_room
+from server.commands.doctor.findings import PATIENCE_SECONDS, Finding
+from server.commands.doctor.machine import judge_room
 from server.files import blobs_of
 from storage.admin.connection import connected
 from storage.admin.restore_target import UNFINISHED_FORMAT

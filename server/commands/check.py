@@ -1,6 +1,5 @@
 """`hubbub check`."""
 
-import asyncio
 import sys
 from collections import Counter
 
@@ -10,11 +9,10 @@ from domain.admin import consistency
 from domain.core.checks import Fault
 from domain.core.hooks import Hooks
 from domain.core.settings import Settings
-from server.commands.prepare import resolved
-from server.commands.upkeep.common import progress, require_database
+from server.commands.common import progress
+from server.commands.prepare import require_database, with_database
 from server.wiring import Container
 from storage import migrations
-from storage.admin.connection import connected
 from storage.mongo import Mongo
 
 _MENDED, _MENDABLE, _LOST = "mended", "fault", "cannot be mended"
@@ -32,16 +30,13 @@ def check_all(given: Settings, *, repair: bool, hashes: bool) -> bool:
             click.echo("\r\033[K", nl=False, err=True)  # takes the bar off the line
         click.echo(f"{verdict}: {fault.subject}: {fault.problem}" + (f" ({fault.detail})" if fault.detail else ""))
 
-    async def run(settings: Settings) -> dict[str, int]:
-        assert settings.mongo_url
-        async with connected(settings.mongo_url) as mongo:
-            await migrations.require_current(mongo)
-            checks = consistency.all_checks(Container({Settings: settings, Mongo: mongo}).get(Hooks), hashes=hashes)
-            # Checks of the same rows share a name, and so are counted once.
-            return {check.name: await consistency.run(check, progress, report, repair=repair) for check in checks}
+    async def run(settings: Settings, mongo: Mongo) -> dict[str, int]:
+        await migrations.require_current(mongo)
+        checks = consistency.all_checks(Container({Settings: settings, Mongo: mongo}).get(Hooks), hashes=hashes)
+        # Checks of the same rows share a name, and so are counted once.
+        return {check.name: await consistency.run(check, progress, report, repair=repair) for check in checks}
 
-    with resolved(given, serving=False) as settings:
-        counts = asyncio.run(run(settings))
+    counts = with_database(given, run)
     click.echo(f"Checked {', '.join(f'{name}: {count:,}' for name, count in counts.items() if count) or 'no rows'}.")
     advice = {
         _MENDED: "mended. Restart running nodes, which cache chats",

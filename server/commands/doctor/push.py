@@ -10,7 +10,7 @@ from gateway.http_client import HttpClient
 from gateway.push import web_push
 from gateway.push.credentials import p256_key
 from gateway.push.google_auth import AccessTokenError, AccessTokens, service_account
-from server.commands.upkeep.doctor.findings import PATIENCE_SECONDS, Finding
+from server.commands.doctor.findings import PATIENCE_SECONDS, Finding
 from storage.errors import StartupError
 
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 
 from domain.core.settings import Settings, unknown_variables
-from server.commands.upkeep.common import KEY_FILES
-from server.commands.upkeep.doctor.findings import Finding
+from server.commands.doctor.findings import Finding
+from server.commands.prepare import KEY_FILES
 
 
 def examine_settings(settings: Settings) -> list[Finding]:

@@ -6,8 +6,8 @@ import shutil
 
 from domain.core.settings import Settings
 from domain.media.limits import MEGABYTE
-from server.commands.upkeep.common import in_units
-from server.commands.upkeep.doctor.findings import Finding
+from server.commands.common import in_units
+from server.commands.doctor.findings import Finding
 
 _LEAST_BYTES = 500 * MEGABYTE
 _LEAST_SHARE = 0.05

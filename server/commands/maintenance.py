@@ -15,7 +15,7 @@ folder_type = click.Path(path_type=Path, readable=False)
 
 
 @contextlib.contextmanager
-def _upkeep(data_dir: str | None) -> Iterator[Settings]:
+def _settings(data_dir: str | None) -> Iterator[Settings]:
     with command({"data_dir": data_dir}) as settings:
         try:
             yield settings
@@ -30,9 +30,9 @@ def _upkeep(data_dir: str | None) -> Iterator[Settings]:
 @data_dir_option
 def backup(dest: Path, data_dir: str | None) -> None:
     """Copy the database and its files, as of one moment, to the new folder DEST. The server may be running."""
-    from server.commands.upkeep.backup import back_up
+    from server.commands.backup import back_up
 
-    with _upkeep(data_dir) as settings:
+    with _settings(data_dir) as settings:
         sys.exit(back_up(settings, dest))
 
 
@@ -47,9 +47,9 @@ def restore(
     src: Path, data_dir: str | None, verify_only: bool, keep_files: bool, keep_logins: bool, start_over: bool
 ) -> None:
     """Restore the backup in the folder SRC into an empty database and file store."""
-    from server.commands.upkeep.restore import restore_from, verified
+    from server.commands.restore import restore_from, verified
 
-    with _upkeep(data_dir) as settings:
+    with _settings(data_dir) as settings:
         backup = verified(src)
         if verify_only:
             click.echo(f"The backup of {backup.manifest.taken_at:%F %T} UTC is whole.")
@@ -63,9 +63,9 @@ def restore(
 @click.option("--hashes", is_flag=True, help="Also read every file, and compare its SHA-256.")
 def check(data_dir: str | None, repair: bool, hashes: bool) -> None:
     """Verify sequences, projections, counters and files. The server may be running."""
-    from server.commands.upkeep.check import check_all
+    from server.commands.check import check_all
 
-    with _upkeep(data_dir) as settings:
+    with _settings(data_dir) as settings:
         sys.exit(0 if check_all(settings, repair=repair, hashes=hashes) else 1)
 
 
@@ -73,10 +73,10 @@ def check(data_dir: str | None, repair: bool, hashes: bool) -> None:
 @data_dir_option
 def doctor(data_dir: str | None) -> None:
     """Try the settings, databases, file store, push credentials and TURN, and say what to fix."""
-    from server.commands.upkeep.doctor.report import examine
+    from server.commands.doctor.report import examine
 
-    with _upkeep(data_dir) as settings:
+    with _settings(data_dir) as settings:
         sys.exit(0 if examine(settings) else 1)
 
 
-UPKEEP_COMMANDS: list[click.Command] = [backup, restore, check, doctor]
+MAINTENANCE_COMMANDS: list[click.Command] = [backup, restore, check, doctor]

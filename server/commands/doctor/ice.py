@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from aioice import stun, turn
 
 from domain.core.settings import Settings
-from server.commands.upkeep.doctor.findings import PATIENCE_SECONDS, Finding
+from server.commands.doctor.findings import PATIENCE_SECONDS, Finding
 from signaling.ice import IceServer, IceServers
 
 _RELAY_SECONDS = 600

@@ -6,11 +6,10 @@ import contextlib
 import click
 
 from domain.core.settings import Settings
-from server.commands.prepare import resolved
-from server.commands.upkeep.common import has_database
-from server.commands.upkeep.doctor import ice, machine, push, stores
-from server.commands.upkeep.doctor.configuration import examine_settings
-from server.commands.upkeep.doctor.findings import Finding
+from server.commands.doctor import ice, machine, push, stores
+from server.commands.doctor.configuration import examine_settings
+from server.commands.doctor.findings import Finding
+from server.commands.prepare import has_database, resolved
 from storage.errors import StartupError
 
 _COLOURS = {"ok": "green", "off": None, "warn": "yellow", "FAIL": "red"}

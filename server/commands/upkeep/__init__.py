@@ -1,1 +1,0 @@
-"""The operator's commands: backup, restore, check and doctor."""
