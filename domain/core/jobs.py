@@ -139,7 +139,7 @@ class Jobs:
         """Runs the handlers in turn, from the `stage` at which the last step ended. Gives the next step's payload."""
         declared = self._declared[kind]
         given = _arguments(declared.declaration, payload)
-        handlers = {handler.__qualname__: handler for handler in self._hooks.handlers(declared)}
+        handlers = {f"{each.__module__}.{each.__qualname__}": each for each in self._hooks.handlers(declared)}
         stages = list(handlers)
         if (stage := payload.get("stage", stages[0])) not in handlers:  # another version's, so it starts over
             stage, payload = stages[0], given
