@@ -1,6 +1,5 @@
 """Sends a post's counts and comments to the sockets that are watching it, checking access each time."""
 
-import asyncio
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,11 +13,13 @@ from domain.core.operations import Empty, Event, operation
 from domain.core.paging import within_budget
 from domain.graph.policy import ANONYMOUS
 from domain.posts.access import PostAccess
+from domain.posts.hooks import post_updated
 from domain.posts.presenter import PostPresenter, comment_pairs, likes_shown, render_comment
 from domain.posts.wire import Comment, Post, PostRef
 from gateway.fanout import Fanout
 from gateway.frames import event_frame
 from gateway.hooks import post_changed
+from storage.batching import Batcher
 from storage.posts.comments import CommentRow, CommentStore
 from storage.posts.posts import PostRow
 
@@ -54,8 +55,6 @@ def _counts(post: PostRow, viewer_id: str) -> PostCounts:
 
 @dataclass
 class PostWatchers:
-    """The domain's `Activity`."""
-
     _fanout: Fanout
     _access: PostAccess
     _presenter: PostPresenter
@@ -65,9 +64,8 @@ class PostWatchers:
     def __post_init__(self) -> None:
         self._watchers: dict[str, dict[Socket, str]] = {}  # by post, with their users
         self._watched: dict[Socket, set[str]] = {}
-        self._changed: dict[str, set[str]] = {}  # by post, its comments that did
-        self._public_counts: dict[str, PostCounts | None] = {}  # by post, as last told
-        self._running = False
+        self._public_counts: dict[str, PostCounts | None] = {}  # by post, as last sent
+        self._changes = Batcher(self._send_all, self._background.spawn, gather_seconds=_COALESCE_SECONDS)
 
     @operation("post.watch", None)
     async def watch(self, ctx: RequestContext, request: PostRef) -> Post:
@@ -95,34 +93,29 @@ class PostWatchers:
         self._stop(ctx.socket, request.post_id)
         return Empty()
 
-    def changed(self, post_id: str, comment_id: str | None = None) -> None:
+    @post_updated.handler
+    def publish(self, post_id: str, comment_id: str | None) -> None:
         self._fanout.post_changed(post_id, comment_id)
 
     @post_changed.handler
-    def _note(self, post_id: str, comment_id: str | None) -> None:
+    def note(self, post_id: str, comment_id: str | None) -> None:
         if post_id in self._watchers:
-            self._changed.setdefault(post_id, set()).update([comment_id] if comment_id else ())
-            if not self._running:
-                self._running = True
-                self._background.spawn(self._tell_all())
+            self._changes.ask([(post_id, comment_id)])
 
-    async def _tell_all(self) -> None:
-        while self._changed:
-            due, self._changed = self._changed, {}
-            try:
-                posts = await self._access.rows.get(due)
-                comments = await self._comments.named(
-                    [id for ids in due.values() for id in sorted(ids)[-_MAX_COMMENTS:]]
-                )
-                for post_id, ids in due.items():
-                    rows = [comments[id] for id in sorted(ids) if id in comments]
-                    await self._tell(post_id, posts.get(post_id), rows, has_more=len(rows) < len(ids))
-            except Exception as error:
-                report("telling watchers of a post", error)
-            await asyncio.sleep(_COALESCE_SECONDS)
-        self._running = False
+    async def _send_all(self, changes: set[tuple[str, str | None]]) -> None:
+        due: dict[str, list[str]] = {}  # by post, its comments that changed
+        for post_id, comment_id in sorted(changes, key=lambda change: change[1] or ""):
+            due.setdefault(post_id, []).extend([comment_id] if comment_id else ())
+        try:
+            posts = await self._access.rows.get(due)
+            comments = await self._comments.named([id for ids in due.values() for id in ids[-_MAX_COMMENTS:]])
+            for post_id, ids in due.items():
+                rows = [comments[id] for id in ids if id in comments]
+                await self._send(post_id, posts.get(post_id), rows, has_more=len(rows) < len(ids))
+        except Exception as error:  # nobody awaits a batch
+            report("sending a post's activity", error)
 
-    async def _tell(self, post_id: str, post: PostRow | None, rows: list[CommentRow], *, has_more: bool) -> None:
+    async def _send(self, post_id: str, post: PostRow | None, rows: list[CommentRow], *, has_more: bool) -> None:
         host_id = post.author_id if post else ANONYMOUS
         named = {user_id for row in rows for user_id in (row.author_id, *row.mention_ids)}
         # An event that says nothing would still count out hidden likes.
@@ -137,20 +130,15 @@ class PostWatchers:
             for socket, viewer_id in some:
                 if post_id not in self._watched.get(socket, ()):
                     continue
-                if post and relations.sees_post(viewer_id, post):
-                    if post.likes_hidden and not is_news and viewer_id != host_id:
-                        continue
-                    shown = [
-                        comment for row in rows if (comment := render_comment(row, viewer_id, host_id, relations, None))
-                    ]
-                    fitting = within_budget(shown, _COMMENT_BYTES)
-                    activity = PostActivity(
-                        post_id, _counts(post, viewer_id), fitting, has_more or len(fitting) < len(shown)
-                    )
-                else:
+                if not (post and relations.sees_post(viewer_id, post)):
                     self._stop(socket, post_id)
-                    activity = PostActivity(post_id, None, [], False)
-                socket.write(event_frame(POST_ACTIVITY, activity))
+                    socket.write(event_frame(POST_ACTIVITY, PostActivity(post_id, None, [], False)))
+                elif is_news or not post.likes_hidden or viewer_id == host_id:
+                    shown = [each for row in rows if (each := render_comment(row, viewer_id, host_id, relations, None))]
+                    fitting = within_budget(shown, _COMMENT_BYTES)
+                    is_cut = has_more or len(fitting) < len(shown)
+                    activity = PostActivity(post_id, _counts(post, viewer_id), fitting, is_cut)
+                    socket.write(event_frame(POST_ACTIVITY, activity))
 
     def _stop(self, socket: Socket, post_id: str) -> None:
         if post_id in self._watched.get(socket, ()):

@@ -13,9 +13,7 @@ from domain.core.announcer import Announcer, OnlineUsers
 from domain.core.operations import Event
 from domain.core.services import Declarations, declarations_in
 from domain.core.settings import Settings
-from domain.posts.activity import Activity
 from gateway.fanout import Fanout
-from gateway.post_watchers import PostWatchers
 from gateway.presence import Presence
 from gateway.socket_registry import LocalSocketRegistry
 from server.files import blobs_of
@@ -61,7 +59,6 @@ _PROVIDERS: dict[Any, Callable[..., object]] = {
     Announcer: Fanout,
     ChatAnnouncer: Fanout,
     OnlineUsers: Presence,
-    Activity: PostWatchers,
     SocketRegistry: LocalSocketRegistry,
     Blobs: blobs_of,
     Scratch: _scratch,

@@ -12,10 +12,10 @@ from domain.core.lifecycle import every, node_stopping, worker_started
 from domain.core.settings import Settings
 from domain.graph.interactions import FLUSH_SECONDS, forget_engagement
 from domain.posts.hooks import PostAction, post_engaged
-from storage.explore.engagements import Change, EngagementStore, Signal
+from storage.explore.engagements import RESPONSE_SIGNALS, Change, EngagementStore, Signal
 from storage.identity.accounts import AccountStore
 
-_SIGNALS = {"reaction": Signal.LIKED, "save": Signal.SAVED, "share": Signal.SHARED, "comment": Signal.COMMENTED}
+_SIGNALS = RESPONSE_SIGNALS | {"comment": Signal.COMMENTED}
 _ERASE_SECONDS = 60
 _ROWS_PER_STEP = 2000
 
@@ -57,7 +57,7 @@ class EngagementRecorder:
     @forget_engagement.handler
     async def forget(self, *, user_id: str) -> Unfinished | None:
         """All but what the person has asked not to be shown."""
-        if await self._store.erase_some_of(user_id, _ROWS_PER_STEP, but_dismissals=True):
+        if await self._store.erase_some_undismissed(user_id, _ROWS_PER_STEP):
             return Unfinished()
         await self._store.reduce_to_dismissals(user_id)
         return None

@@ -59,7 +59,7 @@ class FanOut:
     @fan_out_post.handler
     async def fan_out(self, *, post_id: str, before: Any = None) -> Unfinished | None:
         """To all followers, whatever the audience, so that someone who later comes into it finds the post."""
-        post = (await self._posts.named([post_id])).get(post_id)
+        post = await self._posts.get(post_id)
         if post is None:
             return None
         if post.group_id:

@@ -26,8 +26,8 @@ from domain.feed import ranking
 from domain.feed.candidates import Candidates, Feed
 from domain.feed.ranking import Reason, Scored
 from domain.posts.access import PostAccess, PostRelations
-from domain.posts.paging import scan
 from domain.posts.presenter import PostPresenter
+from domain.posts.timelines import scan
 from domain.posts.wire import Post
 from storage.batching import Batcher
 from storage.posts.posts import PostRow, id_in

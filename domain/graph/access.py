@@ -1,10 +1,11 @@
 """Loads what the policy needs, for a page at a time. Requests that arrive together share their commands."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from domain.core.cards import UserCard
+from domain.core.errors import ApiError
 from domain.core.settings import Settings
 from domain.graph import policy
 from domain.identity.cards import card_of, no_such_user
@@ -34,6 +35,9 @@ class ViewerRelations:
         if policy.sees_profile(person.visibility, relationship):
             return card_of(person)
         return UserCard(person.id, person.username, person.username, None, False)
+
+    def cards(self, viewer_id: str, user_ids: Iterable[str]) -> list[UserCard]:
+        return [card for user_id in user_ids if (card := self.card(viewer_id, user_id))]
 
 
 @dataclass
@@ -70,3 +74,16 @@ class Access:
         if profile is None or profile.deleted or relations.relationship(viewer_id, user_id).barred:
             raise no_such_user()
         return profile, relations.relationship(viewer_id, user_id)
+
+    async def author(self, viewer_id: str, user_id: str, content: str) -> tuple[Profile, Relationship]:
+        """For a list of their `content`, which their account's level must let the viewer see."""
+        author, relationship = await self.profile(viewer_id, user_id)
+        if not policy.sees_posts(author.visibility, relationship):
+            raise ApiError("forbidden", f"This account does not show you its {content}.", "user_id")
+        return author, relationship
+
+    async def require_users(self, viewer_id: str, user_ids: Collection[str], field: str) -> None:
+        """Each must exist, and not be across a block."""
+        relations = await self.relations((viewer_id, user_id) for user_id in user_ids)
+        if not all(relations.card(viewer_id, user_id) for user_id in user_ids):
+            raise no_such_user(field)

@@ -89,7 +89,7 @@ class PostAccess:
 
     async def stored_comment(self, post_id: str, comment_id: str, field: str = "comment_id") -> CommentRow:
         """Whoever may see it. The caller authorises."""
-        comment = (await self._comments.named([comment_id])).get(comment_id)
+        comment = await self._comments.get(comment_id)
         if comment is None or comment.post_id != post_id:
             raise no_such_comment(field)
         return comment

@@ -1,19 +1,17 @@
 """Erases and exports a person's posts, comments and responses."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import get_args
 
 from domain.core.jobs import Unfinished
-from domain.core.transactions import Write, Writer
 from domain.identity.hooks import ExportFiles, erase_account, export_account
 from domain.identity.personal_data import ERASED_PER_STEP, EXPORTED_PER_READ, Pages, PersonalData, jsonl_file
 from domain.identity.run_as_user import RunAsUser
-from domain.posts.responses import count_comment_response, count_response, counter_steps
+from domain.posts.responses import Responses
 from storage.posts.account_data import GROUP_POSTS
 from storage.posts.comments import CommentStore
 from storage.posts.posts import PostStore, id_in
-from storage.posts.responses import Response, ResponseKind, ResponseStore
+from storage.posts.responses import ResponseKind, ResponseStore
 
 _RESPONSE_FILES: dict[str, ResponseKind] = {"reactions": "reaction", "saved": "save", "shared": "share"}
 
@@ -22,16 +20,16 @@ _RESPONSE_FILES: dict[str, ResponseKind] = {"reactions": "reaction", "saved": "s
 class PostAccountData:
     _data: PersonalData
     _run_as: RunAsUser
-    _writer: Writer
+    _responses: Responses
     _posts: PostStore
     _comments: CommentStore
-    _responses: ResponseStore
+    _response_store: ResponseStore
 
     @erase_account.handler
     async def erase_responses(self, *, user_id: str) -> Unfinished | None:
         for kind in get_args(ResponseKind):
-            for row in (rows := await self._responses.by_user(user_id, kind, None, ERASED_PER_STEP)):
-                await self._writer.commit(partial(self._take_back, row), touching=[row.target_id])
+            for row in (rows := await self._response_store.by_user(user_id, kind, None, ERASED_PER_STEP)):
+                await self._responses.erase(row)
             if rows:
                 return Unfinished()
         return None
@@ -61,15 +59,6 @@ class PostAccountData:
         for name, kind in _RESPONSE_FILES.items():
             yield jsonl_file(name, self._own_responses(user_id, kind))
 
-    async def _take_back(self, row: Response, write: Write) -> None:
-        transaction, steps = write.transaction, counter_steps(row.kind, row, None)
-        if await self._responses.get_within(transaction, row.id):
-            await self._responses.remove_within(transaction, row.id)
-            if row.target_id == row.post_id:
-                await count_response(self._posts, write, row.user_id, row.post_id, steps)
-            else:
-                await count_comment_response(self._comments, write, row.user_id, row.target_id, steps)
-
     async def _own_comments(self, user_id: str) -> Pages:
         past = None
         while rows := await self._comments.by_author(user_id, past, EXPORTED_PER_READ):
@@ -88,6 +77,6 @@ class PostAccountData:
 
     async def _own_responses(self, user_id: str, kind: ResponseKind) -> Pages:
         before, fields = None, ("post_id", "target_id", "created_at", "reaction_type")
-        while rows := await self._responses.by_user(user_id, kind, before, EXPORTED_PER_READ):
+        while rows := await self._response_store.by_user(user_id, kind, before, EXPORTED_PER_READ):
             before = rows[-1].created_at, rows[-1].id
             yield [{field: getattr(row, field) for field in fields} for row in rows]

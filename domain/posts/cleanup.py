@@ -14,10 +14,9 @@ from domain.posts.policy import is_past_restoring
 from domain.posts.post_writer import purge_post
 from storage.identity.accounts import AccountStore
 from storage.posts.comments import CommentStore
+from storage.posts.discoverability import Discoverability
 from storage.posts.posts import PostStore, id_in
-from storage.posts.refiling import refile_some
 from storage.posts.responses import ResponseStore
-from storage.posts.topics import TopicStore
 
 _ROWS_PER_STEP = 1000
 _POSTS_PER_STEP = 200
@@ -38,29 +37,27 @@ class PostCleanup:
     _comments: CommentStore
     _hooks: Hooks
     _accounts: AccountStore
-    _topics: TopicStore
+    _discoverability: Discoverability
 
     @purge_post.handler
     async def purge(self, *, post_id: str) -> None:
         """Unless it has been restored since, or deleted again later, with a job of its own."""
-        post = (await self._posts.named([post_id])).get(post_id)
+        post = await self._posts.get(post_id)
         if post and is_past_restoring(post, clock.now()):
             for store in (self._responses, self._comments):
-                while await store.erase_some(post.id, _ROWS_PER_STEP):
+                while await store.erase_some(_ROWS_PER_STEP, post_id=post.id):
                     pass
             await self._attachments.release([each.id for each in post.media])
             await self._hooks.run(post_purging, post.id)
             await self._posts.erase(post.id, clock.now())
 
     @visibility_changed.handler
-    async def refile(self, *, user_id: str) -> None:
+    async def sync_discoverability(self, *, user_id: str) -> None:
         """Brings public lists' candidates and the counts of topics in line with an account's level and external id."""
 
         async def some(write: Write) -> bool:
             author = (await self._accounts.profiles_within(write.transaction, [user_id]))[user_id]
-            has_more = await refile_some(
-                self._posts, self._topics, self._accounts, write.transaction, author, write.now
-            )
+            has_more = await self._discoverability.sync_some(write.transaction, author, write.now)
             if not has_more and author.visibility != "public" and author.has_posted:
                 write.queue_job(review_author_notifications(user_id=user_id))
             return has_more

@@ -1,6 +1,5 @@
 """Comments, and replies to them."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -23,8 +22,7 @@ from domain.graph.hooks import comments_hidden
 from domain.graph.interactions import Interactions
 from domain.notifications.kinds import RETENTION
 from domain.posts.access import PostAccess, no_such_comment, no_such_post
-from domain.posts.activity import Activity
-from domain.posts.hooks import post_engaged
+from domain.posts.hooks import post_engaged, post_updated
 from domain.posts.posts import POST_CHANGES
 from domain.posts.presenter import PostPresenter
 from domain.posts.responses import like_notice
@@ -37,8 +35,6 @@ MAX_COMMENT = 4000
 MAX_DEPTH = 50
 _COMMENTS_PER_STEP = 200
 COMMENTS = Limit("comments", 200, 3600)
-
-_News = tuple[NotificationType, str, str]  # with the entity's type and id
 
 
 class CreateComment(Creation, kw_only=True):
@@ -71,21 +67,24 @@ def _require_open(post: PostRow | None) -> None:
         raise ApiError("forbidden", "Comments are turned off for this post.")
 
 
-def _news(comment_id: str, post: PostFacts, parent: CommentRow | None, mention_ids: Iterable[str]) -> dict[str, _News]:
+def _notice(comment: CommentRow, user_id: str, kind: NotificationType, entity_type: str, entity_id: str) -> Notice:
+    return Notice(
+        user_id, kind, entity_type, entity_id, comment.author_id, post_id=comment.post_id, comment_id=comment.id
+    )
+
+
+def _mention(comment: CommentRow, user_id: str) -> Notice:
+    return _notice(comment, user_id, "mention", "comment", comment.id)
+
+
+def _notices(comment: CommentRow, post: PostFacts, parent: CommentRow | None) -> dict[str, Notice]:
     """Each person hears once: as the one replied to, else as the post's author, else as mentioned."""
-    news: dict[str, _News] = dict.fromkeys(mention_ids, ("mention", "comment", comment_id))
-    news[post.author_id] = "comment", "post", post.id
+    notices = {user_id: _mention(comment, user_id) for user_id in comment.mention_ids}
+    notices[post.author_id] = _notice(comment, post.author_id, "comment", "post", post.id)
     if parent:
-        news[parent.author_id] = "comment", "comment", parent.id
-    return news
-
-
-def _notice(comment: CommentRow, user_id: str, news: _News) -> Notice:
-    return Notice(user_id, *news, comment.author_id, post_id=comment.post_id, comment_id=comment.id)
-
-
-def _mentions(comment: CommentRow, user_ids: Iterable[str]) -> list[Notice]:
-    return [_notice(comment, user_id, ("mention", "comment", comment.id)) for user_id in user_ids]
+        notices[parent.author_id] = _notice(comment, parent.author_id, "comment", "comment", parent.id)
+    notices.pop(comment.author_id, None)
+    return notices
 
 
 @dataclass
@@ -94,7 +93,6 @@ class Comments:
     _presenter: PostPresenter
     _writer: Writer
     _hooks: Hooks
-    _activity: Activity
     _cursors: Cursors
     _interactions: Interactions
     _content_filter: ContentFilter
@@ -106,34 +104,29 @@ class Comments:
     async def create(self, ctx: RequestContext, request: CreateComment) -> Comment:
         """Comment on a post, or reply to one of its comments."""
         text, post = _checked(request.text), await self._access.visible(ctx.user_id, request.post_id)
-        parent = None
-        if request.parent_comment_id:
-            parent = await self._access.visible_comment(
-                ctx.user_id, post, request.parent_comment_id, "parent_comment_id"
-            )
-            if parent.depth >= MAX_DEPTH:
+        parent, parent_id, depth = None, request.parent_comment_id, 0
+        if parent_id:
+            parent = await self._access.visible_comment(ctx.user_id, post, parent_id, "parent_comment_id")
+            if (depth := parent.depth + 1) > MAX_DEPTH:
                 raise ApiError("invalid", f"Replies nest at most {MAX_DEPTH} deep.", "parent_comment_id")
         await self._content_filter.check("comment", ctx.user_id, text, post_id=post.id)
         mention_ids = await self._presenter.mentioned(ctx.user_id, text)
-        news = _news(ctx.new_id, post, parent, mention_ids)
-        told = await self._access.who_sees(post, news.keys() - {ctx.user_id})
+        draft = CommentRow(ctx.new_id, "", post.id, ctx.user_id, parent_id, text, clock.now(), mention_ids, depth)
+        notices = _notices(draft, post, parent)
+        recipients = await self._access.who_sees(post, notices)
 
         async def writes(write: Write) -> CommentRow:
-            if earlier := await self._comments.get_within(write.transaction, ctx.new_id):
+            if earlier := await self._comments.get(draft.id, write.transaction):
                 return earlier
             _require_open(await self._posts.count_within(write.transaction, post.id, {"comment_count": 1}))
-            if (
-                parent
-                and (await self._comments.count_within(write.transaction, parent.id, {"reply_count": 1})).deleted_at
-            ):
-                raise no_such_comment("parent_comment_id")
-            key, depth = time_key(write.now, ctx.new_id), parent.depth + 1 if parent else 0
-            comment = CommentRow(
-                ctx.new_id, key, post.id, ctx.user_id, request.parent_comment_id, text, write.now, mention_ids, depth
-            )
+            if parent_id:
+                counted = await self._comments.count_within(write.transaction, parent_id, {"reply_count": 1})
+                if counted is None or counted.deleted_at:
+                    raise no_such_comment("parent_comment_id")
+            comment = replace(draft, key=time_key(write.now, draft.id), created_at=write.now)
             await self._comments.put_within(write.transaction, comment)
             write.queue_webhook("comment.created", comment_id=comment.id, post_id=post.id, user_id=ctx.user_id)
-            write.notices += [_notice(comment, user_id, news[user_id]) for user_id in told]
+            write.notices += [notices[user_id] for user_id in recipients]
             return comment
 
         comment = await self._writer.commit(writes, touching=[post.id])
@@ -151,15 +144,15 @@ class Comments:
             raise ApiError("forbidden", "Only its author may edit a comment.")
         await self._content_filter.check("comment", ctx.user_id, text, post_id=post.id)
         mention_ids = await self._presenter.mentioned(ctx.user_id, text)
-        told = await self._access.who_sees(post, set(mention_ids) - {ctx.user_id, *stored.mention_ids})
+        recipients = await self._access.who_sees(post, set(mention_ids) - {ctx.user_id, *stored.mention_ids})
 
         async def writes(write: Write) -> CommentRow:
-            comment = await self._comments.get_within(write.transaction, stored.id)
+            comment = await self._comments.get(stored.id, write.transaction)
             if comment is None or comment.deleted_at:
                 raise no_such_comment()
             if comment.text != text:
-                write.undone += _mentions(comment, set(comment.mention_ids) - set(mention_ids))
-                write.notices += _mentions(comment, told)
+                write.undone += [_mention(comment, id) for id in comment.mention_ids if id not in mention_ids]
+                write.notices += [_mention(comment, user_id) for user_id in recipients]
                 comment = replace(comment, text=text, mention_ids=mention_ids, edited_at=write.now)
                 await self._comments.put_within(write.transaction, comment)
             return comment
@@ -177,19 +170,18 @@ class Comments:
                 raise ApiError("forbidden", "Only its author, or the post's, may delete a comment.")
 
         async def writes(write: Write) -> None:
-            comment = await self._comments.get_within(write.transaction, stored.id)
+            comment = await self._comments.get(stored.id, write.transaction)
             if comment is None or comment.deleted_at:
                 return
-            post = await self._posts.count_within(write.transaction, comment.post_id, {"comment_count": -1})
-            if post:
+            if post := await self._posts.count_within(write.transaction, comment.post_id, {"comment_count": -1}):
                 await self._withdraw(post, comment, write)
             comment = replace(comment, text=None, mention_ids=[], deleted_at=write.now)
             await self._comments.put_within(write.transaction, comment)
-            while comment.deleted_at and not comment.reply_count and comment.parent_id:  # it is no longer shown
+            while comment and comment.deleted_at and not comment.reply_count and comment.parent_id:  # it is not shown
                 comment = await self._comments.count_within(write.transaction, comment.parent_id, {"reply_count": -1})
 
         await self._writer.commit(writes, touching=[stored.post_id])
-        self._activity.changed(stored.post_id, stored.id)
+        self._hooks.emit(post_updated, stored.post_id, stored.id)
         return Empty()
 
     @operation("comment.list", "GET /posts/{post_id}/comments", access="anyone")
@@ -200,51 +192,42 @@ class Comments:
         newest_first = request.order == "newest" if request.order else parent_id is None
         scope = f"comments {ctx.viewer_id} {post.id} {parent_id} {request.flat} {newest_first}"
         past = self._cursors.read(scope, request.cursor, str)
-        if request.flat and not parent_id:
-            found = await self._comments.of_post(post.id, past, request.limit + 1, newest_first=newest_first)
-        else:
-            found = await self._comments.under(post.id, parent_id, past, request.limit + 1, newest_first=newest_first)
-        return await self._page(ctx, scope, found, request.limit, lambda comment: True)
+        found = await self._comments.of_post(
+            post.id, parent_id, past, request.limit + 1, flat=request.flat and not parent_id, newest_first=newest_first
+        )
+        return await self._page(ctx, scope, found, request.limit, {post.id})
 
     @operation("comment.own.list", "GET /users/me/comments")
     async def list_own(self, ctx: RequestContext, request: PageRequest) -> CommentPage:
         """List one's comments on the posts that one can see, newest first."""
-        user_id, scope = ctx.user_id, f"own comments {ctx.user_id}"
-        found = await self._comments.by_author(
-            user_id, self._cursors.read(scope, request.cursor, str), request.limit + 1
-        )
-        visible = await self._access.visible_among(user_id, {comment.post_id for comment in found})
-        return await self._page(ctx, scope, found, request.limit, lambda comment: comment.post_id in visible)
+        scope = f"own comments {ctx.user_id}"
+        past = self._cursors.read(scope, request.cursor, str)
+        found = await self._comments.by_author(ctx.user_id, past, request.limit + 1)
+        visible = await self._access.visible_among(ctx.user_id, {comment.post_id for comment in found})
+        return await self._page(ctx, scope, found, request.limit, visible)
 
     @comments_hidden.handler
-    async def part(self, *, user_id: str, other_id: str, past: str | None = None) -> Unfinished | None:
-        """A block hides someone's comments on the other's posts from everyone, so from those who were told of them."""
-        author_id, host_id = user_id, other_id
-        found = await self._comments.by_author(author_id, past, _COMMENTS_PER_STEP)
+    async def withdraw_notices(self, *, user_id: str, other_id: str, past: str | None = None) -> Unfinished | None:
+        """A block hides someone's comments on the other's posts from everyone, so their notifications go too."""
+        found = await self._comments.by_author(user_id, past, _COMMENTS_PER_STEP)
         recent = [comment for comment in found if comment.created_at + RETENTION > clock.now()]
-        if not recent or not (await self._relationships.get(author_id, host_id)).barred:
+        if not recent or not (await self._relationships.get(user_id, other_id)).barred:
             return None
         posts = await self._access.facts.get({comment.post_id for comment in recent})
         for comment in recent:
-            if (post := posts.get(comment.post_id)) and post.author_id == host_id:
+            if (post := posts.get(comment.post_id)) and post.author_id == other_id:
                 await self._writer.commit(partial(self._withdraw, post, comment), touching=[post.id])
         return Unfinished(past=recent[-1].key) if len(recent) == _COMMENTS_PER_STEP else None
 
     async def _withdraw(self, post: PostFacts, comment: CommentRow, write: Write) -> None:
-        parent = await self._comments.get_within(write.transaction, comment.parent_id) if comment.parent_id else None
-        news = _news(comment.id, post, parent, comment.mention_ids)
-        write.undone += [_notice(comment, user_id, news[user_id]) for user_id in news.keys() - {comment.author_id}]
-        write.undone.append(like_notice(comment, None))
+        parent = await self._comments.get(comment.parent_id, write.transaction) if comment.parent_id else None
+        write.undone += [*_notices(comment, post, parent).values(), like_notice(comment, None)]
 
     async def _page(
-        self,
-        ctx: RequestContext,
-        scope: str,
-        found: list[CommentRow],
-        limit: int,
-        is_shown: Callable[[CommentRow], bool],
+        self, ctx: RequestContext, scope: str, found: list[CommentRow], limit: int, visible_post_ids: set[str]
     ) -> CommentPage:
-        shown = await self._presenter.comments(ctx.viewer_id, list(filter(is_shown, found[:limit])))
+        rows = [row for row in found[:limit] if row.post_id in visible_post_ids]
+        shown = await self._presenter.comments(ctx.viewer_id, rows)
         fitting = within_budget(shown)
         position = found[limit - 1].key if len(found) > limit else None
         if len(fitting) < len(shown):
@@ -252,7 +235,7 @@ class Comments:
         return CommentPage(comments=fitting, **self._cursors.page(scope, position))
 
     async def _announced(self, ctx: RequestContext, comment: CommentRow) -> Comment:
-        self._activity.changed(comment.post_id, comment.id)
+        self._hooks.emit(post_updated, comment.post_id, comment.id)
         if shown := await self._presenter.comments(ctx.user_id, [comment]):
             return shown[0]
         raise no_such_post()  # a block has come between

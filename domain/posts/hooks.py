@@ -29,6 +29,11 @@ async def post_purging(post_id: str) -> None:
 
 
 @hook("signal")
+def post_updated(post_id: str, comment_id: str | None) -> None:
+    """This node has changed the post, its counts or one of its comments."""
+
+
+@hook("signal")
 def post_engaged(user_id: str, post_id: str, action: PostAction, undone: bool) -> None:
     """Someone has reacted to it, saved, shared or commented on it, or taken that back."""
 

@@ -54,7 +54,7 @@ class PostNotifications:
         if row.notification_type == "comment":
             return await self._latest_comments(write, row, row.actor_ids)
         id = response_id(row.actor_ids[0], "reaction", row.entity_id)
-        like = await self._responses.get_within(write.transaction, id)
+        like = await self._responses.get(id, write.transaction)
         return [Cause(like.user_id, like.created_at, row.comment_id)] if like else None
 
     async def _latest_comments(self, write: Write, row: NotificationRow, actor_ids: Collection[str]) -> list[Cause]:

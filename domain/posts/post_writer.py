@@ -1,14 +1,13 @@
 """Stores a new or changed post with all that follows from it: topics, counters, notifications and jobs."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from msgspec.structs import replace
 
 from domain.core.errors import ApiError
 from domain.core.hooks import Hooks
 from domain.core.jobs import job
-from domain.core.notices import Notice
+from domain.core.notices import Notice, NotificationType
 from domain.core.settings import Settings
 from domain.core.transactions import Write
 from domain.notifications.cleanup import review_post_notifications
@@ -42,13 +41,13 @@ def _type_of(draft: PostRow, media: list[MediaFacts]) -> PostType:
     return "carousel" if len(types) > 1 else "photo" if "image" in types else "video" if types else "text"
 
 
-def _named(post: PostRow | None) -> dict[str, Literal["mention", "tag"]]:
-    mentioned: dict[str, Literal["mention", "tag"]] = dict.fromkeys(post.mention_ids if post else (), "mention")
-    return mentioned | dict.fromkeys((tag.user_id for tag in post.user_tags) if post else (), "tag")
-
-
-def _naming(post: PostRow, user_id: str, kind: Literal["mention", "tag"]) -> Notice:
-    return Notice(user_id, kind, "post", post.id, post.author_id, post_id=post.id)
+def _naming_notices(post: PostRow | None) -> dict[str, Notice]:
+    """By person. A tag takes the place of a mention."""
+    if post is None:
+        return {}
+    kinds: dict[str, NotificationType] = dict.fromkeys(post.mention_ids, "mention")
+    kinds |= dict.fromkeys((tag.user_id for tag in post.user_tags), "tag")
+    return {id: Notice(id, kind, "post", post.id, post.author_id, post_id=post.id) for id, kind in kinds.items()}
 
 
 @dataclass
@@ -78,7 +77,6 @@ class PostWriter:
 
     async def change_within(self, write: Write, before: PostRow, after: PostRow) -> None:
         await self._store(write, before, after, await self._author(write, after.author_id))
-        write.undone += [_naming(after, *each) for each in _named(before).items() - _named(after).items()]
         if after.deleted_at or after.audience != before.audience:
             write.run_before_reply(review_post_notifications(post_id=after.id))
 
@@ -99,9 +97,10 @@ class PostWriter:
         await self._accounts.note_posting_within(write.transaction, author.id, step)
         if step:
             write.queue_webhook("post.created" if step > 0 else "post.deleted", post_id=after.id, user_id=author.id)
-        named = dict(_named(after).items() - _named(before).items())
-        told = await self._access.who_sees(after, named.keys() - {author.id})
-        write.notices += [_naming(after, user_id, named[user_id]) for user_id in told]
+        old, new = set(_naming_notices(before).values()), _naming_notices(after)
+        write.undone += old.difference(new.values())
+        added = [user_id for user_id, notice in new.items() if notice not in old and user_id != author.id]
+        write.notices += [new[user_id] for user_id in await self._access.who_sees(after, added)]
 
     async def _author(self, write: Write, user_id: str) -> Profile:
         return (await self._accounts.profiles_within(write.transaction, [user_id]))[user_id]

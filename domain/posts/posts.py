@@ -14,24 +14,24 @@ from domain.core import clock
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
+from domain.core.hooks import Hooks
 from domain.core.limits import Limit
 from domain.core.operations import Empty, operation
 from domain.core.text import paragraph
 from domain.core.transactions import Write, Writer
 from domain.graph.access import Access
-from domain.identity.cards import no_such_user
 from domain.media.attachments import VISUAL, Attachments
 from domain.posts.access import PostAccess, no_such_post
-from domain.posts.activity import Activity
+from domain.posts.hooks import post_updated
 from domain.posts.policy import RESTORABLE_FOR, is_past_restoring
 from domain.posts.post_writer import PostWriter, purge_post
 from domain.posts.presenter import PostPresenter
 from domain.posts.requests import CreatePost, DeletePost, UpdatePost, audience_of
+from domain.posts.topics import Topics
 from domain.posts.wire import Post, PostRef
 from storage.media.records import Scope
 from storage.mongo import LONG_AGO
 from storage.posts.posts import PostRow, PostStore, UserTag
-from storage.posts.topics import TopicStore
 
 MAX_CAPTION = 4000
 POSTS = Limit("new posts", 300, 3600)
@@ -44,13 +44,13 @@ class Posts:
     _graph: Access
     _presenter: PostPresenter
     _writer: Writer
-    _activity: Activity
+    _hooks: Hooks
     _attachments: Attachments
     _post_writer: PostWriter
     _log: ChatLog
     _posts: PostStore
     _content_filter: ContentFilter
-    _topics: TopicStore
+    _topics: Topics
 
     @operation("post.create", "POST /posts", status=201, limit=POSTS)
     async def create(self, ctx: RequestContext, request: CreatePost) -> Post:
@@ -59,12 +59,12 @@ class Posts:
             state = (await self._log.states.view(ctx.user_id, request.group_id)).state
             permissions.require(state, ctx.user_id, "publish_posts")
             permissions.require_sender(state, ctx.user_id)
-        if request.idempotency_key and (stored := (await self._access.rows.get([ctx.new_id])).get(ctx.new_id)):
-            return await self._presenter.one(ctx.user_id, stored)  # whatever a check would say by now
+        if request.idempotency_key and (stored := await self._access.rows.values([ctx.new_id])):
+            return await self._presenter.one(ctx.user_id, stored[0])  # whatever a check would say by now
         draft = await self.draft(ctx.user_id, ctx.new_id, request)
 
         async def writes(write: Write) -> PostRow:
-            if earlier := await self._posts.get_within(write.transaction, draft.id):
+            if earlier := await self._posts.get(draft.id, write.transaction):
                 return earlier
             scope = Scope("post", draft.id)
             media = await self._attachments.within(write, ctx.user_id, request.attachment_ids, scope, VISUAL)
@@ -155,7 +155,7 @@ class Posts:
 
     async def _change(self, stored: PostRow, change: Callable[[PostRow, Write], PostRow]) -> PostRow:
         async def writes(write: Write) -> PostRow:
-            before = await self._posts.get_within(write.transaction, stored.id)
+            before = await self._posts.get(stored.id, write.transaction)
             if before is None or is_past_restoring(before, write.now):
                 raise no_such_post()
             if (after := change(before, write)) != before:
@@ -163,7 +163,7 @@ class Posts:
             return after
 
         post = await self._writer.commit(writes, touching=[stored.author_id, stored.id])
-        self._activity.changed(post.id)
+        self._hooks.emit(post_updated, post.id, None)
         return post
 
     async def _checked(self, author_id: str, post_id: str, request: CreatePost | UpdatePost) -> dict[str, Any]:
@@ -179,12 +179,10 @@ class Posts:
             fields["mention_ids"] = await self._presenter.mentioned(author_id, fields["caption"])
         if request.visibility is not UNSET:
             fields["audience"] = audience_of(request.visibility)
-        if request.location_id and not await self._topics.locations([request.location_id]):
-            raise ApiError("not_found", "There is no location with this id.", "location_id")
+        if request.location_id:
+            await self._topics.location(request.location_id)
         if request.user_tags is not UNSET:
             tagged = {author_id if tag.user_id == "me" else tag.user_id: tag for tag in request.user_tags}
-            relations = await self._graph.relations((author_id, user_id) for user_id in tagged)
-            if not all(relations.card(author_id, user_id) for user_id in tagged):
-                raise no_such_user("user_tags")
+            await self._graph.require_users(author_id, tagged, "user_tags")
             fields["user_tags"] = [UserTag(user_id, tag.x, tag.y) for user_id, tag in tagged.items()]
         return fields

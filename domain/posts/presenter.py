@@ -1,10 +1,9 @@
 """Renders posts and comments for a viewer, leaving out what they may not see."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from domain.core.cards import UserCard
 from domain.core.settings import Settings
 from domain.graph import policy
 from domain.graph.access import Access, ViewerRelations
@@ -28,17 +27,13 @@ def location_of(row: LocationRow) -> Location:
     return Location(row.id, row.name, row.latitude, row.longitude, row.address)
 
 
-def _cards(relations: ViewerRelations, viewer_id: str, user_ids: Iterable[str]) -> list[UserCard]:
-    return [card for user_id in user_ids if (card := relations.card(viewer_id, user_id))]
-
-
 def _possible_responses(viewer_id: str, row: PostRow) -> list[str]:
     """Counters commit with what they count, so nothing need be looked for where one is zero."""
     counts: dict[ResponseKind, int] = {"reaction": row.like_count, "save": row.save_count, "share": row.share_count}
     return [response_id(viewer_id, kind, row.id) for kind in counts if counts[kind] and viewer_id]
 
 
-def present_reactions(totals: dict[str, int]) -> dict[str, int]:
+def _used_reactions(totals: dict[str, int]) -> dict[str, int]:
     return {kind: count for kind, count in totals.items() if count}
 
 
@@ -46,11 +41,11 @@ def likes_shown(post: PostRow, viewer_id: str) -> tuple[int | None, dict[str, in
     """The count and the reactions, which `likes_hidden` keeps from all but the author."""
     if post.likes_hidden and post.author_id != viewer_id:
         return None, {}
-    return post.like_count, present_reactions(post.reactions)
+    return post.like_count, _used_reactions(post.reactions)
 
 
 def comment_pairs(row: CommentRow, viewer_id: str, host_id: str) -> list[Pair]:
-    """What `render_comment` needs in its outlook. The host is the post's author."""
+    """What `render_comment` needs in its relations. The host is the post's author."""
     return [(host_id, row.author_id), *((viewer_id, user_id) for user_id in (row.author_id, *row.mention_ids))]
 
 
@@ -69,9 +64,9 @@ def render_comment(
         row.parent_id,
         user,
         row.text if user else None,
-        _cards(relations, viewer_id, row.mention_ids) if user else [],
+        relations.cards(viewer_id, row.mention_ids) if user else [],
         row.like_count if user else 0,
-        present_reactions(row.reactions) if user else {},
+        _used_reactions(row.reactions) if user else {},
         row.reply_count,
         own is not None,
         own.reaction_type if own else None,
@@ -119,61 +114,60 @@ class PostPresenter:
             self._responses.get([id for row in rows for id in _possible_responses(viewer_id, row)]),
             self._locations.get({row.location_id for row in rows if row.location_id}),
         )
-        relations = (
-            known
-            if known and not named
-            else await self._access.relations([viewer_id], rows, ((viewer_id, id) for id in named))
+        relations = known
+        if relations is None or named:
+            relations = await self._access.relations([viewer_id], rows, ((viewer_id, id) for id in named))
+        mine = {(each.target_id, each.kind): each for each in own.values() if each.user_id == viewer_id}
+        shown = [row for row in rows if relations.sees_post(viewer_id, row) or (all_own and row.author_id == viewer_id)]
+        return [self._post(row, viewer_id, relations, mine, locations) for row in shown], relations
+
+    def _post(
+        self,
+        row: PostRow,
+        viewer_id: str,
+        relations: PostRelations,
+        mine: Mapping[tuple[str, ResponseKind], Response],
+        locations: Mapping[str, LocationRow],
+    ) -> Post:
+        reaction = mine.get((row.id, "reaction"))
+        like_count, reactions = likes_shown(row, viewer_id)
+        return Post(
+            row.id,
+            card_of(relations.people[row.author_id]),
+            row.post_type,
+            row.caption,
+            self._media(row, relations) if row.media else [],
+            row.audience,
+            row.group_id,
+            hashtags_of(row.topics),
+            relations.cards(viewer_id, row.mention_ids) if row.mention_ids else [],
+            [
+                TaggedUser(card, tag.x, tag.y)
+                for tag in row.user_tags
+                if (card := relations.card(viewer_id, tag.user_id))
+            ],
+            location_of(locations[row.location_id]) if row.location_id else None,
+            like_count,
+            reactions,
+            row.comment_count,
+            row.share_count,
+            row.save_count,
+            reaction is not None,
+            (row.id, "save") in mine,
+            (row.id, "share") in mine,
+            reaction.reaction_type if reaction else None,
+            row.comments_disabled,
+            row.likes_hidden,
+            row.created_at,
+            row.edited_at,
+            row.deleted_at,
+            row.audio_id,
+            row.play_count if row.post_type in PLAYED_TYPES else None,
         )
-        mine = {
-            (response.target_id, response.kind): response for response in own.values() if response.user_id == viewer_id
-        }
-        posts = []
-        for row in rows:
-            if not (relations.sees_post(viewer_id, row) or (all_own and row.author_id == viewer_id)):
-                continue
-            reaction = mine.get((row.id, "reaction"))
-            like_count, reactions = likes_shown(row, viewer_id)
-            posts.append(
-                Post(
-                    row.id,
-                    card_of(relations.people[row.author_id]),
-                    row.post_type,
-                    row.caption,
-                    self._media(row, relations) if row.media else [],
-                    row.audience,
-                    row.group_id,
-                    hashtags_of(row.topics),
-                    _cards(relations, viewer_id, row.mention_ids) if row.mention_ids else [],
-                    [
-                        TaggedUser(card, tag.x, tag.y)
-                        for tag in row.user_tags
-                        if (card := relations.card(viewer_id, tag.user_id))
-                    ],
-                    location_of(locations[row.location_id]) if row.location_id else None,
-                    like_count,
-                    reactions,
-                    row.comment_count,
-                    row.share_count,
-                    row.save_count,
-                    reaction is not None,
-                    (row.id, "save") in mine,
-                    (row.id, "share") in mine,
-                    reaction.reaction_type if reaction else None,
-                    row.comments_disabled,
-                    row.likes_hidden,
-                    row.created_at,
-                    row.edited_at,
-                    row.deleted_at,
-                    row.audio_id,
-                    row.play_count if row.post_type in PLAYED_TYPES else None,
-                )
-            )
-        return posts, relations
 
     def _media(self, row: PostRow, relations: PostRelations) -> list[Attachment]:
-        base_url = (
-            self._settings.cdn_url if self._settings.cdn_url and relations.sees_post(policy.ANONYMOUS, row) else ""
-        )
+        cdn_url = self._settings.cdn_url
+        base_url = cdn_url if cdn_url and relations.sees_post(policy.ANONYMOUS, row) else ""
         return [attachment_of(each, base_url) for each in row.media]
 
     async def comments(self, viewer_id: str, rows: Sequence[CommentRow]) -> list[Comment]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
 
 import msgspec
 
@@ -44,8 +43,7 @@ class Reels:
     @operation("reel.list", "GET /reels", access="anyone")
     async def list_reels(self, ctx: RequestContext, request: ListReels) -> PostPage:
         """List the reels that one may see, or those with this `audio_id`, newest first."""
-        topic = REELS + (request.audio_id or "")
-        return await self._timelines.offer(ctx, topic, partial(self._posts.on_topic, topic), request)
+        return await self._timelines.on_topic(ctx, REELS + (request.audio_id or ""), request)
 
     @operation("post.play", "POST /posts/{post_id}/plays", limit=PLAYS)
     async def play(self, ctx: RequestContext, request: PostRef) -> Plays:
@@ -58,7 +56,7 @@ class Reels:
             until = write.now + _ONE_PLAY_LASTS
             if await self._plays.claim_within(write.transaction, post.id, ctx.user_id, write.now, until):
                 return await self._posts.count_within(write.transaction, post.id, {"play_count": 1})
-            return await self._posts.get_within(write.transaction, post.id)
+            return await self._posts.get(post.id, write.transaction)
 
         if after := await self._writer.commit(writes, touching=[post.id]):
             return Plays(after.play_count)

@@ -3,9 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
+from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
+from domain.core import clock
 from domain.core.cards import UserCard
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
@@ -18,13 +22,15 @@ from domain.core.transactions import Write, Writer
 from domain.graph.access import Access
 from domain.graph.interactions import Interactions
 from domain.posts.access import PostAccess, no_such_comment, no_such_post
-from domain.posts.activity import Activity
-from domain.posts.hooks import post_engaged
+from domain.posts.hooks import post_engaged, post_updated
 from domain.posts.presenter import PostPresenter
 from domain.posts.wire import Comment, CommentRef, Post, PostRef, UndoneComment, UndonePost, undone_comment, undone_post
 from storage.posts.comments import CommentRow, CommentStore
 from storage.posts.posts import PostRow, PostStore
 from storage.posts.responses import ReactionType, Response, ResponseKind, ResponseStore, response_id
+from storage.rows import RowStore
+
+Target = TypeVar("Target", bound=PostRow | CommentRow)
 
 LIKES = Limit("likes", 1000, 3600)
 SAVES_AND_SHARES = Limit("saves and shares", 1000, 3600)
@@ -68,11 +74,18 @@ class OwnReactionPage(Page, kw_only=True):
     reactions: list[OwnReaction]
 
 
-def counter_steps(kind: ResponseKind, before: Response | None, after: Response | None) -> dict[str, int]:
+def _response(
+    user_id: str, kind: ResponseKind, target: PostRow | CommentRow, reaction: ReactionType | None
+) -> Response:
+    post_id = target.id if isinstance(target, PostRow) else target.post_id
+    return Response(response_id(user_id, kind, target.id), user_id, kind, target.id, post_id, clock.now(), reaction)
+
+
+def _counter_steps(before: Response | None, after: Response | None) -> dict[str, int]:
     steps: Counter[str] = Counter()
     for response, step in ((before, -1), (after, 1)):
         if response:
-            steps[_COUNTERS[kind]] += step
+            steps[_COUNTERS[response.kind]] += step
             if response.reaction_type:
                 steps[f"reactions.{response.reaction_type}"] += step
     return {name: step for name, step in steps.items() if step}
@@ -86,28 +99,8 @@ def like_notice(target: PostRow | CommentRow, actor_id: str | None) -> Notice:
     )
 
 
-def _tell_author(write: Write, target: PostRow | CommentRow | None, user_id: str, steps: dict[str, int]) -> None:
-    if target and target.author_id != user_id and (step := steps.get("like_count")):
-        (write.notices if step > 0 else write.undone).append(like_notice(target, user_id))
-
-
-async def count_response(
-    posts: PostStore, write: Write, user_id: str, post_id: str, steps: dict[str, int]
-) -> PostRow | None:
-    """Moves a post's counters, and with them its author's notification."""
-    post = await posts.count_within(write.transaction, post_id, steps)
-    _tell_author(write, post, user_id, steps)
-    return post
-
-
-async def count_comment_response(
-    comments: CommentStore, write: Write, user_id: str, comment_id: str, steps: dict[str, int]
-) -> CommentRow | None:
-    comment = await comments.get_within(write.transaction, comment_id)
-    if comment and steps:
-        comment = await comments.count_within(write.transaction, comment_id, steps)
-        _tell_author(write, comment, user_id, steps)
-    return comment
+def _position(found: list[Response], limit: int) -> tuple[datetime, str] | None:
+    return (found[limit - 1].created_at, found[limit - 1].id) if len(found) > limit else None
 
 
 @dataclass
@@ -117,7 +110,6 @@ class Responses:
     _writer: Writer
     _hooks: Hooks
     _graph: Access
-    _activity: Activity
     _cursors: Cursors
     _interactions: Interactions
     _comments: CommentStore
@@ -223,7 +215,7 @@ class Responses:
         self, ctx: RequestContext, request: PostRef, kind: ResponseKind, reaction: ReactionType | None = None
     ) -> Post:
         post = await self._access.visible(ctx.user_id, request.post_id)
-        shown, _ = await self._to_post(ctx, post, kind, reaction, wanted=True)
+        shown, _ = await self._to_post(post, _response(ctx.user_id, kind, post, reaction), wanted=True)
         if shown is None:
             raise no_such_post()
         return shown
@@ -231,76 +223,61 @@ class Responses:
     async def _take_back(self, ctx: RequestContext, request: PostRef, kind: ResponseKind) -> UndonePost:
         """Success is no news of a hidden post to someone who had responded to it. Others learn nothing."""
         post = await self._access.stored(request.post_id)
-        shown, has_changed = await self._to_post(ctx, post, kind, None, wanted=False)
+        shown, has_changed = await self._to_post(post, _response(ctx.user_id, kind, post, None), wanted=False)
         if not (shown or has_changed):
             raise no_such_post()
         return undone_post(post.id, shown)
 
-    async def _to_post(
-        self, ctx: RequestContext, post: PostRow, kind: ResponseKind, reaction: ReactionType | None, *, wanted: bool
-    ) -> tuple[Post | None, bool]:
+    async def _to_post(self, post: PostRow, response: Response, *, wanted: bool) -> tuple[Post | None, bool]:
         """The post afterwards if the caller may see it, and whether anything changed."""
-
-        async def writes(write: Write) -> tuple[PostRow | None, dict[str, int]]:
-            steps = await self._set(write, ctx.user_id, kind, post.id, post.id, reaction, wanted=wanted)
-            if not steps:
-                return await self._posts.get_within(write.transaction, post.id), steps
-            return await count_response(self._posts, write, ctx.user_id, post.id, steps), steps
-
+        writes = partial(self._set, self._posts, response, wanted)
         after, steps = await self._writer.commit(writes, touching=[post.id])
         if after is None:
             raise no_such_post()
         if steps:
-            self._activity.changed(post.id)
-            self._hooks.emit(post_engaged, ctx.user_id, post.id, kind, undone=not wanted)
+            self._hooks.emit(post_updated, post.id, None)
+            self._hooks.emit(post_engaged, response.user_id, post.id, response.kind, undone=not wanted)
         if steps.get("like_count", 0) > 0:
-            self._interactions.note(ctx.user_id, post.author_id, "likes")
-        shown, _ = await self._presenter.render(ctx.user_id, [after])
+            self._interactions.note(response.user_id, post.author_id, "likes")
+        shown, _ = await self._presenter.render(response.user_id, [after])
         return next(iter(shown), None), bool(steps)
 
     async def _to_comment(
         self, ctx: RequestContext, comment: CommentRow, reaction: ReactionType | None
     ) -> tuple[CommentRow, bool]:
         """The comment afterwards, and whether anything changed."""
+        response = _response(ctx.user_id, "reaction", comment, reaction)
 
         async def writes(write: Write) -> tuple[CommentRow, bool]:
-            steps = await self._set(
-                write, ctx.user_id, "reaction", comment.id, comment.post_id, reaction, wanted=bool(reaction)
-            )
-            after = await count_comment_response(self._comments, write, ctx.user_id, comment.id, steps)
+            after, steps = await self._set(self._comments, response, bool(reaction), write)
             if after is None or (reaction and after.deleted_at):
                 raise no_such_comment()
             return after, bool(steps)
 
         after, has_changed = await self._writer.commit(writes, touching=[comment.id])
         if has_changed:
-            self._activity.changed(comment.post_id, comment.id)
+            self._hooks.emit(post_updated, comment.post_id, comment.id)
         return after, has_changed
 
+    async def erase(self, response: Response) -> None:
+        """For the erasure of its account."""
+        targets: RowStore[Any] = self._posts if response.target_id == response.post_id else self._comments
+        await self._writer.commit(partial(self._set, targets, response, False), touching=[response.target_id])
+
     async def _set(
-        self,
-        write: Write,
-        user_id: str,
-        kind: ResponseKind,
-        target_id: str,
-        post_id: str,
-        reaction: ReactionType | None,
-        *,
-        wanted: bool,
-    ) -> dict[str, int]:
-        """Gives how the target's counters must move."""
-        id = response_id(user_id, kind, target_id)
-        before, after = await self._responses.get_within(write.transaction, id), None
-        if wanted:
-            after = Response(
-                id, user_id, kind, target_id, post_id, before.created_at if before else write.now, reaction
-            )
-        if after and after != before:
+        self, targets: RowStore[Target], response: Response, wanted: bool, write: Write
+    ) -> tuple[Target | None, dict[str, int]]:
+        """Stores or removes it. Gives its target, and how that one's counters have moved."""
+        before = await self._responses.get(response.id, write.transaction)
+        after = replace(response, created_at=before.created_at if before else write.now) if wanted else None
+        if after == before:
+            return await targets.get(response.target_id, write.transaction), {}
+        if after:
             await self._responses.put_within(write.transaction, after)
-        elif before and not after:
-            await self._responses.remove_within(write.transaction, id)
-        return counter_steps(kind, before, after)
-
-
-def _position(found: list[Response], limit: int) -> tuple[datetime, str] | None:
-    return (found[limit - 1].created_at, found[limit - 1].id) if len(found) > limit else None
+        else:
+            await self._responses.remove_within(write.transaction, response.id)
+        steps = _counter_steps(before, after)
+        target = await targets.count_within(write.transaction, response.target_id, steps)
+        if target and target.author_id != response.user_id and (step := steps.get("like_count")):
+            (write.notices if step > 0 else write.undone).append(like_notice(target, response.user_id))
+        return target, steps

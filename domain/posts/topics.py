@@ -2,11 +2,11 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import asdict
 
 from domain.core import search_terms
 from domain.core.content_filter import ContentFilter
@@ -22,11 +22,10 @@ from domain.posts import tags
 from domain.posts.presenter import location_of
 from domain.posts.timelines import Timelines
 from domain.posts.wire import Location, PostPage
-from storage.posts.posts import PostStore
 from storage.posts.topics import LocationRow, TopicStore
 
 MAX_LOCATION_NAME = 100
-_PLACES_PER_READ, _READS_PER_SEARCH = 60, 20
+_LOCATIONS_PER_READ, _READS_PER_SEARCH = 60, 20
 MAX_ADDRESS = 255
 NEW_LOCATIONS = Limit("new locations", 200, 3600)
 
@@ -101,21 +100,15 @@ class Topics:
     _cursors: Cursors
     _content_filter: ContentFilter
     _topics: TopicStore
-    _posts: PostStore
 
     @operation("hashtag.search", "GET /hashtags", access="anyone", limit=SEARCHES)
     async def search_hashtags(self, ctx: RequestContext, request: FindTopics) -> HashtagPage:
         """Find hashtags by their start, the most used first."""
-        prefix = (
-            _tag(request.query + "a", "query")[:-1]
-            if request.query.strip("#＃ ").isdigit()
-            else _tag(request.query, "query")
-        )
+        is_digits = request.query.strip("#＃ ").isdigit()  # not a hashtag yet, but it can begin one
+        prefix = _tag(request.query + "a", "query")[:-1] if is_digits else _tag(request.query, "query")
         scope = f"hashtags {prefix}"
-        start, counts = (
-            self._cursors.read(scope, request.cursor, int) or 0,
-            await self._topics.counts_starting(f"#{prefix}", with_external=self._sees_external(ctx)),
-        )
+        start = self._cursors.read(scope, request.cursor, int) or 0
+        counts = await self._topics.counts_starting(f"#{prefix}", with_external=self._sees_external(ctx))
         ranked, end = sorted(counts, key=lambda topic: (-counts[topic], topic)), start + request.limit
         hashtags = [Hashtag(topic[1:], counts[topic]) for topic in ranked[start:end]]
         return HashtagPage(hashtags=hashtags, **self._cursors.page(scope, end if end < len(ranked) else None))
@@ -129,8 +122,7 @@ class Topics:
     @operation("hashtag.post.list", "GET /hashtags/{tag}/posts", access="anyone")
     async def hashtag_posts(self, ctx: RequestContext, request: ListOfHashtag) -> PostPage:
         """List the posts with a hashtag that one may see, newest first."""
-        topic = f"#{_tag(request.tag)}"
-        return await self._timelines.offer(ctx, topic, partial(self._posts.on_topic, topic), request)
+        return await self._timelines.on_topic(ctx, f"#{_tag(request.tag)}", request)
 
     @operation("location.create", "POST /locations", status=201, limit=NEW_LOCATIONS)
     async def create_location(self, ctx: RequestContext, request: CreateLocation) -> CountedLocation:
@@ -140,9 +132,8 @@ class Topics:
             raise ApiError("invalid", "A location needs a `name` that is not blank.", "name")
         if (request.latitude is None) != (request.longitude is None):
             raise ApiError("invalid", "Give both `latitude` and `longitude`, or neither.", "latitude")
-        location = new_location(
-            name, request.latitude, request.longitude, label(request.address, MAX_ADDRESS, "address")
-        )
+        address = label(request.address, MAX_ADDRESS, "address")
+        location = new_location(name, request.latitude, request.longitude, address)
         location.unlisted = bool(request.unlisted)
         self._content_filter.check_words(location.name, location.address)
         return (await self._counted(ctx, [await self._topics.add_location(location)]))[0]
@@ -156,10 +147,10 @@ class Topics:
         found: list[CountedLocation] = []
         position = None
         for _ in range(_READS_PER_SEARCH):  # past the unlisted, or `has_more` would give their names away
-            rows = await self._topics.locations_named(search_terms.prefixes_of(words), after_id, _PLACES_PER_READ)
+            rows = await self._topics.locations_named(search_terms.prefixes_of(words), after_id, _LOCATIONS_PER_READ)
             counted = zip(rows, await self._counted(ctx, rows), strict=True)
             found += [location for row, location in counted if location.post_count or not row.unlisted]
-            if len(found) > request.limit or len(rows) < _PLACES_PER_READ:
+            if len(found) > request.limit or len(rows) < _LOCATIONS_PER_READ:
                 position = found[request.limit - 1].location_id if len(found) > request.limit else None
                 break
             position = after_id = rows[-1].id
@@ -168,15 +159,14 @@ class Topics:
     @operation("location.get", "GET /locations/{location_id}", access="anyone")
     async def get_location(self, ctx: RequestContext, request: LocationRef) -> CountedLocation:
         """Read a place, with the number of its public posts."""
-        return (await self._counted(ctx, [await self._location(request.location_id)]))[0]
+        return (await self._counted(ctx, [await self.location(request.location_id)]))[0]
 
     @operation("location.post.list", "GET /locations/{location_id}/posts", access="anyone")
     async def location_posts(self, ctx: RequestContext, request: ListOfLocation) -> PostPage:
         """List the posts at a place that one may see, newest first."""
-        topic = f"@{(await self._location(request.location_id)).id}"
-        return await self._timelines.offer(ctx, topic, partial(self._posts.on_topic, topic), request)
+        return await self._timelines.on_topic(ctx, f"@{(await self.location(request.location_id)).id}", request)
 
-    async def _location(self, location_id: str) -> LocationRow:
+    async def location(self, location_id: str) -> LocationRow:
         if location := (await self._topics.locations([location_id])).get(location_id):
             return location
         raise ApiError("not_found", "There is no location with this id.", "location_id")
@@ -186,6 +176,4 @@ class Topics:
 
     async def _counted(self, ctx: RequestContext, rows: list[LocationRow]) -> list[CountedLocation]:
         counts = await self._topics.counts([f"@{row.id}" for row in rows], with_external=self._sees_external(ctx))
-        return [
-            CountedLocation(**msgspec.structs.asdict(location_of(row)), post_count=counts[f"@{row.id}"]) for row in rows
-        ]
+        return [CountedLocation(**asdict(location_of(row)), post_count=counts[f"@{row.id}"]) for row in rows]

@@ -10,7 +10,7 @@ from domain.identity.personal_data import ERASED_PER_STEP, PersonalData, jsonl_f
 from domain.stories.cleanup import clean_up_story
 from storage.stories.account_data import HIGHLIGHTED_STORIES, HIGHLIGHTS, VIEWS, VOTES
 from storage.stories.stories import StoryStore
-from storage.stories.views import StoryView, ViewStore
+from storage.stories.views import StoryView, ViewStore, view_id
 
 
 @dataclass
@@ -35,7 +35,7 @@ class StoryAccountData:
     @erase_account.handler
     async def erase_views(self, *, user_id: str) -> Unfinished | None:
         async def remove(view: StoryView, write: Write) -> None:
-            was_there = await self._views.remove_within(write.transaction, view.story_id, user_id)
+            was_there = await self._views.remove_within(write.transaction, view_id(view.story_id, user_id))
             story = await self._stories.get(view.story_id, write.transaction)
             if was_there and view.votes and story and story.stickers:
                 for sticker, option in view.votes.items():

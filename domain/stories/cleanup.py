@@ -19,7 +19,7 @@ from storage.stories.views import ViewStore
 
 MAX_LIVE = 1000  # of one author's stories, how many are looked at
 _VIEWS_PER_STEP = 1000
-_CLOCKS_DIFFER_BY = timedelta(minutes=5)  # at most; jobs fall due by the database's
+_MAX_CLOCK_SKEW = timedelta(minutes=5)  # jobs fall due by the database's clock
 
 
 @job("story.tidy")
@@ -45,12 +45,12 @@ class StoryCleanup:
     _story_views: ViewStore
 
     @clean_up_story.handler
-    async def tidy(self, *, story_id: str) -> None:
+    async def clean_up(self, *, story_id: str) -> None:
         """A stub stays for as long as a late retry could post the story again, or a mention could name it."""
 
         async def scrub(write: Write) -> StoryRow | None:
             story = await self._stories.get(story_id, write.transaction)
-            if story and timedelta(0) < (left := story.expires_at - write.now) < _CLOCKS_DIFFER_BY:
+            if story and timedelta(0) < (left := story.expires_at - write.now) < _MAX_CLOCK_SKEW:
                 write.queue_job(clean_up_story(story_id=story.id), left + timedelta(seconds=1))
             if story is None or story_exists(story, write.now):
                 return None
@@ -66,8 +66,7 @@ class StoryCleanup:
 
     @erase_story_views.handler
     async def erase_views(self, *, story_id: str) -> Unfinished | None:
-        has_more = await self._story_views.erase_some(story_id, _VIEWS_PER_STEP)
-        return Unfinished() if has_more else None
+        return Unfinished() if await self._story_views.erase_some(_VIEWS_PER_STEP, story_id=story_id) else None
 
     @visibility_changed.handler
     async def review_author(self, *, user_id: str) -> None:

@@ -73,19 +73,18 @@ def _no_such_highlight() -> ApiError:
     return ApiError("not_found", "There is no such highlight that you can see.", "highlight_id")
 
 
-def _title(typed: str, screening: ContentFilter) -> str:
+def _title(typed: str, content_filter: ContentFilter) -> str:
     if title := label(typed, MAX_TITLE, "title"):
-        screening.check_words(title)
+        content_filter.check_words(title)
         return title
     raise ApiError("invalid", "A highlight needs a `title` that is not blank.", "title")
 
 
 def _shown(row: HighlightRow, visible: dict[str, StoryRow]) -> Highlight:
     story_ids = [story_id for story_id in row.story_ids if story_id in visible]
-    cover = visible[story_ids[0]].media if story_ids else None
-    return Highlight(
-        row.id, row.owner_id, row.title, story_ids, attachment_of(cover) if cover else None, row.created_at
-    )
+    first = visible[story_ids[0]].media if story_ids else None
+    cover = attachment_of(first) if first else None
+    return Highlight(row.id, row.owner_id, row.title, story_ids, cover, row.created_at)
 
 
 @dataclass
@@ -109,9 +108,8 @@ class Highlights:
                 return earlier
             if len(owned) >= MAX_HIGHLIGHTS:
                 raise ApiError("conflict", f"A profile holds at most {MAX_HIGHLIGHTS} highlights.")
-            return await self._store(
-                write, HighlightRow(ctx.new_id, ctx.user_id, title, [], write.now), request.story_ids
-            )
+            empty = HighlightRow(ctx.new_id, ctx.user_id, title, [], write.now)
+            return await self._store(write, empty, request.story_ids)
 
         return await self._one(ctx.user_id, await self._writer.commit(writes, touching=[ctx.user_id]))
 
@@ -140,14 +138,11 @@ class Highlights:
     @operation("highlight.list", "GET /users/{user_id}/highlights")
     async def list_of(self, ctx: RequestContext, request: ListOfUser) -> HighlightPage:
         """List someone's highlights that hold a story which one may see, newest first."""
-        owner, relationship = await self._access.profile(ctx.user_id, ctx.resolve(request.user_id))
-        if not policy.sees_posts(owner.visibility, relationship):
-            raise ApiError("forbidden", "This account does not show you its stories.", "user_id")
+        owner, relationship = await self._access.author(ctx.user_id, ctx.resolve(request.user_id), "stories")
         scope = f"highlights {ctx.user_id} {owner.id}"
         before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
-        found = [
-            row for row in await self._highlights.owned_by(owner.id) if not before or (row.created_at, row.id) < before
-        ]
+        owned = await self._highlights.owned_by(owner.id)
+        found = [row for row in owned if not before or (row.created_at, row.id) < before]
         page = found[: request.limit]
         visible = await self._visible(ctx.user_id, page)
         shown = [each for row in page if (each := _shown(row, visible)).story_ids or policy.is_own(relationship)]
@@ -163,9 +158,8 @@ class Highlights:
             raise _no_such_highlight()
         scope = f"highlight {ctx.user_id} {row.id}"
         start = self._cursors.read(scope, request.cursor, int) or 0
-        stories = await self._presenter.render(
-            ctx.user_id, [visible[id] for id in row.story_ids[start:] if id in visible]
-        )
+        rest = [visible[id] for id in row.story_ids[start:] if id in visible]
+        stories = await self._presenter.render(ctx.user_id, rest)
         page = within_budget(stories)
         position = row.story_ids.index(stories[len(page)].story_id) if len(page) < len(stories) else None
         return HighlightStories(highlight=_shown(row, visible), stories=page, **self._cursors.page(scope, position))

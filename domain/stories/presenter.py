@@ -1,7 +1,7 @@
-"""Loads stories for a viewer, so that loading and authorising cannot be parted."""
+"""Loads stories for a viewer, so that loading and authorising cannot be separated."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -14,7 +14,7 @@ from domain.stories.policy import sees_story
 from domain.stories.wire import Sticker, Story
 from storage.batching import Batcher
 from storage.stories.stories import StickerRow, StoryFacts, StoryRow, StoryStore
-from storage.stories.views import ViewStore
+from storage.stories.views import StoryView, ViewStore
 
 
 def no_such_story(field: str = "story_id") -> ApiError:
@@ -35,6 +35,28 @@ def _sticker(row: StickerRow, my_vote: int | None, *, is_author: bool) -> Sticke
     return Sticker("poll", None, row.text, row.options, votes, my_vote, row.x, row.y)
 
 
+def _story(row: StoryRow, viewer_id: str, relations: ViewerRelations, view: StoryView | None, view_count: int) -> Story:
+    is_author, media = row.author_id == viewer_id, attachment_of(row.media) if row.media else None
+    votes = view.votes if view else {}
+    return Story(
+        story_id=row.id,
+        user=card_of(relations.people[row.author_id]),
+        status="published" if media else "processing",
+        media_id=row.media_id,
+        media_type=media.type if media else None,
+        media_url=media.url if media else None,
+        media=media,
+        visibility=row.audience,
+        stickers=[_sticker(each, votes.get(str(at)), is_author=is_author) for at, each in enumerate(row.stickers)],
+        mentions=relations.cards(viewer_id, row.mention_ids),
+        has_viewed=is_author or view is not None,
+        view_count=view_count if is_author else None,
+        is_archived=row.archived if is_author else None,
+        created_at=row.created_at,
+        expires_at=row.expires_at,
+    )
+
+
 @dataclass
 class StoryPresenter:
     _access: Access
@@ -42,12 +64,11 @@ class StoryPresenter:
     _story_views: ViewStore
 
     def __post_init__(self) -> None:
-        self.rows = Batcher(self._stories.named)
+        self.rows = Batcher[str, Mapping[str, StoryRow]](self._stories.named)
 
     async def visible_among(self, viewer_id: str, story_ids: Sequence[str]) -> list[StoryRow]:
         """In order."""
-        stored = await self.rows.get(story_ids)
-        rows = [stored[id] for id in story_ids if id in stored]
+        rows = await self.rows.values(story_ids)
         relations, now = await self._access.relations((viewer_id, row.author_id) for row in rows), clock.now()
         return [row for row in rows if is_visible(row, viewer_id, relations, now)]
 
@@ -74,29 +95,6 @@ class StoryPresenter:
             self._story_views.by_viewer(viewer_id, [row.id for row in rows if row.author_id != viewer_id]),
             self._story_views.counts([row.id for row in rows if row.author_id == viewer_id]),
         )
-        stories, now = [], clock.now()
-        for row in (row for row in rows if is_visible(row, viewer_id, relations, now)):
-            is_author, media = row.author_id == viewer_id, attachment_of(row.media) if row.media else None
-            votes = views[row.id].votes if row.id in views else {}
-            stories.append(
-                Story(
-                    story_id=row.id,
-                    user=card_of(relations.people[row.author_id]),
-                    status="published" if media else "processing",
-                    media_id=row.media_id,
-                    media_type=media.type if media else None,
-                    media_url=media.url if media else None,
-                    media=media,
-                    visibility=row.audience,
-                    stickers=[
-                        _sticker(each, votes.get(str(at)), is_author=is_author) for at, each in enumerate(row.stickers)
-                    ],
-                    mentions=[card for id in row.mention_ids if (card := relations.card(viewer_id, id))],
-                    has_viewed=is_author or row.id in views,
-                    view_count=counts.get(row.id, 0) if is_author else None,
-                    is_archived=row.archived if is_author else None,
-                    created_at=row.created_at,
-                    expires_at=row.expires_at,
-                )
-            )
-        return stories
+        now = clock.now()
+        visible = [row for row in rows if is_visible(row, viewer_id, relations, now)]
+        return [_story(row, viewer_id, relations, views.get(row.id), counts.get(row.id, 0)) for row in visible]

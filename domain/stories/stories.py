@@ -19,7 +19,6 @@ from domain.core.settings import Settings
 from domain.core.text import label, paragraph
 from domain.core.transactions import Write, Writer
 from domain.graph.access import Access
-from domain.identity.cards import no_such_user
 from domain.media.attachments import VISUAL, Attachments
 from domain.media.hooks import upload_finished
 from domain.media.receiver import FileOptions, UploadReceiver
@@ -128,19 +127,19 @@ class Stories:
         return StoryPage(user=ctx.session.card, stories=page, **self._cursors.page(scope, position))
 
     @upload_finished.handler
-    async def take_media(self, write: Write, upload: AttachmentRow) -> None:
+    async def finish_processing(self, write: Write, upload: AttachmentRow) -> None:
         """When a story's own file has been processed, or has failed."""
         if not (upload.scope and upload.scope.type == "story"):
             return
         story = await self._stories.get(upload.scope.id, write.transaction)
-        if story and story.state == "processing":
-            await (self._publish(write, story, upload.facts) if upload.facts else self._discard(write, story))
+        if story and story.state == "processing" and upload.facts:
+            await self._publish(write, story, upload.facts)
+        elif story and story.state == "processing":  # its upload stays for a day, to say why it failed
+            await self._stories.put_within(write.transaction, replace(story, state="deleted", archived=False))
 
     async def _draft(self, ctx: RequestContext, request: CreateStory) -> StoryRow:
         mention_ids, now = list(dict.fromkeys(map(ctx.resolve, request.mentions))), clock.now()
-        relations = await self._access.relations((ctx.user_id, user_id) for user_id in mention_ids)
-        if not all(relations.card(ctx.user_id, user_id) for user_id in mention_ids):
-            raise no_such_user("mentions")
+        await self._access.require_users(ctx.user_id, mention_ids, "mentions")
         return StoryRow(
             id=ctx.new_id,
             author_id=ctx.user_id,
@@ -184,10 +183,6 @@ class Stories:
         others = [user_id for user_id in story.mention_ids if user_id != story.author_id]
         relations = await self._access.relations((user_id, story.author_id) for user_id in others)
         write.notices += [mention_notice(story, id) for id in others if is_visible(story, id, relations, write.now)]
-
-    async def _discard(self, write: Write, story: StoryRow) -> None:
-        """Its upload stays for a day, to say why it failed."""
-        await self._stories.put_within(write.transaction, replace(story, state="deleted", archived=False))
 
     async def _change(self, ctx: RequestContext, story_id: str, change: Callable[[StoryRow], StoryRow]) -> StoryRow:
         await self._presenter.own(ctx.user_id, story_id, "change a story")

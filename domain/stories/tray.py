@@ -79,38 +79,20 @@ class Trays:
             self._affinities.towards(user_id, by_author),
             self._chats.recent_days(user_id, by_author),
         )
-        predictions = await self._ranker.predict_story_watching(
-            user_id, {id: relations.relationship(user_id, id) for id in by_author}
-        )
+        relationships = {author_id: relations.relationship(user_id, author_id) for author_id in by_author}
+        predictions = await self._ranker.predict_story_watching(user_id, relationships)
         items, today = [], now.toordinal()
         for author_id, stories in by_author.items():
-            relationship, visible = (
-                relations.relationship(user_id, author_id),
-                [s for s in stories if is_visible(s, user_id, relations, now)],
-            )
-            if relationship.muting or not visible:
+            visible = [story for story in stories if is_visible(story, user_id, relations, now)]
+            if (relationship := relationships[author_id]).muting or not visible:
                 continue
-            affinity, latest_at = affinities.get(author_id) or Affinity(author_id), max(s.created_at for s in visible)
+            affinity, is_mutual = affinities.get(author_id) or Affinity(author_id), bool(relationship.friend)
+            viewing, prediction = ranking.viewing(affinity.story_views, today), predictions[author_id]
+            closeness = ranking.closeness(affinity, message_days.get(author_id, ()), is_mutual=is_mutual, today=today)
+            latest_at = max(story.created_at for story in visible)
             has_unseen = any(story.id not in seen for story in visible)
-            score = ranking.tray_score(
-                ranking.viewing(affinity.story_views, today),
-                ranking.closeness(
-                    affinity, message_days.get(author_id, ()), is_mutual=bool(relationship.friend), today=today
-                ),
-                predictions[author_id],
-                latest_at,
-                now,
-                has_unseen=has_unseen,
-            )
-            items.append(
-                TrayItem(
-                    card_of(relations.people[author_id]),
-                    has_unseen,
-                    latest_at,
-                    len(visible),
-                    score,
-                    predictions[author_id],
-                )
-            )
+            score = ranking.tray_score(viewing, closeness, prediction, latest_at, now, has_unseen=has_unseen)
+            card = card_of(relations.people[author_id])
+            items.append(TrayItem(card, has_unseen, latest_at, len(visible), score, prediction))
         items.sort(key=lambda item: (item.score, item.user.user_id), reverse=True)
         return within_budget(items[:MAX_AUTHORS])

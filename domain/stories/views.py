@@ -17,7 +17,6 @@ from domain.core.errors import ApiError
 from domain.core.operations import Empty, Id, Key, Request, operation
 from domain.core.paging import Cursor, Cursors, Page, PageRequest, within_budget
 from domain.core.transactions import Write, Writer
-from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.interactions import Interactions
 from domain.identity.cards import card_of
@@ -28,7 +27,7 @@ from domain.stories.wire import Story, StoryPage, StoryRef
 from storage.chat.chats import ChatStore
 from storage.mongo import new_id
 from storage.stories.stories import StoryRow, StoryStore
-from storage.stories.views import ViewStore
+from storage.stories.views import ViewStore, view_id
 
 Index = Annotated[int, Meta(ge=0, le=100)]
 
@@ -90,16 +89,12 @@ class StoryViews:
     @operation("story.list", "GET /stories/{user_id}")
     async def list_of(self, ctx: RequestContext, request: ListStories) -> StoryPage:
         """List those of someone's live stories that one may see, oldest first."""
-        author, relationship = await self._access.profile(ctx.user_id, ctx.resolve(request.user_id))
-        if not policy.sees_posts(author.visibility, relationship):
-            raise ApiError("forbidden", "This account does not show you its stories.", "user_id")
+        author, relationship = await self._access.author(ctx.user_id, ctx.resolve(request.user_id), "stories")
         scope, now = f"stories {ctx.user_id} {author.id}", clock.now()
         after = self._cursors.read(scope, request.cursor, tuple[datetime, str])
         live = await self._stories.live([author.id], now, MAX_LIVE)
-        places = sorted(
-            (each.created_at, each.id) for each in live if sees_story(each, author.visibility, relationship, now)
-        )
-        wanted = [place[1] for place in places if after is None or place > after]
+        visible = [(row.created_at, row.id) for row in live if sees_story(row, author.visibility, relationship, now)]
+        wanted = [id for at, id in sorted(visible) if after is None or (at, id) > after]
         rows = await self._presenter.visible_among(ctx.user_id, wanted[: request.limit])
         page = within_budget(await self._presenter.render(ctx.user_id, rows))
         position = (page[-1].created_at, page[-1].story_id) if page and page[-1].story_id != wanted[-1] else None
@@ -146,23 +141,24 @@ class StoryViews:
         at = _poll_at(story, request)
         if story.author_id == ctx.user_id:
             raise ApiError("forbidden", "One cannot vote in one's own poll.")
-        if not await self._story_views.by_viewer(ctx.user_id, [story.id]):
+        own_view_id = view_id(story.id, ctx.user_id)
+        if not await self._story_views.get(own_view_id):
             await self._record_view(ctx.user_id, story)
 
         async def writes(write: Write) -> StoryRow:
             stored = await self._stories.get(story.id, write.transaction)
-            view = await self._story_views.get_within(write.transaction, story.id, ctx.user_id)
+            view = await self._story_views.get(own_view_id, write.transaction)
             if stored is None or stored.state == "deleted" or view is None:
                 raise no_such_story()
             if view.votes.get(str(at)) == request.option:
                 return stored
-            if str(at) in view.votes or stored.expires_at <= write.now:
-                raise ApiError(
-                    "conflict", "You have voted already." if str(at) in view.votes else "This poll has closed."
-                )
+            if str(at) in view.votes:
+                raise ApiError("conflict", "You have voted already.")
+            if stored.expires_at <= write.now:
+                raise ApiError("conflict", "This poll has closed.")
             stored.stickers[at].votes[request.option] += 1
             await self._stories.put_within(write.transaction, stored)
-            await self._story_views.vote_within(write.transaction, story.id, ctx.user_id, at, request.option)
+            await self._story_views.vote_within(write.transaction, own_view_id, at, request.option)
             return stored
 
         return await self._presenter.one(ctx.user_id, await self._writer.commit(writes, touching=[story.id]))

@@ -10,6 +10,7 @@ from pymongo import UpdateOne
 
 from storage.commands import delete_all, find_all, find_documents, find_ids, in_pages
 from storage.mongo import LONG_AGO, Document, Mongo
+from storage.rows import RowStore
 
 
 class Signal(enum.IntFlag):
@@ -22,6 +23,7 @@ class Signal(enum.IntFlag):
     DISMISSED = 64
 
 
+RESPONSE_SIGNALS = {"reaction": Signal.LIKED, "save": Signal.SAVED, "share": Signal.SHARED}
 DISMISSED: Document = {"signals": {"$gte": int(Signal.DISMISSED)}}  # it is the highest bit
 _NOT_DISMISSED: Document = {"signals": {"$lt": int(Signal.DISMISSED)}}
 _ONLY_DISMISSED: Document = {"signals": int(Signal.DISMISSED), "attention": 0}
@@ -57,10 +59,10 @@ def _row_id(user_id: str, post_id: str) -> str:
     return f"{user_id} {post_id}"
 
 
-class EngagementStore:
+class EngagementStore(RowStore[Engagement]):
     def __init__(self, mongo: Mongo) -> None:
+        super().__init__(mongo.db.engagements, Engagement)
         self._db = mongo.db
-        self._rows = mongo.db.engagements
 
     async def record(self, changes: Mapping[tuple[str, str], Change], now: datetime) -> None:
         """By person and post. Safe to repeat."""
@@ -109,9 +111,8 @@ class EngagementStore:
     def all_of(self, user_id: str) -> AsyncIterator[list[Engagement]]:
         return in_pages(self._rows, {"user_id": user_id}, Engagement, hint="of_user")
 
-    async def among(self, user_id: str, post_ids: Collection[str]) -> list[HistoryEntry]:
-        query = {"_id": {"$in": [_row_id(user_id, post_id) for post_id in post_ids]}}
-        return await find_all(self._rows, query, HistoryEntry) if post_ids else []
+    async def among(self, user_id: str, post_ids: Collection[str]) -> list[Engagement]:
+        return list((await self.named([_row_id(user_id, post_id) for post_id in post_ids])).values())
 
     def latest(self, since: datetime, limit: int, *, only_reactions: bool) -> AsyncIterator[list[Engagement]]:
         """Newest first. `only_reactions` leaves out what was never more than shown."""
@@ -119,14 +120,8 @@ class EngagementStore:
         hint = "reactions" if only_reactions else "by_time"
         return in_pages(self._rows, query, Engagement, projection={"_id": 0}, hint=hint, sort=[("at", -1)], limit=limit)
 
-    async def _erase_some(self, query: Document, limit: int) -> bool:
-        """False once there are none."""
-        if ids := await find_ids(self._rows, query, limit=limit):
-            await delete_all(self._rows, {"_id": {"$in": ids}})
-        return bool(ids)
-
-    async def erase_some_of(self, user_id: str, limit: int, *, but_dismissals: bool = False) -> bool:
-        return await self._erase_some({"user_id": user_id, **(_NOT_DISMISSED if but_dismissals else {})}, limit)
+    async def erase_some_undismissed(self, user_id: str, limit: int) -> bool:
+        return await self.erase_some(limit, user_id=user_id, **_NOT_DISMISSED)
 
     async def reduce_to_dismissals(self, user_id: str) -> None:
         dismissed = {"user_id": user_id, "signals": {"$gt": int(Signal.DISMISSED)}}
@@ -143,31 +138,18 @@ class EngagementStore:
 
     async def derive_from_responses(self) -> None:
         """For likes, saves, shares and comments that were stored without their engagement."""
-        by_kind = {"reaction": Signal.LIKED, "save": Signal.SAVED, "share": Signal.SHARED}
-        branches = [{"case": {"$eq": ["$kind", kind]}, "then": int(signal)} for kind, signal in by_kind.items()]
+        branches = [
+            {"case": {"$eq": ["$kind", kind]}, "then": int(signal)} for kind, signal in RESPONSE_SIGNALS.items()
+        ]
+        to_posts = {"$expr": {"$eq": ["$target_id", "$post_id"]}}
         sources = (
-            (
-                self._db.responses,
-                {"$expr": {"$eq": ["$target_id", "$post_id"]}},
-                "$user_id",
-                {"$switch": {"branches": branches}},
-            ),
+            (self._db.responses, to_posts, "$user_id", {"$switch": {"branches": branches}}),
             (self._db.comments, {"deleted_at": None}, "$author_id", {"$literal": int(Signal.COMMENTED)}),
         )
-        both = {"signals": {"$bitOr": ["$signals", "$$new.signals"]}, "at": {"$max": ["$at", "$$new.at"]}}
-        both["reacted_at"] = {"$max": ["$reacted_at", "$$new.reacted_at"]}
+        latest = {field: {"$max": [f"${field}", f"$$new.{field}"]} for field in ("at", "reacted_at")}
+        both = {"signals": {"$bitOr": ["$signals", "$$new.signals"]}, **latest}
+        merge = {"into": self._rows.name, "whenMatched": [{"$set": both}]}
         for collection, query, user_id, signals in sources:
-            row = {
-                "_id": {"$concat": [user_id, " ", "$post_id"]},
-                "user_id": user_id,
-                "post_id": 1,
-                "at": "$created_at",
-            }
-            merge = {"into": self._rows.name, "whenMatched": [{"$set": both}]}
-            await collection.aggregate(
-                [
-                    {"$match": query},
-                    {"$project": row | {"signals": signals, "reacted_at": "$created_at"}},
-                    {"$merge": merge},
-                ],
-            )
+            row = {"_id": {"$concat": [user_id, " ", "$post_id"]}, "user_id": user_id, "post_id": 1, "signals": signals}
+            times = {"at": "$created_at", "reacted_at": "$created_at"}
+            await collection.aggregate([{"$match": query}, {"$project": row | times}, {"$merge": merge}])

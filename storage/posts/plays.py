@@ -12,7 +12,7 @@ class PlayStore:
     async def claim_within(
         self, transaction: Transaction, post_id: str, user_id: str, now: datetime, until: datetime
     ) -> bool:
-        """False if an earlier play still stands."""
+        """False if an earlier play still counts."""
         own = {"_id": f"{post_id} {user_id}"}
         if await self._plays.find_one({**own, "expires_at": {"$gt": now}}, session=transaction):
             return False

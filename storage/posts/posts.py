@@ -1,15 +1,17 @@
 """`posts`."""
 
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 import msgspec
-from pymongo import ReturnDocument
+from msgspec.structs import replace
 
-from storage.commands import find_all, find_documents, find_ids, find_one, in_pages
+from storage.commands import find_all, find_documents, find_ids, in_pages
+from storage.identity.accounts import Profile
 from storage.media.records import MediaFacts
-from storage.mongo import Document, Mongo, Transaction, to_document
+from storage.mongo import Document, Mongo, Transaction
+from storage.rows import RowStore
 
 Audience = Literal["public", "followers", "friends", "close_friends"]
 PostType = Literal["text", "photo", "video", "carousel", "reel"]
@@ -67,9 +69,8 @@ class PostRow(PostFacts, kw_only=True):
     discoverable: bool = False
     external: bool = False  # its author had an `external_id` then, so that its topics are counted apart
     pulled: bool = False  # its author has too many followers for an entry each
-    topics: list[
-        str
-    ] = []  # each hashtag after `#`, the location's id after `@`; for a reel `*`, and `*` with its audio
+    # Each hashtag after `#`, and the location's id after `@`. A reel also has `*`, and `*` with its audio.
+    topics: list[str] = []
     mention_ids: list[str] = []
     user_tags: list[UserTag] = []
     location_id: str | None = None
@@ -100,38 +101,20 @@ class PostSummary(msgspec.Struct, gc=False):
     filed_at: datetime | None = None
 
 
-class PostStore:
+class PostStore(RowStore[PostRow]):
     def __init__(self, mongo: Mongo) -> None:
-        self._posts = mongo.db.posts
+        super().__init__(mongo.db.posts, PostRow)
         self._erased = mongo.db.erased_posts
-
-    async def named(self, post_ids: Collection[str]) -> dict[str, PostRow]:
-        found = await find_all(self._posts, {"_id": {"$in": list(post_ids)}}, PostRow) if post_ids else []
-        return {post.id: post for post in found}
 
     async def facts(self, post_ids: Collection[str]) -> dict[str, PostFacts]:
         query, fields = {"_id": {"$in": list(post_ids)}}, PostFacts.__struct_encode_fields__
-        found = await find_all(self._posts, query, PostFacts, projection=fields) if post_ids else []
+        found = await find_all(self._rows, query, PostFacts, projection=fields) if post_ids else []
         return {post.id: post for post in found}
-
-    async def get_within(self, transaction: Transaction, post_id: str) -> PostRow | None:
-        return await find_one(self._posts, {"_id": post_id}, PostRow, session=transaction)
-
-    async def put_within(self, transaction: Transaction, post: PostRow) -> None:
-        await self._posts.replace_one({"_id": post.id}, to_document(post), upsert=True, session=transaction)
-
-    async def count_within(self, transaction: Transaction, post_id: str, steps: Mapping[str, int]) -> PostRow | None:
-        """The post after its counters have moved."""
-        row = await self._posts.find_one_and_update(
-            {"_id": post_id}, {"$inc": steps}, return_document=ReturnDocument.AFTER, session=transaction
-        )
-        return None if row is None else msgspec.convert(row, PostRow)
 
     async def by_author(self, author_id: str, before: str | None, limit: int, *, deleted: bool = False) -> list[str]:
         """This and the next few give keys, newest first."""
-        return await self._keys(
-            {"author_id": author_id, "deleted_at": {"$ne": None} if deleted else None}, "of_author", before, limit
-        )
+        query = {"author_id": author_id, "deleted_at": {"$ne": None} if deleted else None}
+        return await self._keys(query, "of_author", before, limit)
 
     async def to_fan_out(
         self, author_id: str, since: str, limit: int, transaction: Transaction | None = None
@@ -163,35 +146,34 @@ class PostStore:
         return self._summaries({"_id": {"$in": list(post_ids)}})
 
     async def mark_changed(self, post_ids: Collection[str], now: datetime) -> None:
-        await self._posts.update_many({"_id": {"$in": list(post_ids)}}, {"$set": {"filed_at": now}})
+        await self._rows.update_many({"_id": {"$in": list(post_ids)}}, {"$set": {"filed_at": now}})
 
     async def pulled_authors(self) -> list[str]:
-        return await self._posts.distinct("author_id", {"pulled": True}, hint="pulled")
+        return await self._rows.distinct("author_id", {"pulled": True}, hint="pulled")
 
     async def trending(self, since: datetime, limit: int) -> list[str]:
         """Ids, most liked first."""
         query: Document = {"discoverable": True, "like_count": {"$gt": TRENDING_LIKES}, "created_at": {"$gt": since}}
         query["likes_hidden"] = _NOT_SET
-        return await find_ids(self._posts, query, hint="trending", sort=[("like_count", -1)], limit=limit)
+        return await find_ids(self._rows, query, hint="trending", sort=[("like_count", -1)], limit=limit)
 
-    async def misfiled_within(
-        self, transaction: Transaction, author_id: str, *, is_public: bool, is_external: bool, limit: int
-    ) -> list[PostRow]:
-        """Their posts whose `discoverable` or `external` does not agree with their account."""
-        query: Document = {"author_id": author_id, "discoverable": True}
+    async def sync_with_author_within(
+        self, transaction: Transaction, author: Profile, now: datetime, limit: int
+    ) -> tuple[list[PostRow], list[PostRow]]:
+        """Corrects posts whose `discoverable` or `external` disagrees with the account. Gives them before and after."""
+        is_public = author.visibility == "public"
+        query: Document = {"author_id": author.id, "discoverable": True}
         if is_public:
-            query = {"author_id": author_id, "audience": "public", "group_id": None, "deleted_at": None}
-            query["$or"] = [{"discoverable": _NOT_SET}, {"external": _NOT_SET if is_external else True}]
-        return await find_all(self._posts, query, PostRow, hint="of_author", limit=limit, session=transaction)
-
-    async def refile_within(
-        self, transaction: Transaction, post_ids: list[str], *, is_public: bool, is_external: bool, now: datetime
-    ) -> None:
-        change = {"$set": {"discoverable": is_public, "external": is_external, "filed_at": now}}
-        await self._posts.update_many({"_id": {"$in": post_ids}}, change, session=transaction)
+            query = {"author_id": author.id, "audience": "public", "group_id": None, "deleted_at": None}
+            query["$or"] = [{"discoverable": _NOT_SET}, {"external": _NOT_SET if author.external else True}]
+        fields: Document = {"discoverable": is_public, "external": author.external, "filed_at": now}
+        if posts := await find_all(self._rows, query, PostRow, hint="of_author", limit=limit, session=transaction):
+            ids = [post.id for post in posts]
+            await self._rows.update_many({"_id": {"$in": ids}}, {"$set": fields}, session=transaction)
+        return posts, [replace(post, **fields) for post in posts]
 
     async def count_by_within(self, transaction: Transaction, author_id: str) -> int:
-        return await self._posts.count_documents({"author_id": author_id, "deleted_at": None}, session=transaction)
+        return await self._rows.count_documents({"author_id": author_id, "deleted_at": None}, session=transaction)
 
     async def erased_since(self, since: datetime) -> list[str]:
         """Within the last day."""
@@ -199,10 +181,10 @@ class PostStore:
 
     async def erase(self, post_id: str, now: datetime) -> None:
         await self._erased.update_one({"_id": post_id}, {"$set": {"at": now}}, upsert=True)
-        await self._posts.delete_one({"_id": post_id})
+        await self._rows.delete_one({"_id": post_id})
 
     def _summaries(self, query: Document, **options: Any) -> AsyncIterator[list[PostSummary]]:
-        return in_pages(self._posts, query, PostSummary, projection=PostSummary.__struct_encode_fields__, **options)
+        return in_pages(self._rows, query, PostSummary, projection=PostSummary.__struct_encode_fields__, **options)
 
     async def _keys(
         self, query: Document, index: str, before: str | None, limit: int, transaction: Transaction | None = None
@@ -210,5 +192,5 @@ class PostStore:
         if before:
             query = {**query, "key": {**query.get("key", {}), "$lt": before}}
         options = {"hint": index, "sort": [("key", -1)], "limit": limit, "session": transaction}
-        rows = await find_documents(self._posts, query, projection={"_id": 0, "key": 1}, **options)
+        rows = await find_documents(self._rows, query, projection={"_id": 0, "key": 1}, **options)
         return [row["key"] for row in rows]

@@ -1,12 +1,12 @@
-"""Marks the profiles of format 7 that have an `external_id`, and files their posts again."""
+"""Marks the profiles of format 7 that have an `external_id`, and brings their posts in line."""
 
 from functools import partial
 
 from storage.commands import find_ids
 from storage.identity.accounts import AccountStore
 from storage.mongo import Mongo, Transaction
+from storage.posts.discoverability import Discoverability
 from storage.posts.posts import PostStore
-from storage.posts.refiling import refile_some
 from storage.posts.topics import TopicStore
 
 _ACCOUNTS_PER_STEP = 1000
@@ -16,9 +16,9 @@ async def upgrade(mongo: Mongo) -> None:
     accounts, after_id = AccountStore(mongo), ""
     now = (await mongo.client.admin.command("hello"))["localTime"]
 
-    async def refile(user_id: str, transaction: Transaction) -> bool:
+    async def sync(user_id: str, transaction: Transaction) -> bool:
         author = (await accounts.profiles_within(transaction, [user_id]))[user_id]
-        return await refile_some(PostStore(mongo), TopicStore(mongo), accounts, transaction, author, now)
+        return await Discoverability(PostStore(mongo), TopicStore(mongo), accounts).sync_some(transaction, author, now)
 
     while user_ids := await find_ids(
         mongo.db.users,
@@ -29,6 +29,6 @@ async def upgrade(mongo: Mongo) -> None:
     ):
         await mongo.db.profiles.update_many({"_id": {"$in": user_ids}}, {"$set": {"external": True}})
         for user_id in await find_ids(mongo.db.profiles, {"_id": {"$in": user_ids}, "has_posted": True}):
-            while await mongo.transact(partial(refile, user_id)):
+            while await mongo.transact(partial(sync, user_id)):
                 pass
         after_id = user_ids[-1]

@@ -4,8 +4,9 @@ from datetime import datetime
 
 import msgspec
 
-from storage.commands import find_all, find_one
-from storage.mongo import Mongo, Transaction, to_document
+from storage.commands import find_all
+from storage.mongo import Mongo, Transaction
+from storage.rows import RowStore
 
 
 class HighlightRow(msgspec.Struct):
@@ -16,20 +17,11 @@ class HighlightRow(msgspec.Struct):
     created_at: datetime
 
 
-class HighlightStore:
+class HighlightStore(RowStore[HighlightRow]):
     def __init__(self, mongo: Mongo) -> None:
-        self._highlights = mongo.db.highlights
-
-    async def get(self, highlight_id: str, transaction: Transaction | None = None) -> HighlightRow | None:
-        return await find_one(self._highlights, {"_id": highlight_id}, HighlightRow, session=transaction)
+        super().__init__(mongo.db.highlights, HighlightRow)
 
     async def owned_by(self, owner_id: str, transaction: Transaction | None = None) -> list[HighlightRow]:
         """Newest first."""
         order = [("created_at", -1), ("_id", -1)]
-        return await find_all(self._highlights, {"owner_id": owner_id}, HighlightRow, sort=order, session=transaction)
-
-    async def put_within(self, transaction: Transaction, row: HighlightRow) -> None:
-        await self._highlights.replace_one({"_id": row.id}, to_document(row), upsert=True, session=transaction)
-
-    async def remove_within(self, transaction: Transaction, highlight_id: str) -> None:
-        await self._highlights.delete_one({"_id": highlight_id}, session=transaction)
+        return await find_all(self._rows, {"owner_id": owner_id}, HighlightRow, sort=order, session=transaction)

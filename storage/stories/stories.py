@@ -8,8 +8,9 @@ import msgspec
 
 from storage.commands import find_all
 from storage.media.records import MediaFacts
-from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
+from storage.mongo import Document, Mongo, Transaction, earlier_than
 from storage.posts.posts import Audience
+from storage.rows import RowStore
 
 
 class StickerRow(msgspec.Struct):
@@ -42,40 +43,28 @@ class StoryRow(StoryFacts, kw_only=True):
     erase_at: datetime | None = None
 
 
-class StoryStore:
+class StoryStore(RowStore[StoryRow]):
     def __init__(self, mongo: Mongo) -> None:
-        self._stories = mongo.db.stories
-
-    async def named(self, story_ids: Collection[str], transaction: Transaction | None = None) -> dict[str, StoryRow]:
-        query = {"_id": {"$in": list(story_ids)}}
-        found = await find_all(self._stories, query, StoryRow, session=transaction) if story_ids else []
-        return {story.id: story for story in found}
-
-    async def get(self, story_id: str, transaction: Transaction | None = None) -> StoryRow | None:
-        return (await self.named([story_id], transaction)).get(story_id)
-
-    async def put_within(self, transaction: Transaction, story: StoryRow) -> None:
-        await self._stories.replace_one({"_id": story.id}, to_document(story), upsert=True, session=transaction)
+        super().__init__(mongo.db.stories, StoryRow)
 
     async def highlight_within(
         self, transaction: Transaction, story_ids: Collection[str], highlight_id: str, *, included: bool
     ) -> None:
         change = {"$addToSet" if included else "$pull": {"highlight_ids": highlight_id}}
-        await self._stories.update_many({"_id": {"$in": list(story_ids)}}, change, session=transaction)
+        await self._rows.update_many({"_id": {"$in": list(story_ids)}}, change, session=transaction)
 
     async def live(self, author_ids: Collection[str], now: datetime, limit: int) -> list[StoryFacts]:
         """In no order."""
         query = {"author_id": {"$in": list(author_ids)}, "expires_at": {"$gt": now}, "state": "published"}
         fields = StoryFacts.__struct_encode_fields__
-        return await find_all(self._stories, query, StoryFacts, hint="live", projection=fields, limit=limit)
+        return await find_all(self._rows, query, StoryFacts, hint="live", projection=fields, limit=limit)
 
     async def some_by(self, author_id: str, limit: int) -> list[StoryRow]:
-        return await find_all(
-            self._stories, {"author_id": author_id, "erase_at": None}, StoryRow, hint="live", limit=limit
-        )
+        query = {"author_id": author_id, "erase_at": None}
+        return await find_all(self._rows, query, StoryRow, hint="live", limit=limit)
 
     async def archived(self, author_id: str, before: tuple[datetime, str] | None, limit: int) -> list[StoryRow]:
         query: Document = {"author_id": author_id, "archived": True}
         query |= earlier_than("created_at", before) if before else {}
         order = [("created_at", -1), ("_id", -1)]
-        return await find_all(self._stories, query, StoryRow, hint="archive", sort=order, limit=limit)
+        return await find_all(self._rows, query, StoryRow, hint="archive", sort=order, limit=limit)
