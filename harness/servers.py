@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from pymongo import MongoClient
+import pymongo
 
 from harness.forking import Fork
 
@@ -86,7 +86,8 @@ class Server:
 
     def stop(self):
         if self._mongo:
-            self._mongo.close()
+            with pymongo.timeout(1):  # or it waits 30 s for a MongoDB that a test has killed
+                self._mongo.close()
             self._mongo = None
         if self.process.poll() is None:
             self.process.terminate()
@@ -112,7 +113,8 @@ class Server:
 
     @property
     def db(self):
-        self._mongo = self._mongo or MongoClient(self.variables["HUBBUB_MONGO_URL"], tz_aware=True, w="majority")
+        url = self.variables["HUBBUB_MONGO_URL"]
+        self._mongo = self._mongo or pymongo.MongoClient(url, tz_aware=True, w="majority")
         return self._mongo.get_default_database()
 
     def _greetings(self):

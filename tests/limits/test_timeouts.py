@@ -12,7 +12,7 @@ import zipfile
 
 import aiohttp
 
-from domain.core.settings import Settings, Timings
+from domain.core.settings import Settings
 from harness.media_files import picture, video
 from tests.media import tus
 from tests.media.helpers import frozen_codec
@@ -93,7 +93,9 @@ async def processing_may_take_less_than(seconds, api, contents, niceness):
 
 
 def test_the_defaults_are_the_stated_ones():
-    assert Settings().timings == Timings(**STATED, heartbeat=2, stop=40)  # the last two: docs/guides/operating.md
+    """Whichever test shortens them."""
+    others = {"sign_in": 10, "next_poll": 8, "heartbeat": 2, "stop": 40, "node_lease": 4, "queue_lease": 6}
+    assert vars(Settings().timings).items() >= (STATED | others).items()
     assert Settings().codec_seconds == STATED_CLIP_SECONDS
 
 
