@@ -23,19 +23,19 @@ class LocalSocketRegistry:
     """Signalling's `SocketRegistry`."""
 
     def __init__(self, fanout: Fanout, hooks: Hooks, lease: NodeLease) -> None:
-        self.node = lease.node
+        self._node = lease.node
         self._hooks = hooks
         self._fanout = fanout
         self._numbers = itertools.count()
         self._sockets: dict[str, Socket] = {}
         self._addresses: dict[Socket, str] = {}
         self._last_contacts: FIFOCache[str, datetime] = FIFOCache(_REMEMBERED_CLOSINGS)
-        fanout.subscribe_to_node(self.node)
+        fanout.subscribe_to_node(self._node)
 
     def address_of(self, socket: Socket, user_id: str) -> str:
         address = self._addresses.get(socket)
         if address is None:
-            address = f"{self.node} {next(self._numbers)}"
+            address = f"{self._node} {next(self._numbers)}"
             self._sockets[address], self._addresses[socket] = socket, address
             socket.when_closed(lambda: self._closed(socket, user_id))
         return address
@@ -51,7 +51,7 @@ class LocalSocketRegistry:
 
     async def send(self, address: str, event: Event, payload: object) -> bool:
         frames = event_frame(event, payload)
-        if node_of(address) != self.node:
+        if node_of(address) != self._node:
             return await self._fanout.to_socket(node_of(address), address, frames)
         self._write(address, frames)
         return True

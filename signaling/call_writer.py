@@ -15,7 +15,7 @@ from domain.core.background import Background, report
 from domain.core.batches import in_batches
 from domain.core.cards import Cards
 from domain.core.errors import ApiError, unavailable
-from domain.core.lifecycle import node_started
+from domain.core.lifecycle import every
 from signaling import transitions
 from signaling.follow_up import CallFollowUp
 from storage.calls.calls import CallStore
@@ -26,7 +26,6 @@ Step = Callable[[CallRecord, ChatState, datetime], None]
 
 ATTEMPTS = 50
 # The node that stores a change follows it up at once. After this long, any node does.
-_SWEEP_SECONDS = 1
 _FOLLOW_UP_GRACE = timedelta(seconds=2)
 _CALLS_PER_SWEEP = 500
 _AT_ONCE = 20
@@ -55,23 +54,14 @@ def _due_at(call: CallRecord, now: datetime) -> datetime:
     return min(filter(None, (now + _FOLLOW_UP_GRACE, transitions.next_deadline(call))))
 
 
-def _no_step(draft: CallRecord, chat: ChatState, now: datetime) -> None:
-    pass
-
-
 @dataclass
 class CallWriter:
     _store: CallStore
-    _consequences: CallFollowUp
+    _follow_ups: CallFollowUp
     _background: Background
     _log: ChatLog
     _accounts: AccountStore
     _announcer: ChatAnnouncer
-
-    @node_started.handler
-    async def start(self) -> None:
-        """On every node, worker or not: a call must end even where no worker runs."""
-        self._background.every(_SWEEP_SECONDS, self.sweep)
 
     async def chat_of(self, chat_id: str) -> ChatState | None:
         return (await self._log.states.fresh([chat_id])).get(chat_id)
@@ -81,7 +71,7 @@ class CallWriter:
         stored = await self._store.add(call, _due_at(call, call.started_at))
         return self._after_storing(call, None, chat, cards) if stored else None
 
-    async def change(self, call: CallRecord, step: Step = _no_step, *, is_past: bool = False) -> Changed:
+    async def change(self, call: CallRecord, step: Step = lambda *_: None, *, is_past: bool = False) -> Changed:
         """First applies what time and the chat's members have done to the call, whether or not a sweep has.
 
         A step that `is_past` only notes what happened earlier, and so goes before even that.
@@ -103,7 +93,7 @@ class CallWriter:
                 changed = self._after_storing(wanted, call, chat, cards)
                 if is_last:
                     return changed
-            call = wanted if stored else await self._reread(call)
+            call = wanted if stored else (await self._store.named([call.id]))[call.id]
         raise unavailable("The call is changing too fast")
 
     async def note_in_all(self, calls: Sequence[CallRecord], step: Step) -> None:
@@ -123,26 +113,27 @@ class CallWriter:
             for call in calls
         ]
 
+    @every(1)  # on every node, worker or not: a call must end even where no worker runs
     async def sweep(self) -> None:
         """Enforces deadlines, and finishes what a node stored just before it died."""
         for some in in_batches(await self._store.due(clock.now(), _CALLS_PER_SWEEP), _AT_ONCE):
-            await asyncio.gather(*map(self._attend, some))
+            await asyncio.gather(*map(self._sweep_one, some))
 
-    async def _attend(self, call: CallRecord) -> None:
+    async def _sweep_one(self, call: CallRecord) -> None:
         try:
             changed = await self.change(call)
             if changed.call is call and (chat := await self.chat_of(call.chat_id)):
                 self._announcer.to_chat(call.chat_id, chat.head.seq, CALL_STATE, changed.shown)
                 await self._follow_up(call)
         except Exception as error:
-            report("attending to a call", error)
+            report("sweeping a call", error)
 
     def _after_storing(self, call: CallRecord, before: CallRecord | None, chat: ChatState, cards: Cards) -> Changed:
         shown = render(call, cards)
         self._announcer.to_chat(call.chat_id, chat.head.seq, CALL_STATE, shown)
-        for seat in before.seats if before else ():
-            if seat.state in ("ringing", "joined") and seat.user_id not in chat.members:
-                self._announcer.to_user(seat.user_id, CALL_STATE, shown)  # the last that they hear of it
+        for person in before.participants if before else ():
+            if person.state in ("ringing", "joined") and person.user_id not in chat.members:
+                self._announcer.to_user(person.user_id, CALL_STATE, shown)  # the last that they hear of it
         if not call.is_live:
             metrics.CALLS_ENDED.labels(call.status, call.end_reason).inc()
         self._background.spawn(self._follow_up(call))
@@ -154,13 +145,8 @@ class CallWriter:
         if chat and transitions.caught_up(call, _reachable(chat), clock.now()) is not call:
             await self.change(call)
         else:
-            await self._store.note_settled(call, await self._consequences.of(call), transitions.next_deadline(call))
-
-    async def _reread(self, call: CallRecord) -> CallRecord:
-        stored = await self._store.get(call.id)
-        assert stored is not None
-        return stored
+            await self._store.note_settled(call, await self._follow_ups.run(call), transitions.next_deadline(call))
 
 
 def _stepped(call: CallRecord, step: Step, chat: ChatState, now: datetime) -> CallRecord:
-    return transitions.applied(call, lambda draft: step(draft, chat, now), now)
+    return transitions.applied(call, lambda draft, now: step(draft, chat, now), now)

@@ -1,7 +1,8 @@
 """Starting, answering and leaving calls."""
 
 import asyncio
-from collections.abc import Callable
+import contextlib
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -29,7 +30,7 @@ from signaling.echo.calls import EchoCalls
 from signaling.liveness import Liveness
 from signaling.permissions import CallPermissions
 from signaling.sockets import SocketRegistry
-from signaling.transitions import Joiner
+from signaling.transitions import Change, Joiner
 from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord, CallType
 from storage.errors import TakenError
@@ -89,28 +90,19 @@ class Calls:
     @operation("call.start", None, limit=CALL_STARTS)
     async def start(self, ctx: RequestContext, request: StartCall) -> JoinedCall:
         """Call a chat from this socket, or join its live call. Up to 50 others are rung: all, or `ring_ids`."""
-        caller = await self._joiner(ctx, ctx.new_id)
-        try:
+        async with self._joining(ctx, ctx.new_id) as caller:
             for _ in range(ATTEMPTS):
                 if changed := await self._start(caller, request):
                     return as_joined(changed.shown, caller.user_id)
             raise unavailable("The chat's calls are changing too fast")
-        finally:
-            self._check_still_open(caller)
 
     @operation("call.accept", None, limit=CALL_CHANGES)
     async def accept(self, ctx: RequestContext, request: AcceptCall) -> JoinedCall:
         """Join a call from this socket. With one's `session_id`, move one's place in it to this socket."""
-        joiner = await self._joiner(ctx, request.session_id or new_id())
-        try:
-            record, own = await asyncio.gather(
-                self._stored(request.call_id), self._store.live(joined_by=[joiner.user_id])
-            )
-            return as_joined(
-                (await self._join(record, joiner, own, resuming=bool(request.session_id))).shown, joiner.user_id
-            )
-        finally:
-            self._check_still_open(joiner)
+        async with self._joining(ctx, request.session_id or new_id()) as joiner:
+            record, own = await asyncio.gather(self._stored(request.call_id), self._store.live(joined_by=[ctx.user_id]))
+            changed = await self._join(record, joiner, own, resuming=bool(request.session_id))
+            return as_joined(changed.shown, ctx.user_id)
 
     @operation("call.decline", "POST /calls/{call_id}/decline", limit=CALL_CHANGES)
     async def decline(self, ctx: RequestContext, request: CallRef) -> CallState:
@@ -138,23 +130,16 @@ class Calls:
         return await self._act(ctx, request, lambda draft, now: None)
 
     async def _act(
-        self,
-        ctx: RequestContext,
-        request: CallRef,
-        event: Callable[[CallRecord, datetime], None],
-        *,
-        is_leaving: bool = False,
+        self, ctx: RequestContext, request: CallRef, event: Change, *, is_leaving: bool = False
     ) -> CallState:
         if echo := self._echoes.find(request.call_id, ctx.user_id):
             return await echo.change(event)
         record = await self._stored(request.call_id)
-        if is_leaving and _has_joined(record, ctx.user_id):
+        if is_leaving and ctx.user_id in record.joined_ids:
             await self._liveness.examine(record)
         return (await self._as_member(record, ctx.user_id, event)).shown
 
-    async def _as_member(
-        self, record: CallRecord, user_id: str, event: Callable[[CallRecord, datetime], None]
-    ) -> Changed:
+    async def _as_member(self, record: CallRecord, user_id: str, event: Change) -> Changed:
         def step(draft: CallRecord, chat: ChatState, now: datetime) -> None:
             if not may_see(draft, chat, user_id):
                 raise no_such_call()
@@ -171,14 +156,14 @@ class Calls:
             earlier = await self._store.get(caller.session_id)
             earlier = earlier or await self._store.with_session(request.chat_id, user_id, caller.session_id)
             if earlier:
-                return await self._as_member(earlier, user_id, partial(_rebind_if_seated, caller))
+                return await self._as_member(earlier, user_id, partial(_rebind_if_joined, caller))
         callee_ids = _callees(chat, user_id, request.ring_ids)
         # One read for both, so that a crossed call is never taken for a busy callee.
         found, cards, willing, _ = await asyncio.gather(
             self._store.live([request.chat_id], joined_by=[user_id, *callee_ids]),
             load_cards(self._accounts, [user_id, *callee_ids]),
             self._permissions.willing(chat, user_id, callee_ids),
-            self._check_not_pestering(user_id, request.chat_id),
+            self._limit_unanswered(user_id, request.chat_id),
         )
         live = [record for record in await self._call_writer.current(found) if record.is_live]
         if ongoing := next((record for record in live if record.chat_id == request.chat_id), None):
@@ -200,7 +185,7 @@ class Calls:
             request.call_type,
             caller,
             callee_ids,
-            {seat.user_id for record in live for seat in record.joined},
+            {joined_id for record in live for joined_id in record.joined_ids},
             open_to_others=len(callee_ids) < len(chat.members) - 1,
             now=clock.now(),
             ring=timedelta(seconds=self._settings.ring_seconds),
@@ -209,7 +194,7 @@ class Calls:
         self._permissions.review_soon(user_id)  # a block or a ban may have come between the check and the storing
         return opened
 
-    async def _check_not_pestering(self, user_id: str, chat_id: str) -> None:
+    async def _limit_unanswered(self, user_id: str, chat_id: str) -> None:
         _, most, seconds = UNANSWERED
         latest = await self._store.history(user_id, chat_id, None, most) if self._limiter.enabled else []
         if len(latest) == most and all(
@@ -222,9 +207,9 @@ class Calls:
         def accept(draft: CallRecord, now: datetime) -> None:
             transitions.accept(draft, joiner, now, resuming=resuming)
 
-        if others := [other for other in live if other.id != record.id and _has_joined(other, joiner.user_id)]:
+        if others := [other for other in live if other.id != record.id and joiner.user_id in other.joined_ids]:
             # A trial, so that an accept which is refused anyway does not end the other call.
-            await self._as_member(record, joiner.user_id, lambda draft, now: _try(draft, accept, now))
+            await self._as_member(record, joiner.user_id, lambda draft, now: transitions.applied(draft, accept, now))
             await self._leave_abandoned(joiner.user_id, others)
         try:
             return await self._as_member(record, joiner.user_id, accept)
@@ -235,13 +220,13 @@ class Calls:
         """Someone whose app has restarted need not wait out the grace period of the call that they dropped from."""
 
         def leave(draft: CallRecord, chat: ChatState, now: datetime) -> None:
-            if _has_joined(draft, user_id):
-                if not transitions.joined_seat(draft, user_id).grace_until:
+            if user_id in draft.joined_ids:
+                if not transitions.joined_participant(draft, user_id).grace_until:
                     raise _in_another_call()
                 transitions.leave(draft, user_id, now, "disconnected")
 
         for record in live:
-            if _has_joined(record, user_id):
+            if user_id in record.joined_ids:
                 await self._call_writer.change(record, leave)
 
     async def _stored(self, call_id: str) -> CallRecord:
@@ -250,25 +235,19 @@ class Calls:
             raise no_such_call()
         return record
 
-    async def _joiner(self, ctx: RequestContext, session_id: str) -> Joiner:
+    @contextlib.asynccontextmanager
+    async def _joining(self, ctx: RequestContext, session_id: str) -> AsyncIterator[Joiner]:
         assert ctx.socket is not None
+        socket = self._sockets.address_of(ctx.socket, ctx.user_id)
         await self._lease.hold()
-        return Joiner(ctx.user_id, ctx.session.login_id, self._sockets.address_of(ctx.socket, ctx.user_id), session_id)
+        try:
+            yield Joiner(ctx.user_id, ctx.session.login_id, socket, session_id)
+        finally:
+            if not self._sockets.is_open(socket):  # it closed before the joining was stored
+                self._liveness.note_closed(ctx.user_id)
+                self._permissions.review_soon(ctx.user_id)
 
-    def _check_still_open(self, joiner: Joiner) -> None:
-        if not self._sockets.is_open(joiner.socket):  # it closed before its seat was stored
-            self._liveness.note_closed(joiner.user_id)
-            self._permissions.review_soon(joiner.user_id)
 
-
-def _rebind_if_seated(caller: Joiner, call: CallRecord, now: datetime) -> None:
-    if any(seat.session_id == caller.session_id for seat in call.joined):
+def _rebind_if_joined(caller: Joiner, call: CallRecord, now: datetime) -> None:
+    if any(person.session_id == caller.session_id for person in call.joined):
         transitions.accept(call, caller, now, resuming=True)
-
-
-def _has_joined(call: CallRecord, user_id: str) -> bool:
-    return any(seat.user_id == user_id for seat in call.joined)
-
-
-def _try(call: CallRecord, event: Callable[[CallRecord, datetime], None], now: datetime) -> None:
-    transitions.applied(call, lambda draft: event(draft, now), now)

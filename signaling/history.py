@@ -19,8 +19,8 @@ from storage.calls.records import CallRecord
 from storage.identity.accounts import AccountStore
 
 _LATE_PUSH = timedelta(minutes=1)  # how long after its ring a push may still wake a device
-_MAX_TOLD = 20
-_TOLD_BYTES = 128 * 1024
+_MAX_SENT = 20  # of the calls in a `sync` or a replay
+_SENT_BYTES = 128 * 1024
 
 
 class ListCalls(PageRequest, kw_only=True):
@@ -40,10 +40,6 @@ class CallHistory:
     _cursors: Cursors
     _accounts: AccountStore
 
-    @events_to_replay.handler
-    async def replay(self, user_ids: Collection[str]) -> tuple[Event, dict[str, list[CallState]]]:
-        return CALL_STATE, await self.for_new_sockets(user_ids)
-
     @operation("call.list", "GET /calls")
     async def list_calls(self, ctx: RequestContext, request: ListCalls) -> CallPage:
         """List the calls that one made, joined or was rung for, newest first, in the chats that one is in."""
@@ -62,22 +58,22 @@ class CallHistory:
 
     @live_calls.handler
     async def live_for_sync(self, user_id: str, chat_ids: Collection[str]) -> list[CallState]:
-        """Those in which they have a seat, then those that they could join in these chats."""
+        """Those that they take part in, then those that they could join in these chats."""
         found = await self._store.live_for(user_id, chat_ids)
-        shown = (await self._visible({user_id: _most_pressing(found, user_id)}))[user_id]
-        return within_budget([call for call in shown if not call.ended_at], _TOLD_BYTES)
+        shown = (await self._visible({user_id: _most_urgent(found, user_id)}))[user_id]
+        return within_budget([call for call in shown if not call.ended_at], _SENT_BYTES)
 
-    async def for_new_sockets(self, user_ids: Collection[str]) -> dict[str, list[CallState]]:
+    @events_to_replay.handler
+    async def replay(self, user_ids: Collection[str]) -> tuple[Event, dict[str, list[CallState]]]:
         """Their live calls, and those so recent that a ring's push may be what woke the device."""
         theirs: dict[str, list[CallRecord]] = {}
-        for record in await self._store.live_or_recent(
-            user_ids, clock.now() - timedelta(seconds=self._settings.ring_seconds) - _LATE_PUSH
-        ):
-            for seat in record.seats:
-                if seat.user_id in user_ids and (record.is_live or seat.rung):
-                    theirs.setdefault(seat.user_id, []).append(record)
-        shown = await self._visible({user_id: _most_pressing(records, user_id) for user_id, records in theirs.items()})
-        return {user_id: within_budget(calls, _TOLD_BYTES)[::-1] for user_id, calls in shown.items()}
+        since = clock.now() - timedelta(seconds=self._settings.ring_seconds) - _LATE_PUSH
+        for record in await self._store.live_or_recent(user_ids, since):
+            for person in record.participants:
+                if person.user_id in user_ids and (record.is_live or person.rung):
+                    theirs.setdefault(person.user_id, []).append(record)
+        shown = await self._visible({user_id: _most_urgent(records, user_id) for user_id, records in theirs.items()})
+        return CALL_STATE, {user_id: within_budget(calls, _SENT_BYTES)[::-1] for user_id, calls in shown.items()}
 
     async def _visible(self, theirs: dict[str, list[CallRecord]]) -> dict[str, list[CallState]]:
         stored = {record.id: record for records in theirs.values() for record in records}
@@ -97,9 +93,9 @@ class CallHistory:
         }
 
 
-def _most_pressing(records: list[CallRecord], user_id: str) -> list[CallRecord]:
+def _most_urgent(records: list[CallRecord], user_id: str) -> list[CallRecord]:
     def rank(record: CallRecord) -> tuple[bool, bool, datetime]:
-        state = seat.state if (seat := record.seat_of(user_id)) else None
+        state = person.state if (person := record.participant(user_id)) else None
         return state == "joined", state == "ringing", record.started_at
 
-    return sorted(records, key=rank, reverse=True)[:_MAX_TOLD]
+    return sorted(records, key=rank, reverse=True)[:_MAX_SENT]

@@ -25,8 +25,8 @@ _AUDIT_SECONDS = 5
 def _last_sign_of_life(renewals: Mapping[str, datetime | None], call: CallRecord, socket: str) -> datetime:
     """Of a socket's dead node. After a restore its last renewal is unknown, and there are only the call's own times."""
     renewed_at = renewals[node := node_of(socket)]
-    seats = [seat for seat in call.joined if not renewed_at or node_of(seat.socket or "") == node]
-    return max(filter(None, [renewed_at, *(seat.joined_at for seat in seats)]))
+    participants = [person for person in call.joined if not renewed_at or node_of(person.socket or "") == node]
+    return max(filter(None, [renewed_at, *(person.joined_at for person in participants)]))
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Liveness:
     @every(_AUDIT_SECONDS)
     async def audit(self) -> None:
         """Makes this node's participants agree with its sockets, after a failed write or a lapse of its own lease."""
-        await self._match_own(await self._calls.at_odds_with(self._lease.node, self._sockets.open_addresses()))
+        await self._match_own(await self._calls.mismatched_on(self._lease.node, self._sockets.open_addresses()))
 
     async def examine(self, call: CallRecord) -> None:
         """Notes at once which of its sockets are gone, or an end just after an outage would count the outage."""
@@ -65,7 +65,7 @@ class Liveness:
 
     @lease_needed.handler
     async def has_connected_participants(self) -> Literal[True] | None:
-        return True if await self._calls.at_odds_with(self._lease.node, []) else None
+        return True if await self._calls.mismatched_on(self._lease.node, []) else None
 
     async def _wait_for_closing(self, user_id: str) -> None:
         await self._closings.ask([user_id])
@@ -95,10 +95,10 @@ class Liveness:
         """`is_open` gives None for a socket that it knows nothing of."""
 
         def is_wrong(call: CallRecord) -> bool:
-            return any(seat.socket and is_open(seat.socket) == bool(seat.grace_until) for seat in call.joined)
+            return any(person.socket and is_open(person.socket) == bool(person.grace_until) for person in call.joined)
 
         def match(draft: CallRecord, chat: ChatState, now: datetime) -> None:
-            sockets = [seat.socket for seat in draft.joined if seat.socket]
+            sockets = [person.socket for person in draft.joined if person.socket]
             gone = {socket: last_contact(draft, socket) or now for socket in sockets if is_open(socket) is False}
             transitions.disconnect(draft, gone, now + timedelta(seconds=self._settings.call_grace_seconds))
             transitions.reconnect(draft, [socket for socket in sockets if is_open(socket)])

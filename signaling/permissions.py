@@ -20,7 +20,7 @@ from storage.calls.calls import CallStore
 from storage.calls.records import CallRecord
 from storage.chat.records import Entry
 from storage.graph.relationships import Relationship, RelationshipStore
-from storage.identity.accounts import AccountStore
+from storage.identity.accounts import AccountStore, Profile
 from storage.identity.logins import LoginStore
 
 
@@ -41,22 +41,25 @@ class CallPermissions:
             self._accounts.profiles(callee_ids),
             self._relationships.between([(caller_id, callee_id) for callee_id in callee_ids]),
         )
-        return active & {
-            each.id
-            for each in profiles
-            if caller_id in active
-            and each.id in chat.members
-            and policy.may_ring(
-                each, relationship := relationships.get((caller_id, each.id)) or Relationship(caller_id, each.id)
+
+        def takes_call(callee: Profile) -> bool:
+            relationship = relationships.get((caller_id, callee.id)) or Relationship(caller_id, callee.id)
+            member = chat.members.get(callee.id)
+            return bool(
+                member and policy.may_ring(callee, relationship) and consent.lets_in(member, callee, relationship)
             )
-            and consent.lets_in(chat.members[each.id], each, relationship)
-        }
+
+        return active & {callee.id for callee in profiles if caller_id in active and takes_call(callee)}
 
     @accounts_changed.handler
     async def review(self, user_ids: Collection[str]) -> None:
         """In these people's calls, ends each ring and each stay that has lost its right."""
-        for call in await self._calls.live(seating=user_ids):
+        for call in await self._calls.live(including=user_ids):
             await self._review(call)
+
+    @blocked.handler
+    async def review_block(self, user_id: str, other_id: str) -> None:
+        await self.review([user_id, other_id])
 
     @reach_changed.handler
     async def review_pair(self, *, user_id: str, other_id: str = "") -> None:
@@ -67,20 +70,16 @@ class CallPermissions:
         self._background.spawn(self.review([user_id]))
 
     @entries_projected.handler
-    async def follow(self, entries: Sequence[Entry]) -> None:
-        """Follows the chat log's projection, so a removal or a block is acknowledged only after the call has too."""
+    async def apply_entries(self, entries: Sequence[Entry]) -> None:
+        """Part of the chat log's projection, so a removal or a block is acknowledged only after the call has too."""
         changed = [entry for entry, _ in departures(entries)] + blockings(entries)
         for call in await self._calls.live({entry.chat_id for entry in changed}):
             await self._liveness.examine(call)
             await self._call_writer.change(call)
 
-    @blocked.handler
-    async def follow_block(self, user_id: str, other_id: str) -> None:
-        await self.review([user_id, other_id])
-
     async def _review(self, call: CallRecord) -> None:
-        ringing = {seat.user_id for seat in call.seats if seat.state == "ringing"}
-        login_ids = {seat.login_id for seat in call.joined if seat.login_id}
+        ringing = {person.user_id for person in call.participants if person.state == "ringing"}
+        login_ids = {person.login_id for person in call.joined if person.login_id}
         chat = await self._call_writer.chat_of(call.chat_id) if ringing else None
         willing = await self.willing(chat, call.initiator_id, ringing) if chat else set()
         alive = await self._logins.alive(login_ids, clock.now())

@@ -17,7 +17,7 @@ from signaling.echo.calls import EchoCalls
 from signaling.sockets import SocketRegistry
 from storage.batching import Batcher
 from storage.calls.calls import CallStore
-from storage.calls.records import CallRecord, Seat
+from storage.calls.records import CallRecord, ParticipantRow
 
 MAX_SIGNAL_BYTES = 80_000
 SIGNALS = Limit("call signals", 1200, 60)
@@ -30,8 +30,10 @@ class SendSignal(CallRef, kw_only=True):
     candidate: Candidate | UnsetType | None = UNSET
 
 
-def _ends(record: CallRecord, user_id: str, socket: str, to_user_id: str) -> tuple[Seat, Seat]:
-    sender, receiver = transitions.joined_seat(record, user_id), record.seat_of(to_user_id)
+def _sender_and_receiver(
+    record: CallRecord, user_id: str, socket: str, to_user_id: str
+) -> tuple[ParticipantRow, ParticipantRow]:
+    sender, receiver = transitions.joined_participant(record, user_id), record.participant(to_user_id)
     if sender.socket != socket:
         raise ApiError("conflict", "Another socket is bound to this call. Accept it here with your `session_id` first.")
     if receiver is None or receiver is sender or receiver.state != "joined":
@@ -51,7 +53,7 @@ class Relay:
     _limiter: RateLimiter
 
     def __post_init__(self) -> None:
-        self._reads = Batcher(self._read, self._background.spawn)
+        self._reads = Batcher(self._store.named, self._background.spawn)
 
     @operation("call.signal", None, limit=SIGNALS)
     async def signal(self, ctx: RequestContext, request: SendSignal) -> Empty:
@@ -68,7 +70,7 @@ class Relay:
         echo = self._echoes.find(request.call_id, ctx.user_id)
         record = echo.record if echo else await self._visible(request.call_id, ctx.user_id)
         socket = self._sockets.address_of(ctx.socket, ctx.user_id)
-        sender, receiver = _ends(record, ctx.user_id, socket, request.to_user_id)
+        sender, receiver = _sender_and_receiver(record, ctx.user_id, socket, request.to_user_id)
         assert sender.session_id and receiver.socket
         signal = Signal(record.id, ctx.user_id, sender.session_id)
         if request.description:
@@ -87,11 +89,8 @@ class Relay:
         if stored is None:
             raise no_such_call()
         (record,) = await self._call_writer.current([stored])
-        if all(seat.user_id != user_id for seat in record.joined):  # it will be refused; an outsider is not told why
+        if user_id not in record.joined_ids:  # it will be refused; an outsider is not told why
             chat = await self._call_writer.chat_of(record.chat_id)
             if not (chat and may_see(record, chat, user_id)):
                 raise no_such_call()
         return record
-
-    async def _read(self, call_ids: set[str]) -> dict[str, CallRecord]:
-        return {record.id: record for record in await self._store.named(call_ids)}

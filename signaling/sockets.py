@@ -9,13 +9,11 @@ from domain.core.operations import Event
 
 
 class SocketRegistry(Protocol):
-    node: str
-
     def address_of(self, socket: Socket, user_id: str) -> str:
         """By which any node can reach it. Its closing fires `call_socket_closed`."""
 
     def is_open(self, address: str) -> bool:
-        """For one of this node's."""
+        """False for another node's."""
 
     def last_contact(self, address: str) -> datetime | None:
         """For one of this node's that has closed lately."""

@@ -10,7 +10,7 @@ from msgspec import UNSET, Meta, UnsetType
 from domain.core.cards import Cards, UserCard
 from domain.core.operations import Event, Id, Request
 from domain.identity.cards import load_cards
-from storage.calls.records import CallRecord, CallStatus, CallType, EndReason, ParticipantState, Seat, Stay
+from storage.calls.records import CallRecord, CallStatus, CallType, EndReason, ParticipantRow, ParticipantState, Stay
 from storage.identity.accounts import AccountStore
 
 MAX_SDP = 65_536
@@ -93,19 +93,19 @@ def duration_seconds(call: CallRecord) -> int | None:
     return round((call.ended_at - call.answered_at).total_seconds() - call.idle_seconds)
 
 
-def _participant(seat: Seat, cards: Cards) -> Participant:
+def _participant(person: ParticipantRow, cards: Cards) -> Participant:
     return Participant(
-        cards[seat.user_id],
-        seat.state,
-        seat.join_order,
-        seat.joined_at,
-        seat.left_at,
-        seat.stays,
-        seat.session_id,
-        seat.state == "joined" and not seat.grace_until,
-        seat.muted,
-        seat.camera_on,
-        seat.screen_sharing,
+        cards[person.user_id],
+        person.state,
+        person.join_order,
+        person.joined_at,
+        person.left_at,
+        person.stays,
+        person.session_id,
+        person.state == "joined" and not person.grace_until,
+        person.muted,
+        person.camera_on,
+        person.screen_sharing,
     )
 
 
@@ -116,7 +116,7 @@ def render(call: CallRecord, cards: Cards) -> CallState:
         call.initiator_id,
         call.call_type,
         call.status,
-        [_participant(seat, cards) for seat in call.seats],
+        [_participant(person, cards) for person in call.participants],
         call.started_at,
         call.ring_until,
         call.answered_at,
@@ -133,4 +133,4 @@ def as_joined(call: CallState, user_id: str) -> JoinedCall:
 
 
 async def cards_of(accounts: AccountStore, calls: Sequence[CallRecord]) -> Cards:
-    return await load_cards(accounts, {seat.user_id for call in calls for seat in call.seats})
+    return await load_cards(accounts, {person.user_id for call in calls for person in call.participants})

@@ -1,14 +1,16 @@
-"""Tells the operator of push failures that only they can mend, without flooding the log."""
+"""Logs the push failures that only the operator can fix, without flooding the log."""
 
 import logging
-import time
 from collections import deque
+
+from cachetools import TTLCache
 
 from domain.notifications.push import Outcome
 
 log = logging.getLogger(__name__)
 
 _REPEAT_SECONDS = 60
+_MOST_REASONS = 1000
 # One refused token is that device's matter. Half of these, from several devices, is the server's.
 _RECENT_OUTCOMES = 20
 _WIDESPREAD = "most tokens are refused; check the topic and each device's environment"
@@ -16,7 +18,7 @@ _WIDESPREAD = "most tokens are refused; check the topic and each device's enviro
 
 class Alarms:
     def __init__(self) -> None:
-        self._logged_at: dict[tuple[str, str], float] = {}
+        self._logged: TTLCache[tuple[str, str], bool] = TTLCache(_MOST_REASONS, _REPEAT_SECONDS)
         self._refusals: dict[str, deque[bool]] = {}
 
     def note(self, provider: str, outcome: Outcome) -> None:
@@ -28,8 +30,6 @@ class Alarms:
             self._log(logging.ERROR if outcome.alarm else logging.WARNING, provider, outcome.reason)
 
     def _log(self, level: int, provider: str, reason: str) -> None:
-        now = time.monotonic()
-        self._logged_at = {key: at for key, at in self._logged_at.items() if now - at < _REPEAT_SECONDS}
-        if (provider, reason) not in self._logged_at:
-            self._logged_at[provider, reason] = now
+        if (provider, reason) not in self._logged:
+            self._logged[provider, reason] = True
             log.log(level, "A push was not accepted", extra={"provider": provider, "reason": reason})

@@ -9,7 +9,7 @@ from operator import itemgetter
 
 from domain.chat.hooks import chat_read, entries_projected
 from domain.chat.kinds import blockings, departures
-from domain.chat.log.chat_log import ChatLog
+from domain.chat.log.states import ChatStates
 from domain.core import clock
 from domain.core.background import Background
 from domain.core.batches import in_batches
@@ -75,7 +75,7 @@ class ChatAlerts:
     _updates: NotificationUpdates
     _pushes: PushQueue
     _background: Background
-    _log: ChatLog
+    _states: ChatStates
     _alerts: ChatAlertStore
     _notifications: NotificationStore
     _log_store: LogStore
@@ -83,8 +83,7 @@ class ChatAlerts:
     _members: MemberStore
 
     def __post_init__(self) -> None:
-        self._states = self._log.states
-        self._reads = Batcher(self._follow_reads, self._background.spawn)
+        self._reads = Batcher(self._apply_reads, self._background.spawn)
         self._one_large_step = asyncio.Lock()
         self._queue = BatchQueue(self._alerts.leases, self._handle, capacity=1000)
 
@@ -93,8 +92,8 @@ class ChatAlerts:
         return [self._queue]
 
     @entries_projected.handler
-    async def follow(self, entries: Sequence[Entry]) -> None:
-        """Follows the projection, so it survives a crash, and a removal is acknowledged only after it."""
+    async def add(self, entries: Sequence[Entry]) -> None:
+        """Part of the projection, so it survives a crash, and a removal is acknowledged only after it."""
         if alerts := summarise(entries):
             await self._alerts.add(alerts)
             self._queue.wake()
@@ -113,7 +112,7 @@ class ChatAlerts:
     async def note_read(self, user_id: str, chat_id: str, read_seq: int) -> None:
         await self._reads.ask([(user_id, chat_id, read_seq)])
 
-    async def _follow_reads(self, reads: set[tuple[str, str, int]]) -> None:
+    async def _apply_reads(self, reads: set[tuple[str, str, int]]) -> None:
         marks = {(user_id, chat_id): seq for user_id, chat_id, seq in sorted(reads)}
         rows, missed = await asyncio.gather(self._stored(list(marks)), self._missed_calls_seen(marks))
         read = [row for row in rows if not row.read_at and row.seq <= marks[row.user_id, row.entity_id]]
@@ -151,16 +150,14 @@ class ChatAlerts:
         for step in _steps(small, sizes):
             members = await self._members.members_of(step)
             await self._notify(news, [member for member in members if (member.chat_id, member.user_id) not in asked])
-        resting = {alert.id for alert in small if alert.first_seq < alert.seq or sizes[alert.id] > _FEW_MEMBERS}
-        busy = [alert for alert in small if alert.id in resting]
-        calm = [alert for alert in small if alert.id not in resting] + [
-            alert for alert in alerts if alert.id not in news
-        ]
+        busy = [alert for alert in small if alert.first_seq < alert.seq or sizes[alert.id] > _FEW_MEMBERS]
+        large = [alert for alert in news.values() if sizes[alert.id] > _MEMBERS_PER_STEP]
+        resting = {alert.id for alert in busy + large}
+        calm = [alert for alert in alerts if alert.id not in resting]
         for some, keep in ((busy, True), (calm, False)):
             if some:
                 await self._alerts.finish(some, _REST_SECONDS, keep=keep)
         self._queue.release(busy + calm)
-        large = [alert for alert in news.values() if sizes[alert.id] > _MEMBERS_PER_STEP]
         await asyncio.gather(*(self._notify_large(alert, sizes[alert.id]) for alert in large))
 
     async def _notify_large(self, alert: ChatAlert, size: int) -> None:

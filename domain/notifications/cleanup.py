@@ -16,7 +16,7 @@ from domain.core.notices import Notice, NotificationType
 from domain.core.transactions import Write, Writer
 from domain.graph.hooks import access_lost, blocked, requests_closed
 from domain.notifications.kinds import KINDS
-from domain.notifications.notices import address_of, taking_in
+from domain.notifications.notices import address_of, with_notice
 from domain.notifications.updates import NotificationUpdates
 from domain.notifications.withdrawals import restate_notifications
 from storage.chat.records import Entry
@@ -63,7 +63,7 @@ class NotificationCleanup:
         changed, now = [Notice(*fields) for fields in notices], clock.now()
         rows = await self._store.named([address_of(notice) for notice in changed], now)
         kept = {row.id for row in rows}
-        gone = (taking_in(None, notice, now) for notice in changed if address_of(notice)[1] not in kept)
+        gone = (with_notice(None, notice, now) for notice in changed if address_of(notice)[1] not in kept)
         await self._updates.restate(rows)
         # No row has version 0, so one that has been stored meanwhile is not deleted.
         await self._updates.revise(

@@ -156,7 +156,7 @@ class Devices:
     @operation("device.list", "GET /devices")
     async def list_devices(self, ctx: RequestContext, request: Request) -> DeviceList:
         """List one's devices, most recently registered first. Tokens are not shown."""
-        devices = await signed_in(await self._store.of_users([ctx.user_id]), self._logins, self._store)
+        devices = await signed_in((await self._store.of_users([ctx.user_id]))[ctx.user_id], self._logins, self._store)
         devices.sort(key=lambda device: device.last_seen_at, reverse=True)
         return DeviceList([self._shown(device) for device in devices])
 

@@ -40,7 +40,7 @@ def _read_until(row: NotificationRow) -> int:
     return _as_version(row.read_at) if row.read_at else row.read_version
 
 
-def taking_in(stored: NotificationRow | None, notice: Notice, now: datetime) -> NotificationRow | None:
+def with_notice(stored: NotificationRow | None, notice: Notice, now: datetime) -> NotificationRow | None:
     """The row afterwards, or None if the notice is a repeat."""
     kind = KINDS[notice.notification_type]
     earlier = stored if stored and stored.expires_at > now else None
@@ -77,14 +77,14 @@ def taking_in(stored: NotificationRow | None, notice: Notice, now: datetime) -> 
     )
 
 
-def without(row: NotificationRow, actor_id: str, now: datetime) -> NotificationRow:
+def without_actor(row: NotificationRow, actor_id: str, now: datetime) -> NotificationRow:
     """An actor who is not listed counts as one of those whom the row has forgotten, if there are any."""
     others = [other for other in row.actor_ids if other != actor_id]
     reworded_at = now if actor_id in row.actor_ids[:2] else row.reworded_at
     return replace(row, actor_ids=others, actor_count=max(row.actor_count - 1, len(others)), reworded_at=reworded_at)
 
 
-def resting_on(row: NotificationRow, causes: Sequence[Cause], now: datetime) -> NotificationRow:
+def with_causes(row: NotificationRow, causes: Sequence[Cause], now: datetime) -> NotificationRow:
     """Given the latest that are left, newest first. It is read again if the person had seen those."""
     if not causes:
         return row
@@ -96,11 +96,11 @@ def resting_on(row: NotificationRow, causes: Sequence[Cause], now: datetime) -> 
     )
 
 
-def coming_back(
+def restored(
     stored: NotificationRow | None, notice: Notice, withdrawal: Withdrawal, now: datetime
 ) -> NotificationRow | None:
     """For something done again after it was withdrawn. It keeps its version, so that nobody is alerted twice."""
-    row = taking_in(stored, notice, now)
+    row = with_notice(stored, notice, now)
     if row is None:
         return None
     if stored:

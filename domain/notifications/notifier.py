@@ -1,4 +1,4 @@
-"""The way into the pipeline: store a notification, then route it to sockets and to the push queue."""
+"""Stores a notification, and then routes it to sockets and to the push queue."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,8 +10,7 @@ from domain.core.announcer import Announcer
 from domain.core.background import Background
 from domain.core.notices import Notice
 from domain.core.queue import BatchQueue, worker_queues
-from domain.notifications.kinds import KINDS
-from domain.notifications.notices import address_of, taking_in
+from domain.notifications.notices import address_of, with_notice
 from domain.notifications.push_queue import PushQueue
 from domain.notifications.updates import NotificationUpdates
 from domain.notifications.wire import NOTIFICATION
@@ -35,7 +34,7 @@ class Notifier:
         """Store notices together with the write that caused them. After the commit, pass the result to `route_soon`."""
         rows = []
         for notice in notices:
-            if row := taking_in(await self._store.get_within(transaction, address_of(notice)), notice, clock.now()):
+            if row := with_notice(await self._store.get_within(transaction, address_of(notice)), notice, clock.now()):
                 await self._store.put_within(transaction, row)
                 rows.append(row)
         return rows
@@ -46,7 +45,7 @@ class Notifier:
         rows = [
             replace(row, version=1, route_at=None, chat_id=(notice.meta or {}).get("chat_id"))
             for notice in notices
-            if (row := taking_in(None, notice, now))
+            if (row := with_notice(None, notice, now))
         ]
         await self._store.advance(rows)
         await self.route(await self._store.named([address_of(notice) for notice in notices], now))
@@ -65,7 +64,7 @@ class Notifier:
         news = [
             item
             for item in await self._updates.show([row for row in rows if row.expires_at > now])
-            if not item.notification.read_at or KINDS[item.row.notification_type].style == "cancel"
+            if not item.notification.read_at or item.style == "cancel"
         ]
         for item in news:
             self._announcer.to_user(item.row.user_id, NOTIFICATION, item.notification)

@@ -44,14 +44,14 @@ def _shown(row: PreferencesRow) -> NotificationPreferences:
 
 @dataclass
 class Preferences:
-    _pushes: PushQueue
-    _preferences: PreferenceStore
-    _push_store: PushStore
+    _push_queue: PushQueue
+    _store: PreferenceStore
+    _pushes: PushStore
 
     @operation("notification.preferences.get", "GET /notifications/preferences")
     async def get(self, ctx: RequestContext, request: Request) -> NotificationPreferences:
         """Read one's notification preferences."""
-        return _shown((await self._preferences.of_users([ctx.user_id]))[ctx.user_id])
+        return _shown((await self._store.of_users([ctx.user_id]))[ctx.user_id])
 
     @operation("notification.preferences.update", "PATCH /notifications/preferences")
     async def update(self, ctx: RequestContext, request: UpdatePreferences) -> NotificationPreferences:
@@ -62,16 +62,16 @@ class Preferences:
             request.quiet_hours = quiet_hours.canonical(request.quiet_hours)
         fields = msgspec.to_builtins(request)
         push = fields.pop("push")
-        row = await self._preferences.update(ctx.user_id, ctx.session.login_id, fields, push)
+        row = await self._store.update(ctx.user_id, ctx.session.login_id, fields, push)
         if row is None:
             raise signed_out()
         if "quiet_hours" in fields:
-            await self._push_store.release_held_back(ctx.user_id, IN_QUIET_HOURS)
+            await self._pushes.release_held_back(ctx.user_id, IN_QUIET_HOURS)
         if "badge_counts_muted_chats" in fields:
-            await self._pushes.correct_badges([(ctx.user_id, None)])
+            await self._push_queue.correct_badges([(ctx.user_id, None)])
         return _shown(row)
 
     @mute_changed.handler
     async def note_mute(self, user_id: str) -> None:
-        if not (await self._preferences.of_users([user_id]))[user_id].badge_counts_muted_chats:
-            await self._pushes.correct_badges([(user_id, None)])
+        if not (await self._store.of_users([user_id]))[user_id].badge_counts_muted_chats:
+            await self._push_queue.correct_badges([(user_id, None)])

@@ -19,7 +19,7 @@ from domain.graph.access import Access, ViewerRelations
 from domain.identity.cards import card_of
 from domain.notifications import texts
 from domain.notifications.hooks import check_access
-from domain.notifications.kinds import KINDS
+from domain.notifications.kinds import KINDS, Style
 from domain.notifications.texts import Wording
 from domain.notifications.wire import Notification
 from storage.calls.calls import CallStore
@@ -31,7 +31,7 @@ from storage.notifications.notifications import NotificationRow
 
 _ACTORS_SHOWN = 3
 _ABOUT_A_COMMENT = {"like": "comment_like", "comment": "reply"}
-_SEAT_STATES = {"call_incoming": ("ringing",), "call_missed": ("missed", "busy")}
+_PARTICIPANT_STATES = {"call_incoming": ("ringing",), "call_missed": ("missed", "busy")}
 _MAX_STEPS_BACK = 5  # each over a run of own or blocked people's messages, or to one only just deleted
 
 
@@ -48,6 +48,10 @@ class Shown(NamedTuple):
     def version(self) -> int:
         """Of what it shows, which is older than the row if a message has been deleted."""
         return self.seq or self.row.version
+
+    @property
+    def style(self) -> Style:
+        return KINDS[self.row.notification_type].style
 
     @property
     def is_confirmed(self) -> bool:
@@ -163,21 +167,22 @@ class NotificationPresenter:
 
     async def _without_stale_calls(self, rows: Sequence[NotificationRow]) -> Sequence[NotificationRow]:
         """A ring holds only while its person is being rung, and a missed call until they join it or leave its chat."""
-        calls = await self._calls.named({row.entity_id for row in rows if row.notification_type in _SEAT_STATES})
+        call_ids = {row.entity_id for row in rows if row.notification_type in _PARTICIPANT_STATES}
+        calls = (await self._calls.named(call_ids)).values()
         user_ids, chat_ids = {row.user_id for row in rows}, {call.chat_id for call in calls}
         members = await self._members.rows(user_ids, chat_ids) if calls else []
         present = {(member.chat_id, member.user_id) for member in members if member.is_member}
         states = {
-            (call.id, seat.user_id): seat.state
+            (call.id, person.user_id): person.state
             for call in calls
-            for seat in call.seats
-            if (call.chat_id, seat.user_id) in present
+            for person in call.participants
+            if (call.chat_id, person.user_id) in present
         }
         return [
             row
             for row in rows
-            if row.notification_type not in _SEAT_STATES
-            or states.get((row.entity_id, row.user_id)) in _SEAT_STATES[row.notification_type]
+            if row.notification_type not in _PARTICIPANT_STATES
+            or states.get((row.entity_id, row.user_id)) in _PARTICIPANT_STATES[row.notification_type]
         ]
 
     async def _messages(self, rows: list[NotificationRow], now: datetime) -> dict[str, tuple[View, MessageEntry]]:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import msgspec
 
 from domain.core.notices import Notice, NotificationType
-from domain.notifications.kinds import KINDS, Style
+from domain.notifications.kinds import Style
 from domain.notifications.notices import address_of
 from domain.notifications.presenter import Shown
 from domain.notifications.push import Outcome, Push
@@ -27,11 +27,15 @@ _RESERVED_PREFIXES = ("google", "gcm")  # FCM refuses such keys
 
 
 def style_of(shown: Shown | None) -> Style:
-    return KINDS[shown.row.notification_type].style if shown else "badge"
+    return shown.style if shown else "badge"
 
 
 def ended(row: PushRow, shown: Shown | None, state: PushState, reason: str) -> Settled:
     return Settled(row, state, reason, max(row.version, shown.version if shown else 0), row.attempts)
+
+
+def waiting(row: PushRow, reason: str, seconds: float) -> Settled:
+    return Settled(row, "waiting", reason, row.version, row.attempts, seconds)
 
 
 def held_back(
@@ -50,16 +54,14 @@ def held_back(
         return ended(row, shown, "skipped", reason)
     if shown and style == "alert" and shown.confirmed_version >= row.since_version:
         # What waited here was confirmed. The socket gets its time for what has joined it since.
-        return Settled(row, "waiting", "", row.version, row.attempts, CONFIRM_SECONDS, shown.version)
+        return waiting(row, "", CONFIRM_SECONDS)._replace(since_version=shown.version)
     quiet = quiet_until(preferences.quiet_hours, now)
     if quiet and style == "ring" and not preferences.calls_in_quiet_hours:
         return ended(row, shown, "skipped", IN_QUIET_HOURS)
     if quiet and style == "alert":
-        return Settled(row, "waiting", IN_QUIET_HOURS, row.version, row.attempts, (quiet - now).total_seconds())
+        return waiting(row, IN_QUIET_HOURS, (quiet - now).total_seconds())
     if device.paused_until and device.paused_until > now and style in ("alert", "badge"):
-        return Settled(
-            row, "waiting", row.reason, row.version, row.attempts, (device.paused_until - now).total_seconds()
-        )
+        return waiting(row, row.reason, (device.paused_until - now).total_seconds())
     return None
 
 
@@ -72,7 +74,7 @@ def cancel_held_back(row: PushRow, shown: Shown, ring: PushRow | None, missed: P
     """By the same device's push of the ring and, if that is a browser, of the missed call that would replace it."""
     is_missed_coming = missed and missed.state == "waiting" and not missed.reason
     if (ring and ring.lease) or is_missed_coming:  # a ring that is being sent must not arrive after this
-        return Settled(row, "waiting", "", row.version, row.attempts, _LOOK_AGAIN_SECONDS)
+        return waiting(row, "", _LOOK_AGAIN_SECONDS)
     if not (ring and ring.sent_at):
         return ended(row, shown, "skipped", "never rung")
     return ended(row, shown, "skipped", "replaced") if missed and missed.state == "sent" else None
@@ -152,7 +154,7 @@ def after_attempt(row: PushRow, shown: Shown | None, push: Push, outcome: Outcom
     if outcome.result == "retry" and attempts < MAX_ATTEMPTS:
         wait = max(outcome.wait_seconds, min(2**attempts, _MAX_BACKOFF_SECONDS)) * random.uniform(1, 1.25)
         if wait < (push.expires_at - now).total_seconds():
-            return Settled(row, "waiting", outcome.reason, row.version, attempts, wait)
+            return waiting(row, outcome.reason, wait)._replace(attempts=attempts)
         state = "expired"
     sent_version = shown.version if shown and state == "sent" else None
     return ended(row, shown, state, outcome.reason)._replace(attempts=attempts, sent_version=sent_version)

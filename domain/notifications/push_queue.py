@@ -1,13 +1,13 @@
 """Queues a push for each of a person's devices. Whether it is still wanted is decided when it is due."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from domain.core import clock
 from domain.core.announcer import OnlineUsers
 from domain.core.hooks import Hooks, hook
-from domain.notifications.kinds import KINDS, Style
+from domain.notifications.kinds import Style
 from domain.notifications.presenter import Shown
 from domain.notifications.push import PushProviders, destination
 from storage.mongo import LONG_AGO
@@ -35,49 +35,47 @@ class PushQueue:
     _pushes: PushStore
 
     async def add(self, news: Sequence[Shown]) -> None:
-        news = [item for item in news if _style(item) != "alert" or not item.is_confirmed]
+        news = [item for item in news if item.style != "alert" or not item.is_confirmed]
         if not self._push.providers or not news:
             return
-        devices = _by_user(await self._devices.of_users({item.row.user_id for item in news}))
-        waiting = {item.row.user_id for item in news if _style(item) == "alert"}
-        online = await self._online.maybe_online(waiting & devices.keys()) if waiting & devices.keys() else set()
+        devices = await self._devices.of_users({item.row.user_id for item in news})
+        alerted = {item.row.user_id for item in news if item.style == "alert" and devices[item.row.user_id]}
+        online = await self._online.maybe_online(alerted) if alerted else set()
         queued: list[tuple[PushRow, datetime]] = []
         now = clock.now()
         for item in news:
-            row, version, style = item.row, item.version, _style(item)
+            row, style, theirs = item.row, item.style, devices[item.row.user_id]
             kept_until = row.expires_at + _RING_RECORD_LIFETIME * (style == "ring")
-            # A ring, and its cancelling, go ahead of any backlog.
-            run_at = (
-                now + timedelta(seconds=CONFIRM_SECONDS * (row.user_id in online)) if style == "alert" else LONG_AGO
-            )
-            theirs = devices.get(row.user_id, [])
-            for device in _but_the_one_that_acted(theirs, row.cause_ids) if style == "cancel" else theirs:
-                if to := destination(self._push.providers, device, style):
-                    id, lane = push_id(row.user_id, row.id, device.device_id), to.provider.lane_of(to.token)
-                    push = PushRow(id, row.user_id, device.device_id, lane, version, version, kept_until, row.id)
-                    queued.append((push, run_at))
+            delay = timedelta(seconds=CONFIRM_SECONDS if row.user_id in online else 0)
+            run_at = now + delay if style == "alert" else LONG_AGO  # a ring, and its cancel, go ahead of any backlog
+            if style == "cancel":
+                theirs = _but_the_one_that_acted(theirs, row.cause_ids)
+            for push in self._rows(theirs, style, row.id, item.version, kept_until):
+                push.notification_id = row.id
+                queued.append((push, run_at))
         await self._queue(queued)
 
     async def correct_badges(self, changes: Collection[tuple[str, str | None]]) -> None:
         """For each person, and the chat if it was one, where something is no longer unread."""
         if not self._push.providers or not changes:
             return
-        devices = _by_user(await self._devices.showing_something({user_id for user_id, _ in changes}))
+        devices = await self._devices.showing_something({user_id for user_id, _ in changes})
         now = clock.now()
         version = int(now.timestamp() * 1_000_000)
         queued: list[tuple[PushRow, datetime]] = []
         for user_id, chat_id in changes:
-            for device in devices.get(user_id, ()):
-                if to := destination(self._push.providers, device, "badge"):
-                    id, lane = (
-                        push_id(user_id, f"badge:{chat_id or ''}", device.device_id),
-                        to.provider.lane_of(to.token),
-                    )
-                    push = PushRow(
-                        id, user_id, device.device_id, lane, version, version, now + BADGE_LIFETIME, chat_id=chat_id
-                    )
-                    queued.append((push, now + _BADGE_DELAY))
+            for push in self._rows(devices[user_id], "badge", f"badge:{chat_id or ''}", version, now + BADGE_LIFETIME):
+                push.chat_id = chat_id
+                queued.append((push, now + _BADGE_DELAY))
         await self._queue(queued)
+
+    def _rows(
+        self, devices: list[Device], style: Style, about: str, version: int, until: datetime
+    ) -> Iterator[PushRow]:
+        for device in devices:
+            if to := destination(self._push.providers, device, style):
+                id, lane = push_id(device.user_id, about, device.device_id), to.provider.lane_of(to.token)
+                yield PushRow(id, device.user_id, device.device_id, lane, version, version, until)
 
     async def _queue(self, queued: list[tuple[PushRow, datetime]]) -> None:
         await self._pushes.queue(queued)
@@ -85,18 +83,7 @@ class PushQueue:
             self._hooks.emit(push_due, lane, max(0, (run_at - clock.now()).total_seconds() + _TIMER_SLACK_SECONDS))
 
 
-def _style(item: Shown) -> Style:
-    return KINDS[item.row.notification_type].style
-
-
 def _but_the_one_that_acted(devices: list[Device], login_ids: list[str]) -> list[Device]:
     """Of several under one login, it may have been any."""
     others = [device for device in devices if device.login_id not in login_ids]
     return others if len(others) == len(devices) - 1 else devices
-
-
-def _by_user(devices: list[Device]) -> dict[str, list[Device]]:
-    grouped: dict[str, list[Device]] = {}
-    for device in devices:
-        grouped.setdefault(device.user_id, []).append(device)
-    return grouped

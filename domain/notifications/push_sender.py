@@ -1,11 +1,10 @@
-"""Sends the pushes that are due, in a lane for each push service, and records what came of each."""
+"""Sends the pushes that are due, from a queue for each push service, and records what came of each."""
 
 import asyncio
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -34,7 +33,9 @@ IN_FLIGHT_PER_LANE = 500
 _RECORD_EVERY_SECONDS = 0.1
 
 
-class _Errand(NamedTuple):
+class _Send(NamedTuple):
+    """A leased push that is to go now."""
+
     row: PushRow
     shown: Shown | None
     device: Device
@@ -54,13 +55,13 @@ class _Errand(NamedTuple):
 class PushSender:
     _logins: LoginStore
     _push: PushProviders
-    _queue: PushQueue
+    _push_queue: PushQueue
     _updates: NotificationUpdates
     _badges: Badges
     _background: Background
     _pushes: PushStore
     _preferences: PreferenceStore
-    _device_store: DeviceStore
+    _devices: DeviceStore
     _notifications: NotificationStore
 
     def __post_init__(self) -> None:
@@ -69,107 +70,108 @@ class PushSender:
         self._device_changes: dict[str, dict[str, object]] = {}
         self._alerted: set[str] = set()
         self._recording: Batcher[None, None] = Batcher(self._record, self._background.spawn)
-        self.lanes = {
-            lane: BatchQueue(self._pushes.leases(lane), partial(self._handle, lane), IN_FLIGHT_PER_LANE)
+        self._queues = {
+            lane: BatchQueue(self._pushes.leases(lane), self._handle, IN_FLIGHT_PER_LANE)
             for provider in self._push.providers
             for lane in provider.lanes
         }
 
     @worker_queues.handler
     async def queues(self) -> Iterable[BatchQueue[PushRow]]:
-        return self.lanes.values()
+        return self._queues.values()
 
     async def count_waiting(self) -> dict[str, int]:
-        return {lane: await self._pushes.count_waiting(lane) for lane in self.lanes}
+        return {lane: await self._pushes.count_waiting(lane) for lane in self._queues}
 
     @push_due.handler
     def wake(self, lane: str, after_seconds: float) -> None:
-        self.lanes[lane].wake(after_seconds)
+        self._queues[lane].wake(after_seconds)
 
-    async def _handle(self, lane: str, rows: list[PushRow]) -> None:
+    async def _handle(self, rows: list[PushRow]) -> None:
         devices, shown, people = await asyncio.gather(
-            self._devices(rows), self._shown(rows), self._preferences.of_users({row.user_id for row in rows})
+            self._signed_in_devices(rows), self._shown(rows), self._preferences.of_users({row.user_id for row in rows})
         )
-        errands, now = [], clock.now()
+        sends, now = [], clock.now()
         for row in rows:
             device, item = devices.get(device_key(row.user_id, row.device_id)), shown.get(row.notification_id or "")
             to = destination(self._push.providers, device, push_policy.style_of(item)) if device else None
             if row.notification_id and not item:
-                self._pass_over(push_policy.ended(row, None, "skipped", WITHDRAWN))
+                self._skip(push_policy.ended(row, None, "skipped", WITHDRAWN))
             elif not device or not to:
-                self._pass_over(push_policy.ended(row, item, "skipped", "no token"))
+                self._skip(push_policy.ended(row, item, "skipped", "no token"))
             elif settled := push_policy.held_back(row, item, device, people[row.user_id], now):
-                self._pass_over(settled)
+                self._skip(settled)
             else:
-                errands.append(_Errand(row, item, device, to))
-        errands = await self._without_idle_cancels(errands)
+                sends.append(_Send(row, item, device, to))
+        sends = await self._without_needless_cancels(sends)
         # Before the count, so that a read which comes just after it still corrects the badge.
-        await asyncio.gather(
-            self._note_alerts(errands),
-            self._pushes.note_ringing([e.row.id for e in errands if e.style == "ring"]),
-        )
-        badges = await self._badges.of({e.row.user_id: people[e.row.user_id] for e in errands}) if errands else {}
+        rings = [each.row.id for each in sends if each.style == "ring"]
+        await asyncio.gather(self._note_alerts(sends), self._pushes.note_ringing(rings))
+        badges = await self._badges.of({each.row.user_id: people[each.row.user_id] for each in sends}) if sends else {}
         to_clear, outdated = await asyncio.gather(
-            self._with_an_alert_to_clear([e.row for e in errands if not e.shown]),
-            self._outdated_alerts([e.device for e in errands if not e.shown]),
+            self._with_an_alert_to_clear([each.row for each in sends if not each.shown]),
+            self._outdated_alerts([each.device for each in sends if not each.shown]),
         )
-        async with asyncio.TaskGroup() as sends:
-            for errand in errands:
-                row, device, badge = errand.row, errand.device, badges[errand.row.user_id]
+        async with asyncio.TaskGroup() as tasks:
+            for send in sends:
+                row, device, badge = send.row, send.device, badges[send.row.user_id]
                 cleared, once_sent = outdated.get(device.id, []), dict[str, object]()
-                if errand.shown:
+                if send.shown:
                     preferences = people[row.user_id]
-                    push = push_policy.notification_push(errand.shown, preferences, badge, must_show=errand.to_browser)
+                    push = push_policy.notification_push(send.shown, preferences, badge, must_show=send.to_browser)
                     push = push_policy.with_waiting_clearing(push, device, now)
                 elif badge != device.badge or row.id in to_clear or set(cleared) - set(device.cleared):
                     push = push_policy.badge_push(row, badge, cleared, now)
                     once_sent = {"badge": badge, "cleared": cleared, "cleared_at": now}
                 else:
-                    self._pass_over(push_policy.ended(row, None, "skipped", "badge unchanged"))
+                    self._skip(push_policy.ended(row, None, "skipped", "badge unchanged"))
                     continue
-                sends.create_task(self._run(self.lanes[lane], errand._replace(once_sent=once_sent), push))
+                tasks.create_task(self._run(send._replace(once_sent=once_sent), push))
                 await asyncio.sleep(0)  # sockets get a turn between one encryption and the next
-            sends.create_task(self._recorded())
+            tasks.create_task(self._recorded())
 
-    async def _devices(self, rows: list[PushRow]) -> dict[str, Device]:
-        stored = await self._device_store.named({device_key(row.user_id, row.device_id) for row in rows})
-        return {device.id: device for device in await signed_in(stored, self._logins, self._device_store)}
+    async def _signed_in_devices(self, rows: list[PushRow]) -> dict[str, Device]:
+        stored = await self._devices.named({device_key(row.user_id, row.device_id) for row in rows})
+        return {device.id: device for device in await signed_in(stored, self._logins, self._devices)}
 
     async def _shown(self, rows: list[PushRow]) -> dict[str, Shown]:
         addresses = {(row.user_id, row.notification_id) for row in rows if row.notification_id}
         stored = await self._notifications.named(addresses, clock.now())
         return {item.row.id: item for item in await self._updates.show(stored)}
 
-    async def _without_idle_cancels(self, errands: list[_Errand]) -> list[_Errand]:
+    async def _without_needless_cancels(self, sends: list[_Send]) -> list[_Send]:
         """A cancel goes just where its ring went, and after it."""
         kinds: tuple[NotificationType, ...] = "call_incoming", "call_missed"
         related = {
-            e.row.id: [push_id(e.row.user_id, push_policy.of_same_call(e.shown.row, k), e.row.device_id) for k in kinds]
-            for e in errands
-            if e.shown and e.style == "cancel"
+            each.row.id: [
+                push_id(each.row.user_id, push_policy.of_same_call(each.shown.row, k), each.row.device_id)
+                for k in kinds
+            ]
+            for each in sends
+            if each.shown and each.style == "cancel"
         }
         found = {row.id: row for row in await self._pushes.named([*chain(*related.values())])}
         kept = []
-        for errand in errands:
-            if errand.shown and errand.row.id in related:
-                ring, missed = map(found.get, related[errand.row.id])
-                missed = missed if errand.to_browser else None
-                if settled := push_policy.cancel_held_back(errand.row, errand.shown, ring, missed):
-                    self._pass_over(settled)
-                    self.wake(errand.row.lane, settled.wait_seconds + 2 * _RECORD_EVERY_SECONDS)
+        for send in sends:
+            if send.shown and send.row.id in related:
+                ring, missed = map(found.get, related[send.row.id])
+                missed = missed if send.to_browser else None
+                if settled := push_policy.cancel_held_back(send.row, send.shown, ring, missed):
+                    self._skip(settled)
+                    self.wake(send.row.lane, settled.wait_seconds + 2 * _RECORD_EVERY_SECONDS)
                     continue
-            kept.append(errand)
+            kept.append(send)
         return kept
 
-    async def _note_alerts(self, errands: list[_Errand]) -> None:
+    async def _note_alerts(self, sends: list[_Send]) -> None:
         """A busy chat's alerts cost no write, until its place in the device's list is far down."""
         alerts: dict[str, list[str]] = {}
-        for errand in errands:
-            device, id = errand.device, errand.row.notification_id
+        for send in sends:
+            device, id = send.device, send.row.notification_id
             is_noted = device.badge == UNKNOWN_BADGE and id in device.alerted[: REMEMBERED_ALERTS // 2]
-            if id and errand.style == "alert" and not errand.to_browser and not is_noted:
+            if id and send.style == "alert" and not send.to_browser and not is_noted:
                 alerts.setdefault(device.id, []).insert(0, id)
-        await self._device_store.note_alerts(alerts)
+        await self._devices.note_alerts(alerts)
 
     async def _outdated_alerts(self, devices: list[Device]) -> dict[str, list[str]]:
         """For each, those of its latest alerts that have been read, or show what has been withdrawn."""
@@ -198,42 +200,42 @@ class PushSender:
         alerts = await self._pushes.named(by_alert)
         return {by_alert[a.id].id for a in alerts if (a.sent_at or LONG_AGO) > (by_alert[a.id].sent_at or LONG_AGO)}
 
-    def _pass_over(self, settled: Settled) -> None:
+    def _skip(self, settled: Settled) -> None:
         self._results.append(settled)
         if settled.state != "waiting":
             metrics.PUSHES.labels(settled.row.lane.partition(" ")[0], settled.state).inc()
 
-    async def _run(self, lane: BatchQueue[PushRow], errand: _Errand, push: Push) -> None:
+    async def _run(self, send: _Send, push: Push) -> None:
         try:
-            outcome = await self._send(errand, push)
-            await self._apply_to_device(errand, push, outcome)
+            outcome = await self._to_provider(send, push)
+            await self._apply_to_device(send, push, outcome)
         except Exception as error:
             report("sending a push", error)
             outcome = Outcome("retry", type(error).__name__)
-        settled = push_policy.after_attempt(errand.row, errand.shown, push, outcome, clock.now())
+        settled = push_policy.after_attempt(send.row, send.shown, push, outcome, clock.now())
         if outcome.result == "retry" and settled.state != "waiting":
-            metrics.PUSHES.labels(errand.to.provider.name, "abandoned").inc()
-            self._alarms.note(errand.to.provider.name, Outcome("failed", f"given up after {outcome.reason}"))
+            metrics.PUSHES.labels(send.to.provider.name, "abandoned").inc()
+            self._alarms.note(send.to.provider.name, Outcome("failed", f"given up after {outcome.reason}"))
         self._results.append(settled)
         await self._recorded()
-        lane.release([errand.row])
+        self._queues[send.row.lane].release([send.row])
 
-    async def _send(self, errand: _Errand, push: Push) -> Outcome:
-        provider, started = errand.to.provider, time.perf_counter()
-        outcome = await provider.send(push, errand.device, errand.to.token)
+    async def _to_provider(self, send: _Send, push: Push) -> Outcome:
+        provider, started = send.to.provider, time.perf_counter()
+        outcome = await provider.send(push, send.device, send.to.token)
         metrics.PUSH_SECONDS.labels(provider.name).observe(time.perf_counter() - started)
         metrics.PUSHES.labels(provider.name, outcome.result).inc()
         self._alarms.note(provider.name, outcome)
         return outcome
 
-    async def _apply_to_device(self, errand: _Errand, push: Push, outcome: Outcome) -> None:
-        key, token = errand.device.id, errand.to.token
+    async def _apply_to_device(self, send: _Send, push: Push, outcome: Outcome) -> None:
+        key, token = send.device.id, send.to.token
         if outcome.result == "dead":
-            await self._device_store.drop_token(key, token, outcome.dead_since or token.registered_at)
+            await self._devices.drop_token(key, token, outcome.dead_since or token.registered_at)
         elif outcome.result == "refused":
-            await self._device_store.disable_token(key, token)
+            await self._devices.disable_token(key, token)
         elif outcome.result == "sent" and push.style == "badge":
-            self._device_changes.setdefault(key, {}).update(errand.once_sent)
+            self._device_changes.setdefault(key, {}).update(send.once_sent)
         elif outcome.result == "sent" and push.style == "alert":
             self._alerted.add(key)
         elif outcome.pause_device:
@@ -251,9 +253,9 @@ class PushSender:
         await asyncio.sleep(_RECORD_EVERY_SECONDS)
         results, changes, self._results, self._device_changes = self._results, self._device_changes, [], {}
         alerted, self._alerted = self._alerted, set()
-        await self._device_store.set_fields(changes)
+        await self._devices.set_fields(changes)
         # A quiet push finished while an alert was under way, so the alert's older badge may be the one that shows.
-        if overtaken := await self._device_store.with_a_known_badge(alerted):
-            await self._device_store.forget_badges([device.id for device in overtaken])
-            await self._queue.correct_badges({(device.user_id, None) for device in overtaken})
+        await self._push_queue.correct_badges(
+            [(user_id, None) for user_id in await self._devices.forget_badges(alerted)]
+        )
         await self._pushes.settle(results, CONFIRM_SECONDS)

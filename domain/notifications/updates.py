@@ -1,4 +1,4 @@
-"""Keeps stored notifications in step with what they are about, and tells their people of each change."""
+"""Keeps stored notifications in step with what they are about, and announces each change."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class NotificationUpdates:
     _announcer: Announcer
 
     async def show(self, rows: Sequence[NotificationRow]) -> list[Shown]:
-        """Whoever looks at a row also mends it, so a change that a crash cut short does not stay half done."""
+        """Whoever looks at a row also corrects it, so a change that a crash cut short does not stay half done."""
         shown = await self._presenter.show(rows, clock.now())
         if len(shown) < len(rows) or any(_is_behind(item) for item in shown):
             kept = {item.row.id for item in shown}
@@ -46,13 +46,12 @@ class NotificationUpdates:
         read: Collection[NotificationRow] = (),
         withdrawn: Collection[NotificationRow] = (),
         moved: Collection[NotificationRow] = (),
-    ) -> dict[str, int]:
-        """Gives the unread counts of the people for whom something was read or withdrawn."""
+    ) -> None:
         now = clock.now()
         await self._store.revise(now, read, withdrawn, moved)
         states = {row.user_id: NotificationState([], False, [], 0) for row in (*read, *withdrawn)}
         if not states:
-            return {}
+            return
         for row in read:
             states[row.user_id].notification_ids.append(row.id)
         for row in withdrawn:
@@ -64,15 +63,13 @@ class NotificationUpdates:
         for user_id, state in states.items():
             state.unread_count = counts[user_id]
             self._announcer.to_user(user_id, NOTIFICATION_STATE, state)
-        return counts
 
-    async def mark_all_read(self, user_id: str, some_ids: list[str]) -> int:
+    async def mark_all_read(self, user_id: str, some_ids: list[str]) -> None:
         now = clock.now()
         await self._store.mark_all_read(user_id, now)
         await self._pushes.correct_badges([(user_id, None)])
         count = (await self._store.count_unread([user_id], now))[user_id]
         self._announcer.to_user(user_id, NOTIFICATION_STATE, NotificationState(some_ids, True, [], count))
-        return count
 
 
 def _is_behind(item: Shown) -> bool:

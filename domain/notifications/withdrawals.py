@@ -13,7 +13,7 @@ from domain.core.notices import Notice
 from domain.core.transactions import Write, notices_written
 from domain.notifications.hooks import has_other_cause, latest_causes
 from domain.notifications.kinds import KINDS
-from domain.notifications.notices import address_of, coming_back, resting_on, without
+from domain.notifications.notices import address_of, restored, with_causes, without_actor
 from domain.notifications.notifier import Notifier
 from storage.notifications.notifications import NotificationRow, NotificationStore, notification_id
 from storage.notifications.withdrawals import Withdrawal, WithdrawalStore
@@ -65,7 +65,7 @@ class Withdrawals:
         withdrawals = await self._withdrawals(write, notices)
         for notice in notices:
             withdrawal = withdrawals.get(_withdrawal_id(notice))
-            if withdrawal and (row := coming_back(await self._row(write, notice), notice, withdrawal, write.now)):
+            if withdrawal and (row := restored(await self._row(write, notice), notice, withdrawal, write.now)):
                 await self._notifications.put_within(write.transaction, row)
                 if withdrawal.comes_back_unread:  # once, or a loop would keep the badge's pushes coming
                     once = replace(withdrawal, comes_back_unread=False)
@@ -94,8 +94,8 @@ class Withdrawals:
         if actor_id is None or not KINDS[row.notification_type].grouped:
             return None
         if not await self._hooks.ask(has_other_cause, write, row, actor_id):
-            row = without(row, actor_id, write.now)
+            row = without_actor(row, actor_id, write.now)
         if not row.actor_ids:
             return None
         causes = await self._hooks.ask(latest_causes, write, row)
-        return resting_on(row, causes or [], write.now)
+        return with_causes(row, causes or [], write.now)

@@ -38,7 +38,7 @@ async def try_pushes(settings: Settings, user: str) -> tuple[list[str], bool]:
         if not providers:
             raise StartupError(f"Push is {describe(settings)}.")
         account = await _account(AccountStore(mongo), user)
-        devices = await DeviceStore(mongo).of_users([account.id])
+        devices = (await DeviceStore(mongo).of_users([account.id]))[account.id]
         alive = await LoginStore(mongo).alive({device.login_id for device in devices}, clock.now())
         devices = [device for device in devices if device.login_id in alive]
         if not devices:

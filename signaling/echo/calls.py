@@ -5,9 +5,8 @@ import contextlib
 import logging
 import os
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import msgspec
 
@@ -21,11 +20,11 @@ from domain.core.limits import Limit
 from domain.core.operations import Request, operation
 from domain.core.settings import Settings
 from signaling import transitions
-from signaling.echo.messages import Briefing, Report
+from signaling.echo.messages import EchoSettings, Report
 from signaling.ice import IceServers
 from signaling.sockets import SocketRegistry, call_socket_closed
-from signaling.transitions import Joiner
-from storage.calls.records import CallRecord, CallType, EndReason
+from signaling.transitions import Change, Joiner
+from storage.calls.records import CallType, EndReason
 from storage.mongo import new_id
 
 log = logging.getLogger(__name__)
@@ -60,7 +59,7 @@ class EchoCall:
     def shown(self) -> CallState:
         return render(self.record, self._cards)
 
-    async def begin(self, briefing: Briefing) -> None:
+    async def begin(self, echo_settings: EchoSettings) -> None:
         self._process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "signaling.echo.peer"),
             stdin=asyncio.subprocess.PIPE,
@@ -70,18 +69,18 @@ class EchoCall:
             env={name: value for name, value in os.environ.items() if name.startswith(_INHERITED)},
             start_new_session=True,
         )
-        self.take(briefing)
+        self.take(echo_settings)
 
-    def take(self, message: Briefing | Signal) -> None:
+    def take(self, message: EchoSettings | Signal) -> None:
         assert self._process and self._process.stdin
         if self._process.stdin.transport.get_write_buffer_size() > _MAX_UNREAD_BYTES:
             raise ApiError("rate_limited", "The test call has more signals than it can read.", wait=1)
         if not self._process.stdin.is_closing():
             self._process.stdin.write(msgspec.json.encode(message) + b"\n")
 
-    async def change(self, event: Callable[[CallRecord, datetime], None]) -> CallState:
+    async def change(self, event: Change) -> CallState:
         now, before = clock.now(), self.record
-        self.record = transitions.applied(before, lambda draft: event(draft, now), now)
+        self.record = transitions.applied(before, event, now)
         if not self.record.is_live:
             self.hang_up()
         if self.record is not before:
@@ -98,7 +97,7 @@ class EchoCall:
         try:
             async with asyncio.timeout(seconds):
                 async for line in self._process.stdout:
-                    await self._hear(msgspec.json.decode(line, type=Report))
+                    await self._handle_report(msgspec.json.decode(line, type=Report))
         except TimeoutError:
             reason = "timeout"
         finally:
@@ -110,7 +109,7 @@ class EchoCall:
                     self._process.kill()
                 await self._process.wait()
 
-    async def _hear(self, report: Report) -> None:
+    async def _handle_report(self, report: Report) -> None:
         if report.failure:
             log.info("A test call failed", extra={"reason": report.failure})
         elif report.answer:
@@ -142,13 +141,10 @@ class EchoCalls:
         caller = Joiner(user_id, ctx.session.login_id, self._sockets.address_of(ctx.socket, user_id), new_id())
         echo = EchoCall(caller, ctx.session.card, request.call_type, self._sockets)
         self._calls[echo.record.id] = echo
+        networks = list(map(str, settings.test_call_networks))
         try:
             await echo.begin(
-                Briefing(
-                    self._ice.for_user(user_id).ice_servers,
-                    list(map(str, settings.test_call_networks)),
-                    settings.test_call_seconds,
-                )
+                EchoSettings(self._ice.for_user(user_id).ice_servers, networks, settings.test_call_seconds)
             )
         except BaseException:
             del self._calls[echo.record.id]

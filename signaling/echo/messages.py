@@ -1,4 +1,4 @@
-"""What a node and its echo process tell each other, as a line of JSON each."""
+"""What a node and its echo process send each other, as a line of JSON each."""
 
 import msgspec
 
@@ -6,7 +6,7 @@ from domain.calls.wire import Description
 from signaling.ice import IceServer
 
 
-class Briefing(msgspec.Struct):
+class EchoSettings(msgspec.Struct):
     """The node's first line. Each later one is a `Signal`."""
 
     ice_servers: list[IceServer]

@@ -14,7 +14,7 @@ from aiortc.sdp import SessionDescription, candidate_from_sdp
 
 from domain.calls.wire import Candidate, Description, Signal
 from signaling.echo.guard import Guard
-from signaling.echo.messages import Briefing, Report
+from signaling.echo.messages import EchoSettings, Report
 
 _CONNECT_SECONDS = 25
 _MAX_SECTIONS = 4
@@ -29,11 +29,11 @@ def _report(report: Report) -> None:
 
 
 class Echo:
-    def __init__(self, briefing: Briefing) -> None:
-        self._guard = Guard(briefing.allowed_networks)
+    def __init__(self, settings: EchoSettings) -> None:
+        self._guard = Guard(settings.allowed_networks)
         self._guard.install()
         # Always a list: with None, aiortc would use Google's STUN server.
-        servers = [RTCIceServer(server.urls, server.username, server.credential) for server in briefing.ice_servers]
+        servers = [RTCIceServer(server.urls, server.username, server.credential) for server in settings.ice_servers]
         self.connection = RTCPeerConnection(RTCConfiguration(servers))
         self.connection.on("track", self._play_back)
         self.connection.on("connectionstatechange", self._note_state)
@@ -66,16 +66,14 @@ class Echo:
 
     async def _answer(self, offer: Description) -> None:
         sections = SessionDescription.parse(offer.sdp).media
-        if not 0 < len(sections) <= _MAX_SECTIONS or any(
-            len(each.ice_candidates) > _MAX_CANDIDATES for each in sections
-        ):
+        is_crowded = any(len(each.ice_candidates) > _MAX_CANDIDATES for each in sections)
+        if is_crowded or not 0 < len(sections) <= _MAX_SECTIONS:
             raise ValueError
         await self.connection.setRemoteDescription(RTCSessionDescription(offer.sdp, "offer"))
         await self._drain.start()
         await self.connection.setLocalDescription(await self.connection.createAnswer())
-        _report(
-            Report(Description("answer", self._guard.without_private_addresses(self.connection.localDescription.sdp)))
-        )
+        answer = self._guard.without_private_addresses(self.connection.localDescription.sdp)
+        _report(Report(Description("answer", answer)))
 
     async def _add(self, given: Candidate) -> None:
         with contextlib.suppress(AssertionError, ValueError, IndexError):  # one odd candidate is no reason to fail
@@ -101,10 +99,10 @@ class Echo:
 async def _run() -> None:
     lines = asyncio.StreamReader(_MAX_LINE_BYTES)
     await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(lines), sys.stdin)
-    briefing = msgspec.json.decode(await lines.readline(), type=Briefing)
-    echo = Echo(briefing)
+    settings = msgspec.json.decode(await lines.readline(), type=EchoSettings)
+    echo = Echo(settings)
     tasks = [asyncio.create_task(echo.take_signals(lines)), asyncio.create_task(echo.watch())]
-    done, _ = await asyncio.wait(tasks, timeout=briefing.seconds + 1, return_when=asyncio.FIRST_COMPLETED)
+    done, _ = await asyncio.wait(tasks, timeout=settings.seconds + 1, return_when=asyncio.FIRST_COMPLETED)
     if error := next(filter(None, (task.exception() for task in done)), None):
         _report(Report(failure=f"its offer could not be answered ({type(error).__name__})"))
     elif echo.failure:

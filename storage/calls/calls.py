@@ -15,19 +15,19 @@ _NEWEST_FIRST = [("started_at", -1), ("_id", -1)]
 _RECENT_CALLS = 20
 
 
-def _seated_ids(call: CallRecord) -> list[str]:
-    return [seat.user_id for seat in call.seats if seat.left_reason != "removed"]
+def _participant_ids(call: CallRecord) -> list[str]:
+    return [person.user_id for person in call.participants if person.left_reason != "removed"]
 
 
 def _document(call: CallRecord, due_at: datetime) -> Document:
     document = to_document(call)
     del document["told"]  # `note_settled` alone writes it
-    document |= {"due_at": due_at, "user_ids": [seat.user_id for seat in call.seats]}
+    document |= {"due_at": due_at, "user_ids": [person.user_id for person in call.participants]}
     if call.is_live:
         document["live"] = {
             "chat_id": call.chat_id,
-            "user_ids": _seated_ids(call),
-            "joined_ids": [seat.user_id for seat in call.joined],
+            "user_ids": _participant_ids(call),
+            "joined_ids": call.joined_ids,
             "nodes": call.nodes,
         }
     return document
@@ -59,37 +59,38 @@ class CallStore:
             raise TakenError("joined_ids") from None
         return result.matched_count == 1
 
-    async def note_settled(self, call: CallRecord, told: Mapping[str, int], due_at: datetime | None) -> None:
+    async def note_settled(self, call: CallRecord, notified: Mapping[str, int], due_at: datetime | None) -> None:
         """A later version stays due."""
-        update = (
-            {"$set": {"told": told, "due_at": due_at}} if due_at else {"$set": {"told": told}, "$unset": {"due_at": 1}}
-        )
+        update: Document = {"$set": {"told": notified, "due_at": due_at}}
+        if due_at is None:
+            update = {"$set": {"told": notified}, "$unset": {"due_at": 1}}
         await self._calls.update_one({"_id": call.id, "version": call.version}, update)
 
     async def get(self, call_id: str) -> CallRecord | None:
         return await find_one(self._calls, {"_id": call_id}, CallRecord)
 
-    async def named(self, call_ids: Collection[str]) -> list[CallRecord]:
-        return await find_all(self._calls, {"_id": {"$in": list(call_ids)}}, CallRecord) if call_ids else []
+    async def named(self, call_ids: Collection[str]) -> dict[str, CallRecord]:
+        found = await find_all(self._calls, {"_id": {"$in": list(call_ids)}}, CallRecord) if call_ids else []
+        return {call.id: call for call in found}
 
     async def live(
-        self, chat_ids: Collection[str] = (), *, joined_by: Collection[str] = (), seating: Collection[str] = ()
+        self, chat_ids: Collection[str] = (), *, joined_by: Collection[str] = (), including: Collection[str] = ()
     ) -> list[CallRecord]:
         """Those of any of these chats or people."""
-        fields = {"chat_id": chat_ids, "joined_ids": joined_by, "user_ids": seating}
+        fields = {"chat_id": chat_ids, "joined_ids": joined_by, "user_ids": including}
         branches = [_live(field, values) for field, values in fields.items() if values]
         return await find_all(self._calls, {"$or": branches}, CallRecord) if branches else []
 
     async def live_for(self, user_id: str, chat_ids: Collection[str]) -> list[CallRecord]:
-        """Those in which they have a seat, or that are in these chats."""
+        """Those that they take part in, or that are in these chats."""
         found = await self._live.values([user_id, *chat_ids])
         return list({call.id: call for calls in found for call in calls}.values())
 
     async def _read_live(self, ids: Collection[str]) -> dict[str, list[CallRecord]]:
         """By the id of each call's chat, and of each person in it."""
         found: dict[str, list[CallRecord]] = {}
-        for call in await self.live(ids, seating=ids):
-            for id in (call.chat_id, *_seated_ids(call)):
+        for call in await self.live(ids, including=ids):
+            for id in (call.chat_id, *_participant_ids(call)):
                 found.setdefault(id, []).append(call)
         return found
 
@@ -104,9 +105,14 @@ class CallStore:
     async def with_session(self, chat_id: str, user_id: str, session_id: str) -> CallRecord | None:
         """Among the chat's latest calls."""
         recent = await self.history(user_id, chat_id, None, _RECENT_CALLS)
-        seats = ((call, call.seat_of(user_id)) for call in recent)
+        participants = ((call, call.participant(user_id)) for call in recent)
         return next(
-            (call for call, seat in seats if seat and session_id in (seat.session_id, *seat.earlier_session_ids)), None
+            (
+                call
+                for call, person in participants
+                if person and session_id in (person.session_id, *person.earlier_session_ids)
+            ),
+            None,
         )
 
     async def history(
@@ -128,8 +134,8 @@ class CallStore:
     async def on_node(self, node: str) -> list[CallRecord]:
         return await find_all(self._calls, _live("nodes", [node]), CallRecord)
 
-    async def at_odds_with(self, node: str, open_sockets: Collection[str]) -> list[CallRecord]:
-        """Those with a seat on this node that is taken for connected and is not, or the reverse."""
+    async def mismatched_on(self, node: str, open_sockets: Collection[str]) -> list[CallRecord]:
+        """Those with a participant on this node who is taken for connected and is not, or the reverse."""
         closed = {"socket": {"$gt": node, "$lt": f"{node}!", "$nin": list(open_sockets)}, "grace_until": None}
         still_open = {"socket": {"$in": list(open_sockets)}, "grace_until": {"$ne": None}}
         query = {**_live("nodes", [node]), "seats": {"$elemMatch": {"$or": [closed, still_open]}}}

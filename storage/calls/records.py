@@ -18,9 +18,7 @@ class Stay(msgspec.Struct):
     left_at: datetime | None
 
 
-class Seat(msgspec.Struct, omit_defaults=True):
-    """One person's place in a call."""
-
+class ParticipantRow(msgspec.Struct, omit_defaults=True):
     user_id: str
     state: ParticipantState
     rung: bool = False
@@ -50,7 +48,7 @@ class CallRecord(msgspec.Struct):
     initiator_id: str
     call_type: CallType
     status: CallStatus
-    seats: list[Seat]
+    participants: list[ParticipantRow] = msgspec.field(name="seats")
     started_at: datetime
     ring_until: datetime
     open_to_others: bool = False  # the chat has members who were not rung
@@ -59,23 +57,27 @@ class CallRecord(msgspec.Struct):
     end_reason: EndReason | None = None
     idle_seconds: float = 0  # between the answer and the end, with fewer than two in it
     version: int = 1
-    told: dict[str, int] = {}  # how far each person's notifications have followed their seat
+    notified: dict[str, int] = msgspec.field(default={}, name="told")  # the stage of each person's notifications
 
     @property
     def is_live(self) -> bool:
         return self.ended_at is None
 
     @property
-    def joined(self) -> list[Seat]:
-        return [seat for seat in self.seats if seat.state == "joined"]
+    def joined(self) -> list[ParticipantRow]:
+        return [person for person in self.participants if person.state == "joined"]
+
+    @property
+    def joined_ids(self) -> list[str]:
+        return [person.user_id for person in self.joined]
 
     @property
     def nodes(self) -> list[str]:
         """Those that hold its sockets."""
-        return sorted({node_of(seat.socket) for seat in self.joined if seat.socket})
+        return sorted({node_of(person.socket) for person in self.joined if person.socket})
 
-    def seat_of(self, user_id: str) -> Seat | None:
-        return next((seat for seat in self.seats if seat.user_id == user_id), None)
+    def participant(self, user_id: str) -> ParticipantRow | None:
+        return next((person for person in self.participants if person.user_id == user_id), None)
 
 
 def node_of(socket: str) -> str:

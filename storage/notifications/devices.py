@@ -11,7 +11,7 @@ from pymongo.errors import DuplicateKeyError
 from storage.bulk import MERGED, update_each
 from storage.commands import find_all, find_one, update_all
 from storage.mongo import Document, Mongo, Transaction, to_document
-from storage.notifications.holding import hold_login
+from storage.notifications.while_signed_in import while_signed_in
 
 Platform = Literal["android", "ios", "web"]
 TokenKind = Literal["fcm_token", "fcm_installation_id", "apns_token", "voip_token", "web_push"]
@@ -73,9 +73,7 @@ class DeviceStore:
         None if the login has ended.
         """
 
-        async def writes(session: Transaction) -> Device | None:
-            if not await hold_login(self._mongo, login_id, session):
-                return None
+        async def writes(session: Transaction) -> Device:
             device = revise(await find_one(self._devices, {"_id": key}, Device, session=session))
             rivals = {"tokens.key": {"$in": [token.key for token in device.tokens], "$exists": True}}
             await self._devices.delete_many({**rivals, "_id": {"$ne": key}}, session=session)
@@ -87,9 +85,9 @@ class DeviceStore:
             return device
 
         try:
-            return await self._mongo.transact(writes)
+            return await while_signed_in(self._mongo, login_id, writes)
         except DuplicateKeyError:  # another account registered the token at the same moment
-            return await self._mongo.transact(writes)
+            return await while_signed_in(self._mongo, login_id, writes)
 
     async def remove(self, key: str) -> None:
         await self._devices.delete_one({"_id": key})
@@ -99,31 +97,36 @@ class DeviceStore:
         keys, login_ids = [device.id for device in devices], [device.login_id for device in devices]
         await self._devices.delete_many({"_id": {"$in": keys}, "login_id": {"$in": login_ids}})
 
-    async def of_users(self, user_ids: Collection[str]) -> list[Device]:
-        return await find_all(self._devices, {"user_id": {"$in": list(user_ids)}}, Device)
+    async def of_users(self, user_ids: Collection[str]) -> dict[str, list[Device]]:
+        return await self._by_user(user_ids, {})
 
-    async def showing_something(self, user_ids: Collection[str]) -> list[Device]:
+    async def showing_something(self, user_ids: Collection[str]) -> dict[str, list[Device]]:
         """A badge, or an alert."""
         all_cleared: Document = {"$setIsSubset": [{"$ifNull": [field, []]} for field in ("$alerted", "$cleared")]}
         showing = [{"badge": {"$ne": 0}}, {"$expr": {"$not": all_cleared}}]
-        return await find_all(self._devices, {"user_id": {"$in": list(user_ids)}, "$or": showing}, Device)
+        return await self._by_user(user_ids, {"$or": showing})
+
+    async def _by_user(self, user_ids: Collection[str], query: Document) -> dict[str, list[Device]]:
+        found: dict[str, list[Device]] = {user_id: [] for user_id in user_ids}
+        for device in await find_all(self._devices, {"user_id": {"$in": list(user_ids)}, **query}, Device):
+            found[device.user_id].append(device)
+        return found
 
     async def named(self, keys: Collection[str]) -> list[Device]:
         return await find_all(self._devices, {"_id": {"$in": list(keys)}}, Device)
 
-    async def with_a_known_badge(self, keys: Collection[str]) -> list[Device]:
+    async def forget_badges(self, keys: Collection[str]) -> set[str]:
+        """Gives the people who had a known badge on one of these devices."""
         known = {"_id": {"$in": list(keys)}, "badge": {"$ne": UNKNOWN_BADGE}}
-        return await find_all(self._devices, known, Device) if keys else []
-
-    async def forget_badges(self, keys: Collection[str]) -> None:
-        if keys:
-            await update_all(self._devices, {"_id": {"$in": list(keys)}}, {"$set": {"badge": UNKNOWN_BADGE}})
+        if devices := await find_all(self._devices, known, Device) if keys else []:
+            found = {"_id": {"$in": [device.id for device in devices]}}
+            await update_all(self._devices, found, {"$set": {"badge": UNKNOWN_BADGE}})
+        return {device.user_id for device in devices}
 
     async def note_alerts(self, alerts: Mapping[str, list[str]]) -> None:
         """For each device, the notifications that it is about to be sent. Each sets its badge too."""
-        older = {
-            "$filter": {"input": {"$ifNull": ["$alerted", []]}, "cond": {"$not": {"$in": ["$$this", "$$new.ids"]}}}
-        }
+        is_older = {"$not": {"$in": ["$$this", "$$new.ids"]}}
+        older = {"$filter": {"input": {"$ifNull": ["$alerted", []]}, "cond": is_older}}
         latest = {"$slice": [{"$concatArrays": ["$$new.ids", older]}, REMEMBERED_ALERTS]}
         noted = {"$mergeObjects": ["$$ROOT", {"badge": UNKNOWN_BADGE, "alerted": latest}]}
         await update_each(self._devices, {key: {"ids": ids} for key, ids in alerts.items()}, noted)

@@ -139,7 +139,7 @@ class NotificationStore:
         return await find_all(self._rows, query, NotificationRow, hint="post_id_1", sort=_BY_ID, limit=limit)
 
     async def drop_actor(self, user_id: str, actor_id: str) -> None:
-        """From those that others have a part in too."""
+        """From those that have other actors too."""
         shared = {"actor_ids": actor_id, "actor_ids.1": {"$exists": True}}
         without = {"$pull": {"actor_ids": actor_id}, "$inc": {"actor_count": -1}}
         async for step in self._in_steps({"user_id": user_id}, "listed"):

@@ -7,7 +7,7 @@ from pymongo import ReturnDocument
 
 from storage.commands import find_all
 from storage.mongo import Mongo, Transaction
-from storage.notifications.holding import hold_login
+from storage.notifications.while_signed_in import while_signed_in
 
 
 class QuietHours(msgspec.Struct, forbid_unknown_fields=True):
@@ -41,12 +41,10 @@ class PreferenceStore:
         """None if the login has ended."""
         changes = {**fields, **{f"push.{kind}": wanted for kind, wanted in push.items()}}
 
-        async def writes(session: Transaction) -> PreferencesRow | None:
-            if not await hold_login(self._mongo, login_id, session):
-                return None
+        async def writes(session: Transaction) -> PreferencesRow:
             row = await self._preferences.find_one_and_update(
                 {"_id": user_id}, {"$set": changes}, upsert=True, return_document=ReturnDocument.AFTER, session=session
             )
             return msgspec.convert(row, PreferencesRow)
 
-        return await self._mongo.transact(writes)
+        return await while_signed_in(self._mongo, login_id, writes)

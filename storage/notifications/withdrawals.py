@@ -1,4 +1,4 @@
-"""`withdrawals`: whose part in a notification was taken out, for as long as their repeat must not alert again."""
+"""`withdrawals`: which actor was taken out of a notification, for as long as their repeat must not alert again."""
 
 from collections.abc import Collection
 from datetime import datetime

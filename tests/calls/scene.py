@@ -24,17 +24,17 @@ class Scene:
             self.members.discard(who)
         self.call = transitions.caught_up(self.call, self.members, self.now)
         if word not in ("wait", "remove") and who in self.members:
-            self.call = transitions.applied(self.call, lambda draft: self._event(draft, word, who), self.now)
+            self.call = transitions.applied(self.call, lambda draft, now: self._event(draft, word, who), self.now)
 
     def _event(self, call, word, who):
         self._sessions += 1
-        seat = call.seat_of(who)
+        person = call.participant(who)
         if word in ("accept", "elsewhere"):
             socket = f"node {who}" if word == "accept" else "node other"
             transitions.accept(call, Joiner(who, "", socket, str(self._sessions)), self.now, resuming=False)
         elif word == "rebind":
             transitions.accept(
-                call, Joiner(who, "", f"node {who}", (seat and seat.session_id) or "?"), self.now, resuming=True
+                call, Joiner(who, "", f"node {who}", (person and person.session_id) or "?"), self.now, resuming=True
             )
         elif word == "decline":
             transitions.decline(call, who, "")
@@ -54,4 +54,4 @@ class Scene:
     @property
     def summary(self):
         ending = f"/{self.call.end_reason}" if self.call.end_reason else ""
-        return f"{self.call.status}{ending}: " + " ".join(seat.state for seat in self.call.seats)
+        return f"{self.call.status}{ending}: " + " ".join(person.state for person in self.call.participants)

@@ -101,7 +101,7 @@ def test_a_call_lasts_while_two_are_in_it(script, seconds):
 
 def test_the_oldest_stays_are_joined_to_make_room():
     scene = Scene("bc").run("accept b, accept c" + ", wait 1, leave c, accept c" * 30)
-    stays = scene.call.seat_of("c").stays
+    stays = scene.call.participant("c").stays
     assert len(stays) == 20 and round((stays[0].left_at - START).total_seconds()) == 12
 
 
@@ -116,15 +116,17 @@ def test_no_run_of_events_breaks_a_call_or_keeps_it_from_ending(seed):
             before = scene.call
             with contextlib.suppress(ApiError):
                 scene.play(word, choose.choice(["1", "10", "30"] if word == "wait" else people[: size + 1]))
-            call, orders = scene.call, [seat.join_order for seat in scene.call.joined]
+            call, orders = scene.call, [person.join_order for person in scene.call.joined]
             assert call is before or (before.is_live and call.version > before.version)
             assert len(set(orders)) == len(orders) <= 8 and bool(orders) == call.is_live == (call.end_reason is None)
             assert (call.answered_at is not None) == (call.status in ("active", "ended"))
-            assert {seat.user_id for seat in call.seats if seat.state in ("joined", "ringing")} <= scene.members
+            assert {
+                person.user_id for person in call.participants if person.state in ("joined", "ringing")
+            } <= scene.members
             assert (
                 not call.is_live or transitions.next_deadline(call) or sum(not s.grace_until for s in call.joined) > 1
             )
-        sockets = {seat.socket: scene.now for seat in scene.call.joined}
+        sockets = {person.socket: scene.now for person in scene.call.joined}
         cut_off = partial(transitions.disconnect, last_contacts=sockets, grace_until=scene.now + GRACE)
         scene.call = transitions.applied(scene.call, cut_off, scene.now)
         assert not scene.run("wait 15").call.is_live

@@ -12,7 +12,7 @@ from domain.core.notices import Notice
 from domain.core.text import cut
 from domain.notifications import push_policy
 from domain.notifications.alarms import Alarms
-from domain.notifications.notices import taking_in
+from domain.notifications.notices import with_notice
 from domain.notifications.push import Outcome, Push
 from domain.notifications.quiet_hours import canonical, quiet_until
 from domain.notifications.subscriptions import PushServices
@@ -104,8 +104,8 @@ def test_web_push_endpoints(url, allowed):
 )
 def test_when_the_same_actor_may_notify_again(kind, later, again):
     notice = Notice("bob", kind, "post", "1", "ann")
-    first = taking_in(None, notice, NOW)
-    second = taking_in(first, notice, NOW + later)
+    first = with_notice(None, notice, NOW)
+    second = with_notice(first, notice, NOW + later)
     assert (second.version > first.version and second.actor_count == 1) if again else second is None
 
 
