@@ -12,6 +12,7 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.operations import Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.structs import copied_from
 from storage.admin.audit_log import AuditRow, AuditStore
 from storage.mongo import new_id
 
@@ -66,10 +67,6 @@ class AuditLog:
     async def list_entries(self, ctx: RequestContext, request: PageRequest) -> AuditPage:
         """List what moderators and admins have changed, newest first."""
         found = await self._store.newest(self._cursors.read("audit", request.cursor, str), request.limit + 1)
-        entries = [
-            AuditEntry(row.id, row.actor_id, row.address, row.operation, row.fields, row.outcome, row.at)
-            for row in found[: request.limit]
-        ]
-        return AuditPage(
-            entries=entries, **self._cursors.page("audit", entries[-1].audit_id if len(found) > len(entries) else None)
-        )
+        entries = [copied_from(row, AuditEntry, audit_id=row.id) for row in found[: request.limit]]
+        position = entries[-1].audit_id if len(found) > len(entries) else None
+        return AuditPage(entries=entries, **self._cursors.page("audit", position))

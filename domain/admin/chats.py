@@ -16,6 +16,7 @@ from domain.core.cards import SYSTEM
 from domain.core.context import RequestContext
 from domain.core.operations import Creation, Id, operation
 from domain.core.paging import Cursors, Page, PageRequest, within_budget
+from domain.core.structs import copied_from
 from storage.calls.calls import CallStore
 from storage.chat.chats import ChatStore
 from storage.chat.records import ChatType, SettingsEntry
@@ -59,27 +60,15 @@ class ChatAdmin:
         before = self._cursors.read("all chats", request.cursor, tuple[datetime, str])
         found = await self._chats.most_recent(before, request.limit + 1)
         page = found[: request.limit]
-        chats = [
-            ChatSummary(
-                head.id,
-                head.chat_type,
-                head.title,
-                head.peer_ids,
-                head.member_count,
-                head.ordinal,
-                head.last_activity_at,
-            )
-            for head in page
-        ]
+        chats = [copied_from(head, ChatSummary, chat_id=head.id, message_count=head.ordinal) for head in page]
         position = (page[-1].last_activity_at, page[-1].id) if len(found) > len(page) else None
         return ChatSummaryPage(chats=chats, **self._cursors.page("all chats", position))
 
     @operation("admin.call.list", "GET /admin/calls", access="admin", limit=None)
     async def list_calls(self, ctx: RequestContext, request: PageRequest) -> LiveCallPage:
         """List the calls that are ringing or active."""
-        found = await self._calls.all_live(
-            self._cursors.read("live calls", request.cursor, str) or "", request.limit + 1
-        )
+        after_id = self._cursors.read("live calls", request.cursor, str) or ""
+        found = await self._calls.all_live(after_id, request.limit + 1)
         cards = await cards_of(self._accounts, found)
         calls = within_budget(render(record, cards) for record in found[: request.limit])
         position = calls[-1].chat_id if len(found) > len(calls) else None

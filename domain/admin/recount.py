@@ -9,7 +9,7 @@ from domain.core.operations import operation
 from domain.core.transactions import Write, Writer
 from domain.identity.cards import no_such_user
 from domain.identity.users import UserRef
-from storage.graph.relationships import RelationshipStore
+from storage.graph.relationships import COUNTERS, RelationshipStore
 from storage.identity.accounts import AccountStore
 from storage.posts.posts import PostStore
 
@@ -35,16 +35,11 @@ class Recount:
             if profile is None:
                 raise no_such_user()
             counts = {
-                "followers_count": await self._relationships.count_within(write.transaction, user_id, "follower"),
-                "following_count": await self._relationships.count_within(write.transaction, user_id, "following"),
-                "friends_count": await self._relationships.count_within(write.transaction, user_id, "friend"),
-                "posts_count": await self._posts.count_by_within(write.transaction, user_id),
+                counter: await self._relationships.count_within(write.transaction, user_id, which)
+                for which, counter in COUNTERS.items()
             }
-            steps = {
-                name: count - getattr(profile, name)
-                for name, count in counts.items()
-                if count != getattr(profile, name)
-            }
+            counts["posts_count"] = await self._posts.count_by_within(write.transaction, user_id)
+            steps = {name: step for name, count in counts.items() if (step := count - getattr(profile, name))}
             await self._accounts.count_within(write.transaction, {user_id: steps})
             return steps
 

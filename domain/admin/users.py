@@ -12,26 +12,17 @@ from domain.core.errors import ApiError
 from domain.core.jobs import Jobs, prompt_job
 from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.structs import copied_from
 from domain.core.text import label
 from domain.graph.profiles import UpdateUser
 from domain.identity import identifiers
-from domain.identity.cards import no_such_user
+from domain.identity.accounts import end_all_logins, load_account, refusing_taken
 from domain.identity.hooks import visibility_changed
 from domain.identity.passwords import Passwords
 from domain.identity.run_as_user import RunAsUser
 from domain.identity.sessions import Sessions
-from domain.identity.sign_in import (
-    MAX_DEVICE_NAME,
-    ExternalId,
-    NewPassword,
-    SignedIn,
-    SignIn,
-    Typed,
-    nothing_to_verify,
-    taken,
-)
+from domain.identity.sign_in import MAX_DEVICE_NAME, ExternalId, NewPassword, SignedIn, SignIn, Typed, nothing_to_verify
 from domain.identity.users import User, UserRef, as_owner_sees, name_terms
-from storage.errors import TakenError
 from storage.identity.accounts import Account, AccountStore, StaffRole
 
 _OF_THE_ACCOUNT = "external_id", "phone_verified", "email_verified", "role"
@@ -118,12 +109,12 @@ class UserAdmin:
     @operation("admin.user.get", "GET /admin/users/{user_id}", access="admin", limit=None)
     async def get(self, ctx: RequestContext, request: UserRef) -> ManagedUser:
         """Read an account."""
-        return (await self._shown([await self._account(request.user_id)]))[0]
+        return (await self._shown([await load_account(self._accounts, request.user_id)]))[0]
 
     @operation("admin.user.update", "PATCH /admin/users/{user_id}", access="admin", limit=None)
     async def update(self, ctx: RequestContext, request: ManageUser) -> ManagedUser:
         """Change an account: its profile, its badge (`is_verified`), its role, its addresses or its password."""
-        account = await self._account(request.user_id)
+        account = await load_account(self._accounts, request.user_id)
         changes = _account_changes(request, account)
         # An admin could otherwise demote another, sign in as them, and promote them again.
         if changes.keys() - {"role"} or request.password is not UNSET or (changes and account.role == "admin"):
@@ -134,19 +125,15 @@ class UserAdmin:
             name: value for name, value in msgspec.to_builtins(request).items() if name in UpdateUser.__struct_fields__
         }
         jobs = [prompt_job(visibility_changed(user_id=account.id))] if "external_id" in changes else []
-        try:
-            if changes:
+        if changes:
+            with refusing_taken():
                 await self._accounts.update_account(account.id, changes, jobs=jobs)
-        except TakenError as error:
-            raise taken(error) from None
         await self._jobs.run_now(jobs)
         await self._run_as.run(account.id, "user.update", **own)
         if request.is_verified is not UNSET:
             await self._accounts.update_profile(account.id, {"is_verified": request.is_verified}, name_terms)
         if request.password is not UNSET:
-            password_hash = await self._passwords.hash(request.password)
-            while not await self._accounts.end_logins(await self._account(account.id), password_hash=password_hash):
-                pass
+            await end_all_logins(self._accounts, account.id, password_hash=await self._passwords.hash(request.password))
         await self._sessions.recheck([account.id])
         return await self.get(ctx, UserRef(account.id))
 
@@ -154,24 +141,10 @@ class UserAdmin:
     async def act_as(self, ctx: RequestContext, request: ActAs) -> SignedIn:
         """Get a token to act as someone, or to hand to their device. It shows among their logins."""
         device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name") or "Admin API"
-        _require_no_takeover(ctx, account := await self._account(request.user_id))
+        _require_no_takeover(ctx, account := await load_account(self._accounts, request.user_id))
         return await self._sign_in.add_login(account, device_name, issuer=await self._sign_in.issuer_of(ctx))
-
-    async def _account(self, user_id: str) -> Account:
-        if account := await self._accounts.find("_id", user_id):
-            return account
-        raise no_such_user()
 
     async def _shown(self, accounts: list[Account]) -> list[ManagedUser]:
         profiles = {profile.id: profile for profile in await self._accounts.profiles([each.id for each in accounts])}
         today = clock.now().date()
-        return [
-            ManagedUser(
-                as_owner_sees(profiles[each.id], each, today),
-                each.external_id,
-                each.banned,
-                each.suspended_until,
-                each.created_at,
-            )
-            for each in accounts
-        ]
+        return [copied_from(each, ManagedUser, user=as_owner_sees(profiles[each.id], each, today)) for each in accounts]

@@ -1,16 +1,16 @@
 """Erases and exports a person's relationships."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 
 from domain.core.jobs import Unfinished
+from domain.graph import transitions
 from domain.graph.relationships import Relationships
 from domain.identity.hooks import ExportFiles, erase_account, export_account
 from domain.identity.personal_data import ERASED_PER_STEP, Pages, PersonalData, jsonl_file
 from storage.graph.account_data import AFFINITIES
 from storage.graph.affinities import MOST_KEPT
 from storage.graph.relationships import Relationship, RelationshipStore
-from storage.identity.accounts import Profile
 
 # Each file, with the operation that lists it and its request.
 _LISTS: dict[str, tuple[str, dict[str, str]]] = {
@@ -27,9 +27,8 @@ _LISTS: dict[str, tuple[str, dict[str, str]]] = {
 }
 
 
-def _sever(relationship: Relationship, other: Profile, now: datetime) -> None:
-    for field in Relationship.__struct_fields__[2:]:
-        setattr(relationship, field, None)
+def _sever(side: Relationship, *_: object) -> None:
+    transitions.end(side, *Relationship.__struct_fields__[2:])
 
 
 @dataclass

@@ -1,8 +1,6 @@
-"""Blocks. Reads check the tie itself; what is cached or stored elsewhere is brought in line here, before the answer."""
+"""Blocks. Reads check the relationship itself; what is stored elsewhere is brought in line before the answer."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
 
 from domain.core import metrics
 from domain.core.context import RequestContext
@@ -13,10 +11,9 @@ from domain.core.text import paragraph
 from domain.graph import transitions
 from domain.graph.follows import ActOnUser, someone_else
 from domain.graph.hooks import block_changed, blocked
-from domain.graph.relationships import Relationships, apply_block
+from domain.graph.relationships import Action, Relationships, apply_block
 from domain.identity.users import UserRef
-from storage.graph.relationships import Relationship, RelationshipStore
-from storage.identity.accounts import Profile
+from storage.graph.relationships import RelationshipStore
 
 MAX_REASON = 255
 BLOCKS = Limit("blocks", 1000, 3600)
@@ -36,24 +33,18 @@ class Blocks:
     async def block(self, ctx: RequestContext, request: Block) -> Empty:
         """Block someone, both ways and everywhere but in shared groups. Only oneself sees the `reason`."""
         reason = paragraph(request.reason, MAX_REASON, "reason")
-        await self._change(
-            ctx, request, "block", lambda relationship, other, now: transitions.block(relationship, now, reason)
-        )
+        await self._change(ctx, request, "block", lambda side, now, _: transitions.block(side, now, reason))
         return Empty()
 
     @operation("user.unblock", "DELETE /users/{user_id}/block", unversioned=True)
     async def unblock(self, ctx: RequestContext, request: UserRef) -> Empty:
         """Lift one's block. Follows do not come back."""
-
-        def act(relationship: Relationship, other: Profile, now: datetime) -> None:
-            relationship.blocking = relationship.block_reason = None
-
-        await self._change(ctx, request, "unblock", act)
+        await self._change(ctx, request, "unblock", lambda side, *_: transitions.end(side, "blocking", "block_reason"))
         return Empty()
 
     @apply_block.handler
     async def apply(self, *, user_id: str, other_id: str) -> None:
-        """Repeats until the tie stands still, so that of two that race the later wins."""
+        """Repeats until the relationship stands still, so that of two that race the later wins."""
         pair, applied = (user_id, other_id), None
         while (barred := (await self._relationship_store.get(*pair)).barred) != applied:
             await self._hooks.run(block_changed, *pair, barred)
@@ -61,9 +52,7 @@ class Blocks:
                 await self._hooks.run(blocked, *pair)
             applied = barred
 
-    async def _change(
-        self, ctx: RequestContext, request: UserRef, verb: str, act: Callable[[Relationship, Profile, datetime], None]
-    ) -> None:
+    async def _change(self, ctx: RequestContext, request: UserRef, verb: str, act: Action) -> None:
         before, after = await self._relationships.change(ctx.user_id, someone_else(ctx, request.user_id, verb), act)
         if before.barred == after.barred:  # perhaps a retry, whose first attempt is not through yet
             await self.apply(user_id=after.user_id, other_id=after.other_id)

@@ -16,30 +16,26 @@ from storage.snapshot_reads import Keys
 _RESTRICTIONS = "blocking", "blocked", "muting", "muted"
 
 
-def reconciled(relationship: Relationship, other: Relationship | None) -> Relationship:
+def reconciled(own: Relationship, other: Relationship | None) -> Relationship:
     """Never widens access: a block or mute holds if either side has it, and anything else only if both do."""
-    agreed = replace(relationship)
+    agreed = replace(own)
     if other:
         theirs = asdict(other.mirrored())
-        for name, ours in asdict(relationship.mirrored().mirrored()).items():
+        for name, ours in asdict(own.mirrored().mirrored()).items():
             if bool(ours) != bool(theirs[name]):
                 setattr(agreed, name, (ours or theirs[name]) if name in _RESTRICTIONS else None)
     transitions.settle(agreed, clock.now())
     return agreed
 
 
-def _problem(relationship: Relationship, other: Relationship | None) -> str | None:
+def _problem(own: Relationship, other: Relationship | None) -> str | None:
     if other is None:
         return "the other side is missing"
-    if relationship.user_id > relationship.other_id:  # the pair is judged from its other row
+    if own.user_id > own.other_id:  # the pair is judged from its other row
         return None
-    if relationship.mirrored() != other.mirrored().mirrored():
+    if own.mirrored() != other.mirrored().mirrored():
         return "its two sides differ"
-    return (
-        "friendship does not match the follows"
-        if bool(relationship.friend) != bool(relationship.following and relationship.follower)
-        else None
-    )
+    return "friendship does not match the follows" if bool(own.friend) != bool(own.following and own.follower) else None
 
 
 @dataclass

@@ -59,8 +59,8 @@ class Contacts:
         found = await self._accounts.find_many("phone", set(numbers.values()))
         accounts = {each.phone: each for each in found if each.phone_verified}
         profiles = await self._accounts.profiles([account.id for account in accounts.values()])
-        relations = await self._access.relations((ctx.user_id, each.id) for each in profiles if each.findable_by_phone)
         findable = {each.id for each in profiles if each.findable_by_phone}
+        relations = await self._access.relations((ctx.user_id, user_id) for user_id in findable)
         contacts = [
             Contact(typed, card, account.phone_verified)
             for typed, number in numbers.items()

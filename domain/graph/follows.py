@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Literal
 
 import msgspec
@@ -44,41 +45,17 @@ def someone_else(ctx: RequestContext, user_id: Id, action: str) -> str:
     return user_id
 
 
-def relationship_of(relationship: Relationship) -> wire.Relationship:
-    shown = wire.Relationship(
-        "none",
-        *map(
-            bool,
-            (
-                relationship.requesting,
-                relationship.requested,
-                relationship.inviting,
-                relationship.invited,
-                relationship.muting,
-                relationship.close,
-            ),
-        ),
-    )
-    if policy.is_own(relationship):
-        shown.relationship = "self"
-    elif relationship.barred:
-        shown.relationship = "blocked"
-    elif relationship.following or relationship.follower:
-        shown.relationship = "mutual" if relationship.friend else "following" if relationship.following else "follower"
-    return shown
+def _follow_of(side: Relationship) -> Follow | None:
+    since = side.following or side.requesting
+    return Follow(side.user_id, side.other_id, "active" if side.following else "pending", since) if since else None
 
 
-def _follow_of(relationship: Relationship) -> Follow | None:
-    since = relationship.following or relationship.requesting
-    return (
-        Follow(relationship.user_id, relationship.other_id, "active" if relationship.following else "pending", since)
-        if since
-        else None
-    )
-
-
-def _no_such_request() -> ApiError:
-    return ApiError("not_found", "This person has no pending request to follow you.", "user_id")
+def _answer_request(approves: bool, side: Relationship, now: datetime, other: Profile) -> None:
+    if not side.requested:
+        raise ApiError("not_found", "This person has no pending request to follow you.", "user_id")
+    side.requested = None
+    if approves:
+        side.follower = now
 
 
 @dataclass
@@ -90,8 +67,8 @@ class Follows:
     async def follow(self, ctx: RequestContext, request: ActOnUser) -> FollowResult:
         """Follow someone, or ask to if their account is not public or wants approval."""
 
-        def act(relationship: Relationship, other: Profile, now: datetime) -> None:
-            transitions.follow(relationship, now, needs_approval=policy.needs_approval(other))
+        def act(side: Relationship, now: datetime, other: Profile) -> None:
+            transitions.follow(side, now, needs_approval=policy.needs_approval(other))
 
         before, after = await self._relationships.change(ctx.user_id, someone_else(ctx, request.user_id, "follow"), act)
         result = FollowResult("blocked" if after.barred else "pending", _follow_of(after))
@@ -105,7 +82,7 @@ class Follows:
         """Stop following someone, or take back the request to."""
         other_id = someone_else(ctx, request.user_id, "unfollow")
         before, after = await self._relationships.change(
-            ctx.user_id, other_id, lambda relationship, *_: transitions.unfollow(relationship)
+            ctx.user_id, other_id, lambda side, *_: transitions.end(side, "following", "requesting")
         )
         metrics.FOLLOW_OPERATIONS.labels("unfollow", "not_following" if before == after else "unfollowed").inc()
         return Empty()
@@ -113,13 +90,7 @@ class Follows:
     @operation("follow_request.approve", "PUT /users/me/follow-requests/{user_id}/approve", unversioned=True)
     async def approve(self, ctx: RequestContext, request: UserRef) -> Follow:
         """Approve someone's request to follow."""
-
-        def act(relationship: Relationship, other: Profile, now: datetime) -> None:
-            if not relationship.requested:
-                raise _no_such_request()
-            relationship.follower = now
-
-        _, after = await self._relationships.change(ctx.user_id, request.user_id, act)
+        _, after = await self._relationships.change(ctx.user_id, request.user_id, partial(_answer_request, True))
         metrics.FOLLOW_OPERATIONS.labels("approve", "followed").inc()
         follow = _follow_of(after.mirrored())
         assert follow is not None
@@ -128,13 +99,7 @@ class Follows:
     @operation("follow_request.reject", "DELETE /users/me/follow-requests/{user_id}", unversioned=True)
     async def reject(self, ctx: RequestContext, request: UserRef) -> Empty:
         """Reject someone's request to follow. They are not told, and may ask again."""
-
-        def act(relationship: Relationship, other: Profile, now: datetime) -> None:
-            if not relationship.requested:
-                raise _no_such_request()
-            relationship.requested = None
-
-        await self._relationships.change(ctx.user_id, request.user_id, act)
+        await self._relationships.change(ctx.user_id, request.user_id, partial(_answer_request, False))
         metrics.FOLLOW_OPERATIONS.labels("reject", "rejected").inc()
         return Empty()
 
@@ -142,9 +107,7 @@ class Follows:
     async def remove_follower(self, ctx: RequestContext, request: UserRef) -> Empty:
         """Make someone stop following, and take back any friend request to them. They are not told."""
         other_id = someone_else(ctx, request.user_id, "remove")
-        await self._relationships.change(
-            ctx.user_id, other_id, lambda relationship, *_: transitions.remove_follower(relationship)
-        )
+        await self._relationships.change(ctx.user_id, other_id, lambda side, *_: transitions.remove_follower(side))
         return Empty()
 
     @operation("user.relationship", "GET /users/{user_id}/relationship", access="anyone", unversioned=True)
@@ -156,4 +119,4 @@ class Follows:
         metrics.RELATIONSHIP_CHECKS.inc()
         if user_id not in relations.people or (relationship.blocked and not relationship.blocking):
             raise no_such_user()
-        return relationship_of(relationship)
+        return wire.relationship_of(relationship)

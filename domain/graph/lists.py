@@ -41,26 +41,27 @@ class PeoplePage(Page, kw_only=True):
     users: list[ListedUser]
 
 
-async def people_for(
-    accounts: AccountStore, access: Access, viewer_id: str, user_ids: Sequence[str], *, as_stranger: bool = False
-) -> dict[str, ListedUser]:
-    """In order, as the viewer sees them, and without those across a block."""
-    profiles, relations = await asyncio.gather(accounts.profiles(user_ids), access.relationships(viewer_id, user_ids))
-    by_id, today = {profile.id: profile for profile in profiles}, clock.now().date()
-    relationships = (
-        Relationship(viewer_id, id) if as_stranger else relations.relationship(viewer_id, id)
-        for id in user_ids
-        if id in by_id
-    )
-    return {
-        relationship.other_id: ListedUser(**asdict(as_others_see(by_id[relationship.other_id], relationship, today)))
-        for relationship in relationships
-        if not relationship.barred
-    }
+@dataclass
+class People:
+    _accounts: AccountStore
+    _access: Access
+
+    async def seen_by(self, viewer_id: str, user_ids: Sequence[str], *, as_stranger: bool = False) -> list[ListedUser]:
+        """In order, and without those across a block."""
+        profiles, relations = await asyncio.gather(
+            self._accounts.profiles(user_ids), self._access.relationships(viewer_id, user_ids)
+        )
+        by_id, today = {profile.id: profile for profile in profiles}, clock.now().date()
+        side_of = Relationship if as_stranger else relations.relationship
+        sides = (side_of(viewer_id, id) for id in user_ids if id in by_id)
+        return [
+            ListedUser(**asdict(as_others_see(by_id[side.other_id], side, today))) for side in sides if not side.barred
+        ]
 
 
 @dataclass
-class Lists:
+class RelationshipLists:
+    _people: People
     _access: Access
     _cursors: Cursors
     _accounts: AccountStore
@@ -84,9 +85,8 @@ class Lists:
     @operation("follow_request.list", "GET /users/me/follow-requests", unversioned=True)
     async def follow_requests(self, ctx: RequestContext, request: ListRequests) -> PeoplePage:
         """List who is asking to follow oneself, or with `outgoing` whom one has asked."""
-        return await self._page(
-            ctx, ctx.user_id, "requested" if request.direction == "incoming" else "requesting", request
-        )
+        is_incoming = request.direction == "incoming"
+        return await self._page(ctx, ctx.user_id, "requested" if is_incoming else "requesting", request)
 
     @operation("friend_request.list", "GET /users/me/friend-requests")
     async def friend_requests(self, ctx: RequestContext, request: ListRequests) -> PeoplePage:
@@ -118,20 +118,12 @@ class Lists:
         walked_id = position[0] if position else min(profiles, key=lambda profile: profile.followers_count).id
         checked_id = other_id if walked_id == ctx.user_id else ctx.user_id
         walked = await self._relationships.page(walked_id, "follower", position and position[1:], _SCANNED_FOR_MUTUALS)
-        relations = await self._access.relationships(checked_id, [relationship.other_id for relationship in walked])
-        shared = [
-            relationship
-            for relationship in walked
-            if relations.relationship(checked_id, relationship.other_id).follower
-        ]
+        relations = await self._access.relationships(checked_id, [side.other_id for side in walked])
+        shared = [side for side in walked if relations.relationship(checked_id, side.other_id).follower]
         page = shared[: request.limit]
         last = page[-1] if len(shared) > len(page) else walked[-1] if len(walked) == _SCANNED_FOR_MUTUALS else None
-        users = await people_for(
-            self._accounts, self._access, ctx.user_id, [relationship.other_id for relationship in page]
-        )
-        return PeoplePage(
-            users=list(users.values()), **self._cursors.page(scope, last and (walked_id, last.follower, last.other_id))
-        )
+        users = await self._people.seen_by(ctx.user_id, [side.other_id for side in page])
+        return PeoplePage(users=users, **self._cursors.page(scope, last and (walked_id, last.follower, last.other_id)))
 
     async def _owner(
         self, ctx: RequestContext, request: ListOfUser, which: Literal["follower", "following", "friend"]
@@ -147,16 +139,10 @@ class Lists:
         scope = f"{which} {ctx.viewer_id} {owner_id}"
         before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
         found = await self._relationships.page(owner_id, which, before, request.limit + 1)
-        relationships: dict[str, Relationship] = {
-            relationship.other_id: relationship for relationship in found[: request.limit]
-        }
-        users = await people_for(
-            self._accounts, self._access, ctx.viewer_id, list(relationships), as_stranger=which == "blocking"
-        )
-        for user_id, user in users.items():
-            user.since = getattr(relationships[user_id], which)
-            user.reason = relationships[user_id].block_reason if which == "blocking" else UNSET
+        sides = {side.other_id: side for side in found[: request.limit]}
+        users = await self._people.seen_by(ctx.viewer_id, list(sides), as_stranger=which == "blocking")
+        for user in users:
+            user.since = getattr(sides[user.user_id], which)
+            user.reason = sides[user.user_id].block_reason if which == "blocking" else UNSET
         last = found[request.limit - 1] if len(found) > request.limit else None
-        return PeoplePage(
-            users=list(users.values()), **self._cursors.page(scope, last and (getattr(last, which), last.other_id))
-        )
+        return PeoplePage(users=users, **self._cursors.page(scope, last and (getattr(last, which), last.other_id)))

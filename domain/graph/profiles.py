@@ -22,12 +22,12 @@ from domain.graph.hooks import presence_settings_changed, reach_changed
 from domain.graph.interactions import Interactions, forget_engagement
 from domain.graph.profile_views import as_others_see
 from domain.identity import identifiers
+from domain.identity.accounts import refusing_taken
 from domain.identity.cards import no_such_user
 from domain.identity.hooks import visibility_changed
 from domain.identity.sessions import Sessions
-from domain.identity.sign_in import MAX_DISPLAY_NAME, Typed, taken
+from domain.identity.sign_in import MAX_DISPLAY_NAME, Typed
 from domain.identity.users import ListVisibility, User, UserRef, Visibility, age_on, as_owner_sees, name_terms
-from storage.errors import TakenError
 from storage.identity.accounts import AccountStore, CallsFrom, DeletedError, MessagesFrom, Profile
 
 MAX_BIO = 150
@@ -116,12 +116,8 @@ class Profiles:
         wanted = request.limit + _SPARE_MATCHES
         found = await self._accounts.profiles_named(search_terms.prefixes_of(words), after_id, wanted)
         relations = await self._access.relationships(ctx.user_id, [profile.id for profile in found])
-        relationships = [relations.relationship(ctx.user_id, profile.id) for profile in found]
-        shown = [
-            as_others_see(profile, relationship, today)
-            for profile, relationship in zip(found, relationships, strict=True)
-            if not relationship.barred
-        ]
+        sides = [(profile, relations.relationship(ctx.user_id, profile.id)) for profile in found]
+        shown = [as_others_see(profile, side, today) for profile, side in sides if not side.barred]
         # Matching what is shown keeps a hidden display name from being guessed.
         matching = [user for user in shown if search_terms.matches(words, f"{user.username} {user.display_name}")]
         users = matching[: request.limit]
@@ -153,9 +149,8 @@ class Profiles:
         }
         jobs = [prompt_job(kind(user_id=ctx.user_id)) for kind, is_due in due.items() if is_due]
         try:
-            profile = await self._accounts.update_profile(ctx.user_id, changes, name_terms, jobs)
-        except TakenError as error:
-            raise taken(error) from None
+            with refusing_taken():
+                profile = await self._accounts.update_profile(ctx.user_id, changes, name_terms, jobs)
         except DeletedError:
             raise no_such_user() from None
         await self._sessions.recheck([ctx.user_id])
@@ -170,10 +165,8 @@ class Profiles:
         today = clock.now().date()
         if ctx.viewer and ctx.user_id == profile.id and (account := await self._accounts.find("_id", profile.id)):
             return as_owner_sees(profile, account, today)
-        relationship = (await self._access.relationships(ctx.viewer_id, [profile.id])).relationship(
-            ctx.viewer_id, profile.id
-        )
-        if relationship.barred:
+        relations = await self._access.relationships(ctx.viewer_id, [profile.id])
+        if (relationship := relations.relationship(ctx.viewer_id, profile.id)).barred:
             raise no_such_user()
         self._interactions.note(ctx.viewer_id, profile.id, "visits")
         return as_others_see(profile, relationship, today)

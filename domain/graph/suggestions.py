@@ -13,7 +13,7 @@ from domain.core.paging import Cursors, PageRequest
 from domain.core.snapshots import Snapshots
 from domain.graph import policy
 from domain.graph.access import Access
-from domain.graph.lists import PeoplePage, people_for
+from domain.graph.lists import People, PeoplePage
 from storage.graph.relationships import Pair, RelationshipStore
 from storage.identity.accounts import AccountStore
 
@@ -43,6 +43,7 @@ def rank(edges: Iterable[Pair], following_counts: Mapping[str, int]) -> list[str
 
 @dataclass
 class Suggestions:
+    _people: People
     _access: Access
     _snapshots: Snapshots
     _cursors: Cursors
@@ -63,20 +64,15 @@ class Suggestions:
             at
             for at, other_id in enumerate(candidates[start:], start)
             if (person := relations.people.get(other_id))
-            and not (relationship := relations.relationship(user_id, other_id)).following
-            and not (
-                relationship.requesting or relationship.inviting or relationship.muting or policy.is_own(relationship)
-            )
-            and policy.sees_profile(person.visibility, relationship)
+            and not (side := relations.relationship(user_id, other_id)).following
+            and not (side.requesting or side.inviting or side.muting or policy.is_own(side))
+            and policy.sees_profile(person.visibility, side)
         ]
         page = fitting[: request.limit]
-        users = await people_for(self._accounts, self._access, user_id, [candidates[at] for at in page])
-        position = (
-            (name or await self._snapshots.keep(user_id, candidates), page[-1] + 1)
-            if len(fitting) > len(page)
-            else None
-        )
-        return PeoplePage(users=list(users.values()), **self._cursors.page(scope, position))
+        users = await self._people.seen_by(user_id, [candidates[at] for at in page])
+        has_more = len(fitting) > len(page)
+        position = (name or await self._snapshots.keep(user_id, candidates), page[-1] + 1) if has_more else None
+        return PeoplePage(users=users, **self._cursors.page(scope, position))
 
     @operation("user.popular", "GET /users/popular", access="anyone")
     async def popular(self, ctx: RequestContext, request: PageRequest) -> PeoplePage:
@@ -85,19 +81,15 @@ class Suggestions:
         after = self._cursors.read(scope, request.cursor, tuple[int, str])
         found = await self._accounts.most_followed(after, request.limit + 1)
         page = found[: request.limit]
-        users = await people_for(self._accounts, self._access, ctx.viewer_id, [user_id for _, user_id in page])
-        return PeoplePage(
-            users=list(users.values()), **self._cursors.page(scope, page[-1] if len(found) > len(page) else None)
-        )
+        users = await self._people.seen_by(ctx.viewer_id, [user_id for _, user_id in page])
+        return PeoplePage(users=users, **self._cursors.page(scope, page[-1] if len(found) > len(page) else None))
 
     async def _candidates(self, user_id: str) -> list[str]:
         followed = await self._relationships.page(user_id, "following", None, _MAX_GUIDES)
-        relationships = {relationship.other_id: relationship for relationship in followed}
-        profiles = await self._accounts.profiles(relationships)
-        counts = {
-            one.id: one.following_count for one in profiles if policy.sees_list(one, "following", relationships[one.id])
-        }
+        sides = {side.other_id: side for side in followed}
+        profiles = await self._accounts.profiles(sides)
+        counts = {one.id: one.following_count for one in profiles if policy.sees_list(one, "following", sides[one.id])}
         edges = await self._relationships.others(pick_guides(counts), "following", limit=2 * _MAX_EDGES)
-        ranked = [other_id for other_id in rank(edges, counts) if other_id not in relationships][:MAX_SUGGESTED]
+        ranked = [other_id for other_id in rank(edges, counts) if other_id not in sides][:MAX_SUGGESTED]
         popular = [user_id for _, user_id in await self._accounts.most_followed(None, MAX_SUGGESTED)]
         return list(dict.fromkeys([*ranked, *popular]))

@@ -1,75 +1,71 @@
-"""What each action does to the actor's tie with someone. Pure. `settle` then derives what follows from it."""
+"""What each action does to the actor's side of a relationship. Pure. `settle` then derives what follows from it."""
 
 from datetime import datetime
 
 from domain.core.notices import NotificationType
-from storage.graph.relationships import Relationship
+from storage.graph.relationships import COUNTERS, Relationship
 
-_NEWS: list[tuple[str, NotificationType]] = [
-    ("following", "follow"),
-    ("follower", "follow_approved"),
-    ("requesting", "follow_request"),
-    ("inviting", "friend_request"),
-]
-
-
-def follow(relationship: Relationship, now: datetime, *, needs_approval: bool) -> None:
-    if relationship.barred or relationship.following:
-        return
-    if needs_approval:
-        relationship.requesting = relationship.requesting or now
-    else:
-        relationship.following = now
+_NOTIFIED: dict[str, NotificationType] = {
+    "following": "follow",
+    "follower": "follow_approved",
+    "requesting": "follow_request",
+    "inviting": "friend_request",
+}
+REQUESTS = "requesting", "requested", "inviting", "invited"
 
 
-def unfollow(relationship: Relationship) -> None:
-    relationship.following = relationship.requesting = None
+def follow(side: Relationship, now: datetime, *, needs_approval: bool) -> None:
+    if not (side.barred or side.following):
+        begin(side, now, "requesting" if needs_approval else "following")
 
 
-def remove_follower(relationship: Relationship) -> None:
+def remove_follower(side: Relationship) -> None:
     """With one's friend request, by accepting which they would follow again."""
-    if relationship.follower:
-        relationship.follower = relationship.inviting = None
+    if side.follower:
+        end(side, "follower", "inviting")
 
 
-def invite(relationship: Relationship, now: datetime) -> None:
+def invite(side: Relationship, now: datetime) -> None:
     """A request that crosses the other's accepts it."""
-    if relationship.invited:
-        befriend(relationship, now)
-    elif not relationship.friend:
-        relationship.inviting = relationship.inviting or now
+    if side.invited:
+        begin(side, now, "following", "follower")
+    elif not side.friend:
+        begin(side, now, "inviting")
 
 
-def befriend(relationship: Relationship, now: datetime) -> None:
-    relationship.following, relationship.follower = relationship.following or now, relationship.follower or now
-
-
-def block(relationship: Relationship, now: datetime, reason: str | None) -> None:
+def block(side: Relationship, now: datetime, reason: str | None) -> None:
     """Unblocking restores none of this."""
-    relationship.blocking, relationship.block_reason = relationship.blocking or now, reason or relationship.block_reason
-    relationship.following = relationship.follower = relationship.requesting = relationship.requested = (
-        relationship.inviting
-    ) = relationship.invited = None
-    relationship.close = relationship.close_to = None
+    side.blocking, side.block_reason = side.blocking or now, reason or side.block_reason
+    end(side, "following", "follower", "close", "close_to", *REQUESTS)
 
 
-def settle(relationship: Relationship, now: datetime) -> None:
-    relationship.requesting = None if relationship.following else relationship.requesting
-    relationship.requested = None if relationship.follower else relationship.requested
-    relationship.friend = (relationship.friend or now) if relationship.following and relationship.follower else None
-    if relationship.friend:
-        relationship.inviting = relationship.invited = None
+def begin(side: Relationship, now: datetime, *fields: str) -> None:
+    """One that holds already keeps its time."""
+    for field in fields:
+        setattr(side, field, getattr(side, field) or now)
+
+
+def end(side: Relationship, *fields: str) -> None:
+    for field in fields:
+        setattr(side, field, None)
+
+
+def settle(side: Relationship, now: datetime) -> None:
+    side.requesting = None if side.following else side.requesting
+    side.requested = None if side.follower else side.requested
+    side.friend = (side.friend or now) if side.following and side.follower else None
+    if side.friend:
+        end(side, "inviting", "invited")
 
 
 def counter_steps(before: Relationship, after: Relationship) -> dict[str, int]:
-    """For the side whose ties these are."""
-    counters = {"following_count": "following", "followers_count": "follower", "friends_count": "friend"}
-    steps = {name: bool(getattr(after, field)) - bool(getattr(before, field)) for name, field in counters.items()}
+    """For the person whose side this is."""
+    steps = {name: bool(getattr(after, field)) - bool(getattr(before, field)) for field, name in COUNTERS.items()}
     return {name: step for name, step in steps.items() if step}
 
 
 def undone_for_other(before: Relationship, after: Relationship, *, is_actor: bool) -> list[NotificationType]:
-    """What the other may have been told of this side, and no longer holds. A request that they reject stays."""
+    """The other's notifications of this side that no longer hold. That of a request which they reject stays."""
     causes: dict[NotificationType, tuple[str, ...]] = {
         "follow": ("following",),
         "follow_approved": ("follower",),
@@ -84,11 +80,10 @@ def undone_for_other(before: Relationship, after: Relationship, *, is_actor: boo
     ]
 
 
-def news_for_other(before: Relationship, after: Relationship) -> NotificationType | None:
+def notification_for_other(before: Relationship, after: Relationship) -> NotificationType | None:
     """Rejecting, removing and blocking are silent."""
     if before.invited and after.friend:
         return "friend_accept"
-    for field, kind in _NEWS:
-        if getattr(after, field) and not getattr(before, field):
-            return kind
-    return None
+    return next(
+        (kind for field, kind in _NOTIFIED.items() if getattr(after, field) and not getattr(before, field)), None
+    )

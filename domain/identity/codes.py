@@ -22,11 +22,11 @@ from domain.core.settings import Settings
 from domain.core.signing import Signer
 from domain.core.transactions import Write, Writer
 from domain.identity import identifiers
+from domain.identity.accounts import own_account, refusing_taken
 from domain.identity.password_check import PasswordCheck
 from domain.identity.passwords import Passwords
-from domain.identity.sessions import Sessions, signed_out
-from domain.identity.sign_in import SIGN_INS, NewPassword, Password, Typed, taken
-from storage.errors import TakenError
+from domain.identity.sessions import Sessions
+from domain.identity.sign_in import SIGN_INS, NewPassword, Password, Typed
 from storage.identity.accounts import Account, AccountStore
 from storage.identity.codes import Channel, CodeRow, CodeStore, Purpose
 
@@ -111,10 +111,10 @@ class Codes:
     @operation("auth.verification.start", "POST /auth/verification", on_socket=False, limit=CODE_REQUESTS)
     async def start_verification(self, ctx: RequestContext, request: StartVerification) -> Empty:
         """Send a code to one's email address or phone number, or to a new one, which replaces it when confirmed."""
-        account, channel = await self._own(ctx), request.channel
+        account, channel = await own_account(self._accounts, ctx), request.channel
         if channel not in _channels(self._settings):
             raise ApiError("forbidden", f"This server is not set up to send codes by {channel}.", "channel")
-        address = present = getattr(account, channel)
+        address = current = getattr(account, channel)
         if typed := request.address and request.address.strip():
             address = (
                 identifiers.email(typed, "address")
@@ -124,14 +124,14 @@ class Codes:
         if not address:
             raise ApiError("invalid", f"This account has no {channel}. Give one as `address`.", "address")
         destination = _destination(channel, address)
-        if address != present and account.password_hash:  # or a stolen token could go on to reset the password
+        if address != current and account.password_hash:  # or a stolen token could go on to reset the password
             refusal = ApiError("forbidden", "A new address needs the account's `password`.", "password")
             await self._password_check.require(ctx, account, request.password, refusal)
         # The codes of an impostor who holds the address must not keep its owner from proving it.
         try:
             await self._count_against(f"verification {destination}")
         except LimitReachedError:
-            if address == present or await self._accounts.find(channel, address) is None:
+            if address == current or await self._accounts.find(channel, address) is None:
                 raise
             await self._count_against(f"claim {destination}")
         await self._issue(account, "verification", channel, address)
@@ -140,12 +140,11 @@ class Codes:
     @operation("auth.verification.confirm", "POST /auth/verification/confirm", on_socket=False)
     async def confirm_verification(self, ctx: RequestContext, request: ConfirmVerification) -> Verified:
         """Give the code. The address is then verified, and is taken from any account that has it unverified."""
-        row = await self._redeem(await self._own(ctx), request.channel, request.code)
-        try:
-            changes = {row.channel: row.address, f"{row.channel}_verified": True}
-            await self._accounts.update_account(row.user_id, changes)
-        except TakenError as error:
-            raise taken(error) from None
+        row = await self._redeem(await own_account(self._accounts, ctx), request.channel, request.code)
+        with refusing_taken():
+            await self._accounts.update_account(
+                row.user_id, {row.channel: row.address, f"{row.channel}_verified": True}
+            )
         return Verified(row.channel, row.address)
 
     @operation("auth.reset.start", "POST /auth/password-reset", access="anyone", on_socket=False, limit=CODE_REQUESTS)
@@ -191,11 +190,6 @@ class Codes:
 
     def _code(self, row: CodeRow) -> str:
         return f"{int.from_bytes(self._signer.digest('code', row.nonce.encode())) % 10**6:06}"
-
-    async def _own(self, ctx: RequestContext) -> Account:
-        if account := await self._accounts.find("_id", ctx.user_id):
-            return account
-        raise signed_out()
 
     async def _count_against(self, address: str) -> None:
         for limit in (CODES_TO_ONE, CODES_TO_ONE_A_DAY) if self._limiter.enabled else ():

@@ -11,8 +11,8 @@ class DeletedAccountIds:
     _accounts: AccountStore
     _signer: Signer
 
-    def mark(self, external_id: str) -> str:
+    def digest(self, external_id: str) -> str:
         return self._signer.digest("departed", external_id.encode()).hex()
 
     async def of(self, external_id: str) -> list[Account]:
-        return await self._accounts.departed(self.mark(external_id))
+        return await self._accounts.deleted_with(self.digest(external_id))

@@ -8,12 +8,13 @@ from domain.core.errors import ApiError
 from domain.core.jobs import job
 from domain.core.operations import Empty, Request, operation
 from domain.core.transactions import Write, Writer
+from domain.identity.accounts import own_account
 from domain.identity.cards import no_such_user
 from domain.identity.deleted_ids import DeletedAccountIds
 from domain.identity.hooks import erase_account, visibility_changed
 from domain.identity.logins import PASSWORD_CHANGES
 from domain.identity.password_check import PasswordCheck
-from domain.identity.sessions import Sessions, signed_out
+from domain.identity.sessions import Sessions
 from domain.identity.sign_in import Password
 from domain.identity.users import UserRef
 from storage.identity.accounts import AccountStore
@@ -45,8 +46,7 @@ class AccountDeletion:
     @operation("user.delete", "POST /users/me/deletion", on_socket=False, limit=PASSWORD_CHANGES)
     async def delete_own(self, ctx: RequestContext, request: DeleteAccount) -> Empty:
         """Delete one's account and all that one has made, for good."""
-        if (account := await self._accounts.find("_id", ctx.user_id)) is None:
-            raise signed_out()
+        account = await own_account(self._accounts, ctx)
         if account.password_hash:
             refusal = ApiError("forbidden", "This needs the account's `password`.", "password")
             await self._password_check.require(ctx, account, request.password, refusal)
@@ -62,14 +62,13 @@ class AccountDeletion:
             if (account := await self._accounts.find("_id", user_id, write.transaction)) is None:
                 raise no_such_user()
             external_id = account.external_id
-            mark = self._deleted_ids.mark(external_id) if external_id else None
-            await self._accounts.blank_within(write.transaction, account, mark, write.now)
+            digest = self._deleted_ids.digest(external_id) if external_id else None
+            await self._accounts.blank_within(write.transaction, account, digest, write.now)
             write.run_before_reply(visibility_changed(user_id=user_id))
             write.queue_job(erase_account(user_id=user_id), _UNTIL_SIGNED_OUT_EVERYWHERE)
             write.queue_job(erase_account_again(user_id=user_id), _UNTIL_REQUESTS_HAVE_ENDED)
-            write.queue_webhook(
-                "user.deleted", user_id=user_id, **({"external_id": external_id} if external_id else {})
-            )
+            ids = {"external_id": external_id} if external_id else {}
+            write.queue_webhook("user.deleted", user_id=user_id, **ids)
 
         try:
             await self._writer.commit(writes, touching=[user_id])

@@ -1,5 +1,6 @@
 """Brings the ways people type a username, phone number or email address to one form each."""
 
+import secrets
 import unicodedata
 
 import email_validator
@@ -43,6 +44,10 @@ def username(typed: str, field: str = "username") -> str:
     return name
 
 
+def random_username() -> str:
+    return f"user_{secrets.token_hex(6)}"
+
+
 def email(typed: str, field: str = "email") -> str:
     mailbox(address := email_as_stored(typed, field), field)
     return address
@@ -67,9 +72,7 @@ def email_as_stored(typed: str, field: str) -> str:
     address = address.removeprefix("mailto:")
     if len(address) > MAX_EMAIL or not _EMAIL.fullmatch(address):
         raise ApiError(
-            "invalid",
-            f"An email address looks like name@example.com, in at most {MAX_EMAIL} characters.",
-            field,
+            "invalid", f"An email address looks like name@example.com, in at most {MAX_EMAIL} characters.", field
         )
     return address
 
@@ -87,10 +90,7 @@ def phone(typed: str, region: str | None, field: str = "phone") -> str:
             "This phone number has no country code. Start it with + or 00, or give `region` (such as US).",
             field,
         )
-    readings = [
-        _reading(digits, region),
-        _reading("+" + digits[2:], None) if digits.startswith("00") else None,
-    ]
+    readings = _reading(digits, region), _reading("+" + digits[2:], None) if digits.startswith("00") else None
     possible = [reading for reading in readings if reading]
     likeliest = [reading for reading in possible if phonenumbers.is_valid_number(reading)] or possible
     numbers = sorted({phonenumbers.format_number(reading, PhoneNumberFormat.E164) for reading in likeliest})

@@ -11,11 +11,13 @@ from domain.core.errors import ApiError
 from domain.core.limits import LoginLimit
 from domain.core.operations import Empty, Id, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.structs import copied_from
+from domain.identity.accounts import own_account
 from domain.identity.password_check import PasswordCheck
 from domain.identity.passwords import Passwords
-from domain.identity.sessions import Sessions, signed_out
+from domain.identity.sessions import Sessions
 from domain.identity.sign_in import NewPassword, Password
-from storage.identity.accounts import Account, AccountStore
+from storage.identity.accounts import AccountStore
 from storage.identity.logins import LoginStore
 
 PASSWORD_CHANGES = LoginLimit("password changes", 30, 3600)
@@ -60,7 +62,7 @@ class Logins:
     async def log_out(self, ctx: RequestContext, request: LogOut) -> Empty:
         """End this login, or with `everywhere` all of the account's. Their sockets close."""
         if request.everywhere:
-            while not await self._accounts.end_logins(await self._account(ctx)):
+            while not await self._accounts.end_logins(await own_account(self._accounts, ctx)):
                 pass  # a password change came between, and kept one login
         else:
             await self._logins.revoke(ctx.user_id, [ctx.session.login_id])
@@ -72,17 +74,11 @@ class Logins:
         """List the devices signed in to this account, newest first."""
         scope = f"logins {ctx.user_id}"
         before_id = self._cursors.read(scope, request.cursor, str)
-        stored = await self._logins.of_user(ctx.user_id, (await self._account(ctx)).generation, clock.now())
+        account = await own_account(self._accounts, ctx)
+        stored = await self._logins.of_user(ctx.user_id, account.generation, clock.now())
         rest = [login for login in stored if before_id is None or login.id < before_id]
         logins = [
-            DeviceLogin(
-                login.id,
-                login.device_name,
-                login.id == ctx.session.login_id,
-                login.created_at,
-                login.last_used_at,
-                login.expires_at,
-            )
+            copied_from(login, DeviceLogin, login_id=login.id, current=login.id == ctx.session.login_id)
             for login in rest[: request.limit]
         ]
         position = logins[-1].login_id if len(rest) > len(logins) else None
@@ -99,7 +95,7 @@ class Logins:
     @operation("auth.password.change", "POST /auth/password", on_socket=False, limit=PASSWORD_CHANGES)
     async def change_password(self, ctx: RequestContext, request: ChangePassword) -> Empty:
         """Change the password, and end every login but this one."""
-        account = await self._account(ctx)
+        account = await own_account(self._accounts, ctx)
         if account.password_hash is None:
             raise ApiError("forbidden", "This account has no password: its app signs it in.")
         refusal = ApiError("forbidden", "The current password is wrong.", "current_password")
@@ -111,9 +107,3 @@ class Logins:
             raise ApiError("conflict", "The account's logins changed meanwhile. Try again.")
         await self._sessions.recheck([ctx.user_id])
         return Empty()
-
-    async def _account(self, ctx: RequestContext) -> Account:
-        account = await self._accounts.find("_id", ctx.user_id)
-        if account is None:
-            raise signed_out()
-        return account

@@ -35,7 +35,7 @@ class PasswordCheck:
         self._hidden_clients = HiddenClients()
 
     def proof(self, account: Account, device: KnownDevice | None = None) -> str:
-        """Shows later that its holder has been signed in to the account. It opens nothing, and names nobody."""
+        """Shows later that a device has been signed in to the account. It opens nothing, and names nobody."""
         name = device.name if device else secrets.token_hex(8)
         return f"{name}.{self._digest(name, account.id)}.{self._digest(name, account.id, account.password_hash)}"
 

@@ -1,7 +1,6 @@
 """The logins that this process has seen lately, kept true by polling MongoDB for account changes."""
 
 import hashlib
-import itertools
 import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -11,11 +10,12 @@ import msgspec
 
 from domain.core import clock
 from domain.core.background import Background
+from domain.core.batches import in_batches
 from domain.core.cards import UserCard
 from domain.core.context import Session
 from domain.core.errors import ApiError
 from domain.core.hooks import Hooks
-from domain.core.lifecycle import node_started
+from domain.core.lifecycle import every
 from domain.identity.cards import card_of
 from domain.identity.hooks import accounts_changed, session_ended
 from storage.batching import Batcher
@@ -51,9 +51,8 @@ def _hash(token: str) -> str:
 def new_login(account: Account, device_name: str | None, issuer: Issuer | None = None) -> tuple[Login, str]:
     """A login and its token, of which only the hash is kept."""
     token, now = TOKEN_PREFIX + secrets.token_urlsafe(32), clock.now()
-    return Login(
-        new_id(), account.id, _hash(token), account.generation, device_name, now, now, now + LOGIN_LIFETIME, issuer
-    ), token
+    expiry = now + LOGIN_LIFETIME
+    return Login(new_id(), account.id, _hash(token), account.generation, device_name, now, now, expiry, issuer), token
 
 
 def signed_out() -> ApiError:
@@ -74,11 +73,6 @@ class Sessions:
         self._changed_during_check: set[str] = set()
         self._seen_changes: set[str] = set()
         self._newest_change = datetime(2000, 1, 1, tzinfo=UTC)
-
-    @node_started.handler
-    async def start(self) -> None:
-        self._background.every(_POLL_SECONDS, self._poll_changes)
-        self._background.every(_SWEEP_SECONDS, self._sweep)
 
     async def authenticate(self, token: str) -> Session:
         """The caller must take the session (`sockets += 1`) before it next awaits, if it means to keep it."""
@@ -124,17 +118,18 @@ class Sessions:
                 self._hooks.emit(session_ended, session)
         return alive
 
+    @every(_POLL_SECONDS)
     async def _poll_changes(self) -> None:
         changes = await self._store.changes_since(self._newest_change - _POLL_OVERLAP)
         await self.recheck({change.user_id for change in changes if change.id not in self._seen_changes})
         self._seen_changes = {change.id for change in changes}
         self._newest_change = max((change.at for change in changes), default=self._newest_change)
 
+    @every(_SWEEP_SECONDS)
     async def _sweep(self) -> None:
         """Keeps connected logins from expiring, and bounds the harm if the database's clock jumps."""
         self._evict_unused()
-        hashes = iter(list(self._by_hash))
-        while some := list(itertools.islice(hashes, _CHECKS_PER_COMMAND)):
+        for some in in_batches(list(self._by_hash), _CHECKS_PER_COMMAND):
             await self._checks.ask(some)
 
     def _evict_unused(self) -> None:

@@ -1,6 +1,5 @@
 """Creating accounts and signing in."""
 
-import secrets
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -17,6 +16,7 @@ from domain.core.settings import Settings
 from domain.core.text import label
 from domain.core.webhooks import Webhooks
 from domain.identity import identifiers
+from domain.identity.accounts import own_account, taken
 from domain.identity.password_check import KnownDevice, PasswordCheck
 from domain.identity.passwords import Passwords
 from domain.identity.sessions import Sessions, new_login, signed_out
@@ -75,11 +75,6 @@ class SignedIn(msgspec.Struct):
     device_proof: str  # to keep, also after signing out, for `device_proofs`
 
 
-def taken(error: TakenError) -> ApiError:
-    remedy = " Unless it has verified it, whoever does gets it." * (error.field in ("phone", "email"))
-    return ApiError("conflict", f"Another account has this {error.field}.{remedy}", error.field)
-
-
 def nothing_to_verify(name: str) -> ApiError:
     return ApiError("invalid", f"This account has no {name} to verify.", f"{name}_verified")
 
@@ -95,7 +90,7 @@ def new_records(user_id: str, request: NewUser) -> tuple[Account, Profile]:
         raise ApiError("invalid", "Give a `username`, a `phone` or both.", "username")
     account = Account(
         user_id,
-        identifiers.username(username) if username else f"user_{secrets.token_hex(6)}",
+        identifiers.username(username) if username else identifiers.random_username(),
         clock.now(),
         phone=identifiers.phone(phone, request.region) if phone else None,
         email=identifiers.email(email) if email else None,
@@ -124,12 +119,7 @@ class SignIn:
     _content_filter: ContentFilter
 
     @operation(
-        "auth.register",
-        "POST /auth/register",
-        status=201,
-        access="anyone",
-        on_socket=False,
-        limit=REGISTRATIONS,
+        "auth.register", "POST /auth/register", status=201, access="anyone", on_socket=False, limit=REGISTRATIONS
     )
     async def register(self, ctx: RequestContext, request: Register) -> SignedIn:
         """Create an account with a username, a phone number or both, and sign in to it."""
@@ -170,8 +160,9 @@ class SignIn:
             if password and not await self._passwords.verify(created.password_hash, password):
                 raise ApiError("conflict", "This account exists and its password has changed.", "password") from None
             return await self.add_login(created, device_name, issuer=issuer)
-        user = as_owner_sees(profile, account, clock.now().date())
-        return SignedIn(user, token, login.id, self._password_check.proof(account))
+        return SignedIn(
+            as_owner_sees(profile, account, clock.now().date()), token, login.id, self._password_check.proof(account)
+        )
 
     async def store_new(self, account: Account, profile: Profile, login: Login | None = None) -> None:
         await self._accounts.create(account, profile, login, self._webhooks.jobs("user.created", user_id=account.id))
@@ -180,9 +171,9 @@ class SignIn:
         """The admin's account that is asking, unless it is the admin key or nobody."""
         if ctx.viewer is None:
             return None
-        account = await self._accounts.find("_id", ctx.user_id)
+        account = await own_account(self._accounts, ctx)
         # Asked after the account was read: had its logins ended before that, the new one would outlast them.
-        if not (account and account.role == "admin" and await self._logins.alive([ctx.viewer.login_id], clock.now())):
+        if not (account.role == "admin" and await self._logins.alive([ctx.viewer.login_id], clock.now())):
             raise signed_out()
         return Issuer(account.id, account.generation, account.term)
 
@@ -191,10 +182,8 @@ class SignIn:
     ) -> SignedIn:
         if account.banned:
             raise ApiError("forbidden", "This account is banned.")
-        if account.suspended_until and account.suspended_until > clock.now():
-            raise ApiError(
-                "forbidden", f"This account is suspended until {account.suspended_until:%Y-%m-%d %H:%M} UTC."
-            )
+        if until := account.suspension_end(clock.now()):
+            raise ApiError("forbidden", f"This account is suspended until {until:%Y-%m-%d %H:%M} UTC.")
         login, token = new_login(account, device_name, issuer)
         await self._logins.add(login)
         profile = await self._accounts.profile(account.id)
@@ -208,7 +197,7 @@ class SignIn:
         """The least lately used end first, and one that gets pushes only after all that do not."""
         logins = await self._logins.of_user(new.user_id, new.generation, new.created_at)
         if len(logins) > MAX_LOGINS:
-            pushed = await self._logins.with_a_device(new.user_id)
+            pushed = await self._logins.with_push_device(new.user_id)
             logins.sort(key=lambda each: (each.id == new.id, each.id in pushed, each.last_used_at), reverse=True)
             await self._logins.revoke(new.user_id, [each.id for each in logins[MAX_LOGINS:]])
             await self._sessions.recheck([new.user_id])

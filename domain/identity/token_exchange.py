@@ -46,28 +46,34 @@ def _bare(text: str) -> str:
     return "".join(filter(str.isalnum, fold(text)))
 
 
-def _username(claims: dict[str, Any], addresses: list[str], screening: ContentFilter) -> str:
+def _username(claims: dict[str, Any], addresses: list[str], content_filter: ContentFilter) -> str:
     for name in ("preferred_username", "username", "nickname"):
         with contextlib.suppress(ApiError):
             username = identifiers.username(_text(claims, name))
             # Auth0 makes a nickname of what stands before the @, from which the rest is easily guessed.
-            is_cut = name == "nickname" and _bare(username) in [_bare(each.partition("@")[0]) for each in addresses]
-            if not is_cut and _is_publishable(username, addresses, screening):
+            is_local_part = name == "nickname" and _bare(username) in [
+                _bare(each.partition("@")[0]) for each in addresses
+            ]
+            if not is_local_part and _is_publishable(username, addresses, content_filter):
                 return username
-    return f"user_{secrets.token_hex(6)}"
+    return identifiers.random_username()
 
 
-def _is_publishable(name: str, addresses: list[str], screening: ContentFilter) -> bool:
+def _is_publishable(name: str, addresses: list[str], content_filter: ContentFilter) -> bool:
     """Not an address, however punctuated. A filtered name is passed over too: its owner may be unable to change it."""
     bare = _bare(name)
-    return not holds_an_address(name) and not any(_bare(each) in bare for each in addresses) and screening.allows(name)
+    return (
+        not holds_an_address(name)
+        and not any(_bare(each) in bare for each in addresses)
+        and content_filter.allows(name)
+    )
 
 
-def _require_welcome_back(departed: Account, claims: dict[str, Any]) -> None:
+def _require_may_return(deleted: Account, claims: dict[str, Any]) -> None:
     """An app that is signed out by the deletion may well exchange the token that it still has."""
-    if departed.banned:
+    if deleted.banned:
         raise ApiError("forbidden", "This account is banned.")
-    if "iat" in claims and departed.deleted_at and float(claims["iat"]) < int(departed.deleted_at.timestamp()):
+    if "iat" in claims and deleted.deleted_at and float(claims["iat"]) < int(deleted.deleted_at.timestamp()):
         raise ApiError("unauthenticated", "This token is older than its account's deletion. Sign in again.", "jwt")
 
 
@@ -97,14 +103,14 @@ class TokenExchange:
         addresses = [text for claim in _MAY_BE_ADDRESSES if holds_an_address(text := _text(claims, claim))]
         wanted = username = _username(claims, addresses, self._content_filter)
         name = _text(claims, "name")
-        is_cut = name in [each.partition("@")[0] for each in addresses]
-        is_shown = not is_cut and _is_publishable(name, addresses, self._content_filter)
+        is_local_part = name in [each.partition("@")[0] for each in addresses]
+        is_shown = not is_local_part and _is_publishable(name, addresses, self._content_filter)
         display_name = name[:MAX_DISPLAY_NAME] if is_shown else None
         for _ in range(_ATTEMPTS):
             if account := await self._accounts.find("external_id", subject):
                 return account
-            for departed in await self._deleted_ids.of(subject):
-                _require_welcome_back(departed, claims)
+            for deleted in await self._deleted_ids.of(subject):
+                _require_may_return(deleted, claims)
             account, profile = new_records(new_id(), NewUser(username=username, display_name=display_name))
             account.external_id = subject
             try:

@@ -1,19 +1,17 @@
 """What the checks of relationships read, and how they mend."""
 
 from storage.counter_audit import Counted, among
-from storage.graph.relationships import Relationship, RelationshipStore, relationship_id
+from storage.graph.relationships import COUNTERS, Relationship, RelationshipStore, relationship_id
 from storage.identity.audit import profile_counters
 from storage.mongo import Mongo, Transaction
 from storage.schema import present
 from storage.snapshot_reads import Keys, Snapshot, snapshot
 
-_COUNTERS = {"follower": "followers_count", "following": "following_count", "friend": "friends_count"}
-
 
 async def count_relationships(now: Snapshot, user_ids: list[str]) -> list[Counted]:
     counts = {
         counter: await now.tally("ties", among("user_id", user_ids) | present(field), "user_id")
-        for field, counter in _COUNTERS.items()
+        for field, counter in COUNTERS.items()
     }
     return await profile_counters(now, user_ids, counts)
 
@@ -26,17 +24,12 @@ class RelationshipAudit:
 
     async def sides(self, ids: list[str]) -> list[tuple[Relationship, Relationship | None]]:
         async with snapshot(self._mongo) as now:
-            relationships = await now.named("ties", ids, Relationship)
+            sides = await now.named("ties", ids, Relationship)
             others = await now.named(
-                "ties",
-                [relationship_id(relationship.other_id, relationship.user_id) for relationship in relationships],
-                Relationship,
+                "ties", [relationship_id(side.other_id, side.user_id) for side in sides], Relationship
             )
         opposite = {(other.other_id, other.user_id): other for other in others}
-        return [
-            (relationship, opposite.get((relationship.user_id, relationship.other_id)))
-            for relationship in relationships
-        ]
+        return [(side, opposite.get((side.user_id, side.other_id))) for side in sides]
 
     async def replace(self, seen: Relationship, relationship: Relationship) -> None:
         """Both sides, unless the pair has changed since, which writes both anyway."""

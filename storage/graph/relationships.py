@@ -29,6 +29,12 @@ RelationshipList = Literal[
     "close",
 ]
 
+# The lists whose lengths a profile keeps.
+COUNTERS: dict[RelationshipList, str] = {
+    "follower": "followers_count",
+    "following": "following_count",
+    "friend": "friends_count",
+}
 _OPPOSITES = {
     "following": "follower",
     "requesting": "requested",
@@ -65,19 +71,19 @@ class Relationship(msgspec.Struct, omit_defaults=True, gc=False):
         return bool(self.blocking or self.blocked)
 
     def mirrored(self) -> "Relationship":
-        corpus_cache = Relationship(self.other_id, self.user_id)
+        opposite = Relationship(self.other_id, self.user_id)
         for one, other in _OPPOSITES.items():
-            setattr(corpus_cache, one, getattr(self, other))
-            setattr(corpus_cache, other, getattr(self, one))
-        return corpus_cache
+            setattr(opposite, one, getattr(self, other))
+            setattr(opposite, other, getattr(self, one))
+        return opposite
 
 
 def relationship_id(user_id: str, other_id: str) -> str:
     return f"{user_id} {other_id}"
 
 
-def relationship_document(relationship: Relationship) -> Document:
-    return {"_id": relationship_id(relationship.user_id, relationship.other_id), **to_document(relationship)}
+def relationship_document(side: Relationship) -> Document:
+    return {"_id": relationship_id(side.user_id, side.other_id), **to_document(side)}
 
 
 def _listed(user_ids: Collection[str], which: RelationshipList) -> Document:
@@ -86,49 +92,35 @@ def _listed(user_ids: Collection[str], which: RelationshipList) -> Document:
 
 class RelationshipStore:
     def __init__(self, mongo: Mongo) -> None:
-        self._relationships = mongo.db.ties
+        self._rows = mongo.db.ties
 
     async def between(self, pairs: Collection[Pair]) -> dict[Pair, Relationship]:
         """Only those that exist."""
         query = {"_id": {"$in": [relationship_id(*pair) for pair in pairs]}}
-        found = await find_all(self._relationships, query, Relationship, projection={"_id": 0}) if pairs else []
-        return {(relationship.user_id, relationship.other_id): relationship for relationship in found}
+        found = await find_all(self._rows, query, Relationship, projection={"_id": 0}) if pairs else []
+        return {(side.user_id, side.other_id): side for side in found}
 
     async def get(self, user_id: str, other_id: str, transaction: Transaction | None = None) -> Relationship:
         stored = await find_one(
-            self._relationships, {"_id": relationship_id(user_id, other_id)}, Relationship, session=transaction
+            self._rows, {"_id": relationship_id(user_id, other_id)}, Relationship, session=transaction
         )
         return stored or Relationship(user_id, other_id)
 
     async def barred_among(self, user_id: str, other_ids: Collection[str]) -> set[str]:
-        relationships = await self.between([(user_id, other_id) for other_id in other_ids])
-        return {relationship.other_id for relationship in relationships.values() if relationship.barred}
+        sides = await self.between([(user_id, other_id) for other_id in other_ids])
+        return {side.other_id for side in sides.values() if side.barred}
 
-    async def put_within(self, transaction: Transaction, relationship: Relationship) -> None:
-        corpus_cache = to_document(relationship.mirrored())
-        if len(corpus_cache) == 2:  # nothing is left between them
-            both = [
-                relationship_id(relationship.user_id, relationship.other_id),
-                relationship_id(relationship.other_id, relationship.user_id),
-            ]
-            await self._relationships.delete_many({"_id": {"$in": both}}, session=transaction)
+    async def put_within(self, transaction: Transaction, side: Relationship) -> None:
+        own, theirs = relationship_document(side), relationship_document(side.mirrored())
+        if theirs.keys() == {"_id", "user_id", "other_id"}:  # nothing is left between them
+            await self._rows.delete_many({"_id": {"$in": [own["_id"], theirs["_id"]]}}, session=transaction)
             return
-        own = relationship_document(relationship)
-        theirs = [
-            {
-                "$replaceWith": {
-                    "$mergeObjects": [
-                        {"block_reason": "$block_reason"},
-                        {"$literal": relationship_document(relationship.mirrored())},
-                    ]
-                }
-            }
-        ]
+        with_their_reason = {"$mergeObjects": [{"block_reason": "$block_reason"}, {"$literal": theirs}]}
         writes: list[ReplaceOne[Document] | UpdateOne] = [
             ReplaceOne({"_id": own["_id"]}, own, upsert=True),
-            UpdateOne({"_id": relationship_id(relationship.other_id, relationship.user_id)}, theirs, upsert=True),
+            UpdateOne({"_id": theirs["_id"]}, [{"$replaceWith": with_their_reason}], upsert=True),
         ]
-        await self._relationships.bulk_write(writes, session=transaction)
+        await self._rows.bulk_write(writes, session=transaction)
 
     async def page(
         self, user_id: str, which: RelationshipList, before: tuple[datetime, str] | None, limit: int
@@ -139,7 +131,7 @@ class RelationshipStore:
             query = {"$and": [query, earlier_than(which, before, "other_id")]}
         order = [(which, -1), ("other_id", -1)]
         return await find_all(
-            self._relationships, query, Relationship, hint=which, sort=order, limit=limit, projection={"_id": 0}
+            self._rows, query, Relationship, hint=which, sort=order, limit=limit, projection={"_id": 0}
         )
 
     async def others(
@@ -152,13 +144,13 @@ class RelationshipStore:
     ) -> list[Pair]:
         query = _listed(user_ids, which) | ({} if among is None else {"other_id": {"$in": list(among)}})
         fields = {"_id": 0, "user_id": 1, "other_id": 1}
-        rows = await find_documents(self._relationships, query, projection=fields, hint=which, limit=limit)
+        rows = await find_documents(self._rows, query, projection=fields, hint=which, limit=limit)
         return [(row["user_id"], row["other_id"]) for row in rows]
 
     async def some_of(self, user_id: str, limit: int) -> list[Relationship]:
         return await find_all(
-            self._relationships, {"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}}, Relationship, limit=limit
+            self._rows, {"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}}, Relationship, limit=limit
         )
 
     async def count_within(self, transaction: Transaction, user_id: str, which: RelationshipList) -> int:
-        return await self._relationships.count_documents(_listed([user_id], which), hint=which, session=transaction)
+        return await self._rows.count_documents(_listed([user_id], which), hint=which, session=transaction)

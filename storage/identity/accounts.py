@@ -1,8 +1,8 @@
 """`users` holds what signs a person in; `profiles` holds what others may see."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 from pymongo import ReturnDocument, UpdateOne
@@ -16,6 +16,7 @@ from storage.identity.logins import Login, note_change
 from storage.jobs import Job, JobStore
 from storage.mongo import Document, Mongo, Transaction, has_prefixes, to_document
 
+T = TypeVar("T")
 StaffRole = Literal["moderator", "admin"]
 MessagesFrom = Literal["everyone", "requests", "followed"]
 CallsFrom = Literal["everyone", "followed", "nobody"]
@@ -38,6 +39,10 @@ class Account(msgspec.Struct):
     suspended_until: datetime | None = None
     deleted_at: datetime | None = None
     departed_as: str | None = None  # a digest of the `external_id` that it had
+
+    def suspension_end(self, now: datetime) -> datetime | None:
+        """None unless it is suspended at that time."""
+        return self.suspended_until if self.suspended_until and self.suspended_until > now else None
 
 
 class Card(msgspec.Struct):
@@ -84,10 +89,6 @@ class DeletedError(Exception):
     """The account was deleted while the request ran."""
 
 
-def _taken(error: DuplicateKeyError) -> TakenError:
-    return TakenError(next(iter((error.details or {})["keyPattern"])))
-
-
 class AccountStore:
     def __init__(self, mongo: Mongo) -> None:
         self._cards = batched(self._read_cards)
@@ -105,12 +106,8 @@ class AccountStore:
             await self._profiles.insert_one(to_document(profile), session=session)
             if login:
                 await self._logins.insert_one(to_document(login), session=session)
-            await JobStore(self._mongo).add_all_within(session, jobs)
 
-        try:
-            await self._mongo.transact(writes)
-        except DuplicateKeyError as error:
-            raise _taken(error) from None
+        await self._transact(writes, jobs)
 
     async def find(self, field: str, value: str, transaction: Transaction | None = None) -> Account | None:
         """Never a deleted one."""
@@ -119,8 +116,8 @@ class AccountStore:
     async def find_many(self, field: str, values: Collection[str]) -> list[Account]:
         return await find_all(self._users, {field: {"$in": list(values), "$gt": ""}, "deleted_at": None}, Account)
 
-    async def departed(self, mark: str) -> list[Account]:
-        return await find_all(self._users, {"departed_as": mark}, Account)
+    async def deleted_with(self, digest: str) -> list[Account]:
+        return await find_all(self._users, {"departed_as": digest}, Account)
 
     async def newest(self, before_id: str | None, limit: int) -> list[Account]:
         query: Document = {"deleted_at": None} | ({"_id": {"$lt": before_id}} if before_id else {})
@@ -136,9 +133,8 @@ class AccountStore:
     async def hold_within(self, transaction: Transaction, account: Account) -> bool:
         """False if its logins have all ended since it was read. A write, so that it conflicts with their ending."""
         unchanged = {"_id": account.id, "generation": account.generation}
-        return bool(
-            (await self._users.update_one(unchanged, {"$inc": {"holds": 1}}, session=transaction)).matched_count
-        )
+        result = await self._users.update_one(unchanged, {"$inc": {"holds": 1}}, session=transaction)
+        return bool(result.matched_count)
 
     async def update_account(self, user_id: str, changes: Mapping[str, object], *, jobs: Sequence[Job] = ()) -> None:
         async def writes(session: Transaction) -> None:
@@ -149,23 +145,18 @@ class AccountStore:
             if "external_id" in changes:
                 external = {"$set": {"external": bool(changes["external_id"])}}
                 await self._profiles.update_one({"_id": user_id}, external, session=session)
-            await JobStore(self._mongo).add_all_within(session, jobs)
 
-        try:
-            await self._mongo.transact(writes)
-        except DuplicateKeyError as error:
-            raise _taken(error) from None
+        await self._transact(writes, jobs)
 
-    async def blank_within(self, transaction: Transaction, account: Account, mark: str | None, now: datetime) -> None:
-        """Leaves the id, and the counters that its ties and posts are yet to be taken off."""
+    async def blank_within(self, transaction: Transaction, account: Account, digest: str | None, now: datetime) -> None:
+        """Leaves the id, and the counters that its relationships and posts are yet to be taken off."""
         user_id = account.id
-        blank = to_document(
-            Account(user_id, f" {user_id}", now, generation=-1, banned=account.banned, deleted_at=now, departed_as=mark)
+        blank = Account(
+            user_id, f" {user_id}", now, generation=-1, banned=account.banned, deleted_at=now, departed_as=digest
         )
-        await self._users.replace_one({"_id": user_id}, blank, session=transaction)
-        fields = to_document(
-            Profile(user_id, "", "", deleted=True, visibility="deleted", name_terms=[], personalised=False)
-        )
+        await self._users.replace_one({"_id": user_id}, to_document(blank), session=transaction)
+        profile = Profile(user_id, "", "", deleted=True, visibility="deleted", name_terms=[], personalised=False)
+        fields = to_document(profile)
         changes = {name: value for name, value in fields.items() if not name.endswith(("_count", "_id", "has_posted"))}
         await self._profiles.update_one({"_id": user_id}, {"$set": changes}, session=transaction)
         for collection in (self._logins, self._mongo.db.user_devices, self._mongo.db.codes):
@@ -251,13 +242,9 @@ class AccountStore:
             if (terms := terms_of(profile.username, profile.display_name)) != profile.name_terms:
                 await self._profiles.update_one({"_id": user_id}, {"$set": {"name_terms": terms}}, session=session)
             await note_change(self._mongo, user_id, session)
-            await JobStore(self._mongo).add_all_within(session, jobs)
             return profile
 
-        try:
-            return await self._mongo.transact(writes)
-        except DuplicateKeyError as error:
-            raise _taken(error) from None
+        return await self._transact(writes, jobs)
 
     async def end_logins(self, account: Account, *, keep_login_id: str | None = None, **changes: object) -> bool:
         """End every login, even one being made now. False if the generation moved since `account` was read."""
@@ -280,4 +267,15 @@ class AccountStore:
     async def active_among(self, user_ids: Collection[str]) -> set[str]:
         """Those who are not banned, suspended or deleted."""
         accounts, now = await self.find_many("_id", user_ids), clock.now()
-        return {each.id for each in accounts if not each.banned and (each.suspended_until or now) <= now}
+        return {each.id for each in accounts if not each.banned and not each.suspension_end(now)}
+
+    async def _transact(self, writes: Callable[[Transaction], Awaitable[T]], jobs: Sequence[Job]) -> T:
+        async def with_jobs(session: Transaction) -> T:
+            result = await writes(session)
+            await JobStore(self._mongo).add_all_within(session, jobs)
+            return result
+
+        try:
+            return await self._mongo.transact(with_jobs)
+        except DuplicateKeyError as error:
+            raise TakenError(next(iter((error.details or {})["keyPattern"]))) from None

@@ -1,4 +1,4 @@
-"""Per-device logins, and the feed that tells every node when an account's access has changed."""
+"""Per-device logins, and the feed from which every node learns when an account's access has changed."""
 
 import asyncio
 from collections.abc import Collection, Sequence
@@ -6,7 +6,7 @@ from datetime import datetime
 
 import msgspec
 
-from storage.commands import find_all
+from storage.commands import find_all, find_documents
 from storage.mongo import Document, Mongo, Transaction, new_id, to_document
 
 
@@ -34,7 +34,9 @@ class LiveLogin(Login):
     profile: Document = {}
 
 
-class _Held(msgspec.Struct, gc=False):
+class _LoginTerms(msgspec.Struct, gc=False):
+    """What decides whether a login is valid."""
+
     id: str = msgspec.field(name="_id")
     user_id: str
     generation: int
@@ -66,15 +68,13 @@ class LoginStore:
         if not logins:
             return []
         owners = {"_id": {"$in": list({login.user_id for login in logins})}}
-        holding, found = await asyncio.gather(
-            self._holding(logins), find_all(self._mongo.db.profiles, owners, Document)
-        )
+        valid, found = await asyncio.gather(self._valid_ids(logins), find_documents(self._mongo.db.profiles, owners))
         profiles = {profile["_id"]: profile for profile in found}
         for login in logins:
             login.profile = profiles.get(login.user_id, {})
-        return [login for login in logins if login.profile and login.id in holding]
+        return [login for login in logins if login.profile and login.id in valid]
 
-    async def _holding(self, logins: Sequence[Login | _Held]) -> set[str]:
+    async def _valid_ids(self, logins: Sequence[Login | _LoginTerms]) -> set[str]:
         """A read of its own, because a join costs ten times as much for each login."""
         user_ids = {login.user_id for login in logins} | {login.issuer.id for login in logins if login.issuer}
         query, fields = {"_id": {"$in": list(user_ids)}}, Issuer.__struct_encode_fields__
@@ -87,23 +87,21 @@ class LoginStore:
         }
 
     async def alive(self, login_ids: Collection[str], now: datetime) -> set[str]:
-        logins = await find_all(
-            self._logins,
+        query, fields = (
             {"_id": {"$in": list(login_ids)}, "expires_at": {"$gt": now}},
-            _Held,
-            projection=_Held.__struct_encode_fields__,
+            _LoginTerms.__struct_encode_fields__,
         )
-        return await self._holding(logins)
+        return await self._valid_ids(await find_all(self._logins, query, _LoginTerms, projection=fields))
 
     async def of_user(self, user_id: str, generation: int, now: datetime) -> list[Login]:
         """Newest first."""
         query = {"user_id": user_id, "generation": generation, "expires_at": {"$gt": now}}
         logins = await find_all(self._logins, query, Login, sort=[("_id", -1)])
-        holding = await self._holding(issued) if (issued := [login for login in logins if login.issuer]) else set()
-        return [login for login in logins if not login.issuer or login.id in holding]
+        valid = await self._valid_ids(issued) if (issued := [login for login in logins if login.issuer]) else set()
+        return [login for login in logins if not login.issuer or login.id in valid]
 
-    async def with_a_device(self, user_id: str) -> set[str]:
-        devices = await find_all(self._mongo.db.user_devices, {"user_id": user_id}, Document, projection=("login_id",))
+    async def with_push_device(self, user_id: str) -> set[str]:
+        devices = await find_documents(self._mongo.db.user_devices, {"user_id": user_id}, projection=("login_id",))
         return {device["login_id"] for device in devices}
 
     async def touch(self, login_ids: Collection[str], now: datetime, expires_at: datetime) -> None:

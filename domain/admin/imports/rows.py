@@ -151,35 +151,33 @@ def _order_shown(lines: list[str]) -> bool | None:
 
 
 def _lines(content: bytes) -> list[str]:
-    """Bad UTF-8 spoils only its own line. In a wider encoding, all that follows may be out of step."""
-    encoding = json.detect_encoding(content)
+    """In whichever form of Unicode `json.loads` would take it. Bad UTF-8 spoils only its own line."""
     try:
-        errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
-        return list(io.TextIOWrapper(io.BytesIO(content), encoding, errors))
-    except UnicodeError:
-        raise ApiError("invalid", f"The file starts as {encoding.upper()}, but is cut short or damaged.") from None
+        return list(io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), "surrogateescape"))
+    except UnicodeError as error:
+        message = f"The file's text is cut short or damaged ({error}). Export it again, and save it as UTF-8."
+        raise ApiError("invalid", message) from None
 
 
 def read_rows(content: bytes, day_first: bool | None, now: datetime) -> tuple[list[Row], list[Fault]]:
     rows: list[Row] = []
-    faults, repeats = [], Counter[str]()
+    faults, repeats, messages = [], Counter[str](), dict[object, MessageRow]()
     lines = _lines(content)
-    day_first, messages = _order_shown(lines) if day_first is None else day_first, dict[object, MessageRow]()
+    day_first = _order_shown(lines) if day_first is None else day_first
     for line, text in enumerate(lines, 1):
+        if not (text := text.strip().lstrip("\ufeff")):
+            continue
         try:
-            if text := text.strip().lstrip("\ufeff"):
-                row = _row(line, text, day_first, now)
-                if isinstance(row, MessageRow) and row.id:
-                    first = messages.setdefault((row.chat, row.sender, row.id), row)
-                    if first.text != row.text:
-                        raise ApiError("invalid", f"The message on line {first.line} has this id too.")
-                rows.append(row)
-                if isinstance(row, MessageRow) and row.id is None:  # so that it is known again in a repeated import
-                    digest = hashlib.sha256(
-                        repr((row.chat, row.sender, row.created_at.isoformat(), row.text)).encode()
-                    ).hexdigest()
-                    repeats[digest] += 1
-                    row.id = f"{digest[:32]} {repeats[digest]}"
+            row = _row(line, text, day_first, now)
+            if isinstance(row, MessageRow) and row.id is None:  # so that it is known again in a repeated import
+                content_key = repr((row.chat, row.sender, row.created_at.isoformat(), row.text))
+                repeats[digest := hashlib.sha256(content_key.encode()).hexdigest()] += 1
+                row.id = f"{digest[:32]} {repeats[digest]}"
+            elif isinstance(row, MessageRow):
+                first = messages.setdefault((row.chat, row.sender, row.id), row)
+                if first.text != row.text:
+                    raise ApiError("invalid", f"The message on line {first.line} has this id too.")
+            rows.append(row)
         except ApiError as error:
             faults.append(Fault(line, error.problem.message))
     return rows, faults

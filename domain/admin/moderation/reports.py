@@ -15,6 +15,7 @@ from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import Creation, Empty, Id, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest, within_budget
+from domain.core.structs import copied_from
 from domain.core.text import paragraph
 from domain.core.transactions import Write, Writer
 from domain.identity.cards import load_cards
@@ -106,13 +107,8 @@ class Reports:
 
         async def writes(write: Write) -> ReportRow:
             if (stored := await self._reports.add_within(write.transaction, row)) is row:
-                write.queue_webhook(
-                    "report.created",
-                    report_id=row.id,
-                    target_type=row.target_type,
-                    target_id=row.target_id,
-                    reason=row.reason,
-                )
+                about = {"target_type": row.target_type, "target_id": row.target_id, "reason": row.reason}
+                write.queue_webhook("report.created", report_id=row.id, **about)
             return stored
 
         return Receipt((await self._writer.commit(writes, touching=[f"reports {ctx.user_id}"])).id)
@@ -121,9 +117,8 @@ class Reports:
     async def list_reports(self, ctx: RequestContext, request: ListReports) -> ReportPage:
         """List the open reports, oldest first, or those with another `status`, newest first."""
         scope = f"reports {request.status}"
-        found = await self._reports.page(
-            request.status, self._cursors.read(scope, request.cursor, str), request.limit + 1
-        )
+        past_id = self._cursors.read(scope, request.cursor, str)
+        found = await self._reports.page(request.status, past_id, request.limit + 1)
         reports = within_budget(await self._shown(found[: request.limit]))
         position = reports[-1].report_id if len(found) > len(reports) else None
         about_others = [report for report in reports if report.subject.user_id != ctx.viewer_id]
@@ -153,11 +148,8 @@ class Reports:
     @operation("moderation.remove", "POST /moderation/removals", access="moderator")
     async def remove(self, ctx: RequestContext, request: Remove) -> Empty:
         """Erase a message, post, comment or story for good, or a profile's picture and texts."""
-        note, target = (
-            paragraph(request.note, MAX_DETAILS, "note"),
-            await self._targets.find(request.target_type, request.target_id),
-        )
-        if target is None:
+        note = paragraph(request.note, MAX_DETAILS, "note")
+        if (target := await self._targets.find(request.target_type, request.target_id)) is None:
             raise no_such_target()
         await require_rank_over(self._accounts, ctx, target.subject_id)
         await self._targets.remove(request.target_type, target)
@@ -179,21 +171,13 @@ class Reports:
     async def _shown(self, rows: list[ReportRow]) -> list[Report]:
         cards = await load_cards(self._accounts, {id for row in rows for id in (row.reporter_id, row.subject_id)})
         return [
-            Report(
-                row.id,
-                row.status,
-                cards[row.reporter_id],
-                cards[row.subject_id],
-                row.target_type,
-                row.target_id,
-                row.reason,
-                row.details,
-                row.text,
-                [attachment_of(each) for each in row.media],
-                row.note,
-                row.resolved_by,
-                row.created_at,
-                row.resolved_at,
+            copied_from(
+                row,
+                Report,
+                report_id=row.id,
+                reporter=cards[row.reporter_id],
+                subject=cards[row.subject_id],
+                media=[attachment_of(each) for each in row.media],
             )
             for row in rows
         ]

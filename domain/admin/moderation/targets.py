@@ -82,9 +82,8 @@ class ReportTargets:
             await self._run_as.run(author_id, "user.avatar.delete")
             await self._run_as.run(author_id, "user.update", display_name=None, bio=None, city=None, status_text=None)
         else:
-            await self._run_as.remove(
-                author_id, f"{kind}.delete", **target.ids, **({"forever": True} if kind == "post" else {})
-            )
+            forever = {"forever": True} if kind == "post" else {}
+            await self._run_as.remove(author_id, f"{kind}.delete", **target.ids, **forever)
 
     async def _message(self, message_id: str) -> Target | None:
         chat_id = message_id.rpartition("-")[0]

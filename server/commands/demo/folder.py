@@ -21,7 +21,7 @@ from storage.embedded.secrets import write_private
 from storage.errors import StartupError
 
 _FOLDER = "demo-data"
-_PASSWORD, _FILLED, _STORIES_TOLD = "demo-password", "filled", "stories-told"
+_PASSWORD, _FILLED, _STORIES_POSTED = "demo-password", "filled", "stories-told"
 # Only these carry over, so that no setting, today's or a later one, can point the demo at a real database or bucket.
 _HARMLESS = (
     *("host", "port", "processes", "metrics_port", "log_level", "web_app", "cors_origins", "trusted_proxies"),
@@ -48,8 +48,8 @@ def resolved_demo(given: Settings) -> Iterator[Settings]:
             raise StartupError(f"Cannot use the data folder {folder}: {error.strerror}.") from None
         settings = stack.enter_context(resolved(given, serving=True))
         asyncio.run(apply_migrations(settings))
-        told = folder / _STORIES_TOLD
-        if not told.exists() or time.time() - told.stat().st_mtime > settings.story_seconds:
+        posted = folder / _STORIES_POSTED
+        if not posted.exists() or time.time() - posted.stat().st_mtime > settings.story_seconds:
             click.echo("Filling the demo ...", err=True)
             uvloop.run(_fill(settings, folder))
         lock.close()
@@ -78,7 +78,7 @@ async def _fill(settings: Settings, folder: Path) -> None:
     # The slow renditions of its one video are not worth waiting for.
     async with open_stage(dataclasses.replace(settings, rate_limits=False, av1_ladder=()), _password(folder)) as stage:
         if not (folder / _FILLED).exists():
-            await village.settle(stage)
-        await village.tell_stories(stage)
+            await village.populate(stage)
+        await village.post_stories(stage)
     (folder / _FILLED).touch()
-    (folder / _STORIES_TOLD).touch()
+    (folder / _STORIES_POSTED).touch()

@@ -30,7 +30,7 @@ _STORIES: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-async def settle(stage: Stage) -> None:
+async def populate(stage: Stage) -> None:
     ada, basil, cleo, dot, ezra, fern = await asyncio.gather(*(_move_in(stage, username) for username in PEOPLE))
     for one, other in itertools.permutations((ada, basil, cleo, dot, ezra), 2):
         await one.call("user.follow", user_id=other.id)
@@ -41,14 +41,14 @@ async def settle(stage: Stage) -> None:
     await asyncio.gather(_chat(ada, basil, cleo, dot, ezra), _post(ada, basil, cleo, dot, ezra, fern))
 
 
-async def tell_stories(stage: Stage) -> None:
-    async def tell(seed: int, username: str) -> None:
+async def post_stories(stage: Stage) -> None:
+    async def post(seed: int, username: str) -> None:
         light, sticker = _STORIES[username]
         if actor := await stage.find(username):
             media_id = await actor.upload(art.landscape(light, seed, (540, 960)))
             await actor.call("story.create", media_id=media_id, stickers=[sticker])
 
-    await asyncio.gather(*itertools.starmap(tell, enumerate(_STORIES, 20)))
+    await asyncio.gather(*itertools.starmap(post, enumerate(_STORIES, 20)))
 
 
 async def _move_in(stage: Stage, username: str) -> Actor:

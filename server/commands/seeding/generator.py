@@ -69,7 +69,7 @@ class Size(NamedTuple):
     top_followers: int  # of the most followed account
 
 
-class Story(NamedTuple):
+class SeededPost(NamedTuple):
     """A post, and all that goes with it."""
 
     post: PostRow
@@ -126,14 +126,14 @@ class World:
                     friend=since if following and follower else None,
                 )
 
-    def stories(self, pull_followers: int) -> Iterator[Story]:
+    def posts(self, pull_followers: int) -> Iterator[SeededPost]:
         """The popular post a little more, and are answered much more."""
         activity = [(1 + len(followers)) ** 0.3 for followers in self.followers]
         for author in sorted(self._random.choices(range(self._size.users), activity, k=self._size.posts)):
-            yield self._story(author, pull_followers)
+            yield self._post(author, pull_followers)
 
     def accounts(self, password_hash: str | None) -> Iterator[tuple[Account, Profile]]:
-        """After the follows and the stories, which the counters count."""
+        """After the follows and the posts, which the counters count."""
         for number, profile in enumerate(self.profiles):
             followers, following = self.followers[number], self.following[number]
             profile.followers_count, profile.following_count = len(followers), len(following)
@@ -141,13 +141,10 @@ class World:
             yield Account(profile.id, profile.username, self._now - 3 * _HISTORY, password_hash=password_hash), profile
 
     def _follow(self, follower: int, followed: int) -> bool:
-        if (
-            follower == followed
-            or followed in self.following[follower]
-            or len(self.following[follower]) >= MAX_FOLLOWING
-        ):
+        following = self.following[follower]
+        if follower == followed or followed in following or len(following) >= MAX_FOLLOWING:
             return False
-        self.following[follower].add(followed)
+        following.add(followed)
         self.followers[followed].add(follower)
         return True
 
@@ -161,16 +158,12 @@ class World:
         bio = f"Made up. Into {' and '.join(choose.sample(_SUBJECTS, 2))}."
         return Profile(self._id(), username, name, visibility=level, name_terms=name_terms(username, name), bio=bio)
 
-    def _story(self, author: int, pull_followers: int) -> Story:
+    def _post(self, author: int, pull_followers: int) -> SeededPost:
         choose, profile, followers = self._random, self.profiles[author], sorted(self.followers[author])
-        id, subject, age = (
-            self._id(),
-            choose.choice(_SUBJECTS),
-            timedelta(seconds=int(_HISTORY.total_seconds() * choose.random())),
-        )
-        caption = f"{choose.choice(_OPENINGS)} {subject}. {choose.choice(_CLOSINGS)}" + f" #{subject}" * (
-            choose.random() < 0.4
-        )
+        id, subject = self._id(), choose.choice(_SUBJECTS)
+        age = timedelta(seconds=int(_HISTORY.total_seconds() * choose.random()))
+        caption = f"{choose.choice(_OPENINGS)} {subject}. {choose.choice(_CLOSINGS)}"
+        caption += f" #{subject}" if choose.random() < 0.4 else ""
         post = PostRow(
             id=id,
             author_id=profile.id,
@@ -193,9 +186,8 @@ class World:
         ]
         comments = [self._comment(post, user_id) for user_id in likers if choose.random() < 0.15]
         post.like_count, post.reactions, post.comment_count = len(likes), {"like": len(likes)}, len(comments)
-        return Story(
-            post, likes, comments, [profile.id, *(self.profiles[number].id for number in followers if not post.pulled)]
-        )
+        reader_ids = [profile.id, *(self.profiles[number].id for number in followers if not post.pulled)]
+        return SeededPost(post, likes, comments, reader_ids)
 
     def _after(self, post: PostRow) -> datetime:
         return min(self._now, post.created_at + timedelta(seconds=int(self._random.expovariate(1 / 7200))))

@@ -2,6 +2,8 @@
 
 import sys
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 import click
 
@@ -11,10 +13,13 @@ from domain.graph.relationships import MAX_FOLLOWING
 from domain.identity.passwords import Passwords
 from server.commands.seeding.generator import Size, World
 from storage.admin.bulk_loader import BulkLoader
+from storage.admin.connection import connected
 from storage.errors import StartupError
 from storage.feed.entries import ENTRY_LIFETIME
 from storage.mongo import Mongo
 from storage.posts.topics import count_id
+
+T = TypeVar("T")
 
 
 def checked_size(users: int, follows: int | None, posts: int | None, top_followers: int | None) -> Size:
@@ -30,39 +35,31 @@ def checked_size(users: int, follows: int | None, posts: int | None, top_followe
 
 async def seed(settings: Settings, size: Size, random_seed: int, password: str) -> None:
     assert settings.mongo_url
-    mongo = await Mongo.connect(settings.mongo_url)
-    try:
+    async with connected(settings.mongo_url, Mongo) as mongo:
         loader = BulkLoader(mongo)
         if not await loader.is_empty():
             raise StartupError("This database has data already. Seed an empty one, such as a new --data-dir.")
         await _load(World(size, random_seed, clock.now()), size, loader, settings.feed_pull_followers, password)
-    finally:
-        await mongo.close()
+
+
+def _with_progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+    with click.progressbar(items, total, label, file=sys.stderr, update_min_steps=200) as bar:
+        yield from bar
 
 
 async def _load(world: World, size: Size, loader: BulkLoader, pull_followers: int, password: str) -> None:
     with click.progressbar(length=size.follows, label="Follows", file=sys.stderr) as bar:
         for made in world.follow_one_another():
             bar.update(made)
-    count = sum(
-        len(followers | following) for followers, following in zip(world.followers, world.following, strict=True)
-    )
-    with click.progressbar(
-        world.relationships(), count, "Storing them", file=sys.stderr, update_min_steps=1000
-    ) as relationships:
-        for relationship in relationships:
-            await loader.add(relationship)
+    count = sum(map(len, map(set.union, world.followers, world.following)))
+    for relationship in _with_progress(world.relationships(), count, "Storing them"):
+        await loader.add(relationship)
     topics, recent = Counter[str](), clock.now() - ENTRY_LIFETIME
-    with click.progressbar(
-        world.stories(pull_followers), size.posts, "Posts", file=sys.stderr, update_min_steps=200
-    ) as stories:
-        for post, likes, comments, reader_ids in stories:
-            await loader.add(post, *likes, *comments)
-            await loader.add_entries(reader_ids if post.created_at > recent else [], post)
-            topics.update(count_id(topic, post.author_id) for topic in post.topics if post.discoverable)
+    for post, likes, comments, reader_ids in _with_progress(world.posts(pull_followers), size.posts, "Posts"):
+        await loader.add(post, *likes, *comments)
+        await loader.add_entries(reader_ids if post.created_at > recent else [], post)
+        topics.update(count_id(topic, post.author_id) for topic in post.topics if post.discoverable)
     await loader.add_topic_counts(topics)
-    accounts = world.accounts(await Passwords().hash(password))
-    with click.progressbar(accounts, size.users, "People", file=sys.stderr, update_min_steps=1000) as people:
-        for account, profile in people:
-            await loader.add(account, profile)
+    for account, profile in _with_progress(world.accounts(await Passwords().hash(password)), size.users, "People"):
+        await loader.add(account, profile)
     await loader.finish()
