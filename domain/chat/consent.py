@@ -69,7 +69,7 @@ class Consent:
 
     async def _refusing(self, owner: Profile, rows: Sequence[Membership]) -> set[str]:
         """Of groups that they never chose, those to which they were added by someone whom they would refuse now."""
-        if not rows or not policy.is_wary(owner):
+        if not rows or not policy.restricts_strangers(owner):
             return set()
         joins = await self._log_store.at([(row.chat_id, row.joined_seq) for row in rows])
         adders = {entry.chat_id: entry.sender_id for entry in joins if not entry.imported}
@@ -131,7 +131,9 @@ class Consent:
 
     async def review_added(self, chat_id: str, user_ids: Collection[str]) -> None:
         """As with a block: their settings may have changed since the check."""
-        wary = [profile.id for profile in await self._accounts.profiles(user_ids) if policy.is_wary(profile)]
+        wary = [
+            profile.id for profile in await self._accounts.profiles(user_ids) if policy.restricts_strangers(profile)
+        ]
         for some in in_batches(wary, _CHATS_PER_STEP):
             await asyncio.gather(*(self.review(user_id, [chat_id]) for user_id in some))
 

@@ -10,7 +10,8 @@ from domain.core.background import Background
 from domain.core.jobs import Unfinished
 from domain.core.lifecycle import every, node_stopping, worker_started
 from domain.core.settings import Settings
-from domain.graph.interactions import FLUSH_SECONDS, forget_engagement
+from domain.graph.hooks import forget_engagement
+from domain.graph.interactions import FLUSH_SECONDS
 from domain.posts.hooks import PostAction, post_engaged
 from storage.explore.engagements import RESPONSE_SIGNALS, Change, EngagementStore, Signal
 from storage.identity.accounts import AccountStore

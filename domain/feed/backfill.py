@@ -43,7 +43,7 @@ class FeedBackfill:
 
     @backfill_feed.handler
     async def run(self, *, user_id: str, author_id: str) -> None:
-        """Repeats until the tie stands still."""
+        """Repeats until the follow stops changing."""
         applied = None
         while (follows := bool((await self._relationships.get(user_id, author_id)).following)) != applied:
             if follows:

@@ -61,7 +61,7 @@ class _Position(msgspec.Struct, array_like=True):
     snapshot: str | None  # None: the next block is yet to be ranked
     offset: int
     before: str | None  # where the next block starts, if there is one
-    trending_snapshot: str | None = None  # the snapshot of the first block's trending posts
+    trending_snapshot: str | None = None  # of the first block's trending posts
 
 
 class _Loaded(NamedTuple):
@@ -70,13 +70,6 @@ class _Loaded(NamedTuple):
     posts: Mapping[str, PostRow]
     relations: PostRelations | None = None
     scores: Mapping[str, PostScore] | None = None
-
-
-class _Block(NamedTuple):
-    post_ids: list[str]
-    before: str | None
-    trending_snapshot: str | None
-    loaded: _Loaded
 
 
 def _etag(page: FeedPage) -> str:
@@ -118,9 +111,8 @@ class Feeds:
         user_id, started, scope = ctx.user_id, time.perf_counter(), f"feed {ctx.user_id} {feed} {ranked}"
         position: object
         if ranked:
-            posts, position = await self._ranked(
-                user_id, ranked, self._cursors.read(scope, request.cursor, _Position), request.limit
-            )
+            start = self._cursors.read(scope, request.cursor, _Position) or _Position(None, 0, None)
+            posts, position = await self._ranked(user_id, ranked, start, request.limit)
         else:
             unwanted = ("trending", "self") if feed == "following" else ("trending",)
             keys, show = partial(self._candidates.keys, user_id, feed), partial(self._show, user_id, unwanted=unwanted)
@@ -131,9 +123,9 @@ class Feeds:
         return page
 
     async def _ranked(
-        self, user_id: str, by: Ranking, position: _Position | None, limit: int
+        self, user_id: str, by: Ranking, at: _Position, limit: int
     ) -> tuple[list[FeedPost], _Position | None]:
-        at, block, loaded = position or _Position(None, 0, None), None, None
+        block, loaded = None, None
         posts: list[FeedPost] = []
         for _ in range(_MAX_STEPS):
             if block is None and at.snapshot:
@@ -142,10 +134,7 @@ class Feeds:
                 if block is None:
                     raise ApiError("conflict", "This feed's order has expired. Start again without a cursor.", "cursor")
             elif block is None:
-                block, before, trending_snapshot, loaded = await self._rank_block(
-                    user_id, by, at.before, at.trending_snapshot
-                )
-                at = _Position(None, 0, before, trending_snapshot)
+                block, at, loaded = await self._rank_block(user_id, by, at)
             wanted = block[at.offset : at.offset + limit - len(posts)]
             shown = posts + await self._show(user_id, wanted, loaded=loaded, by=by)
             posts = within_budget(shown)
@@ -172,7 +161,9 @@ class Feeds:
         await everyone
         return result
 
-    async def _rank_block(self, user_id: str, by: Ranking, before: str | None, trending_snapshot: str | None) -> _Block:
+    async def _rank_block(self, user_id: str, by: Ranking, at: _Position) -> tuple[list[str], _Position, _Loaded]:
+        """The next block's order, the position at its start, and what was read for it."""
+        before, trending_snapshot = at.before, at.trending_snapshot
         metrics.FEED_SNAPSHOTS.labels("ranked").inc()
         keys = await self._together(self._candidates.keys(user_id, "all", before, BLOCK_SIZE + 1))
         trending = await self._candidates.trending.get()
@@ -204,7 +195,7 @@ class Feeds:
         next_before = keys[BLOCK_SIZE - 1] if len(keys) > BLOCK_SIZE else None
         if next_before and (others := sorted(set(block) - own)):
             trending_snapshot = await self._snapshots.keep(user_id, others)
-        return _Block(block, next_before, trending_snapshot, _Loaded(stored, relations, scores))
+        return block, _Position(None, 0, next_before, trending_snapshot), _Loaded(stored, relations, scores)
 
     async def _predict(
         self, user_id: str, posts: Sequence[PostRow], relations: PostRelations

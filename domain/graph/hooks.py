@@ -50,3 +50,8 @@ async def friendship_ended(*, user_id: str, other_id: str) -> None:
 @job("graph.part_comments")
 async def comments_hidden(*, user_id: str, other_id: str) -> None:
     """A block hides the comments of `user_id` on the other's posts."""
+
+
+@job("engagement.forget")
+async def forget_engagement(*, user_id: str) -> None:
+    """They have turned personalisation off."""

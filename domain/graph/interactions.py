@@ -6,19 +6,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from domain.core import clock
-from domain.core.jobs import job
 from domain.core.lifecycle import every, node_stopping
+from domain.graph.hooks import forget_engagement
 from storage.graph.affinities import AffinityStore, Interaction
 from storage.graph.relationships import Pair
 from storage.identity.accounts import AccountStore
 
 FLUSH_SECONDS = 1
 REMEMBERED_DAYS = 30
-
-
-@job("engagement.forget")
-async def forget_engagement(*, user_id: str) -> None:
-    """They have turned personalisation off."""
 
 
 @dataclass

@@ -75,7 +75,7 @@ def reach(owner: Profile, relationship: Relationship) -> Literal["chat", "reques
     return "request" if owner.messages_from == "requests" else "none"
 
 
-def is_wary(owner: Profile) -> bool:
+def restricts_strangers(owner: Profile) -> bool:
     """Whether a stranger cannot simply open a chat with them."""
     return owner.messages_from != "everyone" or owner.visibility == "friends-only"
 

@@ -18,8 +18,8 @@ from domain.core.operations import Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.text import label, paragraph
 from domain.graph.access import Access
-from domain.graph.hooks import presence_settings_changed, reach_changed
-from domain.graph.interactions import Interactions, forget_engagement
+from domain.graph.hooks import forget_engagement, presence_settings_changed, reach_changed
+from domain.graph.interactions import Interactions
 from domain.graph.profile_views import as_others_see
 from domain.identity import identifiers
 from domain.identity.accounts import refusing_taken

@@ -45,7 +45,9 @@ def _changes_reach(before: Relationship, after: Relationship, profiles: dict[str
     if before.friend != after.friend or (before.barred and not after.barred):
         return True
     has_moved = any(getattr(before, field) != getattr(after, field) for field in ("following", "follower", "barred"))
-    return has_moved and any(policy.is_wary(each) or each.calls_from == "followed" for each in profiles.values())
+    return has_moved and any(
+        policy.restricts_strangers(each) or each.calls_from == "followed" for each in profiles.values()
+    )
 
 
 @dataclass

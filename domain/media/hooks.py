@@ -18,7 +18,7 @@ async def upload_finished(write: Write, upload: AttachmentRow) -> None:
 
 @hook("question")
 async def file_reach(viewer_id: str, upload: AttachmentRow) -> Reach | None:
-    """May the viewer fetch it? Its holder answers if so, and without an answer it is denied."""
+    """May the viewer fetch it? What holds it answers if so, and without an answer it is denied."""
 
 
 @hook("question")

@@ -11,32 +11,29 @@ from domain.chat.hooks import entries_projected
 from domain.chat.kinds import departures
 from domain.core import clock
 from domain.core.batches import in_batches
-from domain.core.jobs import Unfinished, job
+from domain.core.jobs import job
 from domain.core.notices import Notice, NotificationType
 from domain.core.transactions import Write, Writer
-from domain.graph.hooks import access_lost, blocked, requests_closed
+from domain.graph.hooks import access_lost, blocked, relationship_changed, requests_closed
 from domain.notifications.kinds import KINDS
 from domain.notifications.notices import address_of, with_notice
 from domain.notifications.updates import NotificationUpdates
 from domain.notifications.withdrawals import restate_notifications
 from storage.chat.records import Entry
-from storage.graph.relationships import RelationshipStore
+from storage.graph.relationships import Relationship, RelationshipStore
+from storage.identity.accounts import Profile
 from storage.jobs import JobStore
 from storage.notifications.notifications import NotificationStore
 
 _ROWS_PER_STEP = 200
 _ROWS_PER_COMMIT = 20
 _MAX_REVIEWED = 2000  # the rest are mended when they are next shown
+_GRANTS = "following", "friend", "close_to"
 
 
 @job("notification.left_group")
 async def review_member_notifications(*, user_id: str) -> None:
     """Whoever leaves a group loses its posts."""
-
-
-@job("post.review")
-async def review_post_notifications(*, post_id: str) -> None:
-    """It has been deleted, or its audience has changed."""
 
 
 @dataclass
@@ -48,7 +45,7 @@ class NotificationCleanup:
     _updates: NotificationUpdates
 
     @entries_projected.handler
-    async def follow_departures(self, entries: Sequence[Entry]) -> None:
+    async def queue_member_reviews(self, entries: Sequence[Entry]) -> None:
         kind = review_member_notifications
         await self._job_store.add(
             [
@@ -59,7 +56,7 @@ class NotificationCleanup:
 
     @restate_notifications.handler
     async def restate(self, *, notices: list[list[Any]]) -> None:
-        """Tells people how some notifications stand, after an actor has left them or come back."""
+        """Announces some notifications again, after an actor has left them or come back."""
         changed, now = [Notice(*fields) for fields in notices], clock.now()
         rows = await self._store.named([address_of(notice) for notice in changed], now)
         kept = {row.id for row in rows}
@@ -71,23 +68,33 @@ class NotificationCleanup:
         )
 
     @blocked.handler
-    async def part(self, user_id: str, other_id: str) -> None:
+    async def withdraw_across_block(self, user_id: str, other_id: str) -> None:
         async def undo(notices: Sequence[Notice], write: Write) -> None:
             write.undone += notices
 
-        for told_id, actor_id in ((user_id, other_id), (other_id, user_id)):
+        for owner_id, actor_id in ((user_id, other_id), (other_id, user_id)):
             grouped = [
-                Notice(told_id, cast(NotificationType, row.notification_type), row.entity_type, row.entity_id, actor_id)
-                for row in await self._store.unread_involving(told_id, actor_id, clock.now(), _MAX_REVIEWED)
+                Notice(
+                    owner_id, cast(NotificationType, row.notification_type), row.entity_type, row.entity_id, actor_id
+                )
+                for row in await self._store.unread_involving(owner_id, actor_id, clock.now(), _MAX_REVIEWED)
                 if KINDS[row.notification_type].grouped and actor_id in row.actor_ids
             ]
             for some in in_batches(grouped, _ROWS_PER_COMMIT):
                 await self._writer.commit(partial(undo, some), touching=[notice.entity_id for notice in some])
-            await self._store.drop_actor(told_id, actor_id)
-            await self.review_person(user_id=told_id, other_id=actor_id)
+            await self._store.drop_actor(owner_id, actor_id)
+            await self.review_user(user_id=owner_id, other_id=actor_id)
+
+    @relationship_changed.handler
+    async def queue_review(self, write: Write, before: Relationship, after: Relationship, other: Profile) -> None:
+        """A block has its own review."""
+        if after.barred or not any(getattr(before, field) and not getattr(after, field) for field in _GRANTS):
+            return
+        if await self._store.has_unread_on_content(write.transaction, after.user_id, write.now):
+            write.queue_job(access_lost(user_id=after.user_id, other_id=other.id))
 
     @access_lost.handler
-    async def review_person(self, *, user_id: str, other_id: str) -> None:
+    async def review_user(self, *, user_id: str, other_id: str) -> None:
         """After they have lost some access to the other's posts."""
         rows = await self._store.unread_involving(user_id, other_id, clock.now(), _MAX_REVIEWED)
         for some in in_batches(rows, _ROWS_PER_STEP):
@@ -95,44 +102,26 @@ class NotificationCleanup:
 
     @review_member_notifications.handler
     async def review_member(self, *, user_id: str) -> None:
-        await self.review_person(user_id=user_id, other_id="")
+        await self.review_user(user_id=user_id, other_id="")
 
     @requests_closed.handler
     async def close_requests(self, *, user_id: str, other_id: str) -> None:
         """One that has been answered is read, not removed: its row keeps a repeat from notifying again."""
         own = await self._relationships.get(user_id, other_id)
-        addresses = []
-        for relationship in (own, own.mirrored()):
-            pending: dict[NotificationType, object] = {
-                "follow_request": relationship.requested,
-                "friend_request": relationship.invited,
-            }
-            notices = (
-                Notice(relationship.user_id, kind, "user", relationship.other_id, relationship.other_id)
-                for kind in pending
-                if not pending[kind]
-            )
-            addresses += [address_of(notice) for notice in notices]
-        await self._updates.revise(
-            read=[row for row in await self._store.named(addresses, clock.now()) if not row.read_at]
-        )
+        closed = []
+        for side in (own, own.mirrored()):
+            pending: dict[NotificationType, object] = {"follow_request": side.requested, "friend_request": side.invited}
+            other = side.other_id
+            closed += [Notice(side.user_id, kind, "user", other, other) for kind in pending if not pending[kind]]
+        rows = await self._store.named([address_of(notice) for notice in closed], clock.now())
+        await self._updates.revise(read=[row for row in rows if not row.read_at])
 
     async def review(self, notices: list[Notice]) -> None:
         for some in in_batches(notices, _ROWS_PER_STEP):
             await self._updates.show(await self._store.named([address_of(notice) for notice in some], clock.now()))
 
-    async def review_posts(self, post_ids: list[str]) -> None:
-        after_id = await self._review_some(post_ids, "")
-        while after_id:
-            after_id = await self._review_some(post_ids, after_id)
-
-    @review_post_notifications.handler
-    async def review_post(self, *, post_id: str, after_id: str = "") -> Unfinished | None:
-        last_id = await self._review_some([post_id], after_id)
-        return Unfinished(after_id=last_id) if last_id else None
-
-    async def _review_some(self, post_ids: list[str], after_id: str) -> str | None:
-        """Gives where to go on, if there may be more."""
+    async def review_posts(self, post_ids: list[str], after_id: str) -> str | None:
+        """One step. Gives where to go on, if there may be more."""
         rows = await self._store.about_posts(post_ids, after_id, _ROWS_PER_STEP)
         await self._updates.show(rows)
         return rows[-1].id if len(rows) == _ROWS_PER_STEP else None

@@ -58,7 +58,7 @@ class Shown(NamedTuple):
         return self.confirmed_version >= self.version
 
 
-def _shown(row: NotificationRow, words: Wording, actors: list[UserCard], meta: dict[str, Any]) -> Shown:
+def _shown(row: NotificationRow, wording: Wording, actors: list[UserCard], meta: dict[str, Any]) -> Shown:
     notification = Notification(
         row.id,
         cast(NotificationType, row.notification_type),
@@ -69,20 +69,20 @@ def _shown(row: NotificationRow, words: Wording, actors: list[UserCard], meta: d
         row.entity_type,
         row.entity_id,
         meta,
-        words.text,
-        words.key,
-        list(words.args),
+        wording.text,
+        wording.key,
+        list(wording.args),
         row.read_at,
         row.created_at,
         row.expires_at,
     )
     push_expires_at = min(row.expires_at, row.created_at + KINDS[row.notification_type].push_lifetime)
-    return Shown(row, notification, words, row.acked_version, push_expires_at)
+    return Shown(row, notification, wording, row.acked_version, push_expires_at)
 
 
-def _about_message(row: NotificationRow, view: View, message: MessageEntry, sender: UserCard, now: datetime) -> Shown:
+def _of_message(row: NotificationRow, view: View, message: MessageEntry, sender: UserCard, now: datetime) -> Shown:
     head = view.state.head
-    words = texts.of_message(
+    wording = texts.of_message(
         sender.display_name,
         message.text,
         group=head.chat_type == "group",
@@ -90,25 +90,22 @@ def _about_message(row: NotificationRow, view: View, message: MessageEntry, send
         mention=row.notification_type == "mention",
         message_type=type_of(message),
     )
-    shown = _shown(row, words, [sender], {"chat_id": head.id, "message_id": message.id, "seq": message.seq})
+    shown = _shown(row, wording, [sender], {"chat_id": head.id, "message_id": message.id, "seq": message.seq})
     if max(view.read_seq, row.read_version) >= message.seq:
         shown.notification.read_at = row.read_at or now
-    return Shown(
-        row,
-        shown.notification,
-        words,
-        max(row.acked_version, view.delivered_seq),
-        min(shown.push_expires_at, message.expires_at or shown.push_expires_at),
-        view.row.muted_until is not None and view.row.muted_until > now,
-        message.seq,
+    return shown._replace(
+        confirmed_version=max(row.acked_version, view.delivered_seq),
+        push_expires_at=min(shown.push_expires_at, message.expires_at or shown.push_expires_at),
+        muted=view.row.muted_until is not None and view.row.muted_until > now,
+        seq=message.seq,
     )
 
 
-def _about_event(row: NotificationRow, relations: ViewerRelations) -> Shown | None:
-    cards = [relations.card(row.user_id, user_id) for user_id in row.actor_ids[:_ACTORS_SHOWN]]
-    actors, meta = [card for card in cards if card], msgspec.json.decode(row.meta) if row.meta else {}
+def _of_event(row: NotificationRow, relations: ViewerRelations) -> Shown | None:
+    actors = relations.cards(row.user_id, row.actor_ids[:_ACTORS_SHOWN])
+    meta = msgspec.json.decode(row.meta) if row.meta else {}
     meta |= {name: id for name, id in (("post_id", row.post_id), ("comment_id", row.comment_id)) if id}
-    if cards and not actors:
+    if row.actor_ids and not actors:
         # A ring must be stopped even if its caller has since been blocked or erased.
         is_cancel = KINDS[row.notification_type].style == "cancel"
         return _shown(row, Wording("call_cancelled_unnamed", ()), [], meta) if is_cancel else None
@@ -140,11 +137,11 @@ class NotificationPresenter:
         pairs = [(row.user_id, user_id) for row in rows for user_id in row.actor_ids[:_ACTORS_SHOWN]]
         pairs += [pair for check in checks for pair in check.pairs]
 
-        async def look() -> ViewerRelations:
+        async def load_relations() -> ViewerRelations:
             senders = [(view.row.user_id, message.sender_id) for view, message in messages.values()]
             return await self._access.relations(pairs + senders)
 
-        relations = await look()
+        relations = await load_relations()
         if barred := [
             row
             for row in rows
@@ -152,17 +149,17 @@ class NotificationPresenter:
         ]:
             views = [(row, messages.pop(row.id)[0]) for row in barred]
             messages |= await self._earlier_unread([(row, view) for row, view in views if not row.read_at], now)
-            relations = await look()
+            relations = await load_relations()
         hidden = {id for check in checks for id in check.hidden_ids(relations)}
         shown: list[Shown | None] = []
         for row in rows:
             if row.id in hidden:
                 continue
             if not row.seq:
-                shown.append(_about_event(row, relations))
+                shown.append(_of_event(row, relations))
             elif row.id in messages:
                 view, message = messages[row.id]
-                shown.append(_about_message(row, view, message, card_of(relations.people[message.sender_id]), now))
+                shown.append(_of_message(row, view, message, card_of(relations.people[message.sender_id]), now))
         return [item for item in shown if item]
 
     async def _without_stale_calls(self, rows: Sequence[NotificationRow]) -> Sequence[NotificationRow]:
@@ -217,21 +214,23 @@ class NotificationPresenter:
 
         found = {}
         for row, view in gone:
-            until_seq, passed = row.seq - 1, {row.user_id}
+            until_seq, skipped_ids = row.seq - 1, {row.user_id}
             if row.notification_type == "mention":
                 until_seq = max((seq for seq in next(mentioning) if seq < row.seq), default=0)
             for _ in range(_MAX_STEPS_BACK):
                 message = await existing(view, until_seq) if until_seq > view.read_seq else None
                 if message is None or message.seq <= view.read_seq:
                     break
-                if message.sender_id not in passed and not await self._relationships.barred_among(
+                if message.sender_id not in skipped_ids and not await self._relationships.barred_among(
                     row.user_id, [message.sender_id]
                 ):
                     found[row.id] = view, message
                     break
                 if row.notification_type == "mention":
                     break
-                passed.add(message.sender_id)
-                received = await self._log_store.newest_by_others((row.entity_id, view.read_seq, message.seq), passed)
+                skipped_ids.add(message.sender_id)
+                received = await self._log_store.newest_by_others(
+                    (row.entity_id, view.read_seq, message.seq), skipped_ids
+                )
                 until_seq = received.seq if received else 0
         return found

@@ -37,9 +37,9 @@ class Withdrawals:
 
     @notices_written.handler
     async def store_notices(self, write: Write) -> None:
-        changed: list[Notice] = []  # whose people must be told, after the commit
+        changed: list[Notice] = []  # announced again after the commit
         await self._withdraw(write, write.undone, changed)
-        news = await self._readmit(write, write.notices, changed)
+        news = await self._restore_repeats(write, write.notices, changed)
         if changed:
             write.run_before_reply(restate_notifications(notices=[list(notice[:5]) for notice in changed]))
         rows = await self._notifier.store_within(write.transaction, news)
@@ -51,8 +51,8 @@ class Withdrawals:
         for notice in undone:
             row = await self._row(write, notice)
             if _withdrawal_id(notice) not in earlier:
-                await self._remember(write, notice, row)
-            if row is None or (left := await self._what_is_left(write, row, notice.actor_id)) == row:
+                await self._record_withdrawal(write, notice, row)
+            if row is None or (left := await self._without_actor(write, row, notice.actor_id)) == row:
                 continue
             if left:
                 await self._notifications.put_within(write.transaction, left)
@@ -60,7 +60,7 @@ class Withdrawals:
                 await self._notifications.remove_within(write.transaction, address_of(notice))
             changed.append(notice)
 
-    async def _readmit(self, write: Write, notices: Sequence[Notice], changed: list[Notice]) -> list[Notice]:
+    async def _restore_repeats(self, write: Write, notices: Sequence[Notice], changed: list[Notice]) -> list[Notice]:
         """Gives the others, which are news."""
         withdrawals = await self._withdrawals(write, notices)
         for notice in notices:
@@ -81,8 +81,8 @@ class Withdrawals:
         ids = [_withdrawal_id(notice) for notice in notices if KINDS[notice.notification_type].repeat_after]
         return await self._withdrawal_store.named_within(write.transaction, ids, write.now)
 
-    async def _remember(self, write: Write, notice: Notice, row: NotificationRow | None) -> None:
-        """Every like was told, also one whose notification a block has removed."""
+    async def _record_withdrawal(self, write: Write, notice: Notice, row: NotificationRow | None) -> None:
+        """Every like was announced, also one whose notification a block has removed."""
         kind = KINDS[notice.notification_type]
         until = (row.created_at if row else write.now) + kind.repeat_after
         if notice.actor_id and (row or kind.grouped) and kind.repeat_after and until > write.now:
@@ -90,7 +90,7 @@ class Withdrawals:
             withdrawal = Withdrawal(_withdrawal_id(notice), row.version if row else 1, is_unread, until, is_acked)
             await self._withdrawal_store.put_within(write.transaction, withdrawal)
 
-    async def _what_is_left(self, write: Write, row: NotificationRow, actor_id: str | None) -> NotificationRow | None:
+    async def _without_actor(self, write: Write, row: NotificationRow, actor_id: str | None) -> NotificationRow | None:
         if actor_id is None or not KINDS[row.notification_type].grouped:
             return None
         if not await self._hooks.ask(has_other_cause, write, row, actor_id):

@@ -27,7 +27,7 @@ def no_such_comment(field: str = "comment_id") -> ApiError:
 class PostRelations(ViewerRelations):
     def __init__(self, relations: ViewerRelations, memberships: Mapping[Pair, bool]) -> None:
         super().__init__(relations.people, relations.relationships, relations.public_profiles)
-        self.memberships = memberships  # a viewer and a group, and whether it is welcome in their feed
+        self.memberships = memberships  # a viewer and a group, and whether its posts go in their feed
 
     def sees_post(self, viewer_id: str, post: PostFacts) -> bool:
         author, in_group = self.people.get(post.author_id), (viewer_id, post.group_id) in self.memberships
@@ -55,9 +55,12 @@ class PostAccess:
         """For each of the viewers with each of the posts, and for each viewer and person in `also`."""
         pairs = {*also, *((viewer_id, post.author_id) for viewer_id in viewer_ids for post in posts)}
         groups = {(id, post.group_id) for id in viewer_ids if id for post in posts if post.group_id}
-        if not groups:  # as is usual, and then no task need be started
-            return PostRelations(await self._access.relations(pairs), {})
-        return PostRelations(*await asyncio.gather(self._access.relations(pairs), self.memberships.get(groups)))
+        # Read side by side, but with no task, whose delay would split the requests that share a batch.
+        memberships = self.memberships.get(groups)
+        try:
+            return PostRelations(await self._access.relations(pairs), await memberships)
+        finally:
+            memberships.cancel()
 
     async def load_undismissed(self, viewer_id: str, post_ids: Collection[str]) -> dict[str, PostRow]:
         """In order, without those that the viewer is "not interested" in. The caller authorises."""

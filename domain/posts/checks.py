@@ -11,12 +11,12 @@ from storage.mongo import Mongo
 from storage.posts.audit import count_authors, count_comments, count_posts, count_topics, topic_names
 from storage.snapshot_reads import Keys
 
-_CLOCKS_DIFFER_BY = timedelta(minutes=5)  # at most
+_MAX_CLOCK_SKEW = timedelta(minutes=5)
 
 
 def _purged_before() -> datetime:
     """The purge of a deleted post removes its comments and reactions without counting them down."""
-    return clock.now() - RESTORABLE_FOR + _CLOCKS_DIFFER_BY
+    return clock.now() - RESTORABLE_FOR + _MAX_CLOCK_SKEW
 
 
 @dataclass

@@ -11,7 +11,7 @@ from domain.media.attachments import Attachments
 from domain.notifications.cleanup import NotificationCleanup
 from domain.posts.hooks import post_purging
 from domain.posts.policy import is_past_restoring
-from domain.posts.post_writer import purge_post
+from domain.posts.post_writer import purge_post, review_post_notifications
 from storage.identity.accounts import AccountStore
 from storage.posts.comments import CommentStore
 from storage.posts.discoverability import Discoverability
@@ -65,9 +65,16 @@ class PostCleanup:
         while await self._writer.commit(some, touching=[user_id]):
             pass
 
+    @review_post_notifications.handler
+    async def review_post(self, *, post_id: str, after_id: str = "") -> Unfinished | None:
+        last_id = await self._notifications.review_posts([post_id], after_id)
+        return Unfinished(after_id=last_id) if last_id else None
+
     @review_author_notifications.handler
     async def review_author(self, *, user_id: str, before: str | None = None) -> Unfinished | None:
         """Withdraws notifications of the posts that an account's level now hides."""
         keys = await self._posts.by_author(user_id, before, _POSTS_PER_STEP)
-        await self._notifications.review_posts([id_in(key) for key in keys])
+        after_id: str | None = ""
+        while after_id is not None:
+            after_id = await self._notifications.review_posts([id_in(key) for key in keys], after_id)
         return Unfinished(before=keys[-1]) if len(keys) == _POSTS_PER_STEP else None

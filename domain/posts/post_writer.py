@@ -10,7 +10,6 @@ from domain.core.jobs import job
 from domain.core.notices import Notice, NotificationType
 from domain.core.settings import Settings
 from domain.core.transactions import Write
-from domain.notifications.cleanup import review_post_notifications
 from domain.posts import tags
 from domain.posts.access import PostAccess
 from domain.posts.hooks import embed_posts, post_published, warm_cdn
@@ -26,6 +25,11 @@ REELS = "*"  # their topic, which with an audio id after it is that sound's
 @job("post.purge")
 async def purge_post(*, post_id: str) -> None:
     """Erase a deleted post, once it can no longer be restored."""
+
+
+@job("post.review")
+async def review_post_notifications(*, post_id: str) -> None:
+    """It has been deleted, or its audience has changed."""
 
 
 def topics_of(caption: str | None, location_id: str | None) -> list[str]:

@@ -27,15 +27,13 @@ from domain.posts.presenter import PostPresenter
 from domain.posts.wire import Comment, CommentRef, Post, PostRef, UndoneComment, UndonePost, undone_comment, undone_post
 from storage.posts.comments import CommentRow, CommentStore
 from storage.posts.posts import PostRow, PostStore
-from storage.posts.responses import ReactionType, Response, ResponseKind, ResponseStore, response_id
+from storage.posts.responses import RESPONSE_COUNTERS, ReactionType, Response, ResponseKind, ResponseStore, response_id
 from storage.rows import RowStore
 
 Target = TypeVar("Target", bound=PostRow | CommentRow)
 
 LIKES = Limit("likes", 1000, 3600)
 SAVES_AND_SHARES = Limit("saves and shares", 1000, 3600)
-
-_COUNTERS = {"reaction": "like_count", "save": "save_count", "share": "share_count"}
 
 
 class LikePost(PostRef, kw_only=True):
@@ -85,7 +83,7 @@ def _counter_steps(before: Response | None, after: Response | None) -> dict[str,
     steps: Counter[str] = Counter()
     for response, step in ((before, -1), (after, 1)):
         if response:
-            steps[_COUNTERS[response.kind]] += step
+            steps[RESPONSE_COUNTERS[response.kind]] += step
             if response.reaction_type:
                 steps[f"reactions.{response.reaction_type}"] += step
     return {name: step for name, step in steps.items() if step}

@@ -1,1 +1,1 @@
-"""Stories: telling, viewing, keeping, and the tray."""
+"""Stories: posting, viewing, highlights, and the tray."""

@@ -7,10 +7,9 @@ from typing import Any
 from storage.counter_audit import Counted, among, stored_counters
 from storage.identity.audit import profile_counters
 from storage.mongo import Document, Mongo
+from storage.posts.responses import RESPONSE_COUNTERS
 from storage.posts.topics import count_id
 from storage.snapshot_reads import DerivedKeys, Keys, Snapshot
-
-_RESPONSE_COUNTERS = {"reaction": "like_count", "save": "save_count", "share": "share_count"}
 
 
 def _with_reactions(row: Document, *fields: str) -> dict[str, int]:
@@ -23,7 +22,7 @@ async def _responses(now: Snapshot, post_ids: list[str], target_ids: list[str]) 
     tallies = await now.tally("responses", query, "target_id", "kind", "reaction_type")
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for (target_id, kind, reaction), count in tallies.items():
-        counts[target_id][_RESPONSE_COUNTERS[kind]] += count
+        counts[target_id][RESPONSE_COUNTERS[kind]] += count
         if reaction:
             counts[target_id][f"reactions.{reaction}"] += count
     return counts
@@ -50,7 +49,7 @@ async def count_authors(now: Snapshot, ids: list[str]) -> list[Counted]:
 
 
 async def count_posts(now: Snapshot, ids: list[str], purged_before: datetime) -> list[Counted]:
-    counters = "comment_count", *_RESPONSE_COUNTERS.values()
+    counters = "comment_count", *RESPONSE_COUNTERS.values()
     query, fields = _not_being_purged(ids, purged_before), [*counters, "reactions"]
     rows = await now.find("posts", query, dict[str, Any], projection=fields)
     counts = await _responses(now, ids, ids)

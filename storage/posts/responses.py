@@ -12,6 +12,7 @@ from storage.rows import RowStore
 ResponseKind = Literal["reaction", "save", "share"]
 ReactionType = Literal["like", "love", "laugh", "wow", "sad", "angry"]
 
+RESPONSE_COUNTERS = {"reaction": "like_count", "save": "save_count", "share": "share_count"}  # of its target
 _NEWEST_FIRST = [("created_at", -1), ("_id", -1)]
 
 
