@@ -21,10 +21,7 @@ def matches_etag(request: web.Request, etag: str) -> bool:
 
 
 def idempotency_key(request: web.Request) -> str:
-    key = request.headers.get("Idempotency-Key", "").strip().strip('"')
-    if "\N{REPLACEMENT CHARACTER}" in key:  # different keys would be taken for one
-        raise ApiError("invalid", "Idempotency-Key is not text in UTF-8. From a browser, use ASCII.", "idempotency_key")
-    return key
+    return request.headers.get("Idempotency-Key", "").strip().strip('"')
 
 
 def accepted_encodings(request: web.Request) -> set[str]:
@@ -33,11 +30,14 @@ def accepted_encodings(request: web.Request) -> set[str]:
 
 
 def with_text_headers(message: RawRequestMessage) -> RawRequestMessage:
-    """aiohttp turns bytes that are not UTF-8 into lone surrogates, which fail wherever they are encoded again."""
+    """aiohttp turns bytes that are not UTF-8 into lone surrogates, which fail wherever they are encoded again.
+
+    They are spelt out, not replaced, so that different idempotency keys stay different.
+    """
     if all(map(str.isascii, message.headers.values())):
         return message
     headers = CIMultiDict(
-        (name, value.encode(errors="surrogateescape").decode(errors="replace"))
+        (name, value.encode(errors="surrogateescape").decode(errors="backslashreplace"))
         for name, value in message.headers.items()
     )
     return message._replace(headers=CIMultiDictProxy(headers))

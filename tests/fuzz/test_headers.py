@@ -137,8 +137,8 @@ async def test_any_header_may_start_with_odd_bytes_or_a_huge_number(ann, server)
             assert status < 500, (method, url, name, odd)
 
 
-async def test_a_key_is_utf_8_or_is_refused(ann, server):
+async def test_a_key_may_hold_any_bytes(ann, server):
     parts = parts_of("/api/v1/posts", {"Authorization": f"Bearer {ann.token}"}, b'{"caption":"a"}')
-    for key, status in (("é".encode(), 201), ("é".encode(), 201), ("è".encode(), 201), ("é".encode("latin-1"), 400)):
-        assert (await exchange(server, framed("POST", parts | {"Idempotency-Key": key})))[0] == status
-    assert server.db.posts.count_documents({"author_id": ann.id}) == 2
+    for key in ("é".encode("latin-1"), "è".encode("latin-1"), "é".encode()) * 2:
+        assert (await exchange(server, framed("POST", parts | {"Idempotency-Key": key})))[0] == 201
+    assert server.db.posts.count_documents({"author_id": ann.id}) == 3
