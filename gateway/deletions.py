@@ -1,15 +1,18 @@
 """Sends `chat.state` to those on this node whose unread count or preview a deletion changed."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from domain.chat.log.states import ChatStates, View
 from domain.chat.presenter import ChatPresenter
 from domain.chat.wire import CHAT_STATE
 from domain.core.background import Background, report
+from domain.core.batches import in_batches
 from gateway.directory import Directory
 from gateway.frames import event_frame
 from gateway.hooks import deletion_delivered
+from storage.batching import Batcher
 from storage.chat.records import DeleteEntry
 
 _COALESCE_SECONDS = 0.05
@@ -29,31 +32,27 @@ class DeletionNotices:
 
     def __post_init__(self) -> None:
         self._newest_deleted: dict[str, int] = {}
-        self._running = False
+        self._rounds = Batcher(self._send_all, self._background.spawn)
 
     @deletion_delivered.handler
     def note(self, deletion: DeleteEntry) -> None:
         self._newest_deleted[deletion.chat_id] = max(deletion.target_seq, self._newest_deleted.get(deletion.chat_id, 0))
-        if not self._running:
-            self._running = True
-            self._background.spawn(self._send_all())
+        self._rounds.ask()
 
-    async def _send_all(self) -> None:
-        while self._newest_deleted:
-            await asyncio.sleep(_COALESCE_SECONDS)
-            due, self._newest_deleted = self._newest_deleted, {}
-            for chat_id, seq in due.items():
-                route = self._directory.routes.get(chat_id)
-                readers = list(route.readers) if route else []
-                try:
-                    for start in range(0, len(readers), _READERS_PER_READ):
-                        await self._send(chat_id, seq, readers[start : start + _READERS_PER_READ])
-                except Exception as error:
-                    report("announcing a deletion", error)
-                    self._directory.resync(readers)
-        self._running = False
+    async def _send_all(self, _: set[str]) -> None:
+        await asyncio.sleep(_COALESCE_SECONDS)
+        due, self._newest_deleted = self._newest_deleted, {}
+        for chat_id, seq in due.items():
+            route = self._directory.routes.get(chat_id)
+            readers = list(route.readers) if route else []
+            try:
+                for some in in_batches(readers, _READERS_PER_READ):
+                    await self._send(chat_id, seq, some)
+            except Exception as error:
+                report("announcing a deletion", error)
+                self._directory.resync(readers)
 
-    async def _send(self, chat_id: str, seq: int, user_ids: list[str]) -> None:
+    async def _send(self, chat_id: str, seq: int, user_ids: Sequence[str]) -> None:
         views = [view for view in await self._states.views(user_ids, [chat_id]) if _is_affected(view, seq)]
         for view, chat in zip(views, await self._presenter.chats(views), strict=True):
             person = self._directory.people.get(view.row.user_id)

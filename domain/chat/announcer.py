@@ -19,10 +19,10 @@ class ChatAnnouncer(Announcer, Protocol):
         """The entry at `seq` added these people, and may not have been announced."""
 
     def to_chat(self, chat_id: str, seq: int, event: Event, payload: object, except_user: str = "") -> None:
-        """Tell the members, on each node only once it knows who they are at `seq`."""
+        """To the members, on each node only once it knows who they are at `seq`."""
 
     def ask_turn(self, chat_id: str, losses: int) -> None:
         """Ask other nodes to let this one append, after it has lost that many races in a row."""
 
     async def flush(self) -> bool:
-        """Whether the other nodes have been told everything announced so far."""
+        """Whether the other nodes have been sent everything announced so far."""

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.states import View
+from domain.chat.log.states import ChatStates, View
 from domain.chat.presenter import ChatPresenter
 from domain.chat.requests import ChatRef
 from domain.chat.unread import Unread
@@ -41,18 +40,13 @@ def _is_listed(request: ListChats, view: View, unread_count: int) -> bool:
 
 def _rank(request: ListChats, view: View, unread_count: int) -> Rank:
     head = view.state.head
-    return (
-        view.row.pinned,
-        request.unread_first and unread_count > 0,
-        head.last_activity_at.timestamp(),
-        head.id,
-    )
+    return view.row.pinned, request.unread_first and unread_count > 0, head.last_activity_at.timestamp(), head.id
 
 
 @dataclass
 class ChatList:
     _cursors: Cursors
-    _log: ChatLog
+    _states: ChatStates
     _unread: Unread
     _presenter: ChatPresenter
 
@@ -63,7 +57,7 @@ class ChatList:
         scope = f"chats {ctx.user_id} {filters}"
         before = self._cursors.read(scope, request.cursor, Rank)
         # The total needs every chat anyway, so they are ordered here and a message costs no write per member.
-        views = await self._log.states.views([ctx.user_id])
+        views = await self._states.views([ctx.user_id])
         counts = await self._unread.counts(views, clock.now())
         ranks = {
             _rank(request, view, count): (view, count)

@@ -18,7 +18,7 @@ from storage.chat.records import Entry, Head, MembersEntry, MessageEntry, entry_
 
 
 class Replay:
-    """Folds a log from its start, and judges each projection at the seq that it claims to reflect."""
+    """Folds a log from its start, and checks each projection at the seq that it claims to reflect."""
 
     def __init__(self, audit: ChatAudit, head: Head, rows: list[MemberRow], last_seq: int) -> None:
         self.faults: list[Fault] = []
@@ -36,31 +36,31 @@ class Replay:
             self._rows_due[max(head.seq, row.projected_seq if row.projected_seq <= last_seq else 0)].append(row)
             self._marks_due[min(row.read_seq, last_seq)].append(row)
         self._read_others: dict[str, int] = {}
-        self._judge_projections()
+        self._check_projections()
 
     @property
     def seq(self) -> int:
         return self._state.head.seq
 
-    def take(self, entry: Entry) -> None:
-        self._judge_counts(entry)
+    def apply(self, entry: Entry) -> None:
+        self._check_counts(entry)
         self._changed_at.update((user_id, entry.seq) for user_id, _ in self._state.apply(entry))
         self._state.changes.clear()
         is_recounted = isinstance(entry, MembersEntry) and (entry.added or entry.removed)
         if is_recounted and self._state.head.member_count != len(self._state.members):
             self._miscounted(entry, "member_count")
-        self._judge_projections()
+        self._check_projections()
 
-    def judge_marks(self) -> None:
+    def check_marks(self) -> None:
         for user_id, row in self._rows.items():
             marks = {name: min(getattr(row, name), self._last_seq) for name in ("read_seq", "delivered_seq")}
             member = self._state.members.get(user_id)
             if member and marks["read_seq"] >= member.joined_seq and self._counts_hold:
                 marks["read_others"] = self._read_others[user_id]
             if wrong := differing(row, marks):
-                self._note_member(user_id, "the marks are wrong", partial(self._audit.set_marks, row, marks), wrong)
+                self._member_fault(user_id, "the marks are wrong", partial(self._audit.set_marks, row, marks), wrong)
 
-    def _judge_counts(self, entry: Entry) -> None:
+    def _check_counts(self, entry: Entry) -> None:
         head = self._state.head
         counts = {"ordinal": head.ordinal}
         if isinstance(entry, MessageEntry):
@@ -76,7 +76,7 @@ class Replay:
             self.faults.append(Fault(f"chat {entry.chat_id}", f"the running count {name} is wrong at seq {entry.seq}"))
         self._counts_hold = False
 
-    def _judge_projections(self) -> None:
+    def _check_projections(self) -> None:
         head, members = self._state.head, self._state.members
         for row in self._marks_due.pop(head.seq, ()):
             if member := members.get(row.user_id):
@@ -86,14 +86,14 @@ class Replay:
         for row in self._rows_due.pop(head.seq, ()):
             expected = self._row_fields(row.user_id)
             if wrong := differing(row, expected):
-                self._note_member(
+                self._member_fault(
                     row.user_id, "the row is wrong", partial(self._audit.set_member, row, expected), wrong
                 )
         if head.seq != self._stored.seq:
             return
         for user_id in members.keys() - self._rows.keys():
             mend = partial(self._audit.add_member, head.id, user_id, self._row_fields(user_id))
-            self._note_member(user_id, "the row is missing", mend, [])
+            self._member_fault(user_id, "the row is missing", mend, [])
         if wrong := differing(self._stored, asdict(head)):
             mend = partial(self._audit.set_head, replace(head), wrong)
             self.faults.append(Fault(f"chat {head.id}", "the head is wrong", mend, ", ".join(wrong)))
@@ -103,7 +103,7 @@ class Replay:
         fields = asdict(member) if member else {"joined_seq": 0}
         return fields | {"projected_seq": self._changed_at.get(user_id, 0)}
 
-    def _note_member(self, user_id: str, problem: str, mend: Mend, fields: list[str]) -> None:
+    def _member_fault(self, user_id: str, problem: str, mend: Mend, fields: list[str]) -> None:
         names = ", ".join(stored_member_fields(dict.fromkeys(fields)))
         self.faults.append(Fault(f"chat {self._stored.id} member {user_id}", problem, mend, names))
 
@@ -115,7 +115,7 @@ def _lost(chat_id: str, first: int, last: int) -> list[Fault]:
 
 async def _inspect(audit: ChatAudit, chat_ids: list[str]) -> list[Fault]:
     (chat_id,) = chat_ids
-    head, rows, last, is_attended = await audit.projected(chat_id)
+    head, rows, last, is_leased = await audit.projected(chat_id)
     if head is None:
         return [Fault(f"chat {chat_id}", "it has a log but no head")] if last else []
     last_seq = last.seq if last else 0
@@ -129,11 +129,11 @@ async def _inspect(audit: ChatAudit, chat_ids: list[str]) -> list[Fault]:
                 return [Fault(f"chat {chat_id}", f"the entry {entry.id} names another place")]
             if entry.seq != replay.seq + 1:
                 return _lost(chat_id, replay.seq + 1, entry.seq - 1)
-            replay.take(entry)
+            replay.apply(entry)
         if not entries:
             return _lost(chat_id, replay.seq + 1, last_seq)
-    replay.judge_marks()
-    if last and head.seq < last_seq and not is_attended:
+    replay.check_marks()
+    if last and head.seq < last_seq and not is_leased:
         mend = partial(audit.hand_to_repair, last)
         replay.faults.append(Fault(f"chat {chat_id}", "no node will project its latest entries", mend))
     return replay.faults + await message_faults(audit, head, last_seq)

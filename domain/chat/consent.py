@@ -43,7 +43,7 @@ def acceptance(head: Head, user_id: str) -> dict[str, Any]:
     return {"requested_of": None, "closed_by": [other for other in head.closed_by if other != user_id]}
 
 
-def _due(state: ChatState, owner: Profile, relationship: Relationship, *, archived: bool) -> dict[str, Any]:
+def _head_changes(state: ChatState, owner: Profile, relationship: Relationship, *, archived: bool) -> dict[str, Any]:
     """The fields of the head that have to change."""
     head, reach = state.head, _reach(owner, relationship)
     if relationship.barred or state.members[owner.id].has_chosen:  # lifting a block reviews the chat
@@ -67,7 +67,7 @@ class Consent:
     _accounts: AccountStore
     _members: MemberStore
 
-    async def _refusing(self, owner: Profile, rows: Sequence[Membership]) -> set[str]:
+    async def _unwelcome_groups(self, owner: Profile, rows: Sequence[Membership]) -> set[str]:
         """Of groups that they never chose, those to which they were added by someone whom they would refuse now."""
         if not rows or not policy.restricts_strangers(owner):
             return set()
@@ -76,12 +76,8 @@ class Consent:
         relationships = await self._relationships.between({(adder_id, owner.id) for adder_id in adders.values()})
         refused = set()
         for adder_id in set(adders.values()):
-            if (
-                _reach(
-                    owner, relationship := relationships.get((adder_id, owner.id)) or Relationship(adder_id, owner.id)
-                )
-                != "chat"
-            ):
+            relationship = relationships.get((adder_id, owner.id)) or Relationship(adder_id, owner.id)
+            if _reach(owner, relationship) != "chat":
                 private = None if relationship.barred else await self._chats.private_between(adder_id, owner.id)
                 if not (private and await self.chosen([owner.id], [private.id])):
                     refused.add(adder_id)
@@ -99,7 +95,7 @@ class Consent:
 
         async def settle(view: View, owner: Profile, relationship: Relationship) -> None:
             def fill(state: ChatState, entry: SettingsEntry) -> None:
-                entry.head = _due(state, owner, relationship, archived=view.row.archived)
+                entry.head = _head_changes(state, owner, relationship, archived=view.row.archived)
 
             await self._log.change_settings(view.row.chat_id, card_of(owner), fill, project=True)
 
@@ -115,15 +111,15 @@ class Consent:
             )
             if owner is None or owner.deleted:
                 return
-            refusing = await self._refusing(owner, groups)
+            unwelcome = await self._unwelcome_groups(owner, groups)
             due = [
-                self._members.set_unwelcome(row, row.chat_id in refusing)
+                self._members.set_unwelcome(row, row.chat_id in unwelcome)
                 for row in groups
-                if row.is_unwelcome != (row.chat_id in refusing)
+                if row.is_unwelcome != (row.chat_id in unwelcome)
             ]
             for peer_id, view in unchosen.items():
                 relationship = relationships.get((peer_id, user_id)) or Relationship(peer_id, user_id)
-                if _due(view.state, owner, relationship, archived=view.row.archived):
+                if _head_changes(view.state, owner, relationship, archived=view.row.archived):
                     due.append(settle(view, owner, relationship))
             if not due:
                 return
@@ -143,7 +139,7 @@ class Consent:
                 await self.review(each, [head.id])
 
     @reach_changed.handler
-    async def review_as_job(self, *, user_id: str, other_id: str = "", after_id: str = "") -> Unfinished | None:
+    async def review_all(self, *, user_id: str, other_id: str = "", after_id: str = "") -> Unfinished | None:
         """Of the chats shared with `other_id`, or else of all the person's."""
         if other_id:
             chats = await self._members.chats_of([user_id, other_id])

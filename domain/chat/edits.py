@@ -8,7 +8,7 @@ from domain.chat.log.chat_state import ChatState
 from domain.chat.messages import MESSAGES, charge_for_length, checked_text
 from domain.chat.requests import MessageRef
 from domain.chat.resolved import Resolved
-from domain.chat.targets import StaleReadError, Targets, until_fresh
+from domain.chat.targets import StaleReadError, Target, Targets, until_fresh
 from domain.chat.wire import Message
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
@@ -22,25 +22,29 @@ class EditMessage(MessageRef, kw_only=True):
     text: str
 
 
-async def preview_after(log: ChatLog, state: ChatState, message: MessageEntry) -> MessageEntry | None:
-    """The chat's newest message once this one is deleted. Unless this is the newest, nothing is read."""
-    if state.head.last_message_seq != message.seq:
-        return message
-    return await log.reader.newest_existing(state, message.previous_seq)
+async def delete_message(log: ChatLog, target: Target, actor_id: str) -> tuple[Resolved | None, ChatState]:
+    permissions.require_deleter(target.read_at, actor_id, target.row)
+    preview: MessageEntry | None = target.row  # the chat's newest message afterwards, read only if this one is it
+    if target.read_at.head.last_message_seq == target.row.seq:
+        preview = await log.reader.newest_existing(target.read_at, target.row.previous_seq)
 
+    def build(state: ChatState, change: DeleteEntry) -> Resolved | None:
+        message, fields = target.as_of(state), dict[str, object]()
+        permissions.require_deleter(state, actor_id, message)
+        if message.deleted_at:
+            return None
+        if state.head.last_message_seq == message.seq:
+            if preview and (preview.seq == message.seq or state.current(preview).deleted_at):
+                raise StaleReadError  # other deletions have come between
+            fields["last_message_seq"] = preview.seq if preview else 0
+        if message.seq in state.head.pinned_seqs:
+            fields["pinned_seqs"] = [seq for seq in state.head.pinned_seqs if seq != message.seq]
+        change.head, change.target_sender_id = fields or None, message.sender_id
+        change.emptied = GoneRun(message.previous_seq, message.seq, message.ordinal)
+        change.released_ids = [each.id for each in message.attachments or ()] or None
+        return target.changed_by(change, state)
 
-def fill_deletion(change: DeleteEntry, state: ChatState, message: MessageEntry, preview: MessageEntry | None) -> None:
-    """`preview` comes from `preview_after`."""
-    change.target_seq, change.target_sender_id, fields = message.seq, message.sender_id, dict[str, object]()
-    change.emptied = GoneRun(message.previous_seq, message.seq, message.ordinal)
-    change.released_ids = [each.id for each in message.attachments or ()] or None
-    if state.head.last_message_seq == message.seq:
-        if preview and (preview.seq == message.seq or state.current(preview).deleted_at):
-            raise StaleReadError  # other deletions have come between
-        fields["last_message_seq"] = preview.seq if preview else 0
-    if message.seq in state.head.pinned_seqs:
-        fields["pinned_seqs"] = [seq for seq in state.head.pinned_seqs if seq != message.seq]
-    change.head = fields or None
+    return await log.change(target.row.chat_id, actor_id, DeleteEntry, build)
 
 
 @dataclass
@@ -72,7 +76,7 @@ class Edits:
                 checked_text(text, optional=bool(message.attachments))
                 return target.changed_by(change, state) if (message.text or "") != text else None
 
-            return target.shown(*await self._log.change(request.chat_id, ctx.user_id, EditEntry, build))
+            return target.render(ctx.user_id, *await self._log.change(request.chat_id, ctx.user_id, EditEntry, build))
 
         return await until_fresh(attempt)
 
@@ -82,17 +86,6 @@ class Edits:
 
         async def attempt() -> Message:
             target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
-            permissions.require_deleter(target.view.state, ctx.user_id, target.row)
-            preview = await preview_after(self._log, target.view.state, target.row)
-
-            def build(state: ChatState, change: DeleteEntry) -> Resolved | None:
-                message = target.as_of(state)
-                permissions.require_deleter(state, ctx.user_id, message)
-                if message.deleted_at:
-                    return None
-                fill_deletion(change, state, message, preview)
-                return target.changed_by(change, state)
-
-            return target.shown(*await self._log.change(request.chat_id, ctx.user_id, DeleteEntry, build))
+            return target.render(ctx.user_id, *await delete_message(self._log, target, ctx.user_id))
 
         return await until_fresh(attempt)

@@ -6,17 +6,13 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from domain.chat.edits import fill_deletion, preview_after
+from domain.chat.edits import delete_message
 from domain.chat.hooks import entries_projected
-from domain.chat.kinds import revised
 from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.chat_state import ChatState
-from domain.chat.resolved import Resolved
-from domain.chat.targets import until_fresh, up_to_date
-from domain.core.cards import Cards
+from domain.chat.targets import Target, until_fresh
 from domain.core.jobs import job
 from domain.identity.cards import load_cards
-from storage.chat.records import DeleteEntry, Entry, MessageEntry
+from storage.chat.records import Entry, MessageEntry
 from storage.identity.accounts import AccountStore
 from storage.jobs import Job, JobStore
 
@@ -47,6 +43,7 @@ class Expiry:
 
     @expire_messages.handler
     async def sweep(self, *, chat_id: str, seqs: list[int]) -> None:
+        """Deletes them as their senders would."""
         # The newest last and on its own, so that the preview has to move only once.
         await until_fresh(lambda: self._delete_all(chat_id, seqs[:-1]))
         await until_fresh(lambda: self._delete_all(chat_id, seqs[-1:]))
@@ -56,18 +53,8 @@ class Expiry:
         rows = await self._log.reader.messages([(chat_id, seq) for seq in seqs], {chat_id: state})
         due = [row for row in rows.values() if not row.deleted_at]
         cards = await load_cards(self._accounts, {row.sender_id for row in due})
-        outcomes = await asyncio.gather(*(self._delete(row, state, cards) for row in due), return_exceptions=True)
-        if failure := next(filter(None, outcomes), None):
-            raise failure
-
-    async def _delete(self, row: MessageEntry, read_at: ChatState, cards: Cards) -> None:
-        preview = await preview_after(self._log, read_at, row)
-
-        def build(state: ChatState, change: DeleteEntry) -> Resolved | None:
-            message = up_to_date(row, read_at.head.seq, state)
-            if message.deleted_at:
-                return None
-            fill_deletion(change, state, message, preview)
-            return Resolved(change, revised(message, change), None, {row.sender_id: cards[row.sender_id]})
-
-        await self._log.change(row.chat_id, row.sender_id, DeleteEntry, build)
+        targets = [Target(state, row, None, {row.sender_id: cards[row.sender_id]}) for row in due]
+        deletions = (delete_message(self._log, target, target.row.sender_id) for target in targets)
+        for outcome in await asyncio.gather(*deletions, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome

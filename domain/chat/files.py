@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
+from domain.chat.log.states import ChatStates
 from domain.core import clock
 from domain.media.hooks import Reach, file_reach, is_upload_held, is_upload_left_behind, message_ids_of
 from domain.media.wire import avatar_url
@@ -19,12 +19,12 @@ def _chat_id(upload: AttachmentRow) -> str | None:
 
 @dataclass
 class ChatFiles:
-    _log: ChatLog
+    _states: ChatStates
     _log_store: LogStore
 
     @file_reach.handler
     async def reach(self, viewer_id: str, upload: AttachmentRow) -> Reach | None:
-        if (chat_id := _chat_id(upload)) and (views := await self._log.states.views([viewer_id], [chat_id])):
+        if (chat_id := _chat_id(upload)) and (views := await self._states.views([viewer_id], [chat_id])):
             seq = await self._seq_of(upload, views[0].state)
             if seq is not None and views[0].member.may_see(seq):
                 return "private"
@@ -32,14 +32,14 @@ class ChatFiles:
 
     @is_upload_held.handler
     async def is_held(self, upload: AttachmentRow) -> bool | None:
-        if (chat_id := _chat_id(upload)) and (state := (await self._log.states.fresh([chat_id])).get(chat_id)):
+        if (chat_id := _chat_id(upload)) and (state := (await self._states.fresh([chat_id])).get(chat_id)):
             return await self._seq_of(upload, state) is not None
         return None
 
     @is_upload_left_behind.handler
     async def is_left_behind(self, upload: AttachmentRow) -> bool:
         chat_id = _chat_id(upload)
-        return chat_id is not None and not await self._log.states.views([upload.owner_id], [chat_id])
+        return chat_id is not None and not await self._states.views([upload.owner_id], [chat_id])
 
     @message_ids_of.handler
     async def message_ids(self, uploads: Sequence[AttachmentRow]) -> dict[str, str]:

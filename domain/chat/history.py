@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from domain.chat.log.chat_log import ChatLog
+from domain.chat.log.states import ChatStates
 from domain.chat.presenter import ChatPresenter
 from domain.chat.requests import MessageRef
 from domain.chat.targets import Targets
@@ -31,7 +31,7 @@ class MessagePage(Page, kw_only=True):
 
 @dataclass
 class History:
-    _log: ChatLog
+    _states: ChatStates
     _cursors: Cursors
     _log_store: LogStore
     _presenter: ChatPresenter
@@ -40,7 +40,7 @@ class History:
     @operation("message.list", "GET /chats/{chat_id}/messages")
     async def list_messages(self, ctx: RequestContext, request: ListMessages) -> MessagePage:
         """Page through history, newest first, or oldest first with `after_seq`. It starts at one's joining."""
-        view = await self._log.states.view(ctx.user_id, request.chat_id)
+        view = await self._states.view(ctx.user_id, request.chat_id)
         scope = f"messages {ctx.user_id} {request.chat_id}"
         bounds = self._cursors.read(scope, request.cursor, tuple[int | None, int | None])
         after_seq, before_seq = bounds or (request.after_seq, request.before_seq)
@@ -56,7 +56,7 @@ class History:
     @operation("message.media.list", "GET /chats/{chat_id}/media")
     async def list_media(self, ctx: RequestContext, request: ListMedia) -> MessagePage:
         """List a chat's messages that have attachments, or one of this `type`, newest first."""
-        view = await self._log.states.view(ctx.user_id, request.chat_id)
+        view = await self._states.view(ctx.user_id, request.chat_id)
         scope = f"media {ctx.user_id} {request.chat_id} {request.type}"
         until = self._cursors.read(scope, request.cursor, int) or view.state.head.seq
         span = request.chat_id, view.member.first_visible_seq - 1, until
@@ -70,6 +70,6 @@ class History:
     @operation("message.get", "GET /chats/{chat_id}/messages/{message_id}")
     async def get(self, ctx: RequestContext, request: MessageRef) -> Message:
         """Read one message."""
-        view = await self._log.states.view(ctx.user_id, request.chat_id)
+        view = await self._states.view(ctx.user_id, request.chat_id)
         row = await self._targets.read_row(view, request.message_id)
         return (await self._presenter.messages([row], [view]))[0]

@@ -1,4 +1,4 @@
-"""What other subjects can hear of chats, and what chats ask of them."""
+"""What other subjects can learn of chats, and what chats ask of them."""
 
 from collections.abc import Collection, Sequence
 
@@ -39,4 +39,4 @@ async def unread_notifications(user_id: str) -> int:
 
 @hook("question")
 async def live_calls(user_id: str, chat_ids: Collection[str]) -> list[CallState]:
-    """For `sync`: those in which they have a seat, then those that they could join in these chats."""
+    """For `sync`: those that they take part in, then those that they could join in these chats."""

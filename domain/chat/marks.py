@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from domain.chat.announcer import ChatAnnouncer
 from domain.chat.hooks import chat_read
-from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.states import View
+from domain.chat.log.states import ChatStates, View
 from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS, ChatPresenter
 from domain.chat.requests import ChatRef
 from domain.chat.targets import Targets
@@ -62,7 +61,7 @@ def past_head(head_seq: int, field: str) -> ApiError:
 @dataclass
 class Marks:
     _hooks: Hooks
-    _log: ChatLog
+    _states: ChatStates
     _targets: Targets
     _cursors: Cursors
     _members: MemberStore
@@ -72,7 +71,6 @@ class Marks:
     _announcer: ChatAnnouncer
 
     def __post_init__(self) -> None:
-        self._states = self._log.states
         self._unannounced: dict[str, dict[str, MemberMarks]] = {}
         self._unannounced_seq: dict[str, int] = {}
 
@@ -110,9 +108,7 @@ class Marks:
 
     async def read_up_to(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:
         marks = await self._move_read_mark(user_id, chat_id, seq)
-        await self._hooks.run(
-            chat_read, user_id, chat_id, marks.read_seq
-        )  # also if it did not move: this may be a retry
+        await self._hooks.run(chat_read, user_id, chat_id, marks.read_seq)  # even if it did not move, for a retry
         return marks
 
     async def _move_read_mark(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:

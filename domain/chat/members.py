@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from heapq import nsmallest
+from typing import Annotated
 
 import msgspec
 
@@ -13,7 +14,7 @@ from domain.chat.consent import Consent
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
 from domain.chat.presenter import ChatPresenter
-from domain.chat.requests import ChatRef, UserIds
+from domain.chat.requests import ChatRef
 from domain.chat.resolved import Resolved, named_users
 from domain.chat.wire import Chat, SystemEventName
 from domain.core import clock
@@ -38,6 +39,8 @@ MAX_TITLE = 100
 _HEIRS_PER_READ = 200
 NEW_CHATS = Limit("new chats", 2000, 3600)
 MEMBER_CHANGES = Limit("changes of members", 600, 60)
+
+UserIds = Annotated[list[Id], msgspec.Meta(max_length=permissions.MAX_MEMBERS)]
 
 
 class CreateChat(Creation, kw_only=True):
@@ -81,7 +84,7 @@ class _NeedsCardError(Exception):
         self.user_ids = user_ids
 
 
-def _unknown(user_id: str, field: str) -> ApiError:
+def _no_such_user(user_id: str, field: str) -> ApiError:
     return ApiError("not_found", f"User not found: {user_id}", field)
 
 
@@ -127,9 +130,9 @@ class Members:
         founders = [ctx.user_id, *others]
         cards, to_ask = await self._invitable(ctx, founders, "member_ids", may_ask=bool(head.peer_ids))
 
-        def found(state: ChatState, entry: MembersEntry) -> bool:
+        def fill_first(state: ChatState, entry: MembersEntry) -> bool:
             if state.head.blocked:
-                raise _unknown(others[0], "member_ids")
+                raise _no_such_user(others[0], "member_ids")
             if state.members if head.peer_ids else state.head.seq:
                 return False
             entry.added, entry.head = founders, {"member_count": len(founders)}
@@ -143,9 +146,9 @@ class Members:
         chat_id = await self._chats.create_or_find(head)
         # A block from now on finds the chat, and one since the check above is found here.
         if head.peer_ids and await self._relationships.barred_among(ctx.user_id, others):
-            raise _unknown(others[0], "member_ids")
+            raise _no_such_user(others[0], "member_ids")
         await self._members.prepare_rows(chat_id, founders)
-        await self._change(chat_id, ctx, cards, found)
+        await self._change(chat_id, ctx, cards, fill_first)
         await self._consent.review_added(chat_id, others)
         return await self._presenter.chat(ctx.user_id, chat_id)
 
@@ -257,11 +260,9 @@ class Members:
         for user_id in user_ids:
             relationship = relationships.get((ctx.user_id, user_id)) or Relationship(ctx.user_id, user_id)
             if user_id not in people or relationship.barred:
-                raise _unknown(user_id, field)
-            is_shown, reach = (
-                policy.sees_profile(people[user_id].visibility, relationship),
-                policy.reach(people[user_id], relationship),
-            )
+                raise _no_such_user(user_id, field)
+            is_shown = policy.sees_profile(people[user_id].visibility, relationship)
+            reach = policy.reach(people[user_id], relationship)
             if is_shown and reach == "chat":
                 continue
             existing = await self._chats.private_between(ctx.user_id, user_id)
@@ -275,12 +276,6 @@ class Members:
                 )
             to_ask.append(user_id)
         return {user_id: card_of(person) for user_id, person in people.items()}, to_ask
-
-    async def _existing(self, user_ids: list[str], field: str) -> Cards:
-        cards = await load_cards(self._accounts, user_ids)
-        if missing := next((user_id for user_id in user_ids if user_id not in cards), None):
-            raise _unknown(missing, field)
-        return cards
 
     async def _change(
         self,
@@ -306,4 +301,6 @@ class Members:
                 await self._log.change(chat_id, ctx.user_id, MembersEntry, build, key, project=True)
                 return
             except _NeedsCardError as needed:
-                cards |= await self._existing(list(needed.user_ids), "user_id")
+                cards |= await load_cards(self._accounts, needed.user_ids)
+                if missing := needed.user_ids - cards.keys():
+                    raise _no_such_user(missing.pop(), "user_id") from None

@@ -11,7 +11,7 @@ from typing import Any
 from domain.chat.kinds import revision
 from domain.core.checks import Fault, differing
 from domain.core.search_terms import terms_of
-from storage.chat.audit import ChatAudit, Stretch
+from storage.chat.audit import ChatAudit, LogPage
 from storage.chat.records import EditEntry, Head, MessageChange, MessageEntry, ReactionEntry
 from storage.chat.search import MessageTerms
 
@@ -19,7 +19,7 @@ ENTRIES_PER_PAGE = 500
 
 
 @dataclass
-class Changes:
+class MessageChanges:
     """All that has been done to one message."""
 
     last_seq: int
@@ -28,7 +28,7 @@ class Changes:
     reactions: dict[str, ReactionEntry] = field(default_factory=dict)  # each person's last
     edits_with_text: list[EditEntry] = field(default_factory=list)
 
-    def take_earlier(self, change: MessageChange) -> None:
+    def add_earlier(self, change: MessageChange) -> None:
         fields = revision(change)
         if isinstance(change, ReactionEntry):
             self.reactions.setdefault(change.sender_id, change)
@@ -43,27 +43,25 @@ class Changes:
 
 async def message_faults(audit: ChatAudit, head: Head, last_seq: int) -> list[Fault]:
     faults: list[Fault] = []
-    pending: dict[int, Changes] = {}
+    pending: dict[int, MessageChanges] = {}
     for until in range(last_seq, 0, -ENTRIES_PER_PAGE):
-        stretch = await audit.stretch(head.id, max(0, until - ENTRIES_PER_PAGE), until)
-        for entry in reversed(stretch.entries):
+        page = await audit.page(head.id, max(0, until - ENTRIES_PER_PAGE), until)
+        for entry in reversed(page.entries):
             if isinstance(entry, MessageChange):
-                pending.setdefault(entry.target_seq, Changes(entry.seq)).take_earlier(entry)
+                pending.setdefault(entry.target_seq, MessageChanges(entry.seq)).add_earlier(entry)
             elif isinstance(entry, MessageEntry):
-                changes = pending.pop(entry.seq, None) or Changes(0)
+                changes = pending.pop(entry.seq, None) or MessageChanges(0)
                 # A projection revises the message first, so one that began after the head was read shows there.
-                is_moving = (
-                    max(entry.seq, changes.last_seq) > head.seq or last_seq < entry.updated_seq <= stretch.last_seq
-                )
+                is_moving = max(entry.seq, changes.last_seq) > head.seq or last_seq < entry.updated_seq <= page.last_seq
                 if not is_moving:
-                    faults += _judge(audit, entry, changes, stretch)
+                    faults += _check_message(audit, entry, changes, page)
     return faults + [
         Fault(f"chat {head.id}", f"entry {changes.last_seq} changes {seq}, which is not an earlier message")
         for seq, changes in pending.items()
     ]
 
 
-def _judge(audit: ChatAudit, message: MessageEntry, changes: Changes, stretch: Stretch) -> Iterator[Fault]:
+def _check_message(audit: ChatAudit, message: MessageEntry, changes: MessageChanges, page: LogPage) -> Iterator[Fault]:
     subject, edit = f"message {message.id}", changes.last_edit
     expected = {"updated_seq": 0, "reactions": None, "deleted_at": None, "gone_at": message.expires_at} | changes.fields
     if message.deleted_at and not expected["deleted_at"]:
@@ -74,15 +72,15 @@ def _judge(audit: ChatAudit, message: MessageEntry, changes: Changes, stretch: S
         return
     if wrong := differing(message, expected):
         yield Fault(subject, "it does not match the log", partial(audit.set_entry, message, expected), ", ".join(wrong))
-        return  # the rest is judged by the mended message
+        return  # the rest is checked against the mended message
     for edit in changes.edits_with_text:
         mend = partial(audit.set_entry, edit, {"text": None})
         yield Fault(subject, f"its edit at seq {edit.seq} keeps a copy of the text", mend)
-    yield from _judge_terms(audit, message, stretch.terms.get(message.id))
-    yield from _judge_reactions(audit, message, changes, stretch)
+    yield from _check_terms(audit, message, page.terms.get(message.id))
+    yield from _check_reactions(audit, message, changes, page)
 
 
-def _judge_terms(audit: ChatAudit, message: MessageEntry, stored: MessageTerms | None) -> Iterator[Fault]:
+def _check_terms(audit: ChatAudit, message: MessageEntry, stored: MessageTerms | None) -> Iterator[Fault]:
     row = MessageTerms(
         message.id, message.chat_id, message.created_at, terms_of(message.text or ""), message.updated_seq
     )
@@ -96,8 +94,10 @@ def _judge_terms(audit: ChatAudit, message: MessageEntry, stored: MessageTerms |
         yield Fault(f"message {message.id}", problem, partial(audit.set_terms, stored, row))
 
 
-def _judge_reactions(audit: ChatAudit, message: MessageEntry, changes: Changes, stretch: Stretch) -> Iterator[Fault]:
-    subject, stored = f"message {message.id}", stretch.reactions.get(message.id, {})
+def _check_reactions(
+    audit: ChatAudit, message: MessageEntry, changes: MessageChanges, page: LogPage
+) -> Iterator[Fault]:
+    subject, stored = f"message {message.id}", page.reactions.get(message.id, {})
     expected = {} if message.deleted_at else changes.reactions
     for user_id in stored.keys() - expected.keys():
         # A second node that projects the same entries stores a deleted message's reactions, and then erases them.

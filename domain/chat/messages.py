@@ -12,14 +12,13 @@ from msgspec import Meta
 
 from domain.chat import permissions
 from domain.chat.attachments import ChatAttachments
-from domain.chat.log.appender import Append
-from domain.chat.log.chat_log import ChatLog
+from domain.chat.log.appender import Append, Appender
 from domain.chat.log.chat_state import ChatState
 from domain.chat.marks import Marks, past_head
 from domain.chat.render import render_message
 from domain.chat.requests import ChatRef
 from domain.chat.resolved import Resolved
-from domain.chat.targets import Target, Targets, until_fresh
+from domain.chat.targets import Target, Targets, no_such_message, until_fresh
 from domain.chat.wire import Message
 from domain.core import clock
 from domain.core.cards import Cards
@@ -129,15 +128,12 @@ def _media_ids(message: Message) -> list[str]:
 class Messages:
     _marks: Marks
     _attachments: ChatAttachments
-    _log: ChatLog
+    _appender: Appender
     _limiter: RateLimiter
     _content_filter: ContentFilter
     _targets: Targets
     _accounts: AccountStore
     _relationships: RelationshipStore
-
-    def __post_init__(self) -> None:
-        self._appender = self._log.appender
 
     @operation("message.send", "POST /chats/{chat_id}/messages", status=201, limit=MESSAGES, pipelined=True)
     def send(self, ctx: RequestContext, request: SendMessage) -> Awaitable[Message]:
@@ -165,7 +161,7 @@ class Messages:
         try:
             source = await self._targets.read_target(ctx.user_id, request.from_chat_id, request.message_id)
             if source.row.is_gone(clock.now()):
-                raise permissions.no_such_message()
+                raise no_such_message()
             if source.row.expires_at:
                 raise ApiError("forbidden", "A disappearing message cannot be forwarded.", "message_id")
         except ApiError as error:
@@ -175,7 +171,7 @@ class Messages:
             charge_for_length(self._limiter, ctx.user_id, content.text)
             content.forwarded_from_id = source.row.forwarded_from_id or source.row.sender_id
             content.cards = await load_cards(self._accounts, [ctx.user_id, content.forwarded_from_id])
-        await self._screen(ctx, request, content, [each.id for each in originals or ()])
+        await self._filter(ctx, request, content, [each.id for each in originals or ()])
         if not originals:
             return await self._append(ctx, request, content)
 
@@ -190,11 +186,11 @@ class Messages:
     ) -> Message:
         charge_for_length(self._limiter, ctx.user_id, text)
         content = _Content(text, None, {ctx.user_id: ctx.session.card}, story_id=story_id, refusal=refusal)
-        await self._screen(ctx, request, content, [])
+        await self._filter(ctx, request, content, [])
         return await self._append(ctx, request, content)
 
     async def _send_after_reading(self, ctx: RequestContext, request: SendMessage, content: _Content) -> Message:
-        await self._screen(ctx, request, content, request.attachment_ids or [])
+        await self._filter(ctx, request, content, request.attachment_ids or [])
         if content.mention_ids:
             barred = await self._relationships.barred_among(ctx.user_id, content.mention_ids)
             content.mention_ids = [user_id for user_id in content.mention_ids if user_id not in barred]
@@ -221,7 +217,7 @@ class Messages:
         )
         return await self._then_mark_read(ctx, sending, content.read_seq)
 
-    async def _screen(self, ctx: RequestContext, request: NewMessage, content: _Content, media_ids: list[str]) -> None:
+    async def _filter(self, ctx: RequestContext, request: NewMessage, content: _Content, media_ids: list[str]) -> None:
         custom = msgspec.Raw(content.custom) if content.custom else None
         about = {
             "chat_id": request.chat_id,
@@ -253,12 +249,8 @@ class Messages:
                 raise ApiError("forbidden", f"A request holds {MAX_IN_A_REQUEST} messages. Wait until it is accepted.")
             if content.read_seq > head.seq:
                 raise past_head(head.seq, "read_seq")
-            entry.text, entry.custom, entry.forwarded_from_id = (
-                content.text,
-                content.custom,
-                content.forwarded_from_id,
-            )
-            entry.attachments, entry.story_id = content.attachments, content.story_id
+            entry.text, entry.custom, entry.attachments = content.text, content.custom, content.attachments
+            entry.forwarded_from_id, entry.story_id = content.forwarded_from_id, content.story_id
             entry.ordinal += 1
             entry.sender_ordinal, entry.previous_seq = member.sent_count + 1, head.last_message_seq
             if head.disappear_seconds:

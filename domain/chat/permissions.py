@@ -122,7 +122,3 @@ def succession(state: ChatState, leaver_id: str, inactive: Container[str]) -> di
         return None
     heir = min(heirs(state, leaver_id), key=lambda other: other in inactive, default=None)
     return {heir: "admin"} if heir and state.members[heir].role != "admin" else None
-
-
-def no_such_message(field: str = "message_id") -> ApiError:
-    return ApiError("not_found", "This chat has no such message that you can see.", field)

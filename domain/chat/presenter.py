@@ -15,7 +15,7 @@ from domain.chat.wire import Chat, Message
 from domain.core import clock
 from domain.core.cards import Cards
 from storage.chat.members import Mark, MemberStore
-from storage.chat.reactions import ReactionStore
+from storage.chat.reactions import Reaction, ReactionStore
 from storage.chat.records import Entry, ReactionEntry
 
 # Above this, members' watermarks are not sent to one another: that would cost the square of the size.
@@ -26,12 +26,13 @@ def states_of(views: Sequence[View]) -> dict[str, ChatState]:
     return {view.row.chat_id: view.state for view in views}
 
 
-def reaction_after(state: ChatState, seq: int, user_id: str, stored: str | None, stored_seq: int) -> str | None:
+def reaction_after(state: ChatState, seq: int, user_id: str, stored: Reaction | None) -> str | None:
     """A person's reaction to a message, given its projected row."""
+    emoji, stored_seq = (stored.reaction_type, stored.seq) if stored else (None, 0)
     for change in state.changes.get(seq, ()):
         if isinstance(change, ReactionEntry) and change.sender_id == user_id and change.seq > stored_seq:
-            stored = change.emoji
-    return stored
+            emoji = change.emoji
+    return emoji
 
 
 def _lowest_of_others(marks: list[Mark], user_id: str) -> int | None:
@@ -109,18 +110,15 @@ class ChatPresenter:
         """For one viewer, who may see these rows through these views."""
         by_chat, now = {view.row.chat_id: view for view in views}, clock.now()
         resolved, _ = await self._reader.resolve(rows, states_of(views))
-        messages = [
-            render_message(item, by_chat[item.entry.chat_id].member.first_visible_seq, now) for item in resolved
-        ]
+        starts = {chat_id: view.member.first_visible_seq for chat_id, view in by_chat.items()}
+        messages = [render_message(item, starts[item.entry.chat_id], now) for item in resolved]
         if reacted := [message for message in messages if message.reactions]:
             user_id = views[0].row.user_id
             stored = await self._reactions.of_user(user_id, [message.message_id for message in reacted])
-            own = {reaction.target_id: (reaction.reaction_type, reaction.seq) for reaction in stored}
+            own = {reaction.target_id: reaction for reaction in stored}
             for message in reacted:
                 state = by_chat[message.chat_id].state
-                message.my_reaction = reaction_after(
-                    state, message.seq, user_id, *own.get(message.message_id, (None, 0))
-                )
+                message.my_reaction = reaction_after(state, message.seq, user_id, own.get(message.message_id))
         return messages
 
     async def _previews(

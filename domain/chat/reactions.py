@@ -1,5 +1,6 @@
 """Reacting to messages. Each reaction is an entry of its own, which carries the message's new totals."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -8,14 +9,13 @@ import regex
 from msgspec import Meta
 
 from domain.chat import permissions
-from domain.chat.kinds import revised
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
 from domain.chat.messages import MESSAGES
 from domain.chat.presenter import reaction_after
 from domain.chat.requests import MessageRef
 from domain.chat.resolved import Resolved
-from domain.chat.targets import Targets, until_fresh, up_to_date
+from domain.chat.targets import Target, Targets, until_fresh
 from domain.chat.wire import Message
 from domain.core import clock
 from domain.core.cards import UserCard
@@ -60,15 +60,13 @@ def canonical_emoji(typed: str) -> str:
     return emoji
 
 
-def _fill_reaction(change: ReactionEntry, message: MessageEntry, earlier: str | None, emoji: str | None) -> None:
-    totals = dict(message.reactions or {})
-    for which, step in ((earlier, -1), (emoji, 1)):
-        if which:
-            totals[which] = totals.get(which, 0) + step
-    change.target_seq, change.emoji = message.seq, emoji
-    change.reactions = {which: count for which, count in totals.items() if count > 0}
-    if len(change.reactions) > MAX_DISTINCT_REACTIONS:
+def _totals(message: MessageEntry, earlier: str | None, emoji: str | None) -> dict[str, int]:
+    totals = dict(
+        Counter(message.reactions) + Counter([emoji] if emoji else []) - Counter([earlier] if earlier else [])
+    )
+    if len(totals) > MAX_DISTINCT_REACTIONS:
         raise ApiError("invalid", f"A message holds at most {MAX_DISTINCT_REACTIONS} different emoji.", "emoji")
+    return totals
 
 
 @dataclass
@@ -95,7 +93,7 @@ class Reactions:
     async def list_reactions(self, ctx: RequestContext, request: ListReactions) -> ReactionPage:
         """List who has reacted to a message, and how."""
         target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
-        state, message = target.view.state, target.row
+        state, message = target.read_at, target.row
         scope = f"reactions {ctx.user_id} {message.id}"
         after_id = self._cursors.read(scope, request.cursor, str) or ""
         if message.is_gone(clock.now()):
@@ -112,44 +110,33 @@ class Reactions:
 
     async def _set_reaction(self, user_id: str, request: MessageRef, emoji: str | None) -> Message:
         target = await self._targets.read_target(user_id, request.chat_id, request.message_id)
-        stored = await self._stored_reaction(user_id, target.row.id)
-
-        def build(state: ChatState, change: ReactionEntry) -> Resolved | None:
-            if emoji:
-                permissions.require(state, user_id, "react")
-            existing = target.existing(state, change)
-            earlier = reaction_after(state, target.row.seq, user_id, *stored)
-            if earlier == emoji:
-                return None
-            _fill_reaction(change, existing, earlier, emoji)
-            return target.changed_by(change, state)
-
-        message = target.shown(*await self._log.change(request.chat_id, user_id, ReactionEntry, build))
+        message = target.render(user_id, *await self._append(user_id, target, emoji))
         message.my_reaction = emoji
         return message
-
-    async def _stored_reaction(self, user_id: str, message_id: str) -> tuple[str | None, int]:
-        rows = await self._reactions.of_user(user_id, [message_id])
-        return (rows[0].reaction_type, rows[0].seq) if rows else (None, 0)
 
     async def retract_reaction(self, user_id: str, chat_id: str, seq: int) -> None:
         """Whether or not the person can still see the message."""
 
         async def attempt() -> None:
-            read_at = (await self._log.states.fresh([chat_id]))[chat_id]
-            (row,) = await self._log_store.messages_at([(chat_id, seq)])
-            (found,), cards = await self._log.reader.resolve([row], {chat_id: read_at}, [user_id])
-            stored = await self._stored_reaction(user_id, row.id)
-
-            def build(state: ChatState, change: ReactionEntry) -> Resolved | None:
-                message = up_to_date(found.message or row, read_at.head.seq, state)
-                earlier = reaction_after(state, seq, user_id, *stored)
-                if message.deleted_at or not earlier:
-                    return None
-                _fill_reaction(change, message, earlier, None)
-                quoted = up_to_date(found.quoted, read_at.head.seq, state) if found.quoted else None
-                return Resolved(change, revised(message, change), quoted, cards)
-
-            await self._log.change(chat_id, user_id, ReactionEntry, build)
+            states = await self._log.states.fresh([chat_id])
+            rows = await self._log_store.at([(chat_id, seq)])
+            (found,), cards = await self._log.reader.resolve(rows, states, [user_id])
+            assert found.message
+            await self._append(user_id, Target(states[chat_id], found.message, found.quoted, cards), None)
 
         await until_fresh(attempt)
+
+    async def _append(self, user_id: str, target: Target, emoji: str | None) -> tuple[Resolved | None, ChatState]:
+        stored = next(iter(await self._reactions.of_user(user_id, [target.row.id])), None)
+
+        def build(state: ChatState, change: ReactionEntry) -> Resolved | None:
+            if emoji:
+                permissions.require(state, user_id, "react")
+            message = target.existing(state, change) if target.viewer_id else target.as_of(state)
+            earlier = reaction_after(state, message.seq, user_id, stored)
+            if message.deleted_at or earlier == emoji:
+                return None
+            change.emoji, change.reactions = emoji, _totals(message, earlier, emoji)
+            return target.changed_by(change, state)
+
+        return await self._log.change(target.row.chat_id, user_id, ReactionEntry, build)

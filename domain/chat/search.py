@@ -11,8 +11,7 @@ from datetime import UTC, datetime, timedelta
 
 from domain.chat.history import MessagePage
 from domain.chat.hooks import entries_projected
-from domain.chat.log.chat_log import ChatLog
-from domain.chat.log.states import View
+from domain.chat.log.states import ChatStates, View
 from domain.chat.presenter import ChatPresenter
 from domain.chat.wire import Message
 from domain.core import clock, search_terms
@@ -59,13 +58,13 @@ def _indexed(messages: Iterable[MessageEntry]) -> Iterator[list[MessageTerms]]:
 class Search:
     _index: SearchStore
     _log_store: LogStore
-    _log: ChatLog
+    _states: ChatStates
     _cursors: Cursors
     _presenter: ChatPresenter
 
     @entries_projected.handler
     async def index(self, entries: Sequence[Entry]) -> None:
-        """Follows the projection, which has revised message rows by now."""
+        """The projection has revised the message rows by now."""
         contended = len({writer_of(entry.stamp) for entry in entries}) > 1
         for rows in _indexed(entry for entry in entries if isinstance(entry, MessageEntry)):
             await self._index.add(rows, contended=contended)
@@ -76,10 +75,8 @@ class Search:
     @operation("message.search", "GET /messages/search", limit=SEARCHES)
     async def search(self, ctx: RequestContext, request: SearchMessages) -> MessagePage:
         """Find messages in one chat or all, newest first. Each word of `query` must start a word of the text."""
-        words, states = query_words(request.query), self._log.states
-        views = (
-            [await states.view(ctx.user_id, request.chat_id)] if request.chat_id else await states.views([ctx.user_id])
-        )
+        words, states, chat_id = query_words(request.query), self._states, request.chat_id
+        views = [await states.view(ctx.user_id, chat_id)] if chat_id else await states.views([ctx.user_id])
         scope = f"search {ctx.user_id} {request.chat_id} {words}"
         position: Position | None = self._cursors.read(scope, request.cursor, Position) or _NEWEST
         messages: list[Message] = []
@@ -104,7 +101,7 @@ class Search:
         before = self._cursors.read(scope, request.cursor, Position)
         found = await self._log_store.sent_by(ctx.user_id, before, request.limit + 1)
         page = found[: request.limit]
-        views = await self._log.states.views([ctx.user_id], {row.chat_id for row in page})
+        views = await self._states.views([ctx.user_id], {row.chat_id for row in page})
         # Read again: a row is only as new as a chat's state if it is read after it.
         rows = await self._log_store.messages_at([(row.chat_id, row.seq) for row in page])
         position = (page[-1].created_at, page[-1].id) if len(found) > len(page) else None

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from domain.chat import consent, permissions
+from domain.chat.attachments import ChatAttachments
 from domain.chat.consent import Consent
 from domain.chat.hooks import mute_changed
 from domain.chat.log.chat_log import ChatLog, Fill
@@ -24,10 +25,12 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.hooks import Hooks
 from domain.core.limits import Limit
-from domain.core.operations import operation
+from domain.core.operations import Id, operation
 from domain.core.text import label
+from domain.media.wire import avatar_url, media_ids_in
 from storage.chat.members import MemberStore
 from storage.chat.records import SettingsEntry
+from storage.media.records import MediaFacts, Scope
 
 MAX_PINNED_MESSAGES = 100
 _MAX_PINS_IN_ALL = 1000
@@ -41,6 +44,10 @@ class UpdateChat(ChatRef, kw_only=True):
     disappear_seconds: Annotated[int, Meta(ge=0, le=MAX_DISAPPEAR_SECONDS)] | UnsetType | None = UNSET
 
 
+class SetChatAvatar(ChatRef, kw_only=True):
+    media_id: Id
+
+
 class UpdateOwnState(ChatRef, kw_only=True):
     pinned: bool | UnsetType = UNSET
     archived: bool | UnsetType = UNSET
@@ -49,11 +56,8 @@ class UpdateOwnState(ChatRef, kw_only=True):
 
 
 def _given(request: ChatRef) -> dict[str, Any]:
-    return {
-        name: value
-        for name, value in msgspec.structs.asdict(request).items()
-        if value is not UNSET and name != "chat_id"
-    }
+    fields = msgspec.structs.asdict(request)
+    return {name: value for name, value in fields.items() if value is not UNSET and name != "chat_id"}
 
 
 def _in_utc(moment: datetime, field: str) -> datetime:
@@ -84,6 +88,7 @@ class ChatSettings:
     _presenter: ChatPresenter
     _announcer: Announcer
     _targets: Targets
+    _attachments: ChatAttachments
 
     @operation("chat.update", "PATCH /chats/{chat_id}", limit=SETTING_CHANGES)
     async def update(self, ctx: RequestContext, request: UpdateChat) -> Chat:
@@ -103,6 +108,27 @@ class ChatSettings:
             entry.system = "settings_changed" if entry.head else None
 
         return await self._change(ctx, request.chat_id, fill)
+
+    @operation("chat.avatar.put", "PUT /chats/{chat_id}/avatar", limit=SETTING_CHANGES)
+    async def put_avatar(self, ctx: RequestContext, request: SetChatAvatar) -> Chat:
+        """Make a completed picture a group's `avatar_url`, as its admin."""
+
+        async def append(claimed: list[MediaFacts] | ApiError) -> None:
+            if isinstance(claimed, ApiError):
+                raise claimed
+            await self._set_avatar(ctx, request.chat_id, avatar_url(request.media_id))
+
+        media_ids, scope = [request.media_id], Scope("chat", request.chat_id, request.chat_id)
+        await self._attachments.for_entry(
+            ctx.user_id, media_ids, scope, append, lambda _: media_ids, ["image"], "media_id"
+        )
+        return await self._presenter.chat(ctx.user_id, request.chat_id)
+
+    @operation("chat.avatar.delete", "DELETE /chats/{chat_id}/avatar", limit=SETTING_CHANGES)
+    async def delete_avatar(self, ctx: RequestContext, request: ChatRef) -> Chat:
+        """Remove a group's picture, as its admin."""
+        await self._set_avatar(ctx, request.chat_id, None)
+        return await self._presenter.chat(ctx.user_id, request.chat_id)
 
     @operation("chat.request.accept", "POST /chats/{chat_id}/accept", limit=SETTING_CHANGES)
     async def accept(self, ctx: RequestContext, request: ChatRef) -> Chat:
@@ -167,6 +193,15 @@ class ChatSettings:
                 entry.head = {"pinned_seqs": [seq for seq in seqs if seq != message.seq]}
 
         return await self._change(ctx, request.chat_id, fill)
+
+    async def _set_avatar(self, ctx: RequestContext, chat_id: str, url: str | None) -> None:
+        def fill(state: ChatState, entry: SettingsEntry) -> None:
+            permissions.require(state, ctx.user_id, "set_avatar")
+            if state.head.avatar_url != url:
+                entry.head, entry.system = {"avatar_url": url}, "settings_changed"
+                entry.released_ids = media_ids_in(state.head.avatar_url) or None
+
+        await self._log.change_settings(chat_id, ctx.session.card, fill)
 
     async def _change(self, ctx: RequestContext, chat_id: str, fill: Fill, *, project: bool = False) -> Chat:
         await self._log.change_settings(chat_id, ctx.session.card, fill, project=project)

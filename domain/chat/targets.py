@@ -27,6 +27,10 @@ class StaleReadError(Exception):
     """What was read ahead of an append can no longer be brought up to date from memory."""
 
 
+def no_such_message(field: str = "message_id") -> ApiError:
+    return ApiError("not_found", "This chat has no such message that you can see.", field)
+
+
 async def until_fresh(attempt: Callable[[], Awaitable[T]]) -> T:
     for _ in range(_ATTEMPTS):
         try:
@@ -36,25 +40,25 @@ async def until_fresh(attempt: Callable[[], Awaitable[T]]) -> T:
     raise unavailable("The chat is changing too fast")
 
 
-def up_to_date(row: MessageEntry, read_at_seq: int, state: ChatState) -> MessageEntry:
-    since = [change for change in state.changes.get(row.seq, ()) if change.seq > max(read_at_seq, row.updated_seq)]
-    if state.changes_floor > read_at_seq or any(
-        isinstance(change, EditEntry) and change.text is None for change in since
-    ):
-        raise StaleReadError
-    return state.current(row)
-
-
 class Target(NamedTuple):
-    view: View
+    read_at: ChatState
     row: MessageEntry
     quoted: MessageEntry | None
     cards: Cards
+    viewer_id: str | None = None  # who must be able to see it, unless the server makes the change
+
+    def up_to_date(self, row: MessageEntry, state: ChatState) -> MessageEntry:
+        read_at_seq = self.read_at.head.seq
+        since = (change for change in state.changes.get(row.seq, ()) if change.seq > max(read_at_seq, row.updated_seq))
+        is_text_lost = any(isinstance(change, EditEntry) and change.text is None for change in since)
+        if state.changes_floor > read_at_seq or is_text_lost:
+            raise StaleReadError
+        return state.current(row)
 
     def as_of(self, state: ChatState) -> MessageEntry:
-        if not permissions.member(state, self.view.row.user_id).may_see(self.row.seq):
-            raise permissions.no_such_message()
-        return up_to_date(self.row, self.view.state.head.seq, state)
+        if self.viewer_id and not permissions.member(state, self.viewer_id).may_see(self.row.seq):
+            raise no_such_message()
+        return self.up_to_date(self.row, state)
 
     def existing(self, state: ChatState, change: Entry) -> MessageEntry:
         message = self.as_of(state)
@@ -65,13 +69,13 @@ class Target(NamedTuple):
     def changed_by(self, change: MessageChange, state: ChatState) -> Resolved:
         """Finish a change entry for this message."""
         change.target_seq = self.row.seq
-        quoted = up_to_date(self.quoted, self.view.state.head.seq, state) if self.quoted else None
+        quoted = self.up_to_date(self.quoted, state) if self.quoted else None
         return Resolved(change, revised(self.as_of(state), change), quoted, self.cards)
 
-    def shown(self, change: Resolved | None, state: ChatState) -> Message:
+    def render(self, viewer_id: str, change: Resolved | None, state: ChatState) -> Message:
         """The message after an append, which may have found nothing to change."""
         latest = change or Resolved(self.row, self.as_of(state), self.quoted, self.cards)
-        return render_message(latest, self.view.member.first_visible_seq, clock.now())
+        return render_message(latest, self.read_at.members[viewer_id].first_visible_seq, clock.now())
 
 
 @dataclass
@@ -86,7 +90,7 @@ class Targets:
             (row,) = await self._log_store.at([(view.row.chat_id, seq)])
             if isinstance(row, MessageEntry) or (isinstance(row, SystemEntry) and row.system):
                 return row
-        raise permissions.no_such_message(field)
+        raise no_such_message(field)
 
     async def read_target(self, user_id: str, chat_id: str, message_id: str, field: str = "message_id") -> Target:
         view = await self._log.states.view(user_id, chat_id)
@@ -94,4 +98,4 @@ class Targets:
         (resolved,), cards = await self._log.reader.resolve([row], {chat_id: view.state}, [user_id])
         if resolved.message is None:
             raise ApiError("invalid", "This is a system message, which nobody sent.", field)
-        return Target(view, resolved.message, resolved.quoted, cards)
+        return Target(view.state, resolved.message, resolved.quoted, cards, user_id)

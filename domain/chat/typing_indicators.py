@@ -6,7 +6,7 @@ import msgspec
 
 from domain.chat import permissions
 from domain.chat.announcer import ChatAnnouncer
-from domain.chat.log.chat_log import ChatLog
+from domain.chat.log.states import ChatStates
 from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS
 from domain.chat.requests import ChatRef
 from domain.core.cards import UserCard
@@ -37,7 +37,7 @@ CHAT_TYPING = Event(
 
 @dataclass
 class TypingIndicators:
-    _log: ChatLog
+    _states: ChatStates
     _members: MemberStore
     _limiter: RateLimiter
     _announcer: ChatAnnouncer
@@ -45,7 +45,7 @@ class TypingIndicators:
     @operation("chat.typing", "POST /chats/{chat_id}/typing", limit=TYPING)
     async def set_typing(self, ctx: RequestContext, request: SetTyping) -> Empty:
         """Tell the others that one is typing; repeat every 4 s while it lasts."""
-        state = await self._log.states.of_member(ctx.user_id, request.chat_id)
+        state = await self._states.of_member(ctx.user_id, request.chat_id)
         head, is_chosen = state.head, permissions.require_sender(state, ctx.user_id).has_chosen
         if ctx.user_id == head.requested_of or ctx.user_id in head.closed_by:
             return Empty()  # the other may not learn that one is there

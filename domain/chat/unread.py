@@ -45,7 +45,7 @@ def _sent_by_others(view: View) -> tuple[int, int]:
 
 @dataclass
 class Unread:
-    _log: LogStore
+    _log_store: LogStore
 
     async def counts(self, views: Sequence[View], now: datetime) -> list[int]:
         sent = [_sent_by_others(view) for view in views]
@@ -68,7 +68,7 @@ class Unread:
             chat_id: [GoneCount(chat_id, change.target_sender_id, change.target_seq - 1, 1) for change in changes]
             for chat_id, changes in recent.items()
         }
-        for row in await self._log.count_gone(
+        for row in await self._log_store.count_gone(
             _spans((view.state, mark) for view, mark in marked),
             list({mark for _, mark in marked}) if len(marked) > len(states) else [],  # only if viewers share a chat
             {chat_id: [change.target_seq for change in changes] for chat_id, changes in recent.items()},
@@ -90,7 +90,7 @@ class Unread:
         mentioning: dict[tuple[str, str], list[int]] = defaultdict(list)
         user_ids = list({view.row.user_id for view in affected})
         for (chat_id, seq), mention_ids in sorted(
-            await self._log.mentions(_spans((view.state, view.read_seq) for view in affected), user_ids, now)
+            await self._log_store.mentions(_spans((view.state, view.read_seq) for view in affected), user_ids, now)
         ):
             for user_id in () if (chat_id, seq) in deleted else mention_ids:
                 mentioning[chat_id, user_id].append(seq)
@@ -99,7 +99,7 @@ class Unread:
     async def others_until(self, view: View, seq: int) -> int:
         """How many messages others sent from the viewer's joining up to `seq`: what a read mark there stores."""
         head, member = view.state.head, view.member
-        ordinal = head.ordinal if seq == head.seq else (await self._log.at([(head.id, seq)]))[0].ordinal
+        ordinal = head.ordinal if seq == head.seq else (await self._log_store.at([(head.id, seq)]))[0].ordinal
         return ordinal - member.join_ordinal - await self._own_until(view, seq)
 
     async def _own_until(self, view: View, seq: int) -> int:
@@ -108,12 +108,12 @@ class Unread:
             return member.sent_count
         # The mark falls before one of their own messages: find a neighbouring one, on the shorter side.
         if seq - view.read_seq < member.last_sent_seq - seq:
-            if before := await self._log.nearest_sent((chat_id, view.read_seq, seq), user_id, newest=True):
+            if before := await self._log_store.nearest_sent((chat_id, view.read_seq, seq), user_id, newest=True):
                 return before.sender_ordinal
             if view.row.read_seq < member.joined_seq:
                 return 0
-            (mark,) = await self._log.at([(chat_id, view.read_seq)])
+            (mark,) = await self._log_store.at([(chat_id, view.read_seq)])
             return mark.ordinal - member.join_ordinal - view.row.read_others
-        after = await self._log.nearest_sent((chat_id, seq, member.last_sent_seq), user_id, newest=False)
+        after = await self._log_store.nearest_sent((chat_id, seq, member.last_sent_seq), user_id, newest=False)
         assert after is not None
         return after.sender_ordinal - 1

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import msgspec
 from pymongo import ReplaceOne, UpdateOne
 
-from storage.chat.reactions import Reaction
+from storage.chat.log import BY_ID, in_span, set_or_unset
+from storage.chat.reactions import Reaction, reaction_upsert
 from storage.chat.records import (
     ANY_ENTRY,
     Entry,
@@ -14,7 +15,6 @@ from storage.chat.records import (
     Membership,
     MessageEntry,
     ReactionEntry,
-    entry_id,
     stored_member_fields,
 )
 from storage.chat.search import MessageTerms
@@ -24,40 +24,30 @@ from storage.mongo import Document, Mongo, to_document
 from storage.node_leases import Lease, NodeLeaseStore
 from storage.snapshot_reads import DerivedKeys, Keys, snapshot
 
-_BY_ID = [("_id", 1)]
-_IN_ORDER: Document = {"hint": _BY_ID, "sort": _BY_ID}
-_LAST: Document = {"hint": _BY_ID, "sort": [("_id", -1)], "limit": 1}
-_ANY_SEQ = 16**10 - 1
+_IN_ORDER: Document = {"hint": BY_ID, "sort": BY_ID}
+_LAST: Document = {"hint": BY_ID, "sort": [("_id", -1)], "limit": 1}
 
 
 class MemberRow(Membership, kw_only=True):
     projected_seq: int = 0
 
 
-class Projected(NamedTuple):
+class ChatSnapshot(NamedTuple):
     """A chat at one moment."""
 
     head: Head | None
     members: list[MemberRow]
     last: Entry | None
-    is_attended: bool  # a writer's lease covers the last entry, so that it will be projected
+    is_leased: bool  # a writer's lease covers the last entry, so that it will be projected
 
 
-class Stretch(NamedTuple):
+class LogPage(NamedTuple):
     """Some of a log, and what is projected from its messages, at one moment."""
 
     entries: list[Entry]
     terms: dict[str, MessageTerms]
     reactions: dict[str, dict[str, Reaction]]  # by message and user
     last_seq: int
-
-
-def _span(chat_id: str, after: int, until: int) -> Document:
-    return {"$gt": entry_id(chat_id, after), "$lte": entry_id(chat_id, until)}
-
-
-def _in_log(chat_id: str, after: int = 0, until: int = _ANY_SEQ) -> Document:
-    return {"chat_id": chat_id, "_id": _span(chat_id, after, until)}
 
 
 def _same(value: int) -> Document:
@@ -73,30 +63,30 @@ class ChatAudit:
         self.chat_ids = Keys(mongo, "chats")
         self.headless_ids = DerivedKeys(mongo, "messages", [*in_the_log, *headless, {"$match": {"head": []}}])
 
-    async def projected(self, chat_id: str) -> Projected:
+    async def projected(self, chat_id: str) -> ChatSnapshot:
         async with snapshot(self._mongo) as now:
             heads = await now.named("chats", [chat_id], Head)
             members = await now.find("chat_members", {"chat_id": chat_id}, MemberRow, projection={"draft": 0})
-            last = await now.find("messages", _in_log(chat_id), ANY_ENTRY, **_LAST)
-            is_attended = bool(heads and last and heads[0].seq < last[0].seq) and any(
+            last = await now.find("messages", in_span(chat_id), ANY_ENTRY, **_LAST)
+            is_leased = bool(heads and last and heads[0].seq < last[0].seq) and any(
                 writer.checkpoint < last[0].stamp
                 for writer in await now.find("log_writers", {"_id": writer_of(last[0].stamp)}, Lease)
             )
-        return Projected(next(iter(heads), None), members, next(iter(last), None), is_attended)
+        return ChatSnapshot(next(iter(heads), None), members, next(iter(last), None), is_leased)
 
     async def entries(self, chat_id: str, after: int, until: int, limit: int) -> list[Entry]:
-        return await find_all(self._db.messages, _in_log(chat_id, after, until), ANY_ENTRY, **_IN_ORDER, limit=limit)
+        return await find_all(self._db.messages, in_span(chat_id, after, until), ANY_ENTRY, **_IN_ORDER, limit=limit)
 
-    async def stretch(self, chat_id: str, after: int, until: int) -> Stretch:
-        span = _span(chat_id, after, until)
+    async def page(self, chat_id: str, after: int, until: int) -> LogPage:
+        ids = in_span(chat_id, after, until)["_id"]
         reactions: dict[str, dict[str, Reaction]] = {}
         async with snapshot(self._mongo) as now:
-            entries = await now.find("messages", _in_log(chat_id, after, until), ANY_ENTRY, **_IN_ORDER)
-            terms = await now.find("message_terms", {"_id": span}, MessageTerms)
-            for row in await now.find("reactions", {"target_id": span, "target_type": "message"}, Reaction):
+            entries = await now.find("messages", in_span(chat_id, after, until), ANY_ENTRY, **_IN_ORDER)
+            terms = await now.find("message_terms", {"_id": ids}, MessageTerms)
+            for row in await now.find("reactions", {"target_id": ids, "target_type": "message"}, Reaction):
                 reactions.setdefault(row.target_id, {})[row.user_id] = row
-            (last,) = await now.find("messages", _in_log(chat_id), ANY_ENTRY, **_LAST)
-        return Stretch(entries, {row.id: row for row in terms}, reactions, last.seq)
+            (last,) = await now.find("messages", in_span(chat_id), ANY_ENTRY, **_LAST)
+        return LogPage(entries, {row.id: row for row in terms}, reactions, last.seq)
 
     async def set_head(self, head: Head, fields: Collection[str]) -> None:
         document = to_document(head)
@@ -117,27 +107,17 @@ class ChatAudit:
         await self._db.chat_members.update_one(query, {"$set": fields, "$inc": {"state_version": 1}})
 
     async def set_entry(self, seen: Entry, fields: Document) -> None:
-        change = {
-            "$set": {name: value for name, value in fields.items() if value is not None},
-            "$unset": {name: True for name, value in fields.items() if value is None},
-        }
         updated_seq = seen.updated_seq if isinstance(seen, MessageEntry) else 0
         query = {"_id": seen.id, "chat_id": seen.chat_id, "updated_seq": _same(updated_seq)}
-        await self._db.messages.update_one(query, change)
+        await self._db.messages.update_one(query, set_or_unset(fields))
 
     async def set_terms(self, seen: MessageTerms | None, row: MessageTerms) -> None:
         query = {"_id": row.id, "version": seen.version if seen else {"$exists": False}}
         await write_unless_present(self._db.message_terms, [ReplaceOne(query, to_document(row), upsert=True)])
 
     async def set_reaction(self, seen: Reaction | None, change: ReactionEntry) -> None:
-        query = {
-            "target_id": entry_id(change.chat_id, change.target_seq),
-            "target_type": "message",
-            "user_id": change.sender_id,
-            "seq": seen.seq if seen else {"$exists": False},
-        }
-        fields = {"reaction_type": change.emoji, "seq": change.seq, "created_at": change.created_at}
-        await write_unless_present(self._db.reactions, [UpdateOne(query, {"$set": fields}, upsert=True)])
+        upsert = reaction_upsert(change, seen.seq if seen else {"$exists": False})
+        await write_unless_present(self._db.reactions, [upsert])
 
     async def remove_reaction(self, seen: Reaction) -> None:
         await self._db.reactions.delete_one({**msgspec.structs.asdict(seen), "target_type": "message"})

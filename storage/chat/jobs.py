@@ -4,7 +4,7 @@ from datetime import datetime
 
 from storage.jobs import Job
 
-REVIEW_CHATS = "chat.review"  # after a change to who may write to `user_id`, or to their tie with `other_id`
+REVIEW_CHATS = "chat.review"  # after a change to who may write to `user_id`, or to their relationship with `other_id`
 ERASE_GROUP = "chat.erase"
 
 

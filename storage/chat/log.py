@@ -20,7 +20,8 @@ Span = tuple[str, int, int]  # chat, and the seqs after the first number up to t
 Scrub = tuple[Entry, tuple[str, ...]]  # and its stored fields to remove
 
 _END = 16**10 - 1
-_BY_ID = [("_id", 1)]
+BY_ID = [("_id", 1)]
+_NEWEST_FIRST = [("created_at", -1), ("_id", -1)]
 # Planning a query costs about as much for each range as looking up 30 ids does.
 _RANGES_WITHOUT_PROBE = 4
 
@@ -43,19 +44,27 @@ class Appended(NamedTuple):
         return self.failure == DUPLICATE_KEY
 
 
-def _span(chat_id: str, after: int, until: int = _END) -> Document:
+def in_span(chat_id: str, after: int = 0, until: int = _END) -> Document:
     return {"chat_id": chat_id, "_id": {"$gt": entry_id(chat_id, after), "$lte": entry_id(chat_id, until)}}
 
 
-def _places(places: Collection[Place]) -> Document:
+def at_places(places: Collection[Place]) -> Document:
     return {
         "_id": {"$in": [entry_id(*place) for place in places]},
         "chat_id": {"$in": list({chat_id for chat_id, _ in places})},
     }
 
 
+def set_or_unset(fields: Document) -> Document:
+    """An entry leaves out what is None."""
+    return {
+        "$set": {name: value for name, value in fields.items() if value is not None},
+        "$unset": {name: True for name, value in fields.items() if value is None},
+    }
+
+
 class LogWriter:
-    """One lane's connection."""
+    """Appends over a connection of its own."""
 
     def __init__(self, mongo: Mongo) -> None:
         self._line = PrimaryLine(mongo.db)
@@ -114,8 +123,8 @@ class LogStore:
             heads = {chat_id: heads[chat_id] for chat_id in await self.moved_past(heads)}
         if not heads:
             return []
-        query = {"$or": [_span(chat_id, seq) for chat_id, seq in heads.items()]}
-        return sorted(await find_all(self._log, query, ANY_ENTRY, hint=_BY_ID), key=lambda entry: entry.id)
+        query = {"$or": [in_span(chat_id, seq) for chat_id, seq in heads.items()]}
+        return sorted(await find_all(self._log, query, ANY_ENTRY, hint=BY_ID), key=lambda entry: entry.id)
 
     async def moved_past(self, heads: Mapping[str, int]) -> list[str]:
         """The log has no gaps, so a chat has moved exactly if the next seq exists."""
@@ -129,13 +138,12 @@ class LogStore:
         return [entry for entry in await self.at(places) if isinstance(entry, MessageEntry)]
 
     async def _read_taken(self, places: Collection[Place]) -> dict[Place, str]:
-        rows = await find_all(self._log, _places(places), Document, projection=("chat_id", "seq"), hint=_BY_ID)
+        rows = await find_all(self._log, at_places(places), Document, projection=("chat_id", "seq"), hint=BY_ID)
         return {(row["chat_id"], row["seq"]): row["chat_id"] for row in rows}
 
     async def _read_entries(self, places: Collection[Place]) -> dict[Place, Entry]:
-        return {
-            (row.chat_id, row.seq): row for row in await find_all(self._log, _places(places), ANY_ENTRY, hint=_BY_ID)
-        }
+        rows = await find_all(self._log, at_places(places), ANY_ENTRY, hint=BY_ID)
+        return {(row.chat_id, row.seq): row for row in rows}
 
     async def by_retry_key(self, keys: Iterable[RetryKey]) -> list[Entry]:
         grouped: dict[tuple[str, str], list[str]] = {}
@@ -148,9 +156,9 @@ class LogStore:
         return await find_all(self._log, {"$or": branches}, ANY_ENTRY, hint="retry_key") if branches else []
 
     async def history(self, span: Span, limit: int, *, newest_first: bool) -> list[Entry]:
-        query = {**_span(*span), "$or": [{"kind": "message"}, {"system": {"$exists": True}}]}
+        query = {**in_span(*span), "$or": [{"kind": "message"}, {"system": {"$exists": True}}]}
         order = [("_id", -1 if newest_first else 1)]
-        return await find_all(self._log, query, ANY_ENTRY, hint=_BY_ID, sort=order, limit=limit)
+        return await find_all(self._log, query, ANY_ENTRY, hint=BY_ID, sort=order, limit=limit)
 
     async def with_attachments(self, span: Span, media_type: str | None, limit: int) -> list[MessageEntry]:
         """Newest first."""
@@ -163,28 +171,25 @@ class LogStore:
         return await find_all(self._log, query, MessageEntry, hint="media", sort=[("seq", -1)], limit=limit)
 
     async def nearest_sent(self, span: Span, sender_id: str, *, newest: bool) -> MessageEntry | None:
-        query = {**_span(*span), "kind": "message", "sender_id": sender_id}
-        return await find_one(self._log, query, MessageEntry, hint=_BY_ID, sort=[("_id", -1 if newest else 1)])
+        query = {**in_span(*span), "kind": "message", "sender_id": sender_id}
+        return await find_one(self._log, query, MessageEntry, hint=BY_ID, sort=[("_id", -1 if newest else 1)])
 
     async def newest_by_others(self, span: Span, user_ids: Collection[str]) -> MessageEntry | None:
-        query = {**_span(*span), "kind": "message", "sender_id": {"$nin": list(user_ids)}, "deleted_at": None}
-        return await find_one(self._log, query, MessageEntry, hint=_BY_ID, sort=[("_id", -1)])
+        query = {**in_span(*span), "kind": "message", "sender_id": {"$nin": list(user_ids)}, "deleted_at": None}
+        return await find_one(self._log, query, MessageEntry, hint=BY_ID, sort=[("_id", -1)])
 
     async def sent_by(self, sender_id: str, before: tuple[datetime, str] | None, limit: int) -> list[MessageEntry]:
         query: Document = {"sender_id": sender_id, "kind": "message", "deleted_at": None}
-        if before:
-            query |= earlier_than("created_at", before)
-        order = [("created_at", -1), ("_id", -1)]
-        return await find_all(self._log, query, MessageEntry, hint="sent", sort=order, limit=limit)
+        query |= earlier_than("created_at", before) if before else {}
+        return await find_all(self._log, query, MessageEntry, hint="sent", sort=_NEWEST_FIRST, limit=limit)
 
     async def forwards_of(self, author_id: str, limit: int) -> list[MessageEntry]:
         return await find_all(self._log, {"forwarded_from_id": author_id}, MessageEntry, limit=limit)
 
     async def reactions_by(self, user_id: str, before: tuple[datetime, str] | None, limit: int) -> list[ReactionEntry]:
-        query = {"sender_id": user_id, "kind": "reaction", **(earlier_than("created_at", before) if before else {})}
-        return await find_all(
-            self._log, query, ReactionEntry, hint="sent", sort=[("created_at", -1), ("_id", -1)], limit=limit
-        )
+        query: Document = {"sender_id": user_id, "kind": "reaction"}
+        query |= earlier_than("created_at", before) if before else {}
+        return await find_all(self._log, query, ReactionEntry, hint="sent", sort=_NEWEST_FIRST, limit=limit)
 
     async def count_gone(
         self,
@@ -239,10 +244,7 @@ class LogStore:
         writes = []
         for (chat_id, seq), fields in revisions.items():
             behind = {"$not": {"$gte": fields["updated_seq"]}}
-            update = {
-                "$set": {name: value for name, value in fields.items() if value is not None},
-                "$unset": {name: True for name, value in fields.items() if value is None},
-            }
-            writes.append(UpdateOne({"_id": entry_id(chat_id, seq), "chat_id": chat_id, "updated_seq": behind}, update))
+            query = {"_id": entry_id(chat_id, seq), "chat_id": chat_id, "updated_seq": behind}
+            writes.append(UpdateOne(query, set_or_unset(fields)))
         if writes:
             await self._log.bulk_write(writes, ordered=False)

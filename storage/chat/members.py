@@ -8,12 +8,10 @@ from pymongo import UpdateOne
 
 from storage.batching import batched
 from storage.bulk import is_newer, only_if, update_each
-from storage.chat.records import Membership, stored_member_fields
+from storage.chat.records import IS_MEMBER, IS_UNWELCOME, Membership, stored_member_fields
 from storage.commands import aggregate, find_all, update_rows, write_unless_present
 from storage.mongo import Document, Mongo
 
-_IS_MEMBER = {"first_seq": {"$gt": 0}}
-_IS_UNWELCOME = {"$and": [{"$eq": ["$unwelcome_seq", "$first_seq"]}, {"$not": {"$or": ["$chosen", "$sent_count"]}}]}
 _JOINS_PER_COMMAND = 1000  # the largest group's would come near a command's time limit
 _BY_USER = [("user_id", 1), ("chat_id", 1)]
 
@@ -57,7 +55,7 @@ class _Move(NamedTuple):
 
 
 def _two_lowest(field: str) -> Document:
-    seq = {"$max": [{"$cond": [_IS_UNWELCOME, 0, f"${field}"]}, {"$subtract": ["$first_seq", 1]}]}
+    seq = {"$max": [{"$cond": [IS_UNWELCOME, 0, f"${field}"]}, {"$subtract": ["$first_seq", 1]}]}
     return {"$minN": {"input": {"seq": seq, "user_id": "$user_id"}, "n": 2}}
 
 
@@ -118,12 +116,12 @@ class MemberStore:
         return {(row.user_id, row.chat_id): row for row in rows}
 
     async def members_of(self, chat_ids: Collection[str]) -> list[Membership]:
-        query = {"chat_id": {"$in": list(chat_ids)}, **_IS_MEMBER}
+        query = {"chat_id": {"$in": list(chat_ids)}, **IS_MEMBER}
         return await find_all(self._members, query, Membership, projection={"_id": 0, "draft": 0})
 
     async def not_read_up_to(self, chat_id: str, seq: int, after_id: str, limit: int) -> list[Membership]:
         """The members, in order, who have not read up to this entry."""
-        query = {"chat_id": chat_id, "user_id": {"$gt": after_id}, "read_seq": {"$not": {"$gte": seq}}, **_IS_MEMBER}
+        query = {"chat_id": chat_id, "user_id": {"$gt": after_id}, "read_seq": {"$not": {"$gte": seq}}, **IS_MEMBER}
         order, fields = [("chat_id", 1), ("user_id", 1)], {"_id": 0, "draft": 0}
         return await find_all(self._members, query, Membership, sort=order, limit=limit, projection=fields)
 
@@ -131,16 +129,8 @@ class MemberStore:
         return await self._lowest_marks.values(chat_ids)
 
     async def _read_lowest_marks(self, chat_ids: Collection[str]) -> dict[str, LowestMarks]:
-        pipeline: list[Document] = [
-            {"$match": {"chat_id": {"$in": list(chat_ids)}, **_IS_MEMBER}},
-            {
-                "$group": {
-                    "_id": "$chat_id",
-                    "read": _two_lowest("read_seq"),
-                    "delivered": _two_lowest("delivered_seq"),
-                }
-            },
-        ]
+        lowest = {"_id": "$chat_id", "read": _two_lowest("read_seq"), "delivered": _two_lowest("delivered_seq")}
+        pipeline: list[Document] = [{"$match": {"chat_id": {"$in": list(chat_ids)}, **IS_MEMBER}}, {"$group": lowest}]
         found = msgspec.convert(await aggregate(self._members, pipeline), list[LowestMarks])
         return {marks.chat_id: marks for marks in found}
 
@@ -151,7 +141,7 @@ class MemberStore:
             "user_id": {"$gt": after_id},
             "first_seq": {"$gt": 0, "$lte": seq},
             "read_seq": {"$gte": seq},
-            "$expr": {"$not": _IS_UNWELCOME},
+            "$expr": {"$not": IS_UNWELCOME},
         }
         return await find_all(self._members, query, Membership, sort=[("user_id", 1)], limit=limit)
 

@@ -222,3 +222,9 @@ class Membership(MemberState, kw_only=True):
     def is_unwelcome(self) -> bool:
         """Such a group does not notify them, and learns nothing of them, until they choose it."""
         return self.unwelcome_seq == self.joined_seq > 0 and not self.has_chosen
+
+
+# The properties above, for queries that must not load every member's row. A test holds each to its property.
+IS_MEMBER = {"first_seq": {"$gt": 0}}
+HAS_CHOSEN = {"$or": ["$chosen", "$sent_count"]}
+IS_UNWELCOME = {"$and": ["$first_seq", {"$eq": ["$unwelcome_seq", "$first_seq"]}, {"$not": HAS_CHOSEN}]}

@@ -10,7 +10,7 @@ from storage.mongo import LONG_AGO, Document, Mongo
 
 
 async def upgrade(mongo: Mongo) -> None:
-    await _fill_standings(mongo)
+    await _fill_member_states(mongo)
     await _place_invites(mongo)
     await _queue_jobs(mongo)
 
@@ -30,7 +30,7 @@ def _writes(entry: Entry) -> list[UpdateMany]:
     return writes
 
 
-async def _fill_standings(mongo: Mongo) -> None:
+async def _fill_member_states(mongo: Mongo) -> None:
     """Entries that are not projected yet are left to the projection."""
     query = {"$or": [{"kind": "members"}, {"head.requested_of": {"$type": "null"}}]}
     async for entries in in_pages(mongo.db.messages, query, ANY_ENTRY):

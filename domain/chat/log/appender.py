@@ -8,7 +8,7 @@ than an entry (a refusal, or "nothing to do") is answered only after a check aga
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from domain.chat.announcer import ChatAnnouncer
@@ -42,7 +42,7 @@ _TURN_SECONDS = 0.03  # the longest that a chat waits for another node to take i
 
 
 class Append(Generic[T]):
-    """A wish to add one entry.
+    """A request to add one entry.
 
     `build` fills in the entry from the state just before it, and may run several times. It raises to
     refuse, and returns None if there is nothing to do. `answer` makes the caller's result, from the
@@ -67,25 +67,21 @@ class Append(Generic[T]):
         self.future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
 
 
+@dataclass(slots=True)
 class _Queue:
     """One chat's waiting appends. It is in one place at a time: ready, in a batch, being checked, or yielding."""
 
-    __slots__ = ("appends", "chat_id", "draft", "drafted", "losses", "needs_check")
-
-    def __init__(self, chat_id: str) -> None:
-        self.chat_id = chat_id
-        self.appends: list[Append[Any]] = []
-        self.needs_check = False
-        self.losses = 0
-        self.drafted: list[Resolved] = []  # in the batch, for the first appends
-        self.draft: ChatState | None = None  # the state after them
+    chat_id: str
+    appends: list[Append[Any]]
+    needs_check: bool
+    losses: int = 0  # races for the next seq that it has lost in a row
+    drafted: list[Resolved] = field(default_factory=list)  # in the batch, for the first appends
+    draft: ChatState | None = None  # the state after them
 
 
 @dataclass
 class Appender:
-    """One lane. Order matters only within a chat, so several can run side by side on disjoint chats."""
-
-    _log: LogStore
+    _log_store: LogStore
     _writer: LogWriter
     _states: ChatStates
     _reader: LogReader
@@ -114,15 +110,13 @@ class Appender:
         if len(self._pending) >= _MAX_PENDING or self._projector.overloaded:
             raise unavailable("The server has more messages than it can store")
         self._pending[append.key] = append
-        chat_id = append.key[0]
-        queue = self._queues.get(chat_id)
-        if idle := queue is None:
-            queue = self._queues[chat_id] = _Queue(chat_id)
-        assert queue is not None
-        queue.appends.append(append)
-        if (digest := hash(append.key)) in self._recent or digest in self._less_recent:
-            queue.needs_check = True
-        if idle:
+        chat_id, digest = append.key[0], hash(append.key)
+        may_be_retry = digest in self._recent or digest in self._less_recent
+        if queue := self._queues.get(chat_id):
+            queue.appends.append(append)
+            queue.needs_check |= may_be_retry
+        else:
+            queue = self._queues[chat_id] = _Queue(chat_id, [append], may_be_retry)
             self._schedule(queue)
         return append.future
 
@@ -283,7 +277,7 @@ class Appender:
         for queue in queues:
             queue.needs_check = False
         states = await self._states.fresh(queue.chat_id for queue in queues)
-        originals = await self._log.by_retry_key(key for key in asked if key[0] in states)
+        originals = await self._log_store.by_retry_key(key for key in asked if key[0] in states)
         resolved, _ = await self._reader.resolve(originals, states)
         found = {(item.entry.chat_id, item.entry.sender_id, item.entry.client_id): item for item in resolved}
         for item in resolved:

@@ -32,8 +32,6 @@ from storage.chat.records import (
 )
 from storage.mongo import Document
 
-# Runs for each stretch of entries before it counts as projected, so it survives a crash; it must be idempotent.
-
 # A round costs the same for one new entry in a chat as for twenty, so a busy process makes fewer.
 _ROUND_SECONDS = 0.4
 _BUSY_ROUND_SECONDS = 0.8  # longer rounds cost less, but projections would be over 2 s behind
@@ -141,10 +139,8 @@ class Projector:
         member_changes: dict[tuple[str, str], MemberStateChange] = {}
         for entry in entries:
             for user_id, fields in fold(heads[entry.chat_id], entry):
-                earlier = member_changes.get((entry.chat_id, user_id))
-                member_changes[entry.chat_id, user_id] = MemberStateChange(
-                    entry.seq, earlier.fields | fields if earlier else fields
-                )
+                earlier = member_changes.get(key := (entry.chat_id, user_id))
+                member_changes[key] = MemberStateChange(entry.seq, earlier.fields | fields if earlier else fields)
         await self._members.project(member_changes)
         await self._revise_messages([entry for entry in entries if isinstance(entry, MessageChange)])
         await self._hooks.run(entries_projected, entries)
@@ -162,9 +158,8 @@ class Projector:
         # Only now: until the messages have taken an edit's text, readers take it from the edit.
         await self._log_store.scrub(scrubs(changes))
         await self._reactions.project([change for change in changes if isinstance(change, ReactionEntry)])
-        await self._reactions.erase(
-            [entry_id(change.chat_id, change.target_seq) for change in changes if isinstance(change, DeleteEntry)]
-        )
+        deletions = (change for change in changes if isinstance(change, DeleteEntry))
+        await self._reactions.erase([entry_id(change.chat_id, change.target_seq) for change in deletions])
 
     def _lag(self) -> float:
         oldest = min(

@@ -22,12 +22,12 @@ _ROWS_PER_JUMP = 50
 class LogReader:
     """Every method wants states that were read before it is called; see `ChatState.current`."""
 
-    _log: LogStore
+    _log_store: LogStore
     _accounts: AccountStore
     _states: ChatStates
 
     async def messages(self, places: Iterable[Place], states: Mapping[str, ChatState]) -> dict[Place, MessageEntry]:
-        rows = await self._log.messages_at(set(places))
+        rows = await self._log_store.messages_at(set(places))
         return {(row.chat_id, row.seq): states[row.chat_id].current(row) for row in rows}
 
     async def resolve(
@@ -53,7 +53,7 @@ class LogReader:
 
     async def after(self, heads: Mapping[str, int]) -> list[Resolved]:
         """Some of the entries that follow each head, in order. Ask again until there are none."""
-        moved = await self._log.moved_past(heads)
+        moved = await self._log_store.moved_past(heads)
         if not moved:
             return []
         states = await self._states.fresh(moved)
@@ -63,7 +63,7 @@ class LogReader:
             for chat_id in moved
             for seq in range(heads[chat_id], min(states[chat_id].head.seq, heads[chat_id] + each))
         ]
-        resolved, _ = await self.resolve(await self._log.at(places), states)
+        resolved, _ = await self.resolve(await self._log_store.at(places), states)
         return resolved
 
     async def newest_existing(self, state: ChatState, until_seq: int, now: datetime = LONG_AGO) -> MessageEntry | None:
@@ -75,7 +75,7 @@ class LogReader:
             if run := gone_run_around(state.head, until_seq):
                 until_seq = run.after_seq
                 continue
-            rows = await self._log.history((state.head.id, 0, until_seq), _ROWS_PER_JUMP, newest_first=True)
+            rows = await self._log_store.history((state.head.id, 0, until_seq), _ROWS_PER_JUMP, newest_first=True)
             messages = [state.current(row) for row in rows if isinstance(row, MessageEntry)]
             if existing := next((message for message in messages if not message.is_gone(now)), None):
                 return existing

@@ -2,7 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
+
+from cachetools import FIFOCache
 
 from domain.chat.log.chat_state import ChatState
 from domain.core.background import Background
@@ -15,8 +19,9 @@ from storage.chat.records import Entry, Head, Membership, MemberState
 
 _MAX_CACHE_BYTES = 128 * 2**20
 _CHAT_BYTES, _MEMBER_BYTES = 1000, 250
-# A node that only hears or reads a chat is not told what is projected; past this it reloads instead.
+# A node that only receives or reads a chat does not learn what is projected; past this it reloads instead.
 _MAX_CHANGES_BYTES = 2**20
+_member_state_fields = attrgetter(*MemberState.__struct_fields__)
 
 
 class View(NamedTuple):
@@ -52,13 +57,6 @@ def no_such_chat() -> ApiError:
     return ApiError("not_found", "There is no such chat, or you are not in it.", "chat_id")
 
 
-def by_chat(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
-    grouped: dict[str, list[Entry]] = {}
-    for entry in entries:
-        grouped.setdefault(entry.chat_id, []).append(entry)
-    return grouped
-
-
 @dataclass
 class ChatStates:
     _background: Background
@@ -67,8 +65,8 @@ class ChatStates:
     _log_store: LogStore
 
     def __post_init__(self) -> None:
-        self._cache: dict[str, ChatState] = {}  # least recently used first
-        self._weight = 0
+        # Every append and fresh read stores its chat again, so the first in is the least recently used.
+        self._cache: FIFOCache[str, ChatState] = FIFOCache(_MAX_CACHE_BYTES, _weight)
         self._refreshes = Batcher(self._refresh, self._background.spawn)
 
     def cached(self, chat_id: str) -> ChatState | None:
@@ -117,32 +115,22 @@ class ChatStates:
 
     def remember(self, state: ChatState) -> ChatState:
         """Cache a whole state of stored entries. Returns it, or the newer one already cached."""
-        chat_id = state.head.id
-        if cached := self._forget(chat_id):
-            state = cached if cached.head.seq > state.head.seq else state
-        self._cache[chat_id] = state
-        self._weight += _weight(state)
-        if self._weight > _MAX_CACHE_BYTES:
-            for oldest in list(self._cache)[:-1][: len(self._cache) // 8 + 1]:
-                self._forget(oldest)
-        return state
+        cached = self._cache.get(state.head.id)
+        newest = cached if cached and cached.head.seq > state.head.seq else state
+        self._cache[state.head.id] = newest
+        return newest
 
     def absorb(self, chat_id: str, entries: Iterable[Entry]) -> None:
         """Entries that another node stored. Knowing them spares the next append here a collision."""
         if state := self._cache.get(chat_id):
             if state.changes_bytes > _MAX_CHANGES_BYTES:
-                self._forget(chat_id)
+                del self._cache[chat_id]
             else:
                 self.remember(state.advanced(entries))
 
     def note_projected(self, chat_id: str, seq: int) -> None:
         if (state := self._cache.get(chat_id)) and state.changes:
             self.remember(state.without_changes_up_to(seq))
-
-    def _forget(self, chat_id: str) -> ChatState | None:
-        if state := self._cache.pop(chat_id, None):
-            self._weight -= _weight(state)
-        return state
 
     async def _refresh(self, chat_ids: set[str]) -> dict[str, ChatState]:
         states = {
@@ -158,7 +146,7 @@ class ChatStates:
     async def _catch_up(self, states: dict[str, ChatState], *, expected: bool) -> None:
         heads = {chat_id: state.head.seq for chat_id, state in states.items()}
         tails = await self._log_store.tails(heads, expected=expected)
-        for chat_id, entries in by_chat(tails).items():
+        for chat_id, entries in groupby(tails, lambda entry: entry.chat_id):
             states[chat_id] = states[chat_id].advanced(entries)
 
 
@@ -170,14 +158,5 @@ def _projected(heads: list[Head], rows: list[Membership]) -> dict[str, ChatState
     states = {head.id: ChatState(head, {}) for head in heads}
     for row in rows:
         if row.is_member and (state := states.get(row.chat_id)):
-            state.members[row.user_id] = MemberState(
-                row.role,
-                row.joined_seq,
-                row.join_ordinal,
-                row.joined_at,
-                row.sent_count,
-                row.last_sent_seq,
-                row.chosen,
-                row.role_seq,
-            )
+            state.members[row.user_id] = MemberState(*_member_state_fields(row))
     return states
