@@ -8,13 +8,18 @@ import sys
 import time
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 import msgspec
 import psutil
 
 from domain.core.background import cancel_all
+from domain.core.lifecycle import every, node_stopped
+from domain.core.settings import Settings
 from domain.media.codecs.orders import Order, Outcome, Refused
+from domain.media.jobs import make_clip, make_film, make_picture, make_rungs
 from domain.media.limits import MEGABYTE
+from storage.media.attachments import AttachmentStore
 
 log = logging.getLogger(__name__)
 
@@ -38,12 +43,14 @@ async def _end(process: Process) -> None:
     await process.communicate()
 
 
+@dataclass
 class CodecPool:
-    def __init__(self, *, niceness: int, seconds: float, memory_bytes: int, kept_warm: int = 0) -> None:
-        self._niceness = niceness
-        self._seconds = seconds
-        self._memory_bytes = memory_bytes
-        self._kept_warm = kept_warm
+    niceness: int
+    seconds: float
+    memory_bytes: int
+    kept_warm: int = 0
+
+    def __post_init__(self) -> None:
         self._idle: list[tuple[Process, float]] = []  # each since when
         self._busy = 0
         self._was_used = False  # a server that gets no files keeps no process warm
@@ -61,10 +68,10 @@ class CodecPool:
             self._busy -= 1
         return Refused("The server could not process this file: its decoder stopped twice.")
 
-    async def tend(self) -> None:
-        while len(self._idle) > self._kept_warm and self._idle[0][1] < time.monotonic() - _IDLE_SECONDS:
+    async def resize(self) -> None:
+        while len(self._idle) > self.kept_warm and self._idle[0][1] < time.monotonic() - _IDLE_SECONDS:
             await _end(self._idle.pop(0)[0])
-        if self._was_used and len(self._idle) + self._busy < self._kept_warm:
+        if self._was_used and len(self._idle) + self._busy < self.kept_warm:
             self._idle.append((await self._start(), time.monotonic()))
 
     async def close(self) -> None:
@@ -74,20 +81,20 @@ class CodecPool:
     async def _start(self) -> Process:
         # It reads strangers' files, so it is given none of the server's keys.
         environment = {name: value for name, value in os.environ.items() if not name.startswith(("HUBBUB_", "AWS_"))}
-        command = sys.executable, "-P", "-m", "domain.media.codecs", str(self._niceness)
+        command = sys.executable, "-P", "-m", "domain.media.codecs", str(self.niceness)
         return await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, env=environment)
 
     async def _attempt(
         self, process: Process, order: Order, is_wanted: Callable[[], Awaitable[bool]]
     ) -> Outcome | None:
         answer, is_reusable = asyncio.create_task(self._ask(process, order)), False
-        deadline, asked_at = time.monotonic() + self._seconds, time.monotonic()
+        deadline, asked_at = time.monotonic() + self.seconds, time.monotonic()
         try:
             while not (await asyncio.wait([answer], timeout=_WATCH_SECONDS))[0]:
                 if time.monotonic() > deadline:
-                    return Refused(f"Processing this file takes longer than the limit of {self._seconds:g} s.")
-                if _memory_of(process) > self._memory_bytes:
-                    most = self._memory_bytes // MEGABYTE
+                    return Refused(f"Processing this file takes longer than the limit of {self.seconds:g} s.")
+                if _memory_of(process) > self.memory_bytes:
+                    most = self.memory_bytes // MEGABYTE
                     return Refused(f"Processing this file takes more memory than the limit of {most} MB.")
                 if time.monotonic() > asked_at + _ASK_SECONDS:
                     if not await is_wanted():
@@ -115,3 +122,29 @@ class CodecPool:
         except (OSError, ValueError, msgspec.DecodeError):
             return None
         return outcome
+
+
+class Codecs:
+    """A pool for each kind of job. The longer the work, the sooner it gives way to the server and its databases."""
+
+    def __init__(self, settings: Settings, uploads: AttachmentStore) -> None:
+        seconds, memory_bytes = settings.codec_seconds, settings.codec_memory_mb * MEGABYTE
+        self._uploads = uploads
+        self._pools = {
+            make_picture.name: CodecPool(10, min(seconds, settings.timings.picture), memory_bytes, kept_warm=1),
+            make_clip.name: CodecPool(12, seconds, memory_bytes),
+            make_film.name: CodecPool(15, seconds, memory_bytes),
+            make_rungs.name: CodecPool(19, seconds, memory_bytes),
+        }
+
+    async def run(self, kind: str, order: Order, blob_folder: str) -> Outcome:
+        """It is given up once no upload uses the folder."""
+        return await self._pools[kind].run(order, lambda: self._uploads.may_use_folder(blob_folder))
+
+    @every(5, workers_only=True)
+    async def resize(self) -> None:
+        await asyncio.gather(*(pool.resize() for pool in self._pools.values()))
+
+    @node_stopped.handler
+    async def close(self) -> None:
+        await asyncio.gather(*(pool.close() for pool in self._pools.values()))

@@ -1,4 +1,4 @@
-"""Tells what a file is from its first bytes. Pure: nothing is decoded here."""
+"""Recognises a file from its first bytes. Pure: nothing is decoded here."""
 
 import mimetypes
 import re

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from domain.core.jobs import JobPolicy, PolicyFor, job
+from domain.core.jobs import JobHook, JobPolicy, PolicyFor, job
 
 _TRANSFER_SECONDS = 3600  # on top of the codec's time, for moving the bytes
 
 
-def _processing(kind: str, poll_seconds: float, *, halved: bool = False) -> tuple[str, PolicyFor]:
-    return kind, lambda settings: JobPolicy(
-        kind,
-        concurrency=max(1, settings.codec_processes // 2) if halved else settings.codec_processes,
+def _own_queue(name: str, poll_seconds: float, share: float = 1) -> PolicyFor:
+    return lambda settings: JobPolicy(
+        name,
+        concurrency=max(1, int(share * settings.codec_processes)),
         poll_seconds=poll_seconds,
         attempt_seconds=2 * settings.codec_seconds + _TRANSFER_SECONDS,
         max_attempts=8,  # two minutes of backoff in all: someone is waiting
@@ -22,13 +22,13 @@ async def _process(*, media_id: str, folder: str) -> None:
     """Turn an upload into the files that are served."""
 
 
-make_picture = job(*_processing("media.picture", 0.25))(_process)
-make_clip = job(*_processing("media.clip", 0.5))(_process)
-make_film = job(*_processing("media.film", 2))(_process)
-keep_file = job(*_processing("media.file", 0.5))(_process)
+make_picture = JobHook("media.picture", _own_queue("pictures", 0.25), _process)
+make_clip = JobHook("media.clip", _own_queue("clips", 0.5), _process)
+make_film = JobHook("media.film", _own_queue("films", 2), _process)
+keep_file = JobHook("media.file", _own_queue("files", 0.5), _process)
 
 
-@job(*_processing("media.rungs", 2, halved=True))
+@job("media.rungs", _own_queue("rungs", 2, share=0.5))
 async def make_rungs(*, folder: str, parts: list[Any], rungs: list[int], h264_rungs: Sequence[int] = ()) -> None:
     """Add a video's further renditions."""
 

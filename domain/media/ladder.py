@@ -9,16 +9,15 @@ import msgspec
 
 from domain.core.jobs import Unfinished, job_failed
 from domain.core.transactions import Write, Writer
-from domain.media.codec_pools import CodecPools
+from domain.media.codec_pool import Codecs
 from domain.media.codecs.orders import Codec, Made, MakeRung
 from domain.media.jobs import make_rungs
 from domain.media.limits import MediaLimits
-from domain.media.working_files import fetch_source, source_folder, store_outputs
+from domain.media.working_files import WorkingFiles
 from storage.jobs import Job
 from storage.media.attachments import AttachmentStore
 from storage.media.blobs import BlobMissingError, Blobs
 from storage.media.records import Part
-from storage.media.scratch import Scratch
 
 log = logging.getLogger(__name__)
 
@@ -27,13 +26,13 @@ log = logging.getLogger(__name__)
 class Ladder:
     _store: AttachmentStore
     _blobs: Blobs
-    _scratch: Scratch
-    _pools: CodecPools
+    _files: WorkingFiles
+    _codecs: Codecs
     _writer: Writer
     _limits: MediaLimits
 
     @make_rungs.handler
-    async def climb(
+    async def add_next(
         self, *, folder: str, parts: list[Any], rungs: list[int], h264_rungs: Sequence[int] = ()
     ) -> Unfinished | None:
         """Each rung goes to the back of the queue, so every video gets its lowest before any gets its highest."""
@@ -54,25 +53,19 @@ class Ladder:
             await self._end(job.payload["folder"])
 
     async def _end(self, folder: str) -> None:
-        await self._blobs.remove(source_folder(folder) if await self._store.uses_folder(folder) else folder)
+        if await self._store.uses_folder(folder):
+            await self._files.remove_source(folder=folder)
+        else:
+            await self._blobs.remove(folder)
 
     async def _make(self, folder: str, parts: list[Part], codec: Codec, kbits: int) -> bool:
-        async with self._scratch.folder() as bench:
-            source = await fetch_source(self._blobs, parts, bench)
-            made = await self._pools.by_kind[make_rungs.name].run(
-                MakeRung(
-                    source=str(source.path),
-                    folder=str(bench),
-                    max_pixels=self._limits.image_pixels,
-                    kbits=kbits,
-                    codec=codec,
-                ),
-                lambda: self._store.may_use_folder(folder),
-            )
+        async with self._files.source(parts) as source:
+            order = MakeRung(str(source.path), str(source.path.parent), self._limits.image_pixels, kbits, codec)
+            made = await self._codecs.run(make_rungs.name, order, folder)
             if not isinstance(made, Made):
                 log.info("A video stays without a rendition", extra={"folder": folder, "outcome": repr(made)})
                 return False
-            files = await store_outputs(self._blobs, folder, made.outputs)
+            files = await self._files.store_outputs(folder, made.outputs)
 
         async def writes(write: Write) -> None:
             assert made.rendition

@@ -21,8 +21,8 @@ from domain.media.attachments import UNATTACHED_LIFETIME, is_expired, no_such_up
 from domain.media.codecs.orders import Filter
 from domain.media.jobs import release_folder
 from domain.media.limits import MediaLimits
-from domain.media.processing import Processing, processing_job
-from domain.media.working_files import discard_part, store_part
+from domain.media.processing import Processing, first_job
+from domain.media.working_files import WorkingFiles
 from storage.jobs import JobStore
 from storage.media.attachments import AttachmentStore
 from storage.media.blobs import Blobs
@@ -56,6 +56,7 @@ def empty_file() -> ApiError:
 class UploadReceiver:
     _store: AttachmentStore
     _blobs: Blobs
+    _files: WorkingFiles
     _scratch: Scratch
     _job_store: JobStore
     _writer: Writer
@@ -114,7 +115,7 @@ class UploadReceiver:
         # If this process dies before the row is stored, the job removes the bytes.
         guard = replace(release_folder(folder=row.folder), run_at=clock.now() + _LONGEST_PUT)
         await self._job_store.add([guard])
-        row.sha256, row.parts = file.sha256, [await store_part(self._blobs, row.folder, file.path, file.size)]
+        row.sha256, row.parts = file.sha256, [await self._files.store_part(row.folder, file.path, file.size)]
 
         async def writes(write: Write) -> AttachmentRow:
             if earlier := await self._admit(write, row):
@@ -145,7 +146,7 @@ class UploadReceiver:
         """The bytes that follow those which `row` has received."""
         if len(row.parts) >= MAX_PARTS:
             raise ApiError("too_large", f"An upload has at most {MAX_PARTS} parts. Start again with larger ones.")
-        parts = [*row.parts, await store_part(self._blobs, row.folder, sink.path, sink.size)]
+        parts = [*row.parts, await self._files.store_part(row.folder, sink.path, sink.size)]
         received = row.received + sink.size
         if row.family is None and received >= min(row.size, file_types.HEAD_BYTES):
             try:
@@ -166,7 +167,7 @@ class UploadReceiver:
 
         stored = await self._writer.commit(writes, touching=[row.id])
         if stored is None:
-            await discard_part(self._blobs, parts[-1])
+            await self._files.discard_part(parts[-1])
             raise ApiError("conflict", "Another request has changed this upload. Ask for its offset again.")
         return stored
 
@@ -197,5 +198,5 @@ class UploadReceiver:
     async def _queue(self, write: Write, row: AttachmentRow) -> AttachmentRow:
         row.status, row.received_at, row.review_at = "processing", write.now, None
         await self._store.put_within(write.transaction, row)
-        write.queue_job(processing_job(row))
+        write.queue_job(first_job(row)(media_id=row.id, folder=row.folder))
         return row

@@ -1,37 +1,18 @@
 """Moves an upload's bytes between the blob store and a working folder."""
 
 import asyncio
+import contextlib
 import hashlib
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from domain.media.codecs.orders import Output
+from domain.media.jobs import drop_source
 from storage.media.blobs import Blobs, stream
 from storage.media.records import Part, StoredFile
-from storage.media.scratch import Sink
+from storage.media.scratch import Scratch, Sink
 from storage.mongo import new_id
-
-
-def source_folder(folder: str) -> str:
-    return f"{folder}/source"
-
-
-async def store_part(blobs: Blobs, folder: str, path: Path, size: int) -> Part:
-    part = Part(f"{source_folder(folder)}/{new_id()}/bytes", size)
-    await blobs.put(part.key, path)
-    return part
-
-
-async def discard_part(blobs: Blobs, part: Part) -> None:
-    await blobs.remove(part.key.rpartition("/")[0])
-
-
-async def fetch_source(blobs: Blobs, parts: Sequence[Part], bench: Path) -> Sink:
-    sink = Sink(bench / "source")
-    for part in parts:
-        async for chunk in stream(blobs, part.key, 0, part.size):
-            await sink.write(chunk)
-    return sink
 
 
 def _measure(path: Path) -> tuple[int, str]:
@@ -39,13 +20,40 @@ def _measure(path: Path) -> tuple[int, str]:
         return path.stat().st_size, hashlib.file_digest(file, "sha256").hexdigest()
 
 
-async def store_outputs(blobs: Blobs, folder: str, outputs: Sequence[Output]) -> list[StoredFile]:
-    """Under fresh keys, so that two attempts at one job cannot mix their files."""
-    keys = {Path(output.path): f"{folder}/{new_id()}" for output in outputs}
+@dataclass
+class WorkingFiles:
+    _blobs: Blobs
+    _scratch: Scratch
 
-    async def store(path: Path) -> tuple[str, int, str]:
-        await blobs.put(keys[path], path)
-        return keys[path], *await asyncio.to_thread(_measure, path)
+    async def store_part(self, folder: str, path: Path, size: int) -> Part:
+        part = Part(f"{folder}/source/{new_id()}/bytes", size)
+        await self._blobs.put(part.key, path)
+        return part
 
-    stored = dict(zip(keys, await asyncio.gather(*map(store, keys)), strict=True))
-    return [StoredFile(output.name, *stored[Path(output.path)], output.mime_type) for output in outputs]
+    async def discard_part(self, part: Part) -> None:
+        await self._blobs.remove(part.key.rpartition("/")[0])
+
+    @drop_source.handler
+    async def remove_source(self, *, folder: str) -> None:
+        await self._blobs.remove(f"{folder}/source")
+
+    @contextlib.asynccontextmanager
+    async def source(self, parts: Sequence[Part]) -> AsyncIterator[Sink]:
+        """The parts as one file, in a working folder of its own."""
+        async with self._scratch.folder() as folder:
+            sink = Sink(folder / "source")
+            for part in parts:
+                async for chunk in stream(self._blobs, part.key, 0, part.size):
+                    await sink.write(chunk)
+            yield sink
+
+    async def store_outputs(self, folder: str, outputs: Sequence[Output]) -> list[StoredFile]:
+        """Under fresh keys, so that two attempts at one job cannot mix their files."""
+
+        async def store(path: str) -> tuple[str, int, str]:
+            await self._blobs.put(key := f"{folder}/{new_id()}", Path(path))
+            return key, *await asyncio.to_thread(_measure, Path(path))
+
+        paths = {output.path for output in outputs}
+        stored = dict(zip(paths, await asyncio.gather(*map(store, paths)), strict=True))
+        return [StoredFile(output.name, *stored[output.path], output.mime_type) for output in outputs]

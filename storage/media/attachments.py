@@ -52,7 +52,7 @@ class AttachmentStore:
         row = await self._rows.find_one_and_update({"_id": media_id}, {"$inc": {"copies": 1}}, session=transaction)
         return None if row is None else msgspec.convert(row, AttachmentRow)
 
-    async def twin_of(self, owner_id: str, sha256: str, recipe: Recipe) -> AttachmentRow | None:
+    async def duplicate_of(self, owner_id: str, sha256: str, recipe: Recipe) -> AttachmentRow | None:
         query = {"owner_id": owner_id, "sha256": sha256, "status": "completed", "recipe": to_document(recipe)}
         return await find_one(self._rows, query, AttachmentRow, hint="of_content")
 

@@ -5,7 +5,7 @@ import contextlib
 import errno
 import os
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Protocol
 
@@ -52,26 +52,16 @@ class FolderBlobs:
         self._root = root
 
     async def put(self, key: str, path: Path) -> None:
-        try:
+        with self._translated(""):
             await asyncio.to_thread(self._put, self._path(key), path)
-        except OSError as error:
-            raise BlobsDownError(f"{self._root}: {error.strerror}") from error
 
     async def read(self, key: str, start: int, length: int) -> bytes:
-        try:
+        with self._translated(key):
             return await asyncio.to_thread(self._read, self._path(key), start, length)
-        except FileNotFoundError:
-            raise BlobMissingError(key) from None
-        except OSError as error:
-            raise BlobsDownError(f"{self._root}: {error.strerror}") from error
 
     async def size(self, key: str) -> int:
-        try:
+        with self._translated(key):
             return (await asyncio.to_thread(self._path(key).stat)).st_size
-        except FileNotFoundError:
-            raise BlobMissingError(key) from None
-        except OSError as error:
-            raise BlobsDownError(f"{self._root}: {error.strerror}") from error
 
     async def is_empty(self) -> bool:
         return not await asyncio.to_thread(lambda: any(files for _, _, files in os.walk(self._root)))
@@ -79,6 +69,16 @@ class FolderBlobs:
     async def remove(self, prefix: str) -> None:
         with contextlib.suppress(FileNotFoundError):
             await asyncio.to_thread(shutil.rmtree, self._path(prefix))
+
+    @contextlib.contextmanager
+    def _translated(self, key: str) -> Iterator[None]:
+        """`key` is that of a blob which should be there."""
+        try:
+            yield
+        except OSError as error:
+            if key and isinstance(error, FileNotFoundError):
+                raise BlobMissingError(key) from None
+            raise BlobsDownError(f"{self._root}: {error.strerror}") from error
 
     def _path(self, key: str) -> Path:
         # An id ends in a counter, which spreads the folders evenly.

@@ -108,7 +108,7 @@ class AttachmentRow(msgspec.Struct, kw_only=True):
         return 0 if self.status == "failed" else self.size
 
     def copied(self, facts: MediaFacts, owner_id: str, now: datetime) -> "AttachmentRow":
-        """Shares the bytes, and tells only what a viewer sees: not the name, size or digest of the upload itself."""
+        """Shares the bytes, and has only what a viewer sees: not the name, size or digest of the upload itself."""
         return AttachmentRow(
             id=facts.id,
             owner_id=owner_id,

@@ -42,7 +42,7 @@ class Sink:
 
 
 class Scratch:
-    """Each folder is locked while in use, so that any process can tell what a killed one has left."""
+    """Each folder is locked while in use, so that any process can recognise what a killed one has left."""
 
     def __init__(self, root: Path) -> None:
         self._root = root

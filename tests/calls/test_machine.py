@@ -127,6 +127,9 @@ def test_no_run_of_events_breaks_a_call_or_keeps_it_from_ending(seed):
                 not call.is_live or transitions.next_deadline(call) or sum(not s.grace_until for s in call.joined) > 1
             )
         sockets = {person.socket: scene.now for person in scene.call.joined}
-        cut_off = partial(transitions.disconnect, last_contacts=sockets, grace_until=scene.now + GRACE)
-        scene.call = transitions.applied(scene.call, cut_off, scene.now)
+        scene.call = transitions.applied(scene.call, partial(cut_off, sockets), scene.now)
         assert not scene.run("wait 15").call.is_live
+
+
+def cut_off(sockets, call, now):
+    transitions.disconnect(call, sockets, now + GRACE)

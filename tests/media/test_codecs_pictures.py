@@ -12,7 +12,7 @@ import thash
 from PIL import Image, ImageCms, ImageDraw, ImageSequence, JpegImagePlugin, PngImagePlugin
 
 from domain.media.codecs import quality, refusals
-from domain.media.codecs.dispatch import carry_out
+from domain.media.codecs.dispatch import run_order
 from domain.media.codecs.orders import Filter, MakePicture, Refused
 from harness.media_files import CAMERA, animation, encoded, is_upright, picture, scene, video
 
@@ -24,7 +24,7 @@ def make(tmp_path):
     def make(content, max_pixels=10**8, **fields):
         source = Path(tempfile.mkdtemp(dir=tmp_path)) / "source"
         source.write_bytes(content)
-        return carry_out(MakePicture(source=str(source), folder=str(source.parent), max_pixels=max_pixels, **fields))
+        return run_order(MakePicture(source=str(source), folder=str(source.parent), max_pixels=max_pixels, **fields))
 
     return make
 

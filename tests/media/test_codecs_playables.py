@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageFilter
 
 from domain.media.codecs import encodings, refusals
-from domain.media.codecs.dispatch import carry_out
+from domain.media.codecs.dispatch import run_order
 from domain.media.codecs.orders import MakePlayable, MakeRung, Refused
 from harness.media_files import CAMERA, MARK, is_upright, picture, scene, sound, video
 
@@ -30,12 +30,12 @@ def place(tmp_path):
 
 @pytest.fixture
 def make(place):
-    return lambda content, **limits: carry_out(MakePlayable(**place(content), **LIMITS | limits))
+    return lambda content, **limits: run_order(MakePlayable(**place(content), **LIMITS | limits))
 
 
 @pytest.fixture
 def make_rung(place):
-    return lambda content, kbits=500: carry_out(MakeRung(**place(content), max_pixels=10**7, kbits=kbits))
+    return lambda content, kbits=500: run_order(MakeRung(**place(content), max_pixels=10**7, kbits=kbits))
 
 
 def paths(made):
@@ -206,7 +206,7 @@ def test_an_interlaced_video_loses_its_combing_and_no_frame(make):
 def test_the_lowest_h264_fits_a_cellular_link_whatever_it_shows(place, rate):
     noise = np.random.default_rng(0).integers(0, 255, (3 * rate, 120, 160, 3), np.uint8)
     source = film([(1000 // rate * index, Image.fromarray(pixels)) for index, pixels in enumerate(noise)])
-    made = carry_out(MakeRung(**place(remuxed([source, sound(3, "flac")])), max_pixels=10**7, kbits=100, codec="h264"))
+    made = run_order(MakeRung(**place(remuxed([source, sound(3, "flac")])), max_pixels=10**7, kbits=100, codec="h264"))
     assert 100_000 < made.rendition.peak_bits_per_second <= 192_000
 
 
@@ -351,7 +351,7 @@ def test_a_playlist_cannot_bring_in_another_file(tmp_path, playlist):
     other.write_bytes(video())
     source.write_text(playlist.format(other))
     assert frames(source)  # left to itself, FFmpeg follows it
-    assert carry_out(MakePlayable(source=str(source), folder=str(tmp_path), **LIMITS)) == Refused(refusals.NOT_PLAYABLE)
+    assert run_order(MakePlayable(source=str(source), folder=str(tmp_path), **LIMITS)) == Refused(refusals.NOT_PLAYABLE)
 
 
 def test_limits(make):

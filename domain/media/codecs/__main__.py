@@ -17,7 +17,7 @@ from domain.media.codecs.orders import Order
 _QUIET_AND_SMALL = {"SVT_LOG": "0", "OPENBLAS_NUM_THREADS": "1"}
 
 
-class Desk:
+class OrderLoop:
     """Watches stdin from a thread, so that the parent's death is noticed in the middle of an order too."""
 
     def __init__(self, answers: BinaryIO) -> None:
@@ -36,25 +36,25 @@ class Desk:
                     self._waiting.put(order)
         except Exception:
             self._crash()
-        self._leave()
+        self._exit()
 
     def work(self) -> NoReturn:
         try:
             # Only now: the libraries read the environment, and their threads inherit the niceness, as they load.
-            from domain.media.codecs.dispatch import carry_out
+            from domain.media.codecs.dispatch import run_order
 
             while True:
-                outcome = carry_out(self._waiting.get())
+                outcome = run_order(self._waiting.get())
                 with self._answering:
                     self._answers.write(msgspec.json.encode(outcome) + b"\n")
                     self._answers.flush()
                     self._unanswered.pop(0)
         except BrokenPipeError:
-            self._leave()
+            self._exit()
         except Exception:
             self._crash()
 
-    def _leave(self) -> NoReturn:
+    def _exit(self) -> NoReturn:
         with self._answering:
             for order in self._unanswered:
                 for _ in range(3):  # the work goes on meanwhile, and may add a file
@@ -62,7 +62,7 @@ class Desk:
             os._exit(0)
 
     def _crash(self) -> NoReturn:
-        with self._answering:  # waits for ever if the fault is only that `_leave` is taking the folder away
+        with self._answering:  # waits for ever if the fault is only that `_exit` is taking the folder away
             traceback.print_exc()
             os._exit(1)
 
@@ -80,9 +80,9 @@ def main() -> None:
     os.nice(int(sys.argv[1]))
     os.environ.update(_QUIET_AND_SMALL)
     warnings.simplefilter("ignore")
-    desk = Desk(_take_stdout())
-    threading.Thread(target=desk.take_orders, daemon=True).start()
-    desk.work()
+    loop = OrderLoop(_take_stdout())
+    threading.Thread(target=loop.take_orders, daemon=True).start()
+    loop.work()
 
 
 if __name__ == "__main__":

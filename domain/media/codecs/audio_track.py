@@ -8,7 +8,7 @@ from av.container import OutputContainer
 from numpy.typing import NDArray
 
 from domain.media.codecs.demuxing import refusing
-from domain.media.codecs.survey import Survey
+from domain.media.codecs.probe import Probe
 
 WAVEFORM_BARS = 100
 
@@ -18,8 +18,8 @@ _LEVELS_A_SECOND = 200
 
 
 class AudioTrack:
-    def __init__(self, output: OutputContainer, source: av.AudioStream, survey: Survey, channel_kbits: int) -> None:
-        self._output, self._survey = output, survey
+    def __init__(self, output: OutputContainer, source: av.AudioStream, probe: Probe, channel_kbits: int) -> None:
+        self._output, self._probe = output, probe
         self._channels, self._layout = (1, "mono") if source.channels == 1 else (2, "stereo")
         self._rate = next((rate for rate in _KEPT_RATES if rate >= source.sample_rate), _KEPT_RATES[-1])
         self._stream = output.add_stream("aac", self._rate, {"aac_coder": "fast"}, layout=self._layout)
@@ -35,10 +35,10 @@ class AudioTrack:
         return self._written / self._rate
 
     def add(self, frame: av.AudioFrame) -> None:
-        gap = 0 if frame.time is None else frame.time - self._survey.start - self.seconds
+        gap = 0 if frame.time is None else frame.time - self._probe.start - self.seconds
         if gap > _DRIFT_SECONDS:
             self._write_silence(gap)
-        elif gap < -_DRIFT_SECONDS and self._survey.video:
+        elif gap < -_DRIFT_SECONDS and self._probe.video:
             return  # or the sound would fall behind the picture
         kind = frame.format.name, frame.layout.name, frame.sample_rate
         if kind != self._resampling:
@@ -69,7 +69,7 @@ class AudioTrack:
             self._write((steps / 2**15).astype(np.float32))
 
     def _write_silence(self, seconds: float) -> None:
-        self._survey.limits.require_duration(self.seconds + seconds, of_video=bool(self._survey.video))
+        self._probe.limits.require_duration(self.seconds + seconds, of_video=bool(self._probe.video))
         for left in range(round(seconds * self._rate), 0, -self._rate):
             self._write(np.zeros((self._channels, min(left, self._rate)), np.float32))
 
@@ -77,9 +77,9 @@ class AudioTrack:
         frame = av.AudioFrame.from_ndarray(samples, "fltp", self._layout)
         frame.sample_rate, frame.time_base, frame.pts = self._rate, Fraction(1, self._rate), self._written
         self._written += frame.samples
-        self._survey.limits.require_duration(self.seconds, of_video=bool(self._survey.video))
+        self._probe.limits.require_duration(self.seconds, of_video=bool(self._probe.video))
         self._output.mux(self._stream.encode(frame))
-        if not self._survey.video:
+        if not self._probe.video:
             self._measure(samples)
 
     def _measure(self, samples: NDArray[np.float32]) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 from PIL import Image, ImageCms
 
 from domain.media.codecs import tone_mapping
-from domain.media.codecs.filters import apply_filter
 from domain.media.codecs.orders import Filter
 from domain.media.codecs.picture_source import Picture
 
@@ -18,22 +17,45 @@ Conversion = Callable[[Image.Image], Image.Image]
 _STRIP_PIXELS = 500_000
 _THREADS = 4
 _PROFILE_MODES = {"RGB ": "RGB", "GRAY": "L", "CMYK": "CMYK"}
+_LUMA = 0.299, 0.587, 0.114
 
 
-def develop(picture: Picture, filter_name: Filter | None) -> None:
+def _matrix(
+    saturation: float = 1, gains: tuple[float, float, float] = (1, 1, 1), contrast: float = 1, lift: float = 0
+) -> tuple[float, ...]:
+    matrix: list[float] = []
+    for row, gain in enumerate(gains):
+        for column, weight in enumerate(_LUMA):
+            matrix.append(contrast * gain * ((1 - saturation) * weight + (saturation if row == column else 0)))
+        matrix.append(128 * (1 - contrast) + lift)
+    return tuple(matrix)
+
+
+# The looks that an uploader may choose. Each is one colour matrix.
+_FILTERS: dict[Filter, tuple[float, ...]] = {
+    "mono": _matrix(saturation=0),
+    "sepia": _matrix(saturation=0, gains=(1.14, 0.98, 0.76)),
+    "warm": _matrix(gains=(1.08, 1.01, 0.88)),
+    "cool": _matrix(gains=(0.9, 1, 1.1)),
+    "vivid": _matrix(saturation=1.35, contrast=1.08),
+    "fade": _matrix(saturation=0.75, contrast=0.8, lift=10),
+}
+
+
+def convert_colours(picture: Picture, filter_name: Filter | None) -> None:
     """Leaves every frame RGB, or RGBA if something shows through it."""
     to_srgb = _profile_conversion(picture) or _coded_conversion(picture)
     with ThreadPoolExecutor(_THREADS) as threads:
         for index, frame in enumerate(picture.frames):
             if frame.mode != "RGB" or frame.has_transparency_data or to_srgb or filter_name:
-                frame = _developed(frame, to_srgb, filter_name, threads)
+                frame = _converted(frame, to_srgb, filter_name, threads)
             if frame.mode == "RGBA" and frame.getchannel("A").getextrema() == (255, 255):
                 frame = frame.convert("RGB")
             frame.info = {}
             picture.frames[index] = frame
 
 
-def _developed(
+def _converted(
     frame: Image.Image, to_srgb: Conversion | None, filter_name: Filter | None, threads: ThreadPoolExecutor
 ) -> Image.Image:
     """Strip by strip, and in place where it can be: that spares memory, and uses more than one core."""
@@ -41,18 +63,18 @@ def _developed(
     result = frame if frame.mode == mode and not frame.readonly else Image.new(mode, frame.size)
     rows = max(1, _STRIP_PIXELS // frame.width)
 
-    def develop_strip(top: int) -> None:
+    def convert_strip(top: int) -> None:
         strip = _eight_bit(frame.crop((0, top, frame.width, min(top + rows, frame.height))))
         if mode == "RGBA":
             strip = strip.convert("RGBA")
         colours = to_srgb(strip) if to_srgb else strip.convert("RGB")
         if filter_name:
-            colours = apply_filter(colours, filter_name)
+            colours = colours.convert("RGB", _FILTERS[filter_name])
         if mode == "RGBA":
             colours.putalpha(strip.getchannel("A"))
         result.paste(colours, (0, top))
 
-    list(threads.map(develop_strip, range(0, frame.height, rows)))
+    list(threads.map(convert_strip, range(0, frame.height, rows)))
     return result
 
 

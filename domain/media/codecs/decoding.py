@@ -1,4 +1,4 @@
-"""Decodes a surveyed source, holding it to the limits frame by frame."""
+"""Decodes a probed source, holding it to the limits frame by frame."""
 
 import collections
 from collections.abc import Iterator
@@ -7,15 +7,15 @@ import av
 from av.container import InputContainer
 
 from domain.media.codecs.demuxing import main_audio, main_video, refusing
+from domain.media.codecs.probe import Probe
 from domain.media.codecs.refusals import DAMAGED, RefusalError
-from domain.media.codecs.survey import Survey
 
 _BAD_PACKETS, _BAD_SHARE = 2, 0.02  # players pass over a glitch, or a tag glued to the end
 _LEAST_DECODED_SHARE = 0.5  # an interlaced frame may come as two packets
 
 
-def decode(container: InputContainer, survey: Survey) -> Iterator[av.VideoFrame | av.AudioFrame]:
-    tracks = {main_video(container): survey.video, main_audio(container): survey.audio}
+def decode(container: InputContainer, probe: Probe) -> Iterator[av.VideoFrame | av.AudioFrame]:
+    tracks = {main_video(container): probe.video, main_audio(container): probe.audio}
     packets = {stream: len(track.times) for stream, track in tracks.items() if stream and track}
     bad, decoded = collections.Counter[int](), collections.Counter[int]()
     with refusing():
@@ -31,7 +31,7 @@ def decode(container: InputContainer, survey: Survey) -> Iterator[av.VideoFrame 
                 continue
             for frame in frames:
                 if isinstance(frame, av.VideoFrame):
-                    survey.limits.require_frame(frame.width, frame.height)
+                    probe.limits.require_frame(frame.width, frame.height)
                 if isinstance(frame, av.VideoFrame | av.AudioFrame):
                     decoded[packet.stream.index] += 1
                     yield frame

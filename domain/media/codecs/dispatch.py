@@ -8,7 +8,7 @@ from domain.media.codecs.pictures import make_picture
 from domain.media.codecs.refusals import RefusalError
 
 
-def carry_out(order: Order) -> Outcome:
+def run_order(order: Order) -> Outcome:
     try:
         require_complete(Path(order.source))
         return _make(order)

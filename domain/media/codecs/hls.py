@@ -14,6 +14,7 @@ from domain.media.codecs.orders import Output
 from domain.media.codecs.video_track import KEYFRAME_SECONDS
 from storage.media.records import Rendition
 
+_TYPES = {".m3u8": "application/vnd.apple.mpegurl", ".mp4": "video/mp4"}
 _LENGTH = re.compile(r"#EXTINF:.*")
 _SEGMENT = re.compile(r"#EXTINF:([\d.]+),\n#EXT-X-BYTERANGE:(\d+)@")
 
@@ -28,14 +29,8 @@ def package(mp4: Path, name: str, frame_rate: float) -> tuple[Rendition, list[Ou
     if rendition.codecs.startswith("avc1"):
         playlists.append(mp4.with_name(f"{name}-keyframes.m3u8"))
         rendition.keyframes = _copy_keyframes(*playlists)
-    return rendition, [
-        Output(path.name, str(path), mime_type)
-        for playlist in playlists
-        for path, mime_type in (
-            (playlist, "application/vnd.apple.mpegurl"),
-            (playlist.with_suffix(".mp4"), "video/mp4"),
-        )
-    ]
+    files = [(each.with_suffix(suffix), mime_type) for each in playlists for suffix, mime_type in _TYPES.items()]
+    return rendition, [Output(path.name, str(path), mime_type) for path, mime_type in files]
 
 
 def _copy_keyframes(main: Path, playlist: Path) -> Rendition:

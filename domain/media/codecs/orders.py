@@ -10,19 +10,19 @@ Codec = Literal["h264", "av1"]
 Filter = Literal["mono", "sepia", "warm", "cool", "vivid", "fade"]
 
 
-class _Order(msgspec.Struct, tag=True, kw_only=True):
+class _Order(msgspec.Struct, tag=True):
     source: str  # a path
     folder: str  # holds the source, and takes the outputs
     max_pixels: int  # of a picture, all its frames together; or of one frame of a video
 
 
-class MakePicture(_Order, kw_only=True):
+class MakePicture(_Order):
     """Gives `full`, `preview` and `thumbnail`."""
 
     filter: Filter | None = None
 
 
-class MakePlayable(_Order, kw_only=True):
+class MakePlayable(_Order):
     """Sound gives `full`. A video gives `full`, its poster as `preview` and `thumbnail`, and the `h264` rendition."""
 
     max_video_seconds: int
@@ -31,7 +31,7 @@ class MakePlayable(_Order, kw_only=True):
     only_if_brief: bool = False  # it may then answer `Lengthy`
 
 
-class MakeRung(_Order, kw_only=True):
+class MakeRung(_Order):
     """Gives one more rendition of a source that `MakePlayable` has accepted."""
 
     kbits: int

@@ -1,4 +1,4 @@
-"""Writes developed frames: as JPEG, or as WebP when they are transparent or move."""
+"""Writes sRGB frames: as JPEG, or as WebP when they are transparent or move."""
 
 import os
 from pathlib import Path

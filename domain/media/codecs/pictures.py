@@ -9,7 +9,7 @@ import msgspec
 import thash
 from PIL import Image
 
-from domain.media.codecs.colour import develop
+from domain.media.codecs.colour import convert_colours
 from domain.media.codecs.orders import Made, MakePicture, Output
 from domain.media.codecs.picture_files import largest_scale, write_picture
 from domain.media.codecs.picture_source import Picture, read_picture
@@ -21,7 +21,7 @@ _THUMBHASH_SIDE = 100
 
 def make_picture(order: MakePicture) -> Made:
     picture = read_picture(Path(order.source), order.max_pixels)
-    develop(picture, order.filter)
+    convert_colours(picture, order.filter)
     picture = _scaled(picture, largest_scale(picture))
     outputs, thumbhash = write_sizes(picture, Path(order.folder), with_full=True)
     width, height = picture.frames[0].size

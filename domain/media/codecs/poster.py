@@ -6,7 +6,7 @@ from PIL import Image
 
 from domain.media.codecs.framing import Converter, Framing
 from domain.media.codecs.pictures import PREVIEW_WIDTH
-from domain.media.codecs.survey import Track
+from domain.media.codecs.probe import Track
 
 _CANDIDATES = 5
 _JUDGED_WIDTH = 480  # small enough that grain does not pass for sharpness
@@ -27,9 +27,9 @@ class PosterPicker:
         later = [moment for moment in self._moments if moment > time + _EARLY_SECONDS]
         if len(later) < len(self._moments):
             self._moments, image = later, self._image(frame)
-            merit = _merit(image)
-            if not self._best or merit > self._best[0]:
-                self._best = merit, image
+            score = _score(image)
+            if not self._best or score > self._best[0]:
+                self._best = score, image
 
     def best(self) -> Image.Image:
         return self._best[1] if self._best else self._image(self._first)
@@ -49,7 +49,7 @@ def _moments(track: Track) -> list[float]:
     return moments
 
 
-def _merit(image: Image.Image) -> float:
+def _score(image: Image.Image) -> float:
     """Sharpness, by the Laplacian, marked down for a dark, washed-out or clipped frame."""
     luma = np.asarray(image.convert("L").reduce(max(1, image.width // _JUDGED_WIDTH)), np.float32) / 255
     around = np.pad(luma, 1, "edge")

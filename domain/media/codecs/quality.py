@@ -46,7 +46,7 @@ def _mosaic(image: Image.Image) -> Image.Image:
     columns, rows = max(1, image.width // _TILE), max(1, image.height // _TILE)
     box = 0, 0, min(image.width, columns * _TILE), min(image.height, rows * _TILE)
     samples = image.resize((columns * _SAMPLES, rows * _SAMPLES), Image.Resampling.NEAREST, box)
-    chosen = _telling_tiles(_flattened(samples))
+    chosen = _sensitive_tiles(_flattened(samples))
     mosaic = Image.new(image.mode, (len(chosen) * _TILE, _TILE))
     for place, tile in enumerate(chosen):
         top, left = (_TILE * index for index in divmod(tile, columns))
@@ -54,7 +54,7 @@ def _mosaic(image: Image.Image) -> Image.Image:
     return _flattened(mosaic)
 
 
-def _telling_tiles(samples: Image.Image) -> list[int]:
+def _sensitive_tiles(samples: Image.Image) -> list[int]:
     """The most detailed in brightness, in colour and in skin tones, and some from all over."""
     luma, blue, red = (_tiles(np.asarray(plane), _SAMPLES) for plane in samples.convert("YCbCr").split())
     detail = _detail(luma)

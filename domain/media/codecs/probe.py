@@ -69,7 +69,7 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Probe:
     path: Path
     limits: Limits
     video: Track | None
@@ -84,7 +84,7 @@ class Survey:
         return max(track.end for track in (self.video, self.audio) if track) - self.start
 
 
-def take_survey(path: Path, limits: Limits) -> Survey:
+def probe_source(path: Path, limits: Limits) -> Probe:
     with open_upload(path, limits.pixels) as container, refusing():
         video, audio = main_video(container), main_audio(container)
         if not video and not audio:
@@ -102,12 +102,12 @@ def take_survey(path: Path, limits: Limits) -> Survey:
         filled = {stream.type: track for stream, track in tracks.items() if track.times}
         if not filled:
             raise RefusalError(DAMAGED)
-        survey = Survey(path, limits, filled.get("video"), filled.get("audio"))
+        probe = Probe(path, limits, filled.get("video"), filled.get("audio"))
         # FLAC states how many samples it has, but not how many bytes.
-        if container.format.name == "flac" and survey.seconds < stated - 0.001:
+        if container.format.name == "flac" and probe.seconds < stated - 0.001:
             raise RefusalError(CUT_OFF)
-    limits.require_duration(survey.seconds, of_video=bool(survey.video))
-    return survey
+    limits.require_duration(probe.seconds, of_video=bool(probe.video))
+    return probe
 
 
 def _stated_seconds(container: InputContainer) -> float:
