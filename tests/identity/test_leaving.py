@@ -6,19 +6,48 @@ import io
 import json
 import zipfile
 
+import pytest
 import redis
 
 from harness.servers import free_port
 from harness.waiting import until
+from storage.migrations import MIGRATIONS
 from tests.media.helpers import files_under, photo_id
 from tests.stories.helpers import tell
 from tests.support.backend import SECRET
 from tests.support.clients import code_of
+from tests.support.devices import android
 from tests.support.profiling import profiled
 from tests.upkeep.helpers import succeeds
 
 MARK, PHONE, PASSWORD = "zanzibarquux", "+14155550177", "correct horse"
 POLL = [{"type": "poll", "question": "Tea?", "options": ["Yes", "No"]}]
+
+# Every other collection must lose all rows that name a deleted person.
+KEEP_THE_ID = {
+    *("users", "profiles"),  # blank
+    *(
+        "chats",
+        "chat_members",
+        "messages",
+        "reactions",
+        "chat_invites",
+        "calls",
+    ),  # other people's history, without words
+    *("comments", "stories"),  # tombstones
+    *("reports", "audit_log"),  # the staff's records
+    *("account_changes", "jobs", "chat_alerts", "plays"),  # these soon pass
+}
+NAME_NOBODY = {
+    *("log_writers", "call_nodes", "message_terms", "withdrawals", "erased_uploads", "erased_posts"),
+    *("locations", "topic_counts", "post_vectors"),
+}
+EXPORTED_LISTS = """
+    blocked calls chats close_friends comments drafts engagement follow_requests_received follow_requests_sent
+    followers following friend_requests_received friend_requests_sent friends highlighted_stories highlights
+    interactions invites logins message_reactions messages muted notifications posts reactions reports saved shared
+    stories story_archive story_views uploads votes
+"""
 
 
 async def a_full_life(api):
@@ -131,6 +160,51 @@ async def test_a_deleted_account_is_found_in_no_collection_cache_or_blob(world, 
     assert (await api.call("auth.register", username=MARK, password=PASSWORD, phone=PHONE))["user"]["user_id"] != me.id
 
 
+async def test_every_collection_is_emptied_of_a_deleted_person_or_says_why_not(world, launch):
+    """For a new collection, erase its rows in `account_data.py` and make one here, or else list it above."""
+    node = launch()
+    me, friend, _ = await a_full_life(world.api(node))
+    await me.call("notification.preferences.update", show_previews=False)
+    await me.call("post.create", caption="Once", idempotency_key="once")
+    await android(me)
+    for name in ("codes", "pushes"):  # real ones need a provider
+        node.db[name].insert_one({"_id": "planted", "user_id": me.id})
+
+    def naming_them(collections):
+        def own_rows(name):  # what others did to them is the others' data
+            others = {"affinities": {"other_id": me.id}, "feed_entries": {"recipient_user_id": friend.id}}
+            return list(node.db[name].find({"$nor": [others[name]]} if name in others else {}))
+
+        return {name for name in collections if me.id in str(own_rows(name))}
+
+    erased = {name for migration in MIGRATIONS for name in migration.indexes} - KEEP_THE_ID - NAME_NOBODY
+    with contextlib.suppress(AssertionError):
+        await until(lambda: naming_them(erased) == erased)
+    assert naming_them(erased | NAME_NOBODY) == erased
+    await me.call("user.delete", password=PASSWORD)
+    await until(lambda: not node.db.jobs.find_one({"kind": "account.erase"}), 60)
+    with contextlib.suppress(AssertionError):
+        await until(lambda: not naming_them(erased))
+    assert naming_them(erased | NAME_NOBODY) == set()
+
+
+@pytest.mark.parametrize("kind", ["account.erase", "account.erase_again"])
+async def test_an_erasure_that_another_version_began_starts_over_and_opens_no_chat(world, launch, kind):
+    node = launch("--no-worker")
+    ann, bob = await world.api(node).new_users(2)
+    chat = await ann.private(bob)
+    await ann.send(chat, MARK)
+    await ann.to(bob, "user.block")
+    await ann.call("user.delete")
+    node.db.jobs.delete_one({"kind": ({"account.erase", "account.erase_again"} - {kind}).pop()})
+    half_done = {"payload.stage": "comments", "payload.position": "0", "run_at": "$$NOW"}
+    assert node.db.jobs.update_one({"kind": kind}, [{"$set": half_done}]).modified_count == 1
+    launch()
+    await until(lambda: not node.db.jobs.find_one({"kind": {"$regex": "^account.erase"}}), 30)
+    assert MARK not in str(list(node.db.messages.find())) and not node.db.ties.find_one()
+    assert [row["head"] for row in node.db.messages.find({"head.blocked": {"$exists": True}})] == [{"blocked": True}]
+
+
 async def test_an_export_holds_ones_own_data_and_files(world, launch):
     api = world.api(launch())
     me, friend, ids = await a_full_life(api)
@@ -163,6 +237,9 @@ async def test_an_export_holds_ones_own_data_and_files(world, launch):
     assert {row["post_id"]: set(row["did"]) for row in rows("engagement")} == {
         ids["post"]: {"liked", "commented", "shared", "saved"}
     }
+    names = [f"{name}.jsonl" for name in EXPORTED_LISTS.split()]
+    names += ["account.json", "devices.json", "preferences.json", "profile.json"]
+    assert sorted(name for name in archive.namelist() if not name.startswith("files/")) == sorted(names)
     files = [archive.read(name) for name in archive.namelist() if name.startswith("files/")]
     assert len(files) == len(rows("uploads")) == 4 and MARK.encode() in files
 
