@@ -19,6 +19,8 @@ from harness.forking import Fork
 HUBBUB = str(Path(sys.executable).with_name("hubbub"))
 ADMIN_KEY = "test-admin-key-0123456789"
 SECRET = "test-secret-0123456789abcdef"
+# For a test that waits until a killed process's work is taken over.
+SHORT_LEASES = {"HUBBUB_TIMINGS": "node_lease=2,presence_lease=3,queue_lease=3,job_lease=3"}
 
 
 def free_port():

@@ -9,6 +9,7 @@ from datetime import datetime
 import pytest
 
 from harness import databases
+from harness.servers import SHORT_LEASES
 from harness.waiting import until
 from tests.calls.helpers import OFFER, act, outcome, records, ring, states, talking, when
 from tests.support.clients import code_of
@@ -59,15 +60,15 @@ async def test_time_counts_until_a_silent_socket_was_last_heard(world, launch):
 
 @pytest.mark.parametrize("then", ["nobody returns", "one hangs up", "one signs out", "one blocks"])
 async def test_time_does_not_count_while_the_server_is_down(world, launch, then):
-    node = launch(HUBBUB_CALL_GRACE_SECONDS=1)
+    node = launch(HUBBUB_CALL_GRACE_SECONDS=1, **SHORT_LEASES)
     ann, bob = await world.api(node).new_users(2)
     began = time.monotonic()
     call, *_ = await talking(ann, bob)
     answered = datetime.fromisoformat(call["answered_at"])
-    await until(lambda: node.db.command("hello")["localTime"].timestamp() > answered.timestamp() + 3)
+    await until(lambda: node.db.command("hello")["localTime"].timestamp() > answered.timestamp() + 2)
     node.kill()
     longest = time.monotonic() - began
-    await until(lambda: time.monotonic() > began + longest + 5, 20)  # its lease lapses
+    await until(lambda: time.monotonic() > began + longest + 3, 20)  # its lease lapses
     node.start()
     if then == "one hangs up":
         await act(ann, "leave", call)
@@ -133,7 +134,7 @@ async def test_a_socket_that_closes_while_its_start_is_stored_does_not_keep_the_
 
 @pytest.mark.parametrize("how", ["sockets cut", "stop", "kill"])
 async def test_nobody_is_busy_for_ever(world, launch, how):
-    node = launch(HUBBUB_CALL_GRACE_SECONDS=1)
+    node = launch(HUBBUB_CALL_GRACE_SECONDS=1, **SHORT_LEASES)
     ann, bob, eve = await world.api(node).new_users(3)
     call, anns, bobs = await talking(ann, bob)
     if how == "sockets cut":
@@ -147,7 +148,7 @@ async def test_nobody_is_busy_for_ever(world, launch, how):
 
 
 async def test_both_rebind_after_a_crash_of_the_server(world, launch):
-    node = launch()
+    node = launch(**SHORT_LEASES)
     ann, bob = await world.api(node).new_users(2)
     call, *_ = await talking(ann, bob)
     node.kill()
@@ -181,7 +182,7 @@ async def test_another_node_finishes_what_a_dead_one_stored(world, launch, pushe
 
 
 async def test_a_node_that_was_only_paused_gets_its_people_back(world, launch):
-    paused, other = launch(), launch()
+    paused, other = launch(**SHORT_LEASES), launch(**SHORT_LEASES)
     ann, bob = await world.api(paused).new_users(2)
     call, anns, bobs = await talking(ann, bob.via(other))
     with contextlib.ExitStack() as pause:

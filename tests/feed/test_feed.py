@@ -8,6 +8,7 @@ import pytest
 
 from domain.feed import ranking
 from harness import databases
+from harness.servers import SHORT_LEASES
 from harness.waiting import until
 from storage.feed.entries import entry_document
 from storage.graph.relationships import Relationship, relationship_document
@@ -155,17 +156,17 @@ async def test_a_large_account_is_pulled_and_crossing_the_threshold_loses_nothin
 
 
 async def test_a_fan_out_resumes_after_a_kill(world, launch):
-    node = launch("--no-worker")
+    node = launch("--no-worker", **SHORT_LEASES)
     star = await world.api(node).new_user()
     ties = [Relationship(star.id, new_id(), follower=NOW - timedelta(seconds=number % 7)) for number in range(20_000)]
     node.db.ties.insert_many(map(relationship_document, ties))
     node.db.profiles.update_one({"_id": star.id}, {"$set": {"followers_count": len(ties)}})
     await star.post()
-    worker = launch(command="worker")
+    worker = launch(command="worker", **SHORT_LEASES)
     await until(lambda: node.db.jobs.find_one({"payload.before": {"$exists": True}}))
     worker.kill()
     assert 2000 <= node.db.feed_entries.count_documents({}) <= 20_000
-    launch(command="worker")
+    launch(command="worker", **SHORT_LEASES)
     await until(lambda: not node.db.jobs.find_one(), 40)
     assert node.db.feed_entries.count_documents({}) == 20_001
 

@@ -1,3 +1,4 @@
+from harness.servers import SHORT_LEASES
 from harness.waiting import until
 from tests.support.clients import code_of
 
@@ -50,14 +51,14 @@ async def test_hidden_presence_shows_nothing(ann, bob, eve, server):
 
 
 async def test_a_crashed_nodes_people_go_offline(world, launch):
-    survivor, doomed = launch(), launch()
+    survivor, doomed = launch(**SHORT_LEASES), launch(**SHORT_LEASES)
     ann, bob = await world.api(survivor).new_users(2)
     await bob.private(ann)
     watcher = await ann.connect()
     await bob.via(doomed).connect()
     await watcher.expect("presence", user_id=bob.id, status="online")
     doomed.kill()
-    await watcher.expect("presence", 20, user_id=bob.id, status="offline")
+    await watcher.expect("presence", user_id=bob.id, status="offline")
 
 
 async def test_typing_reaches_the_other_members_on_any_node(ann, bob, eve, other_node):

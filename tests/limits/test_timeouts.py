@@ -95,6 +95,7 @@ async def processing_may_take_less_than(seconds, api, contents, niceness):
 def test_the_defaults_are_the_stated_ones():
     """Whichever test shortens them."""
     others = {"sign_in": 10, "next_poll": 8, "heartbeat": 2, "stop": 40, "node_lease": 4, "queue_lease": 6}
+    others |= {"presence_lease": 10, "job_lease": 8}
     assert vars(Settings().timings).items() >= (STATED | others).items()
     assert Settings().codec_seconds == STATED_CLIP_SECONDS
 

@@ -5,6 +5,7 @@ import psutil
 import pytest
 
 from harness.media_files import picture, sound, video
+from harness.servers import SHORT_LEASES
 from harness.waiting import until
 from tests.media.helpers import PHOTO, codecs_of, frozen_codec
 
@@ -15,7 +16,7 @@ def clip():
 
 
 async def test_processing_ends_after_the_server_is_killed(world, launch, clip, tmp_path):
-    node = launch(HUBBUB_AV1_LADDER="off")
+    node = launch(HUBBUB_AV1_LADDER="off", **SHORT_LEASES)
     ann = await world.api(node).new_user()
     media_id = (await ann.send_file(clip, caption="Through a crash"))["media_id"]
     codec = await frozen_codec(node)

@@ -3,12 +3,13 @@
 import signal
 
 from harness.push.ledger import Reply
+from harness.servers import SHORT_LEASES
 from harness.waiting import until
 from tests.support.devices import android
 
 
 async def test_a_kill_straight_after_the_acknowledgement_still_ends_in_the_push(world, launch, pushes):
-    node = launch("--no-worker", **pushes.variables)
+    node = launch("--no-worker", **pushes.variables, **SHORT_LEASES)
     ann, bob = await world.api(node).new_users(2)
     token, chat = await android(bob), await ann.private(bob)
     for _ in range(20):  # until the kill comes before the projection, as it nearly always does
@@ -19,7 +20,7 @@ async def test_a_kill_straight_after_the_acknowledgement_still_ends_in_the_push(
         node.process.send_signal(signal.SIGCONT)
     node.kill()
     assert node.db.chats.find_one()["projected_seq"] < message["seq"] and not pushes.sent_to(token)
-    launch(command="worker", **pushes.variables)
+    launch(command="worker", **pushes.variables, **SHORT_LEASES)
     await pushes.expect(token, seconds=20, seq=str(message["seq"]))
 
 
@@ -38,7 +39,7 @@ async def test_a_notification_that_was_stored_but_never_routed_is_pushed(world, 
 
 
 async def test_a_kill_during_the_request_repeats_it(world, launch, pushes):
-    node = launch(**pushes.variables)
+    node = launch(**pushes.variables, **SHORT_LEASES)
     ann, bob = await world.api(node).new_users(2)
     token = await android(bob)
     pushes.script(token, Reply("hang"))
@@ -49,9 +50,11 @@ async def test_a_kill_during_the_request_repeats_it(world, launch, pushes):
     assert (await pushes.expect(token, 2, seconds=20)).data == first.data
 
 
-async def test_a_request_that_outlasts_its_lease_is_not_doubled_by_another_node(other_node, bob, pushes):
+async def test_a_request_that_outlasts_its_lease_is_not_doubled_by_another_node(world, launch, pushes):
+    node, _ = (launch(**pushes.variables, **SHORT_LEASES) for _ in range(2))
+    bob = await world.api(node).new_user()
     token = await android(bob)
-    pushes.script(token, Reply(200, delay=8))
+    pushes.script(token, Reply(200, delay=5))
     await bob.notify()
-    await until(lambda: other_node.db.pushes.find_one({"user_id": bob.id, "state": "sent"}), 20)
+    await until(lambda: node.db.pushes.find_one({"user_id": bob.id, "state": "sent"}), 20)
     assert len(pushes.sent_to(token)) == 1

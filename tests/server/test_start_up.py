@@ -31,11 +31,6 @@ def test_a_flag_beats_a_variable_beats_the_default():
     assert settings.load({"port": "3"}, {"PORT": "1", "HUBBUB_PORT": "2"}).port == 3
 
 
-def test_the_timings_that_tests_shorten_default_to_the_documented_ones():
-    timings = settings.load({}, {}).timings
-    assert (timings.sign_in, timings.next_poll) == (10, 8)
-
-
 @pytest.mark.parametrize("typed", ["off", "OFF", " Off\r", '"off"', "false", "0"])
 def test_a_setting_is_read_as_people_write_it(typed):
     assert settings.load({}, {"HUBBUB_RATE_LIMITS": typed, "HUBBUB_MONGO_URL": ""}) == settings.Settings(

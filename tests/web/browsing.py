@@ -39,6 +39,11 @@ class Browser:
         """Chromium logs each request that fails, also where the test makes it fail."""
         self._expected += texts
 
+    def outside_the_app(self):
+        """The path of a page of the same origin. It names no icon, so Chromium asks for one."""
+        self.expect_errors("/favicon.ico")
+        return "/healthz"
+
     async def open(self, person, path="/", **options):
         """In a profile of its own, signed in if `person` has a token. `path` includes any prefix of the server's."""
         scheme, host, prefix, *_ = urlsplit(person.server.url)

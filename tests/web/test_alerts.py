@@ -25,7 +25,7 @@ async def shows(page, *texts):
 async def test_they_go_when_read_elsewhere_deleted_or_declined(browser, ann, bob, eve):
     await ann.send(with_bob := await ann.private(bob))
     await ann.send(with_eve := await ann.private(eve))
-    page = await browser.open(ann, "/docs", permissions=["notifications"])
+    page = await browser.open(ann, browser.outside_the_app(), permissions=["notifications"])
     await page.add_init_script(_IN_THE_BACKGROUND)
     await page.goto("/chats")
     await expect(page.get_by_role("link", name="Bob")).to_be_visible()
@@ -46,7 +46,7 @@ async def test_they_go_when_read_elsewhere_deleted_or_declined(browser, ann, bob
 async def test_a_message_deleted_while_the_app_was_closed_goes_though_an_earlier_is_unread(browser, ann, bob):
     page = await browser.open(ann, permissions=["notifications"])
     await until(lambda: page.evaluate("!!navigator.serviceWorker.controller"))
-    await page.goto("/docs")
+    await page.goto(browser.outside_the_app())
     socket, chat = await ann.connect(), await ann.private(bob)
     await bob.send(chat, "Hello")
     secret = await bob.send(chat, "A secret")
@@ -62,7 +62,7 @@ async def test_a_message_deleted_while_the_app_was_closed_goes_though_an_earlier
 async def test_those_settled_while_the_app_was_closed_go_when_it_opens(browser, ann):
     page = await browser.open(ann, permissions=["notifications"])
     await until(lambda: page.evaluate("!!navigator.serviceWorker.controller"))
-    await page.goto("/docs")
+    await page.goto(browser.outside_the_app())
     ids = {text: await ann.notify(text=text) for text in ("Read", "Unread")}
     ring = {"entity_id": "1", "notification_type": "call_incoming"}
     for push in (

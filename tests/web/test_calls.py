@@ -6,6 +6,8 @@ from harness.waiting import until
 from tests.calls.peers import open_connections, watch_connections
 from tests.web.browsing import button, dialog, field
 
+_STILL = {"reduced_motion": "reduce"}  # with no GPU, a ring's pulse over a blurred page is costly to draw
+
 
 async def frames_are_decoded(page):
     video = page.locator(".call-tile.remote video")
@@ -23,7 +25,7 @@ async def frames_are_decoded(page):
 
 async def test_a_video_call_decodes_frames_on_both_sides(browser, ann, bob):
     chat = await ann.private(bob)
-    caller, callee = await asyncio.gather(browser.open(ann, f"/chats/{chat}"), browser.open(bob))
+    caller, callee = await asyncio.gather(browser.open(ann, f"/chats/{chat}"), browser.open(bob, **_STILL))
     await button(caller, "Video call").click()
     await expect(dialog(callee, "Incoming call")).to_contain_text("Ann")
     await button(callee, "Answer").click()
@@ -51,7 +53,7 @@ async def test_a_video_call_decodes_frames_on_both_sides(browser, ann, bob):
 
 async def test_no_connection_outlasts_a_removal_or_a_ban(browser, ann, bob, eve):
     chat = await ann.group(bob, eve)
-    anns, bobs, eves = pages = [await browser.open(person, f"/chats/{chat}") for person in (ann, bob, eve)]
+    anns, bobs, eves = pages = [await browser.open(person, f"/chats/{chat}", **_STILL) for person in (ann, bob, eve)]
     await asyncio.gather(*map(watch_connections, pages))
     await button(anns, "Voice call").click()
     for page in bobs, eves:

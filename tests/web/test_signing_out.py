@@ -63,7 +63,7 @@ async def test_the_service_worker_ends_the_login_with_no_tab_of_the_app_open(pro
     page = await open_settings(browser, ann.via(proxy))
     await page.context.grant_permissions(["background-sync"])
     outside = await page.context.new_page()
-    await outside.goto("/docs")
+    await outside.goto(browser.outside_the_app())
     await page.context.set_offline(True)
     proxy.go_down()
     await sign_out(page)
