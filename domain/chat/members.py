@@ -88,6 +88,20 @@ def _no_such_user(user_id: str, field: str) -> ApiError:
     return ApiError("not_found", f"User not found: {user_id}", field)
 
 
+def fill_founding(
+    state: ChatState, entry: MembersEntry, founders: list[str], title: str | None, requested_of: str | None = None
+) -> bool:
+    """False if the chat has been founded already. A block may precede the founding of a private one."""
+    if state.members if state.head.peer_ids else state.head.seq:
+        return False
+    entry.added, entry.head = founders, {"member_count": len(founders)}
+    if requested_of:
+        entry.head["requested_of"] = requested_of
+    if state.head.chat_type == "group":
+        entry.roles, entry.system, entry.head["title"] = {entry.sender_id: "admin"}, "created", title
+    return True
+
+
 def _add(state: ChatState, entry: MembersEntry, user_ids: list[str], system: SystemEventName) -> bool:
     entry.added = [user_id for user_id in user_ids if user_id not in state.members]
     entry.head = {"member_count": state.head.member_count + len(entry.added)}
@@ -133,14 +147,7 @@ class Members:
         def fill_first(state: ChatState, entry: MembersEntry) -> bool:
             if state.head.blocked:
                 raise _no_such_user(others[0], "member_ids")
-            if state.members if head.peer_ids else state.head.seq:
-                return False
-            entry.added, entry.head = founders, {"member_count": len(founders)}
-            if to_ask:
-                entry.head["requested_of"] = to_ask[0]
-            if request.chat_type == "group":
-                entry.roles, entry.system, entry.head["title"] = {ctx.user_id: "admin"}, "created", title
-            return True
+            return fill_founding(state, entry, founders, title, to_ask[0] if to_ask else None)
 
         # Until its first entry the chat is visible to nobody, so a crash before that leaves a retry to finish it.
         chat_id = await self._chats.create_or_find(head)

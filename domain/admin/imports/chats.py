@@ -13,7 +13,7 @@ from domain.chat.consent import Consent
 from domain.chat.log.appender import Append
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
-from domain.chat.members import MAX_TITLE
+from domain.chat.members import MAX_TITLE, fill_founding
 from domain.chat.messages import checked_text
 from domain.chat.resolved import Resolved, named_users
 from domain.core import clock
@@ -111,12 +111,9 @@ class ChatImporter:
             cards = await load_cards(self._accounts, members)
 
             def build(state: ChatState, entry: MembersEntry) -> Resolved | None:
-                if state.members if head.peer_ids else state.head.seq:
+                if not fill_founding(state, entry, members, title):
                     return None
-                entry.added, entry.head = members, {"member_count": len(members)}
                 entry.imported, entry.created_at = True, head.last_activity_at
-                if row.chat_type == "group":
-                    entry.roles, entry.system, entry.head["title"] = {members[0]: "admin"}, "created", title
                 return Resolved(entry, None, None, {user_id: cards[user_id] for user_id in named_users(entry)})
 
             chat_id = await self._chats.create_or_find(head)
