@@ -32,8 +32,9 @@ class ChatFiles:
 
     @is_upload_held.handler
     async def is_held(self, upload: AttachmentRow) -> bool | None:
-        if (chat_id := _chat_id(upload)) and (state := (await self._states.fresh([chat_id])).get(chat_id)):
-            return await self._seq_of(upload, state) is not None
+        if chat_id := _chat_id(upload):
+            state = (await self._states.fresh([chat_id])).get(chat_id)
+            return state is not None and await self._seq_of(upload, state) is not None
         return None
 
     @is_upload_left_behind.handler

@@ -28,7 +28,7 @@ class FileAccess:
     async def is_held(self, row: AttachmentRow) -> bool:
         if row.scope and row.scope.type == "profile":
             return bool(await self.reach(row.owner_id, row))
-        return bool(await self._hooks.ask(is_upload_held, row))
+        return row.scope is not None and await self._hooks.ask(is_upload_held, row) is not False
 
     async def evidence_until(self, row: AttachmentRow) -> datetime | None:
         return await self._hooks.ask(kept_as_evidence, row)

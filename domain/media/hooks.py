@@ -23,7 +23,7 @@ async def file_reach(viewer_id: str, upload: AttachmentRow) -> Reach | None:
 
 @hook("question")
 async def is_upload_held(upload: AttachmentRow) -> bool | None:
-    """Does what its scope names still hold it? Without an answer it is erased."""
+    """Does what its scope names still hold it? Without an answer it is kept."""
 
 
 @hook("question")

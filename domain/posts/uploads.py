@@ -103,8 +103,9 @@ class PostUploads:
 
     @is_upload_held.handler
     async def is_held(self, upload: AttachmentRow) -> bool | None:
-        post = await self._post_of(upload)
-        return not is_past_restoring(post, clock.now()) if post else None
+        if post := await self._post_of(upload):
+            return not is_past_restoring(post, clock.now())
+        return False if upload.scope and upload.scope.type == "post" else None
 
     async def _post_of(self, upload: AttachmentRow) -> PostFacts | None:
         if upload.scope and upload.scope.type == "post":
