@@ -4,8 +4,10 @@ from collections.abc import Collection as Several
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
+from storage import clock
 from storage.commands import find_all, find_documents, update_all
 from storage.mongo import Collection, Document, from_now, new_id
+from storage.schema import present
 
 
 class Leased(Protocol):
@@ -22,7 +24,7 @@ def still_held(rows: Several[Leased]) -> Document:
 
 @dataclass
 class Leases(Generic[Row]):
-    """Of the rows that match `scope`, which must leave out those that have no due time.
+    """Of the rows that match `scope`, and have a due time.
 
     As a rule a lease moves the due time to its own end. Where others read or set that time too, the end is kept
     in a field of its own, so that a lease neither changes their time nor loses it.
@@ -36,10 +38,16 @@ class Leases(Generic[Row]):
     on_taking: Document = field(default_factory=dict)  # is set on each row as it is leased
     shard_key: str = "_id"
 
+    def due(self) -> Document:
+        if self.end_field == self.due_field:
+            return {**self.scope, **present(self.due_field), "$expr": {"$lte": [f"${self.due_field}", "$$NOW"]}}
+        now = clock.now()  # with `$expr`, MongoDB would scan the collection rather than use a sparse index
+        is_due = {**self.scope.get(self.due_field, {}), "$lte": now}
+        return {**self.scope, self.due_field: is_due, self.end_field: {"$not": {"$gt": now}}}
+
     async def take(self, limit: int, seconds: float) -> tuple[list[Row], bool]:
         """The longest overdue first. Also says whether more may be due, even if another node has won some of these."""
-        passed = [{"$lte": [f"${name}", "$$NOW"]} for name in {self.due_field, self.end_field}]
-        due, keys = {**self.scope, "$expr": {"$and": passed}}, tuple({"_id", self.shard_key})
+        due, keys = self.due(), tuple({"_id", self.shard_key})
         found = await find_documents(self._collection, due, projection=keys, sort=[(self.due_field, 1)], limit=limit)
         if not found:
             return [], False

@@ -48,9 +48,13 @@ class NodeLeaseStore:
         """Those that have renewed no lease for this long, and when each last did, if that is known."""
         latest = {"$group": {"_id": "$node", "renewed_at": {"$max": "$renewed_at"}}}
         judged = {"$set": {"is_alive": {"$gt": ["$renewed_at", from_now(-seconds)]}}}
-        rows = await aggregate(self._leases, [{"$match": {"node": {"$in": list(nodes)}}}, latest, judged])
-        alive, renewals = {row["_id"] for row in rows if row["is_alive"]}, {r["_id"]: r["renewed_at"] for r in rows}
-        return {node: renewals.get(node) for node in nodes if node not in alive}
+        dead: dict[str, datetime | None] = dict.fromkeys(nodes)
+        for row in await aggregate(self._leases, [{"$match": {"node": {"$in": list(nodes)}}}, latest, judged]):
+            if row["is_alive"]:
+                del dead[row["_id"]]
+            else:
+                dead[row["_id"]] = row["renewed_at"]
+        return dead
 
     async def note_repaired(self, lease: Lease, entries: int) -> None:
         same_lapse = {"_id": lease.number, "checkpoint": lease.checkpoint}

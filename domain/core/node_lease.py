@@ -83,7 +83,7 @@ class NodeLease:
         return self._is_held and self._renewed_at - self._held_since >= 1.5 * self._renew_seconds
 
     async def dead_among(self, nodes: Collection[str]) -> dict[str, datetime | None]:
-        """And when each last renewed a lease, if that is known. None, just after an outage that has lapsed them all."""
+        """And when each last renewed a lease, if that is known. Nobody is judged just after an outage."""
         others = set(nodes) - {self.node}
         if not others or not (self.is_steady if self._has_lapsed else self._is_held):
             return {}

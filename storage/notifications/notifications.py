@@ -12,7 +12,6 @@ from storage.bulk import MERGED, is_newer, only_if, update_each, upsert_each
 from storage.commands import aggregate, find_all, find_documents, find_one, update_all
 from storage.leases import Leases
 from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
-from storage.schema import present
 
 Address = tuple[str, str]  # a person, and the id of one of their notifications
 
@@ -104,9 +103,7 @@ def _unchanged(row: NotificationRow) -> Document:
 class NotificationStore:
     def __init__(self, mongo: Mongo) -> None:
         self._rows = mongo.db.notifications
-        self.unrouted = Leases(
-            self._rows, NotificationRow, present("route_at"), "route_at", "leased_until", shard_key="user_id"
-        )
+        self.unrouted = Leases(self._rows, NotificationRow, {}, "route_at", "leased_until", shard_key="user_id")
         self._unread_counts = batched(lambda user_ids: self.count_unread(user_ids, clock.now()))
 
     async def advance(self, rows: Sequence[NotificationRow]) -> None:

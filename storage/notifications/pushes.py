@@ -109,7 +109,7 @@ class PushStore:
         self._pushes = mongo.db.pushes
 
     def leases(self, lane: str) -> Leases[PushRow]:
-        return Leases(self._pushes, PushRow, {"lane": lane, **present("run_at")})
+        return Leases(self._pushes, PushRow, {"lane": lane})
 
     async def queue(self, rows: Collection[tuple[PushRow, datetime]]) -> None:
         """Each for its time. A version that was queued before is passed over."""
@@ -140,4 +140,4 @@ class PushStore:
         return await find_all(self._pushes, _starting(f"{user_id} {notification_id}"), PushRow, sort=[("_id", 1)])
 
     async def count_waiting(self, lane: str) -> int:
-        return await self._pushes.count_documents(self.leases(lane).scope)
+        return await self._pushes.count_documents({"lane": lane, **present("run_at")})

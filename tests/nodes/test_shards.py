@@ -149,7 +149,7 @@ async def test_one_chat_or_person_is_served_by_one_shard(world, cluster, first_n
 
 
 def is_routing_sweep(command):
-    return list(command.get("filter", ())) == ["route_at", "$expr"]
+    return list(command.get("filter", ())) == ["route_at", "leased_until"]
 
 
 async def test_the_model(world, nodes):

@@ -13,11 +13,15 @@ from domain.core.queue import BatchQueue
 from domain.core.services import Declarations
 from domain.core.settings import Settings, Timings
 from harness.waiting import until
+from storage import migrations
 from storage.jobs import Job, JobStore
 from storage.media.attachments import AttachmentStore
 from storage.media.records import AttachmentRow, Recipe
 from storage.mongo import LONG_AGO, Mongo, to_document
 from storage.node_leases import NodeLeaseStore
+from storage.notifications.chat_alerts import ChatAlertStore
+from storage.notifications.notifications import NotificationStore
+from storage.notifications.pushes import PushStore
 
 
 @pytest.fixture
@@ -57,6 +61,24 @@ async def test_a_lease_neither_puts_off_an_uploads_expiry_nor_loses_its_next_rev
     await store.to_review.end([leased])
     (leased,), _ = await store.to_review.take(10, 60)
     assert (leased.id, leased.review_at) == ("due", again)
+
+
+async def test_a_poll_reads_no_row_that_is_not_due(mongo):
+    await migrations.migrate(mongo)
+    queues = {
+        "jobs": JobStore(mongo).leases(["test"]),
+        "pushes": PushStore(mongo).leases("fcm"),
+        "chat_alerts": ChatAlertStore(mongo).leases,
+        "notifications": NotificationStore(mongo).unrouted,
+        "attachments": AttachmentStore(mongo).to_review,
+    }
+    for name, leases in queues.items():
+        row = {"state": "waiting", "kind": "test", "lane": "fcm"}
+        later = {leases.due_field: clock.now() + timedelta(hours=1)}
+        done = later if name in ("jobs", "chat_alerts") else {}  # these two keep no row without a due time
+        await mongo.db[name].insert_many([row | each for each in [later, done] * 10])
+        stats = (await mongo.db[name].find(leases.due(), sort=[(leases.due_field, 1)]).explain())["executionStats"]
+        assert (name, stats["nReturned"], stats["totalDocsExamined"]) == (name, 0, 0)
 
 
 async def test_workers_that_race_for_a_backlog_do_not_wait_for_their_next_poll(mongo, background):
