@@ -23,6 +23,14 @@ Transaction = AsyncClientSession
 
 DUPLICATE_KEY = 11000
 LONG_AGO = datetime.fromtimestamp(0, UTC)
+CLIENT_OPTIONS: dict[str, Any] = {
+    "w": "majority",
+    "journal": True,
+    "readConcernLevel": "majority",
+    "readPreference": "primary",
+    "tz_aware": True,
+    "tzinfo": UTC,
+}
 
 time_limit = pymongo.timeout  # the way to cut commands short; never cancel them
 
@@ -46,17 +54,7 @@ class Mongo:
     is_sharded = False  # `hubbub migrate --shard` had finished when this process connected
 
     def __init__(self, url: str) -> None:
-        client = LinedClient(
-            url,
-            w="majority",
-            journal=True,
-            readConcernLevel="majority",
-            readPreference="primary",
-            timeoutMS=COMMAND_SECONDS * 1000,
-            tz_aware=True,
-            tzinfo=UTC,
-            appname="hubbub",
-        )
+        client = LinedClient(url, **CLIENT_OPTIONS, timeoutMS=COMMAND_SECONDS * 1000, appname="hubbub")
         if client.options.pool_options.max_pool_size == 1:
             raise ValueError("maxPoolSize must be at least 2, since one connection is kept for storing messages")
         self.client: AsyncMongoClient[Document] = client

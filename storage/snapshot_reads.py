@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any, TypeVar
 
-from storage.commands import aggregate, find_all
+from storage.commands import aggregate, find_all, find_ids
 from storage.mongo import Document, Mongo, Transaction
 
 T = TypeVar("T")
@@ -55,11 +55,9 @@ class Keys:
 
     async def pages(self) -> AsyncIterator[list[str]]:
         after = ""
-        while rows := await self._rows.find(
-            {"_id": {"$gt": after}}, {"_id": 1}, sort=[("_id", 1)], limit=_KEYS_PER_PAGE, batch_size=_KEYS_PER_PAGE
-        ).to_list():
-            yield [row["_id"] for row in rows]
-            after = rows[-1]["_id"]
+        while ids := await find_ids(self._rows, {"_id": {"$gt": after}}, sort=[("_id", 1)], limit=_KEYS_PER_PAGE):
+            yield ids
+            after = ids[-1]
 
 
 class DerivedKeys(Keys):

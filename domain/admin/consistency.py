@@ -10,7 +10,7 @@ from domain.core.checks import Check, Fault, list_checks
 from domain.core.hooks import Hooks
 from domain.core.progress import Progress, for_each
 
-# Is told of each fault, and whether it has been mended.
+# Takes each fault, and whether it has been mended.
 Report = Callable[[Fault, bool], None]
 
 _ATTEMPTS = 10  # a busy chat's projection can overtake a mend

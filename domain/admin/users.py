@@ -14,16 +14,20 @@ from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.structs import copied_from
 from domain.core.text import label
+from domain.core.transactions import Write, Writer
 from domain.graph.profiles import UpdateUser
 from domain.identity import identifiers
 from domain.identity.accounts import end_all_logins, load_account, refusing_taken
+from domain.identity.cards import no_such_user
 from domain.identity.hooks import visibility_changed
 from domain.identity.passwords import Passwords
 from domain.identity.run_as_user import RunAsUser
 from domain.identity.sessions import Sessions
 from domain.identity.sign_in import MAX_DEVICE_NAME, ExternalId, NewPassword, SignedIn, SignIn, Typed, nothing_to_verify
 from domain.identity.users import User, UserRef, as_owner_sees, name_terms
+from storage.graph.relationships import COUNTERS, RelationshipStore
 from storage.identity.accounts import Account, AccountStore, StaffRole
+from storage.posts.posts import PostStore
 
 _OF_THE_ACCOUNT = "external_id", "phone_verified", "email_verified", "role"
 
@@ -61,6 +65,10 @@ class ManagedUserPage(Page, kw_only=True):
     users: list[ManagedUser]
 
 
+class Recounted(msgspec.Struct):
+    corrections: dict[str, int]
+
+
 def _account_changes(request: ManageUser, account: Account) -> dict[str, object]:
     changes: dict[str, object] = {}
     if request.phone is not UNSET:
@@ -91,6 +99,9 @@ class UserAdmin:
     _run_as: RunAsUser
     _cursors: Cursors
     _jobs: Jobs
+    _writer: Writer
+    _relationships: RelationshipStore
+    _posts: PostStore
 
     @operation("admin.user.list", "GET /admin/users", access="admin", limit=None)
     async def list_users(self, ctx: RequestContext, request: ListUsers) -> ManagedUserPage:
@@ -143,6 +154,26 @@ class UserAdmin:
         device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name") or "Admin API"
         _require_no_takeover(ctx, account := await load_account(self._accounts, request.user_id))
         return await self._sign_in.add_login(account, device_name, issuer=await self._sign_in.issuer_of(ctx))
+
+    @operation("admin.user.recount", "POST /admin/users/{user_id}/recount", access="admin", limit=None)
+    async def recount(self, ctx: RequestContext, request: UserRef) -> Recounted:
+        """Count a person's followers, follows, friends and posts, and correct their profile by any difference."""
+        user_id = request.user_id
+
+        async def writes(write: Write) -> dict[str, int]:
+            profile = (await self._accounts.profiles_within(write.transaction, [user_id])).get(user_id)
+            if profile is None:
+                raise no_such_user()
+            counts = {
+                counter: await self._relationships.count_within(write.transaction, user_id, which)
+                for which, counter in COUNTERS.items()
+            }
+            counts["posts_count"] = await self._posts.count_by_within(write.transaction, user_id)
+            steps = {name: step for name, count in counts.items() if (step := count - getattr(profile, name))}
+            await self._accounts.count_within(write.transaction, {user_id: steps})
+            return steps
+
+        return Recounted(await self._writer.commit(writes, touching=[user_id]))
 
     async def _shown(self, accounts: list[Account]) -> list[ManagedUser]:
         profiles = {profile.id: profile for profile in await self._accounts.profiles([each.id for each in accounts])}

@@ -44,7 +44,7 @@ class Blocks:
 
     @apply_block.handler
     async def apply(self, *, user_id: str, other_id: str) -> None:
-        """Repeats until the relationship stands still, so that of two that race the later wins."""
+        """Repeats until the relationship stops changing, so that of two that race the later wins."""
         pair, applied = (user_id, other_id), None
         while (barred := (await self._relationship_store.get(*pair)).barred) != applied:
             await self._hooks.run(block_changed, *pair, barred)

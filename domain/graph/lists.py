@@ -16,7 +16,7 @@ from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.graph import policy
 from domain.graph.access import Access
-from domain.graph.profile_views import as_others_see
+from domain.graph.profiles import as_others_see
 from domain.identity.users import User
 from storage.graph.relationships import Relationship, RelationshipList, RelationshipStore
 from storage.identity.accounts import AccountStore

@@ -17,17 +17,18 @@ from domain.core.limits import Limit
 from domain.core.operations import Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.text import label, paragraph
+from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.hooks import forget_engagement, presence_settings_changed, reach_changed
 from domain.graph.interactions import Interactions
-from domain.graph.profile_views import as_others_see
 from domain.identity import identifiers
 from domain.identity.accounts import refusing_taken
 from domain.identity.cards import no_such_user
 from domain.identity.hooks import visibility_changed
 from domain.identity.sessions import Sessions
 from domain.identity.sign_in import MAX_DISPLAY_NAME, Typed
-from domain.identity.users import ListVisibility, User, UserRef, Visibility, age_on, as_owner_sees, name_terms
+from domain.identity.users import ListVisibility, User, UserRef, Visibility, age_on, as_owner_sees, name_terms, user_of
+from storage.graph.relationships import Relationship
 from storage.identity.accounts import AccountStore, CallsFrom, DeletedError, MessagesFrom, Profile
 
 MAX_BIO = 150
@@ -70,6 +71,13 @@ class UpdateUser(Request):
     findable_by_phone: bool | UnsetType = UNSET
     messages_from: MessagesFrom | UnsetType = UNSET
     calls_from: CallsFrom | UnsetType = UNSET
+
+
+def as_others_see(profile: Profile, relationship: Relationship, today: date) -> User:
+    if not policy.sees_profile(profile.visibility, relationship):
+        # Enough to address a request to, and nothing else.
+        profile = Profile(profile.id, profile.username, profile.username, visibility="friends-only", name_terms=[])
+    return user_of(profile, today)
 
 
 def query_words(query: str) -> list[str]:

@@ -2,10 +2,12 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
+from domain.core.signing import Signer
 from domain.identity.cards import no_such_user
 from domain.identity.sessions import signed_out
 from storage.errors import TakenError
@@ -40,3 +42,17 @@ def refusing_taken() -> Iterator[None]:
         yield
     except TakenError as error:
         raise taken(error) from None
+
+
+@dataclass
+class DeletedAccountIds:
+    """Knows a deleted account again by its `external_id`, of which only a keyed digest is kept."""
+
+    _accounts: AccountStore
+    _signer: Signer
+
+    def digest(self, external_id: str) -> str:
+        return self._signer.digest("departed", external_id.encode()).hex()
+
+    async def of(self, external_id: str) -> list[Account]:
+        return await self._accounts.deleted_with(self.digest(external_id))

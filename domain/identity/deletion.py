@@ -8,9 +8,8 @@ from domain.core.errors import ApiError
 from domain.core.jobs import job
 from domain.core.operations import Empty, Request, operation
 from domain.core.transactions import Write, Writer
-from domain.identity.accounts import own_account
+from domain.identity.accounts import DeletedAccountIds, own_account
 from domain.identity.cards import no_such_user
-from domain.identity.deleted_ids import DeletedAccountIds
 from domain.identity.hooks import erase_account, visibility_changed
 from domain.identity.logins import PASSWORD_CHANGES
 from domain.identity.password_check import PasswordCheck

@@ -16,7 +16,7 @@ from domain.core.search_terms import fold
 from domain.core.settings import Settings
 from domain.core.text import label
 from domain.identity import identifiers
-from domain.identity.deleted_ids import DeletedAccountIds
+from domain.identity.accounts import DeletedAccountIds
 from domain.identity.sign_in import MAX_DEVICE_NAME, MAX_DISPLAY_NAME, SIGN_INS, NewUser, SignedIn, SignIn, new_records
 from storage.errors import TakenError
 from storage.identity.accounts import Account, AccountStore

@@ -1,4 +1,4 @@
-"""`audit_log`."""
+"""`audit_log`: a row for each change that a moderator or admin has asked for."""
 
 from datetime import datetime
 

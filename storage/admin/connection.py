@@ -2,13 +2,13 @@
 
 import contextlib
 from collections.abc import AsyncIterator
-from datetime import UTC
+from typing import Any
 
 from pymongo import AsyncMongoClient
 from pymongo.errors import OperationFailure, PyMongoError
 
 from storage.errors import StartupError
-from storage.mongo import Mongo
+from storage.mongo import CLIENT_OPTIONS, Mongo
 
 _ELECTION_SECONDS = 15
 
@@ -17,18 +17,8 @@ class PatientMongo(Mongo):
     """Without the few seconds' limit that a node puts on each command."""
 
     def __init__(self, url: str) -> None:
-        self.client = AsyncMongoClient(
-            url,
-            w="majority",
-            journal=True,
-            readConcernLevel="majority",
-            readPreference="primary",
-            timeoutMS=None,
-            serverSelectionTimeoutMS=_ELECTION_SECONDS * 1000,
-            tz_aware=True,
-            tzinfo=UTC,
-            appname="hubbub maintenance",
-        )
+        limits: dict[str, Any] = {"timeoutMS": None, "serverSelectionTimeoutMS": _ELECTION_SECONDS * 1000}
+        self.client = AsyncMongoClient(url, **CLIENT_OPTIONS, **limits, appname="hubbub maintenance")
         self.db = self.client.get_default_database("hubbub")
 
 

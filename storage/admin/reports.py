@@ -1,4 +1,4 @@
-"""`reports`."""
+"""`reports`: what people have reported, each with its own copy of the text and files as evidence."""
 
 from datetime import datetime, timedelta
 from typing import Literal
@@ -48,9 +48,8 @@ class ReportStore:
 
     async def add_within(self, transaction: Transaction, row: ReportRow) -> ReportRow:
         """Gives the reporter's open one instead, if that says and shows the same."""
-        same = {
-            name: getattr(row, name) for name in ("target_id", "reporter_id", "status", "reason", "details", "text")
-        }
+        fields = "target_id", "reporter_id", "status", "reason", "details", "text"
+        same = {name: getattr(row, name) for name in fields}
         same["$expr"] = {"$eq": ["$media.sha256", [each.sha256 for each in row.media]]}
         if earlier := await find_one(self._reports, {"$or": [{"_id": row.id}, same]}, ReportRow, session=transaction):
             return earlier

@@ -12,8 +12,7 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.operations import Request, operation
 from domain.identity import identifiers
-from domain.identity.accounts import taken
-from domain.identity.deleted_ids import DeletedAccountIds
+from domain.identity.accounts import DeletedAccountIds, taken
 from domain.identity.sign_in import CreateUser, new_records
 from storage.errors import TakenError
 from storage.identity.accounts import AccountStore

@@ -1,3 +1,5 @@
+"""One line of the doctor's output."""
+
 from typing import Literal, NamedTuple
 
 PATIENCE_SECONDS = 5  # for any one answer from another machine

@@ -19,8 +19,7 @@ _UNAUTHORIZED = 401
 
 
 async def examine_ice(settings: Settings) -> list[Finding]:
-    issuer = IceServers(settings)
-    servers = issuer.for_user("doctor").ice_servers
+    servers = IceServers(settings).for_user("doctor").ice_servers
     findings = await asyncio.gather(*(_examine(url, server) for server in servers for url in server.urls))
     if not settings.turn_secret:
         findings.append(Finding("off", "TURN", "Calls between some networks will not connect. Set HUBBUB_ICE_URLS."))

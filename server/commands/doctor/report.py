@@ -17,7 +17,7 @@ _COLOURS = {"ok": "green", "off": None, "warn": "yellow", "FAIL": "red"}
 
 def examine(given: Settings) -> bool:
     """Whether nothing failed."""
-    findings = list(examine_settings(given))
+    findings = examine_settings(given)
     with contextlib.ExitStack() as stack:
         settings = given
         if has_database(given):

@@ -114,9 +114,9 @@ async def examine_files(settings: Settings) -> list[Finding]:
 async def _write_read_and_delete(blobs: Blobs, scratch: Scratch) -> None:
     folder, content = new_id(), secrets.token_bytes(64)
     key = f"{folder}/doctor"
-    async with scratch.folder() as bench:
-        (bench / "probe").write_bytes(content)
-        await blobs.put(key, bench / "probe")
+    async with scratch.folder() as workdir:
+        (workdir / "probe").write_bytes(content)
+        await blobs.put(key, workdir / "probe")
     try:
         if await blobs.read(key, 0, len(content)) != content:
             raise BlobsDownError("it gave other bytes back")
