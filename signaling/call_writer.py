@@ -42,8 +42,8 @@ def no_such_call() -> ApiError:
 
 def may_see(call: CallRecord, chat: ChatState, user_id: str) -> bool:
     """As with messages, nothing from before one's joining."""
-    standing = chat.members.get(user_id)
-    return standing is not None and not (call.ended_at and standing.joined_at and call.ended_at < standing.joined_at)
+    member = chat.members.get(user_id)
+    return member is not None and not (call.ended_at and member.joined_at and call.ended_at < member.joined_at)
 
 
 def _reachable(chat: ChatState) -> Container[str]:

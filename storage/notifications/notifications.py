@@ -220,7 +220,7 @@ class NotificationStore:
         if len(ids) == 1 or sum(group["looked_at"] for group in groups) < MAX_COUNTED:
             return groups
         halves = ids[: len(ids) // 2], ids[len(ids) // 2 :]
-        return [group for part in halves for group in await self._sum_up_unread(part, now, sums, *stages)]
+        return [group for half in halves for group in await self._sum_up_unread(half, now, sums, *stages)]
 
     async def acknowledge(self, user_id: str, ids: Collection[str] | None, login_id: str, now: datetime) -> None:
         """The named ones, or all. Each is taken for the oldest version that is owed an acknowledgement."""

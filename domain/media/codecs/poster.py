@@ -40,11 +40,11 @@ class PosterPicker:
 
 def _moments(track: Track) -> list[float]:
     """From each fifth of the video, the keyframe nearest its middle; or the middle itself, if it has none."""
-    part = (track.end - track.start) / _CANDIDATES
+    span = (track.end - track.start) / _CANDIDATES
     moments = []
     for index in range(_CANDIDATES):
-        middle = track.start + (index + 0.5) * part
-        near = [(abs(time - middle), time) for time in track.keyframe_times if abs(time - middle) <= part / 2]
+        middle = track.start + (index + 0.5) * span
+        near = [(abs(time - middle), time) for time in track.keyframe_times if abs(time - middle) <= span / 2]
         moments.append(min(near)[1] if near else middle)
     return moments
 
