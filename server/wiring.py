@@ -67,11 +67,11 @@ _PROVIDERS: dict[Any, Callable[..., object]] = {
 T = TypeVar("T")
 
 
-def _modules(name: str) -> Iterator[ModuleType]:
+def modules_of(name: str) -> Iterator[ModuleType]:
     yield (module := importlib.import_module(name))
     for child in pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}."):
         if child.name not in _NOT_SEARCHED:
-            yield from _modules(child.name)
+            yield from modules_of(child.name)
 
 
 @functools.cache
@@ -79,7 +79,7 @@ def _top_level_values() -> list[Any]:
     return [
         value
         for subject in SUBJECTS
-        for module in _modules(subject)
+        for module in modules_of(subject)
         for value in vars(module).values()
         if isinstance(value, Event) or (isinstance(value, type) and value.__module__ == module.__name__)
     ]

@@ -15,6 +15,7 @@ from domain.chat.presenter import ChatPresenter
 from domain.chat.reactions import Reactions
 from domain.core import clock
 from domain.core.batches import in_batches
+from domain.core.hooks import first
 from domain.core.jobs import Unfinished
 from domain.identity.cards import load_cards
 from domain.identity.hooks import ExportFiles, erase_account, export_account
@@ -47,11 +48,14 @@ class ChatAccountData:
     _log_store: LogStore
     _reaction_store: ReactionStore
 
+    @first
     @erase_account.handler
     async def erase_messages(self, *, user_id: str, before: Any = None) -> Unfinished | None:
+        """Others see them until they are erased, so they do not wait for the relationships of a large account."""
         await self._delete_messages(rows := await self._log_store.sent_by(user_id, before, ERASED_PER_STEP))
         return Unfinished(before=[rows[-1].created_at, rows[-1].id]) if rows else None
 
+    @first
     @erase_account.handler
     async def erase_forwards(self, *, user_id: str) -> Unfinished | None:
         """Other people's copies of their messages."""

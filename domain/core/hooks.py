@@ -6,9 +6,9 @@ higher subject handles it with `@the_hook.handler`. Handlers run in the order of
 
 import functools
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Concatenate, Generic, Literal, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, Generic, Literal, ParamSpec, TypeVar, cast
 
-from domain.core.services import Declarations, declare
+from domain.core.services import Declarations, Method, declare
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -37,9 +37,18 @@ def hook(kind: HookKind) -> Callable[[Callable[P, R]], Hook[P, R]]:
     return functools.partial(Hook, kind)
 
 
+def first(handler: Method) -> Method:
+    """Runs this handler ahead of those that are not so marked."""
+    handler.__dict__["is_first"] = True
+    return handler
+
+
 class Hooks:
     def __init__(self, declarations: Declarations) -> None:
-        self._handlers = functools.cache(declarations.methods)
+        def in_order(hook: object) -> list[Any]:
+            return sorted(declarations.methods(hook), key=lambda handler: not hasattr(handler, "is_first"))
+
+        self._handlers = functools.cache(in_order)
 
     def handlers(self, hook: Hook[P, R]) -> Sequence[Callable[P, R]]:
         return self._handlers(hook)
