@@ -1,6 +1,7 @@
 """The queues of docs/reference/limits.md, filled while nothing takes from them."""
 
 import asyncio
+import dataclasses
 from unittest.mock import MagicMock
 
 import pytest
@@ -66,7 +67,7 @@ async def test_entries_waiting_to_be_stored():
 
 async def test_entries_waiting_to_be_projected(monkeypatch):
     monkeypatch.setattr(projector, "size_in_bytes", lambda size: size)
-    projections = projector.Projector(*(MagicMock() for _ in range(4)))
+    projections = projector.Projector(*(MagicMock() for _ in dataclasses.fields(projector.Projector)))
     submit = stalled_appender(projections)
     projections.add("chat", [128 * 2**20])
     submit(1)
