@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from pymongo import MongoClient
 
-from harness.databases import Program, ReplicaSet, retry
+from harness.databases import QUIET, Program, ReplicaSet, retry
 from harness.servers import run_hubbub
 
 _running = []
@@ -18,7 +18,7 @@ class Cluster:
         self.shards = [
             ReplicaSet(folder, size, f"shard{at}", "--shardsvr", cache_gb=cache_gb) for at, size in enumerate(members)
         ]
-        arguments = ["--bind_ip", "127.0.0.1", "--nounixsocket", "--configdb", self.config.seed]
+        arguments = ["--bind_ip", "127.0.0.1", "--nounixsocket", *QUIET, "--configdb", self.config.seed]
         self.router = Program("mongos", folder, arguments)
         self.address = f"mongodb://127.0.0.1:{self.router.port}/"
         self.url = f"{self.address}hubbub?retryWrites=true"

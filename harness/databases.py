@@ -15,6 +15,9 @@ from pymongo.errors import PyMongoError
 from harness.servers import free_port
 from storage.embedded import programs
 
+# Logging each slow command would slow a busy machine further.
+QUIET = "--quiet", "--slowms", "60000"
+
 
 class Program:
     def __init__(self, name, folder, arguments):
@@ -58,7 +61,7 @@ def redis_server(folder, *arguments):
 def mongod(folder, *arguments, cache_gb=0.25):
     common = ["--dbpath", ".", "--bind_ip", "127.0.0.1", "--nounixsocket", "--wiredTigerCacheSizeGB", str(cache_gb)]
     parameters = ["--setParameter=enableTestCommands=1", "--setParameter=diagnosticDataCollectionEnabled=false"]
-    return Program("mongod", folder, [*common, *parameters, *arguments])
+    return Program("mongod", folder, [*common, *QUIET, *parameters, *arguments])
 
 
 def start_together(members):

@@ -42,6 +42,7 @@ def bucket(tmp_path_factory):
             while True:
                 try:
                     store.put("ready", b"yes")  # an admin's first write makes the bucket
+                    store.put("ready", b"yes")  # the second is held for about 15 s, close to a test's deadlines
                     break
                 except BaseError:
                     assert weed.poll() is None and time.monotonic() < deadline, (folder / "log").read_text()

@@ -211,6 +211,7 @@ async def test_a_restore_finishes_dead_nodes_work_and_repeats_no_push(world, lau
     assert (states[due], states[held_back]) == ("skipped", "waiting")
 
 
+@pytest.mark.system
 async def test_files_move_between_a_bucket_and_a_folder(small_backup, embedded, target, bucket, tmp_path):
     settings, listed = bucket
     in_bucket = deployment(embedded) | settings | {"HUBBUB_DATA_DIR": tmp_path / "scratch-only"}
