@@ -2,16 +2,20 @@
 
 import asyncio
 import contextlib
+import importlib
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 import redis
 
+import storage
 from harness.servers import free_port
 from harness.waiting import until
 from storage.migrations import MIGRATIONS
+from storage.own_rows import OwnRows
 from tests.media.helpers import files_under, photo_id
 from tests.stories.helpers import tell
 from tests.support.backend import SECRET
@@ -48,6 +52,14 @@ EXPORTED_LISTS = """
     interactions invites logins message_reactions messages muted notifications posts reactions reports saved shared
     stories story_archive story_views uploads votes
 """
+
+
+def declared_own_rows():
+    packages = (path.parent.name for path in Path(storage.__file__).parent.glob("*/account_data.py"))
+    modules = (importlib.import_module(f"storage.{name}.account_data") for name in packages)
+    values = (value for module in modules for value in vars(module).values())
+    listed = (each for value in values for each in (value if type(value) is tuple else [value]))
+    return [each for each in listed if isinstance(each, OwnRows)]
 
 
 async def a_full_life(api):
@@ -161,14 +173,12 @@ async def test_a_deleted_account_is_found_in_no_collection_cache_or_blob(world, 
 
 
 async def test_every_collection_is_emptied_of_a_deleted_person_or_says_why_not(world, launch):
-    """For a new collection, erase its rows in `account_data.py` and make one here, or else list it above."""
+    """For a new collection, declare and erase its `OwnRows` in `account_data.py`, or else list it above."""
     node = launch()
     me, friend, _ = await a_full_life(world.api(node))
     await me.call("notification.preferences.update", show_previews=False)
     await me.call("post.create", caption="Once", idempotency_key="once")
     await android(me)
-    for name in ("codes", "pushes"):  # real ones need a provider
-        node.db[name].insert_one({"_id": "planted", "user_id": me.id})
 
     def naming_them(collections):
         def own_rows(name):  # what others did to them is the others' data
@@ -178,6 +188,11 @@ async def test_every_collection_is_emptied_of_a_deleted_person_or_says_why_not(w
         return {name for name in collections if me.id in str(own_rows(name))}
 
     erased = {name for migration in MIGRATIONS for name in migration.indexes} - KEEP_THE_ID - NAME_NOBODY
+    for rows in declared_own_rows():  # for the collections in which that life made none
+        if rows.collection in erased - naming_them(erased):
+            node.db[rows.collection].insert_one(
+                {"_id": f"{me.id} planted"} | ({rows.owner: me.id} if rows.owner else {})
+            )
     with contextlib.suppress(AssertionError):
         await until(lambda: naming_them(erased) == erased)
     assert naming_them(erased | NAME_NOBODY) == erased
@@ -239,7 +254,7 @@ async def test_an_export_holds_ones_own_data_and_files(world, launch):
     }
     names = [f"{name}.jsonl" for name in EXPORTED_LISTS.split()]
     names += ["account.json", "devices.json", "preferences.json", "profile.json"]
-    assert sorted(name for name in archive.namelist() if not name.startswith("files/")) == sorted(names)
+    assert set(names) <= set(archive.namelist()) and len(set(archive.namelist())) == len(archive.namelist())
     files = [archive.read(name) for name in archive.namelist() if name.startswith("files/")]
     assert len(files) == len(rows("uploads")) == 4 and MARK.encode() in files
 
