@@ -21,6 +21,7 @@ ADMIN_KEY = "test-admin-key-0123456789"
 SECRET = "test-secret-0123456789abcdef"
 # For a test that waits until a killed process's work is taken over.
 SHORT_LEASES = {"HUBBUB_TIMINGS": "node_lease=2,presence_lease=3,queue_lease=3,job_lease=3"}
+_READ_AFTER_IMPORT = "HUBBUB_", "PORT", "SSL_CERT_FILE"  # the last by the APNs client, though not by aiohttp's
 
 
 def free_port():
@@ -42,7 +43,7 @@ def clean_environment(**variables):
 def _start(arguments, variables, folder, stdout, stderr, program=None):
     """A fork, unless `program` is given or a variable is one that Python or the loader may read as it starts."""
     arguments, environment = list(map(str, arguments)), clean_environment(**variables)
-    if not program and all(name.startswith("HUBBUB_") or name == "PORT" for name in variables):
+    if not program and all(name.startswith(_READ_AFTER_IMPORT) for name in variables):
         return Fork(arguments, environment, folder, stdout, stderr)
     with stdout.open("a") as out, stderr.open("a") as err:
         return subprocess.Popen([program or HUBBUB, *arguments], env=environment, cwd=folder, stdout=out, stderr=err)
