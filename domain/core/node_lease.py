@@ -106,7 +106,9 @@ class NodeLease:
 
     async def _sweep(self) -> None:
         seen: set[int] = set()
-        while (lease := await self._store.claim_lapsed(3 * self._renew_seconds)) and lease.number not in seen:
+        # Until this node is steady it judges nobody dead, so its claim must not keep the next sweep waiting.
+        claim_seconds = self._renew_seconds * (3 if self.is_steady else 0.5)
+        while (lease := await self._store.claim_lapsed(claim_seconds)) and lease.number not in seen:
             seen.add(lease.number)
             is_watched = lease.renewed_at and clock.now() < lease.renewed_at + _WATCH
             runs = [self._has_finished(handler(lease)) for handler in self._hooks.handlers(lease_lapsed)]

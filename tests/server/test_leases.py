@@ -18,7 +18,7 @@ from storage.jobs import Job, JobStore
 from storage.media.attachments import AttachmentStore
 from storage.media.records import AttachmentRow, Recipe
 from storage.mongo import LONG_AGO, Mongo, to_document
-from storage.node_leases import NodeLeaseStore
+from storage.node_leases import Lease, NodeLeaseStore
 from storage.notifications.chat_alerts import ChatAlertStore
 from storage.notifications.notifications import NotificationStore
 from storage.notifications.pushes import PushStore
@@ -121,3 +121,21 @@ async def test_a_node_that_abandons_its_lease_is_repaired_and_is_not_taken_for_d
     stopped_at = clock.now()
     dead = await until(lambda: other.dead_among([node.node]))
     assert abs(dead[node.node] - stopped_at) < timedelta(seconds=2)
+
+
+async def test_a_new_node_comes_back_to_a_lapsed_lease_as_soon_as_it_is_steady(mongo, background):
+    store, claims = NodeLeaseStore(mongo), []
+
+    class Calls:
+        @lease_lapsed.handler
+        async def note(self, lease):
+            row = await mongo.db.log_writers.find_one({"_id": lease.number})
+            claims.append((node.is_steady, (row["lease_until"] - clock.now()).total_seconds()))
+            return False
+
+    await store.renew(Lease(await store.next_number(), "dead"), 0)
+    node = NodeLease(store, Hooks(Declarations([Calls], lambda service: service())), background, Settings())
+    await node.start()
+    await until(lambda: any(is_steady for is_steady, _ in claims))
+    was_steady, claimed_seconds = claims[0]
+    assert not was_steady and claimed_seconds < 1  # a sweep's rest
