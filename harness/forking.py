@@ -6,6 +6,8 @@ import subprocess
 import threading
 from multiprocessing.connection import wait
 
+import aiohttp.connector
+
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload([__name__, "server.cli"])
 # A status can be read only once, and starting one process reads those of all the others.
@@ -22,6 +24,8 @@ def _run(arguments, environment, folder, outputs):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
+    if "SSL_CERT_FILE" in environment:  # aiohttp read it on being imported
+        aiohttp.connector._SSL_CONTEXT_VERIFIED = aiohttp.connector._make_ssl_context(True)
     main(arguments, prog_name="hubbub")
 
 

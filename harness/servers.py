@@ -21,7 +21,7 @@ ADMIN_KEY = "test-admin-key-0123456789"
 SECRET = "test-secret-0123456789abcdef"
 # For a test that waits until a killed process's work is taken over.
 SHORT_LEASES = {"HUBBUB_TIMINGS": "node_lease=2,presence_lease=3,queue_lease=3,job_lease=3"}
-_READ_AFTER_IMPORT = "HUBBUB_", "PORT", "SSL_CERT_FILE"  # the last by the APNs client, though not by aiohttp's
+_READ_AFTER_IMPORT = "HUBBUB_", "PORT", "SSL_CERT_FILE"
 
 
 def free_port():
