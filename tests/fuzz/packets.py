@@ -14,7 +14,8 @@ from domain.core.background import Background
 from domain.core.context import RequestContext
 from domain.core.dispatch import Dispatcher
 from domain.core.limits import RateLimiter
-from domain.core.operations import Request, operation, operation_table
+from domain.core.operations import Operations, Request, operation
+from domain.core.services import Declarations
 from domain.core.settings import Settings
 from domain.identity.sessions import signed_out
 from gateway.connection import Connection, Services
@@ -51,7 +52,7 @@ class Door:
 
 _BACKGROUND = Background()
 _SERVICES = Services(
-    {b"echo": operation_table([Echo()])["echo"]},
+    {b"echo": Operations(Declarations([Echo], lambda service: service())).by_name["echo"]},
     {"echo": metrics.OPERATION_SECONDS.labels("echo", "socket")},
     Dispatcher(RateLimiter(SimpleNamespace(take=None), Settings(rate_limits=False)), None, None),
     Door(),

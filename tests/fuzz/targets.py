@@ -20,7 +20,6 @@ from yarl import URL
 from domain.admin.imports.rows import read_rows
 from domain.chat.messages import SendMessage
 from domain.core import decoding, search_terms, text
-from domain.core.background import Background
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError, problem_of
 from domain.core.operations import Request
@@ -148,7 +147,7 @@ async def _hash_itself(token_hash):
     return token_hash
 
 
-_FILES = Files(SimpleNamespace(named=None), None, None, SimpleNamespace(by_hash=_hash_itself), SIGNER, Background())
+_FILES = Files(SimpleNamespace(named=None), None, None, SimpleNamespace(by_hash=_hash_itself), SIGNER)
 _LOGIN = SimpleNamespace(token_hash="ab" * 32)
 
 
