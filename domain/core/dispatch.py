@@ -30,14 +30,21 @@ def _stored_key(scope: str, name: str, key: str) -> str:
     return f"{scope} {name} {key}"
 
 
+def _given(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_given, value))
+    if not isinstance(value, msgspec.Struct):
+        return value
+    return {
+        field.name: _given(own)
+        for field, own in zip(msgspec.structs.fields(value), msgspec.structs.astuple(value), strict=True)
+        if own != (field.default if field.default_factory is NODEFAULT else field.default_factory())
+    }
+
+
 def fingerprinted(request: Creation) -> bytes:
     """Only the fields that were given, so that a retry is still one after an upgrade has added others."""
-    defaults = {
-        field.name: field.default if field.default_factory is NODEFAULT else field.default_factory()
-        for field in msgspec.structs.fields(request)
-    }
-    given = {name: value for name, value in msgspec.structs.asdict(request).items() if value != defaults[name]}
-    return msgspec.json.encode(given, order="sorted")
+    return msgspec.json.encode(_given(request), order="sorted")
 
 
 @dataclass
@@ -99,8 +106,10 @@ class Dispatcher:
         if not request.idempotency_key:
             return await create()
         fingerprint = self._signer.digest("request", fingerprinted(request) + also.encode()).hex()
-        # Strangers share no scope, so there only the very same request counts as a retry.
-        scope = ctx.viewer.user_id if ctx.viewer else "admin" if is_admin else fingerprint
+        if ctx.viewer or is_admin:
+            scope = ctx.viewer_id or "admin"
+        else:  # strangers share no scope, so only the very same request counts as a retry
+            scope = self._signer.digest("request", msgspec.json.encode(request, order="sorted")).hex()
         key = _stored_key(scope, name, request.idempotency_key)
         offer, now = Claim(fingerprint, ctx.new_id), clock.now()
         claim = await self._keys.claim(key, offer, now, now + KEY_LIFETIME)

@@ -3,6 +3,7 @@
 import functools
 import operator
 
+import msgspec
 import pytest
 
 from domain.core.dispatch import fingerprinted
@@ -39,6 +40,28 @@ def test_a_field_added_to_a_creation_leaves_the_fingerprints_of_stored_retry_key
     assert fingerprinted(After(text="a")) == fingerprinted(Before(text="a"))
     others = After(text="b"), After(text="a", note=""), After(text="a", tags=["x"]), After(text="a", is_open=False)
     assert len(set(map(fingerprinted, [Before(text="a"), *others]))) == 5
+
+
+def test_nor_does_one_added_to_a_part_of_it():
+    before = msgspec.defstruct("Tag", [("name", str)])
+    after = msgspec.defstruct("Tag", [("name", str), ("colour", str | None, None)])
+
+    class Tagged(Creation, kw_only=True):
+        tags: list
+
+    assert fingerprinted(Tagged(tags=[after("a")])) == fingerprinted(Tagged(tags=[before("a")]))
+    assert fingerprinted(Tagged(tags=[after("a", "red")])) != fingerprinted(Tagged(tags=[before("a")]))
+
+
+@each_snapshot
+def test_a_strangers_creation_has_gained_no_field(snapshot):
+    """Its whole request names its retry key. To add one, keep it out of that name in `Dispatcher.create_once`."""
+    released = input_fields(snapshot.read("openapi"))
+    open_to_all = [each for each in read_contract().operations if each.access == "anyone" and each.name in released]
+    creations = {each.name: each.request_type for each in open_to_all if issubclass(each.request_type, Creation)}
+    assert "auth.register" in creations
+    for name, request in creations.items():
+        assert set(request.__struct_fields__) == released[name], name
 
 
 GONE = object()
