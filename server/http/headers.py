@@ -1,5 +1,6 @@
 """Reads the headers that several routes share."""
 
+import codecs
 import re
 
 from aiohttp import web
@@ -7,6 +8,15 @@ from aiohttp.http import RawRequestMessage
 from multidict import CIMultiDict, CIMultiDictProxy
 
 from domain.core.errors import ApiError
+
+
+def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
+    """As browsers write headers."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("latin-1"), error.end
+
+
+codecs.register_error("as_latin_1", _as_latin_1)
 
 
 def bearer(request: web.Request) -> str:
@@ -30,14 +40,11 @@ def accepted_encodings(request: web.Request) -> set[str]:
 
 
 def with_text_headers(message: RawRequestMessage) -> RawRequestMessage:
-    """aiohttp turns bytes that are not UTF-8 into lone surrogates, which fail wherever they are encoded again.
-
-    They are spelt out, not replaced, so that different idempotency keys stay different.
-    """
+    """aiohttp turns bytes that are not UTF-8 into lone surrogates, which fail wherever they are encoded again."""
     if all(map(str.isascii, message.headers.values())):
         return message
     headers = CIMultiDict(
-        (name, value.encode(errors="surrogateescape").decode(errors="backslashreplace"))
+        (name, value.encode(errors="surrogateescape").decode(errors="as_latin_1"))
         for name, value in message.headers.items()
     )
     return message._replace(headers=CIMultiDictProxy(headers))

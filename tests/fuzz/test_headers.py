@@ -137,8 +137,8 @@ async def test_any_header_may_start_with_odd_bytes_or_a_huge_number(ann, server)
             assert status < 500, (method, url, name, odd)
 
 
-async def test_a_key_may_hold_any_bytes(ann, server):
+async def test_a_key_in_latin_1_is_the_same_key(ann, server):
     parts = parts_of("/api/v1/posts", {"Authorization": f"Bearer {ann.token}"}, b'{"caption":"a"}')
     for key in ("é".encode("latin-1"), "è".encode("latin-1"), "é".encode()) * 2:
         assert (await exchange(server, framed("POST", parts | {"Idempotency-Key": key})))[0] == 201
-    assert server.db.posts.count_documents({"author_id": ann.id}) == 3
+    assert server.db.posts.count_documents({"author_id": ann.id}) == 2

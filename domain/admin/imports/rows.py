@@ -152,8 +152,10 @@ def _order_shown(lines: list[str]) -> bool | None:
 
 def _lines(content: bytes) -> list[str]:
     """In whichever form of Unicode `json.loads` would take it. Bad UTF-8 spoils only its own line."""
+    encoding = json.detect_encoding(content)
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
     try:
-        return list(io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), "surrogateescape"))
+        return list(io.TextIOWrapper(io.BytesIO(content), encoding, errors))
     except UnicodeError as error:
         message = f"The file's text is cut short or damaged ({error}). Export it again, and save it as UTF-8."
         raise ApiError("invalid", message) from None
