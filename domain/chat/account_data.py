@@ -62,6 +62,7 @@ class ChatAccountData:
         await self._delete_messages(rows := await self._log_store.forwards_of(user_id, ERASED_PER_STEP))
         return Unfinished() if rows else None
 
+    @first
     @erase_account.handler
     async def erase_reactions(self, *, user_id: str, before: Any = None) -> Unfinished | None:
         for row in (rows := await self._log_store.reactions_by(user_id, before, ERASED_PER_STEP)):

@@ -105,15 +105,18 @@ class NodeLease:
             self._renewed_at = started
 
     async def _sweep(self) -> None:
-        seen: set[int] = set()
+        lapsed: dict[int, Lease] = {}
         # Until this node is steady it judges nobody dead, so its claim must not keep the next sweep waiting.
         claim_seconds = self._renew_seconds * (3 if self.is_steady else 0.5)
-        while (lease := await self._store.claim_lapsed(claim_seconds)) and lease.number not in seen:
-            seen.add(lease.number)
-            is_watched = lease.renewed_at and clock.now() < lease.renewed_at + _WATCH
-            runs = [self._has_finished(handler(lease)) for handler in self._hooks.handlers(lease_lapsed)]
-            if all(await asyncio.gather(*runs)) and not is_watched:
-                await self._store.remove_unless_renewed(lease)
+        while (lease := await self._store.claim_lapsed(claim_seconds)) and lease.number not in lapsed:
+            lapsed[lease.number] = lease
+        await asyncio.gather(*map(self._finish, lapsed.values()))  # side by side: a machine's nodes die together
+
+    async def _finish(self, lease: Lease) -> None:
+        is_watched = lease.renewed_at and clock.now() < lease.renewed_at + _WATCH
+        runs = [self._has_finished(handler(lease)) for handler in self._hooks.handlers(lease_lapsed)]
+        if all(await asyncio.gather(*runs)) and not is_watched:
+            await self._store.remove_unless_renewed(lease)
 
     @staticmethod
     async def _has_finished(handling: Awaitable[bool]) -> bool:

@@ -78,6 +78,11 @@ def _etag(page: FeedPage) -> str:
     return f'W/"{hashlib.blake2s(content, digest_size=12).hexdigest()}"'
 
 
+async def _arrived_together(reads: set[asyncio.Future[None]]) -> set[asyncio.Future[None]]:
+    """They are awaited outside the batch, or a slow one would hold up all later requests."""
+    return reads
+
+
 @dataclass
 class Feeds:
     _candidates: Candidates
@@ -88,7 +93,7 @@ class Feeds:
     _cursors: Cursors
 
     def __post_init__(self) -> None:
-        self._arrivals: Batcher[asyncio.Future[None], object] = Batcher(asyncio.wait)
+        self._arrivals = Batcher(_arrived_together)
 
     @operation("feed.get", "GET /feed", limit=FEED_READS, gathered=True, unversioned=True)
     async def feed(self, ctx: RequestContext, request: ReadFeed) -> FeedPage:
@@ -158,7 +163,7 @@ class Feeds:
             result = await read
         finally:
             arrived.set_result(None)
-        await everyone
+        await asyncio.wait(await everyone)
         return result
 
     async def _rank_block(self, user_id: str, by: Ranking, at: _Position) -> tuple[list[str], _Position, _Loaded]:

@@ -30,7 +30,7 @@ async def erase_account(*, user_id: str) -> None:
     """Remove all that a deleted account made, by the ordinary ways, so that counters and caches follow.
 
     Each subject does so in its `account_data.py`. A handler is a stage, which must be safe to repeat. Lower subjects
-    come first, so a stage must not add rows of the person's to a lower subject's collections.
+    come first, unless a stage is marked `@first`. So it must not add rows of the person's to a lower subject.
     """
 
 

@@ -11,6 +11,7 @@ from domain.chat.log.states import ChatStates
 from domain.chat.resolved import Resolved
 from domain.core.background import Background
 from domain.core.cards import UserCard
+from domain.core.hooks import first
 from domain.core.lifecycle import node_started, node_stopped, node_stopping
 from storage.chat.log import LogWriter
 from storage.chat.records import INTERNAL_KEY, SettingsEntry
@@ -35,6 +36,7 @@ class ChatLog:
         self._background.spawn(self.projector.run())
         self._background.every(_CHECKPOINT_SECONDS, self.projector.checkpoint)
 
+    @first
     @node_stopping.handler
     async def drain(self) -> None:
         """Leave nothing to repair."""

@@ -151,7 +151,8 @@ class ChatStates:
 
 
 def _weight(state: ChatState) -> int:
-    return _CHAT_BYTES + len(state.members) * _MEMBER_BYTES + state.changes_bytes
+    size = _CHAT_BYTES + len(state.members) * _MEMBER_BYTES + state.changes_bytes
+    return min(size, _MAX_CACHE_BYTES // 2)  # the cache refuses what outweighs it, and an append needs its chat there
 
 
 def _projected(heads: list[Head], rows: list[Membership]) -> dict[str, ChatState]:
