@@ -12,7 +12,7 @@ from domain.core.hooks import Hooks
 from domain.core.operations import Event
 from gateway.directory import Directory, user_topic
 from gateway.frames import event_frame
-from gateway.hooks import frames_relayed, post_changed
+from gateway.hooks import frames_relayed, post_change_received
 from gateway.routes import Routes, chat_topic
 from storage.bus import EVERY_NODE, Bus
 from storage.chat.records import MembersEntry
@@ -135,7 +135,7 @@ class Fanout:
         await self._bus.subscribed()
 
     def post_changed(self, post_id: str, comment_id: str | None) -> None:
-        self._hooks.emit(post_changed, post_id, comment_id)
+        self._hooks.emit(post_change_received, post_id, comment_id)
         self._bus.publish(_post_topic(post_id), _encode(PostChanged(post_id, comment_id)))
 
     def ask_turn(self, chat_id: str, losses: int) -> None:
@@ -162,6 +162,6 @@ class Fanout:
             case ToSocket():
                 self._hooks.emit(frames_relayed, notice.address, notice.frames)
             case PostChanged():
-                self._hooks.emit(post_changed, notice.post_id, notice.comment_id)
+                self._hooks.emit(post_change_received, notice.post_id, notice.comment_id)
             case TurnWanted():
                 self._hooks.emit(turn_wanted, notice.chat_id, notice.losses)

@@ -21,7 +21,7 @@ def deletion_delivered(deletion: DeleteEntry) -> None:
 
 
 @hook("signal")
-def post_changed(post_id: str, comment_id: str | None) -> None:
+def post_change_received(post_id: str, comment_id: str | None) -> None:
     """On this node, or on another if this one watches the post."""
 
 

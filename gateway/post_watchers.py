@@ -18,7 +18,7 @@ from domain.posts.presenter import PostPresenter, comment_pairs, likes_shown, re
 from domain.posts.wire import Comment, Post, PostRef
 from gateway.fanout import Fanout
 from gateway.frames import event_frame
-from gateway.hooks import post_changed
+from gateway.hooks import post_change_received
 from storage.batching import Batcher
 from storage.posts.comments import CommentRow, CommentStore
 from storage.posts.posts import PostRow
@@ -97,7 +97,7 @@ class PostWatchers:
     def publish(self, post_id: str, comment_id: str | None) -> None:
         self._fanout.post_changed(post_id, comment_id)
 
-    @post_changed.handler
+    @post_change_received.handler
     def note(self, post_id: str, comment_id: str | None) -> None:
         if post_id in self._watchers:
             self._changes.ask([(post_id, comment_id)])

@@ -1,6 +1,8 @@
 """What each kind of entry does to a chat, how it is shown, and what of it is erased. Pure.
 
 A new kind is a struct in the `Entry` union of storage/chat/records.py, and a class here that is listed in `KINDS`.
+One that changes a message or shows as a system message also joins `MessageChange` or `SystemEntry` there, and the
+latter the query of `LogStore.history`. One that names people lists them in `named_users` of resolved.py.
 Entries set absolute values, so folding one again over a later projection ends in the same state.
 """
 

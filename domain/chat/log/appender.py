@@ -14,9 +14,9 @@ from typing import Any, Generic, TypeVar
 from domain.chat.announcer import ChatAnnouncer
 from domain.chat.hooks import turn_taken, turn_wanted
 from domain.chat.log.chat_state import ChatState
-from domain.chat.log.lease import WriterLease
 from domain.chat.log.projector import Projector
 from domain.chat.log.reader import LogReader
+from domain.chat.log.stamps import BatchStamps
 from domain.chat.log.states import ChatStates, no_such_chat
 from domain.chat.resolved import Resolved
 from domain.core import clock, metrics
@@ -85,7 +85,7 @@ class Appender:
     _writer: LogWriter
     _states: ChatStates
     _reader: LogReader
-    _lease: WriterLease
+    _stamps: BatchStamps
     _projector: Projector
     _announcer: ChatAnnouncer
     _background: Background
@@ -161,7 +161,7 @@ class Appender:
         while self._ready:
             queues: list[_Queue] = []
             try:
-                await self._lease.hold()
+                await self._stamps.hold()
                 queues, self._ready = self._ready, []
                 await self._commit(queues)
             except Exception as error:
@@ -176,7 +176,7 @@ class Appender:
     async def _commit(self, queues: list[_Queue]) -> None:
         # A collision stops the insert, so chats that have just had one go last.
         queues.sort(key=lambda queue: queue.losses > 0)
-        stamp = self._lease.begin_batch()
+        stamp = self._stamps.begin_batch()
         try:
             self._draft_batch(queues, stamp)
             if batch := [queue for queue in queues if queue.drafted]:
@@ -184,11 +184,11 @@ class Appender:
                 try:
                     appended = await self._writer.append(runs, contended=time.monotonic() < self._contended_until)
                 except BaseException:
-                    self._lease.abandon()
+                    self._stamps.abandon()
                     raise
                 self._settle(batch, runs, appended)
         finally:
-            self._lease.end_batch(stamp)
+            self._stamps.end_batch(stamp)
         queues.sort(key=lambda queue: bool(queue.drafted))  # those left out of a full batch lead the next
 
     def _draft_batch(self, queues: list[_Queue], stamp: int) -> None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from domain.chat.announcer import ChatAnnouncer
 from domain.chat.hooks import entries_projected
 from domain.chat.kinds import fold, revision, scrubs
-from domain.chat.log.lease import WriterLease
+from domain.chat.log.stamps import BatchStamps
 from domain.chat.log.states import ChatStates
 from domain.chat.resolved import size_in_bytes
 from domain.core import clock, metrics
@@ -49,7 +49,7 @@ _INDEXED = MessageEntry, EditEntry
 class Projector:
     _hooks: Hooks
     _states: ChatStates
-    _lease: WriterLease
+    _stamps: BatchStamps
     _announcer: ChatAnnouncer
     _chats: ChatStore
     _log_store: LogStore
@@ -92,11 +92,11 @@ class Projector:
         """Record how far all is both projected and published. Apart from the rounds, which must not wait for Redis."""
         stamp = self._projected_stamp
         if await self._announcer.flush():
-            self._lease.checkpoint(stamp)
+            self._stamps.checkpoint(stamp)
 
     async def _round(self) -> bool:
         """True if it left some of the backlog for another."""
-        stamp, share = self._lease.settled_stamp, self._fair_share()
+        stamp, share = self._stamps.settled_stamp, self._fair_share()
         left = [entries[len(share.get(chat_id, ())) :][:1] for chat_id, entries in self._backlog.items()]
         left_stamps = [entries[0].stamp for entries in left if entries]
         await self.project({chat_id: entries[-1].seq for chat_id, entries in share.items()}, share)

@@ -8,7 +8,7 @@ from storage.chat.writers import first_stamp
 
 
 @dataclass
-class WriterLease:
+class BatchStamps:
     _lease: NodeLease
 
     def __post_init__(self) -> None:
