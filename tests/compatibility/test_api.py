@@ -6,9 +6,10 @@ import operator
 import msgspec
 import pytest
 
+from clients.generator.contract import read_contract
 from domain.core.dispatch import fingerprinted
 from domain.core.operations import Creation
-from tests.compatibility.breaks import breaks
+from tests.compatibility.breaks import breaks, input_fields
 from tests.compatibility.names import public_names
 from tests.compatibility.snapshots import Snapshot, committed
 
