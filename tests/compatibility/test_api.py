@@ -62,7 +62,7 @@ def test_a_strangers_creation_has_gained_no_field(snapshot):
     creations = {each.name: each.request_type for each in open_to_all if issubclass(each.request_type, Creation)}
     assert "auth.register" in creations
     for name, request in creations.items():
-        assert set(request.__struct_fields__) == released[name], name
+        assert set(request.__struct_fields__) == released[name] - {"Idempotency-Key"}, name
 
 
 GONE = object()

@@ -5,6 +5,7 @@ import pytest
 from argon2 import PasswordHasher
 
 from domain.admin.imports.rows import read_rows
+from domain.core.errors import ApiError
 from tests.support.clients import unique
 from tests.upkeep.helpers import succeeds
 
@@ -168,3 +169,9 @@ async def test_an_address_that_mail_cannot_go_to_costs_nobody_their_history(api)
     row = {"type": "user", "id": unique(), "email": f"{unique()}.@deleted.invalid"}
     _, reply = await api.admin.raw("POST", "/api/v1/admin/import", json=row)
     assert (reply["errors"], reply["users"]["created"]) == ([], 1)
+
+
+@pytest.mark.parametrize("damage", [b"\xc3\xd8a\x00", b"\x80", b"a"])
+def test_a_damaged_file_in_utf_16_is_refused_whole(damage):
+    with pytest.raises(ApiError, match="cut short or damaged"):
+        read_rows(lines([MESSAGE]).decode().encode("utf-16") + damage, None, NOW)
