@@ -11,7 +11,7 @@ from domain.core import clock
 from domain.core.announcer import events_to_replay
 from domain.core.context import RequestContext
 from domain.core.operations import Event, Id, operation
-from domain.core.paging import Cursors, Page, PageRequest, within_budget
+from domain.core.paging import Cursors, Page, PageRequest, TimeAndId, within_budget
 from domain.core.settings import Settings
 from signaling.call_writer import CallWriter, may_see
 from storage.calls.calls import CallStore
@@ -45,16 +45,11 @@ class CallHistory:
         """List the calls that one made, joined or was rung for, newest first, in the chats that one is in."""
         if request.chat_id:
             await self._log.states.view(ctx.user_id, request.chat_id)
-        scope = f"calls {ctx.user_id} {request.chat_id}"
-        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
-        found = await self._store.history(ctx.user_id, request.chat_id, before, request.limit + 1)
-        page = found[: request.limit]
+        pager = self._cursors.open(f"calls {ctx.user_id} {request.chat_id}", request, TimeAndId)
+        found = await self._store.history(ctx.user_id, request.chat_id, pager.start, pager.wanted)
+        page = pager.take(found, lambda call: (call.started_at, call.id))
         shown = (await self._visible({ctx.user_id: page}))[ctx.user_id]
-        fitting = within_budget(shown)
-        position = (page[-1].started_at, page[-1].id) if len(found) > len(page) else None
-        if len(fitting) < len(shown):
-            position = fitting[-1].started_at, fitting[-1].call_id
-        return CallPage(calls=fitting, **self._cursors.page(scope, position))
+        return CallPage(calls=pager.fit(shown, lambda call: (call.started_at, call.call_id)), **pager.fields())
 
     @live_calls.handler
     async def live_for_sync(self, user_id: str, chat_ids: Collection[str]) -> list[CallState]:

@@ -66,7 +66,6 @@ class AuditLog:
     @operation("admin.audit.list", "GET /admin/audit", access="admin", limit=None)
     async def list_entries(self, ctx: RequestContext, request: PageRequest) -> AuditPage:
         """List what moderators and admins have changed, newest first."""
-        found = await self._store.newest(self._cursors.read("audit", request.cursor, str), request.limit + 1)
-        entries = [copied_from(row, AuditEntry, audit_id=row.id) for row in found[: request.limit]]
-        position = entries[-1].audit_id if len(found) > len(entries) else None
-        return AuditPage(entries=entries, **self._cursors.page("audit", position))
+        pager = self._cursors.open("audit", request, str)
+        page = pager.take(await self._store.newest(pager.start, pager.wanted), lambda row: row.id)
+        return AuditPage(entries=[copied_from(row, AuditEntry, audit_id=row.id) for row in page], **pager.fields())

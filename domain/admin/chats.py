@@ -15,7 +15,7 @@ from domain.core import clock
 from domain.core.cards import SYSTEM
 from domain.core.context import RequestContext
 from domain.core.operations import Creation, Id, operation
-from domain.core.paging import Cursors, Page, PageRequest, within_budget
+from domain.core.paging import Cursors, Page, PageRequest, TimeAndId
 from domain.core.structs import copied_from
 from storage.calls.calls import CallStore
 from storage.chat.chats import ChatStore
@@ -57,22 +57,20 @@ class ChatAdmin:
     @operation("admin.chat.list", "GET /admin/chats", access="admin", limit=None)
     async def list_chats(self, ctx: RequestContext, request: PageRequest) -> ChatSummaryPage:
         """List all chats, latest activity first, without their messages."""
-        before = self._cursors.read("all chats", request.cursor, tuple[datetime, str])
-        found = await self._chats.most_recent(before, request.limit + 1)
-        page = found[: request.limit]
+        pager = self._cursors.open("all chats", request, TimeAndId)
+        found = await self._chats.most_recent(pager.start, pager.wanted)
+        page = pager.take(found, lambda head: (head.last_activity_at, head.id))
         chats = [copied_from(head, ChatSummary, chat_id=head.id, message_count=head.ordinal) for head in page]
-        position = (page[-1].last_activity_at, page[-1].id) if len(found) > len(page) else None
-        return ChatSummaryPage(chats=chats, **self._cursors.page("all chats", position))
+        return ChatSummaryPage(chats=chats, **pager.fields())
 
     @operation("admin.call.list", "GET /admin/calls", access="admin", limit=None)
     async def list_calls(self, ctx: RequestContext, request: PageRequest) -> LiveCallPage:
         """List the calls that are ringing or active."""
-        after_id = self._cursors.read("live calls", request.cursor, str) or ""
-        found = await self._calls.all_live(after_id, request.limit + 1)
-        cards = await cards_of(self._accounts, found)
-        calls = within_budget(render(record, cards) for record in found[: request.limit])
-        position = calls[-1].chat_id if len(found) > len(calls) else None
-        return LiveCallPage(calls=calls, **self._cursors.page("live calls", position))
+        pager = self._cursors.open("live calls", request, str)
+        page = pager.take(await self._calls.all_live(pager.start or "", pager.wanted), lambda call: call.chat_id)
+        cards = await cards_of(self._accounts, page)
+        calls = pager.fit([render(call, cards) for call in page], lambda call: call.chat_id)
+        return LiveCallPage(calls=calls, **pager.fields())
 
     @operation("admin.message.send", "POST /admin/chats/{chat_id}/messages", status=201, access="admin", limit=None)
     async def send(self, ctx: RequestContext, request: SendSystemMessage) -> Message:

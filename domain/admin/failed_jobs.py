@@ -9,6 +9,7 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.operations import Empty, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.structs import copied_from
 from storage.jobs import JobStore
 
 
@@ -35,11 +36,9 @@ class JobAdmin:
     @operation("admin.job.list_failed", "GET /admin/jobs/failed", access="admin", limit=None)
     async def list_failed(self, ctx: RequestContext, request: PageRequest) -> FailedJobs:
         """List the jobs that used up their attempts."""
-        after_id = self._cursors.read("failed jobs", request.cursor, str) or ""
-        found = await self._job_store.failed(after_id, request.limit + 1)
-        jobs = [FailedJob(job.id, job.kind, job.attempts, job.error) for job in found[: request.limit]]
-        position = jobs[-1].job_id if len(found) > len(jobs) else None
-        return FailedJobs(jobs=jobs, **self._cursors.page("failed jobs", position))
+        pager = self._cursors.open("failed jobs", request, str)
+        page = pager.take(await self._job_store.failed(pager.start or "", pager.wanted), lambda job: job.id)
+        return FailedJobs(jobs=[copied_from(job, FailedJob, job_id=job.id) for job in page], **pager.fields())
 
     @operation("admin.job.retry", "POST /admin/jobs/{job_id}/retry", access="admin", limit=None)
     async def retry(self, ctx: RequestContext, request: JobRef) -> Empty:

@@ -11,6 +11,7 @@ from domain.core.context import RequestContext
 from domain.core.operations import Id, Seq, operation
 from domain.core.paging import Cursors, LongPageRequest, Page, within_budget
 from storage.chat.log import LogStore
+from storage.chat.records import Entry
 from storage.media.records import MediaType
 
 
@@ -41,17 +42,17 @@ class History:
     async def list_messages(self, ctx: RequestContext, request: ListMessages) -> MessagePage:
         """Page through history, newest first, or oldest first with `after_seq`. It starts at one's joining."""
         view = await self._states.view(ctx.user_id, request.chat_id)
-        scope = f"messages {ctx.user_id} {request.chat_id}"
-        bounds = self._cursors.read(scope, request.cursor, tuple[int | None, int | None])
-        after_seq, before_seq = bounds or (request.after_seq, request.before_seq)
+        pager = self._cursors.open(f"messages {ctx.user_id} {request.chat_id}", request, tuple[int | None, int | None])
+        after_seq, before_seq = pager.start or (request.after_seq, request.before_seq)
         until = view.state.head.seq if before_seq is None else min(view.state.head.seq, max(0, before_seq - 1))
         span = request.chat_id, max(after_seq or 0, view.member.first_visible_seq - 1), until
-        rows = await self._log_store.history(span, request.limit + 1, newest_first=after_seq is None)
-        messages = within_budget(await self._presenter.messages(rows[: request.limit], [view]))
-        position = None
-        if len(rows) > len(messages):
-            position = (None, messages[-1].seq) if after_seq is None else (messages[-1].seq, before_seq)
-        return MessagePage(messages=messages, **self._cursors.page(scope, position))
+
+        def rest_after(last: Entry | Message) -> tuple[int | None, int | None]:
+            return (None, last.seq) if after_seq is None else (last.seq, before_seq)
+
+        rows = pager.take(await self._log_store.history(span, pager.wanted, newest_first=after_seq is None), rest_after)
+        messages = pager.fit(await self._presenter.messages(rows, [view]), rest_after)
+        return MessagePage(messages=messages, **pager.fields())
 
     @operation("message.media.list", "GET /chats/{chat_id}/media")
     async def list_media(self, ctx: RequestContext, request: ListMedia) -> MessagePage:

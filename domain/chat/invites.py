@@ -108,13 +108,10 @@ class Invites:
     async def list_invites(self, ctx: RequestContext, request: ListInvites) -> InvitePage:
         """List a group's invites that have not expired, lapsed or been revoked, newest first."""
         state = await self._as_admin(ctx, request.chat_id)
-        scope = f"invites {ctx.user_id} {request.chat_id}"
-        before_id = self._cursors.read(scope, request.cursor, str)
-        found = await self._invites.of_chat(request.chat_id, clock.now(), before_id, request.limit + 1)
-        page = found[: request.limit]
-        position = page[-1].id if len(found) > len(page) else None
-        links = [_link(invite) for invite in page if _is_backed(invite, state)]
-        return InvitePage(invites=links, **self._cursors.page(scope, position))
+        pager = self._cursors.open(f"invites {ctx.user_id} {request.chat_id}", request, str)
+        found = await self._invites.of_chat(request.chat_id, clock.now(), pager.start, pager.wanted)
+        page = pager.take(found, lambda invite: invite.id)
+        return InvitePage(invites=[_link(invite) for invite in page if _is_backed(invite, state)], **pager.fields())
 
     @operation("chat.invite.revoke", "DELETE /chats/{chat_id}/invites/{invite_id}")
     async def revoke(self, ctx: RequestContext, request: InviteRef) -> Empty:

@@ -97,14 +97,12 @@ class Marks:
         """List the members, other than its sender, who have read a message."""
         view = await self._states.view(ctx.user_id, request.chat_id)
         message = await self._targets.read_row(view, request.message_id)
-        scope = f"readers {ctx.user_id} {message.id}"
-        after_id = self._cursors.read(scope, request.cursor, str) or ""
-        rows = await self._members.readers(request.chat_id, message.seq, after_id, request.limit + 2)
+        pager = self._cursors.open(f"readers {ctx.user_id} {message.id}", request, str)
+        rows = await self._members.readers(request.chat_id, message.seq, pager.start or "", pager.wanted + 1)
         found = [row.user_id for row in rows if row.user_id != message.sender_id and not view.state.head.hides_marks]
-        page = found[: request.limit]
+        page = pager.take(found, lambda user_id: user_id)
         cards = await load_cards(self._accounts, page)
-        position = page[-1] if len(found) > len(page) else None
-        return ReaderPage(users=[cards[user_id] for user_id in page], **self._cursors.page(scope, position))
+        return ReaderPage(users=[cards[user_id] for user_id in page], **pager.fields())
 
     async def read_up_to(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:
         marks = await self._move_read_mark(user_id, chat_id, seq)

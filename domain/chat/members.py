@@ -228,18 +228,13 @@ class Members:
     async def list_members(self, ctx: RequestContext, request: ListMembers) -> MemberPage:
         """List a chat's members, longest-standing first."""
         members = (await self._log.states.view(ctx.user_id, request.chat_id)).state.members
-        scope = f"members {ctx.user_id} {request.chat_id} {request.role}"
-        after = self._cursors.read(scope, request.cursor, tuple[int, str]) or (0, "")
-        keys = (
-            (member.joined_seq, user_id) for user_id, member in members.items() if request.role in (None, member.role)
-        )
-        found = nsmallest(request.limit + 1, (key for key in keys if key > after))
-        page = found[: request.limit]
-        cards = await load_cards(self._accounts, [user_id for _, user_id in page])
-        return MemberPage(
-            members=[Member(cards[user_id], members[user_id].role, members[user_id].joined_at) for _, user_id in page],
-            **self._cursors.page(scope, page[-1] if len(found) > len(page) else None),
-        )
+        pager = self._cursors.open(f"members {ctx.user_id} {request.chat_id} {request.role}", request, tuple[int, str])
+        keys = ((each.joined_seq, user_id) for user_id, each in members.items() if request.role in (None, each.role))
+        found = nsmallest(pager.wanted, (key for key in keys if not pager.start or key > pager.start))
+        user_ids = [user_id for _, user_id in pager.take(found, lambda key: key)]
+        cards = await load_cards(self._accounts, user_ids)
+        shown = [Member(cards[user_id], members[user_id].role, members[user_id].joined_at) for user_id in user_ids]
+        return MemberPage(members=shown, **pager.fields())
 
     async def _inactive_heirs(self, ctx: RequestContext, chat_id: str, user_id: str) -> set[str]:
         """If this person is an admin: those who cannot take over, as far as the first who can."""

@@ -94,19 +94,16 @@ class Reactions:
         """List who has reacted to a message, and how."""
         target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
         state, message = target.read_at, target.row
-        scope = f"reactions {ctx.user_id} {message.id}"
-        after_id = self._cursors.read(scope, request.cursor, str) or ""
+        pager = self._cursors.open(f"reactions {ctx.user_id} {message.id}", request, str)
         if message.is_gone(clock.now()):
-            return ReactionPage(reactions=[], **self._cursors.page(scope, None))
+            return ReactionPage(reactions=[], **pager.fields())
         if message.seq in state.changes:
             await self._log.project(state)
-        found = await self._reactions.of_message(message.id, after_id, request.limit + 1)
-        page = found[: request.limit]
+        found = await self._reactions.of_message(message.id, pager.start or "", pager.wanted)
+        page = pager.take(found, lambda row: row.user_id)
         cards = await load_cards(self._accounts, [row.user_id for row in page])
-        return ReactionPage(
-            reactions=[PersonsReaction(cards[row.user_id], row.reaction_type) for row in page if row.reaction_type],
-            **self._cursors.page(scope, page[-1].user_id if len(found) > len(page) else None),
-        )
+        reactions = [PersonsReaction(cards[row.user_id], row.reaction_type) for row in page if row.reaction_type]
+        return ReactionPage(reactions=reactions, **pager.fields())
 
     async def _set_reaction(self, user_id: str, request: MessageRef, emoji: str | None) -> Message:
         target = await self._targets.read_target(user_id, request.chat_id, request.message_id)

@@ -1,6 +1,8 @@
 """Cursors, and the byte budget that keeps any page below a socket's backlog limit."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -17,6 +19,7 @@ T = TypeVar("T")
 
 PAGE_BYTES = 512 * 1024
 Cursor = Annotated[str, Meta(max_length=512)]
+TimeAndId = tuple[datetime, str]
 
 
 class PageRequest(Request, kw_only=True):
@@ -77,3 +80,37 @@ class Cursors:
         except (InvalidTag, ValueError, msgspec.DecodeError):  # the last, if another version sealed it
             message = "This cursor does not belong to this list. Start again without it."
             raise ApiError("invalid", message, "cursor") from None
+
+    def open(self, scope: str, request: PageRequest | LongPageRequest, position_type: Any) -> "Pager":
+        return Pager(self, scope, self.read(scope, request.cursor, position_type), request.limit)
+
+
+@dataclass
+class Pager:
+    """Cuts one page out of a list, and keeps where the next begins: at the position of the last row that it covers."""
+
+    _cursors: Cursors
+    _scope: str
+    start: Any  # the cursor's position, or None for the first page
+    _limit: int
+    _end: object = None
+
+    @property
+    def wanted(self) -> int:
+        """How many rows to read. The extra one tells whether there are more."""
+        return self._limit + 1
+
+    def take(self, found: list[T], position_of: Callable[[T], object]) -> list[T]:
+        return self._cut(found, found[: self._limit], position_of)
+
+    def fit(self, shown: list[T], position_of: Callable[[T], object]) -> list[T]:
+        """After `take`, for items so large that the byte budget may end the page sooner."""
+        return self._cut(shown, within_budget(shown), position_of)
+
+    def fields(self) -> dict[str, Any]:
+        return self._cursors.page(self._scope, self._end)
+
+    def _cut(self, items: list[T], kept: list[T], position_of: Callable[[T], object]) -> list[T]:
+        if len(kept) < len(items):
+            self._end = position_of(kept[-1])
+        return kept

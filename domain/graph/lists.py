@@ -13,7 +13,7 @@ from domain.core import clock
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.operations import Id, operation
-from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.paging import Cursors, Page, PageRequest, TimeAndId
 from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.profiles import as_others_see
@@ -136,13 +136,11 @@ class RelationshipLists:
     async def _page(
         self, ctx: RequestContext, owner_id: str, which: RelationshipList, request: PageRequest
     ) -> PeoplePage:
-        scope = f"{which} {ctx.viewer_id} {owner_id}"
-        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
-        found = await self._relationships.page(owner_id, which, before, request.limit + 1)
-        sides = {side.other_id: side for side in found[: request.limit]}
+        pager = self._cursors.open(f"{which} {ctx.viewer_id} {owner_id}", request, TimeAndId)
+        found = await self._relationships.page(owner_id, which, pager.start, pager.wanted)
+        sides = {side.other_id: side for side in pager.take(found, lambda side: (getattr(side, which), side.other_id))}
         users = await self._people.seen_by(ctx.viewer_id, list(sides), as_stranger=which == "blocking")
         for user in users:
             user.since = getattr(sides[user.user_id], which)
             user.reason = sides[user.user_id].block_reason if which == "blocking" else UNSET
-        last = found[request.limit - 1] if len(found) > request.limit else None
-        return PeoplePage(users=users, **self._cursors.page(scope, last and (getattr(last, which), last.other_id)))
+        return PeoplePage(users=users, **pager.fields())

@@ -77,12 +77,10 @@ class Suggestions:
     @operation("user.popular", "GET /users/popular", access="anyone")
     async def popular(self, ctx: RequestContext, request: PageRequest) -> PeoplePage:
         """List public accounts, the most followed first."""
-        scope = f"popular {ctx.viewer_id}"
-        after = self._cursors.read(scope, request.cursor, tuple[int, str])
-        found = await self._accounts.most_followed(after, request.limit + 1)
-        page = found[: request.limit]
+        pager = self._cursors.open(f"popular {ctx.viewer_id}", request, tuple[int, str])
+        page = pager.take(await self._accounts.most_followed(pager.start, pager.wanted), lambda rank: rank)
         users = await self._people.seen_by(ctx.viewer_id, [user_id for _, user_id in page])
-        return PeoplePage(users=users, **self._cursors.page(scope, page[-1] if len(found) > len(page) else None))
+        return PeoplePage(users=users, **pager.fields())
 
     async def _candidates(self, user_id: str) -> list[str]:
         followed = await self._relationships.page(user_id, "following", None, _MAX_GUIDES)

@@ -72,17 +72,15 @@ class Logins:
     @operation("auth.login.list", "GET /auth/logins")
     async def list_logins(self, ctx: RequestContext, request: PageRequest) -> LoginPage:
         """List the devices signed in to this account, newest first."""
-        scope = f"logins {ctx.user_id}"
-        before_id = self._cursors.read(scope, request.cursor, str)
+        pager = self._cursors.open(f"logins {ctx.user_id}", request, str)
         account = await own_account(self._accounts, ctx)
         stored = await self._logins.of_user(ctx.user_id, account.generation, clock.now())
-        rest = [login for login in stored if before_id is None or login.id < before_id]
+        rest = [login for login in stored if not pager.start or login.id < pager.start]
         logins = [
             copied_from(login, DeviceLogin, login_id=login.id, current=login.id == ctx.session.login_id)
-            for login in rest[: request.limit]
+            for login in pager.take(rest, lambda login: login.id)
         ]
-        position = logins[-1].login_id if len(rest) > len(logins) else None
-        return LoginPage(logins=logins, **self._cursors.page(scope, position))
+        return LoginPage(logins=logins, **pager.fields())
 
     @operation("auth.login.revoke", "DELETE /auth/logins/{login_id}")
     async def revoke(self, ctx: RequestContext, request: LoginRef) -> Empty:

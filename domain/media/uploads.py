@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.hooks import Hooks
 from domain.core.operations import Empty, Id, Request, operation
-from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.paging import Cursors, Page, PageRequest, TimeAndId
 from domain.core.transactions import Write, Writer
 from domain.media.attachments import is_expired, no_such_upload, quota_turn
 from domain.media.cleanup import erase_within
@@ -46,15 +45,14 @@ class Uploads:
     @operation("media.list", "GET /media")
     async def list_own(self, ctx: RequestContext, request: PageRequest) -> UploadPage:
         """List one's uploads, newest first, and how much of one's quota they take."""
-        scope = f"uploads {ctx.user_id}"
-        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
-        found = await self._store.owned_by(ctx.user_id, before, request.limit + 1)
-        page = found[: request.limit]
+        pager = self._cursors.open(f"uploads {ctx.user_id}", request, TimeAndId)
+        found = await self._store.owned_by(ctx.user_id, pager.start, pager.wanted)
+        page = pager.take(found, lambda row: (row.created_at, row.id))
         return UploadPage(
             uploads=await self.render([row for row in page if not is_expired(row)]),
             used_bytes=await self._store.used_by(ctx.user_id),
             quota_bytes=self._receiver.limits.quota_bytes or None,
-            **self._cursors.page(scope, (page[-1].created_at, page[-1].id) if len(found) > len(page) else None),
+            **pager.fields(),
         )
 
     @operation("media.delete", "DELETE /media/{media_id}")

@@ -17,7 +17,8 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.notices import NotificationType
 from domain.core.operations import Empty, Event, Id, Request, operation
-from domain.core.paging import Cursors, Page, PageRequest, within_budget
+from domain.core.paging import Cursors, Page, PageRequest, TimeAndId, within_budget
+from domain.core.structs import copied_from
 from domain.notifications.badges import Badges
 from domain.notifications.kinds import LISTED_TYPES
 from domain.notifications.updates import NotificationUpdates
@@ -93,27 +94,19 @@ class Inbox:
     async def list_notifications(self, ctx: RequestContext, request: ListNotifications) -> NotificationPage:
         """List one's notifications, latest first. The counts cover all, whatever the filter."""
         scope = f"notifications {ctx.user_id} {request.unread} {request.notification_type}"
-        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
+        pager = self._cursors.open(scope, request, TimeAndId)
         types = [kind for kind in LISTED_TYPES if request.notification_type in (None, kind)]
         found = await self._notifications.page(
-            ctx.user_id, clock.now(), types, before, request.limit + 1, unread=request.unread
+            ctx.user_id, clock.now(), types, pager.start, pager.wanted, unread=request.unread
         )
-        rows = found[: request.limit]
+        rows = pager.take(found, lambda row: (row.created_at, row.id))
         shown = [item.notification for item in await self._updates.show(rows)]
         wanted = [item for item in shown if request.unread in (None, item.read_at is None)]
-        fitting = within_budget(wanted)
-        position = (rows[-1].created_at, rows[-1].id) if len(found) > len(rows) else None
-        if len(fitting) < len(wanted):
-            position = fitting[-1].created_at, fitting[-1].notification_id
+        fitting = pager.fit(wanted, lambda item: (item.created_at, item.notification_id))
         listed = {item.notification_id for item in fitting}
         await self._notifications.note_shown([row for row in rows if row.id in listed])
         counts = await self.count(ctx, Request())
-        return NotificationPage(
-            notifications=fitting,
-            unread_count=counts.unread_count,
-            badge=counts.badge,
-            **self._cursors.page(scope, position),
-        )
+        return copied_from(counts, NotificationPage, notifications=fitting, **pager.fields())
 
     @operation("notification.count", "GET /notifications/count")
     async def count(self, ctx: RequestContext, request: Request) -> UnreadCounts:

@@ -15,7 +15,7 @@ from domain.core.jobs import Unfinished
 from domain.core.limits import Limit
 from domain.core.notices import Notice, NotificationType
 from domain.core.operations import Creation, Empty, Id, operation
-from domain.core.paging import Cursors, PageRequest, within_budget
+from domain.core.paging import Cursors, Pager, PageRequest
 from domain.core.text import paragraph
 from domain.core.transactions import Write, Writer
 from domain.graph.hooks import comments_hidden
@@ -191,20 +191,19 @@ class Comments:
         parent_id = request.parent_comment_id
         newest_first = request.order == "newest" if request.order else parent_id is None
         scope = f"comments {ctx.viewer_id} {post.id} {parent_id} {request.flat} {newest_first}"
-        past = self._cursors.read(scope, request.cursor, str)
+        pager, flat = self._cursors.open(scope, request, str), request.flat and not parent_id
         found = await self._comments.of_post(
-            post.id, parent_id, past, request.limit + 1, flat=request.flat and not parent_id, newest_first=newest_first
+            post.id, parent_id, pager.start, pager.wanted, flat=flat, newest_first=newest_first
         )
-        return await self._page(ctx, scope, found, request.limit, {post.id})
+        return await self._page(ctx, pager, found, {post.id})
 
     @operation("comment.own.list", "GET /users/me/comments")
     async def list_own(self, ctx: RequestContext, request: PageRequest) -> CommentPage:
         """List one's comments on the posts that one can see, newest first."""
-        scope = f"own comments {ctx.user_id}"
-        past = self._cursors.read(scope, request.cursor, str)
-        found = await self._comments.by_author(ctx.user_id, past, request.limit + 1)
+        pager = self._cursors.open(f"own comments {ctx.user_id}", request, str)
+        found = await self._comments.by_author(ctx.user_id, pager.start, pager.wanted)
         visible = await self._access.visible_among(ctx.user_id, {comment.post_id for comment in found})
-        return await self._page(ctx, scope, found, request.limit, visible)
+        return await self._page(ctx, pager, found, visible)
 
     @comments_hidden.handler
     async def withdraw_notices(self, *, user_id: str, other_id: str, past: str | None = None) -> Unfinished | None:
@@ -223,16 +222,11 @@ class Comments:
         parent = await self._comments.get(comment.parent_id, write.transaction) if comment.parent_id else None
         write.undone += [*_notices(comment, post, parent).values(), like_notice(comment, None)]
 
-    async def _page(
-        self, ctx: RequestContext, scope: str, found: list[CommentRow], limit: int, visible_post_ids: set[str]
-    ) -> CommentPage:
-        rows = [row for row in found[:limit] if row.post_id in visible_post_ids]
+    async def _page(self, ctx: RequestContext, pager: Pager, found: list[CommentRow], visible: set[str]) -> CommentPage:
+        rows = [row for row in pager.take(found, lambda row: row.key) if row.post_id in visible]
         shown = await self._presenter.comments(ctx.viewer_id, rows)
-        fitting = within_budget(shown)
-        position = found[limit - 1].key if len(found) > limit else None
-        if len(fitting) < len(shown):
-            position = time_key(fitting[-1].created_at, fitting[-1].comment_id)
-        return CommentPage(comments=fitting, **self._cursors.page(scope, position))
+        fitting = pager.fit(shown, lambda comment: time_key(comment.created_at, comment.comment_id))
+        return CommentPage(comments=fitting, **pager.fields())
 
     async def _announced(self, ctx: RequestContext, comment: CommentRow) -> Comment:
         self._hooks.emit(post_updated, comment.post_id, comment.id)

@@ -17,7 +17,8 @@ from domain.core.hooks import Hooks
 from domain.core.limits import Limit
 from domain.core.notices import Notice
 from domain.core.operations import Id, operation
-from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.paging import Cursors, Page, PageRequest, TimeAndId
+from domain.core.structs import copied_from
 from domain.core.transactions import Write, Writer
 from domain.graph.access import Access
 from domain.graph.interactions import Interactions
@@ -95,10 +96,6 @@ def like_notice(target: PostRow | CommentRow, actor_id: str | None) -> Notice:
     return Notice(
         target.author_id, "like", "comment", target.id, actor_id, post_id=target.post_id, comment_id=target.id
     )
-
-
-def _position(found: list[Response], limit: int) -> tuple[datetime, str] | None:
-    return (found[limit - 1].created_at, found[limit - 1].id) if len(found) > limit else None
 
 
 @dataclass
@@ -184,30 +181,26 @@ class Responses:
     @operation("reaction.own.list", "GET /users/me/reactions")
     async def list_own(self, ctx: RequestContext, request: PageRequest) -> OwnReactionPage:
         """List one's reactions to the posts that one can see and to their comments, latest first."""
-        scope = f"own reactions {ctx.user_id}"
-        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
-        found = await self._responses.by_user(ctx.user_id, "reaction", before, request.limit + 1)
+        pager = self._cursors.open(f"own reactions {ctx.user_id}", request, TimeAndId)
+        found = await self._responses.by_user(ctx.user_id, "reaction", pager.start, pager.wanted)
         visible = await self._access.visible_among(ctx.user_id, {row.post_id for row in found})
         reactions = [
-            OwnReaction(
-                row.post_id, None if row.target_id == row.post_id else row.target_id, row.reaction_type, row.created_at
-            )
-            for row in found[: request.limit]
+            copied_from(row, OwnReaction, comment_id=None if row.target_id == row.post_id else row.target_id)
+            for row in pager.take(found, lambda row: (row.created_at, row.id))
             if row.post_id in visible and row.reaction_type
         ]
-        return OwnReactionPage(reactions=reactions, **self._cursors.page(scope, _position(found, request.limit)))
+        return OwnReactionPage(reactions=reactions, **pager.fields())
 
     async def _likers(self, ctx: RequestContext, post_id: str, target_id: str, request: PageRequest) -> LikerPage:
-        scope = f"likes {ctx.viewer_id} {target_id}"
-        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
-        found = await self._responses.to_target(post_id, target_id, "reaction", before, request.limit + 1)
+        pager = self._cursors.open(f"likes {ctx.viewer_id} {target_id}", request, TimeAndId)
+        found = await self._responses.to_target(post_id, target_id, "reaction", pager.start, pager.wanted)
         relations = await self._graph.relations((ctx.viewer_id, row.user_id) for row in found)
         users = [
             Liker(**msgspec.structs.asdict(card), reaction_type=row.reaction_type, created_at=row.created_at)
-            for row in found[: request.limit]
+            for row in pager.take(found, lambda row: (row.created_at, row.id))
             if row.reaction_type and (card := relations.card(ctx.viewer_id, row.user_id))
         ]
-        return LikerPage(users=users, **self._cursors.page(scope, _position(found, request.limit)))
+        return LikerPage(users=users, **pager.fields())
 
     async def _respond(
         self, ctx: RequestContext, request: PostRef, kind: ResponseKind, reaction: ReactionType | None = None

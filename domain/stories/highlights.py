@@ -12,7 +12,7 @@ from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.operations import Creation, Empty, Id, Request, operation
-from domain.core.paging import Cursor, Cursors, Page, within_budget
+from domain.core.paging import Cursor, Cursors, Page, TimeAndId, within_budget
 from domain.core.text import label
 from domain.core.transactions import Write, Writer
 from domain.graph import policy
@@ -139,15 +139,13 @@ class Highlights:
     async def list_of(self, ctx: RequestContext, request: ListOfUser) -> HighlightPage:
         """List someone's highlights that hold a story which one may see, newest first."""
         owner, relationship = await self._access.author(ctx.user_id, ctx.resolve(request.user_id), "stories")
-        scope = f"highlights {ctx.user_id} {owner.id}"
-        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
+        pager = self._cursors.open(f"highlights {ctx.user_id} {owner.id}", request, TimeAndId)
         owned = await self._highlights.owned_by(owner.id)
-        found = [row for row in owned if not before or (row.created_at, row.id) < before]
-        page = found[: request.limit]
+        found = [row for row in owned if not pager.start or (row.created_at, row.id) < pager.start]
+        page = pager.take(found, lambda row: (row.created_at, row.id))
         visible = await self._visible(ctx.user_id, page)
         shown = [each for row in page if (each := _shown(row, visible)).story_ids or policy.is_own(relationship)]
-        position = (page[-1].created_at, page[-1].id) if len(found) > len(page) else None
-        return HighlightPage(highlights=shown, **self._cursors.page(scope, position))
+        return HighlightPage(highlights=shown, **pager.fields())
 
     @operation("highlight.get", "GET /highlights/{highlight_id}")
     async def get(self, ctx: RequestContext, request: ReadHighlight) -> HighlightStories:

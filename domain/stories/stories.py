@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -14,7 +14,7 @@ from domain.core.context import RequestContext, SentFile
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import Empty, Id, Request, operation
-from domain.core.paging import Cursors, PageRequest, within_budget
+from domain.core.paging import Cursors, PageRequest, TimeAndId, within_budget
 from domain.core.settings import Settings
 from domain.core.text import label, paragraph
 from domain.core.transactions import Write, Writer
@@ -120,7 +120,7 @@ class Stories:
     async def list_archive(self, ctx: RequestContext, request: PageRequest) -> StoryPage:
         """List one's archived stories, newest first."""
         scope = f"story archive {ctx.user_id}"
-        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
+        before = self._cursors.read(scope, request.cursor, TimeAndId)
         found = await self._stories.archived(ctx.user_id, before, request.limit + 1)
         page = within_budget(await self._presenter.render(ctx.user_id, found[: request.limit]))
         position = (page[-1].created_at, page[-1].story_id) if 0 < len(page) < len(found) else None

@@ -15,7 +15,8 @@ from domain.core.cards import UserCard
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.operations import Empty, Id, Key, Request, operation
-from domain.core.paging import Cursor, Cursors, Page, PageRequest, within_budget
+from domain.core.paging import Cursor, Cursors, Page, PageRequest, TimeAndId, within_budget
+from domain.core.structs import copied_from
 from domain.core.transactions import Write, Writer
 from domain.graph.access import Access
 from domain.graph.interactions import Interactions
@@ -91,7 +92,7 @@ class StoryViews:
         """List those of someone's live stories that one may see, oldest first."""
         author, relationship = await self._access.author(ctx.user_id, ctx.resolve(request.user_id), "stories")
         scope, now = f"stories {ctx.user_id} {author.id}", clock.now()
-        after = self._cursors.read(scope, request.cursor, tuple[datetime, str])
+        after = self._cursors.read(scope, request.cursor, TimeAndId)
         live = await self._stories.live([author.id], now, MAX_LIVE)
         visible = [(row.created_at, row.id) for row in live if sees_story(row, author.visibility, relationship, now)]
         wanted = [id for at, id in sorted(visible) if after is None or (at, id) > after]
@@ -115,24 +116,16 @@ class StoryViews:
     async def list_viewers(self, ctx: RequestContext, request: ListViewers) -> ViewerPage:
         """List who has seen one's story, and how they voted, latest first."""
         story = await self._presenter.own(ctx.user_id, request.story_id, "see who has viewed a story")
-        scope = f"story viewers {story.id}"
-        before = self._cursors.read(scope, request.cursor, tuple[datetime, str])
-        found = await self._story_views.of_story(story.id, before, request.limit + 1)
-        page = found[: request.limit]
+        pager = self._cursors.open(f"story viewers {story.id}", request, TimeAndId)
+        found = await self._story_views.of_story(story.id, pager.start, pager.wanted)
+        page = pager.take(found, lambda view: (view.first_viewed_at, view.viewer_id))
         relations = await self._access.relations((ctx.user_id, view.viewer_id) for view in page)
         users = [
-            StoryViewer(
-                **msgspec.structs.asdict(card),
-                view_count=view.view_count,
-                first_viewed_at=view.first_viewed_at,
-                last_viewed_at=view.last_viewed_at,
-                votes=view.votes,
-            )
+            copied_from(view, StoryViewer, **msgspec.structs.asdict(card))
             for view in page
             if (card := relations.card(ctx.user_id, view.viewer_id))
         ]
-        position = (page[-1].first_viewed_at, page[-1].viewer_id) if len(found) > len(page) else None
-        return ViewerPage(users=users, **self._cursors.page(scope, position))
+        return ViewerPage(users=users, **pager.fields())
 
     @operation("story.vote", "PUT /story/{story_id}/vote")
     async def vote(self, ctx: RequestContext, request: Vote) -> Story:

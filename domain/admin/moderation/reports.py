@@ -14,7 +14,7 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import Creation, Empty, Id, Request, operation
-from domain.core.paging import Cursors, Page, PageRequest, within_budget
+from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.structs import copied_from
 from domain.core.text import paragraph
 from domain.core.transactions import Write, Writer
@@ -116,13 +116,11 @@ class Reports:
     @operation("moderation.report.list", "GET /moderation/reports", access="moderator")
     async def list_reports(self, ctx: RequestContext, request: ListReports) -> ReportPage:
         """List the open reports, oldest first, or those with another `status`, newest first."""
-        scope = f"reports {request.status}"
-        past_id = self._cursors.read(scope, request.cursor, str)
-        found = await self._reports.page(request.status, past_id, request.limit + 1)
-        reports = within_budget(await self._shown(found[: request.limit]))
-        position = reports[-1].report_id if len(found) > len(reports) else None
+        pager = self._cursors.open(f"reports {request.status}", request, str)
+        page = pager.take(await self._reports.page(request.status, pager.start, pager.wanted), lambda row: row.id)
+        reports = pager.fit(await self._shown(page), lambda report: report.report_id)
         about_others = [report for report in reports if report.subject.user_id != ctx.viewer_id]
-        return ReportPage(reports=about_others, **self._cursors.page(scope, position))
+        return ReportPage(reports=about_others, **pager.fields())
 
     @operation("moderation.report.resolve", "POST /moderation/reports/{report_id}/resolve", access="moderator")
     async def resolve(self, ctx: RequestContext, request: ResolveReport) -> Report:
