@@ -5,13 +5,14 @@ Whatever a line cannot finish, the driver does from the start. So every write he
 
 import functools
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from datetime import datetime
 from typing import Any, TypeVar, cast
 
 import msgspec
 from pymongo import InsertOne, UpdateOne
 from pymongo.errors import BulkWriteError
 
-from storage.mongo import DUPLICATE_KEY, Collection, Document, LinedClient
+from storage.mongo import DUPLICATE_KEY, Collection, Document, LinedClient, earlier_than
 from storage.primary_line import READING, WRITING
 
 T = TypeVar("T")
@@ -83,6 +84,19 @@ async def find_one(collection: Collection, query: Document, record: type[T], **o
 
 async def find_ids(collection: Collection, query: Document, **options: Any) -> list[Any]:
     return [row["_id"] for row in await find_documents(collection, query, projection=("_id",), **options)]
+
+
+async def find_newest(
+    collection: Collection,
+    query: Document,
+    record: type[T],
+    before: tuple[datetime, str] | None,
+    by: tuple[str, str] = ("created_at", "_id"),
+    **options: Any,
+) -> list[T]:
+    """Newest first. `by` names the time's field and the one that breaks ties, of which `before` holds the values."""
+    earlier = earlier_than(by[0], before, by[1]) if before else {}
+    return await find_all(collection, query | earlier, record, sort=[(field, -1) for field in by], **options)
 
 
 async def in_pages(collection: Collection, query: Document, record: type[T], **options: Any) -> AsyncIterator[list[T]]:

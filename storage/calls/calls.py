@@ -7,11 +7,10 @@ from pymongo.errors import DuplicateKeyError
 
 from storage.batching import batched
 from storage.calls.records import CallRecord
-from storage.commands import find_all, find_one
+from storage.commands import find_all, find_newest, find_one
 from storage.errors import TakenError
-from storage.mongo import Document, Mongo, earlier_than, to_document
+from storage.mongo import Document, Mongo, to_document
 
-_NEWEST_FIRST = [("started_at", -1), ("_id", -1)]
 _RECENT_CALLS = 20
 
 
@@ -119,10 +118,8 @@ class CallStore:
         self, user_id: str, chat_id: str | None, before: tuple[datetime, str] | None, limit: int
     ) -> list[CallRecord]:
         query: Document = {"user_ids": user_id} | ({"chat_id": chat_id} if chat_id else {})
-        if before:
-            query |= earlier_than("started_at", before)
         index = "of_chat" if chat_id else "of_user"
-        return await find_all(self._calls, query, CallRecord, hint=index, sort=_NEWEST_FIRST, limit=limit)
+        return await find_newest(self._calls, query, CallRecord, before, ("started_at", "_id"), hint=index, limit=limit)
 
     async def due(self, now: datetime, limit: int) -> list[CallRecord]:
         return await find_all(self._calls, {"due_at": {"$lte": now}}, CallRecord, sort=[("due_at", 1)], limit=limit)

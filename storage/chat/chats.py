@@ -8,8 +8,8 @@ from pymongo.errors import DuplicateKeyError
 from storage.batching import batched
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Head
-from storage.commands import find_all, find_documents, find_one
-from storage.mongo import Document, Mongo, earlier_than, to_document
+from storage.commands import find_all, find_documents, find_newest, find_one
+from storage.mongo import Document, Mongo, to_document
 
 
 def _document(head: Head) -> Document:
@@ -62,8 +62,8 @@ class ChatStore:
 
     async def most_recent(self, before: tuple[datetime, str] | None, limit: int) -> list[Head]:
         """Reads every chat: an index would cost each message a write, for the sake of a rare request."""
-        query = {"projected_seq": {"$gt": 0}, **(earlier_than("last_activity_at", before) if before else {})}
-        return await find_all(self._chats, query, Head, sort=[("last_activity_at", -1), ("_id", -1)], limit=limit)
+        founded = {"projected_seq": {"$gt": 0}}
+        return await find_newest(self._chats, founded, Head, before, ("last_activity_at", "_id"), limit=limit)
 
     async def advance(self, heads: Collection[Head]) -> None:
         """Store each head, unless another process has taken its chat further."""

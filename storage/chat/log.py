@@ -9,8 +9,8 @@ from pymongo import UpdateOne
 
 from storage.batching import batched
 from storage.chat.records import ANY_ENTRY, Entry, MessageEntry, ReactionEntry, entry_id
-from storage.commands import aggregate, find_all, find_documents, find_one, update_rows
-from storage.mongo import DUPLICATE_KEY, Document, Mongo, earlier_than
+from storage.commands import aggregate, find_all, find_documents, find_newest, find_one, update_rows
+from storage.mongo import DUPLICATE_KEY, Document, Mongo
 from storage.primary_line import WRITING, PrimaryLine
 from storage.shard_order import hashed_key
 
@@ -21,7 +21,6 @@ Scrub = tuple[Entry, tuple[str, ...]]  # and its stored fields to remove
 
 _END = 16**10 - 1
 BY_ID = [("_id", 1)]
-_NEWEST_FIRST = [("created_at", -1), ("_id", -1)]
 # Planning a query costs about as much for each range as looking up 30 ids does.
 _RANGES_WITHOUT_PROBE = 4
 
@@ -179,17 +178,15 @@ class LogStore:
         return await find_one(self._log, query, MessageEntry, hint=BY_ID, sort=[("_id", -1)])
 
     async def sent_by(self, sender_id: str, before: tuple[datetime, str] | None, limit: int) -> list[MessageEntry]:
-        query: Document = {"sender_id": sender_id, "kind": "message", "deleted_at": None}
-        query |= earlier_than("created_at", before) if before else {}
-        return await find_all(self._log, query, MessageEntry, hint="sent", sort=_NEWEST_FIRST, limit=limit)
+        query = {"sender_id": sender_id, "kind": "message", "deleted_at": None}
+        return await find_newest(self._log, query, MessageEntry, before, hint="sent", limit=limit)
 
     async def forwards_of(self, author_id: str, limit: int) -> list[MessageEntry]:
         return await find_all(self._log, {"forwarded_from_id": author_id}, MessageEntry, limit=limit)
 
     async def reactions_by(self, user_id: str, before: tuple[datetime, str] | None, limit: int) -> list[ReactionEntry]:
-        query: Document = {"sender_id": user_id, "kind": "reaction"}
-        query |= earlier_than("created_at", before) if before else {}
-        return await find_all(self._log, query, ReactionEntry, hint="sent", sort=_NEWEST_FIRST, limit=limit)
+        query = {"sender_id": user_id, "kind": "reaction"}
+        return await find_newest(self._log, query, ReactionEntry, before, hint="sent", limit=limit)
 
     async def count_gone(
         self,

@@ -7,10 +7,10 @@ import msgspec
 from pymongo import ReturnDocument
 from pymongo.errors import PyMongoError
 
-from storage.commands import find_all, find_one
+from storage.commands import find_all, find_newest, find_one
 from storage.leases import Leases
 from storage.media.records import AttachmentRow, Recipe, Rendition, StoredFile
-from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
+from storage.mongo import Document, Mongo, Transaction, to_document
 
 
 def _named(media_ids: Collection[str]) -> Document:
@@ -57,9 +57,8 @@ class AttachmentStore:
         return await find_one(self._rows, query, AttachmentRow, hint="of_content")
 
     async def owned_by(self, owner_id: str, before: tuple[datetime, str] | None, limit: int) -> list[AttachmentRow]:
-        query = {"owner_id": owner_id, **(earlier_than("created_at", before) if before else {})}
-        order = [("created_at", -1), ("_id", -1)]
-        return await find_all(self._rows, query, AttachmentRow, hint="of_owner", sort=order, limit=limit)
+        owned = {"owner_id": owner_id}
+        return await find_newest(self._rows, owned, AttachmentRow, before, hint="of_owner", limit=limit)
 
     async def uses_folder(self, folder: str) -> bool:
         return await self._rows.find_one({"folder": folder, "status": {"$ne": "failed"}}, {"_id": 1}) is not None

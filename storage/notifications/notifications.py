@@ -9,7 +9,7 @@ import msgspec
 from storage import clock
 from storage.batching import batched
 from storage.bulk import MERGED, is_newer, only_if, update_each, upsert_each
-from storage.commands import aggregate, find_all, find_documents, find_one, update_all
+from storage.commands import aggregate, find_all, find_documents, find_newest, find_one, update_all
 from storage.leases import Leases
 from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
 
@@ -186,10 +186,8 @@ class NotificationStore:
         query: Document = {"user_id": user_id, "expires_at": {"$gt": now}, "notification_type": {"$in": list(types)}}
         if unread is not None:
             query["read_at"] = None if unread else {"$ne": None}
-        if before:
-            query |= earlier_than("created_at", before)
         index = "unread" if unread else "listed"
-        return await find_all(self._rows, query, NotificationRow, hint=index, sort=_NEWEST_FIRST, limit=limit)
+        return await find_newest(self._rows, query, NotificationRow, before, hint=index, limit=limit)
 
     async def unacknowledged(self, user_ids: Collection[str], now: datetime, each: int) -> list[NotificationRow]:
         """Each person's newest."""

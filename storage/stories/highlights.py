@@ -4,7 +4,7 @@ from datetime import datetime
 
 import msgspec
 
-from storage.commands import find_all
+from storage.commands import find_newest
 from storage.mongo import Mongo, Transaction
 from storage.rows import RowStore
 
@@ -23,5 +23,4 @@ class HighlightStore(RowStore[HighlightRow]):
 
     async def owned_by(self, owner_id: str, transaction: Transaction | None = None) -> list[HighlightRow]:
         """Newest first."""
-        order = [("created_at", -1), ("_id", -1)]
-        return await find_all(self._rows, {"owner_id": owner_id}, HighlightRow, sort=order, session=transaction)
+        return await find_newest(self._rows, {"owner_id": owner_id}, HighlightRow, None, session=transaction)

@@ -6,9 +6,9 @@ from typing import Literal
 
 import msgspec
 
-from storage.commands import find_all
+from storage.commands import find_all, find_newest
 from storage.media.records import MediaFacts
-from storage.mongo import Document, Mongo, Transaction, earlier_than
+from storage.mongo import Mongo, Transaction
 from storage.posts.posts import Audience
 from storage.rows import RowStore
 
@@ -64,7 +64,5 @@ class StoryStore(RowStore[StoryRow]):
         return await find_all(self._rows, query, StoryRow, hint="live", limit=limit)
 
     async def archived(self, author_id: str, before: tuple[datetime, str] | None, limit: int) -> list[StoryRow]:
-        query: Document = {"author_id": author_id, "archived": True}
-        query |= earlier_than("created_at", before) if before else {}
-        order = [("created_at", -1), ("_id", -1)]
-        return await find_all(self._rows, query, StoryRow, hint="archive", sort=order, limit=limit)
+        query = {"author_id": author_id, "archived": True}
+        return await find_newest(self._rows, query, StoryRow, before, hint="archive", limit=limit)

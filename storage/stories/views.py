@@ -5,8 +5,8 @@ from datetime import datetime
 
 import msgspec
 
-from storage.commands import aggregate, find_all, find_documents
-from storage.mongo import Document, Mongo, Transaction, earlier_than
+from storage.commands import aggregate, find_all, find_documents, find_newest
+from storage.mongo import Document, Mongo, Transaction
 from storage.rows import RowStore
 from storage.stories.stories import StoryFacts
 
@@ -58,9 +58,8 @@ class ViewStore(RowStore[StoryView]):
         return {row["_id"]: row["count"] for row in rows}
 
     async def of_story(self, story_id: str, before: tuple[datetime, str] | None, limit: int) -> list[StoryView]:
-        query = {"story_id": story_id, **(earlier_than("first_viewed_at", before, "viewer_id") if before else {})}
-        order = [("first_viewed_at", -1), ("viewer_id", -1)]
-        return await find_all(self._rows, query, StoryView, hint="of_story", sort=order, limit=limit)
+        query, by = {"story_id": story_id}, ("first_viewed_at", "viewer_id")
+        return await find_newest(self._rows, query, StoryView, before, by, hint="of_story", limit=limit)
 
     async def some_by(self, viewer_id: str, limit: int) -> list[StoryView]:
         return await find_all(self._rows, {"viewer_id": viewer_id}, StoryView, hint="seen", limit=limit)
