@@ -28,7 +28,7 @@ async def erase_within(store: AttachmentStore, write: Write, row: AttachmentRow)
 
 
 async def _remove_within(store: AttachmentStore, write: Write, row: AttachmentRow) -> None:
-    await store.remove_within(write.transaction, row.id, row.created_at + KEY_LIFETIME)
+    await store.erase_within(write.transaction, row.id, row.created_at + KEY_LIFETIME)
     if row.charge:
         await store.charge_within(write.transaction, row.owner_id, -row.charge)
     write.queue_job(release_folder(folder=row.folder))

@@ -132,7 +132,7 @@ class PushSender:
 
     async def _signed_in_devices(self, rows: list[PushRow]) -> dict[str, Device]:
         stored = await self._devices.named({device_key(row.user_id, row.device_id) for row in rows})
-        return {device.id: device for device in await signed_in(stored, self._logins, self._devices)}
+        return {device.id: device for device in await signed_in(list(stored.values()), self._logins, self._devices)}
 
     async def _shown(self, rows: list[PushRow]) -> dict[str, Shown]:
         addresses = {(row.user_id, row.notification_id) for row in rows if row.notification_id}

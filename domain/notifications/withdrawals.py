@@ -79,7 +79,8 @@ class Withdrawals:
 
     async def _withdrawals(self, write: Write, notices: Sequence[Notice]) -> dict[str, Withdrawal]:
         ids = [_withdrawal_id(notice) for notice in notices if KINDS[notice.notification_type].repeat_after]
-        return await self._withdrawal_store.named_within(write.transaction, ids, write.now)
+        stored = await self._withdrawal_store.named(ids, write.transaction)
+        return {id: row for id, row in stored.items() if row.expires_at > write.now}
 
     async def _record_withdrawal(self, write: Write, notice: Notice, row: NotificationRow | None) -> None:
         """Every like was announced, also one whose notification a block has removed."""

@@ -10,6 +10,7 @@ from storage.commands import find_all, find_one
 from storage.media.attachments import AttachmentStore
 from storage.media.records import NOBODY, MediaFacts
 from storage.mongo import LONG_AGO, Document, Mongo, Transaction, new_id, to_document
+from storage.rows import RowStore
 
 TargetType = Literal["user", "message", "post", "comment", "story"]
 Reason = Literal["spam", "harassment", "hate", "violence", "sexual", "self_harm", "impersonation", "illegal", "other"]
@@ -37,24 +38,21 @@ class ReportRow(msgspec.Struct, kw_only=True):
     expires_at: datetime | None = None
 
 
-class ReportStore:
+class ReportStore(RowStore[ReportRow]):
     def __init__(self, mongo: Mongo) -> None:
+        super().__init__(mongo.db.reports, ReportRow)
         self._mongo = mongo
         self._uploads = AttachmentStore(mongo)
-        self._reports = mongo.db.reports
-
-    async def get(self, report_id: str) -> ReportRow | None:
-        return await find_one(self._reports, {"_id": report_id}, ReportRow)
 
     async def add_within(self, transaction: Transaction, row: ReportRow) -> ReportRow:
         """Gives the reporter's open one instead, if that says and shows the same."""
         fields = "target_id", "reporter_id", "status", "reason", "details", "text"
         same = {name: getattr(row, name) for name in fields}
         same["$expr"] = {"$eq": ["$media.sha256", [each.sha256 for each in row.media]]}
-        if earlier := await find_one(self._reports, {"$or": [{"_id": row.id}, same]}, ReportRow, session=transaction):
+        if earlier := await find_one(self._rows, {"$or": [{"_id": row.id}, same]}, ReportRow, session=transaction):
             return earlier
         copies = await self.copy_files_within(transaction, row, row.created_at)
-        await self._reports.insert_one(to_document(replace(row, media=copies)), session=transaction)
+        await self._rows.insert_one(to_document(replace(row, media=copies)), session=transaction)
         return row
 
     async def copy_files_within(self, transaction: Transaction, row: ReportRow, now: datetime) -> list[MediaFacts]:
@@ -71,12 +69,12 @@ class ReportStore:
         """The open ones oldest first, and the others newest first."""
         order, beyond = (1, "$gt") if status == "open" else (-1, "$lt")
         query: Document = {"status": status} | ({"_id": {beyond: past_id}} if past_id else {})
-        return await find_all(self._reports, query, ReportRow, sort=[("_id", order)], limit=limit)
+        return await find_all(self._rows, query, ReportRow, sort=[("_id", order)], limit=limit)
 
     async def resolve(self, target_id: str, outcome: Document, overruled_id: str | None = None) -> None:
         """Closes the open ones, and gives the outcome to one more even if it is closed."""
         which = [{"status": "open"}, {"_id": overruled_id}]
-        await self._reports.update_many({"target_id": target_id, "$or": which}, {"$set": outcome})
+        await self._rows.update_many({"target_id": target_id, "$or": which}, {"$set": outcome})
 
     async def scrub(self, user_id: str) -> None:
         """Erases the words of their own reports, and the copies in those about them that were dismissed."""
@@ -84,13 +82,13 @@ class ReportStore:
 
         async def some(transaction: Transaction) -> bool:
             with_files: Document = {**dismissed, "media": {"$ne": []}}
-            rows = await find_all(self._reports, with_files, ReportRow, limit=_SCRUBBED_PER_STEP, session=transaction)
+            rows = await find_all(self._rows, with_files, ReportRow, limit=_SCRUBBED_PER_STEP, session=transaction)
             await self._uploads.review([each.id for row in rows for each in row.media], LONG_AGO, transaction)
             named = {"_id": {"$in": [row.id for row in rows]}}
-            await self._reports.update_many(named, {"$set": {"media": []}}, session=transaction)
+            await self._rows.update_many(named, {"$set": {"media": []}}, session=transaction)
             return len(rows) == _SCRUBBED_PER_STEP
 
         while await self._mongo.transact(some):
             pass
-        await self._reports.update_many(dismissed, {"$set": {"text": None}})
-        await self._reports.update_many({"reporter_id": user_id}, {"$set": {"details": None}})
+        await self._rows.update_many(dismissed, {"$set": {"text": None}})
+        await self._rows.update_many({"reporter_id": user_id}, {"$set": {"details": None}})

@@ -7,19 +7,20 @@ import msgspec
 from pymongo import ReturnDocument
 from pymongo.errors import PyMongoError
 
-from storage.commands import find_all, find_newest, find_one
+from storage.commands import find_newest, find_one
 from storage.leases import Leases
 from storage.media.records import AttachmentRow, Recipe, Rendition, StoredFile
 from storage.mongo import Document, Mongo, Transaction, to_document
+from storage.rows import RowStore
 
 
 def _named(media_ids: Collection[str]) -> Document:
     return {"_id": {"$in": list(media_ids)}}
 
 
-class AttachmentStore:
+class AttachmentStore(RowStore[AttachmentRow]):
     def __init__(self, mongo: Mongo) -> None:
-        self._rows = mongo.db.attachments
+        super().__init__(mongo.db.attachments, AttachmentRow)
         self._erased = mongo.db.erased_uploads
         self._usage = mongo.db.media_usage
         # `review_at` is also an unattached upload's expiry, which a lease must not put off.
@@ -27,20 +28,8 @@ class AttachmentStore:
             self._rows, AttachmentRow, {"review_at": {"$type": "date"}}, "review_at", "leased_until"
         )
 
-    async def named(
-        self, media_ids: Collection[str], transaction: Transaction | None = None
-    ) -> dict[str, AttachmentRow]:
-        found = await find_all(self._rows, _named(media_ids), AttachmentRow, session=transaction) if media_ids else []
-        return {row.id: row for row in found}
-
-    async def get(self, media_id: str, transaction: Transaction | None = None) -> AttachmentRow | None:
-        return await find_one(self._rows, {"_id": media_id}, AttachmentRow, session=transaction)
-
-    async def put_within(self, transaction: Transaction, row: AttachmentRow) -> None:
-        await self._rows.replace_one({"_id": row.id}, to_document(row), upsert=True, session=transaction)
-
-    async def remove_within(self, transaction: Transaction, media_id: str, remembered_until: datetime) -> None:
-        await self._rows.delete_one({"_id": media_id}, session=transaction)
+    async def erase_within(self, transaction: Transaction, media_id: str, remembered_until: datetime) -> None:
+        await self.remove_within(transaction, media_id)
         erased = {"$set": {"expires_at": remembered_until}}
         await self._erased.update_one({"_id": media_id}, erased, upsert=True, session=transaction)
 

@@ -9,9 +9,10 @@ import msgspec
 from pymongo.errors import DuplicateKeyError
 
 from storage.bulk import MERGED, update_each
-from storage.commands import find_all, find_one, update_all
-from storage.mongo import Document, Mongo, Transaction, to_document
+from storage.commands import find_all, update_all
+from storage.mongo import Document, Mongo, Transaction
 from storage.notifications.while_signed_in import while_signed_in
+from storage.rows import RowStore
 
 Platform = Literal["android", "ios", "web"]
 TokenKind = Literal["fcm_token", "fcm_installation_id", "apns_token", "voip_token", "web_push"]
@@ -62,10 +63,10 @@ class Device(msgspec.Struct, gc=False):
         return next((token for token in self.tokens if token.kind == kind and not token.disabled), None)
 
 
-class DeviceStore:
+class DeviceStore(RowStore[Device]):
     def __init__(self, mongo: Mongo) -> None:
+        super().__init__(mongo.db.user_devices, Device)
         self._mongo = mongo
-        self._devices = mongo.db.user_devices
 
     async def put(self, key: str, login_id: str, revise: Callable[[Device | None], Device], most: int) -> Device | None:
         """Any other device that holds one of its tokens is the same installation, and is removed whole.
@@ -74,14 +75,14 @@ class DeviceStore:
         """
 
         async def writes(session: Transaction) -> Device:
-            device = revise(await find_one(self._devices, {"_id": key}, Device, session=session))
+            device = revise(await self.get(key, session))
             rivals = {"tokens.key": {"$in": [token.key for token in device.tokens], "$exists": True}}
-            await self._devices.delete_many({**rivals, "_id": {"$ne": key}}, session=session)
-            await self._devices.replace_one({"_id": key}, to_document(device), upsert=True, session=session)
+            await self._rows.delete_many({**rivals, "_id": {"$ne": key}}, session=session)
+            await self.put_within(session, device)
             others = {"user_id": device.user_id, "_id": {"$ne": key}}
-            by_age = self._devices.find(others, {"_id": 1}, sort=[("last_seen_at", -1)], skip=most - 1, session=session)
+            by_age = self._rows.find(others, {"_id": 1}, sort=[("last_seen_at", -1)], skip=most - 1, session=session)
             if surplus := [row["_id"] for row in await by_age.to_list()]:
-                await self._devices.delete_many({"_id": {"$in": surplus}}, session=session)
+                await self._rows.delete_many({"_id": {"$in": surplus}}, session=session)
             return device
 
         try:
@@ -90,12 +91,12 @@ class DeviceStore:
             return await while_signed_in(self._mongo, login_id, writes)
 
     async def remove(self, key: str) -> None:
-        await self._devices.delete_one({"_id": key})
+        await self._rows.delete_one({"_id": key})
 
     async def remove_signed_out(self, devices: Collection[Device]) -> None:
         """Unless another login has registered them since."""
         keys, login_ids = [device.id for device in devices], [device.login_id for device in devices]
-        await self._devices.delete_many({"_id": {"$in": keys}, "login_id": {"$in": login_ids}})
+        await self._rows.delete_many({"_id": {"$in": keys}, "login_id": {"$in": login_ids}})
 
     async def of_users(self, user_ids: Collection[str]) -> dict[str, list[Device]]:
         return await self._by_user(user_ids, {})
@@ -108,19 +109,16 @@ class DeviceStore:
 
     async def _by_user(self, user_ids: Collection[str], query: Document) -> dict[str, list[Device]]:
         found: dict[str, list[Device]] = {user_id: [] for user_id in user_ids}
-        for device in await find_all(self._devices, {"user_id": {"$in": list(user_ids)}, **query}, Device):
+        for device in await find_all(self._rows, {"user_id": {"$in": list(user_ids)}, **query}, Device):
             found[device.user_id].append(device)
         return found
-
-    async def named(self, keys: Collection[str]) -> list[Device]:
-        return await find_all(self._devices, {"_id": {"$in": list(keys)}}, Device)
 
     async def forget_badges(self, keys: Collection[str]) -> set[str]:
         """Gives the people who had a known badge on one of these devices."""
         known = {"_id": {"$in": list(keys)}, "badge": {"$ne": UNKNOWN_BADGE}}
-        if devices := await find_all(self._devices, known, Device) if keys else []:
+        if devices := await find_all(self._rows, known, Device) if keys else []:
             found = {"_id": {"$in": [device.id for device in devices]}}
-            await update_all(self._devices, found, {"$set": {"badge": UNKNOWN_BADGE}})
+            await update_all(self._rows, found, {"$set": {"badge": UNKNOWN_BADGE}})
         return {device.user_id for device in devices}
 
     async def note_alerts(self, alerts: Mapping[str, list[str]]) -> None:
@@ -129,16 +127,16 @@ class DeviceStore:
         older = {"$filter": {"input": {"$ifNull": ["$alerted", []]}, "cond": is_older}}
         latest = {"$slice": [{"$concatArrays": ["$$new.ids", older]}, REMEMBERED_ALERTS]}
         noted = {"$mergeObjects": ["$$ROOT", {"badge": UNKNOWN_BADGE, "alerted": latest}]}
-        await update_each(self._devices, {key: {"ids": ids} for key, ids in alerts.items()}, noted)
+        await update_each(self._rows, {key: {"ids": ids} for key, ids in alerts.items()}, noted)
 
     async def set_fields(self, changes: Mapping[str, Document]) -> None:
-        await update_each(self._devices, changes, MERGED)
+        await update_each(self._rows, changes, MERGED)
 
     async def drop_token(self, key: str, token: Token, registered_by: datetime) -> None:
         """Unless it has been registered again since."""
         dead = {"key": token.key, "kind": token.kind, "registered_at": {"$lte": registered_by}}
-        await self._devices.update_one({"_id": key}, {"$pull": {"tokens": dead}})
+        await self._rows.update_one({"_id": key}, {"$pull": {"tokens": dead}})
 
     async def disable_token(self, key: str, token: Token) -> None:
         same = {"$elemMatch": {"key": token.key, "kind": token.kind, "registered_at": token.registered_at}}
-        await self._devices.update_one({"_id": key, "tokens": same}, {"$set": {"tokens.$.disabled": True}})
+        await self._rows.update_one({"_id": key, "tokens": same}, {"$set": {"tokens.$.disabled": True}})
