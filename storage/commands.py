@@ -4,7 +4,7 @@ Whatever a line cannot finish, the driver does from the start. So every write he
 """
 
 import functools
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any, TypeVar, cast
 
@@ -80,6 +80,13 @@ async def find_all(collection: Collection, query: Document, record: type[T], **o
 
 async def find_one(collection: Collection, query: Document, record: type[T], **options: Any) -> T | None:
     return next(iter(await find_all(collection, query, record, limit=1, **options)), None)
+
+
+async def find_named(collection: Collection, ids: Iterable[str], record: type[T], **options: Any) -> dict[str, T]:
+    """Those that exist, by id."""
+    wanted = list(ids)
+    found = await find_documents(collection, {"_id": {"$in": wanted}}, **options) if wanted else []
+    return {document["_id"]: row for document, row in zip(found, to_records(found, record), strict=True)}
 
 
 async def find_ids(collection: Collection, query: Document, **options: Any) -> list[Any]:

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 import msgspec
 from pymongo import ReturnDocument
 
-from storage.commands import delete_all, find_documents, find_ids, find_one, to_records
+from storage.commands import delete_all, find_ids, find_named, find_one
 from storage.mongo import Collection as MongoCollection
 from storage.mongo import Transaction, to_document
 
@@ -22,8 +22,7 @@ class RowStore(Generic[Row]):
         return await find_one(self._rows, {"_id": id}, self._record, session=transaction)
 
     async def named(self, ids: Collection[str], transaction: Transaction | None = None) -> dict[str, Row]:
-        found = await find_documents(self._rows, {"_id": {"$in": list(ids)}}, session=transaction) if ids else []
-        return {document["_id"]: row for document, row in zip(found, to_records(found, self._record), strict=True)}
+        return await find_named(self._rows, ids, self._record, session=transaction)
 
     async def put_within(self, transaction: Transaction, row: Row) -> None:
         document = to_document(row)

@@ -7,7 +7,7 @@ from pymongo.errors import DuplicateKeyError
 
 from storage.batching import batched
 from storage.calls.records import CallRecord
-from storage.commands import find_all, find_newest, find_one
+from storage.commands import find_all, find_named, find_newest, find_one
 from storage.errors import TakenError
 from storage.mongo import Document, Mongo, to_document
 
@@ -69,8 +69,7 @@ class CallStore:
         return await find_one(self._calls, {"_id": call_id}, CallRecord)
 
     async def named(self, call_ids: Collection[str]) -> dict[str, CallRecord]:
-        found = await find_all(self._calls, {"_id": {"$in": list(call_ids)}}, CallRecord) if call_ids else []
-        return {call.id: call for call in found}
+        return await find_named(self._calls, call_ids, CallRecord)
 
     async def live(
         self, chat_ids: Collection[str] = (), *, joined_by: Collection[str] = (), including: Collection[str] = ()

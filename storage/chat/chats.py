@@ -8,7 +8,7 @@ from pymongo.errors import DuplicateKeyError
 from storage.batching import batched
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Head
-from storage.commands import find_all, find_documents, find_newest, find_one
+from storage.commands import find_documents, find_named, find_newest, find_one
 from storage.mongo import Document, Mongo, to_document
 
 
@@ -26,7 +26,7 @@ def direct_key(user_id: str, other_id: str) -> str:
 class ChatStore:
     def __init__(self, mongo: Mongo) -> None:
         self._chats = mongo.db.chats
-        self._heads = batched(self._read_heads)
+        self._heads = batched(lambda chat_ids: find_named(self._chats, chat_ids, Head))
 
     async def create_or_find(self, head: Head) -> str:
         """Store a chat with an empty log, and return its id, or that of the pair's existing private chat."""
@@ -40,9 +40,6 @@ class ChatStore:
     async def heads(self, chat_ids: Collection[str]) -> list[Head]:
         """Copy one before changing it."""
         return await self._heads.values(set(chat_ids))
-
-    async def _read_heads(self, chat_ids: Collection[str]) -> dict[str, Head]:
-        return {head.id: head for head in await find_all(self._chats, {"_id": {"$in": list(chat_ids)}}, Head)}
 
     async def private_between(self, user_id: str, other_id: str) -> Head | None:
         return await find_one(self._chats, {"direct_key": direct_key(user_id, other_id)}, Head)

@@ -10,7 +10,7 @@ from pymongo.errors import DuplicateKeyError
 
 from storage import clock
 from storage.batching import batched
-from storage.commands import find_all, find_documents, find_one
+from storage.commands import find_all, find_documents, find_named, find_one
 from storage.errors import TakenError
 from storage.identity.logins import Login, note_change
 from storage.jobs import Job, JobStore
@@ -91,11 +91,12 @@ class DeletedError(Exception):
 
 class AccountStore:
     def __init__(self, mongo: Mongo) -> None:
-        self._cards = batched(self._read_cards)
         self._mongo = mongo
         self._users = mongo.db.users
         self._profiles = mongo.db.profiles
         self._logins = mongo.db.logins
+        card_fields = Card.__struct_encode_fields__
+        self._cards = batched(lambda user_ids: find_named(self._profiles, user_ids, Card, projection=card_fields))
 
     async def create(self, account: Account, profile: Profile, login: Login | None, jobs: Sequence[Job] = ()) -> None:
         profile.external = bool(account.external_id)
@@ -172,13 +173,8 @@ class AccountStore:
     async def cards(self, user_ids: Collection[str]) -> list[Card]:
         return await self._cards.values(set(user_ids))
 
-    async def _read_cards(self, user_ids: Collection[str]) -> dict[str, Card]:
-        query, fields = {"_id": {"$in": list(user_ids)}}, Card.__struct_encode_fields__
-        return {card.id: card for card in await find_all(self._profiles, query, Card, projection=fields)}
-
     async def people(self, user_ids: Collection[str]) -> dict[str, Person]:
-        query, fields = {"_id": {"$in": list(user_ids)}}, Person.__struct_encode_fields__
-        return {person.id: person for person in await find_all(self._profiles, query, Person, projection=fields)}
+        return await find_named(self._profiles, user_ids, Person, projection=Person.__struct_encode_fields__)
 
     async def not_personalised(self, user_ids: Collection[str]) -> set[str]:
         return set(await self._profiles.distinct("_id", {"_id": {"$in": list(user_ids)}, "personalised": False}))
@@ -202,8 +198,7 @@ class AccountStore:
         return [(profile["followers_count"], profile["_id"]) for profile in found]
 
     async def profiles_within(self, transaction: Transaction, user_ids: Collection[str]) -> dict[str, Profile]:
-        found = await find_all(self._profiles, {"_id": {"$in": list(user_ids)}}, Profile, session=transaction)
-        return {profile.id: profile for profile in found}
+        return await find_named(self._profiles, user_ids, Profile, session=transaction)
 
     async def count_within(self, transaction: Transaction, steps: Mapping[str, Mapping[str, int]]) -> None:
         if writes := [UpdateOne({"_id": user_id}, {"$inc": own}) for user_id, own in steps.items() if own]:

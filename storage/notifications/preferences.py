@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import msgspec
 from pymongo import ReturnDocument
 
-from storage.commands import find_all
+from storage.commands import find_named
 from storage.mongo import Mongo, Transaction
 from storage.notifications.while_signed_in import while_signed_in
 
@@ -32,8 +32,8 @@ class PreferenceStore:
         self._preferences = mongo.db.notification_preferences
 
     async def of_users(self, user_ids: Collection[str]) -> dict[str, PreferencesRow]:
-        stored = await find_all(self._preferences, {"_id": {"$in": list(user_ids)}}, PreferencesRow)
-        return {user_id: PreferencesRow(user_id) for user_id in user_ids} | {row.id: row for row in stored}
+        stored = await find_named(self._preferences, user_ids, PreferencesRow)
+        return {user_id: PreferencesRow(user_id) for user_id in user_ids} | stored
 
     async def update(
         self, user_id: str, login_id: str, fields: Mapping[str, object], push: Mapping[str, bool]

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from storage.commands import find_all, find_documents, find_ids, in_pages
+from storage.commands import find_all, find_documents, find_ids, find_named, in_pages
 from storage.identity.accounts import Profile
 from storage.media.records import MediaFacts
 from storage.mongo import Document, Mongo, Transaction
@@ -107,9 +107,7 @@ class PostStore(RowStore[PostRow]):
         self._erased = mongo.db.erased_posts
 
     async def facts(self, post_ids: Collection[str]) -> dict[str, PostFacts]:
-        query, fields = {"_id": {"$in": list(post_ids)}}, PostFacts.__struct_encode_fields__
-        found = await find_all(self._rows, query, PostFacts, projection=fields) if post_ids else []
-        return {post.id: post for post in found}
+        return await find_named(self._rows, post_ids, PostFacts, projection=PostFacts.__struct_encode_fields__)
 
     async def by_author(self, author_id: str, before: str | None, limit: int, *, deleted: bool = False) -> list[str]:
         """This and the next few give keys, newest first."""

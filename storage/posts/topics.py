@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import msgspec
 from pymongo import DeleteMany, UpdateOne
 
-from storage.commands import aggregate, find_all
+from storage.commands import aggregate, find_all, find_named
 from storage.mongo import Document, Mongo, Transaction, has_prefixes, to_document
 from storage.posts.posts import PostRow
 
@@ -76,8 +76,7 @@ class TopicStore:
         return location if stored is None else msgspec.convert(stored, LocationRow)
 
     async def locations(self, ids: Collection[str]) -> dict[str, LocationRow]:
-        found = await find_all(self._locations, {"_id": {"$in": list(ids)}}, LocationRow) if ids else []
-        return {location.id: location for location in found}
+        return await find_named(self._locations, ids, LocationRow)
 
     async def locations_named(self, prefixes: Sequence[str], after_id: str, limit: int) -> list[LocationRow]:
         query = {**has_prefixes("name_terms", prefixes), "_id": {"$gt": after_id}}
