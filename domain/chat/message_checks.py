@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any
 
 from domain.chat.kinds import revision
+from domain.chat.search import terms_row
 from domain.core.checks import Fault, differing
-from domain.core.search_terms import terms_of
 from storage.chat.audit import ChatAudit, LogPage
 from storage.chat.records import EditEntry, Head, MessageChange, MessageEntry, ReactionEntry
 from storage.chat.search import MessageTerms
@@ -81,9 +81,7 @@ def _check_message(audit: ChatAudit, message: MessageEntry, changes: MessageChan
 
 
 def _check_terms(audit: ChatAudit, message: MessageEntry, stored: MessageTerms | None) -> Iterator[Fault]:
-    row = MessageTerms(
-        message.id, message.chat_id, message.created_at, terms_of(message.text or ""), message.updated_seq
-    )
+    row = terms_row(message)
     is_right = (
         stored
         and (stored.chat_id, stored.created_at, set(stored.terms)) == (row.chat_id, row.created_at, set(row.terms))

@@ -15,6 +15,7 @@ from domain.chat.log.states import ChatStates, View
 from domain.chat.presenter import ChatPresenter
 from domain.chat.wire import Message
 from domain.core import clock, search_terms
+from domain.core.batches import in_weighed_batches
 from domain.core.context import RequestContext
 from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, LongPageRequest, within_budget
@@ -40,18 +41,14 @@ class SearchMessages(LongPageRequest, kw_only=True):
     chat_id: Id | None = None
 
 
+def terms_row(message: MessageEntry) -> MessageTerms:
+    terms = search_terms.terms_of(message.text or "")
+    return MessageTerms(message.id, message.chat_id, message.created_at, terms, message.updated_seq)
+
+
 def _indexed(messages: Iterable[MessageEntry]) -> Iterator[list[MessageTerms]]:
     """In portions small enough that neither the event loop nor a command is held for long."""
-    rows, size = [], 0
-    for message in messages:
-        found = search_terms.terms_of(message.text or "")
-        rows.append(MessageTerms(message.id, message.chat_id, message.created_at, found, message.updated_seq))
-        size += len(found)
-        if size >= _TERMS_PER_COMMAND:
-            yield rows
-            rows, size = [], 0
-    if rows:
-        yield rows
+    return in_weighed_batches(map(terms_row, messages), lambda row: len(row.terms), _TERMS_PER_COMMAND)
 
 
 @dataclass

@@ -12,7 +12,7 @@ from domain.chat.kinds import blockings, departures
 from domain.chat.log.states import ChatStates
 from domain.core import clock
 from domain.core.background import Background
-from domain.core.batches import in_batches
+from domain.core.batches import in_batches, in_weighed_batches
 from domain.core.queue import BatchQueue, worker_queues
 from domain.notifications.kinds import RETENTION
 from domain.notifications.notifier import Notifier
@@ -147,7 +147,7 @@ class ChatAlerts:
         heads = await self._chats.heads(news)
         sizes, asked = {head.id: head.member_count for head in heads}, {(head.id, head.requested_of) for head in heads}
         small = [alert for alert in news.values() if sizes[alert.id] <= _MEMBERS_PER_STEP]
-        for step in _steps(small, sizes):
+        for step in in_weighed_batches((alert.id for alert in small), lambda id: sizes[id], _MEMBERS_PER_STEP):
             members = await self._members.members_of(step)
             await self._notify(news, [member for member in members if (member.chat_id, member.user_id) not in asked])
         busy = [alert for alert in small if alert.first_seq < alert.seq or sizes[alert.id] > _FEW_MEMBERS]
@@ -190,15 +190,3 @@ class ChatAlerts:
 
 def _lost_an_unread_message(alert: ChatAlert, member: Membership) -> bool:
     return alert.deleted.get("entry", 0) > alert.done_seq and alert.deleted["target"] > member.read_seq
-
-
-def _steps(alerts: list[ChatAlert], sizes: dict[str, int]) -> Iterator[list[str]]:
-    chat_ids, members = [], 0
-    for alert in alerts:
-        chat_ids.append(alert.id)
-        members += sizes[alert.id]
-        if members >= _MEMBERS_PER_STEP:
-            yield chat_ids
-            chat_ids, members = [], 0
-    if chat_ids:
-        yield chat_ids
