@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from domain.chat.log.states import ChatStates, View
 from domain.chat.presenter import ChatPresenter
-from domain.chat.requests import ChatRef
 from domain.chat.unread import Unread
-from domain.chat.wire import Chat
+from domain.chat.wire import Chat, ChatRef
 from domain.core import clock
 from domain.core.context import RequestContext
 from domain.core.operations import operation

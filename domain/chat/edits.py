@@ -6,10 +6,9 @@ from domain.chat import permissions
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
 from domain.chat.messages import MESSAGES, charge_for_length, checked_text
-from domain.chat.requests import MessageRef
 from domain.chat.resolved import Resolved
 from domain.chat.targets import StaleReadError, Target, Targets, until_fresh
-from domain.chat.wire import Message
+from domain.chat.wire import Message, MessageRef
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError

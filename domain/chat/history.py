@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from domain.chat.log.states import ChatStates
 from domain.chat.presenter import ChatPresenter
-from domain.chat.requests import MessageRef
 from domain.chat.targets import Targets
-from domain.chat.wire import Message
+from domain.chat.wire import Message, MessageRef
 from domain.core.context import RequestContext
 from domain.core.operations import Id, Seq, operation
 from domain.core.paging import Cursors, LongPageRequest, Page, within_budget

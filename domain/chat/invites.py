@@ -13,8 +13,7 @@ from domain.chat import permissions
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
 from domain.chat.members import Members
-from domain.chat.requests import ChatRef
-from domain.chat.wire import Chat
+from domain.chat.wire import Chat, ChatRef
 from domain.core import clock
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError

@@ -12,10 +12,9 @@ from domain.chat.announcer import ChatAnnouncer
 from domain.chat.hooks import chat_read
 from domain.chat.log.states import ChatStates, View
 from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS, ChatPresenter
-from domain.chat.requests import ChatRef
 from domain.chat.targets import Targets
 from domain.chat.unread import Unread
-from domain.chat.wire import CHAT_MARKS, CHAT_STATE, ChatMarks, MemberMarks
+from domain.chat.wire import CHAT_MARKS, CHAT_STATE, ChatMarks, ChatRef, MemberMarks
 from domain.core import clock
 from domain.core.cards import UserCard
 from domain.core.context import RequestContext

@@ -14,9 +14,8 @@ from domain.chat.consent import Consent
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
 from domain.chat.presenter import ChatPresenter
-from domain.chat.requests import ChatRef
 from domain.chat.resolved import Resolved, named_users
-from domain.chat.wire import Chat, SystemEventName
+from domain.chat.wire import Chat, ChatRef, SystemEventName
 from domain.core import clock
 from domain.core.batches import in_batches
 from domain.core.cards import Cards, UserCard

@@ -16,10 +16,9 @@ from domain.chat.log.appender import Append, Appender
 from domain.chat.log.chat_state import ChatState
 from domain.chat.marks import Marks, past_head
 from domain.chat.render import render_message
-from domain.chat.requests import ChatRef
 from domain.chat.resolved import Resolved
 from domain.chat.targets import Target, Targets, no_such_message, until_fresh
-from domain.chat.wire import Message
+from domain.chat.wire import ChatRef, Message
 from domain.core import clock
 from domain.core.cards import Cards
 from domain.core.content_filter import ContentFilter

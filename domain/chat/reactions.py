@@ -13,10 +13,9 @@ from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
 from domain.chat.messages import MESSAGES
 from domain.chat.presenter import reaction_after
-from domain.chat.requests import MessageRef
 from domain.chat.resolved import Resolved
 from domain.chat.targets import Target, Targets, until_fresh
-from domain.chat.wire import Message
+from domain.chat.wire import Message, MessageRef
 from domain.core import clock
 from domain.core.cards import UserCard
 from domain.core.context import RequestContext

@@ -16,9 +16,8 @@ from domain.chat.log.chat_state import ChatState
 from domain.chat.members import MAX_TITLE
 from domain.chat.messages import checked_text
 from domain.chat.presenter import ChatPresenter
-from domain.chat.requests import ChatRef, MessageRef
 from domain.chat.targets import Targets, until_fresh
-from domain.chat.wire import CHAT_STATE, Chat
+from domain.chat.wire import CHAT_STATE, Chat, ChatRef, MessageRef
 from domain.core.announcer import Announcer
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext

@@ -8,7 +8,7 @@ from domain.chat import permissions
 from domain.chat.announcer import ChatAnnouncer
 from domain.chat.log.states import ChatStates
 from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS
-from domain.chat.requests import ChatRef
+from domain.chat.wire import ChatRef
 from domain.core.cards import UserCard
 from domain.core.context import RequestContext
 from domain.core.limits import Limit, RateLimiter

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from domain.core.cards import UserCard
-from domain.core.operations import Event
+from domain.core.operations import Event, Id, Request
 from domain.media.wire import Attachment
 from storage.chat.records import CallSummary, ChatType, Role
 from storage.media.records import MediaType
@@ -132,6 +132,14 @@ class MemberMarks(msgspec.Struct):
 class ChatMarks(msgspec.Struct):
     chat_id: str
     marks: list[MemberMarks]
+
+
+class ChatRef(Request, kw_only=True):
+    chat_id: Id
+
+
+class MessageRef(ChatRef, kw_only=True):
+    message_id: Id
 
 
 CHAT_ENTRY = Event("chat.entry", ChatEntry, "The next entry of a chat's log, in `seq` order.")
