@@ -1,12 +1,6 @@
 """The failures that the layers above need to tell apart."""
 
-from pymongo.errors import (
-    BulkWriteError,
-    ConnectionFailure,
-    OperationFailure,
-    PyMongoError,
-    WriteConcernError,
-)
+from pymongo.errors import BulkWriteError, ConnectionFailure, OperationFailure, PyMongoError, WriteConcernError
 
 from storage.startup_error import StartupError as StartupError
 

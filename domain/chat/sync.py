@@ -82,10 +82,7 @@ class ChatSync:
         after_id = self._cursors.read(scope, request.cursor, str) or ""
         named = sorted(chat_id for chat_id in request.chats if chat_id > after_id)
         candidates, last_id = await self._candidates(ctx.user_id, request, named, after_id)
-        views = sorted(
-            await self._log.states.views([ctx.user_id], candidates),
-            key=lambda view: view.row.chat_id,
-        )
+        views = sorted(await self._log.states.views([ctx.user_id], candidates), key=lambda view: view.row.chat_id)
         joinable = [view.row.chat_id for view in views if permissions.allows(view.state, ctx.user_id, "see_open_calls")]
         chats, unread, calls = await asyncio.gather(
             self._synced(request, views),

@@ -58,10 +58,8 @@ def counter_check(
             for counter in sorted(row.stored.keys() | row.counted.keys()):
                 stored, counted = row.stored.get(counter, 0), row.counted.get(counter, 0)
                 if stored != counted:
-                    mend, detail = (
-                        partial(correct_counter, mongo, row, counter, counted - stored),
-                        f"{stored}, not {counted}",
-                    )
+                    mend = partial(correct_counter, mongo, row, counter, counted - stored)
+                    detail = f"{stored}, not {counted}"
                     faults.append(Fault(f"{noun} {row.row_id}", f"{counter} is wrong", mend, detail))
         return faults
 

@@ -14,13 +14,7 @@ from domain.core.notices import Notice
 from domain.core.transactions import Write, Writer
 from domain.core.webhook_events import WebhookEvent
 from domain.graph import policy, transitions
-from domain.graph.hooks import (
-    comments_hidden,
-    friendship_ended,
-    reach_changed,
-    relationship_changed,
-    requests_closed,
-)
+from domain.graph.hooks import comments_hidden, friendship_ended, reach_changed, relationship_changed, requests_closed
 from domain.identity.cards import no_such_user
 from storage.graph.relationships import Relationship, RelationshipStore
 from storage.identity.accounts import AccountStore, Profile

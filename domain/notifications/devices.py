@@ -15,6 +15,7 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import Empty, Request, operation
+from domain.core.structs import copied_from
 from domain.core.text import label
 from domain.identity.sessions import signed_out
 from domain.notifications import subscriptions
@@ -177,15 +178,10 @@ class Devices:
 
     def _shown(self, device: Device) -> RegisteredDevice:
         to = destination(self._push.providers, device, "alert") or destination(self._push.providers, device, "ring")
-        return RegisteredDevice(
-            device.device_id,
-            device.platform,
-            device.login_id,
-            {token.kind: "disabled" if token.disabled else "active" for token in device.tokens},
-            _environment(device.tokens),
-            to.provider.name if to else None,
-            device.app_version,
-            device.localized,
-            device.created_at,
-            device.last_seen_at,
+        return copied_from(
+            device,
+            RegisteredDevice,
+            tokens={token.kind: "disabled" if token.disabled else "active" for token in device.tokens},
+            apns_environment=_environment(device.tokens),
+            push_provider=to.provider.name if to else None,
         )

@@ -102,16 +102,10 @@ class CallStore:
 
     async def with_session(self, chat_id: str, user_id: str, session_id: str) -> CallRecord | None:
         """Among the chat's latest calls."""
-        recent = await self.history(user_id, chat_id, None, _RECENT_CALLS)
-        participants = ((call, call.participant(user_id)) for call in recent)
-        return next(
-            (
-                call
-                for call, person in participants
-                if person and session_id in (person.session_id, *person.earlier_session_ids)
-            ),
-            None,
-        )
+        for call in await self.history(user_id, chat_id, None, _RECENT_CALLS):
+            if (person := call.participant(user_id)) and session_id in (person.session_id, *person.earlier_session_ids):
+                return call
+        return None
 
     async def history(
         self, user_id: str, chat_id: str | None, before: tuple[datetime, str] | None, limit: int

@@ -87,10 +87,8 @@ class LoginStore:
         }
 
     async def alive(self, login_ids: Collection[str], now: datetime) -> set[str]:
-        query, fields = (
-            {"_id": {"$in": list(login_ids)}, "expires_at": {"$gt": now}},
-            _LoginTerms.__struct_encode_fields__,
-        )
+        query = {"_id": {"$in": list(login_ids)}, "expires_at": {"$gt": now}}
+        fields = _LoginTerms.__struct_encode_fields__
         return await self._valid_ids(await find_all(self._logins, query, _LoginTerms, projection=fields))
 
     async def of_user(self, user_id: str, generation: int, now: datetime) -> list[Login]:

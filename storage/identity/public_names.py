@@ -3,12 +3,11 @@
 import re
 import unicodedata
 
-from storage.commands import find_all, find_documents, update_rows
+from storage.commands import find_all, in_pages, update_rows
 from storage.identity.accounts import Profile
 from storage.mongo import Document, Mongo
 
 _ADDRESS = re.compile(r"\S@[\w-]+\.\w|\+(?:[ ().-]*\d){7}|^(?:[ ().-]*\d){7,}$")
-_PER_STEP = 1000
 
 
 def holds_an_address(name: str) -> bool:
@@ -29,15 +28,7 @@ def _named_by_username(profile: Profile) -> tuple[Document, Document]:
 
 async def upgrade(mongo: Mongo) -> None:
     """An account with an `external_id` may have been named by its address. It shows its username instead."""
-    after = ""
-    while users := await find_documents(
-        mongo.db.users,
-        {"external_id": {"$gt": after}},
-        projection=("external_id",),
-        sort=[("external_id", 1)],
-        limit=_PER_STEP,
-    ):
-        after = users[-1]["external_id"]
+    async for users in in_pages(mongo.db.users, {"external_id": {"$gt": ""}}, Document, projection=("_id",)):
         profiles = await find_all(mongo.db.profiles, {"_id": {"$in": [user["_id"] for user in users]}}, Profile)
         if changes := [_named_by_username(each) for each in profiles if holds_an_address(each.display_name)]:
             await update_rows(mongo.db.profiles, changes)

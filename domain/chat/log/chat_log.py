@@ -69,13 +69,7 @@ class ChatLog:
         return resolved, state
 
     async def change_settings(
-        self,
-        chat_id: str,
-        actor: UserCard,
-        fill: Fill,
-        key: str = "",
-        *,
-        project: bool = False,
+        self, chat_id: str, actor: UserCard, fill: Fill, key: str = "", *, project: bool = False
     ) -> Resolved | None:
         """As `change`. The entry is needed if `fill` gives it fields of the head to set, or a system message."""
 
