@@ -3,9 +3,8 @@
 from datetime import datetime
 
 import msgspec
-from pymongo import ReturnDocument
 
-from storage.mongo import Mongo
+from storage.mongo import Mongo, update_and_read
 
 
 class Claim(msgspec.Struct):
@@ -21,9 +20,7 @@ class IdempotencyStore:
         """Store `offer` unless the key has a live claim, and return the claim that holds."""
         fresh = {"_id": key, **msgspec.structs.asdict(offer), "expires_at": expires_at}
         kept = {"$cond": [{"$gt": ["$expires_at", now]}, "$$ROOT", {"$literal": fresh}]}
-        document = await self._keys.find_one_and_update(
-            {"_id": key}, [{"$replaceWith": kept}], upsert=True, return_document=ReturnDocument.AFTER
-        )
+        document = await update_and_read(self._keys, {"_id": key}, [{"$replaceWith": kept}], upsert=True)
         return msgspec.convert(document, Claim)
 
     async def has(self, key: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 import pymongo
 from bson import ObjectId
-from pymongo import AsyncMongoClient
+from pymongo import AsyncMongoClient, ReturnDocument
 from pymongo.asynchronous.client_session import AsyncClientSession
 from pymongo.asynchronous.collection import AsyncCollection
 from pymongo.errors import ConfigurationError, OperationFailure, PyMongoError
@@ -128,6 +128,13 @@ def new_id() -> str:
 def to_document(record: msgspec.Struct) -> Document:
     document: Document = msgspec.to_builtins(record, builtin_types=(datetime,))
     return document
+
+
+async def update_and_read(
+    collection: Collection, query: Document, change: Document | list[Document], **options: Any
+) -> Document | None:
+    """The row as the change has left it."""
+    return await collection.find_one_and_update(query, change, return_document=ReturnDocument.AFTER, **options)
 
 
 def from_now(seconds: float) -> Document:

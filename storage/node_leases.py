@@ -4,10 +4,9 @@ from collections.abc import Collection
 from datetime import datetime
 
 import msgspec
-from pymongo import ReturnDocument
 
 from storage.commands import aggregate
-from storage.mongo import Mongo, from_now
+from storage.mongo import Mongo, from_now, update_and_read
 
 
 class Lease(msgspec.Struct):
@@ -24,9 +23,7 @@ class NodeLeaseStore:
         self._leases = mongo.db.log_writers
 
     async def next_number(self) -> int:
-        counter = await self._meta.find_one_and_update(
-            {"_id": "log_writers"}, {"$inc": {"count": 1}}, upsert=True, return_document=ReturnDocument.AFTER
-        )
+        counter = await update_and_read(self._meta, {"_id": "log_writers"}, {"$inc": {"count": 1}}, upsert=True)
         assert counter is not None
         return int(counter["count"])
 

@@ -4,11 +4,10 @@ from collections.abc import Collection, Mapping
 from typing import Generic, TypeVar
 
 import msgspec
-from pymongo import ReturnDocument
 
 from storage.commands import delete_all, find_ids, find_named, find_one
 from storage.mongo import Collection as MongoCollection
-from storage.mongo import Transaction, to_document
+from storage.mongo import Transaction, to_document, update_and_read
 
 Row = TypeVar("Row", bound=msgspec.Struct)
 
@@ -30,9 +29,7 @@ class RowStore(Generic[Row]):
 
     async def count_within(self, transaction: Transaction, id: str, steps: Mapping[str, int]) -> Row | None:
         """The row after its counters have moved."""
-        document = await self._rows.find_one_and_update(
-            {"_id": id}, {"$inc": steps}, return_document=ReturnDocument.AFTER, session=transaction
-        )
+        document = await update_and_read(self._rows, {"_id": id}, {"$inc": steps}, session=transaction)
         return None if document is None else msgspec.convert(document, self._record)
 
     async def remove_within(self, transaction: Transaction, id: str) -> bool:

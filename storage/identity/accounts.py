@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal, TypeVar
 
 import msgspec
-from pymongo import ReturnDocument, UpdateOne
+from pymongo import UpdateOne
 from pymongo.errors import DuplicateKeyError
 
 from storage import clock
@@ -14,7 +14,7 @@ from storage.commands import find_all, find_documents, find_named, find_one
 from storage.errors import TakenError
 from storage.identity.logins import Login, note_change
 from storage.jobs import Job, JobStore
-from storage.mongo import Document, Mongo, Transaction, has_prefixes, to_document
+from storage.mongo import Document, Mongo, Transaction, has_prefixes, to_document, update_and_read
 
 T = TypeVar("T")
 StaffRole = Literal["moderator", "admin"]
@@ -229,9 +229,7 @@ class AccountStore:
             if "username" in changes:
                 renamed = {"$set": {"username": changes["username"]}}
                 await self._users.update_one({"_id": user_id}, renamed, session=session)
-            document = await self._profiles.find_one_and_update(
-                {"_id": user_id}, {"$set": changes}, return_document=ReturnDocument.AFTER, session=session
-            )
+            document = await update_and_read(self._profiles, {"_id": user_id}, {"$set": changes}, session=session)
             if (profile := msgspec.convert(document, Profile)).deleted:
                 raise DeletedError
             if (terms := terms_of(profile.username, profile.display_name)) != profile.name_terms:

@@ -4,9 +4,8 @@ from datetime import datetime
 from typing import Literal
 
 import msgspec
-from pymongo import ReturnDocument
 
-from storage.mongo import Mongo
+from storage.mongo import Mongo, update_and_read
 from storage.rows import RowStore
 
 Channel = Literal["email", "phone"]
@@ -32,9 +31,7 @@ class CodeStore(RowStore[CodeRow]):
     async def attempt(self, code_id: str, now: datetime, most: int) -> CodeRow | None:
         """Counts the attempt first, so that parallel guesses count too."""
         usable = {"_id": code_id, "expires_at": {"$gt": now}, "attempts": {"$lt": most}}
-        row = await self._rows.find_one_and_update(
-            usable, {"$inc": {"attempts": 1}}, return_document=ReturnDocument.AFTER
-        )
+        row = await update_and_read(self._rows, usable, {"$inc": {"attempts": 1}})
         return None if row is None else msgspec.convert(row, CodeRow)
 
     async def use_up(self, row: CodeRow) -> bool:

@@ -4,13 +4,12 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 import msgspec
-from pymongo import ReturnDocument
 from pymongo.errors import PyMongoError
 
 from storage.commands import find_newest, find_one
 from storage.leases import Leases
 from storage.media.records import AttachmentRow, Recipe, Rendition, StoredFile
-from storage.mongo import Document, Mongo, Transaction, to_document
+from storage.mongo import Document, Mongo, Transaction, to_document, update_and_read
 from storage.rows import RowStore
 
 
@@ -89,11 +88,7 @@ class AttachmentStore(RowStore[AttachmentRow]):
 
     async def charge_within(self, transaction: Transaction, owner_id: str, step: int) -> int:
         """Gives the bytes in use afterwards."""
-        usage = await self._usage.find_one_and_update(
-            {"_id": owner_id},
-            {"$inc": {"bytes": step}},
-            upsert=True,
-            return_document=ReturnDocument.AFTER,
-            session=transaction,
+        usage = await update_and_read(
+            self._usage, {"_id": owner_id}, {"$inc": {"bytes": step}}, upsert=True, session=transaction
         )
         return int(usage["bytes"]) if usage else step

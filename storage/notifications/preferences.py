@@ -3,10 +3,9 @@
 from collections.abc import Collection, Mapping
 
 import msgspec
-from pymongo import ReturnDocument
 
 from storage.commands import find_named
-from storage.mongo import Mongo, Transaction
+from storage.mongo import Mongo, Transaction, update_and_read
 from storage.notifications.while_signed_in import while_signed_in
 
 
@@ -42,8 +41,8 @@ class PreferenceStore:
         changes = {**fields, **{f"push.{kind}": wanted for kind, wanted in push.items()}}
 
         async def writes(session: Transaction) -> PreferencesRow:
-            row = await self._preferences.find_one_and_update(
-                {"_id": user_id}, {"$set": changes}, upsert=True, return_document=ReturnDocument.AFTER, session=session
+            row = await update_and_read(
+                self._preferences, {"_id": user_id}, {"$set": changes}, upsert=True, session=session
             )
             return msgspec.convert(row, PreferencesRow)
 
