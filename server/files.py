@@ -2,6 +2,7 @@
 
 from domain.core.settings import Settings
 from storage.media.blobs import Blobs, FolderBlobs
+from storage.media.scratch import Scratch
 
 
 def blobs_of(settings: Settings) -> Blobs:
@@ -16,3 +17,7 @@ def blobs_of(settings: Settings) -> Blobs:
         access_key_id=settings.s3_access_key,
         secret_access_key=settings.s3_secret_key,
     )
+
+
+def scratch_of(settings: Settings) -> Scratch:
+    return Scratch(settings.data_dir.absolute() / "scratch")

@@ -12,11 +12,10 @@ from domain.chat.announcer import ChatAnnouncer
 from domain.core.announcer import Announcer, OnlineUsers
 from domain.core.operations import Event
 from domain.core.services import Declarations, declarations_in
-from domain.core.settings import Settings
 from gateway.fanout import Fanout
 from gateway.presence import Presence
 from gateway.socket_registry import LocalSocketRegistry
-from server.files import blobs_of
+from server.files import blobs_of, scratch_of
 from signaling.sockets import SocketRegistry
 from storage.media.blobs import Blobs
 from storage.media.scratch import Scratch
@@ -50,10 +49,6 @@ _NOT_SEARCHED = (
 )
 
 
-def _scratch(settings: Settings) -> Scratch:
-    return Scratch(settings.data_dir.absolute() / "scratch")
-
-
 # What stands for an interface, or for a class whose constructor does not name services.
 _PROVIDERS: dict[Any, Callable[..., object]] = {
     Announcer: Fanout,
@@ -61,7 +56,7 @@ _PROVIDERS: dict[Any, Callable[..., object]] = {
     OnlineUsers: Presence,
     SocketRegistry: LocalSocketRegistry,
     Blobs: blobs_of,
-    Scratch: _scratch,
+    Scratch: scratch_of,
 }
 
 T = TypeVar("T")

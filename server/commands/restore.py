@@ -9,10 +9,9 @@ from domain.admin.restore import Restore, verify
 from domain.core.settings import Settings
 from server.commands.common import progress
 from server.commands.prepare import KEY_FILES, with_database
-from server.files import blobs_of
+from server.files import blobs_of, scratch_of
 from storage.admin.archive import Archive, key_name
 from storage.embedded.secrets import write_private
-from storage.media.scratch import Scratch
 from storage.mongo import Mongo
 
 _LOGINS_ENDED = "All logins, push devices and invite links have ended, so everyone signs in again."
@@ -37,8 +36,7 @@ def restore_from(given: Settings, backup: Archive, *, keep_files: bool, keep_log
                 write_private(given.data_dir / path.name, path.read_text(encoding="utf-8-sig"))
 
     async def run(settings: Settings, mongo: Mongo) -> list[int]:
-        scratch = Scratch(settings.data_dir.absolute() / "scratch")
-        restore = Restore(backup, mongo, blobs_of(settings), scratch, progress)
+        restore = Restore(backup, mongo, blobs_of(settings), scratch_of(settings), progress)
         return await restore.run(install_keys, start_over=start_over, keep_files=keep_files, keep_logins=keep_logins)
 
     migrated = with_database(given, run)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from domain.core.settings import Settings
 from server.commands.doctor.findings import PATIENCE_SECONDS, Finding
 from server.commands.doctor.machine import judge_room
-from server.files import blobs_of
+from server.files import blobs_of, scratch_of
 from storage.admin.connection import connected
 from storage.admin.restore_target import UNFINISHED_FORMAT
 from storage.admin.vitals import MongoVitals, mongo_vitals, try_redis
@@ -105,7 +105,7 @@ async def examine_files(settings: Settings) -> list[Finding]:
     advice = "Check the HUBBUB_S3_* settings and the key's rights." if settings.s3_url else "Check its owner and room."
     try:
         async with asyncio.timeout(4 * PATIENCE_SECONDS):
-            await _write_read_and_delete(blobs_of(settings), Scratch(settings.data_dir.absolute() / "scratch"))
+            await _write_read_and_delete(blobs_of(settings), scratch_of(settings))
     except (StartupError, BlobsDownError, BlobMissingError, OSError) as error:
         return [Finding("FAIL", "Files", f"Cannot use {place}: {str(error)[:300] or 'no reply'}. {advice}")]
     return [Finding("ok", "Files", f"Wrote, read and deleted a file in {place}.")]
