@@ -48,9 +48,8 @@ class CallFollowUp:
         moved = [person for person in call.participants[1:] if _stage(person) != call.notified.get(person.user_id)]
         await self._notifier.notify_once([notice for person in moved for notice in _notices(call, person)])
         kinds: tuple[NotificationType, ...] = "call_incoming", "call_missed"
-        await self._notifier.review(
-            [_notice(call, person, kind) for person in moved if _stage(person) > _RINGING for kind in kinds]
-        )
+        past = [_notice(call, person, kind) for person in moved if _stage(person) > _RINGING for kind in kinds]
+        await self._notifier.review(past)
         if not call.is_live:
             await self._record_in_chat(call)
         return {person.user_id: _stage(person) for person in call.participants}

@@ -252,9 +252,8 @@ def _ending(call: CallRecord, now: datetime, were_in: Container[str]) -> tuple[C
     if call.status == "active" or not call.joined:
         gone = [person for person in call.participants if person.joined_at and person.left_at]
         # Whoever went in this step, even if their last contact was earlier than another's.
-        reason = (
-            max(gone, key=lambda person: (person.user_id in were_in, person.left_at or now)).left_reason or "hangup"
-        )
+        last = max(gone, key=lambda person: (person.user_id in were_in, person.left_at or now))
+        reason = last.left_reason or "hangup"
         if call.status == "active":
             return "ended", reason
         return "missed", "cancelled" if reason == "hangup" else reason

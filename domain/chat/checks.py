@@ -24,9 +24,8 @@ class Replay:
         self.faults: list[Fault] = []
         self._audit, self._stored, self._last_seq = audit, head, last_seq
         self._rows = {row.user_id: row for row in rows}
-        self._state = ChatState(
-            Head(head.id, head.chat_type, head.last_activity_at, head.direct_key, head.peer_ids), {}
-        )
+        empty = Head(head.id, head.chat_type, head.last_activity_at, head.direct_key, head.peer_ids)
+        self._state = ChatState(empty, {})
         self._changed_at: dict[str, int] = {}  # the last entry that touched each person
         self._counts_hold = True
         # Rows are written before the head, so one may be ahead of it.
@@ -86,9 +85,8 @@ class Replay:
         for row in self._rows_due.pop(head.seq, ()):
             expected = self._row_fields(row.user_id)
             if wrong := differing(row, expected):
-                self._member_fault(
-                    row.user_id, "the row is wrong", partial(self._audit.set_member, row, expected), wrong
-                )
+                mend = partial(self._audit.set_member, row, expected)
+                self._member_fault(row.user_id, "the row is wrong", mend, wrong)
         if head.seq != self._stored.seq:
             return
         for user_id in members.keys() - self._rows.keys():

@@ -127,9 +127,8 @@ class Consent:
 
     async def review_added(self, chat_id: str, user_ids: Collection[str]) -> None:
         """As with a block: their settings may have changed since the check."""
-        wary = [
-            profile.id for profile in await self._accounts.profiles(user_ids) if policy.restricts_strangers(profile)
-        ]
+        profiles = await self._accounts.profiles(user_ids)
+        wary = [profile.id for profile in profiles if policy.restricts_strangers(profile)]
         for some in in_batches(wary, _CHATS_PER_STEP):
             await asyncio.gather(*(self.review(user_id, [chat_id]) for user_id in some))
 

@@ -138,9 +138,8 @@ class ChatSync:
                 break
             shown = missed[:1] + (within_budget(missed[1:], budget) if budget > 0 else [])
             budget -= size_of(shown[1:]) + 64
-            synced.append(
-                SyncedChat(chat, shown, start is not None and start + len(shown) < chat.head_seq, start is None)
-            )
+            has_more = start is not None and start + len(shown) < chat.head_seq
+            synced.append(SyncedChat(chat, shown, has_more, start is None))
         return synced
 
     async def _entries(self, places: list[tuple[str, int]], views: list[View]) -> dict[str, list[ChatEntry]]:

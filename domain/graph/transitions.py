@@ -84,6 +84,5 @@ def notification_for_other(before: Relationship, after: Relationship) -> Notific
     """Rejecting, removing and blocking are silent."""
     if before.invited and after.friend:
         return "friend_accept"
-    return next(
-        (kind for field, kind in _NOTIFIED.items() if getattr(after, field) and not getattr(before, field)), None
-    )
+    begun = (kind for field, kind in _NOTIFIED.items() if getattr(after, field) and not getattr(before, field))
+    return next(begun, None)

@@ -142,9 +142,8 @@ class Codes:
         """Give the code. The address is then verified, and is taken from any account that has it unverified."""
         row = await self._redeem(await own_account(self._accounts, ctx), request.channel, request.code)
         with refusing_taken():
-            await self._accounts.update_account(
-                row.user_id, {row.channel: row.address, f"{row.channel}_verified": True}
-            )
+            verified = {row.channel: row.address, f"{row.channel}_verified": True}
+            await self._accounts.update_account(row.user_id, verified)
         return Verified(row.channel, row.address)
 
     @operation("auth.reset.start", "POST /auth/password-reset", access="anyone", on_socket=False, limit=CODE_REQUESTS)

@@ -160,9 +160,8 @@ class SignIn:
             if password and not await self._passwords.verify(created.password_hash, password):
                 raise ApiError("conflict", "This account exists and its password has changed.", "password") from None
             return await self.add_login(created, device_name, issuer=issuer)
-        return SignedIn(
-            as_owner_sees(profile, account, clock.now().date()), token, login.id, self._password_check.proof(account)
-        )
+        user = as_owner_sees(profile, account, clock.now().date())
+        return SignedIn(user, token, login.id, self._password_check.proof(account))
 
     async def store_new(self, account: Account, profile: Profile, login: Login | None = None) -> None:
         await self._accounts.create(account, profile, login, self._webhooks.jobs("user.created", user_id=account.id))

@@ -40,9 +40,8 @@ class Avatars:
             profile = (await accounts.profiles_within(write.transaction, [user_id]))[user_id]
             if profile.profile_pic_url != url:
                 scope = Scope("profile", user_id)
-                await self._attachments.within(
-                    write, user_id, [media_id] if media_id else [], scope, ["image"], "media_id"
-                )
+                media_ids = [media_id] if media_id else []
+                await self._attachments.within(write, user_id, media_ids, scope, ["image"], "media_id")
                 await self._attachments.release(media_ids_in(profile.profile_pic_url), write)
                 await accounts.set_picture_within(write.transaction, user_id, url)
                 profile.profile_pic_url = url

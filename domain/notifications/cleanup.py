@@ -63,9 +63,8 @@ class NotificationCleanup:
         gone = (with_notice(None, notice, now) for notice in changed if address_of(notice)[1] not in kept)
         await self._updates.restate(rows)
         # No row has version 0, so one that has been stored meanwhile is not deleted.
-        await self._updates.revise(
-            read=[row for row in rows if row.read_at], withdrawn=[replace(row, version=0) for row in gone if row]
-        )
+        withdrawn = [replace(row, version=0) for row in gone if row]
+        await self._updates.revise(read=[row for row in rows if row.read_at], withdrawn=withdrawn)
 
     @blocked.handler
     async def withdraw_across_block(self, user_id: str, other_id: str) -> None:

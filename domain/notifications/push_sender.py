@@ -255,7 +255,6 @@ class PushSender:
         alerted, self._alerted = self._alerted, set()
         await self._devices.set_fields(changes)
         # A quiet push finished while an alert was under way, so the alert's older badge may be the one that shows.
-        await self._push_queue.correct_badges(
-            [(user_id, None) for user_id in await self._devices.forget_badges(alerted)]
-        )
+        user_ids = await self._devices.forget_badges(alerted)
+        await self._push_queue.correct_badges([(user_id, None) for user_id in user_ids])
         await self._pushes.settle(results, CONFIRM_SECONDS)

@@ -56,9 +56,8 @@ class NotificationUpdates:
             states[row.user_id].notification_ids.append(row.id)
         for row in withdrawn:
             states[row.user_id].removed_ids.append(row.id)
-        await self._pushes.correct_badges(
-            {(row.user_id, row.entity_id if row.seq else None) for row in (*read, *withdrawn)}
-        )
+        changes = {(row.user_id, row.entity_id if row.seq else None) for row in (*read, *withdrawn)}
+        await self._pushes.correct_badges(changes)
         counts = await self._store.count_unread(states, now)
         for user_id, state in states.items():
             state.unread_count = counts[user_id]

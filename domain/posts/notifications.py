@@ -71,9 +71,8 @@ class PostNotifications:
         """A name has been edited out, or the only comment deleted. If its author has another, the row takes that."""
         naming = [row for row in rows if row.notification_type in ("mention", "tag")]
         posts = await self._access.rows.get({row.entity_id for row in naming if not row.comment_id})
-        comments = await self._comments.named(
-            {row.comment_id for row in rows if row.comment_id and row.actor_count == 1}
-        )
+        comment_ids = {row.comment_id for row in rows if row.comment_id and row.actor_count == 1}
+        comments = await self._comments.named(comment_ids)
         named = {id: comment.mention_ids for id, comment in comments.items()}
         named |= {id: post.named_ids for id, post in posts.items()}
         outdated = {row.id for row in naming if row.user_id not in named.get(row.entity_id, ())}

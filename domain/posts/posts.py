@@ -138,9 +138,8 @@ class Posts:
         return await self._presenter.one(ctx.user_id, restored)
 
     async def _may_moderate(self, user_id: str, group_id: str) -> bool:
-        return permissions.allows(
-            (await self._log.states.view(user_id, group_id)).state, user_id, "delete_others_posts"
-        )
+        view = await self._log.states.view(user_id, group_id)
+        return permissions.allows(view.state, user_id, "delete_others_posts")
 
     async def _own(self, user_id: str, post_id: str) -> PostRow:
         stored = await self._access.stored(post_id)

@@ -75,9 +75,8 @@ class Timelines:
     async def in_group(self, ctx: RequestContext, request: ListOfGroup) -> PostPage:
         """List the posts of a group that one is in, newest first."""
         await self._log.states.view(ctx.user_id, request.chat_id)
-        return await self._page(
-            ctx, f"in {request.chat_id}", partial(self._posts.in_groups, [request.chat_id]), request
-        )
+        keys = partial(self._posts.in_groups, [request.chat_id])
+        return await self._page(ctx, f"in {request.chat_id}", keys, request)
 
     @operation("post.saved.list", "GET /users/me/saved")
     async def saved(self, ctx: RequestContext, request: PageRequest) -> PostPage:

@@ -73,6 +73,5 @@ class StoryCleanup:
         """Withdraws the mentions that an account's level now hides."""
         live = await self._stories.live([user_id], clock.now(), MAX_LIVE)
         stories = await self._stories.named([story.id for story in live])
-        await self._notifications.review(
-            [mention_notice(story, each) for story in stories.values() for each in story.mention_ids]
-        )
+        mentions = [mention_notice(story, each) for story in stories.values() for each in story.mention_ids]
+        await self._notifications.review(mentions)

@@ -29,9 +29,8 @@ class InviteStore:
 
     async def add(self, invite: Invite) -> Invite:
         """The stored invite with this id, which is an earlier attempt's if there was one."""
-        stored = await self._invites.find_one_and_update(
-            {"_id": invite.id}, {"$setOnInsert": to_document(invite)}, upsert=True
-        )
+        insert = {"$setOnInsert": to_document(invite)}
+        stored = await self._invites.find_one_and_update({"_id": invite.id}, insert, upsert=True)
         return invite if stored is None else msgspec.convert(stored, Invite)
 
     async def usable(self, code: str, now: datetime) -> Invite | None:

@@ -213,9 +213,8 @@ class LogStore:
             "mark": {"$max": {"$filter": {"input": marks, "cond": {"$lt": ["$$this", "$seq"]}}}},
         }
         pipeline: list[Document] = [{"$match": {"$or": branches}}, {"$group": {"_id": group, "total": {"$sum": 1}}}]
-        return [
-            GoneCount(**row["_id"], total=row["total"]) for row in await aggregate(self._log, pipeline, hint="gone")
-        ]
+        rows = await aggregate(self._log, pipeline, hint="gone")
+        return [GoneCount(**row["_id"], total=row["total"]) for row in rows]
 
     async def mentions(
         self, spans: Collection[Span], user_ids: list[str], now: datetime

@@ -157,9 +157,8 @@ class MemberStore:
         return {}
 
     async def set_own(self, chat_id: str, user_id: str, fields: Document) -> None:
-        await self._members.update_one(
-            {"chat_id": chat_id, "user_id": user_id}, {"$set": fields, "$inc": {"state_version": 1}}
-        )
+        change = {"$set": fields, "$inc": {"state_version": 1}}
+        await self._members.update_one({"chat_id": chat_id, "user_id": user_id}, change)
 
     async def set_unwelcome(self, row: Membership, is_unwelcome: bool) -> None:
         member = {"chat_id": row.chat_id, "user_id": row.user_id}

@@ -25,9 +25,8 @@ class RelationshipAudit:
     async def sides(self, ids: list[str]) -> list[tuple[Relationship, Relationship | None]]:
         async with snapshot(self._mongo) as now:
             sides = await now.named("ties", ids, Relationship)
-            others = await now.named(
-                "ties", [relationship_id(side.other_id, side.user_id) for side in sides], Relationship
-            )
+            other_ids = [relationship_id(side.other_id, side.user_id) for side in sides]
+            others = await now.named("ties", other_ids, Relationship)
         opposite = {(other.other_id, other.user_id): other for other in others}
         return [(side, opposite.get((side.user_id, side.other_id))) for side in sides]
 

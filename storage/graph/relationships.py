@@ -101,9 +101,8 @@ class RelationshipStore:
         return {(side.user_id, side.other_id): side for side in found}
 
     async def get(self, user_id: str, other_id: str, transaction: Transaction | None = None) -> Relationship:
-        stored = await find_one(
-            self._rows, {"_id": relationship_id(user_id, other_id)}, Relationship, session=transaction
-        )
+        query = {"_id": relationship_id(user_id, other_id)}
+        stored = await find_one(self._rows, query, Relationship, session=transaction)
         return stored or Relationship(user_id, other_id)
 
     async def barred_among(self, user_id: str, other_ids: Collection[str]) -> set[str]:
@@ -148,9 +147,8 @@ class RelationshipStore:
         return [(row["user_id"], row["other_id"]) for row in rows]
 
     async def some_of(self, user_id: str, limit: int) -> list[Relationship]:
-        return await find_all(
-            self._rows, {"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}}, Relationship, limit=limit
-        )
+        query = {"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}}
+        return await find_all(self._rows, query, Relationship, limit=limit)
 
     async def count_within(self, transaction: Transaction, user_id: str, which: RelationshipList) -> int:
         return await self._rows.count_documents(_listed([user_id], which), hint=which, session=transaction)

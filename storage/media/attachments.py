@@ -72,9 +72,8 @@ class AttachmentStore(RowStore[AttachmentRow]):
 
     async def keep(self, row: AttachmentRow, next_review_at: datetime | None = None) -> None:
         """Unless it has been put up for review again since it was read."""
-        await self._rows.update_one(
-            {"_id": row.id, "review_at": row.review_at}, {"$set": {"review_at": next_review_at}}
-        )
+        unchanged = {"_id": row.id, "review_at": row.review_at}
+        await self._rows.update_one(unchanged, {"$set": {"review_at": next_review_at}})
 
     async def detach(self, claim: str, media_ids: Collection[str]) -> None:
         await self._rows.update_many({**_named(media_ids), "claim": claim}, {"$set": {"scope": None}})

@@ -51,9 +51,8 @@ class ChatAlertStore:
         self.leases = Leases(self._alerts, ChatAlert, {}, on_taking={"taken_seq": "$seq"})
 
     async def add(self, alerts: Collection[ChatAlert]) -> None:
-        await upsert_each(
-            self._alerts, {alert.id: {**to_document(alert), "run_at": LONG_AGO} for alert in alerts}, _JOINED
-        )
+        documents = {alert.id: {**to_document(alert), "run_at": LONG_AGO} for alert in alerts}
+        await upsert_each(self._alerts, documents, _JOINED)
 
     async def finish(self, alerts: Collection[ChatAlert], rest_seconds: float, *, keep: bool) -> None:
         """What has come since runs after the rest. With `keep`, so does what comes during it."""

@@ -165,9 +165,8 @@ class NotificationStore:
 
     async def missed_calls_involving(self, chat_ids: Collection[str], ids: Collection[str]) -> list[NotificationRow]:
         """The same, and those that they made."""
-        return await self._missed_calls(
-            chat_ids, {"$or": [{key: {"$in": list(ids)}} for key in ("user_id", "actor_ids")]}
-        )
+        involving = {"$or": [{key: {"$in": list(ids)}} for key in ("user_id", "actor_ids")]}
+        return await self._missed_calls(chat_ids, involving)
 
     async def _missed_calls(self, chat_ids: Collection[str], whose: Document) -> list[NotificationRow]:
         query = {**UNREAD_MISSED_CALLS, "chat_id": {"$in": list(chat_ids)}, **whose}
@@ -244,9 +243,8 @@ class NotificationStore:
             id: {"acked_version": version, "acked_at": now, "acked_by": ""} for (_, id), version in versions.items()
         }
         exists = {"$lte": ["$$new.acked_version", "$version"]}
-        await update_each(
-            self._rows, changes, only_if({"$and": [exists, is_newer("acked_version")]}), query=_among(versions)
-        )
+        acknowledged = only_if({"$and": [exists, is_newer("acked_version")]})
+        await update_each(self._rows, changes, acknowledged, query=_among(versions))
 
     async def mark_all_read(self, user_id: str, now: datetime) -> None:
         async for step in self._unread_in_steps(user_id, now):

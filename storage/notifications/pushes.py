@@ -113,9 +113,8 @@ class PushStore:
 
     async def queue(self, rows: Collection[tuple[PushRow, datetime]]) -> None:
         """Each for its time. A version that was queued before is passed over."""
-        await upsert_each(
-            self._pushes, {row.id: {**to_document(row), "run_at": run_at} for row, run_at in rows}, _QUEUED
-        )
+        documents = {row.id: {**to_document(row), "run_at": run_at} for row, run_at in rows}
+        await upsert_each(self._pushes, documents, _QUEUED)
 
     async def settle(self, results: Collection[Settled], overtaken_seconds: float) -> None:
         """A row that a newer version reached meanwhile waits for `overtaken_seconds`, and runs again."""

@@ -162,7 +162,6 @@ class Projector:
         await self._reactions.erase([entry_id(change.chat_id, change.target_seq) for change in deletions])
 
     def _lag(self) -> float:
-        oldest = min(
-            (entries[0].created_at for entries in self._backlog.values() if not entries[0].imported), default=None
-        )
+        waiting_since = (entries[0].created_at for entries in self._backlog.values() if not entries[0].imported)
+        oldest = min(waiting_since, default=None)
         return (clock.now() - oldest).total_seconds() if oldest else 0.0
