@@ -1,7 +1,7 @@
 """How a storage package declares its collections.
 
 Its own `schema.py` lists them in `MIGRATIONS`, where `storage/migrations.py` finds them. To add an index or to change
-stored rows, add a `Migration` there, numbered one above the format that `hubbub migrate` prints.
+stored rows, add a `Migration` there, numbered one above the highest in any package.
 """
 
 from collections.abc import Awaitable, Callable

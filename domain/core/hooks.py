@@ -20,7 +20,7 @@ HookKind = Literal[
     "job",  # it is stored, and its handlers run at least once, on any worker: see jobs.py
     "question",  # its handlers answer, or give None to leave that to others
     "step",  # the caller waits for its handlers, and repeats it after a crash if that matters
-    "signal",  # its handlers are plain functions, which change only this process's memory
+    "signal",  # its handlers are plain functions, which nobody waits for, so a crash may lose their effect
 ]
 
 

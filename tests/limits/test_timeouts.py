@@ -24,7 +24,7 @@ LONG_FILE = b"more than the kernel's buffers hold " * 1_000_000
 
 STATED = {"body": 30, "upload_pause": 30, "download_pause": 120, "picture": 120}
 STATED_CLIP_SECONDS = 7200
-SHORTENED = {"body": 5, "upload_pause": 10, "download_pause": 7, "picture": 11}
+SHORTENED = {"body": 5, "upload_pause": 10, "download_pause": 15, "picture": 11}
 SHORTENED_CLIP_SECONDS = 12
 SLACK = 4  # how far from a limit a pause ends, so that a busy machine does not carry it across
 
