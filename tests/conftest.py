@@ -23,12 +23,16 @@ from tests.support.recycling import RecycledDatabases
 pytest_plugins = ["tests.support.coturn", "tests.support.seaweed"]
 
 # Their files are the longest. Taken first, they leave no worker running alone at the end.
-_FIRST = "fuzz", "nodes", "web", "upkeep", "clients", "calls", "limits", "server", "media", "notifications", "gateway"
+_FIRST = "web", "fuzz", "nodes", "upkeep", "clients", "calls", "limits", "server", "media", "notifications", "gateway"
 
 
 def pytest_collection_modifyitems(items):
     places = {folder: place for place, folder in enumerate(_FIRST)}
     items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
+    for item in items:
+        # A worker takes a file at a time, but all the web tests: Chromiums side by side each cost several times more.
+        group = "web" if item.path.parent.name == "web" else f"{item.path.parent.name}.{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 class World:
