@@ -4,13 +4,16 @@ With TEST_ON_SHARDS=1, MongoDB is a cluster of two shards, and each server's dat
 """
 
 import contextlib
+import gc
 import inspect
+import itertools
 import json
 import os
 import urllib.request
 
 import aiohttp
 import pytest
+from pymongo import MongoClient
 
 from harness.cluster import cluster_at, sharded, two_shards
 from harness.push.services import PushServices
@@ -22,13 +25,18 @@ from tests.support.recycling import RecycledDatabases
 
 pytest_plugins = ["tests.support.coturn", "tests.support.seaweed"]
 
-# Their files are the longest. Taken first, they leave no worker running alone at the end.
-_FIRST = "web", "fuzz", "nodes", "upkeep", "clients", "calls", "limits", "server", "media", "notifications", "gateway"
+# Their files are the longest. They begin early enough to leave no worker running alone at the end.
+_LONG = "fuzz", "nodes", "upkeep", "clients", "calls", "limits", "server", "media", "notifications", "gateway"
 
 
 def pytest_collection_modifyitems(items):
-    places = {folder: place for place, folder in enumerate(_FIRST)}
-    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
+    """Spreads each folder's files over the run, so that tests which wait run beside tests which compute."""
+    places = {}
+    for folder, files in itertools.groupby(sorted({item.path for item in items}), lambda path: path.parent.name):
+        paths, span = list(files), 0 if folder == "web" else 0.7 if folder in _LONG else 1
+        places |= {path: span * (number + 0.5) / len(paths) for number, path in enumerate(paths)}
+    items.sort(key=lambda item: places[item.path])
+    gc.freeze()  # or each full collection would scan every module that the tests have imported
     for item in items:
         # A worker takes a file at a time, but all the web tests: Chromiums side by side each cost several times more.
         group = "web" if item.path.parent.name == "web" else f"{item.path.parent.name}.{item.path.stem}"
@@ -57,6 +65,8 @@ def embedded(tmp_path_factory):
             with two_shards(tmp_path_factory.mktemp("cluster")) as cluster:
                 yield urls._replace(mongo_url=cluster.url)
         else:
+            with MongoClient(urls.mongo_url) as client:
+                client.admin.command("setParameter", diagnosticDataCollectionEnabled=False)
             yield urls
 
 

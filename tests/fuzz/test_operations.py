@@ -6,6 +6,8 @@ import re
 import time
 from collections import Counter
 
+import pytest
+
 from harness.servers import ADMIN_KEY, SECRET
 from tests.fuzz.inputs import Input, Mixer, generated
 from tests.fuzz.rounds import ONLY, SEED
@@ -102,6 +104,7 @@ class Round:
         self.findings += [f"{secret} leaked in {where}" for secret in secrets if secret in text]
 
 
+@pytest.mark.system
 async def test_no_generated_input_fails_hangs_or_leaks(api, server, contract):
     fuzzing = Round(api, *await third_party(api))
     operations = {
