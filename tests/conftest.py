@@ -9,6 +9,7 @@ import inspect
 import itertools
 import json
 import os
+import time
 import urllib.request
 
 import aiohttp
@@ -19,6 +20,7 @@ from harness.cluster import cluster_at, sharded, two_shards
 from harness.push.services import PushServices
 from harness.servers import ADMIN_KEY, HUBBUB, SECRET, Server, with_new_database
 from storage.embedded import databases, programs
+from storage.posts.posts import TRENDING_LIKES
 from tests.support.clients import Api
 from tests.support.contract import Contract
 from tests.support.recycling import RecycledDatabases
@@ -140,6 +142,15 @@ def server(serving, push_services):
     """Not a fork, as `other_node` is, so the two share no hash seed and nothing else that is made on import."""
     with serving(HUBBUB, **push_services.variables) as server:
         yield server
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _nothing_left_trending():
+    """A trending post is in everybody's feed, so one module's must not reach the next on a shared server."""
+    yield
+    trending, hidden = {"like_count": {"$gt": TRENDING_LIKES}}, {"$set": {"likes_hidden": True}}
+    if sum(server.db.posts.update_many(trending, hidden).modified_count for server in _shared_servers):
+        time.sleep(1)  # for which a node keeps the list
 
 
 @pytest.fixture(scope="module")
