@@ -162,6 +162,13 @@ async def delete_all(collection: Collection, query: Document) -> int:
     return await _write(collection, {"delete": collection.name, "deletes": [{"q": query, "limit": 0}]}, by_driver)
 
 
+async def delete_some(collection: Collection, query: Document, limit: int) -> bool:
+    """One bounded step of a long deletion. False once nothing matches."""
+    if ids := await find_ids(collection, query, limit=limit):
+        await delete_all(collection, {"_id": {"$in": ids}})
+    return bool(ids)
+
+
 async def insert_unless_present(collection: Collection, documents: Sequence[Document]) -> int:
     """Each has its `_id`. Gives how many were new, or fewer if it had to be repeated."""
 

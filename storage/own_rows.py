@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
-from storage.commands import delete_all, find_ids, in_pages, update_all
+from storage.commands import delete_some, in_pages, update_all
 from storage.mongo import Document, Mongo
 
 KEY_PREFIX = ""  # as `OwnRows.owner`: `_id` begins with the person's id and a space
@@ -35,9 +35,7 @@ class OwnRowStore:
 
     async def erase_some(self, user_id: str, rows: OwnRows) -> bool:
         """False once there are none."""
-        if ids := await find_ids(self._db[rows.collection], rows.query(user_id), limit=_ROWS_PER_STEP):
-            await delete_all(self._db[rows.collection], {"_id": {"$in": ids}})
-        return bool(ids)
+        return await delete_some(self._db[rows.collection], rows.query(user_id), _ROWS_PER_STEP)
 
     async def erase_field(self, user_id: str, rows: OwnRows, field: str) -> None:
         await update_all(self._db[rows.collection], rows.query(user_id), {"$unset": {field: True}})

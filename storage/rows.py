@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from storage.commands import delete_all, find_ids, find_named, find_one
+from storage.commands import delete_some, find_named, find_one
 from storage.mongo import Collection as MongoCollection
 from storage.mongo import Transaction, to_document, update_and_read
 
@@ -37,6 +37,4 @@ class RowStore(Generic[Row]):
 
     async def erase_some(self, limit: int, **fields: object) -> bool:
         """Of the rows that have these fields. False once there are none."""
-        if ids := await find_ids(self._rows, fields, limit=limit):
-            await delete_all(self._rows, {"_id": {"$in": ids}})
-        return bool(ids)
+        return await delete_some(self._rows, fields, limit)
