@@ -22,6 +22,7 @@ from storage.embedded.replica_set import mongo_url
 
 T = TypeVar("T")
 
+HUBBUB = os.environ.get("BENCHMARK_HUBBUB") or str(Path(sys.executable).with_name("hubbub"))
 RATE_LIMITS_ON = {"HUBBUB_RATE_LIMITS": "on"}
 
 
@@ -50,14 +51,7 @@ class Deployment:
         self._names = (f"user{number}" for number in itertools.count())
 
     def add_node(self, more_settings: dict[str, str]) -> None:
-        command = [
-            str(Path(sys.executable).with_name("hubbub")),
-            "serve",
-            "--port",
-            "0",
-            "--data-dir",
-            str(self._folder),
-        ]
+        command = [HUBBUB, "serve", "--port", "0", "--data-dir", str(self._folder)]
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("HUBBUB_")}
         settings = {"HUBBUB_ADMIN_KEY": self._admin_key, "HUBBUB_RATE_LIMITS": "off", "HUBBUB_LOG_LEVEL": "warning"}
         node = psutil.Popen(command, env=inherited | settings | more_settings, stdout=subprocess.PIPE, text=True)

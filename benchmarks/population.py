@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from benchmarks.deployment import Account, Deployment
+from benchmarks.deployment import HUBBUB, Account, Deployment
 from domain.identity.sessions import new_login
 from storage.identity.accounts import Account as StoredAccount
 from storage.mongo import to_document
@@ -15,11 +15,7 @@ from storage.mongo import to_document
 def seed(size: dict[str, int], folder: Path) -> None:
     if not (folder / "mongodb").exists():
         sizes = [f"--{name}={count}" for name, count in size.items()]
-        subprocess.run(
-            [Path(sys.executable).with_name("hubbub"), "seed", "--data-dir", folder, *sizes],
-            check=True,
-            stdout=sys.stderr,
-        )
+        subprocess.run([HUBBUB, "seed", "--data-dir", folder, *sizes], check=True, stdout=sys.stderr)
 
 
 def sign_in(deployment: Deployment, numbers: list[int]) -> list[Account]:
