@@ -114,6 +114,10 @@ class Deployment:
         with self.database() as db:
             return int(db[collection].count_documents(query))
 
+    def require_stored(self, acknowledged: int) -> None:
+        if (rows := self.count_in_mongodb("messages", {"kind": "message"})) != acknowledged:
+            raise RuntimeError(f"{acknowledged} messages were acknowledged, and MongoDB holds {rows}")
+
     def resident_mib(self) -> float:
         return round(sum(node.memory_info().rss for node in self.nodes) / 2**20, 1)
 

@@ -1,11 +1,15 @@
 """Ways to run requests and time them."""
 
 import asyncio
+import json
+import os
 import random
 import statistics
+import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
 
 Figures = dict[str, object]
 Actions = dict[str, tuple[float, Callable[[], Awaitable[object]]]]  # each with its rate
@@ -13,12 +17,24 @@ Actions = dict[str, tuple[float, Callable[[], Awaitable[object]]]]  # each with 
 _DRAIN_SECONDS = 120
 
 
-def percentiles(seconds: list[float]) -> Figures:
+def percentiles(seconds: list[float]) -> dict[str, float]:
     cuts = statistics.quantiles(seconds, n=100, method="inclusive")
     return {
         name: round(value * 1000, 2)
         for name, value in (("p50_ms", cuts[49]), ("p95_ms", cuts[94]), ("p99_ms", cuts[98]), ("max_ms", max(seconds)))
     }
+
+
+async def rising(rates: Sequence[int], step: Callable[[int], Awaitable[dict[str, Any]]]) -> tuple[int, dict[int, Any]]:
+    """Gives the last rate whose step says `held`, and every step. `BENCHMARK_RATES` can name other rates."""
+    held, steps = 0, {}
+    for rate in map(int, os.environ.get("BENCHMARK_RATES", "").split() or rates):
+        steps[rate] = await step(rate)
+        print(rate, json.dumps(steps[rate]), file=sys.stderr)
+        if not steps[rate]["held"]:
+            break
+        held = rate
+    return held, steps
 
 
 async def open_loop(actions: Actions, seconds: float) -> Figures:

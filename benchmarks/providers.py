@@ -1,5 +1,6 @@
 """Local push providers that take 50 ms."""
 
+import asyncio
 import contextlib
 import multiprocessing
 import secrets
@@ -9,17 +10,25 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+import uvloop
+
 from benchmarks.deployment import Account, Deployment, a_few_at_a_time
 from harness.push.services import PushServices
 
 
 def _serve(pipe: Connection) -> None:
+    asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(PushServices(Path(folder))) as services:
         services.delay = 0.05
         pipe.send(services.variables)
         while request := pipe.recv():
             if request == "arrivals":
-                pipe.send((services.faults, [(push.data["message_id"], push.at) for push in services.everything()]))
+                pipe.send(
+                    (
+                        services.faults,
+                        [(id, push.at) for push in services.everything() if (id := push.data.get("message_id"))],
+                    )
+                )
             else:
                 pipe.send(services.web.subscribe(request))
 

@@ -47,7 +47,7 @@ class Traffic:
         return Room(chat_id, await a_few_at_a_time(self.connect(member, next(ports)) for member in members))
 
     async def connect(self, person: Account, port: int = 0) -> Client:
-        return await Client(person.token, self._hear).connect(port or self._deployment.ports[0])
+        return await Client(person.token, self.hear).connect(port or self._deployment.ports[0])
 
     def forget_times(self) -> None:
         for latencies in self._latencies:
@@ -102,11 +102,7 @@ class Traffic:
         sent, cpu, elapsed = self.sent - sent, deployment.cpu_seconds() - cpu, time.perf_counter() - started
         own_cpu = time.process_time() - own_cpu
         watcher.cancel()
-        rows = deployment.count_in_mongodb("messages", {"kind": "message"})
-        if rows != self.sent + self.sent_elsewhere:
-            raise RuntimeError(
-                f"{self.sent + self.sent_elsewhere} messages were acknowledged, and MongoDB holds {rows}"
-            )
+        deployment.require_stored(rows := self.sent + self.sent_elsewhere)
         by_node = {f"from_node_{node}": percentiles(latencies) for node, latencies in enumerate(self._latencies)}
         return {
             "messages_per_s": round(sent / elapsed, 1),
@@ -118,7 +114,7 @@ class Traffic:
             **(by_node if len(by_node) > 1 else by_node["from_node_0"]),
         }
 
-    def _hear(self, packet: bytes) -> None:
+    def hear(self, packet: bytes) -> None:
         if (at := packet.find(_TEXT_START)) >= 0 and packet.startswith(b'42["chat.entry"'):
             key = packet[at + len(_TEXT_START) : at + len(_TEXT_START) + 9]
             flight = self._in_flight[key]

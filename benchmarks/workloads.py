@@ -7,11 +7,12 @@ from functools import partial
 from benchmarks import media
 from benchmarks.calling import calls
 from benchmarks.client import Client
+from benchmarks.conversations import conversations
 from benchmarks.deployment import a_few_at_a_time, deployed
 from benchmarks.long_history import long_history
 from benchmarks.mix import mix, soak
 from benchmarks.pacing import Figures, in_turn
-from benchmarks.pushing import pushes_beside_chat
+from benchmarks.pushing import most_pushes, pushes_beside_chat
 from benchmarks.reconnecting import reconnect
 from benchmarks.shards import private_on_shards
 from benchmarks.social import explore, social
@@ -77,6 +78,7 @@ async def _many_chats(seconds: float) -> Figures:
 
 
 WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
+    "conversations": conversations,
     "private": partial(flat_out_alone, chats=200, members=2, senders=1),
     "private-prose": partial(flat_out_alone, chats=200, members=2, senders=1, prose=True),
     "private-on-shards": private_on_shards,
@@ -90,7 +92,7 @@ WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "push-fcm": partial(pushes_beside_chat, provider="fcm", recipients=10),
     "push-apns": partial(pushes_beside_chat, provider="apns", recipients=10),
     "push-web": partial(pushes_beside_chat, provider="web", recipients=10),
-    "push-fcm-private": partial(pushes_beside_chat, provider="fcm", recipients=1),
+    "push-fcm-private": most_pushes,
     "calls": partial(calls, nodes=1),
     "calls-two-nodes": partial(calls, nodes=2),
     "mix": mix,
