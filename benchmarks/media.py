@@ -34,11 +34,17 @@ async def _until_ready(deployment: Deployment, person: Account, media_id: str) -
             await asyncio.sleep(0.02)
 
 
+async def uploaded(deployment: Deployment, person: Account, content: bytes) -> str:
+    """Its id, once it is ready."""
+    media_id: str = (await _send(deployment, "/media", person, content))["media_id"]
+    await _until_ready(deployment, person, media_id)
+    return media_id
+
+
 async def _seconds_to_ready(deployment: Deployment, content: bytes) -> float:
     """By a new person each time, so that nothing is deduplicated."""
     (person,), started = await deployment.accounts(1), time.perf_counter()
-    media_id = (await _send(deployment, "/media", person, content))["media_id"]
-    await _until_ready(deployment, person, media_id)
+    await uploaded(deployment, person, content)
     return round(time.perf_counter() - started, 2)
 
 

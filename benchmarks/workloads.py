@@ -8,6 +8,7 @@ from benchmarks import media
 from benchmarks.calling import calls
 from benchmarks.client import Client
 from benchmarks.conversations import conversations
+from benchmarks.crowds import crowds
 from benchmarks.deployment import a_few_at_a_time, deployed
 from benchmarks.long_history import long_history
 from benchmarks.mix import mix, soak
@@ -102,6 +103,8 @@ WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "social": partial(social, follows=1_000_000),
     "social-large": partial(social, follows=5_000_000),
     "explore": explore,
+    "crowds": partial(crowds, nodes=1),
+    "crowds-two-nodes": partial(crowds, nodes=2),
     "photo": media.photo,
     "clip": media.clip,
     "tray": media.tray,

@@ -20,6 +20,7 @@ from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import Creation, Empty, Id, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
+from storage.batching import Batcher, batched
 from storage.chat.invites import Invite, InviteStore
 from storage.chat.members import MemberStore
 from storage.graph.relationships import RelationshipStore
@@ -94,6 +95,10 @@ class Invites:
     _accounts: AccountStore
     _member_store: MemberStore
 
+    def __post_init__(self) -> None:
+        self._active = Batcher(self._accounts.active_among)
+        self._between = batched(self._relationships.between)
+
     @operation("chat.invite.create", "POST /chats/{chat_id}/invites", status=201, limit=INVITES)
     async def create(self, ctx: RequestContext, request: CreateInvite) -> InviteLink:
         """Make an invite code for a group, as its admin. It works while its creator remains an admin."""
@@ -143,19 +148,19 @@ class Invites:
         return state
 
     async def _usable(self, ctx: RequestContext, code: str) -> tuple[Invite, ChatState]:
-        if invite := await self._invites.usable(code.strip().lower(), clock.now()):
+        if invite := await self._invites.usable(code.strip().lower()):
             state = (await self._log.states.fresh([invite.chat_id]))[invite.chat_id]
             if _is_backed(invite, state) and await self._admits(invite, state, ctx.user_id):
                 return invite, state
         raise _no_such_invite()
 
     async def _admits(self, invite: Invite, state: ChatState, user_id: str) -> bool:
-        barred, active, removed_seq = await asyncio.gather(
-            self._relationships.barred_among(user_id, [invite.creator_id]),
-            self._accounts.active_among([invite.creator_id]),
+        sides, active, removed_seq = await asyncio.gather(
+            self._between.values([(user_id, invite.creator_id)]),
+            self._active.ask([invite.creator_id]),
             self._removed_seq(state, user_id),
         )
-        return bool(active) and not barred and removed_seq <= invite.seq
+        return invite.creator_id in active and not any(side.barred for side in sides) and removed_seq <= invite.seq
 
     async def _removed_seq(self, state: ChatState, user_id: str) -> int:
         """Of the entry that last removed someone who is not in the group now."""

@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from heapq import nsmallest
 from typing import Annotated
+from weakref import WeakValueDictionary
 
 import msgspec
 
@@ -13,6 +15,7 @@ from domain.chat import permissions
 from domain.chat.consent import Consent
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
+from domain.chat.log.projector import Projector
 from domain.chat.presenter import ChatPresenter
 from domain.chat.resolved import Resolved, named_users
 from domain.chat.wire import Chat, ChatRef, SystemEventName
@@ -28,6 +31,7 @@ from domain.core.paging import Cursors, LongPageRequest, Page
 from domain.core.text import label
 from domain.graph import policy
 from domain.identity.cards import card_of, load_cards
+from storage.batching import Batcher
 from storage.chat.chats import ChatStore, direct_key
 from storage.chat.members import MemberStore
 from storage.chat.records import ChatType, Head, MembersEntry, Role
@@ -110,6 +114,14 @@ def _add(state: ChatState, entry: MembersEntry, user_ids: list[str], system: Sys
     return bool(entry.added)
 
 
+class _Crowd:
+    """Lets those who change one chat's members at once share their writes, without holding up another chat."""
+
+    def __init__(self, chat_id: str, members: MemberStore, projector: Projector) -> None:
+        self.rows = Batcher[str, None](partial(members.prepare_rows, chat_id))
+        self.projection = Batcher[int, None](lambda seqs: projector.project({chat_id: max(seqs)}))
+
+
 @dataclass
 class Members:
     _content_filter: ContentFilter
@@ -121,6 +133,9 @@ class Members:
     _log: ChatLog
     _accounts: AccountStore
     _cursors: Cursors
+
+    def __post_init__(self) -> None:
+        self._crowds: WeakValueDictionary[str, _Crowd] = WeakValueDictionary()
 
     @operation("chat.create", "POST /chats", status=201, limit=NEW_CHATS)
     async def create(self, ctx: RequestContext, request: CreateChat) -> Chat:
@@ -183,7 +198,8 @@ class Members:
                 check(state)
             return _add(state, entry, [ctx.user_id], "member_joined")
 
-        await self._members.prepare_rows(chat_id, [ctx.user_id])
+        crowd = self._crowd(chat_id)
+        await crowd.rows.ask([ctx.user_id])
         await self._change(chat_id, ctx, {}, join, ctx.new_id)
         return await self._presenter.chat(ctx.user_id, chat_id)
 
@@ -234,6 +250,10 @@ class Members:
         cards = await load_cards(self._accounts, user_ids)
         shown = [Member(cards[user_id], members[user_id].role, members[user_id].joined_at) for user_id in user_ids]
         return MemberPage(members=shown, **pager.fields())
+
+    def _crowd(self, chat_id: str) -> _Crowd:
+        """It lasts while a caller keeps it."""
+        return self._crowds.setdefault(chat_id, _Crowd(chat_id, self._members, self._log.projector))
 
     async def _inactive_heirs(self, ctx: RequestContext, chat_id: str, user_id: str) -> set[str]:
         """If this person is an admin: those who cannot take over, as far as the first who can."""
@@ -297,10 +317,11 @@ class Members:
                 raise _NeedsCardError(named - cards.keys())
             return Resolved(entry, None, None, {user_id: cards[user_id] for user_id in named})
 
+        crowd = self._crowd(chat_id)
         while True:
             try:
-                await self._log.change(chat_id, ctx.user_id, MembersEntry, build, key, project=True)
-                return
+                _, state = await self._log.change(chat_id, ctx.user_id, MembersEntry, build, key)
+                return await crowd.projection.ask([state.head.seq])
             except _NeedsCardError as needed:
                 cards |= await load_cards(self._accounts, needed.user_ids)
                 if missing := needed.user_ids - cards.keys():

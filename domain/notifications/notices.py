@@ -77,6 +77,15 @@ def with_notice(stored: NotificationRow | None, notice: Notice, now: datetime) -
     )
 
 
+def with_notices(stored: NotificationRow | None, notices: Sequence[Notice], now: datetime) -> NotificationRow | None:
+    """For several at once, which make one version."""
+    row = None
+    for notice in notices:
+        if later := with_notice(row or stored, notice, now):
+            row = replace(later, version=row.version) if row else later
+    return row
+
+
 def without_actor(row: NotificationRow, actor_id: str, now: datetime) -> NotificationRow:
     """An actor who is not listed counts as one of those whom the row has forgotten, if there are any."""
     others = [other for other in row.actor_ids if other != actor_id]

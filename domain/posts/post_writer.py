@@ -17,7 +17,7 @@ from domain.posts.policy import is_discoverable
 from storage.identity.accounts import AccountStore, Profile
 from storage.media.records import MediaFacts
 from storage.posts.posts import PostRow, PostStore, PostType, time_key
-from storage.posts.topics import TopicStore, count_steps
+from storage.posts.topics import TopicStore, count_id, count_steps
 
 REELS = "*"  # their topic, which with an audio id after it is that sound's
 
@@ -34,6 +34,15 @@ async def review_post_notifications(*, post_id: str) -> None:
 
 def topics_of(caption: str | None, location_id: str | None) -> list[str]:
     return [f"#{tag}" for tag in tags.hashtags_in(caption or "")] + ([f"@{location_id}"] if location_id else [])
+
+
+def _filed_under(post: PostRow) -> list[str]:
+    return topics_of(post.caption, post.location_id) + ([REELS, REELS + post.audio_id] if post.audio_id else [])
+
+
+def touched_by(post: PostRow) -> list[str]:
+    """What storing it writes to. Many authors share a row of a topic's count."""
+    return [post.id, post.author_id, *(count_id(topic, post.author_id) for topic in _filed_under(post))]
 
 
 def _type_of(draft: PostRow, media: list[MediaFacts]) -> PostType:
@@ -87,9 +96,7 @@ class PostWriter:
     async def _store(self, write: Write, before: PostRow | None, after: PostRow, author: Profile) -> None:
         if not (after.caption or after.media):
             raise ApiError("invalid", "A post needs a `caption` that is not blank, or an attachment.", "caption")
-        after.topics = topics_of(after.caption, after.location_id)
-        if after.audio_id:
-            after.topics += [REELS, REELS + after.audio_id]
+        after.topics = _filed_under(after)
         after.discoverable = is_discoverable(after, author.visibility)
         after.external = author.external
         after.filed_at = write.now

@@ -24,7 +24,7 @@ from domain.media.attachments import VISUAL, Attachments
 from domain.posts.access import PostAccess, no_such_post
 from domain.posts.hooks import post_updated
 from domain.posts.policy import RESTORABLE_FOR, is_past_restoring
-from domain.posts.post_writer import PostWriter, purge_post
+from domain.posts.post_writer import PostWriter, purge_post, touched_by
 from domain.posts.presenter import PostPresenter
 from domain.posts.requests import CreatePost, DeletePost, UpdatePost, audience_of
 from domain.posts.topics import Topics
@@ -70,7 +70,7 @@ class Posts:
             media = await self._attachments.within(write, ctx.user_id, request.attachment_ids, scope, VISUAL)
             return await self._post_writer.publish_within(write, draft, media)
 
-        return await self._presenter.one(ctx.user_id, await self._writer.commit(writes, touching=[ctx.user_id]))
+        return await self._presenter.one(ctx.user_id, await self._writer.commit(writes, touching=touched_by(draft)))
 
     async def draft(self, author_id: str, post_id: str, request: CreatePost) -> PostRow:
         if request.audio_id and request.post_type != "reel":
@@ -161,7 +161,7 @@ class Posts:
                 await self._post_writer.change_within(write, before, after)
             return after
 
-        post = await self._writer.commit(writes, touching=[stored.author_id, stored.id])
+        post = await self._writer.commit(writes, touching=touched_by(stored))
         self._hooks.emit(post_updated, post.id, None)
         return post
 

@@ -1,10 +1,13 @@
 """Invite links to groups."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 import msgspec
 
-from storage.commands import find_all, find_one
+from storage import clock
+from storage.batching import batched
+from storage.commands import find_all
 from storage.mongo import Document, Mongo, to_document
 
 
@@ -26,6 +29,7 @@ def _usable(now: datetime) -> Document:
 class InviteStore:
     def __init__(self, mongo: Mongo) -> None:
         self._invites = mongo.db.chat_invites
+        self._by_code = batched(self._read_usable)
 
     async def add(self, invite: Invite) -> Invite:
         """The stored invite with this id, which is an earlier attempt's if there was one."""
@@ -33,8 +37,12 @@ class InviteStore:
         stored = await self._invites.find_one_and_update({"_id": invite.id}, insert, upsert=True)
         return invite if stored is None else msgspec.convert(stored, Invite)
 
-    async def usable(self, code: str, now: datetime) -> Invite | None:
-        return await find_one(self._invites, {"code": code, **_usable(now)}, Invite)
+    async def usable(self, code: str) -> Invite | None:
+        return (await self._by_code.get([code])).get(code)
+
+    async def _read_usable(self, codes: Collection[str]) -> dict[str, Invite]:
+        found = await find_all(self._invites, {"code": {"$in": list(codes)}, **_usable(clock.now())}, Invite)
+        return {invite.code: invite for invite in found}
 
     async def of_chat(self, chat_id: str, now: datetime, before_id: str | None, limit: int) -> list[Invite]:
         query = {"chat_id": chat_id, **_usable(now), **({"_id": {"$lt": before_id}} if before_id else {})}
