@@ -21,6 +21,7 @@ Scrub = tuple[Entry, tuple[str, ...]]  # and its stored fields to remove
 
 _END = 16**10 - 1
 BY_ID = [("_id", 1)]
+IN_HISTORY = {"$or": [{"kind": "message"}, {"system": {"$exists": True}}]}  # the others only change a message or a chat
 # Planning a query costs about as much for each range as looking up 30 ids does.
 _RANGES_WITHOUT_PROBE = 4
 
@@ -45,6 +46,11 @@ class Appended(NamedTuple):
 
 def in_span(chat_id: str, after: int = 0, until: int = _END) -> Document:
     return {"chat_id": chat_id, "_id": {"$gt": entry_id(chat_id, after), "$lte": entry_id(chat_id, until)}}
+
+
+def _by_seq(span: Span) -> Document:
+    """For the indexes on `seq`."""
+    return {"chat_id": span[0], "seq": {"$gt": span[1], "$lte": span[2]}}
 
 
 def at_places(places: Collection[Place]) -> Document:
@@ -155,27 +161,23 @@ class LogStore:
         return await find_all(self._log, {"$or": branches}, ANY_ENTRY, hint="retry_key") if branches else []
 
     async def history(self, span: Span, limit: int, *, newest_first: bool) -> list[Entry]:
-        query = {**in_span(*span), "$or": [{"kind": "message"}, {"system": {"$exists": True}}]}
-        order = [("_id", -1 if newest_first else 1)]
-        return await find_all(self._log, query, ANY_ENTRY, hint=BY_ID, sort=order, limit=limit)
+        query = _by_seq(span) | IN_HISTORY
+        order = [("seq", -1 if newest_first else 1)]
+        return await find_all(self._log, query, ANY_ENTRY, hint="history", sort=order, limit=limit)
 
     async def with_attachments(self, span: Span, media_type: str | None, limit: int) -> list[MessageEntry]:
         """Newest first."""
-        query: Document = {
-            "chat_id": span[0],
-            "seq": {"$gt": span[1], "$lte": span[2]},
-            "attachments": {"$exists": True},
-        }
+        query = {**_by_seq(span), "attachments": {"$exists": True}}
         query |= {"attachments.type": media_type} if media_type else {}
         return await find_all(self._log, query, MessageEntry, hint="media", sort=[("seq", -1)], limit=limit)
 
     async def nearest_sent(self, span: Span, sender_id: str, *, newest: bool) -> MessageEntry | None:
-        query = {**in_span(*span), "kind": "message", "sender_id": sender_id}
-        return await find_one(self._log, query, MessageEntry, hint=BY_ID, sort=[("_id", -1 if newest else 1)])
+        query = {**_by_seq(span), "kind": "message", "sender_id": sender_id}
+        return await find_one(self._log, query, MessageEntry, hint="history", sort=[("seq", -1 if newest else 1)])
 
     async def newest_by_others(self, span: Span, user_ids: Collection[str]) -> MessageEntry | None:
-        query = {**in_span(*span), "kind": "message", "sender_id": {"$nin": list(user_ids)}, "deleted_at": None}
-        return await find_one(self._log, query, MessageEntry, hint=BY_ID, sort=[("_id", -1)])
+        query = {**_by_seq(span), "kind": "message", "sender_id": {"$nin": list(user_ids)}, "deleted_at": None}
+        return await find_one(self._log, query, MessageEntry, hint="history", sort=[("seq", -1)])
 
     async def sent_by(self, sender_id: str, before: tuple[datetime, str] | None, limit: int) -> list[MessageEntry]:
         query = {"sender_id": sender_id, "kind": "message", "deleted_at": None}

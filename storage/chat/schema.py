@@ -2,6 +2,7 @@
 
 from pymongo import IndexModel
 
+from storage.chat.log import IN_HISTORY
 from storage.chat.upgrade import upgrade
 from storage.schema import EXPIRING, NEWEST_FIRST, Migration, present, unique_when_set
 
@@ -35,4 +36,9 @@ _BASELINE = {
     "log_writers": [],
 }
 
-MIGRATIONS = [Migration(7, _BASELINE, shard_keys={"messages": "chat_id"}), Migration(8, upgrade=upgrade)]
+_FORMAT_8 = {
+    "chats": [IndexModel([("last_activity_at", -1), ("_id", -1)])],
+    "messages": [IndexModel([("chat_id", 1), ("seq", 1)], partialFilterExpression=IN_HISTORY, name="history")],
+}
+
+MIGRATIONS = [Migration(7, _BASELINE, shard_keys={"messages": "chat_id"}), Migration(8, _FORMAT_8, upgrade)]
