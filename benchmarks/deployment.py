@@ -45,15 +45,15 @@ class Deployment:
         self.nodes: list[psutil.Popen] = []
         self.databases: list[psutil.Process] = []  # those that are no node's children
         self.mongo_url = ""  # unless it is the embedded one
-        self._folder = folder
+        self.folder = folder
         self._http = http
-        self._admin_key = secrets.token_hex(16)
+        self.admin_key = secrets.token_hex(16)
         self._names = (f"user{number}" for number in itertools.count())
 
     def add_node(self, more_settings: dict[str, str]) -> None:
-        command = [HUBBUB, "serve", "--port", "0", "--data-dir", str(self._folder)]
+        command = [HUBBUB, "serve", "--port", "0", "--data-dir", str(self.folder)]
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("HUBBUB_")}
-        settings = {"HUBBUB_ADMIN_KEY": self._admin_key, "HUBBUB_RATE_LIMITS": "off", "HUBBUB_LOG_LEVEL": "warning"}
+        settings = {"HUBBUB_ADMIN_KEY": self.admin_key, "HUBBUB_RATE_LIMITS": "off", "HUBBUB_LOG_LEVEL": "warning"}
         node = psutil.Popen(command, env=inherited | settings | more_settings, stdout=subprocess.PIPE, text=True)
         self.nodes.append(node)
         self.mongo_url = more_settings.get("HUBBUB_MONGO_URL", "")
@@ -80,7 +80,7 @@ class Deployment:
 
     async def accounts(self, count: int) -> list[Account]:
         requests = (
-            self.request("POST", "/admin/users", self._admin_key, {"username": next(self._names)}) for _ in range(count)
+            self.request("POST", "/admin/users", self.admin_key, {"username": next(self._names)}) for _ in range(count)
         )
         return [Account(reply["user"]["user_id"], reply["token"]) for reply in await a_few_at_a_time(requests)]
 
@@ -92,7 +92,7 @@ class Deployment:
         return str((await self.request("POST", "/chats", members[0].token, body))["chat_id"])
 
     async def metrics(self, port: int, name: str) -> str:
-        headers = {"Authorization": f"Bearer {self._admin_key}"}
+        headers = {"Authorization": f"Bearer {self.admin_key}"}
         async with self._http.get(f"http://127.0.0.1:{port}/metrics?name[]={name}", headers=headers) as response:
             return await response.text()
 
@@ -107,8 +107,8 @@ class Deployment:
             yield client.hubbub
 
     def _embedded_url(self) -> str:
-        port = int((self._folder / "run" / "mongod.port").read_text())
-        return mongo_url(port, (self._folder / "database-password").read_text().strip())
+        port = int((self.folder / "run" / "mongod.port").read_text())
+        return mongo_url(port, (self.folder / "database-password").read_text().strip())
 
     def count_in_mongodb(self, collection: str, query: dict[str, Any]) -> int:
         with self.database() as db:

@@ -12,6 +12,7 @@ from benchmarks.crowds import crowds
 from benchmarks.deployment import a_few_at_a_time, deployed
 from benchmarks.long_history import long_history
 from benchmarks.mix import mix, soak
+from benchmarks.operations.timing import operations
 from benchmarks.pacing import Figures, in_turn
 from benchmarks.pushing import most_pushes, pushes_beside_chat
 from benchmarks.reconnecting import reconnect
@@ -103,6 +104,7 @@ WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "social": partial(social, follows=1_000_000),
     "social-large": partial(social, follows=5_000_000),
     "explore": explore,
+    "operations": operations,
     "crowds": partial(crowds, nodes=1),
     "crowds-two-nodes": partial(crowds, nodes=2),
     "photo": media.photo,
