@@ -152,9 +152,10 @@ async def _posts(cast: Cast) -> None:
     await eve.do("engagement.report", events=[{"post_id": eve.values["post_id"], "type": "impression"}])
     await eve.on(await eve.do("comment.create"), text="Edited").do("comment.update comment.delete")
     await cast.ann.do("location.create", name=new_id())
-    own = cast.ann.on(await cast.ann.do("post.create", caption="More #jazz"))
+    own = eve.on(await eve.aside.do("post.create", caption="More #jazz"))
     await own.do("post.update", caption="Less #jazz")
     await own.do("post.delete post.restore")
+    await cast.ann.do("post.create", caption="More #jazz")  # last, since it goes on to all her followers' feeds
 
 
 async def _stories(cast: Cast) -> None:

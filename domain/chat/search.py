@@ -5,13 +5,13 @@ so a lagging index never shows what was deleted, edited away or lies before the 
 """
 
 import asyncio
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from domain.chat.history import MessagePage
 from domain.chat.hooks import entries_projected
-from domain.chat.log.states import ChatStates, View
+from domain.chat.log.states import ChatStates
 from domain.chat.presenter import ChatPresenter
 from domain.chat.wire import Message
 from domain.core import clock, search_terms
@@ -20,9 +20,9 @@ from domain.core.context import RequestContext
 from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, LongPageRequest, within_budget
 from domain.graph.profiles import SEARCHES, Query, query_words
-from storage.chat.log import LogStore
+from storage.chat.log import LogStore, Place
 from storage.chat.records import DeleteEntry, EditEntry, Entry, MessageEntry, seq_in
-from storage.chat.search import MessageTerms, SearchStore
+from storage.chat.search import MessageTerms, SearchStore, newest_hits
 from storage.chat.writers import writer_of
 
 Position = tuple[datetime, str]
@@ -30,6 +30,8 @@ Position = tuple[datetime, str]
 _NEWEST: Position = datetime(9000, 1, 1, tzinfo=UTC), ""
 # Hits must be sorted by time, so a common word is looked for in recent messages before all of them.
 _WINDOWS = timedelta(days=1), timedelta(days=30), None
+_FIRST_CHATS = 10
+_MAX_CLOCK_SKEW = timedelta(seconds=5)  # by which a message may seem later than its chat's last activity
 _TERMS_PER_COMMAND = 10_000
 _MAX_PREFIXES = 8
 _REWORDING = EditEntry, DeleteEntry
@@ -72,8 +74,12 @@ class Search:
     @operation("message.search", "GET /messages/search", limit=SEARCHES)
     async def search(self, ctx: RequestContext, request: SearchMessages) -> MessagePage:
         """Find messages in one chat or all, newest first. Each word of `query` must start a word of the text."""
-        words, states, chat_id = query_words(request.query), self._states, request.chat_id
-        views = [await states.view(ctx.user_id, chat_id)] if chat_id else await states.views([ctx.user_id])
+        words = query_words(request.query)
+        if request.chat_id:
+            head = (await self._states.of_member(ctx.user_id, request.chat_id)).head
+            chats = {head.id: head.last_activity_at}
+        else:
+            chats = await self._index.last_activity(ctx.user_id)
         scope = f"search {ctx.user_id} {request.chat_id} {words}"
         position: Position | None = self._cursors.read(scope, request.cursor, Position) or _NEWEST
         messages: list[Message] = []
@@ -81,11 +87,11 @@ class Search:
             if position is None or len(messages) >= request.limit:
                 break
             wanted = request.limit - len(messages)
-            found = await self._hits(views, search_terms.prefixes_of(words)[:_MAX_PREFIXES], position, wanted + 1)
+            found = await self._hits(chats, search_terms.prefixes_of(words)[:_MAX_PREFIXES], position, wanted + 1)
             hits = found[:wanted]
             position = (hits[-1].created_at, hits[-1].id) if len(found) > wanted else None
-            rows = await self._log_store.messages_at([(hit.chat_id, seq_in(hit.chat_id, hit.id) or 0) for hit in hits])
-            for message in await self._visible(rows, views):
+            places = [(hit.chat_id, seq_in(hit.chat_id, hit.id) or 0) for hit in hits]
+            for message in await self._visible(ctx.user_id, places):
                 if search_terms.matches(words, message.text or ""):
                     messages.append(message)
                 await asyncio.sleep(0)  # a page of long texts would hold the event loop
@@ -98,22 +104,33 @@ class Search:
         before = self._cursors.read(scope, request.cursor, Position)
         found = await self._log_store.sent_by(ctx.user_id, before, request.limit + 1)
         page = found[: request.limit]
-        views = await self._states.views([ctx.user_id], {row.chat_id for row in page})
-        # Read again: a row is only as new as a chat's state if it is read after it.
-        rows = await self._log_store.messages_at([(row.chat_id, row.seq) for row in page])
         position = (page[-1].created_at, page[-1].id) if len(found) > len(page) else None
-        return self._page(scope, await self._visible(rows, views), position)
+        return self._page(scope, await self._visible(ctx.user_id, [(row.chat_id, row.seq) for row in page]), position)
 
-    async def _hits(self, views: list[View], prefixes: list[str], before: Position, limit: int) -> list[MessageTerms]:
-        chat_ids, newest = [view.row.chat_id for view in views], min(before[0], clock.now())
-        hits: list[MessageTerms] = []
+    async def _hits(
+        self, chats: Mapping[str, datetime], prefixes: list[str], before: Position, limit: int
+    ) -> list[MessageTerms]:
+        """The latest chats go first. If they fill the page, only the chats that were active since can change it."""
+
+        async def find(chat_ids: list[str], since: datetime | None) -> list[MessageTerms]:
+            earliest = since and since - _MAX_CLOCK_SKEW
+            active = [chat_id for chat_id in chat_ids if earliest is None or chats[chat_id] >= earliest]
+            return await self._index.find(active, prefixes, since, before, limit) if active else []
+
+        latest_first = sorted(chats, key=chats.__getitem__, reverse=True)
         for window in _WINDOWS:
-            hits = await self._index.find(chat_ids, prefixes, newest - window if window else None, before, limit)
+            since = min(before[0], clock.now()) - window if window else None
+            hits = await find(latest_first[:_FIRST_CHATS], since)
+            rest = await find(latest_first[_FIRST_CHATS:], hits[-1].created_at if len(hits) == limit else since)
+            hits = newest_hits(hits + rest, limit)
             if len(hits) == limit:
                 break
         return hits
 
-    async def _visible(self, rows: list[MessageEntry], views: list[View]) -> list[Message]:
+    async def _visible(self, user_id: str, places: list[Place]) -> list[Message]:
+        views = await self._states.views([user_id], {chat_id for chat_id, _ in places})
+        # In this order: a row is only as new as a chat's state if it is read after it.
+        rows = await self._log_store.messages_at(places)
         members = {view.row.chat_id: view.member for view in views}
         rows = [row for row in rows if row.chat_id in members and members[row.chat_id].may_see(row.seq)]
         rows.sort(key=lambda row: (row.created_at, row.id), reverse=True)

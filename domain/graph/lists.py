@@ -21,7 +21,7 @@ from domain.identity.users import User
 from storage.graph.relationships import Relationship, RelationshipList, RelationshipStore
 from storage.identity.accounts import AccountStore
 
-_SCANNED_FOR_MUTUALS = 1000
+_STEPS_FOR_MUTUALS = 100, 900  # followers that a page looks at: the first, and more unless those fill it
 
 
 class ListOfUser(PageRequest, kw_only=True):
@@ -117,13 +117,20 @@ class RelationshipLists:
             profiles = await self._accounts.profiles([ctx.user_id, other_id])
         walked_id = position[0] if position else min(profiles, key=lambda profile: profile.followers_count).id
         checked_id = other_id if walked_id == ctx.user_id else ctx.user_id
-        walked = await self._relationships.page(walked_id, "follower", position and position[1:], _SCANNED_FOR_MUTUALS)
-        relations = await self._access.relationships(checked_id, [side.other_id for side in walked])
-        shared = [side for side in walked if relations.relationship(checked_id, side.other_id).follower]
+        shared: list[Relationship] = []
+        before = position and position[1:]
+        for step in _STEPS_FOR_MUTUALS:
+            walked = await self._relationships.page(walked_id, "follower", before, step)
+            relations = await self._access.relationships(checked_id, [side.other_id for side in walked])
+            shared += [side for side in walked if relations.relationship(checked_id, side.other_id).follower]
+            before = (walked[-1].follower, walked[-1].other_id) if len(walked) == step else None
+            if before is None or len(shared) > request.limit:
+                break
         page = shared[: request.limit]
-        last = page[-1] if len(shared) > len(page) else walked[-1] if len(walked) == _SCANNED_FOR_MUTUALS else None
+        if len(shared) > len(page):
+            before = page[-1].follower, page[-1].other_id
         users = await self._people.seen_by(ctx.user_id, [side.other_id for side in page])
-        return PeoplePage(users=users, **self._cursors.page(scope, last and (walked_id, last.follower, last.other_id)))
+        return PeoplePage(users=users, **self._cursors.page(scope, before and (walked_id, *before)))
 
     async def _owner(
         self, ctx: RequestContext, request: ListOfUser, which: Literal["follower", "following", "friend"]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from domain.core.batches import in_batches
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
@@ -12,7 +13,7 @@ from domain.core.operations import operation
 from domain.core.paging import Cursors, PageRequest
 from domain.core.snapshots import Snapshots
 from domain.graph import policy
-from domain.graph.access import Access
+from domain.graph.access import Access, ViewerRelations
 from domain.graph.lists import People, PeoplePage
 from storage.graph.relationships import Pair, RelationshipStore
 from storage.identity.accounts import AccountStore
@@ -21,6 +22,7 @@ SUGGESTIONS = Limit("requests for suggestions", 120, 60)
 MAX_SUGGESTED = 200
 _MAX_GUIDES = 200
 _MAX_EDGES = 5000
+_SPARE_CANDIDATES = 40
 
 
 def pick_guides(following_counts: Mapping[str, int]) -> list[str]:
@@ -41,6 +43,12 @@ def rank(edges: Iterable[Pair], following_counts: Mapping[str, int]) -> list[str
     return sorted(scores, key=lambda user_id: (-scores[user_id], user_id))
 
 
+def _may_suggest(relations: ViewerRelations, user_id: str, other_id: str) -> bool:
+    person, side = relations.people.get(other_id), relations.relationship(user_id, other_id)
+    is_known = side.following or side.requesting or side.inviting or side.muting or policy.is_own(side)
+    return person is not None and not is_known and policy.sees_profile(person.visibility, side)
+
+
 @dataclass
 class Suggestions:
     _people: People
@@ -59,15 +67,12 @@ class Suggestions:
         candidates = await (self._snapshots.get(name) if name else self._candidates(user_id))
         if candidates is None:
             raise ApiError("conflict", "These suggestions have expired. Start again without a cursor.", "cursor")
-        relations = await self._access.relations((user_id, other_id) for other_id in candidates[start:])
-        fitting = [
-            at
-            for at, other_id in enumerate(candidates[start:], start)
-            if (person := relations.people.get(other_id))
-            and not (side := relations.relationship(user_id, other_id)).following
-            and not (side.requesting or side.inviting or side.muting or policy.is_own(side))
-            and policy.sees_profile(person.visibility, side)
-        ]
+        fitting: list[int] = []
+        for some in in_batches(range(start, len(candidates)), request.limit + _SPARE_CANDIDATES):
+            relations = await self._access.relations((user_id, candidates[at]) for at in some)
+            fitting += [at for at in some if _may_suggest(relations, user_id, candidates[at])]
+            if len(fitting) > request.limit:
+                break
         page = fitting[: request.limit]
         users = await self._people.seen_by(user_id, [candidates[at] for at in page])
         has_more = len(fitting) > len(page)

@@ -1,14 +1,15 @@
 """`message_terms`: the search index, one row for each message."""
 
 import heapq
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from functools import partial
 
 import msgspec
 from pymongo import UpdateOne
 
-from storage.commands import find_all, find_ids, insert_unless_present
+from storage.chat.records import IS_MEMBER
+from storage.commands import find_all, find_documents, find_ids, insert_unless_present
 from storage.mongo import Document, Mongo, has_prefixes
 
 _PAGES_PER_SAMPLE = 10
@@ -23,9 +24,24 @@ class MessageTerms(msgspec.Struct, gc=False):
     version: int = 0  # the seq of the edit or deletion that it reflects
 
 
+def newest_hits(hits: Iterable[MessageTerms], limit: int) -> list[MessageTerms]:
+    return heapq.nlargest(limit, hits, key=lambda hit: (hit.created_at, hit.id))
+
+
 class SearchStore:
     def __init__(self, mongo: Mongo) -> None:
         self._terms = mongo.db.message_terms
+        self._members = mongo.db.chat_members
+        self._chats = mongo.db.chats
+
+    async def last_activity(self, user_id: str) -> dict[str, datetime]:
+        """Of each chat that the person is in, as far as that is projected."""
+        rows = await find_documents(
+            self._members, {"user_id": user_id, **IS_MEMBER}, projection={"_id": 0, "chat_id": 1}
+        )
+        query = {"_id": {"$in": [row["chat_id"] for row in rows]}}
+        heads = await find_documents(self._chats, query, projection=("last_activity_at",))
+        return {head["_id"]: head["last_activity_at"] for head in heads}
 
     async def add(self, rows: Sequence[MessageTerms], *, contended: bool) -> None:
         """`contended`: another node may have added some. A refused duplicate costs far more than looking."""
@@ -71,7 +87,7 @@ class SearchStore:
         whole_range = query["created_at"]
         for attempt in range(_MAX_SAMPLES):
             sample = await read(limit=limit * _PAGES_PER_SAMPLE)
-            newest = heapq.nlargest(limit, sample, key=lambda hit: (hit.created_at, hit.id))
+            newest = newest_hits(sample, limit)
             if attempt and len(sample) < limit:  # a hit has just gone, and a short page would say that there is no more
                 break
             if len(sample) < limit * _PAGES_PER_SAMPLE:

@@ -1,25 +1,17 @@
 """A read examines what it shows, and not all that is stored around it."""
 
 import asyncio
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from tests.support.load import projected
-from tests.support.profiling import profiled
+from tests.support.profiling import examined
 
 
 @pytest.fixture
 def api(world, own_server):
     return world.api(own_server)
-
-
-async def examined(server, collection, call):
-    """The reply, and how many of the collection's rows and index keys it took."""
-    with profiled(server.variables) as commands:
-        reply = await call
-    own = [row for row in commands if row["ns"].endswith(f".{collection}")]
-    assert own
-    return reply, sum(max(row.get("docsExamined", 0), row.get("keysExamined", 0)) for row in own)
 
 
 @pytest.mark.parametrize("direction", [{}, {"after_seq": 0}])
@@ -36,6 +28,24 @@ async def test_a_page_of_history_passes_over_edits_and_reactions(ann, bob, own_s
     oldest_first = page["messages"] if direction else page["messages"][::-1]
     assert [message["text"] for message in oldest_first] == [None, "one 29", "two 29", "three 29", None]
     assert count < 20
+
+
+async def test_a_search_reads_only_the_chats_that_can_reach_its_page(ann, bob, own_server):
+    db, chats = own_server.db, [await ann.group(bob) for _ in range(40)]
+    for minutes_ago, chat in enumerate(reversed(chats)):
+        await asyncio.gather(*(ann.send(chat, f"plan {minutes_ago}") for _ in range(3)))
+    for minutes_ago, chat in enumerate(reversed(chats)):
+        await projected(db, chat)
+        then = datetime.now(UTC) - timedelta(minutes=minutes_ago)
+        db.chats.update_one({"_id": chat}, {"$set": {"last_activity_at": then}})
+        for collection in db.messages, db.message_terms:
+            collection.update_many({"chat_id": chat}, {"$set": {"created_at": then}})
+    for collection in "message_terms", "messages":
+        page, count = await examined(own_server, collection, bob.call("message.search", query="plan", limit=4))
+        assert [message["text"] for message in page["messages"]] == ["plan 0"] * 3 + ["plan 1"]
+        assert count < (60 if collection == "message_terms" else 20)
+    found = await bob.pages("message.search", "messages", query="plan", limit=32)
+    assert [message["text"] for message in found] == [f"plan {number // 3}" for number in range(120)]
 
 
 async def test_the_admins_list_of_chats_reads_only_its_page(ann, own_server):

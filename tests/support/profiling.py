@@ -26,3 +26,12 @@ def profiled(variables):
             for shard, db in databases.items():
                 rows += [row | {"shard": shard} for row in db.system.profile.find({"appName": "hubbub"})]
                 db.system.profile.drop()
+
+
+async def examined(server, collection, call):
+    """The reply, and how many of the collection's rows or index keys were looked at meanwhile."""
+    with profiled(server.variables) as commands:
+        reply = await call
+    own = [row for row in commands if row["ns"].endswith(f".{collection}")]
+    assert own
+    return reply, sum(max(row.get("docsExamined", 0), row.get("keysExamined", 0)) for row in own)
