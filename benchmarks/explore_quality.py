@@ -26,7 +26,8 @@ from domain.explore.corpus_stats import CorpusStats
 from domain.explore.interests import UserInterests
 from domain.explore.model import Model
 from domain.explore.scoring import Scores
-from storage.explore.engagements import Engagement, Signal
+from domain.explore.totals import Totals
+from storage.explore.engagements import Engagement, History, Signal
 
 _TOP = 10
 _WEEK = timedelta(days=7)
@@ -104,7 +105,7 @@ def evaluate(folder: Path, weeks_back: int) -> dict[str, object]:
             wanted[rating.user_id].add(rating.post_id)
     model, corpus, baselines = _trained(films, past), _corpus(films), _baselines(films, past, now)
     corpus.add_engagements(past)
-    stats, everything = CorpusStats(corpus, now.timestamp()), list(retrieval.SOURCES)
+    stats, everything = CorpusStats(Totals(corpus, now.timestamp()), now.timestamp()), list(retrieval.SOURCES)
     variants = {
         "explore": (model, everything),
         "untrained": (Model(), everything),
@@ -114,7 +115,7 @@ def evaluate(folder: Path, weeks_back: int) -> dict[str, object]:
     recalls = defaultdict[str, list[float]](list)
     for user_id, later in wanted.items():
         interests, rated = (
-            UserInterests(stats, user_id, histories[user_id]),
+            UserInterests(stats, user_id, History.of(histories[user_id])),
             {rating.post_id for rating in histories[user_id]},
         )
         eligible = retrieval.eligible_for(interests, ())
@@ -127,7 +128,7 @@ def evaluate(folder: Path, weeks_back: int) -> dict[str, object]:
             scores = Scores(
                 predictors, interests, retrieval.candidates(interests, eligible, sources), {}, boosted=False
             )
-            tops[name] = [corpus.post_ids.names[at] for at in scores.diversified()[:_TOP]]
+            tops[name] = scores.post_ids(scores.diversified(_TOP))
         for name, top in tops.items():
             recalls[name].append(len(later.intersection(top)) / len(later))
     gains = np.subtract(recalls["explore"], recalls["trending_7_days"])

@@ -6,6 +6,7 @@ import random
 import re
 import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
 from functools import partial
@@ -13,16 +14,18 @@ from typing import Any
 
 import msgspec
 
-from benchmarks.deployment import RATE_LIMITS_ON, Account, Deployment, deployed
-from benchmarks.pacing import Figures, open_loop
+from benchmarks.deployment import RATE_LIMITS_ON, Account, Deployment, a_few_at_a_time, deployed
+from benchmarks.pacing import Actions, Figures, open_loop, percentiles
 from benchmarks.plain_http import PlainHttp
 from benchmarks.population import seed, sign_in
 
 _USERS = 100_000
 _READERS = 5000
-_FEED_RATES = 200, 300, 400, 500, 700, 1000
+_FEED_RATES = range(200, 3001, 100)
 _NEXT_PAGE_SHARE = 0.3
 _RANKED_RATE = 10
+_LIKE_RATE = 10
+_IDLE_CORES = 0.25
 
 
 class _Page(msgspec.Struct):
@@ -50,8 +53,10 @@ class Readers:
             self._unfinished.append((reader, f"?cursor={page.next_cursor}"))
         return status
 
-    async def first_page(self) -> int:
-        return (await self._http.request("GET", "/feed", next(self._people).token))[0]
+    async def warm_up(self) -> None:
+        """Each reader once, as on a server that has been running: their logins are then cached."""
+        reads = (self._http.request("GET", "/feed", next(self._people).token) for _ in range(_READERS))
+        await a_few_at_a_time(reads, 100)
 
     async def follow(self) -> int:
         self._followed.append(pair := (next(self._people), self._choose.choice(self._other_ids)))
@@ -74,16 +79,21 @@ async def _snapshot_counts(deployment: Deployment) -> Counter[str]:
     return Counter({name: int(float(count)) for name, count in re.findall(r'_total{outcome="(\w+)"} (.*)', text)})
 
 
-async def _feed_rates(deployment: Deployment, readers: Readers, seconds: float) -> Figures:
+def _cpu_per_page(deployment: Deployment, before: dict[str, float], pages: int) -> Figures:
+    each = {name: 1000 * (seconds - before[name]) / pages for name, seconds in deployment.cpu_by_program().items()}
+    return {"cpu_ms_per_page": round(sum(each.values()), 2), "of_which": {name: round(each[name], 2) for name in each}}
+
+
+async def _feed_rates(deployment: Deployment, readers: Readers, seconds: float, rates: Sequence[int]) -> Figures:
     """Rising, until one is too much."""
     figures: Figures = {}
-    for rate in _FEED_RATES:
+    for rate in rates:
         readers.posts_shown.clear()
-        cpu, before = deployment.cpu_seconds(), await _snapshot_counts(deployment)
+        cpu, before = deployment.cpu_by_program(), await _snapshot_counts(deployment)
         result: Any = await open_loop({"feed": (rate, readers.feed)}, seconds)
-        pages, cpu = len(readers.posts_shown), deployment.cpu_seconds() - cpu
+        pages = len(readers.posts_shown)
         figures[f"{rate}_per_s"] = result | {
-            "cpu_ms_per_page": round(1000 * cpu / pages, 2),
+            **_cpu_per_page(deployment, cpu, pages),
             "cache_hit_share": round((await _snapshot_counts(deployment) - before)["hit"] / pages, 2),
             "posts_per_page": round(sum(readers.posts_shown) / pages, 1),
         }
@@ -105,6 +115,69 @@ async def _fan_out(deployment: Deployment, star: Account) -> Figures:
     return {"followers": len(follower_ids), "feeds_reached": reached, "seconds": round(elapsed, 2)}
 
 
+class Explorers:
+    def __init__(self, deployment: Deployment, http: PlainHttp, people: list[Account], post_ids: list[str]) -> None:
+        self._deployment = deployment
+        self._http = http
+        self._people = itertools.cycle(people)
+        self._post_ids = itertools.cycle(post_ids)
+        self._sizes: list[int] = []
+        self._unfinished: list[tuple[Account, str]] = []
+
+    async def first_page(self, path: str) -> int:
+        return await self._read(next(self._people), path)
+
+    async def later_page(self) -> int:
+        reader, cursor = self._unfinished.pop(0)
+        return await self._read(reader, f"/explore?cursor={cursor}")
+
+    async def like(self) -> int:
+        return (await self._http.request("PUT", f"/posts/{next(self._post_ids)}/like", next(self._people).token))[0]
+
+    async def measure(self, actions: Actions, seconds: float) -> Figures:
+        self._sizes.clear()
+        cpu = self._deployment.cpu_by_program()
+        result = await open_loop(actions, seconds)
+        posts = {"posts_per_page": round(sum(self._sizes) / len(self._sizes), 1)}
+        return result | _cpu_per_page(self._deployment, cpu, len(self._sizes)) | posts
+
+    async def cold_start(self) -> Figures:
+        """The first request, and how long a trivial one waits from then until the node has loaded all that it will."""
+        started, cpu = time.perf_counter(), self._deployment.cpu_seconds()
+        first, waits = asyncio.create_task(self._time_first_page()), list[float]()
+        while await self._probe(waits) > _IDLE_CORES or not first.done():
+            pass
+        return {
+            "first_request_s": round(first.result(), 2),
+            "idle_after_s": round(time.perf_counter() - started),
+            "cpu_s": round(self._deployment.cpu_seconds() - cpu, 1),
+            "other_requests": percentiles(waits),
+            "resident_mib": self._deployment.resident_mib(),
+        }
+
+    async def _time_first_page(self) -> float:
+        started = time.perf_counter()
+        if await self.first_page("/explore") != 200:
+            raise RuntimeError("Explore's first request failed")
+        return time.perf_counter() - started
+
+    async def _probe(self, waits: list[float]) -> float:
+        """For a second, with requests that are refused without a database. Gives the cores that were used."""
+        started, cpu = time.perf_counter(), self._deployment.cpu_seconds()
+        while (asked := time.perf_counter()) < started + 1:
+            await self._http.request("GET", "/feed", "")
+            waits.append(time.perf_counter() - asked)
+            await asyncio.sleep(0.01)
+        return (self._deployment.cpu_seconds() - cpu) / (time.perf_counter() - started)
+
+    async def _read(self, reader: Account, path: str) -> int:
+        status, body = await self._http.request("GET", path, reader.token)
+        self._sizes.append(body.count(b'"why"'))
+        if path.startswith("/explore") and (cursor := msgspec.json.decode(body, type=_Page).next_cursor):
+            self._unfinished.append((reader, cursor))
+        return status
+
+
 async def explore(seconds: float) -> Figures:
     """On the same data. The readers are those with the longest histories, who cost the most."""
     async with _seeded() as deployment:
@@ -112,24 +185,22 @@ async def explore(seconds: float) -> Figures:
             keenest = db.engagements.aggregate([{"$sortByCount": "$user_id"}, {"$limit": _READERS}])
             names = db.users.distinct("username", {"_id": {"$in": [row["_id"] for row in keenest]}})
             engagements = db.engagements.estimated_document_count()
+            newest = [post["_id"] for post in db.posts.find({"discoverable": True}, sort=[("key", -1)], limit=5000)]
         people = sign_in(deployment, [int(name.removeprefix("user")) for name in names])
         random.Random(1).shuffle(people)
-        http, turns, sizes = PlainHttp(deployment.ports[0]), itertools.cycle(people), list[int]()
-
-        async def read(path: str) -> int:
-            status, body = await http.request("GET", path, next(turns).token)
-            sizes.append(body.count(b'"why"'))
-            return status
-
-        started = time.perf_counter()
-        await read("/explore")
-        figures: Figures = {"engagements": engagements, "first_request_s": round(time.perf_counter() - started, 1)}
-        for path in ("/explore", "/feed?ranking=predicted"):
-            sizes.clear()
-            cpu = deployment.cpu_seconds()
-            result = await open_loop({"page": (_RANKED_RATE, partial(read, path))}, seconds)
-            cost = round(1000 * (deployment.cpu_seconds() - cpu) / len(sizes), 1)
-            figures[path] = result | {"cpu_ms_per_page": cost, "posts_per_page": round(sum(sizes) / len(sizes), 1)}
+        random.shuffle(newest)  # not seeded: on kept data, the last run's likes would change nothing
+        http = PlainHttp(deployment.ports[0])
+        explorers = Explorers(deployment, http, people, newest)
+        figures: Figures = {"engagements": engagements, "cold_start": await explorers.cold_start()}
+        pages = _RANKED_RATE, partial(explorers.first_page, "/explore")
+        parts: dict[str, Actions] = {
+            "first_pages": {"page": pages},
+            "later_pages": {"page": (_RANKED_RATE, explorers.later_page)},
+            "predicted_feed": {"page": (_RANKED_RATE, partial(explorers.first_page, "/feed?ranking=predicted"))},
+            "with_likes": {"page": pages, "like": (_LIKE_RATE, explorers.like)},  # its CPU includes the likes'
+        }
+        for name, actions in parts.items():
+            figures[name] = await explorers.measure(actions, seconds)
         http.close()
         return figures
 
@@ -139,9 +210,24 @@ def _seeded(follows: int = 1_000_000) -> AbstractAsyncContextManager[Deployment]
     return deployed(settings=RATE_LIMITS_ON, keep_as=f"social-{follows}", prepare=partial(seed, size))
 
 
+def _sign_in_readers(deployment: Deployment) -> list[Account]:
+    return sign_in(deployment, random.Random(1).sample(range(1, _USERS), _READERS))
+
+
+async def feed(seconds: float, rates: Sequence[int] = _FEED_RATES) -> Figures:
+    """The last part of `social`, by itself."""
+    async with _seeded() as deployment:
+        http = PlainHttp(deployment.ports[0])
+        readers = Readers(http, _sign_in_readers(deployment), [])
+        await readers.warm_up()
+        figures = await _feed_rates(deployment, readers, seconds, rates)
+        http.close()
+        return figures
+
+
 async def social(seconds: float, *, follows: int) -> Figures:
     async with _seeded(follows) as deployment:
-        people = sign_in(deployment, random.Random(1).sample(range(1, _USERS), _READERS))
+        people = _sign_in_readers(deployment)
         with deployment.database() as db:
             # As in the graph itself, the popular are picked more often.
             picked = db.ties.aggregate([{"$sample": {"size": 20_000}}, {"$match": {"following": {"$exists": True}}}])
@@ -157,12 +243,11 @@ async def social(seconds: float, *, follows: int) -> Figures:
             "relationship": (60, lambda: readers.read("relationship")),
             "feed": (80, readers.feed),
         }
-        # Each reader once, as on a server that has been running: their logins and feeds are then cached.
-        await open_loop({"feed": (200, readers.first_page)}, _READERS / 200)
+        await readers.warm_up()
         figures = {
             "mixed_200_per_s": await open_loop(mix, seconds),
             "fan_out": await _fan_out(deployment, *sign_in(deployment, [0])),
-            "feed_alone": await _feed_rates(deployment, readers, seconds),
+            "feed_alone": await _feed_rates(deployment, readers, seconds, _FEED_RATES),
         }
         http.close()
         return figures

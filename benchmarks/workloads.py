@@ -17,7 +17,7 @@ from benchmarks.pacing import Figures, in_turn
 from benchmarks.pushing import most_pushes, pushes_beside_chat
 from benchmarks.reconnecting import reconnect
 from benchmarks.shards import private_on_shards
-from benchmarks.social import explore, social
+from benchmarks.social import explore, feed, social
 from benchmarks.traffic import Traffic, flat_out_alone, rooms_of
 
 
@@ -103,6 +103,7 @@ WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "long-history": long_history,
     "social": partial(social, follows=1_000_000),
     "social-large": partial(social, follows=5_000_000),
+    "feed": feed,
     "explore": explore,
     "operations": operations,
     "crowds": partial(crowds, nodes=1),

@@ -1,15 +1,12 @@
 """Recent posts, and who engaged with which, as arrays. Pure: serving, training and evaluation all fill one of these."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from domain.explore.arrays import Column, Floats, Indices, spans
 from storage.explore.engagements import Engagement, Signal
-
-Floats = NDArray[np.floating[Any]]
-Indices = NDArray[np.integer[Any]]  # positions in a corpus's arrays
 
 DAY = 86400
 KINDS = "text", "picture", "video"
@@ -21,16 +18,6 @@ INTEREST = np.array(
         if signals & Signal.DISMISSED
         else min(2, sum(weight for signal, weight in _WEIGHTS.items() if signals & signal))
         for signals in range(2 * Signal.DISMISSED)
-    ]
-)
-_POST = np.dtype(
-    [
-        ("author", np.intp),
-        ("created", float),
-        ("kind", np.int8),
-        ("public", bool),
-        ("likes_hidden", bool),
-        ("labels", np.intp, 2),
     ]
 )
 
@@ -59,96 +46,90 @@ class IdIndex(dict[str, int]):
         return self[name]
 
 
-class _GrowingArray:
-    def __init__(self, dtype: Any) -> None:
-        self.size = 0
-        self._buffer: NDArray[Any] = np.zeros(64, dtype)
+class Changes(NamedTuple):
+    """Indices, some of them repeated."""
 
-    @property
-    def values(self) -> NDArray[Any]:
-        return self._buffer[: self.size]
-
-    def put(self, at: int, value: Any) -> None:
-        if at >= len(self._buffer):
-            self._buffer = np.concatenate(
-                [self._buffer, np.zeros_like(self._buffer, shape=(at, *self._buffer.shape[1:]))]
-            )
-        self._buffer[at], self.size = value, max(self.size, at + 1)
+    posts: list[Indices]  # that are new, changed or engaged with
+    labels: list[Indices]  # that a post has gained or lost
 
 
 class Corpus:
     def __init__(self) -> None:
-        self.version = 0
         self.post_ids, self.people, self.labels = IdIndex(), IdIndex(), IdIndex()
-        self._posts = _GrowingArray(_POST)
-        self._vectors: _GrowingArray | None = None
-        self._label_post, self._label, self._label_is_current = (
-            _GrowingArray(np.intp),
-            _GrowingArray(np.intp),
-            _GrowingArray(bool),
-        )
-        self._person, self._post, self._weight, self._time = map(_GrowingArray, (np.intp, np.intp, float, float))
+        # A row for each post.
+        self.author, self.created, self.kind = Column(np.intp), Column(float), Column(np.int8)
+        self.public, self.likes_hidden = Column(bool), Column(bool)
+        self.first_label, self.label_count = Column(np.intp), Column(np.intp)
+        self.vectors: Column | None = None  # zeros for a post that has none
+        # A row for each label that a post has had.
+        self.labelled, self.label, self.label_is_current = Column(np.intp), Column(np.intp), Column(bool)
+        # A row for each engagement.
+        self.engager, self.engaged_post = Column(np.intp), Column(np.intp)
+        self.weight, self.time = Column(float), Column(float)
         self._slots: dict[int, int] = {}  # of engagements, by person and post
-
-    @property
-    def posts(self) -> NDArray[Any]:
-        return self._posts.values
-
-    @property
-    def vectors(self) -> Floats | None:
-        """Zeros for a post that has none."""
-        return self._vectors.values if self._vectors else None
-
-    @property
-    def post_labels(self) -> tuple[Indices, Indices]:
-        """Pairs of a post and a label."""
-        is_current = self._label_is_current.values
-        return self._label_post.values[is_current], self._label.values[is_current]
-
-    @property
-    def engagements(self) -> tuple[Indices, Indices, Floats, Floats]:
-        """Who, with which post, how much, and when."""
-        return self._person.values, self._post.values, self._weight.values, self._time.values
+        self.changes = Changes([], [])  # that its totals have yet to take in
 
     def indices_of(self, post_ids: Iterable[str]) -> Indices:
-        return np.array([self.post_ids[id] for id in post_ids if id in self.post_ids], np.intp)
+        return np.array([at for at in map(self.post_ids.get, post_ids) if at is not None], np.intp)
+
+    def ids_of(self, indices: Indices) -> list[str]:
+        return list(map(self.post_ids.names.__getitem__, indices.tolist()))
+
+    def label_rows(self, posts: Indices) -> Indices:
+        return spans(self.first_label[posts], self.label_count[posts])
 
     def put_posts(self, items: Iterable[CorpusPost]) -> None:
         """A post that is here already is brought up to date."""
-        for item in items:
-            at, first = self.post_ids[item.id], self._label.size
-            if at < self._posts.size:
-                self._label_is_current.values[slice(*self.posts[at]["labels"])] = False
-            for slot, label in enumerate(dict.fromkeys(item.labels), first):
-                self._label_post.put(slot, at)
-                self._label.put(slot, self.labels[label])
-                self._label_is_current.put(slot, True)
-            facts = self.people[item.author_id], item.created, KINDS.index(item.kind), item.public, item.likes_hidden
-            self._posts.put(at, (*facts, (first, self._label.size)))
-            if self._vectors is None and item.vector is not None:
-                self._vectors = _GrowingArray((np.float32, len(item.vector)))
-                self._vectors.put(self._posts.size - 1, 0)
-            if self._vectors:
-                self._vectors.put(at, 0 if item.vector is None else item.vector)
-            self.version += 1
+        if not (posts := list({item.id: item for item in items}.values())):
+            return
+        at = np.array([self.post_ids[post.id] for post in posts], np.intp)
+        self._put_labels(at, [[self.labels[label] for label in dict.fromkeys(post.labels)] for post in posts])
+        self.author[at] = [self.people[post.author_id] for post in posts]
+        self.created[at] = [post.created for post in posts]
+        self.kind[at] = [KINDS.index(post.kind) for post in posts]
+        self.public[at] = [post.public for post in posts]
+        self.likes_hidden[at] = [post.likes_hidden for post in posts]
+        self._put_vectors(at, [post.vector for post in posts])
+        self.changes.posts.append(at)
+
+    def _put_labels(self, at: Indices, labels: list[list[int]]) -> None:
+        former = self.label_rows(at[at < len(self.first_label)])
+        self.label_is_current[former] = False
+        counts = np.array(list(map(len, labels)), np.intp)
+        self.first_label[at], self.label_count[at] = len(self.label) + np.cumsum(counts) - counts, counts
+        rows = self.label_rows(at)
+        self.labelled[rows], self.label_is_current[rows] = np.repeat(at, counts), True
+        self.label[rows] = [label for own in labels for label in own]
+        self.changes.labels.extend([self.label[former], self.label[rows]])
+
+    def _put_vectors(self, at: Indices, vectors: list[Floats | None]) -> None:
+        present = [vector for vector in vectors if vector is not None]
+        if self.vectors is None and present:
+            self.vectors = Column((np.float32, len(present[0])))
+        if self.vectors is not None:
+            self.vectors.grow(len(self.post_ids))
+            self.vectors[at] = 0
+            if present:
+                self.vectors[at[[vector is not None for vector in vectors]]] = present
 
     def hide_posts(self, post_ids: Iterable[str]) -> None:
-        self.posts["public"][self.indices_of(post_ids)] = False
-        self.version += 1
+        at = self.indices_of(post_ids)
+        if len(at := at[self.public[at]]):
+            self.public[at] = False
+            self.changes.posts.append(at)
 
     def add_engagements(self, rows: Iterable[Engagement]) -> None:
         """Those with a post that the corpus lacks, or with one's own, are skipped."""
-        authors = self.posts["author"]
+        authors, weights, taken = self.author.values, INTEREST.tolist(), {}
         for row in rows:
-            post, weight = self.post_ids.get(row.post_id), INTEREST[row.signals]
+            post, weight = self.post_ids.get(row.post_id), weights[row.signals]
             if post is None or not (weight or row.user_id in self.people):
                 continue
             person = self.people[row.user_id]
             key = person << 32 | post
             if person != authors[post] and (weight or key in self._slots):
-                slot = self._slots.setdefault(key, len(self._slots))
-                self._person.put(slot, person)
-                self._post.put(slot, post)
-                self._weight.put(slot, weight)
-                self._time.put(slot, row.weighed_from)
-                self.version += 1
+                taken[self._slots.setdefault(key, len(self._slots))] = person, post, weight, row.weighed_from
+        if taken:
+            at = np.array(list(taken), np.intp)
+            self.engager[at], self.engaged_post[at], self.weight[at], self.time[at] = zip(*taken.values(), strict=True)
+            self.changes.posts.append(self.engaged_post[at])

@@ -29,16 +29,15 @@ class CorpusLoader:
     _posts: PostStore
     _vectors: VectorStore
 
-    async def newest(self) -> AsyncIterator[list[CorpusPost]]:
-        async for summaries in self._posts.newest_summaries(MAX_POSTS):
+    async def newest(self, limit: int = MAX_POSTS) -> AsyncIterator[list[CorpusPost]]:
+        async for summaries in self._posts.newest_summaries(limit):
             yield await self.convert(summaries)
 
     async def named(self, post_ids: Collection[str]) -> list[CorpusPost]:
         return [
             post
             for some in in_batches(list(post_ids), _IDS_PER_QUERY)
-            async for summaries in self._posts.summaries_named(some)
-            for post in await self.convert(summaries)
+            for post in await self.convert(await self._posts.summaries_named(some))
         ]
 
     async def convert(self, summaries: list[PostSummary]) -> list[CorpusPost]:

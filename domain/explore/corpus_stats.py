@@ -1,43 +1,84 @@
-"""What a corpus says that is the same for everyone, as of one moment. Pure."""
+"""What a corpus says that is the same for everyone, as of one moment. It holds until the corpus changes. Pure."""
+
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from domain.explore.corpus import DAY, Corpus, Floats, Indices
+from domain.explore.arrays import Floats, Indices, Mask, sum_by, top_indices
+from domain.explore.corpus import DAY
+from domain.explore.totals import HEAT_HALF_LIFE, WARMTH_HALF_LIFE, Totals
 
 ACTIVE_DAYS = 7
-_MAX_CLOCK_SKEW = 600
-_HEAT_HALF_LIFE, _WARMTH_HALF_LIFE = DAY, 7 * DAY
 
 
-def sum_by(indices: Indices, weights: Floats | None, size: int) -> Floats:
-    return np.bincount(indices, weights, size).astype(float, copy=False)
+class Labelled(NamedTuple):
+    """Some posts, and a row for each label on one. Each post's weights make a vector of length 1."""
+
+    posts: Indices
+    places: Indices  # of the row's post among `posts`
+    labels: Indices
+    weights: Floats
 
 
 class CorpusStats:
-    def __init__(self, corpus: Corpus, now: float) -> None:
-        self.corpus, self.now, self.version = corpus, now, corpus.version
-        posts, people = corpus.posts, len(corpus.people)
-        self.size, self.author, self.created = len(posts), posts["author"].copy(), posts["created"].copy()
-        self.is_public = posts["public"] & (self.created <= now + _MAX_CLOCK_SKEW)
-        # For each engagement.
-        self.engager, self.engaged_post, weight, when = corpus.engagements
-        self.engaged_author = self.author[self.engaged_post]
-        self.weight = weight * ~posts["likes_hidden"][self.engaged_post]
-        age = np.maximum(now - when, 0)
-        self.recent_weight = self.weight * 0.5 ** (age / _WARMTH_HALF_LIFE)
-        # Three sums of a post's engagement: undecayed, slowly decaying and quickly decaying.
-        self.popularity = sum_by(self.engaged_post, self.weight, self.size)
-        self.warmth = sum_by(self.engaged_post, self.recent_weight, self.size)
-        self.heat = sum_by(self.engaged_post, self.weight * 0.5 ** (age / _HEAT_HALF_LIFE), self.size)
-        recently = sum_by(self.engaged_post, self.weight * (age < ACTIVE_DAYS * DAY), self.size)
-        self.is_active = (recently > 0) | (self.created > now - ACTIVE_DAYS * DAY)
-        self.activity = sum_by(self.engager, self.weight, people)
-        self.author_popularity = sum_by(self.author, self.popularity * self.is_public, people)
-        self.author_posts = sum_by(self.author, self.is_public * 1.0, people)
+    def __init__(self, totals: Totals, now: float) -> None:
+        totals.catch_up(now)
+        self.corpus, self.totals, self.now = totals.corpus, totals, now
+        self._active_since = now - ACTIVE_DAYS * DAY
+        self._public_posts = np.count_nonzero(totals.is_public.values)
+        self._active_by_label: dict[int, Indices] = {}
 
-        # For each label on a post.
-        self.labelled, self.label = corpus.post_labels
-        self.label_posts = sum_by(self.label, self.is_public[self.labelled] * 1.0, len(corpus.labels))
-        rarity = np.log(2 + self.is_public.sum() / (1 + self.label_posts))[self.label]
-        # Each post's labels make a vector of length 1.
-        self.label_weight = rarity / np.sqrt(sum_by(self.labelled, rarity**2, self.size))[self.labelled]
+    def warmth(self, posts: Indices) -> Floats:
+        warmth: Floats = self.totals.warmth[posts] * self._decay(WARMTH_HALF_LIFE)
+        return warmth
+
+    def heat(self, posts: Indices) -> Floats:
+        heat: Floats = self.totals.heat[posts] * self._decay(HEAT_HALF_LIFE)
+        return heat
+
+    def labelled(self, posts: Indices) -> Labelled:
+        corpus = self.corpus
+        places = np.repeat(np.arange(len(posts)), corpus.label_count[posts])
+        labels = corpus.label[corpus.label_rows(posts)]
+        rarity = np.log(2 + self._public_posts / (1 + self.totals.label_posts[labels]))
+        return Labelled(posts, places, labels, rarity / np.sqrt(sum_by(places, rarity**2, len(posts))[places]))
+
+    @cached_property
+    def total_warmth(self) -> float:
+        return float(self.totals.warmth.values.sum()) * self._decay(WARMTH_HALF_LIFE)
+
+    @cached_property
+    def active(self) -> Labelled:
+        """The public posts that were made or engaged with lately."""
+        totals = self.totals
+        return self.labelled(np.flatnonzero(totals.is_public.values & self.is_active(slice(None))))
+
+    def is_active(self, posts: Indices | slice) -> Mask:
+        return self.totals.active_at[posts] > self._active_since
+
+    @cached_property
+    def hottest(self) -> Indices:
+        """Of the active posts, as are the next two."""
+        posts = self.active.posts
+        return posts[top_indices(self.totals.heat[posts], len(posts))]
+
+    @cached_property
+    def newest(self) -> Indices:
+        """Without those that are old."""
+        posts = self.active.posts
+        return posts[top_indices(self.corpus.created[posts] - self._active_since, len(posts))]
+
+    def active_with(self, label: int) -> Indices:
+        if label not in self._active_by_label:
+            active = self.active
+            self._active_by_label[label] = self.warmest_first(active.posts[active.places[active.labels == label]])
+        return self._active_by_label[label]
+
+    def warmest_first(self, posts: Indices) -> Indices:
+        """With ties to the newest."""
+        age = np.maximum(self.now - self.corpus.created[posts], 0)
+        return posts[np.argsort(-self.warmth(posts) - 1 / (2 + age / DAY))]
+
+    def _decay(self, half_life: float) -> float:
+        return float(0.5 ** ((self.now - self.totals.epoch) / half_life))

@@ -13,7 +13,7 @@ from domain.core import clock
 from domain.core.jobs import Unfinished, job
 from domain.core.lifecycle import worker_started
 from domain.core.settings import Settings
-from domain.explore.corpus import Floats
+from domain.explore.arrays import Floats
 from domain.explore.corpus_loader import MAX_POSTS
 from domain.posts.hooks import embed_posts, embedding_policy, post_purging
 from storage.explore.vectors import PostVector, VectorStore

@@ -1,10 +1,12 @@
 """The predictors' features, for a person and some posts. Their names are stored with a trained model. Pure."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 
-from domain.explore.corpus import KINDS, Floats, Indices
+from domain.explore.arrays import Floats, Indices, Sparse
+from domain.explore.corpus import KINDS
 from domain.explore.interests import UserInterests
 from storage.explore.engagements import Signal
 from storage.graph.relationships import Relationship
@@ -55,30 +57,34 @@ _HABIT_SMOOTHING = 30  # a habit counts fully only after many more posts than th
 
 
 def _matrix(columns: Mapping[str, Floats | float], rows: int) -> Floats:
-    matrix = np.zeros((rows, len(NAMES)))
-    for name, column in columns.items():
-        matrix[:, NAMES.index(name)] = column
-    return matrix
+    matrix = np.empty((len(NAMES), rows))  # each feature's values lie together, and so are written at once
+    for at, name in enumerate(NAMES):
+        matrix[at] = columns.get(name, 0)
+    return matrix.T
+
+
+def _log_of_one_plus(values: Floats) -> Floats:
+    """Much faster than `log1p`, whose precision near zero no feature needs."""
+    return np.log(1 + values)
 
 
 def _of_person(interests: UserInterests) -> dict[str, Floats | float]:
-    shown = interests.all_signals[interests.all_signals & Signal.SHOWN > 0]
+    shown = interests.all_signals[interests.all_signals & Signal.SHOWN.value > 0]
     habits = {
-        f"habit_{name}": float(
-            np.log((np.sum(shown & signal > 0) / rate + _HABIT_SMOOTHING) / (len(shown) + _HABIT_SMOOTHING))
+        f"habit_{name}": math.log(
+            (np.count_nonzero(shown & signal.value) / rate + _HABIT_SMOOTHING) / (len(shown) + _HABIT_SMOOTHING)
         )
         for name, (signal, rate) in TARGETS.items()
     }
-    return {"bias": 1.0, "history": float(np.log1p(len(interests.all_signals))), **habits}
+    return {"bias": 1.0, "history": math.log1p(len(interests.all_signals)), **habits}
 
 
 def _of_authors(interests: UserInterests, authors: Indices) -> dict[str, Floats]:
-    stats = interests.stats
+    totals = interests.stats.totals
     return {
-        "author_appeal": np.log1p(stats.author_popularity[authors] / (1 + stats.author_posts[authors])),
-        "similar_author": interests.similar_authors[authors],
-        "author_history": np.log1p(interests.authors[authors]),
-        "disliked_author": interests.disliked_authors[authors],
+        "author_appeal": _log_of_one_plus(totals.author_popularity[authors] / (1 + totals.author_posts[authors])),
+        "similar_author": interests.similar_authors.at(authors),
+        "disliked_author": interests.disliked_authors.at(authors),
     }
 
 
@@ -87,30 +93,31 @@ def _of_relationships(
 ) -> dict[str, Floats]:
     people = interests.stats.corpus.people
     known = [(people[id], relationship) for id, relationship in relationships.items() if id in people]
-    return {name: np.isin(authors, [at for at, each in known if getattr(each, name)]) * 1.0 for name in _RELATIONS}
+    related = {name: sorted(at for at, each in known if getattr(each, name)) for name in _RELATIONS}
+    return {name: Sparse(np.array(them, np.intp), np.ones(len(them))).at(authors) for name, them in related.items()}
 
 
 def of_posts(
     interests: UserInterests, indices: Indices, relationships: RelationshipsById, now: Floats | None = None
 ) -> Floats:
     """A row for each post."""
-    stats = interests.stats
-    kinds, authors = stats.corpus.posts["kind"][indices], stats.author[indices]
+    stats, corpus, labelled = interests.stats, interests.stats.corpus, interests.stats.labelled(indices)
+    kinds, authors, meaning = corpus.kind[indices], corpus.author[indices], interests.text_similarity(indices)
     columns = {
         **_of_person(interests),
         **_of_authors(interests, authors),
         **_of_relationships(interests, authors, relationships),
-        "popularity": np.log1p(stats.popularity[indices]),
-        "warmth": np.log1p(stats.warmth[indices]),
-        "heat": np.log1p(stats.heat[indices]),
-        "age": np.log1p(np.maximum((stats.now if now is None else now) - stats.created[indices], 0) / 3600),
+        "popularity": _log_of_one_plus(stats.totals.popularity[indices]),
+        "warmth": _log_of_one_plus(stats.warmth(indices)),
+        "heat": _log_of_one_plus(stats.heat(indices)),
+        "age": _log_of_one_plus(np.maximum((stats.now if now is None else now) - corpus.created[indices], 0) / 3600),
         "picture": (kinds == KINDS.index("picture")) * 1.0,
         "video": (kinds == KINDS.index("video")) * 1.0,
-        "neighbours": np.log1p(interests.neighbour_score[indices]),
-        "labels": interests.label_similarity[indices],
-        "author_history": np.log1p(interests.author_affinity(indices)),
-        "meaning": interests.text_similarity(indices),
-        "like_the_disliked": interests.disliked_similarity(indices),
+        "neighbours": _log_of_one_plus(interests.neighbour_score.at(indices)),
+        "labels": interests.label_similarity(labelled),
+        "author_history": _log_of_one_plus(interests.author_affinity(indices)),
+        "meaning": meaning,
+        "like_the_disliked": interests.disliked_similarity(labelled, meaning),
     }
     return _matrix(columns, len(indices))
 
@@ -123,5 +130,7 @@ def of_stories(interests: UserInterests, relationships: RelationshipsById) -> Fl
     }
     matrix = _matrix({**_of_person(interests), **related, "picture": 1.0}, len(relationships))
     authors = np.array([interests.stats.corpus.people.get(id, -1) for id in relationships])
-    matrix[authors >= 0] += _matrix(_of_authors(interests, authors[authors >= 0]), int(np.sum(authors >= 0)))
+    known = authors[authors >= 0]
+    history = _log_of_one_plus(interests.authors.at(known))
+    matrix[authors >= 0] += _matrix({**_of_authors(interests, known), "author_history": history}, len(known))
     return matrix

@@ -1,34 +1,22 @@
-"""What one person's history says of each post, label and author in a corpus. Pure."""
+"""What one person's history says of the posts, labels and authors in a corpus. Pure.
 
-from collections.abc import Sequence
+Each figure starts from what the person engaged with, and reads only the rows that lead on from there.
+"""
+
 from functools import cached_property
 
 import numpy as np
 
-from domain.explore.corpus import DAY, INTEREST, Floats, Indices
-from domain.explore.corpus_stats import CorpusStats, sum_by
-from storage.explore.engagements import HistoryEntry, Signal
+from domain.explore.arrays import Floats, Indices, Sparse, sum_by
+from domain.explore.corpus import DAY, INTEREST
+from domain.explore.corpus_stats import CorpusStats, Labelled
+from storage.explore.engagements import History, Signal
 
 MAX_HISTORY = 3000
 ENGAGED_AUTHORS = 20
+SEEN_SECONDS = _MONTH = 30 * DAY
 _HALF_LIFE, _DISLIKE_HALF_LIFE = 30 * DAY, 180 * DAY
-_MONTH = 30 * DAY
-
-
-def is_seen(entry: HistoryEntry, now: float) -> bool:
-    return entry.signals > 0 and now - entry.at.timestamp() < _MONTH
-
-
-def top_indices(scores: Floats, count: int) -> Indices:
-    """Of the highest scores above zero, highest first."""
-    above = np.flatnonzero(scores > 0)
-    if len(above) > count:
-        above = above[np.argpartition(-scores[above], count)[:count]]
-    return above[np.argsort(-scores[above], kind="stable")]
-
-
-def _unit(vector: Floats) -> Floats:
-    return vector / float(np.linalg.norm(vector) or 1)
+_VECTORS_AT_ONCE = 256  # they are copied, and this many stay in the processor's cache
 
 
 def _cosine_without_itself(products: Floats, square: float, own: Floats) -> Floats:
@@ -37,107 +25,111 @@ def _cosine_without_itself(products: Floats, square: float, own: Floats) -> Floa
     return cosines
 
 
-def _disliked_share(disliked: Floats, liked: Floats) -> Floats:
+def _disliked_share(disliked: Sparse, liked: Sparse) -> Sparse:
     """One dismissal among many likes says little."""
-    return disliked / np.maximum(disliked + liked, 1)
+    return Sparse(disliked.indices, disliked.values / np.maximum(disliked.values + liked.at(disliked.indices), 1))
+
+
+def _by_post(labels: Sparse, posts: Labelled) -> Floats:
+    return sum_by(posts.places, labels.at(posts.labels) * posts.weights, len(posts.posts))
 
 
 class UserInterests:
-    def __init__(self, stats: CorpusStats, user_id: str, history: Sequence[HistoryEntry]) -> None:
+    def __init__(self, stats: CorpusStats, user_id: str, history: History) -> None:
         self.stats, corpus = stats, stats.corpus
         self.person = corpus.people.get(user_id, -1)
-        self.all_signals = np.array([entry.signals for entry in history if entry.signals], np.intp)
-        known = [entry for entry in history if entry.post_id in corpus.post_ids]
-        self.history_posts = corpus.indices_of(entry.post_id for entry in known)
-        self.signals = np.array([entry.signals for entry in known], np.intp)
-        self.is_seen = np.array([is_seen(entry, stats.now) for entry in known], bool)
-        self.ages = np.maximum(stats.now - np.array([entry.weighed_from for entry in known]), 0)
-        self._weight = INTEREST[self.signals] * (stats.author[self.history_posts] != self.person)
-        self._liked = sum_by(self.history_posts, self._weight * 0.5 ** (self.ages / _HALF_LIFE), stats.size)
-        is_dismissed = self.signals & Signal.DISMISSED > 0
-        self._disliked = sum_by(self.history_posts, is_dismissed * 0.5 ** (self.ages / _DISLIKE_HALF_LIFE), stats.size)
+        signals = np.array(history.signals, np.intp)
+        posts = np.array([corpus.post_ids.get(id, -1) for id in history.post_ids], np.intp)
+        self.all_signals, known = signals[signals > 0], posts >= 0
+        self.history_posts, self.signals = posts[known], signals[known]
+        self.is_seen = (self.signals > 0) & (stats.now - np.array(history.at)[known] < SEEN_SECONDS)
+        self._ages = np.maximum(stats.now - np.array(history.weighed_from)[known], 0)
+        self._weight = INTEREST[self.signals] * (corpus.author[self.history_posts] != self.person)
+        self._liked = Sparse.summing(self.history_posts, self._weight * 0.5 ** (self._ages / _HALF_LIFE))
+        is_dismissed = self.signals & Signal.DISMISSED.value > 0
+        self._disliked = Sparse.summing(self.history_posts, is_dismissed * 0.5 ** (self._ages / _DISLIKE_HALF_LIFE))
 
     @cached_property
-    def labels(self) -> Floats:
-        return _unit(self._by_label(self._liked))
+    def labels(self) -> Sparse:
+        return self._by_label(self._liked)
 
-    @cached_property
-    def label_similarity(self) -> Floats:
+    def label_similarity(self, posts: Labelled) -> Floats:
         """The cosine of each post's labels with the person's."""
-        liked = self._by_label(self._liked)
-        own = self._liked * (sum_by(self.stats.labelled, None, self.stats.size) > 0)
-        return _cosine_without_itself(self._by_post(liked), float(liked @ liked), own)
+        own = self._liked.at(posts.posts) * (self.stats.corpus.label_count[posts.posts] > 0)
+        return _cosine_without_itself(_by_post(self.labels, posts), float(self.labels.values @ self.labels.values), own)
 
     @cached_property
-    def neighbour_score(self) -> Floats:
+    def neighbour_score(self) -> Sparse:
         """Each post's warmth if everyone were like those who engage with what this person does."""
-        stats = self.stats
-        distinctive = self._liked / np.sqrt(1 + stats.popularity)  # what everybody likes says little
-        similarity = self._user_similarity(distinctive[stats.engaged_post])
-        warmth = sum_by(stats.engaged_post, similarity[stats.engager] * stats.recent_weight, stats.size)
-        return warmth * float(stats.recent_weight.sum() / (warmth.sum() or 1))
+        stats, totals, (liked, weights) = self.stats, self.stats.totals, self._liked
+        # What everybody likes says little.
+        rows, similarity = self._engagements_of_similar(liked, weights / np.sqrt(1 + totals.popularity[liked]))
+        posts, warmth = Sparse.summing(stats.corpus.engaged_post[rows], similarity * totals.recent_weight[rows])
+        return Sparse(posts, warmth * float(stats.total_warmth / (warmth.sum() or 1)))
 
     @cached_property
-    def authors(self) -> Floats:
+    def authors(self) -> Sparse:
         return self._by_author(self._liked)
 
     @cached_property
-    def engagements_this_month(self) -> Floats:
+    def engagements_this_month(self) -> Sparse:
         """With how many posts of each author."""
-        counted = (self._weight >= 1) & (self.ages < _MONTH)
-        return sum_by(self.stats.author[self.history_posts], counted * 1.0, len(self.stats.activity))
+        counted = (self._weight >= 1) & (self._ages < _MONTH)
+        return Sparse.summing(self.stats.corpus.author[self.history_posts], counted * 1.0)
 
     @cached_property
-    def similar_authors(self) -> Floats:
+    def similar_authors(self) -> Sparse:
         """From 0 to 1: how much each shares an audience with those whom the person engages with most."""
-        stats, engaged = self.stats, np.zeros(len(self.authors))
-        top = top_indices(self.authors, ENGAGED_AUTHORS)
-        audience = np.sqrt(1 + stats.author_popularity)
-        engaged[top] = 1 / audience[top]
-        similarity = self._user_similarity(engaged[stats.engaged_author])
-        shared = sum_by(stats.engaged_author, similarity[stats.engager] * stats.weight, len(engaged)) / audience
-        shared[top] = 0
-        scaled: Floats = shared / (shared.max(initial=0) or 1)
-        return scaled
+        corpus, totals, top = self.stats.corpus, self.stats.totals, np.sort(self.authors.top(ENGAGED_AUTHORS))
+        posts, places = totals.posts_by_author.rows(top)
+        theirs = Sparse.summing(posts, 1 / np.sqrt(1 + totals.author_popularity[top])[places])
+        rows, similarity = self._engagements_of_similar(*theirs)
+        authors, shared = Sparse.summing(corpus.author[corpus.engaged_post[rows]], similarity * totals.weight[rows])
+        shared /= np.sqrt(1 + totals.author_popularity[authors])
+        shared[Sparse(top, np.ones(len(top))).at(authors) > 0] = 0
+        return Sparse(authors, shared / (shared.max(initial=0) or 1))
 
     @cached_property
-    def disliked_authors(self) -> Floats:
+    def disliked_authors(self) -> Sparse:
         return _disliked_share(self._by_author(self._disliked), self.authors)
 
-    def author_affinity(self, indices: Indices) -> Floats:
+    def author_affinity(self, posts: Indices) -> Floats:
         """Apart from with each post itself."""
-        others: Floats = self.authors[self.stats.author[indices]] - self._liked[indices]
+        others: Floats = self.authors.at(self.stats.corpus.author[posts]) - self._liked.at(posts)
         return np.maximum(others, 0)
 
-    def text_similarity(self, indices: Indices | slice) -> Floats:
+    def text_similarity(self, posts: Indices) -> Floats:
         """The cosine of the posts' text vectors with the person's interest vector."""
-        return self._text_cosine(self._liked, indices)
+        return self._text_cosine(self._liked, posts)
 
-    def disliked_similarity(self, indices: Indices) -> Floats:
-        by_labels = self._by_post(_disliked_share(self._by_label(self._disliked), self._by_label(self._liked)))
-        by_text = self._text_cosine(self._disliked, indices) - np.maximum(self.text_similarity(indices), 0)
-        return np.clip(np.maximum(by_labels[indices], by_text), 0, 1)
+    def disliked_similarity(self, posts: Labelled, text_similarity: Floats) -> Floats | float:
+        if not len(self._disliked.indices):
+            return 0.0
+        by_labels = _by_post(_disliked_share(self._by_label(self._disliked), self.labels), posts)
+        by_text = self._text_cosine(self._disliked, posts.posts) - np.maximum(text_similarity, 0)
+        return np.clip(np.maximum(by_labels, by_text), 0, 1)
 
-    def _user_similarity(self, per_engagement: Floats) -> Floats:
-        stats = self.stats
-        overlap = sum_by(stats.engager, per_engagement * stats.weight, len(stats.activity))
-        if self.person >= 0:
-            overlap[self.person] = 0
-        return overlap / np.sqrt(1 + stats.activity)
+    def _engagements_of_similar(self, posts: Indices, weights: Floats) -> tuple[Indices, Floats]:
+        """All those of the others who engaged with these posts, each with how alike its person is."""
+        totals = self.stats.totals
+        rows, places = totals.engagements_by_post.rows(posts)
+        engagers = self.stats.corpus.engager[rows]
+        people, overlap = Sparse.summing(engagers, weights[places] * totals.weight[rows] * (engagers != self.person))
+        rows, places = totals.engagements_by_person.rows(people)
+        return rows, (overlap / np.sqrt(1 + totals.activity[people]))[places]
 
-    def _text_cosine(self, weights: Floats, indices: Indices | slice) -> Floats:
-        vectors, some = self.stats.corpus.vectors, np.flatnonzero(weights)
-        if vectors is None or not len(some):
-            return np.zeros(len(self._liked[indices]))
-        total, asked = (weights[some] @ vectors[some]).astype(np.float32), vectors[indices]
-        return _cosine_without_itself(asked @ total, float(total @ total), weights[indices] * (asked[:, 0] != 0))
+    def _text_cosine(self, weights: Sparse, posts: Indices) -> Floats:
+        vectors = self.stats.corpus.vectors
+        if vectors is None or not (len(weights.indices) and len(posts)):
+            return np.zeros(len(posts))
+        total = (weights.values @ vectors[weights.indices]).astype(np.float32)
+        parts = [vectors[posts[at : at + _VECTORS_AT_ONCE]] @ total for at in range(0, len(posts), _VECTORS_AT_ONCE)]
+        own = weights.at(posts) * (vectors[posts, 0] != 0)
+        return _cosine_without_itself(np.concatenate(parts), float(total @ total), own)
 
-    def _by_label(self, weights: Floats) -> Floats:
-        stats = self.stats
-        return sum_by(stats.label, weights[stats.labelled] * stats.label_weight, len(stats.label_posts))
+    def _by_label(self, posts: Sparse) -> Sparse:
+        labelled = self.stats.labelled(posts.indices)
+        return Sparse.summing(labelled.labels, posts.values[labelled.places] * labelled.weights)
 
-    def _by_post(self, labels: Floats) -> Floats:
-        return sum_by(self.stats.labelled, labels[self.stats.label] * self.stats.label_weight, self.stats.size)
-
-    def _by_author(self, weights: Floats) -> Floats:
-        return sum_by(self.stats.author[self.history_posts], weights[self.history_posts], len(self.stats.activity))
+    def _by_author(self, posts: Sparse) -> Sparse:
+        return Sparse.summing(self.stats.corpus.author[posts.indices], posts.values)

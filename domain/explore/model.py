@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from domain.explore.corpus import Floats
+from domain.explore.arrays import Floats
 from domain.explore.features import FIXED, NAMES, PRIORS, TARGETS
 
 Weights = dict[str, dict[str, float]]  # by target and feature
@@ -12,6 +12,7 @@ Weights = dict[str, dict[str, float]]  # by target and feature
 _L2_PENALTY = 2.0
 _FEWEST_OUTCOMES = 20
 _MAX_STEPS = 30
+_MAX_EXPONENT = 700  # `exp` of more overflows
 
 
 def _prior(target: str) -> dict[str, float]:
@@ -20,7 +21,8 @@ def _prior(target: str) -> dict[str, float]:
 
 
 def _probabilities(log_odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -log_odds))
+    odds_against: Floats = np.exp(np.minimum(-log_odds, _MAX_EXPONENT))
+    return 1 / (1 + odds_against)
 
 
 def _losses(log_odds: Floats, outcomes: Floats) -> Floats:

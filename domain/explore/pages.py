@@ -16,12 +16,11 @@ from domain.core.operations import Request, operation
 from domain.core.paging import Cursor, Cursors, Page, within_budget
 from domain.core.snapshots import Snapshots
 from domain.explore import retrieval
-from domain.explore.corpus import Indices
-from domain.explore.features import RelationshipsById
+from domain.explore.arrays import Indices, Mask
+from domain.explore.corpus_cache import CorpusCache
 from domain.explore.interests import UserInterests
 from domain.explore.model import Model
-from domain.explore.ranker import Ranker
-from domain.explore.retrieval import Mask
+from domain.explore.ranker import Ranker, Reader
 from domain.explore.scoring import PostScore, Scores, Why, post_scores
 from domain.posts import tags
 from domain.posts.access import PostAccess
@@ -38,6 +37,7 @@ MAX_DEPTH = 1500  # of the ranked candidates, how many can be paged through
 _MAX_FOLLOWED = 1000
 _MAX_PAGE = 50
 _MAX_STEPS = 4
+_SPARE = 10
 _EXCLUDING: tuple[RelationshipList, ...] = "muting", "blocking", "blocked"
 
 
@@ -119,6 +119,7 @@ async def _fill_page(
 @dataclass
 class ExplorePages:
     _ranker: Ranker
+    _corpus_cache: CorpusCache
     _snapshots: Snapshots
     _access: PostAccess
     _presenter: PostPresenter
@@ -130,8 +131,7 @@ class ExplorePages:
         """Read public posts that one has not seen, chosen for one's interests."""
 
         def topics(interests: UserInterests, excluded_ids: list[str]) -> list[str]:
-            eligible = retrieval.eligible_for(interests, excluded_ids, also_seen=True)
-            return list(map(_display_name, retrieval.topics_for(interests, eligible, MAX_TOPICS)))
+            return list(map(_display_name, retrieval.topics_for(interests, excluded_ids, MAX_TOPICS)))
 
         scope = f"explore {ctx.user_id}"
         names, page = await self._read(ctx.user_id, scope, request, topics, retrieval.candidates, also_seen=False)
@@ -141,10 +141,11 @@ class ExplorePages:
     async def topic(self, ctx: RequestContext, request: ReadTopic) -> TopicPage:
         """Read the public posts on a topic, ranked for oneself. It has those that one has seen, too."""
         label = _label_of(request.topic_id) or ""
+        await self._corpus_cache.look_for(label)
 
         def describe(interests: UserInterests, excluded_ids: list[str]) -> Topic:
             at = interests.stats.corpus.labels.get(label)
-            if at is None or not (count := int(interests.stats.label_posts[at])):
+            if at is None or not (count := int(interests.stats.totals.label_posts[at])):
                 raise ApiError("not_found", "No recent public post is on this topic.", "topic_id")
             return Topic(label, _display_name(label), count)
 
@@ -164,39 +165,43 @@ class ExplorePages:
     ) -> tuple[T, dict[str, Any]]:
         """What `heading` gives, and a page's other fields. Only a first page ranks: later ones keep its order."""
         position = self._cursors.read(scope, request.cursor, _Position)
-        followed, excluded_ids = await self._followed_and_excluded(user_id)
+        offset, frozen = (position.offset, await self._frozen_order(position.snapshot)) if position else (0, [])
+        reader, following, excluded_ids = await asyncio.gather(
+            self._ranker.reader(user_id),
+            self._relationships.page(user_id, "following", None, _MAX_FOLLOWED),
+            self._relationships.in_any_list(user_id, _EXCLUDING),
+        )
+        followed = {each.other_id: each for each in following}
+        # These are scored in the same pass, with a few to spare.
+        ahead = slice(offset, offset + request.limit + _SPARE)
 
         def rank(interests: UserInterests, model: Model) -> tuple[T, list[str], dict[str, PostScore]]:
             head = heading(interests, excluded_ids)
             if position:
-                return head, [], {}
+                return head, frozen, post_scores(interests, model, frozen[ahead], followed, boosted=False)
             indices = candidates(interests, retrieval.eligible_for(interests, excluded_ids, also_seen=also_seen))
-            best = Scores(model, interests, indices, followed, boosted=False).diversified()[:MAX_DEPTH]
-            order = [interests.stats.corpus.post_ids.names[at] for at in best.tolist()]
-            # With the first page's scores, so that it takes one pass.
-            return head, order, post_scores(interests, model, order[:_MAX_PAGE], followed, boosted=False)
+            scores = Scores(model, interests, indices, followed, boosted=False)
+            best = scores.diversified(MAX_DEPTH)
+            return head, scores.post_ids(best), scores.explained(best[ahead])
 
-        head, order, known = await self._ranker.with_interests(user_id, (), rank)
-        if position and not (order := await self._snapshots.get(position.snapshot) or []):
-            raise ApiError("conflict", "This order has expired. Start again without a cursor.", "cursor")
-        show = partial(self._show, user_id, known=known, also_seen=also_seen)
-        items, offset = await _fill_page(order, position.offset if position else 0, request.limit, show)
-        following = None
+        head, order, known = await reader.with_interests(frozen[ahead], rank)
+        show = partial(self._show, reader, known=known, also_seen=also_seen)
+        items, offset = await _fill_page(order, offset, request.limit, show)
+        onward = None
         if offset < len(order):
-            following = _Position(position.snapshot if position else await self._snapshots.keep(user_id, order), offset)
-        return head, {"items": items, **self._cursors.page(scope, following)}
+            onward = _Position(position.snapshot if position else await self._snapshots.keep(user_id, order), offset)
+        return head, {"items": items, **self._cursors.page(scope, onward)}
 
-    async def _followed_and_excluded(self, user_id: str) -> tuple[RelationshipsById, list[str]]:
-        followed, others = await asyncio.gather(
-            self._relationships.page(user_id, "following", None, _MAX_FOLLOWED),
-            asyncio.gather(*(self._relationships.others([user_id], which) for which in _EXCLUDING)),
-        )
-        return {each.other_id: each for each in followed}, [other_id for pairs in others for _, other_id in pairs]
+    async def _frozen_order(self, snapshot: str) -> list[str]:
+        if order := await self._snapshots.get(snapshot):
+            return order
+        raise ApiError("conflict", "This order has expired. Start again without a cursor.", "cursor")
 
     async def _show(
-        self, user_id: str, post_ids: list[str], known: dict[str, PostScore], *, also_seen: bool
+        self, reader: Reader, post_ids: list[str], known: dict[str, PostScore], *, also_seen: bool
     ) -> list[ExploreItem]:
-        rows = {row.id: row for row in await self._access.rows.values(post_ids)}
+        user_id, unwanted = reader.user_id, await reader.unwanted(post_ids, also_seen=also_seen)
+        rows = {row.id: row for row in await self._access.rows.values([id for id in post_ids if id not in unwanted])}
         posts, relations = await self._presenter.render(user_id, list(rows.values()))
         relationships = {post.user.user_id: relations.relationship(user_id, post.user.user_id) for post in posts}
         shown = {
@@ -205,7 +210,5 @@ class ExplorePages:
             if is_discoverable(rows[post.post_id], relations.people[post.user.user_id].visibility)
             and not relationships[post.user.user_id].muting
         }
-        scores = await self._ranker.score(
-            user_id, list(shown), relationships, boosted=False, also_seen=also_seen, known=known
-        )
+        scores = known | await reader.score([id for id in shown if id not in known], relationships, boosted=False)
         return [_item(post, *scores[post_id]) for post_id, post in shown.items() if post_id in scores]

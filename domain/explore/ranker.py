@@ -1,6 +1,7 @@
 """Ranks for one person: reads their history, and does the arithmetic off the event loop."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
@@ -9,15 +10,55 @@ from domain.core import clock
 from domain.explore import features
 from domain.explore.corpus_cache import HISTORY_WINDOW, CorpusCache
 from domain.explore.features import TARGETS, RelationshipsById
-from domain.explore.interests import MAX_HISTORY, UserInterests, is_seen
+from domain.explore.interests import MAX_HISTORY, SEEN_SECONDS, UserInterests
 from domain.explore.model import Model
 from domain.explore.recorder import EngagementRecorder
 from domain.explore.scoring import PostScore, post_scores
-from storage.explore.engagements import EngagementStore, Signal
+from storage.explore.engagements import EngagementStore, History, Signal
 
 T = TypeVar("T")
 
 _MAX_LOADED = 500  # of the posts that someone has engaged with, how many are fetched if the corpus lacks them
+
+
+_SHOWN, _DISMISSED = Signal.SHOWN.value, Signal.DISMISSED.value  # an enum's operators are slow
+
+
+class Reader:
+    """Ranks for one person, during one request."""
+
+    def __init__(self, user_id: str, history: History, corpus_cache: CorpusCache, store: EngagementStore) -> None:
+        self.user_id, self._history, self._corpus_cache, self._store = user_id, history, corpus_cache, store
+
+    async def with_interests(self, post_ids: Collection[str], work: Callable[[UserInterests, Model], T]) -> T:
+        since = (clock.now() - HISTORY_WINDOW).timestamp()
+        engaged_ids = [
+            post_id
+            for post_id, signals, _, weighed_from in zip(*self._history, strict=True)
+            if signals > _SHOWN and (weighed_from > since or signals & _DISMISSED)
+        ]
+        return await self._corpus_cache.compute(
+            [*engaged_ids[:_MAX_LOADED], *post_ids],
+            lambda stats, model: work(UserInterests(stats, self.user_id, self._history), model),
+        )
+
+    async def score(
+        self, post_ids: Sequence[str], relationships: RelationshipsById, *, boosted: bool
+    ) -> dict[str, PostScore]:
+        work = partial(post_scores, post_ids=post_ids, relationships=relationships, boosted=boosted)
+        return await self.with_interests(post_ids, work) if post_ids else {}
+
+    async def unwanted(self, post_ids: Collection[str], *, also_seen: bool) -> set[str]:
+        """It has all of these that the person has dismissed or, unless `also_seen`, has seen."""
+        records = self._history
+        if len(records.post_ids) >= MAX_HISTORY:  # there may be older ones
+            records = History.of(await self._store.among(self.user_id, post_ids))
+        seen_since = math.inf if also_seen else clock.now().timestamp() - SEEN_SECONDS
+        return {
+            post_id
+            for post_id, signals, at, _ in zip(*records, strict=True)
+            if signals & _DISMISSED or (signals and at > seen_since)
+        }
 
 
 @dataclass
@@ -26,42 +67,10 @@ class Ranker:
     _engagements: EngagementStore
     _recorder: EngagementRecorder
 
-    async def with_interests(
-        self, user_id: str, post_ids: Collection[str], work: Callable[[UserInterests, Model], T]
-    ) -> T:
-        await self._recorder.flush()
+    async def reader(self, user_id: str) -> Reader:
+        await self._recorder.flush_for(user_id)
         history = await self._engagements.history(user_id, MAX_HISTORY)
-        since = (clock.now() - HISTORY_WINDOW).timestamp()
-        recent = (entry for entry in history if entry.weighed_from > since or entry.signals & Signal.DISMISSED)
-        engaged_ids = [entry.post_id for entry in recent if entry.signals > Signal.SHOWN][:_MAX_LOADED]
-        return await self._corpus_cache.compute(
-            [*engaged_ids, *post_ids], lambda stats, model: work(UserInterests(stats, user_id, history), model)
-        )
-
-    async def score(
-        self,
-        user_id: str,
-        post_ids: Sequence[str],
-        relationships: RelationshipsById,
-        *,
-        boosted: bool,
-        also_seen: bool = True,
-        known: Mapping[str, PostScore] | None = None,
-    ) -> dict[str, PostScore]:
-        """Without the posts that the person has dismissed. `known` is what this request has scored already."""
-        if not post_ids:
-            return {}
-        entries = await self._engagements.among(user_id, post_ids)
-        if known and known.keys() >= set(post_ids):
-            scores = {post_id: known[post_id] for post_id in post_ids}
-        else:
-            work = partial(post_scores, post_ids=post_ids, relationships=relationships, boosted=boosted)
-            scores = await self.with_interests(user_id, post_ids, work)
-        now = clock.now().timestamp()
-        for entry in entries:
-            if entry.signals & Signal.DISMISSED or (not also_seen and is_seen(entry, now)):
-                scores.pop(entry.post_id, None)
-        return scores
+        return Reader(user_id, history, self._corpus_cache, self._engagements)
 
     async def predict_story_watching(self, user_id: str, relationships: RelationshipsById) -> dict[str, float]:
         """How much of a new story by each of these the person is likely to watch."""
@@ -70,4 +79,4 @@ class Ranker:
             predictions = model.predict(features.of_stories(interests, relationships))
             return dict(zip(relationships, predictions[:, list(TARGETS).index("watch")].tolist(), strict=True))
 
-        return await self.with_interests(user_id, (), work) if relationships else {}
+        return await (await self.reader(user_id)).with_interests((), work) if relationships else {}

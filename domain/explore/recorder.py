@@ -30,6 +30,7 @@ class EngagementRecorder:
 
     def __post_init__(self) -> None:
         self._pending: dict[tuple[str, str], Change] = {}
+        self._unstored: set[str] = set()  # the people who have changes pending, or being flushed
         self._flushing = asyncio.Lock()
 
     @worker_started.handler
@@ -41,6 +42,7 @@ class EngagementRecorder:
     def note(self, user_id: str, post_id: str, action: PostAction, undone: bool) -> None:
         change = Change(removed=_SIGNALS[action]) if undone else Change(added=_SIGNALS[action])
         self._pending[user_id, post_id] = self._pending.get((user_id, post_id), Change()).then(change)
+        self._unstored.add(user_id)
 
     async def record(self, changes: Mapping[tuple[str, str], Change]) -> None:
         """By person and post, and at once."""
@@ -53,7 +55,15 @@ class EngagementRecorder:
     async def flush(self) -> None:
         async with self._flushing:
             changes, self._pending = self._pending, {}
-            await self.record(changes)
+            try:
+                await self.record(changes)
+            finally:
+                self._unstored = {user_id for user_id, _ in self._pending}
+
+    async def flush_for(self, user_id: str) -> None:
+        """So that what the person has just done is in their history."""
+        if user_id in self._unstored:
+            await self.flush()
 
     @forget_engagement.handler
     async def forget(self, *, user_id: str) -> Unfinished | None:

@@ -3,67 +3,63 @@
 from collections.abc import Callable, Collection
 
 import numpy as np
-from numpy.typing import NDArray
 
-from domain.explore.corpus import DAY, Floats, Indices
-from domain.explore.corpus_stats import sum_by
-from domain.explore.interests import UserInterests, top_indices
+from domain.explore.arrays import (
+    NO_INDICES,
+    Indices,
+    Mask,
+    distinct,
+    rank_in_group,
+    sum_by,
+    top_indices,
+    without_repeats,
+)
+from domain.explore.interests import UserInterests
 from storage.explore.engagements import Signal
 
 MAX_CANDIDATES = 5000
 _NEWEST = 300  # so that a post which nobody has engaged with gets its chance, and a quiet server has a page
 
-Mask = NDArray[np.bool_]
-
-
-def rank_in_group(groups: Indices) -> Indices:
-    """For each, how many before it are of the same group."""
-    order = np.argsort(groups, kind="stable")
-    nth = np.empty(len(groups), np.intp)
-    nth[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    return nth
-
 
 def _interleaved(lists: list[Indices], size: int) -> Indices:
     """Without repeats. Each list is cut in the same proportion."""
-    indices = np.concatenate([np.empty(0, np.intp), *lists])
+    indices = np.concatenate([NO_INDICES, *lists])
     depth = np.concatenate([np.empty(0), *(np.arange(len(each)) / len(each) for each in lists if len(each))])
-    ordered: Indices = indices[np.argsort(depth, kind="stable")]
-    return np.compress(rank_in_group(ordered) == 0, ordered)[:size]
+    return without_repeats(indices[np.argsort(depth, kind="stable")])[:size]
 
 
-def _recent_popularity(interests: UserInterests) -> Floats:
-    """Above zero: warmth, with ties to the newest."""
-    stats = interests.stats
-    age: Floats = np.maximum(stats.now - stats.created, 0)
-    return stats.warmth + 1 / (2 + age / DAY)
+def _first(order: Indices, eligible: Mask, count: int) -> Indices:
+    return order[eligible[order]][:count]
 
 
 def _interests(interests: UserInterests, eligible: Mask) -> Indices:
-    active = eligible & interests.stats.is_active
-    similarity = np.maximum(interests.label_similarity, interests.text_similarity(slice(None)))
-    return _interleaved([top_indices(each * active, 2000) for each in (similarity, interests.neighbour_score)], 2000)
+    stats, (neighbours, scores) = interests.stats, interests.neighbour_score
+    posts = stats.active.posts
+    similarity = np.maximum(interests.label_similarity(stats.active), interests.text_similarity(posts))
+    nearest = posts[top_indices(similarity * eligible[posts], 2000)]
+    liked_by_similar = neighbours[top_indices(scores * (eligible[neighbours] & stats.is_active(neighbours)), 2000)]
+    return _interleaved([nearest, liked_by_similar], 2000)
 
 
 def _topics(interests: UserInterests, eligible: Mask) -> Indices:
-    popularity = _recent_popularity(interests) * eligible * interests.stats.is_active
-    labels = top_indices(interests.labels, 5)
-    return _interleaved([top_indices(popularity * _with_label(interests, label), 500) for label in labels], 2500)
+    labels = interests.labels.top(5).tolist()
+    return _interleaved([_first(interests.stats.active_with(label), eligible, 500) for label in labels], 2500)
 
 
 def _trending(interests: UserInterests, eligible: Mask) -> Indices:
-    return top_indices(interests.stats.heat * eligible * interests.stats.is_active, 500)
+    return _first(interests.stats.hottest, eligible, 500)
 
 
 def _authors(interests: UserInterests, eligible: Mask) -> Indices:
-    stats, chosen = interests.stats, np.zeros(len(interests.similar_authors), bool)
-    chosen[top_indices(interests.similar_authors, 200)] = True
-    newest_first = top_indices(stats.created * (eligible & chosen[stats.author]), stats.size)
-    return newest_first[rank_in_group(stats.author[newest_first]) < 20]
+    stats = interests.stats
+    posts, _ = stats.totals.posts_by_author.rows(np.sort(interests.similar_authors.top(200)))
+    newest_first = posts[top_indices(stats.corpus.created[posts] * eligible[posts], len(posts))]
+    return newest_first[rank_in_group(stats.corpus.author[newest_first]) < 20]
 
 
 def _newest(interests: UserInterests, eligible: Mask) -> Indices:
-    return top_indices(interests.stats.created * eligible, _NEWEST)
+    recent = _first(interests.stats.newest, eligible, _NEWEST)
+    return recent if len(recent) == _NEWEST else top_indices(interests.stats.corpus.created.values * eligible, _NEWEST)
 
 
 SOURCES: dict[str, Callable[[UserInterests, Mask], Indices]] = {
@@ -75,35 +71,38 @@ SOURCES: dict[str, Callable[[UserInterests, Mask], Indices]] = {
 }
 
 
-def _with_label(interests: UserInterests, label: int) -> Mask:
-    stats = interests.stats
-    return sum_by(stats.labelled[stats.label == label], None, stats.size) > 0
+def _unwanted(interests: UserInterests, excluded_ids: Collection[str], *, also_seen: bool) -> Indices:
+    people = interests.stats.corpus.people
+    excluded = np.array([interests.person, *(people.get(user_id, -1) for user_id in excluded_ids)], np.intp)
+    theirs, _ = interests.stats.totals.posts_by_author.rows(distinct(excluded[excluded >= 0]))
+    is_unwanted = (interests.signals & Signal.DISMISSED.value > 0) | (interests.is_seen & (not also_seen))
+    return np.concatenate([theirs, interests.history_posts[is_unwanted]])
 
 
 def eligible_for(interests: UserInterests, excluded_ids: Collection[str], *, also_seen: bool = False) -> Mask:
     """What is public, and not the person's own, dismissed, seen, or by someone excluded."""
-    stats, people = interests.stats, interests.stats.corpus.people
-    excluded = [interests.person, *(people[user_id] for user_id in excluded_ids if user_id in people)]
-    eligible: Mask = stats.is_public & ~np.isin(stats.author, excluded)
-    is_unwanted = (interests.signals & Signal.DISMISSED > 0) | (interests.is_seen & (not also_seen))
-    eligible[interests.history_posts[is_unwanted]] = False
+    eligible: Mask = interests.stats.totals.is_public.values.copy()
+    eligible[_unwanted(interests, excluded_ids, also_seen=also_seen)] = False
     return eligible
 
 
 def candidates(interests: UserInterests, eligible: Mask, sources: Collection[str] = SOURCES) -> Indices:
-    return _interleaved([SOURCES[name](interests, eligible) for name in sources], MAX_CANDIDATES)
+    """Ascending, in which order their rows are read fastest."""
+    return np.sort(_interleaved([SOURCES[name](interests, eligible) for name in sources], MAX_CANDIDATES))
 
 
 def on_topic(interests: UserInterests, eligible: Mask, label: str) -> Indices:
-    labelled = _with_label(interests, interests.stats.corpus.labels[label])
-    return top_indices(_recent_popularity(interests) * (eligible & labelled), MAX_CANDIDATES)
-
-
-def topics_for(interests: UserInterests, eligible: Mask, count: int) -> list[str]:
-    """Labels that have something to show: the person's own first, and then those of the most authors."""
     stats = interests.stats
-    shown = eligible[stats.labelled]
-    pairs = np.unique(stats.label[shown] << 32 | stats.author[stats.labelled[shown]])
-    authors = sum_by(pairs >> 32, None, len(stats.label_posts))
-    scores = (authors > 0) * (interests.labels + 0.1 * authors / (authors.max(initial=0) or 1))
-    return [stats.corpus.labels.names[at] for at in top_indices(scores, count)]
+    posts, _ = stats.totals.public_posts_with(np.array([stats.corpus.labels[label]]))
+    return _first(stats.warmest_first(posts), eligible, MAX_CANDIDATES)
+
+
+def topics_for(interests: UserInterests, excluded_ids: Collection[str], count: int) -> list[str]:
+    """Labels that have something to show: the person's own first, and then those of the most authors."""
+    corpus, totals, (own, weights) = interests.stats.corpus, interests.stats.totals, interests.labels
+    unwanted = distinct(_unwanted(interests, excluded_ids, also_seen=True))
+    left_out = corpus.label[corpus.label_rows(unwanted[totals.is_public[unwanted]])]
+    authors = totals.label_authors.values * (totals.label_posts.values > sum_by(left_out, None, len(corpus.labels)))
+    scores = 0.1 * authors / (authors.max(initial=0) or 1)
+    scores[own] += (authors[own] > 0) * weights / (np.sqrt(weights @ weights) or 1)
+    return [corpus.labels.names[at] for at in top_indices(scores, count)]

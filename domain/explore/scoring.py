@@ -7,11 +7,10 @@ import msgspec
 import numpy as np
 
 from domain.explore import features
-from domain.explore.corpus import Floats, Indices
+from domain.explore.arrays import Floats, Indices, rank_in_group
 from domain.explore.features import NAMES, TARGETS, RelationshipsById
 from domain.explore.interests import UserInterests
 from domain.explore.model import Model
-from domain.explore.retrieval import rank_in_group
 
 _WEIGHTS: Floats = np.array(
     [{"watch": 2.0, "share": 1.8, "save": 1.5, "like": 1.0, "comment": 0.8}[name] for name in TARGETS]
@@ -69,42 +68,46 @@ class Scores:
         boosted: bool,
     ) -> None:
         stats = interests.stats
-        self._model, self._indices, self._authors = model, indices, stats.author[indices]
+        self._model, self._corpus = model, stats.corpus
+        self._indices, self._authors = indices, stats.corpus.author[indices]
         self._features = features.of_posts(interests, indices, relationships)
         self._predictions = model.predict(self._features)
         self._freshness: Floats = np.ones(len(indices))
         self._boost: Floats = np.ones(len(indices))
         if boosted:
-            self._freshness = freshness((stats.now - stats.created[indices]) / 3600)
+            self._freshness = freshness((stats.now - stats.corpus.created[indices]) / 3600)
             self._boost = boost(
-                self._features[:, NAMES.index("close")], interests.engagements_this_month[self._authors]
+                self._features[:, NAMES.index("close")], interests.engagements_this_month.at(self._authors)
             )
-        self.values: Floats = (self._predictions @ _WEIGHTS) * self._freshness * self._boost
+        self._values: Floats = (self._predictions @ _WEIGHTS) * self._freshness * self._boost
 
-    def diversified(self) -> Indices:
-        """Best first, with each further post of one author counting for less."""
-        order = np.argsort(-self.values, kind="stable")
-        spread = np.log(self.values[order]) + np.log(_SAME_AUTHOR_DECAY) * rank_in_group(self._authors[order])
-        return self._indices[order[np.argsort(-spread, kind="stable")]]
+    def diversified(self, count: int) -> Indices:
+        """The places of the best, with each further post of one author counting for less."""
+        order = np.argsort(-self._values)
+        spread = np.log(self._values[order]) + np.log(_SAME_AUTHOR_DECAY) * rank_in_group(self._authors[order])
+        return order[np.argsort(-spread)[:count]]
 
-    def reasons(self) -> Sequence[Why]:
-        contributions = (self._features * (self._model.matrix @ _WEIGHTS / _WEIGHTS.sum())) @ _OF_CAUSE
+    def post_ids(self, places: Indices) -> list[str]:
+        return self._corpus.ids_of(self._indices[places])
+
+    def explained(self, places: Indices) -> dict[str, PostScore]:
+        features = self._features[places]
+        contributions = (features * (self._model.matrix @ _WEIGHTS / _WEIGHTS.sum())) @ _OF_CAUSE
         contributions[:, -1] = _MIN_CONTRIBUTION
-        is_popular = self._features[:, NAMES.index("warmth")] > np.log1p(_POPULAR)
-        contributions[:, list(_CAUSES).index("trending")] *= is_popular
-        causes = [list(_CAUSES)[at] for at in contributions.argmax(axis=1)]
-        numbers = self._predictions.tolist(), self._freshness.tolist(), self._boost.tolist()
-        return [
-            Why(cause, _CAUSES[cause][1], dict(zip(TARGETS, predictions, strict=True)), fresh, boosted)
-            for cause, predictions, fresh, boosted in zip(causes, *numbers, strict=True)
-        ]
+        contributions[:, list(_CAUSES).index("trending")] *= features[:, NAMES.index("warmth")] > np.log1p(_POPULAR)
+        causes = map(list(_CAUSES).__getitem__, contributions.argmax(axis=1).tolist())
+        numbers = (each[places].tolist() for each in (self._values, self._predictions, self._freshness, self._boost))
+        return {
+            id: PostScore(
+                value, Why(cause, _CAUSES[cause][1], dict(zip(TARGETS, chances, strict=True)), fresh, boosted)
+            )
+            for id, cause, value, chances, fresh, boosted in zip(self.post_ids(places), causes, *numbers, strict=True)
+        }
 
 
 def post_scores(
     interests: UserInterests, model: Model, post_ids: Sequence[str], relationships: RelationshipsById, *, boosted: bool
 ) -> dict[str, PostScore]:
     """Of those that the corpus has."""
-    corpus = interests.stats.corpus
-    scores = Scores(model, interests, indices := corpus.indices_of(post_ids), relationships, boosted=boosted)
-    explained = map(PostScore, scores.values.tolist(), scores.reasons())
-    return dict(zip((corpus.post_ids.names[at] for at in indices), explained, strict=True))
+    indices = interests.stats.corpus.indices_of(post_ids)
+    return Scores(model, interests, indices, relationships, boosted=boosted).explained(np.arange(len(indices)))

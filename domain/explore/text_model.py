@@ -11,7 +11,7 @@ from cachetools import LRUCache, cached
 from huggingface_hub import snapshot_download
 from tokenizers import Tokenizer, Truncation
 
-from domain.explore.corpus import Floats
+from domain.explore.arrays import Floats
 from domain.posts import tags
 
 _FILES = "onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx"

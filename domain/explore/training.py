@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from domain.explore import features
-from domain.explore.corpus import Corpus, Floats, Indices
+from domain.explore.arrays import Floats, Indices
+from domain.explore.corpus import Corpus
 from domain.explore.corpus_stats import CorpusStats
 from domain.explore.features import NAMES, TARGETS, RelationshipsById
 from domain.explore.interests import MAX_HISTORY, UserInterests
 from domain.explore.model import Model, fit
-from storage.explore.engagements import Engagement, Signal
+from domain.explore.totals import Totals
+from storage.explore.engagements import Engagement, History, Signal
 
 MIN_EXAMPLES, MIN_PEOPLE = 200, 10
 STEPS = 500
@@ -73,6 +75,7 @@ def replay(
     counts = Counter(row.user_id for row in rows if row.signals & Signal.SHOWN)
     max_examples = _TIMES_THE_MEDIAN * statistics.median(counts.values() or [0])
     numbers = {user_id: number for number, user_id in enumerate(counts)}
+    totals = Totals(corpus, rows[-1].at.timestamp() if rows else 0)
     for step in range(STEPS):
         some = rows[len(rows) * step // STEPS : len(rows) * (step + 1) // STEPS]
         shown = defaultdict[str, list[Engagement]](list)
@@ -80,10 +83,13 @@ def replay(
             is_example = row.signals & Signal.SHOWN and row.at < some[0].at + _MAX_STALENESS
             if is_example and chance.random() < max_examples / counts[row.user_id]:
                 shown[row.user_id].append(row)
-        stats = CorpusStats(corpus, some[0].at.timestamp()) if shown else None
+        stats = CorpusStats(totals, some[0].at.timestamp()) if shown else None
         for user_id in chance.sample(list(shown), min(len(shown), _PEOPLE_PER_STEP)):
             assert stats
-            own, interests = shown[user_id], UserInterests(stats, user_id, histories[user_id][-MAX_HISTORY:])
+            own, interests = (
+                shown[user_id],
+                UserInterests(stats, user_id, History.of(histories[user_id][-MAX_HISTORY:])),
+            )
             indices, shown_at = corpus.indices_of(row.post_id for row in own), [row.at.timestamp() for row in own]
             matrix = features.of_posts(interests, indices, relationships.get(user_id, {}), np.array(shown_at))
             parts.append(Examples(matrix, _outcomes(own), np.full(len(own), numbers[user_id])))

@@ -206,7 +206,9 @@ class Feeds:
         self, user_id: str, posts: Sequence[PostRow], relations: PostRelations
     ) -> Mapping[str, PostScore]:
         relationships = {post.author_id: relations.relationship(user_id, post.author_id) for post in posts}
-        return await self._ranker.score(user_id, [post.id for post in posts], relationships, boosted=True)
+        return await (await self._ranker.reader(user_id)).score(
+            [post.id for post in posts], relationships, boosted=True
+        )
 
     async def _show(
         self,

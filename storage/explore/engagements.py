@@ -1,14 +1,14 @@
 """`engagements`: one row for each person and post, with all that they did with it."""
 
 import enum
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import msgspec
 from pymongo import UpdateOne
 
-from storage.commands import delete_all, find_all, find_documents, find_ids, in_pages
+from storage.commands import aggregate, delete_all, find_documents, find_ids, in_pages
 from storage.mongo import LONG_AGO, Document, Mongo
 from storage.rows import RowStore
 
@@ -29,20 +29,44 @@ _NOT_DISMISSED: Document = {"signals": {"$lt": int(Signal.DISMISSED)}}
 _ONLY_DISMISSED: Document = {"signals": int(Signal.DISMISSED), "attention": 0}
 
 
-class HistoryEntry(msgspec.Struct, gc=False):
+class Engagement(msgspec.Struct, gc=False):
     post_id: str
     signals: int
     at: datetime  # of the last report or change
+    user_id: str
     reacted_at: datetime | None = None  # when it last gained a signal other than being shown
+    attention: float = 0  # from 0 to 1
 
     @property
     def weighed_from(self) -> float:
         return (self.reacted_at or self.at).timestamp()
 
 
-class Engagement(HistoryEntry, gc=False, kw_only=True):
-    user_id: str
-    attention: float = 0  # from 0 to 1
+class History(NamedTuple):
+    """One person's records as columns, which decode many times as fast as rows. Times are in epoch seconds."""
+
+    post_ids: Sequence[str] = ()
+    signals: Sequence[int] = ()
+    at: Sequence[float] = ()
+    weighed_from: Sequence[float] = ()
+
+    @classmethod
+    def of(cls, rows: Sequence[Engagement]) -> "History":
+        return cls(
+            *zip(*((row.post_id, row.signals, row.at.timestamp(), row.weighed_from) for row in rows), strict=True)
+        )
+
+
+def _epoch_seconds(time: object) -> Document:
+    return {"$divide": [{"$toLong": time}, 1000]}
+
+
+_HISTORY_COLUMNS = {
+    "post_ids": {"$push": "$post_id"},
+    "signals": {"$push": "$signals"},
+    "at": {"$push": _epoch_seconds("$at")},
+    "weighed_from": {"$push": _epoch_seconds({"$ifNull": ["$reacted_at", "$at"]})},
+}
 
 
 class Change(NamedTuple):
@@ -83,17 +107,19 @@ class EngagementStore(RowStore[Engagement]):
         if writes:
             await self._rows.bulk_write(writes, ordered=False)
 
-    async def history(self, user_id: str, limit: int) -> list[HistoryEntry]:
+    async def history(self, user_id: str, limit: int) -> History:
         """The newest records, and then as many dismissals, which others must not crowd out. From indexes alone."""
-        options = {"projection": {"_id": 0, "post_id": 1, "signals": 1, "at": 1, "reacted_at": 1}, "limit": limit}
-        own = {"user_id": user_id}
-        newest = await find_all(self._rows, own, HistoryEntry, hint="of_user", sort=[("at", -1)], **options)
-        if len(newest) < limit:
+        newest = await self._history({"user_id": user_id}, "of_user", "at", limit)
+        if len(newest.post_ids) < limit:
             return newest
-        dismissed = await find_all(
-            self._rows, own | DISMISSED, HistoryEntry, hint="dismissed", sort=[("post_id", -1)], **options
-        )
-        return list({entry.post_id: entry for entry in (*newest, *dismissed)}.values())
+        dismissed = await self._history({"user_id": user_id, **DISMISSED}, "dismissed", "post_id", limit)
+        rows = {row[0]: row for each in (newest, dismissed) for row in zip(*each, strict=True)}
+        return History(*zip(*rows.values(), strict=True))
+
+    async def _history(self, query: Document, index: str, order: str, limit: int) -> History:
+        rows: list[Document] = [{"$match": query}, {"$sort": {order: -1}}, {"$limit": limit}]
+        found = await aggregate(self._rows, [*rows, {"$group": {"_id": None, **_HISTORY_COLUMNS}}], hint=index)
+        return History(*(found[0][column] for column in History._fields)) if found else History()
 
     async def dismissals(
         self, asked: Collection[tuple[str, tuple[str, ...]]]

@@ -146,6 +146,12 @@ class RelationshipStore:
         rows = await find_documents(self._rows, query, projection=fields, hint=which, limit=limit)
         return [(row["user_id"], row["other_id"]) for row in rows]
 
+    async def in_any_list(self, user_id: str, lists: Collection[RelationshipList]) -> list[str]:
+        query = {"$or": [_listed([user_id], which) for which in lists]}
+        return [
+            row["other_id"] for row in await find_documents(self._rows, query, projection={"_id": 0, "other_id": 1})
+        ]
+
     async def some_of(self, user_id: str, limit: int) -> list[Relationship]:
         query = {"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}}
         return await find_all(self._rows, query, Relationship, limit=limit)

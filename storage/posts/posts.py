@@ -18,6 +18,7 @@ PostType = Literal["text", "photo", "video", "carousel", "reel"]
 
 TRENDING_LIKES = 10  # more than this many; the `trending` index is partial on it
 _TIME_DIGITS = 12
+_FEW_CHANGES = 500  # these need no cursor, which costs more than a plain command
 _NOT_SET = {"$ne": True}
 
 
@@ -101,6 +102,9 @@ class PostSummary(msgspec.Struct, gc=False):
     filed_at: datetime | None = None
 
 
+_SUMMARY = PostSummary.__struct_encode_fields__
+
+
 class PostStore(RowStore[PostRow]):
     def __init__(self, mongo: Mongo) -> None:
         super().__init__(mongo.db.posts, PostRow)
@@ -137,11 +141,19 @@ class PostStore(RowStore[PostRow]):
     def newest_summaries(self, limit: int) -> AsyncIterator[list[PostSummary]]:
         return self._summaries({"discoverable": True}, hint="public", sort=[("key", -1)], limit=limit)
 
-    def summaries_changed(self, since: datetime, limit: int) -> AsyncIterator[list[PostSummary]]:
-        return self._summaries({"filed_at": {"$gt": since}}, sort=[("filed_at", -1)], limit=limit)
+    async def summaries_changed(self, since: datetime, limit: int) -> AsyncIterator[list[PostSummary]]:
+        query, order = {"filed_at": {"$gt": since}}, [("filed_at", -1)]
+        few = await find_all(
+            self._rows, query, PostSummary, projection=_SUMMARY, hint=[("filed_at", 1)], limit=_FEW_CHANGES
+        )
+        if len(few) < _FEW_CHANGES:
+            yield few
+        else:
+            async for page in self._summaries(query, sort=order, limit=limit):
+                yield page
 
-    def summaries_named(self, post_ids: Collection[str]) -> AsyncIterator[list[PostSummary]]:
-        return self._summaries({"_id": {"$in": list(post_ids)}})
+    async def summaries_named(self, post_ids: Collection[str]) -> list[PostSummary]:
+        return await find_all(self._rows, {"_id": {"$in": list(post_ids)}}, PostSummary, projection=_SUMMARY)
 
     async def mark_changed(self, post_ids: Collection[str], now: datetime) -> None:
         await self._rows.update_many({"_id": {"$in": list(post_ids)}}, {"$set": {"filed_at": now}})
@@ -182,7 +194,7 @@ class PostStore(RowStore[PostRow]):
         await self._rows.delete_one({"_id": post_id})
 
     def _summaries(self, query: Document, **options: Any) -> AsyncIterator[list[PostSummary]]:
-        return in_pages(self._rows, query, PostSummary, projection=PostSummary.__struct_encode_fields__, **options)
+        return in_pages(self._rows, query, PostSummary, projection=_SUMMARY, **options)
 
     async def _keys(
         self, query: Document, index: str, before: str | None, limit: int, transaction: Transaction | None = None

@@ -181,6 +181,7 @@ async def test_an_old_like_is_not_renewed_by_an_impression_and_one_taken_back_do
     old, undone, plain = await posts_on([author], "same", 3)
     for post_id in (old, undone):
         await fan.call("post.like", post_id=post_id)
+    await until(lambda: node.db.engagements.count_documents({}) == 2)
     await me.call("explore.get")
     node.db.engagements.update_one({"post_id": old}, {"$set": {"reacted_at": datetime.now(UTC) - timedelta(days=80)}})
     await report(fan, "impression", [old])
