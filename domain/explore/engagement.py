@@ -88,4 +88,4 @@ class EngagementReports:
     @dismissed_among.handler
     async def dismissed(self, viewer_id: str, post_ids: Collection[str]) -> Collection[str]:
         asked = viewer_id, tuple(post_ids)
-        return (await self._dismissals.get([asked]))[asked] if viewer_id and post_ids else ()
+        return (await self._dismissals.get([asked]))[viewer_id].intersection(post_ids) if viewer_id and post_ids else ()

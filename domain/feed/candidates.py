@@ -2,12 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from domain.core import clock
-from domain.core.batches import in_batches
 from domain.feed.ranking import TRENDING_FOR
 from storage.batching import Batcher
 from storage.chat.members import MemberStore
@@ -39,6 +38,23 @@ class _CachedValue(Generic[T]):
         return self._cached[1]
 
 
+class _Asked(NamedTuple):
+    user_id: str
+    feed: Feed
+    before: str | None
+    limit: int
+
+
+class _Sources(NamedTuple):
+    pushed: Sequence[str]  # the keys of the reader's feed entries
+    group_ids: Sequence[str]  # of their groups that have posts
+    pulled_ids: Sequence[str]  # of the very large authors whom they follow
+
+
+def _since() -> str:
+    return time_key(clock.now() - ENTRY_LIFETIME)
+
+
 @dataclass
 class Candidates:
     _members: MemberStore
@@ -47,31 +63,47 @@ class Candidates:
     _relationships: RelationshipStore
 
     def __post_init__(self) -> None:
-        self._chats = Batcher(self._members.chats_of)
-        self._entries = Batcher(self._load_entries)
+        self._sources = Batcher(self._load_sources, max_keys=MAX_RANGES)
         self._pulled_authors = _CachedValue(self._posts.pulled_authors)
         self.trending = _CachedValue(lambda: self._posts.trending(clock.now() - TRENDING_FOR, MAX_TRENDING))
 
-    async def keys(self, user_id: str, feed: Feed, before: str | None, limit: int) -> list[str]:
+    async def keys(self, user_id: str, feed: Feed, before: str | None, limit: int) -> Sequence[str]:
         """Newest first."""
-        since = time_key(clock.now() - ENTRY_LIFETIME)
-        span = FeedRange(user_id, before, since, limit)
-        pushed, chats = await asyncio.gather(
-            self._entries.get([span] if feed != "groups" else ()),
-            self._chats.get([user_id] if feed != "following" else ()),
+        asked = _Asked(user_id, feed, before, limit)
+        pushed, group_ids, pulled_ids = (await self._sources.ask([asked]))[asked]
+        if not (group_ids or pulled_ids):
+            return pushed
+        in_groups = await self._posts.in_groups(group_ids, before, limit)
+        pulled = await self._posts.pulled_from(pulled_ids, before, _since(), limit)
+        return sorted({*pushed, *in_groups, *pulled}, reverse=True)[:limit]
+
+    async def _load_sources(self, asked: set[_Asked]) -> dict[_Asked, _Sources]:
+        since = _since()
+        spans = {
+            each: FeedRange(each.user_id, each.before, since, each.limit) for each in asked if each.feed != "groups"
+        }
+        pushed, groups, pulled = await asyncio.gather(
+            self._feed_entries.keys(set(spans.values())),
+            self._groups({each.user_id for each in asked if each.feed != "following"}),
+            self._pulled({each.user_id for each in spans}),
         )
-        keys = {*pushed.get(span, ()), *await self._posts.in_groups(chats.get(user_id, ()), before, limit)}
-        if feed != "groups":
-            keys.update(await self._pulled(user_id, before, since, limit))
-        return sorted(keys, reverse=True)[:limit]
+        return {
+            each: _Sources(
+                pushed[spans[each]] if each in spans else (),
+                groups.get(each.user_id, ()) if each.feed != "following" else (),
+                pulled.get(each.user_id, ()) if each in spans else (),
+            )
+            for each in asked
+        }
 
-    async def _load_entries(self, spans: set[FeedRange]) -> dict[FeedRange, list[str]]:
-        found: dict[FeedRange, list[str]] = {}
-        for some in in_batches(list(spans), MAX_RANGES):
-            found |= await self._feed_entries.keys(some)
-        return found
+    async def _groups(self, user_ids: set[str]) -> dict[str, list[str]]:
+        chats = await self._members.chats_of(user_ids) if user_ids else {}
+        with_posts = await self._posts.groups_with_posts(set().union(*chats.values()))
+        return {user_id: list(with_posts.intersection(chat_ids)) for user_id, chat_ids in chats.items()}
 
-    async def _pulled(self, user_id: str, before: str | None, since: str, limit: int) -> list[str]:
-        authors = await self._pulled_authors.get()
-        followed = await self._relationships.others([user_id], "following", among=authors) if authors else []
-        return await self._posts.pulled_from([author_id for _, author_id in followed], before, since, limit)
+    async def _pulled(self, user_ids: set[str]) -> dict[str, list[str]]:
+        followed: dict[str, list[str]] = {}
+        if user_ids and (authors := await self._pulled_authors.get()):
+            for user_id, author_id in await self._relationships.others(user_ids, "following", among=authors):
+                followed.setdefault(user_id, []).append(author_id)
+        return followed

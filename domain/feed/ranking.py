@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from domain.graph import policy
@@ -14,13 +15,15 @@ from storage.posts.posts import TRENDING_LIKES, PostFacts
 Reason = Literal["self", "following", "group", "trending"]
 
 TRENDING_FOR = timedelta(hours=24)
-_WINDOW, _MOST_BY_ONE_AUTHOR = 5, 3
+WINDOW, _MOST_BY_ONE_AUTHOR = 5, 3
 _COMMON_TYPE_SHARE, _COMMON_TYPE_PENALTY = 0.4, 0.8
+_PRECEDENCE = attrgetter("score", "post.created_at", "post.id")
 
 
 class Scored(NamedTuple):
     post: PostFacts
     score: float
+    reason: Reason
 
 
 def reason_for(post: PostFacts, viewer_id: str, relations: PostRelations, now: datetime) -> Reason | None:
@@ -50,32 +53,40 @@ def score(post: PostFacts, now: datetime, *, followed: bool, in_group: bool, wit
     return 100 * math.exp(-age / 86400) + engagement + 50 * followed + 30 * in_group
 
 
-def score_for(post: PostFacts, viewer_id: str, relations: PostRelations, now: datetime) -> float:
+def scored_for(post: PostFacts, viewer_id: str, relations: PostRelations, now: datetime) -> Scored | None:
     """Hidden likes do not count for others, or the score would give them away."""
-    return score(
-        post,
-        now,
-        followed=bool(relations.relationship(viewer_id, post.author_id).following),
-        in_group=(viewer_id, post.group_id) in relations.memberships,
-        with_likes=not post.likes_hidden or post.author_id == viewer_id,
+    if not (reason := reason_for(post, viewer_id, relations, now)):
+        return None
+    in_group, is_own = (viewer_id, post.group_id) in relations.memberships, reason == "self"
+    with_likes = is_own or not post.likes_hidden
+    return Scored(
+        post, score(post, now, followed=reason == "following", in_group=in_group, with_likes=with_likes), reason
     )
 
 
-def ordered(scored: Sequence[Scored], after: Sequence[PostFacts] = ()) -> list[PostFacts]:
+def ordered(scored: Iterable[Scored], after: Sequence[PostFacts] = ()) -> list[PostFacts]:
     """By score, ties to the newest. A post is put off, never left out, while its author has three of the last five."""
-    waiting = sorted(scored, key=lambda item: (item.score, item.post.created_at, item.post.id), reverse=True)
-    chosen, types = list(after), Counter(post.post_type for post in after)
+    waiting, chosen = sorted(scored, key=_PRECEDENCE, reverse=True), []
+    authors = [post.author_id for post in after]
     is_mixed = len({item.post.post_type for item in waiting}) > 1
+    types = Counter(post.post_type for post in after) if is_mixed else {}
     while waiting:
-        recent = [post.author_id for post in chosen[-_WINDOW:]]
-        best, best_score = 0, -math.inf
-        for at, (post, full_score) in enumerate(waiting):
-            if full_score <= best_score:
-                break
-            is_common = is_mixed and types[post.post_type] > _COMMON_TYPE_SHARE * len(chosen)
-            adjusted = full_score * (_COMMON_TYPE_PENALTY if is_common else 1)
-            if recent.count(post.author_id) < _MOST_BY_ONE_AUTHOR and adjusted > best_score:
-                best, best_score = at, adjusted
-        chosen.append(waiting.pop(best).post)
-        types[chosen[-1].post_type] += 1
-    return chosen[len(after) :]
+        recent, best = authors[-WINDOW:], 0
+        if is_mixed or recent.count(waiting[0].post.author_id) >= _MOST_BY_ONE_AUTHOR:
+            best = _best(waiting, recent, {kind for kind in types if types[kind] > _COMMON_TYPE_SHARE * len(authors)})
+        chosen.append(post := waiting.pop(best).post)
+        authors.append(post.author_id)
+        if is_mixed:
+            types[post.post_type] += 1
+    return chosen
+
+
+def _best(waiting: Sequence[Scored], recent_authors: list[str], common_types: Collection[str]) -> int:
+    best, best_score = 0, -math.inf
+    for at, (post, full_score, _) in enumerate(waiting):
+        if full_score <= best_score:
+            break
+        adjusted = full_score * (_COMMON_TYPE_PENALTY if post.post_type in common_types else 1)
+        if adjusted > best_score and recent_authors.count(post.author_id) < _MOST_BY_ONE_AUTHOR:
+            best, best_score = at, adjusted
+    return best

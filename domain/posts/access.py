@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from domain.core.errors import ApiError
 from domain.core.hooks import Hooks
@@ -14,6 +15,8 @@ from storage.chat.members import MemberStore
 from storage.graph.relationships import Pair
 from storage.posts.comments import CommentRow, CommentStore
 from storage.posts.posts import PostFacts, PostRow, PostStore
+
+P = TypeVar("P", bound=PostFacts)
 
 
 def no_such_post() -> ApiError:
@@ -55,6 +58,10 @@ class PostAccess:
         """For each of the viewers with each of the posts, and for each viewer and person in `also`."""
         pairs = {*also, *((viewer_id, post.author_id) for viewer_id in viewer_ids for post in posts)}
         groups = {(id, post.group_id) for id in viewer_ids if id for post in posts if post.group_id}
+        return await self.relations_between(pairs, groups)
+
+    async def relations_between(self, pairs: Iterable[Pair], groups: Collection[Pair]) -> PostRelations:
+        """Each is a viewer with a person, or with a group."""
         # Read side by side, but with no task, whose delay would split the requests that share a batch.
         memberships = self.memberships.get(groups)
         try:
@@ -62,12 +69,14 @@ class PostAccess:
         finally:
             memberships.cancel()
 
-    async def load_undismissed(self, viewer_id: str, post_ids: Collection[str]) -> dict[str, PostRow]:
-        """In order, without those that the viewer is "not interested" in. The caller authorises."""
+    async def undismissed(
+        self, source: Batcher[str, Mapping[str, P]], viewer_id: str, post_ids: Collection[str]
+    ) -> list[P]:
+        """From `rows` or `facts`, in order, without those that the viewer has dismissed. The caller authorises."""
         stored, dismissed = await asyncio.gather(
-            self.rows.get(post_ids), self._hooks.ask(dismissed_among, viewer_id, post_ids)
+            source.get(post_ids), self._hooks.ask(dismissed_among, viewer_id, post_ids)
         )
-        return {id: stored[id] for id in post_ids if id in stored and id not in (dismissed or ())}
+        return [stored[id] for id in post_ids if id in stored and id not in (dismissed or ())]
 
     async def stored(self, post_id: str) -> PostRow:
         """Whoever may see it. The caller authorises."""

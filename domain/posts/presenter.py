@@ -1,8 +1,10 @@
 """Renders posts and comments for a viewer, leaving out what they may not see."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
+from typing import NamedTuple
 
 from domain.core.settings import Settings
 from domain.graph import policy
@@ -17,20 +19,47 @@ from storage.graph.relationships import Pair, RelationshipStore
 from storage.identity.accounts import AccountStore
 from storage.posts.comments import CommentRow
 from storage.posts.posts import PostRow, hashtags_of
-from storage.posts.responses import Response, ResponseKind, ResponseStore, response_id
+from storage.posts.responses import RESPONSE_COUNTERS, Response, ResponseKind, ResponseStore, response_id
 from storage.posts.topics import LocationRow, TopicStore
 
+Pages = Collection[tuple[str, Sequence[PostRow]]]  # each is a viewer and posts
+
 PLAYED_TYPES = "video", "reel"
+_COUNTS = {kind: attrgetter(counter) for kind, counter in RESPONSE_COUNTERS.items()}
+
+
+class PostDetails(NamedTuple):
+    """What is needed, beside their rows, to authorise and render some pages."""
+
+    relations: PostRelations
+    responses: Mapping[Pair, Mapping[ResponseKind, Response]]  # by viewer and post
+    locations: Mapping[str, LocationRow]
+
+    def is_personal(self, row: PostRow, user_id: str) -> bool:
+        """Otherwise the post is the same for this user as for any other who has nothing to do with it."""
+        return bool(
+            (user_id, row.author_id) in self.relations.relationships
+            or (user_id, row.id) in self.responses
+            or row.author_id == user_id
+            or row.group_id
+            or row.mention_ids
+            or row.user_tags
+        )
 
 
 def location_of(row: LocationRow) -> Location:
     return Location(row.id, row.name, row.latitude, row.longitude, row.address)
 
 
-def _possible_responses(viewer_id: str, row: PostRow) -> list[str]:
+def _possible_responses(pages: Pages) -> list[str]:
     """Counters commit with what they count, so nothing need be looked for where one is zero."""
-    counts: dict[ResponseKind, int] = {"reaction": row.like_count, "save": row.save_count, "share": row.share_count}
-    return [response_id(viewer_id, kind, row.id) for kind in counts if counts[kind] and viewer_id]
+    return [
+        response_id(viewer_id, kind, row.id)
+        for kind, count_of in _COUNTS.items()
+        for viewer_id, rows in pages
+        if viewer_id
+        for row in filter(count_of, rows)
+    ]
 
 
 def _used_reactions(totals: dict[str, int]) -> dict[str, int]:
@@ -106,30 +135,41 @@ class PostPresenter:
         return shown[0]
 
     async def render(
-        self, viewer_id: str, rows: Sequence[PostRow], *, all_own: bool = False, known: PostRelations | None = None
+        self, viewer_id: str, rows: Sequence[PostRow], *, all_own: bool = False
     ) -> tuple[list[Post], PostRelations]:
-        """`all_own` shows an author what is deleted, or in a group that they have left. `known` covers the rows."""
-        named = [user_id for row in rows for user_id in row.named_ids]
-        own, locations = await asyncio.gather(
-            self._responses.get([id for row in rows for id in _possible_responses(viewer_id, row)]),
-            self._locations.get({row.location_id for row in rows if row.location_id}),
-        )
-        relations = known
-        if relations is None or named:
-            relations = await self._access.relations([viewer_id], rows, ((viewer_id, id) for id in named))
-        mine = {(each.target_id, each.kind): each for each in own.values() if each.user_id == viewer_id}
+        """`all_own` shows an author what is deleted, or in a group that they have left."""
+        details = await self.details([(viewer_id, rows)])
+        relations = details.relations
         shown = [row for row in rows if relations.sees_post(viewer_id, row) or (all_own and row.author_id == viewer_id)]
-        return [self._post(row, viewer_id, relations, mine, locations) for row in shown], relations
+        return [self.post(row, viewer_id, details) for row in shown], relations
 
-    def _post(
-        self,
-        row: PostRow,
-        viewer_id: str,
-        relations: PostRelations,
-        mine: Mapping[tuple[str, ResponseKind], Response],
-        locations: Mapping[str, LocationRow],
-    ) -> Post:
-        reaction = mine.get((row.id, "reaction"))
+    async def details(self, pages: Pages) -> PostDetails:
+        pairs = {(viewer_id, row.author_id) for viewer_id, rows in pages for row in rows}
+        groups, location_ids = set[Pair](), set[str]()
+        for viewer_id, rows in pages:
+            for row in rows:
+                if row.mention_ids or row.user_tags:
+                    pairs.update((viewer_id, user_id) for user_id in row.named_ids)
+                if row.group_id and viewer_id:
+                    groups.add((viewer_id, row.group_id))
+                if row.location_id:
+                    location_ids.add(row.location_id)
+        own, locations = self._responses.get(_possible_responses(pages)), self._locations.get(location_ids)
+        try:
+            relations = await self._access.relations_between(pairs, groups)
+            responses: dict[Pair, dict[ResponseKind, Response]] = {}
+            for each in (await own).values():
+                responses.setdefault((each.user_id, each.target_id), {})[each.kind] = each
+            return PostDetails(relations, responses, await locations)
+        finally:
+            own.cancel()
+            locations.cancel()
+
+    def post(self, row: PostRow, viewer_id: str, details: PostDetails) -> Post:
+        """The caller authorises."""
+        relations, responses, locations = details
+        mine = responses.get((viewer_id, row.id), {})
+        reaction = mine.get("reaction")
         like_count, reactions = likes_shown(row, viewer_id)
         return Post(
             row.id,
@@ -153,8 +193,8 @@ class PostPresenter:
             row.share_count,
             row.save_count,
             reaction is not None,
-            (row.id, "save") in mine,
-            (row.id, "share") in mine,
+            "save" in mine,
+            "share" in mine,
             reaction.reaction_type if reaction else None,
             row.comments_disabled,
             row.likes_hidden,

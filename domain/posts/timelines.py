@@ -102,8 +102,8 @@ class Timelines:
         """A page to browse, so without what the viewer is "not interested" in."""
 
         async def show(post_ids: list[str]) -> list[Post]:
-            rows = await self._access.load_undismissed(ctx.viewer_id, post_ids)
-            return (await self._presenter.render(ctx.viewer_id, list(rows.values())))[0]
+            rows = await self._access.undismissed(self._access.rows, ctx.viewer_id, post_ids)
+            return (await self._presenter.render(ctx.viewer_id, rows))[0]
 
         return await self._page(ctx, name, keys, request, show)
 

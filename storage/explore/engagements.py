@@ -118,21 +118,21 @@ class EngagementStore(RowStore[Engagement]):
 
     async def _history(self, query: Document, index: str, order: str, limit: int) -> History:
         rows: list[Document] = [{"$match": query}, {"$sort": {order: -1}}, {"$limit": limit}]
-        found = await aggregate(self._rows, [*rows, {"$group": {"_id": None, **_HISTORY_COLUMNS}}], hint=index)
+        found = await aggregate(
+            self._rows, [*rows, {"$group": {"_id": None, **_HISTORY_COLUMNS}}], hint=index, allowDiskUse=False
+        )
         return History(*(found[0][column] for column in History._fields)) if found else History()
 
-    async def dismissals(
-        self, asked: Collection[tuple[str, tuple[str, ...]]]
-    ) -> dict[tuple[str, tuple[str, ...]], set[str]]:
-        """For each person and list of posts, those that they have dismissed, in one command."""
-        user_ids, post_ids = {user_id for user_id, _ in asked}, {id for _, ids in asked for id in ids}
-        query = {"user_id": {"$in": list(user_ids)}, "post_id": {"$in": list(post_ids)}, **DISMISSED}
-        found: dict[str, set[str]] = {user_id: set() for user_id in user_ids}
+    async def dismissals(self, asked: Collection[tuple[str, tuple[str, ...]]]) -> dict[str, set[str]]:
+        """Each is a person and posts. Gives those among all the posts that each person has dismissed."""
+        found: dict[str, set[str]] = {user_id: set() for user_id, _ in asked}
+        post_ids = set().union(*(ids for _, ids in asked))
+        query = {"user_id": {"$in": list(found)}, "post_id": {"$in": list(post_ids)}, **DISMISSED}
         for row in await find_documents(
             self._rows, query, projection={"_id": 0, "user_id": 1, "post_id": 1}, hint="dismissed"
         ):
             found[row["user_id"]].add(row["post_id"])
-        return {(user_id, ids): found[user_id].intersection(ids) for user_id, ids in asked}
+        return found
 
     def all_of(self, user_id: str) -> AsyncIterator[list[Engagement]]:
         return in_pages(self._rows, {"user_id": user_id}, Engagement, hint="of_user")

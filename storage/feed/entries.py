@@ -1,5 +1,6 @@
 """`feed_entries`: which posts each person's feed may show. They are candidates, and grant nothing."""
 
+from bisect import bisect_left
 from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from storage.posts.posts import time_of
 
 ENTRY_LIFETIME = timedelta(days=30)
 MAX_RANGES = 100  # in one command
+_ROWS_PER_RANGE = 64  # in a shared scan, on average
 RECIPIENT = "recipient_user_id"  # the shard key
 
 
@@ -30,15 +32,21 @@ def entry_document(user_id: str, author_id: str, key: str) -> Document:
     return {"_id": f"{user_id} {key}", RECIPIENT: user_id, "author_id": author_id, "expires_at": expires_at}
 
 
+def _bounds(user_id: str, before: str | None = None, since: str = "") -> tuple[str, str]:
+    return f"{user_id} {since}", f"{user_id} {before}" if before else f"{user_id}!"
+
+
 def _id_range(user_id: str, before: str | None = None, since: str = "") -> Document:
-    return {"_id": {"$gte": f"{user_id} {since}", "$lt": f"{user_id} {before}" if before else f"{user_id}!"}}
+    lowest, beyond = _bounds(user_id, before, since)
+    return {"_id": {"$gte": lowest, "$lt": beyond}}
 
 
-def _pipeline(span: FeedRange, label: int, shard_filter: Document) -> list[Document]:
+def _newest(query: Document, limit: int, label: int = 0) -> list[Document]:
+    """One row with their ids."""
     return [
-        {"$match": _id_range(span.user_id, span.before, span.since) | shard_filter},
+        {"$match": query},
         {"$sort": {"_id": -1}},
-        {"$limit": span.limit},
+        {"$limit": limit},
         {"$group": {"_id": label, "ids": {"$push": "$_id"}}},
     ]
 
@@ -70,8 +78,31 @@ class EntryStore:
         await self._entries.delete_many({**_id_range(user_id), **self._shard_filter(user_id), "author_id": author_id})
 
     async def keys(self, spans: Collection[FeedRange]) -> dict[FeedRange, list[str]]:
-        """Each one's, newest first, in one command."""
-        first, *others = (_pipeline(span, at, self._shard_filter(span.user_id)) for at, span in enumerate(spans))
+        """Each one's, newest first, in two commands at most."""
+        found = await self._in_one_scan(spans) if len(spans) > 1 else {}
+        if rest := [span for span in spans if span not in found]:
+            found |= await self._in_a_scan_each(rest)
+        return {span: [id[len(span.user_id) + 1 :] for id in ids] for span, ids in found.items()}
+
+    def _query(self, span: FeedRange) -> Document:
+        return _id_range(span.user_id, span.before, span.since) | self._shard_filter(span.user_id)
+
+    async def _in_one_scan(self, spans: Collection[FeedRange]) -> dict[FeedRange, list[str]]:
+        """A fifth of the cost of a scan each. But they share a limit, so it gives only those that it got through."""
+        limit = _ROWS_PER_RANGE * len(spans) + max(span.limit for span in spans)
+        pipeline = _newest({"$or": list(map(self._query, spans))}, limit)
+        rows = await aggregate(self._entries, pipeline, hint="_id_", allowDiskUse=False)
+        ids, found = rows[0]["ids"][::-1] if rows else [], {}
+        for span in spans:
+            start, end = (bisect_left(ids, bound) for bound in _bounds(span.user_id, span.before, span.since))
+            if len(ids) < limit or start or end >= span.limit:
+                found[span] = ids[max(start, end - span.limit) : end][::-1]
+        return found
+
+    async def _in_a_scan_each(self, spans: Collection[FeedRange]) -> dict[FeedRange, list[str]]:
+        first, *others = (_newest(self._query(span), span.limit, at) for at, span in enumerate(spans))
         unions = ({"$unionWith": {"coll": self._entries.name, "pipeline": pipeline}} for pipeline in others)
-        found = {row["_id"]: row["ids"] for row in await aggregate(self._entries, [*first, *unions])}
-        return {span: [id[len(span.user_id) + 1 :] for id in found.get(at, ())] for at, span in enumerate(spans)}
+        found = {
+            row["_id"]: row["ids"] for row in await aggregate(self._entries, [*first, *unions], allowDiskUse=False)
+        }
+        return {span: found.get(at, []) for at, span in enumerate(spans)}

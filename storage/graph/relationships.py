@@ -12,7 +12,7 @@ import msgspec
 from pymongo import ReplaceOne, UpdateOne
 
 from storage.commands import find_all, find_documents, find_one
-from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
+from storage.mongo import LONG_AGO, Document, Mongo, Transaction, earlier_than, to_document
 
 Pair = tuple[str, str]  # whose side it is, and the other
 RelationshipList = Literal[
@@ -87,7 +87,8 @@ def relationship_document(side: Relationship) -> Document:
 
 
 def _listed(user_ids: Collection[str], which: RelationshipList) -> Document:
-    return {"user_id": {"$in": list(user_ids)}, which: {"$exists": True}}
+    """The list's index can answer this alone, where `$exists` would make MongoDB fetch each row."""
+    return {"user_id": {"$in": list(user_ids)}, which: {"$gte": LONG_AGO}}
 
 
 class RelationshipStore:

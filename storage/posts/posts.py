@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from storage.commands import find_all, find_documents, find_ids, find_named, in_pages
+from storage.commands import aggregate, find_all, find_documents, find_ids, find_named, in_pages
 from storage.identity.accounts import Profile
 from storage.media.records import MediaFacts
 from storage.mongo import Document, Mongo, Transaction
@@ -131,6 +131,11 @@ class PostStore(RowStore[PostRow]):
     async def in_groups(self, group_ids: Collection[str], before: str | None, limit: int) -> list[str]:
         query = {"group_id": {"$in": list(group_ids), "$gt": ""}}
         return await self._keys(query, "of_group", before, limit) if group_ids else []
+
+    async def groups_with_posts(self, chat_ids: Collection[str]) -> set[str]:
+        query = {"group_id": {"$in": list(chat_ids), "$gt": ""}}
+        pipeline: list[Document] = [{"$match": query}, {"$group": {"_id": "$group_id"}}]
+        return {row["_id"] for row in await aggregate(self._rows, pipeline, hint="of_group")} if chat_ids else set()
 
     async def on_topic(self, topic: str, before: str | None, limit: int) -> list[str]:
         return await self._keys({"topics": topic}, "of_topic", before, limit)

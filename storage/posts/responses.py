@@ -12,7 +12,8 @@ from storage.rows import RowStore
 ResponseKind = Literal["reaction", "save", "share"]
 ReactionType = Literal["like", "love", "laugh", "wow", "sad", "angry"]
 
-RESPONSE_COUNTERS = {"reaction": "like_count", "save": "save_count", "share": "share_count"}  # of its target
+# Of its target.
+RESPONSE_COUNTERS: dict[ResponseKind, str] = {"reaction": "like_count", "save": "save_count", "share": "share_count"}
 
 
 def response_id(user_id: str, kind: ResponseKind, target_id: str) -> str:

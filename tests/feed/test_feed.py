@@ -57,13 +57,15 @@ def test_the_score():
     [("a" * 50, "a" * 50), ("aaaaabbb", "aaabbbaa"), ("aaaaaaab", "aaabaaaa"), ("abababab", "abababab")],
 )
 def test_diversity_defers_and_never_discards(authors, wanted):
-    scored = [ranking.Scored(facts(author), 100 - at) for at, author in enumerate(authors)]
+    scored = [ranking.Scored(facts(author), 100 - at, "following") for at, author in enumerate(authors)]
     assert "".join(post.author_id for post in ranking.ordered(scored)) == wanted
 
 
 def test_a_common_type_gives_way_to_a_close_rival_only():
     kinds = [("text", 100), ("text", 99), ("photo", 90), ("video", 10)]
-    scored = [ranking.Scored(facts(str(at), post_type=kind), score) for at, (kind, score) in enumerate(kinds)]
+    scored = [
+        ranking.Scored(facts(str(at), post_type=kind), score, "following") for at, (kind, score) in enumerate(kinds)
+    ]
     assert [post.post_type for post in ranking.ordered(scored)] == ["text", "photo", "text", "video"]
 
 
