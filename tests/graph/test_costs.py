@@ -31,7 +31,7 @@ async def test_suggestions_are_checked_until_the_page_is_full(api, ann, own_serv
     popular = await ann.people("user.popular", limit=50)
     muted = popular[10:100]
     await asyncio.gather(*(ann.call("user.mute", user_id=user_id) for user_id in muted if user_id != ann.id))
-    _, count = await examined(own_server, "ties", ann.call("user.suggestions", limit=5))
-    assert count < 90
+    _, count = await examined(own_server, "profiles", ann.call("user.suggestions", limit=5))
+    assert count < 350  # of which the 200 most followed are read from an index
     expected = [user_id for user_id in popular[:200] if user_id not in (*muted, ann.id)]
     assert await ann.people("user.suggestions") == expected
