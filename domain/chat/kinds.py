@@ -16,7 +16,7 @@ from msgspec.structs import asdict, replace
 
 from domain.chat.render import chat_changes, named_cards, pinned_ids, render_message, system_message
 from domain.chat.resolved import Resolved
-from domain.chat.wire import ChatEntry, EntryKind
+from domain.chat.wire import ChatEntry, EntryKind, Message
 from domain.core.cards import Cards
 from domain.core.webhook_events import WebhookEvent
 from storage.chat.log import Scrub
@@ -65,6 +65,10 @@ class ChangeKind(Kind[E], Protocol[E]):
         """The fields of that message which it sets."""
 
 
+def message_entry(message: Message) -> ChatEntry:
+    return ChatEntry(chat_id=message.chat_id, seq=message.seq, kind="message", message=message)
+
+
 class _Message(Kind[MessageEntry]):
     webhook_event = "message.created"
     scrubbed = "text", "custom", "mention_ids", "forwarded_from_id", "reactions", "edited_at", "attachments", "story_id"
@@ -86,8 +90,7 @@ class _Message(Kind[MessageEntry]):
         return [(entry.sender_id, {"sent_count": entry.sender_ordinal, "last_sent_seq": entry.seq})]
 
     def render(self, entry: MessageEntry, resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:
-        message = render_message(resolved, first_visible_seq, now)
-        return ChatEntry(chat_id=entry.chat_id, seq=entry.seq, kind="message", message=message)
+        return message_entry(render_message(resolved, first_visible_seq, now))
 
 
 class _Edit(ChangeKind[EditEntry]):

@@ -10,7 +10,7 @@ from msgspec import Meta
 from domain.calls.wire import CallState
 from domain.chat import permissions
 from domain.chat.hooks import live_calls, unread_notifications
-from domain.chat.kinds import render_entry
+from domain.chat.kinds import message_entry, render_entry
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.states import View
 from domain.chat.presenter import ChatPresenter, states_of
@@ -20,7 +20,7 @@ from domain.core.context import RequestContext
 from domain.core.hooks import Hooks
 from domain.core.operations import Id, Request, Seq, operation
 from domain.core.paging import PAGE_BYTES, Cursor, Cursors, Page, size_of, within_budget
-from storage.chat.log import LogStore
+from storage.chat.log import LogStore, Place
 from storage.chat.members import MemberStore
 
 MAX_BEHIND = 10_000
@@ -115,7 +115,7 @@ class ChatSync:
     async def _synced(self, request: Sync, views: list[View]) -> list[SyncedChat]:
         """As many of the chats, from the first, as fit a page."""
         starts: dict[str, int | None] = {}
-        places: list[tuple[str, int]] = []
+        places: list[Place] = []
         for view in views:
             head = view.state.head
             if len(starts) * _USUAL_CHAT_BYTES + len(places) * _USUAL_ENTRY_BYTES >= PAGE_BYTES:
@@ -128,7 +128,8 @@ class ChatSync:
             if start is not None:
                 places += [(head.id, seq + 1) for seq in range(start, min(head.seq, start + _ENTRIES_PER_CHAT))]
         views = views[: len(starts)]
-        entries, chats = await asyncio.gather(self._entries(places, views), self._presenter.chats(views))
+        chats = await self._presenter.chats(views)
+        entries = await self._entries(places, views, chats)
         synced: list[SyncedChat] = []
         budget = PAGE_BYTES
         for chat in chats:
@@ -142,11 +143,17 @@ class ChatSync:
             synced.append(SyncedChat(chat, shown, has_more, start is None))
         return synced
 
-    async def _entries(self, places: list[tuple[str, int]], views: list[View]) -> dict[str, list[ChatEntry]]:
-        members, now = {view.row.chat_id: view.member for view in views}, clock.now()
-        resolved, _ = await self._log.reader.resolve(await self._log_store.at(places), states_of(views))
-        entries: dict[str, list[ChatEntry]] = {}
+    async def _entries(self, places: list[Place], views: list[View], chats: list[Chat]) -> dict[str, list[ChatEntry]]:
+        """A chat's preview is often all that is new in it, and is not read again."""
+        shown = {
+            (chat.chat_id, message.seq): message_entry(message) for chat in chats if (message := chat.last_message)
+        }
+        rows = await self._log_store.at([place for place in places if place not in shown])
+        resolved, _ = await self._log.reader.resolve(rows, states_of(views))
+        starts, now = {chat.chat_id: chat.first_seq for chat in chats}, clock.now()
         for item in resolved:
-            chat_id = item.entry.chat_id
-            entries.setdefault(chat_id, []).append(render_entry(item, members[chat_id].first_visible_seq, now))
+            shown[item.entry.chat_id, item.entry.seq] = render_entry(item, starts[item.entry.chat_id], now)
+        entries: dict[str, list[ChatEntry]] = {}
+        for place in places:
+            entries.setdefault(place[0], []).append(shown[place])
         return entries
