@@ -14,7 +14,7 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import operation
-from domain.core.paging import Cursors, Page, PageRequest, within_budget
+from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.snapshots import Snapshots
 from domain.feed import ranking
 from domain.feed.candidates import Candidates, Feed
@@ -100,7 +100,7 @@ class Feeds:
                 block = await _with_older_ranked(reading, block[: -at.unranked], block[-at.unranked :], at.offset)
                 at.snapshot, at.unranked = None, 0
             shown = posts + await reading.posts(block[at.offset : end])
-            posts = within_budget(shown)
+            posts = reading.fitting(shown)
             is_full = len(posts) < len(shown)
             at.offset = block.index(shown[len(posts)].post_id) if is_full else min(end, len(block))
             if at.offset == len(block):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from domain.core import clock
+from domain.core.paging import PAGE_BYTES, within_budget
 from domain.explore.ranker import Ranker, Reader
 from domain.explore.scoring import PostScore
 from domain.feed import ranking
@@ -54,11 +55,17 @@ class Reading:
         relations, now = await access.relations([self.user_id], posts), clock.now()
         return [each for post in posts if (each := ranking.scored_for(post, self.user_id, relations, now))], relations
 
+    def fitting(self, posts: list[FeedPost]) -> list[FeedPost]:
+        """Those within a page's budget. Most pages are so far below it that they need not be encoded to tell."""
+        return posts if sum(map(len, self._contents(posts))) < PAGE_BYTES / 2 else within_budget(posts)
+
     def etag(self, posts: Iterable[FeedPost], cursor: str | None) -> str:
         """Weak, because scores drift with the clock."""
-        contents = [shown.content for post in posts if (shown := self._shown[post.post_id])]
-        digest = hashlib.sha256(b"".join([(cursor or "").encode(), *contents]))
+        digest = hashlib.sha256(b"".join([(cursor or "").encode(), *self._contents(posts)]))
         return f'W/"{digest.hexdigest()[:24]}"'
+
+    def _contents(self, posts: Iterable[FeedPost]) -> list[bytes]:
+        return [shown.content for post in posts if (shown := self._shown[post.post_id])]
 
 
 class PredictedReading(Reading):
