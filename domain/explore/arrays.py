@@ -11,6 +11,7 @@ Mask = NDArray[np.bool_]
 
 NO_INDICES: Indices = np.empty(0, np.intp)
 _MAX_UNSORTED = 2048
+_SEARCH_COST = 200  # a binary search takes as long as clearing about so many places of a table
 
 
 def sum_by(indices: Indices, weights: Floats | None, size: int) -> Floats:
@@ -27,7 +28,7 @@ def top_indices(scores: Floats, count: int) -> Indices:
 
 def spans(starts: Indices, lengths: Indices) -> Indices:
     """All the positions of each span, one span after another."""
-    positions: Indices = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    positions: Indices = (starts - (lengths.cumsum() - lengths)).repeat(lengths)
     return positions + np.arange(len(positions))
 
 
@@ -80,8 +81,14 @@ class Sparse(NamedTuple):
     def at(self, wanted: Indices) -> Floats:
         if not len(self.indices):
             return np.zeros(len(wanted))
-        nearest = np.searchsorted(self.indices[:-1], wanted)
-        found: Floats = self.values[nearest] * (self.indices[nearest] == wanted)
+        found: Floats
+        if len(wanted) * _SEARCH_COST < self.indices[-1]:
+            nearest = self.indices[:-1].searchsorted(wanted)
+            found = self.values[nearest] * (self.indices[nearest] == wanted)
+        else:  # so many are wanted that a table pays, whose last place stands for all beyond it
+            places = np.zeros(self.indices[-1] + 2, np.min_scalar_type(len(self.indices)))
+            places[self.indices] = np.arange(1, len(self.indices) + 1)
+            found = np.concatenate([[0.0], self.values]).take(places.take(wanted, mode="clip"))
         return found
 
     def top(self, count: int) -> Indices:

@@ -49,10 +49,15 @@ class CorpusStats:
         return float(self.totals.warmth.values.sum()) * self._decay(WARMTH_HALF_LIFE)
 
     @cached_property
-    def active(self) -> Labelled:
+    def active(self) -> Indices:
         """The public posts that were made or engaged with lately."""
-        totals = self.totals
-        return self.labelled(np.flatnonzero(totals.is_public.values & self.is_active(slice(None))))
+        return np.flatnonzero(self.totals.is_public.values & self.is_active(slice(None)))
+
+    @cached_property
+    def comparable(self) -> Labelled:
+        """The active posts that can be like another: by their labels, or by their text."""
+        posts = self.active
+        return self.labelled(posts[self.corpus.label_count[posts] > 0] if self.corpus.vectors is None else posts)
 
     def is_active(self, posts: Indices | slice) -> Mask:
         return self.totals.active_at[posts] > self._active_since
@@ -60,19 +65,19 @@ class CorpusStats:
     @cached_property
     def hottest(self) -> Indices:
         """Of the active posts, as are the next two."""
-        posts = self.active.posts
+        posts = self.active
         return posts[top_indices(self.totals.heat[posts], len(posts))]
 
     @cached_property
     def newest(self) -> Indices:
         """Without those that are old."""
-        posts = self.active.posts
+        posts = self.active
         return posts[top_indices(self.corpus.created[posts] - self._active_since, len(posts))]
 
     def active_with(self, label: int) -> Indices:
         if label not in self._active_by_label:
-            active = self.active
-            self._active_by_label[label] = self.warmest_first(active.posts[active.places[active.labels == label]])
+            posts, places, labels, _ = self.comparable
+            self._active_by_label[label] = self.warmest_first(posts[places[labels == label]])
         return self._active_by_label[label]
 
     def warmest_first(self, posts: Indices) -> Indices:

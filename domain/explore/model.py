@@ -41,7 +41,7 @@ class Model:
 
     def predict(self, features: Floats) -> Floats:
         """A row for each post, and a column for each target."""
-        return _probabilities(features @ self.matrix)
+        return _probabilities(self.matrix.T @ features.T).T  # as the features lie in memory
 
     def loss(self, features: Floats, outcomes: Floats) -> float:
         """Log loss, which is lowest for probabilities that are both sharp and calibrated."""

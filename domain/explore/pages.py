@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -38,6 +38,7 @@ _MAX_FOLLOWED = 1000
 _MAX_PAGE = 50
 _MAX_STEPS = 4
 _SPARE = 10
+_NAMES_KEPT = 1000
 _EXCLUDING: tuple[RelationshipList, ...] = "muting", "blocking", "blocked"
 
 
@@ -85,6 +86,7 @@ class _Position(NamedTuple):
     offset: int
 
 
+@lru_cache(_NAMES_KEPT)
 def _display_name(label: str) -> str:
     """One that reads back as the same label."""
     name = label.replace("_", " ").capitalize()

@@ -34,8 +34,8 @@ def _first(order: Indices, eligible: Mask, count: int) -> Indices:
 
 def _interests(interests: UserInterests, eligible: Mask) -> Indices:
     stats, (neighbours, scores) = interests.stats, interests.neighbour_score
-    posts = stats.active.posts
-    similarity = np.maximum(interests.label_similarity(stats.active), interests.text_similarity(posts))
+    posts = stats.comparable.posts
+    similarity = np.maximum(interests.label_similarity(stats.comparable), interests.text_similarity(posts))
     nearest = posts[top_indices(similarity * eligible[posts], 2000)]
     liked_by_similar = neighbours[top_indices(scores * (eligible[neighbours] & stats.is_active(neighbours)), 2000)]
     return _interleaved([nearest, liked_by_similar], 2000)
