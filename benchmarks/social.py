@@ -54,9 +54,14 @@ class Readers:
         return status
 
     async def warm_up(self) -> None:
-        """Each reader once, as on a server that has been running: their logins are then cached."""
-        reads = (self._http.request("GET", "/feed", next(self._people).token) for _ in range(_READERS))
-        await a_few_at_a_time(reads, 100)
+        """Two pages for each reader, as on a server that has been running: their logins and rows are then cached."""
+
+        async def read(reader: Account) -> None:
+            _, body = await self._http.request("GET", "/feed", reader.token)
+            if cursor := msgspec.json.decode(body, type=_Page).next_cursor:
+                await self._http.request("GET", f"/feed?cursor={cursor}", reader.token)
+
+        await a_few_at_a_time((read(next(self._people)) for _ in range(_READERS)), 100)
 
     async def follow(self) -> int:
         self._followed.append(pair := (next(self._people), self._choose.choice(self._other_ids)))

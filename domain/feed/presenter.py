@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
 
 import msgspec
 from msgspec import UNSET, UnsetType
@@ -31,7 +30,7 @@ class FeedPost(Post):
     why: Why | UnsetType = UNSET  # with `ranking=predicted`
 
 
-class Shown(NamedTuple):
+class Shown(msgspec.Struct, gc=False):
     """Several readers may share one, so it must not be changed."""
 
     post: FeedPost

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Literal
+
+import msgspec
 
 from domain.graph import policy
 from domain.posts.access import PostRelations
@@ -20,7 +22,7 @@ _COMMON_TYPE_SHARE, _COMMON_TYPE_PENALTY = 0.4, 0.8
 _PRECEDENCE = attrgetter("score", "post.created_at", "post.id")
 
 
-class Scored(NamedTuple):
+class Scored(msgspec.Struct, gc=False):
     post: PostFacts
     score: float
     reason: Reason
@@ -83,10 +85,11 @@ def ordered(scored: Iterable[Scored], after: Sequence[PostFacts] = ()) -> list[P
 
 def _best(waiting: Sequence[Scored], recent_authors: list[str], common_types: Collection[str]) -> int:
     best, best_score = 0, -math.inf
-    for at, (post, full_score, _) in enumerate(waiting):
-        if full_score <= best_score:
+    for at, item in enumerate(waiting):
+        post = item.post
+        if item.score <= best_score:
             break
-        adjusted = full_score * (_COMMON_TYPE_PENALTY if post.post_type in common_types else 1)
+        adjusted = item.score * (_COMMON_TYPE_PENALTY if post.post_type in common_types else 1)
         if adjusted > best_score and recent_authors.count(post.author_id) < _MOST_BY_ONE_AUTHOR:
             best, best_score = at, adjusted
     return best

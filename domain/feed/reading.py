@@ -85,7 +85,7 @@ class PredictedReading(Reading):
     async def scores(self, post_ids: Collection[str]) -> list[Scored]:
         scored, relations = await self._scores_by_facts(post_ids)
         await self._predict({each.post.id: each.post.author_id for each in scored}, relations)
-        return [each._replace(score=own.score) for each in scored if (own := self._predicted.get(each.post.id))]
+        return [replace(each, score=own.score) for each in scored if (own := self._predicted.get(each.post.id))]
 
     async def _predict(self, authors: dict[str, str], relations: ViewerRelations) -> None:
         """`authors` has each post's, by the post's id."""

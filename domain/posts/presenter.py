@@ -66,6 +66,10 @@ def _used_reactions(totals: dict[str, int]) -> dict[str, int]:
     return {kind: count for kind, count in totals.items() if count}
 
 
+def _tagged(row: PostRow, viewer_id: str, relations: ViewerRelations) -> list[TaggedUser]:
+    return [TaggedUser(card, tag.x, tag.y) for tag in row.user_tags if (card := relations.card(viewer_id, tag.user_id))]
+
+
 def likes_shown(post: PostRow, viewer_id: str) -> tuple[int | None, dict[str, int]]:
     """The count and the reactions, which `likes_hidden` keeps from all but the author."""
     if post.likes_hidden and post.author_id != viewer_id:
@@ -179,13 +183,9 @@ class PostPresenter:
             self._media(row, relations) if row.media else [],
             row.audience,
             row.group_id,
-            hashtags_of(row.topics),
+            hashtags_of(row.topics) if row.topics else [],
             relations.cards(viewer_id, row.mention_ids) if row.mention_ids else [],
-            [
-                TaggedUser(card, tag.x, tag.y)
-                for tag in row.user_tags
-                if (card := relations.card(viewer_id, tag.user_id))
-            ],
+            _tagged(row, viewer_id, relations) if row.user_tags else [],
             location_of(locations[row.location_id]) if row.location_id else None,
             like_count,
             reactions,

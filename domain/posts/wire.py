@@ -28,7 +28,7 @@ class TaggedUser(msgspec.Struct):
     y: float | None
 
 
-class Post(msgspec.Struct):
+class Post(msgspec.Struct, gc=False):
     post_id: str
     user: UserCard
     post_type: PostType
