@@ -114,7 +114,13 @@ class Feeds:
         return posts, at
 
     async def _frozen(self, snapshot: str) -> list[str]:
-        block = await self._snapshots.get(snapshot)
+        # Later pages keep in step with first pages, so that all of them go on to share their commands.
+        first_pages = self._candidates.next_batch()
+        try:
+            block = await self._snapshots.get(snapshot)
+            await first_pages
+        finally:
+            first_pages.cancel()
         metrics.FEED_SNAPSHOTS.labels("expired" if block is None else "hit").inc()
         if block is None:
             raise ApiError("conflict", "This feed's order has expired. Start again without a cursor.", "cursor")

@@ -1,7 +1,7 @@
 """Why a post is in a feed, its score, and the order of a ranked page. Pure: the time is an argument."""
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from operator import attrgetter
@@ -69,21 +69,22 @@ def scored_for(post: PostFacts, viewer_id: str, relations: PostRelations, now: d
 def ordered(scored: Iterable[Scored], after: Sequence[PostFacts] = ()) -> list[PostFacts]:
     """By score, ties to the newest. A post is put off, never left out, while its author has three of the last five."""
     waiting, chosen = sorted(scored, key=_PRECEDENCE, reverse=True), []
-    authors = [post.author_id for post in after]
+    recent = deque([post.author_id for post in after], WINDOW)
     is_mixed = len({item.post.post_type for item in waiting}) > 1
     types = Counter(post.post_type for post in after) if is_mixed else {}
     while waiting:
-        recent, best = authors[-WINDOW:], 0
+        best = 0
         if is_mixed or recent.count(waiting[0].post.author_id) >= _MOST_BY_ONE_AUTHOR:
-            best = _best(waiting, recent, {kind for kind in types if types[kind] > _COMMON_TYPE_SHARE * len(authors)})
+            most = _COMMON_TYPE_SHARE * (len(after) + len(chosen))
+            best = _best(waiting, recent, [kind for kind in types if types[kind] > most])
         chosen.append(post := waiting.pop(best).post)
-        authors.append(post.author_id)
+        recent.append(post.author_id)
         if is_mixed:
             types[post.post_type] += 1
     return chosen
 
 
-def _best(waiting: Sequence[Scored], recent_authors: list[str], common_types: Collection[str]) -> int:
+def _best(waiting: Sequence[Scored], recent_authors: deque[str], common_types: Collection[str]) -> int:
     best, best_score = 0, -math.inf
     for at, item in enumerate(waiting):
         post = item.post

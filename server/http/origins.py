@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from aiohttp import web
 
@@ -11,6 +12,7 @@ from domain.core.setting_parsers import Network, plain_origin
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
+_PEERS_KEPT = 4096
 _LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127\.\d+\.\d+\.\d+|\[::1\])(:\d+)?")
 _WITH_PORT = re.compile(r"\[(.*)\](?::\d+)?|([\d.]+):\d+")
 
@@ -26,6 +28,18 @@ def _parse(text: str) -> Address | None:
     return getattr(address, "ipv4_mapped", None) or address
 
 
+def _name_of(address: Address | None) -> str:
+    if isinstance(address, ipaddress.IPv6Address):  # one subscriber holds a whole /64
+        return str(ipaddress.IPv6Network((int(address), 64), strict=False))
+    return str(address)
+
+
+@lru_cache(_PEERS_KEPT)
+def _name_of_peer(remote: str) -> str:
+    """Parsing an address takes a fiftieth of a short request's time."""
+    return _name_of(_parse(remote))
+
+
 class Origins:
     def __init__(self, allowed: Sequence[str] | None, trusted_proxies: Sequence[Network]) -> None:
         self._allowed = allowed
@@ -34,15 +48,15 @@ class Origins:
 
     def client_address(self, request: web.Request) -> str:
         """The nearest hop that is not a trusted proxy; anything further left, the client could have written."""
+        if "X-Forwarded-For" not in request.headers:
+            return _name_of_peer(request.remote or "")
         address = _parse(request.remote or "")
         hops = ",".join(request.headers.getall("X-Forwarded-For", ())).split(",")
         if hops != [""] and not self._is_trusted(address):
             self._hidden_clients.suspect(str(address), "it sent X-Forwarded-For")
         while self._is_trusted(address) and hops and (earlier := _parse(hops.pop())):
             address = earlier
-        if isinstance(address, ipaddress.IPv6Address):  # one subscriber holds a whole /64
-            return str(ipaddress.IPv6Network((int(address), 64), strict=False))
-        return str(address)
+        return _name_of(address)
 
     def allows(self, origin: str, request: web.Request) -> bool:
         origin, host = plain_origin(origin), request.headers.get("Host", "")
