@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from domain.core import clock
 from domain.feed.ranking import TRENDING_FOR
@@ -76,10 +76,6 @@ class Candidates:
         in_groups = await self._posts.in_groups(group_ids, before, limit)
         pulled = await self._posts.pulled_from(pulled_ids, before, _since(), limit)
         return sorted({*pushed, *in_groups, *pulled}, reverse=True)[:limit]
-
-    def next_batch(self) -> asyncio.Future[Any]:
-        """Ends when the `keys` that are asked for at this moment have been read."""
-        return self._sources.ask()
 
     async def _load_sources(self, asked: set[_Asked]) -> dict[_Asked, _Sources]:
         since = _since()

@@ -28,6 +28,7 @@ BLOCK_SIZE = 200  # this many candidates, in order of time, are ranked together
 # Engagement never decays, so the first block ranks these apart from older posts, which would outscore them for ever.
 _RECENT = timedelta(hours=72)
 _MAX_STEPS = 4
+_RANKED, _HIT, _EXPIRED = map(metrics.FEED_SNAPSHOTS.labels, ("ranked", "hit", "expired"))
 
 Ranking = Literal["engagement", "predicted"]
 
@@ -114,14 +115,8 @@ class Feeds:
         return posts, at
 
     async def _frozen(self, snapshot: str) -> list[str]:
-        # Later pages keep in step with first pages, so that all of them go on to share their commands.
-        first_pages = self._candidates.next_batch()
-        try:
-            block = await self._snapshots.get(snapshot)
-            await first_pages
-        finally:
-            first_pages.cancel()
-        metrics.FEED_SNAPSHOTS.labels("expired" if block is None else "hit").inc()
+        block = await self._snapshots.get(snapshot)
+        (_EXPIRED if block is None else _HIT).inc()
         if block is None:
             raise ApiError("conflict", "This feed's order has expired. Start again without a cursor.", "cursor")
         return block
@@ -130,7 +125,7 @@ class Feeds:
         self, reading: Reading, by: Ranking, at: _Position, limit: int
     ) -> tuple[list[str], _Position]:
         """Its order, and the position at its start."""
-        metrics.FEED_SNAPSHOTS.labels("ranked").inc()
+        _RANKED.inc()
         keys = await self._candidates.keys(reading.user_id, "all", at.before, BLOCK_SIZE + 1)
         own, next_before = list(map(id_in, keys[:BLOCK_SIZE])), keys[BLOCK_SIZE - 1] if len(keys) > BLOCK_SIZE else None
         if at.before:
@@ -143,7 +138,7 @@ class Feeds:
         wanted = {id_in(key) for key in keys[:BLOCK_SIZE] if key > since}.union(await self._candidates.trending.get())
         older = [id for id in own if id not in wanted]
         if older and len(wanted) < limit and len(wanted) + len(older) <= MAX_LOADED_WHOLE:
-            await reading.load([*wanted, *older])  # this page will reach them
+            await reading.fetch([*wanted, *older])  # this page will reach them
         # A trending post that is also one's own or followed is shown in its own block, and so only once.
         own_ids, scored = set(own), await reading.scores(wanted)
         kept = [each for each in scored if each.reason == "trending" or each.post.id in own_ids]
@@ -161,6 +156,6 @@ async def _by_time(reading: Reading, feed: Feed, post_ids: list[str]) -> list[Fe
 async def _with_older_ranked(reading: Reading, recent: list[str], older: Sequence[str], offset: int) -> list[str]:
     """The rules for variety go on from the last of the recent posts."""
     last = recent[min(offset, max(len(recent) - ranking.WINDOW, 0)) :]
-    await reading.load([*last, *older] if len(older) <= MAX_LOADED_WHOLE else last)
-    after = [each.scored.post for each in await reading.load(last)]
+    await reading.fetch([*last, *older] if len(older) <= MAX_LOADED_WHOLE else last)
+    after = [each.scored.post for each in reading.shown(last)]
     return recent + [post.id for post in ranking.ordered(await reading.scores(older), after)]

@@ -1,6 +1,7 @@
 """Loads, authorises and renders the posts of all the feed pages that are being read at one moment."""
 
 import asyncio
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -21,6 +22,7 @@ from storage.posts.posts import PostRow, PostStore
 
 _Asked = tuple[str, tuple[str, ...]]  # a reader and post ids
 
+_BATCHES_AT_ONCE = 3
 _MAX_PAGES_AT_ONCE = 100
 
 
@@ -45,30 +47,33 @@ class FeedPresenter:
     _presenter: PostPresenter
 
     def __post_init__(self) -> None:
-        self._pages = Batcher(self._show_all, max_keys=_MAX_PAGES_AT_ONCE)
+        # They take turns, so that MongoDB reads for one batch while this process renders another.
+        self._batchers = deque(Batcher(self._show_all, max_keys=_MAX_PAGES_AT_ONCE) for _ in range(_BATCHES_AT_ONCE))
 
     async def show(self, user_id: str, post_ids: Iterable[str]) -> dict[str, Shown | None]:
         """Each by its id. None for one that has no place in the reader's feed now."""
         asked = user_id, tuple(post_ids)
-        return (await self._pages.ask([asked]))[asked] if asked[1] else {}
+        return (await self._batchers[0].ask([asked]))[asked] if asked[1] else {}
 
     async def _show_all(self, asked: set[_Asked]) -> dict[_Asked, dict[str, Shown | None]]:
+        self._batchers.rotate()
         stored, dismissed = await asyncio.gather(
             self._posts.named(set().union(*(post_ids for _, post_ids in asked))), self._engagements.dismissals(asked)
         )
         rows = {each: [stored[id] for id in each[1] if id in stored and id not in dismissed[each[0]]] for each in asked}
         details = await self._presenter.details([(user_id, own) for (user_id, _), own in rows.items()])
         now, for_strangers = clock.now(), dict[str, Shown | None]()
-        pages = {each: dict[str, Shown | None].fromkeys(each[1]) for each in asked}
-        for each, page in pages.items():
-            user_id = each[0]
-            for row in rows[each]:
-                if details.is_personal(row, user_id):
-                    page[row.id] = self._show(row, user_id, details, now)
-                elif row.id in for_strangers:  # as trending posts are, which fill most first pages
-                    page[row.id] = for_strangers[row.id]
+        pages: dict[_Asked, dict[str, Shown | None]] = {}
+        for (user_id, post_ids), own in rows.items():
+            page = pages[user_id, post_ids] = dict.fromkeys(post_ids)
+            personal = details.personal(user_id, own)
+            for row in own:
+                if (id := row.id) in personal:
+                    page[id] = self._show(row, user_id, details, now)
+                elif id in for_strangers:  # as trending posts are, which fill most first pages
+                    page[id] = for_strangers[id]
                 else:
-                    page[row.id] = for_strangers[row.id] = self._show(row, user_id, details, now)
+                    page[id] = for_strangers[id] = self._show(row, user_id, details, now)
         return pages
 
     def _show(self, row: PostRow, user_id: str, details: PostDetails, now: datetime) -> Shown | None:

@@ -1,7 +1,7 @@
 """One request for a feed page: what it has read so far, and how it scores candidates."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -35,19 +35,23 @@ class Reading:
         self._sources, self.user_id = sources, user_id
         self._shown: dict[str, Shown | None] = {}
 
-    async def load(self, post_ids: Collection[str]) -> list[Shown]:
-        """In order, those that have a place in the feed."""
-        if missing := [id for id in post_ids if id not in self._shown]:
+    async def fetch(self, post_ids: Collection[str]) -> None:
+        if missing := set(post_ids).difference(self._shown):
             self._shown |= await self._sources.presenter.show(self.user_id, missing)
-        return list(filter(None, map(self._shown.get, post_ids)))
+
+    def shown(self, post_ids: Iterable[str]) -> Iterator[Shown]:
+        """Of those that have been fetched: in order, those that have a place in the feed."""
+        return filter(None, map(self._shown.__getitem__, post_ids))
 
     async def posts(self, post_ids: Collection[str]) -> list[FeedPost]:
-        return [each.post for each in await self.load(post_ids)]
+        await self.fetch(post_ids)
+        return [each.post for each in self.shown(post_ids)]
 
     async def scores(self, post_ids: Collection[str]) -> list[Scored]:
-        if len(post_ids) <= MAX_LOADED_WHOLE:
-            return [each.scored for each in await self.load(post_ids)]
-        return (await self._scores_by_facts(post_ids))[0]
+        if len(post_ids) > MAX_LOADED_WHOLE:
+            return (await self._scores_by_facts(post_ids))[0]
+        await self.fetch(post_ids)
+        return [each.scored for each in self.shown(post_ids)]
 
     async def _scores_by_facts(self, post_ids: Collection[str]) -> tuple[list[Scored], PostRelations]:
         access = self._sources.access

@@ -59,13 +59,13 @@ def sees_group_content(audience: str, level: str, relationship: Relationship) ->
 
 
 def _is_in_audience(audience: str, relationship: Relationship) -> bool:
-    audiences = {
-        "public": True,
-        "followers": relationship.following,
-        "friends": relationship.friend,
-        "close_friends": relationship.close_to,
-    }
-    return is_own(relationship) or bool(audiences.get(audience))
+    return bool(
+        audience == "public"
+        or is_own(relationship)
+        or (audience == "followers" and relationship.following)
+        or (audience == "friends" and relationship.friend)
+        or (audience == "close_friends" and relationship.close_to)
+    )
 
 
 def reach(owner: Profile, relationship: Relationship) -> Literal["chat", "request", "none"]:

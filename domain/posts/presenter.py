@@ -35,16 +35,19 @@ class PostDetails(NamedTuple):
     responses: Mapping[Pair, Mapping[ResponseKind, Response]]  # by viewer and post
     locations: Mapping[str, LocationRow]
 
-    def is_personal(self, row: PostRow, user_id: str) -> bool:
-        """Otherwise the post is the same for this user as for any other who has nothing to do with it."""
-        return bool(
-            (user_id, row.author_id) in self.relations.relationships
-            or (user_id, row.id) in self.responses
+    def personal(self, user_id: str, rows: Sequence[PostRow]) -> set[str]:
+        """Ids. The rest are the same for this user as for any other who has nothing to do with them."""
+        relationships, responses = self.relations.relationships, self.responses
+        return {
+            row.id
+            for row in rows
+            if (user_id, row.author_id) in relationships
+            or (user_id, row.id) in responses
             or row.author_id == user_id
             or row.group_id
             or row.mention_ids
             or row.user_tags
-        )
+        }
 
 
 def location_of(row: LocationRow) -> Location:
@@ -63,7 +66,7 @@ def _possible_responses(pages: Pages) -> list[str]:
 
 
 def _used_reactions(totals: dict[str, int]) -> dict[str, int]:
-    return {kind: count for kind, count in totals.items() if count}
+    return totals if all(totals.values()) else {kind: count for kind, count in totals.items() if count}
 
 
 def _tagged(row: PostRow, viewer_id: str, relations: ViewerRelations) -> list[TaggedUser]:
