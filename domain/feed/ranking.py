@@ -68,7 +68,7 @@ def scored_for(post: PostFacts, viewer_id: str, relations: PostRelations, now: d
 
 def ordered(scored: Iterable[Scored], after: Sequence[PostFacts] = ()) -> list[PostFacts]:
     """By score, ties to the newest. A post is put off, never left out, while its author has three of the last five."""
-    waiting, chosen = sorted(scored, key=_PRECEDENCE, reverse=True), []
+    waiting, chosen = sorted(scored, key=_PRECEDENCE, reverse=True), list[PostFacts]()
     recent = deque([post.author_id for post in after], WINDOW)
     is_mixed = len({item.post.post_type for item in waiting}) > 1
     types = Counter(post.post_type for post in after) if is_mixed else {}

@@ -2,7 +2,7 @@ import asyncio
 import math
 import random
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
@@ -10,40 +10,17 @@ from domain.feed import ranking
 from harness import databases
 from harness.servers import SHORT_LEASES
 from harness.waiting import until
-from storage.feed.entries import entry_document
 from storage.graph.relationships import Relationship, relationship_document
-from storage.mongo import new_id, to_document
-from storage.posts.posts import PostFacts, PostRow, time_key
+from storage.mongo import new_id
+from storage.posts.posts import PostFacts
+from tests.feed.helpers import NOW, store_posts
 from tests.support.clients import code_of
-
-NOW = datetime.now(UTC).replace(microsecond=0)
 
 
 def facts(author="a", hours=0, **fields):
     return PostFacts(
         id=new_id(), author_id=author, created_at=NOW - timedelta(hours=hours), audience="public", **fields
     )
-
-
-def store_posts(db, reader, author, ages_and_likes):
-    """Older than the API can make them."""
-    posts = []
-    for hours, likes in ages_and_likes:
-        id, at = new_id(), NOW - timedelta(hours=hours)
-        posts.append(
-            PostRow(
-                id=id,
-                key=time_key(at, id),
-                author_id=author.id,
-                created_at=at,
-                audience="followers",
-                caption="old",
-                like_count=likes,
-            )
-        )
-    db.posts.insert_many(map(to_document, posts))
-    db.feed_entries.insert_many(entry_document(reader.id, author.id, post.key) for post in posts)
-    return [post.id for post in posts]
 
 
 def test_the_score():
