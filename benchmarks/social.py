@@ -183,6 +183,12 @@ class Explorers:
         return status
 
 
+async def _idle_cpu(deployment: Deployment, seconds: float) -> float:
+    before = deployment.cpu_seconds()
+    await asyncio.sleep(seconds)
+    return round(1000 * (deployment.cpu_seconds() - before) / seconds, 1)
+
+
 async def explore(seconds: float) -> Figures:
     """On the same data. The readers are those with the longest histories, who cost the most."""
     async with _seeded() as deployment:
@@ -197,6 +203,7 @@ async def explore(seconds: float) -> Figures:
         http = PlainHttp(deployment.ports[0])
         explorers = Explorers(deployment, http, people, newest)
         figures: Figures = {"engagements": engagements, "cold_start": await explorers.cold_start()}
+        figures["idle_cpu_ms_per_s"] = await _idle_cpu(deployment, seconds)  # each page's cost has its share of this
         pages = _RANKED_RATE, partial(explorers.first_page, "/explore")
         parts: dict[str, Actions] = {
             "first_pages": {"page": pages},
