@@ -1,6 +1,6 @@
 """The frozen order of a ranked feed, in Redis. It holds ids only."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from storage.redis_link import RedisLink
 
@@ -18,9 +18,9 @@ class SnapshotStore:
     def __init__(self, redis: RedisLink) -> None:
         self._redis = redis
 
-    async def put_all(self, snapshots: Collection[tuple[str, Sequence[str]]]) -> None:
-        """Each is a name and its ids."""
-        keys, contents = [f"feed:{name}" for name, _ in snapshots], [" ".join(ids) for _, ids in snapshots]
+    async def put_all(self, snapshots: Collection[tuple[str, str]]) -> None:
+        """Each is a name, and its ids with spaces between them."""
+        keys, contents = [f"feed:{name}" for name, _ in snapshots], [ids for _, ids in snapshots]
         await self._redis.run(_PUT, keys, [SNAPSHOT_SECONDS, *contents])
 
     async def get_all(self, names: Collection[str]) -> dict[str, list[str]]:

@@ -19,15 +19,16 @@ class Snapshots:
     _background: Background
 
     def __post_init__(self) -> None:
-        self._puts: Batcher[tuple[str, tuple[str, ...]], None] = Batcher(self._store.put_all, self._background.spawn)
+        self._puts: Batcher[tuple[str, str], None] = Batcher(self._store.put_all, self._background.spawn)
         self._gets = Batcher(self._store.get_all)
         self._here: TTLCache[str, list[str]] = TTLCache(_MAX_KEPT_HERE, SNAPSHOT_SECONDS)
 
     async def keep(self, user_id: str, ids: list[str]) -> str:
         """Named by its content, so that an unchanged feed has an unchanged cursor."""
-        name = hashlib.blake2s(" ".join([user_id, *ids]).encode(), digest_size=12).hexdigest()
+        content = " ".join(ids)
+        name = hashlib.sha256(f"{user_id} {content}".encode()).hexdigest()[:24]
         try:
-            await self._puts.ask([(name, tuple(ids))])
+            await self._puts.ask([(name, content)])
         except RedisDownError:
             self._here[name] = ids
         return name

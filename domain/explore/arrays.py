@@ -105,9 +105,8 @@ class Column:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, at: Any) -> NDArray[Any]:
-        some: NDArray[Any] = self.values[at]
-        return some
+    def __getitem__(self, at: Indices) -> NDArray[Any]:
+        return self.values.take(at, axis=0)  # faster than a subscript
 
     def __setitem__(self, at: Indices, values: ArrayLike) -> None:
         self.grow(int(at.max(initial=-1)) + 1)

@@ -51,7 +51,7 @@ class CorpusStats:
     @cached_property
     def active(self) -> Indices:
         """The public posts that were made or engaged with lately."""
-        return np.flatnonzero(self.totals.is_public.values & self.is_active(slice(None)))
+        return np.flatnonzero(self.totals.is_public.values & (self.totals.active_at.values > self._active_since))
 
     @cached_property
     def comparable(self) -> Labelled:
@@ -59,7 +59,7 @@ class CorpusStats:
         posts = self.active
         return self.labelled(posts[self.corpus.label_count[posts] > 0] if self.corpus.vectors is None else posts)
 
-    def is_active(self, posts: Indices | slice) -> Mask:
+    def is_active(self, posts: Indices) -> Mask:
         return self.totals.active_at[posts] > self._active_since
 
     @cached_property

@@ -124,7 +124,7 @@ class UserInterests:
             return np.zeros(len(posts))
         total = (weights.values @ vectors[weights.indices]).astype(np.float32)
         parts = [vectors[posts[at : at + _VECTORS_AT_ONCE]] @ total for at in range(0, len(posts), _VECTORS_AT_ONCE)]
-        own = weights.at(posts) * (vectors[posts, 0] != 0)
+        own = weights.at(posts) * (vectors.values[posts, 0] != 0)
         return _cosine_without_itself(np.concatenate(parts), float(total @ total), own)
 
     def _by_label(self, posts: Sparse) -> Sparse:

@@ -1,7 +1,7 @@
 """Explore and its topics. Only ids are ever cached: each page loads and authorises its posts afresh."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
@@ -18,6 +18,7 @@ from domain.core.snapshots import Snapshots
 from domain.explore import retrieval
 from domain.explore.arrays import Indices, Mask
 from domain.explore.corpus_cache import CorpusCache
+from domain.explore.features import RelationshipsById
 from domain.explore.interests import UserInterests
 from domain.explore.model import Model
 from domain.explore.ranker import Ranker, Reader
@@ -27,7 +28,7 @@ from domain.posts.access import PostAccess
 from domain.posts.policy import is_discoverable
 from domain.posts.presenter import PostPresenter
 from domain.posts.wire import Post
-from storage.graph.relationships import RelationshipList, RelationshipStore
+from storage.graph.relationships import Pair, Relationship, RelationshipList, RelationshipStore
 
 T = TypeVar("T")
 
@@ -84,6 +85,13 @@ class TopicPage(Page, kw_only=True):
 class _Position(NamedTuple):
     snapshot: str
     offset: int
+
+
+class _Circle(NamedTuple):
+    followed: RelationshipsById
+    excluded_ids: list[str]
+    # All that bear on a public post and the people in it, unless there are too many.
+    relationships: Mapping[Pair, Relationship] | None
 
 
 @lru_cache(_NAMES_KEPT)
@@ -147,7 +155,7 @@ class ExplorePages:
 
         def describe(interests: UserInterests, excluded_ids: list[str]) -> Topic:
             at = interests.stats.corpus.labels.get(label)
-            if at is None or not (count := int(interests.stats.totals.label_posts[at])):
+            if at is None or not (count := int(interests.stats.totals.label_posts.values[at])):
                 raise ApiError("not_found", "No recent public post is on this topic.", "topic_id")
             return Topic(label, _display_name(label), count)
 
@@ -168,12 +176,9 @@ class ExplorePages:
         """What `heading` gives, and a page's other fields. Only a first page ranks: later ones keep its order."""
         position = self._cursors.read(scope, request.cursor, _Position)
         offset, frozen = (position.offset, await self._frozen_order(position.snapshot)) if position else (0, [])
-        reader, following, excluded_ids = await asyncio.gather(
-            self._ranker.reader(user_id),
-            self._relationships.page(user_id, "following", None, _MAX_FOLLOWED),
-            self._relationships.in_any_list(user_id, _EXCLUDING),
+        reader, (followed, excluded_ids, every) = await asyncio.gather(
+            self._ranker.reader(user_id), self._circle(user_id)
         )
-        followed = {each.other_id: each for each in following}
         # These are scored in the same pass, with a few to spare.
         ahead = slice(offset, offset + request.limit + _SPARE)
 
@@ -187,7 +192,7 @@ class ExplorePages:
             return head, scores.post_ids(best), scores.explained(best[ahead])
 
         head, order, known = await reader.with_interests(frozen[ahead], rank)
-        show = partial(self._show, reader, known=known, also_seen=also_seen)
+        show = partial(self._show, reader, every, known=known, also_seen=also_seen)
         items, offset = await _fill_page(order, offset, request.limit, show)
         onward = None
         if offset < len(order):
@@ -199,18 +204,39 @@ class ExplorePages:
             return order
         raise ApiError("conflict", "This order has expired. Start again without a cursor.", "cursor")
 
+    async def _circle(self, user_id: str) -> _Circle:
+        found = await self._relationships.in_any_list(user_id, ("following", *_EXCLUDING), _MAX_FOLLOWED)
+        followed = {each.other_id: each for each in found if each.following}
+        if len(found) < _MAX_FOLLOWED:
+            excluded_ids = [each.other_id for each in found if each.muting or each.barred]
+            return _Circle(followed, excluded_ids, {(user_id, each.other_id): each for each in found})
+        excluded = await self._relationships.in_any_list(user_id, _EXCLUDING)
+        return _Circle(followed, [each.other_id for each in excluded], None)
+
     async def _show(
-        self, reader: Reader, post_ids: list[str], known: dict[str, PostScore], *, also_seen: bool
+        self,
+        reader: Reader,
+        relationships: Mapping[Pair, Relationship] | None,
+        post_ids: list[str],
+        known: dict[str, PostScore],
+        *,
+        also_seen: bool,
     ) -> list[ExploreItem]:
         user_id, unwanted = reader.user_id, await reader.unwanted(post_ids, also_seen=also_seen)
-        rows = {row.id: row for row in await self._access.rows.values([id for id in post_ids if id not in unwanted])}
-        posts, relations = await self._presenter.render(user_id, list(rows.values()))
-        relationships = {post.user.user_id: relations.relationship(user_id, post.user.user_id) for post in posts}
-        shown = {
-            post.post_id: post
-            for post in posts
-            if is_discoverable(rows[post.post_id], relations.people[post.user.user_id].visibility)
-            and not relationships[post.user.user_id].muting
-        }
-        scores = known | await reader.score([id for id in shown if id not in known], relationships, boosted=False)
-        return [_item(post, *scores[post_id]) for post_id, post in shown.items() if post_id in scores]
+        rows = await self._access.rows.values([id for id in post_ids if id not in unwanted])
+        details = await self._presenter.details([(user_id, rows)], relationships)
+        relations = details.relations
+        with_author = {row.author_id: relations.relationship(user_id, row.author_id) for row in rows}
+        shown = [
+            row
+            for row in rows
+            if relations.sees_post(user_id, row)
+            and is_discoverable(row, relations.people[row.author_id].visibility)
+            and not with_author[row.author_id].muting
+        ]
+        scores = known | await reader.score(
+            [row.id for row in shown if row.id not in known], with_author, boosted=False
+        )
+        return [
+            _item(self._presenter.post(row, user_id, details), *scores[row.id]) for row in shown if row.id in scores
+        ]

@@ -50,12 +50,16 @@ class Access:
         self._people = Batcher(self._accounts.people)
         self._relationships = Batcher(self._relationship_store.between)
 
-    async def relations(self, pairs: Iterable[Pair]) -> ViewerRelations:
-        """For each viewer and person."""
+    async def relations(
+        self, pairs: Iterable[Pair], known: Mapping[Pair, Relationship] | None = None
+    ) -> ViewerRelations:
+        """For each viewer and person. `known` is for a request that has read all the relationships that count."""
         wanted = set(pairs)
+        reading = self._people.get({user_id for _, user_id in wanted})
+        if known is not None:
+            return ViewerRelations(await reading, known, self._settings.public_profiles)
         people, relationships = await asyncio.gather(
-            self._people.get({user_id for _, user_id in wanted}),
-            self._relationships.get({pair for pair in wanted if pair[0] and pair[0] != pair[1]}),
+            reading, self._relationships.get({pair for pair in wanted if pair[0] and pair[0] != pair[1]})
         )
         return ViewerRelations(people, relationships, self._settings.public_profiles)
 

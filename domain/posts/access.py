@@ -12,7 +12,7 @@ from domain.posts.hooks import dismissed_among
 from domain.posts.policy import sees_post
 from storage.batching import Batcher
 from storage.chat.members import MemberStore
-from storage.graph.relationships import Pair
+from storage.graph.relationships import Pair, Relationship
 from storage.posts.comments import CommentRow, CommentStore
 from storage.posts.posts import PostFacts, PostRow, PostStore
 
@@ -60,12 +60,14 @@ class PostAccess:
         groups = {(id, post.group_id) for id in viewer_ids if id for post in posts if post.group_id}
         return await self.relations_between(pairs, groups)
 
-    async def relations_between(self, pairs: Iterable[Pair], groups: Collection[Pair]) -> PostRelations:
+    async def relations_between(
+        self, pairs: Iterable[Pair], groups: Collection[Pair], known: Mapping[Pair, Relationship] | None = None
+    ) -> PostRelations:
         """Each is a viewer with a person, or with a group."""
         # Read side by side, but with no task, whose delay would split the requests that share a batch.
         memberships = self.memberships.get(groups)
         try:
-            return PostRelations(await self._access.relations(pairs), await memberships)
+            return PostRelations(await self._access.relations(pairs, known), await memberships)
         finally:
             memberships.cancel()
 

@@ -15,7 +15,7 @@ from domain.posts import tags
 from domain.posts.access import PostAccess, PostRelations, no_such_post
 from domain.posts.wire import Comment, Location, Post, TaggedUser
 from storage.batching import Batcher
-from storage.graph.relationships import Pair, RelationshipStore
+from storage.graph.relationships import Pair, Relationship, RelationshipStore
 from storage.identity.accounts import AccountStore
 from storage.posts.comments import CommentRow
 from storage.posts.posts import PostRow, hashtags_of
@@ -150,7 +150,7 @@ class PostPresenter:
         shown = [row for row in rows if relations.sees_post(viewer_id, row) or (all_own and row.author_id == viewer_id)]
         return [self.post(row, viewer_id, details) for row in shown], relations
 
-    async def details(self, pages: Pages) -> PostDetails:
+    async def details(self, pages: Pages, known: Mapping[Pair, Relationship] | None = None) -> PostDetails:
         pairs = {(viewer_id, row.author_id) for viewer_id, rows in pages for row in rows}
         groups, location_ids = set[Pair](), set[str]()
         for viewer_id, rows in pages:
@@ -163,7 +163,7 @@ class PostPresenter:
                     location_ids.add(row.location_id)
         own, locations = self._responses.get(_possible_responses(pages)), self._locations.get(location_ids)
         try:
-            relations = await self._access.relations_between(pairs, groups)
+            relations = await self._access.relations_between(pairs, groups, known)
             responses: dict[Pair, dict[ResponseKind, Response]] = {}
             for each in (await own).values():
                 responses.setdefault((each.user_id, each.target_id), {})[each.kind] = each

@@ -147,11 +147,11 @@ class RelationshipStore:
         rows = await find_documents(self._rows, query, projection=fields, hint=which, limit=limit)
         return [(row["user_id"], row["other_id"]) for row in rows]
 
-    async def in_any_list(self, user_id: str, lists: Collection[RelationshipList]) -> list[str]:
+    async def in_any_list(
+        self, user_id: str, lists: Collection[RelationshipList], limit: int = 0
+    ) -> list[Relationship]:
         query = {"$or": [_listed([user_id], which) for which in lists]}
-        return [
-            row["other_id"] for row in await find_documents(self._rows, query, projection={"_id": 0, "other_id": 1})
-        ]
+        return await find_all(self._rows, query, Relationship, projection={"_id": 0}, limit=limit)
 
     async def some_of(self, user_id: str, limit: int) -> list[Relationship]:
         query = {"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}}

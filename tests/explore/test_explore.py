@@ -4,6 +4,8 @@ import pytest
 
 from harness.media_files import video
 from harness.waiting import until
+from storage.graph.relationships import Relationship, relationship_document
+from storage.mongo import new_id
 from tests.explore.helpers import explored, posts_on, report
 from tests.support.clients import code_of
 
@@ -205,3 +207,18 @@ async def test_a_like_does_not_promote_its_own_post_and_outweighs_one_dismissal(
     bird, other = await authors[2].post("#birds"), await authors[3].post("#golf")
     order = await explored(me)
     assert order.index(bird) < order.index(other)
+
+
+async def test_blocks_and_mutes_hold_for_someone_who_follows_very_many(node, visitor):
+    me, plain, muted, blocker = await visitor.new_users(4)
+    ties = (Relationship(me.id, new_id(), following=datetime.now(UTC)) for _ in range(1100))
+    node.db.ties.insert_many(map(relationship_document, ties))
+    await muted.post("#gone")
+    await blocker.post("#gone")
+    kept = [await plain.post("#kept") for _ in range(2)][::-1]
+    first = await me.call("explore.get", limit=1)
+    await me.to(muted, "user.mute")
+    await blocker.to(me, "user.block")
+    later = await me.call("explore.get", cursor=first["next_cursor"])
+    assert [item["post"]["post_id"] for page in (first, later) for item in page["items"]] == kept
+    assert later["topics"] == ["Kept"] and await explored(me) == kept
