@@ -128,7 +128,7 @@ class PostPresenter:
 
     async def posts(self, viewer_id: str, post_ids: Sequence[str]) -> list[Post]:
         """In order, without those that the viewer may not see."""
-        return (await self.render(viewer_id, await self._access.rows.values(post_ids)))[0]
+        return await self.render(viewer_id, await self._access.rows.values(post_ids))
 
     async def read(self, viewer_id: str, post_id: str) -> Post:
         if shown := await self.posts(viewer_id, [post_id]):
@@ -136,19 +136,17 @@ class PostPresenter:
         raise no_such_post()
 
     async def one(self, viewer_id: str, row: PostRow) -> Post:
-        shown, _ = await self.render(viewer_id, [row], all_own=True)
+        shown = await self.render(viewer_id, [row], all_own=True)
         if not shown:
             raise no_such_post()
         return shown[0]
 
-    async def render(
-        self, viewer_id: str, rows: Sequence[PostRow], *, all_own: bool = False
-    ) -> tuple[list[Post], PostRelations]:
+    async def render(self, viewer_id: str, rows: Sequence[PostRow], *, all_own: bool = False) -> list[Post]:
         """`all_own` shows an author what is deleted, or in a group that they have left."""
         details = await self.details([(viewer_id, rows)])
         relations = details.relations
         shown = [row for row in rows if relations.sees_post(viewer_id, row) or (all_own and row.author_id == viewer_id)]
-        return [self.post(row, viewer_id, details) for row in shown], relations
+        return [self.post(row, viewer_id, details) for row in shown]
 
     async def details(self, pages: Pages, known: Mapping[Pair, Relationship] | None = None) -> PostDetails:
         pairs = {(viewer_id, row.author_id) for viewer_id, rows in pages for row in rows}

@@ -230,7 +230,7 @@ class Responses:
             self._hooks.emit(post_engaged, response.user_id, post.id, response.kind, undone=not wanted)
         if steps.get("like_count", 0) > 0:
             self._interactions.note(response.user_id, post.author_id, "likes")
-        shown, _ = await self._presenter.render(response.user_id, [after])
+        shown = await self._presenter.render(response.user_id, [after])
         return next(iter(shown), None), bool(steps)
 
     async def _to_comment(

@@ -103,7 +103,7 @@ class Timelines:
 
         async def show(post_ids: list[str]) -> list[Post]:
             rows = await self._access.undismissed(self._access.rows, ctx.viewer_id, post_ids)
-            return (await self._presenter.render(ctx.viewer_id, rows))[0]
+            return await self._presenter.render(ctx.viewer_id, rows)
 
         return await self._page(ctx, name, keys, request, show)
 
@@ -124,7 +124,7 @@ class Timelines:
         self, viewer_id: str, is_wanted: Callable[[PostRow], bool], post_ids: list[str]
     ) -> list[Post]:
         rows = list(filter(is_wanted, await self._access.rows.values(post_ids)))
-        return (await self._presenter.render(viewer_id, rows, all_own=True))[0]
+        return await self._presenter.render(viewer_id, rows, all_own=True)
 
     async def _responded_to(self, user_id: str, kind: ResponseKind, before: str | None, limit: int) -> list[str]:
         position = (time_of(before), response_id(user_id, kind, id_in(before))) if before else None
