@@ -98,7 +98,7 @@ class RelationshipStore:
     async def between(self, pairs: Collection[Pair]) -> dict[Pair, Relationship]:
         """Only those that exist."""
         query = {"_id": {"$in": [relationship_id(*pair) for pair in pairs]}}
-        found = await find_all(self._rows, query, Relationship, projection={"_id": 0}) if pairs else []
+        found = await find_all(self._rows, query, Relationship) if pairs else []
         return {(side.user_id, side.other_id): side for side in found}
 
     async def get(self, user_id: str, other_id: str, transaction: Transaction | None = None) -> Relationship:
@@ -151,7 +151,7 @@ class RelationshipStore:
         self, user_id: str, lists: Collection[RelationshipList], limit: int = 0
     ) -> list[Relationship]:
         query = {"$or": [_listed([user_id], which) for which in lists]}
-        return await find_all(self._rows, query, Relationship, projection={"_id": 0}, limit=limit)
+        return await find_all(self._rows, query, Relationship, limit=limit)
 
     async def some_of(self, user_id: str, limit: int) -> list[Relationship]:
         query = {"_id": {"$gt": f"{user_id} ", "$lt": f"{user_id}!"}}
