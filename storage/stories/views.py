@@ -54,7 +54,8 @@ class ViewStore(RowStore[StoryView]):
             {"$match": {"story_id": {"$in": list(story_ids)}}},
             {"$group": {"_id": "$story_id", "count": {"$sum": 1}}},
         ]
-        rows = await aggregate(self._rows, pipeline, hint="of_story") if story_ids else []
+        # Being ready to spill would make MongoDB weigh each row, at seven times the cost.
+        rows = await aggregate(self._rows, pipeline, hint="of_story", allowDiskUse=False) if story_ids else []
         return {row["_id"]: row["count"] for row in rows}
 
     async def of_story(self, story_id: str, before: tuple[datetime, str] | None, limit: int) -> list[StoryView]:
