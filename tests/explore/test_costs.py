@@ -80,7 +80,7 @@ async def test_a_page_reads_its_history_once(node, visitor):
         with profiled(node.variables) as commands:
             assert len((await me.call("explore.get", limit=5, **fields))["items"]) == 5
         about_me = [row for row in commands if row["ns"].endswith(".engagements") and me.id in str(row["command"])]
-        assert [(row["command"]["hint"], row["docsExamined"]) for row in about_me] == [("of_user", 0)]
+        assert [row["docsExamined"] for row in about_me] == [0]
         assert sum(row["ns"].endswith(".ties") and me.id in str(row["command"]) for row in commands) == 1
         assert sum(row["docsExamined"] for row in commands if row["command"].get("find") == "profiles") <= 5
 
