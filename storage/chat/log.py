@@ -21,7 +21,9 @@ Scrub = tuple[Entry, tuple[str, ...]]  # and its stored fields to remove
 
 _END = 16**10 - 1
 BY_ID = [("_id", 1)]
-IN_HISTORY = {"$or": [{"kind": "message"}, {"system": {"$exists": True}}]}  # the others only change a message or a chat
+# What the index `history` holds. With an `$or` here or in its query, MongoDB would read a whole span and sort it.
+IN_HISTORY = {"kind": {"$in": ["message", "members", "chat"]}}
+_NOT_SILENT = {"$nor": [{"kind": {"$ne": "message"}, "system": {"$exists": False}}]}
 # Planning a query costs about as much for each range as looking up 30 ids does.
 _RANGES_WITHOUT_PROBE = 4
 
@@ -161,7 +163,7 @@ class LogStore:
         return await find_all(self._log, {"$or": branches}, ANY_ENTRY, hint="retry_key") if branches else []
 
     async def history(self, span: Span, limit: int, *, newest_first: bool) -> list[Entry]:
-        query = _by_seq(span) | IN_HISTORY
+        query = {**_by_seq(span), **IN_HISTORY, **_NOT_SILENT}
         order = [("seq", -1 if newest_first else 1)]
         return await find_all(self._log, query, ANY_ENTRY, hint="history", sort=order, limit=limit)
 

@@ -32,6 +32,15 @@ async def test_a_page_of_history_passes_over_edits_and_reactions(ann, bob, own_s
     assert count < 20
 
 
+@pytest.mark.parametrize("direction", [{}, {"after_seq": 0}, {"before_seq": 150}])
+async def test_a_page_of_history_stops_when_it_is_full(ann, own_server, direction):
+    chat, socket = await ann.group(), await ann.connect()
+    await asyncio.gather(*(socket.send(chat) for _ in range(300)))
+    await projected(own_server.db, chat)
+    page, count = await examined(own_server, "messages", ann.call("message.list", chat_id=chat, **direction))
+    assert len(page["messages"]) == 20 and count < 40
+
+
 async def test_a_search_reads_only_the_chats_that_can_reach_its_page(ann, bob, own_server):
     db, chats = own_server.db, [await ann.group(bob) for _ in range(40)]
     for minutes_ago, chat in enumerate(reversed(chats)):
