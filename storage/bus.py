@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 EVERY_NODE = "nodes"
 _GAP = b""  # sent to every node by one that failed to publish
+_HELLO = b"hello"  # and by one that has just started
 _RETRY_SECONDS = 0.5
 _PROBE_SECONDS = 1
 # A subscriber that hears nothing for this long, not even its own probes, is taken for deaf.
@@ -31,9 +32,10 @@ _CONFIRM_SECONDS = 2
 _REDIAL_SECONDS = 3
 _MAX_UNSENT_BYTES = 16 * 2**20
 _TOPICS_PER_COMMAND = 1000
+# A node that is alone holds its messages this long, and drops them if it still is.
+_ALONE_SECONDS = 0.25
 
 # One command a batch: a pipeline would have a reply to read for each message, which takes several times the CPU.
-# A node that is alone publishes nothing, and so hears no echo.
 _PUBLISH = """
 local _, nodes, _, own = unpack(redis.call('PUBSUB', 'NUMSUB', KEYS[1], KEYS[2]))
 if nodes > own then
@@ -41,7 +43,7 @@ if nodes > own then
     redis.call('PUBLISH', ARGV[1] .. ARGV[at], ARGV[2] .. ARGV[at + 1])
   end
 end
-return own
+return {own, nodes - own}
 """
 
 
@@ -60,7 +62,9 @@ class Bus:
         self._unsent_bytes = 0
         self._publishing_due = asyncio.Event()
         self._flushes: list[asyncio.Future[bool]] = []
+        self._flush_due = asyncio.Event()
         self._dropped_some = False
+        self._is_alone = False
         self._tasks: list[asyncio.Task[None]] = []
 
     async def start(self, on_message: Callable[[str, bytes], None], on_gap: Callable[[], None]) -> None:
@@ -104,6 +108,7 @@ class Bus:
         """Whether everything published so far has reached Redis, or been owned up to as a gap."""
         flushed = asyncio.get_running_loop().create_future()
         self._flushes.append(flushed)
+        self._flush_due.set()
         self._publishing_due.set()
         return bool(await flushed)
 
@@ -111,14 +116,21 @@ class Bus:
         while True:
             await self._publishing_due.wait()
             await asyncio.sleep(0)  # local sockets are written first
+            if self._is_alone:
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(_ALONE_SECONDS):
+                        await self._flush_due.wait()
             if self._dropped_some:
                 self._dropped_some, self._unsent_bytes = False, 0
                 self.publish(EVERY_NODE, _GAP)
             self._publishing_due.clear()
+            self._flush_due.clear()
             batch, self._unsent, self._unsent_bytes = self._unsent, [], 0
             flushes, self._flushes = self._flushes, []
             try:
-                if batch:
+                if batch and self._is_alone:
+                    await self._send([])
+                if batch and not self._is_alone:
                     await self._send(batch)
             except RedisDownError:
                 self._dropped_some = True
@@ -131,7 +143,9 @@ class Bus:
 
     async def _send(self, batch: list[str | bytes]) -> None:
         was_listening, arguments = self.connected, (self._redis.prefix, self._node, *batch)
-        if not await self._redis.run(_PUBLISH, [EVERY_NODE, self._own_topic], arguments) and was_listening:
+        is_listening, others = await self._redis.run(_PUBLISH, [EVERY_NODE, self._own_topic], arguments)
+        self._is_alone = not others
+        if was_listening and not is_listening:
             await self._redis.redial()
             raise RedisDownError("this node listens to another server")
 
@@ -228,12 +242,17 @@ class Bus:
             self._dropped_some = True
             self._publishing_due.set()
             self._on_gap()
+        else:
+            self.publish(EVERY_NODE, _HELLO)
 
     def _deliver(self, topic: str, payload: bytes) -> None:
+        if self._is_alone:
+            self._is_alone = False
+            self._flush_due.set()
         try:
             if payload == _GAP:
                 self._on_gap()
-            else:
+            elif payload != _HELLO:
                 self._on_message(topic, payload)
         except Exception:
             log.exception("A message from another node could not be handled")
