@@ -20,9 +20,7 @@ from storage.jobs import JobStore
 log = logging.getLogger(__name__)
 
 _SCHEDULE_SECONDS = 60
-_TRAINING = JobPolicy(
-    "training", concurrency=1, poll_seconds=5, attempt_seconds=3600, max_attempts=3, first_backoff_seconds=60
-)
+_TRAINING = JobPolicy("training", concurrency=1, attempt_seconds=3600, max_attempts=3, first_backoff_seconds=60)
 
 
 class TrainingError(Exception):

@@ -47,7 +47,6 @@ class JobPolicy:
 
     queue: str = "default"
     concurrency: int = 16
-    poll_seconds: float = 0.25
     attempt_seconds: float = 300
     max_attempts: int = 12  # about 35 minutes of backoff in all
     first_backoff_seconds: float = 1
@@ -115,7 +114,6 @@ class Jobs:
                 partial(self._attempt_all, policy),
                 policy.concurrency,
                 lease_seconds=self._settings.timings.job_lease,
-                poll_seconds=policy.poll_seconds,
                 gather_seconds=0,
             )
             self._queues |= dict.fromkeys(sharing, queue)

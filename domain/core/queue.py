@@ -2,29 +2,29 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, Generic
 
 from domain.core.background import Background, report
 from domain.core.hooks import Hooks, hook
 from domain.core.lifecycle import worker_started, worker_stopping
 from domain.core.settings import Settings
-from storage.leases import Leases, Row
+from storage.leases import Leases, Row, have_rows_due
 
 _BATCH_ROWS = 250
 _GRACE_SECONDS = 2
+_POLL_SECONDS = 0.5
 
 
 @dataclass(eq=False)
 class BatchQueue(Generic[Row]):
     """A row that its handler leaves unfinished runs again when its lease lapses."""
 
-    _leases: Leases[Row]
+    leases: Leases[Row]
     _handle: Callable[[list[Row]], Awaitable[None]]
     capacity: int  # rows held at a time
-    poll_seconds: float = 1
     gather_seconds: float = 0.1  # between leases, so that a steady trickle shares its commands
     lease_seconds: float | None = None  # if not the worker's usual
 
@@ -67,13 +67,11 @@ class BatchQueue(Generic[Row]):
                 self._held |= {(row.id, row.lease): row for row in rows}
                 background.spawn(self._handle_and_release(rows))
                 await asyncio.sleep(self.gather_seconds)
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(self.poll_seconds):
-                    await self._woken.wait()
+            await self._woken.wait()
 
     async def _take(self, wanted: int) -> list[Row]:
         try:
-            rows, is_more_due = await self._leases.take(wanted, self._lease_seconds) if wanted else ([], False)
+            rows, is_more_due = await self.leases.take(wanted, self._lease_seconds) if wanted else ([], False)
         except Exception as error:
             report("leasing rows", error)
             return []
@@ -89,7 +87,21 @@ class BatchQueue(Generic[Row]):
 
     async def _extend_leases(self) -> None:
         if self._held:
-            await self._leases.extend(list(self._held.values()), self._lease_seconds)
+            await self.leases.extend(list(self._held.values()), self._lease_seconds)
+
+
+def start_all(
+    queues: Sequence[BatchQueue[Any]], background: Background, lease_seconds: float, poll_seconds: float = _POLL_SECONDS
+) -> None:
+    """They share one poll."""
+
+    async def poll() -> None:
+        for queue in compress(queues, await have_rows_due([queue.leases for queue in queues])):
+            queue.wake()
+
+    for queue in queues:
+        queue.start(background, lease_seconds)
+    background.every(poll_seconds, poll)
 
 
 @hook("question")
@@ -109,8 +121,7 @@ class Queues:
     @worker_started.handler
     async def start(self) -> None:
         self._started = list(chain(*await self._hooks.run(worker_queues)))
-        for queue in self._started:
-            queue.start(self._background, self._settings.timings.queue_lease)
+        start_all(self._started, self._background, self._settings.timings.queue_lease)
 
     @worker_stopping.handler
     async def wind_down(self) -> None:

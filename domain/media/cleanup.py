@@ -44,7 +44,7 @@ class MediaCleanup:
 
     @worker_queues.handler
     async def queues(self) -> list[BatchQueue[AttachmentRow]]:
-        return [BatchQueue(self._store.to_review, self._review, capacity=100, poll_seconds=2)]
+        return [BatchQueue(self._store.to_review, self._review, capacity=100)]
 
     @every(5)
     async def clear_scratch(self) -> None:

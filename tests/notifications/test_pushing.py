@@ -10,7 +10,7 @@ import pytest
 import regex
 
 from domain.core.background import Background
-from domain.core.queue import BatchQueue
+from domain.core.queue import BatchQueue, start_all
 from harness.push.apns import apns_error
 from harness.push.fcm import fcm_error
 from harness.push.ledger import Reply
@@ -281,7 +281,7 @@ async def test_a_full_lane_takes_no_more_until_it_has_room(variables):
         handled.append(sorted(row.id for row in rows))
         await may_finish.wait()
 
-    BatchQueue(store.leases("fcm"), handle, capacity=3).start(background, 6)
+    start_all([BatchQueue(store.leases("fcm"), handle, capacity=3)], background, 6)
     await until(lambda: handled)
     await asyncio.sleep(1.5)  # more than a poll
     assert handled == [["2", "3", "4"]]

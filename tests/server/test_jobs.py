@@ -8,6 +8,7 @@ from domain.core import jobs
 from domain.core.background import Background
 from domain.core.hooks import Hooks
 from domain.core.jobs import JobPolicy, Jobs, Unfinished
+from domain.core.queue import start_all
 from domain.core.services import Declarations
 from domain.core.settings import Settings, Timings
 from harness.servers import ADMIN_KEY
@@ -16,7 +17,7 @@ from storage.jobs import Job, JobStore
 from storage.mongo import Mongo
 from tests.support.clients import code_of
 
-QUICK = JobPolicy(poll_seconds=0.02, max_attempts=3, first_backoff_seconds=0.2)
+QUICK = JobPolicy(max_attempts=3, first_backoff_seconds=0.2)
 SETTINGS = Settings(timings=Timings(job_lease=2))
 
 
@@ -36,8 +37,8 @@ async def sample_job(*, name):
 async def workers(store, *services, count=2):
     background, declarations = Background(), Declarations(services, lambda service: service())
     for _ in range(count):
-        for queue in await Jobs(store, declarations, Hooks(declarations), SETTINGS).queues():
-            queue.start(background, SETTINGS.timings.queue_lease)
+        queues = await Jobs(store, declarations, Hooks(declarations), SETTINGS).queues()
+        start_all(list(queues), background, SETTINGS.timings.queue_lease, poll_seconds=0.02)
     yield
     await background.stop()
 

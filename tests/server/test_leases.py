@@ -92,7 +92,7 @@ async def test_workers_that_race_for_a_backlog_do_not_wait_for_their_next_poll(m
             await asyncio.Event().wait()  # the winner of the first race is busy from then on
 
     for worker in range(2):
-        queue = BatchQueue(store.leases(["test"]), lambda jobs, w=worker: handle(w, jobs), 4, 600, gather_seconds=0)
+        queue = BatchQueue(store.leases(["test"]), lambda jobs, w=worker: handle(w, jobs), 4, gather_seconds=0)
         queue.start(background, 60)
     await until(lambda: len(handled) == 40)
     assert len({id for _, id in handled}) == 40
