@@ -4,16 +4,19 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any, TypeVar
 
+from pymongo.errors import OperationFailure, PyMongoError
+
 from storage.commands import aggregate, find_all, find_ids
 from storage.mongo import Document, Mongo, Transaction
 
 T = TypeVar("T")
 
 _KEYS_PER_PAGE = 500
+_WINDOW, _LASTING_SECONDS = "minSnapshotHistoryWindowInSeconds", 300
 
 
 class Snapshot:
-    """Its moment is that of its first read. MongoDB keeps it for five minutes, so each serves one page of work."""
+    """Its moment is that of its first read. MongoDB keeps it only so long, so each serves one page of work."""
 
     def __init__(self, mongo: Mongo, session: Transaction) -> None:
         self._db = mongo.db
@@ -29,7 +32,7 @@ class Snapshot:
         """Counts or sums, by the value of one field or by a tuple of several."""
         key = f"${by[0]}" if len(by) == 1 else [f"${field}" for field in by]
         pipeline: list[Document] = [{"$match": query}, {"$group": {"_id": key, "total": {"$sum": of}}}]
-        rows = await aggregate(self._db[collection], pipeline, session=self._session)
+        rows = await aggregate(self._db[collection], pipeline, session=self._session, allowDiskUse=True)
         return {row["_id"] if len(by) == 1 else tuple(row["_id"]): row["total"] for row in rows}
 
     async def stream(self, collection: str, pipeline: list[Document]) -> AsyncIterator[Document]:
@@ -42,6 +45,21 @@ class Snapshot:
 async def snapshot(mongo: Mongo) -> AsyncIterator[Snapshot]:
     async with mongo.client.start_session(snapshot=True) as session:
         yield Snapshot(mongo, session)
+
+
+@contextlib.asynccontextmanager
+async def lasting_snapshots(mongo: Mongo) -> AsyncIterator[None]:
+    """Meanwhile MongoDB keeps them for its default five minutes, where that has been cut and this user may set it."""
+    admin, usual = mongo.client.admin, None
+    with contextlib.suppress(OperationFailure):  # a router has no such parameter
+        if (await admin.command({"getParameter": 1, _WINDOW: 1}))[_WINDOW] < _LASTING_SECONDS:
+            usual = (await admin.command({"setParameter": 1, _WINDOW: _LASTING_SECONDS}))["was"]
+    try:
+        yield
+    finally:
+        if usual is not None:
+            with contextlib.suppress(PyMongoError):
+                await admin.command({"setParameter": 1, _WINDOW: usual})
 
 
 class Keys:

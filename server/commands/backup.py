@@ -11,6 +11,7 @@ from server.commands.prepare import KEY_FILES, require_database, with_database
 from server.files import blobs_of
 from storage.admin.archive import Manifest, NewArchive
 from storage.mongo import Mongo
+from storage.snapshot_reads import lasting_snapshots
 
 _LACKS_FILES = 3
 
@@ -21,7 +22,8 @@ def back_up(given: Settings, dest: Path) -> int:
     folder = NewArchive(dest)
 
     async def take(settings: Settings, mongo: Mongo) -> tuple[Manifest, list[str]]:
-        return await Backup(mongo, blobs_of(settings), folder, progress).take(_generated_keys(given))
+        async with lasting_snapshots(mongo):
+            return await Backup(mongo, blobs_of(settings), folder, progress).take(_generated_keys(given))
 
     try:
         manifest, lost_keys = with_database(given, take)

@@ -14,6 +14,7 @@ from server.commands.prepare import require_database, with_database
 from server.wiring import Container
 from storage import migrations
 from storage.mongo import Mongo
+from storage.snapshot_reads import lasting_snapshots
 
 _MENDED, _MENDABLE, _LOST = "mended", "fault", "cannot be mended"
 
@@ -33,8 +34,9 @@ def check_all(given: Settings, *, repair: bool, hashes: bool) -> bool:
     async def run(settings: Settings, mongo: Mongo) -> dict[str, int]:
         await migrations.require_current(mongo)
         checks = consistency.all_checks(Container({Settings: settings, Mongo: mongo}).get(Hooks), hashes=hashes)
-        # Checks of the same rows share a name, and so are counted once.
-        return {check.name: await consistency.run(check, progress, report, repair=repair) for check in checks}
+        async with lasting_snapshots(mongo):
+            # Checks of the same rows share a name, and so are counted once.
+            return {check.name: await consistency.run(check, progress, report, repair=repair) for check in checks}
 
     counts = with_database(given, run)
     click.echo(f"Checked {', '.join(f'{name}: {count:,}' for name, count in counts.items() if count) or 'no rows'}.")

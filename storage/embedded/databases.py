@@ -115,6 +115,8 @@ def _mongod_arguments(data_dir: Path, port: int, password: str) -> list[str]:
         *("--wiredTigerEngineConfigString", "log=(zero_fill=true)"),
         *("--slowms", "60000"),  # the slow-query log would hold users' text
         *("--setParameter", "transactionLifetimeLimitSeconds=10"),  # a killed process's would hold its rows for 60
+        # With the default 300, old versions of marks and heads pile up, and writes stall while they are evicted.
+        *("--setParameter", "minSnapshotHistoryWindowInSeconds=5"),
         *("--setParameter", "diagnosticDataCollectionEnabled=false"),
         *("--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0"),
     ]
