@@ -1,3 +1,4 @@
+import gc
 import json
 import resource
 
@@ -14,6 +15,7 @@ def main(names: tuple[str, ...], seconds: float) -> None:
     """Run the named workloads, or all, on loopback. Prints a line of JSON for each."""
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 20_000), most_files))
+    gc.set_threshold(100_000, 1000, 1000)  # the generator's own pauses would be taken for the server's
     for name in names or WORKLOADS:
         click.echo(json.dumps({"workload": name, **uvloop.run(WORKLOADS[name](seconds))}))
 

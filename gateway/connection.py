@@ -87,6 +87,7 @@ class Connection:
         "_room",
         "_sends",
         "_services",
+        "_tick",
         "session",
     )
 
@@ -102,6 +103,7 @@ class Connection:
         self._sends: set[asyncio.Future[Any]] | None = None  # queued, and not yet answered
         self._refusal: tuple[float, Problem] | None = None
         self._room: asyncio.Future[None] | None = None
+        self._tick: asyncio.Future[None] | None = None  # that the running operation waits for
         self._farewell: Problem | None = None  # set once no more operations are taken
         self._deadline: asyncio.TimerHandle | None = self._drop_in(services.sign_in_seconds)
         self._has_queued = False  # for a turn at signing in
@@ -113,6 +115,8 @@ class Connection:
         self._in_flight_bytes += len(packet)
         self._inbox.append((packet, time.perf_counter()))
         self._work()
+        if self._tick:
+            self.end_if_in_the_way(self._tick)
         if self._is_full() and not self._link.closing:
             self._room = asyncio.get_running_loop().create_future()
         return self._room
@@ -129,6 +133,15 @@ class Connection:
             self._on_close += (callback,)
         else:
             callback()
+
+    def end_if_in_the_way(self, tick: asyncio.Future[None]) -> None:
+        """Only one operation may wait behind it, and only one that would wait for a tick itself."""
+        self._tick = tick
+        if self._inbox and not tick.done():
+            event = _EVENT.fullmatch(self._inbox[0][0])
+            following = self._services.operations.get(event[2]) if event else None
+            if len(self._inbox) > 1 or not (following and following.gathered):
+                tick.set_result(None)
 
     def finish(self, reason: Problem) -> None:
         """Deliver nothing more, answer what is under way, refuse the rest, and close."""
@@ -236,7 +249,7 @@ class Connection:
                 done.set_result(await work)
         except Exception as error:
             done.set_exception(error)
-        self._busy = False
+        self._busy, self._tick = False, None
         self._answer(done, ack_id, operation, size, arrived)
 
     def _answer(

@@ -26,6 +26,7 @@ from domain.graph.hooks import blocked, friendship_ended, presence_settings_chan
 from gateway.directory import Directory
 from gateway.hooks import presence_changed
 from storage.chat.chats import ChatStore
+from storage.chat.members import MemberStore
 from storage.graph.relationships import RelationshipStore
 from storage.identity.accounts import AccountStore, Profile
 from storage.presence import PresenceStore
@@ -34,6 +35,7 @@ from storage.redis_link import RedisDownError
 _RENEWALS_PER_LEASE = 5
 _SETTLE_SECONDS = 0.2  # batches a crowd, and hides a quick reconnect
 _CHANGES_PER_STEP = 1000
+_ASKING_SECONDS = 0.25
 PRESENCE_READS = Limit("presence reads", 600, 60)
 
 
@@ -73,6 +75,7 @@ class Presence:
     _relationships: RelationshipStore
     _accounts: AccountStore
     _chats: ChatStore
+    _members: MemberStore
     _announcer: Announcer
     _settings: Settings
 
@@ -93,9 +96,10 @@ class Presence:
     async def get(self, ctx: RequestContext, request: AskPresence) -> PresenceList:
         """Read the presence of friends, and of those who chose a chat that one is in. Anyone else is left out."""
         asked = set(map(ctx.resolve, request.user_ids))
-        views = await self._log.states.views([ctx.user_id])
-        chat_ids = [view.row.chat_id for view in views if not view.state.head.requested_of]
-        peers = {user_id for user_id, _ in await self._consent.chosen(asked, chat_ids)}
+        chosen = await self._consent.chosen(asked, await self._members.chat_ids_of([ctx.user_id]))
+        views = await self._log.states.views([ctx.user_id], {chat_id for _, chat_id in chosen})
+        chat_ids = {view.row.chat_id for view in views if not view.state.head.requested_of}
+        peers = {user_id for user_id, chat_id in chosen if chat_id in chat_ids}
         for relationship in (await self._relationships.between([(ctx.user_id, user_id) for user_id in asked])).values():
             if relationship.barred:
                 peers.discard(relationship.other_id)
@@ -111,9 +115,12 @@ class Presence:
         self._due.set()
 
     async def maybe_online(self, user_ids: Collection[str]) -> set[str]:
+        """It does not wait out a Redis that hangs, since the projection waits for it."""
+        here = self._here(user_ids)
         try:
-            return self._here(user_ids) | await self._store.online(user_ids)
-        except RedisDownError:
+            async with asyncio.timeout(_ASKING_SECONDS):
+                return here | await self._store.online(set(user_ids) - here)
+        except (RedisDownError, TimeoutError):
             return set(user_ids)
 
     @presence_settings_changed.handler

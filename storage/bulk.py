@@ -1,14 +1,16 @@
 """Changes many rows, each in its own way, with one statement.
 
-MongoDB plans and logs each statement of a bulk write by itself: about 300 µs of CPU a row, against 100 µs for one
-`update_many` that looks each row's change up, and 35 µs for an insert.
+MongoDB plans each statement of a bulk write by itself: about 165 µs of CPU a row that has a condition, against 60 µs
+for one `update_many` that looks each row's change up.
 """
 
 import itertools
 from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 from storage.commands import find_ids, insert_unless_present, update_all
-from storage.mongo import Collection, Document
+from storage.mongo import Collection, Document, is_on_cluster
 
 _ROWS_PER_STATEMENT = 1000  # a statement cannot be split, and may hold 16 MB
 
@@ -30,7 +32,7 @@ def _by_id(ids: list[str]) -> Document:
 
 async def update_each(
     collection: Collection,
-    changes: Mapping[str, Document],
+    changes: Mapping[Any, Document],
     row: Document,
     *,
     query: Callable[[list[str]], Document] = _by_id,
@@ -47,7 +49,10 @@ async def update_each(
         values = {"$literal": [*(changes[each] for each in keys), None]}
         own = {"$arrayElemAt": [values, {"$indexOfArray": [{"$literal": keys}, key]}]}
         replacement = {"$let": {"vars": {"new": own}, "in": {"$cond": ["$$new", row, "$$ROOT"]}}}
-        found += await update_all(collection, query(keys), [{"$replaceWith": replacement}])
+        update = partial(update_all, collection, query(keys), [{"$replaceWith": replacement}])
+        matched = await update()
+        # An update that spans shards can miss the rows of a range that moves at that instant.
+        found += await update() if matched < len(keys) and is_on_cluster(collection) else matched
     return found
 
 

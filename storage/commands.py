@@ -114,6 +114,8 @@ async def in_pages(collection: Collection, query: Document, record: type[T], **o
 
 
 async def aggregate(collection: Collection, pipeline: list[Document], **options: Any) -> list[Document]:
+    options = {"allowDiskUse": False} | options  # preparing to spill takes most of a `$group`'s time
+
     async def by_driver() -> list[Document]:
         return await (await collection.aggregate(pipeline, batchSize=WHOLE_RESULT, **options)).to_list()
 

@@ -1,12 +1,14 @@
 """Brings the database to the latest format, by the migrations that the storage packages declare."""
 
 import asyncio
+import contextlib
 import importlib
 from pathlib import Path
 
 import msgspec
 import pymongo
 from pymongo import IndexModel
+from pymongo.errors import OperationFailure
 
 import storage
 from storage.commands import find_one
@@ -51,10 +53,14 @@ def _declared_by_packages() -> list[Migration]:
 MIGRATIONS = [
     Migration(7, {"idempotency_keys": [EXPIRING], "jobs": [IndexModel([("state", 1), ("kind", 1), ("run_at", 1)])]}),
     Migration(8, upgrade=_require_no_node_of_format_7),
-    Migration(8, upgrade=_drop_fingerprints),
+    Migration(8, upgrade=_drop_fingerprints, shard_keys={"jobs": "_id"}),
     *_declared_by_packages(),
 ]
 LATEST = max(migration.format for migration in MIGRATIONS)
+
+
+def is_dropped(collection: str, index_name: str) -> bool:
+    return any(index_name in migration.dropped_indexes.get(collection, ()) for migration in MIGRATIONS)
 
 
 def require_readable(format: int, holder: str) -> None:
@@ -96,6 +102,10 @@ async def _apply(mongo: Mongo, migration: Migration) -> None:
                 await mongo.db[collection].create_indexes(indexes)
         if migration.upgrade:
             await migration.upgrade(mongo)
+        for collection, names in migration.dropped_indexes.items():
+            for name in names:
+                with contextlib.suppress(OperationFailure):  # a repeat finds it gone
+                    await mongo.db[collection].drop_index(name)
 
 
 async def migrate(mongo: Mongo) -> list[int]:

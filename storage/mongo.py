@@ -120,6 +120,10 @@ class Mongo:
             await self.client.close()
 
 
+def is_on_cluster(collection: Collection) -> bool:
+    return collection.database.client.topology_description.topology_type_name == "Sharded"
+
+
 def new_id() -> str:
     """An ObjectId whose time is MongoDB's, since lists are ordered by it."""
     return f"{int(clock.seconds()):08x}{ObjectId().binary[4:].hex()}"

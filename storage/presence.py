@@ -69,6 +69,8 @@ class PresenceStore:
         return Transitions(bool(held), [user_id.decode() for user_id in online + offline])
 
     async def online(self, user_ids: Collection[str]) -> set[str]:
+        if not user_ids:
+            return set()
         found = await self._redis.run(_ONLINE, ["presence"], [self._redis.prefix, msgspec.json.encode(list(user_ids))])
         return {user_id.decode() for user_id in found}
 

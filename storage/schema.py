@@ -22,6 +22,7 @@ class Migration(msgspec.Struct):
     indexes: dict[str, list[IndexModel]] = {}  # by collection; a collection that needs none is listed too
     upgrade: Callable[[Mongo], Awaitable[None]] | None = None  # changes stored rows, once the indexes are built
     shard_keys: dict[str, str] = {}  # by collection, the field that `hubbub migrate --shard` hashes
+    dropped_indexes: dict[str, list[str]] = {}  # by collection, their names. They go last
 
 
 def present(field: str) -> Document:

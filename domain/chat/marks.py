@@ -1,6 +1,7 @@
 """Read and delivered watermarks. They only move forward, and only when the client says so."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -10,12 +11,14 @@ from msgspec.structs import replace
 
 from domain.chat.announcer import ChatAnnouncer
 from domain.chat.hooks import chat_read
-from domain.chat.log.states import ChatStates, View
+from domain.chat.log.projector import Projector
+from domain.chat.log.states import FEW_MEMBERS, ChatStates, View
 from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS, ChatPresenter
 from domain.chat.targets import Targets
 from domain.chat.unread import Unread
-from domain.chat.wire import CHAT_MARKS, CHAT_STATE, ChatMarks, ChatRef, MemberMarks
+from domain.chat.wire import CHAT_MARKS, CHAT_STATE, Chat, ChatMarks, ChatRef, MemberMarks
 from domain.core import clock
+from domain.core.background import Background
 from domain.core.cards import UserCard
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
@@ -23,11 +26,11 @@ from domain.core.hooks import Hooks
 from domain.core.operations import Empty, Id, Request, Seq, operation
 from domain.core.paging import Cursors, LongPageRequest, Page
 from domain.identity.cards import load_cards
-from storage.chat.members import MemberStore
+from storage.batching import Batcher
+from storage.chat.members import LowestMarks, Member, MemberStore, MovedMarks, lowest_marks_of
 from storage.identity.accounts import AccountStore
 
 MAX_CHATS_A_REQUEST = 1000
-_COALESCE_SECONDS = 0.05
 
 
 class MoveMark(ChatRef, kw_only=True):
@@ -53,8 +56,34 @@ class ReaderPage(Page, kw_only=True):
     users: list[UserCard]
 
 
+class _Move(msgspec.Struct, eq=False, gc=False):
+    view: View
+    seq: int
+    read_others: int | None = None  # for a read mark
+
+
 def past_head(head_seq: int, field: str) -> ApiError:
     return ApiError("invalid", f"`{field}` is past the end of the chat, which is at {head_seq}.", field)
+
+
+def _require_within(view: View, seq: int, field: str) -> None:
+    if seq > view.state.head.seq:
+        raise past_head(view.state.head.seq, field)
+
+
+def _merged(moves: Iterable[_Move]) -> dict[Member, tuple[View, MovedMarks]]:
+    """One write for each member."""
+    merged: dict[Member, tuple[View, MovedMarks]] = {}
+    for move in sorted(moves, key=lambda move: move.seq):
+        view = move.view
+        if move.read_others is not None:
+            marks = MovedMarks(view.row, move.seq, move.seq, move.read_others)
+        elif earlier := merged.get(view.key):
+            marks = earlier[1]._replace(delivered_seq=move.seq)
+        else:
+            marks = MovedMarks(view.row, move.seq)
+        merged[view.key] = view, marks
+    return merged
 
 
 @dataclass
@@ -68,27 +97,34 @@ class Marks:
     _unread: Unread
     _presenter: ChatPresenter
     _announcer: ChatAnnouncer
+    _projector: Projector
+    _background: Background
 
     def __post_init__(self) -> None:
-        self._unannounced: dict[str, dict[str, MemberMarks]] = {}
-        self._unannounced_seq: dict[str, int] = {}
+        self._moves = Batcher(self._apply, self._background.spawn, max_keys=MAX_CHATS_A_REQUEST)
 
-    @operation("chat.read", "PUT /chats/{chat_id}/read")
+    @operation("chat.read", "PUT /chats/{chat_id}/read", gathered=True)
     async def read(self, ctx: RequestContext, request: MoveMark) -> OwnMarks:
         """Mark everything up to `seq` as read, and so as delivered."""
         return await self.read_up_to(ctx.user_id, request.chat_id, request.seq)
 
-    @operation("chat.delivered", "PUT /chats/{chat_id}/delivered")
+    @operation("chat.delivered", "PUT /chats/{chat_id}/delivered", gathered=True)
     async def delivered(self, ctx: RequestContext, request: MoveMark) -> OwnMarks:
         """Mark everything up to `seq` as having reached a device."""
         view = await self._states.view(ctx.user_id, request.chat_id)
-        moved = await self._deliver(ctx.user_id, [view], {request.chat_id: request.seq}, "seq")
-        return await self._own_marks(moved[0] if moved else view)
+        _require_within(view, request.seq, "seq")
+        if request.seq > view.delivered_seq:
+            return (await self._moves.ask([_Move(view, request.seq)]))[view.key]
+        return (await self._own_marks([view]))[view.key]
 
-    @operation("chat.delivered.many", "POST /chats/delivered")
+    @operation("chat.delivered.many", "POST /chats/delivered", gathered=True)
     async def delivered_many(self, ctx: RequestContext, request: MoveMarks) -> Empty:
         """Move the delivered marks of several chats. Chats that one is no longer in are passed over."""
-        await self._deliver(ctx.user_id, await self._states.views([ctx.user_id], request.chats), request.chats, "chats")
+        views = await self._states.views_of([(ctx.user_id, chat_id) for chat_id in request.chats])
+        moves = [_Move(view, request.chats[view.row.chat_id]) for view in views]
+        for move in moves:
+            _require_within(move.view, move.seq, "chats")
+        await self._moves.get([move for move in moves if move.seq > move.view.delivered_seq])
         return Empty()
 
     @operation("message.reader.list", "GET /chats/{chat_id}/messages/{message_id}/readers")
@@ -104,59 +140,61 @@ class Marks:
         return ReaderPage(users=[cards[user_id] for user_id in page], **pager.fields())
 
     async def read_up_to(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:
-        marks = await self._move_read_mark(user_id, chat_id, seq)
+        view = await self._states.view(user_id, chat_id)
+        _require_within(view, seq, "seq")
+        if seq > view.read_seq:
+            marks = (await self._moves.ask([_Move(view, seq, await self._unread.others_until(view, seq))]))[view.key]
+        else:
+            marks = (await self._own_marks([view]))[view.key]
         await self._hooks.run(chat_read, user_id, chat_id, marks.read_seq)  # even if it did not move, for a retry
         return marks
 
-    async def _move_read_mark(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:
-        view = await self._states.view(user_id, chat_id)
-        if seq > view.state.head.seq:
-            raise past_head(view.state.head.seq, "seq")
-        if seq <= view.read_seq:
-            return await self._own_marks(view)
-        await self._members.mark_read(chat_id, user_id, seq, await self._unread.others_until(view, seq))
-        (row,) = await self._members.rows([user_id], [chat_id])
-        if row.read_seq > seq:  # another device got further meanwhile
-            return await self._own_marks(await self._states.view(user_id, chat_id))
-        view = view._replace(row=row)
-        self._announce(view)
-        (chat,) = await self._presenter.chats([view])
-        self._announcer.to_user(user_id, CHAT_STATE, chat)
-        return OwnMarks(chat.read_seq, chat.delivered_seq, chat.unread_count)
-
-    async def _own_marks(self, view: View) -> OwnMarks:
-        (unread_count,) = await self._unread.counts([view], clock.now())
-        return OwnMarks(view.read_seq, view.delivered_seq, unread_count)
-
-    async def _deliver(self, user_id: str, views: list[View], seqs: dict[str, int], field: str) -> list[View]:
-        """Gives those that moved, as they now are."""
-        for view in views:
-            if seqs[view.row.chat_id] > view.state.head.seq:
-                raise past_head(view.state.head.seq, field)
-        moved = [
-            view._replace(row=replace(view.row, delivered_seq=seq))
-            for view in views
-            if (seq := seqs[view.row.chat_id]) > view.delivered_seq
+    async def _apply(self, moves: set[_Move]) -> dict[Member, OwnMarks]:
+        merged = _merged(moves)
+        await self._members.move_marks([marks for _, marks in merged.values()])
+        delivered = [
+            view._replace(row=replace(view.row, delivered_seq=marks.delivered_seq))
+            for view, marks in merged.values()
+            if not marks.read_seq
         ]
-        await self._members.mark_delivered(user_id, {view.row.chat_id: view.delivered_seq for view in moved})
-        for view in moved:
-            self._announce(view)
-        return moved
+        read, lowest_marks = await self._reread([view for view, marks in merged.values() if marks.read_seq])
+        for view in delivered + read:
+            if view.state.head.peer_ids:
+                self._projector.note_marks(view.row.chat_id, is_read=view.read_seq == view.delivered_seq)
+        own = await self._own_marks(delivered + read)
+        chats = await self._presenter.chats(read, [own[view.key].unread_count for view in read], lowest_marks)
+        # Just ahead of the answers, so that one write to a socket carries both.
+        asyncio.get_running_loop().call_soon(self._announce, delivered + read, list(zip(read, chats, strict=True)))
+        return own
 
-    def _announce(self, view: View) -> None:
-        head, marks = view.state.head, MemberMarks(view.row.user_id, view.read_seq, view.delivered_seq)
-        if head.hides_marks or view.is_unwelcome or head.member_count > MAX_MEMBERS_SHARING_MARKS:
-            self._announcer.to_user(marks.user_id, CHAT_MARKS, ChatMarks(head.id, [marks]))
-            return
-        if not self._unannounced:
-            asyncio.get_running_loop().call_later(_COALESCE_SECONDS, self._announce_coalesced)
-        merged = self._unannounced.setdefault(head.id, {}).setdefault(marks.user_id, marks)
-        merged.read_seq = max(merged.read_seq, marks.read_seq)
-        merged.delivered_seq = max(merged.delivered_seq, marks.delivered_seq)
-        self._unannounced_seq[head.id] = max(head.seq, self._unannounced_seq.get(head.id, 0))
+    async def _reread(self, views: list[View]) -> tuple[list[View], list[LowestMarks]]:
+        """Their `state_version` has risen, and another device may have changed a setting, or read further."""
+        small = {v.row.chat_id: v.state.members for v in views if v.state.head.member_count <= FEW_MEMBERS}
+        wanted = {view.key for view in views} | {(user_id, id) for id, members in small.items() for user_id in members}
+        rows = {(row.user_id, row.chat_id): row for row in await self._members.named(wanted, small)}
+        views = [view._replace(row=rows.get(view.key, view.row)) for view in views]
+        ahead = await self._states.views_of([view.key for view in views if view.read_seq > view.state.head.seq])
+        return list({view.key: view for view in views + ahead}.values()), [
+            lowest_marks_of(chat_id, [row for user_id in members if (row := rows.get((user_id, chat_id)))])
+            for chat_id, members in small.items()
+        ]
 
-    def _announce_coalesced(self) -> None:
-        for chat_id, marks in self._unannounced.items():
-            seq = self._unannounced_seq[chat_id]
-            self._announcer.to_chat(chat_id, seq, CHAT_MARKS, ChatMarks(chat_id, list(marks.values())))
-        self._unannounced, self._unannounced_seq = {}, {}
+    async def _own_marks(self, views: list[View]) -> dict[Member, OwnMarks]:
+        counts = await self._unread.counts(views, clock.now())
+        return {
+            view.key: OwnMarks(view.read_seq, view.delivered_seq, count)
+            for view, count in zip(views, counts, strict=True)
+        }
+
+    def _announce(self, views: list[View], chats: list[tuple[View, Chat]]) -> None:
+        for view, chat in chats:
+            self._announcer.to_user(view.row.user_id, CHAT_STATE, chat)
+        shared: dict[tuple[str, int], list[MemberMarks]] = {}
+        for view in views:
+            head, marks = view.state.head, MemberMarks(view.row.user_id, view.read_seq, view.delivered_seq)
+            if head.hides_marks or view.is_unwelcome or head.member_count > MAX_MEMBERS_SHARING_MARKS:
+                self._announcer.to_user(marks.user_id, CHAT_MARKS, ChatMarks(head.id, [marks]))
+            else:
+                shared.setdefault((head.id, head.seq), []).append(marks)
+        for (chat_id, seq), together in shared.items():
+            self._announcer.to_chat(chat_id, seq, CHAT_MARKS, ChatMarks(chat_id, together))

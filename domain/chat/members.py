@@ -257,7 +257,7 @@ class Members:
 
     async def _inactive_heirs(self, ctx: RequestContext, chat_id: str, user_id: str) -> set[str]:
         """If this person is an admin: those who cannot take over, as far as the first who can."""
-        state, inactive = await self._log.states.of_member(ctx.user_id, chat_id), set[str]()
+        state, inactive = (await self._log.states.view(ctx.user_id, chat_id)).state, set[str]()
         if user_id in state.members and state.members[user_id].role == "admin":
             for some in in_batches(permissions.heirs(state, user_id), _HEIRS_PER_READ):
                 active = await self._accounts.active_among(some)

@@ -14,7 +14,7 @@ from domain.chat.unread import Unread
 from domain.chat.wire import Chat, Message
 from domain.core import clock
 from domain.core.cards import Cards
-from storage.chat.members import Mark, MemberStore
+from storage.chat.members import LowestMarks, Mark, MemberStore
 from storage.chat.reactions import Reaction, ReactionStore
 from storage.chat.records import Entry, ReactionEntry
 
@@ -53,18 +53,21 @@ class ChatPresenter:
     async def chat(self, user_id: str, chat_id: str) -> Chat:
         return (await self.chats([await self._states.view(user_id, chat_id)]))[0]
 
-    async def chats(self, views: Sequence[View], unread_counts: Sequence[int] | None = None) -> list[Chat]:
+    async def chats(
+        self, views: Sequence[View], unread_counts: Sequence[int] | None = None, known_marks: Sequence[LowestMarks] = ()
+    ) -> list[Chat]:
         now, states = clock.now(), states_of(views)
         if unread_counts is None:
             unread_counts = await self._unread.counts(views, now)
-        small = [chat_id for chat_id, state in states.items() if state.head.member_count <= MAX_MEMBERS_SHARING_MARKS]
+        lowest = {marks.chat_id: marks for marks in known_marks}
+        small = {chat_id for chat_id, state in states.items() if state.head.member_count <= MAX_MEMBERS_SHARING_MARKS}
         # Together, so that MongoDB works on one while this process decodes another.
         (previews, cards), lowest_marks, mentions = await asyncio.gather(
             self._previews(views, states, now),
-            self._members.lowest_marks(small),
+            self._members.lowest_marks(small - lowest.keys()),
             self._unread.mentioning(views, now),
         )
-        lowest = {marks.chat_id: marks for marks in lowest_marks}
+        lowest |= {marks.chat_id: marks for marks in lowest_marks}
         chats = []
         for view, unread_count, unread_mentions in zip(views, unread_counts, mentions, strict=True):
             head, member, row = view.state.head, view.member, view.row

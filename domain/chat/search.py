@@ -76,7 +76,7 @@ class Search:
         """Find messages in one chat or all, newest first. Each word of `query` must start a word of the text."""
         words = query_words(request.query)
         if request.chat_id:
-            head = (await self._states.of_member(ctx.user_id, request.chat_id)).head
+            head = (await self._states.view(ctx.user_id, request.chat_id)).state.head
             chats = {head.id: head.last_activity_at}
         else:
             chats = await self._index.last_activity(ctx.user_id)

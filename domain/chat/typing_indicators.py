@@ -13,7 +13,6 @@ from domain.core.cards import UserCard
 from domain.core.context import RequestContext
 from domain.core.limits import Limit, RateLimiter
 from domain.core.operations import Empty, Event, operation
-from storage.chat.members import MemberStore
 
 TYPING = Limit("typing notices", 600, 60)
 # In a large group each notice costs a write per member, and nobody can follow more than a few.
@@ -38,21 +37,17 @@ CHAT_TYPING = Event(
 @dataclass
 class TypingIndicators:
     _states: ChatStates
-    _members: MemberStore
     _limiter: RateLimiter
     _announcer: ChatAnnouncer
 
-    @operation("chat.typing", "POST /chats/{chat_id}/typing", limit=TYPING)
+    @operation("chat.typing", "POST /chats/{chat_id}/typing", limit=TYPING, gathered=True)
     async def set_typing(self, ctx: RequestContext, request: SetTyping) -> Empty:
         """Tell the others that one is typing; repeat every 4 s while it lasts."""
-        state = await self._states.of_member(ctx.user_id, request.chat_id)
-        head, is_chosen = state.head, permissions.require_sender(state, ctx.user_id).has_chosen
-        if ctx.user_id == head.requested_of or ctx.user_id in head.closed_by:
-            return Empty()  # the other may not learn that one is there
-        if not (is_chosen or head.peer_ids):
-            (row,) = await self._members.rows([ctx.user_id], [head.id])
-            if row.is_unwelcome:
-                return Empty()
+        view = await self._states.view(ctx.user_id, request.chat_id)
+        permissions.require_sender(view.state, ctx.user_id)
+        head = view.state.head
+        if view.is_request or view.is_unwelcome or ctx.user_id in head.closed_by:
+            return Empty()  # the others may not learn that one is there
         if (
             head.member_count <= MAX_MEMBERS_SHARING_MARKS
             or self._limiter.take_locally(_IN_A_LARGE_GROUP, head.id).remaining >= 0

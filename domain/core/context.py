@@ -1,5 +1,6 @@
 """Who is asking, and by what way."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +33,9 @@ class Socket(Protocol):
 
     def when_closed(self, callback: Callable[[], None]) -> None:
         """At once, if it has closed already."""
+
+    def end_if_in_the_way(self, tick: asyncio.Future[None]) -> None:
+        """The running operation waits for this. It is ended early if what arrives behind it should not wait."""
 
 
 class SentFile(NamedTuple):

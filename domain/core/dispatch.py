@@ -16,14 +16,13 @@ from domain.core.errors import ApiError
 from domain.core.limits import Limit, LoginLimit, RateLimiter
 from domain.core.operations import Creation, Operation, Request
 from domain.core.signing import Signer
-from storage.batching import Batcher
+from domain.core.tick import Tick
 from storage.idempotency import Claim, IdempotencyStore
 from storage.mongo import new_id
 
 T = TypeVar("T")
 
 KEY_LIFETIME = timedelta(hours=24)
-_GATHER_SECONDS = 0.05
 
 
 def _stored_key(scope: str, name: str, key: str) -> str:
@@ -52,9 +51,7 @@ class Dispatcher:
     _limiter: RateLimiter
     _keys: IdempotencyStore
     _signer: Signer
-
-    def __post_init__(self) -> None:
-        self._gathering: Batcher[None, None] = Batcher(lambda _: asyncio.sleep(0), gather_seconds=_GATHER_SECONDS)
+    _tick: Tick
 
     def start(
         self, operation: Operation, ctx: RequestContext, request: Request
@@ -75,8 +72,10 @@ class Dispatcher:
             ctx.allowance.enforce()
 
     async def _run(self, operation: Operation, ctx: RequestContext, request: Request) -> Any:
-        if operation.gathered:
-            await self._gathering.ask()
+        if operation.gathered and (tick := self._tick.join(ctx.viewer_id)):
+            if ctx.socket:
+                ctx.socket.end_if_in_the_way(tick)
+            await tick
         await self.admit(operation.limit, ctx)
         if not isinstance(request, Creation):
             return await operation.handler(ctx, request)

@@ -47,7 +47,7 @@ class Declaration:
     limit: Limit | None = DEFAULT_LIMIT
     # The handler queues its work and returns at once, so a socket may go on to its next frame.
     pipelined: bool = False
-    gathered: bool = False  # it waits a moment for others, to share their database commands
+    gathered: bool = False  # on a busy node it waits for the next `Tick`, to share its database commands
     unversioned: bool = False  # its route also answers under `/api`
     takes_file: bool = False  # its route also reads multipart/form-data, with a `file`
     takes_lines: bool = False  # its body is JSON Lines, and its fields are in the query

@@ -31,6 +31,7 @@ class Timings:
     picture: float = 120  # for a codec to convert one
     sign_in: float = 10  # for a new socket
     next_poll: float = 8  # after a poll is answered
+    tick: float = 0.04  # that small operations wait for one another on a busy node
     heartbeat: float = 2
     node_lease: float = 4  # it is renewed and swept four times as often: a dead node's work is found within about 6 s
     presence_lease: float = 10

@@ -7,9 +7,11 @@ from datetime import datetime
 from heapq import nlargest
 from operator import itemgetter
 
+from cachetools import TTLCache
+
 from domain.chat.hooks import chat_read, entries_projected
 from domain.chat.kinds import blockings, departures
-from domain.chat.log.states import ChatStates
+from domain.chat.log.states import FEW_MEMBERS, ChatStates
 from domain.core import clock
 from domain.core.background import Background
 from domain.core.batches import in_batches, in_weighed_batches
@@ -22,16 +24,17 @@ from storage.batching import Batcher
 from storage.chat.chats import ChatStore
 from storage.chat.log import LogStore
 from storage.chat.members import MemberStore
-from storage.chat.records import DeleteEntry, Entry, Membership, MessageEntry
+from storage.chat.records import DeleteEntry, Entry, Head, Membership, MessageEntry
 from storage.notifications.chat_alerts import ChatAlert, ChatAlertStore
 from storage.notifications.notifications import NotificationRow, NotificationStore, chat_addresses, notification_id
 
-# A chat's first message is notified at once. It then rests, and a large group for longer, so that the work follows
-# the number of members and not of messages. A lone message among a few people is not worth the writes of a rest.
-_FEW_MEMBERS = 10
+# A lone message among a few people is notified by its projection. Other chats wait in a queue, where each rests after
+# its turn, and a large group for longer, so that the work follows the number of members and not of messages.
 _REST_SECONDS = 2
 _MEMBERS_PER_REST_SECOND = 500
 _MEMBERS_PER_STEP = 200
+_MEMBERS_PER_SMALL_STEP = 400
+_MAX_RESTING = 100_000
 
 
 def summarise(entries: Sequence[Entry]) -> list[ChatAlert]:
@@ -84,6 +87,7 @@ class ChatAlerts:
 
     def __post_init__(self) -> None:
         self._reads = Batcher(self._apply_reads, self._background.spawn)
+        self._resting: TTLCache[str, bool] = TTLCache(_MAX_RESTING, _REST_SECONDS)  # that this node has queued lately
         self._one_large_step = asyncio.Lock()
         self._queue = BatchQueue(self._alerts.leases, self._handle, capacity=1000)
 
@@ -94,9 +98,7 @@ class ChatAlerts:
     @entries_projected.handler
     async def add(self, entries: Sequence[Entry]) -> None:
         """Part of the projection, so it survives a crash, and a removal is acknowledged only after it."""
-        if alerts := summarise(entries):
-            await self._alerts.add(alerts)
-            self._queue.wake()
+        await self._notify_or_queue(summarise(entries))
         left = {(entry.chat_id, user_id): entry.seq for entry, user_id in departures(entries)}
         if left:
             rows = await self._stored([(user_id, chat_id) for chat_id, user_id in left])
@@ -107,6 +109,19 @@ class ChatAlerts:
             missed = await self._notifications.missed_calls_involving(*map(set, zip(*closed, strict=True)))
             for some in in_batches(missed, _MEMBERS_PER_STEP):
                 await self._updates.show(some)
+
+    async def _notify_or_queue(self, alerts: list[ChatAlert]) -> None:
+        lone = {
+            alert.id: state.head
+            for alert in alerts
+            if (state := self._states.cached(alert.id))
+            and not (_needs_rest(alert, state.head) or alert.deleted or alert.id in self._resting)
+        }
+        if queued := [alert for alert in alerts if alert.id not in lone]:
+            await self._alerts.add(queued)
+            self._resting.update((alert.id, True) for alert in queued if alert.first_seq < alert.seq)
+            self._queue.wake()
+        await self._notify_small({alert.id: alert for alert in alerts}, lone)
 
     @chat_read.handler
     async def note_read(self, user_id: str, chat_id: str, read_seq: int) -> None:
@@ -144,21 +159,23 @@ class ChatAlerts:
 
     async def _handle(self, alerts: list[ChatAlert]) -> None:
         news = {alert.id: alert for alert in alerts if alert.seq > alert.done_seq}
-        heads = await self._chats.heads(news)
-        sizes, asked = {head.id: head.member_count for head in heads}, {(head.id, head.requested_of) for head in heads}
-        small = [alert for alert in news.values() if sizes[alert.id] <= _MEMBERS_PER_STEP]
-        for step in in_weighed_batches((alert.id for alert in small), lambda id: sizes[id], _MEMBERS_PER_STEP):
-            members = await self._members.members_of(step)
-            await self._notify(news, [member for member in members if (member.chat_id, member.user_id) not in asked])
-        busy = [alert for alert in small if alert.first_seq < alert.seq or sizes[alert.id] > _FEW_MEMBERS]
-        large = [alert for alert in news.values() if sizes[alert.id] > _MEMBERS_PER_STEP]
+        heads = {head.id: head for head in await self._chats.heads(news)}
+        small = {id: head for id, head in heads.items() if head.member_count <= _MEMBERS_PER_STEP}
+        await self._notify_small(news, small)
+        busy = [news[id] for id, head in small.items() if _needs_rest(news[id], head)]
+        large = [alert for alert in news.values() if alert.id not in small]
         resting = {alert.id for alert in busy + large}
         calm = [alert for alert in alerts if alert.id not in resting]
         for some, keep in ((busy, True), (calm, False)):
             if some:
                 await self._alerts.finish(some, _REST_SECONDS, keep=keep)
         self._queue.release(busy + calm)
-        await asyncio.gather(*(self._notify_large(alert, sizes[alert.id]) for alert in large))
+        await asyncio.gather(*(self._notify_large(alert, heads[alert.id].member_count) for alert in large))
+
+    async def _notify_small(self, alerts: dict[str, ChatAlert], heads: dict[str, Head]) -> None:
+        for step in in_weighed_batches(heads, lambda id: heads[id].member_count, _MEMBERS_PER_SMALL_STEP):
+            members = await self._members.members_of(step)
+            await self._notify(alerts, [each for each in members if each.user_id != heads[each.chat_id].requested_of])
 
     async def _notify_large(self, alert: ChatAlert, size: int) -> None:
         after_id, loop = "", asyncio.get_running_loop()
@@ -186,6 +203,10 @@ class ChatAlerts:
         if lost_unread := [(m.user_id, m.chat_id) for m in members if _lost_an_unread_message(alerts[m.chat_id], m)]:
             await self._updates.show(await self._stored(lost_unread))
             await self._pushes.correct_badges(lost_unread)
+
+
+def _needs_rest(alert: ChatAlert, head: Head) -> bool:
+    return alert.first_seq < alert.seq or head.member_count > FEW_MEMBERS
 
 
 def _lost_an_unread_message(alert: ChatAlert, member: Membership) -> bool:

@@ -1,6 +1,6 @@
 """Brings notifications in line with blocks, requests, posts and groups, so that unread counts agree."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
@@ -19,11 +19,12 @@ from domain.notifications.kinds import KINDS
 from domain.notifications.notices import address_of, with_notice
 from domain.notifications.updates import NotificationUpdates
 from domain.notifications.withdrawals import restate_notifications
+from storage.chat.members import MemberStore
 from storage.chat.records import Entry
 from storage.graph.relationships import Relationship, RelationshipStore
 from storage.identity.accounts import Profile
 from storage.jobs import JobStore
-from storage.notifications.notifications import NotificationStore
+from storage.notifications.notifications import Address, NotificationStore
 
 _ROWS_PER_STEP = 200
 _ROWS_PER_COMMIT = 20
@@ -42,6 +43,7 @@ class NotificationCleanup:
     _writer: Writer
     _store: NotificationStore
     _relationships: RelationshipStore
+    _members: MemberStore
     _updates: NotificationUpdates
 
     @entries_projected.handler
@@ -71,18 +73,21 @@ class NotificationCleanup:
         async def undo(notices: Sequence[Notice], write: Write) -> None:
             write.undone += notices
 
+        chats = await self._members.chats_of([user_id, other_id])
+        shared = {*chats.get(user_id, ())} & {*chats.get(other_id, ())}
         for owner_id, actor_id in ((user_id, other_id), (other_id, user_id)):
+            rows = await self._store.unread_involving(owner_id, actor_id, shared, clock.now(), _MAX_REVIEWED)
             grouped = [
                 Notice(
                     owner_id, cast(NotificationType, row.notification_type), row.entity_type, row.entity_id, actor_id
                 )
-                for row in await self._store.unread_involving(owner_id, actor_id, clock.now(), _MAX_REVIEWED)
+                for row in rows
                 if KINDS[row.notification_type].grouped and actor_id in row.actor_ids
             ]
             for some in in_batches(grouped, _ROWS_PER_COMMIT):
                 await self._writer.commit(partial(undo, some), touching=[notice.entity_id for notice in some])
             await self._store.drop_actor(owner_id, actor_id)
-            await self.review_user(user_id=owner_id, other_id=actor_id)
+            await self._review_named([(owner_id, row.id) for row in rows])
 
     @relationship_changed.handler
     async def queue_review(self, write: Write, before: Relationship, after: Relationship, other: Profile) -> None:
@@ -95,13 +100,16 @@ class NotificationCleanup:
     @access_lost.handler
     async def review_user(self, *, user_id: str, other_id: str) -> None:
         """After they have lost some access to the other's posts."""
-        rows = await self._store.unread_involving(user_id, other_id, clock.now(), _MAX_REVIEWED)
+        await self._review_unread(user_id, other_id, ())
+
+    async def _review_unread(self, user_id: str, other_id: str, chat_ids: Collection[str]) -> None:
+        rows = await self._store.unread_involving(user_id, other_id, chat_ids, clock.now(), _MAX_REVIEWED)
         for some in in_batches(rows, _ROWS_PER_STEP):
             await self._updates.show(some)
 
     @review_member_notifications.handler
     async def review_member(self, *, user_id: str) -> None:
-        await self.review_user(user_id=user_id, other_id="")
+        await self._review_unread(user_id, "", await self._members.chat_ids_of([user_id]))
 
     @requests_closed.handler
     async def close_requests(self, *, user_id: str, other_id: str) -> None:
@@ -116,8 +124,11 @@ class NotificationCleanup:
         await self._updates.revise(read=[row for row in rows if not row.read_at])
 
     async def review(self, notices: list[Notice]) -> None:
-        for some in in_batches(notices, _ROWS_PER_STEP):
-            await self._updates.show(await self._store.named([address_of(notice) for notice in some], clock.now()))
+        await self._review_named([address_of(notice) for notice in notices])
+
+    async def _review_named(self, addresses: Sequence[Address]) -> None:
+        for some in in_batches(addresses, _ROWS_PER_STEP):
+            await self._updates.show(await self._store.named(some, clock.now()))
 
     async def review_posts(self, post_ids: list[str], after_id: str) -> str | None:
         """One step. Gives where to go on, if there may be more."""

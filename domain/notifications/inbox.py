@@ -1,6 +1,5 @@
 """A person's notifications: listing, confirming and reading them."""
 
-import asyncio
 from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,12 +18,11 @@ from domain.core.notices import NotificationType
 from domain.core.operations import Empty, Event, Id, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest, TimeAndId, within_budget
 from domain.core.structs import copied_from
-from domain.notifications.badges import Badges
+from domain.notifications.badges import Badges, UnreadCounts
 from domain.notifications.kinds import LISTED_TYPES
 from domain.notifications.updates import NotificationUpdates
 from domain.notifications.wire import NOTIFICATION, Notification
 from storage.notifications.notifications import NotificationStore
-from storage.notifications.preferences import PreferenceStore
 from storage.notifications.pushes import PushState, PushStore
 
 MAX_IDS = 5000
@@ -51,11 +49,6 @@ class Acknowledge(Choice, kw_only=True):
 
 class NotificationRef(Request):
     notification_id: Id
-
-
-class UnreadCounts(msgspec.Struct):
-    unread_count: int
-    badge: int
 
 
 class NotificationPage(Page, kw_only=True):
@@ -87,7 +80,6 @@ class Inbox:
     _badges: Badges
     _cursors: Cursors
     _notifications: NotificationStore
-    _preferences: PreferenceStore
     _pushes: PushStore
 
     @operation("notification.list", "GET /notifications")
@@ -108,14 +100,12 @@ class Inbox:
         counts = await self.count(ctx, Request())
         return copied_from(counts, NotificationPage, notifications=fitting, **pager.fields())
 
-    @operation("notification.count", "GET /notifications/count")
+    @operation("notification.count", "GET /notifications/count", gathered=True)
     async def count(self, ctx: RequestContext, request: Request) -> UnreadCounts:
         """Count one's unread notifications, and give the badge that pushes carry."""
-        people = await self._preferences.of_users([ctx.user_id])
-        unread_count, badges = await asyncio.gather(self.unread_count(ctx.user_id), self._badges.of(people))
-        return UnreadCounts(unread_count, badges[ctx.user_id])
+        return await self._badges.counts(ctx.user_id)
 
-    @operation("notification.ack", "POST /notifications/ack")
+    @operation("notification.ack", "POST /notifications/ack", gathered=True)
     async def acknowledge(self, ctx: RequestContext, request: Acknowledge) -> Empty:
         """Confirm that notifications have reached a client, so that they are neither pushed nor replayed."""
         if request.notification_ids is None and not request.all and not request.versions:
@@ -124,7 +114,7 @@ class Inbox:
         if request.all or ids:
             await self._notifications.acknowledge(ctx.user_id, None if request.all else ids, ctx.session.login_id, now)
         versions = {(ctx.user_id, id): version for id, version in request.versions.items()}
-        await self._notifications.acknowledge_versions(versions, now)
+        await self._notifications.acknowledge_versions(versions)
         return Empty()
 
     @operation("notification.read", "POST /notifications/read")
@@ -164,7 +154,7 @@ class Inbox:
 
     @unread_notifications.handler
     async def unread_count(self, user_id: str) -> int:
-        return await self._notifications.unread_count(user_id)
+        return (await self._notifications.unread_totals([user_id]))[user_id]
 
     @events_to_replay.handler
     async def unconfirmed(self, user_ids: Collection[str]) -> tuple[Event, dict[str, list[Notification]]]:
@@ -180,7 +170,7 @@ class Inbox:
                     replays.setdefault(item.row.user_id, []).append(item.notification)
                     replayed.append(item.row)
             await self._notifications.note_shown(replayed)
-            await self._notifications.acknowledge_versions(confirmed, now)  # by a delivered mark; not to be read again
+            await self._notifications.acknowledge_versions(confirmed)  # by a delivered mark; not to be read again
         return NOTIFICATION, {
             user_id: within_budget(newest, _REPLAY_BYTES)[::-1] for user_id, newest in replays.items()
         }

@@ -10,12 +10,12 @@ from domain.core.announcer import Announcer
 from domain.core.background import Background
 from domain.core.notices import Notice
 from domain.core.queue import BatchQueue, worker_queues
-from domain.notifications.notices import address_of, with_notice
+from domain.notifications.notices import address_of, with_notice, with_notices
 from domain.notifications.push_queue import PushQueue
 from domain.notifications.updates import NotificationUpdates
 from domain.notifications.wire import NOTIFICATION
 from storage.mongo import LONG_AGO, Transaction
-from storage.notifications.notifications import NotificationRow, NotificationStore
+from storage.notifications.notifications import Address, NotificationRow, NotificationStore
 
 
 @dataclass
@@ -32,9 +32,12 @@ class Notifier:
 
     async def store_within(self, transaction: Transaction, notices: Iterable[Notice]) -> list[NotificationRow]:
         """Store notices together with the write that caused them. After the commit, pass the result to `route_soon`."""
+        by_address: dict[Address, list[Notice]] = {}
+        for notice in notices:  # a crowd's notices for one notification cost one write, and one alert
+            by_address.setdefault(address_of(notice), []).append(notice)
         rows = []
-        for notice in notices:
-            if row := with_notice(await self._store.get_within(transaction, address_of(notice)), notice, clock.now()):
+        for address, together in by_address.items():
+            if row := with_notices(await self._store.get_within(transaction, address), together, clock.now()):
                 await self._store.put_within(transaction, row)
                 rows.append(row)
         return rows

@@ -185,12 +185,12 @@ class NotificationPresenter:
     async def _messages(self, rows: list[NotificationRow], now: datetime) -> dict[str, tuple[View, MessageEntry]]:
         if not rows:
             return {}
-        views = await self._log.states.views({row.user_id for row in rows}, {row.entity_id for row in rows})
-        by_member = {(view.row.chat_id, view.row.user_id): view for view in views}
+        views = await self._log.states.views_of({(row.user_id, row.entity_id) for row in rows})
+        by_member = {view.key: view for view in views}
         visible = [
             (row, view)
             for row in rows
-            if (view := by_member.get((row.entity_id, row.user_id))) and view.member.may_see(row.seq)
+            if (view := by_member.get((row.user_id, row.entity_id))) and view.member.may_see(row.seq)
         ]
         stored = await self._log.reader.messages(((row.entity_id, row.seq) for row, _ in visible), states_of(views))
         found = {row.id: (view, stored[row.entity_id, row.seq]) for row, view in visible}

@@ -114,7 +114,7 @@ class PushSender:
         )
         async with asyncio.TaskGroup() as tasks:
             for send in sends:
-                row, device, badge = send.row, send.device, badges[send.row.user_id]
+                row, device, badge = send.row, send.device, badges[send.row.user_id].badge
                 cleared, once_sent = outdated.get(device.id, []), dict[str, object]()
                 if send.shown:
                     preferences = people[row.user_id]

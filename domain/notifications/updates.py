@@ -58,7 +58,7 @@ class NotificationUpdates:
             states[row.user_id].removed_ids.append(row.id)
         changes = {(row.user_id, row.entity_id if row.seq else None) for row in (*read, *withdrawn)}
         await self._pushes.correct_badges(changes)
-        counts = await self._store.count_unread(states, now)
+        counts = await self._store.unread_totals(states)
         for user_id, state in states.items():
             state.unread_count = counts[user_id]
             self._announcer.to_user(user_id, NOTIFICATION_STATE, state)
@@ -67,7 +67,7 @@ class NotificationUpdates:
         now = clock.now()
         await self._store.mark_all_read(user_id, now)
         await self._pushes.correct_badges([(user_id, None)])
-        count = (await self._store.count_unread([user_id], now))[user_id]
+        count = (await self._store.unread_totals([user_id]))[user_id]
         self._announcer.to_user(user_id, NOTIFICATION_STATE, NotificationState(some_ids, True, [], count))
 
 

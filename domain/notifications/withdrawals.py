@@ -7,16 +7,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from domain.core import clock
 from domain.core.hooks import Hooks
 from domain.core.jobs import job
 from domain.core.notices import Notice
 from domain.core.transactions import Write, notices_written
 from domain.notifications.hooks import has_other_cause, latest_causes
 from domain.notifications.kinds import KINDS
-from domain.notifications.notices import address_of, restored, with_causes, with_notices, without_actor
+from domain.notifications.notices import address_of, restored, with_causes, without_actor
 from domain.notifications.notifier import Notifier
-from storage.notifications.notifications import Address, NotificationRow, NotificationStore, notification_id
+from storage.notifications.notifications import NotificationRow, NotificationStore, notification_id
 from storage.notifications.withdrawals import Withdrawal, WithdrawalStore
 
 
@@ -43,20 +42,9 @@ class Withdrawals:
         news = await self._restore_repeats(write, write.notices, changed)
         if changed:
             write.run_before_reply(restate_notifications(notices=[list(notice[:5]) for notice in changed]))
-        write.after_commit.append(partial(self._notifier.route_soon, await self._store_news(write, news)))
-
-    async def _store_news(self, write: Write, news: Sequence[Notice]) -> list[NotificationRow]:
-        """A crowd's notices for one notification cost one write, and one alert."""
-        by_address: dict[Address, list[Notice]] = {}
-        for notice in news:
-            by_address.setdefault(address_of(notice), []).append(notice)
-        rows = []
-        for address, notices in by_address.items():
-            stored = await self._notifications.get_within(write.transaction, address)
-            if row := with_notices(stored, notices, clock.now()):
-                await self._notifications.put_within(write.transaction, row)
-                rows.append(row)
-        return rows
+        write.after_commit.append(
+            partial(self._notifier.route_soon, await self._notifier.store_within(write.transaction, news))
+        )
 
     async def _withdraw(self, write: Write, undone: Sequence[Notice], changed: list[Notice]) -> None:
         """A notice with no actor takes out the whole notification."""

@@ -9,6 +9,7 @@ from pymongo.errors import DuplicateKeyError
 
 from storage.admin.backup_source import OWN_COLLECTIONS, RAW
 from storage.errors import StartupError
+from storage.migrations import is_dropped
 from storage.mongo import LONG_AGO, Document, Mongo, new_id
 
 Occupancy = Literal["empty", "has data", "in use", "unfinished"]
@@ -63,8 +64,9 @@ class Target:
         await self._insert(collection, rows)
 
     async def index(self, collection: str, indexes: list[Any]) -> None:
-        """But for those of the source's shard keys: a cluster has its own, and a replica set needs none."""
-        if wanted := [index for index in indexes if "hashed" not in index["key"].values()]:
+        """But for those of the source's shard keys, and those that a migration drops: a cluster may refuse them."""
+        unhashed = (index for index in indexes if "hashed" not in index["key"].values())
+        if wanted := [index for index in unhashed if not is_dropped(collection, index["name"])]:
             await self._db.command("createIndexes", collection, indexes=wanted)
 
     async def settle(self) -> None:

@@ -104,7 +104,7 @@ class ChatAudit:
         await self._db.messages.update_one(query, set_or_unset(fields))
 
     async def set_terms(self, seen: MessageTerms | None, row: MessageTerms) -> None:
-        query = {"_id": row.id, "version": seen.version if seen else {"$exists": False}}
+        query = {"_id": row.id, "chat_id": row.chat_id, "version": seen.version if seen else {"$exists": False}}
         await write_unless_present(self._db.message_terms, [ReplaceOne(query, to_document(row), upsert=True)])
 
     async def set_reaction(self, seen: Reaction | None, change: ReactionEntry) -> None:

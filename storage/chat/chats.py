@@ -1,14 +1,15 @@
 """`chats`: each chat's head, as far as it is projected."""
 
+import hashlib
 from collections.abc import Collection
 from datetime import datetime
 
-from pymongo.errors import DuplicateKeyError
+from msgspec.structs import replace
 
 from storage.batching import batched
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Head
-from storage.commands import find_documents, find_named, find_newest, find_one
+from storage.commands import find_documents, find_ids, find_named, find_newest, find_one, insert_unless_present
 from storage.mongo import Document, Mongo, to_document
 
 
@@ -29,12 +30,16 @@ class ChatStore:
         self._heads = batched(lambda chat_ids: find_named(self._chats, chat_ids, Head))
 
     async def create_or_find(self, head: Head) -> str:
-        """Store a chat with an empty log, and return its id, or that of the pair's existing private chat."""
-        try:
-            await self._chats.insert_one(_document(head))
-        except DuplicateKeyError:
-            if head.direct_key and (existing := await find_one(self._chats, {"direct_key": head.direct_key}, Head)):
-                return existing.id
+        """Store a chat with an empty log, and return its id, or that of the pair's existing private chat.
+
+        A private chat's id follows from its pair, so `_id` keeps it unique, on shards too. Those of format 7 have
+        other ids, and so are looked for first.
+        """
+        if head.direct_key:
+            if existing := await find_ids(self._chats, {"direct_key": head.direct_key}, limit=1):
+                return str(existing[0])
+            head = replace(head, id=hashlib.sha256(f"private chat {head.direct_key}".encode()).hexdigest()[:24])
+        await insert_unless_present(self._chats, [_document(head)])
         return head.id
 
     async def heads(self, chat_ids: Collection[str]) -> list[Head]:
@@ -58,7 +63,6 @@ class ChatStore:
         return {row["_id"]: row["peer_ids"] for row in rows}
 
     async def most_recent(self, before: tuple[datetime, str] | None, limit: int) -> list[Head]:
-        """Reads every chat: an index would cost each message a write, for the sake of a rare request."""
         founded = {"projected_seq": {"$gt": 0}}
         return await find_newest(self._chats, founded, Head, before, ("last_activity_at", "_id"), limit=limit)
 

@@ -1,6 +1,6 @@
 """`chat_members`: projected member states, watermarks and each person's own settings for a chat."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import msgspec
@@ -9,14 +9,17 @@ from pymongo import UpdateOne
 from storage.batching import batched
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import IS_MEMBER, IS_UNWELCOME, Membership, stored_member_fields
-from storage.commands import aggregate, find_all, update_rows, write_unless_present
-from storage.mongo import Document, Mongo
+from storage.commands import aggregate, find_all, write_unless_present
+from storage.mongo import Document, Mongo, is_on_cluster
 
 _JOINS_PER_COMMAND = 1000  # the largest group's would come near a command's time limit
 _BY_USER = [("user_id", 1), ("chat_id", 1)]
+_BY_CHAT = [("chat_id", 1), ("user_id", 1)]
+
+Member = tuple[str, str]  # a person and a chat
 
 
-class Mark(msgspec.Struct, gc=False):
+class Mark(msgspec.Struct, order=True, gc=False):
     seq: int
     user_id: str
 
@@ -38,20 +41,23 @@ class MemberStateChange(NamedTuple):
         return {**fields, "projected_seq": self.seq}
 
 
-class _Move(NamedTuple):
-    """Of a delivered mark, or with `read_others` of a read mark too."""
+class MovedMarks(NamedTuple):
+    """Where a member's marks are to be, unless they are further. `read_others` goes with `read_seq`."""
 
-    chat_id: str
-    user_id: str
-    seq: int
-    read_others: int | None = None
+    row: Membership
+    delivered_seq: int
+    read_seq: int = 0
+    read_others: int = 0
 
-    def change(self) -> tuple[Document, Document]:
-        member, delivered = {"chat_id": self.chat_id, "user_id": self.user_id}, {"$max": {"delivered_seq": self.seq}}
-        if self.read_others is None:
-            return member, delivered
-        read = {"$set": {"read_seq": self.seq, "read_others": self.read_others}, "$inc": {"state_version": 1}}
-        return {**member, "read_seq": {"$not": {"$gte": self.seq}}}, delivered | read
+
+_DELIVERED = {"delivered_seq": {"$max": ["$delivered_seq", "$$new.delivered_seq"]}}
+_READ = {
+    "read_seq": "$$new.read_seq",
+    "read_others": "$$new.read_others",
+    "state_version": {"$add": [{"$ifNull": ["$state_version", 0]}, 1]},
+}
+_IS_READ_FURTHER = {"$gt": ["$$new.read_seq", {"$ifNull": ["$read_seq", 0]}]}
+_MARKED = {"$mergeObjects": ["$$ROOT", _DELIVERED, {"$cond": [_IS_READ_FURTHER, _READ, {}]}]}
 
 
 def _two_lowest(field: str) -> Document:
@@ -59,9 +65,27 @@ def _two_lowest(field: str) -> Document:
     return {"$minN": {"input": {"seq": seq, "user_id": "$user_id"}, "n": 2}}
 
 
+def lowest_marks_of(chat_id: str, rows: Collection[Membership]) -> LowestMarks:
+    """As `MemberStore.lowest_marks`, for a caller that has read every member's row."""
+
+    def two_lowest(field: str) -> list[Mark]:
+        marks = [
+            Mark(max(0 if row.is_unwelcome else getattr(row, field), row.joined_seq - 1), row.user_id)
+            for row in rows
+            if row.is_member
+        ]
+        return sorted(marks)[:2]
+
+    return LowestMarks(chat_id, two_lowest("read_seq"), two_lowest("delivered_seq"))
+
+
+def _among(user_ids: Iterable[str], chat_ids: Iterable[str]) -> Document:
+    return {"chat_id": {"$in": list(set(chat_ids))}, "user_id": {"$in": list(set(user_ids))}}
+
+
 def _covering(members: list[str]) -> Document:
     chat_ids, user_ids = zip(*(member.split() for member in members), strict=True)
-    return {"chat_id": {"$in": list(set(chat_ids))}, "user_id": {"$in": list(set(user_ids))}}
+    return _among(user_ids, chat_ids)
 
 
 class MemberStore:
@@ -70,7 +94,6 @@ class MemberStore:
         self._chat_ids = batched(self.chats_of)
         self._own_rows = batched(self._read_own_rows)
         self._lowest_marks = batched(self._read_lowest_marks)
-        self._moves = batched(self._write_marks)
 
     async def prepare_rows(self, chat_id: str, user_ids: Collection[str]) -> None:
         """Before the entry that adds them, so that the chat can be found from the person."""
@@ -104,16 +127,30 @@ class MemberStore:
         query = {"user_id": {"$in": list(user_ids)}}
         if chat_ids is not None:
             query["chat_id"] = {"$in": list(chat_ids)}
-        return await find_all(self._members, query, Membership, hint=_BY_USER, projection={"_id": 0})
+        return await find_all(self._members, query, Membership, hint=_BY_USER)
 
-    async def _read_own_rows(self, members: Collection[tuple[str, str]]) -> dict[tuple[str, str], Membership]:
-        """A branch for each person: all of them in all of the chats could be far more rows."""
-        chat_ids: dict[str, list[str]] = {}
+    async def _read_own_rows(self, members: Collection[Member]) -> dict[Member, Membership]:
+        return {(row.user_id, row.chat_id): row for row in await self.named(members)}
+
+    async def named(self, members: Collection[Member], small_chats: Collection[str] = ()) -> list[Membership]:
+        """And perhaps others' rows in the `small_chats`.
+
+        Those are read in one range, since planning a branch costs as much as ten rows. Elsewhere, all these people
+        in all these chats could be far more rows than are wanted.
+        """
+        by_chat: dict[str, list[str]] = {}
+        by_user: dict[str, list[str]] = {}
+        in_small = [member for member in members if member[1] in small_chats]
         for user_id, chat_id in members:
-            chat_ids.setdefault(user_id, []).append(chat_id)
-        query = {"$or": [{"user_id": user_id, "chat_id": {"$in": own}} for user_id, own in chat_ids.items()]}
-        rows = await find_all(self._members, query, Membership, hint=_BY_USER, projection={"_id": 0})
-        return {(row.user_id, row.chat_id): row for row in rows}
+            if chat_id not in small_chats:
+                by_chat.setdefault(chat_id, []).append(user_id)
+                by_user.setdefault(user_id, []).append(chat_id)
+        if len(by_chat) <= len(by_user):
+            branches = [_among(user_ids, [chat_id]) for chat_id, user_ids in by_chat.items()]
+        else:
+            branches = [_among([user_id], chat_ids) for user_id, chat_ids in by_user.items()]
+        branches += [_among(*zip(*in_small, strict=True))] if in_small else []
+        return await find_all(self._members, {"$or": branches}, Membership, hint=_BY_CHAT) if branches else []
 
     async def members_of(self, chat_ids: Collection[str]) -> list[Membership]:
         query = {"chat_id": {"$in": list(chat_ids)}, **IS_MEMBER}
@@ -122,8 +159,8 @@ class MemberStore:
     async def not_read_up_to(self, chat_id: str, seq: int, after_id: str, limit: int) -> list[Membership]:
         """The members, in order, who have not read up to this entry."""
         query = {"chat_id": chat_id, "user_id": {"$gt": after_id}, "read_seq": {"$not": {"$gte": seq}}, **IS_MEMBER}
-        order, fields = [("chat_id", 1), ("user_id", 1)], {"_id": 0, "draft": 0}
-        return await find_all(self._members, query, Membership, sort=order, limit=limit, projection=fields)
+        fields = {"_id": 0, "draft": 0}
+        return await find_all(self._members, query, Membership, sort=_BY_CHAT, limit=limit, projection=fields)
 
     async def lowest_marks(self, chat_ids: Collection[str]) -> list[LowestMarks]:
         return await self._lowest_marks.values(chat_ids)
@@ -145,16 +182,15 @@ class MemberStore:
         }
         return await find_all(self._members, query, Membership, sort=[("user_id", 1)], limit=limit)
 
-    async def mark_read(self, chat_id: str, user_id: str, seq: int, read_others: int) -> None:
-        """Unless the mark is this far already."""
-        await self._moves.values([_Move(chat_id, user_id, seq, read_others)])
-
-    async def mark_delivered(self, user_id: str, seqs: Mapping[str, int]) -> None:
-        await self._moves.values([_Move(chat_id, user_id, seq) for chat_id, seq in seqs.items()])
-
-    async def _write_marks(self, moves: Collection[_Move]) -> dict[_Move, None]:
-        await update_rows(self._members, [move.change() for move in moves])
-        return {}
+    async def move_marks(self, moves: Collection[MovedMarks]) -> None:
+        """One for each member."""
+        changes = {
+            row.id: {"delivered_seq": delivered_seq, "read_seq": read_seq, "read_others": read_others}
+            for row, delivered_seq, read_seq, read_others in moves
+        }
+        # The shard key spares the other shards. Without shards it would only cost a choice between indexes.
+        chats = {"chat_id": {"$in": list({move.row.chat_id for move in moves})}} if is_on_cluster(self._members) else {}
+        await update_each(self._members, changes, _MARKED, query=lambda ids: {"_id": {"$in": ids}} | chats)
 
     async def set_own(self, chat_id: str, user_id: str, fields: Document) -> None:
         change = {"$set": fields, "$inc": {"state_version": 1}}

@@ -205,6 +205,7 @@ class Membership(MemberState, kw_only=True):
     where to look; the log says whether they are in.
     """
 
+    id: Any = msgspec.field(default=None, name="_id")
     chat_id: str
     user_id: str
     removed_seq: int = 0  # the entry by which someone else last removed them

@@ -4,7 +4,7 @@ from pymongo import IndexModel
 
 from storage.chat.log import IN_HISTORY
 from storage.chat.upgrade import upgrade
-from storage.schema import EXPIRING, NEWEST_FIRST, Migration, present, unique_when_set
+from storage.schema import EXPIRING, NEWEST_FIRST, Migration, not_empty, present, unique_when_set
 
 _BASELINE = {
     "chats": [unique_when_set("direct_key"), IndexModel("peer_ids", sparse=True)],
@@ -37,8 +37,20 @@ _BASELINE = {
 }
 
 _FORMAT_8 = {
-    "chats": [IndexModel([("last_activity_at", -1), ("_id", -1)])],
+    "chats": [
+        IndexModel([("last_activity_at", -1), ("_id", -1)]),
+        IndexModel("direct_key", partialFilterExpression=not_empty("direct_key"), name="pair"),
+    ],
     "messages": [IndexModel([("chat_id", 1), ("seq", 1)], partialFilterExpression=IN_HISTORY, name="history")],
 }
 
-MIGRATIONS = [Migration(7, _BASELINE, shard_keys={"messages": "chat_id"}), Migration(8, _FORMAT_8, upgrade)]
+MIGRATIONS = [
+    Migration(7, _BASELINE, shard_keys={"messages": "chat_id"}),
+    Migration(
+        8,
+        _FORMAT_8,
+        upgrade,
+        shard_keys={"chats": "_id", "chat_members": "chat_id", "message_terms": "chat_id"},
+        dropped_indexes={"chats": ["direct_key_1"]},  # a unique index would keep heads from being sharded
+    ),
+]

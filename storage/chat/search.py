@@ -46,7 +46,8 @@ class SearchStore:
     async def add(self, rows: Sequence[MessageTerms], *, contended: bool) -> None:
         """`contended`: another node may have added some. A refused duplicate costs far more than looking."""
         if contended:
-            present = set(await find_ids(self._terms, {"_id": {"$in": [row.id for row in rows]}}))
+            query = {"_id": {"$in": [row.id for row in rows]}, "chat_id": {"$in": list({row.chat_id for row in rows})}}
+            present = set(await find_ids(self._terms, query, hint=[("_id", 1)]))
             rows = [row for row in rows if row.id not in present]
         documents = msgspec.to_builtins(rows, builtin_types=(datetime,))
         await insert_unless_present(self._terms, documents)

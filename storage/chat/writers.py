@@ -34,7 +34,7 @@ class UnfinishedEntries:
 
     async def heads(self, lease: Lease) -> dict[str, int]:
         pipeline = [{"$match": _unfinished(lease)}, {"$group": {"_id": "$chat_id", "seq": {"$max": "$seq"}}}]
-        return {row["_id"]: row["seq"] for row in await aggregate(self._log, pipeline)}
+        return {row["_id"]: row["seq"] for row in await aggregate(self._log, pipeline, allowDiskUse=True)}
 
     async def joins(self, lease: Lease) -> list[MembersEntry]:
         return await find_all(self._log, {**_unfinished(lease), "added": {"$exists": True}}, MembersEntry)

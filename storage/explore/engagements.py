@@ -118,9 +118,7 @@ class EngagementStore(RowStore[Engagement]):
 
     async def _history(self, query: Document, index: str, order: str, limit: int) -> History:
         rows: list[Document] = [{"$match": query}, {"$sort": {order: -1}}, {"$limit": limit}]
-        found = await aggregate(
-            self._rows, [*rows, {"$group": {"_id": None, **_HISTORY_COLUMNS}}], hint=index, allowDiskUse=False
-        )
+        found = await aggregate(self._rows, [*rows, {"$group": {"_id": None, **_HISTORY_COLUMNS}}], hint=index)
         return History(*(found[0][column] for column in History._fields)) if found else History()
 
     async def dismissals(self, asked: Collection[tuple[str, tuple[str, ...]]]) -> dict[str, set[str]]:

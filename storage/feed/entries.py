@@ -91,7 +91,7 @@ class EntryStore:
         """A fifth of the cost of a scan each. But they share a limit, so it gives only those that it got through."""
         limit = _ROWS_PER_RANGE * len(spans) + max(span.limit for span in spans)
         pipeline = _newest({"$or": list(map(self._query, spans))}, limit)
-        rows = await aggregate(self._entries, pipeline, hint="_id_", allowDiskUse=False)
+        rows = await aggregate(self._entries, pipeline, hint="_id_")
         ids, found = rows[0]["ids"][::-1] if rows else [], {}
         for span in spans:
             start, end = (bisect_left(ids, bound) for bound in _bounds(span.user_id, span.before, span.since))
@@ -102,7 +102,5 @@ class EntryStore:
     async def _in_a_scan_each(self, spans: Collection[FeedRange]) -> dict[FeedRange, list[str]]:
         first, *others = (_newest(self._query(span), span.limit, at) for at, span in enumerate(spans))
         unions = ({"$unionWith": {"coll": self._entries.name, "pipeline": pipeline}} for pipeline in others)
-        found = {
-            row["_id"]: row["ids"] for row in await aggregate(self._entries, [*first, *unions], allowDiskUse=False)
-        }
+        found = {row["_id"]: row["ids"] for row in await aggregate(self._entries, [*first, *unions])}
         return {span: found.get(at, []) for at, span in enumerate(spans)}

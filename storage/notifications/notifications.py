@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 import msgspec
 
@@ -15,11 +16,13 @@ from storage.mongo import Document, Mongo, Transaction, earlier_than, to_documen
 
 Address = tuple[str, str]  # a person, and the id of one of their notifications
 
+_ROWS_PER_SCAN = 10_000  # of which few are changed
 _NEWEST_FIRST = [("created_at", -1), ("_id", -1)]
 _BY_ID = [("_id", 1)]
 _ROWS_PER_STEP = 1000
 _MAX_MISSED_CALLS = 2000  # at once; the next read, or a listing, sees to the rest
 UNREAD_MISSED_CALLS = {"notification_type": "call_missed", "read_at": None}
+UNREAD_INDEX = "unread_with_kinds"
 MAX_COUNTED = 100_000  # of a person's unread; older ones are still listed
 
 _IS_UNACKED = {"$lt": ["$acked_version", "$version"]}
@@ -34,6 +37,7 @@ _LATE_ACKS = {
     "acked_by": {"$cond": [{"$and": [_IS_RECENT, _MAY_BE_BEHIND]}, "$acked_by", None]},
     "answered_at": None,
 }
+_HIGHEST_EXISTING = {"$max": {"$filter": {"input": "$$new.versions", "cond": {"$lte": ["$$this", "$version"]}}}}
 _READ_VERSION = {"read_version": {"$cond": ["$read_at", "$version", "$read_version"]}}
 _RENEWED = {"$mergeObjects": [MERGED, _READ_VERSION, _LATE_ACKS]}
 
@@ -77,6 +81,12 @@ class NotificationRow(msgspec.Struct, omit_defaults=True, gc=False):
     lease: str = ""  # of the worker that is routing it
 
 
+class UnreadCount(NamedTuple):
+    notification_type: str
+    of_chat: bool  # about a chat's messages
+    total: int
+
+
 def _unread(user_ids: Collection[str], now: datetime) -> Document:
     return {"user_id": {"$in": list(user_ids)}, "read_at": None, "expires_at": {"$gt": now}}
 
@@ -96,6 +106,10 @@ def _among(addresses: Collection[Address]) -> Callable[[list[str]], Document]:
     return lambda ids: _named([(owners[id], id) for id in ids])
 
 
+def _by_owner_and_id(keys: list[str]) -> Document:
+    return _named([(user_id, id) for user_id, _, id in (key.partition(" ") for key in keys)])
+
+
 def _unchanged(row: NotificationRow) -> Document:
     return {"_id": row.id, "user_id": row.user_id, "version": row.version}
 
@@ -104,7 +118,8 @@ class NotificationStore:
     def __init__(self, mongo: Mongo) -> None:
         self._rows = mongo.db.notifications
         self.unrouted = Leases(self._rows, NotificationRow, {}, "route_at", "leased_until", shard_key="user_id")
-        self._unread_counts = batched(lambda user_ids: self.count_unread(user_ids, clock.now()))
+        self._unread_totals = batched(self._read_unread_totals)
+        self._acknowledgements = batched(self._write_acknowledgements)
 
     async def advance(self, rows: Sequence[NotificationRow]) -> None:
         """Store each row, unless its id has reached that version already."""
@@ -139,24 +154,32 @@ class NotificationStore:
         """From those that have other actors too."""
         shared = {"actor_ids": actor_id, "actor_ids.1": {"$exists": True}}
         without = {"$pull": {"actor_ids": actor_id}, "$inc": {"actor_count": -1}}
-        async for step in self._in_steps({"user_id": user_id}, "listed"):
-            await update_all(self._rows, step | shared, without, hint=_BY_ID)
+        options = {"projection": ("created_at",), "hint": "listed", "sort": _NEWEST_FIRST, "skip": _ROWS_PER_SCAN}
+        rest: Document = {"user_id": user_id}
+        while ends := await find_documents(self._rows, rest, limit=1, **options):
+            step = {"$and": [rest, {"created_at": {"$gte": ends[0]["created_at"]}}]}
+            await update_all(self._rows, step | shared, without, hint="listed")
+            rest = {"user_id": user_id, "created_at": {"$lt": ends[0]["created_at"]}}
+        await update_all(self._rows, rest | shared, without, hint="listed")
 
     async def has_unread_on_content(self, transaction: Transaction, user_id: str, now: datetime) -> bool:
         """Whether any depends on what they may see."""
         on_content: list[Document] = [{"post_id": {"$gt": ""}}, {"entity_type": "story"}]
         return bool(await self._unread_with_any(user_id, now, on_content, 1, transaction))
 
-    async def unread_involving(self, user_id: str, actor_id: str, now: datetime, limit: int) -> list[NotificationRow]:
-        """And all about chats and posts, whose rows do not name the sender or author."""
-        involving: list[Document] = [{"actor_ids": actor_id}, {"seq": {"$gt": 0}}, {"post_id": {"$gt": ""}}]
+    async def unread_involving(
+        self, user_id: str, actor_id: str, chat_ids: Collection[str], now: datetime, limit: int
+    ) -> list[NotificationRow]:
+        """And all about these chats and about posts, whose rows do not name the sender or author."""
+        in_chats = {"seq": {"$gt": 0}, "entity_id": {"$in": list(chat_ids)}}
+        involving: list[Document] = [{"actor_ids": actor_id}, in_chats, {"post_id": {"$gt": ""}}]
         return await self._unread_with_any(user_id, now, involving, limit, None)
 
     async def _unread_with_any(
         self, user_id: str, now: datetime, traits: list[Document], limit: int, session: Transaction | None
     ) -> list[NotificationRow]:
         pipeline = [*_counted([user_id], now), {"$match": {"$or": traits}}, {"$limit": limit}]
-        found = await aggregate(self._rows, pipeline, hint="unread", session=session)
+        found = await aggregate(self._rows, pipeline, hint=UNREAD_INDEX, session=session)
         return msgspec.convert(found, list[NotificationRow])
 
     async def missed_calls(self, chat_ids: Collection[str], user_ids: Collection[str]) -> list[NotificationRow]:
@@ -185,7 +208,7 @@ class NotificationStore:
         query: Document = {"user_id": user_id, "expires_at": {"$gt": now}, "notification_type": {"$in": list(types)}}
         if unread is not None:
             query["read_at"] = None if unread else {"$ne": None}
-        index = "unread" if unread else "listed"
+        index = UNREAD_INDEX if unread else "listed"
         return await find_newest(self._rows, query, NotificationRow, before, hint=index, limit=limit)
 
     async def unacknowledged(self, user_ids: Collection[str], now: datetime, each: int) -> list[NotificationRow]:
@@ -195,17 +218,21 @@ class NotificationStore:
         groups = await self._sum_up_unread(user_ids, now, newest, {"$set": {"unacked": _IS_UNACKED}})
         return msgspec.convert([row for group in groups for row in group["rows"] if row], list[NotificationRow])
 
-    async def unread_count(self, user_id: str) -> int:
-        return (await self._unread_counts.values([user_id]))[0]
+    async def unread_totals(self, user_ids: Collection[str]) -> Mapping[str, int]:
+        """It may hold others' too."""
+        return await self._unread_totals.get(user_ids)
 
-    async def count_unread(
-        self, user_ids: Collection[str], now: datetime, *, badged_types: Collection[str] | None = None
-    ) -> dict[str, int]:
-        """With `badged_types`, only those of these types that are not about a chat's messages."""
-        is_badged = {"$and": [{"$in": ["$notification_type", list(badged_types or ())]}, {"$not": "$seq"}]}
-        count = {"count": {"$sum": 1 if badged_types is None else {"$toInt": is_badged}}}
-        counted = await self._sum_up_unread(user_ids, now, count)
-        return dict.fromkeys(user_ids, 0) | {row["_id"]: row["count"] for row in counted}
+    async def _read_unread_totals(self, user_ids: Collection[str]) -> dict[str, int]:
+        counts = await self.count_unread(user_ids, clock.now())
+        return {user_id: sum(kind.total for kind in kinds) for user_id, kinds in counts.items()}
+
+    async def count_unread(self, user_ids: Collection[str], now: datetime) -> dict[str, list[UnreadCount]]:
+        """From the index alone."""
+        kind = {"user_id": "$user_id", "notification_type": "$notification_type", "of_chat": {"$gt": ["$seq", 0]}}
+        counts: dict[str, list[UnreadCount]] = {user_id: [] for user_id in user_ids}
+        for group in await self._sum_up_unread(user_ids, now, {"_id": kind}):
+            counts[group["_id"].pop("user_id")].append(UnreadCount(**group["_id"], total=group["looked_at"]))
+        return counts
 
     async def _sum_up_unread(
         self, user_ids: Collection[str], now: datetime, sums: Document, *stages: Document
@@ -213,7 +240,7 @@ class NotificationStore:
         """A group for each person, of their newest `MAX_COUNTED`. People who have more between them are split up."""
         ids = list(user_ids)
         pipeline = [*_counted(ids, now), *stages, {"$group": {"_id": "$user_id", "looked_at": {"$sum": 1}, **sums}}]
-        groups = await aggregate(self._rows, pipeline, hint="unread")
+        groups = await aggregate(self._rows, pipeline, hint=UNREAD_INDEX)
         if len(ids) == 1 or sum(group["looked_at"] for group in groups) < MAX_COUNTED:
             return groups
         halves = ids[: len(ids) // 2], ids[len(ids) // 2 :]
@@ -238,20 +265,27 @@ class NotificationStore:
         owed = [row for row in unacked if row.acks_due or row.acked_by is not None]
         await self._change_unless_renewed(owed, {row.id: {"acks_due": 0, "acked_by": None} for row in owed}, MERGED)
 
-    async def acknowledge_versions(self, versions: Mapping[Address, int], now: datetime) -> None:
-        changes = {
-            id: {"acked_version": version, "acked_at": now, "acked_by": ""} for (_, id), version in versions.items()
-        }
-        exists = {"$lte": ["$$new.acked_version", "$version"]}
-        acknowledged = only_if({"$and": [exists, is_newer("acked_version")]})
-        await update_each(self._rows, changes, acknowledged, query=_among(versions))
+    async def acknowledge_versions(self, versions: Mapping[Address, int]) -> None:
+        await self._acknowledgements.values(list(versions.items()))
+
+    async def _write_acknowledgements(self, given: Collection[tuple[Address, int]]) -> dict[tuple[Address, int], None]:
+        """Each row takes the highest version that exists, of those that its own person has named."""
+        changes: dict[str, Document] = {}
+        for (user_id, id), version in given:
+            changes.setdefault(f"{user_id} {id}", {"versions": []})["versions"].append(version)
+        acked = {"acked_version": _HIGHEST_EXISTING, "acked_at": clock.now(), "acked_by": ""}
+        row = only_if(
+            {"$gt": [_HIGHEST_EXISTING, {"$ifNull": ["$acked_version", 0]}]}, {"$mergeObjects": ["$$ROOT", acked]}
+        )
+        await update_each(self._rows, changes, row, query=_by_owner_and_id, key={"$concat": ["$user_id", " ", "$_id"]})
+        return {}
 
     async def mark_all_read(self, user_id: str, now: datetime) -> None:
         async for step in self._unread_in_steps(user_id, now):
             await update_all(self._rows, step, {"$set": {"read_at": now}}, hint=_BY_ID)
 
     def _unread_in_steps(self, user_id: str, now: datetime) -> AsyncIterator[Document]:
-        return self._in_steps({**_unread([user_id], now), "created_at": {"$lte": now}}, "unread")
+        return self._in_steps({**_unread([user_id], now), "created_at": {"$lte": now}}, UNREAD_INDEX)
 
     async def _in_steps(self, whole: Document, index: str) -> AsyncIterator[Document]:
         """Queries that between them match a person's rows, each few enough for one command's time limit."""

@@ -2,12 +2,18 @@
 
 from pymongo import IndexModel
 
-from storage.notifications.notifications import UNREAD_MISSED_CALLS
+from storage.notifications.notifications import UNREAD_INDEX, UNREAD_MISSED_CALLS
 from storage.notifications.upgrade import upgrade
 from storage.schema import EXPIRING, NEWEST_FIRST, Migration, present
 
 _MISSED_CALLS = IndexModel(
     [("chat_id", 1), ("user_id", 1)], partialFilterExpression=UNREAD_MISSED_CALLS, name="missed_calls"
+)
+# Counting reads nothing else.
+_UNREAD = IndexModel(
+    [("user_id", 1), *NEWEST_FIRST, ("expires_at", 1), ("notification_type", 1), ("seq", 1)],
+    partialFilterExpression={"read_at": None},
+    name=UNREAD_INDEX,
 )
 _BASELINE = {
     # `_id` is a digest of the person and the dedupe key.
@@ -33,5 +39,11 @@ _BASELINE = {
 
 MIGRATIONS = [
     Migration(7, _BASELINE, shard_keys={"notifications": "user_id"}),
-    Migration(8, {"notifications": [_MISSED_CALLS], "withdrawals": [EXPIRING]}, upgrade),
+    Migration(
+        8,
+        {"notifications": [_MISSED_CALLS, _UNREAD], "withdrawals": [EXPIRING]},
+        upgrade,
+        shard_keys={"chat_alerts": "_id", "pushes": "_id"},
+        dropped_indexes={"notifications": ["unread"]},
+    ),
 ]

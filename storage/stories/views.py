@@ -55,7 +55,7 @@ class ViewStore(RowStore[StoryView]):
             {"$group": {"_id": "$story_id", "count": {"$sum": 1}}},
         ]
         # Being ready to spill would make MongoDB weigh each row, at seven times the cost.
-        rows = await aggregate(self._rows, pipeline, hint="of_story", allowDiskUse=False) if story_ids else []
+        rows = await aggregate(self._rows, pipeline, hint="of_story") if story_ids else []
         return {row["_id"]: row["count"] for row in rows}
 
     async def of_story(self, story_id: str, before: tuple[datetime, str] | None, limit: int) -> list[StoryView]:

@@ -4,6 +4,9 @@ import asyncio
 
 import pytest
 
+from harness.waiting import until
+from storage.mongo import Mongo
+from storage.notifications.notifications import NotificationStore
 from tests.support.profiling import examined
 
 PEOPLE = 250
@@ -35,3 +38,27 @@ async def test_suggestions_are_checked_until_the_page_is_full(api, ann, own_serv
     assert count < 350  # of which the 200 most followed are read from an index
     expected = [user_id for user_id in popular[:200] if user_id not in (*muted, ann.id)]
     assert await ann.people("user.suggestions") == expected
+
+
+async def test_a_block_and_a_read_of_presence_load_only_the_chats_that_are_shared(ann, bob, eve, own_server):
+    chats = [await bob.private(ann), *await asyncio.gather(*(eve.group(ann) for _ in range(40)))]
+    await asyncio.gather(bob.send(chats[0]), *(eve.send(chat) for chat in chats[1:]))
+    await until(lambda: own_server.db.notifications.count_documents({"user_id": ann.id}) == len(chats))
+    await until(lambda: not own_server.db.chat_alerts.find_one())
+    reply, count = await examined(own_server, "chats", ann.call("presence.get", user_ids=[bob.id]))
+    assert [each["user_id"] for each in reply["presence"]] == [bob.id] and count < 20
+    _, count = await examined(own_server, "chats", ann.to(bob, "user.block"))
+    assert (await ann.call("notification.count"))["unread_count"] == 40 and count < 20
+
+
+async def test_a_blocked_person_leaves_the_notifications_of_every_step(ann, bob, eve, own_server, monkeypatch):
+    for _ in range(8):
+        post = await ann.post()
+        for person in bob, eve:
+            await person.call("post.like", post_id=post)
+    monkeypatch.setattr("storage.notifications.notifications._ROWS_PER_SCAN", 2)
+    mongo = await Mongo.connect(own_server.variables["HUBBUB_MONGO_URL"])
+    await NotificationStore(mongo).drop_actor(ann.id, bob.id)
+    await mongo.close()
+    rows = own_server.db.notifications.find({"user_id": ann.id})
+    assert [(row["actor_ids"], row["actor_count"]) for row in rows] == [([eve.id], 1)] * 8

@@ -10,7 +10,8 @@ from pymongo.errors import BulkWriteError, PyMongoError, WriteError
 from harness import databases
 from harness.push.keys import write_certificate
 from storage import commands
-from storage.chat.members import MemberStore
+from storage.chat.members import MemberStore, MovedMarks
+from storage.chat.records import Membership
 from storage.errors import is_outage
 from storage.mongo import Mongo, new_id
 from storage.primary_line import PrimaryLine
@@ -103,8 +104,9 @@ async def test_a_repeat_gets_only_the_time_that_is_left(rows):
 async def test_a_repeated_read_mark_counts_once(mongo):
     members = mongo.db.chat_members
     await members.insert_one({"chat_id": "chat", "user_id": "ann"})
+    stored = await commands.find_one(members, {}, Membership)
     before = await fail(members, {"times": 1}, WRITES, IN_DOUBT)
-    await MemberStore(mongo).mark_read("chat", "ann", 5, 3)
+    await MemberStore(mongo).move_marks([MovedMarks(stored, 5, 5, 3)])
     assert await fail(members, "off", WRITES, {}) == before + 1
     row = await members.find_one()
     assert (row["read_seq"], row["state_version"]) == (5, 1)

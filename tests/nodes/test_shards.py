@@ -91,7 +91,8 @@ async def test_one_chat_or_person_is_served_by_one_shard(world, cluster, first_n
     db, api = first_node.db, world.api(first_node)
 
     def homes(key):
-        return {f"{db.name}.{name}": cluster.home(db[name], **{field: key}) for name, field in SHARD_KEYS.items()}
+        names = "messages", "notifications", "feed_entries"
+        return {f"{db.name}.{name}": cluster.home(db[name], **{SHARD_KEYS[name]: key}) for name in names}
 
     # All three keys are in one half, so that the other half's shard sees only what scatters.
     home = homes((ann := await api.new_user()).id)
@@ -149,7 +150,31 @@ async def test_one_chat_or_person_is_served_by_one_shard(world, cluster, first_n
 
 
 def is_routing_sweep(command):
-    return list(command.get("filter", ())) == ["route_at", "leased_until"]
+    return "route_at" in str(command.get("filter") or command.get("pipeline"))
+
+
+async def test_a_turn_stays_on_the_shard_of_its_chat(world, cluster, first_node):
+    db, (ann, bob) = first_node.db, await world.api(first_node).new_users(2)
+    chat = await group_on(far := cluster.shards[1], cluster, ann, bob)
+    await projected(db, chat)
+    with profiled(first_node.variables) as commands:
+        await ann.call("chat.typing", chat_id=chat)
+        seq = (await ann.send(chat))["seq"]
+        await bob.call("chat.delivered", chat_id=chat, seq=seq)
+        await bob.call("chat.read", chat_id=chat, seq=seq)
+        await projected(db, chat)
+    of_chats = {f"{db.name}.{name}" for name in ("messages", "chats", "chat_members", "message_terms")}
+    assert {(row["ns"], row["shard"]) for row in commands if row["ns"] in of_chats} == {(ns, far) for ns in of_chats}
+
+
+async def test_a_pair_who_open_their_chat_at_once_get_the_same(world, nodes):
+    ann, *others = await world.api(nodes[0]).new_users(9)
+    for other in others:
+        sides = (ann.via(nodes[0]), other), (other.via(nodes[1]), ann)
+        opened = await asyncio.gather(
+            *(a.call("chat.create", chat_type="private", member_ids=[b.id]) for a, b in sides)
+        )
+        assert opened[0]["chat_id"] == opened[1]["chat_id"]
 
 
 async def test_the_model(world, nodes):

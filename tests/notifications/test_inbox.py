@@ -8,6 +8,7 @@ from harness.waiting import until
 from storage.mongo import Mongo
 from storage.notifications.notifications import NotificationStore
 from tests.support.clients import code_of, refusal
+from tests.support.profiling import profiled
 
 
 def ids(notifications):
@@ -155,7 +156,7 @@ async def test_acknowledgements_by_id_answer_the_versions_in_turn_and_a_replay_i
     assert await confirms(socket, id)
 
 
-async def test_sixty_thousand_are_read_at_once(world, launch):
+async def test_sixty_thousand_are_counted_from_the_index_and_read_at_once(world, launch):
     node = launch("--no-worker")
     bob, eve = await world.api(node).new_users(2)
     await eve.notify()
@@ -164,6 +165,11 @@ async def test_sixty_thousand_are_read_at_once(world, launch):
     numbers = [{"$documents": [{"n": {"$range": [0, 60_000]}}]}, {"$unwind": "$n"}]
     with pymongo.timeout(120):
         node.db.aggregate([*numbers, {"$replaceWith": copy}, {"$merge": "notifications"}])
+    with profiled(node.variables) as commands:
+        listed = await bob.call("notification.list", limit=20)
+    assert (listed["unread_count"], listed["badge"], len(listed["notifications"])) == (60_001, 60_001, 20)
+    on_rows = [row for row in commands if row["ns"].endswith("notifications") and not row["shard"]]
+    assert sum(row["docsExamined"] for row in on_rows) < 100 and sum(row["keysExamined"] for row in on_rows) < 60_100
     node.db.command("profile", 1, filter={"nModified": {"$gt": 1000}})
     assert await bob.call("notification.read", all=True) == {"unread_count": 0, "badge": 0}
     assert (await eve.call("notification.count"))["unread_count"] == 1
@@ -175,7 +181,7 @@ async def test_someone_with_more_unread_than_is_counted_hides_nobody_elses(serve
     monkeypatch.setattr("storage.notifications.notifications.MAX_COUNTED", 4)
     mongo = await Mongo.connect(server.variables["HUBBUB_MONGO_URL"])
     store, now = NotificationStore(mongo), datetime.now(UTC)
-    counts, replayed = await store.count_unread(sent, now), await store.unacknowledged(sent, now, 2)
+    counts, replayed = await store.unread_totals(sent), await store.unacknowledged(sent, now, 2)
     await mongo.close()
     assert counts == {ann.id: 4, bob.id: 2, eve.id: 3}
     assert {row.id for row in replayed} == {id for own in sent.values() for id in own[-2:]}

@@ -15,7 +15,7 @@ class ChatState:
     `members` is everyone if the state is cached, and otherwise only those that a read asked about.
     """
 
-    __slots__ = ("changes", "changes_bytes", "changes_floor", "head", "members")
+    __slots__ = ("changes", "changes_bytes", "changes_floor", "head", "members", "newest")
 
     def __init__(self, head: Head, members: dict[str, MemberState]) -> None:
         self.head = head
@@ -24,11 +24,12 @@ class ChatState:
         self.changes: dict[int, tuple[MessageChange, ...]] = {}
         self.changes_floor = head.seq  # none after this seq is missing
         self.changes_bytes = 0
+        self.newest: MessageEntry | None = None  # the last message, if it was folded here and is unchanged
 
     def copy(self) -> "ChatState":
         state = ChatState(replace(self.head), self.members.copy())
         state.changes, state.changes_floor = self.changes.copy(), self.changes_floor
-        state.changes_bytes = self.changes_bytes
+        state.changes_bytes, state.newest = self.changes_bytes, self.newest
         return state
 
     def apply(self, entry: Entry) -> MemberChanges:
@@ -41,8 +42,11 @@ class ChatState:
                 self.members[user_id] = MemberState(**fields)
             else:
                 self.members.pop(user_id, None)
-        # The first test is only for speed: the second would cost a message a fifth of its fold.
-        if not isinstance(entry, MessageEntry) and isinstance(entry, MessageChange):
+        if isinstance(entry, MessageEntry):
+            self.newest = entry
+        elif isinstance(entry, MessageChange):
+            if self.newest and self.newest.seq == entry.target_seq:
+                self.newest = None
             self.changes[entry.target_seq] = (*self.changes.get(entry.target_seq, ()), entry)
             self.changes_bytes += size_in_bytes(entry)
         return member_changes
@@ -58,7 +62,7 @@ class ChatState:
 
     def without_changes_up_to(self, projected_seq: int) -> "ChatState":
         state = ChatState(self.head, self.members)
-        state.changes_floor = self.changes_floor
+        state.changes_floor, state.newest = self.changes_floor, self.newest
         for target_seq, changes in self.changes.items():
             if kept := tuple(change for change in changes if change.seq > projected_seq):
                 state.changes[target_seq] = kept

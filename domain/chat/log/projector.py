@@ -4,6 +4,8 @@ import asyncio
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import timedelta
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -36,6 +38,11 @@ from storage.mongo import Document
 _ROUND_SECONDS = 0.4
 _BUSY_ROUND_SECONDS = 0.8  # longer rounds cost less, but projections would be over 2 s behind
 _BUSY_ENTRIES_PER_SECOND = 1000
+# With many chats waiting, rounds are smaller and more frequent: one large round would stall the requests beside it.
+_CHATS_PER_SLICE = 150
+_SLICES = 4
+# A private message that has reached its reader's device is often read within this time, and then needs no notification.
+_READING_TIME = timedelta(seconds=0.5)
 _MAX_BACKLOG_BYTES = 128 * 2**20
 _ENTRIES_PER_STEP = 2000  # keeps each command, and each pause of the event loop, short
 # Indexing costs in proportion to text. What exceeds an ordinary message's length is rationed in each round,
@@ -59,6 +66,7 @@ class Projector:
     def __post_init__(self) -> None:
         self._backlog: dict[str, list[Entry]] = {}
         self._backlog_bytes = 0
+        self._being_read: set[str] = set()  # chats of the backlog
         self._projected_stamp = 0
         self._one_round = asyncio.Lock()
         metrics.PROJECTION_LAG.set_function(self._lag)
@@ -71,22 +79,39 @@ class Projector:
         self._backlog.setdefault(chat_id, []).extend(entries)
         self._backlog_bytes += size_in_bytes(*entries)
 
+    def note_marks(self, chat_id: str, *, is_read: bool) -> None:
+        """A member of a private chat has received something, or has read all that they had."""
+        if is_read:
+            self._being_read.discard(chat_id)
+        elif chat_id in self._backlog:
+            self._being_read.add(chat_id)
+
     async def run(self) -> None:
         period = _ROUND_SECONDS
         while True:
             started = time.monotonic()
             is_busy = sum(map(len, self._backlog.values())) > period * _BUSY_ENTRIES_PER_SECOND
             period = _BUSY_ROUND_SECONDS if is_busy else _ROUND_SECONDS
+            chats = len(self._backlog)
+            most = max(_CHATS_PER_SLICE, chats // _SLICES)
             try:
-                await self.project_backlog()
+                async with self._one_round:
+                    await self._project_all_but(self._still_being_read().union(islice(self._backlog, most, None)))
             except Exception as error:
                 report("projecting the chat log", error)
-            await asyncio.sleep(max(0.0, started + period - time.monotonic()))
+            await asyncio.sleep(max(0.0, started + period * most / max(most, chats) - time.monotonic()))
 
     async def project_backlog(self) -> None:
         async with self._one_round:
-            while await self._round():
-                pass
+            await self._project_all_but(set())
+
+    def _still_being_read(self) -> set[str]:
+        since = clock.now() - _READING_TIME
+        return {chat_id for chat_id in self._being_read if self._backlog[chat_id][0].created_at > since}
+
+    async def _project_all_but(self, sitting_out: set[str]) -> None:
+        while await self._round(sitting_out):
+            pass
 
     async def checkpoint(self) -> None:
         """Record how far all is both projected and published. Apart from the rounds, which must not wait for Redis."""
@@ -94,24 +119,28 @@ class Projector:
         if await self._announcer.flush():
             self._stamps.checkpoint(stamp)
 
-    async def _round(self) -> bool:
-        """True if it left some of the backlog for another."""
-        stamp, share = self._stamps.settled_stamp, self._fair_share()
-        left = [entries[len(share.get(chat_id, ())) :][:1] for chat_id, entries in self._backlog.items()]
-        left_stamps = [entries[0].stamp for entries in left if entries]
+    async def _round(self, sitting_out: set[str]) -> bool:
+        """True if it had no room for some of the backlog."""
+        stamp, share = self._stamps.settled_stamp, self._fair_share(sitting_out)
+        left = {
+            chat_id: entries[taken].stamp
+            for chat_id, entries in self._backlog.items()
+            if (taken := len(share.get(chat_id, ()))) < len(entries)
+        }
         await self.project({chat_id: entries[-1].seq for chat_id, entries in share.items()}, share)
         for chat_id, entries in share.items():
+            self._being_read.discard(chat_id)
             if rest := self._backlog.pop(chat_id)[len(entries) :]:
                 self._backlog[chat_id] = rest  # at the back of the line
             self._backlog_bytes -= size_in_bytes(*entries)
-        self._projected_stamp = min(left_stamps) - 1 if left_stamps else stamp
-        return bool(left_stamps)
+        self._projected_stamp = min(left.values()) - 1 if left else stamp
+        return not left.keys() <= sitting_out
 
-    def _fair_share(self) -> dict[str, list[Entry]]:
+    def _fair_share(self, sitting_out: set[str]) -> dict[str, list[Entry]]:
         share: dict[str, list[Entry]] = {}
         allowance = _EXCESS_PER_ROUND
         for chat_id, entries in self._backlog.items():
-            for entry in entries:
+            for entry in () if chat_id in sitting_out else entries:
                 if isinstance(entry, _INDEXED) and entry.text and len(entry.text) > _ORDINARY_LENGTH:
                     if allowance <= 0:
                         break

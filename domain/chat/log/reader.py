@@ -27,7 +27,9 @@ class LogReader:
     _states: ChatStates
 
     async def messages(self, places: Iterable[Place], states: Mapping[str, ChatState]) -> dict[Place, MessageEntry]:
-        rows = await self._log_store.messages_at(set(places))
+        wanted = set(places)
+        rows = [row for chat_id, seq in wanted if (row := states[chat_id].newest) and row.seq == seq]
+        rows += await self._log_store.messages_at(wanted.difference((row.chat_id, row.seq) for row in rows))
         return {(row.chat_id, row.seq): states[row.chat_id].current(row) for row in rows}
 
     async def resolve(

@@ -9,14 +9,16 @@ from typing import NamedTuple
 from cachetools import FIFOCache
 
 from domain.chat.log.chat_state import ChatState
+from domain.chat.resolved import size_in_bytes
 from domain.core.background import Background
 from domain.core.errors import ApiError
-from storage.batching import Batcher
+from storage.batching import Batcher, batched
 from storage.chat.chats import ChatStore
 from storage.chat.log import LogStore
-from storage.chat.members import MemberStore
+from storage.chat.members import Member, MemberStore
 from storage.chat.records import Entry, Head, Membership, MemberState
 
+FEW_MEMBERS = 10  # up to which it is cheaper to deal with a whole chat than to pick out members
 _MAX_CACHE_BYTES = 128 * 2**20
 _CHAT_BYTES, _MEMBER_BYTES = 1000, 250
 # A node that only receives or reads a chat does not learn what is projected; past this it reloads instead.
@@ -30,6 +32,10 @@ class View(NamedTuple):
     state: ChatState
     member: MemberState
     row: Membership
+
+    @property
+    def key(self) -> Member:
+        return self.row.user_id, self.row.chat_id
 
     @property
     def is_request(self) -> bool:
@@ -68,6 +74,7 @@ class ChatStates:
         # Every append and fresh read stores its chat again, so the first in is the least recently used.
         self._cache: FIFOCache[str, ChatState] = FIFOCache(_MAX_CACHE_BYTES, _weight)
         self._refreshes = Batcher(self._refresh, self._background.spawn)
+        self._views = batched(self._read_views)
 
     def cached(self, chat_id: str) -> ChatState | None:
         """Possibly stale. Only an append may trust it, because a stale append collides."""
@@ -78,19 +85,18 @@ class ChatStates:
         return await self._refreshes.ask(chat_ids)
 
     async def view(self, user_id: str, chat_id: str) -> View:
-        rows = await self._members.rows([user_id], [chat_id])
-        state = (await self.fresh([chat_id])).get(chat_id) if rows else None
-        if state is None or user_id not in state.members:
-            raise no_such_chat()
-        return View(state, state.members[user_id], rows[0])
+        if view := (await self._views.ask([(user_id, chat_id)])).get((user_id, chat_id)):
+            return view
+        raise no_such_chat()
 
-    async def of_member(self, user_id: str, chat_id: str) -> ChatState:
-        """The check of `view`, for a caller that needs none of the member's own settings."""
-        if (cached := self._cache.get(chat_id)) and user_id in cached.members:
-            state = (await self.fresh([chat_id]))[chat_id]
-            if user_id in state.members:
-                return state
-        return (await self.view(user_id, chat_id)).state
+    async def views_of(self, members: Collection[Member]) -> list[View]:
+        """Of those who are in their chats. It loads no chat's other members."""
+        cached = {member for member in members if member[1] in self._cache}
+        views = await self._views.values(cached)
+        if rest := set(members) - cached:
+            found = await self.views({user_id for user_id, _ in rest}, {chat_id for _, chat_id in rest})
+            views += [view for view in found if view.key in rest]
+        return views
 
     async def views(self, user_ids: Collection[str], chat_ids: Collection[str] | None = None) -> list[View]:
         """Their chats (all, or those named) in a fixed number of commands, without loading other members."""
@@ -107,11 +113,7 @@ class ChatStates:
             if (cached := self._cache.get(chat_id)) and cached.head.seq > state.head.seq:
                 states[chat_id] = cached  # spares reading a busy chat's whole tail
         await self._catch_up(states, expected=False)
-        return [
-            View(state, member, row)
-            for row in rows
-            if (found := states.get(row.chat_id)) and (member := (state := found).members.get(row.user_id))
-        ]
+        return _views(states, rows)
 
     def remember(self, state: ChatState) -> ChatState:
         """Cache a whole state of stored entries. Returns it, or the newer one already cached."""
@@ -132,6 +134,14 @@ class ChatStates:
         if (state := self._cache.get(chat_id)) and state.changes:
             self.remember(state.without_changes_up_to(seq))
 
+    async def _read_views(self, members: set[Member]) -> dict[Member, View]:
+        """The rows first: so no mark is past its chat's head, and a stranger cannot have a large chat loaded."""
+        states = (self._cache.get(chat_id) for _, chat_id in members)
+        small = {state.head.id for state in states if state and state.head.member_count <= FEW_MEMBERS}
+        rows = [row for row in await self._members.named(members, small) if (row.user_id, row.chat_id) in members]
+        fresh = await self._refresh({row.chat_id for row in rows})
+        return {view.key: view for view in _views(fresh, rows)}
+
     async def _refresh(self, chat_ids: set[str]) -> dict[str, ChatState]:
         states = {
             chat_id: state
@@ -150,8 +160,17 @@ class ChatStates:
             states[chat_id] = states[chat_id].advanced(entries)
 
 
+def _views(states: Mapping[str, ChatState], rows: Iterable[Membership]) -> list[View]:
+    return [
+        View(state, member, row)
+        for row in rows
+        if (state := states.get(row.chat_id)) and (member := state.members.get(row.user_id))
+    ]
+
+
 def _weight(state: ChatState) -> int:
     size = _CHAT_BYTES + len(state.members) * _MEMBER_BYTES + state.changes_bytes
+    size += size_in_bytes(state.newest)
     return min(size, _MAX_CACHE_BYTES // 2)  # the cache refuses what outweighs it, and an append needs its chat there
 
 
