@@ -1,7 +1,6 @@
 """Brings the database to the latest format, by the migrations that the storage packages declare."""
 
 import asyncio
-import contextlib
 import importlib
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from storage.mongo import Mongo, from_now, new_id
 from storage.schema import EXPIRING, Migration
 
 BASELINE = 7  # the format of the first release
+_INDEX_NOT_FOUND = 27
 STEP_SECONDS = 24 * 3600  # an index of a large collection takes hours to build
 
 
@@ -104,8 +104,11 @@ async def _apply(mongo: Mongo, migration: Migration) -> None:
             await migration.upgrade(mongo)
         for collection, names in migration.dropped_indexes.items():
             for name in names:
-                with contextlib.suppress(OperationFailure):  # a repeat finds it gone
+                try:
                     await mongo.db[collection].drop_index(name)
+                except OperationFailure as error:
+                    if error.code != _INDEX_NOT_FOUND:  # as in a repeat
+                        raise
 
 
 async def migrate(mongo: Mongo) -> list[int]:

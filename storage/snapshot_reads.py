@@ -1,10 +1,11 @@
 """Reads that all see one moment, so that a check can compare rows while a server changes them."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 from typing import Any, TypeVar
 
-from pymongo.errors import OperationFailure, PyMongoError
+from pymongo.errors import PyMongoError
 
 from storage.commands import aggregate, find_all, find_ids
 from storage.mongo import Document, Mongo, Transaction
@@ -50,13 +51,28 @@ async def snapshot(mongo: Mongo) -> AsyncIterator[Snapshot]:
 @contextlib.asynccontextmanager
 async def lasting_snapshots(mongo: Mongo) -> AsyncIterator[None]:
     """Meanwhile MongoDB keeps them for its default five minutes, where that has been cut and this user may set it."""
-    admin, usual = mongo.client.admin, None
-    with contextlib.suppress(OperationFailure):  # a router has no such parameter
-        if (await admin.command({"getParameter": 1, _WINDOW: 1}))[_WINDOW] < _LASTING_SECONDS:
-            usual = (await admin.command({"setParameter": 1, _WINDOW: _LASTING_SECONDS}))["was"]
+    admin, usual, is_over = mongo.client.admin, None, asyncio.Event()
+
+    async def lengthen() -> None:
+        nonlocal usual
+        with contextlib.suppress(PyMongoError):  # a router has no such parameter
+            if (await admin.command({"getParameter": 1, _WINDOW: 1}))[_WINDOW] < _LASTING_SECONDS:
+                usual = (await admin.command({"setParameter": 1, _WINDOW: _LASTING_SECONDS}))["was"]
+
+    async def keep_long() -> None:
+        """Another command that ends meanwhile shortens it again."""
+        while not is_over.is_set():
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(is_over.wait(), 1)
+            await lengthen()
+
+    await lengthen()
+    keeping = asyncio.create_task(keep_long())
     try:
         yield
     finally:
+        is_over.set()
+        await keeping
         if usual is not None:
             with contextlib.suppress(PyMongoError):
                 await admin.command({"setParameter": 1, _WINDOW: usual})

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import msgspec
 from msgspec import Meta
-from msgspec.structs import replace
 
 from domain.chat.announcer import ChatAnnouncer
 from domain.chat.hooks import chat_read
@@ -71,7 +70,7 @@ def _require_within(view: View, seq: int, field: str) -> None:
         raise past_head(view.state.head.seq, field)
 
 
-def _merged(moves: Iterable[_Move]) -> dict[Member, tuple[View, MovedMarks]]:
+def _merged(moves: Iterable[_Move]) -> list[tuple[View, MovedMarks]]:
     """One write for each member."""
     merged: dict[Member, tuple[View, MovedMarks]] = {}
     for move in sorted(moves, key=lambda move: move.seq):
@@ -83,7 +82,7 @@ def _merged(moves: Iterable[_Move]) -> dict[Member, tuple[View, MovedMarks]]:
         else:
             marks = MovedMarks(view.row, move.seq)
         merged[view.key] = view, marks
-    return merged
+    return list(merged.values())
 
 
 @dataclass
@@ -101,7 +100,8 @@ class Marks:
     _background: Background
 
     def __post_init__(self) -> None:
-        self._moves = Batcher(self._apply, self._background.spawn, max_keys=MAX_CHATS_A_REQUEST)
+        self._moves = Batcher(self._write, self._background.spawn, max_keys=MAX_CHATS_A_REQUEST)
+        self._reads = Batcher(self._announce_states, self._background.spawn)
 
     @operation("chat.read", "PUT /chats/{chat_id}/read", gathered=True)
     async def read(self, ctx: RequestContext, request: MoveMark) -> OwnMarks:
@@ -114,8 +114,8 @@ class Marks:
         view = await self._states.view(ctx.user_id, request.chat_id)
         _require_within(view, request.seq, "seq")
         if request.seq > view.delivered_seq:
-            return (await self._moves.ask([_Move(view, request.seq)]))[view.key]
-        return (await self._own_marks([view]))[view.key]
+            await self._moves.ask([_Move(view, request.seq)])
+        return await self._own_marks(view, request.seq)
 
     @operation("chat.delivered.many", "POST /chats/delivered", gathered=True)
     async def delivered_many(self, ctx: RequestContext, request: MoveMarks) -> Empty:
@@ -142,30 +142,47 @@ class Marks:
     async def read_up_to(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:
         view = await self._states.view(user_id, chat_id)
         _require_within(view, seq, "seq")
-        if seq > view.read_seq:
-            marks = (await self._moves.ask([_Move(view, seq, await self._unread.others_until(view, seq))]))[view.key]
-        else:
-            marks = (await self._own_marks([view]))[view.key]
-        await self._hooks.run(chat_read, user_id, chat_id, marks.read_seq)  # even if it did not move, for a retry
-        return marks
+        if seq <= view.read_seq:
+            await self._hooks.run(chat_read, user_id, chat_id, view.read_seq)  # for a retry
+            return await self._own_marks(view, seq)
+        await self._moves.ask([move := _Move(view, seq, await self._unread.others_until(view, seq))])
+        chats, _ = await asyncio.gather(self._reads.ask([move]), self._hooks.run(chat_read, user_id, chat_id, seq))
+        chat = chats[view.key]
+        return OwnMarks(chat.read_seq, chat.delivered_seq, chat.unread_count)
 
-    async def _apply(self, moves: set[_Move]) -> dict[Member, OwnMarks]:
+    async def _own_marks(self, view: View, delivered_seq: int) -> OwnMarks:
+        (unread_count,) = await self._unread.counts([view], clock.now())
+        return OwnMarks(view.read_seq, max(view.delivered_seq, delivered_seq), unread_count)
+
+    async def _write(self, moves: set[_Move]) -> None:
         merged = _merged(moves)
-        await self._members.move_marks([marks for _, marks in merged.values()])
-        delivered = [
-            view._replace(row=replace(view.row, delivered_seq=marks.delivered_seq))
-            for view, marks in merged.values()
-            if not marks.read_seq
-        ]
-        read, lowest_marks = await self._reread([view for view, marks in merged.values() if marks.read_seq])
-        for view in delivered + read:
-            if view.state.head.peer_ids:
-                self._projector.note_marks(view.row.chat_id, is_read=view.read_seq == view.delivered_seq)
-        own = await self._own_marks(delivered + read)
-        chats = await self._presenter.chats(read, [own[view.key].unread_count for view in read], lowest_marks)
+        await self._members.move_marks([marks for _, marks in merged])
         # Just ahead of the answers, so that one write to a socket carries both.
-        asyncio.get_running_loop().call_soon(self._announce, delivered + read, list(zip(read, chats, strict=True)))
-        return own
+        asyncio.get_running_loop().call_soon(self._announce, merged)
+
+    def _announce(self, merged: list[tuple[View, MovedMarks]]) -> None:
+        shared: dict[tuple[str, int], list[MemberMarks]] = {}
+        for view, moved in merged:
+            head, user_id = view.state.head, view.row.user_id
+            marks = MemberMarks(
+                user_id, max(view.read_seq, moved.read_seq), max(view.delivered_seq, moved.delivered_seq)
+            )
+            if head.peer_ids:
+                self._projector.note_marks(head.id, is_read=marks.read_seq == marks.delivered_seq)
+            if head.hides_marks or view.is_unwelcome or head.member_count > MAX_MEMBERS_SHARING_MARKS:
+                self._announcer.to_user(user_id, CHAT_MARKS, ChatMarks(head.id, [marks]))
+            else:
+                shared.setdefault((head.id, head.seq), []).append(marks)
+        for (chat_id, seq), together in shared.items():
+            self._announcer.to_chat(chat_id, seq, CHAT_MARKS, ChatMarks(chat_id, together))
+
+    async def _announce_states(self, reads: set[_Move]) -> dict[Member, Chat]:
+        """To the readers' own devices."""
+        views, lowest_marks = await self._reread([move.view for move in sorted(reads, key=lambda move: move.seq)])
+        chats = await self._presenter.chats(views, known_marks=lowest_marks)
+        for view, chat in zip(views, chats, strict=True):
+            self._announcer.to_user(view.row.user_id, CHAT_STATE, chat)
+        return {view.key: chat for view, chat in zip(views, chats, strict=True)}
 
     async def _reread(self, views: list[View]) -> tuple[list[View], list[LowestMarks]]:
         """Their `state_version` has risen, and another device may have changed a setting, or read further."""
@@ -178,23 +195,3 @@ class Marks:
             lowest_marks_of(chat_id, [row for user_id in members if (row := rows.get((user_id, chat_id)))])
             for chat_id, members in small.items()
         ]
-
-    async def _own_marks(self, views: list[View]) -> dict[Member, OwnMarks]:
-        counts = await self._unread.counts(views, clock.now())
-        return {
-            view.key: OwnMarks(view.read_seq, view.delivered_seq, count)
-            for view, count in zip(views, counts, strict=True)
-        }
-
-    def _announce(self, views: list[View], chats: list[tuple[View, Chat]]) -> None:
-        for view, chat in chats:
-            self._announcer.to_user(view.row.user_id, CHAT_STATE, chat)
-        shared: dict[tuple[str, int], list[MemberMarks]] = {}
-        for view in views:
-            head, marks = view.state.head, MemberMarks(view.row.user_id, view.read_seq, view.delivered_seq)
-            if head.hides_marks or view.is_unwelcome or head.member_count > MAX_MEMBERS_SHARING_MARKS:
-                self._announcer.to_user(marks.user_id, CHAT_MARKS, ChatMarks(head.id, [marks]))
-            else:
-                shared.setdefault((head.id, head.seq), []).append(marks)
-        for (chat_id, seq), together in shared.items():
-            self._announcer.to_chat(chat_id, seq, CHAT_MARKS, ChatMarks(chat_id, together))

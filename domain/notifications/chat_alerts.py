@@ -115,6 +115,7 @@ class ChatAlerts:
             alert.id: state.head
             for alert in alerts
             if (state := self._states.cached(alert.id))
+            and state.head.seq >= alert.seq  # a repair may meet a stale one
             and not (_needs_rest(alert, state.head) or alert.deleted or alert.id in self._resting)
         }
         if queued := [alert for alert in alerts if alert.id not in lone]:

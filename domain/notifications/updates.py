@@ -1,5 +1,6 @@
 """Keeps stored notifications in step with what they are about, and announces each change."""
 
+import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -57,8 +58,7 @@ class NotificationUpdates:
         for row in withdrawn:
             states[row.user_id].removed_ids.append(row.id)
         changes = {(row.user_id, row.entity_id if row.seq else None) for row in (*read, *withdrawn)}
-        await self._pushes.correct_badges(changes)
-        counts = await self._store.unread_totals(states)
+        counts, _ = await asyncio.gather(self._store.unread_totals(states), self._pushes.correct_badges(changes))
         for user_id, state in states.items():
             state.unread_count = counts[user_id]
             self._announcer.to_user(user_id, NOTIFICATION_STATE, state)

@@ -88,6 +88,11 @@ def _covering(members: list[str]) -> Document:
     return _among(user_ids, chat_ids)
 
 
+def _exactly(members: list[str]) -> Document:
+    """Dearer to plan than `_covering`, but its count of matches shows whether a moving range was missed."""
+    return {"$or": [dict(zip(("chat_id", "user_id"), member.split(), strict=True)) for member in members]}
+
+
 class MemberStore:
     def __init__(self, mongo: Mongo) -> None:
         self._members = mongo.db.chat_members
@@ -208,6 +213,6 @@ class MemberStore:
             self._members,
             {" ".join(member): change.document() for member, change in changes.items()},
             only_if(is_newer("projected_seq")),
-            query=_covering,
+            query=_exactly if is_on_cluster(self._members) else _covering,
             key={"$concat": ["$chat_id", " ", "$user_id"]},
         )

@@ -8,10 +8,12 @@ from domain.admin import consistency
 from domain.chat import checks, message_checks
 from domain.core.hooks import Hooks
 from domain.core.settings import Settings
+from harness import databases
 from harness.waiting import until
 from server.wiring import Container
 from storage.admin.connection import connected
 from storage.mongo import Mongo
+from storage.snapshot_reads import lasting_snapshots
 from tests.media.helpers import blobs_of, folder_of
 from tests.support.load import Sender, projected
 from tests.upkeep.helpers import Churn, hubbub, poll, refused, succeeds, upload_file
@@ -213,3 +215,22 @@ async def test_seeded_data_is_sound_and_no_data_is_refused(variables, tmp_path):
     assert "hubbub migrate" in await refused("check", **variables)
     await hubbub("seed", "--users", 150, **variables)
     assert "posts: 750" in await succeeds("check", **variables)
+
+
+async def test_snapshots_last_while_any_command_needs_them(tmp_path):
+    name = "minSnapshotHistoryWindowInSeconds"
+    with databases.replica_set(tmp_path) as replica_set:
+        mongo = await Mongo.connect(replica_set.url)
+
+        async def window_is(seconds):
+            return (await mongo.client.admin.command({"getParameter": 1, name: 1}))[name] == seconds
+
+        await mongo.client.admin.command({"setParameter": 1, name: 5})
+        async with contextlib.AsyncExitStack() as earlier:
+            await earlier.enter_async_context(lasting_snapshots(mongo))
+            assert await window_is(300)
+            async with lasting_snapshots(mongo):
+                await earlier.aclose()
+                await until(lambda: window_is(300))
+        assert await window_is(5)
+        await mongo.close()
