@@ -64,9 +64,8 @@ async def upsert_each(
     query: Callable[[list[str]], Document] = _by_id,
 ) -> None:
     """Insert the rows that are missing, and treat the rest as `update_each` does."""
-    while rows:
-        present = {id: rows[id] for id in await find_ids(collection, query(list(rows)), hint=[("_id", 1)])}
+    while (updated := await update_each(collection, rows, row, query=query)) < len(rows):
+        present = set(await find_ids(collection, query(list(rows)), hint=[("_id", 1)]) if updated else ())
         missing = [document for id, document in rows.items() if id not in present]
-        updated = await update_each(collection, present, row, query=query)
         if updated + await insert_unless_present(collection, missing) == len(rows):
             return

@@ -13,6 +13,7 @@ from storage.commands import aggregate, find_all, write_unless_present
 from storage.mongo import Document, Mongo, is_on_cluster
 
 _JOINS_PER_COMMAND = 1000  # the largest group's would come near a command's time limit
+_CHATS_READ_APART = 50  # a person's rows in so many are worth a command of their own
 _BY_USER = [("user_id", 1), ("chat_id", 1)]
 _BY_CHAT = [("chat_id", 1), ("user_id", 1)]
 
@@ -127,7 +128,7 @@ class MemberStore:
 
     async def rows(self, user_ids: Collection[str], chat_ids: Collection[str] | None = None) -> list[Membership]:
         """Copy one before changing it."""
-        if len(user_ids) == 1 and chat_ids is not None:
+        if len(user_ids) == 1 and chat_ids is not None and len(chat_ids) < _CHATS_READ_APART:
             return await self._own_rows.values({(user_id, chat_id) for user_id in user_ids for chat_id in chat_ids})
         query = {"user_id": {"$in": list(user_ids)}}
         if chat_ids is not None:

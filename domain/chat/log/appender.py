@@ -32,6 +32,8 @@ E = TypeVar("E", bound=Entry)
 _MAX_BATCH_ENTRIES = 1000
 _MAX_BATCH_BYTES = 4 * 2**20
 _MAX_CHAT_BYTES = 256 * 1024  # of one chat in one batch, so that no burst overflows its readers' sockets
+# While hundreds of chats a second are written to, small batches would take the CPU from what follows their entries.
+_FULL_ENOUGH, _GATHER_SECONDS = 40, 0.008
 _MAX_PENDING = 20_000
 _RETRY_FOR_SECONDS = 3
 _RETRY_PAUSE_SECONDS = 0.1
@@ -171,6 +173,8 @@ class Appender:
             for queue in queues:
                 queue.drafted, queue.draft = [], None
                 self._schedule(queue)
+            if self._projector.is_crowded and len(queues) + len(self._ready) < _FULL_ENOUGH:
+                await asyncio.sleep(_GATHER_SECONDS)
         self._committing = False
 
     async def _commit(self, queues: list[_Queue]) -> None:

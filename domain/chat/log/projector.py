@@ -75,6 +75,10 @@ class Projector:
     def overloaded(self) -> bool:
         return self._backlog_bytes > _MAX_BACKLOG_BYTES
 
+    @property
+    def is_crowded(self) -> bool:
+        return len(self._backlog) > _CHATS_PER_SLICE
+
     def add(self, chat_id: str, entries: list[Entry]) -> None:
         self._backlog.setdefault(chat_id, []).extend(entries)
         self._backlog_bytes += size_in_bytes(*entries)

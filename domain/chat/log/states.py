@@ -100,14 +100,21 @@ class ChatStates:
 
     async def views(self, user_ids: Collection[str], chat_ids: Collection[str] | None = None) -> list[View]:
         """Their chats (all, or those named) in a fixed number of commands, without loading other members."""
-        named = chat_ids
-        if chat_ids is None:
-            chat_ids = set(await self._members.chat_ids_of(user_ids))
+        if chat_ids is not None and not any(chat_id in self._cache for chat_id in chat_ids):
+            return await self._stored_views(user_ids, chat_ids)
+        rows = await self._members.rows(user_ids, chat_ids)
+        states = {row.chat_id: state for row in rows if (state := self._usable(row.chat_id))}
+        # One that has moved may be far behind, and its stored head is then nearer.
+        for chat_id in await self._log_store.moved_past({id: state.head.seq for id, state in states.items()}):
+            del states[chat_id]
+        return _views(states, rows) + await self._stored_views(user_ids, {row.chat_id for row in rows} - states.keys())
+
+    async def _stored_views(self, user_ids: Collection[str], chat_ids: Collection[str]) -> list[View]:
         if not chat_ids:
             return []
         # In this order: rows are projected before heads, so these rows are at least as new as these heads.
         heads = await self._chats.heads(chat_ids)
-        rows = await self._members.rows(user_ids, named)
+        rows = await self._members.rows(user_ids, chat_ids)
         states = _projected(heads, rows)
         for chat_id, state in states.items():
             if (cached := self._cache.get(chat_id)) and cached.head.seq > state.head.seq:
@@ -134,6 +141,10 @@ class ChatStates:
         if (state := self._cache.get(chat_id)) and state.changes:
             self.remember(state.without_changes_up_to(seq))
 
+    def _usable(self, chat_id: str) -> ChatState | None:
+        state = self._cache.get(chat_id)
+        return state if state and state.changes_bytes <= _MAX_CHANGES_BYTES else None
+
     async def _read_views(self, members: set[Member]) -> dict[Member, View]:
         """The rows first: so no mark is past its chat's head, and a stranger cannot have a large chat loaded."""
         states = (self._cache.get(chat_id) for _, chat_id in members)
@@ -143,11 +154,7 @@ class ChatStates:
         return {view.key: view for view in _views(fresh, rows)}
 
     async def _refresh(self, chat_ids: set[str]) -> dict[str, ChatState]:
-        states = {
-            chat_id: state
-            for chat_id in chat_ids
-            if (state := self._cache.get(chat_id)) and state.changes_bytes <= _MAX_CHANGES_BYTES
-        }
+        states = {chat_id: state for chat_id in chat_ids if (state := self._usable(chat_id))}
         if heads := await self._chats.heads(chat_ids - states.keys()):
             states |= _projected(heads, await self._members.members_of([head.id for head in heads]))
         await self._catch_up(states, expected=True)
