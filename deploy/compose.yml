@@ -33,8 +33,9 @@ services:
 
   mongo:
     image: mongo:8.0
-    # The slow-query log would hold users' text.
-    command: [--replSet, hubbub, --bind_ip_all, --quiet, --slowms, "60000"]
+    # The slow-query log would hold users' text, and a long history of rows makes busy chats stall.
+    command: >-
+      --replSet hubbub --bind_ip_all --quiet --slowms 60000 --setParameter minSnapshotHistoryWindowInSeconds=5
     restart: unless-stopped
     stop_grace_period: 90s
     volumes: ["mongo:/data/db"]

@@ -84,7 +84,7 @@ class Replay:
             return  # nothing is mended from a log that contradicts itself
         for row in self._rows_due.pop(head.seq, ()):
             expected = self._row_fields(row.user_id)
-            if wrong := differing(row, expected):
+            if wrong := differing(row, _that_must_match(head, row, expected)):
                 mend = partial(self._audit.set_member, row, expected)
                 self._member_fault(row.user_id, "the row is wrong", mend, wrong)
         if head.seq != self._stored.seq:
@@ -104,6 +104,14 @@ class Replay:
     def _member_fault(self, user_id: str, problem: str, mend: Mend, fields: list[str]) -> None:
         names = ", ".join(stored_member_fields(dict.fromkeys(fields)))
         self.faults.append(Fault(f"chat {self._stored.id} member {user_id}", problem, mend, names))
+
+
+def _that_must_match(head: Head, row: MemberRow, expected: dict[str, Any]) -> dict[str, Any]:
+    """A peer's row may stand at any of their messages, since the head has their latest."""
+    lagging = {name: expected.get(name, 0) for name in ("sent_count", "last_sent_seq", "projected_seq")}
+    if head.peer_ids and all(0 < getattr(row, name) <= value for name, value in lagging.items()):
+        return {name: value for name, value in expected.items() if name not in lagging}
+    return expected
 
 
 def _lost(chat_id: str, first: int, last: int) -> list[Fault]:

@@ -87,6 +87,7 @@ class _Message(Kind[MessageEntry]):
             if head.closed_by:
                 head.closed_by = tuple(user_id for user_id in head.closed_by if user_id != entry.sender_id)
             head.recent_days = (*head.recent_days[1 - RECENT_MESSAGES :], entry.created_at.toordinal())
+            head.sent = head.sent | {entry.sender_id: (entry.sender_ordinal, entry.seq)}
         return [(entry.sender_id, {"sent_count": entry.sender_ordinal, "last_sent_seq": entry.seq})]
 
     def render(self, entry: MessageEntry, resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:
@@ -145,6 +146,9 @@ class _Members(Kind[MembersEntry]):
     scrubbed = ("head.title",)
 
     def fold(self, head: Head, entry: MembersEntry) -> MemberChanges:
+        if head.sent:
+            changed = *(entry.added or ()), *(entry.removed or ())
+            head.sent = {user_id: sent for user_id, sent in head.sent.items() if user_id not in changed}
         _fold_system(head, entry)
         changes: list[tuple[str, dict[str, Any]]] = []
         for user_id in entry.removed or ():
@@ -195,6 +199,11 @@ KINDS: dict[type, Kind[Any]] = {
 def fold(head: Head, entry: Entry) -> MemberChanges:
     head.seq, head.ordinal = entry.seq, entry.ordinal
     return KINDS[type(entry)].fold(head, entry)
+
+
+def is_kept_by_head(head: Head, entry: Entry) -> bool:
+    """Whether all that it changes for members is in `Head.sent`, so that their rows need no write."""
+    return isinstance(entry, MessageEntry) and entry.sender_ordinal > 1 and head.peer_ids is not None
 
 
 def render_entry(resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:

@@ -148,6 +148,8 @@ class Head(msgspec.Struct, gc=False):
     gone_runs: tuple[GoneRun, ...] = ()  # the longest few, so that reads can step over expired history
     last_mention_seq: int = 0
     recent_days: tuple[int, ...] = ()  # the ordinals of a private chat's last few messages, for the story tray
+    # Each peer's `sent_count` and `last_sent_seq`. Their rows take only their first message, which spares a write.
+    sent: dict[str, tuple[int, int]] = {}
     title: str | None = None
     avatar_url: str | None = None
     admins_only: bool = False

@@ -2,8 +2,9 @@
 
 from pymongo import UpdateMany
 
+from storage.bulk import MERGED, update_each
 from storage.chat.jobs import REVIEW_CHATS, erasure_of
-from storage.chat.records import ANY_ENTRY, Entry, MembersEntry, entry_id
+from storage.chat.records import ANY_ENTRY, IS_MEMBER, Entry, MembersEntry, Membership, entry_id
 from storage.commands import find_all, in_pages
 from storage.jobs import Job, JobStore
 from storage.mongo import LONG_AGO, Document, Mongo
@@ -11,6 +12,7 @@ from storage.mongo import LONG_AGO, Document, Mongo
 
 async def upgrade(mongo: Mongo) -> None:
     await _fill_member_states(mongo)
+    await _copy_sent_counts(mongo)
     await _place_invites(mongo)
     await _queue_jobs(mongo)
 
@@ -39,6 +41,15 @@ async def _fill_member_states(mongo: Mongo) -> None:
         projected = {head["_id"]: head["projected_seq"] for head in heads}
         if writes := [each for entry in entries if entry.seq <= projected[entry.chat_id] for each in _writes(entry)]:
             await mongo.db.chat_members.bulk_write(writes, ordered=False)
+
+
+async def _copy_sent_counts(mongo: Mongo) -> None:
+    async for chats in in_pages(mongo.db.chats, {"chat_type": "private"}, Document, projection=("_id",)):
+        senders = {"chat_id": {"$in": [chat["_id"] for chat in chats]}, "sent_count": {"$gt": 0}, **IS_MEMBER}
+        changes: dict[str, Document] = {}
+        for row in await find_all(mongo.db.chat_members, senders, Membership):
+            changes.setdefault(row.chat_id, {"sent": {}})["sent"][row.user_id] = [row.sent_count, row.last_sent_seq]
+        await update_each(mongo.db.chats, changes, MERGED)
 
 
 async def _place_invites(mongo: Mongo) -> None:

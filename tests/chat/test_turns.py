@@ -124,3 +124,17 @@ async def test_marks_that_share_a_write_keep_their_own_outcomes(world, launch):
         second,
         third,
     )
+
+
+async def test_a_private_chats_counts_are_read_from_its_head_by_a_node_that_never_saw_it(world, launch):
+    node = launch()
+    ann, bob = await world.api(node).new_users(2)
+    chat = await ann.private(bob)
+    sent = [await user.send(chat) for user in (ann, bob, ann, ann, bob, ann)]
+    await projected(node.db, chat)
+    assert [row["sent_count"] for row in node.db.chat_members.find()] == [1, 1]
+    other = launch()
+    assert [(await user.via(other).call("chat.list"))["unread_total"] for user in (ann, bob)] == [2, 4]
+    assert (await bob.via(other).call("chat.read", chat_id=chat, seq=sent[2]["seq"]))["unread_count"] == 2
+    await bob.via(other).send(chat)
+    assert (await ann.chat(chat))["unread_count"] == 3

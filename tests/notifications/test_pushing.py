@@ -19,6 +19,7 @@ from storage.mongo import Mongo
 from storage.notifications.pushes import PushRow, PushStore
 from tests.notifications.helpers import TOMORROW
 from tests.support.devices import android, browser, iphone, quiet_now
+from tests.support.profiling import profiled
 
 
 async def settled(user, status, notification_id=None):
@@ -464,3 +465,17 @@ async def test_meta_arrives_whole_or_is_said_to_be_left_out(bob, pushes):
             data = (await pushes.expect(token, notification_id=id)).data
             assert json.loads(data.get("meta", "null")) == (meta if fits else None)
             assert ("meta_omitted" in data) != fits and data["badge"].isdecimal() and "語" * 40 in data["loc_args"]
+
+
+async def test_a_crowd_is_pushed_with_no_write_to_lease_and_again_for_a_later_message(world, launch, pushes):
+    node = launch(**pushes.variables)
+    ann, *others = await world.api(node).new_users(13)
+    tokens, chat = [await android(each) for each in others], await ann.group(*others)
+    with profiled(node.variables) as commands:
+        for count, text in enumerate(("first", "second"), 1):
+            await ann.send(chat, text)
+            for token in tokens:
+                await pushes.expect(token, count)
+            await until(lambda: node.db.pushes.count_documents({"state": "sent"}) == len(tokens))
+    leasing = [row for row in commands if row["op"] == "update" and "lane" in row["command"]["q"]]
+    assert leasing == [] and node.db.pushes.count_documents({"run_at": {"$exists": True}}) == 0

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from domain.chat.announcer import ChatAnnouncer
 from domain.chat.hooks import entries_projected
-from domain.chat.kinds import fold, revision, scrubs
+from domain.chat.kinds import fold, is_kept_by_head, revision, scrubs
 from domain.chat.log.stamps import BatchStamps
 from domain.chat.log.states import ChatStates
 from domain.chat.resolved import size_in_bytes
@@ -155,7 +155,7 @@ class Projector:
     async def project(self, goals: Mapping[str, int], known: Mapping[str, list[Entry]] | None = None) -> None:
         """Take each chat at least to its goal. Entries that are not `known` are read from the log."""
         heads = [replace(head) for head in await self._chats.heads(goals)]
-        at_hand = {entry.id: entry for entries in (known or {}).values() for entry in entries}
+        at_hand = {entry.id: entry for chat_id in goals for entry in (known or {}).get(chat_id, ())}
         for head in heads:
             self._states.note_projected(head.id, head.seq)
         while heads := [head for head in heads if head.seq < goals[head.id]]:
@@ -171,7 +171,8 @@ class Projector:
     async def _write(self, heads: dict[str, Head], entries: list[Entry]) -> None:
         member_changes: dict[tuple[str, str], MemberStateChange] = {}
         for entry in entries:
-            for user_id, fields in fold(heads[entry.chat_id], entry):
+            changes = fold(head := heads[entry.chat_id], entry)
+            for user_id, fields in () if is_kept_by_head(head, entry) else changes:
                 earlier = member_changes.get(key := (entry.chat_id, user_id))
                 member_changes[key] = MemberStateChange(entry.seq, earlier.fields | fields if earlier else fields)
         await self._members.project(member_changes)

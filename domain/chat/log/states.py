@@ -185,5 +185,7 @@ def _projected(heads: list[Head], rows: list[Membership]) -> dict[str, ChatState
     states = {head.id: ChatState(head, {}) for head in heads}
     for row in rows:
         if row.is_member and (state := states.get(row.chat_id)):
-            state.members[row.user_id] = MemberState(*_member_state_fields(row))
+            member = state.members[row.user_id] = MemberState(*_member_state_fields(row))
+            if (sent := state.head.sent.get(row.user_id)) and sent[1] >= max(row.last_sent_seq, row.joined_seq):
+                member.sent_count, member.last_sent_seq = sent
     return states
