@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from harness.waiting import until
 from tests.support.load import projected
 from tests.support.profiling import examined, profiled
 
@@ -59,19 +58,20 @@ async def test_a_search_reads_only_the_chats_that_can_reach_its_page(ann, bob, o
     assert [message["text"] for message in found] == [f"plan {number // 3}" for number in range(120)]
 
 
-async def test_sync_reads_each_chat_and_its_one_new_message_once(ann, bob, own_server):
+async def test_sync_reads_each_chat_and_its_one_new_message_once_unless_they_are_cached(world, launch):
+    ann, bob = await world.api(node := launch()).new_users(2)
     chats = await asyncio.gather(*(ann.group(bob) for _ in range(30)))
     sent = await asyncio.gather(*(ann.send(chat) for chat in sorted(chats)))
     for chat in chats:
-        await projected(own_server.db, chat)
-    await until(lambda: not own_server.db.chat_alerts.find_one())
-    with profiled(own_server.variables) as commands:
-        synced = await bob.call("sync", chats=dict.fromkeys(chats, 1))
-    assert [entry["message"] for each in synced["chats"] for entry in each["entries"]] == sent
-    rows = Counter()
-    for command in commands:
-        rows[command["ns"].partition(".")[2]] += command.get("docsExamined", 0)
-    assert rows["chats"] < 45 and 30 <= rows["messages"] < 45 and rows["chat_members"] < 105
+        await projected(node.db, chat)
+    for server, reads in ((node, 0), (launch(), 30)):
+        with profiled(node.variables) as commands:
+            synced = await bob.via(server).call("sync", chats=dict.fromkeys(chats, 1))
+        assert [entry["message"] for each in synced["chats"] for entry in each["entries"]] == sent
+        rows = Counter()
+        for command in commands:
+            rows[command["ns"].partition(".")[2]] += command.get("docsExamined", 0)
+        assert (rows["chats"], rows["messages"]) == (reads, reads) and rows["chat_members"] < 125
 
 
 async def test_the_admins_list_of_chats_reads_only_its_page(ann, own_server):

@@ -54,7 +54,7 @@ _BACKGROUND = Background()
 _SERVICES = Services(
     {b"echo": Operations(Declarations([Echo], lambda service: service())).by_name["echo"]},
     {"echo": metrics.OPERATION_SECONDS.labels("echo", "socket")},
-    Dispatcher(RateLimiter(SimpleNamespace(take=None), Settings(rate_limits=False)), None, None),
+    Dispatcher(RateLimiter(SimpleNamespace(take=None), Settings(rate_limits=False)), None, None, None),
     Door(),
     Door(),
     _BACKGROUND,

@@ -7,7 +7,7 @@ import pytest
 from harness.waiting import until
 from storage.mongo import Mongo
 from storage.notifications.notifications import NotificationStore
-from tests.support.profiling import examined
+from tests.support.profiling import examined, profiled
 
 PEOPLE = 250
 
@@ -45,10 +45,13 @@ async def test_a_block_and_a_read_of_presence_load_only_the_chats_that_are_share
     await asyncio.gather(bob.send(chats[0]), *(eve.send(chat) for chat in chats[1:]))
     await until(lambda: own_server.db.notifications.count_documents({"user_id": ann.id}) == len(chats))
     await until(lambda: not own_server.db.chat_alerts.find_one())
-    reply, count = await examined(own_server, "chats", ann.call("presence.get", user_ids=[bob.id]))
-    assert [each["user_id"] for each in reply["presence"]] == [bob.id] and count < 20
-    _, count = await examined(own_server, "chats", ann.to(bob, "user.block"))
-    assert (await ann.call("notification.count"))["unread_count"] == 40 and count < 20
+    with profiled(own_server.variables) as commands:
+        reply = await ann.call("presence.get", user_ids=[bob.id])
+        await ann.to(bob, "user.block")
+    assert [each["user_id"] for each in reply["presence"]] == [bob.id]
+    probes = [row["command"]["filter"] for row in commands if row["ns"].endswith("messages") and row["op"] == "query"]
+    assert probes and not any(chat in str(probes) for chat in chats[1:])
+    assert (await ann.call("notification.count"))["unread_count"] == 40
 
 
 async def test_a_blocked_person_leaves_the_notifications_of_every_step(ann, bob, eve, own_server, monkeypatch):

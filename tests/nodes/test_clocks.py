@@ -44,7 +44,7 @@ async def test_a_node_whose_clock_is_an_hour_off_keeps_time(world, launch, pushe
     await pushes.expect(token, seq=str(lasting["seq"]))
     assert is_about(lasting["created_at"], datetime.now(UTC))
     assert is_about(lasting["expires_at"], datetime.now(UTC) + 30 * MINUTE)
-    assert abs(int(chat[:8], 16) - time.time()) < 60  # lists are ordered by ids
+    assert abs(int((await ann.post())[:8], 16) - time.time()) < 60  # lists are ordered by ids
 
     await ann.call("chat.update", chat_id=chat, disappear_seconds=1)
     await ann.send(chat, "fleeting")
