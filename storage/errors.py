@@ -4,8 +4,8 @@ from pymongo.errors import BulkWriteError, ConnectionFailure, OperationFailure, 
 
 from storage.startup_error import StartupError as StartupError
 
-# Shutting down, stepping down, interrupted, out of time, or wanting a new sign-in.
-_MEMBER_CANNOT_SERVE = {50, 64, 91, 134, 189, 262, 391, 10107, 11600, 11601, 11602, 13435, 13436}
+# Shutting down, stepping down, interrupted, out of time, wanting a new sign-in, or yet to load its signing keys.
+_MEMBER_CANNOT_SERVE = {50, 64, 91, 134, 189, 211, 262, 391, 10107, 11600, 11601, 11602, 13435, 13436}
 # A router reports these for single rows of a write too, and the shard may have stored those rows.
 _SHARD_OUT_OF_REACH = {6, 7, 70, 83, 89, 90, 133, 202, 384, 402, 9001}
 # Rows are moving between shards, or their collection is being sharded.

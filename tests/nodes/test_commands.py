@@ -178,8 +178,9 @@ async def test_lines_read_at_majority_and_write_to_the_journal_of_a_majority(mon
     assert (insert["writeConcern"], find["readConcern"]) == ({"w": "majority", "j": True}, {"level": "majority"})
 
 
-async def test_a_write_that_stays_in_doubt_is_an_outage(rows):
-    await fail(rows, "alwaysOn", WRITES, IN_DOUBT)
+@pytest.mark.parametrize("failure", [IN_DOUBT, {"errorCode": 211}], ids=["in doubt", "just started"])
+async def test_a_write_that_keeps_failing_so_is_an_outage(rows, failure):
+    await fail(rows, "alwaysOn", WRITES, failure)
     for write in one_of_each(rows):
         with pytest.raises(PyMongoError) as raised:
             await write()
