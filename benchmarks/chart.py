@@ -8,12 +8,12 @@ CHART = Path(__file__).parents[1] / "docs/reference/performance.svg"
 
 # The start of a row's label, and its panel's title.
 _PANELS = {
-    "200 private chats": "Private messages a second (more is better)",
+    "Whole conversations": "Whole turns of conversations a second (more is better)",
+    "200 private chats": "Bare private messages a second (more is better)",
     "A group of 200": "Group deliveries a second (more is better)",
     "One idle pair": "Milliseconds to deliver when idle (less is better)",
-    "KiB": "KiB an idle connection (less is better)",
 }
-_PANEL_WIDTH, _PANEL_HEIGHT, _NAME_WIDTH, _LONGEST_BAR, _ROW_HEIGHT = 400, 140, 85, 230, 24
+_PANEL_WIDTH, _PANEL_HEIGHT, _NAME_WIDTH, _LONGEST_BAR, _ROW_HEIGHT = 400, 116, 85, 230, 24
 
 
 def _first_table(page: str) -> list[list[str]]:

@@ -23,7 +23,7 @@ _POPULATION = {"users": 5000, "follows": 50_000, "posts": 25_000, "top-followers
 _ONLINE, _OFFLINE, _VISITING = 2000, 400, 200
 _RATES = 10, 20, 30, 40, 50, 75, 100, 150, 200, 250, 300, 400, 500, 650, 800, 1000
 _MOST_P99_MS = 100
-_SOAK_RATE = 200
+_SOAK_RATE = 150
 _SOAK_SAMPLES = 20
 _TYPING_SECONDS = 0.3
 # The SDK's own delays, before it confirms what has arrived and before it counts notifications again.

@@ -66,6 +66,7 @@ class Projector:
     def __post_init__(self) -> None:
         self._backlog: dict[str, list[Entry]] = {}
         self._backlog_bytes = 0
+        self.is_crowded = False  # with many chats that have only an entry or two each, which is the dearest to project
         self._being_read: set[str] = set()  # chats of the backlog
         self._projected_stamp = 0
         self._one_round = asyncio.Lock()
@@ -74,10 +75,6 @@ class Projector:
     @property
     def overloaded(self) -> bool:
         return self._backlog_bytes > _MAX_BACKLOG_BYTES
-
-    @property
-    def is_crowded(self) -> bool:
-        return len(self._backlog) > _CHATS_PER_SLICE
 
     def add(self, chat_id: str, entries: list[Entry]) -> None:
         self._backlog.setdefault(chat_id, []).extend(entries)
@@ -94,9 +91,9 @@ class Projector:
         period = _ROUND_SECONDS
         while True:
             started = time.monotonic()
-            is_busy = sum(map(len, self._backlog.values())) > period * _BUSY_ENTRIES_PER_SECOND
-            period = _BUSY_ROUND_SECONDS if is_busy else _ROUND_SECONDS
-            chats = len(self._backlog)
+            chats, entries = len(self._backlog), sum(map(len, self._backlog.values()))
+            period = _BUSY_ROUND_SECONDS if entries > period * _BUSY_ENTRIES_PER_SECOND else _ROUND_SECONDS
+            self.is_crowded = chats > _CHATS_PER_SLICE and entries < 3 * chats
             most = max(_CHATS_PER_SLICE, chats // _SLICES)
             try:
                 async with self._one_round:
