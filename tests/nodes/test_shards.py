@@ -109,7 +109,11 @@ async def test_one_chat_or_person_is_served_by_one_shard(world, cluster, first_n
     def on_one_shard(*collections):
         with profiled(first_node.variables) as commands:
             yield
-        heavy = [row for row in commands if row["ns"] in home and not is_routing_sweep(row.get("originatingCommand", row["command"]))]
+        heavy = [
+            row
+            for row in commands
+            if row["ns"] in home and not is_routing_sweep(row.get("originatingCommand", row["command"]))
+        ]
         assert [row["command"] for row in heavy if row["shard"] is not home[row["ns"]]] == []
         assert {row["ns"].split(".")[1] for row in heavy} >= set(collections)
 
