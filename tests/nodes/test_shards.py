@@ -160,6 +160,7 @@ def is_routing_sweep(command):
 async def test_a_turn_stays_on_the_shard_of_its_chat(world, cluster, first_node):
     db, (ann, bob) = first_node.db, await world.api(first_node).new_users(2)
     chat = await group_on(far := cluster.shards[1], cluster, ann, bob)
+    await ann.send(chat)  # its round is the last that the other new groups share
     await projected(db, chat)
     with profiled(first_node.variables) as commands:
         await ann.call("chat.typing", chat_id=chat)
@@ -168,7 +169,11 @@ async def test_a_turn_stays_on_the_shard_of_its_chat(world, cluster, first_node)
         await bob.call("chat.read", chat_id=chat, seq=seq)
         await projected(db, chat)
     of_chats = {f"{db.name}.{name}" for name in ("messages", "chats", "chat_members", "message_terms")}
-    assert {(row["ns"], row["shard"]) for row in commands if row["ns"] in of_chats} == {(ns, far) for ns in of_chats}
+    assert {row["ns"] for row in commands if row["shard"] is far} >= of_chats
+    naming_it = [row for row in commands if row["ns"] in of_chats and chat in str(row["command"])]
+    assert [
+        row["command"] for row in naming_it if row["shard"] is not far
+    ] == []  # work for other chats may be under way too
 
 
 async def test_a_pair_who_open_their_chat_at_once_get_the_same(world, nodes):
