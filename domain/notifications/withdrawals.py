@@ -42,9 +42,8 @@ class Withdrawals:
         news = await self._restore_repeats(write, write.notices, changed)
         if changed:
             write.run_before_reply(restate_notifications(notices=[list(notice[:5]) for notice in changed]))
-        write.after_commit.append(
-            partial(self._notifier.route_soon, await self._notifier.store_within(write.transaction, news))
-        )
+        rows = await self._notifier.store_within(write.transaction, news)
+        write.after_commit.append(partial(self._notifier.route_soon, rows))
 
     async def _withdraw(self, write: Write, undone: Sequence[Notice], changed: list[Notice]) -> None:
         """A notice with no actor takes out the whole notification."""

@@ -284,12 +284,10 @@ class NotificationStore:
         async for step in self._unread_in_steps(user_id, now):
             await update_all(self._rows, step, {"$set": {"read_at": now}}, hint=_BY_ID)
 
-    def _unread_in_steps(self, user_id: str, now: datetime) -> AsyncIterator[Document]:
-        return self._in_steps({**_unread([user_id], now), "created_at": {"$lte": now}}, UNREAD_INDEX)
-
-    async def _in_steps(self, whole: Document, index: str) -> AsyncIterator[Document]:
-        """Queries that between them match a person's rows, each few enough for one command's time limit."""
-        options = {"projection": ("created_at",), "hint": index, "sort": _NEWEST_FIRST, "limit": _ROWS_PER_STEP}
+    async def _unread_in_steps(self, user_id: str, now: datetime) -> AsyncIterator[Document]:
+        """Queries that between them match a person's unread, each few enough for one command's time limit."""
+        whole = {**_unread([user_id], now), "created_at": {"$lte": now}}
+        options = {"projection": ("created_at",), "hint": UNREAD_INDEX, "sort": _NEWEST_FIRST, "limit": _ROWS_PER_STEP}
         rest = whole
         while rows := await find_documents(self._rows, rest, **options):
             yield {**whole, "_id": {"$in": [row["_id"] for row in rows]}}
