@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from domain.core.jobs import Unfinished
+from domain.explore.recorder import EngagementRecorder
 from domain.identity.hooks import ExportFiles, erase_account, export_account
 from domain.identity.personal_data import Pages, PersonalData, jsonl_file
 from storage.explore.account_data import ENGAGEMENTS
@@ -13,6 +14,7 @@ from storage.explore.engagements import EngagementStore, Signal
 class ExploreAccountData:
     _data: PersonalData
     _engagements: EngagementStore
+    _recorder: EngagementRecorder
 
     @erase_account.handler
     async def erase_rows(self, *, user_id: str) -> Unfinished | None:
@@ -23,6 +25,7 @@ class ExploreAccountData:
         yield jsonl_file("engagement", self._engagement(user_id))
 
     async def _engagement(self, user_id: str) -> Pages:
+        await self._recorder.flush_for(user_id)
         async for rows in self._engagements.all_of(user_id):
             yield [
                 {
