@@ -1,4 +1,4 @@
-"""One FIFO for all that a socket is sent, written straight to the transport once per loop tick."""
+"""One FIFO for all that a socket is sent, written straight to the transport once the work at hand is done."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from gateway.frames import WEBSOCKET_CLOSE
 
 MAX_BACKLOG_BYTES = 2**20
 _LINGER_SECONDS = 3
+_LOOP_TURNS = 4  # a request's answer follows its events by up to three turns of the event loop, and shares their write
 
 
 class Flusher:
@@ -16,10 +17,13 @@ class Flusher:
 
     def add(self, outbox: "Outbox") -> None:
         if not self.due:
-            self._call_soon(self._flush)
+            self._call_soon(self._wait, _LOOP_TURNS)
         self.due.append(outbox)
 
-    def _flush(self) -> None:
+    def _wait(self, turns: int) -> None:
+        if turns > 1:
+            self._call_soon(self._wait, turns - 1)
+            return
         due, self.due = self.due, []
         for outbox in due:
             outbox.flush()

@@ -13,6 +13,7 @@ from gateway.outbox import Outbox
 
 _USERS_PER_READ = 100
 _RETRY_SECONDS = 1
+_GATHER_SECONDS = 0.1  # after a read that was not full, for the next to fill
 
 
 @dataclass
@@ -52,4 +53,6 @@ class Replay:
                     for outbox in outboxes:
                         self.queue(user_id, outbox)
                 await asyncio.sleep(_RETRY_SECONDS)
+            if len(some) < _USERS_PER_READ:
+                await asyncio.sleep(_GATHER_SECONDS)
         self._running = False

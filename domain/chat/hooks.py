@@ -1,9 +1,10 @@
 """What other subjects can learn of chats, and what chats ask of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from domain.calls.wire import CallState
 from domain.core.hooks import hook
+from storage.chat.members import Member
 from storage.chat.records import Entry
 
 
@@ -13,8 +14,8 @@ async def entries_projected(entries: Sequence[Entry]) -> None:
 
 
 @hook("step")
-async def chat_read(user_id: str, chat_id: str, read_seq: int) -> None:
-    """They have read the chat up to here."""
+async def chats_read(marks: Mapping[Member, int]) -> None:
+    """Each of these people has read the chat up to that seq."""
 
 
 @hook("step")

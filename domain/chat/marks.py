@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from domain.chat.announcer import ChatAnnouncer
-from domain.chat.hooks import chat_read
+from domain.chat.hooks import chats_read
 from domain.chat.log.projector import Projector
 from domain.chat.log.states import FEW_MEMBERS, ChatStates, View
 from domain.chat.presenter import MAX_MEMBERS_SHARING_MARKS, ChatPresenter
@@ -101,7 +101,7 @@ class Marks:
 
     def __post_init__(self) -> None:
         self._moves = Batcher(self._write, self._background.spawn, max_keys=MAX_CHATS_A_REQUEST)
-        self._reads = Batcher(self._announce_states, self._background.spawn)
+        self._reads = Batcher(self._follow_reads, self._background.spawn)
 
     @operation("chat.read", "PUT /chats/{chat_id}/read", gathered=True)
     async def read(self, ctx: RequestContext, request: MoveMark) -> OwnMarks:
@@ -142,12 +142,12 @@ class Marks:
     async def read_up_to(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:
         view = await self._states.view(user_id, chat_id)
         _require_within(view, seq, "seq")
-        if seq <= view.read_seq:
-            await self._hooks.run(chat_read, user_id, chat_id, view.read_seq)  # for a retry
+        if seq <= view.read_seq:  # perhaps a retry, after a crash cut short what follows the write
+            await self._moves.ask()  # to keep in step with the tick's other reads
+            await self._reads.ask([_Move(view, view.read_seq)])
             return await self._own_marks(view, seq)
         await self._moves.ask([move := _Move(view, seq, await self._unread.others_until(view, seq))])
-        chats, _ = await asyncio.gather(self._reads.ask([move]), self._hooks.run(chat_read, user_id, chat_id, seq))
-        chat = chats[view.key]
+        chat = (await self._reads.ask([move]))[view.key]
         return OwnMarks(chat.read_seq, chat.delivered_seq, chat.unread_count)
 
     async def _own_marks(self, view: View, delivered_seq: int) -> OwnMarks:
@@ -157,8 +157,7 @@ class Marks:
     async def _write(self, moves: set[_Move]) -> None:
         merged = _merged(moves)
         await self._members.move_marks([marks for _, marks in merged])
-        # Just ahead of the answers, so that one write to a socket carries both.
-        asyncio.get_running_loop().call_soon(self._announce, merged)
+        self._announce(merged)
 
     def _announce(self, merged: list[tuple[View, MovedMarks]]) -> None:
         shared: dict[tuple[str, int], list[MemberMarks]] = {}
@@ -176,12 +175,22 @@ class Marks:
         for (chat_id, seq), together in shared.items():
             self._announcer.to_chat(chat_id, seq, CHAT_MARKS, ChatMarks(chat_id, together))
 
-    async def _announce_states(self, reads: set[_Move]) -> dict[Member, Chat]:
-        """To the readers' own devices."""
-        views, lowest_marks = await self._reread([move.view for move in sorted(reads, key=lambda move: move.seq)])
+    async def _follow_reads(self, reads: set[_Move]) -> dict[Member, Chat]:
+        """Gives the chats whose marks moved, which are also sent to the readers' own devices."""
+        in_order = sorted(reads, key=lambda move: move.seq)
+        chats, _ = await asyncio.gather(
+            self._present([move.view for move in in_order if move.read_others is not None]),
+            self._hooks.run(chats_read, {move.view.key: move.seq for move in in_order}),
+        )
+        for (user_id, _chat_id), chat in chats.items():
+            self._announcer.to_user(user_id, CHAT_STATE, chat)
+        return chats
+
+    async def _present(self, views: list[View]) -> dict[Member, Chat]:
+        if not views:
+            return {}
+        views, lowest_marks = await self._reread(views)
         chats = await self._presenter.chats(views, known_marks=lowest_marks)
-        for view, chat in zip(views, chats, strict=True):
-            self._announcer.to_user(view.row.user_id, CHAT_STATE, chat)
         return {view.key: chat for view, chat in zip(views, chats, strict=True)}
 
     async def _reread(self, views: list[View]) -> tuple[list[View], list[LowestMarks]]:

@@ -98,9 +98,12 @@ class Unread:
 
     async def others_until(self, view: View, seq: int) -> int:
         """How many messages others sent from the viewer's joining up to `seq`: what a read mark there stores."""
-        head, member = view.state.head, view.member
-        ordinal = head.ordinal if seq == head.seq else (await self._log_store.at([(head.id, seq)]))[0].ordinal
-        return ordinal - member.join_ordinal - await self._own_until(view, seq)
+        head, member, senders = view.state.head, view.member, view.state.senders
+        if (behind := head.seq - seq) <= len(senders):
+            later = sum(sender_id not in (None, view.row.user_id) for sender_id in senders[len(senders) - behind :])
+            return head.ordinal - member.join_ordinal - member.sent_count - later
+        (entry,) = await self._log_store.at([(head.id, seq)])
+        return entry.ordinal - member.join_ordinal - await self._own_until(view, seq)
 
     async def _own_until(self, view: View, seq: int) -> int:
         chat_id, user_id, member = view.row.chat_id, view.row.user_id, view.member

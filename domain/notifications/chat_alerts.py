@@ -1,7 +1,7 @@
 """Turns a chat's messages into notifications, behind the send: for each member one, and one more for mentions."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from heapq import nlargest
@@ -9,21 +9,19 @@ from operator import itemgetter
 
 from cachetools import TTLCache
 
-from domain.chat.hooks import chat_read, entries_projected
+from domain.chat.hooks import chats_read, entries_projected
 from domain.chat.kinds import blockings, departures
 from domain.chat.log.states import FEW_MEMBERS, ChatStates
 from domain.core import clock
-from domain.core.background import Background
 from domain.core.batches import in_batches, in_weighed_batches
 from domain.core.queue import BatchQueue, worker_queues
 from domain.notifications.kinds import RETENTION
 from domain.notifications.notifier import Notifier
 from domain.notifications.push_queue import PushQueue
 from domain.notifications.updates import NotificationUpdates
-from storage.batching import Batcher
 from storage.chat.chats import ChatStore
 from storage.chat.log import LogStore
-from storage.chat.members import MemberStore
+from storage.chat.members import Member, MemberStore
 from storage.chat.records import DeleteEntry, Entry, Head, Membership, MessageEntry
 from storage.notifications.chat_alerts import ChatAlert, ChatAlertStore
 from storage.notifications.notifications import NotificationRow, NotificationStore, chat_addresses, notification_id
@@ -77,7 +75,6 @@ class ChatAlerts:
     _notifier: Notifier
     _updates: NotificationUpdates
     _pushes: PushQueue
-    _background: Background
     _states: ChatStates
     _alerts: ChatAlertStore
     _notifications: NotificationStore
@@ -86,7 +83,6 @@ class ChatAlerts:
     _members: MemberStore
 
     def __post_init__(self) -> None:
-        self._reads = Batcher(self._apply_reads, self._background.spawn)
         self._resting: TTLCache[str, bool] = TTLCache(_MAX_RESTING, _REST_SECONDS)  # that this node has queued lately
         self._one_large_step = asyncio.Lock()
         self._queue = BatchQueue(self._alerts.leases, self._handle, capacity=1000)
@@ -124,20 +120,13 @@ class ChatAlerts:
             self._queue.wake()
         await self._notify_small({alert.id: alert for alert in alerts}, lone)
 
-    @chat_read.handler
-    async def note_read(self, user_id: str, chat_id: str, read_seq: int) -> None:
-        await self._reads.ask([(user_id, chat_id, read_seq)])
-
-    async def _apply_reads(self, reads: set[tuple[str, str, int]]) -> None:
-        marks = {(user_id, chat_id): seq for user_id, chat_id, seq in sorted(reads)}
+    @chats_read.handler
+    async def note_reads(self, marks: Mapping[Member, int]) -> None:
         rows, missed = await asyncio.gather(self._stored(list(marks)), self._missed_calls_seen(marks))
         read = [row for row in rows if not row.read_at and row.seq <= marks[row.user_id, row.entity_id]]
-        await asyncio.gather(
-            self._updates.revise(read=read + missed),
-            self._pushes.correct_badges(marks.keys() - {(row.user_id, row.entity_id) for row in read}),
-        )
+        await self._updates.revise(read=read + missed, chats_read=marks.keys())
 
-    async def _missed_calls_seen(self, marks: dict[tuple[str, str], int]) -> list[NotificationRow]:
+    async def _missed_calls_seen(self, marks: Mapping[Member, int]) -> list[NotificationRow]:
         """Those whose people have read to the end of the chat, or to something from after the call."""
         found = await self._notifications.missed_calls({chat for _, chat in marks}, {user for user, _ in marks})
         missed = [

@@ -47,18 +47,19 @@ class NotificationUpdates:
         read: Collection[NotificationRow] = (),
         withdrawn: Collection[NotificationRow] = (),
         moved: Collection[NotificationRow] = (),
+        chats_read: Collection[tuple[str, str]] = (),
     ) -> None:
-        now = clock.now()
-        await self._store.revise(now, read, withdrawn, moved)
+        """`chats_read` names people and chats whose badges are to be corrected too."""
+        await self._store.revise(clock.now(), read, withdrawn, moved)
         states = {row.user_id: NotificationState([], False, [], 0) for row in (*read, *withdrawn)}
-        if not states:
-            return
         for row in read:
             states[row.user_id].notification_ids.append(row.id)
         for row in withdrawn:
             states[row.user_id].removed_ids.append(row.id)
         changes = {(row.user_id, row.entity_id if row.seq else None) for row in (*read, *withdrawn)}
-        counts, _ = await asyncio.gather(self._store.unread_totals(states), self._pushes.correct_badges(changes))
+        counts, _ = await asyncio.gather(
+            self._store.unread_totals(states), self._pushes.correct_badges(changes.union(chats_read))
+        )
         for user_id, state in states.items():
             state.unread_count = counts[user_id]
             self._announcer.to_user(user_id, NOTIFICATION_STATE, state)

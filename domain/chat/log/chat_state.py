@@ -8,6 +8,8 @@ from domain.chat.kinds import MemberChanges, fold, revised
 from domain.chat.resolved import size_in_bytes
 from storage.chat.records import Entry, GoneRun, Head, MemberState, MessageChange, MessageEntry
 
+_RECENT_ENTRIES = 16
+
 
 class ChatState:
     """A chat folded to one seq. Never changed once shared: `copy` it first.
@@ -15,7 +17,7 @@ class ChatState:
     `members` is everyone if the state is cached, and otherwise only those that a read asked about.
     """
 
-    __slots__ = ("changes", "changes_bytes", "changes_floor", "head", "members", "newest")
+    __slots__ = ("changes", "changes_bytes", "changes_floor", "head", "members", "newest", "senders")
 
     def __init__(self, head: Head, members: dict[str, MemberState]) -> None:
         self.head = head
@@ -25,11 +27,12 @@ class ChatState:
         self.changes_floor = head.seq  # none after this seq is missing
         self.changes_bytes = 0
         self.newest: MessageEntry | None = None  # the last message, if it was folded here and is unchanged
+        self.senders: tuple[str | None, ...] = ()  # of the last few entries folded here; None where it is no message
 
     def copy(self) -> "ChatState":
         state = ChatState(replace(self.head), self.members.copy())
         state.changes, state.changes_floor = self.changes.copy(), self.changes_floor
-        state.changes_bytes, state.newest = self.changes_bytes, self.newest
+        state.changes_bytes, state.newest, state.senders = self.changes_bytes, self.newest, self.senders
         return state
 
     def apply(self, entry: Entry) -> MemberChanges:
@@ -42,6 +45,8 @@ class ChatState:
                 self.members[user_id] = MemberState(**fields)
             else:
                 self.members.pop(user_id, None)
+        sender_id = entry.sender_id if isinstance(entry, MessageEntry) else None
+        self.senders = (*self.senders[1 - _RECENT_ENTRIES :], sender_id)
         if isinstance(entry, MessageEntry):
             self.newest = entry
         elif isinstance(entry, MessageChange):
@@ -62,7 +67,7 @@ class ChatState:
 
     def without_changes_up_to(self, projected_seq: int) -> "ChatState":
         state = ChatState(self.head, self.members)
-        state.changes_floor, state.newest = self.changes_floor, self.newest
+        state.changes_floor, state.newest, state.senders = self.changes_floor, self.newest, self.senders
         for target_seq, changes in self.changes.items():
             if kept := tuple(change for change in changes if change.seq > projected_seq):
                 state.changes[target_seq] = kept
