@@ -68,7 +68,10 @@ class Services:
 
 
 class Connection:
-    """Operations run one at a time, in the order received, except that a send does not wait for earlier sends."""
+    """Operations run one at a time, in the order received.
+
+    But a send does not wait for earlier sends, nor an operation with a lane for those in other lanes.
+    """
 
     __slots__ = (
         "_address",
@@ -80,6 +83,7 @@ class Connection:
         "_in_flight",
         "_in_flight_bytes",
         "_inbox",
+        "_lanes",
         "_lingers_for",
         "_link",
         "_on_close",
@@ -87,7 +91,7 @@ class Connection:
         "_room",
         "_sends",
         "_services",
-        "_tick",
+        "_ticks",
         "session",
     )
 
@@ -103,7 +107,8 @@ class Connection:
         self._sends: set[asyncio.Future[Any]] | None = None  # queued, and not yet answered
         self._refusal: tuple[float, Problem] | None = None
         self._room: asyncio.Future[None] | None = None
-        self._tick: asyncio.Future[None] | None = None  # that the running operation waits for
+        self._lanes: tuple[str, ...] = ()  # in which an operation is running
+        self._ticks: tuple[asyncio.Future[None], ...] = ()  # that they wait for
         self._farewell: Problem | None = None  # set once no more operations are taken
         self._deadline: asyncio.TimerHandle | None = self._drop_in(services.sign_in_seconds)
         self._has_queued = False  # for a turn at signing in
@@ -115,8 +120,6 @@ class Connection:
         self._in_flight_bytes += len(packet)
         self._inbox.append((packet, time.perf_counter()))
         self._work()
-        if self._tick:
-            self.end_if_in_the_way(self._tick)
         if self._is_full() and not self._link.closing:
             self._room = asyncio.get_running_loop().create_future()
         return self._room
@@ -135,13 +138,8 @@ class Connection:
             callback()
 
     def end_if_in_the_way(self, tick: asyncio.Future[None]) -> None:
-        """Only one operation may wait behind it, and only one that would wait for a tick itself."""
-        self._tick = tick
-        if self._inbox and not tick.done():
-            event = _EVENT.fullmatch(self._inbox[0][0])
-            following = self._services.operations.get(event[2]) if event else None
-            if len(self._inbox) > 1 or not (following and following.gathered):
-                tick.set_result(None)
+        self._ticks += (tick,)
+        self._end_ticks_in_the_way()
 
     def finish(self, reason: Problem) -> None:
         """Deliver nothing more, answer what is under way, refuse the rest, and close."""
@@ -168,8 +166,23 @@ class Connection:
             if not room.done():
                 room.set_result(None)
 
+    def _end_ticks_in_the_way(self) -> None:
+        """Only one operation may wait behind them, and only one that would wait for a tick itself."""
+        if self._inbox and (len(self._inbox) > 1 or not self._next_lane()):
+            for tick in self._ticks:
+                if not tick.done():
+                    tick.set_result(None)
+
+    def _next_lane(self) -> str | None:
+        event = _EVENT.fullmatch(self._inbox[0][0])
+        operation = self._services.operations.get(event[2]) if event else None
+        return operation.lane if operation else None
+
     def _work(self) -> None:
         while self._inbox and not self._busy:
+            if self._lanes and self._next_lane() in (None, *self._lanes):
+                self._end_ticks_in_the_way()
+                break
             if self._is_backed_up():
                 self._busy = True
                 asyncio.get_running_loop().call_later(_BACKLOG_RECHECK_SECONDS, self._resume)
@@ -233,11 +246,14 @@ class Connection:
             self._sends = self._sends or set()
             self._sends.add(work)
             work.add_done_callback(lambda done: self._answer(done, ack_id, operation, size, arrived))
+            return
+        if operation.lane:
+            self._lanes += (operation.lane,)
         else:
             self._busy = True
-            self._services.background.spawn(self._run_alone(work, ack_id, operation, size, arrived))
+        self._services.background.spawn(self._run(work, ack_id, operation, size, arrived))
 
-    async def _run_alone(
+    async def _run(
         self, work: Coroutine[Any, Any, Any], ack_id: bytes, operation: Operation, size: int, arrived: float
     ) -> None:
         done = asyncio.get_running_loop().create_future()
@@ -249,7 +265,11 @@ class Connection:
                 done.set_result(await work)
         except Exception as error:
             done.set_exception(error)
-        self._busy, self._tick = False, None
+        if operation.lane:
+            self._lanes = tuple(lane for lane in self._lanes if lane != operation.lane)
+            self._ticks = tuple(tick for tick in self._ticks if not tick.done())
+        else:
+            self._busy = False
         self._answer(done, ack_id, operation, size, arrived)
 
     def _answer(

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from storage.commands import find_ids, insert_unless_present, update_all
-from storage.mongo import Collection, Document, is_on_cluster
+from storage.mongo import BY_ID, Collection, Document, client_of
 
 _ROWS_PER_STATEMENT = 1000  # a statement cannot be split, and may hold 16 MB
 
@@ -37,11 +37,12 @@ async def update_each(
     *,
     query: Callable[[list[str]], Document] = _by_id,
     key: Document | str = "$_id",
+    hint: list[tuple[str, int]] = BY_ID,
 ) -> int:
     """Replace each row by the expression `row`, in which `$$new` is its change. Gives how many were found.
 
     `row` must be safe to repeat. By default the changes are keyed by `_id`. Otherwise `query`
-    must match the keys' rows, and may match others.
+    must match the keys' rows by the index `hint`, and may match others.
     """
     found, remaining = 0, iter(changes)
     while keys := list(itertools.islice(remaining, _ROWS_PER_STATEMENT)):
@@ -49,10 +50,10 @@ async def update_each(
         values = {"$literal": [*(changes[each] for each in keys), None]}
         own = {"$arrayElemAt": [values, {"$indexOfArray": [{"$literal": keys}, key]}]}
         replacement = {"$let": {"vars": {"new": own}, "in": {"$cond": ["$$new", row, "$$ROOT"]}}}
-        update = partial(update_all, collection, query(keys), [{"$replaceWith": replacement}])
+        update = partial(update_all, collection, query(keys), [{"$replaceWith": replacement}], hint=hint)
         matched = await update()
         # An update that spans shards can miss the rows of a range that moves at that instant.
-        found += await update() if matched < len(keys) and is_on_cluster(collection) else matched
+        found += await update() if matched < len(keys) and client_of(collection).is_cluster else matched
     return found
 
 
@@ -65,7 +66,7 @@ async def upsert_each(
 ) -> None:
     """Insert the rows that are missing, and treat the rest as `update_each` does."""
     while (updated := await update_each(collection, rows, row, query=query)) < len(rows):
-        present = set(await find_ids(collection, query(list(rows)), hint=[("_id", 1)]) if updated else ())
+        present = set(await find_ids(collection, query(list(rows)), hint=BY_ID) if updated else ())
         missing = [document for id, document in rows.items() if id not in present]
         if updated + await insert_unless_present(collection, missing) == len(rows):
             return

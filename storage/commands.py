@@ -12,7 +12,7 @@ import msgspec
 from pymongo import InsertOne, UpdateOne
 from pymongo.errors import BulkWriteError
 
-from storage.mongo import DUPLICATE_KEY, Collection, Document, LinedClient, earlier_than
+from storage.mongo import DUPLICATE_KEY, Collection, Document, client_of, earlier_than
 from storage.primary_line import READING, WRITING
 
 T = TypeVar("T")
@@ -28,8 +28,8 @@ def _run(
     result_of: Callable[[Document], T | None],
     by_driver: Callable[[], Awaitable[T]],
 ) -> Awaitable[T]:
-    client = collection.database.client
-    return client.lines.run(command, result_of, by_driver) if isinstance(client, LinedClient) else by_driver()
+    lines = client_of(collection).lines
+    return lines.run(command, result_of, by_driver) if lines else by_driver()
 
 
 def _spelt_out(options: Document) -> Document:

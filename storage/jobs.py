@@ -7,7 +7,7 @@ import msgspec
 
 from storage.commands import aggregate, find_all, insert_unless_present
 from storage.leases import Leases
-from storage.mongo import Document, Mongo, Transaction, from_now, to_document
+from storage.mongo import BY_ID, Document, Mongo, Transaction, from_now, to_document
 
 
 class Job(msgspec.Struct):
@@ -58,7 +58,7 @@ class JobStore:
 
     async def failed(self, after_id: str, limit: int) -> list[Job]:
         query = {"state": "failed", "_id": {"$gt": after_id}}
-        return await find_all(self._jobs, query, Job, sort=[("_id", 1)], limit=limit)
+        return await find_all(self._jobs, query, Job, sort=BY_ID, limit=limit)
 
     async def revive(self, job_id: str) -> bool:
         change = {"state": "waiting", "attempts": 0, "run_at": "$$NOW"}

@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from storage import clock
 from storage.commands import aggregate, find_all, find_documents, update_all
-from storage.mongo import Collection, Document, from_now, new_id
+from storage.mongo import BY_ID, Collection, Document, from_now, new_id
 from storage.schema import present
 
 
@@ -54,7 +54,7 @@ class Leases(Generic[Row]):
             return [], False
         named, lease = {key: {"$in": [row[key] for row in found]} for key in keys}, new_id()
         taken = {"lease": lease, self.end_field: from_now(seconds), **self.on_taking}
-        await update_all(self.collection, named | due, [{"$set": taken}], hint=[("_id", 1)])
+        await update_all(self.collection, named | due, [{"$set": taken}], hint=BY_ID)
         return await find_all(self.collection, {**named, "lease": lease}, self._record), len(found) == limit
 
     async def extend(self, rows: Several[Row], seconds: float) -> None:

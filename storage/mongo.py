@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine, Sequence
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 import pymongo
@@ -22,6 +22,7 @@ Collection = AsyncCollection[Document]
 Transaction = AsyncClientSession
 
 DUPLICATE_KEY = 11000
+BY_ID = [("_id", 1)]
 LONG_AGO = datetime.fromtimestamp(0, UTC)
 CLIENT_OPTIONS: dict[str, Any] = {
     "w": "majority",
@@ -37,27 +38,32 @@ time_limit = pymongo.timeout  # the way to cut commands short; never cancel them
 driver_locks.make_safe_to_cancel()
 
 
-class LinedClient(AsyncMongoClient[Document]):
-    """Lets a command find the lines from its collection."""
+class Client(AsyncMongoClient[Document]):
+    """Holds what a command needs to find from its collection."""
 
-    lines: SharedLines
+    is_cluster = False
+    lines: SharedLines | None = None
 
     async def close(self) -> None:
-        await self.lines.close()
+        if self.lines:
+            await self.lines.close()
         await super().close()
+
+
+def client_of(collection: Collection) -> Client:
+    return cast(Client, collection.database.client)
 
 
 class Mongo:
     """One database, read from the primary at majority and written at `w=majority, j=true`."""
 
-    is_cluster = False
     is_sharded = False  # `hubbub migrate --shard` had finished when this process connected
 
     def __init__(self, url: str) -> None:
-        client = LinedClient(url, **CLIENT_OPTIONS, timeoutMS=COMMAND_SECONDS * 1000, appname="hubbub")
+        client = Client(url, **CLIENT_OPTIONS, timeoutMS=COMMAND_SECONDS * 1000, appname="hubbub")
         if client.options.pool_options.max_pool_size == 1:
             raise ValueError("maxPoolSize must be at least 2, since one connection is kept for storing messages")
-        self.client: AsyncMongoClient[Document] = client
+        self.client = client
         self.db = client.get_default_database("hubbub")
         client.lines = SharedLines(self.db)
 
@@ -78,14 +84,14 @@ class Mongo:
         try:
             await self.hello()  # this one waits for the connection, so it gives the time only roughly
             hello = await self.hello()
-            self.is_cluster = hello.get("msg") == "isdbgrid"
-            if "setName" not in hello and not self.is_cluster:
+            self.client.is_cluster = hello.get("msg") == "isdbgrid"
+            if "setName" not in hello and not self.client.is_cluster:
                 raise StartupError(
                     "MongoDB at HUBBUB_MONGO_URL is standalone or not initiated; Hubbub needs a replica set. "
                     "One member will do: start mongod with --replSet and run rs.initiate()."
                 )
             is_marked = await self.db.meta.find_one({"_id": "deployment", "sharded": True}) is not None
-            self.is_sharded = self.is_cluster and is_marked
+            self.is_sharded = self.client.is_cluster and is_marked
         except OperationFailure as error:
             reason = (error.details or {}).get("errmsg", error)
             raise StartupError(f"MongoDB at HUBBUB_MONGO_URL refused Hubbub: {reason}") from None
@@ -103,7 +109,7 @@ class Mongo:
     async def is_writable(self) -> bool:
         try:
             with pymongo.timeout(1):
-                if self.is_cluster:  # a router calls itself writable whatever its shards' state
+                if self.client.is_cluster:  # a router calls itself writable whatever its shards' state
                     await self.db.meta.find_one({"_id": "deployment"})
                 return bool((await self.hello())["isWritablePrimary"])
         except PyMongoError:
@@ -118,10 +124,6 @@ class Mongo:
     async def close(self) -> None:
         with pymongo.timeout(1):  # or it waits 30 s for a MongoDB that is down, to end sessions that expire anyway
             await self.client.close()
-
-
-def is_on_cluster(collection: Collection) -> bool:
-    return collection.database.client.topology_description.topology_type_name == "Sharded"
 
 
 def new_id() -> str:

@@ -18,7 +18,7 @@ _MADE_ON_FIRST_WRITE = [name for migration in MIGRATIONS for name, indexes in mi
 
 
 def require_cluster(mongo: Mongo) -> None:
-    if not mongo.is_cluster:
+    if not mongo.client.is_cluster:
         raise StartupError(
             "--shard needs a sharded cluster, and this MongoDB is a replica set. Set HUBBUB_MONGO_URL to the "
             "cluster's mongos routers."

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pymongo.errors import PyMongoError
 
 from storage.commands import aggregate, find_all, find_ids
-from storage.mongo import Document, Mongo, Transaction
+from storage.mongo import BY_ID, Document, Mongo, Transaction
 
 T = TypeVar("T")
 
@@ -89,7 +89,7 @@ class Keys:
 
     async def pages(self) -> AsyncIterator[list[str]]:
         after = ""
-        while ids := await find_ids(self._rows, {"_id": {"$gt": after}}, sort=[("_id", 1)], limit=_KEYS_PER_PAGE):
+        while ids := await find_ids(self._rows, {"_id": {"$gt": after}}, sort=BY_ID, limit=_KEYS_PER_PAGE):
             yield ids
             after = ids[-1]
 

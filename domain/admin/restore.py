@@ -59,7 +59,7 @@ class Restore:
             )
         await self._target.claim(from_another=is_repeat)
         try:
-            if self._mongo.is_cluster:
+            if self._mongo.client.is_cluster:
                 await sharding.set_keys(self._mongo)  # first, since the rows may not fit on one shard
             await self._load_rows()
             await self._load_blobs()
@@ -70,7 +70,7 @@ class Restore:
             install_keys()
             await self._target.open(self._backup.manifest.format)
             applied = await migrations.migrate(self._mongo)
-            if self._mongo.is_cluster:
+            if self._mongo.client.is_cluster:
                 await sharding.shard(self._mongo)
             return applied
         except BaseException:

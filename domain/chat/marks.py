@@ -103,12 +103,12 @@ class Marks:
         self._moves = Batcher(self._write, self._background.spawn, max_keys=MAX_CHATS_A_REQUEST)
         self._reads = Batcher(self._follow_reads, self._background.spawn)
 
-    @operation("chat.read", "PUT /chats/{chat_id}/read", gathered=True)
+    @operation("chat.read", "PUT /chats/{chat_id}/read", lane="marks")
     async def read(self, ctx: RequestContext, request: MoveMark) -> OwnMarks:
         """Mark everything up to `seq` as read, and so as delivered."""
         return await self.read_up_to(ctx.user_id, request.chat_id, request.seq)
 
-    @operation("chat.delivered", "PUT /chats/{chat_id}/delivered", gathered=True)
+    @operation("chat.delivered", "PUT /chats/{chat_id}/delivered", lane="marks")
     async def delivered(self, ctx: RequestContext, request: MoveMark) -> OwnMarks:
         """Mark everything up to `seq` as having reached a device."""
         view = await self._states.view(ctx.user_id, request.chat_id)
@@ -117,7 +117,7 @@ class Marks:
             await self._moves.ask([_Move(view, request.seq)])
         return await self._own_marks(view, request.seq)
 
-    @operation("chat.delivered.many", "POST /chats/delivered", gathered=True)
+    @operation("chat.delivered.many", "POST /chats/delivered", lane="marks")
     async def delivered_many(self, ctx: RequestContext, request: MoveMarks) -> Empty:
         """Move the delivered marks of several chats. Chats that one is no longer in are passed over."""
         views = await self._states.views_of([(ctx.user_id, chat_id) for chat_id in request.chats])

@@ -40,7 +40,7 @@ class TypingIndicators:
     _limiter: RateLimiter
     _announcer: ChatAnnouncer
 
-    @operation("chat.typing", "POST /chats/{chat_id}/typing", limit=TYPING, gathered=True)
+    @operation("chat.typing", "POST /chats/{chat_id}/typing", limit=TYPING, lane="typing")
     async def set_typing(self, ctx: RequestContext, request: SetTyping) -> Empty:
         """Tell the others that one is typing; repeat every 4 s while it lasts."""
         view = await self._states.view(ctx.user_id, request.chat_id)

@@ -47,7 +47,9 @@ class Declaration:
     limit: Limit | None = DEFAULT_LIMIT
     # The handler queues its work and returns at once, so a socket may go on to its next frame.
     pipelined: bool = False
-    gathered: bool = False  # on a busy node it waits for the next `Tick`, to share its database commands
+    # On a busy node an operation with a lane waits for the next `Tick`, to share its database commands. A socket runs
+    # different lanes side by side, so operations whose order can show must have the same one.
+    lane: Literal["typing", "marks", "acks", "feed"] | None = None
     unversioned: bool = False  # its route also answers under `/api`
     takes_file: bool = False  # its route also reads multipart/form-data, with a `file`
     takes_lines: bool = False  # its body is JSON Lines, and its fields are in the query

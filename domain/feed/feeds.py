@@ -56,17 +56,17 @@ class Feeds:
     _sources: FeedSources
     _cursors: Cursors
 
-    @operation("feed.get", "GET /feed", limit=FEED_READS, gathered=True, unversioned=True)
+    @operation("feed.get", "GET /feed", limit=FEED_READS, lane="feed", unversioned=True)
     async def feed(self, ctx: RequestContext, request: ReadFeed) -> FeedPage:
         """Read one's own, followed, group and trending posts, ranked. `latest` is by time, with no trending ones."""
         return await self._read(ctx, "all", request, None if request.ranking == "latest" else request.ranking)
 
-    @operation("feed.following", "GET /feed/following", limit=FEED_READS, gathered=True, unversioned=True)
+    @operation("feed.following", "GET /feed/following", limit=FEED_READS, lane="feed", unversioned=True)
     async def following(self, ctx: RequestContext, request: PageRequest) -> FeedPage:
         """Read the posts of those whom one follows, outside groups, newest first."""
         return await self._read(ctx, "following", request)
 
-    @operation("feed.groups", "GET /feed/groups", limit=FEED_READS, gathered=True, unversioned=True)
+    @operation("feed.groups", "GET /feed/groups", limit=FEED_READS, lane="feed", unversioned=True)
     async def groups(self, ctx: RequestContext, request: PageRequest) -> FeedPage:
         """Read the posts in one's groups, newest first."""
         return await self._read(ctx, "groups", request)

@@ -26,8 +26,9 @@ from storage.chat.records import DeleteEntry, Entry, Head, Membership, MessageEn
 from storage.notifications.chat_alerts import ChatAlert, ChatAlertStore
 from storage.notifications.notifications import NotificationRow, NotificationStore, chat_addresses, notification_id
 
-# A lone message among a few people is notified by its projection. Other chats wait in a queue, where each rests after
-# its turn, and a large group for longer, so that the work follows the number of members and not of messages.
+# A message or two among a few people are notified by their projection. Other chats wait in a queue, where each rests
+# after its turn, and a large group for longer, so that the work follows the number of members and not of messages.
+_LEAST_BURST = 3
 _REST_SECONDS = 2
 _MEMBERS_PER_REST_SECOND = 500
 _MEMBERS_PER_STEP = 200
@@ -116,7 +117,7 @@ class ChatAlerts:
         }
         if queued := [alert for alert in alerts if alert.id not in lone]:
             await self._alerts.add(queued)
-            self._resting.update((alert.id, True) for alert in queued if alert.first_seq < alert.seq)
+            self._resting.update((alert.id, True) for alert in queued if _is_burst(alert))
             self._queue.wake()
         await self._notify_small({alert.id: alert for alert in alerts}, lone)
 
@@ -195,8 +196,12 @@ class ChatAlerts:
             await self._pushes.correct_badges(lost_unread)
 
 
+def _is_burst(alert: ChatAlert) -> bool:
+    return alert.seq - alert.first_seq + 1 >= _LEAST_BURST
+
+
 def _needs_rest(alert: ChatAlert, head: Head) -> bool:
-    return alert.first_seq < alert.seq or head.member_count > FEW_MEMBERS
+    return _is_burst(alert) or head.member_count > FEW_MEMBERS
 
 
 def _lost_an_unread_message(alert: ChatAlert, member: Membership) -> bool:

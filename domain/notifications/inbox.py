@@ -100,12 +100,12 @@ class Inbox:
         counts = await self.count(ctx, Request())
         return copied_from(counts, NotificationPage, notifications=fitting, **pager.fields())
 
-    @operation("notification.count", "GET /notifications/count", gathered=True)
+    @operation("notification.count", "GET /notifications/count", lane="marks")
     async def count(self, ctx: RequestContext, request: Request) -> UnreadCounts:
         """Count one's unread notifications, and give the badge that pushes carry."""
         return await self._badges.counts(ctx.user_id)
 
-    @operation("notification.ack", "POST /notifications/ack", gathered=True)
+    @operation("notification.ack", "POST /notifications/ack", lane="acks")
     async def acknowledge(self, ctx: RequestContext, request: Acknowledge) -> Empty:
         """Confirm that notifications have reached a client, so that they are neither pushed nor replayed."""
         if request.notification_ids is None and not request.all and not request.versions:

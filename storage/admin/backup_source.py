@@ -12,7 +12,7 @@ from bson.raw_bson import RawBSONDocument
 from pymongo.errors import OperationFailure
 
 from storage.errors import StartupError
-from storage.mongo import Mongo, new_id
+from storage.mongo import BY_ID, Mongo, new_id
 
 Moment = Timestamp
 RawRow = RawBSONDocument
@@ -72,9 +72,7 @@ class BackupSource:
         async with self._client.start_session(causal_consistency=True) as session:
             session.advance_operation_time(after)
             # By `_id`, so that a row which is removed and stored again cannot come twice.
-            batches = self._db[collection].find_raw_batches(
-                sort=[("_id", 1)], batch_size=_ROWS_PER_BATCH, session=session
-            )
+            batches = self._db[collection].find_raw_batches(sort=BY_ID, batch_size=_ROWS_PER_BATCH, session=session)
             async with batches:
                 async for batch in batches:
                     assert isinstance(batch, bytes)

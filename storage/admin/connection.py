@@ -4,11 +4,10 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any
 
-from pymongo import AsyncMongoClient
 from pymongo.errors import OperationFailure, PyMongoError
 
 from storage.errors import StartupError
-from storage.mongo import CLIENT_OPTIONS, Mongo
+from storage.mongo import CLIENT_OPTIONS, Client, Mongo
 
 _ELECTION_SECONDS = 15
 
@@ -18,7 +17,7 @@ class PatientMongo(Mongo):
 
     def __init__(self, url: str) -> None:
         limits: dict[str, Any] = {"timeoutMS": None, "serverSelectionTimeoutMS": _ELECTION_SECONDS * 1000}
-        self.client = AsyncMongoClient(url, **CLIENT_OPTIONS, **limits, appname="hubbub maintenance")
+        self.client = Client(url, **CLIENT_OPTIONS, **limits, appname="hubbub maintenance")
         self.db = self.client.get_default_database("hubbub")
 
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import msgspec
 from pymongo import ReplaceOne, UpdateOne
 
-from storage.chat.log import BY_ID, in_span, set_or_unset
+from storage.chat.log import in_span, set_or_unset
 from storage.chat.reactions import Reaction, reaction_upsert
 from storage.chat.records import ANY_ENTRY, Entry, Head, Membership, MessageEntry, ReactionEntry, stored_member_fields
 from storage.chat.search import MessageTerms
 from storage.chat.writers import first_stamp, writer_of
 from storage.commands import find_all, write_unless_present
-from storage.mongo import Document, Mongo, to_document
+from storage.mongo import BY_ID, Document, Mongo, to_document
 from storage.node_leases import Lease, NodeLeaseStore
 from storage.snapshot_reads import DerivedKeys, Keys, snapshot
 

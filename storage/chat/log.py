@@ -10,7 +10,7 @@ from pymongo import UpdateOne
 from storage.batching import batched
 from storage.chat.records import ANY_ENTRY, Entry, MessageEntry, ReactionEntry, entry_id
 from storage.commands import aggregate, find_all, find_documents, find_newest, find_one, update_rows
-from storage.mongo import DUPLICATE_KEY, Document, Mongo
+from storage.mongo import BY_ID, DUPLICATE_KEY, Document, Mongo
 from storage.primary_line import WRITING, PrimaryLine
 from storage.shard_order import hashed_key
 
@@ -20,7 +20,6 @@ Span = tuple[str, int, int]  # chat, and the seqs after the first number up to t
 Scrub = tuple[Entry, tuple[str, ...]]  # and its stored fields to remove
 
 _END = 16**10 - 1
-BY_ID = [("_id", 1)]
 # What the index `history` holds. With an `$or` here or in its query, MongoDB would read a whole span and sort it.
 IN_HISTORY = {"kind": {"$in": ["message", "members", "chat"]}}
 _NOT_SILENT = {"$nor": [{"kind": {"$ne": "message"}, "system": {"$exists": False}}]}

@@ -10,7 +10,7 @@ from storage.batching import batched
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import IS_MEMBER, IS_UNWELCOME, Membership, stored_member_fields
 from storage.commands import aggregate, find_all, write_unless_present
-from storage.mongo import Document, Mongo, is_on_cluster
+from storage.mongo import Document, Mongo
 
 _JOINS_PER_COMMAND = 1000  # the largest group's would come near a command's time limit
 _CHATS_READ_APART = 50  # a person's rows in so many are worth a command of their own
@@ -97,6 +97,7 @@ def _exactly(members: list[str]) -> Document:
 class MemberStore:
     def __init__(self, mongo: Mongo) -> None:
         self._members = mongo.db.chat_members
+        self._is_cluster = mongo.client.is_cluster
         self._chat_ids = batched(self.chats_of)
         self._own_rows = batched(self._read_own_rows)
         self._lowest_marks = batched(self._read_lowest_marks)
@@ -195,7 +196,7 @@ class MemberStore:
             for row, delivered_seq, read_seq, read_others in moves
         }
         # The shard key spares the other shards. Without shards it would only cost a choice between indexes.
-        chats = {"chat_id": {"$in": list({move.row.chat_id for move in moves})}} if is_on_cluster(self._members) else {}
+        chats = {"chat_id": {"$in": list({move.row.chat_id for move in moves})}} if self._is_cluster else {}
         await update_each(self._members, changes, _MARKED, query=lambda ids: {"_id": {"$in": ids}} | chats)
 
     async def set_own(self, chat_id: str, user_id: str, fields: Document) -> None:
@@ -214,6 +215,7 @@ class MemberStore:
             self._members,
             {" ".join(member): change.document() for member, change in changes.items()},
             only_if(is_newer("projected_seq")),
-            query=_exactly if is_on_cluster(self._members) else _covering,
+            query=_exactly if self._is_cluster else _covering,
             key={"$concat": ["$chat_id", " ", "$user_id"]},
+            hint=_BY_CHAT,
         )

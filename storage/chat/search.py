@@ -10,7 +10,7 @@ from pymongo import UpdateOne
 
 from storage.chat.records import IS_MEMBER
 from storage.commands import find_all, find_documents, find_ids, insert_unless_present
-from storage.mongo import Document, Mongo, has_prefixes
+from storage.mongo import BY_ID, Document, Mongo, has_prefixes
 
 _PAGES_PER_SAMPLE = 10
 _MAX_SAMPLES = 6
@@ -47,7 +47,7 @@ class SearchStore:
         """`contended`: another node may have added some. A refused duplicate costs far more than looking."""
         if contended:
             query = {"_id": {"$in": [row.id for row in rows]}, "chat_id": {"$in": list({row.chat_id for row in rows})}}
-            present = set(await find_ids(self._terms, query, hint=[("_id", 1)]))
+            present = set(await find_ids(self._terms, query, hint=BY_ID))
             rows = [row for row in rows if row.id not in present]
         documents = msgspec.to_builtins(rows, builtin_types=(datetime,))
         await insert_unless_present(self._terms, documents)

@@ -14,7 +14,7 @@ from storage.commands import find_all, find_documents, find_named, find_one
 from storage.errors import TakenError
 from storage.identity.logins import Login, note_change
 from storage.jobs import Job, JobStore
-from storage.mongo import Document, Mongo, Transaction, has_prefixes, to_document, update_and_read
+from storage.mongo import BY_ID, Document, Mongo, Transaction, has_prefixes, to_document, update_and_read
 
 T = TypeVar("T")
 StaffRole = Literal["moderator", "admin"]
@@ -216,7 +216,7 @@ class AccountStore:
 
     async def profiles_named(self, prefixes: Sequence[str], after_id: str, limit: int) -> list[Profile]:
         query = {**has_prefixes("name_terms", prefixes), "_id": {"$gt": after_id}}
-        return await find_all(self._profiles, query, Profile, sort=[("_id", 1)], limit=limit)
+        return await find_all(self._profiles, query, Profile, sort=BY_ID, limit=limit)
 
     async def update_profile(
         self,

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from storage.mongo import Document, Mongo
+from storage.mongo import BY_ID, Document, Mongo
 
 Row = Mapping[str, Any]
 
@@ -54,7 +54,7 @@ class References:
         """How many rows each page covers, and their blobs. No cursor is kept open: a page may take hours."""
         for collection in REFERRERS:
             query: Document = {}
-            while rows := await self._db[collection].find(query, sort=[("_id", 1)], limit=_ROWS_PER_PAGE).to_list():
+            while rows := await self._db[collection].find(query, sort=BY_ID, limit=_ROWS_PER_PAGE).to_list():
                 yield len(rows), references_in(collection, rows)
                 query = {"_id": {"$gt": rows[-1]["_id"]}}
 

@@ -12,13 +12,12 @@ from storage.batching import batched
 from storage.bulk import MERGED, is_newer, only_if, update_each, upsert_each
 from storage.commands import aggregate, find_all, find_documents, find_newest, find_one, update_all
 from storage.leases import Leases
-from storage.mongo import Document, Mongo, Transaction, earlier_than, to_document
+from storage.mongo import BY_ID, Document, Mongo, Transaction, earlier_than, to_document
 
 Address = tuple[str, str]  # a person, and the id of one of their notifications
 
 _ROWS_PER_SCAN = 10_000  # of which few are changed
 _NEWEST_FIRST = [("created_at", -1), ("_id", -1)]
-_BY_ID = [("_id", 1)]
 _ROWS_PER_STEP = 1000
 _MAX_MISSED_CALLS = 2000  # at once; the next read, or a listing, sees to the rest
 UNREAD_MISSED_CALLS = {"notification_type": "call_missed", "read_at": None}
@@ -144,11 +143,11 @@ class NotificationStore:
 
     async def named(self, addresses: Collection[Address], now: datetime) -> list[NotificationRow]:
         query = {**_named(addresses), "expires_at": {"$gt": now}}
-        return await find_all(self._rows, query, NotificationRow, hint=_BY_ID) if addresses else []
+        return await find_all(self._rows, query, NotificationRow, hint=BY_ID) if addresses else []
 
     async def about_posts(self, post_ids: list[str], after_id: str, limit: int) -> list[NotificationRow]:
         query = {"post_id": {"$in": post_ids}, "_id": {"$gt": after_id}}
-        return await find_all(self._rows, query, NotificationRow, hint="post_id_1", sort=_BY_ID, limit=limit)
+        return await find_all(self._rows, query, NotificationRow, hint="post_id_1", sort=BY_ID, limit=limit)
 
     async def drop_actor(self, user_id: str, actor_id: str) -> None:
         """From those that have other actors too."""
@@ -254,10 +253,10 @@ class NotificationStore:
         answered = ["$$ROOT", {"answered_at": now}, {"$cond": [is_counted, counted, {}]}]
         unacked, change = {"$expr": _IS_UNACKED}, [{"$replaceWith": {"$mergeObjects": answered}}]
         if ids is not None:
-            await self._rows.update_many(_named([(user_id, id) for id in ids]) | unacked, change, hint=_BY_ID)
+            await self._rows.update_many(_named([(user_id, id) for id in ids]) | unacked, change, hint=BY_ID)
             return
         async for step in self._unread_in_steps(user_id, now):
-            await self._rows.update_many(step | unacked, change, hint=_BY_ID)
+            await self._rows.update_many(step | unacked, change, hint=BY_ID)
 
     async def note_shown(self, rows: Collection[NotificationRow]) -> None:
         """A list or a new socket gives just the latest version, so the next acknowledgement is of that."""
@@ -282,7 +281,7 @@ class NotificationStore:
 
     async def mark_all_read(self, user_id: str, now: datetime) -> None:
         async for step in self._unread_in_steps(user_id, now):
-            await update_all(self._rows, step, {"$set": {"read_at": now}}, hint=_BY_ID)
+            await update_all(self._rows, step, {"$set": {"read_at": now}}, hint=BY_ID)
 
     async def _unread_in_steps(self, user_id: str, now: datetime) -> AsyncIterator[Document]:
         """Queries that between them match a person's unread, each few enough for one command's time limit."""
@@ -307,7 +306,7 @@ class NotificationStore:
         await self._change_unless_renewed(read, {}, still_unread)
         await self._change_unless_renewed(moved, {row.id: {"seq": row.seq} for row in moved}, MERGED)
         if withdrawn:
-            await self._rows.delete_many({"$or": [_unchanged(row) for row in withdrawn]}, hint=_BY_ID)
+            await self._rows.delete_many({"$or": [_unchanged(row) for row in withdrawn]}, hint=BY_ID)
 
     async def note_routed(self, rows: Collection[NotificationRow]) -> None:
         await self._change_unless_renewed(rows, {}, {"$unsetField": {"field": "route_at", "input": "$$ROOT"}})

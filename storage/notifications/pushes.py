@@ -11,7 +11,7 @@ from storage import clock
 from storage.bulk import is_newer, only_if, update_each, upsert_each
 from storage.commands import find_all, find_ids, update_all
 from storage.leases import Leases
-from storage.mongo import Document, Mongo, from_now, new_id, to_document
+from storage.mongo import BY_ID, Document, Mongo, from_now, new_id, to_document
 from storage.schema import present
 
 PushState = Literal["waiting", "sent", "skipped", "expired", "failed"]
@@ -132,7 +132,7 @@ class PushStore:
 
     async def release_held_back(self, user_id: str, reason: str) -> None:
         theirs = _starting(user_id)
-        while ids := await find_ids(self._pushes, theirs, sort=[("_id", 1)], limit=_ROWS_PER_STEP):
+        while ids := await find_ids(self._pushes, theirs, sort=BY_ID, limit=_ROWS_PER_STEP):
             held = {"_id": {"$in": ids}, "state": "waiting", "reason": reason, "lease": ""}
             await update_all(self._pushes, held, [{"$set": {"run_at": "$$NOW"}}])
             theirs["_id"]["$gt"] = ids[-1]
@@ -145,7 +145,7 @@ class PushStore:
         return await find_all(self._pushes, {"_id": {"$in": list(ids)}}, PushRow) if ids else []
 
     async def of_notification(self, user_id: str, notification_id: str) -> list[PushRow]:
-        return await find_all(self._pushes, _starting(f"{user_id} {notification_id}"), PushRow, sort=[("_id", 1)])
+        return await find_all(self._pushes, _starting(f"{user_id} {notification_id}"), PushRow, sort=BY_ID)
 
     async def count_waiting(self, lane: str) -> int:
         return await self._pushes.count_documents({"lane": lane, **present("run_at")})

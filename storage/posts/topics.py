@@ -8,7 +8,7 @@ import msgspec
 from pymongo import DeleteMany, UpdateOne
 
 from storage.commands import aggregate, find_all, find_named
-from storage.mongo import Document, Mongo, Transaction, has_prefixes, to_document
+from storage.mongo import BY_ID, Document, Mongo, Transaction, has_prefixes, to_document
 from storage.posts.posts import PostRow
 
 # A count is spread over several rows, so that posts on a popular topic seldom conflict.
@@ -80,7 +80,7 @@ class TopicStore:
 
     async def locations_named(self, prefixes: Sequence[str], after_id: str, limit: int) -> list[LocationRow]:
         query = {**has_prefixes("name_terms", prefixes), "_id": {"$gt": after_id}}
-        return await find_all(self._locations, query, LocationRow, sort=[("_id", 1)], limit=limit)
+        return await find_all(self._locations, query, LocationRow, sort=BY_ID, limit=limit)
 
     async def _totals(self, pipeline: list[Document]) -> dict[str, int]:
         rows = await aggregate(self._counts, [*pipeline, {"$group": {"_id": "$topic", "count": {"$sum": "$count"}}}])

@@ -4,7 +4,7 @@ from functools import partial
 
 from storage.commands import find_ids
 from storage.identity.accounts import AccountStore
-from storage.mongo import Mongo, Transaction
+from storage.mongo import BY_ID, Mongo, Transaction
 from storage.posts.discoverability import Discoverability
 from storage.posts.posts import PostStore
 from storage.posts.topics import TopicStore
@@ -23,8 +23,8 @@ async def upgrade(mongo: Mongo) -> None:
     while user_ids := await find_ids(
         mongo.db.users,
         {"_id": {"$gt": after_id}, "external_id": {"$gt": ""}},
-        sort=[("_id", 1)],
-        hint=[("_id", 1)],
+        sort=BY_ID,
+        hint=BY_ID,
         limit=_ACCOUNTS_PER_STEP,
     ):
         await mongo.db.profiles.update_many({"_id": {"$in": user_ids}}, {"$set": {"external": True}})

@@ -7,7 +7,7 @@ import pytest
 from storage.chat.log import Appended, LogWriter
 from storage.chat.members import MemberStateChange, MemberStore
 from storage.chat.records import MessageEntry, entry_id
-from storage.commands import aggregate
+from storage.migrations import migrate
 from storage.mongo import DUPLICATE_KEY, Mongo, new_id
 from storage.shard_order import hashed_key
 
@@ -43,7 +43,8 @@ async def test_runs_sorted_for_shards_are_answered_in_their_own_order(variables)
     mongo.is_sharded = True
     chats = [new_id() for _ in range(9)]
     keyed = {"$project": {"chat": 1, "key": {"$toHashedIndexKey": "$chat"}}}
-    rows = await aggregate(mongo.db, [{"$documents": [{"chat": chat} for chat in chats]}, keyed, {"$sort": {"key": 1}}])
+    pipeline = [{"$documents": [{"chat": chat} for chat in chats]}, keyed, {"$sort": {"key": 1}}]
+    rows = await (await mongo.db.aggregate(pipeline)).to_list()
     assert [hashed_key(row["chat"]) for row in rows] == [row["key"] for row in rows]
     place = {row["chat"]: at for at, row in enumerate(rows)}
     writer = LogWriter(mongo)
@@ -57,6 +58,7 @@ async def test_runs_sorted_for_shards_are_answered_in_their_own_order(variables)
 
 async def test_more_members_than_one_command_holds_are_projected(variables):
     mongo = await Mongo.connect(variables["HUBBUB_MONGO_URL"])
+    await migrate(mongo)
     members, change = MemberStore(mongo), MemberStateChange(1, {"first_seq": 1, "role": "member", "padding": "x" * 200})
     await members.prepare_rows("c", ["0", "99999"])
     await members.project({("c", str(number)): change for number in range(100_000)})

@@ -78,20 +78,60 @@ async def test_the_commands_of_an_idle_node(launch, push_services):
     assert sum(commands_of(rows).values()) + max(polls.values(), default=0) <= 11 * seconds, commands_of(rows)
 
 
-async def test_nothing_but_another_small_operation_waits_out_a_tick(world, launch):
-    node = launch(HUBBUB_TIMINGS="tick=600")
-    (chat, ann, bob), *crowd = await pairs_on(world, node, 12)
+@pytest.fixture
+async def during_a_tick(world, launch):
+    """A pair, on a node whose tick a crowd has begun and which does not end."""
+    pair, *crowd = await pairs_on(world, launch(HUBBUB_TIMINGS="tick=600"), 12)
     waiting = [asyncio.ensure_future(each.call("chat.typing", chat_id=id)) for id, *both in crowd for each in both]
     await asyncio.wait(waiting, timeout=0.5)
     assert not all(each.done() for each in waiting)
+    yield pair
+    for each in waiting:
+        each.cancel()
 
+
+async def test_nothing_but_another_small_operation_waits_out_a_tick(during_a_tick):
+    chat, ann, bob = during_a_tick
     _, sent = await asyncio.gather(ann.call("chat.typing", chat_id=chat), ann.send(chat))
     await bob.entry(chat, sent["seq"])
     assert len(bob.received("chat.typing")) == 1
     _, listed = await asyncio.gather(bob.call("chat.read", chat_id=chat, seq=sent["seq"]), bob.call("chat.list"))
     assert listed["unread_total"] == 0
-    for each in waiting:
-        each.cancel()
+
+
+async def test_a_sockets_lanes_share_a_tick_and_each_keeps_its_order(during_a_tick):
+    chat, ann, bob = during_a_tick
+    seq = (await ann.send(chat))["seq"]
+    await bob.expect("notification")
+    calls = asyncio.gather(
+        bob.call("feed.get"),
+        bob.call("chat.typing", chat_id=chat),
+        bob.call("chat.read", chat_id=chat, seq=seq),
+        bob.call("notification.count"),
+    )
+    await asyncio.wait([calls], timeout=0.5)
+    assert not ann.received("chat.typing") and not ann.received("chat.marks")
+    await bob.call("chat.list")
+    assert (await calls)[-1] == {"unread_count": 0, "badge": 0}
+
+
+async def test_a_mark_behind_the_head_counts_alike_from_the_cache_and_from_the_log(world, launch):
+    """Across a rejoin, one's own messages and entries that are no messages, and further back than a cache keeps."""
+    ann, bob = await world.api(node := launch()).new_users(2)
+    chat = await ann.group(bob)
+    await bob.send(chat)
+    await ann.call("chat.member.remove", chat_id=chat, user_id=bob.id)
+    await ann.send(chat)
+    await ann.call("chat.member.add", chat_id=chat, user_ids=[bob.id])
+    sent = []
+    for sender in (ann, bob, ann, ann) * 5:
+        sent.append((sender, message := await sender.send(chat)))
+        await ann.on(message, "message.react", emoji="👍")
+    for at, (_, message) in enumerate(sent):
+        marks = await bob.call("chat.read", chat_id=chat, seq=message["seq"])
+        unread = sum(sender is ann for sender, _ in sent[at + 1 :])
+        assert marks["unread_count"] == (await bob.chat(chat))["unread_count"] == unread
+    assert node.db.chat_members.find_one({"user_id": bob.id})["read_others"] == 15
 
 
 async def test_one_person_or_a_few_never_wait_and_a_crowd_starts_together():

@@ -176,6 +176,20 @@ async def test_sixty_thousand_are_counted_from_the_index_and_read_at_once(world,
     assert node.db.system.profile.find_one() is None  # so a slower machine meets no time limit either
 
 
+async def test_a_chats_notification_is_renewed_confirmed_and_read_without_a_scan_of_the_others(world, launch):
+    ann, bob = await world.api(node := launch()).new_users(2)
+    chat, socket = await ann.private(bob), await bob.connect()
+    await asyncio.gather(*(bob.notify() for _ in range(200)))
+    with profiled(node.variables) as commands:
+        for _ in range(2):
+            seq = (await ann.send(chat))["seq"]
+            new = await socket.expect("notification", entity_id=chat, version=seq)
+            await socket.call("notification.ack", versions={new["notification_id"]: new["version"]})
+            await socket.call("chat.read", chat_id=chat, seq=seq)
+    updates = [row for row in commands if row["ns"].endswith("notifications") and row["op"] == "update"]
+    assert updates and max(row["keysExamined"] for row in updates) < 10
+
+
 async def test_someone_with_more_unread_than_is_counted_hides_nobody_elses(server, ann, bob, eve, monkeypatch):
     sent = {user.id: [await user.notify() for _ in range(count)] for user, count in ((ann, 6), (bob, 2), (eve, 3))}
     monkeypatch.setattr("storage.notifications.notifications.MAX_COUNTED", 4)

@@ -1,5 +1,6 @@
 """Reads chats as of their true head: the projection, plus the entries beyond it."""
 
+import asyncio
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import groupby
@@ -146,12 +147,13 @@ class ChatStates:
         return state if state and state.changes_bytes <= _MAX_CHANGES_BYTES else None
 
     async def _read_views(self, members: set[Member]) -> dict[Member, View]:
-        """The rows first: so no mark is past its chat's head, and a stranger cannot have a large chat loaded."""
-        states = (self._cache.get(chat_id) for _, chat_id in members)
-        small = {state.head.id for state in states if state and state.head.member_count <= FEW_MEMBERS}
-        rows = [row for row in await self._members.named(members, small) if (row.user_id, row.chat_id) in members]
-        fresh = await self._refresh({row.chat_id for row in rows})
-        return {view.key: view for view in _views(fresh, rows)}
+        """Only a row has a chat loaded, so that a stranger cannot. No view has a mark that is past its head."""
+        cached = {chat_id: state for _, chat_id in members if (state := self._usable(chat_id))}
+        small = {chat_id for chat_id, state in cached.items() if state.head.member_count <= FEW_MEMBERS}
+        rows, states = await asyncio.gather(self._members.named(members, small), self._refresh(set(cached)))
+        rows = [row for row in rows if (row.user_id, row.chat_id) in members]
+        states |= await self._refresh({row.chat_id for row in rows if not _reaches(states.get(row.chat_id), row)})
+        return {view.key: view for view in _views(states, rows)}
 
     async def _refresh(self, chat_ids: set[str]) -> dict[str, ChatState]:
         states = {chat_id: state for chat_id in chat_ids if (state := self._usable(chat_id))}
@@ -165,6 +167,10 @@ class ChatStates:
         tails = await self._log_store.tails(heads, expected=expected)
         for chat_id, entries in groupby(tails, lambda entry: entry.chat_id):
             states[chat_id] = states[chat_id].advanced(entries)
+
+
+def _reaches(state: ChatState | None, row: Membership) -> bool:
+    return state is not None and state.head.seq >= max(row.read_seq, row.delivered_seq)
 
 
 def _views(states: Mapping[str, ChatState], rows: Iterable[Membership]) -> list[View]:

@@ -5,11 +5,13 @@ import logging
 import signal
 import time
 
+from pymongo import AsyncMongoClient
+
 
 def hang_the_client(*_):
     gc.unfreeze()
     for each in gc.get_objects():
-        if type(each).__name__ == "LinedClient":
+        if isinstance(each, AsyncMongoClient):
             each._topology._lock._locked = True
 
 
