@@ -72,7 +72,7 @@ class Dispatcher:
             ctx.allowance.enforce()
 
     async def _run(self, operation: Operation, ctx: RequestContext, request: Request) -> Any:
-        if operation.lane and (tick := self._tick.join(ctx.viewer_id)):
+        if operation.lane and (tick := self._tick.join(ctx.viewer_id, operation.lane)):
             if ctx.socket:
                 ctx.socket.end_if_in_the_way(tick)
             await tick

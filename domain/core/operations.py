@@ -15,6 +15,7 @@ from domain.core.services import Declarations, declare
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 WhoMayCall = Literal["user", "anyone", "moderator", "admin"]
+Lane = Literal["typing", "marks", "acks", "feed"]
 
 MAX_SEQ = 2**40 - 1
 Id = Annotated[str, Meta(min_length=1, max_length=64)]
@@ -49,7 +50,7 @@ class Declaration:
     pipelined: bool = False
     # On a busy node an operation with a lane waits for the next `Tick`, to share its database commands. A socket runs
     # different lanes side by side, so operations whose order can show must have the same one.
-    lane: Literal["typing", "marks", "acks", "feed"] | None = None
+    lane: Lane | None = None
     unversioned: bool = False  # its route also answers under `/api`
     takes_file: bool = False  # its route also reads multipart/form-data, with a `file`
     takes_lines: bool = False  # its body is JSON Lines, and its fields are in the query

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from domain.core.settings import Settings
+from domain.core.settings import Settings, Timings
 from domain.core.tick import Tick
 from harness.waiting import until
 from tests.support.clients import code_of
@@ -136,10 +136,17 @@ async def test_a_mark_behind_the_head_counts_alike_from_the_cache_and_from_the_l
 
 async def test_one_person_or_a_few_never_wait_and_a_crowd_starts_together():
     tick = Tick(Settings())
-    assert [tick.join(person) for person in "abcdabcdaaaa"] == [None] * 12
-    crowd = [tick.join(person) for person in "efa"]
+    assert [tick.join(person, "marks") for person in "abcdabcdaaaa"] == [None] * 12
+    crowd = [tick.join(person, "marks") for person in "efa"]
     await crowd[0]
     assert all(each.done() for each in crowd)
+
+
+async def test_feed_pages_start_between_the_ticks_of_marks():
+    tick = Tick(Settings(timings=Timings(tick=2)))
+    *_, mark = [tick.join(person, "marks") for person in "abcde"]
+    await tick.join("f", "feed")
+    assert not mark.done()
 
 
 async def test_marks_that_share_a_write_keep_their_own_outcomes(world, launch):
