@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import multiprocessing
 import secrets
 import tempfile
@@ -17,6 +18,7 @@ from harness.push.services import PushServices
 
 
 def _serve(pipe: Connection) -> None:
+    gc.disable()  # it keeps every push, so collections would take ever more of the shared cores
     asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(PushServices(Path(folder))) as services:
         services.delay = 0.05

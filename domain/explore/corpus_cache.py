@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -22,6 +22,7 @@ from storage.posts.posts import PostStore
 from storage.primary_line import COMMAND_SECONDS
 
 T = TypeVar("T")
+_Change = tuple[str, datetime | None]  # a post's id and `filed_at`
 
 MAX_ENGAGEMENTS = 300_000
 HISTORY_WINDOW = timedelta(days=90)
@@ -35,13 +36,13 @@ _STATS_SECONDS = 10  # while nothing changes
 _OVERLAP = timedelta(seconds=COMMAND_SECONDS + 1)
 
 
-class _CachedCorpus:
+class CachedCorpus:
     def __init__(self) -> None:
         self.corpus = Corpus()
         self.posts_until = self.engagements_until = clock.now()
         self.reload_at = time.monotonic() + _RELOAD_SECONDS
         self.is_whole = True
-        self.changes: set[tuple[str, datetime | None]] = set()  # those in the last overlap
+        self.changes: set[_Change] = set()  # those in the last overlap
         self._totals = Totals(self.corpus, self.posts_until.timestamp())
         self._stats: CorpusStats | None = None
 
@@ -98,26 +99,32 @@ class CorpusCache:
         self._model = Model()
         # Every change to a corpus, and all arithmetic on it, runs on this one thread.
         self._thread = ThreadPoolExecutor(1, "ranking")
-        self._cached: _CachedCorpus | None = None
+        self._cached: CachedCorpus | None = None
         self._reloading = _Chore(self._background, self._reload)
         self._catching_up = _Chore(self._background, self._catch_up)
-        self._updates: Batcher[str, _CachedCorpus] = Batcher(self._update, self._background.spawn)
+        self._updates: Batcher[None, CachedCorpus] = Batcher(self._update, self._background.spawn)
 
-    async def compute(self, post_ids: Collection[str], work: Callable[[CorpusStats, Model], T]) -> T:
-        """On a corpus that has those of these posts that exist, and every change to a post from before this call."""
-        cached = await self._updates.ask(post_ids)
+    def current(self) -> Awaitable[CachedCorpus]:
+        """It has every change to a post from before this call."""
+        return self._updates.ask()
+
+    async def compute(
+        self, cached: CachedCorpus, post_ids: Iterable[str], work: Callable[[CorpusStats, Model], T]
+    ) -> T:
+        """Those of these posts that exist are loaded into it first."""
+        await self._load_missing(cached.corpus, post_ids)
         return await self._on_thread(lambda: work(cached.stats(), self._model))
 
     async def look_for(self, label: str) -> None:
         """Waits for the whole corpus, if the first rows do not have this label."""
-        cached = self._cached or await self._updates.ask()
+        cached = self._cached or await self.current()
         if not cached.is_whole and label not in cached.corpus.labels:
             await asyncio.wait([self._reloading.start()])
 
     async def _on_thread(self, work: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
 
-    async def _update(self, post_ids: set[str]) -> _CachedCorpus:
+    async def _update(self, _: object) -> CachedCorpus:
         if self._cached is None or clock.now() > self._cached.posts_until + _LONGEST_CATCH_UP:
             self._cached = await self._load(FIRST_ROWS, FIRST_ROWS, rest=0)
         if clock.now() > self._cached.engagements_until + _ENGAGEMENT_LAG and not self._catching_up.is_running:
@@ -126,7 +133,6 @@ class CorpusCache:
         if not cached.is_whole or time.monotonic() > cached.reload_at:
             self._reloading.start()
         await self._load_post_changes(cached)
-        await self._load_missing(cached.corpus, post_ids)
         return cached
 
     async def _reload(self) -> None:
@@ -134,8 +140,8 @@ class CorpusCache:
         await self._on_thread(cached.stats)
         cached.is_whole, self._cached = True, cached
 
-    async def _load(self, max_posts: int, max_engagements: int, *, rest: float) -> _CachedCorpus:
-        cached = _CachedCorpus()
+    async def _load(self, max_posts: int, max_engagements: int, *, rest: float) -> CachedCorpus:
+        cached = CachedCorpus()
         async for posts in _paced(self._loader.newest(max_posts), rest):
             await self._on_thread(cached.corpus.put_posts, posts)
         has_all_posts = len(cached.corpus.post_ids) < max_posts
@@ -152,15 +158,20 @@ class CorpusCache:
         await self._load_engagements(cached.corpus, cached.engagements_until - _OVERLAP, MAX_ENGAGEMENTS, rest=1)
         cached.engagements_until = started
 
-    async def _load_post_changes(self, cached: _CachedCorpus) -> None:
-        started, since, changes = clock.now(), cached.posts_until - _OVERLAP, set[tuple[str, datetime | None]]()
+    async def _load_post_changes(self, cached: CachedCorpus) -> None:
+        started, since = clock.now(), cached.posts_until - _OVERLAP
+        changes, erased = await asyncio.gather(self._load_changed(cached, since), self._posts.erased_since(since))
+        if erased:
+            await self._on_thread(cached.corpus.hide_posts, erased)
+        cached.posts_until, cached.changes = started, changes
+
+    async def _load_changed(self, cached: CachedCorpus, since: datetime) -> set[_Change]:
+        changes: set[_Change] = set()
         async for summaries in self._posts.summaries_changed(since, MAX_POSTS):
             changes.update((each.id, each.filed_at) for each in summaries)
             if changed := [each for each in summaries if (each.id, each.filed_at) not in cached.changes]:
                 await self._on_thread(cached.corpus.put_posts, await self._loader.convert(changed))
-        if erased := await self._posts.erased_since(since):
-            await self._on_thread(cached.corpus.hide_posts, erased)
-        cached.posts_until, cached.changes = started, changes
+        return changes
 
     async def _load_engagements(self, corpus: Corpus, since: datetime, limit: int, rest: float) -> int:
         count = 0
@@ -170,7 +181,7 @@ class CorpusCache:
             count += len(rows)
         return count
 
-    async def _load_missing(self, corpus: Corpus, post_ids: set[str]) -> None:
+    async def _load_missing(self, corpus: Corpus, post_ids: Iterable[str]) -> None:
         if posts := await self._loader.named([id for id in post_ids if id not in corpus.post_ids]):
             # One that has come meanwhile came with a change, and is newer.
             await self._on_thread(lambda: corpus.put_posts(post for post in posts if post.id not in corpus.post_ids))

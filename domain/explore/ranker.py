@@ -1,5 +1,6 @@
 """Ranks for one person: reads their history, and does the arithmetic off the event loop."""
 
+import asyncio
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import TypeVar
 
 from domain.core import clock
 from domain.explore import features
-from domain.explore.corpus_cache import HISTORY_WINDOW, CorpusCache
+from domain.explore.corpus_cache import HISTORY_WINDOW, CachedCorpus, CorpusCache
 from domain.explore.features import TARGETS, RelationshipsById
 from domain.explore.interests import MAX_HISTORY, SEEN_SECONDS, UserInterests
 from domain.explore.model import Model
@@ -24,11 +25,15 @@ _MAX_LOADED = 500  # of the posts that someone has engaged with, how many are fe
 _SHOWN, _DISMISSED = Signal.SHOWN.value, Signal.DISMISSED.value  # an enum's operators are slow
 
 
+@dataclass
 class Reader:
     """Ranks for one person, during one request."""
 
-    def __init__(self, user_id: str, history: History, corpus_cache: CorpusCache, store: EngagementStore) -> None:
-        self.user_id, self._history, self._corpus_cache, self._store = user_id, history, corpus_cache, store
+    user_id: str
+    _history: History
+    _cached: CachedCorpus
+    _corpus_cache: CorpusCache
+    _store: EngagementStore
 
     async def with_interests(self, post_ids: Collection[str], work: Callable[[UserInterests, Model], T]) -> T:
         since = (clock.now() - HISTORY_WINDOW).timestamp()
@@ -38,6 +43,7 @@ class Reader:
             if signals > _SHOWN and (weighed_from > since or signals & _DISMISSED)
         ]
         return await self._corpus_cache.compute(
+            self._cached,
             [*engaged_ids[:_MAX_LOADED], *post_ids],
             lambda stats, model: work(UserInterests(stats, self.user_id, self._history), model),
         )
@@ -69,8 +75,10 @@ class Ranker:
 
     async def reader(self, user_id: str) -> Reader:
         await self._recorder.flush_for(user_id)
-        history = await self._engagements.history(user_id, MAX_HISTORY)
-        return Reader(user_id, history, self._corpus_cache, self._engagements)
+        history, cached = await asyncio.gather(
+            self._engagements.history(user_id, MAX_HISTORY), self._corpus_cache.current()
+        )
+        return Reader(user_id, history, cached, self._corpus_cache, self._engagements)
 
     async def predict_story_watching(self, user_id: str, relationships: RelationshipsById) -> dict[str, float]:
         """How much of a new story by each of these the person is likely to watch."""
