@@ -31,13 +31,11 @@ class BatchQueue(Generic[Row]):
     def __post_init__(self) -> None:
         self._held: dict[tuple[str, str], Row] = {}
         self._woken = asyncio.Event()
-        self._running = self._has_backlog = False
-        self._reserved = 0
+        self._running = False
 
     def start(self, background: Background, usual_lease_seconds: float) -> None:
         self._running, self._lease_seconds = True, self.lease_seconds or usual_lease_seconds
-        self._background = background
-        background.spawn(self._take_while_running())
+        background.spawn(self._take_while_running(background))
         background.every(self._lease_seconds / 3, self._extend_leases)
 
     def wake(self, after_seconds: float = 0) -> None:
@@ -47,28 +45,9 @@ class BatchQueue(Generic[Row]):
         else:
             self._woken.set()
 
-    async def store_and_handle(
-        self,
-        count: int,
-        store_leased: Callable[[float], Awaitable[list[Row]]],
-        handle: Callable[[list[Row]], Awaitable[None]],
-    ) -> bool:
-        """Spares new rows the write that leases them. False, and nothing is done, if they must wait their turn.
-
-        `store_leased` is given the seconds of a lease, and gives the rows that have it.
-        """
-        if not self._running or self._has_backlog or count > self._room:
-            return False
-        self._reserved += count
-        try:
-            self._hold(await store_leased(self._lease_seconds), handle)
-        finally:
-            self._reserved -= count
-        return True
-
     def release(self, rows: Iterable[Row]) -> None:
         """Make room before the rest of their batch is done."""
-        if len(self._held) >= self.capacity or self._has_backlog:
+        if len(self._held) >= self.capacity:
             self.wake()
         for row in rows:
             self._held.pop((row.id, row.lease), None)
@@ -81,42 +60,30 @@ class BatchQueue(Generic[Row]):
                 while self._held:
                     await asyncio.sleep(_GRACE_SECONDS / 50)
 
-    @property
-    def _room(self) -> int:
-        return self.capacity - len(self._held) - self._reserved
-
-    async def _take_while_running(self) -> None:
+    async def _take_while_running(self, background: Background) -> None:
         while self._running:
             self._woken.clear()
-            if rows := await self._take(min(_BATCH_ROWS, self._room)):
-                self._hold(rows, self._handle)
+            if rows := await self._take(min(_BATCH_ROWS, self.capacity - len(self._held))):
+                self._held |= {(row.id, row.lease): row for row in rows}
+                background.spawn(self._handle_and_release(rows))
                 await asyncio.sleep(self.gather_seconds)
             await self._woken.wait()
 
     async def _take(self, wanted: int) -> list[Row]:
-        if wanted <= 0:
-            return []
-        self._reserved += wanted
         try:
-            rows, self._has_backlog = await self.leases.take(wanted, self._lease_seconds)
+            rows, is_more_due = await self.leases.take(wanted, self._lease_seconds) if wanted else ([], False)
         except Exception as error:
             report("leasing rows", error)
             return []
-        finally:
-            self._reserved -= wanted
-        if self._has_backlog:
+        if is_more_due:
             self.wake()
         return rows
 
-    def _hold(self, rows: list[Row], handle: Callable[[list[Row]], Awaitable[None]]) -> None:
-        async def handle_and_release() -> None:
-            try:
-                await handle(rows)
-            finally:
-                self.release(rows)
-
-        self._held |= {(row.id, row.lease): row for row in rows}
-        self._background.spawn(handle_and_release())
+    async def _handle_and_release(self, rows: list[Row]) -> None:
+        try:
+            await self._handle(rows)
+        finally:
+            self.release(rows)
 
     async def _extend_leases(self) -> None:
         if self._held:

@@ -28,7 +28,7 @@ from storage.notifications.notifications import NotificationRow, NotificationSto
 
 # A message or two among a few people are notified by their projection. Other chats wait in a queue, where each rests
 # after its turn, and a large group for longer, so that the work follows the number of members and not of messages.
-_LEAST_BURST = 3
+_MOST_AT_ONCE = 2
 _REST_SECONDS = 2
 _MEMBERS_PER_REST_SECOND = 500
 _MEMBERS_PER_STEP = 200
@@ -84,7 +84,7 @@ class ChatAlerts:
     _members: MemberStore
 
     def __post_init__(self) -> None:
-        self._resting: TTLCache[str, bool] = TTLCache(_MAX_RESTING, _REST_SECONDS)  # that this node has queued lately
+        self._resting: TTLCache[str, bool] = TTLCache(_MAX_RESTING, _REST_SECONDS)  # that have lately had a burst
         self._one_large_step = asyncio.Lock()
         self._queue = BatchQueue(self._alerts.leases, self._handle, capacity=1000)
 
@@ -108,18 +108,20 @@ class ChatAlerts:
                 await self._updates.show(some)
 
     async def _notify_or_queue(self, alerts: list[ChatAlert]) -> None:
-        lone = {
+        at_once = {
             alert.id: state.head
             for alert in alerts
             if (state := self._states.cached(alert.id))
             and state.head.seq >= alert.seq  # a repair may meet a stale one
-            and not (_needs_rest(alert, state.head) or alert.deleted or alert.id in self._resting)
+            and state.head.member_count <= FEW_MEMBERS
+            and alert.seq - alert.first_seq < _MOST_AT_ONCE
+            and not (alert.deleted or alert.id in self._resting)
         }
-        if queued := [alert for alert in alerts if alert.id not in lone]:
+        if queued := [alert for alert in alerts if alert.id not in at_once]:
             await self._alerts.add(queued)
-            self._resting.update((alert.id, True) for alert in queued if _is_burst(alert))
             self._queue.wake()
-        await self._notify_small({alert.id: alert for alert in alerts}, lone)
+        self._resting.update((alert.id, True) for alert in alerts if _is_burst(alert))
+        await self._notify_small({alert.id: alert for alert in alerts}, at_once)
 
     @chats_read.handler
     async def note_reads(self, marks: Mapping[Member, int]) -> None:
@@ -197,7 +199,7 @@ class ChatAlerts:
 
 
 def _is_burst(alert: ChatAlert) -> bool:
-    return alert.seq - alert.first_seq + 1 >= _LEAST_BURST
+    return alert.first_seq < alert.seq
 
 
 def _needs_rest(alert: ChatAlert, head: Head) -> bool:

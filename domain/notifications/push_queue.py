@@ -1,14 +1,12 @@
 """Queues a push for each of a person's devices. Whether it is still wanted is decided when it is due."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import partial
 
 from domain.core import clock
 from domain.core.announcer import OnlineUsers
 from domain.core.hooks import Hooks, hook
-from domain.core.queue import BatchQueue, worker_queues
 from domain.notifications.kinds import Style
 from domain.notifications.presenter import Shown
 from domain.notifications.push import PushProviders, destination
@@ -16,8 +14,6 @@ from storage.mongo import LONG_AGO
 from storage.notifications.devices import Device, DeviceStore
 from storage.notifications.pushes import PushRow, PushStore, push_id
 
-HELD_PER_LANE = 1000
-_LEAST_SENT_AT_ONCE = 10  # fewer wait in the queue, where they share commands with others
 CONFIRM_SECONDS = 3  # how long a socket has to confirm a notification
 BADGE_LIFETIME = timedelta(days=2)
 _RING_RECORD_LIFETIME = timedelta(minutes=5)  # past the ring, since its cancelling asks whether it went
@@ -25,9 +21,9 @@ _TIMER_SLACK_SECONDS = 0.002
 _BADGE_DELAY = timedelta(seconds=1)  # so that a run of reads makes one push
 
 
-@hook("step")
-async def pushes_leased(rows: list[PushRow], shown: Sequence[Shown] = ()) -> None:
-    """They are this process's to send. `shown` has their notifications, if those have only just been read."""
+@hook("signal")
+def push_due(lane: str, after_seconds: float) -> None:
+    """This process has queued a push."""
 
 
 @dataclass
@@ -37,17 +33,6 @@ class PushQueue:
     _online: OnlineUsers
     _devices: DeviceStore
     _pushes: PushStore
-
-    def __post_init__(self) -> None:
-        self.lanes = {
-            lane: BatchQueue(self._pushes.leases(lane), self._send, HELD_PER_LANE)
-            for provider in self._push.providers
-            for lane in provider.lanes
-        }
-
-    @worker_queues.handler
-    async def queues(self) -> Iterable[BatchQueue[PushRow]]:
-        return self.lanes.values()
 
     async def add(self, news: Sequence[Shown]) -> None:
         news = [item for item in news if item.style != "alert" or not item.is_confirmed]
@@ -68,10 +53,6 @@ class PushQueue:
             for push in self._rows(theirs, style, row.id, item.version, kept_until):
                 push.notification_id = row.id
                 queued.append((push, run_at))
-        for lane in {push.lane for push, _ in queued}:
-            due = [push for push, run_at in queued if push.lane == lane and run_at == now]
-            if len(due) >= _LEAST_SENT_AT_ONCE and await self._send_at_once(lane, due, news):
-                queued = [(push, run_at) for push, run_at in queued if push.lane != lane or run_at != now]
         await self._queue(queued)
 
     async def correct_badges(self, changes: Collection[tuple[str, str | None]]) -> None:
@@ -99,19 +80,7 @@ class PushQueue:
     async def _queue(self, queued: list[tuple[PushRow, datetime]]) -> None:
         await self._pushes.queue(queued)
         for lane, run_at in {(push.lane, run_at) for push, run_at in queued}:
-            self.lanes[lane].wake(max(0, (run_at - clock.now()).total_seconds() + _TIMER_SLACK_SECONDS))
-
-    async def _send_at_once(self, lane: str, due: list[PushRow], shown: Sequence[Shown]) -> bool:
-        async def store_leased(seconds: float) -> list[PushRow]:
-            leased = await self._pushes.queue_leased(due, seconds)
-            if len(leased) < len(due):
-                self.lanes[lane].wake()
-            return leased
-
-        return await self.lanes[lane].store_and_handle(len(due), store_leased, partial(self._send, shown=shown))
-
-    async def _send(self, rows: list[PushRow], shown: Sequence[Shown] = ()) -> None:
-        await self._hooks.run(pushes_leased, rows, shown)
+            self._hooks.emit(push_due, lane, max(0, (run_at - clock.now()).total_seconds() + _TIMER_SLACK_SECONDS))
 
 
 def _but_the_one_that_acted(devices: list[Device], login_ids: list[str]) -> list[Device]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import chain
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from domain.core import clock, metrics
 from domain.core.background import Background, report
 from domain.core.notices import NotificationType
+from domain.core.queue import BatchQueue, worker_queues
 from domain.notifications import push_policy
 from domain.notifications.alarms import Alarms
 from domain.notifications.badges import Badges
@@ -18,7 +19,7 @@ from domain.notifications.devices import signed_in
 from domain.notifications.kinds import Style
 from domain.notifications.presenter import Shown
 from domain.notifications.push import Destination, Outcome, Push, PushProviders, destination, is_browser
-from domain.notifications.push_queue import CONFIRM_SECONDS, PushQueue, pushes_leased
+from domain.notifications.push_queue import CONFIRM_SECONDS, PushQueue, push_due
 from domain.notifications.updates import NotificationUpdates
 from storage.batching import Batcher
 from storage.identity.logins import LoginStore
@@ -28,6 +29,7 @@ from storage.notifications.notifications import NotificationStore, chat_addresse
 from storage.notifications.preferences import PreferenceStore
 from storage.notifications.pushes import WITHDRAWN, PushRow, PushStore, Settled, push_id
 
+IN_FLIGHT_PER_LANE = 1000
 _RECORD_EVERY_SECONDS = 0.1
 
 
@@ -68,21 +70,30 @@ class PushSender:
         self._device_changes: dict[str, dict[str, object]] = {}
         self._alerted: set[str] = set()
         self._recording: Batcher[None, None] = Batcher(self._record, self._background.spawn)
-        self._queues = self._push_queue.lanes
+        self._queues = {
+            lane: BatchQueue(self._pushes.leases(lane), self._handle, IN_FLIGHT_PER_LANE)
+            for provider in self._push.providers
+            for lane in provider.lanes
+        }
+
+    @worker_queues.handler
+    async def queues(self) -> Iterable[BatchQueue[PushRow]]:
+        return self._queues.values()
 
     async def count_waiting(self) -> dict[str, int]:
         return {lane: await self._pushes.count_waiting(lane) for lane in self._queues}
 
-    @pushes_leased.handler
-    async def send(self, rows: list[PushRow], shown: Sequence[Shown] = ()) -> None:
-        devices, items, people = await asyncio.gather(
-            self._signed_in_devices(rows),
-            self._shown(rows, shown),
-            self._preferences.of_users({row.user_id for row in rows}),
+    @push_due.handler
+    def wake(self, lane: str, after_seconds: float) -> None:
+        self._queues[lane].wake(after_seconds)
+
+    async def _handle(self, rows: list[PushRow]) -> None:
+        devices, shown, people = await asyncio.gather(
+            self._signed_in_devices(rows), self._shown(rows), self._preferences.of_users({row.user_id for row in rows})
         )
         sends, now = [], clock.now()
         for row in rows:
-            device, item = devices.get(device_key(row.user_id, row.device_id)), items.get(row.notification_id or "")
+            device, item = devices.get(device_key(row.user_id, row.device_id)), shown.get(row.notification_id or "")
             to = destination(self._push.providers, device, push_policy.style_of(item)) if device else None
             if row.notification_id and not item:
                 self._skip(push_policy.ended(row, None, "skipped", WITHDRAWN))
@@ -123,11 +134,11 @@ class PushSender:
         stored = await self._devices.named({device_key(row.user_id, row.device_id) for row in rows})
         return {device.id: device for device in await signed_in(list(stored.values()), self._logins, self._devices)}
 
-    async def _shown(self, rows: list[PushRow], at_hand: Sequence[Shown]) -> dict[str, Shown]:
-        if not at_hand:
-            addresses = {(row.user_id, row.notification_id) for row in rows if row.notification_id}
-            at_hand = await self._updates.show(await self._notifications.named(addresses, clock.now()))
-        return {item.row.id: item for item in at_hand}
+    async def _shown(self, rows: list[PushRow]) -> dict[str, Shown]:
+        """Read after the rows, so that it is as new as their versions, and knows of any read, mute or block."""
+        addresses = {(row.user_id, row.notification_id) for row in rows if row.notification_id}
+        stored = await self._notifications.named(addresses, clock.now())
+        return {item.row.id: item for item in await self._updates.show(stored)}
 
     async def _without_needless_cancels(self, sends: list[_Send]) -> list[_Send]:
         """A cancel goes just where its ring went, and after it."""
@@ -148,7 +159,7 @@ class PushSender:
                 missed = missed if send.to_browser else None
                 if settled := push_policy.cancel_held_back(send.row, send.shown, ring, missed):
                     self._skip(settled)
-                    self._queues[send.row.lane].wake(settled.wait_seconds + 2 * _RECORD_EVERY_SECONDS)
+                    self.wake(send.row.lane, settled.wait_seconds + 2 * _RECORD_EVERY_SECONDS)
                     continue
             kept.append(send)
         return kept

@@ -1,17 +1,15 @@
 """`pushes`: the queue, and afterwards the record, of one notification's push to one device."""
 
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 import msgspec
-from msgspec.structs import replace
 
-from storage import clock
 from storage.bulk import is_newer, only_if, update_each, upsert_each
 from storage.commands import find_all, find_ids, update_all
 from storage.leases import Leases
-from storage.mongo import BY_ID, Document, Mongo, from_now, new_id, to_document
+from storage.mongo import BY_ID, Document, Mongo, from_now, to_document
 from storage.schema import present
 
 PushState = Literal["waiting", "sent", "skipped", "expired", "failed"]
@@ -64,11 +62,10 @@ def _starting(prefix: str) -> Document:
 # A newer version joins a push that is still waiting. It brings that forward, unless it is being sent or is backing
 # off, and it leaves it some attempts.
 _IS_UNTRIED = {"$and": [{"$eq": ["$lease", ""]}, {"$eq": ["$attempts", 0]}]}
-_DUE_AT = {"$cond": [{"$eq": ["$$new.lease", ""]}, "$$new.run_at", "$$NOW"]}
 _JOINED = {
     "version": "$$new.version",
     "expires_at": "$$new.expires_at",
-    "run_at": {"$cond": [_IS_UNTRIED, {"$min": ["$run_at", _DUE_AT]}, "$run_at"]},
+    "run_at": {"$cond": [_IS_UNTRIED, {"$min": ["$run_at", "$$new.run_at"]}, "$run_at"]},
     "attempts": {"$min": ["$attempts", 6]},
 }
 _CARRIED_OVER = {"done_version": "$version", "sent_at": "$sent_at", "sent_version": "$sent_version"}
@@ -76,7 +73,7 @@ _RESTARTED = {"$mergeObjects": ["$$new", _CARRIED_OVER]}
 _RENEWED = {"$cond": [{"$eq": ["$state", "waiting"]}, {"$mergeObjects": ["$$ROOT", _JOINED]}, _RESTARTED]}
 # One that was withdrawn before it went is owed again when its notification comes back.
 _IS_BACK = {"$eq": [["$version", "$state", "$reason"], ["$$new.version", "skipped", WITHDRAWN]]}
-_REVIVED = {"$mergeObjects": ["$$ROOT", {"state": "waiting", "reason": "", "run_at": _DUE_AT}]}
+_REVIVED = {"$mergeObjects": ["$$ROOT", {"state": "waiting", "reason": "", "run_at": "$$new.run_at"}]}
 _QUEUED = {"$cond": [_IS_BACK, _REVIVED, only_if(is_newer("version"), _RENEWED)]}
 
 
@@ -118,12 +115,6 @@ class PushStore:
         """Each for its time. A version that was queued before is passed over."""
         documents = {row.id: {**to_document(row), "run_at": run_at} for row, run_at in rows}
         await upsert_each(self._pushes, documents, _QUEUED)
-
-    async def queue_leased(self, rows: Collection[PushRow], seconds: float) -> list[PushRow]:
-        """For rows that are due now. Gives those that are leased; the others have joined a push that was waiting."""
-        lease, until = new_id(), clock.now() + timedelta(seconds=seconds)
-        await self.queue([(replace(row, lease=lease), until) for row in rows])
-        return await find_all(self._pushes, {"_id": {"$in": [row.id for row in rows]}, "lease": lease}, PushRow)
 
     async def settle(self, results: Collection[Settled], overtaken_seconds: float) -> None:
         """A row that a newer version reached meanwhile waits for `overtaken_seconds`, and runs again."""

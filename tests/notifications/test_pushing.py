@@ -16,10 +16,11 @@ from harness.push.fcm import fcm_error
 from harness.push.ledger import Reply
 from harness.waiting import until
 from storage.mongo import Mongo
-from storage.notifications.pushes import PushRow, PushStore
+from storage.notifications.notifications import chat_addresses
+from storage.notifications.pushes import PushRow, PushStore, push_id
 from tests.notifications.helpers import TOMORROW
 from tests.support.devices import android, browser, iphone, quiet_now
-from tests.support.profiling import profiled
+from tests.support.load import projected
 
 
 async def settled(user, status, notification_id=None):
@@ -467,15 +468,33 @@ async def test_meta_arrives_whole_or_is_said_to_be_left_out(bob, pushes):
             assert ("meta_omitted" in data) != fits and data["badge"].isdecimal() and "語" * 40 in data["loc_args"]
 
 
-async def test_a_crowd_is_pushed_with_no_write_to_lease_and_again_for_a_later_message(world, launch, pushes):
+async def test_a_read_mute_or_block_while_a_crowds_pushes_are_being_queued_stops_them(world, launch, pushes):
     node = launch(**pushes.variables)
-    ann, *others = await world.api(node).new_users(13)
-    tokens, chat = [await android(each) for each in others], await ann.group(*others)
-    with profiled(node.variables) as commands:
-        for count, text in enumerate(("first", "second"), 1):
-            await ann.send(chat, text)
-            for token in tokens:
-                await pushes.expect(token, count)
-            await until(lambda: node.db.pushes.count_documents({"state": "sent"}) == len(tokens))
-    leasing = [row for row in commands if row["op"] == "update" and "lane" in row["command"]["q"]]
-    assert leasing == [] and node.db.pushes.count_documents({"run_at": {"$exists": True}}) == 0
+    ann, watcher, reader, muter, blocker, *others = people = await world.api(node).new_users(16)
+    tokens, chat = [await android(each, "phone") for each in people[2:]], await ann.group(*people[1:])
+    socket = await watcher.connect()
+    in_the_way = {"_id": push_id(reader.id, chat_addresses(reader.id, chat)[0][1], "phone")}
+    with node.db.client.start_session() as session:
+        session.start_transaction()
+        node.db.pushes.insert_one(in_the_way, session=session)
+        sent = await ann.send(chat)
+        await socket.expect("notification", entity_id=chat)
+        await asyncio.gather(
+            reader.call("chat.read", chat_id=chat, seq=sent["seq"]),
+            muter.call("chat.state.update", chat_id=chat, muted_until=TOMORROW),
+            blocker.to(ann, "user.block"),
+        )
+        session.abort_transaction()
+    await until(lambda: node.db.pushes.count_documents({"state": "sent"}) >= len(others))
+    await until(lambda: not node.db.pushes.find_one({"state": "waiting"}))
+    assert [len(pushes.sent_to(token, notification_type="message")) for token in tokens] == [0] * 3 + [1] * len(others)
+
+
+async def test_a_steady_sender_is_pushed_once_a_rest(server, ann, bob, pushes):
+    token, chat, socket = await android(bob), await ann.private(bob), await ann.connect()
+    started = time.monotonic()
+    for _ in range(12):
+        _, last = await asyncio.gather(socket.send(chat), socket.send(chat))
+        await projected(server.db, chat)
+    await pushes.expect(token, seq=str(last["seq"]))
+    assert len(pushes.sent_to(token)) <= 4 + (time.monotonic() - started) / 2
