@@ -21,7 +21,7 @@ from domain.core.decoding import decode
 from domain.core.dispatch import Dispatcher
 from domain.core.errors import ApiError, ErrorBody, Problem, problem_of, unavailable
 from domain.core.limits import DEFAULT_LIMIT
-from domain.core.operations import Operation
+from domain.core.operations import Lane, Operation
 from domain.identity.sessions import Sessions, signed_out
 from gateway.directory import MAX_SOCKETS_PER_USER, Directory
 from gateway.engine import Link
@@ -70,7 +70,7 @@ class Services:
 class Connection:
     """Operations run one at a time, in the order received.
 
-    But a send does not wait for earlier sends, nor an operation with a lane for those in other lanes.
+    But a send does not wait for earlier sends. One with a lane waits for those in other lanes only to be answered.
     """
 
     __slots__ = (
@@ -83,12 +83,12 @@ class Connection:
         "_in_flight",
         "_in_flight_bytes",
         "_inbox",
-        "_lanes",
         "_lingers_for",
         "_link",
         "_on_close",
         "_refusal",
         "_room",
+        "_running",
         "_sends",
         "_services",
         "_ticks",
@@ -107,7 +107,8 @@ class Connection:
         self._sends: set[asyncio.Future[Any]] | None = None  # queued, and not yet answered
         self._refusal: tuple[float, Problem] | None = None
         self._room: asyncio.Future[None] | None = None
-        self._lanes: tuple[str, ...] = ()  # in which an operation is running
+        # By lane, oldest first: each one's outcome, and what answers it. One with no lane runs alone.
+        self._running: dict[Lane | None, tuple[asyncio.Future[Any], Callable[[], None]]] = {}
         self._ticks: tuple[asyncio.Future[None], ...] = ()  # that they wait for
         self._farewell: Problem | None = None  # set once no more operations are taken
         self._deadline: asyncio.TimerHandle | None = self._drop_in(services.sign_in_seconds)
@@ -173,14 +174,14 @@ class Connection:
                 if not tick.done():
                     tick.set_result(None)
 
-    def _next_lane(self) -> str | None:
+    def _next_lane(self) -> Lane | None:
         event = _EVENT.fullmatch(self._inbox[0][0])
         operation = self._services.operations.get(event[2]) if event else None
         return operation.lane if operation else None
 
     def _work(self) -> None:
         while self._inbox and not self._busy:
-            if self._lanes and self._next_lane() in (None, *self._lanes):
+            if self._running and (None in self._running or self._next_lane() in (None, *self._running)):
                 self._end_ticks_in_the_way()
                 break
             if self._is_backed_up():
@@ -247,16 +248,13 @@ class Connection:
             self._sends.add(work)
             work.add_done_callback(lambda done: self._answer(done, ack_id, operation, size, arrived))
             return
-        if operation.lane:
-            self._lanes += (operation.lane,)
-        else:
-            self._busy = True
-        self._services.background.spawn(self._run(work, ack_id, operation, size, arrived))
+        done = asyncio.get_running_loop().create_future()
+        self._running[operation.lane] = done, partial(self._answer, done, ack_id, operation, size, arrived)
+        self._services.background.spawn(self._run(work, done, operation, arrived))
 
     async def _run(
-        self, work: Coroutine[Any, Any, Any], ack_id: bytes, operation: Operation, size: int, arrived: float
+        self, work: Coroutine[Any, Any, Any], done: asyncio.Future[Any], operation: Operation, arrived: float
     ) -> None:
-        done = asyncio.get_running_loop().create_future()
         try:
             with contextlib.closing(work):
                 if self._sends:
@@ -265,12 +263,12 @@ class Connection:
                 done.set_result(await work)
         except Exception as error:
             done.set_exception(error)
-        if operation.lane:
-            self._lanes = tuple(lane for lane in self._lanes if lane != operation.lane)
-            self._ticks = tuple(tick for tick in self._ticks if not tick.done())
-        else:
-            self._busy = False
-        self._answer(done, ack_id, operation, size, arrived)
+        self._ticks = tuple(tick for tick in self._ticks if not tick.done())
+        for lane, (outcome, answer) in list(self._running.items()):
+            if not outcome.done():
+                break
+            del self._running[lane]
+            answer()
 
     def _answer(
         self, done: asyncio.Future[Any], ack_id: bytes, operation: Operation, size: int, arrived: float

@@ -27,7 +27,7 @@ class Tick:
         is_crowded = len(self._latest) >= _CROWD and now - self._latest.pop(next(iter(self._latest))) < _CROWD_SECONDS
         loop = asyncio.get_running_loop()
         if is_offbeat not in self._beats:
-            if not is_crowded:
+            if not (is_crowded and self._seconds):
                 return None
             other = self._beats.get(not is_offbeat)
             wait = (other[0] + self._seconds / 2 - now) % self._seconds if other else self._seconds

@@ -99,20 +99,23 @@ async def test_nothing_but_another_small_operation_waits_out_a_tick(during_a_tic
     assert listed["unread_total"] == 0
 
 
-async def test_a_sockets_lanes_share_a_tick_and_each_keeps_its_order(during_a_tick):
+async def test_a_sockets_lanes_share_a_tick_and_are_answered_in_order(during_a_tick):
     chat, ann, bob = during_a_tick
     seq = (await ann.send(chat))["seq"]
     await bob.expect("notification")
-    calls = asyncio.gather(
-        bob.call("feed.get"),
-        bob.call("chat.typing", chat_id=chat),
-        bob.call("chat.read", chat_id=chat, seq=seq),
-        bob.call("notification.count"),
-    )
-    await asyncio.wait([calls], timeout=0.5)
+    calls = [
+        asyncio.ensure_future(bob.call("feed.get")),
+        asyncio.ensure_future(bob.call("chat.read", chat_id=chat, seq=seq)),
+        asyncio.ensure_future(bob.call("chat.typing", chat_id=chat)),
+        asyncio.ensure_future(bob.call("notification.count")),
+    ]
+    answered = []
+    for call in calls:
+        call.add_done_callback(answered.append)
+    await asyncio.wait(calls, timeout=0.5)
     assert not ann.received("chat.typing") and not ann.received("chat.marks")
-    await bob.call("chat.list")
-    assert (await calls)[-1] == {"unread_count": 0, "badge": 0}
+    await asyncio.gather(bob.call("chat.list"), *calls)
+    assert answered == calls and calls[-1].result() == {"unread_count": 0, "badge": 0}
 
 
 async def test_a_mark_behind_the_head_counts_alike_from_the_cache_and_from_the_log(world, launch):

@@ -234,3 +234,19 @@ async def test_snapshots_last_while_any_command_needs_them(tmp_path):
                 await until(lambda: window_is(300))
         assert await window_is(5)
         await mongo.close()
+
+
+async def test_counts_in_members_rows_from_format_7_go_on_in_the_head_and_check_mends_them_there(world, launch, node):
+    ann, bob = await world.api(node).new_users(2)
+    chat = await ann.private(bob)
+    for user in ann, bob, ann, ann:
+        await user.send(chat)
+    await projected(db := node.db, chat)
+    for user_id, (count, seq) in db.chats.find_one_and_update({"_id": chat}, {"$unset": {"sent": 1}})["sent"].items():
+        db.chat_members.update_one({"user_id": user_id}, {"$set": {"sent_count": count, "last_sent_seq": seq}})
+    await ann.via(launch()).send(chat)
+    await projected(db, chat)
+    assert [(await user.via(launch()).chat(chat))["unread_count"] for user in (ann, bob)] == [1, 4]
+    db.chats.update_one({"_id": chat}, {"$set": {f"sent.{ann.id}": [1, 2]}})
+    assert [fault.problem.partition(":")[0] for fault in await faults_of(node, repair=True)] == ["the head is wrong"]
+    assert (await ann.via(launch()).chat(chat))["unread_count"] == 1
