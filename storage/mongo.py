@@ -1,5 +1,8 @@
 """The connection to MongoDB, and the parts of queries that stores share."""
 
+import asyncio
+import contextlib
+import random
 from collections.abc import Callable, Coroutine, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
@@ -22,6 +25,8 @@ Collection = AsyncCollection[Document]
 Transaction = AsyncClientSession
 
 DUPLICATE_KEY = 11000
+_WRITE_CONFLICT = 112
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.005, 0.04
 BY_ID = [("_id", 1)]
 LONG_AGO = datetime.fromtimestamp(0, UTC)
 CLIENT_OPTIONS: dict[str, Any] = {
@@ -36,6 +41,10 @@ CLIENT_OPTIONS: dict[str, Any] = {
 time_limit = pymongo.timeout  # the way to cut commands short; never cancel them
 
 driver_locks.make_safe_to_cancel()
+
+
+class _ConflictError(Exception):
+    """Hides a conflict from the driver, whose pauses grow to 0.5 s: too few tries to get past a steady writer."""
 
 
 class Client(AsyncMongoClient[Document]):
@@ -117,9 +126,23 @@ class Mongo:
 
     async def transact(self, writes: Callable[[Transaction], Coroutine[Any, Any, T]]) -> T:
         """Run `writes` atomically. It may run several times, so it must do nothing but write."""
+
+        async def attempt(transaction: Transaction) -> T:
+            try:
+                return await writes(transaction)
+            except OperationFailure as error:
+                if error.code == _WRITE_CONFLICT:
+                    raise _ConflictError from error
+                raise
+
         async with self.client.start_session() as session:
             with pymongo.timeout(COMMAND_SECONDS):  # for all attempts together; the driver's own limit is 120 s
-                return await session.with_transaction(writes)
+                pause = _FIRST_PAUSE_SECONDS
+                while True:
+                    with contextlib.suppress(_ConflictError):
+                        return await session.with_transaction(attempt)
+                    await asyncio.sleep(random.uniform(0, pause))
+                    pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     async def close(self) -> None:
         with pymongo.timeout(1):  # or it waits 30 s for a MongoDB that is down, to end sessions that expire anyway

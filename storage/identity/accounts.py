@@ -155,13 +155,14 @@ class AccountStore:
         blank = Account(
             user_id, f" {user_id}", now, generation=-1, banned=account.banned, deleted_at=now, departed_as=digest
         )
+        # The logins first: their devices may keep writing to them, and a conflict is likelier the later it is met.
+        for collection in (self._logins, self._mongo.db.user_devices, self._mongo.db.codes):
+            await collection.delete_many({"user_id": user_id}, session=transaction)
         await self._users.replace_one({"_id": user_id}, to_document(blank), session=transaction)
         profile = Profile(user_id, "", "", deleted=True, visibility="deleted", name_terms=[], personalised=False)
         fields = to_document(profile)
         changes = {name: value for name, value in fields.items() if not name.endswith(("_count", "_id", "has_posted"))}
         await self._profiles.update_one({"_id": user_id}, {"$set": changes}, session=transaction)
-        for collection in (self._logins, self._mongo.db.user_devices, self._mongo.db.codes):
-            await collection.delete_many({"user_id": user_id}, session=transaction)
         await note_change(self._mongo, user_id, transaction)
 
     async def profile(self, user_id: str) -> Profile | None:

@@ -206,3 +206,27 @@ async def test_more_than_one_command_holds_is_written_and_read_whole(rows):
     assert await commands.aggregate(rows, [{"$sort": {"_id": 1}}]) == documents
     status = await rows.database.command("serverStatus")
     assert status["metrics"]["cursor"]["open"]["total"] == 0
+
+
+async def test_a_transaction_gets_past_many_conflicts_and_is_unavailable_behind_a_row_that_is_held(mongo, rows):
+    await rows.insert_one({"_id": "row", "n": 0})
+    losses = iter(range(40))
+
+    async def add_one(transaction):
+        await rows.update_one({"_id": "row"}, {"$inc": {"n": 1}}, session=transaction)
+
+    async def lose_often(transaction):
+        if next(losses, None) is not None:
+            raise conflict.value
+        await add_one(transaction)
+
+    async with mongo.client.start_session() as holder, mongo.client.start_session() as loser:
+        for session in holder, loser:
+            await session.start_transaction()
+        await add_one(holder)
+        with pytest.raises(PyMongoError) as conflict:
+            await add_one(loser)
+        with pytest.raises(PyMongoError) as timed_out:
+            await mongo.transact(add_one)
+    await mongo.transact(lose_often)
+    assert is_outage(timed_out.value) and (await rows.find_one())["n"] == 1
