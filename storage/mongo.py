@@ -1,8 +1,8 @@
 """The connection to MongoDB, and the parts of queries that stores share."""
 
 import asyncio
-import contextlib
 import random
+import time
 from collections.abc import Callable, Coroutine, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
@@ -124,25 +124,33 @@ class Mongo:
         except PyMongoError:
             return False
 
-    async def transact(self, writes: Callable[[Transaction], Coroutine[Any, Any, T]]) -> T:
-        """Run `writes` atomically. It may run several times, so it must do nothing but write."""
+    async def transact(
+        self, writes: Callable[[Transaction], Coroutine[Any, Any, T]], patience: float = COMMAND_SECONDS
+    ) -> T:
+        """Run `writes` atomically. It may run several times, so it must do nothing but write.
+
+        If it conflicts with other transactions, it is tried again for `patience` seconds.
+        """
+        until, pause = time.monotonic() + patience, _FIRST_PAUSE_SECONDS
 
         async def attempt(transaction: Transaction) -> T:
             try:
                 return await writes(transaction)
             except OperationFailure as error:
                 if error.code == _WRITE_CONFLICT:
-                    raise _ConflictError from error
+                    raise _ConflictError(error) from None
                 raise
 
         async with self.client.start_session() as session:
-            with pymongo.timeout(COMMAND_SECONDS):  # for all attempts together; the driver's own limit is 120 s
-                pause = _FIRST_PAUSE_SECONDS
-                while True:
-                    with contextlib.suppress(_ConflictError):
+            while True:
+                try:
+                    with pymongo.timeout(COMMAND_SECONDS):  # the driver's own limit is 120 s
                         return await session.with_transaction(attempt)
-                    await asyncio.sleep(random.uniform(0, pause))
-                    pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+                except _ConflictError as conflict:
+                    if time.monotonic() > until:
+                        raise conflict.args[0] from None
+                await asyncio.sleep(random.uniform(0, pause))
+                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     async def close(self) -> None:
         with pymongo.timeout(1):  # or it waits 30 s for a MongoDB that is down, to end sessions that expire anyway

@@ -88,6 +88,7 @@ class _Subject:
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     line: deque[_Waiting] = field(default_factory=deque)
     writes: int = 0  # in any line
+    failures: int = 0  # of whole lines that had the turn
 
 
 def _too_many_waiting() -> ApiError:
@@ -155,8 +156,10 @@ class Writer:
         async with self._turns({name for waiting in sharing for name in waiting.touching}):
             while sharing:
                 done: list[tuple[Any, Write]] = []
+                # Waiting for another process's line is like waiting in this one.
+                patience = max(COMMAND_SECONDS, sharing[0].since + _MAX_WAIT_SECONDS - time.monotonic())
                 try:
-                    await self._mongo.transact(partial(self._attempt, sharing, done))
+                    await self._mongo.transact(partial(self._attempt, sharing, done), patience)
                 except Exception as error:
                     if is_outage(error):
                         raise
@@ -214,11 +217,20 @@ class Writer:
     @contextlib.asynccontextmanager
     async def _turns(self, names: set[str]) -> AsyncIterator[None]:
         """Against other lines, whose writes may touch the same things too. In order, so that none deadlock."""
+        subjects = [self._subjects[name] for name in sorted(names)]
+        failures = sum(subject.failures for subject in subjects)
         async with contextlib.AsyncExitStack() as turns:
             try:
-                async with asyncio.timeout(COMMAND_SECONDS):
-                    for name in sorted(names):
-                        await turns.enter_async_context(self._subjects[name].turn)
+                async with asyncio.timeout(_MAX_WAIT_SECONDS):
+                    for subject in subjects:
+                        await turns.enter_async_context(subject.turn)
             except TimeoutError:
                 raise _too_many_waiting() from None
-            yield
+            if sum(subject.failures for subject in subjects) > failures:  # it would wait out a timeout of its own
+                raise unavailable()
+            try:
+                yield
+            except Exception:
+                for subject in subjects:
+                    subject.failures += 1
+                raise

@@ -89,7 +89,7 @@ async def test_reads_cost_the_same_commands_for_1_row_and_for_50(world, launch):
                 await reader.call(operation, **fields)
             seen = [row for row in everything if row["ns"] not in background]
             assert seen and not [row["command"] for row in seen if "COLLSCAN" in row.get("planSummary", "")]
-            counts[operation] = len(seen)
+            counts[operation] = sum(row["op"] != "update" for row in seen)  # a list notes those that were renewed
         return counts
 
     assert await commands(1) == await commands(50)

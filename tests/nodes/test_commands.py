@@ -227,6 +227,6 @@ async def test_a_transaction_gets_past_many_conflicts_and_is_unavailable_behind_
         with pytest.raises(PyMongoError) as conflict:
             await add_one(loser)
         with pytest.raises(PyMongoError) as timed_out:
-            await mongo.transact(add_one)
-    await mongo.transact(lose_often)
+            await mongo.transact(add_one, patience=0.2)
+    await mongo.transact(lose_often, patience=4)
     assert is_outage(timed_out.value) and (await rows.find_one())["n"] == 1
