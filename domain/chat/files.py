@@ -25,10 +25,16 @@ class ChatFiles:
     @file_reach.handler
     async def reach(self, viewer_id: str, upload: AttachmentRow) -> Reach | None:
         if (chat_id := _chat_id(upload)) and (views := await self._states.views([viewer_id], [chat_id])):
+            if viewer_id == upload.owner_id and await self._is_being_sent(upload):
+                return "private"
             seq = await self._seq_of(upload, views[0].state)
             if seq is not None and views[0].member.may_see(seq):
                 return "private"
         return None
+
+    async def _is_being_sent(self, upload: AttachmentRow) -> bool:
+        """It is claimed before its message is stored, and its owner's app shows it meanwhile."""
+        return upload.scope is not None and upload.scope.type == "message" and not await self._messages([upload])
 
     @is_upload_held.handler
     async def is_held(self, upload: AttachmentRow) -> bool | None:

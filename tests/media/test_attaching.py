@@ -93,11 +93,11 @@ async def test_a_refused_attempt_does_not_take_the_file_from_one_that_succeeds(a
         assert await bob.gets(message["attachments"][0]["url"])
 
 
-async def test_a_claim_whose_message_was_never_stored_opens_nothing_and_is_swept(server, ann, bob):
+async def test_a_claim_whose_message_was_never_stored_opens_to_its_owner_alone_and_is_swept(server, ann, bob):
     chat, upload = await ann.private(bob), await ann.upload(PHOTO)
     left_by_a_crash = {"scope": {"type": "message", "id": "lost", "chat_id": chat}}
     server.db.attachments.update_one({"_id": upload["media_id"]}, {"$set": left_by_a_crash})
-    assert not await bob.gets(upload["media_url"])
+    assert await ann.gets(upload["media_url"]) and not await bob.gets(upload["media_url"])
     let_a_day_pass(server, upload["media_id"])
     await until(lambda: not server.db.attachments.find_one({"_id": upload["media_id"]}))
 
