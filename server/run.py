@@ -89,9 +89,10 @@ async def _run(
                 serving.push_async_callback(runner.cleanup)
                 await web.SockSite(runner, listener, backlog=_BACKLOG).start()
         # Almost everything is freed by reference counts; frequent collections would only scan the sockets again.
+        # So the oldest generation is seldom collected, and the middle one often, while its pause is still short.
         gc.collect()
         gc.freeze()
-        gc.set_threshold(20_000, 20, 20)
+        gc.set_threshold(10_000, 1, 300)
         starting = None
         on_ready()
         await stop.wait()
