@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { Message } from "@hubbub/sdk";
-import { assertEqualsFreshRead, eventually, numbered, scenario, textsOf } from "./support/world.ts";
+import { assertEqualsFreshRead, eventually, goOffline, numbered, scenario, textsOf } from "./support/world.ts";
 
 async function server(action: "kill" | "start" | "change-epoch"): Promise<void> {
   assert.ok((await fetch(`${process.env.CONTROL_URL}${action}`, { method: "POST" })).ok);
@@ -35,7 +35,8 @@ scenario("a new epoch drops every chat and loads it again", async ({ ann, bob, c
   network.inject(`42${JSON.stringify(["chat.entry", { chat_id: chatId, seq: 3, kind: "message", message }])}`);
   const shown = () => textsOf(hubbub.state.timelines.get(chatId)?.messages);
   await eventually(() => assert.deepEqual(shown(), ["backed up", "rolled back"]));
-  network.down();
+  await goOffline({ hubbub, network });
+  hubbub.chats.markRead(chatId);
   await server("kill");
   await server("change-epoch");
   await server("start");
@@ -44,4 +45,6 @@ scenario("a new epoch drops every chat and loads it again", async ({ ann, bob, c
   hubbub.reconnect();
   await assertEqualsFreshRead(hubbub, bob);
   assert.deepEqual(shown(), ["backed up", "in its place"]);
+  // The mark was for a message that is gone, not for the one that has its seq now.
+  assert.equal(hubbub.state.unreadTotal, 2);
 });

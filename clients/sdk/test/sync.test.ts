@@ -124,3 +124,11 @@ scenario("an entry of an unknown kind only advances the position", async ({ ann,
   await hubbub.until((state) => state.chats.get(chat_id)?.last_message?.text === "next");
   assert.deepEqual([hubbub.state.unreadTotal, network.count("sync")], [1, 1]);
 });
+
+scenario("one's own delivered mark is known without the event that tells of it", async ({ ann, bob, connect }) => {
+  const chatId = await ann.chatWith(bob);
+  const { hubbub, network } = await connect(bob);
+  network.toClient = (packet) => (packet.includes('"chat.marks"') ? undefined : packet);
+  const { seq } = await ann.say(chatId, "hello");
+  await eventually(() => assert.equal(hubbub.state.chats.get(chatId)?.delivered_seq, seq));
+});

@@ -11,11 +11,20 @@ export class Marks {
   readonly #context: Context;
   readonly #replicas: Replicas;
   readonly #reads: Chore;
+  /** Until `sync` has answered, the database may have been restored, and a seq may name another message. */
+  #isSynced = false;
 
   constructor(context: Context, replicas: Replicas, acknowledge: boolean) {
     this.#context = context;
     this.#replicas = replicas;
     this.#reads = new Chore(context, () => this.#sendReads());
+    context.connection.changes.on("up", () => {
+      this.#isSynced = false;
+    });
+    context.events.on("synced", () => {
+      this.#isSynced = true;
+      this.#reads.request();
+    });
     if (!acknowledge) return;
     const deliveries = new Chore(context, () => this.#sendDeliveries(), COALESCE_MS);
     context.events.on("synced", () => deliveries.request());
@@ -33,6 +42,7 @@ export class Marks {
   }
 
   async #sendReads(): Promise<void> {
+    if (!this.#isSynced) return;
     for (const [chat_id, replica] of this.#replicas.byId) {
       const seq = replica.pendingRead;
       if (seq <= replica.confirmed.read_seq) continue;
@@ -45,12 +55,20 @@ export class Marks {
   }
 
   async #sendDeliveries(): Promise<void> {
+    if (!this.#isSynced) return;
     const owed = [...this.#replicas.byId.values()].filter(
       ({ confirmed, position }) => confirmed.unread_count > 0 && position > confirmed.delivered_seq,
     );
     for (const batch of inBatches(owed, CHATS_PER_REQUEST)) {
       const chats = Object.fromEntries(batch.map(({ confirmed, position }) => [confirmed.chat_id, position]));
-      await unlessRefused(this.#context.api.call("chat.delivered.many", { chats }, NO_RETRIES));
+      if (!(await unlessRefused(this.#context.api.call("chat.delivered.many", { chats }, NO_RETRIES)))) continue;
+      // The event comes only if the mark moved, and may have come before the chat was held.
+      for (const replica of batch) {
+        const { chat_id } = replica.confirmed;
+        replica.noteDelivered(chats[chat_id] ?? 0);
+        this.#replicas.touch(chat_id);
+      }
+      this.#replicas.publish();
     }
   }
 }

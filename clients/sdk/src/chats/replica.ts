@@ -74,11 +74,16 @@ export class Replica {
     }
   }
 
+  /** One's own mark. */
+  noteDelivered(seq: number): void {
+    this.#chat = patched(this.#chat, { delivered_seq: Math.max(seq, this.#chat.delivered_seq) });
+  }
+
   noteMarks(marks: readonly MemberMarks[]): void {
     for (const mark of marks) {
       const { user_id, read_seq, delivered_seq } = mark;
       if (user_id === this.#userId) {
-        this.#chat = patched(this.#chat, { delivered_seq: Math.max(delivered_seq, this.#chat.delivered_seq) });
+        this.noteDelivered(delivered_seq);
         continue;
       }
       const held = this.#marks.get(user_id) ?? mark;
