@@ -11,20 +11,12 @@ export class Marks {
   readonly #context: Context;
   readonly #replicas: Replicas;
   readonly #reads: Chore;
-  /** Until `sync` has answered, the database may have been restored, and a seq may name another message. */
-  #isSynced = false;
 
   constructor(context: Context, replicas: Replicas, acknowledge: boolean) {
     this.#context = context;
     this.#replicas = replicas;
     this.#reads = new Chore(context, () => this.#sendReads());
-    context.connection.changes.on("up", () => {
-      this.#isSynced = false;
-    });
-    context.events.on("synced", () => {
-      this.#isSynced = true;
-      this.#reads.request();
-    });
+    context.events.on("synced", () => this.#reads.request());
     if (!acknowledge) return;
     const deliveries = new Chore(context, () => this.#sendDeliveries(), COALESCE_MS);
     context.events.on("synced", () => deliveries.request());
@@ -39,6 +31,11 @@ export class Marks {
     replica.pendingRead = until;
     this.#replicas.publish(chatId);
     this.#reads.request();
+  }
+
+  /** Until `sync` has answered, the database may have been restored, and a seq may name another message. */
+  get #isSynced(): boolean {
+    return this.#context.store.state.connection === "online";
   }
 
   async #sendReads(): Promise<void> {
