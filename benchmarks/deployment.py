@@ -126,8 +126,11 @@ class Deployment:
         processes = {process for node in self.nodes for process in (node, *node.children(recursive=True))}
         processes |= {process for process in self.databases if process.is_running()}
         seconds: defaultdict[str, float] = defaultdict(float)
-        for process in processes:
-            seconds["node" if process in self.nodes else process.name()] += sum(process.cpu_times()[:4])
+        try:
+            for process in processes:
+                seconds["node" if process in self.nodes else process.name()] += sum(process.cpu_times()[:4])
+        except psutil.NoSuchProcess:  # it has just ended, and its time has gone to a parent that may have been read
+            return self.cpu_by_program()
         return seconds
 
     def cpu_seconds(self) -> float:
