@@ -170,10 +170,10 @@ async def test_sixty_thousand_are_counted_from_the_index_and_read_at_once(world,
     assert (listed["unread_count"], listed["badge"], len(listed["notifications"])) == (60_001, 60_001, 20)
     on_rows = [row for row in commands if row["ns"].endswith("notifications") and not row["shard"]]
     assert sum(row["docsExamined"] for row in on_rows) < 100 and sum(row["keysExamined"] for row in on_rows) < 60_100
-    node.db.command("profile", 1, filter={"nModified": {"$gt": 1000}})
-    assert await bob.call("notification.read", all=True) == {"unread_count": 0, "badge": 0}
+    with profiled(node.variables) as commands:
+        assert await bob.call("notification.read", all=True) == {"unread_count": 0, "badge": 0}
     assert (await eve.call("notification.count"))["unread_count"] == 1
-    assert node.db.system.profile.find_one() is None  # so a slower machine meets no time limit either
+    assert max(row.get("nModified", 0) for row in commands) == 1000  # so a slower machine meets no time limit either
 
 
 async def test_a_chats_notification_is_renewed_confirmed_and_read_without_a_scan_of_the_others(world, launch):

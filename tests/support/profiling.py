@@ -17,6 +17,8 @@ def profiled(variables):
     with contextlib.ExitStack() as clients:
         databases = {shard: clients.enter_context(MongoClient(url))[name] for shard, url in urls.items()}
         for db in databases.values():
+            # Here, since a command that was under way when the last profile ended may still have added its row.
+            db.system.profile.drop()
             db.command("profile", 2)
         try:
             yield rows
@@ -25,7 +27,6 @@ def profiled(variables):
                 db.command("profile", 0)
             for shard, db in databases.items():
                 rows += [row | {"shard": shard} for row in db.system.profile.find({"appName": "hubbub"})]
-                db.system.profile.drop()
 
 
 async def examined(server, collection, call):

@@ -28,7 +28,7 @@ class RecycledDatabases:
         self._client.close()
 
     def _empty(self, db):
-        for name in db.list_collection_names():
+        for name in db.list_collection_names(filter={"name": {"$ne": "system.profile"}}):  # `profiled` clears that
             if (rows := db[name].estimated_document_count()) > _QUICKER_TO_DROP:
                 db[name].drop()
             elif rows:
