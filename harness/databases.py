@@ -24,7 +24,7 @@ class Program:
         self.port = free_port()
         self._folder = folder / f"{name}-{self.port}"
         self._folder.mkdir()
-        self._command = [programs.locate(name, None), "--port", str(self.port), *arguments]
+        self._command = [*programs.command_for(programs.locate(name, None)), "--port", str(self.port), *arguments]
         self.process = None
 
     def start(self):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import psutil
 
 from storage.embedded import replica_set, supervisor
+from storage.embedded.programs import command_for
 from storage.embedded.secrets import stored_secret, write_private
 from storage.errors import StartupError
 
@@ -86,7 +87,7 @@ def _launch(data_dir: Path, password: str, programs: dict[str, Path]) -> psutil.
             (run / f"{name}.log").replace(run / f"{name}.previous.log")
         ports[name] = _choose_port(run / f"{name}.port")
         arguments = _mongod_arguments if name == MONGOD else _redis_arguments
-        commands[name] = [str(program), *arguments(data_dir, ports[name], password)]
+        commands[name] = [*command_for(program), *arguments(data_dir, ports[name], password)]
     write_private(run / supervisor.RUNNING, json.dumps(ports))
     with (run / "supervisor.log").open("w") as errors:
         child = psutil.Popen(

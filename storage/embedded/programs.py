@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from storage.embedded import without_yields
 from storage.startup_error import StartupError
 
 DATABASES = ("mongodb 8.0.*", "redis-server 8.*")
@@ -28,6 +29,13 @@ def locate(program: str, local: str | None, channel: str = DEFAULT_CHANNEL) -> P
     if found is None:
         raise StartupError(f"The {program} named in the settings is not an executable file: {local}")
     return Path(found).absolute()
+
+
+def command_for(program: Path) -> list[str]:
+    """What starts a program that `locate` gave."""
+    if program.name == "mongod" and program.is_relative_to(cache_folder()):
+        return [sys.executable, "-I", "-S", without_yields.__file__, str(program)]
+    return [str(program)]
 
 
 def fetch(packages: Sequence[str], channel: str = DEFAULT_CHANNEL) -> Path:
