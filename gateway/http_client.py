@@ -55,7 +55,8 @@ class HttpClient:
                 content = b""
                 while more := await response.content.read(_MAX_REPLY_BYTES - len(content)):
                     content += more
-                return Reply(response.status, content, parse_retry_after(response.headers.get("Retry-After", "")))
+                wait = response.headers.get("Retry-After")
+                return Reply(response.status, content, parse_retry_after(wait) if wait else None)
         except (aiohttp.ClientError, OSError) as error:
             raise NoReplyError(f"no reply: {type(error).__name__}") from error
 

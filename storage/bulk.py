@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from storage.commands import find_ids, insert_unless_present, update_all
+from storage.commands import find_documents, insert_unless_present, update_all
 from storage.mongo import BY_ID, Collection, Document, client_of
 
 _ROWS_PER_STATEMENT = 1000  # a statement cannot be split, and may hold 16 MB
@@ -63,10 +63,14 @@ async def upsert_each(
     row: Document,
     *,
     query: Callable[[list[str]], Document] = _by_id,
-) -> None:
-    """Insert the rows that are missing, and treat the rest as `update_each` does."""
-    while (updated := await update_each(collection, rows, row, query=query)) < len(rows):
-        present = set(await find_ids(collection, query(list(rows)), hint=BY_ID) if updated else ())
+) -> list[Document]:
+    """Insert the rows that are missing, and treat the rest as `update_each` does. Gives them as they then stand."""
+    while True:
+        updated = await update_each(collection, rows, row, query=query)
+        stored = await find_documents(collection, query(list(rows)), hint=BY_ID) if updated else []
+        if updated == len(rows):
+            return stored
+        present = {document["_id"] for document in stored}
         missing = [document for id, document in rows.items() if id not in present]
         if updated + await insert_unless_present(collection, missing) == len(rows):
-            return
+            return stored + missing

@@ -30,20 +30,33 @@ class BatchQueue(Generic[Row]):
 
     def __post_init__(self) -> None:
         self._held: dict[tuple[str, str], Row] = {}
+        self._handed: list[Row] = []  # held, and not yet being handled
         self._woken = asyncio.Event()
-        self._running = False
+        self._running = self._may_have_due = False
 
     def start(self, background: Background, usual_lease_seconds: float) -> None:
         self._running, self._lease_seconds = True, self.lease_seconds or usual_lease_seconds
+        self.wake()
         background.spawn(self._take_while_running(background))
         background.every(self._lease_seconds / 3, self._extend_leases)
 
     def wake(self, after_seconds: float = 0) -> None:
         """This process has stored a row that is due then. Other rows are found by polling."""
         if after_seconds:
-            asyncio.get_running_loop().call_later(after_seconds, self._woken.set)
+            asyncio.get_running_loop().call_later(after_seconds, self.wake)
         else:
+            self._may_have_due = True
             self._woken.set()
+
+    def has_room(self, count: int) -> bool:
+        """For rows to `hand` it. Half is left to those that are stored, so that these never starve."""
+        return self._running and len(self._held) + count <= self.capacity // 2
+
+    def hand(self, rows: list[Row]) -> None:
+        """This process has stored these with a lease already, which spares the commands of taking them."""
+        self._hold(rows)
+        self._handed += rows
+        self._woken.set()
 
     def release(self, rows: Iterable[Row]) -> None:
         """Make room before the rest of their batch is done."""
@@ -61,22 +74,28 @@ class BatchQueue(Generic[Row]):
                     await asyncio.sleep(_GRACE_SECONDS / 50)
 
     async def _take_while_running(self, background: Background) -> None:
-        while self._running:
+        while self._running or self._handed:
             self._woken.clear()
-            if rows := await self._take(min(_BATCH_ROWS, self.capacity - len(self._held))):
-                self._held |= {(row.id, row.lease): row for row in rows}
+            taken = await self._take() if self._running and self._may_have_due else []
+            if rows := taken + self._handed:
+                self._handed = []
                 background.spawn(self._handle_and_release(rows))
                 await asyncio.sleep(self.gather_seconds)
             await self._woken.wait()
 
-    async def _take(self, wanted: int) -> list[Row]:
+    def _hold(self, rows: list[Row]) -> None:
+        self._held |= {(row.id, row.lease): row for row in rows}
+
+    async def _take(self) -> list[Row]:
+        self._may_have_due, wanted = False, min(_BATCH_ROWS, self.capacity - len(self._held))
         try:
-            rows, is_more_due = await self.leases.take(wanted, self._lease_seconds) if wanted else ([], False)
+            rows, is_more_due = await self.leases.take(wanted, self._lease_seconds) if wanted > 0 else ([], False)
         except Exception as error:
             report("leasing rows", error)
             return []
         if is_more_due:
             self.wake()
+        self._hold(rows)
         return rows
 
     async def _handle_and_release(self, rows: list[Row]) -> None:

@@ -189,10 +189,8 @@ class ChatAlerts:
             by_chat.setdefault(member.chat_id, []).append(member)
         rows = [row for chat_id, some in by_chat.items() for row in rows_for(alerts[chat_id], some, now)]
         for some_rows in in_batches(rows, _MEMBERS_PER_STEP):
-            await self._notifications.advance(some_rows)
             # Showing reads the marks again, so a read that came between is not missed.
-            stored = await self._notifications.named([(row.user_id, row.id) for row in some_rows], now)
-            await self._notifier.route(stored)
+            await self._notifier.route(await self._notifications.advance(some_rows))
         if lost_unread := [(m.user_id, m.chat_id) for m in members if _lost_an_unread_message(alerts[m.chat_id], m)]:
             await self._updates.show(await self._stored(lost_unread))
             await self._pushes.correct_badges(lost_unread)

@@ -50,8 +50,7 @@ class Notifier:
             for notice in notices
             if (row := with_notice(None, notice, now))
         ]
-        await self._store.advance(rows)
-        await self.route(await self._store.named([address_of(notice) for notice in notices], now))
+        await self.route(await self._store.advance(rows))
 
     async def review(self, notices: Sequence[Notice]) -> None:
         """Withdraw those of their notifications that no longer apply."""

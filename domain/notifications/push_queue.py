@@ -1,5 +1,6 @@
 """Queues a push for each of a person's devices. Whether it is still wanted is decided when it is due."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -7,10 +8,11 @@ from datetime import datetime, timedelta
 from domain.core import clock
 from domain.core.announcer import OnlineUsers
 from domain.core.hooks import Hooks, hook
+from domain.core.settings import Settings
 from domain.notifications.kinds import Style
 from domain.notifications.presenter import Shown
 from domain.notifications.push import PushProviders, destination
-from storage.mongo import LONG_AGO
+from storage.mongo import LONG_AGO, new_id
 from storage.notifications.devices import Device, DeviceStore
 from storage.notifications.pushes import PushRow, PushStore, push_id
 
@@ -26,9 +28,20 @@ def push_due(lane: str, after_seconds: float) -> None:
     """This process has queued a push."""
 
 
+@hook("question")
+async def has_room_for_pushes(lane: str, count: int) -> bool | None:
+    """Whether this process can send that many more now."""
+
+
+@hook("signal")
+def pushes_leased(lane: str, rows: list[PushRow]) -> None:
+    """This process has queued these under a lease of its own."""
+
+
 @dataclass
 class PushQueue:
     _hooks: Hooks
+    _settings: Settings
     _push: PushProviders
     _online: OnlineUsers
     _devices: DeviceStore
@@ -78,8 +91,18 @@ class PushQueue:
                 yield PushRow(id, device.user_id, device.device_id, lane, version, version, until)
 
     async def _queue(self, queued: list[tuple[PushRow, datetime]]) -> None:
-        await self._pushes.queue(queued)
-        for lane, run_at in {(push.lane, run_at) for push, run_at in queued}:
+        """Those that can go at once are stored with their lease, which spares each a write."""
+        lease, now = new_id(), clock.now()
+        lease_end = now + timedelta(seconds=self._settings.timings.queue_lease)
+        due = Counter(push.lane for push, run_at in queued if run_at <= now)
+        roomy = {lane for lane, count in due.items() if await self._hooks.ask(has_room_for_pushes, lane, count)}
+        for push, run_at in queued:
+            push.lease = lease if push.lane in roomy and run_at <= now else ""
+        stored = await self._pushes.queue([(push, lease_end if push.lease else run_at) for push, run_at in queued])
+        leased = {row.id: row for row in stored if row.lease == lease}
+        for lane in roomy:
+            self._hooks.emit(pushes_leased, lane, [row for row in leased.values() if row.lane == lane])
+        for lane, run_at in {(push.lane, run_at) for push, run_at in queued if push.id not in leased}:
             self._hooks.emit(push_due, lane, max(0, (run_at - clock.now()).total_seconds() + _TIMER_SLACK_SECONDS))
 
 

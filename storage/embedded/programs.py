@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from storage.embedded import without_yields
+from storage.embedded import mongod_launcher
 from storage.startup_error import StartupError
 
 DATABASES = ("mongodb 8.0.*", "redis-server 8.*")
@@ -34,7 +34,7 @@ def locate(program: str, local: str | None, channel: str = DEFAULT_CHANNEL) -> P
 def command_for(program: Path) -> list[str]:
     """What starts a program that `locate` gave."""
     if program.name == "mongod" and program.is_relative_to(cache_folder()):
-        return [sys.executable, "-I", "-S", without_yields.__file__, str(program)]
+        return [sys.executable, "-I", "-S", mongod_launcher.__file__, str(program)]
     return [str(program)]
 
 

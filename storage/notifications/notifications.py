@@ -10,7 +10,7 @@ import msgspec
 from storage import clock
 from storage.batching import batched
 from storage.bulk import MERGED, is_newer, only_if, update_each, upsert_each
-from storage.commands import aggregate, find_all, find_documents, find_newest, find_one, update_all
+from storage.commands import aggregate, find_all, find_documents, find_newest, find_one, to_records, update_all
 from storage.leases import Leases
 from storage.mongo import BY_ID, Document, Mongo, Transaction, earlier_than, to_document
 
@@ -120,14 +120,15 @@ class NotificationStore:
         self._unread_totals = batched(self._read_unread_totals)
         self._acknowledgements = batched(self._write_acknowledgements)
 
-    async def advance(self, rows: Sequence[NotificationRow]) -> None:
-        """Store each row, unless its id has reached that version already."""
-        await upsert_each(
+    async def advance(self, rows: Sequence[NotificationRow]) -> list[NotificationRow]:
+        """Store each row, unless its id has reached that version already. Gives what is stored."""
+        stored = await upsert_each(
             self._rows,
             {row.id: {"read_at": None, **to_document(row)} for row in rows},
             only_if(is_newer("version"), _RENEWED),
             query=_among([(row.user_id, row.id) for row in rows]),
         )
+        return to_records(stored, NotificationRow)
 
     async def get_within(self, transaction: Transaction, address: Address) -> NotificationRow | None:
         return await find_one(self._rows, _named([address]), NotificationRow, session=transaction)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from storage.bulk import is_newer, only_if, update_each, upsert_each
-from storage.commands import find_all, find_ids, update_all
+from storage.commands import find_all, find_ids, to_records, update_all
 from storage.leases import Leases
 from storage.mongo import BY_ID, Document, Mongo, from_now, to_document
 from storage.schema import present
@@ -62,10 +62,11 @@ def _starting(prefix: str) -> Document:
 # A newer version joins a push that is still waiting. It brings that forward, unless it is being sent or is backing
 # off, and it leaves it some attempts.
 _IS_UNTRIED = {"$and": [{"$eq": ["$lease", ""]}, {"$eq": ["$attempts", 0]}]}
+_DUE_AT = {"$cond": [{"$eq": ["$$new.lease", ""]}, "$$new.run_at", "$$NOW"]}  # a leased one's is its lease's end
 _JOINED = {
     "version": "$$new.version",
     "expires_at": "$$new.expires_at",
-    "run_at": {"$cond": [_IS_UNTRIED, {"$min": ["$run_at", "$$new.run_at"]}, "$run_at"]},
+    "run_at": {"$cond": [_IS_UNTRIED, {"$min": ["$run_at", _DUE_AT]}, "$run_at"]},
     "attempts": {"$min": ["$attempts", 6]},
 }
 _CARRIED_OVER = {"done_version": "$version", "sent_at": "$sent_at", "sent_version": "$sent_version"}
@@ -73,7 +74,7 @@ _RESTARTED = {"$mergeObjects": ["$$new", _CARRIED_OVER]}
 _RENEWED = {"$cond": [{"$eq": ["$state", "waiting"]}, {"$mergeObjects": ["$$ROOT", _JOINED]}, _RESTARTED]}
 # One that was withdrawn before it went is owed again when its notification comes back.
 _IS_BACK = {"$eq": [["$version", "$state", "$reason"], ["$$new.version", "skipped", WITHDRAWN]]}
-_REVIVED = {"$mergeObjects": ["$$ROOT", {"state": "waiting", "reason": "", "run_at": "$$new.run_at"}]}
+_REVIVED = {"$mergeObjects": ["$$ROOT", {"state": "waiting", "reason": "", "run_at": _DUE_AT}]}
 _QUEUED = {"$cond": [_IS_BACK, _REVIVED, only_if(is_newer("version"), _RENEWED)]}
 
 
@@ -111,10 +112,13 @@ class PushStore:
     def leases(self, lane: str) -> Leases[PushRow]:
         return Leases(self._pushes, PushRow, {"lane": lane})
 
-    async def queue(self, rows: Collection[tuple[PushRow, datetime]]) -> None:
-        """Each for its time. A version that was queued before is passed over."""
+    async def queue(self, rows: Collection[tuple[PushRow, datetime]]) -> list[PushRow]:
+        """Each for its time. A version that was queued before is passed over. Gives what is stored.
+
+        A row may come with a lease, and its time is then the lease's end. It keeps that unless it joins one that waits.
+        """
         documents = {row.id: {**to_document(row), "run_at": run_at} for row, run_at in rows}
-        await upsert_each(self._pushes, documents, _QUEUED)
+        return to_records(await upsert_each(self._pushes, documents, _QUEUED), PushRow)
 
     async def settle(self, results: Collection[Settled], overtaken_seconds: float) -> None:
         """A row that a newer version reached meanwhile waits for `overtaken_seconds`, and runs again."""

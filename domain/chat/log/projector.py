@@ -39,8 +39,9 @@ _ROUND_SECONDS = 0.4
 _BUSY_ROUND_SECONDS = 0.8  # longer rounds cost less, but projections would be over 2 s behind
 _BUSY_ENTRIES_PER_SECOND = 1000
 # With many chats waiting, rounds are smaller and more frequent: one large round would stall the requests beside it.
-_CHATS_PER_SLICE = 150
+_CHATS_PER_SLICE = 50
 _SLICES = 4
+_CROWD_OF_CHATS = 150
 # A private message that has reached its reader's device is often read within this time, and then needs no notification.
 _READING_TIME = timedelta(seconds=0.5)
 _MAX_BACKLOG_BYTES = 128 * 2**20
@@ -93,7 +94,7 @@ class Projector:
             started = time.monotonic()
             chats, entries = len(self._backlog), sum(map(len, self._backlog.values()))
             period = _BUSY_ROUND_SECONDS if entries > period * _BUSY_ENTRIES_PER_SECOND else _ROUND_SECONDS
-            self.is_crowded = chats > _CHATS_PER_SLICE and entries < 3 * chats
+            self.is_crowded = chats > _CROWD_OF_CHATS and entries < 3 * chats
             most = max(_CHATS_PER_SLICE, chats // _SLICES)
             try:
                 async with self._one_round:

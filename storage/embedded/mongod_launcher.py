@@ -1,10 +1,9 @@
-"""Runs a program on Linux so that its calls of `sched_yield` return at once.
+"""Starts the downloaded `mongod` so that, on Linux, it shares the cores well with the server beside it.
 
-conda-forge builds MongoDB 8 with WiredTiger's diagnostics on, and such a build gives up its core in every search of
-a B-tree, to bring out races. On a busy machine that costs a quarter of its CPU, and each command many waits. A yield
-is only a hint, so nothing depends on it. This runs as a script and imports only the standard library.
+It runs as a script and imports only the standard library. A kernel may refuse either change, which costs only speed.
 """
 
+import contextlib
 import ctypes
 import os
 import platform
@@ -12,7 +11,7 @@ import signal
 import struct
 import sys
 
-# From <linux/audit.h>, and each processor's table of system calls.
+# From <linux/audit.h>, and `sched_yield` in each processor's table of system calls.
 _ARCH_AND_CALL = {"x86_64": (0xC000003E, 24), "aarch64": (0xC00000B7, 124)}
 # From <linux/prctl.h>, <linux/seccomp.h> and <linux/filter.h>.
 _PR_SET_NO_NEW_PRIVS, _PR_SET_SECCOMP, _MODE_FILTER = 38, 22, 2
@@ -21,8 +20,12 @@ _CALL_OFFSET, _ARCH_OFFSET = 0, 4
 _SUCCEED_WITHOUT_RUNNING, _ALLOW = 0x00050000, 0x7FFF0000
 
 
-def _skip_call(arch: int, call: int) -> None:
-    """A kernel that has no filters refuses this, and the program is then only slower."""
+def _skip_yields(arch: int, call: int) -> None:
+    """Makes `sched_yield`, which is only a hint, return at once.
+
+    conda-forge builds MongoDB 8 with WiredTiger's diagnostics on, and such a build gives up its core in every search
+    of a B-tree, to bring out races. On a busy machine that took a quarter of its CPU.
+    """
     steps = [
         (_LOAD, 0, 0, _ARCH_OFFSET),
         (_IF_EQUAL, 0, 3, arch),
@@ -37,9 +40,17 @@ def _skip_call(arch: int, call: int) -> None:
     prctl(_PR_SET_SECCOMP, long(_MODE_FILTER), struct.pack("HP", len(steps), ctypes.addressof(code)))
 
 
+def _wait_for_a_free_core() -> None:
+    """Else each command that wakes one of its threads takes the core from the server, which has only one thread."""
+    with contextlib.suppress(OSError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 if __name__ == "__main__":
-    if sys.platform == "linux" and platform.machine() in _ARCH_AND_CALL:
-        _skip_call(*_ARCH_AND_CALL[platform.machine()])
+    if sys.platform == "linux":
+        _wait_for_a_free_core()
+        if platform.machine() in _ARCH_AND_CALL:
+            _skip_yields(*_ARCH_AND_CALL[platform.machine()])
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     os.execv(sys.argv[1], sys.argv[1:])
