@@ -1,5 +1,6 @@
 """The filtered words, in `meta`."""
 
+from storage.commands import find_documents
 from storage.mongo import Mongo, new_id
 
 _ID = {"_id": "filtered words"}
@@ -11,8 +12,8 @@ class WordStore:
 
     async def unless_still(self, version: str) -> tuple[str, list[str]] | None:
         """Their version, and the words."""
-        row = await self._meta.find_one({**_ID, "version": {"$ne": version}})
-        return None if row is None else (row["version"], row["words"])
+        rows = await find_documents(self._meta, {**_ID, "version": {"$ne": version}})
+        return (rows[0]["version"], rows[0]["words"]) if rows else None
 
     async def put(self, words: list[str]) -> None:
         await self._meta.replace_one(_ID, {"version": new_id(), "words": words}, upsert=True)

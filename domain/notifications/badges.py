@@ -1,7 +1,8 @@
 """The number on the app's icon: unread messages, plus unread notifications that are not about them."""
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import msgspec
@@ -12,7 +13,7 @@ from domain.core import clock
 from domain.notifications.kinds import BADGED_TYPES
 from storage.batching import batched
 from storage.notifications.notifications import NotificationStore
-from storage.notifications.preferences import PreferencesRow, PreferenceStore
+from storage.notifications.preferences import PreferenceStore
 
 
 class UnreadCounts(msgspec.Struct):
@@ -28,17 +29,14 @@ class Badges:
     _unread: Unread
 
     def __post_init__(self) -> None:
-        self._counts = batched(self._read_counts)
+        self._counts = batched(self.of)
 
     async def counts(self, user_id: str) -> UnreadCounts:
         return (await self._counts.ask([user_id]))[user_id]
 
-    async def _read_counts(self, user_ids: Collection[str]) -> dict[str, UnreadCounts]:
-        return await self.of(await self._preferences.of_users(user_ids))
-
-    async def of(self, people: Mapping[str, PreferencesRow]) -> dict[str, UnreadCounts]:
+    async def of(self, user_ids: Collection[str]) -> dict[str, UnreadCounts]:
         now = clock.now()
-        unread, views = await asyncio.gather(self._store.count_unread(people, now), self._log.states.views(people))
+        unread, views = await asyncio.gather(self._store.count_unread(user_ids, now), self._log.states.views(user_ids))
         counts = {
             user_id: UnreadCounts(
                 sum(kind.total for kind in kinds),
@@ -46,10 +44,14 @@ class Badges:
             )
             for user_id, kinds in unread.items()
         }
+        in_muted_chats = Counter[str]()
         for view, count in zip(views, await self._unread.counts(views, now), strict=True):
-            user_id, muted_until = view.row.user_id, view.row.muted_until
-            if view.is_request or view.is_unwelcome:
+            if not count or view.is_request or view.is_unwelcome:
                 continue
-            if people[user_id].badge_counts_muted_chats or not (muted_until and muted_until > now):
-                counts[user_id].badge += count
+            if view.row.muted_until and view.row.muted_until > now:
+                in_muted_chats[view.row.user_id] += count
+            else:
+                counts[view.row.user_id].badge += count
+        for user_id, preferences in (await self._preferences.of_users(in_muted_chats)).items():
+            counts[user_id].badge += in_muted_chats[user_id] * preferences.badge_counts_muted_chats
         return counts

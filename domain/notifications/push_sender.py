@@ -115,7 +115,7 @@ class PushSender:
         # Before the count, so that a read which comes just after it still corrects the badge.
         rings = [each.row.id for each in sends if each.style == "ring"]
         await asyncio.gather(self._note_alerts(sends), self._pushes.note_ringing(rings))
-        badges = await self._badges.of({each.row.user_id: people[each.row.user_id] for each in sends}) if sends else {}
+        badges = await self._badges.of({each.row.user_id for each in sends}) if sends else {}
         to_clear, outdated = await asyncio.gather(
             self._with_an_alert_to_clear([each.row for each in sends if not each.shown]),
             self._outdated_alerts([each.device for each in sends if not each.shown]),
