@@ -24,7 +24,8 @@ class Program:
         self.port = free_port()
         self._folder = folder / f"{name}-{self.port}"
         self._folder.mkdir()
-        self._command = [*programs.command_for(programs.locate(name, None)), "--port", str(self.port), *arguments]
+        program = programs.locate(name, None)
+        self._command = [*programs.launcher_for([program]), program, "--port", str(self.port), *arguments]
         self.process = None
 
     def start(self):

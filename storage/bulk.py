@@ -63,14 +63,17 @@ async def upsert_each(
     row: Document,
     *,
     query: Callable[[list[str]], Document] = _by_id,
+    read_back: bool = False,
 ) -> list[Document]:
-    """Insert the rows that are missing, and treat the rest as `update_each` does. Gives them as they then stand."""
-    while True:
-        updated = await update_each(collection, rows, row, query=query)
-        stored = await find_documents(collection, query(list(rows)), hint=BY_ID) if updated else []
-        if updated == len(rows):
-            return stored
+    """Insert the rows that are missing, and treat the rest as `update_each` does.
+
+    Gives them as they then stand if `read_back`, and otherwise nothing.
+    """
+    read = partial(find_documents, collection, query(list(rows)), hint=BY_ID)
+    while (updated := await update_each(collection, rows, row, query=query)) < len(rows):
+        stored = await read(projection=None if read_back else ("_id",)) if updated else []
         present = {document["_id"] for document in stored}
         missing = [document for id, document in rows.items() if id not in present]
         if updated + await insert_unless_present(collection, missing) == len(rows):
-            return stored + missing
+            return stored + missing if read_back else []
+    return await read() if read_back and rows else []

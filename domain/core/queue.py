@@ -31,6 +31,7 @@ class BatchQueue(Generic[Row]):
     def __post_init__(self) -> None:
         self._held: dict[tuple[str, str], Row] = {}
         self._handed: list[Row] = []  # held, and not yet being handled
+        self._reserved = 0
         self._woken = asyncio.Event()
         self._running = self._may_have_due = False
 
@@ -48,19 +49,27 @@ class BatchQueue(Generic[Row]):
             self._may_have_due = True
             self._woken.set()
 
-    def has_room(self, count: int) -> bool:
-        """For rows to `hand` it. Half is left to those that are stored, so that these never starve."""
-        return self._running and len(self._held) + count <= self.capacity // 2
+    def reserve(self, count: int) -> Callable[[list[Row]], None] | None:
+        """Room for rows that this process will store with their lease, which spares the commands of taking them.
 
-    def hand(self, rows: list[Row]) -> None:
-        """This process has stored these with a lease already, which spares the commands of taking them."""
-        self._hold(rows)
-        self._handed += rows
-        self._woken.set()
+        Call the result once, with those that got the lease. Half the room is kept for other rows, so none starves.
+        """
+
+        def hand_over(rows: list[Row]) -> None:
+            self.release(())  # in case the reservation has kept a due row waiting
+            self._reserved -= count
+            self._hold(rows)
+            self._handed += rows
+            self._woken.set()
+
+        if not self._running or self._room - count < self.capacity // 2:
+            return None
+        self._reserved += count
+        return hand_over
 
     def release(self, rows: Iterable[Row]) -> None:
         """Make room before the rest of their batch is done."""
-        if len(self._held) >= self.capacity:
+        if self._room <= 0:
             self.wake()
         for row in rows:
             self._held.pop((row.id, row.lease), None)
@@ -70,11 +79,11 @@ class BatchQueue(Generic[Row]):
         self._running = False
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_GRACE_SECONDS):
-                while self._held:
+                while self._held or self._reserved:
                     await asyncio.sleep(_GRACE_SECONDS / 50)
 
     async def _take_while_running(self, background: Background) -> None:
-        while self._running or self._handed:
+        while self._running or self._reserved or self._handed:
             self._woken.clear()
             taken = await self._take() if self._running and self._may_have_due else []
             if rows := taken + self._handed:
@@ -83,11 +92,15 @@ class BatchQueue(Generic[Row]):
                 await asyncio.sleep(self.gather_seconds)
             await self._woken.wait()
 
+    @property
+    def _room(self) -> int:
+        return self.capacity - len(self._held) - self._reserved
+
     def _hold(self, rows: list[Row]) -> None:
         self._held |= {(row.id, row.lease): row for row in rows}
 
     async def _take(self) -> list[Row]:
-        self._may_have_due, wanted = False, min(_BATCH_ROWS, self.capacity - len(self._held))
+        self._may_have_due, wanted = False, min(_BATCH_ROWS, self._room)
         try:
             rows, is_more_due = await self.leases.take(wanted, self._lease_seconds) if wanted > 0 else ([], False)
         except Exception as error:

@@ -1,7 +1,7 @@
 """Queues a push for each of a person's devices. Whether it is still wanted is decided when it is due."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -22,6 +22,8 @@ _RING_RECORD_LIFETIME = timedelta(minutes=5)  # past the ring, since its cancell
 _TIMER_SLACK_SECONDS = 0.002
 _BADGE_DELAY = timedelta(seconds=1)  # so that a run of reads makes one push
 
+HandOver = Callable[[list[PushRow]], None]
+
 
 @hook("signal")
 def push_due(lane: str, after_seconds: float) -> None:
@@ -29,13 +31,8 @@ def push_due(lane: str, after_seconds: float) -> None:
 
 
 @hook("question")
-async def has_room_for_pushes(lane: str, count: int) -> bool | None:
-    """Whether this process can send that many more now."""
-
-
-@hook("signal")
-def pushes_leased(lane: str, rows: list[PushRow]) -> None:
-    """This process has queued these under a lease of its own."""
+async def reserve_for_pushes(lane: str, count: int) -> HandOver | None:
+    """If this process can send that many more now."""
 
 
 @dataclass
@@ -92,16 +89,20 @@ class PushQueue:
 
     async def _queue(self, queued: list[tuple[PushRow, datetime]]) -> None:
         """Those that can go at once are stored with their lease, which spares each a write."""
-        lease, now = new_id(), clock.now()
-        lease_end = now + timedelta(seconds=self._settings.timings.queue_lease)
+        lease, now, length = new_id(), clock.now(), timedelta(seconds=self._settings.timings.queue_lease)
         due = Counter(push.lane for push, run_at in queued if run_at <= now)
-        roomy = {lane for lane, count in due.items() if await self._hooks.ask(has_room_for_pushes, lane, count)}
-        for push, run_at in queued:
-            push.lease = lease if push.lane in roomy and run_at <= now else ""
-        stored = await self._pushes.queue([(push, lease_end if push.lease else run_at) for push, run_at in queued])
-        leased = {row.id: row for row in stored if row.lease == lease}
-        for lane in roomy:
-            self._hooks.emit(pushes_leased, lane, [row for row in leased.values() if row.lane == lane])
+        offers = {lane: await self._hooks.ask(reserve_for_pushes, lane, count) for lane, count in due.items()}
+        leased: dict[str, PushRow] = {}
+        try:
+            for push, run_at in queued:
+                push.lease = lease if offers.get(push.lane) and run_at <= now else ""
+            kept = await self._pushes.queue([(push, now + length if push.lease else run_at) for push, run_at in queued])
+            if clock.now() < now + length / 2:  # or it might lapse before it is extended, and they would go twice
+                leased = {row.id: row for row in kept}
+        finally:
+            for lane, hand_over in offers.items():
+                if hand_over:
+                    hand_over([row for row in leased.values() if row.lane == lane])
         for lane, run_at in {(push.lane, run_at) for push, run_at in queued if push.id not in leased}:
             self._hooks.emit(push_due, lane, max(0, (run_at - clock.now()).total_seconds() + _TIMER_SLACK_SECONDS))
 

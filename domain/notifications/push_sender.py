@@ -19,7 +19,7 @@ from domain.notifications.devices import signed_in
 from domain.notifications.kinds import Style
 from domain.notifications.presenter import Shown
 from domain.notifications.push import Destination, Outcome, Push, PushProviders, destination, is_browser
-from domain.notifications.push_queue import CONFIRM_SECONDS, PushQueue, has_room_for_pushes, push_due, pushes_leased
+from domain.notifications.push_queue import CONFIRM_SECONDS, HandOver, PushQueue, push_due, reserve_for_pushes
 from domain.notifications.updates import NotificationUpdates
 from storage.batching import Batcher
 from storage.identity.logins import LoginStore
@@ -87,13 +87,9 @@ class PushSender:
     def wake(self, lane: str, after_seconds: float) -> None:
         self._queues[lane].wake(after_seconds)
 
-    @has_room_for_pushes.handler
-    async def has_room(self, lane: str, count: int) -> bool | None:
-        return self._queues[lane].has_room(count)
-
-    @pushes_leased.handler
-    def take_over(self, lane: str, rows: list[PushRow]) -> None:
-        self._queues[lane].hand(rows)
+    @reserve_for_pushes.handler
+    async def reserve(self, lane: str, count: int) -> HandOver | None:
+        return self._queues[lane].reserve(count)
 
     async def _handle(self, rows: list[PushRow]) -> None:
         devices, shown, people = await asyncio.gather(

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import psutil
 
 from storage.embedded import replica_set, supervisor
-from storage.embedded.programs import command_for
+from storage.embedded.programs import launcher_for
 from storage.embedded.secrets import stored_secret, write_private
 from storage.errors import StartupError
 
@@ -87,11 +87,19 @@ def _launch(data_dir: Path, password: str, programs: dict[str, Path]) -> psutil.
             (run / f"{name}.log").replace(run / f"{name}.previous.log")
         ports[name] = _choose_port(run / f"{name}.port")
         arguments = _mongod_arguments if name == MONGOD else _redis_arguments
-        commands[name] = [*command_for(program), *arguments(data_dir, ports[name], password)]
+        commands[name] = [str(program), *arguments(data_dir, ports[name], password)]
     write_private(run / supervisor.RUNNING, json.dumps(ports))
     with (run / "supervisor.log").open("w") as errors:
         child = psutil.Popen(
-            [sys.executable, "-I", supervisor.__file__, str(run), json.dumps(commands)],
+            # Around the supervisor, whose restarts then need no file of this installation.
+            [
+                *launcher_for(programs.values()),
+                sys.executable,
+                "-I",
+                supervisor.__file__,
+                str(run),
+                json.dumps(commands),
+            ],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=errors,

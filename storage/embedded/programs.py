@@ -6,10 +6,10 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from storage.embedded import mongod_launcher
+from storage.embedded import launcher
 from storage.startup_error import StartupError
 
 DATABASES = ("mongodb 8.0.*", "redis-server 8.*")
@@ -31,11 +31,10 @@ def locate(program: str, local: str | None, channel: str = DEFAULT_CHANNEL) -> P
     return Path(found).absolute()
 
 
-def command_for(program: Path) -> list[str]:
-    """What starts a program that `locate` gave."""
-    if program.name == "mongod" and program.is_relative_to(cache_folder()):
-        return [sys.executable, "-I", "-S", mongod_launcher.__file__, str(program)]
-    return [str(program)]
+def launcher_for(programs: Iterable[Path]) -> list[str]:
+    """What to put before a command that starts these, which `locate` gave."""
+    is_needed = any(each.name == "mongod" and each.is_relative_to(cache_folder()) for each in programs)
+    return [sys.executable, "-I", "-S", launcher.__file__] if is_needed else []
 
 
 def fetch(packages: Sequence[str], channel: str = DEFAULT_CHANNEL) -> Path:

@@ -127,6 +127,7 @@ class NotificationStore:
             {row.id: {"read_at": None, **to_document(row)} for row in rows},
             only_if(is_newer("version"), _RENEWED),
             query=_among([(row.user_id, row.id) for row in rows]),
+            read_back=True,
         )
         return to_records(stored, NotificationRow)
 

@@ -113,12 +113,15 @@ class PushStore:
         return Leases(self._pushes, PushRow, {"lane": lane})
 
     async def queue(self, rows: Collection[tuple[PushRow, datetime]]) -> list[PushRow]:
-        """Each for its time. A version that was queued before is passed over. Gives what is stored.
+        """Each for its time. A version that was queued before is passed over.
 
-        A row may come with a lease, and its time is then the lease's end. It keeps that unless it joins one that waits.
+        A row may come with a lease, whose end is then its time. Gives those that kept it: all but any that were
+        passed over, or joined a push that is waiting.
         """
         documents = {row.id: {**to_document(row), "run_at": run_at} for row, run_at in rows}
-        return to_records(await upsert_each(self._pushes, documents, _QUEUED), PushRow)
+        leases = {row.lease for row, _ in rows if row.lease}
+        stored = await upsert_each(self._pushes, documents, _QUEUED, read_back=bool(leases))
+        return to_records([document for document in stored if document["lease"] in leases], PushRow)
 
     async def settle(self, results: Collection[Settled], overtaken_seconds: float) -> None:
         """A row that a newer version reached meanwhile waits for `overtaken_seconds`, and runs again."""

@@ -84,7 +84,8 @@ async def test_the_flag_is_refused_on_a_replica_set_before_anything_changes(clus
 def test_every_collection_exists_since_a_transaction_across_shards_cannot_create_one(first_node):
     sources = "".join(path.read_text() for path in Path(storage.__file__).parent.rglob("*.py"))
     used = {name for name in re.findall(r"db\.([a-z_]+)", sources) if name not in dir(first_node.db)}
-    assert set(first_node.db.list_collection_names()) == used - {"call_nodes"}  # which migration 8 drops
+    names = set(first_node.db.list_collection_names()) - {"system.profile"}
+    assert names == used - {"call_nodes"}  # which migration 8 drops
 
 
 async def test_one_chat_or_person_is_served_by_one_shard(world, cluster, first_node, pushes):

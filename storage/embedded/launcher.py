@@ -1,4 +1,4 @@
-"""Starts the downloaded `mongod` so that, on Linux, it shares the cores well with the server beside it.
+"""Runs a command so that, on Linux, the downloaded `mongod` that it starts shares the cores well with the server.
 
 It runs as a script and imports only the standard library. A kernel may refuse either change, which costs only speed.
 """
@@ -11,16 +11,17 @@ import signal
 import struct
 import sys
 
-# From <linux/audit.h>, and `sched_yield` in each processor's table of system calls.
-_ARCH_AND_CALL = {"x86_64": (0xC000003E, 24), "aarch64": (0xC00000B7, 124)}
+# From <linux/audit.h>, and the numbers of `seccomp` and `sched_yield` in each processor's table of system calls.
+_PROCESSORS = {"x86_64": (0xC000003E, 317, 24), "aarch64": (0xC00000B7, 277, 124)}
 # From <linux/prctl.h>, <linux/seccomp.h> and <linux/filter.h>.
-_PR_SET_NO_NEW_PRIVS, _PR_SET_SECCOMP, _MODE_FILTER = 38, 22, 2
+_PR_SET_NO_NEW_PRIVS, _SET_MODE_FILTER = 38, 1
+_SPEC_ALLOW = 4  # without it, kernels before 5.16 also turn on slow mitigations
 _LOAD, _IF_EQUAL, _RETURN = 0x20, 0x15, 0x06
 _CALL_OFFSET, _ARCH_OFFSET = 0, 4
 _SUCCEED_WITHOUT_RUNNING, _ALLOW = 0x00050000, 0x7FFF0000
 
 
-def _skip_yields(arch: int, call: int) -> None:
+def _skip_yields(arch: int, seccomp: int, call: int) -> None:
     """Makes `sched_yield`, which is only a hint, return at once.
 
     conda-forge builds MongoDB 8 with WiredTiger's diagnostics on, and such a build gives up its core in every search
@@ -35,9 +36,9 @@ def _skip_yields(arch: int, call: int) -> None:
         (_RETURN, 0, 0, _ALLOW),
     ]
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-    prctl, long = ctypes.CDLL(None).prctl, ctypes.c_ulong
-    prctl(_PR_SET_NO_NEW_PRIVS, long(1), long(0), long(0), long(0))
-    prctl(_PR_SET_SECCOMP, long(_MODE_FILTER), struct.pack("HP", len(steps), ctypes.addressof(code)))
+    libc, long, program = ctypes.CDLL(None), ctypes.c_ulong, struct.pack("HP", len(steps), ctypes.addressof(code))
+    libc.prctl(_PR_SET_NO_NEW_PRIVS, long(1), long(0), long(0), long(0))
+    libc.syscall(long(seccomp), long(_SET_MODE_FILTER), long(_SPEC_ALLOW), program)
 
 
 def _wait_for_a_free_core() -> None:
@@ -49,8 +50,8 @@ def _wait_for_a_free_core() -> None:
 if __name__ == "__main__":
     if sys.platform == "linux":
         _wait_for_a_free_core()
-        if platform.machine() in _ARCH_AND_CALL:
-            _skip_yields(*_ARCH_AND_CALL[platform.machine()])
+        if platform.machine() in _PROCESSORS:
+            _skip_yields(*_PROCESSORS[platform.machine()])
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     os.execv(sys.argv[1], sys.argv[1:])
