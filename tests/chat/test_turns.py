@@ -22,7 +22,9 @@ def commands_of(rows):
 
 
 def is_part_of_poll(row):
-    return "$literal" in str(row["command"].get("pipeline")) or "$const" in str(row["command"].get("pipeline"))
+    """A router gives each queue's part to the shards by itself, and then fetches its result."""
+    stages = row.get("originatingCommand", row["command"]).get("pipeline", [])
+    return {"$limit": 1} in stages or "$unionWith" in str(row.get("originatingCommand", row["command"]))
 
 
 def count_work(rows):
