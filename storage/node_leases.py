@@ -5,10 +5,8 @@ from datetime import datetime
 
 import msgspec
 
-from storage.commands import aggregate, find_ids
+from storage.commands import aggregate
 from storage.mongo import Mongo, from_now, update_and_read
-
-_LAPSED = {"$expr": {"$lt": ["$lease_until", "$$NOW"]}}
 
 
 class Lease(msgspec.Struct):
@@ -36,10 +34,11 @@ class NodeLeaseStore:
 
     async def claim_lapsed(self, seconds: float) -> Lease | None:
         """Take a lapsed lease for `seconds`; if this process dies too, another then takes it."""
-        if not await find_ids(self._leases, _LAPSED, limit=1):  # as nearly always, and this costs half as much
-            return None
-        claimed = [{"$set": {"lease_until": from_now(seconds)}}]
-        row = await self._leases.find_one_and_update(_LAPSED, claimed, sort=[("lease_until", 1)])
+        row = await self._leases.find_one_and_update(
+            {"$expr": {"$lt": ["$lease_until", "$$NOW"]}},
+            [{"$set": {"lease_until": from_now(seconds)}}],
+            sort=[("lease_until", 1)],
+        )
         return None if row is None else msgspec.convert(row, Lease)
 
     async def dead_among(self, nodes: Collection[str], seconds: float) -> dict[str, datetime | None]:

@@ -23,8 +23,8 @@ def commands_of(rows):
 
 def is_part_of_poll(row):
     """A router gives each queue's part to the shards by itself, and then fetches its result."""
-    stages = row.get("originatingCommand", row["command"]).get("pipeline", [])
-    return {"$limit": 1} in stages or "$unionWith" in str(row.get("originatingCommand", row["command"]))
+    command = row.get("originatingCommand", row["command"])
+    return {"$limit": 1} in command.get("pipeline", []) or "$unionWith" in str(command)
 
 
 def count_work(rows):
