@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
 
+import msgspec
+
 from domain.chat.log.states import ChatStates, View
 from domain.core import metrics
 from domain.core.background import Background, report
@@ -12,8 +14,8 @@ from domain.core.batches import in_batches
 from domain.core.context import Session
 from domain.core.errors import ApiError, Problem
 from domain.core.hooks import Hooks
-from domain.core.operations import RESYNC, Empty
-from domain.identity.hooks import session_ended
+from domain.core.operations import RESYNC, Empty, Event
+from domain.identity.hooks import EndReason, session_ended
 from domain.identity.sessions import signed_out
 from gateway.frames import event_frame
 from gateway.hooks import presence_changed, socket_opened
@@ -28,11 +30,20 @@ _RETRY_SECONDS = 0.5
 _RESYNC = event_frame(RESYNC, Empty())
 
 
+class LoginEnded(msgspec.Struct):
+    reason: EndReason
+
+
+LOGIN_ENDED = Event("login.ended", LoginEnded, "This socket's login has ended, and the socket is about to close.")
+
+
 def user_topic(user_id: str) -> str:
     return f"u:{user_id}"
 
 
 class Finishable(Protocol):
+    def write(self, frames: bytes) -> None: ...
+
     def finish(self, reason: Problem) -> None: ...
 
 
@@ -85,9 +96,10 @@ class Directory:
             self.routes.remove_everywhere(person)
 
     @session_ended.handler
-    def end_session(self, session: Session) -> None:
+    def end_session(self, session: Session, reason: EndReason) -> None:
         for own, connection in list(self._connections.get(session.user_id, ())):
             if own is session:
+                connection.write(event_frame(LOGIN_ENDED, LoginEnded(reason)))
                 connection.finish(signed_out().problem)
 
     def send(self, user_id: str, frames: bytes) -> None:

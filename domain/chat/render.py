@@ -58,7 +58,7 @@ def render_message(resolved: Resolved, first_visible_seq: int, now: datetime) ->
     if row.forwarded_from_id:
         message.forwarded_from = cards[row.forwarded_from_id]
     if quoted and quoted.seq >= first_visible_seq:
-        message.reply_to = Quote(quoted.id, cards[quoted.sender_id], None, "text")
+        message.reply_to = Quote(quoted.id, cards[quoted.sender_id], None, "text", quoted.expires_at)
         if not quoted.is_gone(now):
             message.reply_to.text, message.reply_to.message_type = quoted.text, type_of(quoted)
     return message

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated, NewType
 
 import msgspec
@@ -55,6 +56,7 @@ class Synced(Page, kw_only=True):
     left_chat_ids: list[str]
     calls: list[CallState]
     unread_notifications: int
+    server_time: datetime
 
 
 def resume_from(position: int, first_visible_seq: int, head_seq: int) -> int | None:
@@ -98,6 +100,7 @@ class ChatSync:
             left_chat_ids=[chat_id for chat_id in named if chat_id not in present and chat_id <= (last_id or chat_id)],
             calls=calls,
             unread_notifications=unread,
+            server_time=clock.now(),
             **self._cursors.page(scope, last_id),
         )
 

@@ -28,11 +28,12 @@ SystemEventName = Literal[
 ]
 
 
-class Quote(msgspec.Struct, gc=False):
+class Quote(msgspec.Struct, gc=False, omit_defaults=True):
     message_id: str
     sender: UserCard
     text: str | None
     message_type: MessageType
+    expires_at: datetime | None = None
 
 
 class ChatChanges(msgspec.Struct, omit_defaults=True, kw_only=True):

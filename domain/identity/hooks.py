@@ -1,17 +1,19 @@
 """What other subjects can hear of accounts and logins."""
 
 from collections.abc import AsyncIterator, Collection
+from typing import Literal
 
 from domain.core.context import Session
 from domain.core.hooks import hook
 from domain.core.jobs import job
 
+EndReason = Literal["banned", "deleted", "revoked", "suspended"]  # `revoked` is any other end
 ExportFile = tuple[str, AsyncIterator[bytes]]  # its name and content
 ExportFiles = AsyncIterator[ExportFile]
 
 
 @hook("signal")
-def session_ended(session: Session) -> None:
+def session_ended(session: Session, reason: EndReason) -> None:
     """Its login has been revoked, or has expired."""
 
 

@@ -17,9 +17,9 @@ from domain.core.errors import ApiError
 from domain.core.hooks import Hooks
 from domain.core.lifecycle import every
 from domain.identity.cards import card_of
-from domain.identity.hooks import accounts_changed, session_ended
+from domain.identity.hooks import EndReason, accounts_changed, session_ended
 from storage.batching import Batcher
-from storage.identity.accounts import Account, Card
+from storage.identity.accounts import Account, AccountStore, Card
 from storage.identity.logins import Issuer, LiveLogin, Login, LoginStore
 from storage.mongo import new_id
 from storage.primary_line import COMMAND_SECONDS
@@ -55,6 +55,12 @@ def new_login(account: Account, device_name: str | None, issuer: Issuer | None =
     return Login(new_id(), account.id, _hash(token), account.generation, device_name, now, now, expiry, issuer), token
 
 
+def _end_reason(account: Account | None, now: datetime) -> EndReason:
+    if account is None:
+        return "deleted"
+    return "banned" if account.banned else "suspended" if account.suspension_end(now) else "revoked"
+
+
 def signed_out() -> ApiError:
     return ApiError("unauthenticated", "The token is unknown, expired or revoked. Sign in again.")
 
@@ -63,6 +69,7 @@ def signed_out() -> ApiError:
 class Sessions:
     _hooks: Hooks
     _store: LoginStore
+    _accounts: AccountStore
     _background: Background
 
     def __post_init__(self) -> None:
@@ -111,12 +118,17 @@ class Sessions:
                     for user_id in session.depends_on:
                         self._by_user.setdefault(user_id, []).append(session)
             alive[login.token_hash] = session
-        for token_hash in token_hashes - alive.keys():
+        await self._end(token_hashes - alive.keys(), now)
+        return alive
+
+    async def _end(self, token_hashes: set[str], now: datetime) -> None:
+        told = {session.user_id for each in token_hashes if (session := self._by_hash.get(each))}
+        accounts = {account.id: account for account in await self._accounts.find_many("_id", told)} if told else {}
+        for token_hash in token_hashes:
             if session := self._by_hash.get(token_hash):
                 self._forget(session)
                 session.ended = True
-                self._hooks.emit(session_ended, session)
-        return alive
+                self._hooks.emit(session_ended, session, _end_reason(accounts.get(session.user_id), now))
 
     @every(_POLL_SECONDS)
     async def _poll_changes(self) -> None:

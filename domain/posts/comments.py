@@ -132,6 +132,8 @@ class Comments:
         comment = await self._writer.commit(writes, touching=[post.id])
         self._interactions.note(ctx.user_id, post.author_id, "comments")
         self._hooks.emit(post_engaged, ctx.user_id, post.id, "comment", undone=False)
+        if parent_id:
+            self._hooks.emit(post_updated, post.id, parent_id)  # for its count of replies
         return await self._announced(ctx, comment)
 
     @operation("comment.update", "PATCH /posts/{post_id}/comments/{comment_id}", limit=POST_CHANGES)
@@ -169,19 +171,21 @@ class Comments:
                 await self._access.visible_comment(ctx.user_id, post, stored.id)
                 raise ApiError("forbidden", "Only its author, or the post's, may delete a comment.")
 
-        async def writes(write: Write) -> None:
-            comment = await self._comments.get(stored.id, write.transaction)
+        async def writes(write: Write) -> list[str]:
+            comment, changed_ids = await self._comments.get(stored.id, write.transaction), [stored.id]
             if comment is None or comment.deleted_at:
-                return
+                return changed_ids
             if post := await self._posts.count_within(write.transaction, comment.post_id, {"comment_count": -1}):
                 await self._withdraw(post, comment, write)
             comment = replace(comment, text=None, mention_ids=[], deleted_at=write.now)
             await self._comments.put_within(write.transaction, comment)
             while comment and comment.deleted_at and not comment.reply_count and comment.parent_id:  # it is not shown
+                changed_ids.append(comment.parent_id)
                 comment = await self._comments.count_within(write.transaction, comment.parent_id, {"reply_count": -1})
+            return changed_ids
 
-        await self._writer.commit(writes, touching=[stored.post_id])
-        self._hooks.emit(post_updated, stored.post_id, stored.id)
+        for comment_id in await self._writer.commit(writes, touching=[stored.post_id]):
+            self._hooks.emit(post_updated, stored.post_id, comment_id)
         return Empty()
 
     @operation("comment.list", "GET /posts/{post_id}/comments", access="anyone")

@@ -23,6 +23,7 @@ from domain.media.attachments import VISUAL, Attachments
 from domain.media.hooks import upload_finished
 from domain.media.receiver import FileOptions, UploadReceiver
 from domain.posts.requests import MAX_TAGGED, Fraction, TypedAudience, audience_of
+from domain.stories.announcing import announce_story
 from domain.stories.cleanup import clean_up_story, mention_notice
 from domain.stories.policy import story_exists
 from domain.stories.presenter import StoryPresenter, is_visible, no_such_story
@@ -179,6 +180,7 @@ class Stories:
     async def _publish(self, write: Write, story: StoryRow, media: MediaFacts) -> None:
         story = replace(story, state="published", media=media)
         await self._stories.put_within(write.transaction, story)
+        write.queue_job(announce_story(story_id=story.id))
         write.queue_webhook("story.created", story_id=story.id, user_id=story.author_id)
         others = [user_id for user_id in story.mention_ids if user_id != story.author_id]
         relations = await self._access.relations((user_id, story.author_id) for user_id in others)

@@ -512,6 +512,10 @@ class LocationPage(TypedDict):
     locations: "list[CountedLocation]"
 
 
+class LoginEnded(TypedDict):
+    reason: Literal["banned", "deleted", "revoked", "suspended"]
+
+
 class LoginPage(TypedDict):
     next_cursor: str | None
     has_more: bool
@@ -584,6 +588,11 @@ class NewPost(TypedDict):
     post_id: str
     user_id: str
     group_id: str | None
+
+
+class NewStory(TypedDict):
+    story_id: str
+    user_id: str
 
 
 class Notification(TypedDict):
@@ -791,6 +800,7 @@ class Quote(TypedDict):
     sender: "UserCard"
     text: str | None
     message_type: Literal["audio", "file", "image", "system", "text", "video"]
+    expires_at: NotRequired[str | None]
 
 
 class ReactionPage(TypedDict):
@@ -950,6 +960,7 @@ class Synced(TypedDict):
     left_chat_ids: list[str]
     calls: "list[CallState]"
     unread_notifications: int
+    server_time: str
 
 
 class SyncedChat(TypedDict):
@@ -2329,10 +2340,12 @@ Event = (
     | tuple[Literal["chat.state"], Chat]
     | tuple[Literal["chat.typing"], Typing]
     | tuple[Literal["feed.new"], NewPost]
+    | tuple[Literal["login.ended"], LoginEnded]
     | tuple[Literal["media.state"], Upload]
     | tuple[Literal["notification"], Notification]
     | tuple[Literal["notification.state"], NotificationState]
     | tuple[Literal["post.activity"], PostActivity]
     | tuple[Literal["presence"], PresenceState]
     | tuple[Literal["resync"], Empty]
+    | tuple[Literal["story.new"], NewStory]
 )

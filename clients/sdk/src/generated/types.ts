@@ -506,6 +506,10 @@ export interface LocationPage {
   locations: CountedLocation[];
 }
 
+export interface LoginEnded {
+  reason: "banned" | "deleted" | "revoked" | "suspended";
+}
+
 export interface LoginPage {
   next_cursor: string | null;
   has_more: boolean;
@@ -578,6 +582,11 @@ export interface NewPost {
   post_id: string;
   user_id: string;
   group_id: string | null;
+}
+
+export interface NewStory {
+  story_id: string;
+  user_id: string;
 }
 
 export interface Notification {
@@ -760,6 +769,7 @@ export interface Quote {
   sender: UserCard;
   text: string | null;
   message_type: "audio" | "file" | "image" | "system" | "text" | "video";
+  expires_at?: string | null;
 }
 
 export interface ReactionPage {
@@ -914,6 +924,7 @@ export interface Synced {
   left_chat_ids: string[];
   calls: CallState[];
   unread_notifications: number;
+  server_time: string;
 }
 
 export interface SyncedChat {
@@ -2921,6 +2932,8 @@ export interface ServerEvents {
   "chat.typing": Typing;
   /** One's feed has a new post. It is only a hint, and is not replayed. */
   "feed.new": NewPost;
+  /** This socket's login has ended, and the socket is about to close. */
+  "login.ended": LoginEnded;
   /** One's upload has been processed, or has failed. */
   "media.state": Upload;
   /** A new or renewed notification. Confirm it with `notification.ack`. */
@@ -2933,4 +2946,6 @@ export interface ServerEvents {
   "presence": PresenceState;
   /** Events may have been missed: call `sync`. */
   "resync": Empty;
+  /** One's tray has a new story. It is only a hint, and is not replayed. */
+  "story.new": NewStory;
 }
