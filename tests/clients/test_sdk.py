@@ -44,7 +44,7 @@ async def run_suite(name, **variables):
 @pytest.mark.parametrize("name", _SUITES)
 async def test_against_a_running_server(world, server, tmp_path, name):
     (tmp_path / "photo.jpg").write_bytes(picture())
-    await run_suite(name, HUBBUB_URL=server.url, PHOTO=str(tmp_path / "photo.jpg"))
+    await run_suite(name, HUBBUB_URL=server.url, PHOTO=str(tmp_path / "photo.jpg"), SCRATCH=str(tmp_path))
 
 
 async def test_in_a_browser(world, server):

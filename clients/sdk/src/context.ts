@@ -2,13 +2,14 @@ import type { Api } from "./api.ts";
 import type { Connection } from "./connection.ts";
 import type { ChatEntry, Message, ServerEvents, Synced } from "./generated/types.ts";
 import type { State } from "./state.ts";
+import type { Shelf } from "./storage/shelf.ts";
 import type { Emitter } from "./util/emitter.ts";
 import type { Lifetime } from "./util/lifetime.ts";
 import type { Store } from "./util/store.ts";
 
 /** The server's events as they come, and the client's own. */
 export interface Events extends ServerEvents {
-  /** Each entry once and in its chat's order, live or caught up, from the first sync on. */
+  /** Each entry once and in its chat's order, live or caught up, from the first sync that the storage remembers. */
   entry: ChatEntry;
   /** Likewise each new message, one's own included. */
   message: Message;
@@ -26,5 +27,8 @@ export interface Context {
   readonly store: Store<State>;
   readonly events: Emitter<Events>;
   readonly lifetime: Lifetime;
+  readonly shelf: Shelf;
+  /** By the server's clock. */
+  now(): number;
   until(condition: (state: State) => unknown): Promise<unknown>;
 }

@@ -44,6 +44,12 @@ export function mayWaitFor(error: unknown): error is HubbubError {
   return error instanceof HubbubError && error.transient && (error.retryAfter ?? 0) <= LONGEST_RETRY_AFTER_SECONDS;
 }
 
+/** Plain JSON, for the store. */
+export function detailsOf(error: unknown): ErrorDetails {
+  if (!(error instanceof HubbubError)) return { code: "invalid", message: String(error), field: null };
+  return { code: error.code, message: error.message, field: error.field ?? null };
+}
+
 export function networkError(cause?: unknown): HubbubError {
   return new HubbubError({ code: "network", message: "The server could not be reached." }, { cause });
 }

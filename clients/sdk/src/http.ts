@@ -43,6 +43,7 @@ export async function requestOverHttp(
   [method, template]: [string, string],
   input: Fields,
   signal: AbortSignal,
+  more: RequestInit = {},
 ): Promise<Reply> {
   const fields = { ...input };
   const path = template.replace(/\{(\w+)\}/g, (_, name: string) => {
@@ -54,7 +55,7 @@ export async function requestOverHttp(
     }
     return encodeURIComponent(value);
   });
-  const request: RequestInit = { method, signal, headers: authorization(endpoint) };
+  const request: RequestInit = { ...more, method, signal, headers: authorization(endpoint) };
   let query = "";
   if (method === "GET" || method === "DELETE") {
     const given = Object.entries(fields).filter(([, value]) => value != null);

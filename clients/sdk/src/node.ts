@@ -1,35 +1,55 @@
 import { mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { parseOutgoing } from "./outbox/outgoing.ts";
-import type { OutboxStorage } from "./outbox/storage.ts";
+import type { OutboxStorage, StoredItem } from "./storage/storage.ts";
 
-/** An outbox that outlives the process: a file for each message, readable only by its owner. */
+const ENDINGS = [".json", ".blob", ".json.draft", ".blob.draft"];
+
+/** A storage that outlives the process: a file for each item, readable only by its owner. */
 export function fileStorage(folder: string): OutboxStorage {
   const folderOf = (userId: string) => join(folder, `user-${encodeURIComponent(userId)}`);
-  const fileOf = (userId: string, clientId: string) => join(folderOf(userId), `${encodeURIComponent(clientId)}.json`);
+  const stemOf = (userId: string, clientId: string) => join(folderOf(userId), encodeURIComponent(clientId));
   const prepare = (userId: string) => mkdir(folderOf(userId), { recursive: true, mode: 0o700 });
   return {
+    concurrent: true,
     async list(userId) {
       await prepare(userId);
-      const items = [];
+      const items = new Map<string, StoredItem>();
       for (const name of await readdir(folderOf(userId))) {
-        const item = name.endsWith(".json") && parseOutgoing(await readFile(join(folderOf(userId), name), "utf8"));
-        if (item) items.push(item);
+        const ending = ENDINGS.find((each) => name.endsWith(each));
+        if (!ending) continue;
+        const client_id = decodeURIComponent(name.slice(0, -ending.length));
+        const item = await readItem(join(folderOf(userId), name), client_id);
+        // A damaged or unfinished one is listed empty, so that signing out removes it too.
+        items.set(client_id, item ?? items.get(client_id) ?? { client_id });
       }
-      return items;
+      return [...items.values()];
     },
     async put(userId, item) {
       await prepare(userId);
-      const path = fileOf(userId, item.client_id);
+      const blob = item.value instanceof Blob ? item.value : undefined;
+      const path = stemOf(userId, item.client_id) + (blob ? ".blob" : ".json");
       const draft = await open(`${path}.draft`, "w", 0o600);
       try {
-        await draft.writeFile(JSON.stringify(item));
+        await draft.writeFile(blob ? new Uint8Array(await blob.arrayBuffer()) : JSON.stringify(item));
         await draft.sync();
       } finally {
         await draft.close();
       }
       await rename(`${path}.draft`, path);
     },
-    remove: (userId, clientId) => rm(fileOf(userId, clientId), { force: true }),
+    async remove(userId, clientId) {
+      for (const ending of ENDINGS) await rm(stemOf(userId, clientId) + ending, { force: true });
+    },
   };
+}
+
+async function readItem(path: string, client_id: string): Promise<StoredItem | undefined> {
+  if (path.endsWith(".draft")) return undefined;
+  const bytes = await readFile(path);
+  if (path.endsWith(".blob")) return { client_id, value: new Blob([bytes]) };
+  try {
+    return { ...JSON.parse(bytes.toString()), client_id };
+  } catch {
+    return undefined;
+  }
 }

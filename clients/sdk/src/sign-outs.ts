@@ -1,6 +1,6 @@
 import { hasCode } from "./errors.ts";
 import { requestOverHttp } from "./http.ts";
-import { pageStorage } from "./outbox/storage.ts";
+import { pageStorage } from "./storage/browser.ts";
 import { backoff } from "./util/waiting.ts";
 
 const ATTEMPT_MS = 15_000;

@@ -1,6 +1,8 @@
 import type { Call } from "./calls/call.ts";
 import type { HubbubError } from "./errors.ts";
-import type { CallState, Chat, Message, Notification, PresenceState, UserCard } from "./generated/types.ts";
+import type { CallState, Chat, LoginEnded, Message, Notification, PresenceState, UserCard } from "./generated/types.ts";
+import type { LocalDraft } from "./outbox/draft.ts";
+import type { LocalFile } from "./outbox/file.ts";
 import type { Outgoing } from "./outbox/outgoing.ts";
 
 /**
@@ -35,7 +37,9 @@ export interface NotificationList {
 /** An immutable snapshot. A part that has not changed keeps its identity. */
 export interface State {
   readonly connection: ConnectionState;
-  /** The first sync has finished, so `chats` is complete. */
+  /** Why the server ended the login, if it did. `revoked` also stands for expiry, and for a cause that went unheard. */
+  readonly endReason: LoginEnded["reason"] | null;
+  /** `chats` is complete as of some sync: this client's, or an earlier one's that the storage kept. */
   readonly loaded: boolean;
   readonly chats: ReadonlyMap<string, Chat>;
   /** Pinned first, then by latest activity. It includes the archived ones. */
@@ -45,6 +49,10 @@ export interface State {
   readonly timelines: ReadonlyMap<string, Timeline>;
   /** Messages that the server has not stored yet, of all chats, in order. Show them after the timeline. */
   readonly outbox: readonly Outgoing[];
+  /** By chat, what this device adds to the chat's own `draft`. Read one with `draftOf`. */
+  readonly drafts: ReadonlyMap<string, LocalDraft>;
+  /** By `file_id`, the files of drafts and unsent messages. */
+  readonly files: ReadonlyMap<string, LocalFile>;
   /** By chat, the others who are typing. */
   readonly typing: ReadonlyMap<string, readonly UserCard[]>;
   /** By user: private-chat peers, and those named to `presence.watch`. */
@@ -62,12 +70,15 @@ export interface State {
 
 export const INITIAL_STATE: State = {
   connection: "connecting",
+  endReason: null,
   loaded: false,
   chats: new Map(),
   chatList: [],
   unreadTotal: 0,
   timelines: new Map(),
   outbox: [],
+  drafts: new Map(),
+  files: new Map(),
   typing: new Map(),
   presence: new Map(),
   notifications: { items: [], unreadCount: 0, loaded: false, hasMore: false },

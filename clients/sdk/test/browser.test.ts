@@ -186,11 +186,17 @@ inBrowser("tabs share an outbox that survives a reload, and uploads show progres
   await send(second, "two");
   await first.page.waitForFunction(() => hubbub.state.outbox.length === 2);
   await second.page.close();
+  // As the release of data format 7 stored one.
+  const old = { client_id: "c1", chat_id: chatId, content: { text: "zero" }, order: 1, status: "pending", error: null };
+  await first.page.evaluate(([key, json]) => localStorage.setItem(key, json), [
+    `hubbub.outbox.${ann.id}.c1`,
+    JSON.stringify(old),
+  ] as const);
   await load(first.page, first.network, ann);
   await send(first, "three");
   first.network.up();
   await first.page.waitForFunction(() => hubbub.state.outbox.length + localStorage.length === 0);
-  assert.deepEqual(await bob.texts(chatId), ["one", "two", "three"]);
+  assert.deepEqual(await bob.texts(chatId), ["zero", "one", "two", "three"]);
 
   const [sizes, sent] = await first.page.evaluate(async () => {
     const [sizes, sent]: [number[], number[]] = [[], []];

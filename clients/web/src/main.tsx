@@ -13,15 +13,11 @@ import "./styles/stories.css";
 import { render } from "preact";
 import { api, isSignedIn, startSession } from "./account/session.ts";
 import { forgetPush, signOutInBackground, startServiceWorker } from "./activity/worker.ts";
-import { saveDraftsOnConnecting } from "./conversation/drafts.ts";
-import { recoverHeldTexts } from "./conversation/held-texts.ts";
-import { startRouter } from "./lib/router.ts";
+import { keepFocus } from "./lib/focus.ts";
 import { App } from "./shell/app.tsx";
 
-startRouter();
+keepFocus();
 startSession();
-saveDraftsOnConnecting();
-recoverHeldTexts();
 render(<App />, document.getElementById("app") as HTMLElement);
 startServiceWorker();
 // The page loads anew whenever a login ends, so these follow every way of signing out.

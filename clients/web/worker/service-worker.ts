@@ -8,6 +8,9 @@ const SHELL = SHELL_FILES.map((name) => ROOT + name);
 const CACHE = `hubbub ${SHELL.join()}`;
 const KEPT = [ROOT, `${ROOT}icon.svg`, ...SHELL];
 const NOT_SCREENS = /^(api|docs|socket\.io|metrics|healthz|readyz)\b/;
+const PAGE_PATIENCE_MS = 1000;
+
+const isScreen = (path: string) => path.startsWith(ROOT) && !NOT_SCREENS.test(path.slice(ROOT.length));
 
 interface Push {
   title?: string;
@@ -18,7 +21,8 @@ interface Push {
 
 function screenOf({ hubbub: data }: Push): string {
   if (data.chat_id) return `/chats/${data.chat_id}`;
-  return data.post_id ? `/posts/${data.post_id}` : "/activity";
+  if (data.post_id) return `/posts/${data.post_id}${data.comment_id ? `?comment=${data.comment_id}` : ""}`;
+  return "/activity";
 }
 
 /** The host's other apps keep their caches in the same place. */
@@ -30,11 +34,19 @@ async function dropOldVersions() {
 const kept = (path: string) => caches.match(path, { cacheName: CACHE, ignoreVary: true });
 
 /** It names its files relative to the root, and now has to serve at any depth. */
-async function keptPage(): Promise<Response> {
+async function keptPage(): Promise<Response | undefined> {
   const page = await kept(ROOT);
-  if (!page) return Response.error();
+  if (!page) return undefined;
   const html = (await page.text()).replace(/<script>.*?<\/script>/, "").replaceAll('="./', `="${ROOT}`);
   return new Response(html, { headers: page.headers });
+}
+
+/** The server's, which may be of a newer version, unless it is slow or down. */
+async function page(request: Request): Promise<Response> {
+  const fetched = fetch(request);
+  const patience = new Promise<undefined>((resolve) => setTimeout(resolve, PAGE_PATIENCE_MS));
+  const answer = await Promise.race([fetched.catch(() => undefined), patience]);
+  return answer && answer.status < 500 ? answer : ((await keptPage()) ?? fetched);
 }
 
 async function show(push: Push) {
@@ -51,7 +63,7 @@ async function show(push: Push) {
 }
 
 async function open(path: string) {
-  const [tab] = await worker.clients.matchAll({ type: "window" });
+  const tab = (await worker.clients.matchAll({ type: "window" })).find(({ url }) => isScreen(new URL(url).pathname));
   if (!tab) return worker.clients.openWindow(ROOT + path.slice(1));
   tab.postMessage({ navigate: path }); // loading the page anew would end a call
   return tab.focus();
@@ -85,8 +97,8 @@ worker.addEventListener("fetch", (event) => {
   const { request } = event;
   const { pathname, origin } = new URL(request.url);
   if (origin !== location.origin) return;
-  if (request.mode === "navigate" && !NOT_SCREENS.test(pathname.slice(ROOT.length))) {
-    event.respondWith(fetch(request).catch(keptPage));
+  if (request.mode === "navigate" && isScreen(pathname)) {
+    event.respondWith(page(request));
   } else if (KEPT.includes(pathname)) {
     event.respondWith(kept(pathname).then((response) => response ?? fetch(request)));
   }

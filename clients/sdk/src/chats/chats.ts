@@ -39,7 +39,9 @@ export class Chats {
 
   /** Moves the timeline to the stretch around a message, such as a search hit, unless it holds it already. */
   loadAround(chatId: string, seq: number): Promise<void> {
-    return this.#timelines.loadAround(chatId, seq);
+    const loaded = this.#timelines.loadAround(chatId, seq);
+    this.#replicas.publish(chatId);
+    return loaded;
   }
 
   /** Up to `seq`, or everything. It shows at once, and reaches the server when there is a connection. */

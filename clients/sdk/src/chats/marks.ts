@@ -20,7 +20,7 @@ export class Marks {
     if (!acknowledge) return;
     const deliveries = new Chore(context, () => this.#sendDeliveries(), COALESCE_MS);
     context.events.on("synced", () => deliveries.request());
-    context.events.on("message", ({ sender }) => sender.user_id !== context.userId && deliveries.request());
+    replicas.changes.on("changed", (chatId) => replicas.byId.get(chatId)?.owesDeliveredMark && deliveries.request());
   }
 
   read(chatId: string, seq = Number.POSITIVE_INFINITY): void {
@@ -53,9 +53,7 @@ export class Marks {
 
   async #sendDeliveries(): Promise<void> {
     if (!this.#isSynced) return;
-    const owed = [...this.#replicas.byId.values()].filter(
-      ({ confirmed, position }) => confirmed.unread_count > 0 && position > confirmed.delivered_seq,
-    );
+    const owed = [...this.#replicas.byId.values()].filter((replica) => replica.owesDeliveredMark);
     for (const batch of inBatches(owed, CHATS_PER_REQUEST)) {
       const chats = Object.fromEntries(batch.map(({ confirmed, position }) => [confirmed.chat_id, position]));
       if (!(await unlessRefused(this.#context.api.call("chat.delivered.many", { chats }, NO_RETRIES)))) continue;

@@ -3,6 +3,26 @@ import { patched } from "../util/store.ts";
 
 type Messages = readonly Message[];
 
+export const PAGE_SIZE = 50;
+
+/** An unbroken part of a chat's history, oldest first. */
+export interface Stretch {
+  readonly messages: Messages;
+  readonly hasOlder: boolean;
+  readonly hasNewer: boolean;
+}
+
+/** Whether a new message with this seq belongs in the stretch. A replayed one may lie before it. */
+export function reaches({ messages, hasOlder, hasNewer }: Stretch, seq: number): boolean {
+  return !hasNewer && (!hasOlder || seq >= (messages[0]?.seq ?? 0));
+}
+
+/** The same array if no message changes. */
+export function rewritten(messages: Messages, change: (message: Message) => Message): Messages {
+  const changed = messages.map(change);
+  return changed.some((message, at) => message !== messages[at]) ? changed : messages;
+}
+
 /** With its quote brought up to date, if it quotes `target`. */
 export function requoted(message: Message, target: Message): Message {
   const quote = message.reply_to;
@@ -22,7 +42,7 @@ function placeOf(messages: Messages, seq: number): number {
   return low;
 }
 
-export function findMessage(messages: Messages, seq: number): Message | undefined {
+function findMessage(messages: Messages, seq: number): Message | undefined {
   const message = messages[placeOf(messages, seq)];
   return message?.seq === seq ? message : undefined;
 }
@@ -68,8 +88,7 @@ export function withEntry(before: Messages, entry: ChatEntry, atEnd: boolean, us
     }
   }
   if (entry.kind === "edit" || entry.kind === "delete") {
-    const updated = messages.map((other) => requoted(other, held ?? message));
-    if (updated.some((other, at) => other !== messages[at])) messages = updated;
+    messages = rewritten(messages, (other) => requoted(other, held ?? message));
   }
   return messages;
 }

@@ -1,9 +1,17 @@
-import type { Chat, ChatEntry, MemberMarks } from "../generated/types.ts";
+import type { Chat, ChatEntry, MemberMarks, Message } from "../generated/types.ts";
 import { patched } from "../util/store.ts";
+import type { Stretch } from "./messages.ts";
 import { advanced, isUnread, needsServer, withOwnState } from "./summary.ts";
 
 /** Enough to bridge the moment that a Chat spends in transit. */
 const RECENT_ENTRIES = 64;
+
+export interface StoredReplica {
+  chat: Chat;
+  position: number;
+  pendingRead: number;
+  unseenUntil: number;
+}
 
 /**
  * The client's copy of one Chat. No I/O.
@@ -24,11 +32,33 @@ export class Replica {
   readonly #marks = new Map<string, MemberMarks>();
   #recent: ChatEntry[] = [];
   #chat: Chat;
+  /** Messages up to here are from before the client knew the chat, and have been neither handed on nor stored. */
+  #unseenUntil: number;
 
   constructor(chat: Chat, position: number, userId: string) {
     this.#chat = chat;
     this.position = position;
     this.#userId = userId;
+    this.#unseenUntil = chat.unread_count && position >= chat.first_seq ? position : 0;
+  }
+
+  static restored({ chat, position, pendingRead, unseenUntil }: StoredReplica, userId: string): Replica {
+    const replica = new Replica(chat, position, userId);
+    replica.pendingRead = pendingRead;
+    replica.#unseenUntil = unseenUntil;
+    return replica;
+  }
+
+  get stored(): StoredReplica {
+    const { position, pendingRead } = this;
+    return { chat: this.#chat, position, pendingRead, unseenUntil: this.#unseenUntil };
+  }
+
+  /** A mark covers all that is before it, so it cannot pass a message that this client has never had. */
+  get owesDeliveredMark(): boolean {
+    const { unread_count, delivered_seq, read_seq } = this.#chat;
+    const hasAll = Math.max(delivered_seq, read_seq) >= this.#unseenUntil;
+    return unread_count > 0 && this.position > delivered_seq && hasAll;
   }
 
   /** As far as the server has confirmed it. */
@@ -72,6 +102,24 @@ export class Replica {
       for (const entry of since) this.#advance(entry);
       this.#raiseOthersMarks();
     }
+  }
+
+  /** The program or the storage has these messages. False if that changes nothing. */
+  noteHeld({ messages, hasOlder, hasNewer }: Stretch): boolean {
+    const until = hasOlder ? (messages[0]?.seq ?? Number.POSITIVE_INFINITY) - 1 : 0;
+    if (until >= this.#unseenUntil || (hasNewer && (messages.at(-1)?.seq ?? 0) < this.#unseenUntil)) return false;
+    this.#unseenUntil = until;
+    return true;
+  }
+
+  /** False if it stays as it was. */
+  rewritePreview(change: (message: Message) => Message): boolean {
+    const before = this.#chat.last_message;
+    const after = before && change(before);
+    if (after === before) return false;
+    this.stale ||= !!after?.deleted_at;
+    this.#chat = { ...this.#chat, last_message: after?.deleted_at ? null : after };
+    return true;
   }
 
   /** One's own mark. */

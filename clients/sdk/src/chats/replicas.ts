@@ -2,6 +2,8 @@ import { Chore, NO_RETRIES } from "../chore.ts";
 import type { Context } from "../context.ts";
 import type { Chat } from "../generated/types.ts";
 import { inBatches } from "../util/batches.ts";
+import { Emitter } from "../util/emitter.ts";
+import type { Stretch } from "./messages.ts";
 import type { Replica } from "./replica.ts";
 import { inListOrder } from "./summary.ts";
 
@@ -11,6 +13,7 @@ const CHATS_PER_REFRESH = 200;
 
 /** All of a person's chats: shows them in the store, and reads again those that entries alone cannot keep right. */
 export class Replicas {
+  readonly changes = new Emitter<{ changed: string }>();
   readonly byId = new Map<string, Replica>();
   readonly #context: Context;
   readonly #changed = new Set<string>();
@@ -37,6 +40,10 @@ export class Replicas {
     this.touch(chat.chat_id);
   }
 
+  noteHeld(chatId: string, stretch: Stretch): void {
+    if (this.byId.get(chatId)?.noteHeld(stretch)) this.changes.emit("changed", chatId);
+  }
+
   touch(chatId: string): void {
     this.#changed.add(chatId);
   }
@@ -50,6 +57,7 @@ export class Replicas {
       const replica = this.byId.get(chatId);
       const chat = replica?.shown;
       if (replica && this.#wantsRefresh(replica)) this.#refresh.request();
+      this.changes.emit("changed", chatId);
       if (JSON.stringify(chat) === JSON.stringify(store.state.chats.get(chatId))) continue;
       chats ??= new Map(store.state.chats);
       if (chat) chats.set(chatId, chat);

@@ -24,14 +24,34 @@ export class Sync {
   /** A full pass has been made, and will be announced once no chat has more. */
   #finding: { calls: CallState[]; unread_notifications: number } | undefined;
   #epoch: string | undefined;
+  #clockOffset = 0;
+  #hasSynced = false;
+  readonly #replayLimit: number;
 
-  constructor(context: Context, replicas: Replicas) {
+  /** `restored` resolves when the replicas have what the storage kept. */
+  constructor(context: Context, replicas: Replicas, replayLimit: number, restored: () => Promise<void>) {
     this.#context = context;
     this.#replicas = replicas;
-    this.#chore = new Chore(context, () => this.#run());
+    this.#replayLimit = replayLimit;
+    this.#chore = new Chore(context, () => restored().then(() => this.#run()));
     context.connection.changes.on("up", () => this.#requestAll());
     context.connection.events.on("resync", () => this.#requestAll());
     context.connection.events.on("chat.entry", (entry) => this.#receive(entry));
+  }
+
+  /** Known once a full sync has been made, here or by an earlier client. */
+  get epoch(): string | undefined {
+    return this.#epoch;
+  }
+
+  /** How far the server's clock is ahead of the device's. */
+  get clockOffset(): number {
+    return this.#clockOffset;
+  }
+
+  resume(epoch: string, clockOffset: number): void {
+    this.#epoch = epoch;
+    this.#clockOffset = clockOffset;
   }
 
   /** Shows a chat that an operation has just returned, without waiting for its first entry. */
@@ -139,9 +159,11 @@ export class Sync {
       finding.calls.push(...page.calls);
       finding.unread_notifications = page.unread_notifications;
       epoch = page.epoch;
+      this.#clockOffset = Date.parse(page.server_time) - Date.now();
     }
     // Only now: until every chat has been reset, the old epoch must go on being sent.
     this.#epoch = epoch;
+    this.#hasSynced = true;
     this.#finding = finding;
   }
 
@@ -170,15 +192,25 @@ export class Sync {
     }
   }
 
+  /** A chat joined since the first sync is replayed, so that listeners miss none of it. */
+  #startOf({ first_seq, head_seq, delivered_seq }: Chat): number {
+    if (!this.#epoch) return head_seq;
+    // One that the storage lacks may be old, and its record lost.
+    return Math.max(first_seq - 1, this.#hasSynced ? 0 : delivered_seq);
+  }
+
   #take({ chat, entries, reset }: SyncedChat): void {
     const chatId = chat.chat_id;
     if (this.#hasLeft(chat)) return;
     let replica = this.#replicas.byId.get(chatId);
-    if (replica && !reset && replica.confirmed.first_seq === chat.first_seq) {
+    const held = replica?.confirmed.first_seq === chat.first_seq ? replica : undefined;
+    const start = held?.position ?? this.#startOf(chat);
+    const skips = reset || chat.head_seq - start > this.#replayLimit;
+    if (held && !skips) {
+      replica = held;
       replica.adopt(chat);
     } else {
-      // A chat joined since the first sync is replayed from the joining, so that listeners miss none of it.
-      const position = reset || !this.#epoch ? chat.head_seq : chat.first_seq - 1;
+      const position = skips ? chat.head_seq : start;
       const replaced = replica !== undefined;
       replica = new Replica(chat, position, this.#context.userId);
       this.#replicas.byId.set(chatId, replica);

@@ -1,12 +1,13 @@
-import { report } from "../chore.ts";
+import { NO_RETRIES, report } from "../chore.ts";
 import type { Context } from "../context.ts";
 import { HubbubError } from "../errors.ts";
 import type { ChatEntry, Message } from "../generated/types.ts";
 import type { Timeline } from "../state.ts";
 import { patched, withKey } from "../util/store.ts";
-import { findMessage, withEntry, withMessage, withPage } from "./messages.ts";
+import { PAGE_SIZE, reaches, rewritten, withEntry, withMessage, withPage } from "./messages.ts";
+import type { RecentMessages } from "./recent.ts";
+import type { Replicas } from "./replicas.ts";
 
-const PAGE_SIZE = 50;
 const MOST_MESSAGES = 1000;
 const UNLOADED: Timeline = {
   messages: [],
@@ -31,25 +32,44 @@ type Merge = (timeline: Timeline) => Partial<Timeline>;
 /** The open chats' histories: pages from the server, kept current by entries. */
 export class Timelines {
   readonly #context: Context;
+  readonly #replicas: Replicas;
+  readonly #recent: RecentMessages;
   readonly #loads = new Map<string, Load>();
+  /** Those whose end was asked for, and has not come. */
+  readonly #wantingEnd = new Set<string>();
 
-  constructor(context: Context) {
+  constructor(context: Context, replicas: Replicas, recent: RecentMessages) {
     this.#context = context;
+    this.#replicas = replicas;
+    this.#recent = recent;
     context.events.on("synced", () => {
-      for (const [chatId, { loaded, loading }] of context.store.state.timelines) {
-        if (!loaded && !loading) void this.loadLatest(chatId);
+      for (const [chatId, timeline] of context.store.state.timelines) {
+        if (timeline.loading) continue;
+        if (!timeline.loaded || this.#wantingEnd.has(chatId)) void this.loadLatest(chatId);
+        else if (timeline.error?.transient) this.#set(chatId, { ...timeline, error: null });
       }
     });
   }
 
   open(chatId: string): Promise<void> {
     const timeline = this.#get(chatId);
-    if (timeline?.loaded && !timeline.hasNewer) return Promise.resolve();
+    if (timeline?.loaded && !timeline.hasNewer) {
+      this.#recent.noteOpened(chatId);
+      return Promise.resolve();
+    }
+    if (this.#showRecent(chatId)) return Promise.resolve();
     return (!timeline?.loaded && this.#loads.get(chatId)?.done) || this.loadLatest(chatId);
   }
 
+  /** For those that were opened while the storage was being read. */
+  showRestored(): void {
+    for (const [chatId, { loaded }] of this.#context.store.state.timelines) {
+      if (!loaded && this.#wantingEnd.has(chatId)) this.#showRecent(chatId);
+    }
+  }
+
   close(chatId: string): void {
-    this.#loads.delete(chatId);
+    this.#forgetLoads(chatId);
     this.#set(chatId, undefined);
   }
 
@@ -60,9 +80,11 @@ export class Timelines {
   }
 
   loadLatest(chatId: string): Promise<void> {
+    this.#wantingEnd.add(chatId);
     return this.#load(chatId, async () => {
       const page = await this.#page(chatId, {});
       return ({ messages, loaded }) => {
+        this.#wantingEnd.delete(chatId);
         // Before the first page, only acks can have added any.
         const acknowledged = loaded ? [] : messages.filter(({ seq }) => seq > (page.messages[0]?.seq ?? 0));
         return { messages: withPage(acknowledged, page.messages), hasOlder: page.has_more, hasNewer: false };
@@ -79,8 +101,9 @@ export class Timelines {
   }
 
   async loadAround(chatId: string, seq: number): Promise<void> {
-    const timeline = this.#get(chatId);
-    if (timeline?.loaded && findMessage(timeline.messages, seq)) return;
+    const timeline = this.#get(chatId) ?? this.#showRecent(chatId);
+    if (timeline?.loaded && covers(timeline, seq)) return;
+    this.#wantingEnd.delete(chatId);
     return this.#load(chatId, async () => {
       const [older, newer] = await Promise.all([
         this.#page(chatId, { before_seq: seq + 1 }),
@@ -104,6 +127,36 @@ export class Timelines {
     this.#setGrown(message.chat_id, patched(timeline, { messages: withMessage(timeline.messages, message) }));
   }
 
+  rewrite(change: (messages: readonly Message[]) => readonly Message[]): void {
+    for (const [chatId, timeline] of this.#context.store.state.timelines) {
+      this.#set(chatId, patched(timeline, { messages: change(timeline.messages) }));
+    }
+  }
+
+  /** Shows what the device has of the chat's end, if anything. */
+  #showRecent(chatId: string): Timeline | undefined {
+    this.#recent.noteOpened(chatId);
+    const stretch = this.#recent.stretches.get(chatId);
+    if (!stretch) return undefined;
+    this.#forgetLoads(chatId);
+    this.#set(chatId, { ...UNLOADED, ...stretch, loaded: true });
+    this.#renewCards(chatId).catch(() => {});
+    return this.#get(chatId);
+  }
+
+  /** No entry tells of a new name or picture, and stored messages may be weeks old. */
+  async #renewCards(chatId: string): Promise<void> {
+    await this.#context.until((state) => state.connection === "online");
+    if (!this.#get(chatId)) return;
+    const cards = new Map((await this.#page(chatId, {})).messages.map(({ sender }) => [sender.user_id, sender]));
+    const renewed = (message: Message) => {
+      const sender = cards.get(message.sender.user_id);
+      return !sender || JSON.stringify(sender) === JSON.stringify(message.sender) ? message : { ...message, sender };
+    };
+    const timeline = this.#get(chatId);
+    if (timeline) this.#set(chatId, patched(timeline, { messages: rewritten(timeline.messages, renewed) }));
+  }
+
   #withEntry(timeline: Timeline, entry: ChatEntry): Timeline {
     const messages = withEntry(timeline.messages, entry, reaches(timeline, entry.seq), this.#context.userId);
     return patched(timeline, { messages });
@@ -123,6 +176,11 @@ export class Timelines {
     });
   }
 
+  #forgetLoads(chatId: string): void {
+    this.#loads.delete(chatId);
+    this.#wantingEnd.delete(chatId);
+  }
+
   /** Supersedes a load that is under way. */
   #load(chatId: string, fetch: () => Promise<Merge>): Promise<void> {
     const load: Load = { entries: [], done: Promise.resolve() };
@@ -135,9 +193,8 @@ export class Timelines {
     };
     this.#loads.set(chatId, load);
     this.#set(chatId, { ...(this.#get(chatId) ?? UNLOADED), loading: true, error: null });
-    // Not before the first sync: a page read before it could lack changes that no entry would bring.
-    load.done = this.#whenLoaded()
-      .then(fetch)
+    load.done = this.#whenKnown(chatId)
+      .then(() => (this.#loads.get(chatId) === load ? fetch() : () => ({})))
       .then(
         (merge) => finish((timeline) => ({ ...merge(timeline), loaded: true })),
         (error: unknown) => {
@@ -148,12 +205,15 @@ export class Timelines {
     return load.done;
   }
 
-  #whenLoaded(): Promise<unknown> {
-    return this.#context.until((state) => state.loaded);
+  /** A page read before the chat has a position could lack changes that no entry would bring. */
+  #whenKnown(chatId: string): Promise<unknown> {
+    return this.#context.until((state) => state.loaded && (state.chats.has(chatId) || state.connection === "online"));
   }
 
   #page(chatId: string, bounds: object) {
-    return this.#context.api.call("message.list", { chat_id: chatId, limit: PAGE_SIZE, ...bounds });
+    const { api, store } = this.#context;
+    const options = store.state.connection === "offline" ? NO_RETRIES : {};
+    return api.call("message.list", { chat_id: chatId, limit: PAGE_SIZE, ...bounds }, options);
   }
 
   #get(chatId: string): Timeline | undefined {
@@ -167,7 +227,11 @@ export class Timelines {
 
   #set(chatId: string, timeline: Timeline | undefined): void {
     const { store } = this.#context;
+    if (timeline === this.#get(chatId)) return;
     store.update({ timelines: withKey(store.state.timelines, chatId, timeline) });
+    if (!timeline?.loaded) return;
+    this.#replicas.noteHeld(chatId, timeline);
+    if (!timeline.hasNewer) this.#recent.take(chatId, timeline);
   }
 }
 
@@ -179,7 +243,6 @@ function trimmed(timeline: Timeline, side: Side): Timeline {
   return { ...timeline, messages: kept, [side]: true };
 }
 
-/** Whether a new message with this seq belongs in the stretch. A replayed one may lie before it. */
-function reaches({ messages, hasOlder, hasNewer }: Timeline, seq: number): boolean {
-  return !hasNewer && (!hasOlder || seq >= (messages[0]?.seq ?? 0));
+function covers({ messages, hasOlder }: Timeline, seq: number): boolean {
+  return (!hasOlder || (messages[0]?.seq ?? seq + 1) <= seq) && seq <= (messages.at(-1)?.seq ?? 0);
 }

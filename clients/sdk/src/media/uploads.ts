@@ -1,6 +1,6 @@
 import { NO_RETRIES } from "../chore.ts";
 import type { Context } from "../context.ts";
-import { HubbubError, isTransient, mayWaitFor } from "../errors.ts";
+import { HubbubError, hasCode, isTransient, mayWaitFor } from "../errors.ts";
 import type { Attachment, Upload } from "../generated/types.ts";
 import type { Endpoint } from "../http.ts";
 import type { Input } from "../operations.ts";
@@ -53,8 +53,8 @@ export function upload(context: Context, endpoint: Endpoint, file: Blob, options
       if (state.attachment) return { ...state, attachment: state.attachment };
       throw new HubbubError({ code: "invalid", message: state.failure ?? "The upload failed.", field: "file" });
     } catch (error) {
-      // To give the quota back now. Otherwise the upload expires.
-      if (signal.aborted && sender.mediaId)
+      // To give the quota back now. Otherwise the upload expires, unless another client goes on with it.
+      if (signal.aborted && sender.mediaId && !hasCode(signal.reason, "closed"))
         context.api.call("media.delete", { media_id: sender.mediaId }).catch(() => {});
       throw error;
     }

@@ -1,10 +1,15 @@
 import type { ErrorDetails } from "../errors.ts";
 import type { Attachment } from "../generated/types.ts";
 import type { Input } from "../operations.ts";
+import type { FileRef } from "./file.ts";
 
 export type MessageContent = Omit<Input<"message.send">, "chat_id" | "client_id" | "idempotency_key"> & {
   /** Completed uploads. They are sent as `attachment_ids`, and can be shown meanwhile. */
   attachments?: Attachment[] | undefined;
+  /** Files to upload first. They wait in the storage with their message. */
+  files?: readonly Blob[] | undefined;
+  /** Usernames to mention. They are looked up when the message goes, so they need no connection before. */
+  mention_names?: string[] | undefined;
 };
 
 /** A message that the server has not stored yet. Plain JSON. */
@@ -12,7 +17,9 @@ export interface Outgoing {
   /** The stored Message has the same one, so it serves as a view's key for both. */
   readonly client_id: string;
   readonly chat_id: string;
-  readonly content: MessageContent;
+  readonly content: Omit<MessageContent, "files">;
+  /** Each is in `state.files`. */
+  readonly files: readonly FileRef[];
   readonly created_at: string;
   /** Its place in the queue. */
   readonly order: number;
@@ -26,12 +33,7 @@ export function inQueueOrder(items: Iterable<Outgoing>): Outgoing[] {
 }
 
 /** Undefined for anything that an outbox did not write. */
-export function parseOutgoing(json: string | null): Outgoing | undefined {
-  try {
-    const item = JSON.parse(json ?? "");
-    const isWhole = [item.client_id, item.chat_id].every((id) => typeof id === "string") && item.content;
-    return isWhole && Number.isFinite(item.order) ? item : undefined;
-  } catch {
-    return undefined;
-  }
+export function asOutgoing(record: Partial<Outgoing> | undefined): Outgoing | undefined {
+  const isWhole = [record?.client_id, record?.chat_id].every((id) => typeof id === "string") && record?.content;
+  return isWhole && Number.isFinite(record.order) ? ({ files: [], ...record } as Outgoing) : undefined;
 }

@@ -1,17 +1,18 @@
-import { NO_RETRIES, report } from "../chore.ts";
+import { NO_RETRIES, unlessRefused } from "../chore.ts";
 import type { Context } from "../context.ts";
-import { HubbubError, hasCode, isTransient } from "../errors.ts";
+import { detailsOf, HubbubError, hasCode, isTransient } from "../errors.ts";
 import type { Message } from "../generated/types.ts";
 import { randomId } from "../util/ids.ts";
 import { backoff, sleep } from "../util/waiting.ts";
-import { inQueueOrder, type MessageContent, type Outgoing } from "./outgoing.ts";
-import type { OutboxStorage } from "./storage.ts";
-import { WriteQueue } from "./write-queue.ts";
+import type { FileRef } from "./file.ts";
+import type { LocalFiles } from "./local-files.ts";
+import { asOutgoing, inQueueOrder, type Outgoing } from "./outgoing.ts";
 
 /** A fault in the server may pass, but one message must not hold up its chat for ever. */
 const ATTEMPTS_ON_SERVER_FAULT = 3;
 /** How long after another tab has removed a message its entry may still come. */
 const ENTRY_GRACE_MS = 5_000;
+const MOST_MENTIONS = 100;
 
 interface Sender {
   resolve(message: Message): void;
@@ -22,132 +23,98 @@ interface Sender {
  * Sends each chat's messages one at a time, so that no failure can reorder them.
  * Tabs that share a storage need no leader: each sends the whole queue in order, and `client_id` makes that harmless.
  */
-export class Outbox {
+export class SendQueue {
   readonly #context: Context;
-  readonly #storage: OutboxStorage;
+  readonly #files: LocalFiles;
   readonly #onStored: (message: Message) => void;
-  readonly #writes: WriteQueue;
   readonly #items = new Map<string, Outgoing>();
   readonly #senders = new Map<string, Sender>();
   readonly #busyChats = new Set<string>();
-  #restored = false;
+  /** Until the storage has been read: those that have changed meanwhile. */
+  #changedEarly: Set<string> | undefined = new Set();
   #lastOrder = 0;
 
-  constructor(context: Context, storage: OutboxStorage, onStored: (message: Message) => void) {
-    const { userId, lifetime, connection } = context;
+  constructor(context: Context, files: LocalFiles, onStored: (message: Message) => void) {
+    const { userId, lifetime, connection, shelf } = context;
     this.#context = context;
-    this.#storage = storage;
+    this.#files = files;
     this.#onStored = onStored;
-    this.#writes = new WriteQueue((error) => report(context, error));
-    this.#restore();
     connection.changes.on("up", () => this.#changed());
-    connection.changes.on("refused", () => this.#forget());
     context.events.on("message", (message) => message.sender.user_id === userId && this.#confirm(message));
-    const unwatch = storage.watch?.(userId, (clientId, item) => this.#takeFromOtherClient(clientId, item));
+    shelf.watch<Outgoing>("outbox", (id, item) => this.#takeFromOtherClient(id, asOutgoing(item)));
     lifetime.onEnd(() => {
-      unwatch?.();
       for (const sender of this.#senders.values()) sender.reject(lifetime.reason);
     });
   }
 
-  /**
-   * Queues a message, which shows in `state.outbox` at once. The promise may be ignored. It resolves when the server
-   * has stored the message, and rejects if it fails, is discarded, or is still waiting when the client closes.
-   */
-  send(chatId: string, content: MessageContent | string): Promise<Message> {
-    return this.#queue({
-      client_id: randomId(),
-      chat_id: chatId,
-      content: typeof content === "string" ? { text: content } : JSON.parse(JSON.stringify(content)),
-    });
+  async restore(): Promise<void> {
+    for (const [clientId, record] of await this.#context.shelf.take<Outgoing>("outbox")) {
+      const item = asOutgoing(record);
+      if (item && !this.#changedEarly?.has(clientId)) this.#hold(item);
+    }
+    this.#changedEarly = undefined;
+    this.#changed();
   }
 
-  /** Puts a failed message at the end of the queue. */
+  add(chatId: string, content: Outgoing["content"], files: readonly FileRef[]): Promise<Message> {
+    return this.#queue({ client_id: randomId(), chat_id: chatId, content: JSON.parse(JSON.stringify(content)), files });
+  }
+
   retry(clientId: string): Promise<Message> | undefined {
     const item = this.#items.get(clientId);
     return item?.status === "failed" ? this.#queue(item) : undefined;
   }
 
-  /** A pending message that is already on its way may still arrive. */
-  discard(clientId: string): void {
+  /** Takes a message out, and leaves its files to the caller. */
+  withdraw(clientId: string): Outgoing | undefined {
     this.#settle(clientId)?.reject(new DOMException("The message was discarded.", "AbortError"));
-    this.#remove(clientId);
+    return this.#remove(clientId);
   }
 
-  /** Resolves when the storage has every change made so far. */
-  saved(): Promise<void> {
-    return this.#writes.idle();
-  }
-
-  #queue({ client_id, chat_id, content }: Pick<Outgoing, "client_id" | "chat_id" | "content">): Promise<Message> {
+  #queue(message: Pick<Outgoing, "client_id" | "chat_id" | "content" | "files">): Promise<Message> {
+    const { lifetime, now } = this.#context;
     const stored = new Promise<Message>((resolve, reject) => {
-      if (this.#context.lifetime.ended) return reject(this.#context.lifetime.reason);
-      this.#senders.set(client_id, { resolve, reject });
+      if (lifetime.ended) return reject(lifetime.reason);
+      this.#senders.set(message.client_id, { resolve, reject });
       // By the clock, which tabs share, and never backwards.
       const order = Math.max(Date.now(), this.#lastOrder + 0.001);
-      this.#put({
-        client_id,
-        chat_id,
-        content,
-        created_at: new Date().toISOString(),
-        order,
-        status: "pending",
-        error: null,
-      });
+      this.#put({ ...message, created_at: new Date(now()).toISOString(), order, status: "pending", error: null });
     });
     stored.catch(() => {});
     return stored;
   }
 
-  /** At once where the storage is synchronous, so that the writes which follow are too. */
-  #restore(): void {
-    const take = (items: Outgoing[]) => {
-      for (const item of items) this.#hold(item);
-    };
-    this.#writes.add(() => {
-      const items = this.#storage.list(this.#context.userId);
-      return Array.isArray(items) ? take(items) : items.then(take);
-    });
-    this.#writes.add(() => {
-      this.#restored = true;
-      this.#changed();
-    });
-  }
-
-  /** The login has ended: its text must not stay behind, nor go out unasked under the next one. */
-  #forget(): void {
-    this.#writes.add(async () => {
-      const clientIds = [...this.#items.keys()];
-      this.#items.clear();
-      this.#changed();
-      for (const clientId of clientIds) await this.#storage.remove(this.#context.userId, clientId);
-    });
-  }
-
   #takeFromOtherClient(clientId: string, item: Outgoing | undefined): void {
+    this.#changedEarly?.add(clientId);
     if (item) this.#hold(item);
     else this.#items.delete(clientId);
     this.#changed();
     if (item?.error) this.#settle(clientId)?.reject(new HubbubError(item.error));
-    if (item || !this.#senders.has(clientId)) return;
-    // It was discarded there, or sent. In that case its entry settles the promise first.
-    this.#context.lifetime.after(ENTRY_GRACE_MS, () => this.discard(clientId));
+    if (item) return;
+    // It was discarded there, taken back into a draft, or sent. In that case its entry settles the promise first.
+    this.#context.lifetime.after(ENTRY_GRACE_MS, () => this.withdraw(clientId));
   }
 
   #hold(item: Outgoing): void {
     this.#items.set(item.client_id, item);
     this.#lastOrder = Math.max(this.#lastOrder, item.order);
+    for (const file of item.files) this.#files.load(file);
   }
 
   #put(item: Outgoing): void {
     this.#hold(item);
-    this.#writes.add(() => this.#storage.put(this.#context.userId, item));
-    this.#changed();
+    this.#store(item.client_id, item);
   }
 
-  #remove(clientId: string): void {
-    if (!this.#items.delete(clientId)) return;
-    this.#writes.add(() => this.#storage.remove(this.#context.userId, clientId));
+  #remove(clientId: string): Outgoing | undefined {
+    const item = this.#items.get(clientId);
+    if (this.#items.delete(clientId)) this.#store(clientId, undefined);
+    return item;
+  }
+
+  #store(clientId: string, item: Outgoing | undefined): void {
+    this.#changedEarly?.add(clientId);
+    void this.#context.shelf.write("outbox", clientId, item);
     this.#changed();
   }
 
@@ -159,7 +126,7 @@ export class Outbox {
 
   #confirm(message: Message): void {
     if (!message.client_id) return;
-    this.#remove(message.client_id);
+    this.#files.remove(this.#remove(message.client_id)?.files ?? []);
     this.#settle(message.client_id)?.resolve(message);
   }
 
@@ -167,7 +134,7 @@ export class Outbox {
     const outbox = inQueueOrder(this.#items.values());
     const { store, connection } = this.#context;
     if (outbox.length || store.state.outbox.length) store.update({ outbox });
-    if (!this.#restored || !connection.isUp) return;
+    if (this.#changedEarly || !connection.isUp) return;
     for (const { chat_id, status } of outbox) {
       if (status === "pending" && !this.#busyChats.has(chat_id)) void this.#drain(chat_id);
     }
@@ -185,7 +152,10 @@ export class Outbox {
       } catch (error) {
         if (lifetime.ended) break;
         const mayPass = isTransient(error) || hasCode(error, "unauthenticated");
-        if (mayPass || (hasCode(error, "internal") && ++faults < ATTEMPTS_ON_SERVER_FAULT)) {
+        // An upload that waited a day for its message has expired.
+        const hasLapsed = item.files.length && hasCode(error, "not_found") && error.field === "attachment_ids";
+        if (hasLapsed) this.#files.startAfresh(item.files);
+        if (mayPass || ((hasLapsed || hasCode(error, "internal")) && ++faults < ATTEMPTS_ON_SERVER_FAULT)) {
           if (!connection.isUp) break;
           await lifetime.run(undefined, (signal) => sleep(backoff(failures++, error), signal)).catch(() => {});
         } else {
@@ -197,19 +167,33 @@ export class Outbox {
     this.#busyChats.delete(chatId);
   }
 
-  async #transmit({ chat_id, client_id, content: { attachments, ...content } }: Outgoing): Promise<void> {
-    const attachment_ids = content.attachment_ids ?? attachments?.map(({ media_id }) => media_id);
-    const input = { ...content, attachment_ids, chat_id, client_id };
+  async #transmit({ chat_id, client_id, files, content: { attachments, mention_names, ...content } }: Outgoing) {
+    const attachment_ids = [...(content.attachment_ids ?? attachments?.map(({ media_id }) => media_id) ?? [])];
+    for (const file of files) attachment_ids.push((await this.#files.upload(file)).media_id);
+    if (mention_names?.length) {
+      content.mention_ids = [...(content.mention_ids ?? []), ...(await this.#idsOf(mention_names))];
+    }
+    if (!this.#items.has(client_id)) return;
+    const input = {
+      ...content,
+      attachment_ids: attachment_ids.length ? attachment_ids : undefined,
+      chat_id,
+      client_id,
+    };
     const message = await this.#context.api.call("message.send", input, NO_RETRIES);
     this.#onStored(message);
     this.#confirm({ ...message, client_id });
   }
 
+  async #idsOf(usernames: readonly string[]): Promise<string[]> {
+    const lookUp = (username: string) => unlessRefused(this.#context.api.call("user.lookup", { username }, NO_RETRIES));
+    const users = await Promise.all([...new Set(usernames)].slice(0, MOST_MENTIONS).map(lookUp));
+    return users.flatMap((user) => user?.user_id ?? []);
+  }
+
   #fail(item: Outgoing, cause: unknown): void {
     if (!this.#items.has(item.client_id)) return;
-    const { code, message, field } =
-      cause instanceof HubbubError ? cause : { code: "invalid" as const, message: String(cause), field: undefined };
-    this.#put({ ...item, status: "failed", error: { code, message, field: field ?? null } });
+    this.#put({ ...item, status: "failed", error: detailsOf(cause) });
     this.#settle(item.client_id)?.reject(cause);
   }
 }

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { mkdtemp } from "node:fs/promises";
+import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { Api, type Chat, Hubbub, type HubbubOptions, type Message } from "@hubbub/sdk";
@@ -56,6 +58,11 @@ export interface World {
 export async function newPerson(): Promise<Person> {
   const { user, token } = await admin.call("admin.user.create", { username: `u${randomBytes(6).toString("hex")}` });
   return new Person(user.user_id, token);
+}
+
+/** Inside the folder that pytest gives the suite, and removes. */
+export function newFolder(): Promise<string> {
+  return mkdtemp(join(process.env.SCRATCH ?? assert.fail("SCRATCH is not set"), "storage-"));
 }
 
 /** A test with three new people. Its clients are closed afterwards, and may report no background error. */

@@ -1,10 +1,15 @@
-import { Api, type Events, Hubbub, type Input, type SignedIn, type State, type User } from "@hubbub/sdk";
+import { Api, type Events, Hubbub, type SignedIn, type State, type User } from "@hubbub/sdk";
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { forgetPush } from "../activity/worker.ts";
+import { absorb, followHeld } from "../cache/entities.ts";
+import { setClock } from "../lib/clock.ts";
+import { counted } from "../lib/format.ts";
 import { useLatest } from "../lib/hooks.ts";
 import { fullUrl, rooted } from "../lib/root.ts";
 import { forgetPersonalValues, stored } from "../lib/stored.ts";
+import { closeWithoutAsking, forgetTexts } from "../lib/unsaved.ts";
+import { migrateDrafts } from "./migration.ts";
 
 /** For signing in. All else goes through `client()`. */
 export const api = new Api({ url: fullUrl("/") });
@@ -16,6 +21,14 @@ export const farewell = stored<string | null>("farewell", null, "device");
 export const deviceProofs = stored<string[]>("device-proofs", [], "device");
 const MAX_DEVICE_PROOFS = 10;
 const UNTOLD = "You’re signed out here, but the server could not be told yet. It will be once it can be reached.";
+const ENDINGS = {
+  banned: "This account has been banned.",
+  suspended: "This account has been suspended. Sign in to see until when.",
+  deleted: "This account has been deleted.",
+  revoked: "You were signed out.",
+};
+/** Reloading a chat is quicker than replaying more. */
+const REPLAY_LIMIT = 500;
 let leaving: Promise<string | null> | undefined;
 const current = signal<Hubbub | undefined>(undefined);
 const snapshot = signal<State | undefined>(undefined);
@@ -31,7 +44,6 @@ export const isSignedIn = computed(() => !!current.value);
 export const isOnline = computed(() => snapshot.value?.connection === "online");
 export const client = () => required(current.peek());
 export const me = () => required(profile.value);
-export const call: Hubbub["call"] = (name, ...rest) => client().call(name, ...rest);
 
 /** One part of the SDK's store. A component that reads it is drawn again when that part changes. */
 export function live<Key extends keyof State>(key: Key): State[Key] {
@@ -47,19 +59,6 @@ export function useEvent<Name extends keyof Events>(name: Name, listener: (paylo
   const latest = useLatest(listener);
   useEffect(() => client().on(name, (payload) => void latest.current(payload)), [name, latest]);
 }
-
-export function keepProfile(user: User) {
-  if (login.value) login.value = { ...login.value, user };
-}
-
-/** Another device may have changed it. */
-export async function refreshProfile() {
-  const before = profile.peek();
-  const user = await call("user.get", { user_id: "me" }).catch(() => undefined);
-  if (user && profile.peek() === before) keepProfile(user); // else a change made here has overtaken the answer
-}
-
-export const updateProfile = (changes: Input<"user.update">) => call("user.update", changes).then(keepProfile);
 
 export function begin({ token, user, device_proof }: SignedIn) {
   deviceProofs.value = [...new Set([device_proof, ...deviceProofs.value])].slice(0, MAX_DEVICE_PROOFS);
@@ -79,20 +78,42 @@ export async function signOut() {
   await leaving;
 }
 
+function farewellOf({ endReason, outbox }: State): string {
+  if (!endReason) return UNTOLD;
+  if (!outbox.length || endReason === "banned") return ENDINGS[endReason];
+  const kept = `${counted(outbox.length, "unsent message")} ${outbox.length > 1 ? "are" : "is"} kept on this device`;
+  return `${ENDINGS[endReason]} ${kept} until you sign in again.`;
+}
+
 async function forgetLogin(hubbub: Hubbub) {
   void forgetPush();
   await hubbub.close().catch(() => {}); // whatever becomes of the outbox, the rest must go
-  farewell.value = await (leaving ?? (api.pendingSignOuts.length ? UNTOLD : "You were signed out."));
+  const { endReason } = hubbub.state;
+  if (!endReason || endReason === "deleted") forgetTexts(hubbub.userId);
+  farewell.value = await (leaving ?? farewellOf(hubbub.state));
   forgetPersonalValues();
 }
 
 function connect(token: string, user: User) {
-  const hubbub = new Hubbub({ url: fullUrl("/"), token, userId: user.user_id, fileCookie: true });
+  const hubbub = new Hubbub({
+    url: fullUrl("/"),
+    token,
+    userId: user.user_id,
+    fileCookie: true,
+    replayLimit: REPLAY_LIMIT,
+  });
   hubbub.subscribe(() => {
     snapshot.value = hubbub.state;
     if (hubbub.state.connection === "signed_out") void forgetLogin(hubbub);
   });
-  hubbub.on("synced", refreshProfile);
+  setClock(() => hubbub.now());
+  absorb(user);
+  followHeld("user", user.user_id).subscribe((latest) => {
+    profile.value = latest ?? profile.peek();
+    // So that the next start has it before the server answers.
+    if (latest && login.peek()?.token === token) login.value = { token, user: latest };
+  });
+  migrateDrafts(hubbub);
   snapshot.value = hubbub.state;
   current.value = hubbub;
 }
@@ -104,10 +125,12 @@ export function startSession() {
   });
   let connectedWith: string | undefined;
   login.subscribe((stored) => {
-    if (connectedWith && stored?.token !== connectedWith) return location.replace(rooted("/"));
-    if (!stored) return;
-    profile.value = stored.user;
-    if (!connectedWith) connect(stored.token, stored.user);
+    if (connectedWith && stored?.token !== connectedWith) {
+      closeWithoutAsking();
+      return location.replace(rooted("/"));
+    }
+    if (!stored || connectedWith) return;
     connectedWith = stored.token;
+    connect(stored.token, stored.user);
   });
 }

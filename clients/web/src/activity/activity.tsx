@@ -25,7 +25,8 @@ export const isActivity = ({ notification_type: type }: Notification) =>
 export function screenOf({ entity_type, entity_id, meta, actor }: Notification): string {
   if (entity_type === "chat" || meta.chat_id)
     return `/chats/${meta.chat_id ?? entity_id}${meta.seq ? `?at=${meta.seq}` : ""}`;
-  if (entity_type === "post" || meta.post_id) return `/posts/${meta.post_id ?? entity_id}`;
+  if (entity_type === "post" || meta.post_id)
+    return `/posts/${meta.post_id ?? entity_id}${meta.comment_id ? `?comment=${meta.comment_id}` : ""}`;
   return actor ? `/people/${actor.user_id}` : "/activity";
 }
 

@@ -18,9 +18,9 @@ const hasFallenBack = ({ notification_type, meta, version }: Notice) =>
   ["message", "mention"].includes(notification_type) && Number(meta.seq) < version;
 
 /** An open tab confirms its notifications, so no push comes for them: the tab must show them itself. */
-export async function showInSystem(notice: Notice) {
+export async function showInSystem(notice: Notice, body: string) {
   const worker = await readyWorker();
-  const options = { body: notice.text, tag: tagOf(notice), icon: rooted("/icon.svg"), data: screenOf(notice) };
+  const options = { body, tag: tagOf(notice), icon: rooted("/icon.svg"), data: screenOf(notice) };
   await inTurn(() => worker.showNotification("Hubbub", options));
 }
 

@@ -1,4 +1,4 @@
-import { call } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
 import { randomKey } from "../lib/format.ts";
 import { stored } from "../lib/stored.ts";
 import { readyWorker, unsubscribe } from "./worker.ts";

@@ -1,5 +1,5 @@
 import { fullUrl, rooted } from "../lib/root.ts";
-import { navigate } from "../lib/router.ts";
+import { navigate } from "../lib/router.tsx";
 
 declare const trustedTypes: { createPolicy: <Rules>(name: string, rules: Rules) => Rules } | undefined;
 type Registration = ServiceWorkerRegistration & { sync?: { register(tag: string): Promise<void> } };

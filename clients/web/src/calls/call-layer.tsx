@@ -1,18 +1,19 @@
 import type { Call, CallState } from "@hubbub/sdk";
 import { Phone, PhoneOff, Video } from "lucide-preact";
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { client, live } from "../account/session.ts";
-import { ring } from "../activity/sounds.ts";
+import { useRinging } from "../activity/alerts.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { CallScreen } from "./call-screen.tsx";
+import { Rejoin } from "./rejoin.tsx";
 
 function IncomingCall({ call }: { call: CallState }) {
   const ref = useRef<HTMLDialogElement>(null);
   const { call_id, call_type } = call;
   const caller = call.participants.find(({ user }) => user.user_id === call.initiator_id)?.user;
   const group = live("chats").get(call.chat_id)?.title;
-  useEffect(() => ring("incoming"), []);
+  useRinging(call.chat_id);
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
@@ -56,6 +57,7 @@ export function CallLayer() {
   const [incoming] = live("incomingCalls");
   return (
     <>
+      <Rejoin />
       {active && <CallScreen key={active.callId} call={active} />}
       {incoming && <IncomingCall key={incoming.call_id} call={incoming} />}
     </>

@@ -14,6 +14,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { live, me } from "../account/session.ts";
 import { ring } from "../activity/sounds.ts";
 import { chatName } from "../chats/describe.ts";
+import { now } from "../lib/clock.ts";
 import { classes, duration } from "../lib/format.ts";
 import { useNow } from "../lib/hooks.ts";
 import { UserAvatar } from "../ui/avatar.tsx";
@@ -60,9 +61,9 @@ function Tile({ user, stream, hasVideo, muted, isScreen, isOwn, note }: TileProp
 }
 
 function Progress({ state: { phase, call } }: { state: CallSnapshot }) {
-  const now = useNow(1000);
+  useNow(1000);
   return phase === "connected"
-    ? duration((now - Date.parse(call.answered_at ?? call.started_at)) / 1000)
+    ? duration((now() - Date.parse(call.answered_at ?? call.started_at)) / 1000)
     : PHASES[phase];
 }
 
@@ -131,6 +132,8 @@ export function CallScreen({ call }: { call: Call }) {
     .filter((participant) => participant.state === "ringing")
     .slice(0, state.peers.length ? 0 : 4);
   const count = state.peers.length + rung.length;
+  const screens = state.peers.filter(({ participant }) => participant.screen_sharing).length;
+  const isPresenting = screens > 0 && count > screens;
   return (
     <dialog
       ref={dialog}
@@ -153,8 +156,12 @@ export function CallScreen({ call }: { call: Call }) {
         </div>
       </header>
       <div
-        class="call-tiles"
-        style={{ "--columns": Math.ceil(Math.sqrt(count)) || 1, "--narrow-columns": count > 2 ? 2 : 1 }}
+        class={classes("call-tiles", isPresenting && "presenting")}
+        style={{
+          "--columns": isPresenting ? count - screens : Math.ceil(Math.sqrt(count)) || 1,
+          "--narrow-columns": count > 2 ? 2 : 1,
+          "--screens": screens,
+        }}
       >
         {state.peers.map(({ participant: { user, muted, screen_sharing }, stream, hasVideo, link }) => (
           <Tile

@@ -1,29 +1,44 @@
 import type { CallState } from "@hubbub/sdk";
-import { AudioLines, Phone, PhoneIncoming, PhoneMissed, PhoneOutgoing, Video } from "lucide-preact";
-import { client, live, me, useEvent } from "../account/session.ts";
+import {
+  AudioLines,
+  type LucideIcon,
+  Phone,
+  PhoneIncoming,
+  PhoneMissed,
+  PhoneOff,
+  PhoneOutgoing,
+  Video,
+} from "lucide-preact";
+import { client, live, me } from "../account/session.ts";
+import { usePaged } from "../cache/queries.ts";
 import { ChatAvatar } from "../chats/chat-avatar.tsx";
 import { chatName, isMe, mayPost } from "../chats/describe.ts";
 import { classes, clockTime, dayName, duration } from "../lib/format.ts";
-import { usePaged } from "../lib/loading.ts";
 import { rooted } from "../lib/root.ts";
 import { Button } from "../ui/buttons.tsx";
 import { Page, Section } from "../ui/page.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { announceEnd } from "./call-screen.tsx";
+import { whyUnanswered } from "./outcome.ts";
 
 /** A call to someone who is busy has ended before it has a screen. */
 export const startCall = (chatId: string, video: boolean) => client().calls.start(chatId, { video }).then(announceEnd);
 
+function outcomeOf(call: CallState): [LucideIcon, string] {
+  if (call.initiator_id === me().user_id) {
+    return call.ended_at && call.duration_seconds === null
+      ? [PhoneOff, whyUnanswered(call)]
+      : [PhoneOutgoing, "Outgoing"];
+  }
+  const own = call.participants.find(({ user }) => isMe(user))?.state;
+  if (own === "declined") return [PhoneOff, "You declined"];
+  return own === "missed" || own === "busy" ? [PhoneMissed, "Missed"] : [PhoneIncoming, "Incoming"];
+}
+
 function PastCall({ call }: { call: CallState }) {
   const chat = live("chats").get(call.chat_id);
-  const isOutgoing = call.initiator_id === me().user_id;
-  const wasMissed =
-    !isOutgoing && call.participants.some(({ user, state }) => isMe(user) && (state === "missed" || state === "busy"));
-  const [Icon, direction] = wasMissed
-    ? [PhoneMissed, "Missed"]
-    : isOutgoing
-      ? [PhoneOutgoing, "Outgoing"]
-      : [PhoneIncoming, "Incoming"];
+  const [Icon, direction] = outcomeOf(call);
+  const wasMissed = Icon === PhoneMissed;
   const isVideo = call.call_type === "video";
   const facts = [
     direction,
@@ -57,7 +72,6 @@ function PastCall({ call }: { call: CallState }) {
 
 export function CallHistory() {
   const calls = usePaged("call.list", {}, "calls");
-  useEvent("call.state", ({ ended_at }) => ended_at && calls.reload());
   return (
     <Page title="Calls">
       <div class="card row">

@@ -11,11 +11,12 @@ import {
   UserRoundPlus,
 } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import { call, client, live, useEvent } from "../account/session.ts";
+import { client, live } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
+import { usePaged } from "../cache/queries.ts";
 import { counted } from "../lib/format.ts";
-import { usePaged } from "../lib/loading.ts";
 import { rooted } from "../lib/root.ts";
-import { navigate } from "../lib/router.ts";
+import { navigate } from "../lib/router.tsx";
 import { AvatarEditor } from "../media/avatar-editor.tsx";
 import { PersonRow, profilePath } from "../people/person.tsx";
 import { PeoplePicker } from "../people/picker.tsx";
@@ -57,7 +58,6 @@ function memberOptions(chat: Chat, { user, role }: Member): MenuItems {
 
 function Members({ chat }: { chat: Chat }) {
   const members = usePaged("chat.member.list", { chat_id: chat.chat_id }, "members");
-  useEvent("entry", (entry) => entry.chat_id === chat.chat_id && entry.kind === "members" && members.reload());
   useEffect(() => client().presence.watch(members.items.map(({ user }) => user.user_id)), [members.items]);
   return (
     <Section title={counted(chat.member_count, "member")}>
@@ -100,14 +100,18 @@ export function ChatInfo({ chatId: chat_id }: { chatId: string }) {
     </FormDialog>
   );
   const picture = <ChatAvatar chat={chat} size={84} />;
+  const removePicture = () =>
+    confirmThen("Remove the group’s picture?", "This can’t be undone.", "Remove", () =>
+      call("chat.avatar.delete", { chat_id }),
+    );
   const leave = () => call("chat.member.remove", { chat_id, user_id: "me" }).then(() => navigate("/chats"));
   return (
     <Dialog title={peer ? "Chat details" : "Group settings"}>
       <div class="portrait">
         {!peer && mayManage(chat) ? (
           <AvatarEditor
-            onChosen={(media_id) => call("chat.avatar.put", { chat_id, media_id })}
-            onRemove={chat.avatar_url ? () => call("chat.avatar.delete", { chat_id }) : undefined}
+            onChosen={({ media_id }) => call("chat.avatar.put", { chat_id, media_id })}
+            onRemove={chat.avatar_url ? removePicture : undefined}
           >
             {picture}
           </AvatarEditor>

@@ -1,21 +1,27 @@
 import type { Chat } from "@hubbub/sdk";
-import { AtSign, BellOff, CloudOff, MessagesSquare, Phone, Pin, SquarePen } from "lucide-preact";
-import { useCallback, useState } from "preact/hooks";
-import { live } from "../account/session.ts";
-import { draftOf } from "../conversation/drafts.ts";
+import { AtSign, BellOff, CircleAlert, CloudOff, MessagesSquare, Phone, Pin, SquarePen } from "lucide-preact";
+import { useCallback, useRef, useState } from "preact/hooks";
+import { isOnline, live } from "../account/session.ts";
+import { useFetched } from "../cache/queries.ts";
+import { draftIn } from "../conversation/draft.tsx";
 import { Ticks, ticksOf } from "../conversation/ticks.tsx";
+import { unsentIn } from "../conversation/unsent.tsx";
+import { useArrival } from "../lib/focus.ts";
 import { listTime } from "../lib/format.ts";
 import { useDebounced } from "../lib/hooks.ts";
 import { nameOf } from "../lib/names.ts";
 import { rooted } from "../lib/root.ts";
+import { useKeptState } from "../lib/router.tsx";
 import { Badge, Button, Tabs } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { SearchBox } from "../ui/forms.tsx";
+import { useContextMenu } from "../ui/long-press.ts";
 import { openMenu } from "../ui/menu.tsx";
+import { useRoving } from "../ui/roving.ts";
 import { Empty, PagedList, Skeleton } from "../ui/states.tsx";
 import { ChatAvatar } from "./chat-avatar.tsx";
 import { ownOptions } from "./chat-options.tsx";
-import { chatName, isMe, isMuted, isRequest, preview, typingText } from "./describe.ts";
+import { chatName, chatsNamed, isMe, isMuted, isRequest, preview, typingText } from "./describe.ts";
 import { NewChat } from "./new-chat.tsx";
 import { MessagesFound } from "./search.tsx";
 
@@ -43,26 +49,53 @@ export const NotLoaded = () =>
     <Skeleton rows={6} />
   );
 
-export const chatsNamed = (query: string) =>
-  live("chatList").filter((chat) =>
-    `${chatName(chat)} ${chat.peer?.username ?? ""}`.toLowerCase().includes(query.toLowerCase()),
-  );
+/** Calls and other events are never a chat's `last_message`, so a chat that has only those is asked for its latest. */
+function LatestEvent({ chat: { chat_id, head_seq, first_seq } }: { chat: Chat }) {
+  const input = { chat_id, before_seq: head_seq + 1, limit: 1 };
+  const latest = useFetched("message.list", input, { enabled: head_seq > first_seq });
+  const [message] = latest.value?.messages ?? [];
+  if (message) return preview(message);
+  return head_seq > first_seq && !latest.value ? "" : "No messages yet";
+}
 
 function Latest({ chat, isOpen }: { chat: Chat; isOpen: boolean }) {
   const typing = typingText(live("typing").get(chat.chat_id), chat);
-  const [draft, last] = [!isOpen && draftOf(chat), chat.last_message];
+  const [{ text, files }, last] = [draftIn(chat.chat_id), chat.last_message];
+  const unsent = unsentIn(chat.chat_id);
+  const failed = unsent.find(({ error }) => error);
+  const flagged = (flag: string, words: string | undefined) => (
+    <>
+      <span class="alarming">{flag}: </span>
+      {words?.slice(0, 200) || "📎 File"}
+    </>
+  );
   if (typing) return <span class="accent">{typing}</span>;
-  if (draft)
-    return (
-      <>
-        <span class="alarming">Draft: </span>
-        {draft}
-      </>
-    );
-  if (!last) return "No messages yet";
+  if (failed) return flagged("Not sent", failed.content.text ?? "");
+  if (!isOpen && (text || files.length)) return flagged("Draft", text);
+  if (unsent.length && !isOnline.value) return flagged("Waiting", unsent.at(-1)?.content.text ?? "");
+  if (!last) return <LatestEvent chat={chat} />;
   const sender = chat.peer ? "" : `${isMe(last.sender) ? "You" : nameOf(last.sender).split(" ")[0]}: `;
   return sender + preview(last).slice(0, 200);
 }
+
+/** What was written for chats that one is no longer in. */
+function Stranded() {
+  const failedIn = live("outbox").flatMap(({ chat_id, error }) => (error ? chat_id : []));
+  const draftedIn = [...live("drafts")].flatMap(([chatId, { text, files }]) => (text || files.length ? chatId : []));
+  return [...new Set([...failedIn, ...draftedIn])]
+    .filter((chatId) => !live("chats").has(chatId))
+    .map((chatId) => (
+      <a class="row chat-row" key={chatId} href={rooted(`/chats/${chatId}`)} data-row>
+        <CircleAlert class="alarming" />
+        <span class="lines grow">
+          <strong class="alarming">Not sent</strong>
+          <span class="clip soft">To a chat that you’re no longer in</span>
+        </span>
+      </a>
+    ));
+}
+
+const openOrFirst = (rows: HTMLElement[]) => rows.find((row) => row.ariaCurrent) ?? rows[0];
 
 function ChatRow({ chat, isOpen }: { chat: Chat; isOpen: boolean }) {
   const last = chat.last_message;
@@ -72,7 +105,8 @@ function ChatRow({ chat, isOpen }: { chat: Chat; isOpen: boolean }) {
       class="row chat-row"
       href={rooted(`/chats/${chat.chat_id}`)}
       aria-current={isOpen || undefined}
-      onContextMenu={(event) => openMenu(event, ownOptions(chat))}
+      data-row
+      {...useContextMenu((event) => openMenu(event, ownOptions(chat)))}
     >
       <ChatAvatar chat={chat} size={50} />
       <span class="lines grow">
@@ -98,8 +132,10 @@ function ChatRow({ chat, isOpen }: { chat: Chat; isOpen: boolean }) {
 }
 
 export function ChatList({ openId }: { openId?: string }) {
-  const [text, setText] = useState("");
-  const [filter, setFilter] = useState<Filter>("All");
+  const [text, setText] = useKeptState("chat search", "");
+  const [filter, setFilter] = useKeptState<Filter>("chat filter", "All");
+  const [heading, list] = [useArrival<HTMLHeadingElement>(), useRef<HTMLDivElement>(null)];
+  useRoving(list, openOrFirst);
   const [shown, setShown] = useState(ROWS_AT_ONCE);
   const query = useDebounced(text.trim());
   const chats = query ? chatsNamed(query) : live("chatList").filter(FILTERS[filter]);
@@ -119,12 +155,15 @@ export function ChatList({ openId }: { openId?: string }) {
   return (
     <section class="chat-list" aria-label="Chats">
       <header class="bar">
-        <h1 class="grow">Chats</h1>
+        <h1 class="grow" ref={heading}>
+          Chats
+        </h1>
         <Button icon={SquarePen} label="New chat" onClick={newChat} />
       </header>
       <SearchBox label="Search chats and messages" value={text} onChange={setText} />
       {!query && <Tabs label="Show" options={filterOptions(filter)} value={filter} onChange={setFilter} />}
-      <div class="scroll">
+      <div class="scroll" ref={list}>
+        {live("loaded") && !query && <Stranded />}
         {live("loaded") ? (
           <PagedList paged={paged} empty={!query && empty}>
             {(chat) => <ChatRow key={chat.chat_id} chat={chat} isOpen={chat.chat_id === openId} />}

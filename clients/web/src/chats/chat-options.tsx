@@ -1,6 +1,8 @@
 import type { Chat, Input } from "@hubbub/sdk";
 import { Archive, ArchiveRestore, Bell, BellOff, CheckCheck, Pin, PinOff } from "lucide-preact";
-import { call, client } from "../account/session.ts";
+import { client } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
+import { now } from "../lib/clock.ts";
 import type { MenuItems } from "../ui/menu.tsx";
 import { isMuted } from "./describe.ts";
 
@@ -11,7 +13,7 @@ const CENTURY = 876_000 * HOUR;
 export function ownOptions(chat: Chat): MenuItems {
   const { chat_id, pinned, archived } = chat;
   const set = (state: Omit<Input<"chat.state.update">, "chat_id">) => call("chat.state.update", { chat_id, ...state });
-  const mute = (milliseconds: number) => () => set({ muted_until: new Date(Date.now() + milliseconds).toISOString() });
+  const mute = (milliseconds: number) => () => set({ muted_until: new Date(now() + milliseconds).toISOString() });
   const muting = isMuted(chat)
     ? [{ label: "Unmute", icon: Bell, run: () => set({ muted_until: null }) }]
     : [

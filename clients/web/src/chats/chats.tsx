@@ -1,6 +1,7 @@
 import { MessageCircleOff, MessagesSquare } from "lucide-preact";
 import { live } from "../account/session.ts";
 import { Conversation } from "../conversation/conversation.tsx";
+import { StrandedDraft, Unsent } from "../conversation/unsent.tsx";
 import { rooted } from "../lib/root.ts";
 import { Button } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
@@ -11,9 +12,13 @@ import { NewChat } from "./new-chat.tsx";
 function OpenChat({ id }: { id: string }) {
   const chat = live("chats").get(id);
   if (chat) return <Conversation key={id} chat={chat} />;
-  if (!live("loaded")) return <NotLoaded />;
+  if (live("connection") !== "online") return <NotLoaded />; // it may be newer than what the device has
   return (
     <Empty icon={MessageCircleOff} title="You’re not in this chat" hint="You may have left it, or been removed.">
+      <div class="stranded">
+        <Unsent chatId={id} />
+        <StrandedDraft chatId={id} />
+      </div>
       <a class="button" href={rooted("/chats")}>
         Back to chats
       </a>

@@ -1,7 +1,10 @@
 import type { CallSummary, Chat, Message, SystemEvent, UserCard } from "@hubbub/sdk";
-import { me } from "../account/session.ts";
+import { live, me } from "../account/session.ts";
+import { whyUnanswered } from "../calls/outcome.ts";
+import { now } from "../lib/clock.ts";
 import { duration } from "../lib/format.ts";
 import { nameOf } from "../lib/names.ts";
+import { givenName } from "../media/file-names.ts";
 
 const NAMES = new Intl.ListFormat("en");
 export const FILE_KINDS: Record<string, string> = {
@@ -22,11 +25,16 @@ export const isMe = (user: UserCard) => user.user_id === me().user_id;
 export const chatName = (chat: Chat) => (chat.peer ? nameOf(chat.peer) : (chat.title ?? "Group"));
 /** A message request that waits for this person's answer. */
 export const isRequest = (chat: Chat) => chat.requested_of === me().user_id;
-export const isMuted = (chat: Chat) => !!chat.muted_until && Date.parse(chat.muted_until) > Date.now();
+export const isMuted = (chat: Chat) => !!chat.muted_until && Date.parse(chat.muted_until) > now();
 export const mayManage = (chat: Chat) => !chat.blocked && (chat.chat_type === "private" || chat.role === "admin");
 export const mayPost = (chat: Chat) => !chat.blocked && (!chat.admins_only || chat.role === "admin");
 export const mayCall = (chat: Chat) => mayPost(chat) && !chat.requested_of;
 export const lifetime = (seconds: number) => LIFETIMES.find(([each]) => each === seconds)?.[1] ?? duration(seconds);
+
+export const chatsNamed = (query: string) =>
+  live("chatList").filter((chat) =>
+    `${chatName(chat)} ${chat.peer?.username ?? ""}`.toLowerCase().includes(query.toLowerCase()),
+  );
 
 export function typingText(users: readonly UserCard[] | undefined, chat: Chat): string | undefined {
   if (!users?.length) return undefined;
@@ -39,17 +47,18 @@ export function preview(message: Message): string {
   if (message.system_event) return systemText(message, message.system_event);
   if (message.deleted_at) return "Message deleted";
   const [file] = message.attachments;
+  const name = file && givenName(file);
   return (
     message.text ||
-    (file?.type === "file" && file.file_name ? `📎 ${file.file_name}` : (FILE_KINDS[message.message_type] ?? "Message"))
+    (name ? `${file.type === "audio" ? "🎵" : "📎"} ${name}` : (FILE_KINDS[message.message_type] ?? "Message"))
   );
 }
 
 function callText(call: CallSummary, isMine: boolean): string {
   const kind = call.call_type === "video" ? "Video call" : "Voice call";
   if (call.duration_seconds !== null) return `${kind} · ${duration(call.duration_seconds)}`;
-  if (call.status === "declined") return `${kind} · declined`;
-  return isMine ? `${kind} · no answer` : `Missed ${kind.toLowerCase()}`;
+  if (isMine || call.status === "declined") return `${kind} · ${whyUnanswered(call).toLowerCase()}`;
+  return `Missed ${kind.toLowerCase()}`;
 }
 
 function settingsText({ title, avatar_url, admins_only, disappear_seconds: seconds }: SystemEvent): string {

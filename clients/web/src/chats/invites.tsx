@@ -1,7 +1,9 @@
 import { Copy, Link, Trash2, UsersRound } from "lucide-preact";
-import { call } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
+import { useFetched, usePaged } from "../cache/queries.ts";
+import { now } from "../lib/clock.ts";
 import { counted, fullTime } from "../lib/format.ts";
-import { useLoad, usePaged } from "../lib/loading.ts";
+import { useNow } from "../lib/hooks.ts";
 import { fullUrl } from "../lib/root.ts";
 import { Button } from "../ui/buttons.tsx";
 import { Page, Section } from "../ui/page.tsx";
@@ -11,13 +13,17 @@ import { enter } from "./new-chat.tsx";
 
 export function InviteLinks({ chatId: chat_id }: { chatId: string }) {
   const invites = usePaged("chat.invite.list", { chat_id }, "invites");
+  useNow(10_000);
   const linkTo = (code: string) => fullUrl(`/join/${code}`);
   return (
     <Section title="Invite links">
-      <Button kind="quiet" icon={Link} onClick={() => call("chat.invite.create", { chat_id }).then(invites.reload)}>
+      <Button kind="quiet" icon={Link} onClick={() => call("chat.invite.create", { chat_id })}>
         Create a link
       </Button>
-      <PagedList paged={invites} empty={null}>
+      <PagedList
+        paged={{ ...invites, items: invites.items.filter(({ expires_at }) => Date.parse(expires_at) > now()) }}
+        empty={null}
+      >
         {({ invite_id, code, expires_at }) => (
           <div class="row" key={invite_id}>
             <span class="lines grow">
@@ -28,7 +34,7 @@ export function InviteLinks({ chatId: chat_id }: { chatId: string }) {
             <Button
               icon={Trash2}
               label="Revoke link"
-              onClick={() => call("chat.invite.revoke", { chat_id, invite_id }).then(invites.reload)}
+              onClick={() => call("chat.invite.revoke", { chat_id, invite_id })}
             />
           </div>
         )}
@@ -38,7 +44,7 @@ export function InviteLinks({ chatId: chat_id }: { chatId: string }) {
 }
 
 export function Invitation({ code }: { code: string }) {
-  const invite = useLoad("chat.invite.get", { code });
+  const invite = useFetched("chat.invite.get", { code });
   return (
     <Page title="Invitation" back="/chats">
       <Await loaded={invite}>

@@ -1,8 +1,9 @@
 import type { Input, UserCard } from "@hubbub/sdk";
 import { UsersRound } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { call, client } from "../account/session.ts";
-import { navigate } from "../lib/router.ts";
+import { client } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
+import { navigate } from "../lib/router.tsx";
 import { Person } from "../people/person.tsx";
 import { PeopleFinder, PeoplePicker } from "../people/picker.tsx";
 import { Button } from "../ui/buttons.tsx";

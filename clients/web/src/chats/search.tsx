@@ -1,17 +1,20 @@
 import { Search, SearchX } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { live } from "../account/session.ts";
+import { usePaged } from "../cache/queries.ts";
 import { listTime } from "../lib/format.ts";
 import { useDebounced } from "../lib/hooks.ts";
-import { usePaged } from "../lib/loading.ts";
 import { nameOf } from "../lib/names.ts";
 import { rooted } from "../lib/root.ts";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Dialog } from "../ui/dialogs.tsx";
 import { SearchBox } from "../ui/forms.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
+import { useLiving } from "./living.ts";
 
 const LEAD_IN = 18;
+/** By chat, so that the search is there again after a look at one of its hits. */
+const searches = new Map<string, string>();
 
 /** The text from just before its first match, which is marked. */
 function Excerpt({ text, query }: { text: string; query: string }) {
@@ -31,9 +34,12 @@ function Excerpt({ text, query }: { text: string; query: string }) {
 export function MessagesFound({ query, chatId }: { query: string; chatId?: string }) {
   const found = usePaged("message.search", { query, chat_id: chatId }, "messages");
   return (
-    <PagedList paged={found} empty={<Empty icon={SearchX} title="No messages found" />}>
+    <PagedList
+      paged={{ ...found, items: useLiving(found.items) }}
+      empty={<Empty icon={SearchX} title="No messages found" />}
+    >
       {({ message_id, chat_id, seq, sender, text, created_at }) => (
-        <a class="row chat-row" key={message_id} href={rooted(`/chats/${chat_id}?at=${seq}`)}>
+        <a class="row chat-row" key={message_id} href={rooted(`/chats/${chat_id}?at=${seq}`)} data-row>
           <UserAvatar user={sender} size={42} />
           <span class="lines grow">
             <span class="line">
@@ -52,7 +58,8 @@ export function MessagesFound({ query, chatId }: { query: string; chatId?: strin
 }
 
 export function SearchInChat({ chatId }: { chatId: string }) {
-  const [text, setText] = useState("");
+  const [text, setText] = useState(searches.get(chatId) ?? "");
+  searches.set(chatId, text);
   const query = useDebounced(text.trim());
   return (
     <Dialog title="Search this chat">

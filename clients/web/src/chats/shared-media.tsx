@@ -1,22 +1,24 @@
 import { Images } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { usePaged } from "../lib/loading.ts";
+import { usePaged } from "../cache/queries.ts";
 import { Attachments, isVisual, Thumbnail } from "../media/attachments.tsx";
 import { Tabs } from "../ui/buttons.tsx";
 import { Dialog } from "../ui/dialogs.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
+import { useLiving } from "./living.ts";
 
 const KINDS = [
   ["image", "Photos"],
   ["video", "Videos"],
-  ["audio", "Voice notes"],
+  ["audio", "Audio"],
   ["file", "Files"],
 ] as const;
 
 export function SharedMedia({ chatId }: { chatId: string }) {
   const [type, setType] = useState<(typeof KINDS)[number][0]>("image");
   const messages = usePaged("message.media.list", { chat_id: chatId, type }, "messages");
-  const files = messages.items.flatMap(({ attachments }) => attachments.filter((file) => file.type === type));
+  const living = useLiving(messages.items);
+  const files = living.flatMap(({ attachments }) => attachments.filter((file) => file.type === type));
   return (
     <Dialog title="Shared media">
       <Tabs label="Kind" options={KINDS} value={type} onChange={setType} />
@@ -27,7 +29,7 @@ export function SharedMedia({ chatId }: { chatId: string }) {
         >
           {([index, file]) =>
             isVisual(file) ? (
-              <Thumbnail key={type + index} files={files} index={index} small />
+              <Thumbnail key={type + index} files={files} index={index} owner={{ messages: living }} small />
             ) : (
               <Attachments key={type + index} files={[file]} />
             )

@@ -1,92 +1,113 @@
-import type { Chat } from "@hubbub/sdk";
-import type { Signal } from "@preact/signals";
-import { Check, Mic, Paperclip, Pencil, Reply, SendHorizontal, Smile, X } from "lucide-preact";
+import type { Chat, Message } from "@hubbub/sdk";
+import { Check, type LucideIcon, Mic, Paperclip, Pencil, Reply, SendHorizontal, Smile, X } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { call, client } from "../account/session.ts";
+import { client } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
 import { preview } from "../chats/describe.ts";
+import { useMessage } from "../chats/living.ts";
+import { useLatest } from "../lib/hooks.ts";
 import { nameOf } from "../lib/names.ts";
 import { isSendKey, isTouchScreen } from "../lib/page.ts";
 import { Recorder } from "../media/recorder.tsx";
-import { FileButton, UploadTray } from "../media/upload-tray.tsx";
+import { FileButton } from "../media/upload-tray.tsx";
+import { pastedFiles } from "../media/uploads.ts";
 import { Button } from "../ui/buttons.tsx";
 import { ALL_EMOJI, EmojiChoices } from "../ui/emoji.tsx";
 import { GrowingText } from "../ui/forms.tsx";
 import { openPopup } from "../ui/menu.tsx";
-import { attempt } from "../ui/toasts.tsx";
-import { draftOf, saveDraft, setDraft } from "./drafts.ts";
-import { edit, type Intent, mayEdit } from "./intent.ts";
-import { useMentions } from "./mentions.tsx";
-import { send, uploadsFor } from "./sending.ts";
+import { namesIn } from "../ui/rich-text.tsx";
+import { attempt, toast } from "../ui/toasts.tsx";
+import { attach, draftIn, LocalFiles } from "./draft.tsx";
+import { type Edit, edit, edits, mayEdit, setEdit, summons } from "./intent.ts";
+import { offerToNotify, useMentions } from "./mentions.tsx";
 
-const DRAFT_PAUSE_MS = 2000;
 /** The server's limit, which counts code points. */
 const MOST_CHARACTERS = 16_000;
 
-function IntentNotice({ intent: { kind, message }, onCancel }: { intent: NonNullable<Intent>; onCancel: () => void }) {
+function Notice(props: { icon: LucideIcon; title: string; message?: Message | null; onCancel: () => void }) {
   return (
     <div class="line intent">
-      {kind === "edit" ? <Pencil class="accent" /> : <Reply class="accent" />}
+      <props.icon class="accent" />
       <span class="lines grow">
-        <strong class="accent clip">{kind === "edit" ? "Editing" : `Replying to ${nameOf(message.sender)}`}</strong>
-        <span class="clip soft">{preview(message).slice(0, 200)}</span>
+        <strong class="accent clip">{props.title}</strong>
+        <span class="clip soft">
+          {props.message === null ? "The message has gone." : props.message && preview(props.message).slice(0, 200)}
+        </span>
       </span>
-      <Button icon={X} label="Cancel" onClick={onCancel} />
+      <Button icon={X} label="Cancel" onClick={props.onCancel} />
     </div>
   );
 }
 
-export function Composer({ chat, intent }: { chat: Chat; intent: Signal<Intent> }) {
+function ReplyNotice({ chatId, messageId, onCancel }: { chatId: string; messageId: string; onCancel: () => void }) {
+  const message = useMessage(chatId, messageId);
+  useEffect(() => {
+    // The server would refuse a reply to it.
+    if (message === null) client().drafts.update(chatId, { reply_to_id: null });
+  }, [chatId, message]);
+  const title = message ? `Replying to ${nameOf(message.sender)}` : "Replying";
+  return <Notice icon={Reply} title={title} message={message} onCancel={onCancel} />;
+}
+
+function EditNotice({ editing: { message: before, text }, onCancel }: { editing: Edit; onCancel: () => void }) {
+  const { chat_id } = before;
+  const message = useMessage(chat_id, before.message_id);
+  const keepRevision = useLatest(() => {
+    const revised = text === before.text ? "" : text;
+    if (revised) client().drafts.update(chat_id, { text: [revised, draftIn(chat_id).text].filter(Boolean).join("\n") });
+    toast(`The message has gone.${revised && " What you wrote is in the message box."}`);
+    onCancel();
+  });
+  useEffect(() => void (message === null && keepRevision.current()), [message, keepRevision]);
+  return <Notice icon={Pencil} title="Editing" message={message} onCancel={onCancel} />;
+}
+
+export function Composer({ chat }: { chat: Chat }) {
   const { chat_id } = chat;
+  const { drafts, outbox, chats } = client();
   const box = useRef<HTMLTextAreaElement>(null);
-  const [revision, setRevision] = useState("");
   const [isRecording, setIsRecording] = useState(false);
-  const current = intent.value;
-  const editing = current?.kind === "edit" ? current.message : undefined;
-  const draft = draftOf(chat);
-  const text = editing ? revision : draft;
-  const uploads = uploadsFor(chat_id);
-  const canSend = !!text.trim() || (!editing && uploads.items.value.length > 0);
+  const editing = edits.value[chat_id];
+  const draft = draftIn(chat_id);
+  const { reply_to_id } = draft;
+  const text = editing ? editing.text : draft.text;
+  const canSend = !!text.trim() || (editing ? editing.message.attachments : draft.files).length > 0;
   const mentions = useMentions(chat, text, setText);
 
+  const atFirst = useRef(summons.peek()).current;
   useLayoutEffect(() => {
-    if (current?.kind === "edit") setRevision(current.message.text ?? "");
-    if (current || !isTouchScreen()) box.current?.focus();
-  }, [current]);
-  useEffect(() => {
-    const timer = setTimeout(() => saveDraft(chat_id), DRAFT_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [chat_id, draft]);
-  useEffect(() => () => void saveDraft(chat_id), [chat_id]);
+    if (summons.value !== atFirst || !isTouchScreen()) box.current?.focus();
+  }, [summons.value, atFirst]);
 
-  function setText(next: string) {
-    if (editing) return setRevision(next);
-    setDraft(chat_id, next);
-    client().chats.setTyping(chat_id, !!next);
+  function setText(text: string) {
+    if (editing) return setEdit(chat_id, { ...editing, text });
+    drafts.update(chat_id, { text });
+    chats.setTyping(chat_id, !!text);
   }
-  function clearIntent() {
-    intent.value = undefined;
+  function cancel() {
+    if (editing) setEdit(chat_id, undefined);
+    else drafts.update(chat_id, { reply_to_id: null });
+    box.current?.focus();
   }
   async function submit() {
     if (!canSend) return;
     if ([...text.trim()].length > MOST_CHARACTERS)
       throw new Error(`A message holds at most ${MOST_CHARACTERS.toLocaleString()} characters.`);
-    if (!editing) {
-      send(chat_id, {
-        text: text.trim() || undefined,
-        reply_to_id: current?.message.message_id,
-        mention_ids: mentions.ids(),
-      });
-      setDraft(chat_id, "");
-    } else if (text.trim() !== editing.text) {
-      await call("message.edit", { chat_id, message_id: editing.message_id, text: text.trim() });
-    }
-    clearIntent();
     box.current?.focus();
+    if (!editing) return void drafts.send(chat_id, { mention_names: chat.peer ? undefined : namesIn(text) });
+    const { message } = editing;
+    if (text.trim() !== message.text)
+      await call("message.edit", { chat_id, message_id: message.message_id, text: text.trim() });
+    setEdit(chat_id, undefined);
+    if (!chat.peer) offerToNotify(message, text);
   }
   function sendVoiceNote(recording: File) {
-    uploads.add([recording]);
-    send(chat_id, { reply_to_id: current?.message.message_id });
-    clearIntent();
+    void outbox.send(chat_id, { files: [recording], reply_to_id });
+    drafts.update(chat_id, { reply_to_id: null });
+  }
+  function keepVoiceNote(recording: File) {
+    drafts.attach(chat_id, [recording]);
+    toast("Your recording is kept in that chat’s message box.");
   }
   function insert(emoji: string) {
     if (!box.current) return;
@@ -99,18 +120,22 @@ export function Composer({ chat, intent }: { chat: Chat; intent: Signal<Intent> 
       event.key === "ArrowUp" && !text && client().state.timelines.get(chat_id)?.messages.findLast(mayEdit);
     if (mentions.takeKey(event)) return event.preventDefault();
     if (isSendKey(event)) void attempt(submit);
-    else if (event.key === "Escape") clearIntent();
-    else if (latestOwn) edit(latestOwn, intent);
+    else if (event.key === "Escape" && !event.isComposing) cancel();
+    else if (latestOwn) edit(latestOwn);
     else return;
     event.preventDefault();
   }
   return (
     <div class="composer">
       {mentions.list}
-      {current && <IntentNotice intent={current} onCancel={clearIntent} />}
-      <UploadTray uploads={uploads} />
+      {editing ? (
+        <EditNotice editing={editing} onCancel={cancel} />
+      ) : (
+        reply_to_id && <ReplyNotice chatId={chat_id} messageId={reply_to_id} onCancel={cancel} />
+      )}
+      {!editing && <LocalFiles files={draft.files} onRemove={(id) => drafts.detach(chat_id, id)} />}
       {isRecording ? (
-        <Recorder onRecorded={sendVoiceNote} onEnd={() => setIsRecording(false)} />
+        <Recorder onRecorded={sendVoiceNote} onInterrupted={keepVoiceNote} onEnd={() => setIsRecording(false)} />
       ) : (
         <div class="composer-line">
           <FileButton
@@ -118,7 +143,7 @@ export function Composer({ chat, intent }: { chat: Chat; intent: Signal<Intent> 
             label="Attach files"
             multiple
             disabled={!!editing}
-            onFiles={(files) => uploads.add(files)}
+            onFiles={(files) => attach(chat_id, files)}
           />
           <GrowingText
             box={box}
@@ -126,7 +151,8 @@ export function Composer({ chat, intent }: { chat: Chat; intent: Signal<Intent> 
             value={text}
             onChange={setText}
             onKeyDown={onKeyDown}
-            onPaste={(event) => uploads.takePasted(event)}
+            onPaste={(event) => editing || pastedFiles(event, (files) => attach(chat_id, files))}
+            {...mentions.boxProps}
           />
           <Button
             class="wide-only"

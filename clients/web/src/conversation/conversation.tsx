@@ -1,28 +1,27 @@
-import type { Chat, Message } from "@hubbub/sdk";
-import { signal } from "@preact/signals";
-import { ArrowLeft, EllipsisVertical, Images, Info, Phone, Pin, Search, Timer, Video } from "lucide-preact";
-import { useMemo, useState } from "preact/hooks";
-import { client, isOnline, live, useEvent } from "../account/session.ts";
+import type { Chat } from "@hubbub/sdk";
+import { ArrowLeft, EllipsisVertical, Images, Info, Newspaper, Phone, Pin, Search, Timer, Video } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { client, isOnline, live } from "../account/session.ts";
 import { startCall } from "../calls/history.tsx";
 import { ChatAvatar } from "../chats/chat-avatar.tsx";
 import { ChatInfo } from "../chats/chat-info.tsx";
 import { ownOptions } from "../chats/chat-options.tsx";
 import { chatName, mayCall, mayPost, preview, typingText } from "../chats/describe.ts";
+import { useMessage } from "../chats/living.ts";
 import { SearchInChat } from "../chats/search.tsx";
 import { SharedMedia } from "../chats/shared-media.tsx";
+import { useArrival } from "../lib/focus.ts";
 import { ago, counted } from "../lib/format.ts";
 import { useNow } from "../lib/hooks.ts";
-import { useLoad } from "../lib/loading.ts";
 import { handleOf } from "../lib/names.ts";
-import { navigate } from "../lib/router.ts";
+import { navigate } from "../lib/router.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { openMenu } from "../ui/menu.tsx";
 import { Composer } from "./composer.tsx";
+import { attach } from "./draft.tsx";
 import { History } from "./history.tsx";
-import type { Intent } from "./intent.ts";
 import { RequestNotice } from "./request.tsx";
-import { uploadsFor } from "./sending.ts";
 
 function Status({ chat }: { chat: Chat }) {
   useNow(30_000);
@@ -42,12 +41,13 @@ function Header({ chat }: { chat: Chat }) {
     { label: chat.peer ? "Chat details" : "Group settings", icon: Info, run: showInfo },
     { label: "Search", icon: Search, run: search },
     { label: "Shared media", icon: Images, run: () => openDialog(<SharedMedia chatId={chat_id} />) },
+    !chat.peer && { label: "Posts", icon: Newspaper, run: () => navigate(`/feed/${chat_id}`) },
     ...ownOptions(chat),
   ];
   return (
     <header class="bar">
       <Button class="narrow-only" icon={ArrowLeft} label="Back to chats" onClick={() => navigate("/chats")} />
-      <button type="button" class="line grow chat-title" onClick={showInfo}>
+      <button type="button" class="line grow chat-title" ref={useArrival<HTMLButtonElement>()} onClick={showInfo}>
         <ChatAvatar chat={chat} size={40} />
         <span class="lines">
           <span class="line">
@@ -71,17 +71,16 @@ function Pinned({ chat }: { chat: Chat }) {
   const [turn, setTurn] = useState(0);
   const { chat_id, pinned_message_ids: ids } = chat;
   const index = ids.length - 1 - (turn % ids.length);
-  const pinned = useLoad("message.get", { chat_id, message_id: ids[index] ?? "" });
-  useEvent("entry", ({ message }) => message && message.message_id === ids[index] && pinned.set(message));
-  function visit(message: Message) {
-    navigate(`/chats/${chat_id}?at=${message.seq}`, { replace: true });
+  const pinned = useMessage(chat_id, ids[index] ?? "");
+  function visit() {
+    if (pinned) navigate(`/chats/${chat_id}?at=${pinned.seq}`, { replace: true });
     setTurn(turn + 1);
   }
   return (
-    <button type="button" class="strip" onClick={() => pinned.value && visit(pinned.value)}>
+    <button type="button" class="strip" onClick={visit}>
       <Pin class="accent" />
       <strong class="accent">Pinned{ids.length > 1 && ` ${index + 1}/${ids.length}`}</strong>
-      <span class="grow clip">{pinned.value && preview(pinned.value)}</span>
+      <span class="grow clip">{pinned && preview(pinned)}</span>
     </button>
   );
 }
@@ -101,11 +100,10 @@ function OngoingCall({ chat }: { chat: Chat }) {
 }
 
 export function Conversation({ chat }: { chat: Chat }) {
-  const intent = useMemo(() => signal<Intent>(undefined), []);
   function takeFiles(event: DragEvent) {
     if (!event.dataTransfer?.types.includes("Files") || !mayPost(chat)) return;
     event.preventDefault();
-    if (event.type === "drop") uploadsFor(chat.chat_id).add([...event.dataTransfer.files]);
+    if (event.type === "drop") attach(chat.chat_id, [...event.dataTransfer.files]);
   }
   return (
     <section class="conversation" aria-label={chatName(chat)} onDragOver={takeFiles} onDrop={takeFiles}>
@@ -113,9 +111,9 @@ export function Conversation({ chat }: { chat: Chat }) {
       <RequestNotice chat={chat} />
       <OngoingCall chat={chat} />
       {chat.pinned_message_ids.length > 0 && <Pinned chat={chat} />}
-      <History chat={chat} intent={intent} />
+      <History chat={chat} />
       {mayPost(chat) ? (
-        <Composer chat={chat} intent={intent} />
+        <Composer chat={chat} />
       ) : (
         <p class="composer closed">
           {chat.peer?.deleted

@@ -1,21 +1,22 @@
 import type { Chat, Message } from "@hubbub/sdk";
-import type { Signal } from "@preact/signals";
 import { ChevronDown } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { client, live } from "../account/session.ts";
+import { useLocation } from "preact-iso/router";
+import { client, live, useEvent } from "../account/session.ts";
 import { isMe, mayPost, preview } from "../chats/describe.ts";
 import { dayName, startOfDay } from "../lib/format.ts";
 import { useLatest } from "../lib/hooks.ts";
 import { isPageVisible } from "../lib/page.ts";
-import { address } from "../lib/router.ts";
+import { revisits } from "../lib/router.tsx";
 import { Badge, Button } from "../ui/buttons.tsx";
+import { useRoving } from "../ui/roving.ts";
 import { Failure, Spinner } from "../ui/states.tsx";
-import type { Intent } from "./intent.ts";
+import { goToMessageBox } from "./intent.ts";
 import { MessageRow } from "./message.tsx";
 import { keepOpen } from "./recent-chats.ts";
 import { HistoryScroller } from "./scrolling.ts";
 import { ticksOf } from "./ticks.tsx";
-import { Unsent, unsentIds } from "./unsent.tsx";
+import { StrandedDraft, Unsent, unsentIn } from "./unsent.tsx";
 
 const RUN_MS = 5 * 60_000;
 
@@ -29,7 +30,7 @@ function isOneRun(earlier: Message | undefined, later: Message | undefined): boo
   );
 }
 
-function rowsOf(messages: readonly Message[], chat: Chat, readSeq: number, intent: Signal<Intent>) {
+function rowsOf(messages: readonly Message[], chat: Chat, readSeq: number) {
   const firstUnread = messages.find(
     (message) => message.seq > readSeq && !message.system_event && !isMe(message.sender),
   );
@@ -50,14 +51,13 @@ function rowsOf(messages: readonly Message[], chat: Chat, readSeq: number, inten
       );
     rows.push(
       message.system_event ? (
-        <p key={message.seq} class="note" data-seq={message.seq}>
+        <p key={message.seq} class="note" data-seq={message.seq} data-row>
           {preview(message)}
         </p>
       ) : (
         <MessageRow
           key={message.seq}
           message={message}
-          intent={intent}
           inGroup={!chat.peer}
           startsRun={!isOneRun(before, message)}
           endsRun={!isOneRun(message, after)}
@@ -69,34 +69,57 @@ function rowsOf(messages: readonly Message[], chat: Chat, readSeq: number, inten
   });
 }
 
-/** Opens at the message named in the address, else at the first unread one. False until it has got there. */
-function useOpening(chat: Chat, scroller: HistoryScroller, readSeq: number): boolean {
+const unreadAfter = (chat: Chat | undefined) => (chat?.unread_count ? chat.read_seq : Number.POSITIVE_INFINITY);
+
+/** Opens at the message named in the address, else at the first unread one. `isOpen` is false until it has got there. */
+function useOpening(chat: Chat, scroller: HistoryScroller) {
+  const [readSeq, setReadSeq] = useState(unreadAfter(chat));
   const [isOpen, setIsOpen] = useState(false);
+  const { url, query } = useLocation();
+  const go = (jump: Promise<void>) => void jump.then(() => setIsOpen(true));
+  const toUnread = (seq: number) => scroller.jumpTo(seq + 1, { flash: false });
   const isFirst = useRef(true);
-  const url = address.value;
-  useEffect(() => {
-    const at = Number(url.searchParams.get("at"));
-    const toUnread = isFirst.current && Number.isFinite(readSeq);
-    const go =
-      at > 0 ? scroller.jumpTo(at) : toUnread ? scroller.jumpTo(readSeq + 1, { flash: false }) : scroller.jumpToEnd();
+  const open = useLatest(() => {
+    const at = Number(query.at);
+    go(
+      at > 0
+        ? scroller.jumpTo(at)
+        : isFirst.current && Number.isFinite(readSeq)
+          ? toUnread(readSeq)
+          : scroller.jumpToEnd(),
+    );
     isFirst.current = false;
-    void go.then(() => setIsOpen(true));
-  }, [url, scroller, readSeq]);
+  });
+  useLayoutEffect(() => open.current(), [url, revisits.value, open]);
+  // The device's copy did not know of what came meanwhile, and following the end would pass over it.
+  useEvent("synced", () => {
+    const seq = unreadAfter(client().state.chats.get(chat.chat_id));
+    if (!Number.isFinite(seq) || !scroller.isAtEnd) return;
+    setReadSeq(seq);
+    setIsOpen(false);
+    go(toUnread(seq));
+  });
   useLayoutEffect(() => keepOpen(chat.chat_id), [chat.chat_id]);
-  return isOpen;
+  return { isOpen, readSeq };
 }
 
-export function History({ chat, intent }: { chat: Chat; intent: Signal<Intent> }) {
+function lowestInView(rows: HTMLElement[]) {
+  const bottom = rows[0]?.closest(".scroll")?.getBoundingClientRect().bottom ?? 0;
+  return rows.findLast((row) => row.getBoundingClientRect().top < bottom);
+}
+
+export function History({ chat }: { chat: Chat }) {
   const { chat_id } = chat;
   const [, redraw] = useState({});
   const scroller = useMemo(() => new HistoryScroller(chat_id, () => redraw({})), [chat_id]);
-  const [readSeq] = useState(chat.unread_count ? chat.read_seq : Number.POSITIVE_INFINITY);
-  const isOpen = useOpening(chat, scroller, readSeq);
+  const { isOpen, readSeq } = useOpening(chat, scroller);
   const timeline = live("timelines").get(chat_id);
-  const isReady = isOpen && !!timeline?.loaded;
+  const isReady = !!timeline?.loaded;
   const messages = isReady ? scroller.windowOf(timeline) : [];
-  const content = useRef<HTMLDivElement>(null);
-  const isReading = isReady && isPageVisible.value;
+  const [log, content] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
+  useRoving(log, lowestInView);
+  const isCatchingUp = live("connection") === "connecting" || live("connection") === "syncing";
+  const isReading = isReady && isOpen && !isCatchingUp && isPageVisible.value;
   const markSeen = useLatest(() => isReading && client().chats.markRead(chat_id, scroller.seenSeq()));
 
   useLayoutEffect(() => {
@@ -109,7 +132,7 @@ export function History({ chat, intent }: { chat: Chat; intent: Signal<Intent> }
     for (const box of [content.current, scroller.element]) if (box) observer.observe(box);
     return () => observer.disconnect();
   }, [scroller]);
-  const unsent = unsentIds(chat_id);
+  const unsent = unsentIn(chat_id).map(({ client_id }) => client_id);
   const seenUnsent = useRef(new Set(unsent));
   useLayoutEffect(() => {
     if (unsent.some((id) => !seenUnsent.current.has(id))) void scroller.jumpToEnd();
@@ -135,18 +158,20 @@ export function History({ chat, intent }: { chat: Chat; intent: Signal<Intent> }
         class="scroll"
         role="log"
         aria-label="Messages"
-        aria-live={isReady && scroller.isAtEnd ? "polite" : "off"}
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-        tabIndex={0}
+        aria-live={isReading && scroller.isAtEnd ? "polite" : "off"}
+        ref={log}
+        onKeyDown={({ key }) => key === "Escape" && goToMessageBox()}
         onScroll={onScroll}
       >
         <div class="messages" ref={content}>
           {(!isReady || !scroller.showsOldest) && waiting}
-          {isReady && !messages.length && !unsent.length && (
+          {isReady && scroller.showsOldest && !messages.length && !unsent.length && (
             <p class="note">No messages yet.{mayPost(chat) && " Say hello!"}</p>
           )}
-          {rowsOf(messages, chat, readSeq, intent)}
-          {scroller.showsLatest ? <Unsent chatId={chat_id} /> : waiting}
+          {rowsOf(messages, chat, readSeq)}
+          {!scroller.showsLatest && waiting}
+          {(scroller.showsLatest || timeline?.error) && <Unsent chatId={chat_id} />}
+          {!mayPost(chat) && <StrandedDraft chatId={chat_id} />}
         </div>
       </div>
       {!scroller.isAtEnd && (

@@ -1,55 +1,52 @@
-import type { Chat, UserCard } from "@hubbub/sdk";
-import { useEffect, useState } from "preact/hooks";
-import { call } from "../account/session.ts";
+import type { Chat, Message, UserCard } from "@hubbub/sdk";
+import { useId, useState } from "preact/hooks";
+import { client } from "../account/session.ts";
+import { useFetched } from "../cache/queries.ts";
 import { isMe } from "../chats/describe.ts";
 import { Person } from "../people/person.tsx";
+import { NameLink, namesIn } from "../ui/rich-text.tsx";
+import { toast } from "../ui/toasts.tsx";
 
 const BEING_TYPED = /(?<=^|\s)@([^\s@]*)$/;
 
-/** Offers a group's members after an @, and finds those whom a text names. */
-export function useMentions(chat: Chat, text: string, setText: (text: string) => void) {
-  const [members, setMembers] = useState<UserCard[]>([]);
+/** Offers a group's members after an @. */
+export function useMentions({ chat_id, peer }: Chat, text: string, setText: (text: string) => void) {
   const [position, setPosition] = useState(0);
-  const { chat_id } = chat;
-  const wanted = !chat.peer && text.includes("@") ? chat.member_count : 0;
-  useEffect(() => {
-    if (!wanted) return;
-    call("chat.member.list", { chat_id, limit: 200 }).then(
-      (page) => setMembers(page.members.map(({ user }) => user)),
-      () => {},
-    );
-  }, [chat_id, wanted]);
-
+  const id = useId();
   const typed = text.match(BEING_TYPED)?.[1]?.toLowerCase();
+  const enabled = !peer && typed !== undefined;
+  const members = useFetched("chat.member.list", { chat_id, limit: 200 }, { enabled }).value?.members ?? [];
   const matches = (user: UserCard) =>
     `${user.username} ${user.display_name}`
       .toLowerCase()
       .split(" ")
       .some((word) => word.startsWith(typed ?? " "));
-  const offered = members.filter((user) => !isMe(user) && matches(user)).slice(0, 5);
+  const offered = members
+    .map(({ user }) => user)
+    .filter((user) => !isMe(user) && matches(user))
+    .slice(0, 5);
   const current = offered.at(position % offered.length);
   const pick = (user: UserCard) => setText(text.replace(BEING_TYPED, () => `@${user.username} `));
   return {
-    ids(): string[] {
-      const names = new Set(text.toLowerCase().match(/@[\p{L}\p{M}\p{N}_.-]*[\p{L}\p{M}\p{N}_]/gu));
-      return members.filter((user) => names.has(`@${user.username.toLowerCase()}`)).map((user) => user.user_id);
-    },
+    boxProps: current && { "aria-controls": id, "aria-activedescendant": id + current.user_id },
     /** Whether the list used the key. */
-    takeKey({ key, isComposing }: KeyboardEvent): boolean {
-      if (!current || isComposing) return false;
+    takeKey({ key, isComposing, shiftKey }: KeyboardEvent): boolean {
+      if (!current || isComposing || shiftKey) return false;
       if (key === "Enter" || key === "Tab") pick(current);
       else if (key === "ArrowDown" || key === "ArrowUp") setPosition(position + (key === "ArrowUp" ? -1 : 1));
       else return false;
       return true;
     },
     list: current && (
-      <div class="mentions" role="listbox" aria-label="Mention someone">
+      <div class="mentions" id={id} role="listbox" aria-label="Mention someone">
         {offered.map((user) => (
           <button
             type="button"
             role="option"
             class="row"
             key={user.user_id}
+            id={id + user.user_id}
+            tabIndex={-1}
             aria-selected={user === current}
             onMouseDown={(event) => event.preventDefault()}
             onClick={() => pick(user)}
@@ -60,4 +57,22 @@ export function useMentions(chat: Chat, text: string, setText: (text: string) =>
       </div>
     ),
   };
+}
+
+/** In a group, a name looks like a mention only if it was one. Only a message with other names needs to ask whose. */
+export function Mention({ username, message }: { username: string; message: Message }) {
+  const { mention_ids: ids, edited_at, text } = message;
+  const areAllMentioned = !edited_at && ids?.length === new Set(namesIn(text?.toLowerCase() ?? "")).size;
+  const user = useFetched("user.lookup", { username }, { enabled: !!ids && !areAllMentioned }).value;
+  return areAllMentioned || (user && ids?.includes(user.user_id)) ? <NameLink username={username} /> : `@${username}`;
+}
+
+/** An edit cannot make a message unread again, so those whom it adds are told by a reply to it. */
+export function offerToNotify({ chat_id, message_id, text: before }: Message, after: string) {
+  const earlier = namesIn(before?.toLowerCase() ?? "");
+  const added = [...new Set(namesIn(after))].filter((name) => !earlier.includes(name.toLowerCase()));
+  if (!added.length) return;
+  const text = added.map((name) => `@${name}`).join(" ");
+  const run = () => void client().outbox.send(chat_id, { text, mention_names: added, reply_to_id: message_id });
+  toast(`An edit doesn’t notify ${text}.`, { label: "Notify", run });
 }

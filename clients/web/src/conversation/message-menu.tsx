@@ -1,23 +1,20 @@
 import type { Chat, Message } from "@hubbub/sdk";
-import type { Signal } from "@preact/signals";
 import { Copy, Forward, Info, Pencil, Pin, PinOff, Reply, SmilePlus, Trash2 } from "lucide-preact";
-import { useState } from "preact/hooks";
-import { call, client } from "../account/session.ts";
-import { ChatAvatar } from "../chats/chat-avatar.tsx";
-import { chatsNamed } from "../chats/chat-list.tsx";
+import { client } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
+import { usePaged } from "../cache/queries.ts";
+import { ChatPicker } from "../chats/chat-picker.tsx";
 import { chatName, isMe, mayManage, mayPost } from "../chats/describe.ts";
 import { fullTime, randomKey } from "../lib/format.ts";
-import { usePaged } from "../lib/loading.ts";
 import { reportItem } from "../moderation/report.tsx";
 import { PersonRow } from "../people/person.tsx";
-import { confirmThen, Dialog, openDialog, useClose } from "../ui/dialogs.tsx";
+import { confirmThen, Dialog, openDialog } from "../ui/dialogs.tsx";
 import { ALL_EMOJI, EmojiChoices, QUICK_EMOJI } from "../ui/emoji.tsx";
-import { SearchBox } from "../ui/forms.tsx";
 import { Menu, type MenuItems, openPopup } from "../ui/menu.tsx";
 import { Section } from "../ui/page.tsx";
 import { PagedList } from "../ui/states.tsx";
-import { attempt, copy, toast } from "../ui/toasts.tsx";
-import { edit, type Intent, mayEdit, replyTo } from "./intent.ts";
+import { copy, toast } from "../ui/toasts.tsx";
+import { edit, mayEdit, replyTo } from "./intent.ts";
 
 const idsOf = ({ chat_id, message_id }: Message) => ({ chat_id, message_id });
 
@@ -26,35 +23,9 @@ export const react = (message: Message, emoji: string) =>
     ? call("message.unreact", idsOf(message))
     : call("message.react", { ...idsOf(message), emoji });
 
-function ForwardTo({ message }: { message: Message }) {
-  const [query, setQuery] = useState("");
-  const close = useClose();
-  async function forward(chat: Chat) {
-    close();
-    await call("message.forward", {
-      chat_id: chat.chat_id,
-      client_id: randomKey(),
-      from_chat_id: message.chat_id,
-      message_id: message.message_id,
-    });
-    toast(`Forwarded to ${chatName(chat)}`);
-  }
-  return (
-    <Dialog title="Forward to">
-      <SearchBox label="Search chats" value={query} onChange={setQuery} />
-      <div class="dialog-list">
-        {chatsNamed(query)
-          .filter(mayPost)
-          .slice(0, 50)
-          .map((chat) => (
-            <button type="button" class="row" key={chat.chat_id} onClick={() => attempt(() => forward(chat))}>
-              <ChatAvatar chat={chat} size={40} />
-              <strong class="clip">{chatName(chat)}</strong>
-            </button>
-          ))}
-      </div>
-    </Dialog>
-  );
+async function forward({ chat_id: from_chat_id, message_id }: Message, chat: Chat) {
+  await call("message.forward", { chat_id: chat.chat_id, client_id: randomKey(), from_chat_id, message_id });
+  toast(`Forwarded to ${chatName(chat)}`);
 }
 
 function Details({ message }: { message: Message }) {
@@ -84,7 +55,7 @@ function Details({ message }: { message: Message }) {
   );
 }
 
-export function openMessageMenu(event: MouseEvent, message: Message, intent: Signal<Intent>) {
+export function openMessageMenu(event: Event, message: Message) {
   const chat = client().state.chats.get(message.chat_id);
   if (!chat) return;
   const [ids, { text }] = [idsOf(message), message];
@@ -97,15 +68,19 @@ export function openMessageMenu(event: MouseEvent, message: Message, intent: Sig
       call("message.delete", ids),
     );
   const items: MenuItems = [
-    mayPost(chat) && { label: "Reply", icon: Reply, run: () => replyTo(message, intent) },
+    mayPost(chat) && { label: "Reply", icon: Reply, run: () => replyTo(message) },
     !chat.blocked && {
       label: "More reactions",
       icon: SmilePlus,
       run: () => openDialog(<Dialog title="React">{choices(ALL_EMOJI)}</Dialog>),
     },
     !!text && { label: "Copy text", icon: Copy, run: () => copy(text) },
-    mayPost(chat) && mayEdit(message) && { label: "Edit", icon: Pencil, run: () => edit(message, intent) },
-    !message.expires_at && { label: "Forward", icon: Forward, run: () => openDialog(<ForwardTo message={message} />) },
+    mayPost(chat) && mayEdit(message) && { label: "Edit", icon: Pencil, run: () => edit(message) },
+    !message.expires_at && {
+      label: "Forward",
+      icon: Forward,
+      run: () => openDialog(<ChatPicker title="Forward to" onPick={(to) => forward(message, to)} />),
+    },
     mayManage(chat) && {
       label: isPinned ? "Unpin" : "Pin",
       icon: isPinned ? PinOff : Pin,

@@ -1,14 +1,14 @@
 import type { Message, Quote } from "@hubbub/sdk";
-import type { Signal } from "@preact/signals";
 import { Ellipsis, Forward, Reply } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { call } from "../account/session.ts";
+import { client } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
 import { FILE_KINDS, isMe } from "../chats/describe.ts";
 import { classes, clockTime, fullTime } from "../lib/format.ts";
 import { nameOf } from "../lib/names.ts";
 import { isTouchScreen } from "../lib/page.ts";
 import { rooted } from "../lib/root.ts";
-import { navigate } from "../lib/router.ts";
+import { navigate } from "../lib/router.tsx";
 import { Attachments } from "../media/attachments.tsx";
 import { profilePath } from "../people/person.tsx";
 import { StoryViewer } from "../stories/viewer.tsx";
@@ -16,15 +16,21 @@ import { hueOf, UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { isOnlyEmoji } from "../ui/emoji.tsx";
+import { useContextMenu } from "../ui/long-press.ts";
 import { RichText } from "../ui/rich-text.tsx";
 import { attempt } from "../ui/toasts.tsx";
-import { type Intent, replyTo } from "./intent.ts";
+import { replyTo } from "./intent.ts";
+import { Mention } from "./mentions.tsx";
 import { openMessageMenu, react } from "./message-menu.tsx";
 import { type TickState, Ticks } from "./ticks.tsx";
 
 function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {
   async function visit() {
-    const { seq } = await call("message.get", { chat_id, message_id: quote.message_id });
+    const { message_id } = quote;
+    const shown = client()
+      .state.timelines.get(chat_id)
+      ?.messages.find((message) => message.message_id === message_id);
+    const { seq } = shown ?? (await call("message.get", { chat_id, message_id }));
     navigate(`/chats/${chat_id}?at=${seq}`, { replace: true });
   }
   return (
@@ -36,7 +42,7 @@ function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {
 }
 
 function StoryLink({ storyId: story_id }: { storyId: string }) {
-  const watch = () => openDialog(<StoryViewer sources={[async () => [await call("story.get", { story_id })]]} />);
+  const watch = () => openDialog(<StoryViewer sources={[{ story_id }]} />);
   return (
     <button type="button" class="quote lines" onClick={watch}>
       <strong>Reply to a story</strong>
@@ -65,7 +71,7 @@ function Reactions({ message, children }: { message: Message; children: Componen
   );
 }
 
-function Content({ message }: { message: Message }) {
+function Content({ message, inGroup }: { message: Message; inGroup: boolean }) {
   const { text, attachments, forwarded_from, reply_to, story_id } = message;
   if (message.deleted_at) return <em class="deleted">Message deleted</em>;
   return (
@@ -78,9 +84,12 @@ function Content({ message }: { message: Message }) {
       )}
       {story_id && <StoryLink storyId={story_id} />}
       {reply_to && <Quoted quote={reply_to} chatId={message.chat_id} />}
-      <Attachments files={attachments} />
+      <Attachments files={attachments} owner={{ messages: [message] }} />
       {text ? (
-        <RichText text={text} />
+        <RichText
+          text={text}
+          name={inGroup ? (username) => <Mention username={username} message={message} /> : undefined}
+        />
       ) : (
         !attachments.length && <em class="deleted">A message that this app can’t show</em>
       )}
@@ -90,7 +99,6 @@ function Content({ message }: { message: Message }) {
 
 interface Props {
   message: Message;
-  intent: Signal<Intent>;
   inGroup: boolean;
   startsRun: boolean;
   endsRun: boolean;
@@ -98,32 +106,38 @@ interface Props {
 }
 
 /** A component that reads a signal is drawn again only when a prop changes, so these must stay plain values. */
-export function MessageRow({ message, intent, inGroup, startsRun, endsRun, ticks }: Props) {
+export function MessageRow({ message, inGroup, startsRun, endsRun, ticks }: Props) {
   const { sender, text, deleted_at, created_at } = message;
   const mine = isMe(sender);
   const showsSender = inGroup && !mine;
   const isBig = !!text && !message.reply_to && !message.attachments.length && isOnlyEmoji(text);
-  function onPress(event: MouseEvent) {
-    const isOnControl = (event.target as Element).closest("a, button, input, video");
-    const isWanted = event.type === "contextmenu" || isTouchScreen();
-    if (isWanted && !deleted_at && !isOnControl && !getSelection()?.toString()) openMessageMenu(event, message, intent);
+  const openMenu = (event: Event) => !deleted_at && !getSelection()?.toString() && openMessageMenu(event, message);
+  const isOn = ({ target }: Event, selector: string) => (target as Element).closest(selector);
+  // A link keeps the browser's own menu.
+  const contextMenu = useContextMenu((event) => !isOn(event, ".rich a") && openMenu(event));
+  const onTap = (event: MouseEvent) => isTouchScreen() && !isOn(event, "a, button, input, video") && openMenu(event);
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === "Enter" && event.target === event.currentTarget) openMenu(event);
   }
   return (
     <article
       class={classes("message", mine && "mine", startsRun && "starts", endsRun && "ends", showsSender && "indented")}
       data-seq={message.seq}
+      data-row
+      onKeyDown={onKeyDown}
+      onContextMenu={(event) => event.target === event.currentTarget && openMenu(event)}
     >
       {showsSender && endsRun && (
-        <a class="sender-avatar" href={rooted(profilePath(sender))} tabIndex={-1} aria-label={nameOf(sender)}>
+        <a class="sender-avatar" href={rooted(profilePath(sender))} aria-label={nameOf(sender)}>
           <UserAvatar user={sender} size={32} />
         </a>
       )}
       {/* biome-ignore lint/a11y: a shortcut for pointers; the keyboard has the buttons beside it */}
-      <div class={classes("bubble", isBig && "big")} onContextMenu={onPress} onClick={onPress}>
+      <div class={classes("bubble", isBig && "big")} {...contextMenu} onClick={onTap}>
         <strong class={showsSender && startsRun ? "sender clip" : "unseen"} style={{ "--hue": hueOf(sender.user_id) }}>
           {nameOf(sender)}
         </strong>
-        <Content message={message} />
+        <Content message={message} inGroup={inGroup} />
         <Reactions message={message}>
           <span class="meta">
             {message.edited_at && !deleted_at && "edited "}
@@ -136,12 +150,8 @@ export function MessageRow({ message, intent, inGroup, startsRun, endsRun, ticks
       </div>
       {!deleted_at && (
         <div class="message-actions">
-          <Button icon={Reply} label="Reply" onClick={() => replyTo(message, intent)} />
-          <Button
-            icon={Ellipsis}
-            label="Message options"
-            onClick={(event) => openMessageMenu(event, message, intent)}
-          />
+          <Button icon={Reply} label="Reply" onClick={() => replyTo(message)} />
+          <Button icon={Ellipsis} label="Message options" onClick={(event) => openMessageMenu(event, message)} />
         </div>
       )}
     </article>

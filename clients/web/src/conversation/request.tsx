@@ -1,7 +1,7 @@
 import type { Chat } from "@hubbub/sdk";
-import { call } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
 import { chatName, isRequest } from "../chats/describe.ts";
-import { navigate } from "../lib/router.ts";
+import { navigate } from "../lib/router.tsx";
 import { confirmBlock } from "../people/relationship.tsx";
 import { Button } from "../ui/buttons.tsx";
 

@@ -1,5 +1,6 @@
 import type { Message, Timeline } from "@hubbub/sdk";
 import { client } from "../account/session.ts";
+import { focus } from "../lib/focus.ts";
 
 /** Only this many messages are in the page, however many are loaded. */
 const WINDOW = 160;
@@ -132,6 +133,8 @@ export class HistoryScroller {
     if (!row) return;
     this.isAtEnd = false;
     element.scrollTop = row.offsetTop - element.clientHeight / 3;
-    if (flash) row.animate({ background: ["#7c6cff55", "#7c6cff55", "transparent"] }, 1800);
+    if (!flash) return;
+    row.animate({ background: ["#7c6cff55", "#7c6cff55", "transparent"] }, 1800);
+    focus(row);
   }
 }

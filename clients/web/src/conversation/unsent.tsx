@@ -1,76 +1,108 @@
-import type { Outgoing } from "@hubbub/sdk";
-import { client, live } from "../account/session.ts";
+import { HubbubError, type Outgoing } from "@hubbub/sdk";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { client, isOnline, live } from "../account/session.ts";
+import { chatName, mayPost } from "../chats/describe.ts";
+import { explain } from "../lib/errors.ts";
 import { clockTime } from "../lib/format.ts";
+import { currentPath, navigate } from "../lib/router.tsx";
 import { Attachments } from "../media/attachments.tsx";
-import { UploadTray } from "../media/upload-tray.tsx";
 import { RichText } from "../ui/rich-text.tsx";
-import { returnToDraft } from "./drafts.ts";
-import { uploading } from "./sending.ts";
+import { toast } from "../ui/toasts.tsx";
+import { draftIn, LocalFiles } from "./draft.tsx";
+import { goToMessageBox } from "./intent.ts";
 import { Ticks } from "./ticks.tsx";
 
-const queuedIn = (chatId: string) => live("outbox").filter((item) => item.chat_id === chatId);
-const uploadingIn = (chatId: string) => uploading.value.filter((item) => item.chatId === chatId);
+/** Most messages have gone by then, and need no button. */
+const SLOW_MS = 2000;
 
-export const unsentIds = (chatId: string) => [
-  ...queuedIn(chatId).map((item) => item.client_id),
-  ...uploadingIn(chatId).map((item) => item.id),
-];
+export const unsentIn = (chatId: string) => live("outbox").filter((item) => item.chat_id === chatId);
 
-function Queued({ item: { client_id, chat_id, content, created_at, status, error } }: { item: Outgoing }) {
-  const { outbox } = client();
-  function edit() {
-    returnToDraft(chat_id, content.text ?? "");
-    outbox.discard(client_id);
+const Action = ({ label, run }: { label: string; run: () => unknown }) => (
+  <button type="button" class="link" onClick={run}>
+    {label}
+  </button>
+);
+
+function Actions({ item: { client_id, chat_id, error } }: { item: Outgoing }) {
+  const { outbox, drafts } = client();
+  const chat = live("chats").get(chat_id);
+  const discard = <Action label="Discard" run={() => outbox.discard(client_id)} />;
+  function takeBack() {
+    drafts.takeBack(client_id);
+    goToMessageBox();
   }
+  if (!error)
+    return (
+      <small class="send-failure">{chat && mayPost(chat) ? <Action label="Cancel" run={takeBack} /> : discard}</small>
+    );
   return (
-    <article class="message mine ends unsent">
+    <small class="line wrap send-failure" role="alert">
+      <span class="alarming">{chat ? explain(new HubbubError(error)) : "You’re no longer in this chat."}</span>
+      {chat && <Action label="Retry" run={() => outbox.retry(client_id)} />}
+      {chat && mayPost(chat) && <Action label="Edit" run={takeBack} />}
+      {discard}
+    </small>
+  );
+}
+
+function Queued({ item }: { item: Outgoing }) {
+  const { content, files, created_at, status, error } = item;
+  const [isSlow, setIsSlow] = useState(!isOnline.peek());
+  useEffect(() => {
+    const timer = setTimeout(() => setIsSlow(true), SLOW_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return (
+    <article class="message mine ends unsent" data-row>
       <div class="bubble">
         <Attachments files={content.attachments ?? []} />
+        <LocalFiles files={files} />
         {content.text && <RichText text={content.text} />}
         <span class="meta">
           {clockTime(created_at)}
           <Ticks state={status} />
         </span>
       </div>
-      {error && (
-        <small class="line wrap send-failure" role="alert">
-          <span class="alarming">{error.message.replaceAll("`", "")}</span>
-          <button type="button" class="link" onClick={() => outbox.retry(client_id)}>
-            Retry
-          </button>
-          {!content.attachments?.length && (
-            <button type="button" class="link" onClick={edit}>
-              Edit
-            </button>
-          )}
-          <button type="button" class="link" onClick={() => outbox.discard(client_id)}>
-            Discard
-          </button>
-        </small>
-      )}
+      {(isSlow || error) && <Actions item={item} />}
     </article>
   );
 }
 
-export function Unsent({ chatId }: { chatId: string }) {
+export const Unsent = ({ chatId }: { chatId: string }) =>
+  unsentIn(chatId).map((item) => <Queued key={item.client_id} item={item} />);
+
+/** The draft of a chat that has no message box any longer. */
+export function StrandedDraft({ chatId }: { chatId: string }) {
+  const { text, files } = draftIn(chatId);
+  if (!text && !files.length) return null;
   return (
-    <>
-      {queuedIn(chatId).map((item) => (
-        <Queued key={item.client_id} item={item} />
-      ))}
-      {uploadingIn(chatId).map(({ id, content, uploads }) => (
-        <article key={id} class="message mine ends unsent">
-          <div class="bubble">
-            <UploadTray uploads={uploads} />
-            {content.text && <RichText text={content.text} />}
-            {uploads.completed() && (
-              <span class="meta">
-                <Ticks state="pending" />
-              </span>
-            )}
-          </div>
-        </article>
-      ))}
-    </>
+    <article class="message mine ends unsent" data-row>
+      <div class="bubble">
+        <LocalFiles files={files} />
+        <RichText text={text} />
+        <span class="meta">Draft</span>
+      </div>
+      <small class="send-failure">
+        <Action label="Discard" run={() => client().drafts.discard(chatId)} />
+      </small>
+    </article>
   );
+}
+
+/** Tells of a message that fails while its chat is not on screen. */
+export function SendFailures() {
+  const outbox = live("outbox");
+  const pendingIds = useRef(new Set<string>());
+  useEffect(() => {
+    for (const { client_id, chat_id, status } of outbox) {
+      const [path, chat] = [`/chats/${chat_id}`, client().state.chats.get(chat_id)];
+      if (status !== "failed" || !pendingIds.current.has(client_id) || currentPath() === path) continue;
+      toast(`A message${chat ? ` to ${chatName(chat)}` : ""} wasn’t sent.`, {
+        label: "View",
+        run: () => navigate(path),
+      });
+    }
+    pendingIds.current = new Set(outbox.flatMap(({ client_id, status }) => (status === "pending" ? client_id : [])));
+  }, [outbox]);
+  return null;
 }

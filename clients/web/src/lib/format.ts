@@ -1,3 +1,5 @@
+import { now } from "./clock.ts";
+
 const DAY = 86_400_000;
 const formatter = (options: Intl.DateTimeFormatOptions) => new Intl.DateTimeFormat(undefined, options);
 const CLOCK = formatter({ hour: "numeric", minute: "2-digit" });
@@ -10,7 +12,7 @@ const COMPACT = new Intl.NumberFormat(undefined, { notation: "compact" });
 const GRAPHEMES = new Intl.Segmenter();
 
 export const startOfDay = (time: string | number) => new Date(time).setHours(0, 0, 0, 0);
-const daysAgo = (time: string) => Math.round((startOfDay(Date.now()) - startOfDay(time)) / DAY);
+const daysAgo = (time: string) => Math.round((startOfDay(now()) - startOfDay(time)) / DAY);
 const date = (time: string) => (daysAgo(time) < 300 ? DATE : DATE_WITH_YEAR).format(new Date(time));
 
 export const clockTime = (time: string) => CLOCK.format(new Date(time));
@@ -34,7 +36,7 @@ export function listTime(time: string): string {
 }
 
 export function ago(time: string): string {
-  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
+  const minutes = Math.floor((now() - Date.parse(time)) / 60_000);
   if (minutes < 60) return minutes < 1 ? "just now" : `${minutes} min ago`;
   if (minutes < 24 * 60) return `${Math.floor(minutes / 60)} h ago`;
   return minutes < 7 * 24 * 60 ? `${Math.floor(minutes / (24 * 60))} d ago` : date(time);

@@ -1,3 +1,4 @@
+import type { RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 
 /** The newest value, for a callback that outlives the render that made it. */
@@ -25,19 +26,20 @@ export function useNow(everyMilliseconds: number): number {
   return now;
 }
 
-export function useInView<T extends Element>(options: IntersectionObserverInit = {}) {
-  const ref = useRef<T>(null);
+export function useInView<T extends Element>(options: IntersectionObserverInit = {}, shared?: RefObject<T | null>) {
+  const own = useRef<T>(null);
+  const ref = shared ?? own;
   const settings = useRef(options);
   const [inView, setInView] = useState(false);
   useEffect(() => {
     const observer = new IntersectionObserver((seen) => setInView(!!seen.at(-1)?.isIntersecting), settings.current);
     if (ref.current) observer.observe(ref.current);
     return () => observer.disconnect();
-  }, []);
+  }, [ref]);
   return [ref, inView] as const;
 }
 
-export function useObjectUrl(blob: Blob | null | undefined): string | undefined {
+export function useObjectUrl(blob: Blob | undefined): string | undefined {
   const [url, setUrl] = useState<string>();
   useEffect(() => {
     const made = blob ? URL.createObjectURL(blob) : undefined;

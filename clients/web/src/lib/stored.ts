@@ -1,6 +1,7 @@
 import { type Signal, signal } from "@preact/signals";
 import { ROOT } from "./root.ts";
 
+const keyOf = (name: string) => `hubbub.web${ROOT}.${name}`; // one host may mount several servers
 const resets: (() => void)[] = [];
 
 /**
@@ -8,7 +9,7 @@ const resets: (() => void)[] = [];
  * It is forgotten on signing out, unless it belongs to the device.
  */
 export function stored<T>(name: string, initial: T, owner: "person" | "device" = "person"): Signal<T> {
-  const key = `hubbub.web${ROOT}.${name}`; // one host may mount several servers
+  const key = keyOf(name);
   const read = (): T => {
     try {
       return JSON.parse(localStorage.getItem(key) ?? "") as T;
@@ -37,6 +38,17 @@ export function stored<T>(name: string, initial: T, owner: "person" | "device" =
     });
   }
   return value;
+}
+
+/** Reads a value and removes it. */
+export function takeStored<T>(name: string): T | undefined {
+  try {
+    const json = localStorage.getItem(keyOf(name));
+    localStorage.removeItem(keyOf(name));
+    return JSON.parse(json ?? "") as T;
+  } catch {
+    return undefined;
+  }
 }
 
 export function forgetPersonalValues() {

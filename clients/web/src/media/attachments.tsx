@@ -1,10 +1,12 @@
-import type { Attachment } from "@hubbub/sdk";
+import type { Attachment, Message } from "@hubbub/sdk";
 import { ChevronLeft, ChevronRight, Download, FileText, Play, X } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { fileUrl } from "../account/session.ts";
+import { useLiving } from "../chats/living.ts";
 import { duration, fileSize } from "../lib/format.ts";
 import { Button } from "../ui/buttons.tsx";
 import { Modal, openDialog, useClose } from "../ui/dialogs.tsx";
+import { downloadName } from "./file-names.ts";
 import { Picture } from "./picture.tsx";
 import { Video } from "./video.tsx";
 import { VoiceNote } from "./voice-note.tsx";
@@ -13,11 +15,24 @@ const MOST_TILES = 4;
 
 export const isVisual = ({ type }: Attachment) => type === "image" || type === "video";
 
-function Lightbox({ files, first }: { files: Attachment[]; first: number }) {
-  const [index, setIndex] = useState(first);
+/** What the files belong to. */
+export interface Owner {
+  /** The viewer shows a file only for as long as its message lasts. */
+  messages?: Message[];
+  postedAt?: string;
+  onPlaying?: () => void;
+}
+
+function Lightbox({ files: all, first, owner }: { files: Attachment[]; first: Attachment; owner: Owner }) {
+  const [file, setFile] = useState(first);
   const close = useClose();
-  const file = files[index] as Attachment;
-  const move = (step: number) => setIndex((index + step + files.length) % files.length);
+  const living = useLiving(owner.messages ?? []);
+  const messageOf = ({ media_id }: Attachment) =>
+    living.find(({ attachments }) => attachments.some((each) => each.media_id === media_id));
+  const files = owner.messages ? all.filter(messageOf) : all;
+  const index = files.indexOf(file);
+  const move = (step: number) => setFile(files.at((index + step) % files.length) ?? file);
+  useLayoutEffect(() => void (index < 0 && close()), [index, close]);
   function onKeyDown({ key, target }: KeyboardEvent) {
     if (!(target instanceof HTMLVideoElement)) move({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0);
   }
@@ -26,14 +41,19 @@ function Lightbox({ files, first }: { files: Attachment[]; first: number }) {
       <header class="line">
         <Button icon={X} label="Close" onClick={close} />
         <span class="grow">{files.length > 1 && `${index + 1} of ${files.length}`}</span>
-        <a class="icon-button" href={fileUrl(file.url)} download="" aria-label="Download">
+        <a
+          class="icon-button"
+          href={fileUrl(file.url)}
+          download={downloadName(file, messageOf(file)?.created_at ?? owner.postedAt)}
+          aria-label="Download"
+        >
           <Download />
         </a>
       </header>
       {file.type === "video" ? (
-        <Video key={index} file={file} controls />
+        <Video key={file.media_id} file={file} controls onPlaying={owner.onPlaying} />
       ) : (
-        <Picture key={index} file={file} size="full" />
+        <Picture key={file.media_id} file={file} size="full" />
       )}
       {files.length > 1 && (
         <>
@@ -49,16 +69,22 @@ export function Thumbnail({
   files,
   index,
   small,
+  owner,
   more = 0,
 }: {
   files: Attachment[];
   index: number;
   small?: boolean;
+  owner: Owner;
   more?: number;
 }) {
   const file = files[index] as Attachment;
   return (
-    <button type="button" class="thumbnail" onClick={() => openDialog(<Lightbox files={files} first={index} />)}>
+    <button
+      type="button"
+      class="thumbnail"
+      onClick={() => openDialog(<Lightbox files={files} first={file} owner={owner} />)}
+    >
       <Picture file={file} size={small ? "thumbnail" : "preview"} />
       {file.type === "video" && (
         <span class="play-mark">
@@ -72,7 +98,7 @@ export function Thumbnail({
 }
 
 /** Its shape is known before any picture has come, so nothing below it moves. */
-function Gallery({ files }: { files: Attachment[] }) {
+function Gallery({ files, owner }: { files: Attachment[]; owner: Owner }) {
   const shown = files.slice(0, MOST_TILES);
   const [{ width, height }] = files as [Attachment];
   const ratio = files.length > 1 ? 1.4 : Math.min(2.2, Math.max(0.8, (width ?? 1) / (height ?? 1)));
@@ -83,6 +109,7 @@ function Gallery({ files }: { files: Attachment[] }) {
           key={file.media_id}
           files={files}
           index={index}
+          owner={owner}
           more={index === MOST_TILES - 1 ? files.length - MOST_TILES : 0}
         />
       ))}
@@ -104,11 +131,11 @@ function FileLink({ file }: { file: Attachment }) {
   );
 }
 
-export function Attachments({ files }: { files: readonly Attachment[] }) {
+export function Attachments({ files, owner = {} }: { files: readonly Attachment[]; owner?: Owner }) {
   const visual = files.filter(isVisual);
   return (
     <>
-      {visual.length > 0 && <Gallery files={visual} />}
+      {visual.length > 0 && <Gallery files={visual} owner={owner} />}
       {files
         .filter((file) => !isVisual(file))
         .map((file) =>

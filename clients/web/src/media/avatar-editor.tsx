@@ -1,3 +1,4 @@
+import type { Attachment } from "@hubbub/sdk";
 import { Camera } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
@@ -7,7 +8,7 @@ import { attempt } from "../ui/toasts.tsx";
 import { FileButton } from "./upload-tray.tsx";
 
 interface Props {
-  onChosen: (mediaId: string) => unknown;
+  onChosen: (picture: Attachment) => unknown;
   /** Given while there is a picture to remove. */
   onRemove?: () => unknown;
   children: ComponentChildren;
@@ -17,7 +18,11 @@ export function AvatarEditor({ onChosen, onRemove, children }: Props) {
   const [busy, setBusy] = useState(false);
   async function upload([file]: File[]) {
     setBusy(true);
-    await attempt(async () => file && onChosen((await client().upload(file)).media_id));
+    await attempt(async () => {
+      const picture = file && (await client().upload(file)).attachment;
+      if (picture?.type !== "image") throw new Error("That file isn’t a picture that Hubbub can read.");
+      await onChosen(picture);
+    });
     setBusy(false);
   }
   return (

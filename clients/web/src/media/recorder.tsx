@@ -3,8 +3,10 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { explain } from "../lib/errors.ts";
 import { duration } from "../lib/format.ts";
 import { useLatest } from "../lib/hooks.ts";
+import { useAskBeforeClosing } from "../lib/unsaved.ts";
 import { Button } from "../ui/buttons.tsx";
 import { toast } from "../ui/toasts.tsx";
+import { VOICE_NOTE } from "./file-names.ts";
 import { Waveform } from "./voice-note.tsx";
 
 const SAMPLE_MS = 100;
@@ -27,7 +29,7 @@ async function record(onLevel: (level: number, seconds: number) => void) {
       clearInterval(timer);
       void context.close();
       for (const track of stream.getTracks()) track.stop();
-      resolve(new File([data], `Voice note.${data.type.match(/webm|ogg/)?.[0] ?? "m4a"}`, { type: data.type }));
+      resolve(new File([data], `${VOICE_NOTE}.${data.type.match(/webm|ogg/)?.[0] ?? "m4a"}`, { type: data.type }));
     };
   });
   recorder.start();
@@ -37,12 +39,22 @@ async function record(onLevel: (level: number, seconds: number) => void) {
   };
 }
 
+interface Props {
+  onRecorded: (file: File) => void;
+  /** It was taken off the screen before the person had sent or discarded it. */
+  onInterrupted: (file: File) => void;
+  onEnd: () => void;
+}
+
 /** Records from the moment that it shows. */
-export function Recorder({ onRecorded, onEnd }: { onRecorded: (file: File) => void; onEnd: () => void }) {
+export function Recorder({ onRecorded, onInterrupted, onEnd }: Props) {
   const [{ levels, seconds }, setProgress] = useState({ levels: Array<number>(BARS).fill(0), seconds: 0 });
   const recording = useRef<ReturnType<typeof record>>(null);
   const line = useRef<HTMLDivElement>(null);
   const end = useLatest(onEnd);
+  const isDecided = useRef(false);
+  const keep = useLatest((file: File) => !isDecided.current && seconds >= SHORTEST_SECONDS && onInterrupted(file));
+  useAskBeforeClosing();
   useEffect(() => {
     const started = record((level, seconds) =>
       setProgress(({ levels }) => ({ levels: [...levels.slice(1), level], seconds })),
@@ -55,18 +67,23 @@ export function Recorder({ onRecorded, onEnd }: { onRecorded: (file: File) => vo
     line.current?.querySelector("button")?.focus();
     return () =>
       void started.then(
-        (stop) => stop(),
+        (stop) => stop().then(keep.current),
         () => {},
       );
-  }, [end]);
+  }, [end, keep]);
+  function discard() {
+    isDecided.current = true;
+    onEnd();
+  }
   async function finish() {
+    isDecided.current = true;
     const stop = await recording.current;
     if (stop) onRecorded(await stop());
     onEnd();
   }
   return (
     <div class="composer-line recorder" ref={line}>
-      <Button icon={Trash2} label="Discard the recording" onClick={onEnd} />
+      <Button icon={Trash2} label="Discard the recording" onClick={discard} />
       <span class="recording-time" role="timer">
         {duration(Math.floor(seconds))}
       </span>

@@ -1,3 +1,4 @@
+import type { Attachment } from "@hubbub/sdk";
 import { FileText, Film, type LucideIcon, Mic, RotateCw, X } from "lucide-preact";
 import { useRef } from "preact/hooks";
 import { fileUrl } from "../account/session.ts";
@@ -41,9 +42,22 @@ export function FileButton({ label, showsLabel, accept, multiple, onFiles, ...bu
   );
 }
 
-function Tile({ item, uploads }: { item: UploadItem; uploads: Uploads }) {
-  const { file, attachment, error, sent } = item;
-  const local = useObjectUrl(/^image\/(jpeg|png|webp|gif|avif)$/.test(file.type) ? file : undefined);
+interface TileState {
+  id: string;
+  file: File;
+  /** From 0 to 1 while it goes up. */
+  sent: number | null;
+  attachment?: Attachment | null;
+  error?: unknown;
+}
+
+interface Actions {
+  onRemove?: (id: string) => void;
+  onRetry?: (id: string) => void;
+}
+
+function Tile({ tile: { id, file, attachment, error, sent }, onRemove, onRetry }: Actions & { tile: TileState }) {
+  const local = useObjectUrl(file.size && /^image\/(jpeg|png|webp|gif|avif)$/.test(file.type) ? file : undefined);
   const picture = error ? undefined : (local ?? fileUrl(attachment?.thumbnail_url));
   const Icon = file.type.startsWith("audio") ? Mic : file.type.startsWith("video") ? Film : FileText;
   return (
@@ -56,25 +70,24 @@ function Tile({ item, uploads }: { item: UploadItem; uploads: Uploads }) {
           <small class="clip">{file.name}</small>
         </>
       )}
-      {!attachment && !error && (
+      {!attachment && !error && sent !== null && (
         <progress aria-label={`Uploading ${file.name}`} key={sent < 1} {...(sent < 1 && { value: sent })} />
       )}
-      {!!error && (
-        <Button class="again" icon={RotateCw} label={`Retry ${file.name}`} onClick={() => void uploads.start(item)} />
+      {!!error && onRetry && (
+        <Button class="again" icon={RotateCw} label={`Retry ${file.name}`} onClick={() => onRetry(id)} />
       )}
-      <Button icon={X} label={`Remove ${file.name}`} onClick={() => uploads.remove(item)} />
+      {onRemove && <Button icon={X} label={`Remove ${file.name}`} onClick={() => onRemove(id)} />}
     </div>
   );
 }
 
-export function UploadTray({ uploads }: { uploads: Uploads }) {
-  const items = uploads.items.value;
-  const failed = items.find(({ error }) => error);
-  if (!items.length) return null;
+export function Tray({ tiles, ...actions }: Actions & { tiles: TileState[] }) {
+  const failed = tiles.find(({ error }) => error);
+  if (!tiles.length) return null;
   return (
     <div class="upload-tray">
-      {items.map((item) => (
-        <Tile key={item.id} item={item} uploads={uploads} />
+      {tiles.map((tile) => (
+        <Tile key={tile.id} tile={tile} {...actions} />
       ))}
       {failed && (
         <p class="problem" role="alert">
@@ -82,5 +95,13 @@ export function UploadTray({ uploads }: { uploads: Uploads }) {
         </p>
       )}
     </div>
+  );
+}
+
+export function UploadTray({ uploads }: { uploads: Uploads }) {
+  const tiles = uploads.items.value;
+  const on = (act: (item: UploadItem) => unknown) => (id: string) => tiles.filter((item) => item.id === id).map(act);
+  return (
+    <Tray tiles={tiles} onRemove={on((item) => uploads.remove(item))} onRetry={on((item) => uploads.start(item))} />
   );
 }

@@ -15,31 +15,40 @@ export interface UploadItem {
   error?: unknown;
 }
 
-/** The files of one message, post or story. Each starts to go up as soon as it is added. */
+const MOST_FILES = 10;
+
+/** As many of `files` as fit beside those attached already. */
+export function withinLimit(files: File[], attached: number, most = MOST_FILES): File[] {
+  if (attached + files.length > most) toast(`At most ${most} can be attached.`);
+  return files.slice(0, Math.max(0, most - attached));
+}
+
+export function pastedFiles(event: ClipboardEvent, take: (files: File[]) => void) {
+  const { files = [], types } = event.clipboardData ?? {};
+  // Office programs put a picture of copied text beside the text.
+  if (!files.length || types?.includes("text/rtf")) return;
+  event.preventDefault();
+  take([...files]);
+}
+
+/** The pictures and videos of one post or story. Each starts to go up as soon as it is added. */
 export class Uploads {
   readonly items = signal<UploadItem[]>([]);
   readonly #most: number;
 
-  constructor(most = 10) {
+  constructor(most = MOST_FILES) {
     this.#most = most;
   }
 
   add(files: File[]) {
-    const room = this.#most - this.items.value.length;
-    if (files.length > room) toast(`At most ${this.#most} can be attached.`);
-    const added = files
-      .slice(0, room)
-      .map((file) => ({ id: randomKey(), file, stopper: new AbortController(), sent: 0 }));
+    const added = withinLimit(files, this.items.value.length, this.#most).map((file) => ({
+      id: randomKey(),
+      file,
+      stopper: new AbortController(),
+      sent: 0,
+    }));
     this.items.value = [...this.items.value, ...added];
     for (const item of added) void this.start(item);
-  }
-
-  takePasted(event: ClipboardEvent) {
-    const { files = [], types } = event.clipboardData ?? {};
-    // Office programs put a picture of copied text beside the text.
-    if (!files.length || types?.includes("text/rtf")) return;
-    event.preventDefault();
-    this.add([...files]);
   }
 
   remove(item: UploadItem) {
@@ -69,6 +78,8 @@ export class Uploads {
         signal,
         onProgress: ({ sentBytes, totalBytes }) => update({ sent: sentBytes / totalBytes }),
       });
+      if (attachment.type !== "image" && attachment.type !== "video")
+        throw new Error("That file isn’t a picture or a video that Hubbub can read.");
       update({ attachment });
     } catch (error) {
       if (isOffline(error) && !isOnline.value) return this.start(item);

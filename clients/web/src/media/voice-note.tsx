@@ -1,9 +1,10 @@
 import type { Attachment } from "@hubbub/sdk";
 import { Pause, Play } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
-import { client } from "../account/session.ts";
+import { client, fileUrl } from "../account/session.ts";
 import { duration } from "../lib/format.ts";
 import { Button } from "../ui/buttons.tsx";
+import { downloadName, givenName } from "./file-names.ts";
 
 const BARS = 36;
 const SPEEDS = [1, 1.5, 2];
@@ -56,13 +57,24 @@ export function VoiceNote({ file }: { file: Attachment }) {
   const seek = (seconds: number) => withAudio((audio) => Object.assign(audio, { currentTime: seconds }));
   const hasten = () =>
     withAudio((audio) => Object.assign(audio, { playbackRate: SPEEDS[(SPEEDS.indexOf(speed) + 1) % SPEEDS.length] }));
+  const name = givenName(file);
   return (
     <div class="voice-note">
+      {name && (
+        <a
+          class="clip song"
+          href={fileUrl(file.url)}
+          download={downloadName(file, undefined)}
+          title={`Download ${name}`}
+        >
+          {name}
+        </a>
+      )}
       {/* biome-ignore lint/a11y/useMediaCaption: people's recordings have none */}
       <audio ref={ref} onPlay={follow} onPause={follow} onTimeUpdate={follow} onRateChange={follow} />
       <Button
         icon={isPlaying ? Pause : Play}
-        label={isPlaying ? "Pause voice note" : "Play voice note"}
+        label={`${isPlaying ? "Pause" : "Play"} ${name ?? "voice note"}`}
         onClick={() => withAudio(toggle)}
       />
       <span class="seeker">

@@ -1,7 +1,7 @@
 import type { Report } from "@hubbub/sdk";
 import { Flag } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { call } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
 import { FormDialog, openDialog } from "../ui/dialogs.tsx";
 import { GrowingText, Select } from "../ui/forms.tsx";
 import { toast } from "../ui/toasts.tsx";

@@ -1,11 +1,14 @@
 import type { Report, UserCard, UserStanding } from "@hubbub/sdk";
 import { Filter, ShieldCheck } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { call, me } from "../account/session.ts";
+import { me } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
+import { usePaged } from "../cache/queries.ts";
 import { rebased } from "../lib/changes.ts";
+import { now } from "../lib/clock.ts";
 import { ago, fullTime } from "../lib/format.ts";
-import { useLoad, usePaged } from "../lib/loading.ts";
 import { nameOf } from "../lib/names.ts";
+import { useKeptState } from "../lib/router.tsx";
 import { Attachments } from "../media/attachments.tsx";
 import { PersonRow } from "../people/person.tsx";
 import { Button, Tabs } from "../ui/buttons.tsx";
@@ -22,6 +25,8 @@ const STATUSES = [
   ["handled", "Handled"],
   ["dismissed", "Dismissed"],
 ] as const;
+/** No event tells of a new report, or of what another moderator has settled. */
+const POLL_MS = 5000;
 const DAY_MS = 86_400_000;
 const SANCTIONS = [
   [1, "Suspend for a day"],
@@ -33,23 +38,33 @@ const SANCTIONS = [
 
 function standingFor(days: number): Omit<UserStanding, "user_id"> {
   if (!days || !Number.isFinite(days)) return { standing: days ? "banned" : "active", until: null };
-  return { standing: "suspended", until: new Date(Date.now() + days * DAY_MS).toISOString() };
+  return { standing: "suspended", until: new Date(now() + days * DAY_MS).toISOString() };
 }
 
-function Standing({ user: { user_id, display_name } }: { user: UserCard }) {
-  const now = useLoad("moderation.standing.get", { user_id }).value;
-  const [days, setDays] = useState(1);
+function StandingForm({ user: { user_id, display_name }, present }: { user: UserCard; present: UserStanding }) {
+  // A preset would shorten a ban or a suspension for whoever only pressed Apply.
+  const [days, setDays] = useState<number | null>(present.standing === "active" ? 1 : null);
   async function apply({ note }: Record<string, string>) {
+    if (days === null) return;
     const { standing } = await call("moderation.standing.put", { user_id, ...standingFor(days), note: note || null });
     toast(`${display_name} is ${standing}`);
   }
   return (
-    <FormDialog title={`${display_name}’s account`} action="Apply" onSubmit={apply}>
-      <p class="soft">{now ? `It is ${now.standing}${now.until ? ` until ${fullTime(now.until)}` : ""}.` : "…"}</p>
-      <Select<number> label="Action" options={SANCTIONS} value={days} onChange={setDays} />
+    <FormDialog title={`${display_name}’s account`} action="Apply" disabled={days === null} onSubmit={apply}>
+      <p class="soft">{`It is ${present.standing}${present.until ? ` until ${fullTime(present.until)}` : ""}.`}</p>
+      <Select<number | null>
+        label="Action"
+        options={[[null, "Leave it as it is"], ...SANCTIONS]}
+        value={days}
+        onChange={setDays}
+      />
       <Field label="Note for the audit log" name="note" />
     </FormDialog>
   );
+}
+
+async function editStanding(user: UserCard) {
+  openDialog(<StandingForm user={user} present={await call("moderation.standing.get", { user_id: user.user_id })} />);
 }
 
 function WordFilter({ words }: { words: string[] }) {
@@ -67,10 +82,10 @@ function WordFilter({ words }: { words: string[] }) {
   );
 }
 
-function ReportCard({ report, onResolved }: { report: Report; onResolved: () => unknown }) {
+function ReportCard({ report }: { report: Report }) {
   const { report_id, subject, target_type, text, details, note } = report;
   const resolve = (action: "dismiss" | "handled" | "remove") => () =>
-    call("moderation.report.resolve", { report_id, action }).then(onResolved);
+    call("moderation.report.resolve", { report_id, action });
   const consequence = target_type === "user" ? "The profile loses its picture and texts." : "It is erased for good.";
   return (
     <article class="card report" aria-label={`Report about ${nameOf(subject)}`}>
@@ -99,21 +114,20 @@ function ReportCard({ report, onResolved }: { report: Report; onResolved: () => 
             <Button onClick={resolve("handled")}>Mark handled</Button>
           </>
         )}
-        {!subject.deleted && <Button onClick={() => openDialog(<Standing user={subject} />)}>Suspend or ban</Button>}
+        {!subject.deleted && <Button onClick={() => editStanding(subject)}>Suspend or ban</Button>}
       </div>
     </article>
   );
 }
 
 function Queue() {
-  const [status, setStatus] = useState<Report["status"]>("open");
-  const reports = usePaged("moderation.report.list", { status }, "reports");
-  const drop = ({ target_id }: Report) => reports.change((all) => all.filter((other) => other.target_id !== target_id));
+  const [status, setStatus] = useKeptState<Report["status"]>("report status", "open");
+  const reports = usePaged("moderation.report.list", { status }, "reports", { refetchInterval: POLL_MS });
   return (
     <>
       <Tabs label="Which reports" options={STATUSES} value={status} onChange={setStatus} />
       <PagedList paged={reports} empty={<Empty icon={ShieldCheck} title="No reports here" />}>
-        {(report) => <ReportCard key={report.report_id} report={report} onResolved={() => drop(report)} />}
+        {(report) => <ReportCard key={report.report_id} report={report} />}
       </PagedList>
     </>
   );

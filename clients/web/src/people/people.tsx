@@ -1,26 +1,22 @@
-import type { User } from "@hubbub/sdk";
 import { Hash, UsersRound } from "lucide-preact";
-import { useState } from "preact/hooks";
-import { call } from "../account/session.ts";
+import type { Entities } from "../cache/entities.ts";
+import { call } from "../cache/mutations.ts";
+import { usePaged } from "../cache/queries.ts";
 import { counted } from "../lib/format.ts";
 import { useDebounced } from "../lib/hooks.ts";
-import { usePaged } from "../lib/loading.ts";
 import { rooted } from "../lib/root.ts";
+import { useKeptState } from "../lib/router.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { SearchBox } from "../ui/forms.tsx";
 import { Page, Section } from "../ui/page.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { PersonRow } from "./person.tsx";
 import { PeopleFound } from "./picker.tsx";
-import { Requests } from "./requests.tsx";
+import { Requests, SentRequests } from "./requests.tsx";
 
-function Suggestion({ user }: { user: User }) {
-  const [status, setStatus] = useState<string>();
-  async function toggle() {
-    const { user_id } = user;
-    if (status) await call("user.unfollow", { user_id });
-    setStatus(status ? undefined : (await call("user.follow", { user_id })).status);
-  }
+function Suggestion({ user }: { user: Entities["user"] }) {
+  const { user_id, follow_status: status } = user;
+  const toggle = () => call(status ? "user.unfollow" : "user.follow", { user_id });
   return (
     <PersonRow user={user} detail={`@${user.username} · ${counted(user.followers_count, "follower")}`}>
       <Button kind={status ? undefined : "primary"} onClick={toggle}>
@@ -61,7 +57,7 @@ function Hashtags({ query }: { query: string }) {
 }
 
 export function People() {
-  const [text, setText] = useState("");
+  const [text, setText] = useKeptState("people search", "");
   const query = useDebounced(text.trim());
   return (
     <Page title="People">
@@ -76,6 +72,7 @@ export function People() {
       ) : (
         <>
           <Requests />
+          <SentRequests />
           <Suggestions />
         </>
       )}

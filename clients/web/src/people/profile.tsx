@@ -1,11 +1,11 @@
 import type { User } from "@hubbub/sdk";
 import { Lock, MapPin, Newspaper, Pencil, Settings, UsersRound } from "lucide-preact";
-import { useState } from "preact/hooks";
-import { me, useEvent } from "../account/session.ts";
+import { me } from "../account/session.ts";
+import { useFetched, usePaged } from "../cache/queries.ts";
 import { codeOf } from "../lib/errors.ts";
 import { compact } from "../lib/format.ts";
-import { useLoad, usePaged } from "../lib/loading.ts";
 import { rooted } from "../lib/root.ts";
+import { useKeptState } from "../lib/router.tsx";
 import { PostList } from "../posts/post-list.tsx";
 import { EditProfile } from "../settings/edit-profile.tsx";
 import { ProfileStories } from "../stories/highlights.tsx";
@@ -22,6 +22,7 @@ const LISTS = { follower: "Followers", following: "Following", friend: "Friends"
 const OWN_POSTS = [
   ["post.list", "Posts"],
   ["post.saved.list", "Saved"],
+  ["post.shared.list", "Shared"],
   ["post.deleted.list", "Recently deleted"],
 ] as const;
 
@@ -59,7 +60,7 @@ function Counts({ user }: { user: User }) {
 }
 
 function Posts({ user, isMine }: { user: User; isMine: boolean }) {
-  const [list, setList] = useState<(typeof OWN_POSTS)[number][0]>("post.list");
+  const [list, setList] = useKeptState<(typeof OWN_POSTS)[number][0]>(`posts of ${user.user_id}`, "post.list");
   const posts = usePaged(list, list === "post.list" ? { user_id: user.user_id } : {}, "posts");
   if (codeOf(posts.error) === "forbidden") {
     const hint =
@@ -74,11 +75,9 @@ function Posts({ user, isMine }: { user: User; isMine: boolean }) {
   );
 }
 
-function Details({ user, reload }: { user: User; reload: () => unknown }) {
+function Details({ user }: { user: User }) {
   const isMine = user.user_id === me().user_id;
-  const tie = useLoad("user.relationship", { user_id: user.user_id });
-  const refresh = () => Promise.all([tie.reload(), reload()]);
-  useEvent("notification", ({ entity_id }) => entity_id === user.user_id && refresh());
+  const tie = useFetched("user.relationship", { user_id: user.user_id });
   return (
     <>
       <section class="card profile" style={{ "--hue": hueOf(user.user_id) }}>
@@ -111,11 +110,11 @@ function Details({ user, reload }: { user: User; reload: () => unknown }) {
             </a>
           </div>
         ) : (
-          tie.value && <RelationshipActions user={user} tie={tie.value} onChanged={refresh} />
+          tie.value && <RelationshipActions user={user} tie={tie.value} />
         )}
       </section>
-      {tie.value && <ProfileStories key={`stories ${tie.value.relationship}`} userId={user.user_id} isMine={isMine} />}
-      {tie.value && <Posts key={tie.value.relationship} user={user} isMine={isMine} />}
+      <ProfileStories userId={user.user_id} isMine={isMine} />
+      <Posts user={user} isMine={isMine} />
     </>
   );
 }
@@ -123,17 +122,10 @@ function Details({ user, reload }: { user: User; reload: () => unknown }) {
 /** `who` is an id, `me`, or a username after an @. */
 export function Profile({ who }: { who: string }) {
   const isByName = who.startsWith("@");
-  const found = useLoad(isByName ? "user.lookup" : "user.get", isByName ? { username: who } : { user_id: who });
-  // One's own edits show at once, and the counts are the server's latest.
-  const withEdits = (user: User) => {
-    const { followers_count, following_count, friends_count, posts_count } = user;
-    return user.user_id === me().user_id
-      ? { ...me(), followers_count, following_count, friends_count, posts_count }
-      : user;
-  };
+  const found = useFetched(isByName ? "user.lookup" : "user.get", isByName ? { username: who } : { user_id: who });
   return (
     <Page title="Profile" back={who === "me" ? undefined : "/people"}>
-      <Await loaded={found}>{(user) => <Details user={withEdits(user)} reload={found.reload} />}</Await>
+      <Await loaded={found}>{(user) => <Details user={user} />}</Await>
     </Page>
   );
 }

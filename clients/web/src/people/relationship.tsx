@@ -10,10 +10,10 @@ import {
   Volume2,
   VolumeX,
 } from "lucide-preact";
-import { call } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
 import { openChatWith } from "../chats/new-chat.tsx";
 import { fullUrl } from "../lib/root.ts";
-import { navigate } from "../lib/router.ts";
+import { goBack } from "../lib/router.tsx";
 import { reportItem } from "../moderation/report.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { confirmThen } from "../ui/dialogs.tsx";
@@ -31,15 +31,20 @@ export function confirmBlock({ user_id, display_name }: Pick<User, "user_id" | "
   });
 }
 
-export function RelationshipActions({
-  user,
-  tie,
-  onChanged,
-}: {
-  user: User;
-  tie: Relationship;
-  onChanged: () => unknown;
-}) {
+/** Friends are those who follow each other. Ending only one follow would let the other's next one make them friends again. */
+function confirmUnfriend({ user_id, display_name }: User) {
+  confirmThen(
+    `Unfriend ${display_name}?`,
+    "You stop following each other. They are not told.",
+    "Unfriend",
+    async () => {
+      await call("follower.remove", { user_id });
+      await call("user.unfollow", { user_id });
+    },
+  );
+}
+
+export function RelationshipActions({ user, tie }: { user: User; tie: Relationship }) {
   const { user_id } = user;
   const follows = tie.relationship === "following" || tie.relationship === "mutual";
   const isFollower = tie.relationship === "follower" || tie.relationship === "mutual";
@@ -48,7 +53,7 @@ export function RelationshipActions({
     | `close_friend.${"add" | "remove"}`
     | `friend_request.${"send" | "cancel"}`
     | "follower.remove";
-  const change = (operation: Change) => () => call(operation, { user_id }).then(onChanged);
+  const change = (operation: Change) => () => call(operation, { user_id });
   const more: MenuItems = [
     tie.friend_request_outgoing
       ? { label: "Cancel friend request", icon: UserRoundMinus, run: change("friend_request.cancel") }
@@ -65,12 +70,15 @@ export function RelationshipActions({
       : { label: "Mute posts and stories", icon: VolumeX, run: change("user.mute") },
     { label: "Copy link", icon: Link, run: () => copy(fullUrl(profilePath(user))) },
     reportItem("user", user_id),
-    isFollower && { label: "Remove follower", icon: UserRoundMinus, run: change("follower.remove") },
+    isFollower &&
+      (follows
+        ? { label: "Unfriend", icon: UserRoundMinus, run: () => confirmUnfriend(user) }
+        : { label: "Remove follower", icon: UserRoundMinus, run: change("follower.remove") }),
     {
       label: "Block",
       icon: Ban,
       danger: true,
-      run: () => confirmBlock(user, () => navigate("/people", { replace: true })),
+      run: () => confirmBlock(user, () => goBack("/people")),
     },
   ];
   return (
@@ -89,14 +97,15 @@ export function RelationshipActions({
         <Button icon={Ellipsis} label="More" onClick={(event) => openMenu(event, more)} />
         {isFollower && <small>{follows ? "Friends" : "Follows you"}</small>}
       </div>
+      {tie.close_friend && !isFollower && (
+        <p class="soft" role="status">
+          {user.display_name} is a close friend but doesn’t follow you, so won’t get your posts and stories.
+        </p>
+      )}
       {(tie.pending_incoming || tie.friend_request_incoming) && (
         <div class="line wrap">
           <span class="grow soft">{tie.friend_request_incoming ? "Wants to be friends" : "Wants to follow you"}</span>
-          <RequestAnswers
-            kind={tie.friend_request_incoming ? "friend_request" : "follow_request"}
-            user={user}
-            onAnswered={onChanged}
-          />
+          <RequestAnswers kind={tie.friend_request_incoming ? "friend_request" : "follow_request"} user={user} />
         </div>
       )}
     </>

@@ -1,6 +1,6 @@
 import type { User } from "@hubbub/sdk";
-import { call, useEvent } from "../account/session.ts";
-import { usePaged } from "../lib/loading.ts";
+import { call } from "../cache/mutations.ts";
+import { usePaged } from "../cache/queries.ts";
 import { Button } from "../ui/buttons.tsx";
 import { Section } from "../ui/page.tsx";
 import { PagedList } from "../ui/states.tsx";
@@ -12,32 +12,43 @@ export const REQUESTS = {
 } as const;
 type Kind = keyof typeof REQUESTS;
 
-export function RequestAnswers({ kind, user, onAnswered }: { kind: Kind; user: User; onAnswered: () => unknown }) {
+export function RequestAnswers({ kind, user }: { kind: Kind; user: User }) {
   const { user_id } = user;
   return (
     <>
-      <Button kind="primary" onClick={() => call(REQUESTS[kind].accept, { user_id }).then(onAnswered)}>
+      <Button kind="primary" onClick={() => call(REQUESTS[kind].accept, { user_id })}>
         {REQUESTS[kind].yes}
       </Button>
-      <Button onClick={() => call(`${kind}.reject`, { user_id }).then(onAnswered)}>Decline</Button>
+      <Button onClick={() => call(`${kind}.reject`, { user_id })}>Decline</Button>
     </>
   );
 }
 
 function Waiting({ kind }: { kind: Kind }) {
   const waiting = usePaged(`${kind}.list`, {}, "users");
-  useEvent("notification", ({ notification_type }) => notification_type === kind && waiting.reload());
   if (!waiting.items.length) return null;
   return (
     <Section title={REQUESTS[kind].title}>
       <PagedList paged={waiting} empty={null}>
         {(user) => (
           <PersonRow key={user.user_id} user={user}>
-            <RequestAnswers
-              kind={kind}
-              user={user}
-              onAnswered={() => waiting.change((users) => users.filter((other) => other !== user))}
-            />
+            <RequestAnswers kind={kind} user={user} />
+          </PersonRow>
+        )}
+      </PagedList>
+    </Section>
+  );
+}
+
+export function SentRequests() {
+  const sent = usePaged("friend_request.list", { direction: "outgoing" }, "users");
+  if (!sent.items.length) return null;
+  return (
+    <Section title="Sent friend requests">
+      <PagedList paged={sent} empty={null}>
+        {(user) => (
+          <PersonRow key={user.user_id} user={user}>
+            <Button onClick={() => call("friend_request.cancel", { user_id: user.user_id })}>Cancel</Button>
           </PersonRow>
         )}
       </PagedList>

@@ -1,13 +1,18 @@
-import type { Comment } from "@hubbub/sdk";
+import type { Comment, Post } from "@hubbub/sdk";
 import { SendHorizontal } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { call, client, me, useEvent } from "../account/session.ts";
-import { ago, compact, counted } from "../lib/format.ts";
-import { useLatest } from "../lib/hooks.ts";
-import { usePaged } from "../lib/loading.ts";
+import { client, me } from "../account/session.ts";
+import { useHeld } from "../cache/entities.ts";
+import { useWatched } from "../cache/events.ts";
+import { call } from "../cache/mutations.ts";
+import { usePaged } from "../cache/queries.ts";
+import { focus } from "../lib/focus.ts";
+import { ago, classes, compact, counted } from "../lib/format.ts";
 import { isSendKey } from "../lib/page.ts";
 import { useRetryKey } from "../lib/retry-key.ts";
 import { rooted } from "../lib/root.ts";
+import { useKeptState } from "../lib/router.tsx";
+import { keepText, keptText } from "../lib/unsaved.ts";
 import { reportItem } from "../moderation/report.tsx";
 import { Name, profilePath } from "../people/person.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
@@ -17,33 +22,45 @@ import { GrowingText } from "../ui/forms.tsx";
 import { RichText } from "../ui/rich-text.tsx";
 import { Failure, Skeleton } from "../ui/states.tsx";
 import { attempt } from "../ui/toasts.tsx";
-import type { PostProps } from "./post-props.ts";
+import { useThreadPath } from "./thread-path.tsx";
 
 interface BoxProps {
   label: string;
+  /** Names what is typed here, which is kept until it is sent. */
+  draftKey: string;
   initial?: string;
   onSend: (text: string, retryKey: string) => Promise<unknown>;
   /** Given for a box that was opened on request, and so takes the focus. */
   onDone?: () => void;
 }
 
-function CommentBox({ label, initial = "", onSend, onDone }: BoxProps) {
-  const [text, setText] = useState(initial);
+function CommentBox({ label, draftKey, initial = "", onSend, onDone }: BoxProps) {
+  const { user_id } = me();
+  const text = keptText(user_id, draftKey) ?? initial;
+  const setText = (next: string) => keepText(user_id, draftKey, next === initial ? undefined : next);
   const box = useRef<HTMLTextAreaElement>(null);
   const retryKey = useRetryKey();
+  const isSending = useRef(false);
   const wasRequested = !!onDone;
   useEffect(() => {
     if (wasRequested) box.current?.focus();
   }, [wasRequested]);
   async function send() {
-    if (!text.trim()) return;
-    await onSend(text.trim(), retryKey.of(text));
+    if (!text.trim() || isSending.current) return;
+    isSending.current = true;
+    box.current?.focus();
+    await onSend(text.trim(), retryKey.of(text)).finally(() => {
+      isSending.current = false;
+    });
     retryKey.renew();
-    setText((now) => (now === text ? "" : now));
+    if (keptText(user_id, draftKey) === text) setText(initial);
     onDone?.();
   }
   function onKeyDown(event: KeyboardEvent) {
-    if (event.key === "Escape") onDone?.();
+    if (event.key === "Escape" && onDone) {
+      event.preventDefault();
+      onDone();
+    }
     if (!isSendKey(event)) return;
     event.preventDefault();
     void attempt(send);
@@ -56,33 +73,41 @@ function CommentBox({ label, initial = "", onSend, onDone }: BoxProps) {
   );
 }
 
-function CommentItem({
-  comment,
-  post,
-  keep,
-}: Pick<PostProps, "post"> & { comment: Comment; keep: (comment: Comment) => void }) {
-  const [mode, setMode] = useState<"edit" | "reply">();
-  const [showsReplies, setShowsReplies] = useState(false);
+function CommentItem({ comment, post }: { comment: Comment; post: Post }) {
   const { post_id, comment_id, user, text } = comment;
+  const [mode, setMode] = useState<"edit" | "reply">();
+  const [wasOpened, setShowsReplies] = useKeptState(`replies to ${comment_id}`, false);
+  const depthAbove = useThreadPath().findIndex((each) => each.comment_id === comment_id);
+  const showsReplies = wasOpened || depthAbove > 0;
+  const ref = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (depthAbove !== 0 || !ref.current) return;
+    ref.current.scrollIntoView({ block: "center" });
+    focus(ref.current);
+  }, [depthAbove]);
   const ids = { post_id, comment_id };
   const isMine = user?.user_id === me().user_id;
-  const like = () => call(comment.has_liked ? "comment.unlike" : "comment.like", ids).then(keep);
-  const edit = async (edited: string) => {
-    if (edited !== text) keep(await call("comment.update", { ...ids, text: edited }));
-  };
+  const like = () => call(comment.has_liked ? "comment.unlike" : "comment.like", ids);
+  const edit = async (edited: string) => edited !== text && call("comment.update", { ...ids, text: edited });
   const reply = (text: string, idempotency_key: string) =>
     call("comment.create", { post_id, parent_comment_id: comment_id, text, idempotency_key }).then(() =>
       setShowsReplies(true),
     );
-  const remove = () => call("comment.delete", ids).then(() => keep({ ...comment, user: null, text: null }));
+  const remove = () => call("comment.delete", ids);
   return (
-    <div class="comment">
+    <div class={classes("comment", depthAbove === 0 && "sought")} ref={ref}>
       {user && <UserAvatar user={user} size={32} />}
       <div class="lines grow">
         {!user || text === null ? (
           <small class="comment-text">This comment was removed.</small>
         ) : mode === "edit" ? (
-          <CommentBox label="Edit comment" initial={text} onSend={edit} onDone={() => setMode(undefined)} />
+          <CommentBox
+            label="Edit comment"
+            draftKey={`edit ${comment_id}`}
+            initial={text}
+            onSend={edit}
+            onDone={() => setMode(undefined)}
+          />
         ) : (
           <div class="comment-text">
             <a href={rooted(profilePath(user))}>
@@ -133,39 +158,33 @@ function CommentItem({
           )}
         </small>
         {showsReplies && <Thread post={post} parentId={comment_id} />}
-        {mode === "reply" && <CommentBox label="Write a reply" onSend={reply} onDone={() => setMode(undefined)} />}
+        {mode === "reply" && (
+          <CommentBox
+            label="Write a reply"
+            draftKey={`reply ${comment_id}`}
+            onSend={reply}
+            onDone={() => setMode(undefined)}
+          />
+        )}
       </div>
     </div>
   );
 }
 
-function Thread({ post, parentId }: Pick<PostProps, "post"> & { parentId?: string }) {
+function Thread({ post, parentId }: { post: Post; parentId?: string }) {
   const { post_id } = post;
   const thread = usePaged("comment.list", { post_id, parent_comment_id: parentId, order: "oldest" }, "comments");
+  const sought = useThreadPath().filter((comment) => comment.parent_comment_id === (parentId ?? null));
   // A new comment can arrive as an event, and again in a later page.
-  const comments = [...new Map(thread.items.map((comment) => [comment.comment_id, comment])).values()]
+  const comments = [...new Map([...thread.items, ...sought].map((comment) => [comment.comment_id, comment])).values()]
     .filter((comment) => comment.text !== null || comment.reply_count)
     .sort((one, other) => Date.parse(one.created_at) - Date.parse(other.created_at));
-  const keep = (comment: Comment) =>
-    thread.change((all) => [...all.filter((other) => other.comment_id !== comment.comment_id), comment]);
-  useEvent("post.activity", (activity) => {
-    if (activity.post_id !== post_id) return;
-    if (activity.has_more || thread.isFirstLoad) return thread.reload();
-    for (const comment of activity.comments.filter(
-      (changed) => (changed.parent_comment_id ?? undefined) === parentId,
-    )) {
-      const known = comments.find((other) => other.comment_id === comment.comment_id);
-      keep({ ...comment, has_liked: known?.has_liked ?? false });
-    }
-  });
-  useEvent("synced", thread.reload);
-  const add = (text: string, idempotency_key: string) =>
-    call("comment.create", { post_id, text, idempotency_key }).then(keep);
+  const add = (text: string, idempotency_key: string) => call("comment.create", { post_id, text, idempotency_key });
   if (thread.isFirstLoad && !thread.error) return <Skeleton rows={1} />;
   return (
     <div class="thread">
       {comments.map((comment) => (
-        <CommentItem key={comment.comment_id} comment={comment} post={post} keep={keep} />
+        <CommentItem key={comment.comment_id} comment={comment} post={post} />
       ))}
       {thread.error ? (
         <Failure error={thread.error} retry={thread.loadMore} />
@@ -180,18 +199,17 @@ function Thread({ post, parentId }: Pick<PostProps, "post"> & { parentId?: strin
         (post.comments_disabled ? (
           <small>Comments are turned off.</small>
         ) : (
-          <CommentBox label="Write a comment" onSend={add} />
+          <CommentBox label="Write a comment" draftKey={`comment ${post_id}`} onSend={add} />
         ))}
     </div>
   );
 }
 
 /** While they are open, the post's comments and counts stay live. */
-export function Comments({ post, onChange }: PostProps) {
-  const { post_id } = post;
-  const changed = useLatest(onChange);
-  useEffect(() => client().watchPost(post_id, (fresh) => changed.current(fresh)), [post_id, changed]);
-  useEvent("post.activity", (activity) => activity.post_id === post_id && activity.counts && onChange(activity.counts));
+export function Comments({ postId }: { postId: string }) {
+  const post = useHeld("post", postId);
+  useWatched(client(), postId);
+  if (!post) return null;
   return (
     <section class="comments" aria-label="Comments">
       <Thread post={post} />

@@ -1,6 +1,6 @@
-import type { ExploreItem, Post } from "@hubbub/sdk";
+import type { ExploreItem } from "@hubbub/sdk";
 import { Compass, RotateCw } from "lucide-preact";
-import { type Paged, usePaged } from "../lib/loading.ts";
+import { type Paged, usePaged } from "../cache/queries.ts";
 import { rooted } from "../lib/root.ts";
 import { Button } from "../ui/buttons.tsx";
 import { Page } from "../ui/page.tsx";
@@ -8,11 +8,6 @@ import { Empty, PagedList } from "../ui/states.tsx";
 import { PostCard } from "./post-card.tsx";
 
 function Items({ items }: { items: Paged<ExploreItem> }) {
-  const idOf = (item: ExploreItem) => item[item.type]?.post_id;
-  const patch = (id: string) => (changes: Partial<Post>) =>
-    items.change((all) =>
-      all.map((item) => (idOf(item) === id ? { ...item, [item.type]: { ...item[item.type], ...changes } } : item)),
-    );
   return (
     <PagedList
       paged={items}
@@ -22,7 +17,7 @@ function Items({ items }: { items: Paged<ExploreItem> }) {
     >
       {({ type, why, ...item }) => {
         const post = item[type];
-        return post && <PostCard key={post.post_id} post={post} why={why} onChange={patch(post.post_id)} />;
+        return post && <PostCard key={post.post_id} post={post} why={why} inFeed />;
       }}
     </PagedList>
   );

@@ -1,9 +1,11 @@
 import type { Post } from "@hubbub/sdk";
-import { ArrowUp, Clapperboard, Compass, Hash, ImagePlus, MapPin, Newspaper } from "lucide-preact";
+import { ArrowUp, Clapperboard, Compass, ImagePlus, Newspaper } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { me, useEvent } from "../account/session.ts";
-import { useLoad, usePaged } from "../lib/loading.ts";
+import { feedShows } from "../cache/mutations.ts";
+import { usePaged } from "../cache/queries.ts";
 import { rooted } from "../lib/root.ts";
+import { navigate } from "../lib/router.tsx";
 import { stored } from "../lib/stored.ts";
 import { StoryTray } from "../stories/tray.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
@@ -11,8 +13,8 @@ import { Button, type Click, Tabs } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { Select } from "../ui/forms.tsx";
 import { Page } from "../ui/page.tsx";
-import { Await, Empty } from "../ui/states.tsx";
-import { PostCard } from "./post-card.tsx";
+import { Empty } from "../ui/states.tsx";
+import { toast } from "../ui/toasts.tsx";
 import { PostComposer } from "./post-composer.tsx";
 import { PostList } from "./post-list.tsx";
 
@@ -34,9 +36,9 @@ export function Feed() {
   const isRanked = chosenFeed.value === "feed.get";
   const posts = usePaged(chosenFeed.value, isRanked ? { ranking: ranking.value } : {}, "posts");
   const [hasNews, setHasNews] = useState(false);
-  useEvent("feed.new", ({ user_id }) => {
+  useEvent("feed.new", ({ user_id, post_id }) => {
     if (!posts.items.length) void posts.reload();
-    else if (user_id !== me().user_id) setHasNews(true);
+    else if (user_id !== me().user_id && !posts.items.some((post) => post.post_id === post_id)) setHasNews(true);
   });
   async function showNews(event: Click) {
     const scroller = event.currentTarget.closest(".scroll");
@@ -48,9 +50,14 @@ export function Feed() {
     chosenFeed.value = feed;
     setHasNews(false);
   }
-  const prepend = (post: Post) =>
-    posts.change((all) => [post, ...all.filter((other) => other.post_id !== post.post_id)]);
-  const empty = (
+  const isForGroups = chosenFeed.value === "feed.groups";
+  function tell(post: Post) {
+    if (!feedShows(chosenFeed.value, post))
+      toast("Posted", { label: "View", run: () => navigate(`/posts/${post.post_id}`) });
+  }
+  const empty = isForGroups ? (
+    <Empty icon={Newspaper} title="No posts in your groups" hint="A post in a group is seen only by its members." />
+  ) : (
     <Empty icon={Newspaper} title="Nothing here yet" hint="Follow people to see their posts, or write the first one.">
       <a class="button" href={rooted("/people")}>
         Find people
@@ -78,10 +85,10 @@ export function Feed() {
         type="button"
         class="card row new-post"
         aria-label="New post"
-        onClick={() => openDialog(<PostComposer onSaved={prepend} />)}
+        onClick={() => openDialog(<PostComposer groupId={isForGroups ? "" : undefined} onPosted={tell} />)}
       >
         <UserAvatar user={me()} size={40} />
-        <span class="grow soft">What’s new?</span>
+        <span class="grow soft">{isForGroups ? "Post in a group" : "What’s new?"}</span>
         <ImagePlus class="accent" />
       </button>
       <div class="line wrap feed-choices">
@@ -102,37 +109,7 @@ export function Feed() {
           New posts
         </Button>
       )}
-      <PostList posts={posts} empty={empty} />
-    </Page>
-  );
-}
-
-export function SinglePost({ id }: { id: string }) {
-  const found = useLoad("post.get", { post_id: id });
-  return (
-    <Page title="Post" back="/feed">
-      <Await loaded={found}>
-        {(post) => <PostCard post={post} expanded onChange={(changes) => found.set({ ...post, ...changes })} />}
-      </Await>
-    </Page>
-  );
-}
-
-export function TagPosts({ tag }: { tag: string }) {
-  const posts = usePaged("hashtag.post.list", { tag }, "posts");
-  return (
-    <Page title={`#${tag}`} back="/feed">
-      <PostList posts={posts} empty={<Empty icon={Hash} title="No posts with this tag" />} />
-    </Page>
-  );
-}
-
-export function PlacePosts({ id }: { id: string }) {
-  const place = useLoad("location.get", { location_id: id });
-  const posts = usePaged("location.post.list", { location_id: id }, "posts");
-  return (
-    <Page title={place.value?.name ?? "Place"} back="/feed">
-      <PostList posts={posts} empty={<Empty icon={MapPin} title="No posts from here" />} />
+      <PostList posts={posts} isFeed empty={empty} />
     </Page>
   );
 }

@@ -11,13 +11,18 @@ import {
   SmilePlus,
   Sparkles,
   Trash2,
+  UsersRound,
 } from "lucide-preact";
-import { useState } from "preact/hooks";
-import { call, me } from "../account/session.ts";
+import { live, me } from "../account/session.ts";
+import type { Entities } from "../cache/entities.ts";
+import { useRechecked } from "../cache/events.ts";
+import { call } from "../cache/mutations.ts";
+import { usePaged } from "../cache/queries.ts";
+import { chatName } from "../chats/describe.ts";
 import { ago, compact, counted, fullTime } from "../lib/format.ts";
 import { useInView } from "../lib/hooks.ts";
-import { usePaged } from "../lib/loading.ts";
-import { fullUrl, rooted } from "../lib/root.ts";
+import { rooted } from "../lib/root.ts";
+import { useKeptState } from "../lib/router.tsx";
 import { Attachments } from "../media/attachments.tsx";
 import { reportItem } from "../moderation/report.tsx";
 import { Name, PersonRow, profilePath } from "../people/person.tsx";
@@ -28,19 +33,17 @@ import { EmojiChoices } from "../ui/emoji.tsx";
 import { type MenuItems, openMenu, openPopup } from "../ui/menu.tsx";
 import { RichText } from "../ui/rich-text.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
-import { copy } from "../ui/toasts.tsx";
+import { copy, toast } from "../ui/toasts.tsx";
 import { useAttention } from "./attention.ts";
 import { AUDIENCES } from "./audiences.ts";
 import { Comments } from "./comments.tsx";
+import { DeletedPost, eraseAfterAsking, hasLeftGroupOf } from "./deleted-post.tsx";
 import { PostComposer } from "./post-composer.tsx";
-import type { PostProps } from "./post-props.ts";
+import { linkTo, shareOptions } from "./sharing.tsx";
 
 const REACTIONS = { like: "👍", love: "❤️", laugh: "😂", wow: "😮", sad: "😢", angry: "😡" };
 type Reaction = keyof typeof REACTIONS;
 const REACTION_TYPES = Object.keys(REACTIONS) as Reaction[];
-
-/** Taking back a like, save or share of a post that one has lost sight of answers with a blank. */
-export const isHidden = (post: Post) => "hidden" in post && post.hidden === true;
 
 function Likers({ post }: { post: Post }) {
   const likers = usePaged("post.like.list", { post_id: post.post_id }, "users");
@@ -59,18 +62,28 @@ function Likers({ post }: { post: Post }) {
   );
 }
 
-function Heading({ post, onChange, onDismiss }: PostProps & { onDismiss?: () => unknown }) {
-  const { post_id, user, location: place } = post;
-  const audience = AUDIENCES[post.visibility];
+function Heading({ post, onDismiss }: { post: Post; onDismiss?: () => unknown }) {
+  const { post_id, user, group_id, location: place } = post;
+  const group = group_id ? live("chats").get(group_id) : undefined;
+  const isForMembers = group_id && ["public", "followers"].includes(post.visibility);
+  const audience = isForMembers ? { name: "The group’s members", icon: UsersRound } : AUDIENCES[post.visibility];
   const isMine = user.user_id === me().user_id;
-  const remove = () => call("post.delete", { post_id }).then(() => onChange({ deleted_at: new Date().toISOString() }));
-  // This card may be older than the post, and the form must show its real audience.
-  const edit = async () => openDialog(<PostComposer post={await call("post.get", { post_id })} onSaved={onChange} />);
+  const hasLeft = hasLeftGroupOf(post);
+  async function remove() {
+    if (hasLeft) return eraseAfterAsking(post, "You’ve left its group, so it can’t be restored.");
+    await call("post.delete", { post_id });
+    toast("Post deleted", { label: "Undo", run: () => call("post.restore", { post_id }) });
+  }
+  const removeAsAdmin = () => eraseAfterAsking(post, "Its author won’t be able to restore it.");
+  // The form must show its real audience, which another device may have changed.
+  const edit = async () => openDialog(<PostComposer post={await call("post.get", { post_id })} />);
   const options: MenuItems = [
-    { label: "Copy link", icon: Link, run: () => copy(fullUrl(`/posts/${post_id}`)) },
+    { label: "Copy link", icon: Link, run: () => copy(linkTo(post)) },
     !isMine && onDismiss && { label: "Not interested", icon: EyeOff, run: onDismiss },
     !isMine && reportItem("post", post_id),
-    isMine && { label: "Edit", icon: Pencil, run: edit },
+    !isMine &&
+      group?.role === "admin" && { label: "Remove from group", icon: Trash2, danger: true, run: removeAsAdmin },
+    isMine && !hasLeft && { label: "Edit", icon: Pencil, run: edit },
     isMine && { label: "Delete", icon: Trash2, danger: true, run: remove },
   ];
   return (
@@ -92,7 +105,12 @@ function Heading({ post, onChange, onDismiss }: PostProps & { onDismiss?: () => 
               {place.name}
             </a>
           )}
-          {post.group_id && <a href={rooted(`/chats/${post.group_id}`)}>in a group</a>}
+          {group && (
+            <a class="clip" href={rooted(`/feed/${group_id}`)}>
+              in {chatName(group)}
+            </a>
+          )}
+          {hasLeft && <span>in a group that you left</span>}
           {"reason" in post && post.reason === "trending" && <span>trending</span>}
           <span title={audience.name}>
             <audience.icon aria-label={audience.name} />
@@ -104,14 +122,12 @@ function Heading({ post, onChange, onDismiss }: PostProps & { onDismiss?: () => 
   );
 }
 
-function Responses({ post, onChange, onComments }: PostProps & { onComments: () => void }) {
+function Responses({ post, onComments }: { post: Post; onComments: () => void }) {
   const { post_id, my_reaction: mine } = post;
-  const toggle = (verb: "like" | "share" | "save", isOn: boolean) => () =>
-    call(isOn ? `post.un${verb}` : `post.${verb}`, { post_id }).then(onChange);
+  const toggle = (verb: "like" | "save", isOn: boolean) => () =>
+    call(isOn ? `post.un${verb}` : `post.${verb}`, { post_id });
   const react = (emoji: string) =>
-    call("post.like", { post_id, reaction_type: REACTION_TYPES.find((type) => REACTIONS[type] === emoji) }).then(
-      onChange,
-    );
+    call("post.like", { post_id, reaction_type: REACTION_TYPES.find((type) => REACTIONS[type] === emoji) });
   const choices = <EmojiChoices emoji={Object.values(REACTIONS)} chosen={mine && REACTIONS[mine]} onPick={react} />;
   const given = REACTION_TYPES.filter((type) => post.reactions[type])
     .slice(0, 3)
@@ -134,8 +150,8 @@ function Responses({ post, onChange, onComments }: PostProps & { onComments: () 
         kind="quiet"
         icon={Repeat2}
         label="Share"
-        pressed={post.has_shared}
-        onClick={toggle("share", post.has_shared)}
+        class={post.has_shared ? "shared" : undefined}
+        onClick={(event) => openMenu(event, shareOptions(post))}
       >
         {post.share_count ? compact(post.share_count) : null}
       </Button>
@@ -161,45 +177,40 @@ function Responses({ post, onChange, onComments }: PostProps & { onComments: () 
   );
 }
 
-interface CardProps extends PostProps {
+interface CardProps {
+  post: Entities["post"];
   expanded?: boolean;
+  /** In a list that keeps its order, and so is not read again as a whole. */
+  inFeed?: boolean;
   /** Given for a post that the ranking chose, which may be dismissed. */
   why?: Why;
 }
 
 export function PostCard(props: CardProps) {
-  const { post, onChange } = props;
-  const [isDismissed, setIsDismissed] = useState(false);
-  const isTrending = "reason" in post && post.reason === "trending";
-  const dismiss = (on: boolean) => () =>
-    call(on ? "post.dismiss" : "post.undismiss", { post_id: post.post_id }).then(() => setIsDismissed(on));
-  if (isDismissed) {
+  const { post, inFeed } = props;
+  if (post.is_dismissed && inFeed) {
     return (
       <article class="card row">
         <span class="grow soft">You’ll see fewer posts like this.</span>
-        <Button onClick={dismiss(false)}>Undo</Button>
+        <Button onClick={() => call("post.undismiss", { post_id: post.post_id })}>Undo</Button>
       </article>
     );
   }
-  if (isHidden(post)) return <article class="card soft">You can no longer see this post.</article>;
-  if (post.deleted_at) {
-    return (
-      <article class="card row">
-        <span class="lines grow">
-          <span class="clip">{post.caption || "A post"}</span>
-          <small>Deleted. You can restore it for 30 days.</small>
-        </span>
-        <Button onClick={() => call("post.restore", { post_id: post.post_id }).then(onChange)}>Restore</Button>
-      </article>
-    );
-  }
-  return <ShownPost {...props} onDismiss={props.why || isTrending ? dismiss(true) : undefined} />;
+  if (post.deleted_at) return <DeletedPost post={post} />;
+  if (post.hidden) return <article class="card row soft">You can no longer see this post.</article>;
+  return <ShownPost {...props} />;
 }
 
-function ShownPost({ post, onChange, why, onDismiss, expanded = false }: CardProps & { onDismiss?: () => unknown }) {
-  const [showsComments, setShowsComments] = useState(expanded);
+function ShownPost({ post, why, inFeed, expanded = false }: CardProps) {
+  const { post_id } = post;
+  const [showsComments, setShowsComments] = useKeptState(`comments ${post_id} ${expanded}`, expanded);
   const [ref, inView] = useInView<HTMLElement>({ rootMargin: "-15% 0px -25%" });
+  const [, isNear] = useInView({}, ref);
   useAttention(post, "dwell", inView);
+  useRechecked(post_id, !!inFeed && isNear);
+  const isChosen = why || ("reason" in post && post.reason === "trending");
+  const onDismiss = isChosen ? () => call("post.dismiss", { post_id }) : undefined;
+  const onPlaying = () => post.play_count !== null && call("post.play", { post_id }).catch(() => {});
   return (
     <article ref={ref} class="card post" aria-label={`Post by ${post.user.display_name}`}>
       {why && (
@@ -208,9 +219,9 @@ function ShownPost({ post, onChange, why, onDismiss, expanded = false }: CardPro
           {why.text}
         </small>
       )}
-      <Heading post={post} onChange={onChange} onDismiss={onDismiss} />
+      <Heading post={post} onDismiss={onDismiss} />
       {post.caption && <RichText text={post.caption} />}
-      <Attachments files={post.media} />
+      <Attachments files={post.media} owner={{ postedAt: post.created_at, onPlaying }} />
       {post.user_tags.length > 0 && (
         <small class="line wrap">
           With{" "}
@@ -221,8 +232,8 @@ function ShownPost({ post, onChange, why, onDismiss, expanded = false }: CardPro
           ))}
         </small>
       )}
-      <Responses post={post} onChange={onChange} onComments={() => setShowsComments(!showsComments)} />
-      {showsComments && <Comments post={post} onChange={onChange} />}
+      <Responses post={post} onComments={() => setShowsComments(!showsComments)} />
+      {showsComments && <Comments postId={post_id} />}
     </article>
   );
 }

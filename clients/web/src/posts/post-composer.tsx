@@ -1,12 +1,13 @@
 import type { Post, UserCard } from "@hubbub/sdk";
 import { ImagePlus } from "lucide-preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { call, live } from "../account/session.ts";
+import { live } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
 import { chatName, mayPost } from "../chats/describe.ts";
 import { changed, rebased } from "../lib/changes.ts";
 import { useRetryKey } from "../lib/retry-key.ts";
 import { FileButton, UploadTray } from "../media/upload-tray.tsx";
-import { Uploads } from "../media/uploads.ts";
+import { pastedFiles, Uploads } from "../media/uploads.ts";
 import { PeoplePicker } from "../people/picker.tsx";
 import { FormDialog } from "../ui/dialogs.tsx";
 import { Field, GrowingText, Select, Toggle } from "../ui/forms.tsx";
@@ -27,8 +28,21 @@ async function editedTags(post: Post, chosen: string[]) {
   });
 }
 
-/** Writes a post, or edits the one given. */
-export function PostComposer({ post, onSaved }: { post?: Post; onSaved: (post: Post) => void }) {
+const IN_A_GROUP = [
+  ["public", "All its members"],
+  ["friends", "Members who are friends"],
+  ["close_friends", "Members who are close friends"],
+] as const;
+
+interface Props {
+  /** To edit. */
+  post?: Post;
+  /** Given for a post that must go to a group: this one, or if empty one that is yet to be chosen. */
+  groupId?: string;
+  onPosted?: (post: Post) => void;
+}
+
+export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
   const [shown] = useState({
     caption: post?.caption ?? "",
     visibility: post?.visibility ?? "public",
@@ -36,7 +50,8 @@ export function PostComposer({ post, onSaved }: { post?: Post; onSaved: (post: P
     likes_hidden: post?.likes_hidden ?? false,
   });
   const [fields, setFields] = useState(shown);
-  const [groupId, setGroupId] = useState("");
+  const [groupId, setGroupId] = useState(post?.group_id ?? givenGroupId ?? "");
+  const needsGroup = givenGroupId !== undefined;
   const [tagged, setTagged] = useState<UserCard[]>(post?.user_tags.map(({ user }) => user) ?? []);
   const [asReel, setAsReel] = useState(false);
   const [isTagging, setIsTagging] = useState(false);
@@ -56,12 +71,12 @@ export function PostComposer({ post, onSaved }: { post?: Post; onSaved: (post: P
     const edits = changed(shown, fields);
     const user_tags = await editedTags(post, chosen);
     const location_id = place === (post.location?.name ?? "") ? undefined : await placeId(place);
-    if (!edits && !user_tags && location_id === undefined) return post;
-    return call("post.update", { post_id, ...edits, caption: edits?.caption?.trim(), user_tags, location_id });
+    if (!edits && !user_tags && location_id === undefined) return;
+    await call("post.update", { post_id, ...edits, caption: edits?.caption?.trim(), user_tags, location_id });
   }
   async function save({ place = "" }: Record<string, string>) {
     const chosen = tagged.map(({ user_id }) => user_id);
-    if (post) return onSaved(await edit(post, place.trim(), chosen));
+    if (post) return edit(post, place.trim(), chosen);
     const input = {
       ...fields,
       caption: fields.caption.trim() || null,
@@ -71,13 +86,36 @@ export function PostComposer({ post, onSaved }: { post?: Post; onSaved: (post: P
       post_type: isOneVideo && asReel ? ("reel" as const) : null,
       attachment_ids: files?.map((file) => file.media_id),
     };
-    onSaved(await call("post.create", { ...input, idempotency_key: retryKey.of(input) }));
+    const posted = await call("post.create", { ...input, idempotency_key: retryKey.of(input) });
+    onPosted?.(posted);
   }
+  const isForGroup = needsGroup || !!groupId;
+  const whoSees = (
+    <>
+      {!post && (needsGroup || groups.length > 0) && (
+        <Select
+          label="Group"
+          hint={groups.length ? undefined : "You’re not in a group that you can post in."}
+          options={[["", needsGroup ? "Choose a group" : "None"], ...groups]}
+          value={groupId}
+          onChange={setGroupId}
+        />
+      )}
+      <Select
+        label="Audience"
+        options={isForGroup ? IN_A_GROUP : AUDIENCE_OPTIONS}
+        value={isForGroup && fields.visibility === "followers" ? "public" : fields.visibility}
+        onChange={(visibility) => set({ visibility })}
+      />
+    </>
+  );
   return (
     <FormDialog
       title={post ? "Edit post" : "New post"}
       action={post ? "Save" : "Post"}
-      disabled={!files || !hasContent}
+      disabled={!files || !hasContent || (needsGroup && !groupId)}
+      hasWork={uploads.items.value.length > 0 || undefined}
+      footer={whoSees}
       onSubmit={save}
     >
       <GrowingText
@@ -85,7 +123,7 @@ export function PostComposer({ post, onSaved }: { post?: Post; onSaved: (post: P
         label="What’s new?"
         value={fields.caption}
         onChange={(caption) => set({ caption })}
-        onPaste={(event) => post || uploads.takePasted(event)}
+        onPaste={(event) => post || pastedFiles(event, (pasted) => uploads.add(pasted))}
       />
       <UploadTray uploads={uploads} />
       {!post && (
@@ -99,24 +137,10 @@ export function PostComposer({ post, onSaved }: { post?: Post; onSaved: (post: P
         />
       )}
       {isOneVideo && <Toggle label="Share as a reel" value={asReel} onChange={setAsReel} />}
-      <Select
-        label="Audience"
-        options={AUDIENCE_OPTIONS}
-        value={fields.visibility}
-        onChange={(visibility) => set({ visibility })}
-      />
       <details>
         <summary>More options</summary>
         <div class="form">
           <Field label="Place" name="place" defaultValue={post?.location?.name} />
-          {!post && groups.length > 0 && (
-            <Select
-              label="Post in a group"
-              options={[["", "No group"], ...groups]}
-              value={groupId}
-              onChange={setGroupId}
-            />
-          )}
           <Toggle
             label="Allow comments"
             value={!fields.comments_disabled}

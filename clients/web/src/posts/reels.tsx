@@ -1,14 +1,16 @@
-import type { Post } from "@hubbub/sdk";
 import { ArrowLeft, Clapperboard, Flag, Heart, MessageCircle, Play } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
-import { call } from "../account/session.ts";
+import type { Entities } from "../cache/entities.ts";
+import { useRechecked } from "../cache/events.ts";
+import { call } from "../cache/mutations.ts";
+import { usePaged } from "../cache/queries.ts";
 import { isMe } from "../chats/describe.ts";
+import { useArrival } from "../lib/focus.ts";
 import { compact, counted } from "../lib/format.ts";
 import { useInView } from "../lib/hooks.ts";
-import { usePaged } from "../lib/loading.ts";
 import { isPageVisible } from "../lib/page.ts";
 import { rooted } from "../lib/root.ts";
-import { goBack } from "../lib/router.ts";
+import { goBack } from "../lib/router.tsx";
 import { Picture } from "../media/picture.tsx";
 import { MuteButton, Video, videosAreMuted } from "../media/video.tsx";
 import { reportItem } from "../moderation/report.tsx";
@@ -20,11 +22,8 @@ import { RichText } from "../ui/rich-text.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { useAttention } from "./attention.ts";
 import { Comments } from "./comments.tsx";
-import { isHidden } from "./post-card.tsx";
-import { patcher } from "./post-list.tsx";
-import type { PostProps } from "./post-props.ts";
 
-function Reel({ post, onChange }: PostProps) {
+function Reel({ post }: { post: Entities["post"] }) {
   const [ref, inView] = useInView<HTMLElement>({ threshold: 0.6 });
   const [isPaused, setIsPaused] = useState(false);
   useAttention(post, "watch", inView && !isPaused);
@@ -35,16 +34,17 @@ function Reel({ post, onChange }: PostProps) {
     media: [file],
   } = post;
   function countPlay() {
-    if (!hasCounted.current) call("post.play", { post_id }).then(onChange, () => {});
+    if (!hasCounted.current) call("post.play", { post_id }).catch(() => {});
     hasCounted.current = true;
   }
-  const like = () => call(post.has_liked ? "post.unlike" : "post.like", { post_id }).then(onChange);
+  const like = () => call(post.has_liked ? "post.unlike" : "post.like", { post_id });
   const comments = (
     <Dialog title="Comments">
-      <Comments post={post} onChange={onChange} />
+      <Comments postId={post_id} />
     </Dialog>
   );
-  if (isHidden(post)) return <article class="reel">You can no longer see this reel.</article>;
+  useRechecked(post_id, inView);
+  if (post.hidden || post.deleted_at) return <article class="reel empty">You can no longer see this reel.</article>;
   return (
     <article class="reel" ref={ref} aria-label={`Reel by ${user.display_name}`}>
       {file &&
@@ -92,6 +92,9 @@ export function Reels() {
   const reels = usePaged("reel.list", {}, "posts");
   return (
     <section class="reels" aria-label="Reels">
+      <h1 class="unseen" ref={useArrival<HTMLHeadingElement>()}>
+        Reels
+      </h1>
       <Button class="leave" icon={ArrowLeft} label="Back" onClick={() => goBack("/feed")} />
       <div class="scroll">
         <PagedList
@@ -104,7 +107,7 @@ export function Reels() {
             />
           }
         >
-          {(post: Post) => <Reel key={post.post_id} post={post} onChange={patcher(reels, post)} />}
+          {(post) => <Reel key={post.post_id} post={post} />}
         </PagedList>
       </div>
     </section>

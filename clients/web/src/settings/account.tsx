@@ -1,6 +1,7 @@
 import { Download, Mail, Phone, ShieldCheck, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { call, client, keepProfile, me } from "../account/session.ts";
+import { client, me } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
 import { rooted } from "../lib/root.ts";
 import { Button } from "../ui/buttons.tsx";
 import { Dialog, FormDialog, openDialog, useClose } from "../ui/dialogs.tsx";
@@ -23,7 +24,6 @@ function Verify({ channel }: { channel: Channel }) {
     call("auth.verification.start", { channel, address, password }).then(() => setSentTo(address));
   async function confirm({ code = "" }: Record<string, string>) {
     await call("auth.verification.confirm", { channel, code: code.trim() });
-    keepProfile(await call("user.get", { user_id: "me" }));
     close();
   }
   return (

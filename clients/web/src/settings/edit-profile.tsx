@@ -1,5 +1,7 @@
+import type { Attachment } from "@hubbub/sdk";
 import { useState } from "preact/hooks";
-import { call, keepProfile, me, updateProfile } from "../account/session.ts";
+import { me } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
 import { changed } from "../lib/changes.ts";
 import { AvatarEditor } from "../media/avatar-editor.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
@@ -16,20 +18,22 @@ export function EditProfile() {
     city: own.city ?? "",
     birth_date: own.birth_date ?? "",
   });
+  /** Null to have none. Like the fields, it changes only on saving. */
+  const [picture, setPicture] = useState<Attachment | null>();
+  const pictureUrl = picture === undefined ? own.profile_pic_url : (picture?.thumbnail_url ?? null);
   async function save(fields: Record<string, string>) {
     // An input drops the line breaks of what it is given.
     const given = Object.entries(shown).map(([name, text]) => [name, text.replace(/[\r\n]/g, "")]);
     const edits = Object.entries(changed<typeof shown>(Object.fromEntries(given), fields) ?? {});
     if (edits.length)
-      await updateProfile(Object.fromEntries(edits.map(([name, text]) => [name, text?.trim() || null])));
+      await call("user.update", Object.fromEntries(edits.map(([name, text]) => [name, text?.trim() || null])));
+    if (picture) await call("user.avatar.put", { media_id: picture.media_id });
+    else if (picture === null) await call("user.avatar.delete");
   }
   return (
-    <FormDialog title="Edit profile" action="Save" onSubmit={save}>
-      <AvatarEditor
-        onChosen={(media_id) => call("user.avatar.put", { media_id }).then(keepProfile)}
-        onRemove={own.profile_pic_url ? () => call("user.avatar.delete").then(keepProfile) : undefined}
-      >
-        <UserAvatar user={own} size={84} />
+    <FormDialog title="Edit profile" action="Save" hasWork={picture ? true : undefined} onSubmit={save}>
+      <AvatarEditor onChosen={setPicture} onRemove={pictureUrl ? () => setPicture(null) : undefined}>
+        <UserAvatar user={{ ...own, profile_pic_url: pictureUrl }} size={84} />
       </AvatarEditor>
       <Field label="Name" name="display_name" defaultValue={shown.display_name} />
       <Field label="Username" name="username" defaultValue={shown.username} autocapitalize="none" required />

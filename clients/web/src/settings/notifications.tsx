@@ -1,17 +1,17 @@
 import type { Input, NotificationPreferences } from "@hubbub/sdk";
 import { useState } from "preact/hooks";
-import { call } from "../account/session.ts";
 import { playsSounds } from "../activity/sounds.ts";
 import { disablePush, enablePush, isPushOn, pushObstacle } from "../activity/web-push.ts";
+import { call } from "../cache/mutations.ts";
+import { useFetched } from "../cache/queries.ts";
 import { changed } from "../lib/changes.ts";
-import { useLoad } from "../lib/loading.ts";
 import { Button } from "../ui/buttons.tsx";
 import { FormDialog, openDialog } from "../ui/dialogs.tsx";
 import { Field, Select, Toggle } from "../ui/forms.tsx";
 import { Section } from "../ui/page.tsx";
 import { Await } from "../ui/states.tsx";
 
-type Save = (changes: Input<"notification.preferences.update">) => Promise<void>;
+type Save = (changes: Input<"notification.preferences.update">) => Promise<unknown>;
 
 const TOPICS = {
   Messages: ["message"],
@@ -50,7 +50,12 @@ function QuietHours({ hours, save }: HoursProps) {
   return (
     <div class="row">
       <span class="lines grow">
-        Quiet hours<small>{hours ? `${hours.start} to ${hours.end}` : "Hold pushes overnight."}</small>
+        Quiet hours
+        <small>
+          {hours
+            ? `${hours.start} to ${hours.end}, ${hours.time_zone.replaceAll("_", " ")} time`
+            : "No alerts overnight."}
+        </small>
       </span>
       {hours && <Button onClick={() => save({ quiet_hours: null })}>Turn off</Button>}
       <Button onClick={() => openDialog(form)}>{hours ? "Change" : "Set"}</Button>
@@ -59,7 +64,7 @@ function QuietHours({ hours, save }: HoursProps) {
 }
 
 function ThisDevice() {
-  const server = useLoad("device.push_settings", {}).value;
+  const server = useFetched("device.push_settings", {}).value;
   const key = server?.web_push_public_key;
   const obstacle = server && pushObstacle(key);
   const setSounds = (on: boolean) => {
@@ -80,12 +85,12 @@ function ThisDevice() {
 }
 
 export function NotificationSettings() {
-  const preferences = useLoad("notification.preferences.get", {});
-  const save: Save = (changes) => call("notification.preferences.update", changes).then(preferences.set);
+  const preferences = useFetched("notification.preferences.get", {});
+  const save: Save = (changes) => call("notification.preferences.update", changes);
   return (
     <>
       <ThisDevice />
-      <Section title="What is pushed to your devices">
+      <Section title="Alerts on all your devices">
         <Await loaded={preferences}>
           {({ push, show_previews, quiet_hours }) => (
             <>

@@ -1,7 +1,8 @@
-import type { UserCard } from "@hubbub/sdk";
+import type { Input, UserCard } from "@hubbub/sdk";
 import { Ban, ChevronRight, Clock, Star, VolumeX } from "lucide-preact";
-import { call, me, updateProfile } from "../account/session.ts";
-import { usePaged } from "../lib/loading.ts";
+import { me } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
+import { useFetched, usePaged } from "../cache/queries.ts";
 import { Person } from "../people/person.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { Dialog, openDialog } from "../ui/dialogs.tsx";
@@ -37,16 +38,27 @@ const CALL_RULES = [
 const LISTS = [
   { title: "Close friends", icon: Star, list: "close_friend.list", undo: "close_friend.remove", action: "Remove" },
   { title: "Sent follow requests", icon: Clock, list: "follow_request.list", undo: "user.unfollow", action: "Cancel" },
+  {
+    title: "Sent friend requests",
+    icon: Clock,
+    list: "friend_request.list",
+    undo: "friend_request.cancel",
+    action: "Cancel",
+  },
   { title: "Muted accounts", icon: VolumeX, list: "muted.list", undo: "user.unmute", action: "Unmute" },
   { title: "Blocked accounts", icon: Ban, list: "blocked.list", undo: "user.unblock", action: "Unblock" },
 ] as const;
 
+const updateProfile = (changes: Input<"user.update">) => call("user.update", changes);
+
+function CloseFriend({ user }: { user: UserCard }) {
+  const tie = useFetched("user.relationship", { user_id: user.user_id }).value?.relationship;
+  const misses = tie === "none" || tie === "following";
+  return <Person user={user} detail={misses ? "Doesn’t follow you, so misses your stories" : undefined} />;
+}
+
 function OwnList({ title, icon, list, undo, action }: (typeof LISTS)[number]) {
-  const people = usePaged(list, list === "follow_request.list" ? { direction: "outgoing" } : {}, "users");
-  async function remove({ user_id }: UserCard) {
-    await call(undo, { user_id });
-    people.change((all) => all.filter((other) => other.user_id !== user_id));
-  }
+  const people = usePaged(list, list.endsWith("_request.list") ? { direction: "outgoing" } : {}, "users");
   return (
     <Dialog title={title}>
       <div class="dialog-list">
@@ -56,8 +68,8 @@ function OwnList({ title, icon, list, undo, action }: (typeof LISTS)[number]) {
         >
           {(user) => (
             <div class="row" key={user.user_id}>
-              <Person user={user} />
-              <Button onClick={() => remove(user)}>{action}</Button>
+              {list === "close_friend.list" ? <CloseFriend user={user} /> : <Person user={user} />}
+              <Button onClick={() => call(undo, { user_id: user.user_id })}>{action}</Button>
             </div>
           )}
         </PagedList>

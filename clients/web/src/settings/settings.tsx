@@ -1,8 +1,8 @@
 import { KeyRound, LogOut, MonitorSmartphone, Pencil } from "lucide-preact";
-import { useEffect } from "preact/hooks";
-import { call, me, refreshProfile, signOut } from "../account/session.ts";
+import { me, signOut } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
+import { useFetched, usePaged } from "../cache/queries.ts";
 import { ago } from "../lib/format.ts";
-import { usePaged } from "../lib/loading.ts";
 import { theme } from "../lib/page.ts";
 import { PersonRow } from "../people/person.tsx";
 import { Button } from "../ui/buttons.tsx";
@@ -22,11 +22,10 @@ const THEMES = [
   ["dark", "Dark"],
 ] as const;
 
-function ChangePassword({ onChanged }: { onChanged: () => unknown }) {
+function ChangePassword() {
   async function change({ current_password = "", new_password = "" }: Record<string, string>) {
     await call("auth.password.change", { current_password, new_password });
     toast("Password changed. Your other devices are signed out.");
-    onChanged();
   }
   return (
     <FormDialog title="Change password" action="Change" onSubmit={change}>
@@ -52,7 +51,12 @@ function ChangePassword({ onChanged }: { onChanged: () => unknown }) {
 function Security() {
   const logins = usePaged("auth.login.list", {}, "logins");
   const leave = () =>
-    confirmThen("Sign out?", "Messages that have not been sent yet are discarded.", "Sign out", signOut);
+    confirmThen(
+      "Sign out?",
+      "Your chats are removed from this device, with any drafts and unsent messages.",
+      "Sign out",
+      signOut,
+    );
   return (
     <Section title="Devices and security">
       <PagedList paged={logins} empty={null}>
@@ -63,13 +67,11 @@ function Security() {
               <span class="clip">{device_name ?? "Unnamed device"}</span>
               <small>{current ? "This device" : `Last used ${ago(last_used_at)}`}</small>
             </span>
-            {!current && (
-              <Button onClick={() => call("auth.login.revoke", { login_id }).then(logins.reload)}>Remove</Button>
-            )}
+            {!current && <Button onClick={() => call("auth.login.revoke", { login_id })}>Remove</Button>}
           </div>
         )}
       </PagedList>
-      <button type="button" class="row" onClick={() => openDialog(<ChangePassword onChanged={logins.reload} />)}>
+      <button type="button" class="row" onClick={() => openDialog(<ChangePassword />)}>
         <KeyRound class="soft" /> Change password
       </button>
       <button type="button" class="row alarming" onClick={leave}>
@@ -80,7 +82,7 @@ function Security() {
 }
 
 export function Settings() {
-  useEffect(() => void refreshProfile(), []);
+  useFetched("user.get", { user_id: "me" }); // another device may have changed it
   const setTheme = (chosen: typeof theme.value) => {
     theme.value = chosen;
   };

@@ -1,12 +1,17 @@
+import { QueryClientProvider } from "@tanstack/preact-query";
 import { CloudOff, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 import { client, isSignedIn, live } from "../account/session.ts";
 import { SignIn } from "../account/sign-in.tsx";
 import { Alerts } from "../activity/alerts.tsx";
+import { cache } from "../cache/entities.ts";
+import { followEvents } from "../cache/events.ts";
+import { useFetched } from "../cache/queries.ts";
 import { CallLayer } from "../calls/call-layer.tsx";
+import { SendFailures } from "../conversation/unsent.tsx";
 import { useDebounced, useLatest } from "../lib/hooks.ts";
-import { address } from "../lib/router.ts";
+import { Routing, usePath } from "../lib/router.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { Dialogs } from "../ui/dialogs.tsx";
 import { Empty } from "../ui/states.tsx";
@@ -32,7 +37,7 @@ function ConnectionNotice() {
 function Guarded({ children }: { children: ComponentChildren }) {
   const [fault, forget] = useErrorBoundary(reportError);
   const recover = useLatest(() => fault && forget());
-  useEffect(() => address.subscribe(() => recover.current()), [recover]);
+  useEffect(() => void recover.current(), [usePath(), recover]);
   if (!fault) return children;
   return (
     <Empty icon={TriangleAlert} title="Something went wrong" hint="This screen could not be shown.">
@@ -43,6 +48,8 @@ function Guarded({ children }: { children: ComponentChildren }) {
 
 function Shell() {
   const main = useRef<HTMLElement>(null);
+  useLayoutEffect(() => followEvents(client()), []);
+  useFetched("user.get", { user_id: "me" }); // which keeps `me()` current
   return (
     <>
       <Button class="skip-link" kind="primary" onClick={() => main.current?.focus()}>
@@ -60,13 +67,14 @@ function Shell() {
       </div>
       <Dialogs />
       <Alerts />
+      <SendFailures />
     </>
   );
 }
 
 export const App = () => (
-  <>
-    {isSignedIn.value ? <Shell /> : <SignIn />}
+  <QueryClientProvider client={cache}>
+    <Routing>{isSignedIn.value ? <Shell /> : <SignIn />}</Routing>
     <Toasts />
-  </>
+  </QueryClientProvider>
 );

@@ -5,7 +5,7 @@ import { live, me } from "../account/session.ts";
 import { useUnreadActivity } from "../activity/activity.tsx";
 import { isMuted, isRequest } from "../chats/describe.ts";
 import { rooted } from "../lib/root.ts";
-import { segments } from "../lib/router.ts";
+import { usePath } from "../lib/router.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Badge } from "../ui/buttons.tsx";
 
@@ -20,8 +20,8 @@ const PARENTS: Record<string, string> = {
   moderation: "people/me",
 };
 
-function currentSection(): string {
-  const [screen = "chats", id] = segments();
+function useSection(): string {
+  const [screen = "chats", id] = usePath().split("/").filter(Boolean);
   return screen === "people" && (id === "me" || id === me().user_id) ? "people/me" : (PARENTS[screen] ?? screen);
 }
 
@@ -37,7 +37,7 @@ function Destination({
   children: ComponentChildren;
 }) {
   return (
-    <a href={rooted(`/${to}`)} aria-current={currentSection() === to ? "page" : undefined}>
+    <a href={rooted(`/${to}`)} aria-current={useSection() === to ? "page" : undefined}>
       <span class="navigation-icon">{children}</span>
       {label}
       <Badge count={count} />
@@ -46,12 +46,11 @@ function Destination({
 }
 
 export function Navigation() {
-  const messages = live("chatList").reduce(
-    (sum, chat) => sum + (isMuted(chat) || isRequest(chat) || chat.archived ? 0 : chat.unread_count),
-    0,
-  );
+  const unread = live("chatList").filter((chat) => chat.unread_count && !isMuted(chat) && !chat.archived);
+  const requests = unread.filter(isRequest).length;
+  const messages = unread.reduce((sum, chat) => sum + (isRequest(chat) ? 0 : chat.unread_count), 0);
   const activity = useUnreadActivity();
-  const total = messages + activity;
+  const total = messages + activity; // a stranger may show in the app, and not outside it
   useEffect(() => {
     document.title = total ? `(${total}) Hubbub` : "Hubbub";
     navigator.setAppBadge?.(total).catch(() => {});
@@ -59,7 +58,7 @@ export function Navigation() {
   return (
     <nav class="navigation" aria-label="Main">
       <img src={rooted("/icon.svg")} alt="" width={36} height={36} />
-      <Destination to="chats" label="Chats" count={messages}>
+      <Destination to="chats" label="Chats" count={messages + requests}>
         <MessageCircle />
       </Destination>
       <Destination to="calls" label="Calls">

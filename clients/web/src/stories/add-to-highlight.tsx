@@ -1,13 +1,13 @@
 import type { Story } from "@hubbub/sdk";
 import { useState } from "preact/hooks";
-import { call } from "../account/session.ts";
-import { useLoad } from "../lib/loading.ts";
+import { call } from "../cache/mutations.ts";
+import { useFetched } from "../cache/queries.ts";
 import { FormDialog } from "../ui/dialogs.tsx";
 import { Field, Select } from "../ui/forms.tsx";
 import { toast } from "../ui/toasts.tsx";
 
 export function AddToHighlight({ story: { story_id } }: { story: Story }) {
-  const highlights = useLoad("highlight.list", { user_id: "me", limit: 50 }).value?.highlights ?? [];
+  const highlights = useFetched("highlight.list", { user_id: "me", limit: 50 }).value?.highlights ?? [];
   const [chosenId, setChosenId] = useState("");
   const chosen = highlights.find(({ highlight_id }) => highlight_id === chosenId);
   async function add({ title = "" }: Record<string, string>) {

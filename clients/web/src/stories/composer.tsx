@@ -1,7 +1,8 @@
 import type { Attachment, Sticker } from "@hubbub/sdk";
 import { ChartBar, ImagePlus, Palette } from "lucide-preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { call, client } from "../account/session.ts";
+import { client } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
 import { useRetryKey } from "../lib/retry-key.ts";
 import { Picture } from "../media/picture.tsx";
 import { FileButton, UploadTray } from "../media/upload-tray.tsx";
@@ -54,7 +55,7 @@ function PollFields({ poll, onChange }: { poll: Poll; onChange: (poll: Poll) => 
   );
 }
 
-export function StoryComposer({ onShared }: { onShared: () => unknown }) {
+export function StoryComposer() {
   const [text, setText] = useState("");
   const [poll, setPoll] = useState<Poll>();
   const [hue, setHue] = useState(250);
@@ -77,7 +78,6 @@ export function StoryComposer({ onShared }: { onShared: () => unknown }) {
     if (!file) backdrops.set(hue, media);
     const input = { media_id: media.media_id, visibility, stickers };
     await call("story.create", { ...input, idempotency_key: retryKey.of(input) });
-    onShared();
   }
   function choose(chosen: File[]) {
     uploads.clear();
@@ -85,7 +85,14 @@ export function StoryComposer({ onShared }: { onShared: () => unknown }) {
   }
   const togglePoll = () => setPoll(poll ? undefined : { question: "", options: Array(MOST_OPTIONS).fill("") });
   return (
-    <FormDialog title="New story" action="Share" disabled={!files || (!file && !stickers.length)} onSubmit={share}>
+    <FormDialog
+      title="New story"
+      action="Share"
+      disabled={!files || (!file && !stickers.length)}
+      hasWork={uploads.items.value.length > 0 || undefined}
+      footer={<Select label="Audience" options={AUDIENCE_OPTIONS} value={visibility} onChange={setVisibility} />}
+      onSubmit={share}
+    >
       <div class="story-draft">
         <div class="story-canvas" inert style={{ background: `linear-gradient(${backdropColors(hue).join()})` }}>
           {file && <Picture key={file.media_id} file={file} />}
@@ -112,7 +119,6 @@ export function StoryComposer({ onShared }: { onShared: () => unknown }) {
       </div>
       <GrowingText label="Say something" value={text} onChange={setText} />
       {poll && <PollFields poll={poll} onChange={setPoll} />}
-      <Select label="Audience" options={AUDIENCE_OPTIONS} value={visibility} onChange={setVisibility} />
     </FormDialog>
   );
 }

@@ -1,13 +1,16 @@
 import type { Story } from "@hubbub/sdk";
 import { Archive, Ellipsis, Eye, Flag, Pause, Play, SendHorizontal, Star, Trash2 } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { call } from "../account/session.ts";
+import { me } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
+import { usePaged } from "../cache/queries.ts";
 import { isMe } from "../chats/describe.ts";
+import { now } from "../lib/clock.ts";
 import { ago, classes, counted } from "../lib/format.ts";
-import { usePaged } from "../lib/loading.ts";
 import { isPageVisible, isSendKey } from "../lib/page.ts";
 import { useRetryKey } from "../lib/retry-key.ts";
 import { rooted } from "../lib/root.ts";
+import { keepText, keptText } from "../lib/unsaved.ts";
 import { blurOf, Picture } from "../media/picture.tsx";
 import { MuteButton, Video, videosAreMuted } from "../media/video.tsx";
 import { reportItem } from "../moderation/report.tsx";
@@ -75,17 +78,22 @@ interface Props {
   position: number;
   count: number;
   onMove: (step: number) => void;
-  onChange: (story: Story) => void;
-  onDeleted: () => void;
 }
 
-function ownOptions({ story, onChange, onDeleted }: Props): MenuItems {
+function ownOptions(story: Story): MenuItems {
   const { story_id, is_archived } = story;
-  const archive = () =>
-    call(is_archived ? "story.unarchive" : "story.archive", { story_id }).then(() =>
-      onChange({ ...story, is_archived: !is_archived }),
+  const unarchive = () => call("story.unarchive", { story_id });
+  function archive() {
+    if (!is_archived) return call("story.archive", { story_id });
+    if (Date.parse(story.expires_at) > now()) return unarchive();
+    confirmThen(
+      "Remove from archive?",
+      "Its day is over, so it is erased for good, unless it is in a highlight.",
+      "Remove",
+      unarchive,
     );
-  const remove = () => call("story.delete", { story_id }).then(onDeleted);
+  }
+  const remove = () => call("story.delete", { story_id });
   return [
     { label: "Add to a highlight", icon: Star, run: () => openDialog(<AddToHighlight story={story} />) },
     { label: is_archived ? "Remove from archive" : "Keep in archive", icon: Archive, run: archive },
@@ -98,22 +106,19 @@ function ownOptions({ story, onChange, onDeleted }: Props): MenuItems {
   ];
 }
 
-export function Slide(props: Props) {
-  const { story, position, count, onMove, onChange } = props;
+export function Slide({ story, position, count, onMove }: Props) {
   const { story_id, user, media } = story;
   const [isStopped, setIsStopped] = useState(false);
   const [isHeld, setIsHeld] = useState(false);
   const [isReplying, setIsReplying] = useState(false);
   const [hasBegun, setHasBegun] = useState(false);
-  const [reply, setReply] = useState("");
+  const reply = keptText(me().user_id, `story ${story_id}`) ?? "";
+  const setReply = (text: string) => keepText(me().user_id, `story ${story_id}`, text || undefined);
   const pressedAt = useRef(0);
-  const header = useRef<HTMLElement>(null);
   const isPaused = useIsCovered() || isStopped || isHeld || isReplying || !!reply || !isPageVisible.value;
   const [isMine, isVideo] = [isMe(user), media?.type === "video"];
   useEffect(() => {
     if (!isMine) call("story.view", { story_id }).catch(() => {});
-    // The focus went with the last slide, and the arrow keys need it inside the dialog.
-    if (document.activeElement === document.body) header.current?.closest("dialog")?.focus();
   }, [story_id, isMine]);
 
   const tap = (step: number) => ({
@@ -125,7 +130,7 @@ export function Slide(props: Props) {
     onPointerLeave: () => setIsHeld(false),
     onClick: ({ detail }: MouseEvent) => (!detail || Date.now() - pressedAt.current < HOLD_MS) && onMove(step),
   });
-  const vote = (sticker: number, option: number) => call("story.vote", { story_id, sticker, option }).then(onChange);
+  const vote = (sticker: number, option: number) => call("story.vote", { story_id, sticker, option });
   const timing = {
     animationDuration: `${media?.duration_ms ?? PICTURE_MS}ms`,
     animationPlayState: isPaused || !hasBegun ? "paused" : "running",
@@ -148,9 +153,9 @@ export function Slide(props: Props) {
           ))}
         <button type="button" class="tap back" aria-label="Previous story" {...tap(-1)} />
         <button type="button" class="tap" aria-label="Next story" {...tap(1)} />
-        <Stickers stickers={story.stickers} onVote={isMine ? undefined : vote} />
+        <Stickers stickers={story.stickers} onVote={isMine ? undefined : vote} onScroll={() => setIsStopped(true)} />
       </div>
-      <header ref={header}>
+      <header>
         <div class="story-progress" role="img" aria-label={`${position + 1} of ${count}`}>
           {Array.from({ length: count }, (_, at) => at).map((at) => (
             <span key={at} class={classes(at < position && "done")}>
@@ -186,7 +191,7 @@ export function Slide(props: Props) {
               {counted(story.view_count ?? 0, "viewer")}
             </Button>
             <span class="grow" />
-            <Button icon={Ellipsis} label="Story options" onClick={(event) => openMenu(event, ownOptions(props))} />
+            <Button icon={Ellipsis} label="Story options" onClick={(event) => openMenu(event, ownOptions(story))} />
           </>
         ) : (
           <>

@@ -1,10 +1,13 @@
 import type { Sticker } from "@hubbub/sdk";
 import { Check } from "lucide-preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { classes } from "../lib/format.ts";
 import { attempt } from "../ui/toasts.tsx";
 
 interface Props {
   stickers: Sticker[];
   onVote?: (sticker: number, option: number) => unknown;
+  onScroll?: () => void;
 }
 
 function Poll({ poll, onVote }: { poll: Sticker; onVote?: (option: number) => unknown }) {
@@ -32,9 +35,17 @@ function Poll({ poll, onVote }: { poll: Sticker; onVote?: (option: number) => un
 }
 
 /** Those with a position lie at it, and the rest are stacked in the middle. */
-export function Stickers({ stickers, onVote }: Props) {
+export function Stickers({ stickers, onVote, onScroll }: Props) {
+  const ref = useRef<HTMLDivElement>(null);
+  const [overflows, setOverflows] = useState(false);
+  useLayoutEffect(() => setOverflows(!!ref.current && ref.current.scrollHeight > ref.current.clientHeight));
   return (
-    <div class="stickers">
+    <div
+      class={classes("stickers", overflows && "long")}
+      ref={ref}
+      tabIndex={overflows ? 0 : undefined}
+      onScroll={onScroll}
+    >
       {[...stickers.entries()].map(([index, sticker]) => {
         const { x, y } = sticker;
         const place =

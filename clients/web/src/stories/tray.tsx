@@ -1,13 +1,13 @@
 import type { UserCard } from "@hubbub/sdk";
 import { Plus } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { me, useEvent } from "../account/session.ts";
+import { me } from "../account/session.ts";
+import { useFetched } from "../cache/queries.ts";
 import { classes } from "../lib/format.ts";
-import { useLoad } from "../lib/loading.ts";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { StoryComposer } from "./composer.tsx";
-import { liveStoriesOf, StoryViewer } from "./viewer.tsx";
+import { StoryViewer } from "./viewer.tsx";
 
 interface CircleProps {
   label: string;
@@ -27,16 +27,13 @@ export function Circle({ label, name, isNew, onClick, children }: CircleProps) {
 }
 
 export function StoryTray() {
-  const { value, reload } = useLoad("story.tray", {});
-  useEvent("synced", reload);
+  const { value } = useFetched("story.tray", {});
   const others = value?.tray ?? [];
   const watch = (users: UserCard[], first: number) =>
-    openDialog(
-      <StoryViewer sources={users.map((user) => liveStoriesOf(user.user_id))} first={first} onClosed={reload} />,
-    );
+    openDialog(<StoryViewer sources={users.map(({ user_id }) => ({ user_id }))} first={first} />);
   return (
     <section class="card circles" aria-label="Stories">
-      <Circle label="Add a story" name="Add story" onClick={() => openDialog(<StoryComposer onShared={reload} />)}>
+      <Circle label="Add a story" name="Add story" onClick={() => openDialog(<StoryComposer />)}>
         <Plus />
       </Circle>
       {!!value?.own_story.story_count && (

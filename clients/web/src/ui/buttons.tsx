@@ -24,7 +24,7 @@ export function Button({ icon: Icon, onClick, ...props }: Props) {
   const [working, setWorking] = useState(false);
   const busy = working || props.busy;
   async function press(event: Click) {
-    if (busy) return event.preventDefault();
+    if (busy || props.disabled) return event.preventDefault();
     if (!onClick) return;
     setWorking(true);
     await attempt(() => onClick(event));
@@ -38,7 +38,7 @@ export function Button({ icon: Icon, onClick, ...props }: Props) {
       title={props.label}
       aria-pressed={props.pressed}
       aria-busy={busy}
-      disabled={props.disabled}
+      aria-disabled={props.disabled} // `disabled` would drop the focus
       onClick={press}
     >
       {Icon && <Icon />}

@@ -1,3 +1,4 @@
+import { HubbubError } from "@hubbub/sdk";
 import { Search } from "lucide-preact";
 import type { ComponentChildren, InputHTMLAttributes, Ref, TextareaHTMLAttributes } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -7,6 +8,9 @@ import { attempt } from "./toasts.tsx";
 
 interface FormProps {
   action: string;
+  cancel?: string;
+  /** Stays in view beside the buttons. */
+  footer?: ComponentChildren;
   danger?: boolean;
   disabled?: boolean;
   onSubmit: (fields: Record<string, string>) => unknown;
@@ -14,18 +18,21 @@ interface FormProps {
   children: ComponentChildren;
 }
 
-export function Form({ action, danger, disabled, onSubmit, onCancel, children }: FormProps) {
+export function Form({ action, cancel = "Cancel", footer, danger, disabled, onSubmit, onCancel, children }: FormProps) {
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState("");
   async function submit(event: SubmitEvent) {
     event.preventDefault();
     if (busy || disabled) return;
-    const fields = Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement));
+    const form = event.currentTarget as HTMLFormElement;
+    const fields = Object.fromEntries(new FormData(form));
     setBusy(true);
     setProblem("");
     try {
       await onSubmit(fields as Record<string, string>);
     } catch (error) {
+      const field = error instanceof HubbubError && error.field && form.elements.namedItem(error.field);
+      if (field instanceof HTMLInputElement) field.focus();
       setProblem(explain(error));
     }
     setBusy(false);
@@ -33,13 +40,14 @@ export function Form({ action, danger, disabled, onSubmit, onCancel, children }:
   return (
     <form class="form" onSubmit={submit}>
       {children}
-      {problem && (
-        <p class="problem" role="alert">
-          {problem}
-        </p>
-      )}
       <div class="form-actions">
-        {onCancel && <Button onClick={onCancel}>Cancel</Button>}
+        {problem && (
+          <p class="problem" role="alert">
+            {problem}
+          </p>
+        )}
+        {footer && <div class="form-footer">{footer}</div>}
+        {onCancel && <Button onClick={onCancel}>{cancel}</Button>}
         <Button submit kind={danger ? "danger" : "primary"} busy={busy} disabled={disabled}>
           {action}
         </Button>
@@ -102,7 +110,10 @@ type GrowingProps = {
   value: string;
   onChange: (text: string) => void;
   box?: Ref<HTMLTextAreaElement>;
-} & Pick<TextareaHTMLAttributes<HTMLTextAreaElement>, "onKeyDown" | "onPaste" | "placeholder" | "class">;
+} & Pick<
+  TextareaHTMLAttributes<HTMLTextAreaElement>,
+  "onKeyDown" | "onPaste" | "placeholder" | "class" | "aria-controls" | "aria-activedescendant"
+>;
 
 /** A text box as tall as its text. */
 export function GrowingText({ label, value, onChange, box, ...rest }: GrowingProps) {
@@ -198,7 +209,7 @@ export function Select<T>(props: SettingProps<T> & { options: readonly (readonly
         onChange={(event) => pick(props.options[event.currentTarget.selectedIndex])}
       >
         {props.options.map(([option, name]) => (
-          <option key={name} value={String(option)}>
+          <option key={String(option)} value={String(option)}>
             {name}
           </option>
         ))}

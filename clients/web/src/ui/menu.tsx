@@ -1,3 +1,4 @@
+import { autoUpdate, computePosition, flip, offset, type ReferenceElement, shift } from "@floating-ui/dom";
 import type { LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { classes } from "../lib/format.ts";
@@ -14,17 +15,21 @@ export type MenuItems = (Item | false | null | undefined)[];
 
 const MARGIN = 8;
 
-function anchorOf(event: MouseEvent): DOMRect {
-  if (event.type === "contextmenu" && event.x) return new DOMRect(event.x, event.y);
-  return (event.currentTarget as Element).getBoundingClientRect();
+/** Where it was at the time: what was pressed may go while its menu is open. */
+function anchorOf(event: Event): ReferenceElement {
+  const pressed = (event.currentTarget ?? event.target) as Element;
+  const isAtPointer = event instanceof MouseEvent && event.type !== "click" && event.x > 0;
+  const box = isAtPointer ? new DOMRect(event.x, event.y) : pressed.getBoundingClientRect();
+  return { getBoundingClientRect: () => box };
 }
 
-function place(popup: HTMLElement, anchor: DOMRect) {
-  const { offsetWidth: width, offsetHeight: height } = popup;
-  const left = anchor.left + width + MARGIN > innerWidth ? anchor.right - width : anchor.left;
-  const top = anchor.bottom + height + 2 * MARGIN > innerHeight ? anchor.top - height - 4 : anchor.bottom + 4;
-  popup.style.setProperty("--left", `${Math.max(MARGIN, left)}px`);
-  popup.style.setProperty("--top", `${Math.max(MARGIN, top)}px`);
+function place(popup: HTMLElement, anchor: ReferenceElement) {
+  const middleware = [offset(4), flip({ padding: MARGIN }), shift({ padding: MARGIN, crossAxis: true })];
+  return autoUpdate(anchor, popup, async () => {
+    const { x, y } = await computePosition(anchor, popup, { strategy: "fixed", placement: "bottom-start", middleware });
+    popup.style.setProperty("--left", `${x}px`);
+    popup.style.setProperty("--top", `${y}px`);
+  });
 }
 
 function moveFocus(event: KeyboardEvent) {
@@ -36,7 +41,7 @@ function moveFocus(event: KeyboardEvent) {
 }
 
 /** Beside what was pressed; on a phone, a sheet at the bottom. */
-export function openPopup(event: MouseEvent, label: string, content: ComponentChildren) {
+export function openPopup(event: Event, label: string, content: ComponentChildren) {
   event.preventDefault();
   const anchor = anchorOf(event);
   openDialog(
@@ -74,4 +79,4 @@ export function Menu({ items }: { items: MenuItems }) {
   );
 }
 
-export const openMenu = (event: MouseEvent, items: MenuItems) => openPopup(event, "Options", <Menu items={items} />);
+export const openMenu = (event: Event, items: MenuItems) => openPopup(event, "Options", <Menu items={items} />);

@@ -1,7 +1,8 @@
 import { ArrowLeft } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { goBack, isReturn } from "../lib/router.ts";
+import { useArrival } from "../lib/focus.ts";
+import { goBack, isReturn } from "../lib/router.tsx";
 import { Button } from "./buttons.tsx";
 
 const positions = new Map<string, number>();
@@ -13,6 +14,7 @@ export function Page(props: {
   children: ComponentChildren;
 }) {
   const { back } = props;
+  const heading = useArrival<HTMLHeadingElement>();
   const scroller = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     if (isReturn) scroller.current?.scrollTo(0, positions.get(location.href) ?? 0);
@@ -21,7 +23,9 @@ export function Page(props: {
     <section class="page">
       <header class="bar">
         {back && <Button icon={ArrowLeft} label="Back" onClick={() => goBack(back)} />}
-        <h1 class="grow clip">{props.title}</h1>
+        <h1 class="grow clip" ref={heading}>
+          {props.title}
+        </h1>
         {props.actions}
       </header>
       <div

@@ -12,14 +12,19 @@ function trimLink(link: string): string {
   return link.slice(0, end);
 }
 
-function link(token: string): [string, ComponentChildren] {
-  if (token[0] === "@")
-    return [
-      token,
-      <a key={token} href={rooted(`/people/@${encodeURIComponent(token.slice(1))}`)}>
-        {token}
-      </a>,
-    ];
+export const NameLink = ({ username }: { username: string }) => (
+  <a href={rooted(`/people/@${encodeURIComponent(username)}`)}>@{username}</a>
+);
+
+type NameView = (username: string) => ComponentChildren;
+const linkedName: NameView = (username) => <NameLink username={username} />;
+
+/** The usernames that a text has after an @. */
+export const namesIn = (text: string) =>
+  Array.from(text.matchAll(TOKEN), ([token]) => token).flatMap((token) => (token[0] === "@" ? token.slice(1) : []));
+
+function link(token: string, name: NameView): [string, ComponentChildren] {
+  if (token[0] === "@") return [token, name(token.slice(1))];
   if (token[0] === "#") {
     const [tag = token] = token.split(/[.-]/);
     return [
@@ -33,22 +38,22 @@ function link(token: string): [string, ComponentChildren] {
   if (!URL.canParse(url)) return [url, url];
   // Judged once parsed: `/join/..//host` would leave a path that names another host.
   const { origin, pathname } = new URL(url);
-  const isInvite = origin === location.origin && /^\/join\/[\w-]+$/.test(unrooted(pathname) ?? "");
-  const href = isInvite ? pathname : url;
+  const isOwn = origin === location.origin && /^\/(join|posts|people)\/[\w-]+$/.test(unrooted(pathname) ?? "");
+  const href = isOwn ? pathname : url;
   return [
     url,
-    <a key={url} href={href} target={isInvite ? undefined : "_blank"} rel="noopener noreferrer">
+    <a key={url} href={href} target={isOwn ? undefined : "_blank"} rel="noopener noreferrer">
       {url}
     </a>,
   ];
 }
 
 /** People's text, only ever as text nodes, with web addresses, @names and #tags as links. */
-export function RichText({ text }: { text: string }) {
+export function RichText({ text, name = linkedName }: { text: string; name?: NameView }) {
   const parts: ComponentChildren[] = [];
   let done = 0;
   for (const match of text.matchAll(TOKEN)) {
-    const [used, node] = link(match[0]);
+    const [used, node] = link(match[0], name);
     parts.push(text.slice(done, match.index), [node]);
     done = match.index + used.length;
   }

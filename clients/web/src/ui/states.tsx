@@ -1,9 +1,9 @@
 import { CloudOff, type LucideIcon, SearchX, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
+import type { Fetched, Paged } from "../cache/queries.ts";
 import { codeOf, explain, isOffline } from "../lib/errors.ts";
 import { useInView } from "../lib/hooks.ts";
-import type { Loaded, Paged } from "../lib/loading.ts";
 import { Button } from "./buttons.tsx";
 
 export const Spinner = () => <span class="spinner" role="progressbar" aria-label="Loading" />;
@@ -24,7 +24,7 @@ export function Empty(props: { icon: LucideIcon; title: string; hint?: string; c
       <span class="empty-icon">
         <props.icon />
       </span>
-      <h3>{props.title}</h3>
+      <h2>{props.title}</h2>
       {props.hint && <p>{props.hint}</p>}
       {props.children}
     </div>
@@ -43,7 +43,7 @@ export function Failure({ error, retry }: { error: unknown; retry: () => unknown
   );
 }
 
-export function Await<T>({ loaded, children }: { loaded: Loaded<T>; children: (value: T) => ComponentChildren }) {
+export function Await<T>({ loaded, children }: { loaded: Fetched<T>; children: (value: T) => ComponentChildren }) {
   if (loaded.value !== undefined) return <>{children(loaded.value)}</>;
   return loaded.error ? <Failure error={loaded.error} retry={loaded.reload} /> : <Skeleton />;
 }
@@ -61,11 +61,9 @@ function More({ load }: { load: () => void }) {
   );
 }
 
-type Listing<T> = Pick<Paged<T>, "items" | "error" | "hasMore" | "isFirstLoad"> & { loadMore: () => unknown };
-
 /** A list that loads its next page as its end comes near. */
 export function PagedList<T>(props: {
-  paged: Listing<T>;
+  paged: Paged<T>;
   empty: ComponentChildren;
   children: (item: T) => ComponentChildren;
 }) {

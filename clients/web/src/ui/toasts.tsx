@@ -16,7 +16,14 @@ function dismiss(shown: Toast) {
 export function toast(text: string, action?: Toast["action"]) {
   const shown = { text, action };
   toasts.value = [...toasts.value.filter((other) => other.text !== text).slice(-2), shown];
-  setTimeout(() => dismiss(shown), action ? 8000 : 4000);
+  const timer = setInterval(
+    () => {
+      if (document.querySelector(".toasts:is(:hover, :focus-within)")) return; // someone is about to act on it
+      clearInterval(timer);
+      dismiss(shown);
+    },
+    action ? 8000 : 4000,
+  );
 }
 
 /** Runs what a person asked for, and tells them if it fails. */

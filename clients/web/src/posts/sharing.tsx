@@ -1,0 +1,33 @@
+import type { Chat, Post } from "@hubbub/sdk";
+import { Link, SendHorizontal, Undo2 } from "lucide-preact";
+import { client } from "../account/session.ts";
+import { call } from "../cache/mutations.ts";
+import { ChatPicker } from "../chats/chat-picker.tsx";
+import { chatName } from "../chats/describe.ts";
+import { fullUrl } from "../lib/root.ts";
+import { openDialog } from "../ui/dialogs.tsx";
+import type { MenuItems } from "../ui/menu.tsx";
+import { copy, toast } from "../ui/toasts.tsx";
+
+export const linkTo = ({ post_id }: Post) => fullUrl(`/posts/${post_id}`);
+
+/** The server only counts a share. Passing the post on is the app's part. */
+export function shareOptions(post: Post): MenuItems {
+  const { post_id } = post;
+  const count = () => call("post.share", { post_id });
+  const isForSome = !!post.group_id || post.visibility !== "public";
+  async function send(chat: Chat) {
+    void client().outbox.send(chat.chat_id, linkTo(post));
+    toast(`Sent to ${chatName(chat)}.${isForSome ? " Only the post’s audience can open it." : ""}`);
+    await count().catch(() => {}); // the link goes even from offline
+  }
+  return [
+    {
+      label: "Send in a chat",
+      icon: SendHorizontal,
+      run: () => openDialog(<ChatPicker title="Send to" onPick={send} />),
+    },
+    { label: "Copy link", icon: Link, run: () => copy(linkTo(post)).then(count) },
+    post.has_shared && { label: "Remove my share", icon: Undo2, run: () => call("post.unshare", { post_id }) },
+  ];
+}
