@@ -94,8 +94,10 @@ class PostUploads:
     @file_reach.handler
     async def reach(self, viewer_id: str, upload: AttachmentRow) -> Reach | None:
         post = await self._post_of(upload)
-        if post is None or post.deleted_at:
+        if post is None:
             return None
+        if post.deleted_at:  # its author sees it among those that can be restored
+            return "private" if viewer_id == post.author_id and not is_past_restoring(post, clock.now()) else None
         relations = await self._access.relations([viewer_id], [post])
         if viewer_id != post.author_id and not relations.sees_post(viewer_id, post):
             return None

@@ -150,7 +150,7 @@ async def test_a_carousel_is_hidden_restored_and_purged_with_its_post(server, ap
     url, named = post["media"][0]["url"], {"post_id": post["post_id"]}
     assert await api.gets(url) and api.headers["Cache-Control"] == "private, no-cache"
     await ann.call("post.delete", **named)
-    assert not await api.gets(url) and not await ann.gets(url)
+    assert not await api.gets(url) and not await (await api.new_user()).gets(url) and await ann.gets(url)
     await ann.call("post.restore", **named)
     assert await api.gets(url)
     await ann.call("post.delete", **named)

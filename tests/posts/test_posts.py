@@ -186,6 +186,21 @@ async def test_threads_tombstones_and_who_hears(ann, bob, eve):
     assert await listed() == [] == await texts(bob) and (await ann.call("post.get", **post))["comment_count"] == 0
 
 
+async def test_watchers_learn_of_a_comments_count_of_replies(ann, bob):
+    post, socket = {"post_id": await ann.post()}, await bob.connect()
+    top = (await ann.call("comment.create", **post, text="top"))["comment_id"]
+    await socket.call("post.watch", **post)
+
+    def counts():
+        sent = [comment for each in socket.received("post.activity") for comment in each["comments"]]
+        return [comment["reply_count"] for comment in sent if comment["comment_id"] == top]
+
+    reply = await ann.call("comment.create", **post, text="reply", parent_comment_id=top)
+    await until(lambda: counts()[-1:] == [1])
+    await ann.call("comment.delete", **post, comment_id=reply["comment_id"])
+    await until(lambda: counts()[-1:] == [0])
+
+
 async def test_watchers_on_any_node_see_likes_and_comments_while_they_may(ann, bob, eve, other_node):
     post, socket, idle = {"post_id": await ann.post()}, await bob.via(other_node).connect(), await bob.connect()
     await bob.to(eve, "user.block")

@@ -1,3 +1,4 @@
+import asyncio
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -28,6 +29,21 @@ def test_viewing_counts_a_week_and_fades(days, score):
 def test_the_score_takes_total_hours_and_no_bonus_from_the_future():
     assert ranking.tray_score(1, 0.5, 0.2, NOW - timedelta(hours=30), NOW, has_unseen=True) == pytest.approx(0.8625)
     assert ranking.tray_score(0, 0, 0, NOW + timedelta(hours=10), NOW, has_unseen=False) == pytest.approx(0.1)
+
+
+async def test_a_new_story_is_told_only_to_those_whose_tray_has_it(api, ann, other_node):
+    close, follower, muter, stranger = people = await api.new_users(4)
+    for person in people[:3]:
+        await person.to(ann, "user.follow")
+    await asyncio.gather(ann.to(close, "close_friend.add"), ann.to(muter, "close_friend.add"))
+    await muter.to(ann, "user.mute")
+    sockets = [await person.via(other_node).connect() for person in people]
+    secret = (await tell(ann, visibility="close_friends"))["story_id"]
+    await sockets[0].expect("story.new", story_id=secret, user_id=ann.id)
+    for person, socket in zip((follower, muter, stranger), sockets[1:], strict=True):
+        own = (await tell(person))["story_id"]
+        await socket.expect("story.new", story_id=own)
+        assert len(socket.received("story.new")) == 1
 
 
 async def test_the_tray_is_ranked_by_what_the_viewer_really_did(api, ann):

@@ -8,29 +8,19 @@ from playwright.async_api import expect
 from harness.waiting import until
 
 DEADLINE_MS = 20_000
-_UNWANTED_FEATURES = (
-    # These would reach out to the network.
-    *("WebRtcHideLocalIpsWithMdns", "MediaRouter", "DialMediaRouteProvider", "OptimizationHints", "Translate"),
-    # These cost each window a second of CPU, for parts of the browser that no test sees.
-    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
-    "PaintHolding",  # it can swallow a click just after a navigation
-)
-CHROMIUM_FLAGS = [
-    "--use-fake-device-for-media-stream=fps=10",
-    "--use-fake-ui-for-media-stream",
-    "--allow-loopback-in-peer-connection",
-    f"--disable-features={','.join(_UNWANTED_FEATURES)}",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    "--disable-gpu",
-]
 DESKTOP = {"viewport": {"width": 1100, "height": 720}}
 PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
+IN_THE_BACKGROUND = """
+    Object.defineProperty(document, "hidden", { value: true });
+    localStorage.setItem("hubbub.web.push", "true");
+    PushManager.prototype.subscribe = () => new Promise(() => {});
+"""
 _REPORT_VIOLATIONS = "addEventListener('securitypolicyviolation', (e) => console.error('CSP', e.violatedDirective))"
 
 
 class Browser:
-    def __init__(self, chromium):
-        self.chromium = chromium
+    def __init__(self, engine):
+        self.engine = engine
         self.faults = []
         self.other_hosts = []
         self._expected = []
@@ -38,6 +28,9 @@ class Browser:
     def expect_errors(self, *texts):
         """Chromium logs each request that fails, also where the test makes it fail."""
         self._expected += texts
+
+    def expect_outages(self):
+        self.expect_errors("ERR_INTERNET_DISCONNECTED", "Firefox can’t establish a connection", "was interrupted while")
 
     def outside_the_app(self):
         """The path of a page of the same origin. It names no icon, so Chromium asks for one."""
@@ -50,7 +43,7 @@ class Browser:
         origin, key = f"{scheme}://{host}", f"hubbub.web{prefix}.login"
         login = json.dumps({"token": person.token, "user": person.user} if person.token else None)
         storage = {"origins": [{"origin": origin, "localStorage": [{"name": key, "value": login}]}]}
-        context = await self.chromium.new_context(base_url=origin, storage_state=storage, **DESKTOP | options)
+        context = await self.engine.new_context(base_url=origin, storage_state=storage, **DESKTOP | options)
         context.set_default_timeout(DEADLINE_MS)
         await context.add_init_script(_REPORT_VIOLATIONS)
         context.on("console", lambda line: line.type == "error" and self._note(f"{line.text} {line.location['url']}"))
@@ -125,6 +118,36 @@ async def plays(player):
     await until(lambda: player.evaluate("(player) => player.currentTime > 0"), 20)
 
 
+async def is_controlled(page):
+    await until(lambda: page.evaluate("!!navigator.serviceWorker.controller"), 20)
+
+
+async def go_offline(page):
+    await is_controlled(page)
+    await page.context.set_offline(True)
+    await expect(page.get_by_text("You’re offline")).to_be_visible()
+
+
+async def on_device(page):
+    """All that the SDK has stored, as JSON."""
+    return await page.evaluate("""async () => {
+        const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+        const database = await done(indexedDB.open("hubbub"));
+        return JSON.stringify(await done(database.transaction("values").objectStore("values").getAll()));
+    }""")
+
+
+async def is_stored(page, text, *, stored=True):
+    async def holds():
+        return (text in await on_device(page)) == stored
+
+    await until(holds, 20, f"{text!r} {'on' if stored else 'off'} the device")
+
+
+def post(page, text):
+    return page.get_by_role("article").filter(has_text=text)
+
+
 async def sign_out(page):
     await button(page, "Sign out").click()
     await button(dialog(page, "Sign out?"), "Sign out").click()
@@ -137,6 +160,14 @@ async def shown_by_system(page):
         const shown = await navigator.locks.request("hubbub.notifications", () => worker.getNotifications());
         return shown.map(({ body }) => body);
     }""")
+
+
+async def shows(page, *texts):
+    async def matches():
+        shown = await shown_by_system(page)
+        return len(shown) == len(texts) and all(any(text in each for each in shown) for text in texts)
+
+    await until(matches, 20, f"just {texts}")
 
 
 async def tell_worker(page, origin, command, **fields):

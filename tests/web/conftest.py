@@ -1,11 +1,10 @@
-"""The web app in real Chromium. Any console error, policy violation or request to another host fails the test.
+"""The web app in real browsers. Any console error, policy violation or request to another host fails the test.
 
-One Chromium serves them all, and Playwright ties it to an event loop. So these tests and their fixtures share one loop.
+One browser of each kind serves them all, and Playwright ties it to an event loop. So these tests and
+their fixtures share one loop.
 """
 
 import contextlib
-import os
-import shutil
 
 import pytest
 import pytest_asyncio
@@ -13,7 +12,8 @@ from aiohttp.test_utils import TestServer
 from playwright.async_api import async_playwright, expect
 
 from tests.conftest import new_world
-from tests.web.browsing import CHROMIUM_FLAGS, DEADLINE_MS, Browser
+from tests.web.browsing import DEADLINE_MS, Browser
+from tests.web.engines import Engines
 
 expect.set_options(timeout=DEADLINE_MS)
 
@@ -31,22 +31,18 @@ def server(serving, push_services):
 
 
 @pytest_asyncio.fixture(scope="package", loop_scope="session")
-async def chromium():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium")
-    async with async_playwright() as playwright:
-        chromium = await playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
-        yield chromium
-        await chromium.close()
+async def engines():
+    async with async_playwright() as playwright, contextlib.aclosing(Engines(playwright)) as engines:
+        yield engines
 
 
 @pytest_asyncio.fixture(loop_scope="session")
-async def browser(chromium):
-    browser = Browser(chromium)
+async def browser(engines, request):
+    engine = await engines.shared(getattr(request, "param", "chromium"))
+    browser = Browser(engine)
     yield browser
     faults = list(browser.faults)
-    for context in chromium.contexts:
+    for context in engine.contexts:
         await context.close()
     assert faults == []
 

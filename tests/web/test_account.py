@@ -1,5 +1,4 @@
 import asyncio
-import json
 import zipfile
 
 from playwright.async_api import expect
@@ -7,7 +6,7 @@ from playwright.async_api import expect
 from harness.waiting import until
 from tests.support.backend import AppBackend
 from tests.support.clients import code_of, unique
-from tests.web.browsing import button, dialog, field, tell_worker, type_and_enter
+from tests.web.browsing import button, dialog, field, type_and_enter
 
 
 async def test_signing_in_and_out_by_keyboard(browser, api):
@@ -39,8 +38,15 @@ async def test_a_login_that_ends_elsewhere_signs_the_page_out(browser, ann):
     await expect(page.get_by_text("You were signed out.")).to_be_visible()
 
 
+async def test_a_ban_says_so(browser, ann):
+    page = await browser.open(ann)
+    await expect(page.get_by_text("No chats yet")).to_be_visible()
+    await ann.admin.to(ann, "moderation.standing.put", standing="banned")
+    await expect(page.get_by_text("This account has been banned.")).to_be_visible()
+
+
 async def test_signing_out_offline_says_so_and_ends_push(browser, ann):
-    browser.expect_errors("ERR_INTERNET_DISCONNECTED")
+    browser.expect_outages()
     page = await browser.open(ann, "/settings", permissions=["notifications"])
     await page.context.add_init_script(
         "PushManager.prototype.getSubscription = async () => ({ unsubscribe() { window.unsubscribed = true; } })"
@@ -53,29 +59,6 @@ async def test_signing_out_offline_says_so_and_ends_push(browser, ann):
     is_forgotten = """async () => window.unsubscribed
         && !(await (await navigator.serviceWorker.ready).getNotifications()).length"""
     await until(lambda: page.evaluate(is_forgotten))
-
-
-async def test_web_push_is_subscribed_to_and_shown(browser, ann, bob, pushes):
-    """The tests' push service stands in for the browser's own, and its payload is handed to the service worker."""
-    subscription = pushes.web.subscribe((await ann.call("device.push_settings"))["web_push_public_key"])
-    page = await browser.open(ann, "/settings", permissions=["notifications"])
-    stand_in = "(given) => { PushManager.prototype.subscribe = async () => ({ toJSON: () => given }); }"
-    await page.evaluate(stand_in, subscription)
-    await field(page, "Push notifications").check()
-
-    async def devices():
-        return (await ann.call("device.list"))["devices"]
-
-    await until(devices)
-    await page.goto("/docs")  # the same origin, without the app
-    await bob.send(await bob.private(ann), "Are you there?")
-    push = await pushes.expect(subscription["endpoint"])
-
-    await tell_worker(page, ann.server.url, "deliverPushMessage", data=json.dumps(push.payload))
-    shown = """async () => (await (await navigator.serviceWorker.ready).getNotifications())
-        .map(({ title, body, data }) => [title, body, data])"""
-    chat = push.payload["hubbub"]["chat_id"]
-    assert await until(lambda: page.evaluate(shown)) == [["Bob", "Are you there?", f"/chats/{chat}"]]
 
 
 async def test_verifying_resetting_exporting_and_deleting(browser, world, launch, aiohttp_server):
@@ -103,7 +86,7 @@ async def test_verifying_resetting_exporting_and_deleting(browser, world, launch
 
     await button(page, "Delete account").click()
     await type_and_enter(field(page, "Your password"), "battery staple")
-    await expect(button(page, "Sign in")).to_be_visible()
+    await expect(page.get_by_role("status").first).to_have_text("This account has been deleted.")
     other = await browser.open(bob, f"/chats/{chat}")
     await expect(other.get_by_text("This account has been deleted.")).to_be_visible()
     await expect(other.get_by_role("region", name="Deleted account")).to_be_visible()

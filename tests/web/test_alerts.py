@@ -5,28 +5,14 @@ import json
 from playwright.async_api import expect
 
 from harness.waiting import until
-from tests.web.browsing import shown_by_system, tell_worker
-
-_IN_THE_BACKGROUND = """
-    Object.defineProperty(document, "hidden", { value: true });
-    localStorage.setItem("hubbub.web.push", "true");
-    PushManager.prototype.subscribe = () => new Promise(() => {});
-"""
-
-
-async def shows(page, *texts):
-    async def matches():
-        shown = await shown_by_system(page)
-        return len(shown) == len(texts) and all(any(text in each for each in shown) for text in texts)
-
-    await until(matches, 20, f"just {texts}")
+from tests.web.browsing import IN_THE_BACKGROUND, shows, tell_worker
 
 
 async def test_they_go_when_read_elsewhere_deleted_or_declined(browser, ann, bob, eve):
     await ann.send(with_bob := await ann.private(bob))
     await ann.send(with_eve := await ann.private(eve))
     page = await browser.open(ann, browser.outside_the_app(), permissions=["notifications"])
-    await page.add_init_script(_IN_THE_BACKGROUND)
+    await page.add_init_script(IN_THE_BACKGROUND)
     await page.goto("/chats")
     await expect(page.get_by_role("link", name="Bob")).to_be_visible()
     lunch, secret = await bob.send(with_bob, "Lunch?"), await eve.send(with_eve, "A secret")

@@ -4,7 +4,23 @@ from playwright.async_api import expect
 
 from harness.waiting import until
 from tests.support.clients import unique
-from tests.web.browsing import PHONE, button, choose, dialog, field, go, message, messages, say, submit, type_and_enter
+from tests.web.browsing import (
+    PHONE,
+    button,
+    choose,
+    dialog,
+    field,
+    go,
+    is_stored,
+    message,
+    messages,
+    say,
+    submit,
+    type_and_enter,
+)
+from tests.web.engines import in_both_browsers
+
+pytestmark = in_both_browsers
 
 
 async def test_two_people_sign_up_and_chat(browser, api, bob):
@@ -48,7 +64,7 @@ async def test_two_people_sign_up_and_chat(browser, api, bob):
 
 
 async def test_someone_offline_types_reloads_comes_back_and_loses_nothing(browser, ann, bob):
-    browser.expect_errors("ERR_INTERNET_DISCONNECTED")
+    browser.expect_outages()
     chat = await ann.private(bob)
     page, other = await asyncio.gather(browser.open(ann, f"/chats/{chat}"), browser.open(bob, f"/chats/{chat}"))
     await say(page, "before")
@@ -63,6 +79,7 @@ async def test_someone_offline_types_reloads_comes_back_and_loses_nothing(browse
     await field(page, "Message").fill("half a thought")
     await say(other, "while you were out")
     await expect(field(message(other, "while you were out"), "Sent")).to_be_visible()
+    await is_stored(page, "half a thought")
     await page.reload()
     await expect(page.get_by_text("You’re offline")).to_be_visible()
 
@@ -75,7 +92,7 @@ async def test_someone_offline_types_reloads_comes_back_and_loses_nothing(browse
 
 
 async def test_a_chat_outlasts_an_outage_with_its_history_and_no_stale_draft(browser, ann, bob):
-    browser.expect_errors("ERR_INTERNET_DISCONNECTED")
+    browser.expect_outages()
     chat = await ann.private(bob)
     await bob.send(chat, "earlier")
     await ann.call("chat.state.update", chat_id=chat, draft="said once")
@@ -84,8 +101,7 @@ async def test_a_chat_outlasts_an_outage_with_its_history_and_no_stale_draft(bro
     await page.context.set_offline(True)
     await expect(page.get_by_text("You’re offline")).to_be_visible()
     await field(page, "Message").press("Enter")
-    async with page.expect_event("requestfailed", lambda request: request.method != "GET" and chat in request.url):
-        await go(page, "Calls")
+    await go(page, "Calls")
     await page.go_back()
     await expect(messages(page).locator(".rich")).to_have_text(["earlier", "said once"])
     await go(page, "Calls")

@@ -60,7 +60,7 @@ async def test_another_origin_of_the_same_site_gets_nothing_by_the_cookie(server
 
 
 async def test_the_cookie_goes_at_once_on_signing_out_offline(browser, ann):
-    browser.expect_errors("ERR_INTERNET_DISCONNECTED")
+    browser.expect_outages()
     page = await browser.open(ann, "/settings")
     await until(page.context.cookies)
     await until(lambda: page.evaluate("!!navigator.serviceWorker.controller"))

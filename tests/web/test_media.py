@@ -41,34 +41,6 @@ async def test_a_photo_a_video_a_file_and_a_voice_note_reach_the_other_side(brow
     await plays(dialog(other, "Viewer").locator("video"))
 
 
-async def test_a_file_keeps_its_place_and_its_text_outlives_the_page(browser, ann, bob):
-    browser.expect_errors("ERR_INTERNET_DISCONNECTED")
-    chat = await ann.private(bob)
-    page = await browser.open(ann, f"/chats/{chat}")
-
-    async def send_offline(caption, text):
-        await expect(field(page, "Message")).to_be_visible()
-        await page.context.set_offline(True)
-        await expect(page.get_by_text("You’re offline")).to_be_visible()
-        await pick_file(page, button(page, "Attach files"), "plan.txt", b"Meet at seven.", "text/plain")
-        await say(page, caption)
-        await say(page, text)
-        await expect(message(page, text)).to_be_visible()
-
-    await send_offline("one", "two")
-    await page.context.set_offline(False)
-    await expect(field(message(page, "two"), "Sent")).to_be_visible()
-    assert [each["text"] for each in await bob.history(chat)][-2:] == ["one", "two"]
-
-    await send_offline("three", "four")
-    await page.close()
-    await page.context.set_offline(False)
-    page = await page.context.new_page()
-    await page.goto(f"/chats/{chat}")
-    await expect(page.get_by_text("A file was not sent")).to_be_visible()
-    await expect(field(page, "Message")).to_have_value("three\nfour")
-
-
 async def test_a_photo_post_and_a_story_with_a_poll(browser, ann, bob):
     await bob.to(ann, "user.follow")
     page = await browser.open(ann, "/feed")
@@ -108,11 +80,20 @@ async def test_a_broken_file_is_reported_and_a_good_one_becomes_the_avatar(brows
     page = await browser.open(ann, f"/chats/{await ann.private(bob)}")
     await pick_file(page, button(page, "Attach files"), "cut.jpg", media_files.picture(320, 240)[:300], "image/jpeg")
     await say(page, "Never mind the photo")
-    await expect(page.get_by_role("alert")).to_contain_text("cut.jpg")
+    await expect(message(page, "Never mind").get_by_role("alert")).to_contain_text("The file is cut off")
+    await button(page, "Edit").click()
     await button(page, "Remove cut.jpg").click()
+    await button(page, "Send").click()
     await expect(field(message(page, "Never mind the photo"), "Sent")).to_be_visible()
 
     await go(page, "You")
     await button(page, "Edit profile").click()
     await pick_file(page, button(page, "Change picture"), "me.png", media_files.picture(format="PNG"), "image/png")
+    await is_drawn(dialog(page, "Edit profile").locator(".avatar img"))
+    await submit(dialog(page, "Edit profile"), "Save")
     await is_drawn(page.get_by_role("navigation").locator(".avatar img"))
+
+    await button(page, "Edit profile").click()
+    await button(page, "Remove picture").click()
+    await submit(dialog(page, "Edit profile"), "Cancel")
+    assert (await ann.call("user.get", user_id="me"))["profile_pic_url"]

@@ -57,7 +57,7 @@ async def test_signing_in_chatting_inviting_and_signing_out(proxy, browser, api,
 
 
 async def test_it_installs_and_starts_offline_and_leaves_the_hosts_caches_alone(proxy, browser, ann):
-    browser.expect_errors("ERR_INTERNET_DISCONNECTED")
+    browser.expect_outages()
     page = await browser.open(ann.via(proxy), "/")
     await page.evaluate("caches.open('of the site').then(() => {})")
     await page.goto("/chat/")

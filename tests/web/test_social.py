@@ -55,7 +55,7 @@ async def test_a_post_is_edited_saved_deleted_and_restored(browser, ann):
     await button(page, "Save").click()
     await expect(button(page, "Save")).to_have_attribute("aria-pressed", "true")
     await choose(page, button(page, "Post options"), "Delete")
-    await button(page, "Restore").click()
+    await button(page, "Undo").click()
     await page.get_by_role("link", name="#again").click()
     await expect(page.get_by_role("heading", name="#again")).to_be_visible()
     await expect(page.get_by_role("article")).to_contain_text("A second try")

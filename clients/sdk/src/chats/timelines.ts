@@ -24,6 +24,8 @@ interface Load {
   /** The entries applied since it was asked for, which its answer may not reflect. */
   readonly entries: ChatEntry[];
   done: Promise<void>;
+  /** It would move the timeline away from where it is. */
+  readonly isJump: boolean;
 }
 
 /** Turns the timeline as it is when the answer comes into the next one. */
@@ -54,6 +56,10 @@ export class Timelines {
   open(chatId: string): Promise<void> {
     const timeline = this.#get(chatId);
     if (timeline?.loaded && !timeline.hasNewer) {
+      if (this.#loads.get(chatId)?.isJump) {
+        this.#forgetLoads(chatId);
+        this.#set(chatId, { ...timeline, loading: false });
+      }
       this.#recent.noteOpened(chatId);
       return Promise.resolve();
     }
@@ -104,14 +110,15 @@ export class Timelines {
     const timeline = this.#get(chatId) ?? this.#showRecent(chatId);
     if (timeline?.loaded && covers(timeline, seq)) return;
     this.#wantingEnd.delete(chatId);
-    return this.#load(chatId, async () => {
+    const fetch = async (): Promise<Merge> => {
       const [older, newer] = await Promise.all([
         this.#page(chatId, { before_seq: seq + 1 }),
         this.#page(chatId, { after_seq: seq }),
       ]);
       const messages = withPage(older.messages, newer.messages);
       return () => ({ messages, hasOlder: older.has_more, hasNewer: newer.has_more });
-    });
+    };
+    return this.#load(chatId, fetch, true);
   }
 
   apply(entry: ChatEntry): void {
@@ -182,8 +189,8 @@ export class Timelines {
   }
 
   /** Supersedes a load that is under way. */
-  #load(chatId: string, fetch: () => Promise<Merge>): Promise<void> {
-    const load: Load = { entries: [], done: Promise.resolve() };
+  #load(chatId: string, fetch: () => Promise<Merge>, isJump = false): Promise<void> {
+    const load: Load = { isJump, entries: [], done: Promise.resolve() };
     const finish = (merge: Merge) => {
       const timeline = this.#get(chatId);
       if (this.#loads.get(chatId) !== load || !timeline) return;

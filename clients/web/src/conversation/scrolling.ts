@@ -19,6 +19,8 @@ export class HistoryScroller {
   readonly #chatId: string;
   readonly #redraw: () => void;
   #timeline: Timeline | undefined;
+  /** A slow jump must not undo a later one. */
+  #jumps = 0;
   #start = 0;
   #firstSeq = 0;
   #lastTop = 0;
@@ -53,13 +55,18 @@ export class HistoryScroller {
   }
 
   async jumpTo(seq: number, { flash = true } = {}) {
+    const jump = ++this.#jumps;
     await client().chats.loadAround(this.#chatId, seq);
+    if (jump !== this.#jumps) return;
     this.#target = { seq, flash };
     this.#redraw();
   }
 
   async jumpToEnd() {
+    const jump = ++this.#jumps;
     await client().chats.open(this.#chatId);
+    if (jump !== this.#jumps) return;
+    this.#target = undefined;
     this.isAtEnd = true;
     this.#lastTop = this.element?.scrollTop ?? 0;
     this.#redraw();

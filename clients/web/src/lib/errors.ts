@@ -28,7 +28,8 @@ const REWORDED: [RegExp, string][] = [
   [/^A poll has .*/, "A poll needs a question and at least two options."],
   [/^A (\w+) needs (?:an? )?`(\w+)` that is not blank.*/, "A $1 can’t be left blank."],
   [/^The token is .*/, "You’ve been signed out."],
-  [/ Send `as_file` .*|, or give `region`[^.]*|: [\da-f]{24}$/, ""],
+  [/ Send `as_file` .*|, or give `region`[^.]*/, ""],
+  [/: [\da-f]{24}$/, "."],
   [/`([_\W]{1,2})`/g, "“$1”"],
 ];
 const FOR_PROGRAMMERS = /`|\b[\da-f]{24}\b/;

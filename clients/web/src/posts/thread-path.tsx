@@ -4,7 +4,7 @@ import { useContext } from "preact/hooks";
 import { client } from "../account/session.ts";
 import { useGathered } from "../cache/queries.ts";
 
-const MOST_SEARCHED = 2000;
+const MOST_SEARCHED = 1000;
 const NONE: Comment[] = [];
 const Path = createContext(NONE);
 
@@ -15,7 +15,7 @@ export const useThreadPath = () => useContext(Path);
 async function pathTo(post_id: string, commentId: string | undefined): Promise<Comment[]> {
   const path: Comment[] = [];
   let [wanted, searched] = [commentId ?? null, 0];
-  for await (const comment of client().items("comment.list", { post_id, flat: true, order: "newest", limit: 100 })) {
+  for await (const comment of client().items("comment.list", { post_id, flat: true, order: "newest", limit: 50 })) {
     if (comment.comment_id === wanted) {
       path.push(comment);
       wanted = comment.parent_comment_id;

@@ -17,7 +17,9 @@ export function Page(props: {
   const heading = useArrival<HTMLHeadingElement>();
   const scroller = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    if (isReturn) scroller.current?.scrollTo(0, positions.get(location.href) ?? 0);
+    const [element, { pathname }] = [scroller.current, location];
+    if (isReturn) element?.scrollTo(0, positions.get(pathname) ?? 0);
+    return () => void positions.set(pathname, element?.scrollTop ?? 0);
   }, []);
   return (
     <section class="page">
@@ -28,11 +30,7 @@ export function Page(props: {
         </h1>
         {props.actions}
       </header>
-      <div
-        class="scroll"
-        ref={scroller}
-        onScroll={(event) => positions.set(location.href, event.currentTarget.scrollTop)}
-      >
+      <div class="scroll" ref={scroller}>
         <div class="column">{props.children}</div>
       </div>
     </section>
