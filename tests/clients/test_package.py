@@ -24,6 +24,7 @@ await hubbub.call("chat.get");
 hubbub.items("post.create");
 """
 _AROUND_THE_EXAMPLES = """
+import { alertText, draftOf } from "@hubbub/sdk";
 import type { CompletedUpload, Hubbub, UploadProgress, UserCard } from "@hubbub/sdk";
 
 declare const hubbub: Hubbub, upload: CompletedUpload, chatId: string, reply_to_id: string;

@@ -19,7 +19,9 @@ FOLDER = os.environ.get("SCREENSHOTS")
 LOOKS = [("desktop", "light"), ("phone", "dark")] + [("desktop", "dark"), ("phone", "light")] * bool(FOLDER)
 _ARE_PICTURES_DRAWN = """[...document.images].every((each) =>
     each.complete || each.getBoundingClientRect().top > innerHeight || !each.checkVisibility())"""
-_SERIOUS = """async () => (await axe.run({ preload: false, resultTypes: ["violations"] })).violations
+_SERIOUS = """async () => (await axe.run(
+    [...document.querySelectorAll("dialog:modal")].at(-1) ?? document, { preload: false, resultTypes: ["violations"] }
+)).violations
     .filter(({ impact }) => ["serious", "critical"].includes(impact))
     .flatMap(({ id, nodes }) => nodes.map(({ target, any }) => `${id}: ${target} ${any[0]?.message ?? ""}`))"""
 

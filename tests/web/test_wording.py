@@ -116,7 +116,7 @@ async def test_errors_are_in_a_persons_words(browser, ann, bob):
     page = await browser.open(ann, "/people/me")
     await button(page, "Edit profile").click()
     await pick_file(page, button(page, "Change picture"), "me.svg", b"<svg/>", "image/svg+xml")
-    await expect(page.get_by_text("That file isn’t a picture that Hubbub can read.")).to_be_visible()
+    await expect(dialog(page, "Edit profile").get_by_role("status")).to_contain_text("That file isn’t a picture")
     for label, typed, said in (
         ("Username", "no spaces", "A username may hold only letters, digits, “_”, “.” and “-”, with no spaces."),
         ("Bio", "x" * 5000, re.compile(r"^That’s too long\. It can hold \d+ characters\.$")),

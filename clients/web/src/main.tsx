@@ -15,10 +15,12 @@ import { api, isSignedIn, startSession } from "./account/session.ts";
 import { forgetPush, signOutInBackground, startServiceWorker } from "./activity/worker.ts";
 import { keepFocus } from "./lib/focus.ts";
 import { App } from "./shell/app.tsx";
+import { showToasts } from "./ui/toasts.tsx";
 
 keepFocus();
 startSession();
 render(<App />, document.getElementById("app") as HTMLElement);
+showToasts();
 startServiceWorker();
 // The page loads anew whenever a login ends, so these follow every way of signing out.
 if (!isSignedIn.value) void forgetPush();

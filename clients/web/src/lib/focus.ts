@@ -6,7 +6,7 @@ type Trail = { element: Element; index: number }[];
 /** By open dialog, or by the body for the page itself. */
 const trails = new WeakMap<Element, Trail>();
 
-const topLayer = () => [...document.querySelectorAll("dialog:modal")].at(-1) ?? document.body;
+export const topLayer = () => [...document.querySelectorAll("dialog:modal")].at(-1) ?? document.body;
 const isShown = (element: Element | undefined): element is HTMLElement => !!element?.checkVisibility();
 
 export function focus(element: HTMLElement) {

@@ -84,11 +84,10 @@ export function Feed() {
       <button
         type="button"
         class="card row new-post"
-        aria-label="New post"
         onClick={() => openDialog(<PostComposer groupId={isForGroups ? "" : undefined} onPosted={tell} />)}
       >
         <UserAvatar user={me()} size={40} />
-        <span class="grow soft">{isForGroups ? "Post in a group" : "What’s new?"}</span>
+        <span class="grow soft">New post</span>
         <ImagePlus class="accent" />
       </button>
       <div class="line wrap feed-choices">

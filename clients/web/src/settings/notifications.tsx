@@ -54,7 +54,7 @@ function QuietHours({ hours, save }: HoursProps) {
         <small>
           {hours
             ? `${hours.start} to ${hours.end}, ${hours.time_zone.replaceAll("_", " ")} time`
-            : "No alerts overnight."}
+            : "Off. They silence alerts, such as overnight."}
         </small>
       </span>
       {hours && <Button onClick={() => save({ quiet_hours: null })}>Turn off</Button>}

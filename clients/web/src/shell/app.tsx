@@ -15,7 +15,6 @@ import { Routing, usePath } from "../lib/router.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { Dialogs } from "../ui/dialogs.tsx";
 import { Empty } from "../ui/states.tsx";
-import { Toasts } from "../ui/toasts.tsx";
 import { Navigation } from "./navigation.tsx";
 import { Screen } from "./screens.tsx";
 
@@ -75,6 +74,5 @@ function Shell() {
 export const App = () => (
   <QueryClientProvider client={cache}>
     <Routing>{isSignedIn.value ? <Shell /> : <SignIn />}</Routing>
-    <Toasts />
   </QueryClientProvider>
 );

@@ -33,11 +33,11 @@ export function StoryTray() {
     openDialog(<StoryViewer sources={users.map(({ user_id }) => ({ user_id }))} first={first} />);
   return (
     <section class="card circles" aria-label="Stories">
-      <Circle label="Add a story" name="Add story" onClick={() => openDialog(<StoryComposer />)}>
+      <Circle label="Add a story" name="Add" onClick={() => openDialog(<StoryComposer />)}>
         <Plus />
       </Circle>
       {!!value?.own_story.story_count && (
-        <Circle label="Your story" name="You" onClick={() => watch([me()], 0)}>
+        <Circle label="Your story" name="Your story" onClick={() => watch([me()], 0)}>
           <UserAvatar user={me()} size={56} />
         </Circle>
       )}

@@ -31,7 +31,7 @@ export function Avatar({ id, name, url, size = 44, online }: Look & { id: string
   const image = useRetriedImage();
   return (
     <span class="avatar" style={{ "--size": `${size}px`, "--hue": hueOf(id) }}>
-      <span aria-hidden="true">{initials(name)}</span>
+      <span aria-hidden="true" data-initials={initials(name)} />
       {url && (
         <img
           key={url}

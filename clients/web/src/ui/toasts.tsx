@@ -1,6 +1,8 @@
 import { signal } from "@preact/signals";
+import { render } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { explain } from "../lib/errors.ts";
+import { topLayer } from "../lib/focus.ts";
 
 interface Toast {
   text: string;
@@ -42,14 +44,23 @@ export async function copy(text: string) {
   toast("Copied");
 }
 
-export function Toasts() {
+/** Inside the top dialog, if there is one: all else is inert then, for screen readers too. */
+export function showToasts() {
+  const home = Object.assign(document.createElement("div"), { className: "toasts-home" });
+  const follow = () => {
+    if (home.parentElement === topLayer()) return;
+    topLayer().append(home);
+    home.querySelector<HTMLElement>(".toasts")?.togglePopover(true);
+  };
+  follow();
+  render(<Toasts />, home);
+  new MutationObserver(follow).observe(document.body, { childList: true, subtree: true, attributeFilter: ["open"] });
+}
+
+function Toasts() {
   const ref = useRef<HTMLDivElement>(null);
   const shown = toasts.value;
-  useLayoutEffect(() => {
-    // Shown anew, it rises above any dialog that has opened since.
-    if (shown.length) ref.current?.togglePopover(false);
-    ref.current?.togglePopover(true);
-  }, [shown]);
+  useLayoutEffect(() => void ref.current?.togglePopover(true), []);
   return (
     <div ref={ref} class="toasts" popover="manual" role="status">
       {shown.map((item) => (
