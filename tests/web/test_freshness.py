@@ -119,3 +119,30 @@ async def test_what_others_settle_leaves_the_screen(browser, world, launch):
     await expect(button(page, "Accept")).to_be_visible()
     await ann.to(moderator, "friend_request.cancel")
     await expect(button(page, "Accept")).to_be_hidden()
+
+
+async def test_a_feed_learns_of_what_happened_away_from_it(browser, ann, bob):
+    await bob.post("From before")
+    page = await browser.open(ann, "/feed")
+    await page.get_by_role("link", name="Find people").click()
+    await ann.to(bob, "user.follow")
+    await until(ann.feed)
+    await page.go_back()
+    await expect(post(page, "From before")).to_be_visible()
+
+    await go(page, "Calls")
+    await ann.to(bob, "user.mute")  # on another device
+    await page.go_back()
+    await expect(post(page, "From before")).to_be_hidden()
+
+
+async def test_new_posts_are_offered_and_not_pushed_under_the_reader(browser, ann, bob):
+    page, _ = await feed_of(browser, ann, (bob, "First"))
+    await go(page, "Calls")
+    await bob.post("Second")
+    await page.go_back()
+    await expect(button(page, "New posts")).to_be_visible()
+    await expect(page.get_by_role("article")).to_have_count(1)
+    await button(page, "New posts").click()
+    await expect(post(page, "Second")).to_be_visible()
+    await expect(button(page, "New posts")).to_be_hidden()

@@ -6,8 +6,10 @@ from playwright.async_api import expect
 
 from harness import media_files
 from harness.waiting import until
+from tests.support.clients import unique
 from tests.web.browsing import (
     button,
+    choose,
     dialog,
     field,
     go,
@@ -18,6 +20,7 @@ from tests.web.browsing import (
     pick_file,
     say,
     submit,
+    type_and_enter,
 )
 
 
@@ -124,3 +127,26 @@ async def test_a_reload_in_a_call_offers_the_way_back_on_any_screen(browser, ann
     await expect(callee.get_by_role("alert")).to_contain_text("Reloading took you out of the call with Ann")
     await button(callee, "Rejoin").click()
     await expect(dialog(callee, "Call").get_by_role("timer")).to_contain_text(":")
+
+
+async def test_an_edit_asks_before_it_goes_and_a_post_outlasts_its_login(browser, api, bob):
+    ann = api.signed_in(await api.call("auth.register", username=unique(), password="correct horse"))
+    await ann.send(chat := await ann.private(bob), "As sent")
+    page = await browser.open(ann, f"/chats/{chat}")
+    await choose(page, button(message(page, "As sent"), "Message options"), "Edit")
+    await expect(field(page, "Message")).to_have_value("As sent")
+    await field(page, "Message").fill("Rewritten")
+    await page.keyboard.press("Escape")
+    await submit(dialog(page, "Discard your edit?"), "Cancel")
+    await expect(field(page, "Message")).to_have_value("Rewritten")
+
+    await go(page, "Feed")
+    await button(page, "New post").click()
+    await field(page, "What’s new?").fill("Half a thought")
+    await ann.call("auth.logout")
+    await page.wait_for_url("/")
+    await field(page, "Username, email or phone").fill(ann.user["username"])
+    await type_and_enter(field(page, "Password"), "correct horse")
+    await go(page, "Feed")
+    await button(page, "New post").click()
+    await expect(field(page, "What’s new?")).to_have_value("Half a thought")

@@ -162,3 +162,25 @@ async def test_a_shared_screen_fills_a_group_call(browser, ann, bob, eve):
     await expect(screen := watcher.locator(".call-tile.screen")).to_be_visible()
     box = await screen.bounding_box()
     assert box["width"] > 1000 and box["height"] > 400
+
+
+async def test_back_and_forward_move_a_screen_at_a_time_and_keep_the_place(browser, ann, bob):
+    chat = await ann.private(bob)
+    page = await browser.open(ann, **PHONE)
+    await field(page, "Search chats and messages").fill("Bob")
+    await page.get_by_role("link", name="Bob").click()
+    await button(page, "Chat options").click()
+    await press(page, "Escape")
+    await page.go_back()
+    await expect(field(page, "Search chats and messages")).to_have_value("Bob")
+    await expect(page.get_by_role("link", name="Bob")).to_be_focused()
+    await page.go_forward()
+    await until(lambda: page.evaluate("history.state?.isSpare"))
+
+    await button(page, "Voice call").click()
+    await expect(button(page, "Minimise")).to_be_visible()
+    await page.go_back()
+    await expect(button(page, "Return to the call")).to_be_visible()
+    await expect(page).to_have_url(f"/chats/{chat}")
+    await page.goto("/tags/%E0")
+    await expect(page.get_by_text("There’s no such page")).to_be_visible()

@@ -208,24 +208,26 @@ export class Hubbub extends Api {
   }
 
   /**
-   * Ends the login and wipes what the storage has of this person. If the server cannot be told within 3 s, it rejects, but still
-   * signs out, and tells the server when it can.
+   * Ends the login and wipes what the storage has of this person. If either fails or takes over 3 s, it rejects, but
+   * still signs out, and tells the server when it can.
    */
   async signOut(): Promise<void> {
     this.signOuts.add(this.#token); // first, since the page may close at any moment
     this.#files.forget();
     this.#isSigningOut = true;
-    try {
-      await this.#wipe();
-      await this.#logOut();
-      this.signOuts.remove(this.#token);
-    } catch (error) {
-      void this.finishSignOuts();
-      throw error;
-    } finally {
-      this.#end("signed_out", closedError());
-      await this.#settled;
-    }
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(timeoutError()), SIGN_OUT_MS);
+    const [wiped, told] = await Promise.allSettled([
+      abortable(this.#wipe(), deadline.signal),
+      this.#logOut(deadline.signal),
+    ]);
+    if (told.status === "fulfilled") this.signOuts.remove(this.#token);
+    else void this.finishSignOuts();
+    this.#end("signed_out", closedError());
+    await abortable(this.close(), deadline.signal).catch(() => {});
+    clearTimeout(timer);
+    if (told.status === "rejected") throw told.reason;
+    if (wiped.status === "rejected" || !wiped.value) throw new Error("Signed out, but this device could not be wiped.");
   }
 
   /** Stops everything. Resolves when the storage is up to date, for the next client to go on from. */
@@ -251,16 +253,12 @@ export class Hubbub extends Api {
     }
   }
 
-  async #logOut(): Promise<void> {
-    const deadline = new AbortController();
-    const cancel = this.lifetime.after(SIGN_OUT_MS, () => deadline.abort(timeoutError()));
+  async #logOut(signal: AbortSignal): Promise<void> {
     try {
-      await abortable(Promise.resolve(this.state.activeCall?.leave()), deadline.signal);
-      await this.call("auth.logout", {}, { signal: deadline.signal });
+      await abortable(Promise.resolve(this.state.activeCall?.leave()), signal);
+      await this.call("auth.logout", {}, { signal });
     } catch (error) {
       if (!hasCode(error, "unauthenticated")) throw error;
-    } finally {
-      cancel();
     }
   }
 
@@ -315,11 +313,11 @@ export class Hubbub extends Api {
     await shelf.idle();
   }
 
-  async #wipe(): Promise<void> {
+  async #wipe(): Promise<boolean> {
     await this.#restored;
     for (const { client_id } of this.state.outbox) this.outbox.discard(client_id);
     this.#store.update({ drafts: new Map(), files: new Map() });
     await this.#history.stop();
-    await this.#context.shelf.wipe();
+    return this.#context.shelf.wipe();
   }
 }

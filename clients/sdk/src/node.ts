@@ -2,6 +2,7 @@ import { mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { OutboxStorage, StoredItem } from "./storage/storage.ts";
 
+const OWN_NAME = /^([\w.-]|%[2-7][\dA-F])+$/;
 const ENDINGS = [".json", ".blob", ".json.draft", ".blob.draft"];
 
 /** A storage that outlives the process: a file for each item, readable only by its owner. */
@@ -16,7 +17,7 @@ export function fileStorage(folder: string): OutboxStorage {
       const items = new Map<string, StoredItem>();
       for (const name of await readdir(folderOf(userId))) {
         const ending = ENDINGS.find((each) => name.endsWith(each));
-        if (!ending) continue;
+        if (!ending || !OWN_NAME.test(name)) continue;
         const client_id = decodeURIComponent(name.slice(0, -ending.length));
         const item = await readItem(join(folderOf(userId), name), client_id);
         // A damaged or unfinished one is listed empty, so that signing out removes it too.

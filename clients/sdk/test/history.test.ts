@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { type Hubbub, memoryStorage, type OutboxStorage } from "@hubbub/sdk";
 import { fileStorage } from "@hubbub/sdk/node";
 import {
+  admin,
   assertEqualsFreshRead,
   comeBack,
   eventually,
@@ -43,7 +44,8 @@ scenario("a client opens from its storage offline, and sync brings it up to date
   await bob.call("chat.member.remove", { chat_id: group, user_id: ann.id });
   await bob.call("user.update", { display_name: "Robert" });
   await bob.say(chatId, "missed");
-  await eve.say(await eve.chatWith(ann), "in a new chat");
+  const { chat_id, seq } = await eve.say(await eve.chatWith(ann), "in a new chat");
+  await ann.call("chat.delivered", { chat_id, seq }); // on another device
   const second = await start(ann, (network) => network.down(), { storage });
   const heard = hear(second.hubbub);
   await second.hubbub.chats.open(chatId);
@@ -57,6 +59,7 @@ scenario("a client opens from its storage offline, and sync brings it up to date
   assert.equal((await ann.call("chat.get", { chat_id: chatId })).read_seq, kept.seq);
   await second.hubbub.close();
   assert.doesNotMatch(await everythingIn(storage, ann), /regretted|members only/);
+  assert.match(await everythingIn(storage, ann), /"Robert"[^{]*"text":"kept"/);
 });
 
 scenario("the storage keeps 100 messages of 30 chats, and every chat's summary", async ({ ann, bob, connect }) => {
@@ -128,4 +131,45 @@ scenario("a chat that is past the replay limit is reloaded", async ({ ann, bob, 
   await hubbub.ready();
   await assertEqualsFreshRead(hubbub, ann);
   assert.deepEqual(heard, []);
+});
+
+scenario("a message that a moved clock ended early comes back with the next sync", async ({ ann, bob, connect }) => {
+  const [chat_id, storage] = [await ann.chatWith(bob), memoryStorage()];
+  await bob.call("chat.update", { chat_id, disappear_seconds: 3600 });
+  await bob.say(chat_id, "still alive");
+  const first = await connect(ann, { storage });
+  await first.hubbub.chats.open(chat_id);
+  await first.hubbub.close();
+  const marker = (await storage.list(ann.id)).find(({ client_id }) => client_id === "sync.last");
+  await storage.put(ann.id, {
+    client_id: "sync.last",
+    value: { ...(marker?.value as object), clockOffset: 7_200_000 },
+  });
+  const { hubbub } = await connect(ann, { storage });
+  await hubbub.chats.open(chat_id);
+  await assertEqualsFreshRead(hubbub, ann);
+});
+
+scenario("a deleted account's name leaves the storage with its messages", async ({ ann, bob, connect }) => {
+  const [chats, storage] = [[await ann.chatWith(bob), await bob.groupWith(ann)], memoryStorage()];
+  await bob.call("user.update", { display_name: "Bartholomew" });
+  for (const id of chats) await ann.say(id, "an answer", { reply_to_id: (await bob.say(id, "a question")).message_id });
+  await connect(ann, { storage });
+  await eventually(async () => assert.equal((await everythingIn(storage, ann)).split('"recent":{').length, 3));
+  await admin.call("admin.user.delete", { user_id: bob.id });
+  await eventually(async () => assert.doesNotMatch(await everythingIn(storage, ann), /a question|Bartholomew/));
+});
+
+scenario("signing out ends the login though the storage hangs, and says that it was not wiped", async (world) => {
+  const storage = memoryStorage();
+  const { hubbub } = await world.connect(world.ann, { storage });
+  let resolve = () => {};
+  const hanging = new Promise<void>((done) => {
+    resolve = done;
+  });
+  storage.remove = () => hanging;
+  await eventually(async () => assert.ok((await storage.list(world.ann.id)).length));
+  await assert.rejects(hubbub.signOut(), /could not be wiped/);
+  await assert.rejects(world.ann.call("chat.list"), { code: "unauthenticated" });
+  resolve();
 });

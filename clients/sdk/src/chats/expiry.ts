@@ -1,16 +1,21 @@
 import type { Context } from "../context.ts";
-import type { Message } from "../generated/types.ts";
+import type { ChatEntry, Message, UserCard } from "../generated/types.ts";
 import { patched } from "../util/store.ts";
+import { withCards } from "./cards.ts";
 import { rewritten } from "./messages.ts";
 import type { RecentMessages } from "./recent.ts";
 import type { Replicas } from "./replicas.ts";
 import type { Timelines } from "./timelines.ts";
 
 const COALESCE_MS = 250;
+const CLOCK_SLACK_MS = 5_000;
 /** Timers stand still while a device sleeps. */
 const LONGEST_WAIT_MS = 10_000;
 
-/** Ends disappearing messages on time, without waiting for the server, which may be out of reach. */
+/**
+ * Takes from held messages what no entry would, or not in time: the content of those that have disappeared while the
+ * server is out of reach, and the name of an account that has been deleted.
+ */
 export class Expiry {
   readonly #context: Context;
   readonly #replicas: Replicas;
@@ -27,6 +32,8 @@ export class Expiry {
     const soon = () => this.#sweepIn(COALESCE_MS);
     context.store.subscribe(soon);
     recent.changes.on("changed", soon);
+    context.events.on("synced", () => this.#reloadPremature());
+    context.events.on("entry", (entry) => this.#forgetDeleted(entry));
     context.lifetime.listen(globalThis.document, "visibilitychange", () => this.sweep());
   }
 
@@ -44,12 +51,34 @@ export class Expiry {
       if (!quote || !isOver(quote.expires_at)) return message;
       return patched(message, { reply_to: patched(quote, { text: null, message_type: "text" }) });
     };
-    this.#timelines.rewrite((messages) => rewritten(messages, expire));
-    this.#recent.rewrite((messages) => rewritten(messages, expire));
-    for (const [chatId, replica] of this.#replicas.byId)
-      if (replica.rewritePreview(expire)) this.#replicas.touch(chatId);
-    this.#replicas.publish();
+    this.#rewrite(expire);
     if (Number.isFinite(next)) this.#sweepIn(Math.min(next - now, LONGEST_WAIT_MS));
+  }
+
+  #rewrite(change: (message: Message) => Message): void {
+    this.#timelines.rewrite((messages) => rewritten(messages, change));
+    this.#recent.rewrite((messages) => rewritten(messages, change));
+    for (const [chatId, replica] of this.#replicas.byId)
+      if (replica.rewritePreview(change)) this.#replicas.touch(chatId);
+    this.#replicas.publish();
+  }
+
+  #forgetDeleted({ chat_id, actor, removed = [], blocked }: ChatEntry): void {
+    const peer = blocked ? this.#context.store.state.chats.get(chat_id)?.peer : undefined;
+    const deleted = [actor, peer, ...removed].filter((card) => card?.deleted) as UserCard[];
+    const cards = new Map(deleted.map((card) => [card.user_id, card]));
+    if (cards.size) this.#rewrite((message) => withCards(message, cards));
+  }
+
+  /** A device's clock that has been moved ends messages early, and only a sync shows that. */
+  #reloadPremature(): void {
+    const now = this.#context.now() + CLOCK_SLACK_MS;
+    const isPremature = ({ deleted_at }: Message) => !!deleted_at && Date.parse(deleted_at) > now;
+    for (const [chatId, { messages }] of [...this.#recent.stretches, ...this.#context.store.state.timelines]) {
+      if (!messages.some(isPremature)) continue;
+      this.#recent.drop(chatId);
+      this.#timelines.reset(chatId);
+    }
   }
 
   #sweepIn(ms: number): void {

@@ -25,7 +25,6 @@ export class Sync {
   #finding: { calls: CallState[]; unread_notifications: number } | undefined;
   #epoch: string | undefined;
   #clockOffset = 0;
-  #hasSynced = false;
   readonly #replayLimit: number;
 
   /** `restored` resolves when the replicas have what the storage kept. */
@@ -163,7 +162,6 @@ export class Sync {
     }
     // Only now: until every chat has been reset, the old epoch must go on being sent.
     this.#epoch = epoch;
-    this.#hasSynced = true;
     this.#finding = finding;
   }
 
@@ -192,19 +190,13 @@ export class Sync {
     }
   }
 
-  /** A chat joined since the first sync is replayed, so that listeners miss none of it. */
-  #startOf({ first_seq, head_seq, delivered_seq }: Chat): number {
-    if (!this.#epoch) return head_seq;
-    // One that the storage lacks may be old, and its record lost.
-    return Math.max(first_seq - 1, this.#hasSynced ? 0 : delivered_seq);
-  }
-
   #take({ chat, entries, reset }: SyncedChat): void {
     const chatId = chat.chat_id;
     if (this.#hasLeft(chat)) return;
     let replica = this.#replicas.byId.get(chatId);
     const held = replica?.confirmed.first_seq === chat.first_seq ? replica : undefined;
-    const start = held?.position ?? this.#startOf(chat);
+    // A chat joined since the first sync is replayed from the joining, so that listeners miss none of it.
+    const start = held?.position ?? (this.#epoch ? chat.first_seq - 1 : chat.head_seq);
     const skips = reset || chat.head_seq - start > this.#replayLimit;
     if (held && !skips) {
       replica = held;

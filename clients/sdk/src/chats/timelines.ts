@@ -4,6 +4,7 @@ import { HubbubError } from "../errors.ts";
 import type { ChatEntry, Message } from "../generated/types.ts";
 import type { Timeline } from "../state.ts";
 import { patched, withKey } from "../util/store.ts";
+import { cardsIn, withCards } from "./cards.ts";
 import { PAGE_SIZE, reaches, rewritten, withEntry, withMessage, withPage } from "./messages.ts";
 import type { RecentMessages } from "./recent.ts";
 import type { Replicas } from "./replicas.ts";
@@ -151,15 +152,12 @@ export class Timelines {
     return this.#get(chatId);
   }
 
-  /** No entry tells of a new name or picture, and stored messages may be weeks old. */
+  /** Stored messages may be weeks old. */
   async #renewCards(chatId: string): Promise<void> {
     await this.#context.until((state) => state.connection === "online");
     if (!this.#get(chatId)) return;
-    const cards = new Map((await this.#page(chatId, {})).messages.map(({ sender }) => [sender.user_id, sender]));
-    const renewed = (message: Message) => {
-      const sender = cards.get(message.sender.user_id);
-      return !sender || JSON.stringify(sender) === JSON.stringify(message.sender) ? message : { ...message, sender };
-    };
+    const cards = cardsIn((await this.#page(chatId, {})).messages);
+    const renewed = (message: Message) => withCards(message, cards);
     const timeline = this.#get(chatId);
     if (timeline) this.#set(chatId, patched(timeline, { messages: rewritten(timeline.messages, renewed) }));
   }

@@ -79,6 +79,17 @@ export class LocalFiles {
     for (const ref of refs) Object.assign(this.load(ref), { key: randomId(), uploading: undefined });
   }
 
+  /** For files that nobody wants. Their uploads go too, to give the quota back. */
+  discard(refs: readonly FileRef[]): void {
+    const { api, store } = this.#context;
+    for (const { file_id } of refs) {
+      const media_id = store.state.files.get(file_id)?.attachment?.media_id;
+      if (media_id) api.call("media.delete", { media_id }).catch(() => {}); // else it expires
+      this.#jobs.get(file_id)?.stopper.abort();
+    }
+    this.remove(refs);
+  }
+
   remove(refs: readonly FileRef[]): void {
     for (const { file_id } of refs) {
       this.#forget(file_id);

@@ -33,7 +33,7 @@ export class Outbox {
 
   /** A pending message that is already on its way may still arrive. */
   discard(clientId: string): void {
-    this.#files.remove(this.#queue.withdraw(clientId)?.files ?? []);
+    this.#files.discard(this.#queue.withdraw(clientId)?.files ?? []);
   }
 
   /** Resolves when the storage has every change made so far. */

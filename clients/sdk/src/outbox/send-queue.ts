@@ -152,8 +152,9 @@ export class SendQueue {
       } catch (error) {
         if (lifetime.ended) break;
         const mayPass = isTransient(error) || hasCode(error, "unauthenticated");
-        // An upload that waited a day for its message has expired.
-        const hasLapsed = item.files.length && hasCode(error, "not_found") && error.field === "attachment_ids";
+        // An upload that waited a day for its message has expired. One that was taken back may have been sent.
+        const hasLapsed =
+          item.files.length && hasCode(error, "not_found", "conflict") && error.field === "attachment_ids";
         if (hasLapsed) this.#files.startAfresh(item.files);
         if (mayPass || ((hasLapsed || hasCode(error, "internal")) && ++faults < ATTEMPTS_ON_SERVER_FAULT)) {
           if (!connection.isUp) break;

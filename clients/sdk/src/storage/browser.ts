@@ -14,7 +14,7 @@ export function pageStorage(): Storage | undefined {
 
 /** IndexedDB, shared by an origin's tabs. */
 export function browserStorage(): OutboxStorage {
-  const channel = new BroadcastChannel(DATABASE);
+  let channel: BroadcastChannel | undefined;
   let opening: Promise<IDBPDatabase> | undefined;
   const reopenLater = () => {
     opening = undefined;
@@ -23,6 +23,9 @@ export function browserStorage(): OutboxStorage {
     (opening ??= openDB(DATABASE, 1, {
       upgrade: (db) => db.createObjectStore(VALUES),
       terminated: reopenLater,
+    }).catch((error) => {
+      reopenLater();
+      throw error;
     }));
 
   type Values = IDBPObjectStore<unknown, [string], string, "readwrite">;
@@ -31,7 +34,9 @@ export function browserStorage(): OutboxStorage {
     const changed = change(transaction.store);
     transaction.commit(); // at once, so that it holds even if the page is closing
     await Promise.all([changed, transaction.done]);
-    channel.postMessage({ userId, key });
+    const sender = channel ?? new BroadcastChannel(DATABASE);
+    sender.postMessage({ userId, key });
+    if (sender !== channel) sender.close();
   }
 
   const storage: OutboxStorage = {
@@ -48,8 +53,12 @@ export function browserStorage(): OutboxStorage {
         if (data.userId !== userId || data.key.startsWith("chat.")) return;
         listener(data.key, await (await database()).get(VALUES, [userId, data.key]));
       }
-      channel.addEventListener("message", onMessage);
-      return () => channel.removeEventListener("message", onMessage);
+      const own = Object.assign(new BroadcastChannel(DATABASE), { onmessage: onMessage });
+      channel = own; // a channel does not hear itself
+      return () => {
+        if (channel === own) channel = undefined;
+        own.close();
+      };
     },
   };
   return storage;
@@ -59,7 +68,10 @@ export function browserStorage(): OutboxStorage {
 async function migrateOutbox(storage: OutboxStorage, userId: string): Promise<void> {
   const prefix = `hubbub.outbox.${userId}.`;
   for (const [key, json] of Object.entries(pageStorage() ?? {}).filter(([key]) => key.startsWith(prefix))) {
-    await storage.put(userId, JSON.parse(json));
+    const item = await Promise.resolve(json)
+      .then(JSON.parse)
+      .catch(() => undefined); // a damaged one is dropped
+    if (item?.client_id) await storage.put(userId, item);
     localStorage.removeItem(key);
   }
 }

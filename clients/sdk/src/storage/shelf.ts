@@ -35,6 +35,8 @@ export class Shelf {
   readonly #writing = new Map<string, Writing>();
   readonly #others = new Emitter<Record<Kind, { id: string; record: unknown }>>();
   readonly #untaken: Promise<Set<StoredItem>>;
+  /** Of all that has been listed or written, and not removed. */
+  readonly #ids = new Set<string>();
   #turn: Promise<unknown> | undefined;
 
   constructor(storage: OutboxStorage | undefined, setting: Setting) {
@@ -79,12 +81,15 @@ export class Shelf {
     return () => unwatch?.();
   }
 
-  async wipe(keptKinds: readonly Kind[] = []): Promise<void> {
+  /** False if something may be left. */
+  async wipe(keptKinds: readonly Kind[] = []): Promise<boolean> {
     await this.idle();
-    const ids = (await this.#list())
-      .map(({ client_id }) => client_id)
-      .filter((id) => !keptKinds.includes(placeOf(id)[0]));
-    for (const some of inBatches(ids, CALLS_AT_ONCE)) await Promise.all(some.map((id) => this.#write(id, undefined)));
+    const listed = await this.#list();
+    const ids = [...this.#ids].filter((id) => !keptKinds.includes(placeOf(id)[0]));
+    const removed = [];
+    for (const some of inBatches(ids, CALLS_AT_ONCE))
+      removed.push(...(await Promise.all(some.map((id) => this.#write(id, undefined)))));
+    return !this.exists || (listed !== undefined && !removed.includes(false));
   }
 
   async idle(): Promise<void> {
@@ -113,7 +118,9 @@ export class Shelf {
       const { item } = writing.next;
       writing.next = undefined;
       isStored = await this.#call(async () => {
+        this.#ids.add(clientId);
         await (item ? storage.put(userId, item) : storage.remove(userId, clientId));
+        if (!item) this.#ids.delete(clientId);
         return true as const;
       });
     }
@@ -121,8 +128,10 @@ export class Shelf {
     return isStored ?? false;
   }
 
-  async #list(): Promise<StoredItem[]> {
-    return (await this.#call(async () => this.#storage?.list(this.#setting.userId))) ?? [];
+  async #list(): Promise<StoredItem[] | undefined> {
+    const items = await this.#call(async () => this.#storage?.list(this.#setting.userId));
+    for (const { client_id } of items ?? []) this.#ids.add(client_id);
+    return items;
   }
 
   #call<T>(work: () => Promise<T>): Promise<T | undefined> {

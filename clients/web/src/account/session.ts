@@ -4,6 +4,7 @@ import { useEffect } from "preact/hooks";
 import { forgetPush } from "../activity/worker.ts";
 import { absorb, followHeld } from "../cache/entities.ts";
 import { setClock } from "../lib/clock.ts";
+import { explain } from "../lib/errors.ts";
 import { counted } from "../lib/format.ts";
 import { useLatest } from "../lib/hooks.ts";
 import { fullUrl, rooted } from "../lib/root.ts";
@@ -29,6 +30,7 @@ const ENDINGS = {
 };
 /** Reloading a chat is quicker than replaying more. */
 const REPLAY_LIMIT = 500;
+const STORAGE_PATIENCE_MS = 3000;
 let leaving: Promise<string | null> | undefined;
 const current = signal<Hubbub | undefined>(undefined);
 const snapshot = signal<State | undefined>(undefined);
@@ -73,7 +75,7 @@ export async function signOut() {
     .signOut()
     .then(
       () => null,
-      () => UNTOLD,
+      (error) => (api.pendingSignOuts.length ? UNTOLD : explain(error)),
     );
   await leaving;
 }
@@ -87,7 +89,8 @@ function farewellOf({ endReason, outbox }: State): string {
 
 async function forgetLogin(hubbub: Hubbub) {
   void forgetPush();
-  await hubbub.close().catch(() => {}); // whatever becomes of the outbox, the rest must go
+  // Whatever becomes of the storage, the rest must go.
+  await Promise.race([hubbub.close(), leaving ?? new Promise((resolve) => setTimeout(resolve, STORAGE_PATIENCE_MS))]);
   const { endReason } = hubbub.state;
   if (!endReason || endReason === "deleted") forgetTexts(hubbub.userId);
   farewell.value = await (leaving ?? farewellOf(hubbub.state));

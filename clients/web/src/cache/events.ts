@@ -3,9 +3,9 @@
 import { type ChatEntry, type Hubbub, hasCode, type Notification, type PostActivity } from "@hubbub/sdk";
 import { signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import { absorb, held, heldSince, patch } from "./entities.ts";
+import { absorb, cache, ENTITY, held, heldSince, patch } from "./entities.ts";
 import { refresh } from "./lists.ts";
-import { addComment } from "./mutations.ts";
+import { addComment, dropFromFeeds } from "./mutations.ts";
 import { fetched } from "./queries.ts";
 
 const ABOUT_TIES = /^(user\.(get|lookup|relationship)|(follow|friend)\w*\.list|(post|story|highlight)\.list)$/;
@@ -15,6 +15,12 @@ const doubtedAt = signal(0);
 
 function doubt() {
   doubtedAt.value = Date.now();
+  // Unlike a block, a mute on another device does not show in reading a post again.
+  if (!cache.getQueryCache().find({ queryKey: [ENTITY, "post"], exact: false })) return;
+  fetched("muted.list", {}).then(
+    ({ users }) => users.map(({ user_id }) => dropFromFeeds(user_id)),
+    () => {},
+  );
 }
 
 function recheck(post_id: string) {
@@ -71,6 +77,7 @@ export function followEvents(hubbub: Hubbub) {
     void refresh((operation) => affected.test(operation));
   });
   hubbub.on("feed.new", ({ user_id, group_id }) => {
+    void refresh((operation) => operation === "newest" || operation.startsWith("feed."));
     void refresh((operation, input) =>
       operation === "post.group.list"
         ? input.chat_id === group_id

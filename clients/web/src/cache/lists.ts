@@ -10,6 +10,12 @@ export type Matcher = (operation: string, input: Fields) => unknown;
 export const isRanked = (operation: string) =>
   /^(feed|explore)\.|^(post\.public\.list|reel\.list|user\.suggestions)$/.test(operation);
 
+/** With no item to keep in place, a ranked list is read again like any other. */
+export function hasItems({ queryKey, state }: Query): boolean {
+  const pages = (state.data as InfiniteData<Record<string, unknown[]>> | undefined)?.pages ?? [];
+  return pages.some((page) => page[String(queryKey[2])]?.length);
+}
+
 const matching =
   (matches: Matcher) =>
   ({ queryKey: [operation, input] }: Query) =>
@@ -18,7 +24,8 @@ const matching =
 /** Reads again what is on screen. The rest is read when it is next shown. */
 export async function refresh(matches: Matcher = () => true) {
   const predicate = (query: Query) =>
-    matching(matches)(query) && (!isRanked(String(query.queryKey[0])) || (!query.state.data && !!query.state.error));
+    matching(matches)(query) &&
+    (!isRanked(String(query.queryKey[0])) || (query.state.status !== "pending" && !hasItems(query)));
   await cache.cancelQueries({ predicate }); // an answer that is on its way may be from before the change
   await cache.invalidateQueries({ predicate });
 }

@@ -34,6 +34,8 @@ interface Listed {
 
 const ownerOf = (item: Listed): string | undefined => (item.post ?? item.reel ?? item).user?.user_id ?? item.user_id;
 
+export const dropFromFeeds = (userId: string) => dropItems<Listed>(isRanked, (item) => ownerOf(item) === userId);
+
 export function feedShows(operation: string, post: Post): boolean {
   const isOpen = !post.group_id && post.visibility === "public" && me().visibility === "public";
   if (operation === "feed.groups") return !!post.group_id;
@@ -64,9 +66,9 @@ const EFFECTS: { [Name in OperationName]?: (input: Input<Name>, result: Result<N
     patch("user", user_id, { follow_status: null });
     dropItems<Listed>(isRanked, (item) => ownerOf(item) === user_id && item.reason === "following");
   },
-  "user.mute": ({ user_id }) => dropItems<Listed>(isRanked, (item) => ownerOf(item) === user_id),
+  "user.mute": ({ user_id }) => dropFromFeeds(user_id),
   "user.block"({ user_id }) {
-    dropItems<Listed>(isRanked, (item) => ownerOf(item) === user_id);
+    dropFromFeeds(user_id);
     forgetUnshown();
   },
 };

@@ -2,10 +2,11 @@ import { hasCode, type Input, type OperationName, type Result } from "@hubbub/sd
 import { type InfiniteData, useInfiniteQuery, useQuery } from "@tanstack/preact-query";
 import { useCallback, useEffect, useMemo } from "preact/hooks";
 import { client, isOnline } from "../account/session.ts";
+import { now } from "../lib/clock.ts";
 import { useLatest } from "../lib/hooks.ts";
 import { isReturn } from "../lib/router.tsx";
 import { absorb, cache, resolve, useResolved } from "./entities.ts";
-import { isRanked } from "./lists.ts";
+import { hasItems, isRanked } from "./lists.ts";
 
 interface Options {
   enabled?: boolean;
@@ -80,15 +81,18 @@ export function usePaged<Name extends OperationName, Field extends keyof ListsOf
   type Page = Result<Name> & { has_more: boolean; next_cursor: string | null } & Record<Field, Item[]>;
   const queryKey = [name, input, field];
   const keepsOrder = useMemo(() => {
-    const isShown = cache.getQueryCache().find({ queryKey })?.isActive();
-    if (isReturn || isShown) return isRanked(name);
+    const earlier = cache.getQueryCache().find({ queryKey });
+    if (earlier && (isReturn || earlier.isActive())) return isRanked(name) && hasItems(earlier);
     if (isRanked(name) && isOnline.peek()) cache.removeQueries({ queryKey, exact: true });
     else keepFirstPage(queryKey);
     return false;
   }, [JSON.stringify(queryKey)]);
   const query = useInfiniteQuery({
     queryKey,
-    queryFn: async ({ pageParam }) => absorb((await client().call(name, { ...input, cursor: pageParam })) as Page),
+    async queryFn({ pageParam }) {
+      const askedAt = now();
+      return { ...absorb((await client().call(name, { ...input, cursor: pageParam })) as Page), askedAt };
+    },
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => (page.has_more ? (page.next_cursor ?? undefined) : undefined),
     refetchOnMount: !keepsOrder,
@@ -118,6 +122,8 @@ export function usePaged<Name extends OperationName, Field extends keyof ListsOf
     error: (!pages || isFetchNextPageError ? error : undefined) ?? undefined,
     loadMore,
     reload: () => reload.current(),
+    /** When the first page was asked for. */
+    askedAt: pages?.[0]?.askedAt,
     firstPage: pages?.[0] as Result<Name> | undefined,
   };
 }

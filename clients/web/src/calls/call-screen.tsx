@@ -14,6 +14,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { live, me } from "../account/session.ts";
 import { ring } from "../activity/sounds.ts";
 import { chatName } from "../chats/describe.ts";
+import { onBack } from "../lib/back-button.ts";
 import { now } from "../lib/clock.ts";
 import { classes, duration } from "../lib/format.ts";
 import { useNow } from "../lib/hooks.ts";
@@ -120,6 +121,7 @@ export function CallScreen({ call }: { call: Call }) {
   useLayoutEffect(() => call.subscribe(() => redraw({})), [call]);
   useEffect(() => () => announceEnd(call), [call]);
   useEffect(() => (isRinging ? ring("outgoing") : undefined), [isRinging]);
+  useEffect(() => (isSmall ? undefined : onBack(() => setIsSmall(true))), [isSmall]);
   // One element in both sizes, so that the sound and pictures never restart.
   useLayoutEffect(() => {
     const element = dialog.current;

@@ -1,6 +1,6 @@
 import type { Chat } from "@hubbub/sdk";
 import { AtSign, BellOff, CircleAlert, CloudOff, MessagesSquare, Phone, Pin, SquarePen } from "lucide-preact";
-import { useCallback, useRef, useState } from "preact/hooks";
+import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isOnline, live } from "../account/session.ts";
 import { useFetched } from "../cache/queries.ts";
 import { draftIn } from "../conversation/draft.tsx";
@@ -136,6 +136,13 @@ export function ChatList({ openId }: { openId?: string }) {
   const [filter, setFilter] = useKeptState<Filter>("chat filter", "All");
   const [heading, list] = [useArrival<HTMLHeadingElement>(), useRef<HTMLDivElement>(null)];
   useRoving(list, openOrFirst);
+  // On a phone the list comes back in the chat's place.
+  const lastOpenId = useRef(openId);
+  useLayoutEffect(() => {
+    if (!openId)
+      list.current?.querySelector<HTMLElement>(`a[href$="/${CSS.escape(lastOpenId.current ?? "none")}"]`)?.focus();
+    lastOpenId.current = openId;
+  }, [openId]);
   const [shown, setShown] = useState(ROWS_AT_ONCE);
   const query = useDebounced(text.trim());
   const chats = query ? chatsNamed(query) : live("chatList").filter(FILTERS[filter]);

@@ -18,7 +18,7 @@ import { openPopup } from "../ui/menu.tsx";
 import { namesIn } from "../ui/rich-text.tsx";
 import { attempt, toast } from "../ui/toasts.tsx";
 import { attach, draftIn, LocalFiles } from "./draft.tsx";
-import { type Edit, edit, edits, mayEdit, setEdit, summons } from "./intent.ts";
+import { type Edit, edit, edits, goToMessageBox, leaveEdit, mayEdit, setEdit, summons } from "./intent.ts";
 import { offerToNotify, useMentions } from "./mentions.tsx";
 
 /** The server's limit, which counts code points. */
@@ -56,7 +56,7 @@ function EditNotice({ editing: { message: before, text }, onCancel }: { editing:
     const revised = text === before.text ? "" : text;
     if (revised) client().drafts.update(chat_id, { text: [revised, draftIn(chat_id).text].filter(Boolean).join("\n") });
     toast(`The message has gone.${revised && " What you wrote is in the message box."}`);
-    onCancel();
+    setEdit(chat_id, undefined);
   });
   useEffect(() => void (message === null && keepRevision.current()), [message, keepRevision]);
   return <Notice icon={Pencil} title="Editing" message={message} onCancel={onCancel} />;
@@ -85,9 +85,13 @@ export function Composer({ chat }: { chat: Chat }) {
     chats.setTyping(chat_id, !!text);
   }
   function cancel() {
-    if (editing) setEdit(chat_id, undefined);
-    else drafts.update(chat_id, { reply_to_id: null });
     box.current?.focus();
+    if (editing) leaveEdit(chat_id);
+    else drafts.update(chat_id, { reply_to_id: null });
+  }
+  function endRecording() {
+    setIsRecording(false);
+    if (!isTouchScreen()) goToMessageBox();
   }
   async function submit() {
     if (!canSend) return;
@@ -135,7 +139,7 @@ export function Composer({ chat }: { chat: Chat }) {
       )}
       {!editing && <LocalFiles files={draft.files} onRemove={(id) => drafts.detach(chat_id, id)} />}
       {isRecording ? (
-        <Recorder onRecorded={sendVoiceNote} onInterrupted={keepVoiceNote} onEnd={() => setIsRecording(false)} />
+        <Recorder onRecorded={sendVoiceNote} onInterrupted={keepVoiceNote} onEnd={endRecording} />
       ) : (
         <div class="composer-line">
           <FileButton

@@ -2,9 +2,10 @@
 
 import type { Message } from "@hubbub/sdk";
 import { signal } from "@preact/signals";
-import { client } from "../account/session.ts";
+import { client, me } from "../account/session.ts";
 import { isMe } from "../chats/describe.ts";
-import { askBeforeClosing } from "../lib/unsaved.ts";
+import { askBeforeClosing, keepText, keptText } from "../lib/unsaved.ts";
+import { confirmThen } from "../ui/dialogs.tsx";
 
 export interface Edit {
   message: Message;
@@ -20,6 +21,16 @@ askBeforeClosing(() => Object.values(edits.peek()).some((edit) => edit && edit.t
 
 export function setEdit(chatId: string, edit: Edit | undefined) {
   edits.value = { ...edits.peek(), [chatId]: edit };
+  // A disappearing message's text must not outlast it on the device.
+  const isKept = edit && edit.text !== edit.message.text && !edit.message.expires_at;
+  keepText(me().user_id, `edit in ${chatId}`, isKept ? `${edit.message.message_id} ${edit.text}` : undefined);
+}
+
+/** Asks first if that would lose a change. */
+export function leaveEdit(chatId: string, then = () => setEdit(chatId, undefined)) {
+  const editing = edits.peek()[chatId];
+  if (editing?.text === editing?.message.text) then();
+  else confirmThen("Discard your edit?", "The message stays as it was.", "Discard", then);
 }
 
 export function goToMessageBox() {
@@ -36,6 +47,12 @@ export function replyTo({ chat_id, message_id }: Message) {
 export const mayEdit = (message: Message) => isMe(message.sender) && !!message.text && !message.forwarded_from;
 
 export function edit(message: Message) {
-  setEdit(message.chat_id, { message, text: message.text ?? "" });
-  goToMessageBox();
+  const { chat_id, message_id } = message;
+  const [id, ...words] = keptText(me().user_id, `edit in ${chat_id}`)?.split(" ") ?? [];
+  const begin = () => {
+    setEdit(chat_id, { message, text: id === message_id ? words.join(" ") : (message.text ?? "") });
+    setTimeout(goToMessageBox); // after a dialog has given the focus back
+  };
+  if (edits.peek()[chat_id]?.message.message_id === message_id) goToMessageBox();
+  else leaveEdit(chat_id, begin);
 }

@@ -12,8 +12,9 @@ const BEING_TYPED = /(?<=^|\s)@([^\s@]*)$/;
 /** Offers a group's members after an @. */
 export function useMentions({ chat_id, peer }: Chat, text: string, setText: (text: string) => void) {
   const [position, setPosition] = useState(0);
+  const [closedAt, setClosedAt] = useState<string>();
   const id = useId();
-  const typed = text.match(BEING_TYPED)?.[1]?.toLowerCase();
+  const typed = text === closedAt ? undefined : text.match(BEING_TYPED)?.[1]?.toLowerCase();
   const enabled = !peer && typed !== undefined;
   const members = useFetched("chat.member.list", { chat_id, limit: 200 }, { enabled }).value?.members ?? [];
   const matches = (user: UserCard) =>
@@ -34,6 +35,7 @@ export function useMentions({ chat_id, peer }: Chat, text: string, setText: (tex
       if (!current || isComposing || shiftKey) return false;
       if (key === "Enter" || key === "Tab") pick(current);
       else if (key === "ArrowDown" || key === "ArrowUp") setPosition(position + (key === "ArrowUp" ? -1 : 1));
+      else if (key === "Escape") setClosedAt(text);
       else return false;
       return true;
     },

@@ -23,23 +23,22 @@ const Action = ({ label, run }: { label: string; run: () => unknown }) => (
   </button>
 );
 
-function Actions({ item: { client_id, chat_id, error } }: { item: Outgoing }) {
+function Actions({ item: { client_id, chat_id, content, error } }: { item: Outgoing }) {
   const { outbox, drafts } = client();
   const chat = live("chats").get(chat_id);
+  const mayTakeBack = chat && mayPost(chat) && !content.attachments?.length;
   const discard = <Action label="Discard" run={() => outbox.discard(client_id)} />;
   function takeBack() {
     drafts.takeBack(client_id);
     goToMessageBox();
   }
   if (!error)
-    return (
-      <small class="send-failure">{chat && mayPost(chat) ? <Action label="Cancel" run={takeBack} /> : discard}</small>
-    );
+    return <small class="send-failure">{mayTakeBack ? <Action label="Cancel" run={takeBack} /> : discard}</small>;
   return (
     <small class="line wrap send-failure" role="alert">
       <span class="alarming">{chat ? explain(new HubbubError(error)) : "You’re no longer in this chat."}</span>
       {chat && <Action label="Retry" run={() => outbox.retry(client_id)} />}
-      {chat && mayPost(chat) && <Action label="Edit" run={takeBack} />}
+      {mayTakeBack && <Action label="Edit" run={takeBack} />}
       {discard}
     </small>
   );

@@ -5,6 +5,7 @@
 
 /** Before the entry changed. */
 let left = { isSpare: false, url: "" };
+let underDialogs: (() => void) | undefined;
 
 export function noteEntry() {
   left = { isSpare: !!history.state?.isSpare, url: location.href };
@@ -19,16 +20,32 @@ export function addSpareEntry() {
   noteEntry();
 }
 
+/** For something outside the stack of dialogs that covers the screen. Returns a function that ends this. */
+export function onBack(handler: () => void): () => void {
+  addSpareEntry();
+  underDialogs = handler;
+  return () => {
+    underDialogs = undefined;
+  };
+}
+
 /** `dismiss` closes the top dialog, and says how many were open and how many are. Call it before the router starts. */
 export function handleBack(dismiss: () => { before: number; after: number }) {
   addEventListener("popstate", (event) => {
-    if (left.isSpare && history.state?.hasSpare) {
+    const { state } = history;
+    if (state?.hasSpare && !left.isSpare)
+      history.forward(); // so that Forward passes over it too
+    else if (state?.hasSpare) {
       event.stopImmediatePropagation();
-      history.replaceState(history.state, "", left.url);
       const { before, after } = dismiss();
+      const staysOnSpare = after > 0 || (before > 0 && !!underDialogs);
+      const passes = !before && !underDialogs;
+      // An entry that one stays on may get another successor.
+      history.replaceState({ ...state, hasSpare: staysOnSpare || (passes && !state.isFirst) }, "", left.url);
       // Not a new entry: browsers let Back skip pages that add one unasked.
-      if (after) history.forward();
-      else if (!before) history.back();
+      if (staysOnSpare) history.forward();
+      else if (passes) history.back();
+      else if (!before) underDialogs?.();
     }
     noteEntry();
   });

@@ -11,19 +11,22 @@ interface Props {
   onChosen: (picture: Attachment) => unknown;
   /** Given while there is a picture to remove. */
   onRemove?: () => unknown;
+  onBusy?: (isUploading: boolean) => void;
   children: ComponentChildren;
 }
 
-export function AvatarEditor({ onChosen, onRemove, children }: Props) {
+export function AvatarEditor({ onChosen, onRemove, onBusy, children }: Props) {
   const [busy, setBusy] = useState(false);
   async function upload([file]: File[]) {
     setBusy(true);
+    onBusy?.(true);
     await attempt(async () => {
       const picture = file && (await client().upload(file)).attachment;
       if (picture?.type !== "image") throw new Error("That file isn’t a picture that Hubbub can read.");
       await onChosen(picture);
     });
     setBusy(false);
+    onBusy?.(false);
   }
   return (
     <div class="avatar-editor">

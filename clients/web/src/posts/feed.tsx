@@ -1,9 +1,8 @@
 import type { Post } from "@hubbub/sdk";
 import { ArrowUp, Clapperboard, Compass, ImagePlus, Newspaper } from "lucide-preact";
-import { useState } from "preact/hooks";
-import { me, useEvent } from "../account/session.ts";
+import { client, me } from "../account/session.ts";
 import { feedShows } from "../cache/mutations.ts";
-import { usePaged } from "../cache/queries.ts";
+import { useGathered, usePaged } from "../cache/queries.ts";
 import { rooted } from "../lib/root.ts";
 import { navigate } from "../lib/router.tsx";
 import { stored } from "../lib/stored.ts";
@@ -32,23 +31,29 @@ const RANKINGS = [
 const ranking = stored<(typeof RANKINGS)[number][0]>("ranking", "engagement");
 const chosenFeed = stored<(typeof FEEDS)[number][0]>("feed", "feed.get");
 
+/** Whether someone else has posted since the list was read. Asking also covers the time away from it, or offline. */
+function useNews(feed: typeof chosenFeed.value, { items, askedAt }: { items: Post[]; askedAt?: number }): boolean {
+  const newest = useGathered("newest", { feed }, async () => {
+    const { posts } = await client().call(feed, { limit: 1, ...(feed === "feed.get" && { ranking: "latest" }) });
+    return posts
+      .filter(({ user }) => user.user_id !== me().user_id)
+      .map(({ post_id, created_at }) => ({ post_id, created_at }));
+  }).value?.[0];
+  const isListed = items.some(({ post_id }) => post_id === newest?.post_id);
+  return !!newest && !!askedAt && !isListed && Date.parse(newest.created_at) > askedAt;
+}
+
 export function Feed() {
   const isRanked = chosenFeed.value === "feed.get";
   const posts = usePaged(chosenFeed.value, isRanked ? { ranking: ranking.value } : {}, "posts");
-  const [hasNews, setHasNews] = useState(false);
-  useEvent("feed.new", ({ user_id, post_id }) => {
-    if (!posts.items.length) void posts.reload();
-    else if (user_id !== me().user_id && !posts.items.some((post) => post.post_id === post_id)) setHasNews(true);
-  });
+  const hasNews = useNews(chosenFeed.value, posts);
   async function showNews(event: Click) {
     const scroller = event.currentTarget.closest(".scroll");
     await posts.reload();
-    setHasNews(false);
     scroller?.scrollTo(0, 0);
   }
   function choose(feed: typeof chosenFeed.value) {
     chosenFeed.value = feed;
-    setHasNews(false);
   }
   const isForGroups = chosenFeed.value === "feed.groups";
   function tell(post: Post) {

@@ -11,6 +11,7 @@ import { pastedFiles, Uploads } from "../media/uploads.ts";
 import { PeoplePicker } from "../people/picker.tsx";
 import { FormDialog } from "../ui/dialogs.tsx";
 import { Field, GrowingText, Select, Toggle } from "../ui/forms.tsx";
+import { useKeptText } from "../ui/kept-text.ts";
 import { AUDIENCE_OPTIONS } from "./audiences.ts";
 
 async function placeId(name: string) {
@@ -49,7 +50,9 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
     comments_disabled: post?.comments_disabled ?? false,
     likes_hidden: post?.likes_hidden ?? false,
   });
-  const [fields, setFields] = useState(shown);
+  const [caption, setCaption] = useKeptText(`post ${post?.post_id ?? "new"}`, shown.caption);
+  const [choices, setChoices] = useState(shown);
+  const fields = { ...choices, caption };
   const [groupId, setGroupId] = useState(post?.group_id ?? givenGroupId ?? "");
   const needsGroup = givenGroupId !== undefined;
   const [tagged, setTagged] = useState<UserCard[]>(post?.user_tags.map(({ user }) => user) ?? []);
@@ -58,7 +61,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
   const uploads = useMemo(() => new Uploads(), []);
   useEffect(() => () => uploads.clear(), [uploads]);
   const retryKey = useRetryKey();
-  const set = (changes: Partial<typeof fields>) => setFields({ ...fields, ...changes });
+  const set = (changes: Partial<typeof fields>) => setChoices({ ...choices, ...changes });
   const files = uploads.completed();
   const isOneVideo = files?.length === 1 && files[0]?.type === "video";
   const hasContent = !!(fields.caption.trim() || files?.length || post?.media.length);
@@ -114,7 +117,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
       title={post ? "Edit post" : "New post"}
       action={post ? "Save" : "Post"}
       disabled={!files || !hasContent || (needsGroup && !groupId)}
-      hasWork={uploads.items.value.length > 0 || undefined}
+      hasWork={uploads.items.value.length > 0 || caption !== shown.caption || undefined}
       footer={whoSees}
       onSubmit={save}
     >
@@ -122,7 +125,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
         class="tall"
         label="What’s new?"
         value={fields.caption}
-        onChange={(caption) => set({ caption })}
+        onChange={setCaption}
         onPaste={(event) => post || pastedFiles(event, (pasted) => uploads.add(pasted))}
       />
       <UploadTray uploads={uploads} />

@@ -20,6 +20,7 @@ export function EditProfile() {
   });
   /** Null to have none. Like the fields, it changes only on saving. */
   const [picture, setPicture] = useState<Attachment | null>();
+  const [isUploading, setIsUploading] = useState(false);
   const pictureUrl = picture === undefined ? own.profile_pic_url : (picture?.thumbnail_url ?? null);
   async function save(fields: Record<string, string>) {
     // An input drops the line breaks of what it is given.
@@ -31,8 +32,18 @@ export function EditProfile() {
     else if (picture === null) await call("user.avatar.delete");
   }
   return (
-    <FormDialog title="Edit profile" action="Save" hasWork={picture ? true : undefined} onSubmit={save}>
-      <AvatarEditor onChosen={setPicture} onRemove={pictureUrl ? () => setPicture(null) : undefined}>
+    <FormDialog
+      title="Edit profile"
+      action="Save"
+      disabled={isUploading}
+      hasWork={!!picture || isUploading || undefined}
+      onSubmit={save}
+    >
+      <AvatarEditor
+        onChosen={setPicture}
+        onBusy={setIsUploading}
+        onRemove={pictureUrl ? () => setPicture(null) : undefined}
+      >
         <UserAvatar user={{ ...own, profile_pic_url: pictureUrl }} size={84} />
       </AvatarEditor>
       <Field label="Name" name="display_name" defaultValue={shown.display_name} />

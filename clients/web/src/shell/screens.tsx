@@ -6,6 +6,7 @@ import { CallHistory } from "../calls/history.tsx";
 import { Chats } from "../chats/chats.tsx";
 import { Invitation } from "../chats/invites.tsx";
 import { rooted } from "../lib/root.ts";
+import { usePath } from "../lib/router.tsx";
 import { Review } from "../moderation/review.tsx";
 import { People } from "../people/people.tsx";
 import { Profile } from "../people/profile.tsx";
@@ -50,11 +51,24 @@ const NoSuchPage = () => (
   </Page>
 );
 
-export const Screen = () => (
-  <Router>
-    {Object.entries(SCREENS).map(([path, screen]) => (
-      <Route key={path} path={rooted(path)} component={screen as () => VNode} />
-    ))}
-    <Route default component={NoSuchPage} />
-  </Router>
-);
+/** The router would throw on an address such as `/tags/%E0`. */
+function isWellFormed(path: string): boolean {
+  try {
+    return !!decodeURIComponent(path);
+  } catch {
+    return false;
+  }
+}
+
+export function Screen() {
+  if (!isWellFormed(usePath())) return <NoSuchPage />;
+  return (
+    <Router>
+      {/* One key, so that a screen with two addresses keeps its state between them. */}
+      {Object.entries(SCREENS).map(([path, screen]) => (
+        <Route key="screen" path={rooted(path)} component={screen as () => VNode} />
+      ))}
+      <Route default component={NoSuchPage} />
+    </Router>
+  );
+}

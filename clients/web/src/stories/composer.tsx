@@ -11,6 +11,7 @@ import { AUDIENCE_OPTIONS, type Audience } from "../posts/audiences.ts";
 import { Button } from "../ui/buttons.tsx";
 import { FormDialog } from "../ui/dialogs.tsx";
 import { Field, GrowingText, Select } from "../ui/forms.tsx";
+import { useKeptText } from "../ui/kept-text.ts";
 import { Stickers } from "./stickers.tsx";
 
 const MOST_OPTIONS = 6;
@@ -56,7 +57,7 @@ function PollFields({ poll, onChange }: { poll: Poll; onChange: (poll: Poll) => 
 }
 
 export function StoryComposer() {
-  const [text, setText] = useState("");
+  const [text, setText] = useKeptText("new story");
   const [poll, setPoll] = useState<Poll>();
   const [hue, setHue] = useState(250);
   const [visibility, setVisibility] = useState<Audience>("public");
@@ -89,7 +90,7 @@ export function StoryComposer() {
       title="New story"
       action="Share"
       disabled={!files || (!file && !stickers.length)}
-      hasWork={uploads.items.value.length > 0 || undefined}
+      hasWork={uploads.items.value.length > 0 || !!text || undefined}
       footer={<Select label="Audience" options={AUDIENCE_OPTIONS} value={visibility} onChange={setVisibility} />}
       onSubmit={share}
     >

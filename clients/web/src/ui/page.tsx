@@ -5,7 +5,8 @@ import { useArrival } from "../lib/focus.ts";
 import { goBack, isReturn } from "../lib/router.tsx";
 import { Button } from "./buttons.tsx";
 
-const positions = new Map<string, number>();
+/** By address: how far it was scrolled, and which of its links led away. */
+const places = new Map<string, { top: number; link: number }>();
 
 export function Page(props: {
   title: string;
@@ -18,8 +19,18 @@ export function Page(props: {
   const scroller = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const [element, { pathname }] = [scroller.current, location];
-    if (isReturn) element?.scrollTo(0, positions.get(pathname) ?? 0);
-    return () => void positions.set(pathname, element?.scrollTop ?? 0);
+    const links = () => [...(element?.querySelectorAll("a") ?? [])];
+    const place = isReturn ? places.get(pathname) : undefined;
+    if (place) {
+      element?.scrollTo(0, place.top);
+      links()[place.link]?.focus({ preventScroll: true });
+    }
+    return () => {
+      places.set(pathname, {
+        top: element?.scrollTop ?? 0,
+        link: links().indexOf(document.activeElement as HTMLAnchorElement),
+      });
+    };
   }, []);
   return (
     <section class="page">
