@@ -1,6 +1,8 @@
 import { mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { CALLS_AT_ONCE } from "./storage/shelf.ts";
 import type { OutboxStorage, StoredItem } from "./storage/storage.ts";
+import { inBatches } from "./util/batches.ts";
 
 const OWN_NAME = /^([\w.-]|%[2-7][\dA-F])+$/;
 const ENDINGS = [".json", ".blob", ".json.draft", ".blob.draft"];
@@ -15,14 +17,15 @@ export function fileStorage(folder: string): OutboxStorage {
     async list(userId) {
       await prepare(userId);
       const items = new Map<string, StoredItem>();
-      for (const name of await readdir(folderOf(userId))) {
+      const read = async (name: string) => {
         const ending = ENDINGS.find((each) => name.endsWith(each));
-        if (!ending || !OWN_NAME.test(name)) continue;
+        if (!ending || !OWN_NAME.test(name)) return;
         const client_id = decodeURIComponent(name.slice(0, -ending.length));
         const item = await readItem(join(folderOf(userId), name), client_id);
         // A damaged or unfinished one is listed empty, so that signing out removes it too.
         items.set(client_id, item ?? items.get(client_id) ?? { client_id });
-      }
+      };
+      for (const names of inBatches(await readdir(folderOf(userId)), CALLS_AT_ONCE)) await Promise.all(names.map(read));
       return [...items.values()];
     },
     async put(userId, item) {
