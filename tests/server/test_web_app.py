@@ -7,7 +7,7 @@ ROOT = Path(__file__).parents[2]
 
 
 async def test_each_screen_gets_the_page_under_a_strict_policy(api):
-    screens = set(re.findall(r'screen === "(\w+)"', (ROOT / "clients/web/src/shell/screens.tsx").read_text()))
+    screens = set(re.findall(r'^  "/(\w+)', (ROOT / "clients/web/src/shell/screens.tsx").read_text(), re.M))
     status, page = await api.raw("GET", "/")
     policy = api.headers["Content-Security-Policy"]
     assert status == 200 and api.headers["Cache-Control"] == "no-cache"

@@ -38,6 +38,12 @@ async def test_a_new_story_is_told_only_to_those_whose_tray_has_it(api, ann, oth
     await asyncio.gather(ann.to(close, "close_friend.add"), ann.to(muter, "close_friend.add"))
     await muter.to(ann, "user.mute")
     sockets = [await person.via(other_node).connect() for person in people]
+
+    async def are_known_here():  # only those who are known to be online are told
+        answers = [await person.call("presence.get", user_ids=[person.id]) for person in people]
+        return all(answer["presence"][0]["status"] == "online" for answer in answers)
+
+    await until(are_known_here)
     secret = (await tell(ann, visibility="close_friends"))["story_id"]
     await sockets[0].expect("story.new", story_id=secret, user_id=ann.id)
     for person, socket in zip((follower, muter, stranger), sockets[1:], strict=True):

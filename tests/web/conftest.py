@@ -37,7 +37,8 @@ async def engines():
 
 
 @pytest_asyncio.fixture(loop_scope="session")
-async def browser(engines, request):
+async def browser(engines, launch, request):
+    """It asks for `launch` so as to close before the servers do, whose going it would take for a fault."""
     engine = await engines.shared(getattr(request, "param", "chromium"))
     browser = Browser(engine)
     yield browser
