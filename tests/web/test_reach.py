@@ -184,3 +184,18 @@ async def test_back_and_forward_move_a_screen_at_a_time_and_keep_the_place(brows
     await expect(page).to_have_url(f"/chats/{chat}")
     await page.goto("/tags/%E0")
     await expect(page.get_by_text("There’s no such page")).to_be_visible()
+
+
+async def test_back_minimises_a_call_from_the_moment_that_it_shows(browser, ann, bob):
+    chat = await ann.private(bob)
+    page = await browser.open(ann, f"/chats/{chat}", **PHONE)
+    await page.evaluate("""() => new MutationObserver((_, observer) => {
+        if (!document.querySelector("dialog.call")) return;
+        observer.disconnect();
+        window.wasReadyForBack = !!history.state?.isSpare;
+        history.back();
+    }).observe(document.body, {childList: true, subtree: true})""")
+    await button(page, "Voice call").click()
+    await expect(button(page, "Return to the call")).to_be_visible()
+    await expect(page).to_have_url(f"/chats/{chat}")
+    assert await page.evaluate("wasReadyForBack")

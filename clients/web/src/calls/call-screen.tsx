@@ -121,7 +121,7 @@ export function CallScreen({ call }: { call: Call }) {
   useLayoutEffect(() => call.subscribe(() => redraw({})), [call]);
   useEffect(() => () => announceEnd(call), [call]);
   useEffect(() => (isRinging ? ring("outgoing") : undefined), [isRinging]);
-  useEffect(() => (isSmall ? undefined : onBack(() => setIsSmall(true))), [isSmall]);
+  useLayoutEffect(() => (isSmall ? undefined : onBack(() => setIsSmall(true))), [isSmall]);
   // One element in both sizes, so that the sound and pictures never restart.
   useLayoutEffect(() => {
     const element = dialog.current;
