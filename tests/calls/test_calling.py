@@ -247,7 +247,11 @@ async def test_random_events_on_two_nodes_leave_one_live_call_a_chat_and_all_end
                     await act(socket, word, choose.choice(heard))
         await socket.close()
 
-    await asyncio.gather(*map(behave, people))
+    # A round answers two or three calls, by timing, and now and then none.
+    for _ in range(5):
+        await asyncio.gather(*map(behave, people))
+        if any(call["answered_at"] for call in hasty.db.calls.find(everywhere)):
+            break
     await until(
         lambda: not hasty.db.calls.count_documents(everywhere | {"due_at": {"$exists": True}}) and not live(), 20
     )
