@@ -45,7 +45,6 @@ export class LocalFiles {
       type: blob.type,
     };
     this.#show(ref, blob);
-    this.#jobs.set(ref.file_id, { key: ref.file_id, stopper: new AbortController() });
     void this.#context.shelf.write("file", ref.file_id, blob);
     this.upload(ref).catch(() => {}); // it shows as the file's `error`
     return ref;

@@ -4,7 +4,7 @@ import { type ChatEntry, type Hubbub, hasCode, type Notification, type PostActiv
 import { signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { absorb, cache, ENTITY, held, heldSince, patch } from "./entities.ts";
-import { refresh } from "./lists.ts";
+import { refresh, refreshStories } from "./lists.ts";
 import { addComment, dropFromFeeds } from "./mutations.ts";
 import { fetched } from "./queries.ts";
 
@@ -37,6 +37,9 @@ export function useRechecked(postId: string, isNear: boolean) {
   }, [postId, isNear, since]);
 }
 
+const refreshComments = (post_id: string) =>
+  refresh((operation, input) => operation === "comment.list" && input.post_id === post_id);
+
 function takeActivity({ post_id, counts, comments, has_more }: PostActivity) {
   patch("post", post_id, counts ?? { hidden: true });
   for (const comment of comments) {
@@ -44,7 +47,7 @@ function takeActivity({ post_id, counts, comments, has_more }: PostActivity) {
     // The event does not know the viewer's own reaction.
     addComment({ ...comment, has_liked: known?.has_liked ?? false, my_reaction: known?.my_reaction ?? null });
   }
-  if (has_more) void refresh((operation, input) => operation === "comment.list" && input.post_id === post_id);
+  if (has_more) void refreshComments(post_id);
 }
 
 function takeEntry({ kind, chat_id }: ChatEntry) {
@@ -84,7 +87,7 @@ export function followEvents(hubbub: Hubbub) {
         : operation === "post.list" && input.user_id === user_id,
     );
   });
-  hubbub.on("story.new", () => void refresh((operation) => /^story\.(tray|list)$/.test(operation)));
+  hubbub.on("story.new", () => void refreshStories());
   hubbub.on("call.state", ({ ended_at }) => ended_at && refresh((operation) => operation === "call.list"));
   addEventListener("popstate", doubt);
   document.addEventListener("visibilitychange", () => document.hidden || doubt());
@@ -97,7 +100,7 @@ export function useWatched(hubbub: Hubbub, post_id: string) {
       hubbub.watchPost(post_id, (post) => {
         absorb(post);
         // What changed before the watch began was told to nobody.
-        void refresh((operation, input) => operation === "comment.list" && input.post_id === post_id);
+        void refreshComments(post_id);
       }),
     [hubbub, post_id],
   );

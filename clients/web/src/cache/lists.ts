@@ -30,6 +30,8 @@ export async function refresh(matches: Matcher = () => true) {
   await cache.invalidateQueries({ predicate });
 }
 
+export const refreshStories = () => refresh((operation) => /^story\.(tray|list)$/.test(operation));
+
 /** So that not even a glimpse of it shows while it is read again. */
 export const forgetUnshown = () =>
   cache.removeQueries({ type: "inactive", predicate: matching((operation) => !isRanked(operation)) });

@@ -32,11 +32,6 @@ export interface Paged<T> {
 /** The copy from before must then not be shown. */
 const isRefusal = (error: unknown) => hasCode(error, "not_found", "forbidden");
 
-const queryOf = <Name extends OperationName>(name: Name, input: Input<Name>) => ({
-  queryKey: [name, input],
-  queryFn: async () => absorb(await client().call(name, input)),
-});
-
 /** For what takes several requests. `operation` and `input` say what it depends on, as in any query's key. */
 export function useGathered<T>(operation: string, input: object, gather: () => Promise<T>, options?: Options) {
   const queryFn = async () => absorb(await gather());
@@ -51,10 +46,12 @@ export function useFetched<Name extends OperationName>(name: Name, input: Input<
 
 /** Outside a component. It gives the copy from before if the server cannot be reached. */
 export async function fetched<Name extends OperationName>(name: Name, input: Input<Name>): Promise<Result<Name>> {
+  const queryKey = [name, input];
+  const queryFn = async () => absorb(await client().call(name, input));
   try {
-    return resolve(await cache.fetchQuery(queryOf(name, input)));
+    return resolve(await cache.fetchQuery({ queryKey, queryFn }));
   } catch (error) {
-    const earlier = !isRefusal(error) && cache.getQueryData<Result<Name>>([name, input]);
+    const earlier = !isRefusal(error) && cache.getQueryData<Result<Name>>(queryKey);
     if (earlier) return resolve(earlier);
     throw error;
   }

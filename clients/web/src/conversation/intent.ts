@@ -17,19 +17,20 @@ export const edits = signal<Record<string, Edit | undefined>>({});
 /** Counts the times that the message box was asked to take the focus. */
 export const summons = signal(0);
 
-askBeforeClosing(() => Object.values(edits.peek()).some((edit) => edit && edit.text !== edit.message.text));
+const isChanged = (edit: Edit | undefined) => edit?.text !== edit?.message.text;
+
+askBeforeClosing(() => Object.values(edits.peek()).some(isChanged));
 
 export function setEdit(chatId: string, edit: Edit | undefined) {
   edits.value = { ...edits.peek(), [chatId]: edit };
   // A disappearing message's text must not outlast it on the device.
-  const isKept = edit && edit.text !== edit.message.text && !edit.message.expires_at;
+  const isKept = edit && isChanged(edit) && !edit.message.expires_at;
   keepText(me().user_id, `edit in ${chatId}`, isKept ? `${edit.message.message_id} ${edit.text}` : undefined);
 }
 
 /** Asks first if that would lose a change. */
 export function leaveEdit(chatId: string, then = () => setEdit(chatId, undefined)) {
-  const editing = edits.peek()[chatId];
-  if (editing?.text === editing?.message.text) then();
+  if (!isChanged(edits.peek()[chatId])) then();
   else confirmThen("Discard your edit?", "The message stays as it was.", "Discard", then);
 }
 
@@ -38,8 +39,7 @@ export function goToMessageBox() {
 }
 
 export function replyTo({ chat_id, message_id }: Message) {
-  const editing = edits.peek()[chat_id];
-  if (editing?.text === editing?.message.text) setEdit(chat_id, undefined);
+  if (!isChanged(edits.peek()[chat_id])) setEdit(chat_id, undefined);
   client().drafts.update(chat_id, { reply_to_id: message_id });
   goToMessageBox();
 }

@@ -9,6 +9,8 @@ const DEVICE_PROBLEMS: Record<string, string> = {
 };
 const UNREACHABLE = "Hubbub can’t be reached. Check your connection.";
 const TROUBLE = "Hubbub is having trouble. Try again in a moment.";
+export const NOT_A_PICTURE = "That file isn’t a picture that Hubbub can read.";
+export const NOT_VISUAL = "That file isn’t a picture or a video that Hubbub can read.";
 /** The server's own words for these are meant for programmers. */
 const BY_CODE: Partial<Record<ErrorCode, string>> = {
   network: UNREACHABLE,
@@ -19,8 +21,8 @@ const BY_CODE: Partial<Record<ErrorCode, string>> = {
 };
 /** The same, for some refusals that a person can meet. */
 const REWORDED: [RegExp, string][] = [
-  [/^This takes an upload of type image or video.*/, "That file isn’t a picture or a video that Hubbub can read."],
-  [/^This takes an upload of type image,.*/, "That file isn’t a picture that Hubbub can read."],
+  [/^This takes an upload of type image or video.*/, NOT_VISUAL],
+  [/^This takes an upload of type image,.*/, NOT_A_PICTURE],
   [/^`\w+` is too long: at most (\d+) characters.*/, "That’s too long. It can hold $1 characters."],
   [/^`birth_date` .*/, "That can’t be your birthday. Check the year."],
   [/^`query` holds no word.*/, "Type a word to look for."],

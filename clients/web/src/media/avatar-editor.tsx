@@ -3,6 +3,7 @@ import { Camera } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { client } from "../account/session.ts";
+import { NOT_A_PICTURE } from "../lib/errors.ts";
 import { Button } from "../ui/buttons.tsx";
 import { attempt } from "../ui/toasts.tsx";
 import { FileButton } from "./upload-tray.tsx";
@@ -22,7 +23,7 @@ export function AvatarEditor({ onChosen, onRemove, onBusy, children }: Props) {
     onBusy?.(true);
     await attempt(async () => {
       const picture = file && (await client().upload(file)).attachment;
-      if (picture?.type !== "image") throw new Error("That file isn’t a picture that Hubbub can read.");
+      if (picture?.type !== "image") throw new Error(NOT_A_PICTURE);
       await onChosen(picture);
     });
     setBusy(false);

@@ -1,7 +1,7 @@
 import type { Attachment } from "@hubbub/sdk";
 import { signal } from "@preact/signals";
 import { client, isOnline } from "../account/session.ts";
-import { isOffline } from "../lib/errors.ts";
+import { isOffline, NOT_VISUAL } from "../lib/errors.ts";
 import { randomKey } from "../lib/format.ts";
 import { toast } from "../ui/toasts.tsx";
 
@@ -78,8 +78,7 @@ export class Uploads {
         signal,
         onProgress: ({ sentBytes, totalBytes }) => update({ sent: sentBytes / totalBytes }),
       });
-      if (attachment.type !== "image" && attachment.type !== "video")
-        throw new Error("That file isn’t a picture or a video that Hubbub can read.");
+      if (attachment.type !== "image" && attachment.type !== "video") throw new Error(NOT_VISUAL);
       update({ attachment });
     } catch (error) {
       if (isOffline(error) && !isOnline.value) return this.start(item);

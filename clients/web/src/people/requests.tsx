@@ -1,6 +1,7 @@
 import type { User } from "@hubbub/sdk";
+import type { ComponentChildren } from "preact";
 import { call } from "../cache/mutations.ts";
-import { usePaged } from "../cache/queries.ts";
+import { type Paged, usePaged } from "../cache/queries.ts";
 import { Button } from "../ui/buttons.tsx";
 import { Section } from "../ui/page.tsx";
 import { PagedList } from "../ui/states.tsx";
@@ -24,15 +25,20 @@ export function RequestAnswers({ kind, user }: { kind: Kind; user: User }) {
   );
 }
 
-function Waiting({ kind }: { kind: Kind }) {
-  const waiting = usePaged(`${kind}.list`, {}, "users");
-  if (!waiting.items.length) return null;
+interface ListProps {
+  title: string;
+  paged: Paged<User>;
+  actions: (user: User) => ComponentChildren;
+}
+
+function RequestList({ title, paged, actions }: ListProps) {
+  if (!paged.items.length) return null;
   return (
-    <Section title={REQUESTS[kind].title}>
-      <PagedList paged={waiting} empty={null}>
+    <Section title={title}>
+      <PagedList paged={paged} empty={null}>
         {(user) => (
           <PersonRow key={user.user_id} user={user}>
-            <RequestAnswers kind={kind} user={user} />
+            {actions(user)}
           </PersonRow>
         )}
       </PagedList>
@@ -40,20 +46,18 @@ function Waiting({ kind }: { kind: Kind }) {
   );
 }
 
+function Waiting({ kind }: { kind: Kind }) {
+  const waiting = usePaged(`${kind}.list`, {}, "users");
+  const answers = (user: User) => <RequestAnswers kind={kind} user={user} />;
+  return <RequestList title={REQUESTS[kind].title} paged={waiting} actions={answers} />;
+}
+
 export function SentRequests() {
   const sent = usePaged("friend_request.list", { direction: "outgoing" }, "users");
-  if (!sent.items.length) return null;
-  return (
-    <Section title="Sent friend requests">
-      <PagedList paged={sent} empty={null}>
-        {(user) => (
-          <PersonRow key={user.user_id} user={user}>
-            <Button onClick={() => call("friend_request.cancel", { user_id: user.user_id })}>Cancel</Button>
-          </PersonRow>
-        )}
-      </PagedList>
-    </Section>
+  const cancel = ({ user_id }: User) => (
+    <Button onClick={() => call("friend_request.cancel", { user_id })}>Cancel</Button>
   );
+  return <RequestList title="Sent friend requests" paged={sent} actions={cancel} />;
 }
 
 export const Requests = () => (

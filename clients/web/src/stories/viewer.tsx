@@ -2,7 +2,7 @@ import type { Story } from "@hubbub/sdk";
 import { X } from "lucide-preact";
 import type { RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { refresh } from "../cache/lists.ts";
+import { refreshStories } from "../cache/lists.ts";
 import { useLatest } from "../lib/hooks.ts";
 import { Button } from "../ui/buttons.tsx";
 import { Modal, useClose } from "../ui/dialogs.tsx";
@@ -38,7 +38,7 @@ export function StoryViewer({ sources, first = 0 }: { sources: StorySource[]; fi
   const moving = useRef<Move>(null);
   const source = sources[at];
   const leave: Move = (step) => (at + step < sources.length ? setAt(Math.max(0, at + step)) : close());
-  useEffect(() => () => void refresh((operation) => /^story\.(tray|list)$/.test(operation)), []);
+  useEffect(() => () => void refreshStories(), []);
   function onKeyDown({ key, target }: KeyboardEvent) {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
     if (step && !(target instanceof HTMLTextAreaElement)) moving.current?.(step);

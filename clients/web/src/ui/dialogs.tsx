@@ -45,7 +45,7 @@ function dismiss(layer: Layer) {
   );
 }
 
-export function useDismiss() {
+function useDismiss() {
   const layer = useContext(Within);
   return () => dismiss(layer);
 }
