@@ -48,7 +48,7 @@ def _read(folder: Path) -> tuple[list[CorpusPost], list[Engagement]]:
     ratings.sort(key=lambda rating: rating.at)
     first = {rating.post_id: rating.at.timestamp() for rating in reversed(ratings)}
     films = [
-        CorpusPost(film, f"author {film}", first[film], [genre for genre in genres.lower().split("|") if genre])
+        CorpusPost(film, f"author {film}", first[film], {genre: genre for genre in genres.lower().split("|") if genre})
         for film, _, genres in _rows(folder / "movies.dat")
         if film in first
     ]

@@ -22,7 +22,7 @@ from benchmarks.pacing import Figures, in_turn
 from benchmarks.population import sign_in
 from benchmarks.traffic import made_up_prose
 from domain.chat.kinds import fold
-from domain.core.search_terms import terms_of
+from domain.core.text.search import terms_of
 from storage.chat.records import Head, MessageEntry, entry_id
 from storage.chat.search import MessageTerms
 from storage.mongo import to_document

@@ -10,6 +10,7 @@ from benchmarks.client import Client
 from benchmarks.conversations import conversations
 from benchmarks.crowds import crowds
 from benchmarks.deployment import a_few_at_a_time, deployed
+from benchmarks.importing import importing
 from benchmarks.long_history import long_history
 from benchmarks.mix import mix, soak
 from benchmarks.operations.timing import operations
@@ -101,6 +102,7 @@ WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "soak": soak,
     "reconnect": reconnect,
     "long-history": long_history,
+    "import": importing,
     "social": partial(social, follows=1_000_000),
     "social-large": partial(social, follows=5_000_000),
     "feed": feed,

@@ -2,7 +2,6 @@
 
 from domain.core.hooks import hook
 from gateway.outbox import Outbox
-from storage.chat.records import DeleteEntry
 
 
 @hook("signal")
@@ -16,8 +15,8 @@ def presence_changed(user_id: str) -> None:
 
 
 @hook("signal")
-def deletion_delivered(deletion: DeleteEntry) -> None:
-    """The chat's readers on this node have been sent it."""
+def unread_changed(chat_id: str, seq: int) -> None:
+    """The chat's readers here have been sent a deletion or an edit that changes what is unread up to `seq`."""
 
 
 @hook("signal")

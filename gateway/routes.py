@@ -22,11 +22,11 @@ from domain.core import clock
 from domain.core.background import Background, report
 from domain.core.hooks import Hooks
 from gateway.frames import event_frame
-from gateway.hooks import deletion_delivered
+from gateway.hooks import unread_changed
 from gateway.outbox import Outbox
 from storage.batching import Batcher
 from storage.bus import Bus
-from storage.chat.records import DeleteEntry, MembersEntry, MemberState
+from storage.chat.records import DeleteEntry, EditEntry, MembersEntry, MemberState
 
 _MAX_WAITING = 200
 _CHATS_PER_FILL = 2000
@@ -189,7 +189,9 @@ class Routes:
             _push_shared(route)
             self._remove(route, entry)
         elif isinstance(entry, DeleteEntry):
-            self._hooks.emit(deletion_delivered, entry)
+            self._hooks.emit(unread_changed, entry.chat_id, entry.newest_lost_seq)
+        elif isinstance(entry, EditEntry) and entry.mention_seqs:
+            self._hooks.emit(unread_changed, entry.chat_id, max(entry.mention_seqs.values()))
 
     def _remove(self, route: Route, entry: MembersEntry) -> None:
         for person in filter(None, map(self.people.get, entry.removed or ())):

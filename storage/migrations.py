@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -111,12 +112,12 @@ async def _apply(mongo: Mongo, migration: Migration) -> None:
                         raise
 
 
-async def migrate(mongo: Mongo) -> list[int]:
-    """Apply what is pending, and return the formats reached."""
+async def migrate(mongo: Mongo, by_rules: Sequence[Migration] = ()) -> list[int]:
+    """Apply what is pending, and return the formats reached. Rows need `by_rules`, from `domain/admin/upgrade.py`."""
     deployment = await _read(mongo)
     pending = list(range(deployment.version + 1 if deployment else BASELINE, LATEST + 1))
     for format in pending:
-        for migration in MIGRATIONS:
+        for migration in (*MIGRATIONS, *by_rules):
             if migration.format == format:
                 await _apply(mongo, migration)
         await mongo.db.meta.update_one(

@@ -14,6 +14,7 @@ from pymongo import AsyncMongoClient, ReturnDocument
 from pymongo.asynchronous.client_session import AsyncClientSession
 from pymongo.asynchronous.collection import AsyncCollection
 from pymongo.errors import ConfigurationError, OperationFailure, PyMongoError
+from pymongo.read_concern import ReadConcern
 
 from storage import clock, driver_locks
 from storage.errors import StartupError
@@ -25,8 +26,11 @@ Collection = AsyncCollection[Document]
 Transaction = AsyncClientSession
 
 DUPLICATE_KEY = 11000
-_WRITE_CONFLICT = 112
+_UNAUTHORIZED, _WRITE_CONFLICT = 13, 112
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.005, 0.04
+_APP_NAME = "hubbub"
+_ABANDONED_SECONDS, _SWEEP_SECONDS = 2, 0.5
+Prefixes = Sequence[Sequence[str]]  # of search terms. A row must have all those of any one list
 BY_ID = [("_id", 1)]
 LONG_AGO = datetime.fromtimestamp(0, UTC)
 CLIENT_OPTIONS: dict[str, Any] = {
@@ -67,9 +71,10 @@ class Mongo:
     """One database, read from the primary at majority and written at `w=majority, j=true`."""
 
     is_sharded = False  # `hubbub migrate --shard` had finished when this process connected
+    _swept_at = 0.0
 
     def __init__(self, url: str) -> None:
-        client = Client(url, **CLIENT_OPTIONS, timeoutMS=COMMAND_SECONDS * 1000, appname="hubbub")
+        client = Client(url, **CLIENT_OPTIONS, timeoutMS=COMMAND_SECONDS * 1000, appname=_APP_NAME)
         if client.options.pool_options.max_pool_size == 1:
             raise ValueError("maxPoolSize must be at least 2, since one connection is kept for storing messages")
         self.client = client
@@ -131,7 +136,7 @@ class Mongo:
 
         If it conflicts with other transactions, it is tried again for `patience` seconds.
         """
-        until, pause = time.monotonic() + patience, _FIRST_PAUSE_SECONDS
+        started, pause = time.monotonic(), _FIRST_PAUSE_SECONDS
 
         async def attempt(transaction: Transaction) -> T:
             try:
@@ -147,10 +152,29 @@ class Mongo:
                     with pymongo.timeout(COMMAND_SECONDS):  # the driver's own limit is 120 s
                         return await session.with_transaction(attempt)
                 except _ConflictError as conflict:
-                    if time.monotonic() > until:
+                    if time.monotonic() > started + patience:
                         raise conflict.args[0] from None
+                    if time.monotonic() > max(started, self._swept_at) + _SWEEP_SECONDS:
+                        await self._end_abandoned_transactions()
                 await asyncio.sleep(random.uniform(0, pause))
                 pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+    async def _end_abandoned_transactions(self) -> None:
+        """A killed process's would hold their rows for a minute. If its process lives after all, that tries again."""
+        self._swept_at = time.monotonic()
+        idle = {
+            "appName": _APP_NAME,
+            "active": False,
+            "transaction.timeInactiveMicros": {"$gt": _ABANDONED_SECONDS * 1e6},
+        }
+        admin = self.client.get_database("admin", read_concern=ReadConcern("local"))
+        try:
+            found = await admin.aggregate([{"$currentOp": {"idleSessions": True}}, {"$match": idle}])
+            if sessions := [{"id": each["lsid"]["id"]} async for each in found]:
+                await admin.command("killSessions", sessions)
+        except OperationFailure as error:
+            if error.code != _UNAUTHORIZED:  # on shards, even one's own are listed only with the right `inprog`
+                raise
 
     async def close(self) -> None:
         with pymongo.timeout(1):  # or it waits 30 s for a MongoDB that is down, to end sessions that expire anyway
@@ -184,6 +208,10 @@ def earlier_than(field: str, position: tuple[datetime, str], tie_breaker: str = 
     return {field: {"$lte": position[0]}, "$nor": [{field: position[0], tie_breaker: {"$gte": position[1]}}]}
 
 
-def has_prefixes(field: str, prefixes: Sequence[str]) -> Document:
+def has_prefixes(field: str, alternatives: Prefixes) -> Document:
     """Matches a list of terms in which each prefix starts one. Ranges, so that users' text is never a pattern."""
-    return {"$and": [{field: {"$elemMatch": {"$gte": prefix, "$lt": prefix + "\U0010ffff"}}} for prefix in prefixes]}
+    branches: list[Document] = [
+        {"$and": [{field: {"$elemMatch": {"$gte": prefix, "$lt": prefix + "\U0010ffff"}}} for prefix in prefixes]}
+        for prefixes in alternatives
+    ]
+    return branches[0] if len(branches) == 1 else {"$or": branches}

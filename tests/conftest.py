@@ -21,6 +21,7 @@ from harness.push.services import PushServices
 from harness.servers import ADMIN_KEY, HUBBUB, SECRET, Server, with_new_database
 from storage.embedded import databases, programs
 from storage.posts.posts import TRENDING_LIKES
+from tests.support.backend import AppBackend
 from tests.support.clients import Api
 from tests.support.contract import Contract
 from tests.support.recycling import RecycledDatabases
@@ -238,3 +239,8 @@ async def bob(api):
 @pytest.fixture
 async def eve(api):
     return await api.new_user(display_name="Eve")
+
+
+@pytest.fixture
+async def backend(aiohttp_server):
+    return await AppBackend().start(aiohttp_server)

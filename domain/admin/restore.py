@@ -5,6 +5,7 @@ import contextlib
 import shutil
 from collections.abc import Awaitable, Callable
 
+from domain.admin.upgrade import migrate
 from domain.core.progress import Progress, for_each
 from storage import migrations, sharding
 from storage.admin import archive
@@ -69,7 +70,7 @@ class Restore:
                 await self._target.end_access()
             install_keys()
             await self._target.open(self._backup.manifest.format)
-            applied = await migrations.migrate(self._mongo)
+            applied = await migrate(self._mongo)
             if self._mongo.client.is_cluster:
                 await sharding.shard(self._mongo)
             return applied

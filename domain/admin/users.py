@@ -13,13 +13,14 @@ from domain.core.jobs import Jobs, prompt_job
 from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.structs import copied_from
-from domain.core.text import label
+from domain.core.text.lengths import label
 from domain.core.transactions import Write, Writer
 from domain.graph.profiles import UpdateUser
 from domain.identity import identifiers
 from domain.identity.accounts import end_all_logins, load_account, refusing_taken
 from domain.identity.cards import no_such_user
 from domain.identity.hooks import visibility_changed
+from domain.identity.lookup import find_account
 from domain.identity.passwords import Passwords
 from domain.identity.run_as_user import RunAsUser
 from domain.identity.sessions import Sessions
@@ -107,8 +108,8 @@ class UserAdmin:
     async def list_users(self, ctx: RequestContext, request: ListUsers) -> ManagedUserPage:
         """List accounts, newest first, or find the one with this `login` or `external_id`."""
         if request.login is not None:
-            field, value = identifiers.login(request.login, None)
-            found = await self._accounts.find_many(field, [value])
+            account = await find_account(self._accounts, *identifiers.login(request.login, None))
+            found = [account] if account else []
         elif request.external_id is not None:
             found = await self._accounts.find_many("external_id", [request.external_id])
         else:

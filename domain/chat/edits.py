@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from domain.chat import permissions
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
+from domain.chat.mentions import MAX_MENTIONS, MentionIds, fill_mentions, names_in, still_named
 from domain.chat.messages import MESSAGES, charge_for_length, checked_text
 from domain.chat.resolved import Resolved
 from domain.chat.targets import StaleReadError, Target, Targets, until_fresh
@@ -14,11 +15,15 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import RateLimiter
 from domain.core.operations import operation
+from domain.core.text.entities import mentioned_at, parse
+from domain.graph.mentions import Mentions
 from storage.chat.records import DeleteEntry, EditEntry, GoneRun, MessageEntry
 
 
 class EditMessage(MessageRef, kw_only=True):
-    text: str
+    text: str | None = None  # an attachment's may be emptied
+    mention_ids: MentionIds | None = None  # by default they stay, but for those whose @name leaves the text
+    mentions_from_text: bool = False  # also mention the members whose @names are in the text
 
 
 async def delete_message(log: ChatLog, target: Target, actor_id: str) -> tuple[Resolved | None, ChatState]:
@@ -40,6 +45,7 @@ async def delete_message(log: ChatLog, target: Target, actor_id: str) -> tuple[R
             fields["pinned_seqs"] = [seq for seq in state.head.pinned_seqs if seq != message.seq]
         change.head, change.target_sender_id = fields or None, message.sender_id
         change.emptied = GoneRun(message.previous_seq, message.seq, message.ordinal)
+        change.unmentioned_seq = max(map(message.mention_seq, message.mention_seqs or ()), default=0)
         change.released_ids = [each.id for each in message.attachments or ()] or None
         return target.changed_by(change, state)
 
@@ -52,18 +58,25 @@ class Edits:
     _content_filter: ContentFilter
     _targets: Targets
     _log: ChatLog
+    _mentions: Mentions
 
     @operation("message.edit", "PATCH /chats/{chat_id}/messages/{message_id}", limit=MESSAGES)
     async def edit(self, ctx: RequestContext, request: EditMessage) -> Message:
-        """Replace the text of one's own message. The earlier text is not kept. An attachment's may be emptied."""
-        text = checked_text(request.text, optional=True) or ""
-        charge_for_length(self._limiter, ctx.user_id, text)
-        await self._content_filter.check(
-            "message", ctx.user_id, text, chat_id=request.chat_id, message_id=request.message_id
-        )
+        """Replace the text or the mentions of one's own message. The earlier text is not kept."""
+        if request.text is None and request.mention_ids is None and not request.mentions_from_text:
+            raise ApiError("invalid", "Give the new `text`, or `mention_ids`.", "text")
+        given = None
+        if request.text is not None:
+            given = checked_text(request.text, optional=True) or ""
+            charge_for_length(self._limiter, ctx.user_id, given)
+            about = {"chat_id": request.chat_id, "message_id": request.message_id}
+            await self._content_filter.check("message", ctx.user_id, given, **about)
+        listed = request.mention_ids and await self._mentions.unbarred(ctx.user_id, request.mention_ids)
 
         async def attempt() -> Message:
             target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
+            text = target.row.text or "" if given is None else given
+            spans = await self._mentions.resolve(ctx.user_id, parse(text, MAX_MENTIONS), names_in(target.row))
 
             def build(state: ChatState, change: EditEntry) -> Resolved | None:
                 if target.row.sender_id != ctx.user_id:
@@ -71,9 +84,14 @@ class Edits:
                 if target.row.forwarded_from_id:
                     raise ApiError("forbidden", "A forwarded message carries its author's name, and cannot be edited.")
                 permissions.require_sender(state, ctx.user_id)
-                message, change.text = target.existing(state, change), text
-                checked_text(text, optional=bool(message.attachments))
-                return target.changed_by(change, state) if (message.text or "") != text else None
+                message, change.text, change.spans = target.existing(state, change), text, spans or None
+                if given is None and message.text != target.row.text:
+                    raise StaleReadError
+                checked_text(text, optional=given is None or bool(message.attachments))
+                wanted = still_named(message, change) if listed is None else listed
+                wanted = wanted + mentioned_at(spans) if request.mentions_from_text else wanted
+                is_changed = fill_mentions(state, message, change, wanted) or (message.text or "") != text
+                return target.changed_by(change, state) if is_changed else None
 
             return target.render(ctx.user_id, *await self._log.change(request.chat_id, ctx.user_id, EditEntry, build))
 

@@ -71,16 +71,23 @@ def message_entry(message: Message) -> ChatEntry:
 
 class _Message(Kind[MessageEntry]):
     webhook_event = "message.created"
-    scrubbed = "text", "custom", "mention_ids", "forwarded_from_id", "reactions", "edited_at", "attachments", "story_id"
+    scrubbed = (
+        *("text", "spans", "custom", "attachments", "story_id", "forwarded_from_id"),
+        *("mention_ids", "mention_seqs", "reactions", "edited_at"),
+    )
 
     def fold(self, head: Head, entry: MessageEntry) -> MemberChanges:
-        head.last_message_seq, head.last_activity_at = entry.seq, entry.created_at
+        head.last_message_seq = entry.seq
+        # A mended import adds messages that are older than the chat's last.
+        head.last_activity_at = max(entry.created_at, head.last_activity_at if entry.imported else LONG_AGO)
         if entry.expires_at:
             head.last_gone_seq = entry.seq
         if entry.mention_ids:
             head.last_mention_seq = entry.seq
         if entry.imported:
-            head.imported = LastImported(entry.seq, entry.ordinal, entry.created_at)
+            head.imported = LastImported(
+                entry.seq, entry.ordinal, max(entry.created_at, head.imported.created_at if head.imported else LONG_AGO)
+            )
         if head.peer_ids:
             if head.requested_of == entry.sender_id:  # answering a request accepts it
                 head.requested_of = None
@@ -88,6 +95,8 @@ class _Message(Kind[MessageEntry]):
                 head.closed_by = tuple(user_id for user_id in head.closed_by if user_id != entry.sender_id)
             head.recent_days = (*head.recent_days[1 - RECENT_MESSAGES :], entry.created_at.toordinal())
             head.sent = head.sent | {entry.sender_id: (entry.sender_ordinal, entry.seq)}
+        if not entry.sender_ordinal:  # imported, from someone who had left
+            return ()
         return [(entry.sender_id, {"sent_count": entry.sender_ordinal, "last_sent_seq": entry.seq})]
 
     def render(self, entry: MessageEntry, resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:
@@ -96,13 +105,20 @@ class _Message(Kind[MessageEntry]):
 
 class _Edit(ChangeKind[EditEntry]):
     webhook_event = "message.updated"
-    scrubbed = ("text",)  # as soon as the message has taken it
+    scrubbed = "text", "spans"  # as soon as the message has taken them
 
     def fold(self, head: Head, entry: EditEntry) -> MemberChanges:
+        if entry.mention_ids:
+            head.last_mention_seq = entry.seq
         return ()
 
     def revision(self, entry: EditEntry) -> dict[str, Any]:
-        return {"edited_at": entry.created_at} | ({} if entry.text is None else {"text": entry.text or None})
+        fields: dict[str, Any] = {"edited_at": entry.created_at}
+        if entry.text is not None:
+            fields |= {"text": entry.text or None, "spans": entry.spans}
+        if entry.mention_seqs:
+            fields |= {"mention_ids": entry.mentioned or None, "mention_seqs": entry.mention_seqs}
+        return fields
 
     def render(self, entry: EditEntry, resolved: Resolved, first_visible_seq: int, now: datetime) -> ChatEntry:
         return _render_change("edit", entry, resolved, first_visible_seq, now)

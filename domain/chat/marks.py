@@ -142,6 +142,8 @@ class Marks:
     async def read_up_to(self, user_id: str, chat_id: str, seq: int) -> OwnMarks:
         view = await self._states.view(user_id, chat_id)
         _require_within(view, seq, "seq")
+        if seq >= view.state.head.last_message_seq:  # whoever has read every message has seen what edits added
+            seq = max(seq, view.state.head.last_mention_seq)
         if seq <= view.read_seq:  # perhaps a retry, after a crash cut short what follows the write
             await self._moves.ask()  # to keep in step with the tick's other reads
             await self._reads.ask([_Move(view, view.read_seq)])

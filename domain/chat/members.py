@@ -28,7 +28,7 @@ from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import Creation, Empty, Id, operation
 from domain.core.paging import Cursors, LongPageRequest, Page
-from domain.core.text import label
+from domain.core.text.lengths import label
 from domain.graph import policy
 from domain.identity.cards import card_of, load_cards
 from storage.batching import Batcher
@@ -91,6 +91,14 @@ def _no_such_user(user_id: str, field: str) -> ApiError:
     return ApiError("not_found", f"User not found: {user_id}", field)
 
 
+def checked_title(typed: str | None) -> str | None:
+    """Null, or the empty text that a form sends, is no title."""
+    title = label(typed, MAX_TITLE, "title")
+    if typed and not title:
+        raise ApiError("invalid", "`title` has nothing in it to see. Leave it out, or give null, for none.", "title")
+    return title
+
+
 def fill_founding(
     state: ChatState, entry: MembersEntry, founders: list[str], title: str | None, requested_of: str | None = None
 ) -> bool:
@@ -141,7 +149,7 @@ class Members:
     async def create(self, ctx: RequestContext, request: CreateChat) -> Chat:
         """Create a group, or open the private chat with one other person; if that exists, it is returned."""
         others = [user_id for user_id in dict.fromkeys(map(ctx.resolve, request.member_ids)) if user_id != ctx.user_id]
-        title = label(request.title, MAX_TITLE, "title")
+        title = checked_title(request.title)
         self._content_filter.check_words(title)
         head = Head(ctx.new_id, request.chat_type, clock.now())
         if request.chat_type == "private":

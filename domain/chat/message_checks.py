@@ -34,7 +34,7 @@ class MessageChanges:
             self.reactions.setdefault(change.sender_id, change)
         elif isinstance(change, EditEntry):
             if self.last_edit:
-                fields.pop("text", None)
+                fields = {name: value for name, value in fields.items() if name not in ("text", "spans")}
             self.last_edit = self.last_edit or change
             if change.text is not None:
                 self.edits_with_text.append(change)
@@ -74,7 +74,7 @@ def _check_message(audit: ChatAudit, message: MessageEntry, changes: MessageChan
         yield Fault(subject, "it does not match the log", partial(audit.set_entry, message, expected), ", ".join(wrong))
         return  # the rest is checked against the mended message
     for edit in changes.edits_with_text:
-        mend = partial(audit.set_entry, edit, {"text": None})
+        mend = partial(audit.set_entry, edit, {"text": None, "spans": None})
         yield Fault(subject, f"its edit at seq {edit.seq} keeps a copy of the text", mend)
     yield from _check_terms(audit, message, page.terms.get(message.id))
     yield from _check_reactions(audit, message, changes, page)

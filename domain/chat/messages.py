@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Any, Protocol
@@ -15,6 +15,7 @@ from domain.chat.attachments import ChatAttachments
 from domain.chat.log.appender import Append, Appender
 from domain.chat.log.chat_state import ChatState
 from domain.chat.marks import Marks, past_head
+from domain.chat.mentions import MAX_MENTIONS, MentionIds, mentionable
 from domain.chat.render import render_message
 from domain.chat.resolved import Resolved
 from domain.chat.targets import Target, Targets, no_such_message, until_fresh
@@ -26,17 +27,18 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit, RateLimiter
 from domain.core.operations import Id, Key, Seq, operation
-from domain.core.text import check_length
+from domain.core.text.entities import Parsed, mentioned_at, parse
+from domain.core.text.lengths import check_length
+from domain.graph.mentions import Mentions
 from domain.identity.cards import load_cards
 from domain.media.limits import MAX_ATTACHMENTS
 from storage.chat.records import MessageEntry
-from storage.graph.relationships import RelationshipStore
 from storage.identity.accounts import AccountStore
 from storage.media.records import MediaFacts, Scope
+from storage.text_spans import TextSpan
 
 MAX_TEXT = 16_000
 MAX_CUSTOM_BYTES = 16 * 1024
-MAX_MENTIONS = 100
 MAX_IN_A_REQUEST = 5
 MESSAGES = Limit("messages", 1200, 60)
 _CHARACTERS_PER_USE = 1000
@@ -51,7 +53,8 @@ class SendMessage(NewMessage, kw_only=True):
     text: str | None = None
     attachment_ids: Annotated[list[Id], Meta(max_length=MAX_ATTACHMENTS)] | None = None
     reply_to_id: Id | None = None
-    mention_ids: Annotated[list[Id], Meta(max_length=MAX_MENTIONS)] | None = None
+    mention_ids: MentionIds | None = None
+    mentions_from_text: bool = False  # also mention the members whose @names are in the text
     custom: dict[str, Any] | None = None
     read_seq: Seq | None = None
 
@@ -71,6 +74,7 @@ class _Content(msgspec.Struct, gc=False):
     read_seq: int = 0
     attachments: list[MediaFacts] | None = None
     story_id: str | None = None
+    spans: Sequence[TextSpan] = ()
     refusal: ApiError | None = None  # raised from the append, which first looks for an earlier attempt
 
     def attach(self, claimed: list[MediaFacts] | ApiError) -> None:
@@ -132,7 +136,7 @@ class Messages:
     _content_filter: ContentFilter
     _targets: Targets
     _accounts: AccountStore
-    _relationships: RelationshipStore
+    _mentions: Mentions
 
     @operation("message.send", "POST /chats/{chat_id}/messages", status=201, limit=MESSAGES, pipelined=True)
     def send(self, ctx: RequestContext, request: SendMessage) -> Awaitable[Message]:
@@ -141,15 +145,16 @@ class Messages:
         text = checked_text(request.text, optional=bool(custom or request.attachment_ids))
         session = ctx.session
         charge_for_length(self._limiter, session.user_id, text)
-        content = _Content(
-            text, custom, {session.user_id: session.card}, request.mention_ids, read_seq=request.read_seq or 0
-        )
+        content = _Content(text, custom, {session.user_id: session.card}, read_seq=request.read_seq or 0)
         try:
             self._content_filter.check_words(text)
         except ApiError as error:
             content.refusal = error
-        if request.reply_to_id or request.mention_ids or request.attachment_ids or self._content_filter.asks_app:
-            return self._send_after_reading(ctx, request, content)
+        parsed = parse(text, MAX_MENTIONS)
+        names_people = request.mention_ids or parsed.named
+        if request.reply_to_id or names_people or request.attachment_ids or self._content_filter.asks_app:
+            return self._send_after_reading(ctx, request, content, parsed)
+        content.spans = parsed.spans
         sent = self._append(ctx, request, content)
         return asyncio.ensure_future(self._then_mark_read(ctx, sent, content.read_seq)) if content.read_seq else sent
 
@@ -167,6 +172,7 @@ class Messages:
             content.refusal = error
         else:
             content.text, content.custom, originals = source.row.text, source.row.custom, source.row.attachments
+            content.spans = source.row.spans or ()
             charge_for_length(self._limiter, ctx.user_id, content.text)
             content.forwarded_from_id = source.row.forwarded_from_id or source.row.sender_id
             content.cards = await load_cards(self._accounts, [ctx.user_id, content.forwarded_from_id])
@@ -185,14 +191,17 @@ class Messages:
     ) -> Message:
         charge_for_length(self._limiter, ctx.user_id, text)
         content = _Content(text, None, {ctx.user_id: ctx.session.card}, story_id=story_id, refusal=refusal)
+        content.spans = await self._mentions.spans_in(ctx.user_id, text)
         await self._filter(ctx, request, content, [])
         return await self._append(ctx, request, content)
 
-    async def _send_after_reading(self, ctx: RequestContext, request: SendMessage, content: _Content) -> Message:
+    async def _send_after_reading(
+        self, ctx: RequestContext, request: SendMessage, content: _Content, parsed: Parsed
+    ) -> Message:
         await self._filter(ctx, request, content, request.attachment_ids or [])
-        if content.mention_ids:
-            barred = await self._relationships.barred_among(ctx.user_id, content.mention_ids)
-            content.mention_ids = [user_id for user_id in content.mention_ids if user_id not in barred]
+        content.spans = await self._mentions.resolve(ctx.user_id, parsed)
+        content.mention_ids = await self._mentions.unbarred(ctx.user_id, request.mention_ids or [])
+        content.mention_ids += mentioned_at(content.spans) if request.mentions_from_text else []
 
         async def attempt() -> Message:
             try:
@@ -255,9 +264,9 @@ class Messages:
             if head.disappear_seconds:
                 entry.expires_at = entry.gone_at = entry.created_at + timedelta(seconds=head.disappear_seconds)
             if content.mention_ids:
-                # Someone who has just left is no reason to lose the message.
-                named = dict.fromkeys(content.mention_ids)
-                entry.mention_ids = [user for user in named if user in state.members and user != sender_id] or None
+                entry.mention_ids = mentionable(state, entry, content.mention_ids) or None
+            if content.spans:
+                entry.spans = list(content.spans)
             quoted = content.reply_to.as_of(state) if content.reply_to else None
             if quoted:
                 entry.reply_to_seq = quoted.seq

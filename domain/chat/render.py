@@ -9,6 +9,7 @@ import msgspec
 from domain.chat.resolved import MAX_NAMED_USERS, Resolved
 from domain.chat.wire import ChatChanges, Message, MessageType, Quote, SystemEvent, SystemEventName
 from domain.core.cards import Cards, UserCard
+from domain.core.text.entities import entities_of, parse
 from domain.media.wire import attachment_of
 from storage.chat.records import MembersEntry, MessageEntry, SystemEntry, entry_id
 
@@ -47,6 +48,10 @@ def render_message(resolved: Resolved, first_visible_seq: int, now: datetime) ->
         message.deleted_at = min(filter(None, (row.deleted_at, row.expires_at)))
         return message
     message.text, message.edited_at, message.mention_ids = row.text, row.edited_at, row.mention_ids
+    if row.spans:
+        message.entities = entities_of(row.text, row.spans)
+    if row.mention_seqs:
+        message.mention_seqs = {id: seq for id in row.mention_seqs if (seq := row.mention_seq(id)) > row.seq} or None
     if row.reactions:
         message.reactions = row.reactions
     if row.attachments:
@@ -96,4 +101,5 @@ def system_message(entry: SystemEntry, cards: Cards) -> Message:
         edited_at=None,
         deleted_at=None,
         system_event=event,
+        entities=entities_of(text, parse(text).spans) or None,
     )

@@ -55,6 +55,7 @@ def size_in_bytes(*entries: Entry | None) -> int:
         if entry:
             text = getattr(entry, "text", None) or ""
             size += 500 + len(text) * (1 if text.isascii() else 4)
+            size += 100 * len(getattr(entry, "spans", None) or ())
             if isinstance(entry, MessageEntry) and (entry.custom or entry.attachments):
                 size += len(entry.custom or "") + 1500 * len(entry.attachments or ())
     return size

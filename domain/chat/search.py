@@ -14,16 +14,20 @@ from domain.chat.hooks import entries_projected
 from domain.chat.log.states import ChatStates
 from domain.chat.presenter import ChatPresenter
 from domain.chat.wire import Message
-from domain.core import clock, search_terms
+from domain.core import clock
 from domain.core.batches import in_weighed_batches
 from domain.core.context import RequestContext
 from domain.core.operations import Id, operation
 from domain.core.paging import Cursors, LongPageRequest, within_budget
-from domain.graph.profiles import SEARCHES, Query, query_words
+from domain.core.text.search import SearchQuery, terms_of
+from domain.graph.profiles import SEARCHES, Query
+from domain.media.wire import Attachment
 from storage.chat.log import LogStore, Place
 from storage.chat.records import DeleteEntry, EditEntry, Entry, MessageEntry, seq_in
 from storage.chat.search import MessageTerms, SearchStore, newest_hits
 from storage.chat.writers import writer_of
+from storage.media.records import MediaFacts
+from storage.mongo import Prefixes
 
 Position = tuple[datetime, str]
 
@@ -33,7 +37,6 @@ _WINDOWS = timedelta(days=1), timedelta(days=30), None
 _FIRST_CHATS = 10
 _MAX_CLOCK_SKEW = timedelta(seconds=5)  # by which a message may seem later than its chat's last activity
 _TERMS_PER_COMMAND = 10_000
-_MAX_PREFIXES = 8
 _REWORDING = EditEntry, DeleteEntry
 _MAX_ROUNDS = 5  # of refilling a page whose hits turn out to be hidden
 
@@ -43,8 +46,12 @@ class SearchMessages(LongPageRequest, kw_only=True):
     chat_id: Id | None = None
 
 
+def _searched(text: str | None, attachments: Iterable[MediaFacts | Attachment] | None) -> str:
+    return "\n".join([text or "", *(each.file_name or "" for each in attachments)]) if attachments else text or ""
+
+
 def terms_row(message: MessageEntry) -> MessageTerms:
-    terms = search_terms.terms_of(message.text or "")
+    terms = terms_of(_searched(message.text, message.attachments))
     return MessageTerms(message.id, message.chat_id, message.created_at, terms, message.updated_seq)
 
 
@@ -73,26 +80,26 @@ class Search:
 
     @operation("message.search", "GET /messages/search", limit=SEARCHES)
     async def search(self, ctx: RequestContext, request: SearchMessages) -> MessagePage:
-        """Find messages in one chat or all, newest first. Each word of `query` must start a word of the text."""
-        words = query_words(request.query)
+        """Find messages in one chat or all, newest first. Each word must start one of the text or a file's name."""
+        query = SearchQuery(request.query)
         if request.chat_id:
             head = (await self._states.view(ctx.user_id, request.chat_id)).state.head
             chats = {head.id: head.last_activity_at}
         else:
             chats = await self._index.last_activity(ctx.user_id)
-        scope = f"search {ctx.user_id} {request.chat_id} {words}"
-        position: Position | None = self._cursors.read(scope, request.cursor, Position) or _NEWEST
+        scope = f"search {ctx.user_id} {request.chat_id} {query.readings}"
+        position: Position | None = self._cursors.read(scope, request.cursor, Position) or (_NEWEST if query else None)
         messages: list[Message] = []
         for _ in range(_MAX_ROUNDS):
             if position is None or len(messages) >= request.limit:
                 break
             wanted = request.limit - len(messages)
-            found = await self._hits(chats, search_terms.prefixes_of(words)[:_MAX_PREFIXES], position, wanted + 1)
+            found = await self._hits(chats, query.prefixes, position, wanted + 1)
             hits = found[:wanted]
             position = (hits[-1].created_at, hits[-1].id) if len(found) > wanted else None
             places = [(hit.chat_id, seq_in(hit.chat_id, hit.id) or 0) for hit in hits]
             for message in await self._visible(ctx.user_id, places):
-                if search_terms.matches(words, message.text or ""):
+                if query.matches(_searched(message.text, message.attachments)):
                     messages.append(message)
                 await asyncio.sleep(0)  # a page of long texts would hold the event loop
         return self._page(scope, messages, position)
@@ -108,7 +115,7 @@ class Search:
         return self._page(scope, await self._visible(ctx.user_id, [(row.chat_id, row.seq) for row in page]), position)
 
     async def _hits(
-        self, chats: Mapping[str, datetime], prefixes: list[str], before: Position, limit: int
+        self, chats: Mapping[str, datetime], prefixes: Prefixes, before: Position, limit: int
     ) -> list[MessageTerms]:
         """The latest chats go first. If they fill the page, only the chats that were active since can change it."""
 

@@ -13,7 +13,7 @@ from domain.chat.consent import Consent
 from domain.chat.hooks import mute_changed
 from domain.chat.log.chat_log import ChatLog, Fill
 from domain.chat.log.chat_state import ChatState
-from domain.chat.members import MAX_TITLE
+from domain.chat.members import checked_title
 from domain.chat.messages import checked_text
 from domain.chat.presenter import ChatPresenter
 from domain.chat.targets import Targets, until_fresh
@@ -25,7 +25,6 @@ from domain.core.errors import ApiError
 from domain.core.hooks import Hooks
 from domain.core.limits import Limit
 from domain.core.operations import Id, operation
-from domain.core.text import label
 from domain.media.wire import avatar_url, media_ids_in
 from storage.chat.members import MemberStore
 from storage.chat.records import SettingsEntry
@@ -94,7 +93,7 @@ class ChatSettings:
         """Set a group's title or admin-only posting, or the time after which new messages disappear (0: never)."""
         wanted = _given(request)
         if "title" in wanted:
-            wanted["title"] = label(wanted["title"], MAX_TITLE, "title")
+            wanted["title"] = checked_title(wanted["title"])
             self._content_filter.check_words(wanted["title"])
         if "disappear_seconds" in wanted:
             wanted["disappear_seconds"] = wanted["disappear_seconds"] or 0

@@ -12,8 +12,8 @@ from datetime import datetime
 
 from domain.chat.log.chat_state import ChatState, gone_run_around
 from domain.chat.log.states import View
-from storage.chat.log import GoneCount, LogStore, Span
-from storage.chat.records import DeleteEntry
+from storage.chat.log import GoneCount, LogStore, Place, Span
+from storage.chat.records import DeleteEntry, EditEntry
 
 
 def _spans(marks: Iterable[tuple[ChatState, int]]) -> list[Span]:
@@ -27,6 +27,11 @@ def _spans(marks: Iterable[tuple[ChatState, int]]) -> list[Span]:
 
 def _unprojected_deletions(state: ChatState) -> list[DeleteEntry]:
     return [last for changes in state.changes.values() if isinstance(last := changes[-1], DeleteEntry)]
+
+
+def _unprojected_mention_edits(state: ChatState) -> list[Place]:
+    edits = (each for changes in state.changes.values() for each in changes if isinstance(each, EditEntry))
+    return [(edit.chat_id, edit.target_seq) for edit in edits if edit.mention_seqs]
 
 
 def _after(seqs: list[int], seq: int) -> list[int]:
@@ -79,22 +84,27 @@ class Unread:
         return gone
 
     async def mentioning(self, views: Sequence[View], now: datetime) -> list[list[int]]:
-        """For each viewer, the seqs of the unread messages that mention them."""
+        """For each viewer, the seqs of their unread mentions: each a message's, or that of an edit which added it."""
         affected = [view for view in views if view.state.head.last_mention_seq > view.read_seq]
         states = {view.row.chat_id: view.state for view in affected}
-        deleted = {
-            (chat_id, change.target_seq)
-            for chat_id, state in states.items()
-            for change in _unprojected_deletions(state)
-        }
+        user_ids = {view.row.user_id for view in affected}
+        rows = await self._log_store.mentions(_spans((v.state, v.read_seq) for v in affected), list(user_ids), now)
         mentioning: dict[tuple[str, str], list[int]] = defaultdict(list)
-        user_ids = list({view.row.user_id for view in affected})
-        for (chat_id, seq), mention_ids in sorted(
-            await self._log_store.mentions(_spans((view.state, view.read_seq) for view in affected), user_ids, now)
-        ):
-            for user_id in () if (chat_id, seq) in deleted else mention_ids:
-                mentioning[chat_id, user_id].append(seq)
-        return [_after(mentioning.get((view.row.chat_id, view.row.user_id), []), view.read_seq) for view in views]
+        # The index is right about a message that nothing has changed. For the rest, the message itself is asked.
+        changed = {place for state in states.values() for place in _unprojected_mention_edits(state)}
+        for row in rows:
+            if row.mention_seqs or row.seq in states[row.chat_id].changes:
+                changed.add((row.chat_id, row.target_seq or row.seq))
+            else:
+                for user_id in row.mention_ids:
+                    mentioning[row.chat_id, user_id].append(row.seq)
+        for stored in await self._log_store.messages_at(changed) if changed else ():
+            state = states[stored.chat_id]
+            if not (message := state.current(stored)).is_gone(now):
+                for user_id in message.mention_ids or ():
+                    if (seq := message.mention_seq(user_id)) <= state.head.seq:
+                        mentioning[message.chat_id, user_id].append(seq)
+        return [_after(sorted(mentioning.get((v.row.chat_id, v.row.user_id), ())), v.read_seq) for v in views]
 
     async def others_until(self, view: View, seq: int) -> int:
         """How many messages others sent from the viewer's joining up to `seq`: what a read mark there stores."""

@@ -8,6 +8,7 @@ from msgspec import UNSET, UnsetType
 
 from domain.core.cards import UserCard
 from domain.core.operations import Event, Id, Request
+from domain.core.text.entities import Entity
 from domain.media.wire import Attachment
 from storage.chat.records import CallSummary, ChatType, Role
 from storage.media.records import MediaType
@@ -71,7 +72,9 @@ class Message(msgspec.Struct, omit_defaults=True):
     edited_at: datetime | None
     deleted_at: datetime | None
     # Left out where they do not apply.
+    entities: list[Entity] | None = None
     mention_ids: list[str] | None = None
+    mention_seqs: dict[str, int] | None = None  # for those whom an edit added: its seq, up to which they must read
     custom: dict[str, Any] | None = None
     forwarded_from: UserCard | None = None
     story_id: str | None = None  # of the story that it replies to
@@ -145,4 +148,6 @@ class MessageRef(ChatRef, kw_only=True):
 
 CHAT_ENTRY = Event("chat.entry", ChatEntry, "The next entry of a chat's log, in `seq` order.")
 CHAT_MARKS = Event("chat.marks", ChatMarks, "Watermarks that moved. Above 100 members, only one's own.")
-CHAT_STATE = Event("chat.state", Chat, "A chat after a read, a setting of one's own or a deletion changed it.")
+CHAT_STATE = Event(
+    "chat.state", Chat, "A chat after a read, a setting of one's own, a deletion or an edit of mentions changed it."
+)

@@ -1,11 +1,9 @@
 """Checks what someone is about to send: against the filtered words, and then with the app's own hook."""
 
-import unicodedata
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import msgspec
-import regex
 from msgspec import Meta
 
 from domain.core.context import RequestContext
@@ -14,14 +12,11 @@ from domain.core.hooks import Hooks, hook
 from domain.core.lifecycle import every, node_started
 from domain.core.operations import Request, operation
 from domain.core.settings import Settings
+from domain.core.text.words import is_run, readings_of
 from storage.filtered_words import WordStore
 
 MAX_WORDS = 5000
 _POLL_SECONDS = 2
-_IGNORED = regex.compile(r"[\u0300-\u036f\p{Default_Ignorable_Code_Point}]")
-# Each character of a script that has no spaces is a word of its own.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Extended_Pictographic}"
-_WORD = regex.compile(rf"[{_UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.V1)
 
 Kind = Literal["message", "post", "comment", "story"]
 
@@ -39,8 +34,10 @@ class FilteredWords(msgspec.Struct):
     words: list[str]
 
 
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(_IGNORED.sub("", unicodedata.normalize("NFKD", text.casefold())).casefold()))
+def _readings(text: str) -> list[tuple[str, ...]]:
+    """Where a script has no spaces, each character counts as a word."""
+    readings = filter(None, readings_of(text))
+    return [tuple(part for word in words for part in (word if is_run(word) else [word])) for words in readings]
 
 
 @dataclass
@@ -65,7 +62,7 @@ class ContentFilter:
     @operation("moderation.word.put", "PUT /moderation/words", access="moderator")
     async def put_words(self, ctx: RequestContext, request: SetWords) -> FilteredWords:
         """Replace the words and phrases that are refused. They match whole words, ignoring case and accents."""
-        await self._store.put(sorted({word.strip() for word in request.words if _words(word)}))
+        await self._store.put(sorted({word.strip() for word in request.words if _readings(word)}))
         return await self.list_words(ctx, request)
 
     @node_started.handler
@@ -73,14 +70,14 @@ class ContentFilter:
     async def refresh(self) -> None:
         if changed := await self._store.unless_still(self._version):
             self._version, self._typed = changed
-            self._phrases, self._lengths = set(map(_words, self._typed)), {}
+            self._phrases, self._lengths = {phrase for typed in self._typed for phrase in _readings(typed)}, {}
             for phrase in self._phrases:
                 self._lengths.setdefault(phrase[0], set()).add(len(phrase))
 
     def allows(self, text: str | None) -> bool:
-        words = _words(text) if text and self._phrases else ()
         return not any(
             words[at : at + length] in self._phrases
+            for words in (_readings(text) if text and self._phrases else ())
             for at, word in enumerate(words)
             for length in self._lengths.get(word, ())
         )

@@ -1,6 +1,6 @@
 """Recent posts, and who engaged with which, as arrays. Pure: serving, training and evaluation all fill one of these."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ class CorpusPost(NamedTuple):
     id: str
     author_id: str
     created: float  # this and every time here is in epoch seconds
-    labels: Sequence[str] = ()  # hashtags, and the caption's key word
+    labels: Mapping[str, str] = {}  # its hashtags or its caption's key word: each folded, and as it spells it
     kind: str = "text"
     public: bool = True
     likes_hidden: bool = False  # its likes are hidden, so its score must not follow them
@@ -56,6 +56,7 @@ class Changes(NamedTuple):
 class Corpus:
     def __init__(self) -> None:
         self.post_ids, self.people, self.labels = IdIndex(), IdIndex(), IdIndex()
+        self.spellings: dict[str, str] = {}  # of labels, as the first public post to come here has each
         # A row for each post.
         self.author, self.created, self.kind = Column(np.intp), Column(float), Column(np.int8)
         self.public, self.likes_hidden = Column(bool), Column(bool)
@@ -83,7 +84,9 @@ class Corpus:
         if not (posts := list({item.id: item for item in items}.values())):
             return
         at = np.array([self.post_ids[post.id] for post in posts], np.intp)
-        self._put_labels(at, [[self.labels[label] for label in dict.fromkeys(post.labels)] for post in posts])
+        self._put_labels(at, [[self.labels[label] for label in post.labels] for post in posts])
+        for label, spelling in (each for post in posts if post.public for each in post.labels.items()):
+            self.spellings.setdefault(label, spelling)
         self.author[at] = [self.people[post.author_id] for post in posts]
         self.created[at] = [post.created for post in posts]
         self.kind[at] = [KINDS.index(post.kind) for post in posts]

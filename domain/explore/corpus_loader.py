@@ -7,6 +7,7 @@ import numpy as np
 
 from domain.core.batches import in_batches
 from domain.core.settings import Settings
+from domain.core.text.folding import fold
 from domain.explore.corpus import CorpusPost
 from storage.explore.vectors import PostVector, VectorStore
 from storage.posts.posts import PostStore, PostSummary, hashtags_of
@@ -17,7 +18,7 @@ _IDS_PER_QUERY = 1000
 
 
 def _corpus_post(post: PostSummary, text: PostVector | None) -> CorpusPost:
-    labels = hashtags_of(post.topics) or ([text.keyword] if text and text.keyword else [])
+    labels = hashtags_of(post) or ({fold(text.keyword): text.keyword} if text and text.keyword else {})
     vector = np.frombuffer(text.vector, np.float16) if text else None
     created, kind = post.created_at.timestamp(), _KINDS[post.post_type]
     return CorpusPost(post.id, post.author_id, created, labels, kind, post.discoverable, post.likes_hidden, vector)

@@ -15,6 +15,7 @@ from domain.core.limits import Limit
 from domain.core.operations import Request, operation
 from domain.core.paging import Cursor, Cursors, Page, within_budget
 from domain.core.snapshots import Snapshots
+from domain.core.text.hashtags import hashtag
 from domain.explore import retrieval
 from domain.explore.arrays import Indices, Mask
 from domain.explore.corpus_cache import CorpusCache
@@ -23,7 +24,6 @@ from domain.explore.interests import UserInterests
 from domain.explore.model import Model
 from domain.explore.ranker import Ranker, Reader
 from domain.explore.scoring import PostScore, Scores, Why, post_scores
-from domain.posts import tags
 from domain.posts.access import PostAccess
 from domain.posts.policy import is_discoverable
 from domain.posts.presenter import PostPresenter
@@ -95,14 +95,14 @@ class _Circle(NamedTuple):
 
 
 @lru_cache(_NAMES_KEPT)
-def _display_name(label: str) -> str:
+def _display_name(spelling: str) -> str:
     """One that reads back as the same label."""
-    name = label.replace("_", " ").capitalize()
-    return name if _label_of(name) == label else label
+    name = spelling.replace("_", " ").capitalize()
+    return name if _label_of(name) == _label_of(spelling) else spelling
 
 
 def _label_of(topic_id: str) -> str | None:
-    return tags.hashtag(topic_id.strip().replace(" ", "_"))
+    return tag.key if (tag := hashtag(topic_id.strip().replace(" ", "_"))) else None
 
 
 def _item(post: Post, score: float, why: Why) -> ExploreItem:
@@ -141,7 +141,8 @@ class ExplorePages:
         """Read public posts that one has not seen, chosen for one's interests."""
 
         def topics(interests: UserInterests, excluded_ids: list[str]) -> list[str]:
-            return list(map(_display_name, retrieval.topics_for(interests, excluded_ids, MAX_TOPICS)))
+            labels = retrieval.topics_for(interests, excluded_ids, MAX_TOPICS)
+            return [_display_name(interests.stats.corpus.spellings[label]) for label in labels]
 
         scope = f"explore {ctx.user_id}"
         names, page = await self._read(ctx.user_id, scope, request, topics, retrieval.candidates, also_seen=False)
@@ -157,7 +158,8 @@ class ExplorePages:
             at = interests.stats.corpus.labels.get(label)
             if at is None or not (count := int(interests.stats.totals.label_posts.values[at])):
                 raise ApiError("not_found", "No recent public post is on this topic.", "topic_id")
-            return Topic(label, _display_name(label), count)
+            spelling = interests.stats.corpus.spellings[label]
+            return Topic(spelling, _display_name(spelling), count)
 
         scope, candidates = f"topic {ctx.user_id} {label}", partial(retrieval.on_topic, label=label)
         topic, page = await self._read(ctx.user_id, scope, request, describe, candidates, also_seen=True)

@@ -11,8 +11,8 @@ from cachetools import LRUCache, cached
 from huggingface_hub import snapshot_download
 from tokenizers import Tokenizer, Truncation
 
+from domain.core.text.hashtags import hashtag
 from domain.explore.arrays import Floats
-from domain.posts import tags
 
 _FILES = "onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx"
 _MAX_TOKENS = 128
@@ -57,6 +57,6 @@ class TextModel:
         return vector
 
     def _keyword(self, caption: str, vector: Floats) -> str | None:
-        words = list(dict.fromkeys(filter(None, map(tags.hashtag, _WORD.findall(caption)))))[:_MAX_WORDS]
+        words = list(dict.fromkeys(tag.spelling for tag in map(hashtag, _WORD.findall(caption)) if tag))[:_MAX_WORDS]
         similarity, word = max(((float(self._word_vector(word) @ vector), word) for word in words), default=(0, ""))
         return word if similarity >= _MIN_KEYWORD_COSINE else None

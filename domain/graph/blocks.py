@@ -7,7 +7,7 @@ from domain.core.context import RequestContext
 from domain.core.hooks import Hooks
 from domain.core.limits import Limit
 from domain.core.operations import Empty, operation
-from domain.core.text import paragraph
+from domain.core.text.lengths import paragraph
 from domain.graph import transitions
 from domain.graph.follows import ActOnUser, someone_else
 from domain.graph.hooks import block_changed, blocked

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated
+from typing import Annotated, cast
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
-from domain.core import clock, search_terms
+from domain.core import clock
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
@@ -16,15 +16,19 @@ from domain.core.jobs import JobHook, Jobs, prompt_job
 from domain.core.limits import Limit
 from domain.core.operations import Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
-from domain.core.text import label, paragraph
+from domain.core.text.folding import skeleton
+from domain.core.text.lengths import label, paragraph
+from domain.core.text.search import SearchQuery
 from domain.graph import policy
 from domain.graph.access import Access
 from domain.graph.hooks import forget_engagement, presence_settings_changed, reach_changed
 from domain.graph.interactions import Interactions
+from domain.graph.mentions import Mentions
 from domain.identity import identifiers
 from domain.identity.accounts import refusing_taken
 from domain.identity.cards import no_such_user
 from domain.identity.hooks import visibility_changed
+from domain.identity.lookup import find_account
 from domain.identity.sessions import Sessions
 from domain.identity.sign_in import MAX_DISPLAY_NAME, Typed
 from domain.identity.users import ListVisibility, User, UserRef, Visibility, age_on, as_owner_sees, name_terms, user_of
@@ -80,16 +84,12 @@ def as_others_see(profile: Profile, relationship: Relationship, today: date) -> 
     return user_of(profile, today)
 
 
-def query_words(query: str) -> list[str]:
-    if words := search_terms.words_of(query):
-        return words
-    raise ApiError("invalid", "`query` holds no word to search for.", "query")
-
-
 def _changes(request: UpdateUser, username: str, today: date) -> dict[str, object]:
     changes: dict[str, object] = msgspec.to_builtins(request)
-    if request.username is not UNSET:
-        changes["username"] = username = identifiers.username(request.username)
+    if request.username is not UNSET and identifiers.lower_case(request.username) == username:
+        del changes["username"]  # a form sends it back, and it may be one that could not be taken now
+    elif request.username is not UNSET:
+        changes["username"] = username = identifiers.new_username(request.username)
     if request.display_name is not UNSET:
         changes["display_name"] = label(request.display_name, MAX_DISPLAY_NAME, "display_name") or username
     if request.bio is not UNSET:
@@ -113,21 +113,22 @@ class Profiles:
     _cursors: Cursors
     _interactions: Interactions
     _content_filter: ContentFilter
+    _mentions: Mentions
 
     @operation("user.search", "GET /users/search", limit=SEARCHES)
     async def search(self, ctx: RequestContext, request: FindUsers) -> UserPage:
         """Find people by the start of their username or of any word of their name, ignoring case and accents."""
-        words, today = query_words(request.query), clock.now().date()
-        scope = f"people {ctx.user_id} {words}"
+        query, today = SearchQuery(request.query), clock.now().date()
+        scope = f"people {ctx.user_id} {query.readings}"
         after_id = self._cursors.read(scope, request.cursor, str) or ""
         # More than a page is read, so that `has_more` does not speak of someone who is then left out.
         wanted = request.limit + _SPARE_MATCHES
-        found = await self._accounts.profiles_named(search_terms.prefixes_of(words), after_id, wanted)
+        found = await self._accounts.profiles_named(query.prefixes, after_id, wanted) if query else []
         relations = await self._access.relationships(ctx.user_id, [profile.id for profile in found])
         sides = [(profile, relations.relationship(ctx.user_id, profile.id)) for profile in found]
         shown = [as_others_see(profile, side, today) for profile, side in sides if not side.barred]
         # Matching what is shown keeps a hidden display name from being guessed.
-        matching = [user for user in shown if search_terms.matches(words, f"{user.username} {user.display_name}")]
+        matching = [user for user in shown if query.matches(f"{user.username} {user.display_name}")]
         users = matching[: request.limit]
         position = users[-1].user_id if len(matching) > len(users) else found[-1].id if len(found) == wanted else None
         return UserPage(users=users, **self._cursors.page(scope, position))
@@ -135,7 +136,7 @@ class Profiles:
     @operation("user.lookup", "GET /users/lookup", access="anyone")
     async def look_up(self, ctx: RequestContext, request: UsernameRef) -> User:
         """Find one user by exact username."""
-        account = await self._accounts.find("username", identifiers.username(request.username))
+        account = await find_account(self._accounts, "username", identifiers.username(request.username))
         return await self._show(ctx, await self._accounts.profile(account.id) if account else None)
 
     @operation("user.get", "GET /users/{user_id}", access="anyone")
@@ -150,6 +151,9 @@ class Profiles:
         if not changes:
             return await self._show(ctx, await self._accounts.profile(ctx.user_id))
         self._content_filter.check_words(*(getattr(request, name) or None for name in _SHOWN_TEXTS))
+        if request.bio is not UNSET:
+            changes["bio_spans"] = await self._mentions.spans_in(ctx.user_id, cast(str | None, changes["bio"]))
+        key = skeleton(str(changes["username"])) if "username" in changes else None
         due: dict[JobHook[...], bool] = {
             visibility_changed: "visibility" in changes,
             forget_engagement: request.personalised is False,
@@ -158,7 +162,7 @@ class Profiles:
         jobs = [prompt_job(kind(user_id=ctx.user_id)) for kind, is_due in due.items() if is_due]
         try:
             with refusing_taken():
-                profile = await self._accounts.update_profile(ctx.user_id, changes, name_terms, jobs)
+                profile = await self._accounts.update_profile(ctx.user_id, changes, name_terms, jobs, key)
         except DeletedError:
             raise no_such_user() from None
         await self._sessions.recheck([ctx.user_id])

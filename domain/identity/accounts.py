@@ -1,7 +1,7 @@
 """Loading and changing an account, with the errors that the API gives."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +33,7 @@ async def end_all_logins(accounts: AccountStore, user_id: str, **changes: Any) -
 
 def taken(error: TakenError) -> ApiError:
     remedy = " Unless it has verified it, whoever does gets it." * (error.field in ("phone", "email"))
+    remedy += " Names that look alike, or differ only in accents, count as one." * (error.field == "username")
     return ApiError("conflict", f"Another account has this {error.field}.{remedy}", error.field)
 
 
@@ -54,5 +55,8 @@ class DeletedAccountIds:
     def digest(self, external_id: str) -> str:
         return self._signer.digest("departed", external_id.encode()).hex()
 
-    async def of(self, external_id: str) -> list[Account]:
-        return await self._accounts.deleted_with(self.digest(external_id))
+    async def among(self, external_ids: Collection[str]) -> dict[str, list[Account]]:
+        by_digest, found = {self.digest(each): each for each in external_ids}, dict[str, list[Account]]()
+        for account in await self._accounts.deleted_with(by_digest):
+            found.setdefault(by_digest[account.departed_as or ""], []).append(account)
+        return found

@@ -23,6 +23,7 @@ from domain.core.signing import Signer
 from domain.core.transactions import Write, Writer
 from domain.identity import identifiers
 from domain.identity.accounts import own_account, refusing_taken
+from domain.identity.lookup import find_account
 from domain.identity.password_check import PasswordCheck
 from domain.identity.passwords import Passwords
 from domain.identity.sessions import Sessions
@@ -152,8 +153,8 @@ class Codes:
         if not _channels(self._settings):
             raise ApiError("forbidden", "This server is not set up to send codes.")
         field, value = identifiers.login(request.login, request.region)
-        await self._count_against(f"reset {value}")
-        account = await self._accounts.find(field, value)
+        await self._count_against(f"reset {identifiers.one_form(field, value)}")
+        account = await find_account(self._accounts, field, value)
         if account and account.password_hash:
             usable = [channel for channel in _channels(self._settings) if getattr(account, f"{channel}_verified")]
             if channel := next((channel for channel in usable if field in (channel, "username")), None):
@@ -165,7 +166,7 @@ class Codes:
     )
     async def confirm_reset(self, ctx: RequestContext, request: ConfirmReset) -> Empty:
         """Give the code and a new password. Every login of the account ends."""
-        account = await self._accounts.find(*identifiers.login(request.login, request.region))
+        account = await find_account(self._accounts, *identifiers.login(request.login, request.region))
         password_hash = await self._passwords.hash(request.new_password)
         if account is None:
             raise _wrong_code()

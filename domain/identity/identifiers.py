@@ -1,15 +1,18 @@
 """Brings the ways people type a username, phone number or email address to one form each."""
 
+import contextlib
 import secrets
 import unicodedata
 
 import email_validator
+import idna
 import phonenumbers
 import regex
 from phonenumbers import NumberParseException, PhoneNumber, PhoneNumberFormat, ValidationResult
 
 from domain.core.errors import ApiError
-from domain.core.text import check_length
+from domain.core.text.folding import fold
+from domain.core.text.lengths import check_length
 
 MAX_USERNAME = 30
 MAX_EMAIL = 254
@@ -32,8 +35,20 @@ def visible(typed: str) -> str:
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", typed)).strip()
 
 
+def lower_case(typed: str) -> str:
+    return unicodedata.normalize("NFKC", visible(typed).removeprefix("@").casefold())
+
+
+def new_username(typed: str, field: str = "username") -> str:
+    name = username(typed, field).replace("i\N{COMBINING DOT ABOVE}", "i")  # what `İ` leaves
+    if name.endswith("."):
+        raise ApiError("invalid", "A username may not end in a dot, which would be read as a sentence's end.", field)
+    return name
+
+
 def username(typed: str, field: str = "username") -> str:
-    name = unicodedata.normalize("NFKC", visible(typed).removeprefix("@").casefold())
+    """Looser than `new_username`: an account keeps the name that it has."""
+    name = lower_case(typed)
     check_length(name, MAX_USERNAME, field)
     if not _USERNAME.fullmatch(name):
         raise ApiError("invalid", "A username may hold only letters, digits, `_`, `.` and `-`, with no spaces.", field)
@@ -48,9 +63,22 @@ def random_username() -> str:
     return f"user_{secrets.token_hex(6)}"
 
 
+def is_random_username(name: str) -> bool:
+    return bool(regex.fullmatch(r"user_[0-9a-f]{12}", name))
+
+
 def email(typed: str, field: str = "email") -> str:
-    mailbox(address := email_as_stored(typed, field), field)
+    mailbox(address := one_form("email", email_as_typed(typed, field)), field)
     return address
+
+
+def one_form(field: str, value: str) -> str:
+    """The same for all the spellings of a login. An address has its domain in Unicode, by IDNA."""
+    local, _, domain = value.rpartition("@")
+    if field == "email" and (not domain.isascii() or "xn--" in domain):
+        with contextlib.suppress(UnicodeError):
+            return f"{local}@{idna.decode(domain, uts46=True)}"
+    return fold(value) if field == "username" else value
 
 
 def mailbox(address: str, field: str = "email") -> str:
@@ -64,9 +92,9 @@ def mailbox(address: str, field: str = "email") -> str:
     return valid.ascii_email or valid.normalized
 
 
-def email_as_stored(typed: str, field: str) -> str:
+def email_as_typed(typed: str, field: str) -> str:
     """Looser than `email`: an account may have an address that mail cannot go to, and it still signs in."""
-    address = visible(typed).lower()
+    address = visible(typed).lower().replace("。", ".")
     if named := _NAMED_EMAIL.fullmatch(address):
         address = named[1].strip()
     address = address.removeprefix("mailto:")
@@ -104,12 +132,12 @@ def phone(typed: str, region: str | None, field: str = "phone") -> str:
 
 
 def login(typed: str, region: str | None) -> tuple[str, str]:
-    """Which of the three this is, and its one form. No spelling can be two of them."""
+    """Which of the three this is, and its clean form. No spelling can be two of them."""
     text = visible(typed)
     if not text:
         raise ApiError("invalid", "Give a username, phone number or email address as `login`.", "login")
     if "@" in text[1:]:
-        return "email", email_as_stored(text, "login")
+        return "email", email_as_typed(text, "login")
     if _PHONE.fullmatch(text.lower().removeprefix("tel:")):
         return "phone", phone(text, region, "login")
     return "username", username(text, "login")

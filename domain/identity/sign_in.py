@@ -13,10 +13,12 @@ from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import Creation, Request, operation
 from domain.core.settings import Settings
-from domain.core.text import label
+from domain.core.text.folding import skeleton
+from domain.core.text.lengths import label
 from domain.core.webhooks import Webhooks
 from domain.identity import identifiers
 from domain.identity.accounts import own_account, taken
+from domain.identity.lookup import find_account
 from domain.identity.password_check import KnownDevice, PasswordCheck
 from domain.identity.passwords import Passwords
 from domain.identity.sessions import Sessions, new_login, signed_out
@@ -88,10 +90,12 @@ def new_records(user_id: str, request: NewUser) -> tuple[Account, Profile]:
     username, phone, email = _given(request.username), _given(request.phone), _given(request.email)
     if not username and not phone:
         raise ApiError("invalid", "Give a `username`, a `phone` or both.", "username")
+    name = identifiers.new_username(username) if username else identifiers.random_username()
     account = Account(
         user_id,
-        identifiers.username(username) if username else identifiers.random_username(),
+        name,
         clock.now(),
+        username_key=skeleton(name),
         phone=identifiers.phone(phone, request.region) if phone else None,
         email=identifiers.email(email) if email else None,
     )
@@ -138,10 +142,11 @@ class SignIn:
         """Sign in by username, phone number or email address. Each device gets a login of its own."""
         device_name = label(request.device_name, MAX_DEVICE_NAME, "device_name")
         field, value = identifiers.login(request.login, request.region)
-        account = await self._accounts.find(field, value)
+        account = await find_account(self._accounts, field, value)
         refusal = ApiError("unauthenticated", "The login or the password is wrong.")
         device = self._password_check.known_device(account, request.device_proofs) if account else None
-        await self._password_check.require(ctx, account or value, request.password, refusal, device)
+        target = account or identifiers.one_form(field, value)
+        await self._password_check.require(ctx, target, request.password, refusal, device)
         assert account is not None
         return await self.add_login(account, device_name, device)
 

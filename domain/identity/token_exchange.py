@@ -12,9 +12,9 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError, unavailable
 from domain.core.hooks import Hooks, hook
 from domain.core.operations import Request, operation
-from domain.core.search_terms import fold
 from domain.core.settings import Settings
-from domain.core.text import label
+from domain.core.text.folding import fold
+from domain.core.text.lengths import label
 from domain.identity import identifiers
 from domain.identity.accounts import DeletedAccountIds
 from domain.identity.sign_in import MAX_DEVICE_NAME, MAX_DISPLAY_NAME, SIGN_INS, NewUser, SignedIn, SignIn, new_records
@@ -49,7 +49,7 @@ def _bare(text: str) -> str:
 def _username(claims: dict[str, Any], addresses: list[str], content_filter: ContentFilter) -> str:
     for name in ("preferred_username", "username", "nickname"):
         with contextlib.suppress(ApiError):
-            username = identifiers.username(_text(claims, name))
+            username = identifiers.new_username(_text(claims, name))
             # Auth0 makes a nickname of what stands before the @, from which the rest is easily guessed.
             is_local_part = name == "nickname" and _bare(username) in [
                 _bare(each.partition("@")[0]) for each in addresses
@@ -109,7 +109,7 @@ class TokenExchange:
         for _ in range(_ATTEMPTS):
             if account := await self._accounts.find("external_id", subject):
                 return account
-            for deleted in await self._deleted_ids.of(subject):
+            for deleted in (await self._deleted_ids.among([subject])).get(subject, ()):
                 _require_may_return(deleted, claims)
             account, profile = new_records(new_id(), NewUser(username=username, display_name=display_name))
             account.external_id = subject

@@ -7,7 +7,8 @@ from msgspec import UNSET, UnsetType
 
 from domain.core.cards import UserCard
 from domain.core.operations import Id, Request
-from domain.core.search_terms import terms_of
+from domain.core.text.entities import Entity, entities_of
+from domain.core.text.search import terms_of
 from storage.identity.accounts import Account, CallsFrom, MessagesFrom, Profile, StaffRole
 
 Visibility = Literal["public", "private", "friends-only"]
@@ -20,6 +21,7 @@ class UserRef(Request):
 
 class User(UserCard, kw_only=True):
     bio: str | None
+    bio_entities: list[Entity]
     city: str | None
     age: int | None
     visibility: Visibility
@@ -83,6 +85,7 @@ def user_of(profile: Profile, today: date) -> User:
         profile.profile_pic_url,
         profile.is_verified,
         bio=profile.bio,
+        bio_entities=entities_of(profile.bio, profile.bio_spans),
         city=profile.city,
         age=age_on(today, born) if born else None,
         visibility=cast(Visibility, profile.visibility),

@@ -6,7 +6,7 @@ import re
 import filetype
 
 from domain.core.errors import ApiError
-from domain.core.text import cut, label
+from domain.core.text.lengths import cut, label
 from storage.media.records import Family
 
 HEAD_BYTES = 8192

@@ -10,7 +10,7 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.notices import Notice, SocialType
 from domain.core.operations import Creation, Id, operation
-from domain.core.text import paragraph
+from domain.core.text.lengths import paragraph
 from domain.identity.cards import load_cards
 from domain.notifications.notices import address_of
 from domain.notifications.notifier import Notifier

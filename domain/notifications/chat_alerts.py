@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from heapq import nlargest
 from operator import itemgetter
+from typing import TypeGuard
 
 from cachetools import TTLCache
 
@@ -22,7 +23,7 @@ from domain.notifications.updates import NotificationUpdates
 from storage.chat.chats import ChatStore
 from storage.chat.log import LogStore
 from storage.chat.members import Member, MemberStore
-from storage.chat.records import DeleteEntry, Entry, Head, Membership, MessageEntry
+from storage.chat.records import DeleteEntry, EditEntry, Entry, Head, Membership, MessageEntry
 from storage.notifications.chat_alerts import ChatAlert, ChatAlertStore
 from storage.notifications.notifications import NotificationRow, NotificationStore, chat_addresses, notification_id
 
@@ -36,21 +37,27 @@ _MEMBERS_PER_SMALL_STEP = 400
 _MAX_RESTING = 100_000
 
 
+def _is_news(entry: Entry) -> TypeGuard[MessageEntry | DeleteEntry | EditEntry]:
+    if isinstance(entry, EditEntry):
+        return bool(entry.mention_seqs)
+    return isinstance(entry, (MessageEntry, DeleteEntry)) and not entry.imported
+
+
 def summarise(entries: Sequence[Entry]) -> list[ChatAlert]:
     alerts: dict[str, ChatAlert] = {}
     for entry in reversed(entries):
-        if not isinstance(entry, (MessageEntry, DeleteEntry)) or entry.imported:
+        if not _is_news(entry):
             continue
         alert = alerts.get(entry.chat_id) or alerts.setdefault(entry.chat_id, ChatAlert(entry.chat_id, entry.seq))
         alert.first_seq = entry.seq
-        if isinstance(entry, DeleteEntry):
+        if isinstance(entry, MessageEntry):
+            for latest in (alert.sent,) if entry.mention_ids else (alert.sent, alert.plain):
+                if len(latest) < 2:  # for each member, one of the two is someone else
+                    latest.setdefault(entry.sender_id, entry.seq)
+        elif entry.newest_lost_seq:
             alert.deleted.setdefault("entry", entry.seq)
-            alert.deleted["target"] = max(entry.target_seq, alert.deleted.get("target", 0))
-            continue
-        for latest in (alert.sent,) if entry.mention_ids else (alert.sent, alert.plain):
-            if len(latest) < 2:  # for each member, one of the two is someone else
-                latest.setdefault(entry.sender_id, entry.seq)
-        for user_id in entry.mention_ids or ():
+            alert.deleted["target"] = max(entry.newest_lost_seq, alert.deleted.get("target", 0))
+        for user_id in () if isinstance(entry, DeleteEntry) else entry.mention_ids or ():
             alert.mentioned.setdefault(user_id, entry.seq)
     return list(alerts.values())
 

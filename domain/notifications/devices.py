@@ -16,7 +16,7 @@ from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import Empty, Request, operation
 from domain.core.structs import copied_from
-from domain.core.text import label
+from domain.core.text.lengths import label
 from domain.identity.sessions import signed_out
 from domain.notifications import subscriptions
 from domain.notifications.push import PushProviders, destination

@@ -42,7 +42,7 @@ class Shown(NamedTuple):
     confirmed_version: int  # up to which one of the person's clients has said that it arrived
     push_expires_at: datetime
     muted: bool = False
-    seq: int = 0  # of the message shown
+    seq: int = 0  # of the message shown, or of the edit that added its mention
 
     @property
     def version(self) -> int:
@@ -80,8 +80,13 @@ def _shown(row: NotificationRow, wording: Wording, actors: list[UserCard], meta:
     return Shown(row, notification, wording, row.acked_version, push_expires_at)
 
 
+def _seq_in(row: NotificationRow, message: MessageEntry) -> int:
+    """Where in the log this message has what the row tells of. 0 if an edit has dropped the mention."""
+    return message.mention_seq(row.user_id) if row.notification_type == "mention" else message.seq
+
+
 def _of_message(row: NotificationRow, view: View, message: MessageEntry, sender: UserCard, now: datetime) -> Shown:
-    head = view.state.head
+    head, seq = view.state.head, _seq_in(row, message)
     wording = texts.of_message(
         sender.display_name,
         message.text,
@@ -91,13 +96,15 @@ def _of_message(row: NotificationRow, view: View, message: MessageEntry, sender:
         message_type=type_of(message),
     )
     shown = _shown(row, wording, [sender], {"chat_id": head.id, "message_id": message.id, "seq": message.seq})
-    if max(view.read_seq, row.read_version) >= message.seq:
+    if seq != message.seq:
+        shown.notification.meta["mention_seq"] = seq
+    if max(view.read_seq, row.read_version) >= seq:
         shown.notification.read_at = row.read_at or now
     return shown._replace(
         confirmed_version=max(row.acked_version, view.delivered_seq),
         push_expires_at=min(shown.push_expires_at, message.expires_at or shown.push_expires_at),
         muted=view.row.muted_until is not None and view.row.muted_until > now,
-        seq=message.seq,
+        seq=seq,
     )
 
 
@@ -192,9 +199,13 @@ class NotificationPresenter:
             for row in rows
             if (view := by_member.get((row.user_id, row.entity_id))) and view.member.may_see(row.seq)
         ]
-        stored = await self._log.reader.messages(((row.entity_id, row.seq) for row, _ in visible), states_of(views))
+        stored = await self._log.reader.messages_or_targets(
+            ((row.entity_id, row.seq) for row, _ in visible), states_of(views)
+        )
         found = {row.id: (view, stored[row.entity_id, row.seq]) for row, view in visible}
-        gone = [(row, view) for row, view in visible if found[row.id][1].is_gone(now)]
+        gone = [
+            (row, view) for row, view in visible if found[row.id][1].is_gone(now) or not _seq_in(row, found[row.id][1])
+        ]
         for row, _ in gone:
             del found[row.id]
         return found | await self._earlier_unread([(row, view) for row, view in gone if not row.read_at], now)
@@ -203,8 +214,8 @@ class NotificationPresenter:
         self, gone: list[tuple[NotificationRow, View]], now: datetime
     ) -> dict[str, tuple[View, MessageEntry]]:
         """For rows whose message is gone, or across a block: the newest earlier one that they could be about."""
-        mentions = [view for row, view in gone if row.notification_type == "mention"]
-        mentioning = iter(await self._unread.mentioning(mentions, now))
+        mentions = [(row, view) for row, view in gone if row.notification_type == "mention"]
+        found = await self._earlier_mentions(mentions, now) if mentions else {}
         newest_until: dict[Place, MessageEntry | None] = {}  # shared by a group's members
 
         async def existing(view: View, until_seq: int) -> MessageEntry | None:
@@ -212,21 +223,14 @@ class NotificationPresenter:
                 newest_until[place] = await self._log.reader.newest_existing(view.state, until_seq, now)
             return newest_until[place]
 
-        found = {}
-        for row, view in gone:
+        for row, view in (each for each in gone if each[0].notification_type != "mention"):
             until_seq, skipped_ids = row.seq - 1, {row.user_id}
-            if row.notification_type == "mention":
-                until_seq = max((seq for seq in next(mentioning) if seq < row.seq), default=0)
             for _ in range(_MAX_STEPS_BACK):
                 message = await existing(view, until_seq) if until_seq > view.read_seq else None
                 if message is None or message.seq <= view.read_seq:
                     break
-                if message.sender_id not in skipped_ids and not await self._relationships.barred_among(
-                    row.user_id, [message.sender_id]
-                ):
+                if message.sender_id not in skipped_ids and not await self._is_barred(row, message):
                     found[row.id] = view, message
-                    break
-                if row.notification_type == "mention":
                     break
                 skipped_ids.add(message.sender_id)
                 received = await self._log_store.newest_by_others(
@@ -234,3 +238,24 @@ class NotificationPresenter:
                 )
                 until_seq = received.seq if received else 0
         return found
+
+    async def _earlier_mentions(
+        self, gone: list[tuple[NotificationRow, View]], now: datetime
+    ) -> dict[str, tuple[View, MessageEntry]]:
+        views = [view for _, view in gone]
+        places = {
+            row.id: (row.entity_id, earlier[-1])
+            for (row, _), seqs in zip(gone, await self._unread.mentioning(views, now), strict=True)
+            if (earlier := [seq for seq in seqs if seq < row.seq])
+        }
+        messages = await self._log.reader.messages_or_targets(places.values(), states_of(views))
+        return {
+            row.id: (view, message)
+            for row, view in gone
+            if row.id in places
+            and _seq_in(row, message := messages[places[row.id]])
+            and not await self._is_barred(row, message)
+        }
+
+    async def _is_barred(self, row: NotificationRow, message: MessageEntry) -> bool:
+        return bool(await self._relationships.barred_among(row.user_id, [message.sender_id]))

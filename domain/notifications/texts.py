@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from domain.core.text import cut
+from domain.core.text.lengths import cut
 
 # Each is a title, if there is one, and a body.
 TEMPLATES: dict[str, tuple[str, str]] = {

@@ -16,10 +16,12 @@ from domain.core.limits import Limit
 from domain.core.notices import Notice, NotificationType
 from domain.core.operations import Creation, Empty, Id, operation
 from domain.core.paging import Cursors, Pager, PageRequest
-from domain.core.text import paragraph
+from domain.core.text.entities import mentioned_at
+from domain.core.text.lengths import paragraph
 from domain.core.transactions import Write, Writer
 from domain.graph.hooks import comments_hidden
 from domain.graph.interactions import Interactions
+from domain.graph.mentions import Mentions
 from domain.notifications.kinds import RETENTION
 from domain.posts.access import PostAccess, no_such_comment, no_such_post
 from domain.posts.hooks import post_engaged, post_updated
@@ -96,6 +98,7 @@ class Comments:
     _cursors: Cursors
     _interactions: Interactions
     _content_filter: ContentFilter
+    _mentions: Mentions
     _comments: CommentStore
     _posts: PostStore
     _relationships: RelationshipStore
@@ -110,8 +113,9 @@ class Comments:
             if (depth := parent.depth + 1) > MAX_DEPTH:
                 raise ApiError("invalid", f"Replies nest at most {MAX_DEPTH} deep.", "parent_comment_id")
         await self._content_filter.check("comment", ctx.user_id, text, post_id=post.id)
-        mention_ids = await self._presenter.mentioned(ctx.user_id, text)
-        draft = CommentRow(ctx.new_id, "", post.id, ctx.user_id, parent_id, text, clock.now(), mention_ids, depth)
+        draft = CommentRow(ctx.new_id, "", post.id, ctx.user_id, parent_id, text, clock.now(), depth=depth)
+        draft.spans = await self._mentions.spans_in(ctx.user_id, text)
+        draft.mention_ids = mentioned_at(draft.spans)
         notices = _notices(draft, post, parent)
         recipients = await self._access.who_sees(post, notices)
 
@@ -145,7 +149,7 @@ class Comments:
         if stored.author_id != ctx.user_id:
             raise ApiError("forbidden", "Only its author may edit a comment.")
         await self._content_filter.check("comment", ctx.user_id, text, post_id=post.id)
-        mention_ids = await self._presenter.mentioned(ctx.user_id, text)
+        mention_ids = mentioned_at(spans := await self._mentions.spans_in(ctx.user_id, text))
         recipients = await self._access.who_sees(post, set(mention_ids) - {ctx.user_id, *stored.mention_ids})
 
         async def writes(write: Write) -> CommentRow:
@@ -155,7 +159,7 @@ class Comments:
             if comment.text != text:
                 write.undone += [_mention(comment, id) for id in comment.mention_ids if id not in mention_ids]
                 write.notices += [_mention(comment, user_id) for user_id in recipients]
-                comment = replace(comment, text=text, mention_ids=mention_ids, edited_at=write.now)
+                comment = replace(comment, text=text, spans=spans, mention_ids=mention_ids, edited_at=write.now)
                 await self._comments.put_within(write.transaction, comment)
             return comment
 
@@ -177,7 +181,7 @@ class Comments:
                 return changed_ids
             if post := await self._posts.count_within(write.transaction, comment.post_id, {"comment_count": -1}):
                 await self._withdraw(post, comment, write)
-            comment = replace(comment, text=None, mention_ids=[], deleted_at=write.now)
+            comment = replace(comment, text=None, spans=[], mention_ids=[], deleted_at=write.now)
             await self._comments.put_within(write.transaction, comment)
             while comment and comment.deleted_at and not comment.reply_count and comment.parent_id:  # it is not shown
                 changed_ids.append(comment.parent_id)

@@ -9,15 +9,15 @@ from domain.core.hooks import Hooks
 from domain.core.jobs import job
 from domain.core.notices import Notice, NotificationType
 from domain.core.settings import Settings
+from domain.core.text.entities import hashtags_at
 from domain.core.transactions import Write
-from domain.posts import tags
 from domain.posts.access import PostAccess
 from domain.posts.hooks import embed_posts, post_published, warm_cdn
 from domain.posts.policy import is_discoverable
 from storage.identity.accounts import AccountStore, Profile
 from storage.media.records import MediaFacts
 from storage.posts.posts import PostRow, PostStore, PostType, time_key
-from storage.posts.topics import TopicStore, count_id, count_steps
+from storage.posts.topics import TopicStore, count_id
 
 REELS = "*"  # their topic, which with an audio id after it is that sound's
 
@@ -32,12 +32,14 @@ async def review_post_notifications(*, post_id: str) -> None:
     """It has been deleted, or its audience has changed."""
 
 
-def topics_of(caption: str | None, location_id: str | None) -> list[str]:
-    return [f"#{tag}" for tag in tags.hashtags_in(caption or "")] + ([f"@{location_id}"] if location_id else [])
-
-
 def _filed_under(post: PostRow) -> list[str]:
-    return topics_of(post.caption, post.location_id) + ([REELS, REELS + post.audio_id] if post.audio_id else [])
+    topics = [f"#{key}" for key in hashtags_at(post.spans)] + ([f"@{post.location_id}"] if post.location_id else [])
+    return topics + ([REELS, REELS + post.audio_id] if post.audio_id else [])
+
+
+def file_under_topics(post: PostRow) -> None:
+    post.topics = _filed_under(post)
+    post.spellings = {key: spelling for key, spelling in hashtags_at(post.spans).items() if spelling != key}
 
 
 def touched_by(post: PostRow) -> list[str]:
@@ -96,14 +98,14 @@ class PostWriter:
     async def _store(self, write: Write, before: PostRow | None, after: PostRow, author: Profile) -> None:
         if not (after.caption or after.media):
             raise ApiError("invalid", "A post needs a `caption` that is not blank, or an attachment.", "caption")
-        after.topics = _filed_under(after)
+        file_under_topics(after)
         after.discoverable = is_discoverable(after, author.visibility)
         after.external = author.external
         after.filed_at = write.now
         await self._posts.put_within(write.transaction, after)
         if self._settings.text_model and after.caption != (before and before.caption):
             write.queue_job(embed_posts(post_ids=[after.id]))
-        await self._topics.count_within(write.transaction, count_steps([before] if before else [], [after]))
+        await self._topics.count_within(write.transaction, [before] if before else [], [after])
         step = (not after.deleted_at) - bool(before and not before.deleted_at)
         await self._accounts.note_posting_within(write.transaction, author.id, step)
         if step:

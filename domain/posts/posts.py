@@ -17,9 +17,11 @@ from domain.core.errors import ApiError
 from domain.core.hooks import Hooks
 from domain.core.limits import Limit
 from domain.core.operations import Empty, operation
-from domain.core.text import paragraph
+from domain.core.text.entities import mentioned_at
+from domain.core.text.lengths import paragraph
 from domain.core.transactions import Write, Writer
 from domain.graph.access import Access
+from domain.graph.mentions import Mentions
 from domain.media.attachments import VISUAL, Attachments
 from domain.posts.access import PostAccess, no_such_post
 from domain.posts.hooks import post_updated
@@ -51,6 +53,7 @@ class Posts:
     _posts: PostStore
     _content_filter: ContentFilter
     _topics: Topics
+    _mentions: Mentions
 
     @operation("post.create", "POST /posts", status=201, limit=POSTS)
     async def create(self, ctx: RequestContext, request: CreatePost) -> Post:
@@ -175,7 +178,8 @@ class Posts:
             await self._content_filter.check(
                 "post", author_id, fields["caption"], post_id=post_id, attachment_ids=media_ids
             )
-            fields["mention_ids"] = await self._presenter.mentioned(author_id, fields["caption"])
+            fields["spans"] = await self._mentions.spans_in(author_id, fields["caption"])
+            fields["mention_ids"] = mentioned_at(fields["spans"])
         if request.visibility is not UNSET:
             fields["audience"] = audience_of(request.visibility)
         if request.location_id:

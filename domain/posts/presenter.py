@@ -6,21 +6,22 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
+from domain.core.cards import UserCard
 from domain.core.settings import Settings
+from domain.core.text.entities import Entity, entities_of
 from domain.graph import policy
 from domain.graph.access import Access, ViewerRelations
 from domain.identity.cards import card_of
 from domain.media.wire import Attachment, attachment_of
-from domain.posts import tags
 from domain.posts.access import PostAccess, PostRelations, no_such_post
 from domain.posts.wire import Comment, Location, Post, TaggedUser
 from storage.batching import Batcher
-from storage.graph.relationships import Pair, Relationship, RelationshipStore
-from storage.identity.accounts import AccountStore
+from storage.graph.relationships import Pair, Relationship
 from storage.posts.comments import CommentRow
 from storage.posts.posts import PostRow, hashtags_of
 from storage.posts.responses import RESPONSE_COUNTERS, Response, ResponseKind, ResponseStore, response_id
 from storage.posts.topics import LocationRow, TopicStore
+from storage.text_spans import TextSpan
 
 Pages = Collection[tuple[str, Sequence[PostRow]]]  # each is a viewer and posts
 
@@ -73,6 +74,10 @@ def _tagged(row: PostRow, viewer_id: str, relations: ViewerRelations) -> list[Ta
     return [TaggedUser(card, tag.x, tag.y) for tag in row.user_tags if (card := relations.card(viewer_id, tag.user_id))]
 
 
+def _entities(text: str | None, spans: list[TextSpan], mentions: list[UserCard]) -> list[Entity]:
+    return entities_of(text, spans, [card.user_id for card in mentions]) if spans else []
+
+
 def likes_shown(post: PostRow, viewer_id: str) -> tuple[int | None, dict[str, int]]:
     """The count and the reactions, which `likes_hidden` keeps from all but the author."""
     if post.likes_hidden and post.author_id != viewer_id:
@@ -93,14 +98,15 @@ def render_comment(
     user = None if is_hidden else relations.card(viewer_id, row.author_id)
     if user is None and not (row.reply_count or row.deleted_at):
         return None
-    own = own if user else None
+    own, mentions = (own, relations.cards(viewer_id, row.mention_ids)) if user else (None, [])
     return Comment(
         row.id,
         row.post_id,
         row.parent_id,
         user,
         row.text if user else None,
-        relations.cards(viewer_id, row.mention_ids) if user else [],
+        _entities(row.text, row.spans, mentions) if user else [],
+        mentions,
         row.like_count if user else 0,
         _used_reactions(row.reactions) if user else {},
         row.reply_count,
@@ -119,8 +125,6 @@ class PostPresenter:
     _graph: Access
     _response_store: ResponseStore
     _topics: TopicStore
-    _accounts: AccountStore
-    _relationships: RelationshipStore
 
     def __post_init__(self) -> None:
         self._responses = Batcher(self._response_store.named)
@@ -176,16 +180,18 @@ class PostPresenter:
         mine = responses.get((viewer_id, row.id), {})
         reaction = mine.get("reaction")
         like_count, reactions = likes_shown(row, viewer_id)
+        mentions = relations.cards(viewer_id, row.mention_ids) if row.mention_ids else []
         return Post(
             row.id,
             card_of(relations.people[row.author_id]),
             row.post_type,
             row.caption,
+            _entities(row.caption, row.spans, mentions),
             self._media(row, relations) if row.media else [],
             row.audience,
             row.group_id,
-            hashtags_of(row.topics) if row.topics else [],
-            relations.cards(viewer_id, row.mention_ids) if row.mention_ids else [],
+            list(hashtags_of(row).values()) if row.topics else [],
+            mentions,
             _tagged(row, viewer_id, relations) if row.user_tags else [],
             location_of(locations[row.location_id]) if row.location_id else None,
             like_count,
@@ -224,12 +230,3 @@ class PostPresenter:
             for row, host_id in hosted
         )
         return [comment for comment in shown if comment]
-
-    async def mentioned(self, author_id: str, text: str | None) -> list[str]:
-        """Whom a text's @names mean. Across a block a name stays plain text."""
-        names = tags.names_in(text or "")
-        ids = await self._accounts.ids_by_username({name for readings in names for name in readings})
-        meant = (next((ids[name] for name in readings if name in ids), None) for readings in names)
-        user_ids = list(dict.fromkeys(filter(None, meant)))
-        barred = await self._relationships.barred_among(author_id, user_ids)
-        return [user_id for user_id in user_ids if user_id not in barred]

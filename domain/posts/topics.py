@@ -8,7 +8,6 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import asdict
 
-from domain.core import search_terms
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
@@ -16,9 +15,11 @@ from domain.core.limits import Limit
 from domain.core.operations import Creation, Id, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.settings import Settings
-from domain.core.text import label
-from domain.graph.profiles import SEARCHES, Query, query_words
-from domain.posts import tags
+from domain.core.text import hashtags
+from domain.core.text.folding import fold
+from domain.core.text.lengths import label
+from domain.core.text.search import SearchQuery, terms_of
+from domain.graph.profiles import SEARCHES, Query
 from domain.posts.presenter import location_of
 from domain.posts.timelines import Timelines
 from domain.posts.wire import Location, PostPage
@@ -75,22 +76,24 @@ class LocationPage(Page, kw_only=True):
     locations: list[CountedLocation]
 
 
-def _tag(typed: str, field: str = "tag") -> str:
-    if tag := tags.hashtag(typed):
+def _tag(typed: str) -> hashtags.Hashtag:
+    if tag := hashtags.hashtag(typed):
         return tag
-    message = f"A hashtag is up to {tags.MAX_HASHTAG_LENGTH} letters, digits and underscores, with at least one letter."
-    raise ApiError("invalid", message, field)
+    message = (
+        f"A hashtag is up to {hashtags.MAX_HASHTAG_LENGTH} letters, digits and underscores, with a letter among them."
+    )
+    raise ApiError("invalid", message, "tag")
 
 
 def new_location(name: str, latitude: float | None, longitude: float | None, address: str | None) -> LocationRow:
     """The same name within about 100 m, or at the same address, has the same id."""
     where = (
-        search_terms.fold(address or "")
+        fold(address or "")
         if latitude is None or longitude is None
         else f"{round(latitude * 1000)} {round(longitude * 1000)}"
     )
-    id = hashlib.blake2s(f"{search_terms.fold(name)}\0{where}".encode(), digest_size=12).hexdigest()
-    return LocationRow(id, name, sorted(search_terms.terms_of(f"{name} {address or ''}")), latitude, longitude, address)
+    id = hashlib.blake2s(f"{fold(name)}\0{where}".encode(), digest_size=12).hexdigest()
+    return LocationRow(id, name, sorted(terms_of(f"{name} {address or ''}")), latitude, longitude, address)
 
 
 @dataclass
@@ -104,25 +107,27 @@ class Topics:
     @operation("hashtag.search", "GET /hashtags", access="anyone", limit=SEARCHES)
     async def search_hashtags(self, ctx: RequestContext, request: FindTopics) -> HashtagPage:
         """Find hashtags by their start, the most used first."""
-        is_digits = request.query.strip("#＃ ").isdigit()  # not a hashtag yet, but it can begin one
-        prefix = _tag(request.query + "a", "query")[:-1] if is_digits else _tag(request.query, "query")
+        prefix = hashtags.key_start(request.query)
         scope = f"hashtags {prefix}"
         start = self._cursors.read(scope, request.cursor, int) or 0
-        counts = await self._topics.counts_starting(f"#{prefix}", with_external=self._sees_external(ctx))
-        ranked, end = sorted(counts, key=lambda topic: (-counts[topic], topic)), start + request.limit
-        hashtags = [Hashtag(topic[1:], counts[topic]) for topic in ranked[start:end]]
-        return HashtagPage(hashtags=hashtags, **self._cursors.page(scope, end if end < len(ranked) else None))
+        counts = (
+            await self._topics.counts_starting(f"#{prefix}", with_external=self._sees_external(ctx)) if prefix else {}
+        )
+        ranked, end = sorted(counts, key=lambda topic: (-counts[topic].posts, topic)), start + request.limit
+        found = [Hashtag(counts[topic].spelling or topic[1:], counts[topic].posts) for topic in ranked[start:end]]
+        return HashtagPage(hashtags=found, **self._cursors.page(scope, end if end < len(ranked) else None))
 
     @operation("hashtag.get", "GET /hashtags/{tag}", access="anyone")
     async def get_hashtag(self, ctx: RequestContext, request: HashtagRef) -> Hashtag:
         """Count a hashtag's public posts."""
-        topic = f"#{_tag(request.tag)}"
-        return Hashtag(topic[1:], (await self._topics.counts([topic], with_external=self._sees_external(ctx)))[topic])
+        tag = _tag(request.tag)
+        (count,) = (await self._topics.counts([f"#{tag.key}"], with_external=self._sees_external(ctx))).values()
+        return Hashtag(count.spelling or tag.spelling, count.posts)
 
     @operation("hashtag.post.list", "GET /hashtags/{tag}/posts", access="anyone")
     async def hashtag_posts(self, ctx: RequestContext, request: ListOfHashtag) -> PostPage:
         """List the posts with a hashtag that one may see, newest first."""
-        return await self._timelines.on_topic(ctx, f"#{_tag(request.tag)}", request)
+        return await self._timelines.on_topic(ctx, f"#{_tag(request.tag).key}", request)
 
     @operation("location.create", "POST /locations", status=201, limit=NEW_LOCATIONS)
     async def create_location(self, ctx: RequestContext, request: CreateLocation) -> CountedLocation:
@@ -141,13 +146,15 @@ class Topics:
     @operation("location.search", "GET /locations", access="anyone", limit=SEARCHES)
     async def search_locations(self, ctx: RequestContext, request: FindTopics) -> LocationPage:
         """Find places by the start of any word of their name or address, ignoring case and accents."""
-        words = query_words(request.query)
-        scope = f"locations {words}"
+        query = SearchQuery(request.query)
+        scope = f"locations {query.readings}"
         after_id = self._cursors.read(scope, request.cursor, str) or ""
         found: list[CountedLocation] = []
         position = None
-        for _ in range(_READS_PER_SEARCH):  # past the unlisted, or `has_more` would give their names away
-            rows = await self._topics.locations_named(search_terms.prefixes_of(words), after_id, _LOCATIONS_PER_READ)
+        for _ in range(
+            _READS_PER_SEARCH if query else 0
+        ):  # past the unlisted, or `has_more` would give their names away
+            rows = await self._topics.locations_named(query.prefixes, after_id, _LOCATIONS_PER_READ)
             counted = zip(rows, await self._counted(ctx, rows), strict=True)
             found += [location for row, location in counted if location.post_count or not row.unlisted]
             if len(found) > request.limit or len(rows) < _LOCATIONS_PER_READ:
@@ -176,4 +183,4 @@ class Topics:
 
     async def _counted(self, ctx: RequestContext, rows: list[LocationRow]) -> list[CountedLocation]:
         counts = await self._topics.counts([f"@{row.id}" for row in rows], with_external=self._sees_external(ctx))
-        return [CountedLocation(**asdict(location_of(row)), post_count=counts[f"@{row.id}"]) for row in rows]
+        return [CountedLocation(**asdict(location_of(row)), post_count=counts[f"@{row.id}"].posts) for row in rows]

@@ -10,6 +10,8 @@ from domain.core import clock
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.operations import Id, operation
+from domain.core.text.entities import hashtags_at, parse
+from domain.core.text.hashtags import MAX_HASHTAGS, hashtag
 from domain.core.transactions import Write
 from domain.graph.policy import ANONYMOUS
 from domain.media.hooks import Reach, file_reach, is_upload_held, upload_finished
@@ -17,7 +19,6 @@ from domain.media.limits import UPLOADS
 from domain.media.receiver import FileOptions, UploadReceiver, not_a_form
 from domain.media.uploads import Uploads
 from domain.media.wire import Upload
-from domain.posts import tags
 from domain.posts.access import PostAccess
 from domain.posts.policy import is_past_restoring
 from domain.posts.post_writer import PostWriter
@@ -33,17 +34,18 @@ class UploadMedia(FileOptions, kw_only=True):
     caption: str | None = None
     location_id: Id | None = None
     user_tags: UserTags = []
-    hashtags: Annotated[list[str], Meta(max_length=tags.MAX_HASHTAGS)] = []
+    hashtags: Annotated[list[str], Meta(max_length=MAX_HASHTAGS)] = []
     visibility: TypedAudience | None = None
 
 
 def _caption(request: UploadMedia) -> str:
     """Hashtags live in the caption, so that editing it changes them."""
-    caption, names = (request.caption or "").strip(), [tags.hashtag(typed) for typed in request.hashtags]
-    if None in names:
+    caption, tags = (request.caption or "").strip(), [hashtag(typed) for typed in request.hashtags]
+    if None in tags:
         raise ApiError("invalid", "A hashtag is one word with a letter in it.", "hashtags")
-    present = tags.hashtags_in(caption)
-    return " ".join([caption, *(f"#{name}" for name in dict.fromkeys(names) if name not in present)])
+    present = hashtags_at(parse(caption).spans)
+    added = {tag.key: f"#{tag.spelling}" for tag in tags if tag and tag.key not in present}
+    return " ".join([caption, *added.values()])
 
 
 @dataclass

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 from domain.core.cards import UserCard
 from domain.core.operations import Id, Request
 from domain.core.paging import Page
+from domain.core.text.entities import Entity
 from domain.media.wire import Attachment
 from storage.mongo import LONG_AGO
 from storage.posts.posts import Audience, PostType
@@ -33,6 +34,7 @@ class Post(msgspec.Struct, gc=False):
     user: UserCard
     post_type: PostType
     caption: str | None
+    entities: list[Entity]  # of the caption
     media: list[Attachment]
     visibility: Audience
     group_id: str | None
@@ -64,6 +66,7 @@ class Comment(msgspec.Struct):
     parent_comment_id: str | None
     user: UserCard | None  # null on a tombstone, as `text` is
     text: str | None
+    entities: list[Entity]
     mentions: list[UserCard]
     like_count: int
     reactions: dict[str, int]
@@ -91,6 +94,7 @@ def undone_post(post_id: str, shown: Post | None) -> UndonePost:
         user=UserCard("", "", "", None, False),
         post_type="text",
         caption=None,
+        entities=[],
         media=[],
         visibility="public",
         group_id=None,
@@ -119,7 +123,7 @@ def undone_post(post_id: str, shown: Post | None) -> UndonePost:
 
 
 def undone_comment(post_id: str, comment_id: str, shown: Comment | None) -> UndoneComment:
-    blank = Comment(comment_id, post_id, None, None, None, [], 0, {}, 0, False, None, LONG_AGO, None, None)
+    blank = Comment(comment_id, post_id, None, None, None, [], [], 0, {}, 0, False, None, LONG_AGO, None, None)
     return UndoneComment(**asdict(shown or blank), hidden=shown is None)
 
 

@@ -13,7 +13,7 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.operations import Creation, Empty, Id, Request, operation
 from domain.core.paging import Cursor, Cursors, Page, TimeAndId, within_budget
-from domain.core.text import label
+from domain.core.text.lengths import label
 from domain.core.transactions import Write, Writer
 from domain.graph import policy
 from domain.graph.access import Access

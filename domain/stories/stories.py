@@ -16,7 +16,7 @@ from domain.core.limits import Limit
 from domain.core.operations import Empty, Id, Request, operation
 from domain.core.paging import Cursors, PageRequest, TimeAndId, within_budget
 from domain.core.settings import Settings
-from domain.core.text import label, paragraph
+from domain.core.text.lengths import label, paragraph
 from domain.core.transactions import Write, Writer
 from domain.graph.access import Access
 from domain.media.attachments import VISUAL, Attachments

@@ -14,7 +14,7 @@ from domain.core import clock, metrics
 from domain.core.content_filter import before_send
 from domain.core.errors import ApiError, unavailable
 from domain.core.settings import Settings
-from domain.core.text import cut
+from domain.core.text.lengths import cut
 from domain.core.webhooks import send_webhook
 from gateway.backend.webhook_client import WebhookClient
 from gateway.http_client import NoReplyError

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from domain.core import clock
-from domain.core.text import cut
+from domain.core.text.lengths import cut
 from domain.notifications.push import Push
 
 Payload = dict[str, Any]

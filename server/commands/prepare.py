@@ -7,8 +7,9 @@ from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
+from domain.admin.upgrade import migrate
 from domain.core.settings import Settings
-from storage import migrations, sharding
+from storage import sharding
 from storage.admin.connection import connected
 from storage.embedded import databases, programs
 from storage.embedded.databases import MONGOD, REDIS
@@ -84,7 +85,7 @@ async def apply_migrations(settings: Settings, *, shard: bool = False) -> list[i
     async with connected(settings.mongo_url, Mongo) as mongo:
         if shard:
             sharding.require_cluster(mongo)
-        applied = await migrations.migrate(mongo)
+        applied = await migrate(mongo)
         if shard:
             await sharding.shard(mongo)
         return applied

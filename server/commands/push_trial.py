@@ -8,6 +8,7 @@ from domain.core import clock
 from domain.core.errors import ApiError
 from domain.core.settings import Settings
 from domain.identity import identifiers
+from domain.identity.lookup import find_account
 from domain.notifications.push import Outcome, Provider, Push, destination
 from domain.notifications.texts import Wording
 from server.push import describe, open_providers
@@ -50,7 +51,9 @@ async def try_pushes(settings: Settings, user: str) -> tuple[list[str], bool]:
 
 async def _account(accounts: AccountStore, user: str) -> Account:
     try:
-        account = await accounts.find("_id", user.strip()) or await accounts.find(*identifiers.login(user, None))
+        account = await accounts.find("_id", user.strip()) or await find_account(
+            accounts, *identifiers.login(user, None)
+        )
     except ApiError as error:
         raise StartupError(error.problem.message) from None
     if account is None:

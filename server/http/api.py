@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+import io
 import math
 import time
 from collections.abc import Iterable
@@ -63,13 +64,13 @@ async def _body(request: web.Request) -> dict[str, Any]:
 
 
 async def _lines(request: web.Request) -> bytes:
-    content = bytearray()
+    content = io.BytesIO()  # which hands over its bytes without a copy
     try:
-        while max(len(content), request.content_length or 0) <= MAX_IMPORT_BYTES:
+        while max(content.tell(), request.content_length or 0) <= MAX_IMPORT_BYTES:
             async with upload_timeout(request):
                 if not (chunk := await request.content.readany()):
-                    return bytes(content)
-            content += chunk
+                    return content.getvalue()
+            content.write(chunk)
     except BODY_FAULTS:
         raise cut_short(request) from None
     raise ApiError(

@@ -9,7 +9,7 @@ from pymongo import UpdateOne
 
 from storage.batching import batched
 from storage.chat.records import ANY_ENTRY, Entry, MessageEntry, ReactionEntry, entry_id
-from storage.commands import aggregate, find_all, find_documents, find_newest, find_one, update_rows
+from storage.commands import aggregate, find_all, find_newest, find_one, update_rows
 from storage.mongo import BY_ID, DUPLICATE_KEY, Document, Mongo
 from storage.primary_line import WRITING, PrimaryLine
 from storage.shard_order import hashed_key
@@ -32,6 +32,14 @@ class GoneCount(NamedTuple):
     sender_id: str | None  # None for everyone who was not asked about
     mark: int | None  # the highest of the given marks that these messages lie past
     total: int
+
+
+class Mentioning(msgspec.Struct, gc=False):
+    chat_id: str
+    seq: int
+    mention_ids: list[str]
+    target_seq: int = 0  # of an edit
+    mention_seqs: dict[str, int] | None = None  # once edits have changed them
 
 
 class Appended(NamedTuple):
@@ -219,19 +227,13 @@ class LogStore:
         rows = await aggregate(self._log, pipeline, hint="gone")
         return [GoneCount(**row["_id"], total=row["total"]) for row in rows]
 
-    async def mentions(
-        self, spans: Collection[Span], user_ids: list[str], now: datetime
-    ) -> list[tuple[Place, list[str]]]:
-        """The existing messages in the spans that mention any of the users, with everyone they mention."""
+    async def mentions(self, spans: Collection[Span], user_ids: list[str], now: datetime) -> list[Mentioning]:
+        """The existing messages in the spans that mention any of the users, and the edits that added any."""
         if not spans:
             return []
         mentioning = {"mention_ids": {"$in": user_ids, "$exists": True}}
-        branches = [
-            {**mentioning, "chat_id": chat_id, "seq": {"$gt": after, "$lte": until}} for chat_id, after, until in spans
-        ]
-        query = {"$or": branches, "gone_at": {"$not": {"$lte": now}}}
-        rows = await find_documents(self._log, query, projection=("chat_id", "seq", "mention_ids"), hint="mentions")
-        return [((row["chat_id"], row["seq"]), row["mention_ids"]) for row in rows]
+        query = {"$or": [mentioning | _by_seq(span) for span in spans], "gone_at": {"$not": {"$lte": now}}}
+        return await find_all(self._log, query, Mentioning, projection=Mentioning.__struct_fields__, hint="mentions")
 
     async def scrub(self, scrubs: Iterable[Scrub]) -> None:
         """Row by row: an update that spans shards can miss a row that is moving between them."""

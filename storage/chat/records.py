@@ -7,6 +7,7 @@ import msgspec
 
 from storage.calls.records import CallStatus, CallType, EndReason
 from storage.media.records import MediaFacts
+from storage.text_spans import TextSpan
 
 Role = Literal["admin", "member"]
 ChatType = Literal["private", "group"]
@@ -71,6 +72,7 @@ class MessageEntry(_Entry, tag="message"):
     expires_at: datetime | None = None
     attachments: list[MediaFacts] | None = None
     story_id: str | None = None  # that it replies to
+    spans: list[TextSpan] | None = None
 
     # What later entries have made of it.
     updated_seq: int = 0
@@ -78,14 +80,25 @@ class MessageEntry(_Entry, tag="message"):
     deleted_at: datetime | None = None
     gone_at: datetime | None = None  # from when it no longer counts: its expiry, or long ago once deleted
     reactions: dict[str, int] | None = None
+    mention_seqs: dict[str, int] | None = None  # where each person whom an edit added or dropped was first mentioned
 
     def is_gone(self, now: datetime) -> bool:
         return self.gone_at is not None and self.gone_at <= now
 
+    def mention_seq(self, user_id: str) -> int:
+        """Its own seq, or that of the edit which added the mention. 0 if it does not mention them."""
+        return (self.mention_seqs or {}).get(user_id, self.seq) if user_id in (self.mention_ids or ()) else 0
+
 
 class EditEntry(_Entry, tag="edit"):
     target_seq: int = 0
-    text: str | None = None  # until the message has taken it
+    text: str | None = None  # until the message has taken it, as `spans` is
+    spans: list[TextSpan] | None = None
+    # These are set if it changes whom the message mentions.
+    mentioned: list[str] | None = None  # the message's new `mention_ids`
+    mention_seqs: dict[str, int] | None = None  # likewise
+    mention_ids: list[str] | None = None  # those whom it mentions for the first time, in the index as a message's are
+    newest_lost_seq: int = 0  # the place of the newest mention that it drops
 
 
 class DeleteEntry(_Entry, tag="delete"):
@@ -94,6 +107,12 @@ class DeleteEntry(_Entry, tag="delete"):
     emptied: GoneRun | None = None  # the target, and the tombstones just before it
     released_ids: list[str] | None = None  # the target's attachments
     head: dict[str, Any] | None = None  # the fields of Head that it sets
+    unmentioned_seq: int = 0  # the place of the newest mention that an edit had added to the target
+
+    @property
+    def newest_lost_seq(self) -> int:
+        """Whoever has not read this far may have less that is unread."""
+        return max(self.target_seq, self.unmentioned_seq)
 
 
 class ReactionEntry(_Entry, tag="reaction"):

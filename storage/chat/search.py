@@ -10,7 +10,7 @@ from pymongo import UpdateOne
 
 from storage.chat.records import IS_MEMBER
 from storage.commands import find_all, find_documents, find_ids, insert_unless_present
-from storage.mongo import BY_ID, Document, Mongo, has_prefixes
+from storage.mongo import BY_ID, Document, Mongo, Prefixes, has_prefixes
 
 _PAGES_PER_SAMPLE = 10
 _MAX_SAMPLES = 6
@@ -67,7 +67,7 @@ class SearchStore:
     async def find(
         self,
         chat_ids: Collection[str],
-        prefixes: Sequence[str],
+        prefixes: Prefixes,
         since: datetime | None,
         before: tuple[datetime, str],
         limit: int,

@@ -14,7 +14,8 @@ from storage.commands import find_all, find_documents, find_named, find_one
 from storage.errors import TakenError
 from storage.identity.logins import Login, note_change
 from storage.jobs import Job, JobStore
-from storage.mongo import BY_ID, Document, Mongo, Transaction, has_prefixes, to_document, update_and_read
+from storage.mongo import BY_ID, Document, Mongo, Prefixes, Transaction, has_prefixes, to_document, update_and_read
+from storage.text_spans import TextSpan
 
 T = TypeVar("T")
 StaffRole = Literal["moderator", "admin"]
@@ -39,6 +40,9 @@ class Account(msgspec.Struct):
     suspended_until: datetime | None = None
     deleted_at: datetime | None = None
     departed_as: str | None = None  # a digest of the `external_id` that it had
+    username_key: str | None = None  # the same for all names that fold or look alike
+    namesake: str | None = None  # its own id while its name is older than its key, which others may then have too
+    unmended: list[str] | None = None  # the fields that were bad in its row of an import, which a later one may set
 
     def suspension_end(self, now: datetime) -> datetime | None:
         """None unless it is suspended at that time."""
@@ -66,6 +70,7 @@ class Person(Card, kw_only=True):
 class Profile(Person, kw_only=True):
     name_terms: list[str]
     bio: str | None = None
+    bio_spans: list[TextSpan] = []
     city: str | None = None
     birth_date: str | None = None
     follow_approval_required: bool = False
@@ -102,6 +107,7 @@ class AccountStore:
         profile.external = bool(account.external_id)
 
         async def writes(session: Transaction) -> None:
+            await self._require_free_within(session, account.id, account.username_key)
             await self._release_within(session, account.id, document := to_document(account))
             await self._users.insert_one(document, session=session)
             await self._profiles.insert_one(to_document(profile), session=session)
@@ -117,12 +123,18 @@ class AccountStore:
     async def find_many(self, field: str, values: Collection[str]) -> list[Account]:
         return await find_all(self._users, {field: {"$in": list(values), "$gt": ""}, "deleted_at": None}, Account)
 
-    async def deleted_with(self, digest: str) -> list[Account]:
-        return await find_all(self._users, {"departed_as": digest}, Account)
+    async def deleted_with(self, digests: Collection[str]) -> list[Account]:
+        return await find_all(self._users, {"departed_as": {"$in": list(digests), "$gt": ""}}, Account)
 
     async def newest(self, before_id: str | None, limit: int) -> list[Account]:
         query: Document = {"deleted_at": None} | ({"_id": {"$lt": before_id}} if before_id else {})
         return await find_all(self._users, query, Account, sort=[("_id", -1)], limit=limit)
+
+    async def _require_free_within(self, transaction: Transaction, user_id: str, username_key: str | None) -> None:
+        """Of namesakes. The unique index keeps the others apart."""
+        others = {"username_key": {"$eq": username_key, "$gt": ""}, "_id": {"$ne": user_id}}
+        if await self._users.find_one(others, {"_id": 1}, session=transaction):
+            raise TakenError("username")
 
     async def _release_within(self, transaction: Transaction, user_id: str, fields: Mapping[str, object]) -> None:
         """An address that these fields give as verified is taken from any account that has it unverified."""
@@ -180,11 +192,10 @@ class AccountStore:
     async def not_personalised(self, user_ids: Collection[str]) -> set[str]:
         return set(await self._profiles.distinct("_id", {"_id": {"$in": list(user_ids)}, "personalised": False}))
 
-    async def ids_by_username(self, usernames: Collection[str]) -> dict[str, str]:
-        if not usernames:
-            return {}
-        found = await find_documents(self._users, {"username": {"$in": list(usernames)}}, projection=("username",))
-        return {user["username"]: user["_id"] for user in found}
+    async def with_usernames(self, usernames: Collection[str], keys: Collection[str]) -> list[Account]:
+        """Or with any of the keys."""
+        either = [{"username": {"$in": list(usernames)}}, {"username_key": {"$in": list(keys), "$gt": ""}}]
+        return await find_all(self._users, {"$or": either, "deleted_at": None}, Account)
 
     async def most_followed(self, after: tuple[int, str] | None, limit: int) -> list[tuple[int, str]]:
         """The followers and id of public accounts."""
@@ -215,7 +226,7 @@ class AccountStore:
         await self._profiles.update_one(living, {"$set": {"profile_pic_url": url}}, session=transaction)
         await note_change(self._mongo, user_id, transaction)
 
-    async def profiles_named(self, prefixes: Sequence[str], after_id: str, limit: int) -> list[Profile]:
+    async def profiles_named(self, prefixes: Prefixes, after_id: str, limit: int) -> list[Profile]:
         query = {**has_prefixes("name_terms", prefixes), "_id": {"$gt": after_id}}
         return await find_all(self._profiles, query, Profile, sort=BY_ID, limit=limit)
 
@@ -225,10 +236,14 @@ class AccountStore:
         changes: Mapping[str, object],
         terms_of: Callable[[str, str], list[str]],
         jobs: Sequence[Job] = (),
+        username_key: str | None = None,
     ) -> Profile:
+        """A new username comes with its key."""
+
         async def writes(session: Transaction) -> Profile:
             if "username" in changes:
-                renamed = {"$set": {"username": changes["username"]}}
+                await self._require_free_within(session, user_id, username_key)
+                renamed = {"$set": {"username": changes["username"], "username_key": username_key, "namesake": None}}
                 await self._users.update_one({"_id": user_id}, renamed, session=session)
             document = await update_and_read(self._profiles, {"_id": user_id}, {"$set": changes}, session=session)
             if (profile := msgspec.convert(document, Profile)).deleted:
@@ -272,4 +287,4 @@ class AccountStore:
         try:
             return await self._mongo.transact(with_jobs)
         except DuplicateKeyError as error:
-            raise TakenError(next(iter((error.details or {})["keyPattern"]))) from None
+            raise TakenError(next(iter((error.details or {})["keyPattern"])).removesuffix("_key")) from None

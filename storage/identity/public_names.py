@@ -14,16 +14,10 @@ def holds_an_address(name: str) -> bool:
     return bool(_ADDRESS.search(unicodedata.normalize("NFKC", name)))
 
 
-def _with_plain_form(text: str) -> str:
-    """Search terms have no accents."""
-    return f"{text} {unicodedata.normalize('NFKD', text).encode('ascii', 'ignore').decode()}"
-
-
 def _named_by_username(profile: Profile) -> tuple[Document, Document]:
-    own, name = (_with_plain_form(text.casefold()) for text in (profile.username, profile.display_name))
-    terms = [term for term in profile.name_terms if term in own or term not in name]
+    """Format 9 gives it its search terms."""
     unchanged = {"_id": profile.id, "username": profile.username, "display_name": profile.display_name}
-    return unchanged, {"$set": {"display_name": profile.username, "name_terms": terms}}
+    return unchanged, {"$set": {"display_name": profile.username, "name_terms": []}}
 
 
 async def upgrade(mongo: Mongo) -> None:

@@ -19,4 +19,8 @@ _BASELINE = {
     "codes": [EXPIRING, IndexModel("user_id")],
 }
 
-MIGRATIONS = [Migration(7, _BASELINE), Migration(8, upgrade=upgrade)]
+_USERNAME_KEYS = IndexModel(
+    [("username_key", 1), ("namesake", 1)], unique=True, partialFilterExpression=not_empty("username_key")
+)
+
+MIGRATIONS = [Migration(7, _BASELINE), Migration(8, upgrade=upgrade), Migration(9, {"users": [_USERNAME_KEYS]})]

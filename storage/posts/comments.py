@@ -8,6 +8,7 @@ import msgspec
 from storage.commands import find_all
 from storage.mongo import Document, Mongo, Transaction
 from storage.rows import RowStore
+from storage.text_spans import TextSpan
 
 _SHOWN = {"$or": [{"deleted_at": None}, {"reply_count": {"$gt": 0}}]}
 
@@ -27,6 +28,7 @@ class CommentRow(msgspec.Struct, gc=False):
     reply_count: int = 0  # of the replies that are shown: tombstones count only while they have replies
     edited_at: datetime | None = None
     deleted_at: datetime | None = None
+    spans: list[TextSpan] = []
 
 
 class CommentStore(RowStore[CommentRow]):

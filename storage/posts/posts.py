@@ -12,6 +12,7 @@ from storage.identity.accounts import Profile
 from storage.media.records import MediaFacts
 from storage.mongo import Document, Mongo, Transaction
 from storage.rows import RowStore
+from storage.text_spans import TextSpan
 
 Audience = Literal["public", "followers", "friends", "close_friends"]
 PostType = Literal["text", "photo", "video", "carousel", "reel"]
@@ -35,8 +36,9 @@ def id_in(key: str) -> str:
     return key[_TIME_DIGITS:]
 
 
-def hashtags_of(topics: list[str]) -> list[str]:
-    return [topic[1:] for topic in topics if topic[0] == "#"]
+def hashtags_of(post: "PostRow | PostSummary") -> dict[str, str]:
+    """The key of each, and its spelling."""
+    return {key: post.spellings.get(key, key) for topic in post.topics if topic[0] == "#" and (key := topic[1:])}
 
 
 class UserTag(msgspec.Struct, gc=False):
@@ -70,8 +72,10 @@ class PostRow(PostFacts, kw_only=True):
     discoverable: bool = False
     external: bool = False  # its author had an `external_id` then, so that its topics are counted apart
     pulled: bool = False  # its author has too many followers for an entry each
-    # Each hashtag after `#`, and the location's id after `@`. A reel also has `*`, and `*` with its audio.
+    # Each hashtag's key after `#`, and the location's id after `@`. A reel also has `*`, and `*` with its audio.
     topics: list[str] = []
+    spellings: dict[str, str] = {}  # of the hashtags that are not spelt as their keys
+    spans: list[TextSpan] = []
     mention_ids: list[str] = []
     user_tags: list[UserTag] = []
     location_id: str | None = None
@@ -97,6 +101,7 @@ class PostSummary(msgspec.Struct, gc=False):
     created_at: datetime
     post_type: PostType = "text"
     topics: list[str] = []
+    spellings: dict[str, str] = {}
     discoverable: bool = False
     likes_hidden: bool = False
     filed_at: datetime | None = None

@@ -35,4 +35,8 @@ _BASELINE = {
     "topic_counts": [],
 }
 
-MIGRATIONS = [Migration(7, _BASELINE), Migration(8, {"comments": [_OF_COMMENTER]}, upgrade)]
+MIGRATIONS = [
+    Migration(7, _BASELINE),
+    Migration(8, {"comments": [_OF_COMMENTER]}, upgrade),
+    Migration(9, {"locations": [IndexModel("alias", sparse=True)]}),
+]

@@ -4,12 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from domain.core import search_terms
+from domain.core.text.folding import fold
+from domain.core.text.search import terms_of
 from storage.chat.search import MessageTerms, SearchStore
 from storage.commands import find_all
 from storage.migrations import migrate
 from storage.mongo import Mongo
-from tests.support.clients import code_of
 from tests.support.load import projected
 from tests.support.profiling import profiled
 
@@ -39,12 +39,12 @@ async def test_words_and_prefixes_are_found_in_any_script(ann, bob, server):
             assert text in await found(bob, query), query
         for query in misses:
             assert await found(bob, query) == [], query
-    assert await code_of(bob.call("message.search", query=".*")) == "invalid"
+    assert await found(bob, ".*") == []
 
 
 @pytest.mark.parametrize("text", ["Plain ASCII, it's 2 words_joined", "x" * 50])
 def test_the_ascii_shortcut_gives_the_same_terms(text):
-    assert sorted([*search_terms.terms_of(text), "e"]) == sorted(search_terms.terms_of(f"{text} é"))
+    assert sorted([*terms_of(text), "e"]) == sorted(terms_of(f"{text} é"))
 
 
 async def test_search_covers_one_chat_or_all_that_one_may_see(ann, bob, eve, server):
@@ -91,7 +91,7 @@ async def test_a_flood_of_the_longest_texts_delays_only_its_own_chats_index(worl
     "marks", ["\u0f73" * 16_000, "\u0951" * 8000 + "\u0952" * 8000, "\uff9e\u093c" * 8000], ids=len
 )
 def test_a_pile_of_marks_is_cut_before_it_is_normalised(marks):
-    assert len(search_terms.fold(f"a{marks} word")) < 40 and "word" in search_terms.terms_of(f"a{marks} word")
+    assert len(fold(f"a{marks} word")) < 40 and "word" in terms_of(f"a{marks} word")
 
 
 @pytest.mark.parametrize("seconds_apart", [1, 0])

@@ -43,10 +43,13 @@ class Snapshot:
         for name, rows in json_util.loads(json.dumps(self.read("rows"))).items():
             if rows:
                 db[name].insert_many(rows)
+        self.load_indexes(db)
+        shutil.copytree(self.folder / "blobs", data_dir / "blobs")
+
+    def load_indexes(self, db):
         for name, indexes in self.read("indexes").items():
             if indexes:
                 db[name].create_indexes([IndexModel(list(index.pop("key").items()), **index) for index in indexes])
-        shutil.copytree(self.folder / "blobs", data_dir / "blobs")
 
 
 def committed():

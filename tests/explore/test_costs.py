@@ -46,7 +46,8 @@ def test_totals_that_follow_changes_equal_those_of_the_final_state():
     for step in range(60):
         now = START + step * DAY / 4
         for number in choose.sample(range(300), 20 if step % 3 == 0 else 0):
-            labels, flags = choose.sample("abcdefgh", choose.randrange(3)), (choose.random() < p for p in (0.8, 0.1))
+            labels = {label: label for label in choose.sample("abcdefgh", choose.randrange(3))}
+            flags = (choose.random() < p for p in (0.8, 0.1))
             post = CorpusPost(f"post {number}", f"user {number % 40}", START + number * 3000, labels, "text", *flags)
             corpus.put_posts([posts.setdefault(post.id, post), post])
             posts[post.id] = post

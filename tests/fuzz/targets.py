@@ -17,15 +17,17 @@ from aioice import Candidate
 from multidict import CIMultiDict
 from yarl import URL
 
-from domain.admin.imports.rows import read_rows
 from domain.chat.messages import SendMessage
-from domain.core import decoding, search_terms, text
+from domain.core import decoding
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError, problem_of
 from domain.core.operations import Request
 from domain.core.paging import Cursors
 from domain.core.settings import Settings
 from domain.core.signing import Signer
+from domain.core.text import entities, lengths
+from domain.core.text.hashtags import hashtag
+from domain.core.text.search import SearchQuery, terms_of
 from domain.identity import identifiers
 from domain.media import file_types
 from domain.media.codecs.completeness import require_complete
@@ -33,7 +35,6 @@ from domain.media.codecs.refusals import RefusalError
 from domain.media.files import Files
 from domain.notifications import quiet_hours
 from domain.notifications.subscriptions import PushServices
-from domain.posts import tags
 from domain.posts.uploads import UploadMedia
 from gateway.frames import frame, unframe
 from server.http import downloads, forms, tus
@@ -41,6 +42,7 @@ from server.http.origins import Origins
 from signaling.echo.guard import Guard
 from storage.notifications.preferences import QuietHours
 from tests.fuzz.packets import play_packets
+from tests.imports import helpers as imports
 
 TARGETS = {}
 HEADER_BYTES = 8190
@@ -234,7 +236,7 @@ _MESSAGE_ROW = '{"type":"message","chat":"c","sender":1,"text":"hi","created_at"
 )
 def import_rows(data):
     try:
-        read = read_rows(data, None, NOW)
+        read = imports.read(data)
     except ApiError as refused:
         assert "cut short or damaged" in refused.problem.message
         return
@@ -243,8 +245,8 @@ def import_rows(data):
 
 @target("2024-01-31T12:00:00+01:00", "Wed Jan 31 2024 12:00:00 GMT+0100 (CET)", "31.01.24 1:05 pm EST", "1700000000.5")
 def import_times(data):
-    rows, faults = read_rows((_MESSAGE_ROW % json.dumps(typed(data))).encode(), None, NOW)
-    assert faults or 0 <= rows[0].created_at.timestamp() < NOW.timestamp() + 300
+    rows, faults = imports.read((_MESSAGE_ROW % json.dumps(typed(data))).encode())
+    assert faults or 0 <= rows[0].created_at.timestamp() < imports.NOW.timestamp() + 300
 
 
 @target("@Ann.B", "Ann <mailto:a@b.example>", "tel:+44 (0)20 7946-0958", "0014155550123", "ǅİßﬁ\u200b", longest=1000)
@@ -262,14 +264,14 @@ def logins(data):
 @target("#Tag#two @ann. https://a.example/#no 語言 e\u0301 👨‍👩‍👧 🇩🇪🇫🇷 \u202e＃ｘ ǅİß")
 def texts(data):
     given = typed(data)
-    assert all(tags.hashtag(tag) == tag for tag in tags.hashtags_in(given)), "a post's tag must find it"
-    tags.names_in(given)
-    assert len(text.cut(given, 20).encode()) <= 20
-    indexed = search_terms.terms_of(given)
-    for prefix in search_terms.prefixes_of(search_terms.words_of(given)):
+    tags = entities.hashtags_at(entities.parse(given, 30).spans)
+    assert all(hashtag(spelling).key == key for key, spelling in tags.items()), "a post's tag must find it"
+    assert len(lengths.cut(given, 20).encode()) <= 20
+    indexed = terms_of(given)
+    for prefix in (prefix for prefixes in SearchQuery(given).prefixes for prefix in prefixes):
         assert any(term.startswith(prefix) for term in indexed), "a text must find itself"
     with may_refuse():
-        assert "\n" not in (text.label(given, 10, "field") or "")
+        assert "\n" not in (lengths.label(given, 10, "field") or "")
 
 
 @target("22:30|europe/berlin", "7.05 p.m.|America/New York", "24h00|UTC")

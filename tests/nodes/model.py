@@ -75,7 +75,8 @@ class Actor:
             assert (await self.via.send(first["chat_id"], client_id=first["client_id"]))["seq"] == first["seq"]
 
     async def edit(self):
-        await self.via.on(self.message(own=True), "message.edit", text=unique())
+        fields = self.random.choice([{}, {"mention_ids": [self.someone(), self.someone()]}])
+        await self.via.on(self.message(own=True), "message.edit", text=unique(), **fields)
 
     async def delete(self):
         await self.via.on(self.message(own=self.random.random() < 0.7), "message.delete")

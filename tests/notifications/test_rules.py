@@ -9,7 +9,7 @@ import regex
 
 from domain.core.errors import ApiError
 from domain.core.notices import Notice
-from domain.core.text import cut
+from domain.core.text.lengths import cut
 from domain.notifications import push_policy
 from domain.notifications.alarms import Alarms
 from domain.notifications.notices import with_notice

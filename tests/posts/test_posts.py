@@ -3,7 +3,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from domain.posts.tags import hashtags_in, names_in
 from harness.waiting import until
 from tests.support.clients import code_of, refusal, unique
 from tests.support.devices import android
@@ -11,28 +10,6 @@ from tests.support.devices import android
 
 async def texts(user):
     return [each["text"] for each in await user.notifications()]
-
-
-@pytest.mark.parametrize(
-    ("text", "tags"),
-    [
-        ("#Sun, (#sun) #SEA!", ["sun", "sea"]),
-        ("#one#two#three", ["one", "two", "three"]),
-        ("#café #cafe\u0301 #Москва 今日は＃東京", ["café", "москва", "東京"]),
-        ("#1 C# a#b https://a.example/#top &#39; #️⃣", []),
-        (" ".join(f"#t{number}" for number in range(40)), [f"t{number}" for number in range(30)]),
-    ],
-)
-def test_hashtags_are_read_as_people_write_them(text, tags):
-    assert hashtags_in(text) == tags
-
-
-def test_names_are_read_as_people_write_them():
-    assert names_in("@Ann, (@b.o_b) me@mail.example https://a.example/@x thanks @Cy.") == [
-        ["ann"],
-        ["b.o_b"],
-        ["cy.", "cy"],
-    ]
 
 
 async def test_a_post_names_people_tags_and_a_place_and_follows_a_rename(ann, bob, eve, pushes):

@@ -71,3 +71,19 @@ async def test_a_write_that_has_waited_too_long_is_refused_and_not_stored(tally,
     monkeypatch.setattr("domain.core.transactions._MAX_SHARING", 1)
     first, late = await asyncio.gather(tally.add("a", end_patience), tally.add("b"), return_exceptions=True)
     assert (first, late.problem.code, await tally.stored()) == (0, "unavailable", ["a"])
+
+
+async def test_a_dead_processs_transaction_does_not_hold_its_rows(variables):
+    dead, living = [await Mongo.connect(variables["HUBBUB_MONGO_URL"]) for _ in range(2)]
+    try:
+        await living.db.rows.insert_one({"_id": 1})
+        async with dead.client.start_session() as session:
+            await session.start_transaction()
+            await dead.db.rows.update_one({"_id": 1}, {"$set": {"by": "dead"}}, session=session)
+            await living.transact(
+                lambda own: living.db.rows.update_one({"_id": 1}, {"$set": {"by": "living"}}, session=own)
+            )
+        assert await living.db.rows.find_one() == {"_id": 1, "by": "living"}
+    finally:
+        await dead.close()
+        await living.close()

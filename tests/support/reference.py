@@ -46,10 +46,12 @@ class ChatCopy:
         messages = sorted(self.messages.values(), key=lambda message: message["seq"])
         existing = [message for message in messages if message["message_type"] == "text" and not message["deleted_at"]]
         unread = [m for m in existing if m["seq"] > self.chat["read_seq"] and m["sender"]["user_id"] != self.user_id]
+        mentioning = [message for message in existing if self.user_id in message.get("mention_ids", ())]
+        mentions = [message.get("mention_seqs", {}).get(self.user_id, message["seq"]) for message in mentioning]
         derived = {
             "head_seq": self.position,
             "unread_count": len(unread),
-            "unread_mentions": sum(self.user_id in message.get("mention_ids", ()) for message in unread),
+            "unread_mentions": sum(seq > self.chat["read_seq"] for seq in mentions),
             "last_message": existing[-1] if existing else None,
         }
         return summarise(self.chat | derived, messages)

@@ -7,17 +7,11 @@ import pytest
 from harness.waiting import until
 from tests.calls.helpers import act, ring
 from tests.conftest import deployment
-from tests.support.backend import AppBackend
 from tests.support.clients import code_of
 from tests.support.devices import android
 from tests.upkeep.helpers import succeeds
 
 PASSWORD = "correct horse"
-
-
-@pytest.fixture
-async def backend(aiohttp_server):
-    return await AppBackend().start(aiohttp_server)
 
 
 @pytest.fixture

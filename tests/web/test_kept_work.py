@@ -101,7 +101,7 @@ async def test_what_is_sent_as_the_page_closes_leaves_no_draft(browser, ann, bob
     assert await until(lambda: bob.texts(chat)) == ["Goodbye"]
 
 
-async def test_a_name_added_by_an_edit_is_no_mention_until_it_is_notified(browser, ann, bob):
+async def test_a_name_added_by_an_edit_is_a_mention(browser, ann, bob):
     group, name = await ann.group(bob), f"@{bob.user['username']}"
     await ann.send(group, "Who brings tea?")
     page = await browser.open(ann, f"/chats/{group}")
@@ -110,10 +110,8 @@ async def test_a_name_added_by_an_edit_is_no_mention_until_it_is_notified(browse
     await expect(field(page, "Message")).to_have_value("Who brings tea?")
     await say(page, f"{name} brings tea")
     await expect(messages(page).first).to_contain_text("edited")
-    await expect(messages(page).first.get_by_role("link")).to_have_count(0)
-    await button(page, "Notify").click()
     await until(lambda: bob.notifications(notification_type="mention"))
-    await expect(messages(page).last.get_by_role("link", name=name)).to_be_visible()
+    await expect(messages(page).first.get_by_role("link", name=name)).to_be_visible()
 
 
 async def test_a_reload_in_a_call_offers_the_way_back_on_any_screen(browser, ann, bob):

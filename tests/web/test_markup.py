@@ -74,3 +74,17 @@ async def test_script_tags_in_every_text_field_show_as_text(browser, ann, bob):
     await shows_as_text(page.get_by_role("log"), "story reply")
     await other.goto(f"/chats/{private}")
     await shows_as_text(other, "Status")
+
+
+async def test_links_are_exactly_what_the_server_read(browser, ann, bob):
+    name = f"@{bob.user['username']}"
+    post_id = await ann.post(
+        caption := f"🎉 我爱#北京 #2024 谢谢{name}的照片 @nobody #すご〜い www.example.com/a_(b)#top."
+    )
+    page = await browser.open(ann, f"/posts/{post_id}")
+    await expect(page.locator(".rich")).to_have_text(caption)
+    await expect(page.locator(".rich a")).to_have_text(["#北京", name, "#すご〜い", "www.example.com/a_(b)#top"])
+    await expect(page.get_by_role("link", name=name)).to_have_attribute("href", f"/people/{bob.id}")
+    await page.get_by_role("link", name="#すご〜い").click()
+    await expect(page.get_by_role("heading", name="#すご〜い")).to_be_visible()
+    await expect(page.locator(".rich").first).to_have_text(caption)

@@ -690,7 +690,7 @@ class Operations(Http):
         )
 
     async def message_edit(self, **fields: Unpack[types.MessageEditInput]) -> types.Message:
-        """Replace the text of one's own message. The earlier text is not kept. An attachment's may be emptied."""
+        """Replace the text or the mentions of one's own message. The earlier text is not kept."""
         return cast(types.Message, await self._call(Route("PATCH", "/chats/{chat_id}/messages/{message_id}"), fields))
 
     async def message_forward(self, **fields: Unpack[types.MessageForwardInput]) -> types.Message:
@@ -766,7 +766,7 @@ class Operations(Http):
         return self._items(self.message_reader_list, "users", fields)
 
     async def message_search(self, **fields: Unpack[types.MessageSearchInput]) -> types.MessagePage:
-        """Find messages in one chat or all, newest first. Each word of `query` must start a word of the text."""
+        """Find messages in one chat or all, newest first. Each word must start one of the text or a file's name."""
         return cast(types.MessagePage, await self._call(Route("GET", "/messages/search", repeatable=True), fields))
 
     def iter_message_search(self, **fields: Unpack[types.MessageSearchInput]) -> AsyncIterator[types.Message]:

@@ -171,6 +171,7 @@ class Comment(TypedDict):
     parent_comment_id: str | None
     user: "UserCard | None"
     text: str | None
+    entities: "list[Entity]"
     mentions: "list[UserCard]"
     like_count: int
     reactions: dict[str, int]
@@ -244,6 +245,15 @@ class EngagementEvent(TypedDict):
     duration_ms: NotRequired[float | None]
 
 
+class Entity(TypedDict):
+    type: Literal["hashtag", "link", "mention"]
+    offset: int
+    length: int
+    user_id: NotRequired[str | None]
+    tag: NotRequired[str | None]
+    url: NotRequired[str | None]
+
+
 class ExploreItem(TypedDict):
     type: Literal["post", "reel"]
     post: NotRequired["Post"]
@@ -275,6 +285,8 @@ class FailedJobs(TypedDict):
 class Fault(TypedDict):
     line: int
     message: str
+    field: str | None
+    kept: bool
 
 
 class FeedPage(TypedDict):
@@ -288,6 +300,7 @@ class FeedPost(TypedDict):
     user: "UserCard"
     post_type: Literal["carousel", "photo", "reel", "text", "video"]
     caption: str | None
+    entities: "list[Entity]"
     media: "list[Attachment]"
     visibility: Literal["close_friends", "followers", "friends", "public"]
     group_id: str | None
@@ -396,6 +409,8 @@ class ImportReport(TypedDict):
     users: "Tally"
     chats: "Tally"
     messages: "Tally"
+    deleted_messages: int
+    older_messages: int
     error_count: int
     errors: "list[Fault]"
 
@@ -464,6 +479,7 @@ class ListedUser(TypedDict):
     is_verified: bool
     deleted: NotRequired[bool]
     bio: str | None
+    bio_entities: "list[Entity]"
     city: str | None
     age: int | None
     visibility: Literal["friends-only", "private", "public"]
@@ -569,7 +585,9 @@ class Message(TypedDict):
     created_at: str
     edited_at: str | None
     deleted_at: str | None
+    entities: NotRequired["list[Entity] | None"]
     mention_ids: NotRequired[list[str] | None]
+    mention_seqs: NotRequired[dict[str, int] | None]
     custom: NotRequired[dict[str, Any] | None]
     forwarded_from: NotRequired["UserCard | None"]
     story_id: NotRequired[str | None]
@@ -710,6 +728,7 @@ class Post(TypedDict):
     user: "UserCard"
     post_type: Literal["carousel", "photo", "reel", "text", "video"]
     caption: str | None
+    entities: "list[Entity]"
     media: "list[Attachment]"
     visibility: Literal["close_friends", "followers", "friends", "public"]
     group_id: str | None
@@ -1051,6 +1070,7 @@ class UndoneComment(TypedDict):
     parent_comment_id: str | None
     user: "UserCard | None"
     text: str | None
+    entities: "list[Entity]"
     mentions: "list[UserCard]"
     like_count: int
     reactions: dict[str, int]
@@ -1068,6 +1088,7 @@ class UndonePost(TypedDict):
     user: "UserCard"
     post_type: Literal["carousel", "photo", "reel", "text", "video"]
     caption: str | None
+    entities: "list[Entity]"
     media: "list[Attachment]"
     visibility: Literal["close_friends", "followers", "friends", "public"]
     group_id: str | None
@@ -1139,6 +1160,7 @@ class User(TypedDict):
     is_verified: bool
     deleted: NotRequired[bool]
     bio: str | None
+    bio_entities: "list[Entity]"
     city: str | None
     age: int | None
     visibility: Literal["friends-only", "private", "public"]
@@ -1228,6 +1250,7 @@ class AdminChatListInput(TypedDict):
 class AdminImportInput(TypedDict):
     day_first: NotRequired[bool | None]
     dry_run: NotRequired[bool]
+    allow_older: NotRequired[bool]
 
 
 class AdminJobListFailedInput(TypedDict):
@@ -1843,7 +1866,9 @@ class MessageDeleteInput(TypedDict):
 class MessageEditInput(TypedDict):
     chat_id: str
     message_id: str
-    text: str
+    text: NotRequired[str | None]
+    mention_ids: NotRequired[list[str] | None]
+    mentions_from_text: NotRequired[bool]
 
 
 class MessageForwardInput(TypedDict):
@@ -1914,6 +1939,7 @@ class MessageSendInput(TypedDict):
     attachment_ids: NotRequired[list[str] | None]
     reply_to_id: NotRequired[str | None]
     mention_ids: NotRequired[list[str] | None]
+    mentions_from_text: NotRequired[bool]
     custom: NotRequired[dict[str, Any] | None]
     read_seq: NotRequired[int | None]
 

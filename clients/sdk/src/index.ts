@@ -22,4 +22,5 @@ export type { Presence } from "./presence.ts";
 export type { ConnectionState, NotificationList, State, Timeline } from "./state.ts";
 export { browserStorage } from "./storage/browser.ts";
 export { memoryStorage, type OutboxStorage, type StoredItem } from "./storage/storage.ts";
+export { type TextPart, textParts } from "./text.ts";
 export type { Unsubscribe } from "./util/emitter.ts";

@@ -184,9 +184,10 @@ scenario(
     const [chatId, folder] = [await ann.groupWith(bob), await newFolder()];
     const photo = new File([await readFile(process.env.PHOTO ?? "")], "photo.jpg", { type: "image/jpeg" });
     const { username } = await bob.call("user.get", { user_id: "me" });
+    const text = `well, @${username} and @nobody-has-this?`;
     const first = await start(ann, (network) => network.down(), { storage: fileStorage(folder) });
     first.hubbub.outbox.send(chatId, { text: "look", files: [photo] });
-    first.hubbub.outbox.send(chatId, { text: "well?", mention_names: [username, "nobody-has-this", "no spaces"] });
+    first.hubbub.outbox.send(chatId, { text, mentions_from_text: true });
     first.hubbub.outbox.send(chatId, { text: "cancelled", files: [photo] });
     first.hubbub.outbox.discard(first.hubbub.state.outbox[2]?.client_id ?? "");
     await first.hubbub.close();
@@ -198,7 +199,7 @@ scenario(
       messages.map(({ text, message_type, mention_ids }) => [text, message_type, mention_ids]),
       [
         ["look", "image", undefined],
-        ["well?", "text", [bob.id]],
+        [text, "text", [bob.id]],
       ],
     );
     await hubbub.close();

@@ -1,157 +1,157 @@
-"""Imports chats and their history."""
+"""Imports chats: finds or founds the one that each of the file's names means."""
 
 import asyncio
 import hashlib
-from collections import defaultdict
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from datetime import datetime
 
-from domain.admin.imports.report import ImportRun
-from domain.admin.imports.rows import ChatRow, MessageRow
+from domain.admin.imports.rows import ChatRow, text_of
+from domain.admin.imports.run import AT_ONCE, ImportRun
 from domain.chat import permissions
-from domain.chat.consent import Consent
-from domain.chat.log.appender import Append
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
-from domain.chat.members import MAX_TITLE, fill_founding
-from domain.chat.messages import checked_text
+from domain.chat.members import checked_title, fill_founding
 from domain.chat.resolved import Resolved, named_users
 from domain.core import clock
 from domain.core.batches import in_batches
-from domain.core.cards import Cards
 from domain.core.errors import ApiError
-from domain.core.text import label
 from domain.identity.cards import load_cards
-from domain.identity.run_as_user import RunAsUser
 from storage.chat.chats import ChatStore, direct_key
 from storage.chat.log import LogStore
 from storage.chat.members import MemberStore
-from storage.chat.records import Head, MembersEntry, MessageEntry
+from storage.chat.records import ChatType, Head, MembersEntry, SettingsEntry
 from storage.graph.relationships import RelationshipStore
 from storage.identity.accounts import AccountStore
-from storage.mongo import new_id
-
-AT_ONCE = 16
-_MESSAGES_PER_STEP = 500
 
 
 def _group_id(external_id: str) -> str:
     return hashlib.sha256(f"imported chat {external_id}".encode()).hexdigest()[:24]
 
 
-def _no_chat(run: ImportRun, row: MessageRow) -> ApiError:
-    if row.chat in run.chat_lines:
-        return ApiError("invalid", f"Its chat, on line {run.chat_lines[row.chat]}, was not imported.")
-    return ApiError("invalid", f"There is no chat with the id {row.chat!r}. A private chat's row must be in this file.")
+def has_live_messages(head: Head) -> bool:
+    return head.ordinal > (head.imported.ordinal if head.imported else 0)
 
 
-def _message(row: MessageRow, cards: Cards, state: ChatState, entry: MessageEntry) -> Resolved:
-    head, member = state.head, state.members.get(entry.sender_id)
-    if head.ordinal > (head.imported.ordinal if head.imported else 0):
-        raise ApiError("conflict", "This chat has live messages, and history cannot go before them.")
-    if head.imported and row.created_at < head.imported.created_at:
-        raise ApiError("conflict", "This is older than the history that its chat has already.")
-    if member is None:
-        raise ApiError("invalid", f"{row.sender!r} is not a member of this chat.")
-    entry.text, entry.created_at, entry.imported, entry.ordinal = row.text, row.created_at, True, entry.ordinal + 1
-    entry.sender_ordinal, entry.previous_seq = member.sent_count + 1, head.last_message_seq
-    return Resolved(entry, entry, None, {entry.sender_id: cards[entry.sender_id]})
+@dataclass
+class PlannedChat:
+    names: list[str]  # in the file, where two may be one pair's
+    chat_type: ChatType = "group"
+    id: str = ""  # a new private chat has none until it is stored
+    head: Head | None = None  # as it was, if it had been founded
+    members: list[str] = field(default_factory=list)  # their names, if it has a row
+    title: str | None = None  # to give it
+    began_at: datetime | None = None
+    refusal: ApiError | None = None  # of each of its messages
 
 
 @dataclass
 class ChatImporter:
-    _run_as: RunAsUser
     _log: ChatLog
-    _consent: Consent
     _accounts: AccountStore
     _relationships: RelationshipStore
     _chats: ChatStore
     _members: MemberStore
     _log_store: LogStore
 
-    async def add_all(self, run: ImportRun, chats: list[ChatRow], messages: list[MessageRow]) -> None:
-        by_name, histories = defaultdict[str, list[MessageRow]](list), defaultdict[str, list[MessageRow]](list)
-        for row in messages:
-            by_name[row.chat].append(row)
-        for some in in_batches(chats, AT_ONCE):
-            await asyncio.gather(*(self._add_chat(run, row, by_name.get(row.id, [])) for row in some))
-        for name, own in by_name.items():
-            histories[await self._chat_named(run, name)] += own  # two of the file's chats may be one pair's
-        for several in in_batches(list(histories.items()), AT_ONCE):
-            await asyncio.gather(*(self._add_history(run, *each) for each in several))
-        pairs = [row.members for row in chats if row.chat_type == "private" and row.id in run.chat_ids]
-        for few in in_batches(pairs, AT_ONCE):  # now that the history shows who has answered
-            await asyncio.gather(*(self._consent.review_pair(*set(map(run.user_id, pair))) for pair in few))
+    async def plan(self, run: ImportRun) -> list[PlannedChat]:
+        first: dict[str, ChatRow] = {}
+        for row in run.file.chats:
+            if (earlier := first.setdefault(row.id, row)) is not row:
+                run.report.refuse(
+                    row.line, ApiError("invalid", f"The chat on line {earlier.line} has this id too.", "id")
+                )
+        planned: dict[object, PlannedChat] = {}
+        for names in in_batches(list(first | dict.fromkeys(run.file.chats_with_messages)), AT_ONCE):
+            reads = (self._of_row(run, first[name]) if name in first else self._named(name) for name in names)
+            for chat in await asyncio.gather(*reads):
+                key = tuple(chat.names) if chat.refusal else chat.id or frozenset(map(run.user_ids.get, chat.members))
+                if (same := planned.setdefault(key, chat)) is not chat:
+                    same.names += chat.names
+                if chat.members:
+                    is_new = same is chat and not chat.head
+                    run.report.counts.chats.created += is_new
+                    run.report.counts.chats.existing += not is_new
+        return list(planned.values())
 
-    async def _chat_named(self, run: ImportRun, name: str) -> str:
-        if name in run.chat_ids:
-            return run.chat_ids[name]
-        if name in run.chat_lines:  # its row was refused
-            return ""
-        return _group_id(name) if await self._chats.heads([_group_id(name)]) else name
+    async def _founded(self, chat_id: str) -> Head | None:
+        state = (await self._log.states.fresh([chat_id])).get(chat_id)
+        return state.head if state and state.members else None
 
-    async def _add_chat(self, run: ImportRun, row: ChatRow, messages: list[MessageRow]) -> None:
-        first_line = run.chat_lines.setdefault(row.id, row.line)
-        with run.noting_faults(row):
-            if first_line != row.line:
-                raise ApiError("invalid", f"The chat on line {first_line} has this id too.")
-            members, title = list(dict.fromkeys(map(run.user_id, row.members))), label(row.title, MAX_TITLE, "title")
-            began_at = min((each.created_at or clock.now()) for each in (row, *messages))
-            head = Head(_group_id(row.id), row.chat_type, began_at)
-            if len(members) > permissions.MAX_MEMBERS or (row.chat_type == "private" and len(members) != 2):
-                message = f"A private chat has 2 members, and a group at most {permissions.MAX_MEMBERS}."
-                raise ApiError("invalid", message)
-            if row.chat_type == "private":
-                if await self._relationships.barred_among(members[0], members[1:]):
-                    raise ApiError("forbidden", "One of these two has blocked the other.")
-                head.id, head.peer_ids, head.direct_key = new_id(), sorted(members), direct_key(*members)
-            for founding in await self._log_store.at([(head.id, 1)]):
-                if not isinstance(founding, MembersEntry) or set(founding.added or ()) != set(members):
-                    raise ApiError("conflict", "A group with this id was imported before, with other members.")
-            cards = await load_cards(self._accounts, members)
+    async def _named(self, name: str) -> PlannedChat:
+        """By messages alone: a group that was imported before, or a chat's id in Hubbub."""
+        if head := await self._founded(_group_id(name)) or await self._founded(name):
+            return PlannedChat([name], head.chat_type, head.id, head)
+        problem = f"There is no chat with the id {name!r}. A private chat's row must be in this file."
+        return PlannedChat([name], refusal=ApiError("invalid", problem, "chat"))
 
-            def build(state: ChatState, entry: MembersEntry) -> Resolved | None:
-                if not fill_founding(state, entry, members, title):
-                    return None
-                entry.imported, entry.created_at = True, head.last_activity_at
-                return Resolved(entry, None, None, {user_id: cards[user_id] for user_id in named_users(entry)})
+    async def _of_row(self, run: ImportRun, row: ChatRow) -> PlannedChat:
+        """A missing member refuses it whole, which can be mended. One who is added later would see no history."""
+        with run.report.refusing(row.line):
+            chat = await (self._private(run, row) if row.chat_type == "private" else self._group(run, row))
+            chat.began_at = run.file.first_message_at(row.id) or clock.now()
+            with run.report.refusing(row.line, kept=True):
+                chat.began_at = min(
+                    chat.began_at, run.file.times.read(row.created_at) if row.created_at else chat.began_at
+                )
+            return chat
+        return PlannedChat(
+            [row.id], refusal=ApiError("invalid", f"Its chat, on line {row.line}, was not imported.", "chat")
+        )
 
-            chat_id = await self._chats.create_or_find(head)
-            await self._members.prepare_rows(chat_id, members)
-            founded, _ = await self._log.change(chat_id, members[0], MembersEntry, build, project=True)
-            run.chat_ids[row.id] = chat_id
-            run.report.chats.created += founded is not None
-            run.report.chats.existing += founded is None
+    async def _private(self, run: ImportRun, row: ChatRow) -> PlannedChat:
+        names = {run.user_id(name, "members"): name for name in row.members}
+        if len(names) != 2:
+            raise ApiError("invalid", "A private chat has 2 members.", "members")
+        one, other = names
+        if await self._relationships.barred_among(one, [other]):
+            raise ApiError("forbidden", "One of these two has blocked the other.", "members")
+        stored = await self._chats.private_between(one, other)
+        head = stored and await self._founded(stored.id)
+        return PlannedChat([row.id], "private", stored.id if stored else "", head, list(names.values()))
 
-    async def _add_history(self, run: ImportRun, chat_id: str, rows: list[MessageRow]) -> None:
-        log, sent = self._log, list[tuple[MessageRow, str]]()
-        state = (await log.states.fresh([chat_id])).get(chat_id)
-        for row in sorted(rows, key=lambda row: (row.created_at, row.line)):
-            with run.noting_faults(row):
-                if state is None:
-                    raise _no_chat(run, row)
-                checked_text(row.text, optional=False)
-                sent.append((row, run.user_id(row.sender)))
-        if state is None:
-            return
-        cards = await load_cards(self._accounts, {sender_id for _, sender_id in sent})
-        for some in in_batches(sent, _MESSAGES_PER_STEP):
-            keyed = {(chat_id, sender_id, f"import {row.id}"): row for row, sender_id in reversed(some)}
-            for entry in await self._log_store.by_retry_key(keyed):
-                del keyed[entry.chat_id, entry.sender_id, entry.client_id]
-            run.report.messages.existing += len(some) - len(keyed)
-            new = sorted(keyed.items(), key=lambda item: (item[1].created_at, item[1].line))
-            appends = [
-                log.appender.submit(Append(key, MessageEntry, partial(_message, row, cards), lambda *_: None))
-                for key, row in new
-            ]
-            for (_, row), outcome in zip(new, await asyncio.gather(*appends, return_exceptions=True), strict=True):
-                with run.noting_faults(row):
-                    if outcome:
-                        raise outcome
-                    run.report.messages.created += 1
-            await log.projector.project_backlog()
-        state = (await log.states.fresh([chat_id]))[chat_id]
-        if last := state.head.imported:
-            for user_id in state.members:
-                await self._run_as.remove(user_id, "chat.read", chat_id=chat_id, seq=last.seq)
+    async def _group(self, run: ImportRun, row: ChatRow) -> PlannedChat:
+        living = [name for name in row.members if name not in run.deleted_ids] or row.members
+        names = {run.user_id(name, "members"): name for name in living}
+        if len(names) > permissions.MAX_MEMBERS:
+            raise ApiError("invalid", f"A group has at most {permissions.MAX_MEMBERS} members.", "members")
+        chat = PlannedChat([row.id], "group", _group_id(row.id), None, list(names.values()))
+        takes_title = True
+        for founding in await self._log_store.at([(chat.id, 1)]):
+            deleted = {user_id for name in row.members for user_id in run.deleted_ids.get(name, ())}
+            if not isinstance(founding, MembersEntry) or set(founding.added or ()) - deleted != names.keys():
+                raise ApiError("conflict", "A group with this id was imported before, with other members.", "members")
+            if not (head := await self._founded(chat.id)):
+                raise ApiError("conflict", "Everyone has left this group, and it is not brought back.", "id")
+            chat.head, takes_title = (
+                head,
+                not (head.title or (founding.head or {}).get("title") or has_live_messages(head)),
+            )
+        with run.report.refusing(row.line, kept=True):
+            title = checked_title(text_of(row, "title")) if row.title is not None else None
+            chat.title = title if takes_title else None
+        return chat
+
+    async def store(self, run: ImportRun, chats: list[PlannedChat]) -> None:
+        for some in in_batches([chat for chat in chats if chat.members], AT_ONCE):
+            await asyncio.gather(*(self._store(chat, [run.user_ids[name] for name in chat.members]) for chat in some))
+
+    async def _store(self, chat: PlannedChat, members: list[str]) -> None:
+        head = Head(chat.id, chat.chat_type, chat.began_at or clock.now())
+        cards = await load_cards(self._accounts, members)
+
+        def found(state: ChatState, entry: MembersEntry) -> Resolved | None:
+            if not fill_founding(state, entry, members, chat.title):
+                return None
+            entry.imported, entry.created_at = True, head.last_activity_at
+            return Resolved(entry, None, None, {user_id: cards[user_id] for user_id in named_users(entry)})
+
+        def mend_title(state: ChatState, entry: SettingsEntry) -> None:
+            entry.imported, entry.head = True, None if state.head.title else {"title": chat.title}
+
+        if chat.chat_type == "private":
+            head.peer_ids, head.direct_key = sorted(members), direct_key(*members)
+        chat.id = await self._chats.create_or_find(head)
+        await self._members.prepare_rows(chat.id, members)
+        await self._log.change(chat.id, members[0], MembersEntry, found, project=True)
+        if chat.head and chat.title:
+            await self._log.change_settings(chat.id, cards[members[0]], mend_title, project=True)

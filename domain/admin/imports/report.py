@@ -1,16 +1,21 @@
-"""What one import has done so far, and the report that it answers with."""
+"""What an import answers with."""
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import msgspec
 from msgspec.structs import replace
 
-from domain.admin.imports.rows import Fault, Row
 from domain.core.errors import ApiError
 
 _MAX_FAULTS_LISTED = 1000
+
+
+class Fault(msgspec.Struct):
+    line: int
+    message: str
+    field: str | None
+    kept: bool  # the row was imported without this field, which a later import can supply
 
 
 class Tally(msgspec.Struct):
@@ -22,33 +27,34 @@ class ImportReport(msgspec.Struct):
     users: Tally = msgspec.field(default_factory=Tally)
     chats: Tally = msgspec.field(default_factory=Tally)
     messages: Tally = msgspec.field(default_factory=Tally)
+    deleted_messages: int = 0  # which are left out
+    older_messages: int = 0  # of those created, how many stand after newer ones that were imported before
     error_count: int = 0
     errors: list[Fault] = []  # the first 1,000
 
 
-@dataclass
-class ImportRun:
-    """Its tables are by the ids that the file uses."""
+class Reporter:
+    def __init__(self) -> None:
+        self.counts = ImportReport()
+        self._faults: list[Fault] = []
 
-    report: ImportReport
-    user_ids: dict[str, str] = field(default_factory=dict)
-    chat_ids: dict[str, str] = field(default_factory=dict)  # of the rows that were accepted
-    chat_lines: dict[str, int] = field(default_factory=dict)  # where each chat's first row is
-
-    def user_id(self, name: str) -> str:
-        if name not in self.user_ids:
-            raise ApiError("invalid", f"There is no user with the id {name!r}.")
-        return self.user_ids[name]
+    def refuse(self, line: int, error: ApiError, *, kept: bool = False) -> None:
+        if error.problem.code == "unavailable":
+            raise error
+        self.counts.error_count += 1
+        self._faults.append(Fault(line, error.problem.message, error.problem.field, kept))
+        if len(self._faults) > 2 * _MAX_FAULTS_LISTED:
+            self._faults = self._first_faults()
 
     @contextlib.contextmanager
-    def noting_faults(self, row: Row) -> Iterator[None]:
+    def refusing(self, line: int, *, kept: bool = False) -> Iterator[None]:
         try:
             yield
         except ApiError as error:
-            if error.problem.code == "unavailable":
-                raise
-            self.report.errors.append(Fault(row.line, error.problem.message))
+            self.refuse(line, error, kept=kept)
 
     def finish(self) -> ImportReport:
-        errors = sorted(self.report.errors, key=lambda fault: fault.line)
-        return replace(self.report, error_count=len(errors), errors=errors[:_MAX_FAULTS_LISTED])
+        return replace(self.counts, errors=self._first_faults())
+
+    def _first_faults(self) -> list[Fault]:
+        return sorted(self._faults, key=lambda fault: fault.line)[:_MAX_FAULTS_LISTED]

@@ -16,7 +16,7 @@ from domain.core.limits import Limit
 from domain.core.operations import Creation, Empty, Id, Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
 from domain.core.structs import copied_from
-from domain.core.text import paragraph
+from domain.core.text.lengths import paragraph
 from domain.core.transactions import Write, Writer
 from domain.identity.cards import load_cards
 from domain.media.wire import Attachment, attachment_of

@@ -32,6 +32,17 @@ class LogReader:
         rows += await self._log_store.messages_at(wanted.difference((row.chat_id, row.seq) for row in rows))
         return {(row.chat_id, row.seq): states[row.chat_id].current(row) for row in rows}
 
+    async def messages_or_targets(
+        self, places: Iterable[Place], states: Mapping[str, ChatState]
+    ) -> dict[Place, MessageEntry]:
+        """For a place that holds a change, the message that it changes."""
+        found = await self.messages(wanted := set(places), states)
+        if others := wanted - found.keys():
+            changes = [entry for entry in await self._log_store.at(others) if isinstance(entry, MessageChange)]
+            targets = await self.messages(((change.chat_id, change.target_seq) for change in changes), states)
+            found |= {(change.chat_id, change.seq): targets[change.chat_id, change.target_seq] for change in changes}
+        return found
+
     async def resolve(
         self, entries: Sequence[Entry], states: Mapping[str, ChatState], other_users: Iterable[str] = ()
     ) -> tuple[list[Resolved], Cards]:

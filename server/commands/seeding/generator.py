@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from domain.core.text.entities import parse
+from domain.core.text.folding import skeleton
 from domain.graph.relationships import MAX_FOLLOWING
 from domain.identity.users import name_terms
 from domain.posts.policy import is_discoverable
-from domain.posts.post_writer import topics_of
+from domain.posts.post_writer import file_under_topics
 from storage.graph.relationships import Relationship
 from storage.identity.accounts import Account, Profile
 from storage.posts.comments import CommentRow
@@ -138,7 +140,9 @@ class World:
             followers, following = self.followers[number], self.following[number]
             profile.followers_count, profile.following_count = len(followers), len(following)
             profile.friends_count, profile.has_posted = len(followers & following), profile.posts_count > 0
-            yield Account(profile.id, profile.username, self._now - 3 * _HISTORY, password_hash=password_hash), profile
+            account = Account(profile.id, profile.username, self._now - 3 * _HISTORY, password_hash=password_hash)
+            account.username_key = skeleton(account.username)
+            yield account, profile
 
     def _follow(self, follower: int, followed: int) -> bool:
         following = self.following[follower]
@@ -171,9 +175,10 @@ class World:
             key=time_key(self._now - age, id),
             audience=choose.choices(_AUDIENCES, [85, 10, 5])[0],
             caption=caption,
-            topics=topics_of(caption, None),
+            spans=list(parse(caption).spans),
             pulled=len(followers) > pull_followers,
         )
+        file_under_topics(post)
         post.discoverable = is_discoverable(post, profile.visibility)
         profile.posts_count += 1
         for_friends = post.audience == "friends" or profile.visibility == "friends-only"

@@ -164,7 +164,7 @@ export class Replica {
   }
 
   #advance(entry: ChatEntry): void {
-    this.stale ||= needsServer(this.#chat, entry);
+    this.stale ||= needsServer(this.#chat, entry, this.#userId);
     this.#chat = advanced(this.#chat, entry, this.#userId);
   }
 

@@ -43,11 +43,16 @@ export function advanced(before: Chat, entry: ChatEntry, userId: string): Chat {
 }
 
 /** Whether an entry changes the Chat in a way that only the server can work out. */
-export function needsServer(before: Chat, entry: ChatEntry): boolean {
+export function needsServer(before: Chat, entry: ChatEntry, userId: string): boolean {
   if (entry.kind === "members" || entry.blocked !== undefined) return true; // the others' marks
   if (entry.requested_of !== undefined) return true; // and those that a request withholds
   const { message } = entry;
   if (entry.kind === "message" && message?.sender.user_id === before.requested_of) return true;
+  // An import's message may be older than the chat's last activity, which then stays.
+  if (entry.kind === "message" && message && Date.parse(message.created_at) < Date.parse(before.last_activity_at))
+    return true;
+  const mayChangeMentions = entry.kind === "edit" || entry.kind === "delete";
+  if (mayChangeMentions && (before.unread_mentions > 0 || message?.mention_ids?.includes(userId))) return true;
   if (!message?.deleted_at) return false;
   return message.seq > before.read_seq || message.seq >= (before.last_message?.seq ?? 0);
 }

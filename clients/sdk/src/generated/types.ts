@@ -167,6 +167,7 @@ export interface Comment {
   parent_comment_id: string | null;
   user: UserCard | null;
   text: string | null;
+  entities: Entity[];
   mentions: UserCard[];
   like_count: number;
   reactions: Record<string, number>;
@@ -238,6 +239,15 @@ export interface EngagementEvent {
   duration_ms?: number | null;
 }
 
+export interface Entity {
+  type: "hashtag" | "link" | "mention";
+  offset: number;
+  length: number;
+  user_id?: string | null;
+  tag?: string | null;
+  url?: string | null;
+}
+
 export interface ExploreItem {
   type: "post" | "reel";
   post?: Post;
@@ -269,6 +279,8 @@ export interface FailedJobs {
 export interface Fault {
   line: number;
   message: string;
+  field: string | null;
+  kept: boolean;
 }
 
 export interface FeedPage {
@@ -282,6 +294,7 @@ export interface FeedPost {
   user: UserCard;
   post_type: "carousel" | "photo" | "reel" | "text" | "video";
   caption: string | null;
+  entities: Entity[];
   media: Attachment[];
   visibility: "close_friends" | "followers" | "friends" | "public";
   group_id: string | null;
@@ -390,6 +403,8 @@ export interface ImportReport {
   users: Tally;
   chats: Tally;
   messages: Tally;
+  deleted_messages: number;
+  older_messages: number;
   error_count: number;
   errors: Fault[];
 }
@@ -458,6 +473,7 @@ export interface ListedUser {
   is_verified: boolean;
   deleted?: boolean;
   bio: string | null;
+  bio_entities: Entity[];
   city: string | null;
   age: number | null;
   visibility: "friends-only" | "private" | "public";
@@ -563,7 +579,9 @@ export interface Message {
   created_at: string;
   edited_at: string | null;
   deleted_at: string | null;
+  entities?: Entity[] | null;
   mention_ids?: string[] | null;
+  mention_seqs?: Record<string, number> | null;
   custom?: Record<string, unknown> | null;
   forwarded_from?: UserCard | null;
   story_id?: string | null;
@@ -689,6 +707,7 @@ export interface Post {
   user: UserCard;
   post_type: "carousel" | "photo" | "reel" | "text" | "video";
   caption: string | null;
+  entities: Entity[];
   media: Attachment[];
   visibility: "close_friends" | "followers" | "friends" | "public";
   group_id: string | null;
@@ -1004,6 +1023,7 @@ export interface UndoneComment {
   parent_comment_id: string | null;
   user: UserCard | null;
   text: string | null;
+  entities: Entity[];
   mentions: UserCard[];
   like_count: number;
   reactions: Record<string, number>;
@@ -1021,6 +1041,7 @@ export interface UndonePost {
   user: UserCard;
   post_type: "carousel" | "photo" | "reel" | "text" | "video";
   caption: string | null;
+  entities: Entity[];
   media: Attachment[];
   visibility: "close_friends" | "followers" | "friends" | "public";
   group_id: string | null;
@@ -1092,6 +1113,7 @@ export interface User {
   is_verified: boolean;
   deleted?: boolean;
   bio: string | null;
+  bio_entities: Entity[];
   city: string | null;
   age: number | null;
   visibility: "friends-only" | "private" | "public";
@@ -1196,6 +1218,7 @@ export interface Operations {
     input: {
       day_first?: boolean | null | undefined;
       dry_run?: boolean | undefined;
+      allow_older?: boolean | undefined;
     };
     result: ImportReport;
   };
@@ -2161,12 +2184,14 @@ export interface Operations {
     };
     result: Message;
   };
-  /** Replace the text of one's own message. The earlier text is not kept. An attachment's may be emptied. */
+  /** Replace the text or the mentions of one's own message. The earlier text is not kept. */
   "message.edit": {
     input: {
       chat_id: string;
       message_id: string;
-      text: string;
+      text?: string | null | undefined;
+      mention_ids?: string[] | null | undefined;
+      mentions_from_text?: boolean | undefined;
     };
     result: Message;
   };
@@ -2251,7 +2276,7 @@ export interface Operations {
     result: ReaderPage;
     item: UserCard;
   };
-  /** Find messages in one chat or all, newest first. Each word of `query` must start a word of the text. */
+  /** Find messages in one chat or all, newest first. Each word must start one of the text or a file's name. */
   "message.search": {
     input: {
       cursor?: string | null | undefined;
@@ -2272,6 +2297,7 @@ export interface Operations {
       attachment_ids?: string[] | null | undefined;
       reply_to_id?: string | null | undefined;
       mention_ids?: string[] | null | undefined;
+      mentions_from_text?: boolean | undefined;
       custom?: Record<string, unknown> | null | undefined;
       read_seq?: number | null | undefined;
     };
@@ -2926,7 +2952,7 @@ export interface ServerEvents {
   "chat.entry": ChatEntry;
   /** Watermarks that moved. Above 100 members, only one's own. */
   "chat.marks": ChatMarks;
-  /** A chat after a read, a setting of one's own or a deletion changed it. */
+  /** A chat after a read, a setting of one's own, a deletion or an edit of mentions changed it. */
   "chat.state": Chat;
   /** Someone else started or stopped typing. Forget it after 6 s without another. */
   "chat.typing": Typing;

@@ -8,8 +8,6 @@ export type MessageContent = Omit<Input<"message.send">, "chat_id" | "client_id"
   attachments?: Attachment[] | undefined;
   /** Files to upload first. They wait in the storage with their message. */
   files?: readonly Blob[] | undefined;
-  /** Usernames to mention. They are looked up when the message goes, so they need no connection before. */
-  mention_names?: string[] | undefined;
 };
 
 /** A message that the server has not stored yet. Plain JSON. */

@@ -1,4 +1,4 @@
-import { NO_RETRIES, unlessRefused } from "../chore.ts";
+import { NO_RETRIES } from "../chore.ts";
 import type { Context } from "../context.ts";
 import { detailsOf, HubbubError, hasCode, isTransient } from "../errors.ts";
 import type { Message } from "../generated/types.ts";
@@ -12,7 +12,6 @@ import { asOutgoing, inQueueOrder, type Outgoing } from "./outgoing.ts";
 const ATTEMPTS_ON_SERVER_FAULT = 3;
 /** How long after another tab has removed a message its entry may still come. */
 const ENTRY_GRACE_MS = 5_000;
-const MOST_MENTIONS = 100;
 
 interface Sender {
   resolve(message: Message): void;
@@ -168,12 +167,9 @@ export class SendQueue {
     this.#busyChats.delete(chatId);
   }
 
-  async #transmit({ chat_id, client_id, files, content: { attachments, mention_names, ...content } }: Outgoing) {
+  async #transmit({ chat_id, client_id, files, content: { attachments, ...content } }: Outgoing) {
     const attachment_ids = [...(content.attachment_ids ?? attachments?.map(({ media_id }) => media_id) ?? [])];
     for (const file of files) attachment_ids.push((await this.#files.upload(file)).media_id);
-    if (mention_names?.length) {
-      content.mention_ids = [...(content.mention_ids ?? []), ...(await this.#idsOf(mention_names))];
-    }
     if (!this.#items.has(client_id)) return;
     const input = {
       ...content,
@@ -184,12 +180,6 @@ export class SendQueue {
     const message = await this.#context.api.call("message.send", input, NO_RETRIES);
     this.#onStored(message);
     this.#confirm({ ...message, client_id });
-  }
-
-  async #idsOf(usernames: readonly string[]): Promise<string[]> {
-    const lookUp = (username: string) => unlessRefused(this.#context.api.call("user.lookup", { username }, NO_RETRIES));
-    const users = await Promise.all([...new Set(usernames)].slice(0, MOST_MENTIONS).map(lookUp));
-    return users.flatMap((user) => user?.user_id ?? []);
   }
 
   #fail(item: Outgoing, cause: unknown): void {

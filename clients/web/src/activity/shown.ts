@@ -15,7 +15,7 @@ const tagOf = ({ notification_type, notification_id, entity_id }: Notice) =>
 
 /** To an earlier message, so that the system may still show the deleted one. */
 const hasFallenBack = ({ notification_type, meta, version }: Notice) =>
-  ["message", "mention"].includes(notification_type) && Number(meta.seq) < version;
+  ["message", "mention"].includes(notification_type) && Number(meta.mention_seq ?? meta.seq) < version;
 
 /** An open tab confirms its notifications, so no push comes for them: the tab must show them itself. */
 export async function showInSystem(notice: Notice, body: string) {

@@ -38,7 +38,7 @@ export function MessagesFound({ query, chatId }: { query: string; chatId?: strin
       paged={{ ...found, items: useLiving(found.items) }}
       empty={<Empty icon={SearchX} title="No messages found" />}
     >
-      {({ message_id, chat_id, seq, sender, text, created_at }) => (
+      {({ message_id, chat_id, seq, sender, text, attachments, created_at }) => (
         <a class="row chat-row" key={message_id} href={rooted(`/chats/${chat_id}?at=${seq}`)} data-row>
           <UserAvatar user={sender} size={42} />
           <span class="lines grow">
@@ -48,7 +48,7 @@ export function MessagesFound({ query, chatId }: { query: string; chatId?: strin
               <time>{listTime(created_at)}</time>
             </span>
             <span class="clip soft">
-              <Excerpt text={text ?? ""} query={query} />
+              <Excerpt text={[text, ...attachments.map(({ file_name }) => file_name)].filter(Boolean).join(" · ")} query={query} />
             </span>
           </span>
         </a>

@@ -15,11 +15,10 @@ import { Button } from "../ui/buttons.tsx";
 import { ALL_EMOJI, EmojiChoices } from "../ui/emoji.tsx";
 import { GrowingText } from "../ui/forms.tsx";
 import { openPopup } from "../ui/menu.tsx";
-import { namesIn } from "../ui/rich-text.tsx";
 import { attempt, toast } from "../ui/toasts.tsx";
 import { attach, draftIn, LocalFiles } from "./draft.tsx";
 import { type Edit, edit, edits, goToMessageBox, leaveEdit, mayEdit, setEdit, summons } from "./intent.ts";
-import { offerToNotify, useMentions } from "./mentions.tsx";
+import { useMentions } from "./mentions.tsx";
 
 /** The server's limit, which counts code points. */
 const MOST_CHARACTERS = 16_000;
@@ -98,12 +97,12 @@ export function Composer({ chat }: { chat: Chat }) {
     if ([...text.trim()].length > MOST_CHARACTERS)
       throw new Error(`A message holds at most ${MOST_CHARACTERS.toLocaleString()} characters.`);
     box.current?.focus();
-    if (!editing) return void drafts.send(chat_id, { mention_names: chat.peer ? undefined : namesIn(text) });
+    const mentions_from_text = !chat.peer;
+    if (!editing) return void drafts.send(chat_id, { mentions_from_text });
     const { message } = editing;
     if (text.trim() !== message.text)
-      await call("message.edit", { chat_id, message_id: message.message_id, text: text.trim() });
+      await call("message.edit", { chat_id, message_id: message.message_id, text: text.trim(), mentions_from_text });
     setEdit(chat_id, undefined);
-    if (!chat.peer) offerToNotify(message, text);
   }
   function sendVoiceNote(recording: File) {
     void outbox.send(chat_id, { files: [recording], reply_to_id });

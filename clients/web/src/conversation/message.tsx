@@ -20,7 +20,7 @@ import { useContextMenu } from "../ui/long-press.ts";
 import { RichText } from "../ui/rich-text.tsx";
 import { attempt } from "../ui/toasts.tsx";
 import { replyTo } from "./intent.ts";
-import { Mention } from "./mentions.tsx";
+import { linkedIn } from "./mentions.tsx";
 import { openMessageMenu, react } from "./message-menu.tsx";
 import { type TickState, Ticks } from "./ticks.tsx";
 
@@ -86,10 +86,7 @@ function Content({ message, inGroup }: { message: Message; inGroup: boolean }) {
       {reply_to && <Quoted quote={reply_to} chatId={message.chat_id} />}
       <Attachments files={attachments} owner={{ messages: [message] }} />
       {text ? (
-        <RichText
-          text={text}
-          name={inGroup ? (username) => <Mention username={username} message={message} /> : undefined}
-        />
+        <RichText text={text} entities={linkedIn(message, inGroup)} />
       ) : (
         !attachments.length && <em class="deleted">A message that this app can’t show</em>
       )}

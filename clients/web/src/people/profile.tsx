@@ -97,7 +97,7 @@ function Details({ user }: { user: User }) {
             )}
           </span>
         </div>
-        {user.bio && <RichText text={user.bio} />}
+        {user.bio && <RichText text={user.bio} entities={user.bio_entities} />}
         <Counts user={user} />
         {isMine ? (
           <div class="line">

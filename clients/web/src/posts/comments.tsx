@@ -113,7 +113,7 @@ function CommentItem({ comment, post }: { comment: Comment; post: Post }) {
             <a href={rooted(profilePath(user))}>
               <Name user={user} />
             </a>
-            <RichText text={text} />
+            <RichText text={text} entities={comment.entities} />
           </div>
         )}
         <small class="comment-actions">

@@ -220,7 +220,7 @@ function ShownPost({ post, why, inFeed, expanded = false }: CardProps) {
         </small>
       )}
       <Heading post={post} onDismiss={onDismiss} />
-      {post.caption && <RichText text={post.caption} />}
+      {post.caption && <RichText text={post.caption} entities={post.entities} />}
       <Attachments files={post.media} owner={{ postedAt: post.created_at, onPlaying }} />
       {post.user_tags.length > 0 && (
         <small class="line wrap">

@@ -72,7 +72,7 @@ function Reel({ post }: { post: Entities["post"] }) {
             <UserAvatar user={user} size={34} />
             <Name user={user} />
           </a>
-          {post.caption && <RichText text={post.caption} />}
+          {post.caption && <RichText text={post.caption} entities={post.entities} />}
           <span class="story-age">{counted(post.play_count ?? 0, "play")}</span>
         </div>
         <div class="reel-actions">

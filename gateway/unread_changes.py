@@ -1,4 +1,4 @@
-"""Sends `chat.state` to those on this node whose unread count or preview a deletion changed."""
+"""Sends `chat.state` to those on this node whose counts or preview a deletion, or an edit of mentions, changed."""
 
 import asyncio
 from collections.abc import Sequence
@@ -11,37 +11,36 @@ from domain.core.background import Background, report
 from domain.core.batches import in_batches
 from gateway.directory import Directory
 from gateway.frames import event_frame
-from gateway.hooks import deletion_delivered
+from gateway.hooks import unread_changed
 from storage.batching import Batcher
-from storage.chat.records import DeleteEntry
 
 _COALESCE_SECONDS = 0.05
 _READERS_PER_READ = 500
 
 
-def _is_affected(view: View, deleted_seq: int) -> bool:
-    return view.member.may_see(deleted_seq) and deleted_seq > min(view.read_seq, view.state.head.last_message_seq)
+def _is_affected(view: View, seq: int) -> bool:
+    return view.member.may_see(seq) and seq > min(view.read_seq, view.state.head.last_message_seq)
 
 
 @dataclass
-class DeletionNotices:
+class UnreadChanges:
     _directory: Directory
     _states: ChatStates
     _presenter: ChatPresenter
     _background: Background
 
     def __post_init__(self) -> None:
-        self._newest_deleted: dict[str, int] = {}
+        self._newest_changed: dict[str, int] = {}
         self._rounds = Batcher(self._send_all, self._background.spawn)
 
-    @deletion_delivered.handler
-    def note(self, deletion: DeleteEntry) -> None:
-        self._newest_deleted[deletion.chat_id] = max(deletion.target_seq, self._newest_deleted.get(deletion.chat_id, 0))
+    @unread_changed.handler
+    def note(self, chat_id: str, seq: int) -> None:
+        self._newest_changed[chat_id] = max(seq, self._newest_changed.get(chat_id, 0))
         self._rounds.ask()
 
     async def _send_all(self, _: set[str]) -> None:
         await asyncio.sleep(_COALESCE_SECONDS)
-        due, self._newest_deleted = self._newest_deleted, {}
+        due, self._newest_changed = self._newest_changed, {}
         for chat_id, seq in due.items():
             route = self._directory.routes.get(chat_id)
             readers = list(route.readers) if route else []
@@ -49,7 +48,7 @@ class DeletionNotices:
                 for some in in_batches(readers, _READERS_PER_READ):
                     await self._send(chat_id, seq, some)
             except Exception as error:
-                report("announcing a deletion", error)
+                report("announcing unread counts", error)
                 self._directory.resync(readers)
 
     async def _send(self, chat_id: str, seq: int, user_ids: Sequence[str]) -> None:

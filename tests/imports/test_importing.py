@@ -1,16 +1,9 @@
-import json
-from datetime import UTC, datetime
-
-import pytest
 from argon2 import PasswordHasher
 
-from domain.admin.imports.rows import read_rows
-from domain.core.errors import ApiError
+from tests.imports.helpers import imported, lines
 from tests.support.clients import unique
 from tests.upkeep.helpers import succeeds
 
-NOW = datetime(2030, 1, 1, tzinfo=UTC)
-MESSAGE = {"type": "message", "chat": "7", "sender": "1", "text": " Hé ", "created_at": "2024-03-04T17:30:00Z"}
 ROWS = [
     {"type": "message", "chat": "club", "sender": "b", "text": "Second", "created_at": "2020-01-02T00:00:00Z"},
     {"type": "message", "chat": "club", "sender": "a", "text": "First", "created_at": "2020-01-01T00:00:00Z"},
@@ -21,17 +14,6 @@ ROWS = [
     {"type": "chat", "id": "club", "title": "Club", "members": ["a", "b"]},
     {"type": "chat", "id": "pair", "chat_type": "private", "members": ["a", "b"]},
 ]
-
-
-def lines(rows):
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
-
-
-async def imported(api, content, query=""):
-    status, report = await api.admin.raw("POST", f"/api/v1/admin/import{query}", data=content)
-    api.world.contract.check_reply("admin.import", report)
-    assert status == 200, report
-    return report
 
 
 async def test_history_arrives_sorted_read_silent_and_once(world, launch, backend):
@@ -85,7 +67,7 @@ async def test_a_bad_row_is_named_by_its_line_and_the_rest_is_kept(world, launch
         (ROWS[0] | {"created_at": "01/02/2020"}, "several dates"),
         (ROWS[0] | {"created_at": "12:30"}, "several dates"),
         (ROWS[0] | {"created_at": "2999-01-01"}, "future"),
-        (ROWS[0] | {"created_at": "2020-01-01 10:00 XYZ"}, "not a time"),
+        (ROWS[0] | {"created_at": "2020-01-01 10:00 XYZ"}, "several zones"),
     ]
     report = await imported(api, lines(row for row, _ in bad) + b'{"type": \n"\xff"\n' + lines(ROWS))
     assert [each["line"] for each in report["errors"]] == list(range(1, 16)) and report["messages"]["created"] == 4
@@ -94,61 +76,9 @@ async def test_a_bad_row_is_named_by_its_line_and_the_rest_is_kept(world, launch
     ] == []
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        b"\xef\xbb\xbf" + lines([MESSAGE]).replace(b"\n", b"\r\n") + b"\r\n \r\n",
-        lines([MESSAGE]).decode().encode("utf-16"),
-        lines(
-            [
-                {
-                    "Type": "Message",
-                    "CHAT": 7,
-                    "Sender": " 1",
-                    "Text": " Hé ",
-                    "createdAt": MESSAGE["created_at"],
-                    "other": 1,
-                }
-            ]
-        ),
-        *(
-            lines([MESSAGE | {"created_at": spelt}])
-            for spelt in (
-                1709573400,
-                1709573400000,
-                "2024-03-04 17:30",
-                "2024/03/04 18:30+01:00",
-                "Mar 4, 2024 12:30 PM EST",
-                "Mon, 04 Mar 2024 17:30:00 GMT",
-                "20240304T173000Z",
-                "Mon Mar 04 2024 18:30:00 GMT+0100 (Central European Standard Time)",
-                "2024-03-04 17:30:00 +0000 UTC",
-            )
-        ),
-    ],
-    ids=range(12),
-)
-def test_a_file_reads_the_same_however_it_was_saved(content):
-    clean = read_rows(lines([MESSAGE]), None, NOW)
-    assert read_rows(content, None, NOW) == clean and clean[0][0].created_at == datetime(2024, 3, 4, 17, 30, tzinfo=UTC)
-    assert read_rows(lines([MESSAGE | {"created_at": "04.03.2024 17:30"}]), True, NOW) == clean
-
-
-def test_the_longest_time():
-    for length, counts in (200, (1, 0)), (201, (0, 1)):
-        rows, faults = read_rows(lines([MESSAGE | {"created_at": "2024-03-04".ljust(length - 5) + "17:30"}]), None, NOW)
-        assert (len(rows), len(faults)) == counts
-
-
-def test_a_files_own_dates_say_whether_the_day_comes_first():
-    rows, faults = read_rows(lines(MESSAGE | {"created_at": day} for day in ("01/02/2024", "13/02/2024")), None, NOW)
-    assert ([row.created_at.month for row in rows], faults) == ([2, 2], [])
-    assert read_rows(lines([MESSAGE | {"created_at": "01/13/2024"}]), True, NOW)[0] == []
-
-
 async def test_a_reused_id_reaches_no_other_chat_and_a_deleted_account_stays_deleted(world, launch):
     api = world.api(launch())
-    assert (await imported(api, lines(ROWS), "?dry_run=true"))["users"]["created"] == 0
+    assert (await imported(api, lines(ROWS), "?dry_run=true"))["users"]["created"] == 2
     await imported(api, lines(ROWS))
     secret = {"type": "message", "sender": "a", "text": "Not for Bob", "created_at": "2023-01-01"}
     chats = [row | {"members": ["a", "c"]} for row in ROWS[6:]]
@@ -169,9 +99,3 @@ async def test_an_address_that_mail_cannot_go_to_costs_nobody_their_history(api)
     row = {"type": "user", "id": unique(), "email": f"{unique()}.@deleted.invalid"}
     _, reply = await api.admin.raw("POST", "/api/v1/admin/import", json=row)
     assert (reply["errors"], reply["users"]["created"]) == ([], 1)
-
-
-@pytest.mark.parametrize("damage", [b"\xc3\xd8a\x00", b"\x80", b"a"])
-def test_a_damaged_file_in_utf_16_is_refused_whole(damage):
-    with pytest.raises(ApiError, match="cut short or damaged"):
-        read_rows(lines([MESSAGE]).decode().encode("utf-16") + damage, None, NOW)

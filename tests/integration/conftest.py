@@ -1,8 +1,0 @@
-import pytest
-
-from tests.support.backend import AppBackend
-
-
-@pytest.fixture
-async def backend(aiohttp_server):
-    return await AppBackend().start(aiohttp_server)
