@@ -1,6 +1,7 @@
 """Reads the values of settings. A ValueError holds the rest of a sentence that starts with the setting's name."""
 
 import base64
+import contextlib
 import ipaddress
 import re
 from collections.abc import Callable
@@ -34,6 +35,21 @@ def switch(text: str) -> bool:
     if text.lower() not in ("on", "true", "yes", "1", "off", "false", "no", "0"):
         raise ValueError(f"must be on or off, not {text!r}")
     return text.lower() in ("on", "true", "yes", "1")
+
+
+def host(text: str) -> str:
+    """An IPv6 address may come in the brackets that it has in a URL."""
+    bare = re.sub(r"^\[(.*)\]$", r"\1", text)
+    with contextlib.suppress(ValueError):
+        return str(ipaddress.ip_address(bare))
+    if re.fullmatch(r"[\w.-]+", bare):
+        return bare
+    wanted = "must be one address or name, such as 127.0.0.1, ::1 or 0.0.0.0 for all"
+    if "://" in text:
+        raise ValueError(f"{wanted}, and {text!r} is a URL. A port goes in HUBBUB_PORT or --port")
+    if re.fullmatch(r"(\[.*\]|[^:]*):\d+/?", text):
+        raise ValueError(f"{wanted}, and {text!r} has a port. That goes in HUBBUB_PORT or --port")
+    raise ValueError(f"{wanted}, not {text!r}")
 
 
 def key(text: str) -> str:

@@ -51,7 +51,7 @@ def _timings(text: str) -> Timings:
 
 @dataclass(frozen=True)
 class Settings:
-    host: str = _setting("127.0.0.1")
+    host: str = _setting("127.0.0.1", parsers.host)
     port: int = _setting(8080, parsers.integer(0, 65535))
     processes: int = _setting(1, parsers.integer(1, 256))
     data_dir: Path = _setting(Path("hubbub-data"), lambda text: Path(text).expanduser())  # noqa: RUF009

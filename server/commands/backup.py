@@ -44,4 +44,4 @@ def back_up(given: Settings, dest: Path) -> int:
 def _generated_keys(given: Settings) -> dict[str, bytes]:
     """Keys that come from settings are the operator's to keep."""
     paths = [] if given.mongo_url else [given.data_dir / name for name in KEY_FILES.values()]
-    return {path.name: path.read_bytes() for path in paths if path.exists()}
+    return {path.name: path.read_bytes() for path in paths if path.is_file()}

@@ -42,6 +42,8 @@ def command(
         yield settings
     except StartupError as error:
         sys.exit(f"hubbub: {error}")
+    except OSError as error:
+        sys.exit(f"hubbub: {error.filename or 'Cannot read or write'}: {error.strerror or error}.")
     except KeyboardInterrupt:
         if not endless:
             sys.exit("hubbub: Stopped before the end.")

@@ -21,8 +21,6 @@ def _settings(data_dir: str | None) -> Iterator[Settings]:
             yield settings
         except BlobsDownError as error:
             raise StartupError(f"The file store cannot be used: {error}") from None
-        except OSError as error:
-            raise StartupError(f"{error.filename or 'Cannot read or write'}: {error.strerror or error}.") from None
 
 
 @click.command()

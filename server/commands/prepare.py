@@ -60,11 +60,17 @@ def resolved(settings: Settings, *, serving: bool) -> Iterator[Settings]:
                     settings,
                     mongo_url=embedded.mongo_url,
                     secret=settings.secret or stored_secret(data_dir / "secret"),
-                    admin_key=settings.admin_key or stored_secret(data_dir / ADMIN_KEY_FILE),
+                    admin_key=settings.admin_key or _stored_admin_key(data_dir / ADMIN_KEY_FILE),
                 )
         except OSError as error:
             raise StartupError(f"Cannot use the data folder {data_dir}: {error.strerror}.") from None
         yield dataclasses.replace(settings, redis_url=settings.redis_url or embedded.redis_url)
+
+
+def _stored_admin_key(path: Path) -> str:
+    if "\n" in (key := stored_secret(path)):
+        raise StartupError(f"{path} has several lines, and a header can carry only one. Leave just the key in it.")
+    return key
 
 
 def with_database(given: Settings, work: Callable[[Settings, Mongo], Awaitable[T]]) -> T:

@@ -33,7 +33,7 @@ def restore_from(given: Settings, backup: Archive, *, keep_files: bool, keep_log
     def install_keys() -> None:
         if not given.mongo_url:
             for path in keys.values():
-                write_private(given.data_dir / path.name, path.read_text(encoding="utf-8-sig"))
+                write_private(given.data_dir / path.name, path.read_bytes())
 
     async def run(settings: Settings, mongo: Mongo) -> list[int]:
         restore = Restore(backup, mongo, blobs_of(settings), scratch_of(settings), progress)
@@ -49,7 +49,7 @@ def restore_from(given: Settings, backup: Archive, *, keep_files: bool, keep_log
         click.echo(f"{manifest.lost_blobs} of its files were lost before the backup; `hubbub check` names them.")
     if given.mongo_url:
         for setting, path in keys.items():
-            if getattr(given, setting) != path.read_text(encoding="utf-8-sig").strip():
+            if getattr(given, setting) != path.read_text(encoding="utf-8-sig", errors="replace").strip():
                 click.echo(f"To keep the old key, set HUBBUB_{setting.upper()} to the content of {path}.")
     elif not given.secret and "secret" not in keys:
         click.echo("The backup holds no keys. Set HUBBUB_SECRET and HUBBUB_ADMIN_KEY as before, or use the new ones.")

@@ -143,7 +143,7 @@ def _choose_port(remembered: Path) -> int:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
             probe.bind(("127.0.0.1", int(remembered.read_text())))
-        except (OSError, ValueError):
+        except (OSError, ValueError, OverflowError):
             probe.bind(("127.0.0.1", 0))
         port: int = probe.getsockname()[1]
     remembered.write_text(str(port))

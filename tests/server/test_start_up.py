@@ -15,6 +15,7 @@ from harness import databases
 from harness.push.keys import write_certificate
 from harness.servers import HUBBUB, Server, clean_environment, free_port, run_hubbub
 from harness.waiting import until
+from storage.admin import archive
 from storage.migrations import LATEST
 
 
@@ -43,6 +44,10 @@ def test_a_setting_is_read_as_people_write_it(typed):
     [
         ({"HUBBUB_MONGO_URI": "mongodb://x"}, "HUBBUB_MONGO_URI is not a setting. Did you mean HUBBUB_MONGO_URL?"),
         ({"HUBBUB_RATE_LIMITS": "of"}, "HUBBUB_RATE_LIMITS must be on or off"),
+        ({"HUBBUB_HOST": "127.0.0.1:8080"}, "has a port. That goes in HUBBUB_PORT"),
+        ({"HUBBUB_HOST": "[::1]:8080"}, "has a port. That goes in HUBBUB_PORT"),
+        ({"HUBBUB_HOST": "http://localhost"}, "'http://localhost' is a URL"),
+        ({"HUBBUB_HOST": "*"}, "0.0.0.0 for all, not '*'"),
         ({"PORT": "http"}, "PORT must be a whole number"),
         ({"HUBBUB_CORS_ORIGINS": "example.com"}, "'example.com' is not one"),
         ({"HUBBUB_TRUSTED_PROXIES": "proxy"}, "HUBBUB_TRUSTED_PROXIES takes addresses"),
@@ -57,6 +62,53 @@ def test_a_setting_is_read_as_people_write_it(typed):
 )
 def test_a_wrong_setting_gets_one_line(tmp_path, variables, cause):
     assert cause in one_line(run_hubbub("serve", cwd=tmp_path, **{"PORT": free_port()} | variables))
+
+
+@pytest.mark.parametrize(
+    ("typed", "host"), [("[::1]", "::1"), ("'[::]'", "::"), ("::1", "::1"), ("my_host", "my_host")]
+)
+def test_a_host_is_read_as_people_write_it(typed, host):
+    assert settings.load({}, {"HUBBUB_HOST": typed}).host == host
+
+
+KEY = "a-key-0123456789abcdef"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("admin-key", KEY.encode("utf-16"), "is not text in UTF-8"),
+        ("admin-key", f"# Ours\n{KEY}".encode(), "has several lines"),
+        ("secret", b"\r\n", "is empty"),
+        ("database-password", KEY.encode("utf-16-le"), "is not text in UTF-8"),
+        ("database-password", bytes(range(128, 256)), "is not text in UTF-8"),
+        ("database-password", None, "Is a directory"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unusable_key_file_gets_one_line(tmp_path, name, content, cause):
+    if content is None:
+        (tmp_path / name).mkdir()
+    else:
+        (tmp_path / name).write_bytes(content)
+    line = one_line(run_hubbub("serve", "--port", free_port(), "--data-dir", tmp_path))
+    assert str(tmp_path / name) in line and cause in line
+
+
+async def test_a_key_file_may_be_saved_by_notepad(world, tmp_path):
+    (tmp_path / "admin-key").write_bytes(f"{KEY}\r\n".encode("utf-8-sig"))
+    server = Server(tmp_path, {}, ["--data-dir", tmp_path]).start()
+    try:
+        assert (await world.api(server, KEY).call("admin.user.list"))["users"] == []
+    finally:
+        server.stop()
+
+
+def test_a_folder_in_place_of_a_backups_file_gets_one_line(tmp_path):
+    (tmp_path / archive.SUMS).touch()
+    (tmp_path / archive.MANIFEST).mkdir()
+    line = one_line(run_hubbub("restore", tmp_path, cwd=tmp_path))
+    assert line == f"hubbub: {tmp_path / archive.MANIFEST}: Is a directory."
 
 
 def test_a_taken_port_gets_one_line(server, tmp_path):

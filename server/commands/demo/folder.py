@@ -17,7 +17,7 @@ from domain.core.settings import Settings
 from server.commands.demo import village
 from server.commands.demo.actors import open_stage
 from server.commands.prepare import apply_migrations, resolved
-from storage.embedded.secrets import write_private
+from storage.embedded.secrets import read_secret, write_private
 from storage.errors import StartupError
 
 _FOLDER = "demo-data"
@@ -62,7 +62,7 @@ def how_to_sign_in(settings: Settings) -> str:
 
 
 def _password(folder: Path) -> str:
-    return (folder / _PASSWORD).read_text()
+    return read_secret(folder / _PASSWORD)
 
 
 def _claim(folder: Path) -> None:
