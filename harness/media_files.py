@@ -32,6 +32,20 @@ _SOUND_FORMATS = {
     "aac": ("adts", "aac"),
     "wav": ("wav", "pcm_s16le"),
     "flac": ("flac", "flac"),
+    "caf": ("caf", "pcm_s16le"),
+    "alac.caf": ("caf", "alac"),
+    "ima4.caf": ("caf", "adpcm_ima_qt"),
+    "aiff": ("aiff", "pcm_s16be"),
+    "aifc": ("aiff", "pcm_f32be"),
+    "adpcm.wav": ("wav", "adpcm_ima_wav"),
+    "w64": ("w64", "pcm_s24le"),
+    "au": ("au", "pcm_mulaw"),
+    "wma": ("asf", "wmav2"),
+    "3gp": ("3gp", "aac"),
+    "wv": ("wv", "wavpack"),
+    "mp2": ("mp2", "mp2"),
+    "ac3": ("ac3", "ac3"),
+    "ts": ("mpegts", "aac"),
 }
 _SAMPLE_RATE = 48000
 _BT601 = 6  # the matrix by which PyAV converts from RGB
@@ -84,7 +98,7 @@ def picture(width=64, height=48, format="JPEG", *, orientation=1, gps=False, see
     settings = {"exif": exif.tobytes()} if exif else {}
     if format in ("HEIC", "HEIF"):
         return encoded(image, "HEIF", quality=60, enc_params={"preset": "ultrafast"}, **settings)
-    return encoded(image, format, quality=92, **settings)
+    return encoded(image, format, **settings, **{} if format == "TIFF" else {"quality": 92})
 
 
 def animation(width=64, height=48, format="GIF", *, frames=4, seed=0):
@@ -120,10 +134,12 @@ def video(
     mirrored=False,
     pixel_aspect=None,
     live=False,
+    codecs=None,
 ):
     """A pan across a scene. `width` and `height` are as stored; a player turns it `rotation` degrees anticlockwise.
 
-    `live` writes it as a browser's recorder does, with no duration in the header.
+    `live` writes it as a browser's recorder does, with no duration in the header. `codecs` names the encoders of the
+    picture and the sound.
     """
     file, webm = _Unseekable() if live else io.BytesIO(), format == "webm"
     options = {"fflags": "+bitexact"}
@@ -135,7 +151,8 @@ def video(
         settings = (
             {"deadline": "realtime", "cpu-used": "8", "b": "1M"} if webm else {"preset": "ultrafast", "crf": "20"}
         )
-        stream = container.add_stream("libvpx" if webm else "libx264", rate, {"g": str(rate), **settings})
+        picture_codec, sound_codec = codecs or (("libvpx", "libopus") if webm else ("libx264", "aac"))
+        stream = container.add_stream(picture_codec, rate, {"g": str(rate), **settings})
         stream.width, stream.height = width, height
         stream.pix_fmt = "yuv444p" if (width % 2 or height % 2) and not webm else "yuv420p"
         stream.codec_context.colorspace = _BT601
@@ -143,7 +160,7 @@ def video(
             stream.set_display_rotation(rotation, hflip=mirrored)
         if pixel_aspect:
             stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
-        tone = container.add_stream("libopus" if webm else "aac", _SAMPLE_RATE, layout="mono") if audio else None
+        tone = _add_sound(container, sound_codec) if audio else None
         for index, image in enumerate(_pan(round(seconds * rate), width, height, rotation, mirrored, seed)):
             frame = av.VideoFrame.from_image(image)
             frame.pts = index
@@ -167,12 +184,19 @@ def _pan(frames, width, height, rotation, mirrored, seed):
 
 
 def sound(seconds=1, format="webm", *, seed=0, live=False):
-    """A tone that swells from silence. `format` is webm, ogg, mp3, m4a, aac, wav or flac."""
+    """A tone that swells from silence. `format` is a key of `_SOUND_FORMATS`."""
     file, (muxer, codec) = _Unseekable() if live else io.BytesIO(), _SOUND_FORMATS[format]
     with av.open(file, "w", muxer, container_options={"fflags": "+bitexact"}) as container:
         container.metadata["title"] = CAMERA
-        _sing(container, container.add_stream(codec, _SAMPLE_RATE, layout="mono"), seconds, seed)
+        _sing(container, _add_sound(container, codec), seconds, seed)
     return file.getvalue()
+
+
+def _add_sound(container, codec):
+    stream = container.add_stream(codec, _SAMPLE_RATE, layout="mono")
+    if codec == "wmav2":
+        stream.bit_rate = 64000  # it has no default
+    return stream
 
 
 def _sing(container, stream, seconds, seed):

@@ -7,51 +7,66 @@ import filetype
 
 from domain.core.errors import ApiError
 from domain.core.text import cut, label
+from domain.media.codecs.formats import PICTURES, PLAYABLES, UNREAD_PICTURES, matching
 from storage.media.records import Family
 
-HEAD_BYTES = 8192
 UNKNOWN_TYPE = "application/octet-stream"
 _MAX_NAME_BYTES = 255
 
-_PICTURES = {f"image/{name}" for name in ("jpeg", "jpg", "pjpeg", "png", "apng", "gif", "webp", "avif", "heic", "heif")}
-_VIDEOS = "mp4", "x-m4v", "quicktime", "3gpp", "webm", "x-matroska", "x-msvideo"
-_SOUNDS = "mp4", "x-m4a", "aac", "mpeg", "ogg", "opus", "webm", "flac", "x-flac", "wav", "x-wav", "amr"
-_PLAYABLE = {f"video/{name}" for name in _VIDEOS} | {f"audio/{name}" for name in _SOUNDS}
-_PICTURE_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1", b"avif", b"avis"}
-_FIRST_ATOMS = b"moov", b"mdat", b"wide"  # of QuickTime files from before `ftyp`
-_ONLY_LOOKS_LIKE_MEDIA = re.compile(rb"GIF(?!8[79]a)|ID3(?![\x02-\x04])")  # such as text that starts with GIFT
-_MPEG_AUDIO_FRAME = re.compile(rb"\xff[\xe2\xe3\xf0-\xf3\xf8-\xfb]")
+# Labels that promise media. Others may not: a browser labels TypeScript `video/mp2t`.
+_PROMISES = {
+    f"{kind}/{name}"
+    for kind, names in {
+        "image": "jpeg jpg pjpeg png apng gif webp avif heic heif bmp x-ms-bmp tiff",
+        "video": "mp4 x-m4v quicktime 3gpp webm x-matroska x-msvideo",
+        "audio": "mp4 x-m4a aac mpeg ogg opus webm flac x-flac wav x-wav amr amr-wb aiff x-aiff x-caf",
+    }.items()
+    for name in names.split()
+}
+_WRAPPED_PICTURE = re.compile(rb"Exif\0\0|\xff\xd8\xff[\xe0\xe1]|\x89PNG\r\n")
+_NOT_IN_TEXT = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f\ufffd]")
+
+
+def _is_text(head: bytes) -> bool:
+    return not _NOT_IN_TEXT.search(head.decode(errors="replace")[:-1])  # the last character may be cut in two
 
 
 def mime_type_of(head: bytes) -> str:
-    if _ONLY_LOOKS_LIKE_MEDIA.match(head):
-        return UNKNOWN_TYPE
-    return str(filetype.guess_mime(head) or UNKNOWN_TYPE)
+    found = str(filetype.guess_mime(head) or UNKNOWN_TYPE)
+    return UNKNOWN_TYPE if found.startswith(("image/", "video/", "audio/")) and _is_text(head) else found
 
 
 def _family(head: bytes) -> Family:
-    if head[4:8] == b"ftyp":
-        if head[8:12] == b"crx ":  # a camera's raw file
-            return "other"
-        return "picture" if head[8:12] in _PICTURE_BRANDS else "playable"
-    found = mime_type_of(head)
-    if found in _PICTURES:
-        return "picture"
-    is_bare = head[4:8] in _FIRST_ATOMS and head[0] == 0
-    return "playable" if found in _PLAYABLE or is_bare or _MPEG_AUDIO_FRAME.match(head) else "other"
+    if _is_text(head):
+        return "other"
+    return "picture" if matching(PICTURES, head) else "playable" if matching(PLAYABLES, head) else "other"
+
+
+def _claimed_type(file_name: str | None, named_type: str | None) -> str:
+    if (claimed := clean_type(named_type)) and claimed != UNKNOWN_TYPE:
+        return claimed
+    extension = (file_name or "").rpartition(".")[2].lower()
+    return mimetypes.types_map.get(f".{extension}") or {"webp": "image/webp"}.get(extension, "")
 
 
 def family_of(head: bytes, file_name: str | None, named_type: str | None) -> Family:
     """A wrong label does not matter, unless it promises media that the content is not."""
-    family = _family(head)
-    claimed = clean_type(named_type)
-    if claimed in (None, UNKNOWN_TYPE):
-        extension = (file_name or "").rpartition(".")[2].lower()
-        claimed = mimetypes.types_map.get(f".{extension}") or {"webp": "image/webp"}.get(extension, "")
-    if family == "other" and claimed in _PICTURES | _PLAYABLE:
+    family, claimed = _family(head), _claimed_type(file_name, named_type)
+    if family == "other" and claimed in _PROMISES:
         message = f"Invalid file format: it is labelled {claimed}, but holds no picture, video or sound."
         raise ApiError("invalid", f"{message} Send `as_file` to store it as it is.", "file")
     return family
+
+
+def may_be_picture(head: bytes, file_name: str | None, named_type: str | None) -> bool:
+    """In any format, known or not. A document or an archive that holds pictures is not one."""
+    if _is_text(head):
+        return False
+    if matching(PICTURES, head) or matching(UNREAD_PICTURES, head):
+        return True
+    if (found := mime_type_of(head)) != UNKNOWN_TYPE:
+        return found.startswith("image/")
+    return bool(_WRAPPED_PICTURE.search(head)) or _claimed_type(file_name, named_type).startswith("image/")
 
 
 def clean_type(typed: str | None) -> str | None:

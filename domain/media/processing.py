@@ -1,5 +1,6 @@
 """The jobs that turn an upload into the files that are served. Each is safe to repeat."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -18,10 +19,13 @@ from domain.core.transactions import Write, Writer
 from domain.media import file_types
 from domain.media.attachments import UNATTACHED_LIFETIME, VISUAL, quota_turn
 from domain.media.codec_pool import Codecs
+from domain.media.codecs.formats import HEAD_BYTES
 from domain.media.codecs.orders import Filter, Lengthy, Made, MakePicture, MakePlayable, Order, Outcome, Output, Refused
+from domain.media.codecs.refusals import HOLDS_POSITION, NOT_A_PICTURE
 from domain.media.hooks import upload_finished
 from domain.media.jobs import drop_source, keep_file, make_clip, make_film, make_picture, make_rungs, release_folder
 from domain.media.limits import MAX_AUDIO_SECONDS, MEGABYTE, MediaLimits
+from domain.media.position import may_hold_position
 from domain.media.presenter import upload_of
 from domain.media.wire import FULL, MEDIA_STATE
 from domain.media.working_files import WorkingFiles
@@ -49,9 +53,13 @@ def _facts(row: AttachmentRow, made: Made, files: list[StoredFile]) -> MediaFact
     return MediaFacts(row.id, made.type, full.mime_type, full.size, full.sha256, None, *measures)
 
 
-def _as_it_is(source: Path) -> Made:
+def _as_it_is(row: AttachmentRow, source: Path) -> Made | Refused:
     with source.open("rb") as file:
-        return Made("file", [Output(FULL, str(source), file_types.mime_type_of(file.read(file_types.HEAD_BYTES)))])
+        head = file.read(HEAD_BYTES)
+    is_guarded = not row.recipe.as_file and file_types.may_be_picture(head, row.file_name, row.label)
+    if is_guarded and may_hold_position(source):
+        return Refused(HOLDS_POSITION)
+    return Made("file", [Output(FULL, str(source), file_types.mime_type_of(head))])
 
 
 @dataclass
@@ -115,13 +123,19 @@ class Processing:
         if row.sha256 not in (None, source.sha256):
             return await self.fail(row, "The bytes that were stored do not match their SHA-256. Upload it again.")
         row.sha256 = source.sha256
-        if await self._reuse_duplicate(row):
+        # Only of the same owner: how fast an upload completes must not tell what others hold.
+        earlier = await self._store.duplicate_of(row.owner_id, row.sha256, row.recipe)
+        # Bytes that were once kept as a plain file are judged again, since this release may read them.
+        was_plain = bool(earlier and earlier.facts and earlier.facts.type == "file")
+        if earlier and not was_plain and await self._share_files(row, earlier):
             return None
         made = await self._make(kind, row, source.path)
         if isinstance(made, Lengthy):
             return await self._queue(make_film(media_id=row.id, folder=row.folder))
         if isinstance(made, Refused):
             return await self.fail(row, made.reason)
+        if earlier and was_plain and made.type == "file" and await self._share_files(row, earlier):
+            return None
         files = await self._files.store_outputs(row.folder, made.outputs)
         facts, renditions = _facts(row, made, files), [made.rendition] if made.rendition else []
 
@@ -135,30 +149,30 @@ class Processing:
         return None
 
     async def _make(self, kind: str, row: AttachmentRow, source: Path) -> Outcome:
-        if row.family == "other":
-            return _as_it_is(source)
+        if row.family != "other":
+            outcome = await self._codecs.run(kind, self._order(kind, row, source), row.folder)
+            # A camera's raw file begins as a TIFF does. It stays a file, unless only a picture will do.
+            if outcome != Refused(NOT_A_PICTURE) or row.scope or row.recipe.filter:
+                return outcome
+        return await asyncio.to_thread(_as_it_is, row, source)
+
+    def _order(self, kind: str, row: AttachmentRow, source: Path) -> Order:
         limits = self._limits
         common = str(source), str(source.parent), limits.image_pixels
         if row.family == "picture":
-            order: Order = MakePicture(*common, cast(Filter | None, row.recipe.filter))
-        else:
-            is_clip = kind == make_clip.name
-            order = MakePlayable(*common, limits.video_seconds, MAX_AUDIO_SECONDS, list(limits.ladder_kbits), is_clip)
-        return await self._codecs.run(kind, order, row.folder)
+            return MakePicture(*common, cast(Filter | None, row.recipe.filter))
+        is_clip = kind == make_clip.name
+        return MakePlayable(*common, limits.video_seconds, MAX_AUDIO_SECONDS, list(limits.ladder_kbits), is_clip)
 
-    async def _reuse_duplicate(self, row: AttachmentRow) -> bool:
-        """Only of the same owner: how fast an upload completes must not tell what others hold."""
-        assert row.sha256
-        found = await self._store.duplicate_of(row.owner_id, row.sha256, row.recipe)
-
+    async def _share_files(self, row: AttachmentRow, earlier: AttachmentRow) -> bool:
         async def copied(write: Write, stored: AttachmentRow) -> AttachmentRow | None:
-            same = await self._store.copying_within(write.transaction, found.id) if found else None
+            same = await self._store.copying_within(write.transaction, earlier.id)
             if same is None or same.facts is None:
                 return None
             shared = {"folder": same.folder, "files": same.files, "renditions": same.renditions}
             return replace(stored, sha256=row.sha256, facts=replace(same.facts, id=row.id), **shared)
 
-        return found is not None and await self._finish(row, copied)
+        return await self._finish(row, copied)
 
     async def _queue(self, job: Job) -> None:
         async def writes(write: Write) -> None:

@@ -18,6 +18,7 @@ from domain.core.operations import Creation
 from domain.core.transactions import Write, Writer
 from domain.media import file_types
 from domain.media.attachments import UNATTACHED_LIFETIME, is_expired, no_such_upload, quota_turn
+from domain.media.codecs.formats import HEAD_BYTES
 from domain.media.codecs.orders import Filter
 from domain.media.jobs import release_folder
 from domain.media.limits import MediaLimits
@@ -148,7 +149,7 @@ class UploadReceiver:
             raise ApiError("too_large", f"An upload has at most {MAX_PARTS} parts. Start again with larger ones.")
         parts = [*row.parts, await self._files.store_part(row.folder, sink.path, sink.size)]
         received = row.received + sink.size
-        if row.family is None and received >= min(row.size, file_types.HEAD_BYTES):
+        if row.family is None and received >= min(row.size, HEAD_BYTES):
             try:
                 self._classify(row, await self._head(parts))
             except ApiError as refusal:
@@ -191,7 +192,7 @@ class UploadReceiver:
     async def _head(self, parts: list[Part]) -> bytes:
         head = b""
         for part in parts:
-            if wanted := min(part.size, file_types.HEAD_BYTES - len(head)):
+            if wanted := min(part.size, HEAD_BYTES - len(head)):
                 head += await self._blobs.read(part.key, 0, wanted)
         return head
 

@@ -11,7 +11,7 @@ from aiohttp import BodyPartReader, MultipartReader, hdrs, web
 from domain.core import decoding
 from domain.core.context import SentFile
 from domain.core.errors import ApiError
-from domain.media.file_types import HEAD_BYTES
+from domain.media.codecs.formats import HEAD_BYTES
 from domain.media.receiver import UploadReceiver, empty_file, family_for, not_a_form
 from server.http.streaming import BODY_FAULTS, CHUNK_BYTES, cut_short, upload_timeout
 from storage.media.records import Family

@@ -28,7 +28,7 @@ from domain.core.settings import Settings
 from domain.core.signing import Signer
 from domain.identity import identifiers
 from domain.media import file_types
-from domain.media.codecs.completeness import require_complete
+from domain.media.codecs.completeness import end_of_stream
 from domain.media.codecs.refusals import RefusalError
 from domain.media.files import Files
 from domain.notifications import quiet_hours
@@ -221,7 +221,7 @@ def file_heads(data):
     file_types.mime_type_of(data)
     with tempfile.NamedTemporaryFile(buffering=0) as file, contextlib.suppress(RefusalError):
         file.write(data)
-        require_complete(Path(file.name))
+        assert 0 <= end_of_stream(Path(file.name)) <= len(data)
 
 
 _MESSAGE_ROW = '{"type":"message","chat":"c","sender":1,"text":"hi","created_at":%s}'

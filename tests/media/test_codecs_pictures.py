@@ -16,7 +16,7 @@ from domain.media.codecs.dispatch import run_order
 from domain.media.codecs.orders import Filter, MakePicture, Refused
 from harness.media_files import CAMERA, animation, encoded, is_upright, picture, scene, video
 
-FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "HEIC", "GIF"]
+FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "HEIC", "GIF", "BMP", "TIFF"]
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def flat(colour, mode="RGB"):
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF", "HEIC"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF", "HEIC", "TIFF"])
 def test_every_size_is_upright_and_has_no_location(make, format, orientation):
     source = picture(300, 60, format, orientation=orientation, gps=True)
     assert CAMERA.encode() in source
@@ -154,6 +154,39 @@ def test_colours_come_out_as_srgb(make, source, expected):
     assert centre(make(source())) == pytest.approx(expected, abs=4)
 
 
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw"])
+@pytest.mark.parametrize(
+    ("image", "expected"),
+    [
+        (flat((0, 255, 255, 0), "CMYK"), (255, 0, 0)),
+        (flat((200, 90, 30)).convert("LAB"), (200, 90, 30)),
+        (flat(0x4000, "I;16"), (64, 64, 64)),
+        (Image.frombytes("I;16B", (32, 32), b"\x40\0" * 1024), (64, 64, 64)),
+        (flat(0x4000, "I"), (64, 64, 64)),
+        (flat(0.25, "F"), (64, 64, 64)),
+        (flat(1, "1"), (255, 255, 255)),
+    ],
+    ids=lambda value: getattr(value, "mode", ""),
+)
+def test_a_tiff_of_any_depth_gives_its_first_page(make, image, expected, compression):
+    pages = [Image.new(image.mode, (8, 8))]
+    source = encoded(image, "TIFF", compression=compression, save_all=True, append_images=pages)
+    assert centre(make(source)) == pytest.approx(expected, abs=4)
+
+
+@pytest.mark.parametrize("big_tiff", [False, True])
+def test_a_tiff_that_has_lost_its_directory_is_cut_off(make, big_tiff):
+    source = encoded(scene(), "TIFF", compression="tiff_lzw", big_tiff=big_tiff)
+    assert [make(source[:-lost]) for lost in (2, 60, 900)] == [Refused(refusals.CUT_OFF)] * 3
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_phones_trailer_is_left_behind(make, format):
+    whole = picture(format=format)
+    for trailer in video(0.1, location=True), b"\0\0\x01\x0a\x0e\0\0\0Image_UTC_Data1700000000000SEFHSEFT":
+        assert files(make(whole + trailer)) == files(make(whole))
+
+
 def test_a_filter_reaches_every_size(make):
     for image in images(make(picture(1500, 100), filter="mono")).values():
         assert np.ptp(np.asarray(image), axis=2).max() <= 2
@@ -203,8 +236,8 @@ def test_a_cut_off_picture_is_refused(make, format, share):
 
 def test_what_is_not_a_supported_picture_is_refused(make):
     assert make(b"") == Refused(refusals.EMPTY)
-    others = b"<svg xmlns='http://www.w3.org/2000/svg'/>", video(), *(encoded(scene(), f) for f in ("TIFF", "EPS"))
-    assert [make(other) for other in others] == [Refused(refusals.NOT_A_PICTURE)] * 4
+    others = b"<svg xmlns='http://www.w3.org/2000/svg'/>", video(), encoded(scene(), "EPS")
+    assert [make(other) for other in others] == [Refused(refusals.NOT_A_PICTURE)] * 3
 
 
 def test_a_damaged_picture_is_refused(make):

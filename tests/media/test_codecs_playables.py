@@ -329,6 +329,55 @@ def test_a_cut_off_file_is_refused(make, source):
     assert [make(whole[: int(len(whole) * share)]) for share in (0.3, 0.9)] == [Refused(refusals.CUT_OFF)] * 2
 
 
+@pytest.mark.parametrize("format", ["caf", "alac.caf", "aiff", "w64", "au", "wma", "wv"])
+def test_a_cut_off_recording_of_any_format_that_states_its_length_is_refused(make, format):
+    whole = sound(3, format)
+    assert [make(whole[: int(len(whole) * share)]) for share in (0.3, 0.9)] == [Refused(refusals.CUT_OFF)] * 2
+
+
+PADDING, ID3V1, NOISE = bytes(4096), b"TAG" + b"A title".ljust(125, b"\0"), np.random.default_rng(0).bytes(60000)
+
+
+@pytest.mark.parametrize(
+    "format", ["webm", "ogg", "mp3", "mp2", "m4a", "aac", "wav", "flac", "caf", "aiff", "au", "wma", "wv", "ts", "amr"]
+)
+def test_a_whole_recording_plays_whatever_follows_it(make, format):
+    whole = b"#!AMR\n" + (b"\x3c" + bytes(31)) * 50 if format == "amr" else sound(1, format, live=format == "webm")
+    for tail in b"\n", whole[:5], PADDING, ID3V1, NOISE:
+        assert make(whole + tail).duration_ms == pytest.approx(1000, abs=80), tail[:8]
+
+
+def with_clusters_of_no_length(webm):
+    """As browsers write them. FFmpeg holds each back until it knows."""
+
+    def unknown(found):
+        width = 9 - found[1][0].bit_length()
+        return found[0][:4] + b"\x01" + b"\xff" * 7 + found[1][width:]
+
+    return re.sub(rb"\x1f\x43\xb6\x75(.{8})", unknown, webm, flags=re.DOTALL)
+
+
+@pytest.mark.parametrize("record", [sound, video])
+def test_a_browsers_webm_may_end_with_the_start_of_a_block_but_not_within_its_content(make, record):
+    whole = with_clusters_of_no_length(record(format="webm", live=True))
+    block, cluster = b"\xa3\x41\x20\x81\x03\xe8\x80", b"\x1f\x43\xb6\x75\x01" + b"\xff" * 7 + b"\xe7\x82\x03\xe8"
+    expected = make(whole).duration_ms
+    for tail in (
+        *(block[:end] for end in (1, 2, 3, 7)),
+        *(cluster[:end] for end in (1, 4, 6, 12, 15)),
+        cluster + b"\xa3",
+    ):
+        assert make(whole + tail).duration_ms == expected, tail
+    assert make(whole + block + bytes(100)) == make(whole[:-5]) == Refused(refusals.CUT_OFF)
+
+
+def test_a_browsers_mp4_may_end_with_the_start_of_a_fragment_but_not_without_its_content(make):
+    source = video(2, live=True, audio=False)
+    fragment, content = source.rindex(b"moof") - 4, source.rindex(b"mdat") - 4
+    assert {make(source[: fragment + extra]).duration_ms for extra in (0, 3, 8, 40)} == {1000}
+    assert make(source[:content]) == make(source[: content + 20]) == Refused(refusals.CUT_OFF)
+
+
 def test_a_damaged_video_is_refused(make):
     source = video()
     start, end = source.index(b"mdat") + 4, source.index(b"moov") - 4
@@ -338,7 +387,7 @@ def test_a_damaged_video_is_refused(make):
 def test_what_is_not_playable_is_refused(make):
     assert make(b"") == Refused(refusals.EMPTY)
     assert make(b"Dear diary" * 50) == make(picture()) == Refused(refusals.NOT_PLAYABLE)
-    assert "not supported" in make(film([(0, scene())], codec="ffv1", options={"level": "1"})).reason
+    assert "not supported" in make(film([(0, scene())], "avi", "cljr", "yuv411p", {"g": "1"})).reason
 
 
 @pytest.mark.parametrize(

@@ -61,10 +61,10 @@ def _converted(
     """Strip by strip, and in place where it can be: that spares memory, and uses more than one core."""
     mode = "RGBA" if frame.has_transparency_data else "RGB"
     result = frame if frame.mode == mode and not frame.readonly else Image.new(mode, frame.size)
-    rows = max(1, _STRIP_PIXELS // frame.width)
+    rows, white = max(1, _STRIP_PIXELS // frame.width), _white_of(frame)
 
     def convert_strip(top: int) -> None:
-        strip = _eight_bit(frame.crop((0, top, frame.width, min(top + rows, frame.height))))
+        strip = _eight_bit(frame.crop((0, top, frame.width, min(top + rows, frame.height))), white)
         if mode == "RGBA":
             strip = strip.convert("RGBA")
         colours = to_srgb(strip) if to_srgb else strip.convert("RGB")
@@ -78,12 +78,20 @@ def _converted(
     return result
 
 
-def _eight_bit(strip: Image.Image) -> Image.Image:
-    """Pillow scales 16-bit colour as it reads, but would clip 16-bit grey."""
-    if not strip.mode.startswith("I"):
+def _white_of(frame: Image.Image) -> float | None:
+    """Of deep grey, which Pillow would clip. It scales deep colour as it reads."""
+    if frame.mode not in ("I", "F"):
+        return 65535 if frame.mode.startswith("I;16") else None
+    # Samples of 32 bits state no range, so it is the first usual one that holds them.
+    brightest = float(np.nanmax(np.asarray(frame)))
+    return next((white for white in (1, 255, 65535) if brightest < white + 1), brightest)
+
+
+def _eight_bit(strip: Image.Image, white: float | None) -> Image.Image:
+    if white is None:
         return strip
-    values = np.asarray(strip).astype(np.int32)
-    grey = Image.fromarray(((values + 128) // 257).astype(np.uint8))
+    values = np.asarray(strip)
+    grey = Image.fromarray(np.nan_to_num(values * np.float32(255 / white)).clip(0, 255).round().astype(np.uint8))
     if "transparency" in strip.info:
         grey.putalpha(Image.fromarray(values != strip.info["transparency"]))
     return grey
@@ -94,7 +102,7 @@ def _profile_conversion(picture: Picture) -> Conversion | None:
     if not picture.icc_profile:
         return None
     first = picture.frames[0].mode
-    mode = "CMYK" if first == "CMYK" else "L" if first[0] in "1LI" else "RGB"
+    mode = "CMYK" if first == "CMYK" else "L" if first[0] in "1LIF" else "RGB"
     try:
         profile = ImageCms.ImageCmsProfile(io.BytesIO(picture.icc_profile))
         if _PROFILE_MODES.get(profile.profile.xcolor_space) != mode:

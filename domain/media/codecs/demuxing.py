@@ -1,4 +1,4 @@
-"""Opens an upload with FFmpeg, which is allowed only the formats listed here, and no file or address but this one."""
+"""Opens an upload with FFmpeg, which is allowed only the listed formats and codecs, and no other file or address."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -9,30 +9,39 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
+from domain.media.codecs.formats import HEAD_BYTES, PLAYABLES, matching
 from domain.media.codecs.refusals import DAMAGED, NOT_PLAYABLE, RefusalError
 
 AnyStream = TypeVar("AnyStream", bound=Stream)
 
-_DEMUXERS = "mov,matroska,avi,mpegts,ogg,mp3,aac,wav,flac,amr,caf,aiff"
-_VIDEO_DECODERS = ["h264", "hevc", "libdav1d", "vp8", "vp9", "mpeg4", "mpeg2video", "h263", "mjpeg", "prores"]
+# What cameras, recorders and editors write. FFmpeg has hundreds more, for old games, which get little scrutiny.
+_VIDEO_DECODERS = [
+    *("h264", "hevc", "vvc", "libdav1d", "vp8", "vp9", "theora", "mpeg1video", "mpeg2video", "mpeg4", "h263", "mjpeg"),
+    *("wmv1", "wmv2", "wmv3", "vc1", "msmpeg4v2", "msmpeg4", "msvideo1", "flv", "vp6f", "svq1", "svq3", "cinepak"),
+    *("dvvideo", "prores", "dnxhd", "cfhd", "apv", "qtrle", "png"),
+    *("ffv1", "huffyuv", "ffvhuff", "utvideo", "rawvideo", "v210"),
+]
 _AUDIO_DECODERS = [
-    *("aac", "mp3float", "mp2", "opus", "vorbis", "flac", "alac", "ac3", "eac3", "amrnb", "amrwb"),
-    *(f"pcm_{kind}" for kind in ("u8", "alaw", "mulaw", "s16le", "s16be", "s24le", "s24be", "s32le", "f32le", "f64le")),
+    *("aac", "aac_latm", "mp3float", "mp2", "mp2float", "mp1float", "opus", "vorbis", "ac3", "eac3", "dca", "truehd"),
+    *("flac", "alac", "wavpack", "ape", "wmav1", "wmav2", "wmapro", "wmalossless"),
+    *("amrnb", "amrwb", "gsm", "gsm_ms", "ilbc", "speex", "qcelp", "evrc", "wmavoice", "truespeech", "nellymoser"),
+    *("g722", "g723_1", "g726", "g726le", "g729", "mace3", "mace6", "qdm2"),
+    *(f"adpcm_{kind}" for kind in ("ima_qt", "ima_wav", "ima_oki", "ms", "swf", "yamaha")),
+    *sorted(name for name in av.codecs_available if name.startswith("pcm_")),
 ]
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
-_SIGNATURES = b"\x1a\x45\xdf\xa3", b"OggS", b"fLaC", b"ID3"
 
 
 @contextlib.contextmanager
 def open_upload(path: Path, max_pixels: int) -> Iterator[InputContainer]:
     with path.open("rb", buffering=0) as file:
-        head = file.read(8)
+        head = file.read(HEAD_BYTES)
         file.seek(0)
         decoders = ",".join(_VIDEO_DECODERS + _AUDIO_DECODERS)
         # Only a backstop, for a frame that outgrows its header. It is loose, as decoders count their padding too.
         limits = {"codec_whitelist": decoders, "max_pixels": str(min(2 * max_pixels + 2**16, 2**31 - 1))}
-        access = {"fd": str(file.fileno()), "protocol_whitelist": "fd", "format_whitelist": _DEMUXERS}
-        with refusing(DAMAGED if head.startswith(_SIGNATURES) or head[4:] == b"ftyp" else NOT_PLAYABLE):
+        access = {"fd": str(file.fileno()), "protocol_whitelist": "fd", "format_whitelist": ",".join(PLAYABLES)}
+        with refusing(DAMAGED if matching(PLAYABLES, head) else NOT_PLAYABLE):
             container = av.open("fd:", "r", options=limits, container_options=access, metadata_errors="ignore")
         with container:
             for stream in container.streams.video:

@@ -1,8 +1,9 @@
 """From an order to its outcome. Anything raised from here is the machine's fault, not the file's."""
 
+import os
 from pathlib import Path
 
-from domain.media.codecs.completeness import require_complete
+from domain.media.codecs.completeness import end_of_stream
 from domain.media.codecs.orders import MakePicture, MakePlayable, Order, Outcome, Refused
 from domain.media.codecs.pictures import make_picture
 from domain.media.codecs.refusals import RefusalError
@@ -10,7 +11,9 @@ from domain.media.codecs.refusals import RefusalError
 
 def run_order(order: Order) -> Outcome:
     try:
-        require_complete(Path(order.source))
+        end = end_of_stream(Path(order.source))
+        if not isinstance(order, MakePicture):
+            os.truncate(order.source, end)  # a working copy. FFmpeg would trip over some tails, and play others
         return _make(order)
     except RefusalError as refusal:
         return Refused(str(refusal))

@@ -8,14 +8,12 @@ from pathlib import Path
 import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from domain.media.codecs.formats import PICTURES, matching
 from domain.media.codecs.refusals import CUT_OFF, DAMAGED, NOT_A_PICTURE, RefusalError, too_many_pixels
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
-_FORMATS = ["JPEG", "PNG", "GIF", "WEBP", "AVIF", "HEIF"]  # the JPEG reader takes MPO too
-_ANIMATED_FORMATS = {"GIF", "PNG", "WEBP", "AVIF"}  # the further frames of MPO and HEIF are other pictures
-_SIGNATURES = b"\xff\xd8\xff", b"\x89PNG", b"GIF8"
-_BRANDS = b"WEBP", b"avif", b"avis", b"heic", b"heix", b"mif1"
+_ANIMATED_FORMATS = {"GIF", "PNG", "WEBP", "AVIF"}  # the further frames of MPO, HEIF and TIFF are other pictures
 _MOST_FRAMES = 5000
 _LONGEST_SIDE = 250_000  # a row costs memory however narrow it is
 _HEAD_BYTES = 65536
@@ -41,7 +39,9 @@ class Picture:
 
 def read_picture(path: Path, max_pixels: int) -> Picture:
     with path.open("rb") as file, _refusing(head := file.read(_HEAD_BYTES), max_pixels):
-        image = Image.open(file, formats=_FORMATS)
+        image = Image.open(file, formats=matching(PICTURES, head))
+        if image.format == "TIFF" and image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1:
+            raise RefusalError(NOT_A_PICTURE)  # all that Pillow sees of a camera's raw file is its thumbnail
         _require_within(image, 1, max_pixels)
         count = getattr(image, "n_frames", 1) if image.format in _ANIMATED_FORMATS else 1
         picture = _animation(image, count, max_pixels) if count > 1 else _still(image, max_pixels)
@@ -64,7 +64,7 @@ def _refusing(head: bytes, max_pixels: int) -> Iterator[None]:
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_many_pixels("picture", max_pixels) from None
     except UnidentifiedImageError:
-        known = head.startswith(_SIGNATURES) or head[8:12] in _BRANDS
+        known = matching(PICTURES, head) not in ([], ["TIFF"])  # a sound TIFF may hold samples of any kind
         raise RefusalError(DAMAGED if known else NOT_A_PICTURE) from None
     except Exception as error:
         message = str(error).lower()

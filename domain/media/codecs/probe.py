@@ -13,7 +13,8 @@ from domain.media.codecs.demuxing import main_audio, main_video, open_upload, re
 from domain.media.codecs.refusals import CUT_OFF, DAMAGED, NOT_PLAYABLE, RefusalError, too_long, too_many_pixels
 
 _GRACE_SECONDS = 0.5  # a recorder stopped at the limit runs a little over
-_GUESSED_DURATIONS = {"mp3", "aac", "amr", "mpegts", "wav"}
+_GUESSED_DURATIONS = {"mp3", "aac", "ac3", "eac3", "dts", "amr", "mpeg", "mpegts", "wav"}
+_COUNTED_SAMPLES = {"flac", "wv", "ape"}  # these state how many samples they have, but not how many bytes
 _FRAME_RATES = [
     *(Fraction(rate) for rate in (10, 12, 15, 20, 24, 25, 30, 40, 48, 50, 60)),
     *(Fraction(rate * 1000, 1001) for rate in (24, 30, 60)),
@@ -103,8 +104,7 @@ def probe_source(path: Path, limits: Limits) -> Probe:
         if not filled:
             raise RefusalError(DAMAGED)
         probe = Probe(path, limits, filled.get("video"), filled.get("audio"))
-        # FLAC states how many samples it has, but not how many bytes.
-        if container.format.name == "flac" and probe.seconds < stated - 0.001:
+        if container.format.name in _COUNTED_SAMPLES and probe.seconds < stated - 0.001:
             raise RefusalError(CUT_OFF)
     limits.require_duration(probe.seconds, of_video=bool(probe.video))
     return probe

@@ -3,7 +3,11 @@
 EMPTY = "The file is empty."
 CUT_OFF = "The file is cut off: its end is missing."
 DAMAGED = "The file is damaged or incomplete, and cannot be read."
-NOT_A_PICTURE = "The file is not a picture in a supported format: JPEG, PNG, GIF, WebP, AVIF or HEIC."
+NOT_A_PICTURE = "The file is not a picture in a supported format, such as JPEG, PNG, GIF, WebP, AVIF or HEIC."
+HOLDS_POSITION = (
+    "This picture may say where it was taken, and that cannot be removed from its format. "
+    "Convert it to JPEG. Send `as_file` to store it as it is."
+)
 NOT_PLAYABLE = "The file is not a video or a recording in a supported format."
 
 
