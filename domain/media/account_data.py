@@ -1,20 +1,20 @@
 """Erases and exports a person's uploads."""
 
-import mimetypes
 from dataclasses import dataclass
 from functools import partial
+
+from msgspec.structs import asdict
 
 from domain.core.jobs import Unfinished
 from domain.core.transactions import Write, Writer
 from domain.identity.hooks import ExportFiles, erase_account, export_account
-from domain.identity.personal_data import ERASED_PER_STEP, EXPORTED_PER_READ, PersonalData, jsonl_file
+from domain.identity.personal_data import ERASED_PER_STEP, EXPORTED_PER_READ, Pages, PersonalData, jsonl_file
 from domain.media.cleanup import erase_within
-from domain.media.wire import FULL
+from domain.media.export_paths import export_path
+from domain.media.wire import FULL, attachment_of
 from storage.media.account_data import USAGE
 from storage.media.attachments import AttachmentStore
 from storage.media.blobs import Blobs, stream
-
-_EXTENSIONS = {"image/webp": ".webp", "audio/mp4": ".m4a"}  # Python's own table lacks these
 
 
 @dataclass
@@ -36,10 +36,18 @@ class MediaAccountData:
 
     @export_account.handler
     async def export(self, user_id: str) -> ExportFiles:
-        yield jsonl_file("uploads", self._data.listed(user_id, "media.list", "uploads"))
+        yield jsonl_file("uploads", self._uploads_with_paths(user_id))
         before = None
         while rows := await self._uploads.owned_by(user_id, before, EXPORTED_PER_READ):
             before = rows[-1].created_at, rows[-1].id
-            for media_id, file in ((row.id, file) for row in rows for file in row.files if file.name == FULL):
-                extension = mimetypes.guess_extension(file.mime_type) or _EXTENSIONS.get(file.mime_type, "")
-                yield f"files/{media_id}{extension}", stream(self._blobs, file.key, 0, file.size)
+            for row in rows:
+                if row.facts and (full := next((file for file in row.files if file.name == FULL), None)):
+                    path = export_path(attachment_of(row.facts), row.file_name)
+                    yield path, stream(self._blobs, full.key, 0, full.size)
+
+    async def _uploads_with_paths(self, user_id: str) -> Pages:
+        async for page in self._data.listed(user_id, "media.list", "uploads"):
+            yield [
+                asdict(each) | {"path": each.attachment and export_path(each.attachment, each.file_name)}
+                for each in page
+            ]
