@@ -6,7 +6,7 @@ import { client } from "../account/session.ts";
 import { NOT_A_PICTURE } from "../lib/errors.ts";
 import { Button } from "../ui/buttons.tsx";
 import { attempt } from "../ui/toasts.tsx";
-import { FileButton } from "./upload-tray.tsx";
+import { FileButton, PICTURES } from "./upload-tray.tsx";
 
 interface Props {
   onChosen: (picture: Attachment) => unknown;
@@ -32,7 +32,7 @@ export function AvatarEditor({ onChosen, onRemove, onBusy, children }: Props) {
   return (
     <div class="avatar-editor">
       {children}
-      <FileButton icon={Camera} label="Change picture" accept="image/*,.heic" busy={busy} onFiles={upload} />
+      <FileButton icon={Camera} label="Change picture" accept={PICTURES} busy={busy} onFiles={upload} />
       {onRemove && (
         <Button kind="quiet" onClick={onRemove}>
           Remove picture

@@ -7,6 +7,10 @@ import { useObjectUrl } from "../lib/hooks.ts";
 import { Button } from "../ui/buttons.tsx";
 import type { UploadItem, Uploads } from "./uploads.ts";
 
+// With the endings that some systems know no type for.
+export const PICTURES = "image/*,.heic,.heif,.hif,.avif,.tif,.tiff,.jp2,.j2k,.tga,.pcx,.qoi,.ppm,.pgm,.pbm,.sgi,.ras";
+export const PICTURES_AND_VIDEOS = `${PICTURES},video/*,.mkv,.3gp,.3g2,.wmv,.asf,.flv,.ts,.mts,.m2ts,.vob,.mxf,.dv`;
+
 interface FileButtonProps {
   icon: LucideIcon;
   label: string;
@@ -57,7 +61,7 @@ interface Actions {
 }
 
 function Tile({ tile: { id, file, attachment, error, sent }, onRemove, onRetry }: Actions & { tile: TileState }) {
-  const local = useObjectUrl(file.size && /^image\/(jpeg|png|webp|gif|avif)$/.test(file.type) ? file : undefined);
+  const local = useObjectUrl(file.size && /^image\/(jpeg|png|webp|gif|avif|bmp)$/.test(file.type) ? file : undefined);
   const picture = error ? undefined : (local ?? fileUrl(attachment?.thumbnail_url));
   const Icon = file.type.startsWith("audio") ? Mic : file.type.startsWith("video") ? Film : FileText;
   return (

@@ -6,7 +6,7 @@ import { call } from "../cache/mutations.ts";
 import { chatName, mayPost } from "../chats/describe.ts";
 import { changed, rebased } from "../lib/changes.ts";
 import { useRetryKey } from "../lib/retry-key.ts";
-import { FileButton, UploadTray } from "../media/upload-tray.tsx";
+import { FileButton, PICTURES_AND_VIDEOS, UploadTray } from "../media/upload-tray.tsx";
 import { pastedFiles, Uploads } from "../media/uploads.ts";
 import { PeoplePicker } from "../people/picker.tsx";
 import { FormDialog } from "../ui/dialogs.tsx";
@@ -134,7 +134,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
           icon={ImagePlus}
           label="Add photos or video"
           showsLabel
-          accept="image/*,video/*,.heic"
+          accept={PICTURES_AND_VIDEOS}
           multiple
           onFiles={(added) => uploads.add(added)}
         />

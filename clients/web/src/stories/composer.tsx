@@ -5,7 +5,7 @@ import { client } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
 import { useRetryKey } from "../lib/retry-key.ts";
 import { Picture } from "../media/picture.tsx";
-import { FileButton, UploadTray } from "../media/upload-tray.tsx";
+import { FileButton, PICTURES_AND_VIDEOS, UploadTray } from "../media/upload-tray.tsx";
 import { Uploads } from "../media/uploads.ts";
 import { AUDIENCE_OPTIONS, type Audience } from "../posts/audiences.ts";
 import { Button } from "../ui/buttons.tsx";
@@ -104,7 +104,7 @@ export function StoryComposer() {
             icon={ImagePlus}
             label="Photo or video"
             showsLabel
-            accept="image/*,video/*,.heic"
+            accept={PICTURES_AND_VIDEOS}
             onFiles={choose}
           />
           {!uploads.items.value.length && (
