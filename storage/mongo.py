@@ -26,10 +26,10 @@ Collection = AsyncCollection[Document]
 Transaction = AsyncClientSession
 
 DUPLICATE_KEY = 11000
-_UNAUTHORIZED, _WRITE_CONFLICT = 13, 112
+_WRITE_CONFLICT = 112
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.005, 0.04
 _APP_NAME = "hubbub"
-_ABANDONED_SECONDS, _SWEEP_SECONDS = 2, 0.5
+_SWEEP_SECONDS = 1  # of conflicts, after which a transaction looks for an abandoned one
 Prefixes = Sequence[Sequence[str]]  # of search terms. A row must have all those of any one list
 BY_ID = [("_id", 1)]
 LONG_AGO = datetime.fromtimestamp(0, UTC)
@@ -154,27 +154,26 @@ class Mongo:
                 except _ConflictError as conflict:
                     if time.monotonic() > started + patience:
                         raise conflict.args[0] from None
-                    if time.monotonic() > max(started, self._swept_at) + _SWEEP_SECONDS:
+                    # A router's connections stay open, so on shards only MongoDB's own time limit ends one.
+                    if time.monotonic() > max(started, self._swept_at) + _SWEEP_SECONDS and not self.client.is_cluster:
                         await self._end_abandoned_transactions()
                 await asyncio.sleep(random.uniform(0, pause))
                 pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     async def _end_abandoned_transactions(self) -> None:
-        """A killed process's would hold their rows for a minute. If its process lives after all, that tries again."""
+        """Those whose connection has closed, as a killed process's have. They would hold their rows for a minute."""
         self._swept_at = time.monotonic()
-        idle = {
-            "appName": _APP_NAME,
-            "active": False,
-            "transaction.timeInactiveMicros": {"$gt": _ABANDONED_SECONDS * 1e6},
-        }
+        everything = {"$currentOp": {"idleSessions": True, "idleConnections": True}}
+        own: list[Document] = [
+            everything,
+            {"$match": {"appName": _APP_NAME}},
+            {"$project": {"type": 1, "client": 1, "lsid": 1}},
+        ]
         admin = self.client.get_database("admin", read_concern=ReadConcern("local"))
-        try:
-            found = await admin.aggregate([{"$currentOp": {"idleSessions": True}}, {"$match": idle}])
-            if sessions := [{"id": each["lsid"]["id"]} async for each in found]:
-                await admin.command("killSessions", sessions)
-        except OperationFailure as error:
-            if error.code != _UNAUTHORIZED:  # on shards, even one's own are listed only with the right `inprog`
-                raise
+        found = await (await admin.aggregate(own)).to_list()
+        connected = {each.get("client") for each in found if each["type"] != "idleSession"}
+        if sessions := [{"id": each["lsid"]["id"]} for each in found if each.get("client") not in connected]:
+            await admin.command("killSessions", sessions)
 
     async def close(self) -> None:
         with pymongo.timeout(1):  # or it waits 30 s for a MongoDB that is down, to end sessions that expire anyway

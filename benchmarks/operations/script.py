@@ -98,7 +98,8 @@ async def _messages(cast: Cast) -> None:
         sent = await ann.do("message.send", label, text=ann.values["text"])
         await bob.on(sent).do("chat.delivered chat.read message.react message.unreact", label)
         await ann.on(sent).do("message.forward", label, from_chat_id=chat_id)
-        await ann.on(sent, text="Edited").do("message.edit message.pin message.unpin message.delete", label)
+        await ann.on(sent).do("message.edit", label, text="Edited")
+        await ann.on(sent).do("message.pin message.unpin message.delete", label)
         await ann.do("chat.state.update", label, draft=new_id())
     page, positions = {"has_more": True, "next_cursor": None}, {}
     while page["has_more"]:

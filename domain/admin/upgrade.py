@@ -12,15 +12,16 @@ from domain.chat.mentions import MAX_MENTIONS
 from domain.chat.search import terms_row
 from domain.core.text.entities import parse
 from domain.core.text.folding import skeleton
-from domain.graph.mentions import MAX_NAMES
+from domain.graph.mentions import MAX_NAMES, Mentions
 from domain.identity import identifiers
-from domain.identity.lookup import accounts_named, meant_by
+from domain.identity.lookup import meant_by
 from domain.identity.users import name_terms
 from domain.posts.post_writer import file_under_topics
 from domain.posts.topics import new_location
 from storage import migrations
 from storage.admin.stored_text import StoredText
 from storage.chat.records import MessageEntry
+from storage.graph.relationships import RelationshipStore
 from storage.identity.accounts import AccountStore
 from storage.identity.names import NameStore
 from storage.mongo import Mongo, Transaction
@@ -51,6 +52,7 @@ async def _spans(mongo: Mongo, texts: Sequence[_Naming], most_names: int) -> lis
 
 async def _people(mongo: Mongo) -> None:
     stored, names = StoredText(mongo), NameStore(mongo)
+    mentions = Mentions(AccountStore(mongo), RelationshipStore(mongo))
     async for accounts in stored.accounts_without_key():
         for account in accounts:
             if account.email and (email := identifiers.one_form("email", account.email)) != account.email:
@@ -58,10 +60,7 @@ async def _people(mongo: Mongo) -> None:
         await names.set_keys((account, skeleton(account.username)) for account in accounts)
     async for profiles in stored.profiles():
         await names.set_terms((each, name_terms(each.username, each.display_name)) for each in profiles)
-        bios = [parse(each.bio, MAX_NAMES) for each in profiles]
-        meant = await accounts_named(AccountStore(mongo), {name for bio in bios for name in bio.names})
-        user_ids = {name: account.id for name, account in meant.items()}
-        await stored.set_bio_spans(profiles, [bio.resolved(user_ids) for bio in bios])
+        await stored.set_bio_spans(profiles, [await mentions.spans_in(each.id, each.bio) for each in profiles])
 
 
 async def _messages(mongo: Mongo) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from domain.chat import permissions
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
-from domain.chat.mentions import MAX_MENTIONS, MentionIds, fill_mentions, names_in, still_named
+from domain.chat.mentions import MAX_MENTIONS, MentionIds, fill_mentions, still_named
 from domain.chat.messages import MESSAGES, charge_for_length, checked_text
 from domain.chat.resolved import Resolved
 from domain.chat.targets import StaleReadError, Target, Targets, until_fresh
@@ -15,7 +15,7 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import RateLimiter
 from domain.core.operations import operation
-from domain.core.text.entities import mentioned_at, parse
+from domain.core.text.entities import mentioned_at, names_at, parse
 from domain.graph.mentions import Mentions
 from storage.chat.records import DeleteEntry, EditEntry, GoneRun, MessageEntry
 
@@ -76,7 +76,9 @@ class Edits:
         async def attempt() -> Message:
             target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
             text = target.row.text or "" if given is None else given
-            spans = await self._mentions.resolve(ctx.user_id, parse(text, MAX_MENTIONS), names_in(target.row))
+            spans = await self._mentions.resolve(
+                ctx.user_id, parse(text, MAX_MENTIONS), names_at(target.row.text, target.row.spans)
+            )
 
             def build(state: ChatState, change: EditEntry) -> Resolved | None:
                 if target.row.sender_id != ctx.user_id:

@@ -27,12 +27,6 @@ def mentionable(state: ChatState, message: MessageEntry, user_ids: Iterable[str]
     return allowed[:MAX_MENTIONS]
 
 
-def names_in(message: MessageEntry) -> dict[str, str]:
-    """The id that each of its @names stood for, which an edit keeps though the person has another name by now."""
-    mentions = (span for span in message.spans or () if span.type == "mention")
-    return {(message.text or "")[at + 1 : at + length]: user_id or "" for at, length, _, user_id in mentions}
-
-
 def still_named(message: MessageEntry, edit: EditEntry) -> list[str]:
     """Its mentions, but for those whose @name the edit takes out of the text."""
     taken_out = set(mentioned_at(message.spans or ())).difference(mentioned_at(edit.spans or ()))

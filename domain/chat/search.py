@@ -37,6 +37,7 @@ _WINDOWS = timedelta(days=1), timedelta(days=30), None
 _FIRST_CHATS = 10
 _MAX_CLOCK_SKEW = timedelta(seconds=5)  # by which a message may seem later than its chat's last activity
 _TERMS_PER_COMMAND = 10_000
+_MAX_PREFIXES = 8
 _REWORDING = EditEntry, DeleteEntry
 _MAX_ROUNDS = 5  # of refilling a page whose hits turn out to be hidden
 
@@ -94,7 +95,7 @@ class Search:
             if position is None or len(messages) >= request.limit:
                 break
             wanted = request.limit - len(messages)
-            found = await self._hits(chats, query.prefixes, position, wanted + 1)
+            found = await self._hits(chats, [each[:_MAX_PREFIXES] for each in query.prefixes], position, wanted + 1)
             hits = found[:wanted]
             position = (hits[-1].created_at, hits[-1].id) if len(found) > wanted else None
             places = [(hit.chat_id, seq_in(hit.chat_id, hit.id) or 0) for hit in hits]

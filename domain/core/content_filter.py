@@ -12,7 +12,7 @@ from domain.core.hooks import Hooks, hook
 from domain.core.lifecycle import every, node_started
 from domain.core.operations import Request, operation
 from domain.core.settings import Settings
-from domain.core.text.words import is_run, readings_of
+from domain.core.text.words import is_symbol, readings_of, units_of
 from storage.filtered_words import WordStore
 
 MAX_WORDS = 5000
@@ -35,9 +35,13 @@ class FilteredWords(msgspec.Struct):
 
 
 def _readings(text: str) -> list[tuple[str, ...]]:
-    """Where a script has no spaces, each character counts as a word."""
-    readings = filter(None, readings_of(text))
-    return [tuple(part for word in words for part in (word if is_run(word) else [word])) for words in readings]
+    return [tuple(unit for word in words for unit in units_of(word)) for words in readings_of(text) if words]
+
+
+def _readings_also_without_symbols(text: str) -> set[tuple[str, ...]]:
+    """A star or an emoji inside a phrase does not hide it."""
+    readings = _readings(text)
+    return {*readings, *(tuple(unit for unit in units if not is_symbol(unit)) for units in readings)}
 
 
 @dataclass
@@ -77,7 +81,7 @@ class ContentFilter:
     def allows(self, text: str | None) -> bool:
         return not any(
             words[at : at + length] in self._phrases
-            for words in (_readings(text) if text and self._phrases else ())
+            for words in (_readings_also_without_symbols(text) if text and self._phrases else ())
             for at, word in enumerate(words)
             for length in self._lengths.get(word, ())
         )

@@ -17,8 +17,8 @@ class Mentions:
     _accounts: AccountStore
     _relationships: RelationshipStore
 
-    async def spans_in(self, author_id: str, text: str | None) -> list[TextSpan]:
-        return await self.resolve(author_id, parse(text, MAX_NAMES))
+    async def spans_in(self, author_id: str, text: str | None, known: Mapping[str, str] = {}) -> list[TextSpan]:
+        return await self.resolve(author_id, parse(text, MAX_NAMES), known)
 
     async def resolve(self, author_id: str, parsed: Parsed, known: Mapping[str, str] = {}) -> list[TextSpan]:
         """Across a block a name stays plain text. `known` gives the ids of names whose meaning is settled."""

@@ -1,5 +1,6 @@
 """Reading, changing and finding profiles."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, cast
@@ -16,6 +17,7 @@ from domain.core.jobs import JobHook, Jobs, prompt_job
 from domain.core.limits import Limit
 from domain.core.operations import Request, operation
 from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.text.entities import mentioned_at, names_at
 from domain.core.text.folding import skeleton
 from domain.core.text.lengths import label, paragraph
 from domain.core.text.search import SearchQuery
@@ -77,11 +79,12 @@ class UpdateUser(Request):
     calls_from: CallsFrom | UnsetType = UNSET
 
 
-def as_others_see(profile: Profile, relationship: Relationship, today: date) -> User:
+def as_others_see(profile: Profile, relationship: Relationship, today: date, shown_ids: Container[str] = ()) -> User:
+    """Of those whom its bio names, only `shown_ids` are mentions."""
     if not policy.sees_profile(profile.visibility, relationship):
         # Enough to address a request to, and nothing else.
         profile = Profile(profile.id, profile.username, profile.username, visibility="friends-only", name_terms=[])
-    return user_of(profile, today)
+    return user_of(profile, today, shown_ids)
 
 
 def _changes(request: UpdateUser, username: str, today: date) -> dict[str, object]:
@@ -152,7 +155,9 @@ class Profiles:
             return await self._show(ctx, await self._accounts.profile(ctx.user_id))
         self._content_filter.check_words(*(getattr(request, name) or None for name in _SHOWN_TEXTS))
         if request.bio is not UNSET:
-            changes["bio_spans"] = await self._mentions.spans_in(ctx.user_id, cast(str | None, changes["bio"]))
+            before = await self._accounts.profile(ctx.user_id)
+            known = names_at(before.bio, before.bio_spans) if before else {}
+            changes["bio_spans"] = await self._mentions.spans_in(ctx.user_id, cast(str | None, changes["bio"]), known)
         key = skeleton(str(changes["username"])) if "username" in changes else None
         due: dict[JobHook[...], bool] = {
             visibility_changed: "visibility" in changes,
@@ -177,8 +182,10 @@ class Profiles:
         today = clock.now().date()
         if ctx.viewer and ctx.user_id == profile.id and (account := await self._accounts.find("_id", profile.id)):
             return as_owner_sees(profile, account, today)
-        relations = await self._access.relationships(ctx.viewer_id, [profile.id])
+        named = mentioned_at(profile.bio_spans)
+        relations = await self._access.relationships(ctx.viewer_id, [profile.id, *named])
         if (relationship := relations.relationship(ctx.viewer_id, profile.id)).barred:
             raise no_such_user()
         self._interactions.note(ctx.viewer_id, profile.id, "visits")
-        return as_others_see(profile, relationship, today)
+        shown_ids = [user_id for user_id in named if not relations.relationship(ctx.viewer_id, user_id).barred]
+        return as_others_see(profile, relationship, today, shown_ids)

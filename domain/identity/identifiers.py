@@ -77,7 +77,8 @@ def one_form(field: str, value: str) -> str:
     local, _, domain = value.rpartition("@")
     if field == "email" and (not domain.isascii() or "xn--" in domain):
         with contextlib.suppress(UnicodeError):
-            return f"{local}@{idna.decode(domain, uts46=True)}"
+            if not _INVISIBLE.search(in_unicode := idna.decode(domain, uts46=True)):  # or typing it would lose that
+                return f"{local}@{in_unicode}"
     return fold(value) if field == "username" else value
 
 

@@ -1,5 +1,6 @@
 """A user as the API shows them, and as they see themselves."""
 
+from collections.abc import Container
 from datetime import date
 from typing import Literal, cast
 
@@ -76,7 +77,7 @@ def _birth_date(profile: Profile) -> date | None:
     return date.fromisoformat(profile.birth_date) if profile.birth_date else None
 
 
-def user_of(profile: Profile, today: date) -> User:
+def user_of(profile: Profile, today: date, shown_ids: Container[str] | None = None) -> User:
     born = _birth_date(profile)
     return User(
         profile.id,
@@ -85,7 +86,7 @@ def user_of(profile: Profile, today: date) -> User:
         profile.profile_pic_url,
         profile.is_verified,
         bio=profile.bio,
-        bio_entities=entities_of(profile.bio, profile.bio_spans),
+        bio_entities=entities_of(profile.bio, profile.bio_spans, shown_ids),
         city=profile.city,
         age=age_on(today, born) if born else None,
         visibility=cast(Visibility, profile.visibility),

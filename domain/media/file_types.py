@@ -24,6 +24,7 @@ _PROMISES = {
     for name in names.split()
 }
 _WRAPPED_PICTURE = re.compile(rb"Exif\0\0|\xff\xd8\xff[\xe0\xe1]|\x89PNG\r\n")
+_DRAWING = re.compile(rb"<svg\b|^%!PS.*EPSF")
 _NOT_IN_TEXT = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f\ufffd]")
 
 
@@ -61,7 +62,7 @@ def family_of(head: bytes, file_name: str | None, named_type: str | None) -> Fam
 def may_be_picture(head: bytes, file_name: str | None, named_type: str | None) -> bool:
     """In any format, known or not. A document or an archive that holds pictures is not one."""
     if _is_text(head):
-        return False
+        return bool(_DRAWING.search(head))
     if matching(PICTURES, head) or matching(UNREAD_PICTURES, head):
         return True
     if (found := mime_type_of(head)) != UNKNOWN_TYPE:

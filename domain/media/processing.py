@@ -151,7 +151,8 @@ class Processing:
     async def _make(self, kind: str, row: AttachmentRow, source: Path) -> Outcome:
         if row.family != "other":
             outcome = await self._codecs.run(kind, self._order(kind, row, source), row.folder)
-            # A camera's raw file begins as a TIFF does. It stays a file, unless only a picture will do.
+            # A camera's raw file, or a scan of several pages, is a TIFF too. It stays a file,
+            # unless only a picture will do.
             if outcome != Refused(NOT_A_PICTURE) or row.scope or row.recipe.filter:
                 return outcome
         return await asyncio.to_thread(_as_it_is, row, source)

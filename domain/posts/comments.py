@@ -16,7 +16,7 @@ from domain.core.limits import Limit
 from domain.core.notices import Notice, NotificationType
 from domain.core.operations import Creation, Empty, Id, operation
 from domain.core.paging import Cursors, Pager, PageRequest
-from domain.core.text.entities import mentioned_at
+from domain.core.text.entities import mentioned_at, names_at
 from domain.core.text.lengths import paragraph
 from domain.core.transactions import Write, Writer
 from domain.graph.hooks import comments_hidden
@@ -149,7 +149,8 @@ class Comments:
         if stored.author_id != ctx.user_id:
             raise ApiError("forbidden", "Only its author may edit a comment.")
         await self._content_filter.check("comment", ctx.user_id, text, post_id=post.id)
-        mention_ids = mentioned_at(spans := await self._mentions.spans_in(ctx.user_id, text))
+        spans = await self._mentions.spans_in(ctx.user_id, text, names_at(stored.text, stored.spans))
+        mention_ids = mentioned_at(spans)
         recipients = await self._access.who_sees(post, set(mention_ids) - {ctx.user_id, *stored.mention_ids})
 
         async def writes(write: Write) -> CommentRow:

@@ -17,7 +17,7 @@ from domain.core.errors import ApiError
 from domain.core.hooks import Hooks
 from domain.core.limits import Limit
 from domain.core.operations import Empty, operation
-from domain.core.text.entities import mentioned_at
+from domain.core.text.entities import mentioned_at, names_at
 from domain.core.text.lengths import paragraph
 from domain.core.transactions import Write, Writer
 from domain.graph.access import Access
@@ -87,7 +87,7 @@ class Posts:
             for_members=bool(request.group_id),
             post_type=request.post_type or "text",
             audio_id=(request.audio_id or post_id) if request.post_type == "reel" else None,
-            **await self._checked(author_id, post_id, request),
+            **await self._checked(author_id, post_id, request, {}),
         )
 
     @operation("post.get", "GET /posts/{post_id}", access="anyone")
@@ -98,8 +98,8 @@ class Posts:
     @operation("post.update", "PATCH /posts/{post_id}", limit=POST_CHANGES)
     async def update(self, ctx: RequestContext, request: UpdatePost) -> Post:
         """Change the given fields of one's post. A narrower audience holds at once."""
-        fields = await self._checked(ctx.user_id, request.post_id, request)
         stored = await self._own(ctx.user_id, request.post_id)
+        fields = await self._checked(ctx.user_id, request.post_id, request, names_at(stored.caption, stored.spans))
 
         def edit(post: PostRow, write: Write) -> PostRow:
             if post.deleted_at:
@@ -168,7 +168,9 @@ class Posts:
         self._hooks.emit(post_updated, post.id, None)
         return post
 
-    async def _checked(self, author_id: str, post_id: str, request: CreatePost | UpdatePost) -> dict[str, Any]:
+    async def _checked(
+        self, author_id: str, post_id: str, request: CreatePost | UpdatePost, known_names: dict[str, str]
+    ) -> dict[str, Any]:
         """The fields of a row that the request sets."""
         plain = "location_id", "comments_disabled", "likes_hidden"
         fields = {name: value for name in plain if (value := getattr(request, name)) is not UNSET}
@@ -178,7 +180,7 @@ class Posts:
             await self._content_filter.check(
                 "post", author_id, fields["caption"], post_id=post_id, attachment_ids=media_ids
             )
-            fields["spans"] = await self._mentions.spans_in(author_id, fields["caption"])
+            fields["spans"] = await self._mentions.spans_in(author_id, fields["caption"], known_names)
             fields["mention_ids"] = mentioned_at(fields["spans"])
         if request.visibility is not UNSET:
             fields["audience"] = audience_of(request.visibility)

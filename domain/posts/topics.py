@@ -122,7 +122,7 @@ class Topics:
         """Count a hashtag's public posts."""
         tag = _tag(request.tag)
         (count,) = (await self._topics.counts([f"#{tag.key}"], with_external=self._sees_external(ctx))).values()
-        return Hashtag(count.spelling or tag.spelling, count.posts)
+        return Hashtag(count.spelling or (tag.key if count.posts else tag.spelling), count.posts)
 
     @operation("hashtag.post.list", "GET /hashtags/{tag}/posts", access="anyone")
     async def hashtag_posts(self, ctx: RequestContext, request: ListOfHashtag) -> PostPage:

@@ -34,7 +34,7 @@ def counted(posts: Iterable[PostRow]) -> Counter[tuple[str, str]]:
 
 class TopicCount(NamedTuple):
     posts: int
-    spelling: str | None  # as the latest post in its fullest row has it
+    spelling: str | None  # as the latest post in its fullest row had it, if that was not as its key
 
 
 class LocationRow(msgspec.Struct):
@@ -58,8 +58,10 @@ class TopicStore:
         steps.subtract(counted(before))
         writes: list[UpdateOne | DeleteMany] = []
         for (id, spelling), step in steps.items():
-            fields = {"topic": id.rpartition(" ")[0]} | ({"spelling": spelling} if step > 0 else {})
-            writes += [UpdateOne({"_id": id}, {"$inc": {"count": step}, "$set": fields}, upsert=True)] if step else []
+            change: Document = {"$inc": {"count": step}, "$set": {"topic": (topic := id.rpartition(" ")[0])}}
+            if step > 0:
+                change.setdefault("$unset" if spelling == topic[1:] else "$set", {})["spelling"] = spelling
+            writes += [UpdateOne({"_id": id}, change, upsert=True)] if step else []
         if fallen := [id for (id, _), step in steps.items() if step < 0]:
             writes.append(DeleteMany({"_id": {"$in": fallen}, "count": 0}))  # a hashtag is its author's text too
         if writes:

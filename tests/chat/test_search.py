@@ -106,7 +106,7 @@ async def test_a_common_words_page_does_not_read_every_hit(variables, seconds_ap
     await index.add(rows, contended=False)
     with profiled(variables) as commands:
         before = rows[-2].created_at, "09998"
-        hits = await index.find({row.chat_id for row in rows}, ["word"], None, before, 5)
+        hits = await index.find({row.chat_id for row in rows}, [["word"]], None, before, 5)
     await mongo.close()
     assert [hit.id for hit in hits] == ["09997", "09996", "09995", "09994", "09993"]
     if seconds_apart:  # hits of one instant can only be sorted
@@ -128,7 +128,7 @@ async def test_a_hit_that_goes_between_two_samples_does_not_end_the_results(vari
         store = SearchStore(mongo)
         rows = [MessageTerms(str(at), "chat", start + timedelta(seconds=at), ["word"]) for at in range(100)]
         await store.add(rows, contended=False)
-        hits = await store.find(["chat"], ["word"], None, (start + timedelta(days=1), ""), 5)
+        hits = await store.find(["chat"], [["word"]], None, (start + timedelta(days=1), ""), 5)
         assert [hit.id for hit in hits] == ["98", "97", "96", "95", "94"]
     finally:
         await mongo.close()

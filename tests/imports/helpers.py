@@ -14,7 +14,7 @@ def lines(rows):
 def read(content, day_first=None):
     """Its messages, and what is wrong with its lines."""
     file = ImportFile(content, day_first, NOW, report := Reporter())
-    return list(map(file.message, file.messages(file.chats_with_messages))), report.finish().errors
+    return list(map(file.message, file.messages(file.chats_with_messages, {}))), report.finish().errors
 
 
 async def imported(api, content, query=""):

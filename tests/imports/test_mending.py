@@ -39,7 +39,7 @@ async def test_bad_fields_are_left_out_and_set_by_the_mended_file(world, node):
         "username": "Jane Doe",
         "phone": "020 7946 0958",
         "email": "n/a",
-        "password_hash": "$2b$12$x",
+        "password_hash": HASH[:-7],
         "created_at": "?",
     }
     good = {
@@ -66,6 +66,14 @@ async def test_bad_fields_are_left_out_and_set_by_the_mended_file(world, node):
     await rehearsed(api, lines([user | bad | good | {"username": "other"}]))
     assert (await jane.to(jane, "user.get")).items() >= {"username": "jane", "phone": None}.items()
     await succeeds("check", **node.variables)
+
+
+async def test_a_mended_name_is_shown_and_a_reused_id_is_refused(world, node):
+    api, user = world.api(node), {"type": "user", "id": "j", "username": "Jane Doe", "display_name": "J\0"}
+    await rehearsed(api, lines([user, {"type": "chat", "id": "club", "members": ["j"]}, said("j", "One", 1, id=1)]))
+    mended = user | {"username": "jane", "display_name": "Dr Doe"}
+    assert faults(await rehearsed(api, lines([mended, said("j", "Two", 2, id=1)]))) == [(2, "id", False)]
+    assert (await person(api, "j")).user["display_name"] == "Dr Doe"
 
 
 async def test_refused_messages_are_added_by_the_mended_file(world, node):

@@ -38,7 +38,9 @@ def test_a_file_reads_the_same_however_it_was_saved(content):
     [
         *(1706702400, "1706702400.0004", 1706702400000, 1706702400000.0, 1706702400000000, 1706702400000000000),
         *({"$date": "2024-01-31T12:00:00Z"}, {"$date": 1706702400000}, {"$date": {"$numberLong": "1706702400000"}}),
-        {"_seconds": 1706702400, "_nanoseconds": 0},
+        *({"_seconds": 1706702400, "_nanoseconds": 0}, {"seconds": "1706702400", "nanos": 5}, 1.7067024e18),
+        *("2024-01-31T12Z", "2024-W05-3T12:00:00Z", "2024-01-31T07:00:00−05:00", "2024-01-31T12:00:00.0009999Z"),
+        *("12:00 Jan 31 2024", "2024-01-31 1 PM +01:00", "31. 1. 2024 12:00", "Wed, 31/01/2024, 12:00"),
         *(202401311200, "20240131120000", "20240131T120000Z", "20240131T1300+0100"),
         *("2024-01-31 12:00", "2024-01-31T13:00+01", "2024-01-31 12:00:00,000", "2024-01-31T12:00:00.000000001Z"),
         *(
@@ -91,6 +93,9 @@ def test_a_time_with_one_meaning_is_read(time):
             (time, "not a time")
             for time in ("2024-01-31 12:00 Europe/Nowhere", "2024-01-31 12:00 +01:75", {"$date": None})
         ),
+        *((f"2024-01-31 01:00{end}", "not a time") for end in (" +01:00 PM", "-13", "-123", "Z+01:00")),
+        *(("2024-01-31 12:00 +01:00 EST", "several zones"), ("2024-01-31 12:00 UTC Europe/Paris", "disagree")),
+        ("01022024120000", "not a time"),
         ("2024-01-31".ljust(196) + "12:00", "at most 200"),
     ],
     ids=str,
@@ -101,10 +106,23 @@ def test_any_other_is_a_bad_row_that_says_why(time, cause):
 
 
 def test_the_option_or_the_files_own_dates_say_whether_the_day_comes_first():
-    for content, day_first in ((at("01/02/2024", "13/02/2024"), None), (at("01.02.24", "1-2-2024"), True)):
+    for content, day_first in ((at("01/02/2024", "13/02/2024"), None), (at("01.02.24", "1-2-2024", "1 Feb 24"), True)):
         rows, faults = read(content, day_first)
-        assert ([row.created_at.month for row in rows], faults) == ([2, 2], [])
-    assert read(at("01/13/2024"), True)[0] == []
+        assert ([row.created_at.month for row in rows], faults) == ([2] * content.count(b"\n"), [])
+    assert read(at("01/13/2024", "24-01-15"), True)[0] == []
+    for other in (at("31/02/2020"), at("13.01.2020"), lines([MESSAGE | {"meta": {"created_at": "25/12/2019"}}])):
+        assert "several dates" in read(at("1/2/2020") + other)[1][0].message
+
+
+@pytest.mark.parametrize("no", ["0001-01-01T00:00:00Z", "0000-00-00 00:00:00", " ", "f", "N", 0.0, float("nan")])
+def test_each_way_to_say_that_a_message_is_not_deleted(no):
+    assert read(lines([MESSAGE | {"deleted_at": no}])) == read(CLEAN)
+
+
+def test_what_is_not_text_spoils_only_a_field_that_is_needed():
+    assert read(json.dumps(MESSAGE | {"bio": "\ud83d\0"}).encode()) == read(CLEAN)
+    assert [read(json.dumps(MESSAGE | {name: "\ud83d"}).encode())[1][0].field for name in MESSAGE] == list(MESSAGE)
+    assert read(lines([MESSAGE | {"id": "own", "_id": "other"}]))[0][0].id == "own"
 
 
 @pytest.mark.parametrize("indent", [0, 2])

@@ -9,8 +9,9 @@ from PIL import Image
 
 from domain.core.errors import ApiError
 from domain.core.paging import within_budget
+from domain.core.text.entities import hashtags_at, parse
+from domain.graph.mentions import MAX_NAMES
 from domain.identity.passwords import Passwords
-from domain.posts import tags
 from gateway.outbox import Flusher, Outbox
 from harness.waiting import until
 from storage.mongo import new_id
@@ -213,9 +214,9 @@ async def test_frames_of_an_animation(ann, frames, status):
 
 def test_hashtags_and_names_in_a_text():
     words = [f"w{number}" for number in range(31)]
-    assert tags.hashtags_in(" ".join(f"#{word}" for word in words)) == words[:30]
-    assert tags.names_in(" ".join(f"@{word}" for word in words)) == [[word] for word in words[:30]]
-    assert tags.hashtags_in(f"#{'a' * 100} #{'b' * 101}") == ["a" * 100]
+    assert list(hashtags_at(parse(" ".join(f"#{word}" for word in words)).spans)) == words[:30]
+    assert parse(" ".join(f"@{word}" for word in words), MAX_NAMES).names == set(words[:30])
+    assert list(hashtags_at(parse(f"#{'a' * 100} #{'b' * 101}").spans)) == ["a" * 100]
 
 
 def test_people_in_a_call():

@@ -70,7 +70,7 @@ SIZES = [
     ("auth.register", 1024, lambda size: {"username": unique(), "password": "x" * size}),
     ("user.lookup", 1000, lambda size: {"username": "USERNAME".ljust(size - 5)}),
     *((f"{kind}.search", 200, plain("query")) for kind in ("user", "message", "location")),
-    ("hashtag.search", 100, plain("query")),
+    ("hashtag.search", 200, plain("query")),
     ("contact.find", 500, many("phones", "+14155550100")),
     ("device.put", 255, plain("device_id", platform="android")),
     ("device.put", 2048, plain("fcm_token", platform="android")),

@@ -71,3 +71,10 @@ async def test_a_tiff_that_was_stored_as_a_file_opens_whole_and_is_not_reused(se
     server.db.attachments.update_one({"_id": stored["media_id"]}, {"$set": {"recipe.as_file": False}})
     assert (await ann.upload(TIFF))["attachment"]["type"] == "image"
     assert (await ann.fetch(stored["media_url"]))[1] == TIFF
+
+
+async def test_a_scan_keeps_its_pages_and_a_drawing_is_searched_too(ann):
+    scan = encoded(scene(64, 48), "TIFF", save_all=True, append_images=[scene(64, 48)])
+    assert (await ann.fetch((await ann.upload(scan))["media_url"]))[1] == scan
+    drawing = await ann.send_file(b"<svg><metadata><exif:GPSLatitude>35,39N</exif:GPSLatitude></metadata></svg>")
+    assert "where it was taken" in (await ann.processed(drawing["media_id"]))["failure"]

@@ -1,8 +1,11 @@
 """Writes that share a transaction, in the orders that a crowd brings about only by chance."""
 
 import asyncio
+import subprocess
+import sys
 
 import pytest
+from pymongo.errors import OperationFailure
 
 from domain.core.background import Background
 from domain.core.errors import ApiError
@@ -73,17 +76,33 @@ async def test_a_write_that_has_waited_too_long_is_refused_and_not_stored(tally,
     assert (first, late.problem.code, await tally.stored()) == (0, "unavailable", ["a"])
 
 
-async def test_a_dead_processs_transaction_does_not_hold_its_rows(variables):
-    dead, living = [await Mongo.connect(variables["HUBBUB_MONGO_URL"]) for _ in range(2)]
+_HOLDING = """
+import sys, pymongo
+client = pymongo.MongoClient(sys.argv[1], appname="hubbub")
+session = client.start_session()
+session.start_transaction()
+client.get_default_database().rows.update_one({"_id": 1}, {"$set": {"by": "other"}}, session=session)
+print(flush=True)
+input()
+"""
+
+
+async def test_a_transaction_holds_its_rows_only_while_its_process_lives(variables):
+    mongo = await Mongo.connect(url := variables["HUBBUB_MONGO_URL"])
+
+    async def write(transaction):
+        await mongo.db.rows.update_one({"_id": 1}, {"$set": {"by": "this"}}, session=transaction)
+
     try:
-        await living.db.rows.insert_one({"_id": 1})
-        async with dead.client.start_session() as session:
-            await session.start_transaction()
-            await dead.db.rows.update_one({"_id": 1}, {"$set": {"by": "dead"}}, session=session)
-            await living.transact(
-                lambda own: living.db.rows.update_one({"_id": 1}, {"$set": {"by": "living"}}, session=own)
-            )
-        assert await living.db.rows.find_one() == {"_id": 1, "by": "living"}
+        await mongo.db.rows.insert_one({"_id": 1})
+        with subprocess.Popen(
+            [sys.executable, "-c", _HOLDING, url], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        ) as other:
+            await asyncio.to_thread(other.stdout.readline)
+            with pytest.raises(OperationFailure, match="Write conflict"):
+                await mongo.transact(write, patience=1.5)
+            other.kill()
+        await mongo.transact(write)
+        assert await mongo.db.rows.find_one() == {"_id": 1, "by": "this"}
     finally:
-        await dead.close()
-        await living.close()
+        await mongo.close()

@@ -45,6 +45,7 @@ async def test_every_text_says_where_its_entities_are(ann, bob, eve):
 
     await bob.to(eve, "user.block")
     assert shown(text, (await eve.call("post.get", post_id=post["post_id"]))["entities"]) == wanted[1:]
+    assert shown(text, (await eve.to(ann, "user.get"))["bio_entities"]) == wanted[1:]
 
 
 @pytest.mark.parametrize(
@@ -86,3 +87,16 @@ async def test_each_tag_found_in_a_caption_leads_to_a_page_with_that_post(ann):
             assert post["post_id"] in [each["post_id"] for each in page["posts"]], (caption, tag)
             followed += 1
     assert followed > 50
+
+
+async def test_an_edit_keeps_whom_a_name_meant(api, ann, bob):
+    text = f"Hi @{bob.user['username']}"
+    post_id = await ann.post(text)
+    comment_id = (await ann.call("comment.create", post_id=post_id, text=text))["comment_id"]
+    await ann.call("user.update", bio=text)
+    await bob.call("user.update", username=unique())
+    stranger = await api.new_user(username=bob.user["username"])
+    post = await ann.call("post.update", post_id=post_id, caption=f"{text}!")
+    comment = await ann.call("comment.update", post_id=post_id, comment_id=comment_id, text=f"{text}!")
+    entities = post["entities"] + comment["entities"] + (await ann.call("user.update", bio=f"{text}!"))["bio_entities"]
+    assert [each["user_id"] for each in entities] == [bob.id] * 3 and await stranger.notifications() == []

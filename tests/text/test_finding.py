@@ -13,7 +13,7 @@ CASES = [
     ("کتاب مدرسة إسلام", ["كتاب", "مدرسه", "اسلام"], []),
     ("می\u200cخواهم", ["میخواهم", "خواهم", "می خواهم"], []),
     ("نمیدانم", ["نمی\u200cدانم"], []),
-    ("١٢٣ ๔๕๖", ["123", "۱۲۳", "456"], ["23"]),
+    ("١٢٣ ๔๕๖", ["123", "۱۲۳", "456", "๕๖"], ["23"]),
     ("789", ["७८९"], []),
     ("wow‼️ ↔️ #️⃣", ["‼️", "‼", "↔️", "#️⃣"], ["⁉️", "*️⃣"]),
     ("🇪🇸", ["🇪🇸"], ["🇸🇪"]),
@@ -52,6 +52,10 @@ async def test_people_and_places_are_found_likewise(api, bob):
     word = unique()
     user = await api.new_user(display_name=f"عليرضا {word}")
     place = await bob.call("location.create", name=f"كيش {word}")
+    branches = [
+        await bob.call("location.create", name=f"スターバックスコーヒー{each}店 {word}") for each in ("渋谷", "新宿")
+    ]
+    assert await bob.pages("location.search", "locations", query=branches[0]["name"]) == branches[:1]
     assert await bob.people("user.search", query=f"علی\u200cرضا {word}") == [user.id]
     assert await bob.pages("location.search", "locations", query=f"کیش {word}") == [place]
 
@@ -67,6 +71,6 @@ async def test_the_filter_folds_as_search_does(world, launch):
     api = world.api(launch())
     ann = await api.new_user()
     await api.admin.call("moderation.word.put", words=["ıslak", "قبيح", "bad word", "바보", "🖕", "88"])
-    for caption in ("Islak", "قَبِيح", "قبـیح", "b\u200bad word", "bad\u200bword", "바보야", "🖕🏽", "٨٨"):
+    for caption in ("Islak", "قَبِيح", "قبـیح", "b\u200bad word", "bad\u200bword", "너 바보", "bad ★ word", "🖕🏽", "٨٨"):
         assert await code_of(ann.post(caption)) == "forbidden", caption
-    assert await ann.post("Islaklar badword 888")
+    assert await ann.post("Islaklar badword 888 바 보기")

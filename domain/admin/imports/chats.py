@@ -81,7 +81,9 @@ class ChatImporter:
         """By messages alone: a group that was imported before, or a chat's id in Hubbub."""
         if head := await self._founded(_group_id(name)) or await self._founded(name):
             return PlannedChat([name], head.chat_type, head.id, head)
-        problem = f"There is no chat with the id {name!r}. A private chat's row must be in this file."
+        problem = (
+            f"There is no chat with the id {name!r}, or its row is bad. A private chat's row must be in this file."
+        )
         return PlannedChat([name], refusal=ApiError("invalid", problem, "chat"))
 
     async def _of_row(self, run: ImportRun, row: ChatRow) -> PlannedChat:

@@ -72,7 +72,7 @@ class MessageImporter:
         wanted, older, counts = bytearray(), list[tuple[int, int]](), run.report.counts
         newest = milliseconds(chat.head.imported.created_at) if chat.head and chat.head.imported else 0
         is_closed = chat.head is not None and has_live_messages(chat.head)
-        for some in in_batches(enumerate(run.file.messages(chat.names)), ROWS_PER_READ):
+        for some in in_batches(enumerate(run.file.messages(chat.names, run.user_ids)), ROWS_PER_READ):
             good: dict[int, ListedMessage] = {}
             for at, listed in some:
                 try:
@@ -85,12 +85,16 @@ class MessageImporter:
                 else:
                     good[at] = listed
             wanted += bytes(len(some))
-            stored = await self._stored_among(run, chat, good) if newest else set()
+            stored = await self._stored_among(run, chat, good) if newest else {}
             # Then this is the file that the history came from, mended: what it adds would otherwise be lost.
-            allow_older = allow_older or bool(stored)
+            allow_older = allow_older or any(stored.values())
             for at, listed in good.items():
-                if at in stored:
+                if stored.get(at):
                     counts.messages.existing += 1
+                elif at in stored:
+                    run.report.refuse(
+                        listed.line, ApiError("conflict", "Another message was imported with this id.", "id")
+                    )
                 elif is_closed:
                     run.report.refuse(listed.line, ApiError("conflict", _LIVE))
                 else:
@@ -105,13 +109,24 @@ class MessageImporter:
         counts.messages.created += sum(wanted)
         return wanted
 
-    async def _stored_among(self, run: ImportRun, chat: PlannedChat, listed: dict[int, ListedMessage]) -> set[int]:
-        keys = {_retry_key(run, chat, run.file.message(each)): at for at, each in listed.items()}
-        return {keys[each.chat_id, each.sender_id, each.client_id] for each in await self._log_store.by_retry_key(keys)}
+    async def _stored_among(
+        self, run: ImportRun, chat: PlannedChat, listed: dict[int, ListedMessage]
+    ) -> dict[int, bool]:
+        """For each whose id is stored, whether that is this message. Its text or its time may have been mended."""
+        rows = {at: run.file.message(each) for at, each in listed.items()}
+        keys, stored = {_retry_key(run, chat, row): at for at, row in rows.items()}, {}
+        for entry in await self._log_store.by_retry_key(keys):
+            row = rows[at := keys[entry.chat_id, entry.sender_id, entry.client_id]]
+            stored[at] = entry.created_at == row.created_at or getattr(entry, "text", None) in (row.text, None)
+        return stored
 
     async def store(self, run: ImportRun, chat: PlannedChat, wanted: bytearray) -> None:
         log = self._log
-        for some in in_batches(compress(run.file.messages(chat.names), wanted), ROWS_PER_READ) if any(wanted) else ():
+        for some in (
+            in_batches(compress(run.file.messages(chat.names, run.user_ids), wanted), ROWS_PER_READ)
+            if any(wanted)
+            else ()
+        ):
             rows = list(map(run.file.message, some))
             cards = await load_cards(self._accounts, {run.user_ids[row.sender] for row in rows})
             appends = [

@@ -1,5 +1,6 @@
 """The rows of an import, and how one line becomes one."""
 
+import json
 import re
 from datetime import datetime
 from functools import lru_cache
@@ -58,6 +59,12 @@ class DeletedRow(Row, kw_only=True):
 
 _TYPES: dict[str, type[Row]] = {"user": UserRow, "chat": ChatRow, "message": MessageRow}
 _DELETION_FIELDS = {"deleted_at", "deleted", "is_deleted"}
+_YES = "true", "t", "yes", "y", "1"
+_NO = re.compile(r"|false|f|no?|0|null|none|0000-00-00.*|0001-01-01.*")  # the last two are MySQL's and Go's
+_NEEDED_TEXTS = "id", "members", "chat", "sender", "text"
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+# Not msgspec, which would refuse the whole row for one field's fault. pandas writes NaN for null.
+_JSON = json.JSONDecoder(parse_constant=lambda _: None)
 
 
 def _plain(key: str) -> str:
@@ -79,31 +86,53 @@ def _tidy(value: Any) -> Any:
     """An id may be a number, or MongoDB's object."""
     if type(value) is str:
         return value.strip()
-    return str(value) if type(value) is int else value.get("$oid", value) if type(value) is dict else value
+    if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
+        return str(int(value))
+    return value.get("$oid", value) if type(value) is dict else value
 
 
 def _is_deleted(fields: dict[str, Any], times: TimeReader) -> bool:
     """What may mean either is an error: a deleted text must not come back, nor another be lost."""
     for name in sorted(fields.keys() & _DELETION_FIELDS):
-        given = str(fields[name]).lower()
-        if given not in ("false", "0", "null") and (given in ("true", "1") or times.read(fields[name], name)):
-            return True
+        if _NO.fullmatch(given := str(fields[name]).lower()):
+            continue
+        try:
+            return given in _YES or bool(times.read(fields[name], name))
+        except ApiError:
+            raise ApiError("invalid", f"`{name}` is the time of its deletion, true, false or null.", name) from None
     return False
+
+
+def _require_whole(field: str, text: str) -> str:
+    if _NOT_TEXT.search(text):
+        raise ApiError("invalid", f"`{field}` holds NUL, or half of a character such as an emoji.", field)
+    return text
 
 
 def text_of(row: Row, field: str) -> str:
     """Of a field that is there."""
     if isinstance(value := getattr(row, field), str):
-        return value
+        return _require_whole(field, value)
     raise ApiError("invalid", f"`{field}` must be text.", field)
 
 
-def read_row(line: int, raw: bytes, times: TimeReader) -> Row:
-    fields = {
+def fields_of(raw: bytes) -> dict[str, Any]:
+    """Those that are known and not empty, by their own names. So `_id` stands for `id` only where that is missing."""
+    try:
+        given = _JSON.decode(raw.decode())
+    except (ValueError, RecursionError) as error:
+        raise ApiError("invalid", f"The line is not one object of valid JSON in UTF-8 ({error}).") from None
+    if type(given) is not dict:
+        raise ApiError("invalid", "Each line is one JSON object. `jq -c '.[]'` writes an array so.")
+    return {
         name: _tidy(value) if type(value) is not str else value if name == "text" else value.strip()
-        for key, value in decoding.decode(raw, decoding.ANY_OBJECT).items()
-        if value is not None and value != "" and (name := _field_named(key))
+        for key, value in given.items()
+        if value is not None and value != "" and (name := _field_named(key)) and (name == key or name not in given)
     }
+
+
+def read_row(line: int, raw: bytes, times: TimeReader) -> Row:
+    fields = fields_of(raw)
     if (kind := _TYPES.get(str(fields.get("type")).casefold())) is None:
         raise ApiError("invalid", "`type` is user, chat or message.", "type")
     if kind is MessageRow:
@@ -112,9 +141,12 @@ def read_row(line: int, raw: bytes, times: TimeReader) -> Row:
         if "created_at" in fields:
             fields["created_at"] = times.read(fields["created_at"])
     elif kind is ChatRow:
-        fields["chat_type"] = str(fields.get("chat_type", "group")).casefold()
+        fields["chat_type"] = ascii(fields.get("chat_type", "group")).strip("'").casefold()
         if isinstance(fields.get("members"), list):
             fields["members"] = list(map(_tidy, fields["members"]))
+    for name in _NEEDED_TEXTS if b"\\u" in raw else ():  # only an escape can give what is not text
+        for each in value if isinstance(value := fields.get(name), list) else [value]:
+            _require_whole(name, each if isinstance(each, str) else "")
     fields["line"] = line
     if isinstance(row := decoding.convert(fields, kind), MessageRow):
         checked_text(row.text, optional=False)

@@ -14,12 +14,15 @@ ROWS_PER_READ = 500
 class ImportRun:
     file: ImportFile
     report: Reporter
-    user_ids: dict[str, str] = field(default_factory=dict)
+    user_ids: dict[str, str] = field(default_factory=dict)  # of those whom chats and messages name
     deleted_ids: dict[str, set[str]] = field(default_factory=dict)  # of the accounts that each person once had
+
+    def require_not_deleted(self, name: str, field: str) -> None:
+        if name in self.deleted_ids:
+            raise ApiError("conflict", f"The account of {name!r} has been deleted, and is not brought back.", field)
 
     def user_id(self, name: str, field: str) -> str:
         if name in self.user_ids:
             return self.user_ids[name]
-        if name in self.deleted_ids:
-            raise ApiError("conflict", f"The account of {name!r} has been deleted, and is not brought back.", field)
+        self.require_not_deleted(name, field)
         raise ApiError("invalid", f"There is no user with the id {name!r}. Add a row for them.", field)

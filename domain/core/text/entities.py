@@ -25,24 +25,27 @@ _PLAIN = (
     r"\p{Bidi_Control}\u200b…'*~]"
 )
 _INSIDE = rf"(?:{_SOFT}|{_PLAIN})"
-_BRACKETED = rf"[(\[](?:{_INSIDE}|[(\[]{_INSIDE}*+[)\]])*+[)\]]"
+_OPEN, _CLOSE = r"[(\[{（［｛]", r"[)\]}）］｝]"
+_BRACKETED = rf"{_OPEN}(?:{_INSIDE}|{_OPEN}{_INSIDE}*+{_CLOSE})*+{_CLOSE}"
 _PATH = rf"(?:(?=[/?#])(?:{_SOFT}*+(?:{_PLAIN}|{_BRACKETED}))*+)"
-_LABEL = rf"(?:(?!(?<=[A-Za-z0-9])[{UNSPACED}])[\p{{L}}\p{{N}}\p{{M}}_\-])++"  # `example.comを見て` ends at the kana
-_AFTER_HOST = rf"(?::[0-9]{{1,5}})?{_PATH}?"
+_IN_HOST = r"[\p{L}\p{N}\p{M}_\-]"
+# `example.comを見て` ends at the kana, and `JR東日本.jp` does not.
+_LABEL = rf"(?:(?!(?<=[A-Za-z0-9])[{UNSPACED}](?!{_IN_HOST}{{0,63}}+\.[a-z]{{2}})){_IN_HOST})++"
+_PORT = r":[0-9]{1,5}"
 _LINK = (
-    rf"(?i:https?)://(?:[A-Za-z0-9._:%~\-]{{1,200}}+@)?(?:{_LABEL}(?:\.{_LABEL})*+|\[[0-9A-Fa-f:.]++\]){_AFTER_HOST}"
-    rf"|(?<![\p{{Latin}}\p{{N}}@])(?i:www)(?:\.{_LABEL}){{2,}}+{_AFTER_HOST}"
+    rf"(?:(?i:https?)://(?:[A-Za-z0-9._:%~\-]{{1,200}}+@)?(?:{_LABEL}(?:\.{_LABEL})*+|\[[0-9A-Fa-f:.]++\])"
+    rf"|(?<![\p{{Latin}}\p{{N}}@])(?i:www)(?:\.{_LABEL}){{2,}}+)(?:{_PORT})?{_PATH}?"
 )
 # Not sure enough to be a link, as `node.js/docs` shows, but what follows is no tag or mention.
+_SPACED = rf"[{_IN_HOST}--[{UNSPACED}]]"
 _OTHER_ADDRESS = (
-    r"://\S*+"
-    r"|(?<![A-Za-z0-9\-]\.?)[A-Za-z0-9\-]++(?:\.[A-Za-z0-9\-]++)++(?<=\.[a-z]{2,24})(?::[0-9]{1,5})?(?=/)"
-    rf"{_PATH}"
+    rf"://\S*+|(?<!{_SPACED}\.?){_SPACED}++(?:\.{_SPACED}++)*+"
+    rf"(?:(?<=\.\p{{Ll}}{{2,24}}|(?:\.[0-9]{{1,3}}){{3}})(?:{_PORT})?|(?<=\p{{L}}){_PORT})(?=/){_PATH}"
 )
 # Not inside a word or an address, unless it follows another. Other scripts run up to the sign, or put a prefix there.
 _APART = r"(?:\G|(?<![\p{Latin}\p{Cyrillic}\p{Greek}\p{N}\u0300-\u036f_&=@#]))"
 _NAME = rf"(?:(?!(?i:https?)://)[\p{{L}}\p{{M}}\p{{Nd}}\p{{Pc}}{UNSEEN}.\-])++"
-_OF_ANOTHER_SERVER = rf"(?<![{UNSPACED}.])@{_LABEL}(?:\.{_LABEL})++"
+_OF_ANOTHER_SERVER = rf"(?<!\.)@{_LABEL}(?:\.{_LABEL})++"
 _ENTITY = regex.compile(
     rf"(?=[{SIGNS}@＠﹫]){_APART}(?:[{SIGNS}](?P<hashtag>{hashtags.PATTERN})"
     rf"|[@＠﹫](?:{_NAME}{_OF_ANOTHER_SERVER}|(?P<mention>{_NAME})))"
@@ -53,7 +56,7 @@ _ANY_SIGN = re.compile(rf"[{SIGNS}@＠﹫]|://|[wW]{{3}}\.")
 # Where a name may end. One `.` or `-` between letters is part of it; in a script with no spaces any letter may be last.
 _NAME_END = regex.compile(
     rf"(?<=[^{UNSEEN}])(?:(?=[.\-{UNSEEN}]*+$)|(?<![.\-])(?=[.\-]{{2}})|(?=\.?(?!\p{{M}})[{UNSPACED}])"
-    rf"|(?<=[{UNSPACED}])(?![\p{{M}}.\-_])|(?<=\p{{Latin}})(?=[\p{{L}}--\p{{Latin}}]))",
+    rf"|(?<=[{UNSPACED}])(?![\p{{M}}.\-_])|(?<=\p{{Latin}}[0-9_]*)(?=[\p{{L}}--\p{{Latin}}]))",
     regex.V1,
 )
 
@@ -125,6 +128,12 @@ def hashtags_at(spans: Iterable[TextSpan]) -> dict[str, str]:
     for spelling in (span.target for span in spans if span.type == "hashtag" and span.target):
         spellings.setdefault(fold(spelling), spelling)
     return spellings
+
+
+def names_at(text: str | None, spans: Iterable[TextSpan] | None) -> dict[str, str]:
+    """The id that each @name stood for, which an edit keeps though the name may be another's by now."""
+    mentions = (span for span in spans or () if span.type == "mention")
+    return {(text or "")[at + 1 : at + length]: user_id or "" for at, length, _, user_id in mentions}
 
 
 def mentioned_at(spans: Iterable[TextSpan]) -> list[str]:

@@ -31,7 +31,7 @@ _LETTERS = _CARRIERS | {ord(form): letter for letter, forms in _KEYBOARDS.items(
 _RIGHT_TO_LEFT_GUARD = "\u200e"  # the library writes it around such characters
 
 
-def normalised(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+def normalised(form: Literal["NFC", "NFKD"], text: str) -> str:
     """Windows types the wave dash as a full-width tilde, which would become `~`."""
     return unicodedata.normalize(form, _PILED_MARKS.sub(r"\1", text).replace("～", "〜"))
 

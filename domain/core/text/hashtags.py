@@ -33,10 +33,10 @@ def hashtag(typed: str) -> Hashtag | None:
     """With or without its sign. None if it is not one: a tag needs a letter."""
     if len(name := _bare(typed)) > MAX_HASHTAG_LENGTH:
         return None
-    name = normalised("NFKC", name)
+    name = normalised("NFC", name)
     # `İ` has no lower case of its own. It stays as a capital, and is an `i` further on.
     first, rest = name[:1], name[1:].replace("İ", "i")
-    spelling = normalised("NFKC", first + rest.lower() if first == "İ" else (first + rest).lower())
+    spelling = first + rest.lower() if first == "İ" else (first + rest).lower()
     key = fold(spelling)
     is_one = max(len(key), len(spelling)) <= MAX_HASHTAG_LENGTH and _HASHTAG.fullmatch(key)
     return Hashtag(key, spelling) if is_one else None

@@ -4,15 +4,24 @@ Scripts written without spaces are indexed as overlapping pairs of characters, s
 them can be found; a run's last character stands alone, so that single characters match by prefix.
 """
 
+import regex
+
+from domain.core.text.folding import fold
 from domain.core.text.words import is_run, readings_of
 
 MAX_TERM_LENGTH = 24
-_MAX_PREFIXES = 8
+_UNSPACED_NUMBER = regex.compile(r"[\p{Nd}&&[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]{1,40}", regex.V1)
+
+
+def _searched_words(text: str) -> set[str]:
+    """Folding makes a number in Thai digits a word, but as in the rest of that script, it is found from any place."""
+    numbers = () if text.isascii() else map(fold, _UNSPACED_NUMBER.findall(text))
+    return {number[at:] for number in numbers for at in range(len(number))}.union(*readings_of(text))
 
 
 def terms_of(text: str) -> list[str]:
     terms: set[str] = set()
-    for word in set().union(*readings_of(text)):
+    for word in _searched_words(text):
         if is_run(word):
             terms.update(word[at : at + 2] for at in range(len(word)))
         else:
@@ -28,7 +37,7 @@ def _prefixes(words: list[str]) -> list[str]:
             prefixes.update(word[at : at + 2] for at in range(max(1, len(word) - 1)))
         else:
             prefixes.add(word[:MAX_TERM_LENGTH])
-    return sorted(prefixes, key=lambda prefix: (-len(prefix), prefix))[:_MAX_PREFIXES]
+    return sorted(prefixes, key=lambda prefix: (-len(prefix), prefix))
 
 
 class SearchQuery:
@@ -46,7 +55,7 @@ class SearchQuery:
         return list(map(_prefixes, self.readings))
 
     def matches(self, text: str) -> bool:
-        present: set[str] = set().union(*readings_of(text))
+        present = _searched_words(text)
 
         def is_present(word: str) -> bool:
             return any(word in each for each in present) if is_run(word) else any(e.startswith(word) for e in present)

@@ -21,12 +21,23 @@ _WHOLE_EMOJI = regex.compile(
     regex.V1,
 )
 _MAY_PART_WORDS = regex.compile(rf"[[{OPTIONAL}]--[\p{{M}}\u00ad\U000e0020-\U000e007f]]", regex.V1)
+_UNIT = regex.compile(r"\p{Hangul}+|.")
+_LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}\p{M}]")
 _UNSPACED = regex.compile(rf"[{UNSPACED}]")
 
 
 def is_run(word: str) -> bool:
     """Whether it is in a script that has no spaces, and so may be several words."""
     return not word.isascii() and bool(_UNSPACED.match(word))
+
+
+def is_symbol(word: str) -> bool:
+    return not word.isascii() and not _LETTER_OR_DIGIT.match(word)
+
+
+def units_of(word: str) -> list[str]:
+    """The least that can be a whole word: a character of a run, or in Korean what stands between spaces."""
+    return _UNIT.findall(word) if is_run(word) else [word]
 
 
 def readings_of(text: str) -> list[list[str]]:

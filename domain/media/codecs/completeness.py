@@ -34,9 +34,11 @@ _BLOCK_HEADER_BYTES = 4
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _TIFF_VALUE_BYTES = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8}  # by type; the others take one
 _TIFF_LAYOUT_TAGS = range(256, 340)
-# By a frame's first byte: its mode, and the bit that says that it is sound.
+# By a frame's first byte: its mode, and the bit that says that it is undamaged. A zero is taken for padding.
 _AMR_FRAME_BYTES = {
-    start: {mode << 3 | 4: size for mode, size in [*enumerate(sizes), (14, 1), (15, 1)]}
+    start: {
+        mode << 3 | bit: size for mode, size in [*enumerate(sizes), (14, 1), (15, 1)] for bit in (0, 4) if mode or bit
+    }
     for start, sizes in {
         b"#!AMR\n": (13, 14, 16, 18, 20, 21, 27, 32, 6),
         b"#!AMR-WB\n": (18, 24, 33, 37, 41, 47, 51, 59, 61, 6),

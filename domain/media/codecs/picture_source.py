@@ -1,20 +1,22 @@
 """Reads a picture: every frame decoded and upright, or a refusal."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pillow_heif
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
 from domain.media.codecs.formats import PICTURES, matching
 from domain.media.codecs.refusals import CUT_OFF, DAMAGED, NOT_A_PICTURE, RefusalError, too_many_pixels
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
-_ANIMATED_FORMATS = {"GIF", "PNG", "WEBP", "AVIF"}  # the further frames of MPO, HEIF and TIFF are other pictures
+_ANIMATED_FORMATS = {"GIF", "PNG", "WEBP", "AVIF"}  # the further frames of MPO and HEIF are other pictures
 _MOST_FRAMES = 5000
+_TIFF_PAGES_SEEN, _THUMBNAIL_OR_MASK = 16, 0b101
 _LONGEST_SIDE = 250_000  # a row costs memory however narrow it is
 _HEAD_BYTES = 65536
 _TURNS = {
@@ -40,8 +42,8 @@ class Picture:
 def read_picture(path: Path, max_pixels: int) -> Picture:
     with path.open("rb") as file, _refusing(head := file.read(_HEAD_BYTES), max_pixels):
         image = Image.open(file, formats=matching(PICTURES, head))
-        if image.format == "TIFF" and image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1:
-            raise RefusalError(NOT_A_PICTURE)  # all that Pillow sees of a camera's raw file is its thumbnail
+        if image.format == "TIFF" and not _is_one_picture(image):
+            raise RefusalError(NOT_A_PICTURE)
         _require_within(image, 1, max_pixels)
         count = getattr(image, "n_frames", 1) if image.format in _ANIMATED_FORMATS else 1
         picture = _animation(image, count, max_pixels) if count > 1 else _still(image, max_pixels)
@@ -51,6 +53,14 @@ def read_picture(path: Path, max_pixels: int) -> Picture:
             for index, frame in enumerate(picture.frames):
                 picture.frames[index] = frame.transpose(turn)
         return picture
+
+
+def _is_one_picture(tiff: Image.Image) -> bool:
+    """Not a scan of several pages, nor a camera's raw file, of which Pillow sees only the thumbnail."""
+    pages = itertools.islice(ImageSequence.Iterator(tiff), _TIFF_PAGES_SEEN)
+    first, *later = (page.getexif().get(ExifTags.Base.NewSubfileType, 0) & _THUMBNAIL_OR_MASK for page in pages)
+    tiff.seek(0)
+    return not first and all(later)
 
 
 @contextlib.contextmanager
