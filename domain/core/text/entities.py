@@ -1,7 +1,8 @@
 """Finds the mentions, hashtags and links in a text, so that no client has to."""
 
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -52,7 +53,7 @@ _ENTITY = regex.compile(
     rf"|(?P<link>{_LINK})|{_OTHER_ADDRESS}",
     regex.V1,
 )
-_ANY_SIGN = re.compile(rf"[{SIGNS}@＠﹫]|://|[wW]{{3}}\.")
+_SIGNS = *SIGNS, *"@＠﹫", "://", "ww.", "WW."
 # Where a name may end. One `.` or `-` between letters is part of it; in a script with no spaces any letter may be last.
 _NAME_END = regex.compile(
     rf"(?<=[^{UNSEEN}])(?:(?=[.\-{UNSEEN}]*+$)|(?<![.\-])(?=[.\-]{{2}})|(?=\.?(?!\p{{M}})[{UNSPACED}])"
@@ -106,12 +107,24 @@ def _names(run: str) -> list[str]:
     return sorted(names, key=lambda name: (name.endswith("."), -len(name)))
 
 
+@cache
+def _up_to_space(signs: tuple[str, ...]) -> re.Pattern[str]:
+    """From a sign. One before a mere number, such as an order's, starts nothing."""
+    return re.compile(f"(?:{'|'.join(map(re.escape, signs))})[0-9]*+[^ ]+")
+
+
+def _matches(text: str, signs: tuple[str, ...]) -> Iterator[regex.Match[str]]:
+    """The pattern is slow, so it sees only what stands between spaces around a sign. No entity holds a space."""
+    for rest in _up_to_space(signs).finditer(text):
+        yield from _ENTITY.finditer(text, text.rfind(" ", 0, rest.start()) + 1, rest.end())
+
+
 def parse(text: str | None, most_names: int = 0) -> Parsed:
     """What is past a limit stays plain text. A repeated tag or name counts once."""
-    if not text or not _ANY_SIGN.search(text):
+    if not text or not (signs := tuple(filter(text.__contains__, _SIGNS))):
         return _NOTHING
     spans, named, keys, names = list[TextSpan](), list[Named](), set[str](), dict[str, list[str]]()
-    for found in islice(_ENTITY.finditer(text), MAX_ENTITIES):
+    for found in islice(_matches(text, signs), MAX_ENTITIES):
         if found["link"]:
             spans.append(TextSpan(found.start(), len(found[0]), "link", None))
         elif found["hashtag"] and (tag := hashtag(found[0])) and (tag.key in keys or len(keys) < MAX_HASHTAGS):

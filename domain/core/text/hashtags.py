@@ -31,7 +31,7 @@ def _bare(typed: str) -> str:
 
 def hashtag(typed: str) -> Hashtag | None:
     """With or without its sign. None if it is not one: a tag needs a letter."""
-    if len(name := _bare(typed)) > MAX_HASHTAG_LENGTH:
+    if len(name := _bare(typed)) > MAX_HASHTAG_LENGTH or name.isdigit():
         return None
     name = normalised("NFC", name)
     # `İ` has no lower case of its own. It stays as a capital, and is an `i` further on.

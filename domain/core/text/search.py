@@ -15,8 +15,10 @@ _UNSPACED_NUMBER = regex.compile(r"[\p{Nd}&&[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 
 def _searched_words(text: str) -> set[str]:
     """Folding makes a number in Thai digits a word, but as in the rest of that script, it is found from any place."""
-    numbers = () if text.isascii() else map(fold, _UNSPACED_NUMBER.findall(text))
-    return {number[at:] for number in numbers for at in range(len(number))}.union(*readings_of(text))
+    words: set[str] = set().union(*readings_of(text))
+    for number in () if text.isascii() else map(fold, _UNSPACED_NUMBER.findall(text)):
+        words.update(number[at:] for at in range(len(number)))
+    return words
 
 
 def terms_of(text: str) -> list[str]:

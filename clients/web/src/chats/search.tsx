@@ -48,7 +48,10 @@ export function MessagesFound({ query, chatId }: { query: string; chatId?: strin
               <time>{listTime(created_at)}</time>
             </span>
             <span class="clip soft">
-              <Excerpt text={[text, ...attachments.map(({ file_name }) => file_name)].filter(Boolean).join(" · ")} query={query} />
+              <Excerpt
+                text={[text, ...attachments.map(({ file_name }) => file_name)].filter(Boolean).join(" · ")}
+                query={query}
+              />
             </span>
           </span>
         </a>
