@@ -305,8 +305,9 @@ class NotificationStore:
     ) -> None:
         """Each only if no later event has reached the row. `moved` now point at another message."""
         still_unread = {"$mergeObjects": ["$$ROOT", {"read_at": {"$ifNull": ["$read_at", now]}}]}
-        await self._change_unless_renewed(read, {}, still_unread)
+        # In this order: whoever met a read row that still points at a deleted message would withdraw it.
         await self._change_unless_renewed(moved, {row.id: {"seq": row.seq} for row in moved}, MERGED)
+        await self._change_unless_renewed(read, {}, still_unread)
         if withdrawn:
             await self._rows.delete_many({"$or": [_unchanged(row) for row in withdrawn]}, hint=BY_ID)
 

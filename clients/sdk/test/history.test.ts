@@ -69,14 +69,14 @@ scenario("the storage keeps 100 messages of 30 chats, and every chat's summary",
   const { hubbub } = await connect(ann, { storage });
   await hubbub.chats.open(oldest);
   hubbub.chats.close(oldest);
-  for (const text of numbered(130)) await bob.say(busy, text);
-  await eventually(async () => {
+  async function counts() {
     const values = new Map((await storage.list(ann.id)).map(({ client_id, value }) => [client_id, value]));
-    const counts = groups.map(
-      (id) => (values.get(`chat.${id}`) as { recent?: { messages: [] } }).recent?.messages.length,
-    );
-    assert.deepEqual(counts, [1, 100, undefined, undefined, ...Array(28).fill(1)]);
-  });
+    return groups.map((id) => (values.get(`chat.${id}`) as { recent?: { messages: [] } })?.recent?.messages.length);
+  }
+  await bob.say(busy, "first");
+  await eventually(async () => assert.equal((await counts())[1], 2)); // a chat that is taken up later gets one page
+  for (const text of numbered(130)) await bob.say(busy, text);
+  await eventually(async () => assert.deepEqual(await counts(), [1, 100, undefined, undefined, ...Array(28).fill(1)]));
 });
 
 scenario("a disappearing message goes on time offline, also from a quote", async ({ ann, bob, connect, start }) => {
