@@ -78,16 +78,16 @@ class _Message(Kind[MessageEntry]):
 
     def fold(self, head: Head, entry: MessageEntry) -> MemberChanges:
         head.last_message_seq = entry.seq
-        # A mended import adds messages that are older than the chat's last.
-        head.last_activity_at = max(entry.created_at, head.last_activity_at if entry.imported else LONG_AGO)
+        if entry.imported:  # a mended import adds messages that are older than the chat's last
+            newest = max(entry.created_at, head.imported.created_at) if head.imported else entry.created_at
+            head.imported = LastImported(entry.seq, entry.ordinal, newest)
+            head.last_activity_at = max(entry.created_at, head.last_activity_at)
+        else:
+            head.last_activity_at = entry.created_at
         if entry.expires_at:
             head.last_gone_seq = entry.seq
         if entry.mention_ids:
             head.last_mention_seq = entry.seq
-        if entry.imported:
-            head.imported = LastImported(
-                entry.seq, entry.ordinal, max(entry.created_at, head.imported.created_at if head.imported else LONG_AGO)
-            )
         if head.peer_ids:
             if head.requested_of == entry.sender_id:  # answering a request accepts it
                 head.requested_of = None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from domain.chat.kinds import revision
+from domain.chat.kinds import KINDS, revision
 from domain.chat.search import terms_row
 from domain.core.checks import Fault, differing
 from storage.chat.audit import ChatAudit, LogPage
@@ -16,6 +16,7 @@ from storage.chat.records import EditEntry, Head, MessageChange, MessageEntry, R
 from storage.chat.search import MessageTerms
 
 ENTRIES_PER_PAGE = 500
+_TAKEN_FROM_EDITS = KINDS[EditEntry].scrubbed
 
 
 @dataclass
@@ -34,7 +35,7 @@ class MessageChanges:
             self.reactions.setdefault(change.sender_id, change)
         elif isinstance(change, EditEntry):
             if self.last_edit:
-                fields = {name: value for name, value in fields.items() if name not in ("text", "spans")}
+                fields = {name: value for name, value in fields.items() if name not in _TAKEN_FROM_EDITS}
             self.last_edit = self.last_edit or change
             if change.text is not None:
                 self.edits_with_text.append(change)
@@ -74,7 +75,7 @@ def _check_message(audit: ChatAudit, message: MessageEntry, changes: MessageChan
         yield Fault(subject, "it does not match the log", partial(audit.set_entry, message, expected), ", ".join(wrong))
         return  # the rest is checked against the mended message
     for edit in changes.edits_with_text:
-        mend = partial(audit.set_entry, edit, {"text": None, "spans": None})
+        mend = partial(audit.set_entry, edit, dict.fromkeys(_TAKEN_FROM_EDITS))
         yield Fault(subject, f"its edit at seq {edit.seq} keeps a copy of the text", mend)
     yield from _check_terms(audit, message, page.terms.get(message.id))
     yield from _check_reactions(audit, message, changes, page)

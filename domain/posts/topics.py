@@ -149,11 +149,11 @@ class Topics:
         query = SearchQuery(request.query)
         scope = f"locations {query.readings}"
         after_id = self._cursors.read(scope, request.cursor, str) or ""
+        if not query:
+            return LocationPage(locations=[], **self._cursors.page(scope, None))
         found: list[CountedLocation] = []
         position = None
-        for _ in range(
-            _READS_PER_SEARCH if query else 0
-        ):  # past the unlisted, or `has_more` would give their names away
+        for _ in range(_READS_PER_SEARCH):  # past the unlisted, or `has_more` would give their names away
             rows = await self._topics.locations_named(query.prefixes, after_id, _LOCATIONS_PER_READ)
             counted = zip(rows, await self._counted(ctx, rows), strict=True)
             found += [location for row, location in counted if location.post_count or not row.unlisted]

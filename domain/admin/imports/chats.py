@@ -91,10 +91,9 @@ class ChatImporter:
         with run.report.refusing(row.line):
             chat = await (self._private(run, row) if row.chat_type == "private" else self._group(run, row))
             chat.began_at = run.file.first_message_at(row.id) or clock.now()
-            with run.report.refusing(row.line, kept=True):
-                chat.began_at = min(
-                    chat.began_at, run.file.times.read(row.created_at) if row.created_at else chat.began_at
-                )
+            if row.created_at:
+                with run.report.refusing(row.line, kept=True):
+                    chat.began_at = min(chat.began_at, run.file.times.read(row.created_at))
             return chat
         return PlannedChat(
             [row.id], refusal=ApiError("invalid", f"Its chat, on line {row.line}, was not imported.", "chat")
@@ -124,10 +123,8 @@ class ChatImporter:
                 raise ApiError("conflict", "A group with this id was imported before, with other members.", "members")
             if not (head := await self._founded(chat.id)):
                 raise ApiError("conflict", "Everyone has left this group, and it is not brought back.", "id")
-            chat.head, takes_title = (
-                head,
-                not (head.title or (founding.head or {}).get("title") or has_live_messages(head)),
-            )
+            chat.head = head
+            takes_title = not (head.title or (founding.head or {}).get("title") or has_live_messages(head))
         with run.report.refusing(row.line, kept=True):
             title = checked_title(text_of(row, "title")) if row.title is not None else None
             chat.title = title if takes_title else None

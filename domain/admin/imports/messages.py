@@ -122,11 +122,8 @@ class MessageImporter:
 
     async def store(self, run: ImportRun, chat: PlannedChat, wanted: bytearray) -> None:
         log = self._log
-        for some in (
-            in_batches(compress(run.file.messages(chat.names, run.user_ids), wanted), ROWS_PER_READ)
-            if any(wanted)
-            else ()
-        ):
+        due = compress(run.file.messages(chat.names, run.user_ids), wanted) if any(wanted) else ()
+        for some in in_batches(due, ROWS_PER_READ):
             rows = list(map(run.file.message, some))
             cards = await load_cards(self._accounts, {run.user_ids[row.sender] for row in rows})
             appends = [

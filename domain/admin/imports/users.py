@@ -128,10 +128,8 @@ class UserImporter:
 
     async def plan(self, run: ImportRun) -> UserPlan:
         """It also finds those whom chats and messages name: never by username, which a stranger may have taken."""
-        plan, named = (
-            UserPlan(run),
-            run.file.senders.keys() | {name for chat in run.file.chats for name in chat.members},
-        )
+        plan = UserPlan(run)
+        named = run.file.senders.keys() | {name for chat in run.file.chats for name in chat.members}
         for some in in_batches(enumerate(run.file.users()), ROWS_PER_READ):
             plan.flags += bytes(len(some))
             accounts, wanted = await self._find(run, [row.id for _, (row, _) in some]), []
@@ -168,14 +166,16 @@ class UserImporter:
         run.require_not_deleted(row.id, "id")
         run.report.counts.users.existing += bool(account or earlier)
         run.report.counts.users.created += not (account or earlier)
+        if earlier:
+            return {}
         fields = {}
-        for name in () if earlier else _READERS:
+        for name in _READERS:
             try:
                 if (value := _value(run, row, name)) and (not account or name in _mendable(account)):
                     fields[name] = value
             except ApiError as error:
                 plan.leave_out(at, row.line, name, error)
-        plan.flags[at] |= 0 if earlier else _CREATE if not account else _MEND if fields else 0
+        plan.flags[at] |= _CREATE if not account else _MEND if fields else 0
         return fields
 
     async def store(self, run: ImportRun, plan: UserPlan) -> None:

@@ -16,6 +16,7 @@ from domain.core.text.words import UNSPACED
 from storage.text_spans import EntityType, TextSpan
 
 MAX_ENTITIES = 300
+_AT_SIGNS = "@＠﹫"
 _LONGEST_NAME = 60  # in code points, of which a username's 30 characters may take more than 30
 _MOST_CUTS = 16  # of one run of a script that has no spaces, since each is a name to look up
 
@@ -48,12 +49,12 @@ _APART = r"(?:\G|(?<![\p{Latin}\p{Cyrillic}\p{Greek}\p{N}\u0300-\u036f_&=@#]))"
 _NAME = rf"(?:(?!(?i:https?)://)[\p{{L}}\p{{M}}\p{{Nd}}\p{{Pc}}{UNSEEN}.\-])++"
 _OF_ANOTHER_SERVER = rf"(?<!\.)@{_LABEL}(?:\.{_LABEL})++"
 _ENTITY = regex.compile(
-    rf"(?=[{SIGNS}@＠﹫]){_APART}(?:[{SIGNS}](?P<hashtag>{hashtags.PATTERN})"
-    rf"|[@＠﹫](?:{_NAME}{_OF_ANOTHER_SERVER}|(?P<mention>{_NAME})))"
+    rf"(?=[{SIGNS}{_AT_SIGNS}]){_APART}(?:[{SIGNS}](?P<hashtag>{hashtags.PATTERN})"
+    rf"|[{_AT_SIGNS}](?:{_NAME}{_OF_ANOTHER_SERVER}|(?P<mention>{_NAME})))"
     rf"|(?P<link>{_LINK})|{_OTHER_ADDRESS}",
     regex.V1,
 )
-_SIGNS = *SIGNS, *"@＠﹫", "://", "ww.", "WW."
+_SIGNS = *SIGNS, *_AT_SIGNS, "://", "ww.", "WW."
 # Where a name may end. One `.` or `-` between letters is part of it; in a script with no spaces any letter may be last.
 _NAME_END = regex.compile(
     rf"(?<=[^{UNSEEN}])(?:(?=[.\-{UNSEEN}]*+$)|(?<![.\-])(?=[.\-]{{2}})|(?=\.?(?!\p{{M}})[{UNSPACED}])"
