@@ -12,6 +12,7 @@ from storage.migrations import migrate
 from storage.mongo import Mongo
 from tests.support.load import projected
 from tests.support.profiling import profiled
+from tests.support.search import found, send_searchable
 
 CASES = [
     ("Meet at the Café tomorrow", ["cafe", "CAFÉ", "tomo", "the meet"], ["afe", "cafes", "meet later"]),
@@ -25,15 +26,8 @@ CASES = [
 ]
 
 
-async def found(user, query, **fields):
-    return [message["text"] for message in await user.pages("message.search", "messages", query=query, **fields)]
-
-
 async def test_words_and_prefixes_are_found_in_any_script(ann, bob, server):
-    chat = await ann.private(bob)
-    for text, _, _ in CASES:
-        await ann.send(chat, text)
-    await projected(server.db, chat)
+    await send_searchable(server.db, ann, bob, [text for text, _, _ in CASES])
     for text, hits, misses in CASES:
         for query in hits:
             assert text in await found(bob, query), query

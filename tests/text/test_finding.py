@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.clients import code_of, unique
 from tests.support.load import projected
+from tests.support.search import found, send_searchable
 
 SCOTLAND, WALES = (
     "🏴" + "".join(chr(0xE0000 + ord(each)) for each in code) + "\U000e007f" for code in ("gbsct", "gbwls")
@@ -23,14 +24,10 @@ CASES = [
 
 
 async def test_messages_are_found_from_any_keyboard(ann, bob, server):
-    chat = await ann.private(bob)
-    for text, _, _ in CASES:
-        await ann.send(chat, text)
-    await projected(server.db, chat)
+    await send_searchable(server.db, ann, bob, [text for text, _, _ in CASES])
     for text, hits, misses in CASES:
         for query in hits + misses:
-            found = [message["text"] for message in await bob.pages("message.search", "messages", query=query)]
-            assert found == [text] * (query in hits), query
+            assert await found(bob, query) == [text] * (query in hits), query
 
 
 async def test_a_message_is_found_by_its_files_name(ann, bob, server):
