@@ -102,10 +102,12 @@ class MessageImporter:
                     if listed.time < newest:
                         older.append((at, listed.line))
             await asyncio.sleep(0)
-        for at, line in () if allow_older else older:
-            wanted[at] = False
-            run.report.refuse(line, ApiError("conflict", _OLDER, "created_at"))
-        counts.older_messages += len(older) * allow_older
+        if allow_older:
+            counts.older_messages += len(older)
+        else:
+            for at, line in older:
+                wanted[at] = False
+                run.report.refuse(line, ApiError("conflict", _OLDER, "created_at"))
         counts.messages.created += sum(wanted)
         return wanted
 

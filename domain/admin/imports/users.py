@@ -168,10 +168,10 @@ class UserImporter:
         run.report.counts.users.created += not (account or earlier)
         if earlier:
             return {}
-        fields = {}
+        fields, settable = {}, _mendable(account) if account else _READERS.keys()
         for name in _READERS:
             try:
-                if (value := _value(run, row, name)) and (not account or name in _mendable(account)):
+                if (value := _value(run, row, name)) and name in settable:
                     fields[name] = value
             except ApiError as error:
                 plan.leave_out(at, row.line, name, error)
@@ -179,8 +179,10 @@ class UserImporter:
         return fields
 
     async def store(self, run: ImportRun, plan: UserPlan) -> None:
+        if not any(flags & (_CREATE | _MEND) for flags in plan.flags):
+            return  # and the rows need not be read again
         due = ((at, row) for at, (row, _) in enumerate(run.file.users()) if plan.flags[at] & (_CREATE | _MEND))
-        for some in in_batches(due, AT_ONCE) if any(flags & (_CREATE | _MEND) for flags in plan.flags) else ():
+        for some in in_batches(due, AT_ONCE):
             await asyncio.gather(*(self._store(run, plan, at, row) for at, row in some))
 
     async def _store(self, run: ImportRun, plan: UserPlan, at: int, row: UserRow) -> None:
@@ -214,11 +216,12 @@ class UserImporter:
         account = await self._accounts.find("external_id", row.id)
         if not (account and (profile := await self._accounts.profile(account.id))):
             return
-        fields = {name: value for name, value in given.items() if name in _mendable(account)}
+        mendable = _mendable(account)
+        fields = {name: value for name, value in given.items() if name in mendable}
         names = {"username": fields["username"]} if "username" in fields else {}
         if identifiers.lower_case(profile.display_name) == account.username and fields.keys() & _NAMES:
             names["display_name"] = _shown_name(row, given) or names.get("username", account.username)
         if names:
             await self._accounts.update_profile(account.id, names, name_terms, (), skeleton(names.get("username", "")))
-        unmended = sorted(_mendable(account) - fields.keys()) or None
+        unmended = sorted(mendable - fields.keys()) or None
         await self._accounts.update_account(account.id, _account_fields(row, fields) | {"unmended": unmended})

@@ -123,10 +123,8 @@ def _end_of_chunks(data: _Bytes) -> None:
 
 
 def _end_of_caf(data: _Bytes) -> None:
-    offset, missing = (
-        8,
-        {b"data"} if data.number(36, 4) else {b"data", b"pakt"},
-    )  # packets of no fixed size have a table
+    offset = 8
+    missing = {b"data"} if data.number(36, 4) else {b"data", b"pakt"}  # packets of no fixed size have a table
     for _ in range(_MOST_PARTS):
         kind, length = struct.unpack(">4sq", data.at(offset, 12))
         if length < 0:
