@@ -17,11 +17,13 @@ from socketio import packet as socketio_packet
 from domain.core import metrics
 from domain.core.background import Background
 from domain.core.context import RequestContext, Session
-from domain.core.decoding import decode
+from domain.core.decoding import ANY_OBJECT, decode
 from domain.core.dispatch import Dispatcher
-from domain.core.errors import ApiError, ErrorBody, Problem, problem_of, unavailable
+from domain.core.errors import ApiError, ErrorBody, Problem, log_failure, problem_of, unavailable
+from domain.core.id_fields import EXTERNAL
 from domain.core.limits import DEFAULT_LIMIT
 from domain.core.operations import Lane, Operation
+from domain.core.request_ids import RequestScope
 from domain.identity.sessions import Sessions, signed_out
 from gateway.directory import MAX_SOCKETS_PER_USER, Directory
 from gateway.engine import Link
@@ -41,6 +43,7 @@ _ACK_ID = re.compile(rb"42(?:/,)?(\d{1,16})(?!\d)")
 _CONNECT = re.compile(rb"40(/[\w/.-]{0,100})?(?:\?[^,]*)?,?(.*)", re.DOTALL)
 _LEAVE = re.compile(rb"41(/[^,]*)?,?")
 _DISCONNECT = frame(b"41")
+_EXTERNAL_ID = f'"{EXTERNAL}'.encode()
 
 
 class _BehindRefusalError(ApiError):
@@ -235,9 +238,12 @@ class Connection:
             if operation is None:
                 raise ApiError("not_found", f"Sockets have no operation `{name.decode(errors='replace')}`.")
             self._check_not_behind_refusal(operation, arrived)
-            request = decode(b"{}" if body in (None, b"null") else body, operation.decoder)
-            work = self._services.dispatcher.start(
-                operation, RequestContext(self.session, self._address, self), request
+            body = b"{}" if body is None or body == b"null" else body
+            dispatcher, ctx = self._services.dispatcher, RequestContext(self.session, self._address, self)
+            work = (
+                dispatcher.run_with_external_ids(operation, ctx, decode(body, ANY_OBJECT))
+                if _EXTERNAL_ID in body
+                else dispatcher.start(operation, ctx, decode(body, operation.decoder))
             )
         except Exception as error:
             self._done(size)
@@ -248,15 +254,20 @@ class Connection:
             self._sends.add(work)
             work.add_done_callback(lambda done: self._answer(done, ack_id, operation, size, arrived))
             return
-        done = asyncio.get_running_loop().create_future()
-        self._running[operation.lane] = done, partial(self._answer, done, ack_id, operation, size, arrived)
-        self._services.background.spawn(self._run(work, done, operation, arrived))
+        done, scope = asyncio.get_running_loop().create_future(), RequestScope()
+        self._running[operation.lane] = done, partial(self._answer, done, ack_id, operation, size, arrived, scope)
+        self._services.background.spawn(self._run(work, done, operation, arrived, scope))
 
     async def _run(
-        self, work: Coroutine[Any, Any, Any], done: asyncio.Future[Any], operation: Operation, arrived: float
+        self,
+        work: Coroutine[Any, Any, Any],
+        done: asyncio.Future[Any],
+        operation: Operation,
+        arrived: float,
+        scope: RequestScope,
     ) -> None:
         try:
-            with contextlib.closing(work):
+            with contextlib.closing(work), scope:
                 if self._sends:
                     await asyncio.wait(self._sends)
                     self._check_not_behind_refusal(operation, arrived)
@@ -271,7 +282,13 @@ class Connection:
             answer()
 
     def _answer(
-        self, done: asyncio.Future[Any], ack_id: bytes, operation: Operation, size: int, arrived: float
+        self,
+        done: asyncio.Future[Any],
+        ack_id: bytes,
+        operation: Operation,
+        size: int,
+        arrived: float,
+        scope: RequestScope | None = None,
     ) -> None:
         if self._sends:
             self._sends.discard(done)
@@ -283,7 +300,7 @@ class Connection:
             asyncio.get_running_loop().call_later(_BACKLOG_RECHECK_SECONDS, again)
             return
         if error := done.exception():
-            self._refuse(ack_id, operation, error)
+            self._refuse(ack_id, operation, error, scope)
         elif ack_id:
             self._link.outbox.push(ack_frame(ack_id, done.result()))
         self._services.timings[operation.name].observe(time.perf_counter() - arrived)
@@ -302,13 +319,22 @@ class Connection:
             elif _is_held_back(operation, problem):
                 raise _BehindRefusalError(problem.code, problem.message, wait=problem.retry_after)
 
-    def _refuse(self, ack_id: bytes, operation: Operation | None, error: BaseException) -> None:
-        problem = problem_of(error)
-        metrics.OPERATION_ERRORS.labels(operation.name if operation else "unknown", problem.code).inc()
+    def _refuse(
+        self, ack_id: bytes, operation: Operation | None, error: BaseException, scope: RequestScope | None = None
+    ) -> None:
+        name = operation.name if operation else "unknown"
+        problem = self._reported(name, error, scope)
+        metrics.OPERATION_ERRORS.labels(name, problem.code).inc()
         if operation and _is_held_back(operation, problem) and not isinstance(error, _BehindRefusalError):
             self._refusal = time.perf_counter() + _IN_TRANSIT_SECONDS, problem
         if ack_id:
             self._link.outbox.push(ack_frame(ack_id, ErrorBody(problem)))
+
+    def _reported(self, name: str, error: BaseException, scope: RequestScope | None = None) -> Problem:
+        with scope or RequestScope() as entered:
+            problem = problem_of(error)
+            log_failure(problem, operation=name, route="socket", user_id=self.session and self.session.user_id)
+        return msgspec.structs.replace(problem, request_id=entered.id)
 
     async def _sign_in(self, namespace: bytes | None, auth: bytes, size: int) -> None:
         try:
@@ -322,7 +348,7 @@ class Connection:
             await self._enter_in_turn(token)
         except Exception as error:
             self._leave()
-            self._link.outbox.push(_refusal_frame(namespace, problem_of(error)))
+            self._link.outbox.push(_refusal_frame(namespace, self._reported("connect", error)))
         self._done(size)
         self._resume()
 

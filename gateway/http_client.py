@@ -12,7 +12,7 @@ from yarl import URL
 from domain.core import clock
 
 REQUEST_SECONDS = 15  # Google asks for at least 10
-_MAX_REPLY_BYTES = 16 * 1024
+MAX_REPLY_BYTES = 16 * 1024
 _MAX_WAIT_SECONDS = 24 * 3600
 
 
@@ -48,12 +48,13 @@ class HttpClient:
             auto_decompress=False,
         )
 
-    async def post(self, url: str, body: bytes, headers: Mapping[str, str]) -> Reply:
+    async def post(self, url: str, body: bytes, headers: Mapping[str, str], most: int = MAX_REPLY_BYTES) -> Reply:
+        """The reply is cut after `most` bytes."""
         try:
             request = self._session.post(URL(url, encoded=True), data=body, headers=headers, allow_redirects=False)
             async with request as response:
                 content = b""
-                while more := await response.content.read(_MAX_REPLY_BYTES - len(content)):
+                while more := await response.content.read(most - len(content)):
                     content += more
                 wait = response.headers.get("Retry-After")
                 return Reply(response.status, content, parse_retry_after(wait) if wait else None)

@@ -22,6 +22,7 @@ from domain.core.lifecycle import node_started, node_stopping
 from domain.core.limits import Limit
 from domain.core.operations import Event, Id, Request, operation
 from domain.core.settings import Settings
+from domain.core.webhooks import Webhooks
 from domain.graph.hooks import blocked, friendship_ended, presence_settings_changed
 from gateway.directory import Directory
 from gateway.hooks import presence_changed
@@ -29,6 +30,7 @@ from storage.chat.chats import ChatStore
 from storage.chat.members import MemberStore
 from storage.graph.relationships import RelationshipStore
 from storage.identity.accounts import AccountStore, Profile
+from storage.jobs import JobStore
 from storage.presence import PresenceStore
 from storage.redis_link import RedisDownError
 
@@ -78,6 +80,8 @@ class Presence:
     _members: MemberStore
     _announcer: Announcer
     _settings: Settings
+    _webhooks: Webhooks
+    _job_store: JobStore
 
     def __post_init__(self) -> None:
         self._lease_seconds = self._settings.timings.presence_lease
@@ -169,7 +173,16 @@ class Presence:
                 # Someone who hid meanwhile, on any node, must not be left showing as online.
                 profiles = await self._accounts.profiles([profile.id for profile in shown])
                 await self._announce([profile for profile in profiles if profile.presence_hidden])
+                await self._queue_webhooks(user_ids)
                 self._unannounced -= user_ids
+
+    async def _queue_webhooks(self, user_ids: set[str]) -> None:
+        """Also of those who hide their presence, which they do from other people."""
+        if "presence.changed" in self._webhooks.wanted:
+            online = await self._online(user_ids)
+            statuses = {user_id: "online" if user_id in online else "offline" for user_id in user_ids}
+            jobs = (self._webhooks.jobs("presence.changed", user_id=id, status=each) for id, each in statuses.items())
+            await self._job_store.add(list(itertools.chain(*jobs)))
 
     async def _record(self) -> None:
         changed, self._changed = self._changed, set()
@@ -192,11 +205,14 @@ class Presence:
         people = self._directory.people
         return {user_id for user_id in user_ids if user_id in people and people[user_id].outboxes}
 
-    async def _states(self, profiles: list[Profile]) -> list[PresenceState]:
-        user_ids = [profile.id for profile in profiles]
+    async def _online(self, user_ids: Collection[str]) -> set[str]:
         online = self._here(user_ids)
         with contextlib.suppress(RedisDownError):
             online |= await self._store.online(user_ids)
+        return online
+
+    async def _states(self, profiles: list[Profile]) -> list[PresenceState]:
+        online = await self._online([profile.id for profile in profiles])
         return [presence_of(profile, online=profile.id in online) for profile in profiles]
 
     async def _announce(self, profiles: list[Profile]) -> None:

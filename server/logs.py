@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from aiohttp.http import HttpProcessingError
 from aiohttp.web import RequestPayloadError
 
+from domain.core.request_ids import current_request_id
+
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
@@ -20,6 +22,8 @@ class JsonFormatter(logging.Formatter):
             # asyncio's further lines print the values that a task held.
             "message": record.getMessage().partition("\n")[0],
         }
+        if request_id := current_request_id():
+            line["request_id"] = request_id
         line |= {name: value for name, value in vars(record).items() if name not in _STANDARD_FIELDS}
         if record.exc_info and (error := record.exc_info[1]):
             # Not the exception's text: drivers and parsers quote the data that they failed on.

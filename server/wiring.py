@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 from domain.chat.announcer import ChatAnnouncer
 from domain.core.announcer import Announcer, OnlineUsers
-from domain.core.operations import Event
+from domain.core.operations import Declaration, Event
 from domain.core.services import Declarations, declarations_in
 from gateway.fanout import Fanout
 from gateway.presence import Presence
@@ -83,6 +83,10 @@ def _top_level_values() -> list[Any]:
 def services() -> list[type]:
     """The classes that have an operation or handle a hook. Any other is built when one of these needs it."""
     return [value for value in _top_level_values() if isinstance(value, type) and declarations_in(value)]
+
+
+def declared_operations() -> list[Declaration]:
+    return Declarations(services(), object.__new__).of_type(Declaration)
 
 
 def events() -> list[Event]:

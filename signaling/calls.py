@@ -18,6 +18,7 @@ from domain.chat.log.chat_state import ChatState
 from domain.chat.log.states import no_such_chat
 from domain.core import clock
 from domain.core.context import RequestContext
+from domain.core.daily_counts import DailyCounts
 from domain.core.errors import ApiError, unavailable
 from domain.core.limits import Allowance, Limit, RateLimiter
 from domain.core.node_lease import NodeLease
@@ -85,6 +86,7 @@ class Calls:
     _echoes: EchoCalls
     _accounts: AccountStore
     _consent: Consent
+    _daily: DailyCounts
     _limiter: RateLimiter
 
     @operation("call.start", None, limit=CALL_STARTS)
@@ -191,6 +193,7 @@ class Calls:
             ring=timedelta(seconds=self._settings.ring_seconds),
         )
         opened = await self._call_writer.open(record, chat, cards)
+        self._daily.counts["calls"] += opened is not None
         self._permissions.review_soon(user_id)  # a block or a ban may have come between the check and the storing
         return opened
 

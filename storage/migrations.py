@@ -55,6 +55,7 @@ MIGRATIONS = [
     Migration(7, {"idempotency_keys": [EXPIRING], "jobs": [IndexModel([("state", 1), ("kind", 1), ("run_at", 1)])]}),
     Migration(8, upgrade=_require_no_node_of_format_7),
     Migration(8, upgrade=_drop_fingerprints, shard_keys={"jobs": "_id"}),
+    Migration(10, {"daily_counts": [], "active_days": [EXPIRING]}),
     *_declared_by_packages(),
 ]
 LATEST = max(migration.format for migration in MIGRATIONS)

@@ -1,6 +1,7 @@
 """One round of every operation. Reads follow from the table. Writes are listed, in an order that lets each succeed."""
 
 import asyncio
+import json
 import random
 import time
 from collections.abc import Iterator
@@ -39,17 +40,25 @@ def _choices(operation: Operation) -> Iterator[tuple[str, object]]:
             yield from ((field.name, value) for value in values if value != field.default)
 
 
+def _filters(operation: Operation) -> list[tuple[str, object]]:
+    return [("custom", '{"shelf": 7}')] if "custom" in operation.request_type.__struct_fields__ else []
+
+
 async def _reads(cast: Cast) -> None:
     """Shuffled, so that none always waits out the gather window of the one before."""
     reads = [
         (operation, choice)
         for operation in OPERATIONS.values()
         if operation.method == "GET"
-        for choice in (None, *_choices(operation))
+        for choice in (None, *_choices(operation), *_filters(operation))
     ]
     for operation, choice in random.sample(reads, len(reads)):
         reader = cast.admin if operation.access in ("admin", "moderator") else cast.ann
-        label, fields = ("{}={}".format(*choice), dict([choice])) if choice else ("", {})
+        label, fields = (f"{choice[0]}={choice[1]}", dict([choice])) if choice else ("", {})
+        if "custom" in fields and reader.stage.prefers_socket and operation.on_socket:
+            fields = {"custom": json.loads(str(fields["custom"]))}
+        if operation.name == "user.search":
+            fields = {"query": reader.values["query"]} | fields
         await reader.do(operation.name, label, **fields)
     await cast.ann.do("presence.get post.watch post.unwatch auth.file_token")
     await cast.ann.do("contact.find", phones=[f"+1415555{number:04}" for number in range(200)])
@@ -108,6 +117,12 @@ async def _messages(cast: Cast) -> None:
     await ann.do("sync", chats=positions)
     await ann.do("chat.delivered.many", chats=dict(list(positions.items())[:200]))
     await cast.admin.do("admin.message.send")
+    await cast.admin.do("admin.message.send", "notify", notify=True)
+    managed = cast.admin.on(user_id=cast.eve.id, user_ids=[cast.eve.id], role="admin")
+    details = {"member_ids": [cast.bob.id], "external_id": new_id(), "custom": {"shelf": 7}}
+    managed = managed.on(await managed.do("admin.chat.create", chat_type="group", **details), role="admin")
+    await managed.do("admin.chat.update", custom={"shelf": 8})
+    await managed.do("admin.chat.member.add admin.chat.member.update admin.chat.member.remove admin.chat.delete")
 
 
 async def _chats(cast: Cast) -> None:
@@ -142,6 +157,7 @@ async def _notifications(cast: Cast) -> None:
     await ann.do("device.put", platform="android")
     sent = await cast.admin.do("admin.notification.send", user_id=ann.id, text="Hello")
     await ann.do("notification.ack notification.read", notification_ids=[sent["notification_id"]])
+    await cast.admin.on(sent).do("admin.notification.withdraw")
     await ann.do("notification.preferences.update", show_previews=ann.stage.prefers_socket)
     await ann.do("device.delete")
 
@@ -180,6 +196,7 @@ async def _staff(cast: Cast) -> None:
     await admin.do("moderation.word.put", words=[name])
     await admin.do("admin.user.recount", user_id=cast.ann.id)
     await admin.do("admin.user.update", is_verified=True)
+    await admin.do("admin.user.logout")
     await admin.do("moderation.standing.put", standing="banned")
     await admin.do("admin.user.delete")
     rows: list[Any] = [{"type": "user", "id": f"{name}{number}"} for number in range(2)]

@@ -6,7 +6,9 @@ from typing import Any
 from domain.chat.kinds import render_entry
 from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
+from domain.core.custom import shown_custom
 from domain.media.wire import attachment_of
+from domain.notifications.unread_webhooks import UnreadWebhooks
 from storage.chat.log import LogStore
 from storage.identity.accounts import AccountStore
 from storage.posts.comments import CommentStore
@@ -20,8 +22,12 @@ class WebhookPayloads:
     _accounts: AccountStore
     _comments: CommentStore
     _posts: PostStore
+    _unread: UnreadWebhooks
 
-    async def of(self, event: str, ids: dict[str, Any]) -> dict[str, Any]:
+    async def of(self, event: str, ids: dict[str, Any]) -> dict[str, Any] | None:
+        """None if it is no longer true."""
+        if event == "notification.unread":
+            return await self._unread.payload(**ids)
         data = dict(ids)
         if "seq" in data:
             states = await self._log.states.fresh([data["chat_id"]])
@@ -33,9 +39,10 @@ class WebhookPayloads:
         elif event == "comment.created":
             comment = (await self._comments.named([data["comment_id"]])).get(data["comment_id"])
             data["text"] = comment.text if comment else None
-        elif event == "post.created":
+        elif event in ("post.created", "post.updated"):
             post = (await self._posts.named([data["post_id"]])).get(data["post_id"])
             if post and not post.deleted_at:
                 data |= {"caption": post.caption, "visibility": post.audience, "group_id": post.group_id}
+                data |= {"kind": post.kind, "custom": shown_custom(post.custom), "repost_of_id": post.repost_of_id}
                 data["media"] = [attachment_of(each) for each in post.media]
         return data

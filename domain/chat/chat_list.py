@@ -8,9 +8,11 @@ from domain.chat.unread import Unread
 from domain.chat.wire import Chat, ChatRef
 from domain.core import clock
 from domain.core.context import RequestContext
+from domain.core.custom import CustomFilter, matches, shown_custom
 from domain.core.operations import operation
 from domain.core.paging import Cursors, LongPageRequest, Page, within_budget
 from storage.chat.records import ChatType
+from storage.filter_keys import keys_of
 
 Rank = tuple[bool, bool, float, str]
 
@@ -21,6 +23,7 @@ class ListChats(LongPageRequest, kw_only=True):
     archived: bool = False
     requests: bool = False  # the message requests that one has yet to accept, in place of the others
     unread_first: bool = False
+    custom: CustomFilter | None = None
 
 
 class ChatPage(Page, kw_only=True):
@@ -53,7 +56,8 @@ class ChatList:
     async def list_chats(self, ctx: RequestContext, request: ListChats) -> ChatPage:
         """List one's chats: pinned first, then by latest activity. `unread_total` covers all but message requests."""
         filters = request.chat_type, request.unread, request.archived, request.requests, request.unread_first
-        scope = f"chats {ctx.user_id} {filters}"
+        keys = keys_of(request.custom)
+        scope = f"chats {ctx.user_id} {filters}{keys or ''}"
         before = self._cursors.read(scope, request.cursor, Rank)
         # The total needs every chat anyway, so they are ordered here and a message costs no write per member.
         views = await self._states.views([ctx.user_id])
@@ -61,7 +65,7 @@ class ChatList:
         ranks = {
             _rank(request, view, count): (view, count)
             for view, count in zip(views, counts, strict=True)
-            if _is_listed(request, view, count)
+            if _is_listed(request, view, count) and (not keys or matches(keys, shown_custom(view.state.head.custom)))
         }
         rest = sorted((rank for rank in ranks if before is None or rank < before), reverse=True)
         page = [ranks[rank] for rank in rest[: request.limit]]

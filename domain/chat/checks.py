@@ -12,9 +12,13 @@ from msgspec.structs import asdict, replace
 
 from domain.chat.log.chat_state import ChatState
 from domain.chat.message_checks import ENTRIES_PER_PAGE, message_faults
-from domain.core.checks import Check, Fault, Mend, differing, list_checks
+from domain.core.checks import Check, Fault, Mend, differing, filter_check, list_checks
 from storage.chat.audit import ChatAudit, MemberRow
+from storage.chat.chats import ChatStore
+from storage.chat.external_ids import ExternalIdStore
 from storage.chat.records import Entry, Head, MembersEntry, MessageEntry, entry_id, stored_member_fields
+from storage.mongo import Mongo
+from storage.snapshot_reads import Keys
 
 
 class Replay:
@@ -148,6 +152,9 @@ async def _inspect(audit: ChatAudit, chat_ids: list[str]) -> list[Fault]:
 @dataclass
 class ChatChecks:
     _audit: ChatAudit
+    _mongo: Mongo
+    _chats: ChatStore
+    _claims: ExternalIdStore
 
     @list_checks.handler
     def checks(self, hashes: bool) -> list[Check]:
@@ -155,4 +162,16 @@ class ChatChecks:
         return [
             Check("chats", self._audit.chat_ids, inspect, one_by_one=True),
             Check("stray logs", self._audit.headless_ids, inspect, one_by_one=True),
+            filter_check(self._mongo, "chats", "chat"),
+            Check("chats' external ids", Keys(self._mongo, "chats"), self._unclaimed),
         ]
+
+    async def _unclaimed(self, chat_ids: list[str]) -> list[Fault]:
+        named = [(head.external_id, head.id) for head in await self._chats.heads(chat_ids) if head.external_id]
+        claimed = await self._claims.chat_ids([external_id for external_id, _ in named])
+        faults = []
+        for external_id, chat_id in named:
+            if claimed.get(external_id) != chat_id:
+                mend = None if external_id in claimed else partial(self._claims.claim, external_id, chat_id)
+                faults.append(Fault(f"chat {chat_id}", "its external id does not lead to it", mend, may_pass=True))
+        return faults

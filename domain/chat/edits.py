@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from msgspec import UNSET, UnsetType
+
 from domain.chat import permissions
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
@@ -12,6 +14,7 @@ from domain.chat.targets import StaleReadError, Target, Targets, until_fresh
 from domain.chat.wire import Message, MessageRef
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
+from domain.core.custom import Custom, checked_custom
 from domain.core.errors import ApiError
 from domain.core.limits import RateLimiter
 from domain.core.operations import operation
@@ -21,7 +24,8 @@ from storage.chat.records import DeleteEntry, EditEntry, GoneRun, MessageEntry
 
 
 class EditMessage(MessageRef, kw_only=True):
-    text: str | None = None  # an attachment's may be emptied
+    text: str | None = None  # it may be emptied if there is an attachment or a `custom`
+    custom: Custom | UnsetType | None = UNSET
     mention_ids: MentionIds | None = None  # by default they stay, but for those whose @name leaves the text
     mentions_from_text: bool = False  # also mention the members whose @names are in the text
 
@@ -62,15 +66,10 @@ class Edits:
 
     @operation("message.edit", "PATCH /chats/{chat_id}/messages/{message_id}", limit=MESSAGES)
     async def edit(self, ctx: RequestContext, request: EditMessage) -> Message:
-        """Replace the text or the mentions of one's own message. The earlier text is not kept."""
-        if request.text is None and request.mention_ids is None and not request.mentions_from_text:
-            raise ApiError("invalid", "Give the new `text`, or `mention_ids`.", "text")
-        given = None
-        if request.text is not None:
-            given = checked_text(request.text, optional=True) or ""
-            charge_for_length(self._limiter, ctx.user_id, given)
-            about = {"chat_id": request.chat_id, "message_id": request.message_id}
-            await self._content_filter.check("message", ctx.user_id, given, **about)
+        """Replace the text, `custom` or mentions of one's own message. What it had before is not kept."""
+        if request == EditMessage(chat_id=request.chat_id, message_id=request.message_id):
+            raise ApiError("invalid", "Give the new `text`, `custom` or `mention_ids`.", "text")
+        given, given_custom = await self._screened(ctx, request)
         listed = request.mention_ids and await self._mentions.unbarred(ctx.user_id, request.mention_ids)
 
         async def attempt() -> Message:
@@ -89,10 +88,12 @@ class Edits:
                 message, change.text, change.spans = target.existing(state, change), text, spans or None
                 if given is None and message.text != target.row.text:
                     raise StaleReadError
-                checked_text(text, optional=given is None or bool(message.attachments))
+                change.custom = message.custom or "" if given_custom is None else given_custom
+                checked_text(text, optional=bool(message.attachments or change.custom))
                 wanted = still_named(message, change) if listed is None else listed
                 wanted = wanted + mentioned_at(spans) if request.mentions_from_text else wanted
-                is_changed = fill_mentions(state, message, change, wanted) or (message.text or "") != text
+                is_changed = fill_mentions(state, message, change, wanted)
+                is_changed |= (message.text or "", message.custom or "") != (text, change.custom)
                 return target.changed_by(change, state) if is_changed else None
 
             return target.render(ctx.user_id, *await self._log.change(request.chat_id, ctx.user_id, EditEntry, build))
@@ -108,3 +109,16 @@ class Edits:
             return target.render(ctx.user_id, *await delete_message(self._log, target, ctx.user_id))
 
         return await until_fresh(attempt)
+
+    async def _screened(self, ctx: RequestContext, request: EditMessage) -> tuple[str | None, str | None]:
+        """The new text and `custom`. None leaves one as it is, and an empty one removes it."""
+        text = None if request.text is None else checked_text(request.text, optional=True) or ""
+        custom = None if request.custom is UNSET else checked_custom(request.custom) or ""
+        if text is None and custom is None:
+            return None, None
+        charge_for_length(self._limiter, ctx, text, custom)
+        about = {"chat_id": request.chat_id, "message_id": request.message_id}
+        new = await self._content_filter.screen(ctx, "message", text, custom, **about)
+        # A hook that masks the text that it was not sent must not wipe the one that is stored.
+        text = None if text is None else checked_text(new.text, optional=True) or ""
+        return text, None if custom is None else new.custom or ""

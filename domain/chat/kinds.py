@@ -17,7 +17,8 @@ from msgspec.structs import asdict, replace
 from domain.chat.render import chat_changes, named_cards, pinned_ids, render_message, system_message
 from domain.chat.resolved import Resolved
 from domain.chat.wire import ChatEntry, EntryKind, Message
-from domain.core.cards import Cards
+from domain.core.cards import SYSTEM, Cards
+from domain.core.custom import shown_custom
 from domain.core.webhook_events import WebhookEvent
 from storage.chat.log import Scrub
 from storage.chat.records import (
@@ -35,10 +36,12 @@ from storage.chat.records import (
     SettingsEntry,
     SystemEntry,
 )
+from storage.filter_keys import stored_keys
 from storage.mongo import LONG_AGO
 
 RECENT_MESSAGES = 10
 _MAX_GONE_RUNS = 8
+_WRITTEN_IN_HEAD = "head.title", "head.custom", "head.external_id"
 
 E = TypeVar("E", bound=Entry, contravariant=True)
 MemberChanges = Sequence[tuple[str, dict[str, Any]]]  # people, and the fields of their MemberState to set
@@ -72,7 +75,7 @@ def message_entry(message: Message) -> ChatEntry:
 class _Message(Kind[MessageEntry]):
     webhook_event = "message.created"
     scrubbed = (
-        *("text", "spans", "custom", "attachments", "story_id", "forwarded_from_id"),
+        *("text", "spans", "custom", "filter_keys", "attachments", "story_id", "forwarded_from_id"),
         *("mention_ids", "mention_seqs", "reactions", "edited_at"),
     )
 
@@ -88,14 +91,14 @@ class _Message(Kind[MessageEntry]):
             head.last_gone_seq = entry.seq
         if entry.mention_ids:
             head.last_mention_seq = entry.seq
-        if head.peer_ids:
+        if head.peer_ids and entry.sender_id != SYSTEM.user_id:
             if head.requested_of == entry.sender_id:  # answering a request accepts it
                 head.requested_of = None
             if head.closed_by:
                 head.closed_by = tuple(user_id for user_id in head.closed_by if user_id != entry.sender_id)
             head.recent_days = (*head.recent_days[1 - RECENT_MESSAGES :], entry.created_at.toordinal())
             head.sent = head.sent | {entry.sender_id: (entry.sender_ordinal, entry.seq)}
-        if not entry.sender_ordinal:  # imported, from someone who had left
+        if not entry.sender_ordinal:  # the back end's, or imported from someone who had left
             return ()
         return [(entry.sender_id, {"sent_count": entry.sender_ordinal, "last_sent_seq": entry.seq})]
 
@@ -105,7 +108,7 @@ class _Message(Kind[MessageEntry]):
 
 class _Edit(ChangeKind[EditEntry]):
     webhook_event = "message.updated"
-    scrubbed = "text", "spans"  # as soon as the message has taken them
+    scrubbed = "text", "spans", "custom"  # as soon as the message has taken them
 
     def fold(self, head: Head, entry: EditEntry) -> MemberChanges:
         if entry.mention_ids:
@@ -116,6 +119,8 @@ class _Edit(ChangeKind[EditEntry]):
         fields: dict[str, Any] = {"edited_at": entry.created_at}
         if entry.text is not None:
             fields |= {"text": entry.text or None, "spans": entry.spans}
+        if entry.custom is not None:
+            fields |= {"custom": entry.custom or None, "filter_keys": stored_keys(entry.custom) or None}
         if entry.mention_seqs:
             fields |= {"mention_ids": entry.mentioned or None, "mention_seqs": entry.mention_seqs}
         return fields
@@ -159,7 +164,7 @@ class _Reaction(ChangeKind[ReactionEntry]):
 
 class _Members(Kind[MembersEntry]):
     webhook_event = "chat.members_changed"
-    scrubbed = ("head.title",)
+    scrubbed = _WRITTEN_IN_HEAD
 
     def fold(self, head: Head, entry: MembersEntry) -> MemberChanges:
         if head.sent:
@@ -183,7 +188,7 @@ class _Members(Kind[MembersEntry]):
 
 class _Settings(Kind[SettingsEntry]):
     webhook_event = "chat.updated"
-    scrubbed = "text", "head.title"
+    scrubbed = "text", "custom", "filter_keys", *_WRITTEN_IN_HEAD
 
     def fold(self, head: Head, entry: SettingsEntry) -> MemberChanges:
         _fold_system(head, entry)
@@ -239,8 +244,10 @@ def revised(message: MessageEntry, change: MessageChange) -> MessageEntry:
 
 
 def newcomer(entry: MembersEntry, user_id: str) -> MemberState:
-    chosen = user_id == entry.sender_id and not entry.imported  # an import does not say who began a chat
-    return MemberState("member", entry.seq, entry.ordinal, entry.created_at, chosen=chosen)
+    chosen = entry.sender_id in (user_id, SYSTEM.user_id) and not entry.imported  # an import does not say who began it
+    return MemberState(
+        "member", entry.seq, entry.ordinal, entry.created_at, chosen=chosen, with_history=entry.with_history
+    )
 
 
 def departures(entries: Iterable[Entry]) -> list[tuple[MembersEntry, str]]:
@@ -295,5 +302,8 @@ def _render_change(
 
 
 def _render_system(kind: EntryKind, entry: SystemEntry, cards: Cards, **fields: Any) -> ChatEntry:
+    fields |= {name: value for name, value in (entry.head or {}).items() if name in ("external_id", "managed")}
+    if entry.head and "custom" in entry.head:
+        fields["custom"] = shown_custom(entry.head["custom"])
     fields |= chat_changes(entry) | ({"system": system_message(entry, cards)} if entry.system else {})
     return ChatEntry(chat_id=entry.chat_id, seq=entry.seq, kind=kind, actor=cards[entry.sender_id], **fields)

@@ -14,6 +14,7 @@ from domain.core.checks import Fault, differing
 from storage.chat.audit import ChatAudit, LogPage
 from storage.chat.records import EditEntry, Head, MessageChange, MessageEntry, ReactionEntry
 from storage.chat.search import MessageTerms
+from storage.filter_keys import stored_keys
 
 ENTRIES_PER_PAGE = 500
 _TAKEN_FROM_EDITS = KINDS[EditEntry].scrubbed
@@ -35,7 +36,9 @@ class MessageChanges:
             self.reactions.setdefault(change.sender_id, change)
         elif isinstance(change, EditEntry):
             if self.last_edit:
-                fields = {name: value for name, value in fields.items() if name not in _TAKEN_FROM_EDITS}
+                fields = {
+                    name: value for name, value in fields.items() if name not in (*_TAKEN_FROM_EDITS, "filter_keys")
+                }
             self.last_edit = self.last_edit or change
             if change.text is not None:
                 self.edits_with_text.append(change)
@@ -74,6 +77,8 @@ def _check_message(audit: ChatAudit, message: MessageEntry, changes: MessageChan
     if wrong := differing(message, expected):
         yield Fault(subject, "it does not match the log", partial(audit.set_entry, message, expected), ", ".join(wrong))
         return  # the rest is checked against the mended message
+    if (message.filter_keys or []) != (keys := stored_keys(message.custom)):
+        yield Fault(subject, "filters do not find it", partial(audit.set_entry, message, {"filter_keys": keys or None}))
     for edit in changes.edits_with_text:
         mend = partial(audit.set_entry, edit, dict.fromkeys(_TAKEN_FROM_EDITS))
         yield Fault(subject, f"its edit at seq {edit.seq} keeps a copy of the text", mend)

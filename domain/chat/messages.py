@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Protocol
 
 import msgspec
 from msgspec import Meta
@@ -24,6 +24,7 @@ from domain.core import clock
 from domain.core.cards import Cards
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
+from domain.core.custom import Custom, checked_custom
 from domain.core.errors import ApiError
 from domain.core.limits import Limit, RateLimiter
 from domain.core.operations import Id, Key, Seq, operation
@@ -33,15 +34,16 @@ from domain.graph.mentions import Mentions
 from domain.identity.cards import load_cards
 from domain.media.limits import MAX_ATTACHMENTS
 from storage.chat.records import MessageEntry
+from storage.filter_keys import stored_keys
 from storage.identity.accounts import AccountStore
 from storage.media.records import MediaFacts, Scope
 from storage.text_spans import TextSpan
 
 MAX_TEXT = 16_000
-MAX_CUSTOM_BYTES = 16 * 1024
 MAX_IN_A_REQUEST = 5
 MESSAGES = Limit("messages", 1200, 60)
 _CHARACTERS_PER_USE = 1000
+_CHARACTERS_PER_FIELD = 10
 
 
 class NewMessage(ChatRef, kw_only=True):
@@ -55,7 +57,7 @@ class SendMessage(NewMessage, kw_only=True):
     reply_to_id: Id | None = None
     mention_ids: MentionIds | None = None
     mentions_from_text: bool = False  # also mention the members whose @names are in the text
-    custom: dict[str, Any] | None = None
+    custom: Custom | None = None
     read_seq: Seq | None = None
 
 
@@ -93,19 +95,21 @@ def checked_text(text: str | None, *, optional: bool, field: str = "text") -> st
     return text
 
 
-def charge_for_length(limiter: RateLimiter, user_id: str, text: str | None) -> None:
-    """A long text costs as much to deliver and index as many short ones."""
-    if text and len(text) >= _CHARACTERS_PER_USE:
-        limiter.charge(MESSAGES, user_id, len(text) // _CHARACTERS_PER_USE)
+def charge_for_length(limiter: RateLimiter, ctx: RequestContext, text: str | None, custom: str | None = None) -> None:
+    """A long text, or a `custom` with many fields, costs as much to deliver and index as many short messages."""
+    length = len(text or "") + (_CHARACTERS_PER_FIELD * custom.count('":') if custom else 0)
+    if length >= _CHARACTERS_PER_USE and ctx.caller == "client":
+        limiter.charge(MESSAGES, ctx.user_id, length // _CHARACTERS_PER_USE)
 
 
-def _checked_custom(custom: dict[str, Any] | None) -> str | None:
-    if not custom:
-        return None
-    encoded = msgspec.json.encode(custom)
-    if len(encoded) > MAX_CUSTOM_BYTES:
-        raise ApiError("invalid", f"`custom` is too long: at most {MAX_CUSTOM_BYTES} bytes of JSON.", "custom")
-    return encoded.decode()
+def fill_message(state: ChatState, entry: MessageEntry, text: str | None, custom: str | None) -> None:
+    """What every message has, whoever sends it."""
+    head = state.head
+    entry.text, entry.ordinal, entry.previous_seq = text, entry.ordinal + 1, head.last_message_seq
+    if custom:
+        entry.custom, entry.filter_keys = custom, stored_keys(custom)
+    if head.disappear_seconds:
+        entry.expires_at = entry.gone_at = entry.created_at + timedelta(seconds=head.disappear_seconds)
 
 
 class Keyed(Protocol):
@@ -141,13 +145,13 @@ class Messages:
     @operation("message.send", "POST /chats/{chat_id}/messages", status=201, limit=MESSAGES, pipelined=True)
     def send(self, ctx: RequestContext, request: SendMessage) -> Awaitable[Message]:
         """Send a message. A retry with the same `client_id` gives the first one; `read_seq` moves the read mark."""
-        custom = _checked_custom(request.custom)
+        custom = checked_custom(request.custom)
         text = checked_text(request.text, optional=bool(custom or request.attachment_ids))
         session = ctx.session
-        charge_for_length(self._limiter, session.user_id, text)
+        charge_for_length(self._limiter, ctx, text, custom)
         content = _Content(text, custom, {session.user_id: session.card}, read_seq=request.read_seq or 0)
         try:
-            self._content_filter.check_words(text)
+            self._content_filter.check_words(text, custom=custom)
         except ApiError as error:
             content.refusal = error
         parsed = parse(text, MAX_MENTIONS)
@@ -158,7 +162,7 @@ class Messages:
         sent = self._append(ctx, request, content)
         return asyncio.ensure_future(self._then_mark_read(ctx, sent, content.read_seq)) if content.read_seq else sent
 
-    @operation("message.forward", "POST /chats/{chat_id}/forwards", status=201, limit=MESSAGES)
+    @operation("message.forward", "POST /chats/{chat_id}/forwards", status=201, limit=MESSAGES, form_of="message.send")
     async def forward(self, ctx: RequestContext, request: ForwardMessage) -> Message:
         """Send a copy of a message from one of one's chats, naming its author. Later changes do not follow it."""
         content, originals = _Content(None, None, {}), None
@@ -173,10 +177,11 @@ class Messages:
         else:
             content.text, content.custom, originals = source.row.text, source.row.custom, source.row.attachments
             content.spans = source.row.spans or ()
-            charge_for_length(self._limiter, ctx.user_id, content.text)
+            charge_for_length(self._limiter, ctx, content.text, content.custom)
             content.forwarded_from_id = source.row.forwarded_from_id or source.row.sender_id
             content.cards = await load_cards(self._accounts, [ctx.user_id, content.forwarded_from_id])
-        await self._filter(ctx, request, content, [each.id for each in originals or ()])
+        if await self._filter(ctx, request, content, [each.id for each in originals or ()]):
+            content.spans = await self._mentions.spans_in(ctx.user_id, content.text)
         if not originals:
             return await self._append(ctx, request, content)
 
@@ -189,16 +194,17 @@ class Messages:
     async def reply_to_story(
         self, ctx: RequestContext, request: NewMessage, text: str | None, story_id: str, refusal: ApiError | None
     ) -> Message:
-        charge_for_length(self._limiter, ctx.user_id, text)
+        charge_for_length(self._limiter, ctx, text)
         content = _Content(text, None, {ctx.user_id: ctx.session.card}, story_id=story_id, refusal=refusal)
-        content.spans = await self._mentions.spans_in(ctx.user_id, text)
         await self._filter(ctx, request, content, [])
+        content.spans = await self._mentions.spans_in(ctx.user_id, content.text)
         return await self._append(ctx, request, content)
 
     async def _send_after_reading(
         self, ctx: RequestContext, request: SendMessage, content: _Content, parsed: Parsed
     ) -> Message:
-        await self._filter(ctx, request, content, request.attachment_ids or [])
+        if await self._filter(ctx, request, content, request.attachment_ids or []):
+            parsed = parse(content.text, MAX_MENTIONS)
         content.spans = await self._mentions.resolve(ctx.user_id, parsed)
         content.mention_ids = await self._mentions.unbarred(ctx.user_id, request.mention_ids or [])
         content.mention_ids += mentioned_at(content.spans) if request.mentions_from_text else []
@@ -225,19 +231,17 @@ class Messages:
         )
         return await self._then_mark_read(ctx, sending, content.read_seq)
 
-    async def _filter(self, ctx: RequestContext, request: NewMessage, content: _Content, media_ids: list[str]) -> None:
-        custom = msgspec.Raw(content.custom) if content.custom else None
-        about = {
-            "chat_id": request.chat_id,
-            "client_id": client_id_of(request),
-            "attachment_ids": media_ids,
-            "custom": custom,
-        }
+    async def _filter(self, ctx: RequestContext, request: NewMessage, content: _Content, media_ids: list[str]) -> bool:
+        """True if the app has replaced the text."""
+        about = {"chat_id": request.chat_id, "client_id": client_id_of(request), "attachment_ids": media_ids}
+        typed = content.text
         try:
             if content.refusal is None:
-                await self._content_filter.check("message", ctx.user_id, content.text, **about)
+                text, content.custom = await self._content_filter.screen(ctx, "message", typed, content.custom, **about)
+                content.text = checked_text(text, optional=bool(content.custom or media_ids))
         except ApiError as error:
             content.refusal = error
+        return content.text != typed
 
     async def _then_mark_read(self, ctx: RequestContext, sending: Awaitable[Message], read_seq: int) -> Message:
         message = await sending
@@ -257,12 +261,9 @@ class Messages:
                 raise ApiError("forbidden", f"A request holds {MAX_IN_A_REQUEST} messages. Wait until it is accepted.")
             if content.read_seq > head.seq:
                 raise past_head(head.seq, "read_seq")
-            entry.text, entry.custom, entry.attachments = content.text, content.custom, content.attachments
+            fill_message(state, entry, content.text, content.custom)
+            entry.attachments, entry.sender_ordinal = content.attachments, member.sent_count + 1
             entry.forwarded_from_id, entry.story_id = content.forwarded_from_id, content.story_id
-            entry.ordinal += 1
-            entry.sender_ordinal, entry.previous_seq = member.sent_count + 1, head.last_message_seq
-            if head.disappear_seconds:
-                entry.expires_at = entry.gone_at = entry.created_at + timedelta(seconds=head.disappear_seconds)
             if content.mention_ids:
                 entry.mention_ids = mentionable(state, entry, content.mention_ids) or None
             if content.spans:

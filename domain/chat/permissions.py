@@ -16,7 +16,7 @@ Action = Literal[
     "react",
     "accept",
     "pin",
-    "set_disappearing",
+    "set_disappearing",  # and `custom`
     "update_group",
     "set_avatar",
     "add_members",
@@ -118,7 +118,7 @@ def heirs(state: ChatState, leaver_id: str) -> list[str]:
 
 def succession(state: ChatState, leaver_id: str, inactive: Container[str]) -> dict[str, Role] | None:
     """When the last active admin goes, the first active heir takes over; if none is active, the first."""
-    if state.members[leaver_id].role != "admin":
+    if state.members[leaver_id].role != "admin" or state.head.managed:
         return None
     heir = min(heirs(state, leaver_id), key=lambda other: other in inactive, default=None)
     return {heir: "admin"} if heir and state.members[heir].role != "admin" else None

@@ -14,6 +14,7 @@ from domain.chat.unread import Unread
 from domain.chat.wire import Chat, Message
 from domain.core import clock
 from domain.core.cards import Cards
+from domain.core.custom import shown_custom
 from storage.chat.members import LowestMarks, Mark, MemberStore
 from storage.chat.reactions import Reaction, ReactionStore
 from storage.chat.records import Entry, ReactionEntry
@@ -85,6 +86,7 @@ class ChatPresenter:
                     peer=cards[peer_id] if peer_id else None,
                     member_count=head.member_count,
                     first_seq=member.first_visible_seq,
+                    joined_seq=member.joined_seq,
                     head_seq=head.seq,
                     read_seq=view.read_seq,
                     delivered_seq=view.delivered_seq,
@@ -105,6 +107,10 @@ class ChatPresenter:
                     archived=row.archived,
                     draft=row.draft,
                     state_version=row.state_version,
+                    history=head.history,
+                    managed=head.managed,
+                    external_id=head.external_id,
+                    custom=shown_custom(head.custom),
                 )
             )
         return chats

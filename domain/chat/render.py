@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, cast
 
-import msgspec
-
 from domain.chat.resolved import MAX_NAMED_USERS, Resolved
 from domain.chat.wire import ChatChanges, Message, MessageType, Quote, SystemEvent, SystemEventName
-from domain.core.cards import Cards, UserCard
+from domain.core.cards import SYSTEM, Cards, UserCard
+from domain.core.custom import shown_custom
 from domain.core.text.entities import entities_of, parse
 from domain.media.wire import attachment_of
-from storage.chat.records import MembersEntry, MessageEntry, SystemEntry, entry_id
+from storage.chat.records import MembersEntry, MessageEntry, SettingsEntry, SystemEntry, entry_id
 
 
 def pinned_ids(chat_id: str, pinned_seqs: Iterable[int], first_visible_seq: int) -> list[str]:
@@ -19,7 +18,9 @@ def pinned_ids(chat_id: str, pinned_seqs: Iterable[int], first_visible_seq: int)
 
 
 def type_of(message: MessageEntry) -> MessageType:
-    return message.attachments[0].type if message.attachments else "text"
+    if message.attachments:
+        return message.attachments[0].type
+    return "system" if message.sender_id == SYSTEM.user_id else "text"
 
 
 def render_message(resolved: Resolved, first_visible_seq: int, now: datetime) -> Message:
@@ -44,6 +45,9 @@ def render_message(resolved: Resolved, first_visible_seq: int, now: datetime) ->
         None,
         expires_at=row.expires_at,
     )
+    if row.sender_id == SYSTEM.user_id:  # a notice that notifies, and so is stored and counted as a message
+        message.message_type, message.client_id = "system", None
+        message.system_event = SystemEvent(event="notice", users=[])
     if row.gone_at and row.is_gone(now):
         message.deleted_at = min(filter(None, (row.deleted_at, row.expires_at)))
         return message
@@ -59,7 +63,7 @@ def render_message(resolved: Resolved, first_visible_seq: int, now: datetime) ->
     if row.story_id:
         message.story_id = row.story_id
     if row.custom:
-        message.custom = msgspec.json.decode(row.custom)
+        message.custom = shown_custom(row.custom)
     if row.forwarded_from_id:
         message.forwarded_from = cards[row.forwarded_from_id]
     if quoted and quoted.seq >= first_visible_seq:
@@ -102,4 +106,5 @@ def system_message(entry: SystemEntry, cards: Cards) -> Message:
         deleted_at=None,
         system_event=event,
         entities=entities_of(text, parse(text).spans) or None,
+        custom=shown_custom(entry.custom) if isinstance(entry, SettingsEntry) else None,
     )

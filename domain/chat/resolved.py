@@ -56,6 +56,8 @@ def size_in_bytes(*entries: Entry | None) -> int:
             text = getattr(entry, "text", None) or ""
             size += 500 + len(text) * (1 if text.isascii() else 4)
             size += 100 * len(getattr(entry, "spans", None) or ())
-            if isinstance(entry, MessageEntry) and (entry.custom or entry.attachments):
+            if not isinstance(entry, MessageEntry):
+                size += len(getattr(entry, "custom", None) or (getattr(entry, "head", None) or {}).get("custom") or "")
+            elif entry.custom or entry.attachments:
                 size += len(entry.custom or "") + 1500 * len(entry.attachments or ())
     return size

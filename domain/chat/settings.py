@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated
 
-import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from domain.chat import consent, permissions
 from domain.chat.attachments import ChatAttachments
 from domain.chat.consent import Consent
+from domain.chat.details import OF_GROUPS, UpdateChat, checked_details, fill_details, given_fields, screened_details
 from domain.chat.hooks import mute_changed
 from domain.chat.log.chat_log import ChatLog, Fill
 from domain.chat.log.chat_state import ChatState
-from domain.chat.members import checked_title
 from domain.chat.messages import checked_text
 from domain.chat.presenter import ChatPresenter
 from domain.chat.targets import Targets, until_fresh
@@ -32,14 +31,7 @@ from storage.media.records import MediaFacts, Scope
 
 MAX_PINNED_MESSAGES = 100
 _MAX_PINS_IN_ALL = 1000
-MAX_DISAPPEAR_SECONDS = 365 * 86400
 SETTING_CHANGES = Limit("changes of a chat's settings", 600, 60)
-
-
-class UpdateChat(ChatRef, kw_only=True):
-    title: str | UnsetType | None = UNSET
-    admins_only: bool | UnsetType = UNSET
-    disappear_seconds: Annotated[int, Meta(ge=0, le=MAX_DISAPPEAR_SECONDS)] | UnsetType | None = UNSET
 
 
 class SetChatAvatar(ChatRef, kw_only=True):
@@ -51,11 +43,6 @@ class UpdateOwnState(ChatRef, kw_only=True):
     archived: bool | UnsetType = UNSET
     muted_until: Annotated[datetime, Meta(tz=True)] | UnsetType | None = UNSET
     draft: str | UnsetType | None = UNSET
-
-
-def _given(request: ChatRef) -> dict[str, Any]:
-    fields = msgspec.structs.asdict(request)
-    return {name: value for name, value in fields.items() if value is not UNSET and name != "chat_id"}
 
 
 def _in_utc(moment: datetime, field: str) -> datetime:
@@ -90,22 +77,23 @@ class ChatSettings:
 
     @operation("chat.update", "PATCH /chats/{chat_id}", limit=SETTING_CHANGES)
     async def update(self, ctx: RequestContext, request: UpdateChat) -> Chat:
-        """Set a group's title or admin-only posting, or the time after which new messages disappear (0: never)."""
-        wanted = _given(request)
-        if "title" in wanted:
-            wanted["title"] = checked_title(wanted["title"])
-            self._content_filter.check_words(wanted["title"])
-        if "disappear_seconds" in wanted:
-            wanted["disappear_seconds"] = wanted["disappear_seconds"] or 0
+        """Change a chat's title, `custom` or settings. `disappear_seconds` is for new messages; 0 is never."""
+        wanted = checked_details(given_fields(request))
+
+        def require_allowed(state: ChatState) -> None:
+            permissions.require(state, ctx.user_id, "update_group" if wanted.keys() & OF_GROUPS else "set_disappearing")
+            permissions.require_accepted(state, ctx.user_id)
+            if "custom" in wanted and state.head.managed and ctx.caller == "client":
+                raise ApiError("forbidden", "Only the app's back end may change this chat's `custom`.", "custom")
 
         def fill(state: ChatState, entry: SettingsEntry) -> None:
-            is_of_group = wanted.keys() & {"title", "admins_only"}
-            permissions.require(state, ctx.user_id, "update_group" if is_of_group else "set_disappearing")
-            permissions.require_accepted(state, ctx.user_id)
-            entry.head = {name: value for name, value in wanted.items() if getattr(state.head, name) != value}
-            entry.system = "settings_changed" if entry.head else None
+            require_allowed(state)
+            fill_details(state, entry, wanted)
 
-        return await self._change(ctx, request.chat_id, fill)
+        if self._content_filter.asks_app:  # which need not hear of what is refused anyway
+            require_allowed((await self._log.states.view(ctx.user_id, request.chat_id)).state)
+        wanted = await screened_details(self._content_filter, ctx, request.chat_id, wanted)
+        return await self._change(ctx, request.chat_id, fill, project="custom" in wanted)
 
     @operation("chat.avatar.put", "PUT /chats/{chat_id}/avatar", limit=SETTING_CHANGES)
     async def put_avatar(self, ctx: RequestContext, request: SetChatAvatar) -> Chat:
@@ -161,7 +149,7 @@ class ChatSettings:
     @operation("chat.state.update", "PATCH /chats/{chat_id}/state")
     async def update_own(self, ctx: RequestContext, request: UpdateOwnState) -> Chat:
         """Pin, archive or mute a chat, or keep a draft, for oneself on all one's devices. Null clears a field."""
-        fields = _given(request)
+        fields = given_fields(request)
         if "draft" in fields:
             fields["draft"] = checked_text(fields["draft"], optional=True, field="draft")
         if fields.get("muted_until"):

@@ -23,6 +23,7 @@ from domain.core.operations import Id, Request, Seq, operation
 from domain.core.paging import PAGE_BYTES, Cursor, Cursors, Page, size_of, within_budget
 from storage.chat.log import LogStore, Place
 from storage.chat.members import MemberStore
+from storage.chat.records import MemberState
 
 MAX_BEHIND = 10_000
 _CHATS_PER_PAGE = 350
@@ -59,12 +60,14 @@ class Synced(Page, kw_only=True):
     server_time: datetime
 
 
-def resume_from(position: int, first_visible_seq: int, head_seq: int) -> int | None:
-    """The seq after which to replay, or None if the client must drop the chat and reload it."""
-    start = max(position, first_visible_seq - 1)
-    if 0 < position < first_visible_seq - 1 or position > head_seq or head_seq - start > MAX_BEHIND:
-        return None
-    return start
+def resume_from(position: int, member: MemberState, head_seq: int) -> int | None:
+    """The seq after which to replay, or None if the client must drop the chat and reload it.
+
+    Entries are replayed only from the joining. What a member may read from before that is history.
+    """
+    start = max(position, member.joined_seq - 1)
+    has_gap = position < start and (position > 0 or member.first_visible_seq < member.joined_seq)
+    return None if has_gap or position > head_seq or head_seq - start > MAX_BEHIND else start
 
 
 @dataclass
@@ -126,7 +129,7 @@ class ChatSync:
             start: int | None = head.seq
             if head.id in request.chats:
                 valid = request.epoch in (None, self._epoch)
-                start = resume_from(request.chats[head.id], view.member.first_visible_seq, head.seq) if valid else None
+                start = resume_from(request.chats[head.id], view.member, head.seq) if valid else None
             starts[head.id] = start
             if start is not None:
                 places += [(head.id, seq + 1) for seq in range(start, min(head.seq, start + _ENTRIES_PER_CHAT))]

@@ -13,7 +13,7 @@ from domain.chat.render import render_message
 from domain.chat.resolved import Resolved
 from domain.chat.wire import Message
 from domain.core import clock
-from domain.core.cards import Cards
+from domain.core.cards import SYSTEM, Cards
 from domain.core.errors import ApiError, unavailable
 from storage.chat.log import LogStore
 from storage.chat.records import EditEntry, Entry, MessageChange, MessageEntry, SystemEntry, seq_in
@@ -96,6 +96,6 @@ class Targets:
         view = await self._log.states.view(user_id, chat_id)
         row = await self.read_row(view, message_id, field)
         (resolved,), cards = await self._log.reader.resolve([row], {chat_id: view.state}, [user_id])
-        if resolved.message is None:
+        if resolved.message is None or row.sender_id == SYSTEM.user_id:
             raise ApiError("invalid", "This is a system message, which nobody sent.", field)
         return Target(view.state, resolved.message, resolved.quoted, cards, user_id)

@@ -1,16 +1,17 @@
 """Chats, messages and entries as clients see them."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
 from domain.core.cards import UserCard
+from domain.core.custom import Custom
 from domain.core.operations import Event, Id, Request
 from domain.core.text.entities import Entity
 from domain.media.wire import Attachment
-from storage.chat.records import CallSummary, ChatType, Role
+from storage.chat.records import CallSummary, ChatType, History, Role
 from storage.media.records import MediaType
 
 MessageType = Literal["text", MediaType, "system"]
@@ -47,6 +48,7 @@ class ChatChanges(msgspec.Struct, omit_defaults=True, kw_only=True):
     blocked: bool | UnsetType = UNSET
     requested_of: str | UnsetType | None = UNSET
     disappear_seconds: int | UnsetType = UNSET
+    history: History | UnsetType = UNSET
     roles: dict[str, Role] | UnsetType = UNSET
 
 
@@ -75,7 +77,7 @@ class Message(msgspec.Struct, omit_defaults=True):
     entities: list[Entity] | None = None
     mention_ids: list[str] | None = None
     mention_seqs: dict[str, int] | None = None  # for those whom an edit added: its seq, up to which they must read
-    custom: dict[str, Any] | None = None
+    custom: Custom | None = None
     forwarded_from: UserCard | None = None
     story_id: str | None = None  # of the story that it replies to
     expires_at: datetime | None = None
@@ -95,6 +97,10 @@ class ChatEntry(ChatChanges, kw_only=True):
     removed: list[UserCard] | UnsetType = UNSET
     pinned_message_ids: list[str] | UnsetType = UNSET
     system: Message | UnsetType = UNSET
+    # Fields of the Chat, of which history keeps no earlier values.
+    custom: Custom | UnsetType | None = UNSET
+    external_id: str | UnsetType | None = UNSET
+    managed: bool | UnsetType = UNSET
 
 
 class Chat(msgspec.Struct):
@@ -104,7 +110,8 @@ class Chat(msgspec.Struct):
     avatar_url: str | None
     peer: UserCard | None
     member_count: int
-    first_seq: int
+    first_seq: int  # where one's history starts
+    joined_seq: int  # the entry that added one, from which entries are delivered and messages are unread
     head_seq: int
     read_seq: int
     delivered_seq: int
@@ -125,6 +132,10 @@ class Chat(msgspec.Struct):
     archived: bool
     draft: str | None
     state_version: int  # rises with each read, mute, pin, archive or draft; of two copies, the higher wins
+    history: History
+    managed: bool  # by the back end, which alone writes its `custom`
+    external_id: str | None
+    custom: Custom | None
 
 
 class MemberMarks(msgspec.Struct):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from domain.core.hooks import hook
 from storage.counter_audit import Counted, correct_counter
+from storage.filter_keys import set_keys, wrongly_keyed
 from storage.mongo import Mongo
 from storage.snapshot_reads import Keys, Snapshot, snapshot
 
@@ -64,3 +65,16 @@ def counter_check(
         return faults
 
     return Check(name, keys, inspect)
+
+
+def filter_check(mongo: Mongo, collection: str, noun: str) -> Check:
+    """A row must be found by its `custom`."""
+    rows = mongo.db[collection]
+
+    async def inspect(ids: list[str]) -> list[Fault]:
+        wrong = await wrongly_keyed(rows, {"_id": {"$in": ids}})
+        return [
+            Fault(f"{noun} {row['_id']}", "filters do not find it", partial(set_keys, rows, [row])) for row in wrong
+        ]
+
+    return Check(f"filters of {collection}", Keys(mongo, collection), inspect)

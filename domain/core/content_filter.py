@@ -1,12 +1,15 @@
 """Checks what someone is about to send: against the filtered words, and then with the app's own hook."""
 
+import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta
 
 from domain.core.context import RequestContext
+from domain.core.custom import Custom, checked_custom, shown_custom, texts_in
 from domain.core.errors import ApiError
 from domain.core.hooks import Hooks, hook
 from domain.core.lifecycle import every, node_started
@@ -18,11 +21,23 @@ from storage.filtered_words import WordStore
 MAX_WORDS = 5000
 _POLL_SECONDS = 2
 
-Kind = Literal["message", "post", "comment", "story"]
+Kind = Literal["message", "post", "comment", "story", "chat", "profile", "highlight", "location"]
 
 
-@hook("step")
-async def before_send(kind: Kind, data: dict[str, Any]) -> None:
+class Replacement(msgspec.Struct, kw_only=True):
+    """None leaves a part as it is."""
+
+    text: str | None = None
+    custom: Custom | None = None
+
+
+class Screened(NamedTuple):
+    text: str | None  # if the app has replaced it, the caller checks it again as it did the first
+    custom: str | None
+
+
+@hook("question")
+async def before_send(kind: Kind, data: dict[str, Any]) -> Replacement | None:
     """Asks the app's back end, and raises if it refuses."""
 
 
@@ -86,11 +101,37 @@ class ContentFilter:
             for length in self._lengths.get(word, ())
         )
 
-    def check_words(self, *texts: str | None) -> None:
-        if self._phrases and not all(map(self.allows, texts)):
+    def check_words(self, *texts: str | None, custom: str | None = None) -> None:
+        if self._phrases and not all(map(self.allows, (*texts, *texts_in(shown_custom(custom))))):
             raise ApiError("forbidden", "This holds a word that is not allowed here.")
 
-    async def check(self, kind: Kind, user_id: str, text: str | None, **context: object) -> None:
-        self.check_words(text)
-        if self.asks_app:
-            await self._hooks.run(before_send, kind, {"user_id": user_id, "text": text, **context})
+    async def screen(
+        self, ctx: RequestContext, kind: Kind, text: str | None, custom: str | None = None, /, **about: object
+    ) -> Screened:
+        """Gives what is to be stored in their place."""
+        self.check_words(text, custom=custom)
+        if not self.asks_app or ctx.caller == "server":
+            return Screened(text, custom)
+        data = {"user_id": ctx.viewer_id, "text": text, "custom": shown_custom(custom), **about}
+        data |= {"by_back_end": True} if ctx.caller == "back_end" else {}
+        new = await self._hooks.ask(before_send, kind, data) or Replacement()
+        return Screened(
+            text if new.text is None else new.text, custom if new.custom is None else checked_custom(new.custom)
+        )
+
+    async def screen_fields(
+        self, ctx: RequestContext, kind: Kind, fields: Mapping[str, str | None], **about: object
+    ) -> dict[str, str | None]:
+        """For a thing with several texts, and perhaps a `custom`. Gives those that the app has replaced.
+
+        Each is asked about as a `text` of its own, so that a hook can treat all kinds alike.
+        """
+
+        async def screened(name: str, value: str) -> str | None:
+            if name == "custom":
+                return (await self.screen(ctx, kind, None, value, field=name, **about)).custom
+            return (await self.screen(ctx, kind, value, field=name, **about)).text
+
+        given = {name: value for name, value in fields.items() if value}
+        outcomes = await asyncio.gather(*(screened(name, value) for name, value in given.items()))
+        return {name: new for (name, old), new in zip(given.items(), outcomes, strict=True) if new != old}

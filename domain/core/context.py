@@ -4,18 +4,21 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from domain.core.cards import UserCard
 from domain.core.errors import ApiError
 from domain.core.limits import Allowance
+
+# `back_end` has given the admin key, or an admin's token on an admin's route or with `Hubbub-As`.
+Caller = Literal["client", "back_end", "server"]
 
 
 @dataclass(slots=True, eq=False)
 class Session:
     """A login that this process has seen lately."""
 
-    login_id: str
+    login_id: str  # empty if the back end or the server acts for the person
     user_id: str
     depends_on: tuple[str, ...]  # the accounts whose change may end it
     token_hash: str
@@ -50,9 +53,25 @@ class SentFile(NamedTuple):
 
 
 class RequestContext:
-    __slots__ = ("address", "allowance", "etag", "file", "is_replay", "lines", "new_id", "socket", "viewer")
+    __slots__ = (
+        "address",
+        "admin_id",
+        "allowance",
+        "caller",
+        "etag",
+        "file",
+        "is_replay",
+        "lines",
+        "new_id",
+        "socket",
+        "viewer",
+    )
 
-    def __init__(self, viewer: Session | None, address: str, socket: Socket | None = None) -> None:
+    def __init__(
+        self, viewer: Session | None, address: str, socket: Socket | None = None, caller: Caller = "client"
+    ) -> None:
+        self.caller = caller
+        self.admin_id = ""  # whose token acts for the viewer, unless the admin key does
         self.socket = socket
         self.viewer = viewer
         self.address = address
@@ -76,6 +95,10 @@ class RequestContext:
     def viewer_id(self) -> str:
         """Empty for a visitor who is not signed in."""
         return self.viewer.user_id if self.viewer else ""
+
+    @property
+    def is_acted_for(self) -> bool:
+        return self.viewer is not None and not self.viewer.login_id
 
     def resolve(self, user_id: str) -> str:
         if user_id == "me" and not self.viewer:

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 import msgspec
 
 from domain.core.errors import ApiError
+from domain.core.id_fields import is_external
 
 T = TypeVar("T")
 
@@ -30,7 +31,7 @@ def decode(raw: bytes, decoder: msgspec.json.Decoder[T]) -> T:
     try:
         return decoder.decode(raw)
     except msgspec.ValidationError as error:
-        if decoder is ANY_OBJECT:
+        if decoder is ANY_OBJECT or decoder is _ANY:
             raise _explain(error, {}) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         hint = "; a lone surrogate is not text" if _SURROGATE.search(raw) else ""
@@ -53,11 +54,14 @@ def convert(fields: dict[str, Any], request_type: type[T]) -> T:
 
 
 def from_url(name: str, text: str, field_type: Any) -> Any:
-    """A path or query value, where numbers and booleans arrive as text."""
+    """A path or query value, where numbers and booleans arrive as text, and an object as JSON."""
     if "\0" in text or (not text.isprintable() and text != text.encode(errors="replace").decode()):
         raise ApiError("invalid", f"`{name}` may not contain NUL or invalid UTF-8.", name)
+    if is_external(name, text):
+        return text  # it may be longer than an id, and is checked once it has been resolved
+    value = _json_in(name, text) if name == "custom" else text
     try:
-        return msgspec.convert(text, field_type, strict=False)
+        return msgspec.convert(value, field_type, strict=False)
     except msgspec.ValidationError as error:
         raise ApiError("invalid", f"`{name}`: {error}{_choices(field_type)}.", name) from None
 
@@ -72,14 +76,18 @@ def from_form(name: str, texts: list[str], field_type: Any) -> Any:
     items: list[Any] = []
     for text in texts:
         if text.lstrip().startswith(("[", "{")):
-            try:
-                value = decode(text.encode(), _ANY)
-            except ApiError as error:
-                raise ApiError("invalid", f"`{name}`: {error}", name) from None
+            value = _json_in(name, text)
             items += value if isinstance(value, list) else [value]
         else:
             items += from_url(name, text, str).replace(",", " ").split()
     return items
+
+
+def _json_in(name: str, text: str) -> Any:
+    try:
+        return decode(text.encode(), _ANY)
+    except ApiError as error:
+        raise ApiError("invalid", f"`{name}`: {error}", name) from None
 
 
 def _check_nesting(raw: bytes) -> None:

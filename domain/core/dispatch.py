@@ -1,4 +1,4 @@
-"""What every operation goes through on either transport: its rate limit and its idempotency key."""
+"""What every operation goes through on either transport: who may call it, its rate limit and its idempotency key."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
@@ -10,9 +10,12 @@ from typing import Any, TypeVar, cast
 import msgspec
 from msgspec import NODEFAULT
 
-from domain.core import clock
+from domain.core import clock, decoding
+from domain.core.back_end import BackEnd
 from domain.core.context import RequestContext
+from domain.core.daily_counts import DailyCounts
 from domain.core.errors import ApiError
+from domain.core.external_ids import ExternalIds
 from domain.core.limits import Limit, LoginLimit, RateLimiter
 from domain.core.operations import Creation, Operation, Request
 from domain.core.signing import Signer
@@ -52,21 +55,32 @@ class Dispatcher:
     _keys: IdempotencyStore
     _signer: Signer
     _tick: Tick
+    _back_end: BackEnd
+    _external_ids: ExternalIds
+    _counts: DailyCounts
 
     def start(
         self, operation: Operation, ctx: RequestContext, request: Request
     ) -> asyncio.Future[Any] | Coroutine[Any, Any, Any]:
         """A future if the work is already queued in order, else a coroutine that has yet to run."""
-        if not operation.pipelined:
+        if ctx.viewer and ctx.caller == "client":
+            self._counts.active.add(ctx.viewer.user_id)
+        if not operation.pipelined or operation.name in self._back_end.closed:
             return self._run(operation, ctx, request)
-        if self._limiter.enabled and operation.limit:
+        if self._limiter.enabled and operation.limit and ctx.caller == "client":
             ctx.allowance = self._limiter.take_locally(operation.limit, ctx.user_id)
             ctx.allowance.enforce()
         return cast("asyncio.Future[Any] | Coroutine[Any, Any, Any]", operation.handler(ctx, request))
 
+    async def typed(self, operation: Operation, ctx: RequestContext, fields: dict[str, Any]) -> Request:
+        return decoding.convert(await self._external_ids.resolve(ctx, fields), operation.request_type)
+
+    async def run_with_external_ids(self, operation: Operation, ctx: RequestContext, fields: dict[str, Any]) -> Any:
+        return await self.start(operation, ctx, await self.typed(operation, ctx, fields))
+
     async def admit(self, limit: Limit | None, ctx: RequestContext) -> None:
-        """Once for a call. An upload asks before its body is read."""
-        if self._limiter.enabled and limit and ctx.allowance is None:
+        """Once for a call. An upload asks before its body is read. The back end has no limit, and uses up nobody's."""
+        if self._limiter.enabled and limit and ctx.allowance is None and ctx.caller == "client":
             subject = ctx.session.login_id if isinstance(limit, LoginLimit) else ctx.viewer_id
             ctx.allowance = await self._limiter.take(limit, subject or ctx.address)
             ctx.allowance.enforce()
@@ -77,6 +91,7 @@ class Dispatcher:
                 ctx.socket.end_if_in_the_way(tick)
             await tick
         await self.admit(operation.limit, ctx)
+        await self._back_end.require_open(operation.name, ctx)
         if not isinstance(request, Creation):
             return await operation.handler(ctx, request)
         create = partial(operation.handler, ctx, request)

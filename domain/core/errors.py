@@ -39,6 +39,7 @@ class Problem(msgspec.Struct, omit_defaults=True):
     message: str
     field: str | None = None
     retry_after: int | None = None
+    request_id: str | None = None  # also in the server's log
 
 
 class ErrorBody(msgspec.Struct):
@@ -67,3 +68,11 @@ def problem_of(error: BaseException) -> Problem:
         return unavailable("The file store is not usable just now").problem
     log.error("An operation failed unexpectedly", exc_info=error)
     return Problem("internal", "The server failed unexpectedly; its log has the cause.")
+
+
+def log_failure(problem: Problem | None, **about: object) -> None:
+    """The one line of a failed request. It leaves out the message, which may quote what someone wrote."""
+    is_ours = problem is not None and problem.code in ("internal", "unavailable")
+    about |= {"code": problem.code, "field": problem.field} if problem else {}
+    given = {name: value for name, value in about.items() if value}
+    log.log(logging.WARNING if is_ours else logging.INFO, "A request failed", extra=given)

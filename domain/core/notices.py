@@ -31,3 +31,8 @@ class Notice(NamedTuple):
     expires_at: datetime | None = None
     post_id: str | None = None
     comment_id: str | None = None
+    # Of the back end's own.
+    broadcast_id: str | None = None
+    title: str | None = None
+    url: str | None = None
+    category: str | None = None

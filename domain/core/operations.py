@@ -54,12 +54,14 @@ class Declaration:
     unversioned: bool = False  # its route also answers under `/api`
     takes_file: bool = False  # its route also reads multipart/form-data, with a `file`
     takes_lines: bool = False  # its body is JSON Lines, and its fields are in the query
-    audited: bool = True  # what a moderator or admin changes by it is written to the audit log
+    audited: bool | None = None  # in the audit log. By default, if a moderator or admin changes something by it
+    form_of: str | None = None  # an operation that it is another way to do, and so is closed with
 
     def __post_init__(self) -> None:
         self.method, _, self.path = (self.route or "").partition(" ")
         self.on_socket &= self.access in ("user", "anyone")
-        self.audited &= self.access in ("moderator", "admin") and self.method != "GET"
+        if self.audited is None:
+            self.audited = self.access in ("moderator", "admin") and self.method != "GET"
 
     def __call__(self, handler: Handler) -> Handler:
         return declare(handler, self)

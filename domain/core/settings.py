@@ -91,6 +91,7 @@ class Settings:
     test_call_networks: tuple[Network, ...] = _setting((), parsers.networks)
     feed_pull_followers: int = _setting(20_000, parsers.integer(0, 10**9))
     registration: str = _setting("open", parsers.choice("open", "closed"))
+    admin_only: tuple[str, ...] = _setting((), lambda text: tuple(parsers.items(text.lower())))
     public_profiles: bool = _setting(False, parsers.switch)
     jwt_issuer: str | None = _setting(None)
     jwt_audience: str | None = _setting(None)
@@ -99,6 +100,7 @@ class Settings:
     webhook_url: str | None = _setting(None, parsers.url("https", "http"))
     webhook_secret: tuple[bytes, ...] = _setting((), parsers.webhook_secrets)
     webhook_events: tuple[str, ...] = _setting((), parsers.some_of(get_args(WebhookEvent)))
+    unread_seconds: int = _setting(900, parsers.integer(1, 30 * 86400))
     hook_url: str | None = _setting(None, parsers.url("https", "http"))
     hook_timeout_ms: int = _setting(1000, parsers.integer(1, 10_000))
     hook_failure: str = _setting("refuse", parsers.choice("refuse", "allow"))
@@ -129,6 +131,8 @@ class Settings:
     redis_server: str | None = _setting(None)
     conda_channel: str = _setting(DEFAULT_CHANNEL)
     timings: Timings = _setting(Timings(), _timings)  # noqa: RUF009
+    # For each further app, by its name: these settings, with that app's push credentials.
+    push_apps: Mapping[str, "Settings"] = dataclasses.field(default_factory=dict)
 
 
 _APNS = "apns_key", "apns_key_id", "apns_team_id", "apns_topic"
@@ -146,11 +150,49 @@ _NEEDS = {
     **dict.fromkeys(("smtp_url", "smtp_from"), ("smtp_url", "smtp_from")),
 }
 
-VARIABLES = {_PREFIX + field.name.upper(): field for field in dataclasses.fields(Settings)}
+VARIABLES = {_PREFIX + field.name.upper(): field for field in dataclasses.fields(Settings) if field.metadata}
+
+_OF_AN_APP = "fcm_credentials", *_APNS, *_APNS_SANDBOX
+_APP_VARIABLE = re.compile(rf"{_PREFIX}APP_([A-Z0-9_]{{1,32}}?)_({'|'.join(_OF_AN_APP).upper()})")
+
+
+def _first_given(name: str, sources: Mapping[str, str | None]) -> dict[str, Any]:
+    """The setting by its name, or nothing."""
+    for source, given in sources.items():
+        # Some tools pass on the quotes and line ends of an environment file.
+        if text := re.sub(r"^([\"'])(.*)\1$", r"\2", (given or "").strip(), flags=re.DOTALL):
+            try:
+                return {name: VARIABLES[_PREFIX + name.upper()].metadata["parse"](text)}
+            except ValueError as error:
+                raise StartupError(f"{source} {error}.") from None
+    return {}
+
+
+def _require_complete(values: Mapping[str, Any], prefix: str) -> None:
+    for name in values:
+        if missing := [prefix + other.upper() for other in _NEEDS.get(name, ()) if other not in values]:
+            raise StartupError(f"{prefix}{name.upper()} also needs {' and '.join(missing)}.")
+
+
+def app_prefix(app: str | None) -> str:
+    return f"{_PREFIX}APP_{app.upper()}_" if app else _PREFIX
+
+
+def _push_apps(values: Mapping[str, Any], environment: Mapping[str, str]) -> dict[str, Settings]:
+    apps: dict[str, dict[str, Any]] = {}
+    for found in filter(None, map(_APP_VARIABLE.fullmatch, sorted(environment))):
+        if given := _first_given(found[2].lower(), {found[0]: environment[found[0]]}):
+            apps.setdefault(found[1].lower(), {}).update(given)
+    shared = {name: value for name, value in values.items() if name not in _OF_AN_APP}
+    for app, own in apps.items():
+        if own.keys() & {*_APNS, *_APNS_SANDBOX} == {"apns_topic"}:  # one key of Apple's serves all a team's apps
+            own |= {name: values[name] for name in (*_APNS, *_APNS_SANDBOX) if name in values and name not in own}
+        _require_complete(own, app_prefix(app))
+    return {app: Settings(**shared, **own) for app, own in apps.items()}
 
 
 def load(flags: Mapping[str, str | None], environment: Mapping[str, str]) -> Settings:
-    values = {}
+    values: dict[str, Any] = {}
     for variable, field in VARIABLES.items():
         sources = {
             f"--{field.name.replace('_', '-')}": flags.get(field.name),
@@ -160,18 +202,9 @@ def load(flags: Mapping[str, str | None], environment: Mapping[str, str]) -> Set
             sources["PORT"] = environment.get("PORT")
         if (sources[variable] or "").startswith("tcp://") and field.name.endswith("port"):
             del sources[variable]  # Kubernetes sets this for a service named hubbub
-        for source, given in sources.items():
-            # Some tools pass on the quotes and line ends of an environment file.
-            if text := re.sub(r"^([\"'])(.*)\1$", r"\2", (given or "").strip(), flags=re.DOTALL):
-                try:
-                    values[field.name] = field.metadata["parse"](text)
-                except ValueError as error:
-                    raise StartupError(f"{source} {error}.") from None
-                break
-    for name in values:
-        if missing := [_PREFIX + other.upper() for other in _NEEDS.get(name, ()) if other not in values]:
-            raise StartupError(f"{_PREFIX}{name.upper()} also needs {' and '.join(missing)}.")
-    settings = Settings(**values)
+        values |= _first_given(field.name, sources)
+    _require_complete(values, _PREFIX)
+    settings = Settings(**values, push_apps=_push_apps(values, environment))
     if any(url.startswith("turn") for url in settings.ice_urls) != bool(settings.turn_secret):
         raise StartupError("HUBBUB_TURN_SECRET and a turn: or turns: URL in HUBBUB_ICE_URLS each need the other.")
     if settings.jwt_issuer and not (
@@ -188,8 +221,11 @@ def load(flags: Mapping[str, str | None], environment: Mapping[str, str]) -> Set
 def unknown_variables(environment: Mapping[str, str]) -> list[str]:
     """Refuses a near miss, which is a typing error. The rest may be a platform's own, and are returned."""
     unknown = sorted(name for name in environment if name.upper().startswith(_PREFIX) and name not in VARIABLES)
-    known = [variable.removeprefix(_PREFIX) for variable in VARIABLES]
+    unknown = [name for name in unknown if not _APP_VARIABLE.fullmatch(name)]
     for name in unknown:
+        known = [variable.removeprefix(_PREFIX) for variable in VARIABLES]
+        if app := re.match(rf"{_PREFIX}(APP_\w+?_)(?:FCM|APNS)", name.upper()):
+            known = [app[1] + each.upper() for each in _OF_AN_APP]
         if close := difflib.get_close_matches(name.upper().removeprefix(_PREFIX), known, n=1, cutoff=0.8):
             raise StartupError(f"{name} is not a setting. Did you mean {_PREFIX}{close[0]}?")
     return unknown

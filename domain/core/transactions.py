@@ -59,7 +59,7 @@ class Write:
     def queue_job(self, job: Job, delay: timedelta = timedelta(0)) -> None:
         self.later_jobs.append(replace(job, run_at=self.now + delay))
 
-    def queue_webhook(self, event: WebhookEvent, **ids: str) -> None:
+    def queue_webhook(self, event: WebhookEvent, **ids: str | None) -> None:
         """Send a webhook, if one is wanted."""
         self.later_jobs += self._webhooks.jobs(event, **ids)
 

@@ -5,6 +5,7 @@ from typing import Literal
 WebhookEvent = Literal[
     "user.created",
     "user.deleted",
+    "presence.changed",
     "message.created",
     "message.updated",
     "message.deleted",
@@ -15,8 +16,12 @@ WebhookEvent = Literal[
     "follow.created",
     "follow.deleted",
     "post.created",
+    "post.updated",
     "post.deleted",
+    "post.reacted",
     "comment.created",
+    "comment.reacted",
     "story.created",
     "report.created",
+    "notification.unread",
 ]

@@ -28,5 +28,5 @@ class Webhooks:
     def __init__(self, settings: Settings) -> None:
         self.wanted = frozenset(settings.webhook_events or get_args(WebhookEvent) if settings.webhook_url else ())
 
-    def jobs(self, event: WebhookEvent, **ids: str) -> list[Job]:
+    def jobs(self, event: WebhookEvent, **ids: str | None) -> list[Job]:
         return [webhook_job(new_id(), event, clock.now(), ids)] if event in self.wanted else []

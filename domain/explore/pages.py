@@ -10,6 +10,7 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from domain.core.context import RequestContext
+from domain.core.custom import CustomFilter
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import Request, operation
@@ -27,8 +28,11 @@ from domain.explore.scoring import PostScore, Scores, Why, post_scores
 from domain.posts.access import PostAccess
 from domain.posts.policy import is_discoverable
 from domain.posts.presenter import PostPresenter
+from domain.posts.requests import PostKind
 from domain.posts.wire import Post
+from storage.filter_keys import keys_of
 from storage.graph.relationships import Pair, Relationship, RelationshipList, RelationshipStore
+from storage.posts.posts import PostStore
 
 T = TypeVar("T")
 
@@ -46,6 +50,8 @@ _EXCLUDING: tuple[RelationshipList, ...] = "muting", "blocking", "blocked"
 class ReadExplore(Request, kw_only=True):
     cursor: Cursor | None = None
     limit: Annotated[int, Meta(ge=1, le=_MAX_PAGE)] = 30
+    kind: PostKind | None = None
+    custom: CustomFilter | None = None
 
 
 class ReadTopic(ReadExplore, kw_only=True):
@@ -134,6 +140,7 @@ class ExplorePages:
     _access: PostAccess
     _presenter: PostPresenter
     _cursors: Cursors
+    _posts: PostStore
     _relationships: RelationshipStore
 
     @operation("explore.get", "GET /explore", limit=EXPLORE_READS)
@@ -176,6 +183,8 @@ class ExplorePages:
         also_seen: bool,
     ) -> tuple[T, dict[str, Any]]:
         """What `heading` gives, and a page's other fields. Only a first page ranks: later ones keep its order."""
+        keys = keys_of(request.custom, request.kind)
+        scope += str(keys or "")
         position = self._cursors.read(scope, request.cursor, _Position)
         offset, frozen = (position.offset, await self._frozen_order(position.snapshot)) if position else (0, [])
         reader, (followed, excluded_ids, every) = await asyncio.gather(
@@ -194,6 +203,7 @@ class ExplorePages:
             return head, scores.post_ids(best), scores.explained(best[ahead])
 
         head, order, known = await reader.with_interests(frozen[ahead], rank)
+        order = order if position else await self._posts.those_having(order, keys)
         show = partial(self._show, reader, every, known=known, also_seen=also_seen)
         items, offset = await _fill_page(order, offset, request.limit, show)
         onward = None

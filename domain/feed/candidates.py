@@ -65,10 +65,12 @@ class Candidates:
     def __post_init__(self) -> None:
         self._sources = Batcher(self._load_sources, max_keys=MAX_RANGES)
         self._pulled_authors = _CachedValue(self._posts.pulled_authors)
-        self.trending = _CachedValue(lambda: self._posts.trending(clock.now() - TRENDING_FOR, MAX_TRENDING))
+        self._trending = _CachedValue(lambda: self._posts.trending(clock.now() - TRENDING_FOR, MAX_TRENDING))
 
-    async def keys(self, user_id: str, feed: Feed, before: str | None, limit: int) -> Sequence[str]:
+    async def keys(self, user_id: str, feed: Feed, before: str | None, limit: int, having: list[int]) -> Sequence[str]:
         """Newest first."""
+        if having:
+            return await self._filtered(user_id, feed, before, limit, having)
         asked = _Asked(user_id, feed, before, limit)
         pushed, group_ids, pulled_ids = (await self._sources.ask([asked]))[asked]
         if not (group_ids or pulled_ids):
@@ -76,6 +78,22 @@ class Candidates:
         in_groups = await self._posts.in_groups(group_ids, before, limit)
         pulled = await self._posts.pulled_from(pulled_ids, before, _since(), limit)
         return sorted({*pushed, *in_groups, *pulled}, reverse=True)[:limit]
+
+    async def trending(self, having: list[int]) -> list[str]:
+        return await self._posts.those_having(await self._trending.get(), having)
+
+    async def _filtered(self, user_id: str, feed: Feed, before: str | None, limit: int, having: list[int]) -> list[str]:
+        """From the posts' own indexes, since a rare kind may lie far down a feed's entries."""
+        followed, groups = await asyncio.gather(
+            self._relationships.others([] if feed == "groups" else [user_id], "following"),
+            self._groups(set() if feed == "following" else {user_id}),
+        )
+        author_ids = [author_id for _, author_id in followed] + [user_id] * (feed == "all")
+        by_authors, in_groups = await asyncio.gather(
+            self._posts.by_authors(author_ids, before, _since(), limit, having),
+            self._posts.in_groups(groups.get(user_id, ()), before, limit, having),
+        )
+        return sorted([*by_authors, *in_groups], reverse=True)[:limit]
 
     async def _load_sources(self, asked: set[_Asked]) -> dict[_Asked, _Sources]:
         since = _since()

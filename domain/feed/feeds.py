@@ -14,12 +14,13 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import operation
-from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.paging import Cursors, Page
 from domain.core.snapshots import Snapshots
 from domain.feed import ranking
 from domain.feed.candidates import Candidates, Feed
 from domain.feed.presenter import FeedPost
 from domain.feed.reading import MAX_LOADED_WHOLE, FeedSources, PredictedReading, Reading
+from domain.posts.requests import ListPosts
 from domain.posts.timelines import scan
 from storage.posts.posts import id_in, time_key
 
@@ -33,7 +34,7 @@ _RANKED, _HIT, _EXPIRED = map(metrics.FEED_SNAPSHOTS.labels, ("ranked", "hit", "
 Ranking = Literal["engagement", "predicted"]
 
 
-class ReadFeed(PageRequest, kw_only=True):
+class ReadFeed(ListPosts, kw_only=True):
     ranking: Literal[Ranking, "latest"] = "engagement"
 
 
@@ -62,26 +63,27 @@ class Feeds:
         return await self._read(ctx, "all", request, None if request.ranking == "latest" else request.ranking)
 
     @operation("feed.following", "GET /feed/following", limit=FEED_READS, lane="feed", unversioned=True)
-    async def following(self, ctx: RequestContext, request: PageRequest) -> FeedPage:
+    async def following(self, ctx: RequestContext, request: ListPosts) -> FeedPage:
         """Read the posts of those whom one follows, outside groups, newest first."""
         return await self._read(ctx, "following", request)
 
     @operation("feed.groups", "GET /feed/groups", limit=FEED_READS, lane="feed", unversioned=True)
-    async def groups(self, ctx: RequestContext, request: PageRequest) -> FeedPage:
+    async def groups(self, ctx: RequestContext, request: ListPosts) -> FeedPage:
         """Read the posts in one's groups, newest first."""
         return await self._read(ctx, "groups", request)
 
     async def _read(
-        self, ctx: RequestContext, feed: Feed, request: PageRequest, ranked: Ranking | None = None
+        self, ctx: RequestContext, feed: Feed, request: ListPosts, ranked: Ranking | None = None
     ) -> FeedPage:
-        user_id, started, scope = ctx.user_id, time.perf_counter(), f"feed {ctx.user_id} {feed} {ranked}"
-        reading = (PredictedReading if ranked == "predicted" else Reading)(self._sources, user_id)
+        user_id, started, having = ctx.user_id, time.perf_counter(), request.filter_keys
+        scope = f"feed {user_id} {feed} {ranked}{having or ''}"
+        reading = (PredictedReading if ranked == "predicted" else Reading)(self._sources, user_id, having)
         position: object
         if ranked:
             start = self._cursors.read(scope, request.cursor, _Position) or _Position(None, 0, None)
             posts, position = await self._ranked(reading, ranked, start, request.limit)
         else:
-            keys, show = partial(self._candidates.keys, user_id, feed), partial(_by_time, reading, feed)
+            keys, show = partial(self._candidates.keys, user_id, feed, having=having), partial(_by_time, reading, feed)
             posts, position = await scan(keys, show, self._cursors.read(scope, request.cursor, str), request.limit)
         page = FeedPage(posts=posts, **self._cursors.page(scope, position))
         ctx.etag = None if ctx.socket else reading.etag(posts, page.next_cursor)
@@ -126,7 +128,7 @@ class Feeds:
     ) -> tuple[list[str], _Position]:
         """Its order, and the position at its start."""
         _RANKED.inc()
-        keys = await self._candidates.keys(reading.user_id, "all", at.before, BLOCK_SIZE + 1)
+        keys = await self._candidates.keys(reading.user_id, "all", at.before, BLOCK_SIZE + 1, reading.having)
         own, next_before = list(map(id_in, keys[:BLOCK_SIZE])), keys[BLOCK_SIZE - 1] if len(keys) > BLOCK_SIZE else None
         if at.before:
             # Following a trending post's author brings the post in again.
@@ -135,7 +137,8 @@ class Feeds:
             block = [post.id for post in ranking.ordered(each for each in scored if each.reason != "trending")]
             return block, _Position(None, 0, next_before, at.trending_snapshot)
         since = time_key(clock.now() - _RECENT) if by == "engagement" else ""
-        wanted = {id_in(key) for key in keys[:BLOCK_SIZE] if key > since}.union(await self._candidates.trending.get())
+        wanted = {id_in(key) for key in keys[:BLOCK_SIZE] if key > since}
+        wanted.update(await self._candidates.trending(reading.having))
         older = [id for id in own if id not in wanted]
         if older and len(wanted) < limit and len(wanted) + len(older) <= MAX_LOADED_WHOLE:
             await reading.fetch([*wanted, *older])  # this page will reach them

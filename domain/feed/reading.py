@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from domain.core import clock
+from domain.core.custom import matches
 from domain.core.paging import PAGE_BYTES, within_budget
 from domain.explore.ranker import Ranker, Reader
 from domain.explore.scoring import PostScore
@@ -31,8 +32,9 @@ class FeedSources:
 class Reading:
     """Scores by the default formula."""
 
-    def __init__(self, sources: FeedSources, user_id: str) -> None:
+    def __init__(self, sources: FeedSources, user_id: str, having: list[int]) -> None:
         self._sources, self.user_id = sources, user_id
+        self.having = having  # filter keys
         self._shown: dict[str, Shown | None] = {}
 
     async def fetch(self, post_ids: Collection[str]) -> None:
@@ -45,7 +47,8 @@ class Reading:
 
     async def posts(self, post_ids: Collection[str]) -> list[FeedPost]:
         await self.fetch(post_ids)
-        return [each.post for each in self.shown(post_ids)]
+        posts = [each.post for each in self.shown(post_ids)]
+        return [post for post in posts if matches(self.having, post.custom, post.kind)] if self.having else posts
 
     async def scores(self, post_ids: Collection[str]) -> list[Scored]:
         if len(post_ids) > MAX_LOADED_WHOLE:
@@ -75,8 +78,8 @@ class Reading:
 class PredictedReading(Reading):
     """Scores by Explore's model."""
 
-    def __init__(self, sources: FeedSources, user_id: str) -> None:
-        super().__init__(sources, user_id)
+    def __init__(self, sources: FeedSources, user_id: str, having: list[int]) -> None:
+        super().__init__(sources, user_id, having)
         self._reader: Reader | None = None
         self._predicted: dict[str, PostScore] = {}
 

@@ -11,12 +11,13 @@ from msgspec import UNSET, Meta, UnsetType
 from domain.core import clock
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
+from domain.core.custom import Custom, CustomFilter, checked_custom, matches, shown_custom
 from domain.core.errors import ApiError
 from domain.core.hooks import Hooks
 from domain.core.jobs import JobHook, Jobs, prompt_job
 from domain.core.limits import Limit
 from domain.core.operations import Request, operation
-from domain.core.paging import Cursors, Page, PageRequest
+from domain.core.paging import Cursors, Page, PageRequest, within_budget
 from domain.core.text.entities import mentioned_at, names_at
 from domain.core.text.folding import skeleton
 from domain.core.text.lengths import label, paragraph
@@ -30,10 +31,12 @@ from domain.identity import identifiers
 from domain.identity.accounts import refusing_taken
 from domain.identity.cards import no_such_user
 from domain.identity.hooks import visibility_changed
+from domain.identity.locales import Locale, checked_locale
 from domain.identity.lookup import find_account
 from domain.identity.sessions import Sessions
 from domain.identity.sign_in import MAX_DISPLAY_NAME, Typed
 from domain.identity.users import ListVisibility, User, UserRef, Visibility, age_on, as_owner_sees, name_terms, user_of
+from storage.filter_keys import keys_of
 from storage.graph.relationships import Relationship
 from storage.identity.accounts import AccountStore, CallsFrom, DeletedError, MessagesFrom, Profile
 
@@ -42,7 +45,7 @@ MAX_CITY = 100
 MAX_STATUS_TEXT = 100
 MAX_AGE = 130
 _SPARE_MATCHES = 100
-_SHOWN_TEXTS = "username", "display_name", "bio", "city", "status_text"
+_SHOWN = "username", "display_name", "bio", "city", "status_text", "custom"
 PROFILE_CHANGES = Limit("profile changes", 600, 3600)
 SEARCHES = Limit("searches", 300, 60)
 
@@ -54,7 +57,8 @@ class UsernameRef(Request):
 
 
 class FindUsers(PageRequest, kw_only=True):
-    query: Query
+    query: Query | None = None
+    custom: CustomFilter | None = None
 
 
 class UserPage(Page, kw_only=True):
@@ -77,6 +81,8 @@ class UpdateUser(Request):
     findable_by_phone: bool | UnsetType = UNSET
     messages_from: MessagesFrom | UnsetType = UNSET
     calls_from: CallsFrom | UnsetType = UNSET
+    locale: Locale | UnsetType | None = UNSET  # for the back end's translated notifications
+    custom: Custom | UnsetType | None = UNSET
 
 
 def as_others_see(profile: Profile, relationship: Relationship, today: date, shown_ids: Container[str] = ()) -> User:
@@ -87,7 +93,7 @@ def as_others_see(profile: Profile, relationship: Relationship, today: date, sho
     return user_of(profile, today, shown_ids)
 
 
-def _changes(request: UpdateUser, username: str, today: date) -> dict[str, object]:
+def checked_changes(request: UpdateUser, username: str, today: date) -> dict[str, object]:
     changes: dict[str, object] = msgspec.to_builtins(request)
     if request.username is not UNSET and identifiers.lower_case(request.username) == username:
         del changes["username"]  # a form sends it back, and it may be one that could not be taken now
@@ -101,6 +107,10 @@ def _changes(request: UpdateUser, username: str, today: date) -> dict[str, objec
         changes["city"] = label(request.city, MAX_CITY, "city")
     if request.status_text is not UNSET:
         changes["status_text"] = label(request.status_text, MAX_STATUS_TEXT, "status_text")
+    if request.locale is not UNSET:
+        changes["locale"] = checked_locale(request.locale, "locale") if request.locale else None
+    if request.custom is not UNSET:
+        changes["custom"] = checked_custom(request.custom)
     if request.birth_date and not 0 <= age_on(today, request.birth_date) <= MAX_AGE:
         raise ApiError("invalid", f"`birth_date` must lie in the last {MAX_AGE} years.", "birth_date")
     return changes
@@ -120,19 +130,23 @@ class Profiles:
 
     @operation("user.search", "GET /users/search", limit=SEARCHES)
     async def search(self, ctx: RequestContext, request: FindUsers) -> UserPage:
-        """Find people by the start of their username or of any word of their name, ignoring case and accents."""
-        query, today = SearchQuery(request.query), clock.now().date()
-        scope = f"people {ctx.user_id} {query.readings}"
+        """Find people by the start of any word of their names, ignoring case and accents, or by `custom`."""
+        query, keys, today = SearchQuery(request.query or ""), keys_of(request.custom), clock.now().date()
+        if request.query is None and not keys:
+            raise ApiError("invalid", "Give a `query`, a `custom` or both.", "query")
+        scope = f"people {ctx.user_id} {query.readings}{keys or ''}"
         after_id = self._cursors.read(scope, request.cursor, str) or ""
         # More than a page is read, so that `has_more` does not speak of someone who is then left out.
         wanted = request.limit + _SPARE_MATCHES
-        found = await self._accounts.profiles_named(query.prefixes, after_id, wanted) if query else []
+        can_match = query or (keys and not request.query)
+        found = await self._accounts.profiles_named(query.prefixes, keys, after_id, wanted) if can_match else []
         relations = await self._access.relationships(ctx.user_id, [profile.id for profile in found])
         sides = [(profile, relations.relationship(ctx.user_id, profile.id)) for profile in found]
         shown = [as_others_see(profile, side, today) for profile, side in sides if not side.barred]
         # Matching what is shown keeps a hidden display name from being guessed.
-        matching = [user for user in shown if query.matches(f"{user.username} {user.display_name}")]
-        users = matching[: request.limit]
+        named = [user for user in shown if not query or query.matches(f"{user.username} {user.display_name}")]
+        matching = [user for user in named if matches(keys, user.custom)]
+        users = within_budget(matching[: request.limit])
         position = users[-1].user_id if len(matching) > len(users) else found[-1].id if len(found) == wanted else None
         return UserPage(users=users, **self._cursors.page(scope, position))
 
@@ -150,10 +164,10 @@ class Profiles:
     @operation("user.update", "PATCH /users/me", limit=PROFILE_CHANGES)
     async def update(self, ctx: RequestContext, request: UpdateUser) -> User:
         """Change the given fields of one's profile; null clears a text or the birth date."""
-        changes = _changes(request, ctx.session.card.username, clock.now().date())
+        changes = checked_changes(request, ctx.session.card.username, clock.now().date())
         if not changes:
             return await self._show(ctx, await self._accounts.profile(ctx.user_id))
-        self._content_filter.check_words(*(getattr(request, name) or None for name in _SHOWN_TEXTS))
+        changes |= await self._masked(ctx, request, changes)
         if request.bio is not UNSET:
             before = await self._accounts.profile(ctx.user_id)
             known = names_at(before.bio, before.bio_spans) if before else {}
@@ -175,6 +189,16 @@ class Profiles:
         if changes.keys() & {"status_text", "presence_hidden"}:
             await self._hooks.run(presence_settings_changed, ctx.user_id)
         return await self._show(ctx, profile)
+
+    async def _masked(self, ctx: RequestContext, request: UpdateUser, changes: dict[str, object]) -> dict[str, object]:
+        """The changes to what others see, once they have been screened."""
+        shown = {name: cast("str | None", changes.get(name)) for name in _SHOWN if getattr(request, name)}
+        masked: dict[str, object] = {**await self._content_filter.screen_fields(ctx, "profile", shown)}
+        if "custom" in masked:
+            masked["custom"] = shown_custom(cast("str | None", masked["custom"]))
+        if masked.get("username") == ctx.session.card.username:
+            del changes["username"]
+        return checked_changes(msgspec.convert(masked, UpdateUser), ctx.session.card.username, clock.now().date())
 
     async def _show(self, ctx: RequestContext, profile: Profile | None) -> User:
         if profile is None or profile.deleted:

@@ -8,6 +8,7 @@ from domain.identity.hooks import ExportFiles, erase_account, export_account
 from domain.identity.personal_data import PersonalData, json_file, jsonl_file
 from domain.identity.sessions import signed_out
 from domain.identity.users import as_owner_sees
+from storage.daily_counts import ACTIVE_DAYS
 from storage.identity.account_data import IDEMPOTENCY_KEYS, PROFILE, SIGN_IN_ROWS
 from storage.identity.accounts import AccountStore
 
@@ -21,7 +22,7 @@ class IdentityAccountData:
     async def erase_rows(self, *, user_id: str) -> Unfinished | None:
         """The deletion has blanked the account. These are what requests and closing sockets have written since."""
         await self._data.erase_field(user_id, PROFILE, "last_seen_at")
-        return await self._data.erase(user_id, *SIGN_IN_ROWS, IDEMPOTENCY_KEYS)
+        return await self._data.erase(user_id, *SIGN_IN_ROWS, IDEMPOTENCY_KEYS, ACTIVE_DAYS)
 
     @export_account.handler
     async def export(self, user_id: str) -> ExportFiles:

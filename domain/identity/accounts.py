@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from domain.core import clock
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.signing import Signer
@@ -24,6 +25,19 @@ async def own_account(accounts: AccountStore, ctx: RequestContext) -> Account:
     if account := await accounts.find("_id", ctx.user_id):
         return account
     raise signed_out()
+
+
+def require_good_standing(account: Account) -> None:
+    if account.banned:
+        raise ApiError("forbidden", "This account is banned.")
+    if until := account.suspension_end(clock.now()):
+        raise ApiError("forbidden", f"This account is suspended until {until:%Y-%m-%d %H:%M} UTC.")
+
+
+def require_no_takeover(ctx: RequestContext, account: Account) -> None:
+    """Or an admin could keep another's power after losing their own, under the other's name."""
+    if account.role and ctx.viewer and ctx.user_id != account.id:
+        raise ApiError("forbidden", "Only the admin key may act as a moderator or admin, or change how they sign in.")
 
 
 async def end_all_logins(accounts: AccountStore, user_id: str, **changes: Any) -> None:

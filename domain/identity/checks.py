@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from domain.core.checks import Check, Fault, list_checks
+from domain.core.checks import Check, Fault, filter_check, list_checks
 from domain.core.text.folding import skeleton
 from domain.identity.users import name_terms
 from storage.identity.accounts import AccountStore
@@ -20,7 +20,10 @@ class IdentityChecks:
 
     @list_checks.handler
     def checks(self, hashes: bool) -> list[Check]:
-        return [Check("names", Keys(self._mongo, "users"), self.name_faults)]
+        return [
+            Check("names", Keys(self._mongo, "users"), self.name_faults),
+            filter_check(self._mongo, "profiles", "profile"),
+        ]
 
     async def name_faults(self, ids: list[str]) -> list[Fault]:
         faults = []

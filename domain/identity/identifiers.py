@@ -1,6 +1,7 @@
 """Brings the ways people type a username, phone number or email address to one form each."""
 
 import contextlib
+import re
 import secrets
 import unicodedata
 
@@ -14,6 +15,8 @@ from domain.core.errors import ApiError
 from domain.core.text.folding import fold
 from domain.core.text.lengths import check_length
 
+MAX_PICTURE_URL = 2000
+_PICTURE_URL = re.compile(r"https://[\w.:\[\]-]+(?:[/?][^\s\\]*)?")
 MAX_USERNAME = 30
 MAX_EMAIL = 254
 
@@ -161,3 +164,12 @@ def _reading(digits: str, region: str | None) -> PhoneNumber | None:
     except NumberParseException:
         return None
     return number if phonenumbers.is_possible_number_with_reason(number) == ValidationResult.IS_POSSIBLE else None
+
+
+def picture_url(typed: str) -> str:
+    """Of a picture that is kept elsewhere. Hubbub never fetches it."""
+    url = typed.strip()
+    if not (len(url) <= MAX_PICTURE_URL and url.isprintable() and _PICTURE_URL.fullmatch(url)):
+        problem = f"`profile_pic_url` is an https:// URL of at most {MAX_PICTURE_URL} characters."
+        raise ApiError("invalid", problem, "profile_pic_url")
+    return url

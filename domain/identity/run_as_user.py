@@ -18,11 +18,15 @@ class RunAsUser:
     _accounts: AccountStore
     _operations: Operations
 
-    async def run(self, acting_id: str, name: str, /, **fields: object) -> Any:
-        if (profile := await self._accounts.profile(acting_id)) is None:
+    async def session_of(self, user_id: str) -> Session:
+        """One that is no login."""
+        if not (cards := await self._accounts.cards([user_id])):
             raise no_such_user()
-        session = Session("", profile.id, (), "", card_of(profile))
-        operation, ctx = self._operations.by_name[name], RequestContext(session, "")
+        return Session("", user_id, (), "", card_of(cards[0]))
+
+    async def run(self, acting_id: str, name: str, /, **fields: object) -> Any:
+        operation = self._operations.by_name[name]
+        ctx = RequestContext(await self.session_of(acting_id), "", caller="server")
         ctx.new_id = new_id()
         return await operation.handler(ctx, msgspec.convert(fields, operation.request_type))
 

@@ -5,11 +5,14 @@ from typing import Annotated
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from domain.core import clock
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
+from domain.core.custom import Custom, checked_custom
 from domain.core.errors import ApiError
+from domain.core.external_ids import ExternalId
 from domain.core.limits import Limit
 from domain.core.operations import Creation, Request, operation
 from domain.core.settings import Settings
@@ -17,7 +20,8 @@ from domain.core.text.folding import skeleton
 from domain.core.text.lengths import label
 from domain.core.webhooks import Webhooks
 from domain.identity import identifiers
-from domain.identity.accounts import own_account, taken
+from domain.identity.accounts import own_account, require_good_standing, taken
+from domain.identity.locales import Locale, checked_locale
 from domain.identity.lookup import find_account
 from domain.identity.password_check import KnownDevice, PasswordCheck
 from domain.identity.passwords import Passwords
@@ -36,7 +40,6 @@ REGISTRATIONS = Limit("registrations from this address", 300, 3600)
 SIGN_INS = Limit("sign-ins from this address", 600, 60)
 
 Typed = Annotated[str, Meta(max_length=1000)]
-ExternalId = Annotated[str, Meta(min_length=1, max_length=255)]
 Password = Annotated[str, Meta(max_length=1024)]
 NewPassword = Annotated[str, Meta(min_length=8, max_length=1024)]
 
@@ -52,6 +55,10 @@ class NewUser(Creation, kw_only=True):
 
 class CreateUser(NewUser, kw_only=True):
     external_id: ExternalId | None = None  # the `sub` of the tokens that they will exchange
+    locale: Locale | None = None
+    custom: Custom | None = None
+    is_bot: bool | None = None
+    profile_pic_url: str | None = None  # of a picture that is kept elsewhere
     # The app has proved it, so it is taken from any account that has it unverified.
     phone_verified: bool | None = None
     email_verified: bool | None = None
@@ -108,7 +115,12 @@ def new_records(user_id: str, request: NewUser) -> tuple[Account, Profile]:
     display_name = label(request.display_name, MAX_DISPLAY_NAME, "display_name")
     display_name = display_name or identifiers.visible(username or account.username).removeprefix("@")
     terms = name_terms(account.username, display_name)
-    return account, Profile(user_id, account.username, display_name, visibility="public", name_terms=terms)
+    profile = Profile(user_id, account.username, display_name, visibility="public", name_terms=terms)
+    if isinstance(request, CreateUser):
+        profile.locale = checked_locale(request.locale, "locale") if request.locale else None
+        profile.custom, profile.is_bot = checked_custom(request.custom), bool(request.is_bot)
+        profile.profile_pic_url = identifiers.picture_url(request.profile_pic_url) if request.profile_pic_url else None
+    return account, profile
 
 
 @dataclass
@@ -129,8 +141,10 @@ class SignIn:
         """Create an account with a username, a phone number or both, and sign in to it."""
         if self._settings.registration != "open":
             raise ApiError("forbidden", "This server does not take registrations. Sign in through its app.")
-        self._content_filter.check_words(request.username or "", request.display_name or "")
-        return await self._create(ctx, request, request.password)
+        new_records(ctx.new_id, request)  # the app is not asked about what is refused anyway
+        names = {"username": request.username, "display_name": request.display_name}
+        masked = await self._content_filter.screen_fields(ctx, "profile", names, user_id=ctx.new_id)
+        return await self._create(ctx, replace(request, **masked), request.password)
 
     @operation("admin.user.create", "POST /admin/users", status=201, access="admin", limit=None, audited=False)
     async def create_user(self, ctx: RequestContext, request: CreateUser) -> SignedIn:
@@ -184,10 +198,7 @@ class SignIn:
     async def add_login(
         self, account: Account, device_name: str | None, device: KnownDevice | None = None, issuer: Issuer | None = None
     ) -> SignedIn:
-        if account.banned:
-            raise ApiError("forbidden", "This account is banned.")
-        if until := account.suspension_end(clock.now()):
-            raise ApiError("forbidden", f"This account is suspended until {until:%Y-%m-%d %H:%M} UTC.")
+        require_good_standing(account)
         login, token = new_login(account, device_name, issuer)
         await self._logins.add(login)
         profile = await self._accounts.profile(account.id)

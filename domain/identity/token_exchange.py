@@ -1,11 +1,15 @@
 """Signs in someone whom the app's own back end, or its OIDC provider, vouches for."""
 
 import contextlib
+import hashlib
 import secrets
 from dataclasses import dataclass
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
+import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
@@ -16,8 +20,19 @@ from domain.core.settings import Settings
 from domain.core.text.folding import fold
 from domain.core.text.lengths import label
 from domain.identity import identifiers
-from domain.identity.accounts import DeletedAccountIds
-from domain.identity.sign_in import MAX_DEVICE_NAME, MAX_DISPLAY_NAME, SIGN_INS, NewUser, SignedIn, SignIn, new_records
+from domain.identity.accounts import DeletedAccountIds, require_good_standing
+from domain.identity.locales import checked_locale
+from domain.identity.sessions import Sessions
+from domain.identity.sign_in import (
+    MAX_DEVICE_NAME,
+    MAX_DISPLAY_NAME,
+    SIGN_INS,
+    CreateUser,
+    SignedIn,
+    SignIn,
+    new_records,
+)
+from domain.identity.users import name_terms
 from storage.errors import TakenError
 from storage.identity.accounts import Account, AccountStore
 from storage.identity.public_names import holds_an_address
@@ -69,6 +84,27 @@ def _is_publishable(name: str, addresses: list[str], content_filter: ContentFilt
     )
 
 
+def _profile_in(claims: dict[str, Any], addresses: list[str], content_filter: ContentFilter) -> dict[str, str]:
+    """The fields of a profile that it gives, and that may be published."""
+    fields, name = {}, _text(claims, "name")
+    is_local_part = name in [each.partition("@")[0] for each in addresses]
+    with contextlib.suppress(ApiError):
+        shown = label(name[:MAX_DISPLAY_NAME], MAX_DISPLAY_NAME, "name")
+        if shown and not is_local_part and _is_publishable(name, addresses, content_filter):
+            fields["display_name"] = shown
+    with contextlib.suppress(ApiError, ValueError):
+        url = identifiers.picture_url(_text(claims, "picture"))
+        if not f".{urlsplit(url).hostname}".endswith(".gravatar.com"):  # whose URLs hold a digest of the address
+            fields["profile_pic_url"] = url
+    with contextlib.suppress(ApiError):
+        fields["locale"] = checked_locale(_text(claims, "locale")[:64], "locale")
+    return fields
+
+
+def _digests(fields: dict[str, str]) -> dict[str, str]:
+    return {name: hashlib.sha256(value.encode()).hexdigest()[:16] for name, value in fields.items()}
+
+
 def _require_may_return(deleted: Account, claims: dict[str, Any]) -> None:
     """An app that is signed out by the deletion may well exchange the token that it still has."""
     if deleted.banned:
@@ -83,6 +119,7 @@ class TokenExchange:
     _settings: Settings
     _accounts: AccountStore
     _sign_in: SignIn
+    _sessions: Sessions
     _deleted_ids: DeletedAccountIds
     _content_filter: ContentFilter
 
@@ -102,17 +139,15 @@ class TokenExchange:
         """Never an account that merely has the same name or address: that would hand it to whoever could claim them."""
         addresses = [text for claim in _MAY_BE_ADDRESSES if holds_an_address(text := _text(claims, claim))]
         wanted = username = _username(claims, addresses, self._content_filter)
-        name = _text(claims, "name")
-        is_local_part = name in [each.partition("@")[0] for each in addresses]
-        is_shown = not is_local_part and _is_publishable(name, addresses, self._content_filter)
-        display_name = name[:MAX_DISPLAY_NAME] if is_shown else None
+        fields, issued_at = _profile_in(claims, addresses, self._content_filter), float(claims.get("iat") or 0)
         for _ in range(_ATTEMPTS):
             if account := await self._accounts.find("external_id", subject):
+                await self._update_profile(account, fields, issued_at)
                 return account
             for deleted in (await self._deleted_ids.among([subject])).get(subject, ()):
                 _require_may_return(deleted, claims)
-            account, profile = new_records(new_id(), NewUser(username=username, display_name=display_name))
-            account.external_id = subject
+            account, profile = new_records(new_id(), msgspec.convert({"username": username, **fields}, CreateUser))
+            account.external_id, account.claimed, account.claimed_at = subject, _digests(fields), issued_at
             try:
                 await self._sign_in.store_new(account, profile)
             except TakenError:
@@ -120,3 +155,13 @@ class TokenExchange:
             else:
                 return account
         raise unavailable("No free username was found")
+
+    async def _update_profile(self, account: Account, fields: dict[str, str], issued_at: float) -> None:
+        """Only with what has changed in the app, so that a sign-in does not undo what was changed here."""
+        digests = _digests(fields)
+        changes = {name: value for name, value in fields.items() if digests[name] != account.claimed.get(name)}
+        if changes and not 0 < issued_at < account.claimed_at:
+            require_good_standing(account)
+            told = replace(account, claimed=account.claimed | digests, claimed_at=issued_at or account.claimed_at)
+            await self._accounts.take_claims(told, changes, name_terms)
+            await self._sessions.recheck([account.id])

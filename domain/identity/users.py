@@ -7,6 +7,7 @@ from typing import Literal, cast
 from msgspec import UNSET, UnsetType
 
 from domain.core.cards import UserCard
+from domain.core.custom import Custom, shown_custom
 from domain.core.operations import Id, Request
 from domain.core.text.entities import Entity, entities_of
 from domain.core.text.search import terms_of
@@ -31,7 +32,11 @@ class User(UserCard, kw_only=True):
     following_count: int
     friends_count: int
     posts_count: int
+    is_bot: bool
+    custom: Custom | None
     # The rest is shown to the owner alone.
+    external_id: str | UnsetType | None = UNSET
+    locale: str | UnsetType | None = UNSET
     phone: str | UnsetType | None = UNSET
     email: str | UnsetType | None = UNSET
     birth_date: date | UnsetType | None = UNSET
@@ -61,6 +66,7 @@ def age_on(today: date, born: date) -> int:
 def as_owner_sees(profile: Profile, account: Account, today: date) -> User:
     user = user_of(profile, today)
     user.phone, user.email = account.phone, account.email
+    user.external_id, user.locale = account.external_id, profile.locale
     user.birth_date = _birth_date(profile)
     user.follow_approval_required = profile.follow_approval_required
     user.followers_visible = cast(ListVisibility, profile.followers_visible)
@@ -95,4 +101,6 @@ def user_of(profile: Profile, today: date, shown_ids: Container[str] | None = No
         following_count=profile.following_count,
         friends_count=profile.friends_count,
         posts_count=profile.posts_count,
+        is_bot=profile.is_bot,
+        custom=shown_custom(profile.custom),
     )

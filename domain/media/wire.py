@@ -72,8 +72,8 @@ def avatar_url(media_id: str) -> str:
 
 
 def media_ids_in(avatar: str | None) -> list[str]:
-    """The inverse of `avatar_url`."""
-    return [avatar.split("/")[-2]] if avatar else []
+    """The inverse of `avatar_url`. A picture that is kept elsewhere has none."""
+    return [avatar.split("/")[-2]] if avatar and avatar.startswith(FILES_ROOT) else []
 
 
 def attachment_of(facts: MediaFacts, base_url: str = "") -> Attachment:

@@ -8,6 +8,7 @@ from domain.identity.personal_data import PersonalData, json_file, jsonl_file
 from domain.identity.run_as_user import RunAsUser
 from domain.notifications.inbox import Inbox
 from storage.notifications.account_data import NOTIFICATIONS, PREFERENCES, PUSHES
+from storage.notifications.broadcasts import BroadcastStore
 
 
 @dataclass
@@ -15,10 +16,12 @@ class NotificationAccountData:
     _data: PersonalData
     _run_as: RunAsUser
     _inbox: Inbox
+    _broadcasts: BroadcastStore
 
     @erase_account.handler
     async def erase_rows(self, *, user_id: str) -> Unfinished | None:
         """Their devices have gone with their logins."""
+        await self._broadcasts.leave_out(user_id)
         return await self._data.erase(user_id, NOTIFICATIONS, PUSHES, PREFERENCES)
 
     @export_account.handler

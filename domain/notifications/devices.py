@@ -19,7 +19,7 @@ from domain.core.structs import copied_from
 from domain.core.text.lengths import label
 from domain.identity.sessions import signed_out
 from domain.notifications import subscriptions
-from domain.notifications.push import PushProviders, destination
+from domain.notifications.push import PushProviders
 from domain.notifications.subscriptions import WebPushSubscription
 from storage.identity.logins import LoginStore
 from storage.notifications.devices import (
@@ -58,6 +58,7 @@ class PutDevice(DeviceRef, kw_only=True):
     web_push: WebPushSubscription | UnsetType | None = UNSET
     app_version: str | None = None
     localized: bool | None = None
+    app: Annotated[str, Meta(max_length=100)] | UnsetType | None = UNSET  # whose push credentials reach it
 
 
 class RegisteredDevice(msgspec.Struct):
@@ -69,6 +70,7 @@ class RegisteredDevice(msgspec.Struct):
     push_provider: str | None  # null if this server cannot reach it
     app_version: str | None
     localized: bool
+    app: str | None
     created_at: datetime
     last_seen_at: datetime
 
@@ -122,6 +124,7 @@ def _revised(stored: Device | None, fresh: Device, request: PutDevice, given: se
         last_seen_at=fresh.last_seen_at,
         app_version=fresh.app_version or stored.app_version,
         localized=stored.localized if request.localized is None else request.localized,
+        app=stored.app if request.app is UNSET else fresh.app,
     )
 
 
@@ -141,8 +144,9 @@ class Devices:
         fresh = Device(
             key, ctx.user_id, request.device_id, ctx.session.login_id, request.platform, now, now, tokens, version
         )
+        fresh.app = self._app(request.app or "")
         device = await self._store.put(
-            key, fresh.login_id, lambda stored: _revised(stored, fresh, request, given), MAX_DEVICES
+            key, ctx.user_id, fresh.login_id, lambda stored: _revised(stored, fresh, request, given), MAX_DEVICES
         )
         if device is None:
             raise signed_out()
@@ -157,14 +161,26 @@ class Devices:
     @operation("device.list", "GET /devices")
     async def list_devices(self, ctx: RequestContext, request: Request) -> DeviceList:
         """List one's devices, most recently registered first. Tokens are not shown."""
-        devices = await signed_in((await self._store.of_users([ctx.user_id]))[ctx.user_id], self._logins, self._store)
+        return DeviceList(await self.of_user(ctx.user_id))
+
+    async def of_user(self, user_id: str) -> list[RegisteredDevice]:
+        devices = await signed_in((await self._store.of_users([user_id]))[user_id], self._logins, self._store)
         devices.sort(key=lambda device: device.last_seen_at, reverse=True)
-        return DeviceList([self._shown(device) for device in devices])
+        return [self._shown(device) for device in devices]
 
     @operation("device.push_settings", "GET /push-settings")
     async def push_settings(self, ctx: RequestContext, request: Request) -> PushSettings:
         """Say which push providers this server has, and give the key that a browser subscribes with."""
-        return PushSettings([provider.name for provider in self._push.providers], self._push.web_push_public_key)
+        names = list(dict.fromkeys(provider.name for provider in self._push.providers))
+        return PushSettings(names, self._push.web_push_public_key)
+
+    def _app(self, typed: str) -> str | None:
+        """As it is spelt in the names of settings."""
+        app = re.sub(r"[-. ]", "_", typed.strip().lower()) or None
+        if app not in self._push.by_app:
+            known = ", ".join(filter(None, self._push.by_app)) or "none but its own"
+            raise ApiError("invalid", f"This server has no push credentials for that `app`. It has {known}.", "app")
+        return app
 
     def _token(self, kind: TokenKind, typed: str | WebPushSubscription | None, now: datetime) -> Token | None:
         if isinstance(typed, WebPushSubscription):
@@ -177,7 +193,7 @@ class Devices:
         return Token(kind, token_key(value), value, now)
 
     def _shown(self, device: Device) -> RegisteredDevice:
-        to = destination(self._push.providers, device, "alert") or destination(self._push.providers, device, "ring")
+        to = self._push.destination(device, "alert") or self._push.destination(device, "ring")
         return copied_from(
             device,
             RegisteredDevice,

@@ -12,6 +12,7 @@ from domain.core.notices import Notice
 from domain.core.queue import BatchQueue, worker_queues
 from domain.notifications.notices import address_of, with_notice, with_notices
 from domain.notifications.push_queue import PushQueue
+from domain.notifications.unread_webhooks import UnreadWebhooks
 from domain.notifications.updates import NotificationUpdates
 from domain.notifications.wire import NOTIFICATION
 from storage.mongo import LONG_AGO, Transaction
@@ -23,6 +24,7 @@ class Notifier:
     _store: NotificationStore
     _updates: NotificationUpdates
     _pushes: PushQueue
+    _unread_webhooks: UnreadWebhooks
     _announcer: Announcer
     _background: Background
 
@@ -46,7 +48,12 @@ class Notifier:
         """For a caller that repeats until this has returned, and so needs no transaction."""
         now = clock.now()
         rows = [
-            replace(row, version=1, route_at=None, chat_id=(notice.meta or {}).get("chat_id"))
+            replace(
+                row,
+                version=1,
+                route_at=None,
+                chat_id=None if notice.broadcast_id else (notice.meta or {}).get("chat_id"),
+            )
             for notice in notices
             if (row := with_notice(None, notice, now))
         ]
@@ -71,6 +78,7 @@ class Notifier:
         for item in news:
             self._announcer.to_user(item.row.user_id, NOTIFICATION, item.notification)
         await self._pushes.add(news)
+        await self._unread_webhooks.queue(news)
         await self._store.note_routed([row for row in rows if row.route_at])
 
     async def _route_leased(self, rows: list[NotificationRow]) -> None:

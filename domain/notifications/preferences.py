@@ -14,12 +14,16 @@ from domain.notifications import quiet_hours
 from domain.notifications.kinds import LISTED_TYPES
 from domain.notifications.push_policy import IN_QUIET_HOURS
 from domain.notifications.push_queue import PushQueue
-from storage.notifications.preferences import PreferencesRow, PreferenceStore, QuietHours
+from domain.notifications.wire import Category
+from storage.notifications.preferences import PreferencesRow, PreferenceStore, QuietHours, TooManyCategoriesError
 from storage.notifications.pushes import PushStore
+
+MAX_CATEGORIES = 200
 
 
 class NotificationPreferences(msgspec.Struct):
     push: dict[str, bool]  # by notification type
+    categories: dict[str, bool]  # of the back end's notifications. One that is not here is on
     show_previews: bool
     mentions_in_muted_chats: bool
     badge_counts_muted_chats: bool
@@ -29,6 +33,7 @@ class NotificationPreferences(msgspec.Struct):
 
 class UpdatePreferences(Request):
     push: dict[str, bool] = {}
+    categories: dict[Category, bool] = {}
     show_previews: bool | UnsetType = UNSET
     mentions_in_muted_chats: bool | UnsetType = UNSET
     badge_counts_muted_chats: bool | UnsetType = UNSET
@@ -55,14 +60,16 @@ class Preferences:
 
     @operation("notification.preferences.update", "PATCH /notifications/preferences")
     async def update(self, ctx: RequestContext, request: UpdatePreferences) -> NotificationPreferences:
-        """Change the given preferences, and within `push` the given types. They govern pushes only."""
+        """Change the given preferences, and within `push` and `categories` the given keys. They govern pushes only."""
         if not request.push.keys() <= set(LISTED_TYPES):
             raise ApiError("invalid", f"The keys of `push` are among {', '.join(LISTED_TYPES)}.", "push")
         if request.quiet_hours:
             request.quiet_hours = quiet_hours.canonical(request.quiet_hours)
         fields = msgspec.to_builtins(request)
-        push = fields.pop("push")
-        row = await self._store.update(ctx.user_id, ctx.session.login_id, fields, push)
+        try:
+            row = await self._store.update(ctx.user_id, ctx.session.login_id, fields, MAX_CATEGORIES)
+        except TooManyCategoriesError:
+            raise ApiError("conflict", f"A person sets at most {MAX_CATEGORIES} `categories`.", "categories") from None
         if row is None:
             raise signed_out()
         if "quiet_hours" in fields:

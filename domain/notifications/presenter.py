@@ -12,7 +12,7 @@ from domain.chat.log.states import View
 from domain.chat.presenter import states_of
 from domain.chat.render import type_of
 from domain.chat.unread import Unread
-from domain.core.cards import UserCard
+from domain.core.cards import SYSTEM, UserCard
 from domain.core.hooks import Hooks
 from domain.core.notices import NotificationType
 from domain.graph.access import Access, ViewerRelations
@@ -69,12 +69,16 @@ def _shown(row: NotificationRow, wording: Wording, actors: list[UserCard], meta:
         row.entity_type,
         row.entity_id,
         meta,
-        wording.text,
+        row.text or wording.text,
         wording.key,
         list(wording.args),
         row.read_at,
         row.created_at,
         row.expires_at,
+        row.broadcast_id,
+        row.title,
+        row.url,
+        row.category,
     )
     push_expires_at = min(row.expires_at, row.created_at + KINDS[row.notification_type].push_lifetime)
     return Shown(row, notification, wording, row.acked_version, push_expires_at)
@@ -117,7 +121,7 @@ def _of_event(row: NotificationRow, relations: ViewerRelations) -> Shown | None:
         is_cancel = KINDS[row.notification_type].style == "cancel"
         return _shown(row, Wording("call_cancelled_unnamed", ()), [], meta) if is_cancel else None
     if row.text:
-        return _shown(row, Wording("custom", (row.text,)), actors, meta)
+        return _shown(row, texts.of_back_end(row.title, row.text), actors, meta)
     key = row.notification_type
     key = _ABOUT_A_COMMENT.get(key, key) if row.entity_type == "comment" else key
     key = f"{key}_{meta['call_type']}" if key in ("call_incoming", "call_missed") else key
@@ -166,7 +170,8 @@ class NotificationPresenter:
                 shown.append(_of_event(row, relations))
             elif row.id in messages:
                 view, message = messages[row.id]
-                shown.append(_of_message(row, view, message, card_of(relations.people[message.sender_id]), now))
+                sender = SYSTEM if message.sender_id == SYSTEM.user_id else card_of(relations.people[message.sender_id])
+                shown.append(_of_message(row, view, message, sender, now))
         return [item for item in shown if item]
 
     async def _without_stale_calls(self, rows: Sequence[NotificationRow]) -> Sequence[NotificationRow]:

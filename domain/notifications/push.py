@@ -61,15 +61,19 @@ def is_browser(device: Device, token: Token) -> bool:
     return token.kind == "web_push" or device.platform == "web"
 
 
-def destination(providers: Sequence[Provider], device: Device, style: Style) -> Destination | None:
-    """A device that several providers could reach gets one push, from the first."""
-    for provider in providers:
-        if token := provider.token_for(device, style):
-            return Destination(provider, token)
-    return None
-
-
 class PushProviders(NamedTuple):
-    providers: list[Provider]  # in order of preference: a platform's own service before Firebase
+    # By the app's name, which is None for the server's own. A platform's own service comes before Firebase.
+    by_app: Mapping[str | None, Sequence[Provider]]
     services: PushServices
     web_push_public_key: str | None
+
+    @property
+    def providers(self) -> list[Provider]:
+        return [provider for some in self.by_app.values() for provider in some]
+
+    def destination(self, device: Device, style: Style) -> Destination | None:
+        """A device that several providers could reach gets one push, from the first."""
+        for provider in self.by_app.get(device.app, ()):
+            if token := provider.token_for(device, style):
+                return Destination(provider, token)
+        return None

@@ -82,7 +82,7 @@ def cancel_held_back(row: PushRow, shown: Shown, ring: PushRow | None, missed: P
 
 def _why_unwanted(shown: Shown, preferences: PreferencesRow) -> str | None:
     kind, style = shown.row.notification_type, style_of(shown)
-    is_on = preferences.push.get(kind, True)
+    is_on = preferences.push.get(kind, True) and preferences.categories.get(shown.row.category or "", True)
     if kind == "mention" and shown.seq:  # it is also a message
         is_on = is_on and (preferences.mentions_in_muted_chats or not shown.muted)
         is_on = is_on or (preferences.push.get("message", True) and not shown.muted)
@@ -103,6 +103,7 @@ def notification_push(shown: Shown, preferences: PreferencesRow, badge: int, *, 
         data |= {name: str(value) for name, value in shown.notification.meta.items()}
     elif row.meta:
         data["meta"] = row.meta
+    data |= {name: value for name in ("broadcast_id", "url", "category") if (value := getattr(row, name))}
     if is_call and actor:
         data["caller_name"] = actor.display_name
     data |= {

@@ -11,7 +11,7 @@ from domain.core.hooks import Hooks, hook
 from domain.core.settings import Settings
 from domain.notifications.kinds import Style
 from domain.notifications.presenter import Shown
-from domain.notifications.push import PushProviders, destination
+from domain.notifications.push import PushProviders
 from storage.mongo import LONG_AGO, new_id
 from storage.notifications.devices import Device, DeviceStore
 from storage.notifications.pushes import PushRow, PushStore, push_id
@@ -83,9 +83,11 @@ class PushQueue:
         self, devices: list[Device], style: Style, about: str, version: int, until: datetime
     ) -> Iterator[PushRow]:
         for device in devices:
-            if to := destination(self._push.providers, device, style):
+            if to := self._push.destination(device, style):
                 id, lane = push_id(device.user_id, about, device.device_id), to.provider.lane_of(to.token)
-                yield PushRow(id, device.user_id, device.device_id, lane, version, version, until)
+                yield PushRow(
+                    id, device.user_id, device.device_id, lane, version, version, until, queued_at=clock.now()
+                )
 
     async def _queue(self, queued: list[tuple[PushRow, datetime]]) -> None:
         """Those that can go at once are stored with their lease, which spares each a write."""

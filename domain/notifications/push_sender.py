@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from domain.core import clock, metrics
 from domain.core.background import Background, report
+from domain.core.daily_counts import DailyCounts
 from domain.core.notices import NotificationType
 from domain.core.queue import BatchQueue, worker_queues
 from domain.notifications import push_policy
@@ -18,7 +19,7 @@ from domain.notifications.badges import Badges
 from domain.notifications.devices import signed_in
 from domain.notifications.kinds import Style
 from domain.notifications.presenter import Shown
-from domain.notifications.push import Destination, Outcome, Push, PushProviders, destination, is_browser
+from domain.notifications.push import Destination, Outcome, Push, PushProviders, is_browser
 from domain.notifications.push_queue import CONFIRM_SECONDS, HandOver, PushQueue, push_due, reserve_for_pushes
 from domain.notifications.updates import NotificationUpdates
 from storage.batching import Batcher
@@ -63,6 +64,7 @@ class PushSender:
     _preferences: PreferenceStore
     _devices: DeviceStore
     _notifications: NotificationStore
+    _daily: DailyCounts
 
     def __post_init__(self) -> None:
         self._alarms = Alarms()
@@ -98,7 +100,7 @@ class PushSender:
         sends, now = [], clock.now()
         for row in rows:
             device, item = devices.get(device_key(row.user_id, row.device_id)), shown.get(row.notification_id or "")
-            to = destination(self._push.providers, device, push_policy.style_of(item)) if device else None
+            to = self._push.destination(device, push_policy.style_of(item)) if device else None
             if row.notification_id and not item:
                 self._skip(push_policy.ended(row, None, "skipped", WITHDRAWN))
             elif not device or not to:
@@ -221,6 +223,8 @@ class PushSender:
         if outcome.result == "retry" and settled.state != "waiting":
             metrics.PUSHES.labels(send.to.provider.name, "abandoned").inc()
             self._alarms.note(send.to.provider.name, Outcome("failed", f"given up after {outcome.reason}"))
+        if send.shown and settled.state != "waiting":
+            self._daily.counts["pushes" if settled.state == "sent" else "failed_pushes"] += 1
         self._results.append(settled)
         await self._recorded()
         self._queues[send.row.lane].release([send.row])

@@ -38,6 +38,7 @@ TEMPLATES: dict[str, tuple[str, str]] = {
     "call_missed_audio": ("{0}", "Missed call"),
     "call_missed_video": ("{0}", "Missed video call"),
     "custom": ("", "{0}"),
+    "custom_titled": ("{0}", "{1}"),
     "custom_hidden": ("", "New notification"),
 }
 # A message with an attachment and no text says what it holds.
@@ -68,6 +69,8 @@ class Wording(NamedTuple):
 
     def without_preview(self) -> "Wording":
         """A preview is always the last argument."""
+        if self.key == "custom_titled":  # whose title is the app's own too
+            return Wording("custom_hidden", ())
         if (parts := self.key.rpartition("_"))[0] in _MESSAGE_KEYS and parts[2] in _WITHOUT_TEXT:
             return Wording(f"{parts[0]}_hidden", self.args)
         return Wording(f"{self.key}_hidden", self.args[:-1]) if f"{self.key}_hidden" in TEMPLATES else self
@@ -80,6 +83,8 @@ def of_message(
     sender: str, text: str | None, *, group: bool, title: str | None, mention: bool, message_type: str = "text"
 ) -> Wording:
     preview = cut((text or "").strip(), _PREVIEW_BYTES)
+    if message_type == "system":
+        return of_back_end(title, preview)
     if group:
         wording = Wording("group_mention" if mention else "group_message", (sender, title or _UNTITLED_GROUP, preview))
     else:
@@ -87,6 +92,10 @@ def of_message(
     if not preview and message_type in _WITHOUT_TEXT:
         return Wording(f"{wording.key}_{message_type}", wording.args[:-1])
     return wording if preview else wording.without_preview()
+
+
+def of_back_end(title: str | None, text: str) -> Wording:
+    return Wording("custom_titled", (title, text)) if title else Wording("custom", (text,))
 
 
 def of_actors(key: str, names: list[str], count: int) -> Wording:

@@ -1,7 +1,7 @@
 """Notifications as clients see them."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -9,8 +9,10 @@ from domain.core.cards import UserCard
 from domain.core.notices import NotificationType
 from domain.core.operations import Event
 
+Category = Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,64}$(?!\n)")]
 
-class Notification(msgspec.Struct):
+
+class Notification(msgspec.Struct, omit_defaults=True):
     notification_id: str
     notification_type: NotificationType
     version: int  # rises when another event joins it; of two copies, the higher wins, else the later
@@ -26,6 +28,11 @@ class Notification(msgspec.Struct):
     read_at: datetime | None
     created_at: datetime
     expires_at: datetime
+    # Left out unless the back end has given them.
+    broadcast_id: str | None = None
+    title: str | None = None
+    url: str | None = None
+    category: str | None = None
 
 
 class NotificationState(msgspec.Struct):

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from domain.core import clock
-from domain.core.checks import Check, counter_check, list_checks
+from domain.core.checks import Check, counter_check, filter_check, list_checks
 from domain.posts.policy import RESTORABLE_FOR
 from storage.mongo import Mongo
 from storage.posts.audit import count_authors, count_comments, count_posts, count_topics, topic_names
@@ -31,4 +31,5 @@ class PostChecks:
             check("posts", "post", keys("posts"), lambda now, ids: count_posts(now, ids, _purged_before())),
             check("comments", "comment", keys("comments"), lambda now, ids: count_comments(now, ids, _purged_before())),
             check("topics", "topic", topic_names(self._mongo), count_topics),
+            filter_check(self._mongo, "posts", "post"),
         ]

@@ -112,7 +112,7 @@ class Comments:
             parent = await self._access.visible_comment(ctx.user_id, post, parent_id, "parent_comment_id")
             if (depth := parent.depth + 1) > MAX_DEPTH:
                 raise ApiError("invalid", f"Replies nest at most {MAX_DEPTH} deep.", "parent_comment_id")
-        await self._content_filter.check("comment", ctx.user_id, text, post_id=post.id)
+        text = await self._screened(ctx, text, post)
         draft = CommentRow(ctx.new_id, "", post.id, ctx.user_id, parent_id, text, clock.now(), depth=depth)
         draft.spans = await self._mentions.spans_in(ctx.user_id, text)
         draft.mention_ids = mentioned_at(draft.spans)
@@ -148,7 +148,7 @@ class Comments:
         stored = await self._access.visible_comment(ctx.user_id, post, request.comment_id)
         if stored.author_id != ctx.user_id:
             raise ApiError("forbidden", "Only its author may edit a comment.")
-        await self._content_filter.check("comment", ctx.user_id, text, post_id=post.id)
+        text = await self._screened(ctx, text, post)
         spans = await self._mentions.spans_in(ctx.user_id, text, names_at(stored.text, stored.spans))
         mention_ids = mentioned_at(spans)
         recipients = await self._access.who_sees(post, set(mention_ids) - {ctx.user_id, *stored.mention_ids})
@@ -242,3 +242,6 @@ class Comments:
         if shown := await self._presenter.comments(ctx.user_id, [comment]):
             return shown[0]
         raise no_such_post()  # a block has come between
+
+    async def _screened(self, ctx: RequestContext, text: str, post: PostRow) -> str:
+        return _checked((await self._content_filter.screen(ctx, "comment", text, post_id=post.id)).text or "")

@@ -11,15 +11,18 @@ from domain.core.notices import Notice, NotificationType
 from domain.core.settings import Settings
 from domain.core.text.entities import hashtags_at
 from domain.core.transactions import Write
+from domain.core.webhook_events import WebhookEvent
 from domain.posts.access import PostAccess
 from domain.posts.hooks import embed_posts, post_published, warm_cdn
 from domain.posts.policy import is_discoverable
+from storage.filter_keys import stored_keys
 from storage.identity.accounts import AccountStore, Profile
 from storage.media.records import MediaFacts
 from storage.posts.posts import PostRow, PostStore, PostType, time_key
 from storage.posts.topics import TopicStore, count_id
 
 REELS = "*"  # their topic, which with an audio id after it is that sound's
+_WEBHOOKS: dict[int, WebhookEvent] = {1: "post.created", 0: "post.updated", -1: "post.deleted"}
 
 
 @job("post.purge")
@@ -44,7 +47,8 @@ def file_under_topics(post: PostRow) -> None:
 
 def touched_by(post: PostRow) -> list[str]:
     """What storing it writes to. Many authors share a row of a topic's count."""
-    return [post.id, post.author_id, *(count_id(topic, post.author_id) for topic in _filed_under(post))]
+    counts = (count_id(topic, post.author_id) for topic in _filed_under(post))
+    return [post.id, post.author_id, post.repost_of_id or post.id, *counts]
 
 
 def _type_of(draft: PostRow, media: list[MediaFacts]) -> PostType:
@@ -54,6 +58,10 @@ def _type_of(draft: PostRow, media: list[MediaFacts]) -> PostType:
             raise ApiError("invalid", "A reel takes exactly one video.", "attachment_ids")
         return "reel"
     return "carousel" if len(types) > 1 else "photo" if "image" in types else "video" if types else "text"
+
+
+def _reposted(post: PostRow | None) -> str | None:
+    return post.repost_of_id if post and not post.deleted_at else None
 
 
 def _naming_notices(post: PostRow | None) -> dict[str, Notice]:
@@ -96,8 +104,10 @@ class PostWriter:
             write.run_before_reply(review_post_notifications(post_id=after.id))
 
     async def _store(self, write: Write, before: PostRow | None, after: PostRow, author: Profile) -> None:
-        if not (after.caption or after.media):
-            raise ApiError("invalid", "A post needs a `caption` that is not blank, or an attachment.", "caption")
+        if not (after.caption or after.media or after.custom or after.repost_of_id):
+            problem = "A post needs a `caption` that is not blank, an attachment, a `custom` or a `repost_of_id`."
+            raise ApiError("invalid", problem, "caption")
+        after.filter_keys = stored_keys(after.custom, after.kind)
         file_under_topics(after)
         after.discoverable = is_discoverable(after, author.visibility)
         after.external = author.external
@@ -108,8 +118,12 @@ class PostWriter:
         await self._topics.count_within(write.transaction, [before] if before else [], [after])
         step = (not after.deleted_at) - bool(before and not before.deleted_at)
         await self._accounts.note_posting_within(write.transaction, author.id, step)
-        if step:
-            write.queue_webhook("post.created" if step > 0 else "post.deleted", post_id=after.id, user_id=author.id)
+        if step or not after.deleted_at:
+            write.queue_webhook(_WEBHOOKS[step], post_id=after.id, user_id=author.id)
+        if _reposted(before) != _reposted(after):
+            for post_id, reposts in ((_reposted(before), -1), (_reposted(after), 1)):
+                if post_id:
+                    await self._posts.count_within(write.transaction, post_id, {"repost_count": reposts})
         old, new = set(_naming_notices(before).values()), _naming_notices(after)
         write.undone += old.difference(new.values())
         added = [user_id for user_id, notice in new.items() if notice not in old and user_id != author.id]

@@ -13,6 +13,7 @@ from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
+from domain.core.custom import checked_custom
 from domain.core.errors import ApiError
 from domain.core.hooks import Hooks
 from domain.core.limits import Limit
@@ -64,7 +65,7 @@ class Posts:
             permissions.require_sender(state, ctx.user_id)
         if request.idempotency_key and (stored := await self._access.rows.values([ctx.new_id])):
             return await self._presenter.one(ctx.user_id, stored[0])  # whatever a check would say by now
-        draft = await self.draft(ctx.user_id, ctx.new_id, request)
+        draft = await self.draft(ctx, ctx.new_id, request)
 
         async def writes(write: Write) -> PostRow:
             if earlier := await self._posts.get(draft.id, write.transaction):
@@ -75,19 +76,19 @@ class Posts:
 
         return await self._presenter.one(ctx.user_id, await self._writer.commit(writes, touching=touched_by(draft)))
 
-    async def draft(self, author_id: str, post_id: str, request: CreatePost) -> PostRow:
+    async def draft(self, ctx: RequestContext, post_id: str, request: CreatePost) -> PostRow:
         if request.audio_id and request.post_type != "reel":
             raise ApiError("invalid", "`audio_id` is for a post whose `post_type` is reel.", "audio_id")
         return PostRow(
             id=post_id,
-            author_id=author_id,
+            author_id=ctx.user_id,
             created_at=clock.now(),
             key="",
             group_id=request.group_id,
             for_members=bool(request.group_id),
             post_type=request.post_type or "text",
             audio_id=(request.audio_id or post_id) if request.post_type == "reel" else None,
-            **await self._checked(author_id, post_id, request, {}),
+            **await self._checked(ctx, post_id, request, {}),
         )
 
     @operation("post.get", "GET /posts/{post_id}", access="anyone")
@@ -99,12 +100,13 @@ class Posts:
     async def update(self, ctx: RequestContext, request: UpdatePost) -> Post:
         """Change the given fields of one's post. A narrower audience holds at once."""
         stored = await self._own(ctx.user_id, request.post_id)
-        fields = await self._checked(ctx.user_id, request.post_id, request, names_at(stored.caption, stored.spans))
+        fields = await self._checked(ctx, request.post_id, request, names_at(stored.caption, stored.spans))
 
         def edit(post: PostRow, write: Write) -> PostRow:
             if post.deleted_at:
                 raise no_such_post()
-            edited_at = write.now if fields.get("caption", post.caption) != post.caption else post.edited_at
+            is_edited = any(fields[name] != getattr(post, name) for name in fields.keys() & {"caption", "repost_of_id"})
+            edited_at = write.now if is_edited else post.edited_at
             return replace(post, edited_at=edited_at, **fields)
 
         return await self._presenter.one(ctx.user_id, await self._change(stored, edit))
@@ -169,17 +171,15 @@ class Posts:
         return post
 
     async def _checked(
-        self, author_id: str, post_id: str, request: CreatePost | UpdatePost, known_names: dict[str, str]
+        self, ctx: RequestContext, post_id: str, request: CreatePost | UpdatePost, known_names: dict[str, str]
     ) -> dict[str, Any]:
         """The fields of a row that the request sets."""
-        plain = "location_id", "comments_disabled", "likes_hidden"
+        plain, author_id = ("location_id", "comments_disabled", "likes_hidden", "kind", "repost_of_id"), ctx.user_id
         fields = {name: value for name in plain if (value := getattr(request, name)) is not UNSET}
-        if request.caption is not UNSET:
-            fields["caption"] = paragraph(request.caption, MAX_CAPTION, "caption")
-            media_ids = request.attachment_ids if isinstance(request, CreatePost) else []
-            await self._content_filter.check(
-                "post", author_id, fields["caption"], post_id=post_id, attachment_ids=media_ids
-            )
+        if request.repost_of_id:
+            fields["repost_of_id"] = await self._original_id(author_id, post_id, request.repost_of_id)
+        fields |= await self._screened(ctx, post_id, request)
+        if "caption" in fields:
             fields["spans"] = await self._mentions.spans_in(author_id, fields["caption"], known_names)
             fields["mention_ids"] = mentioned_at(fields["spans"])
         if request.visibility is not UNSET:
@@ -191,3 +191,29 @@ class Posts:
             await self._graph.require_users(author_id, tagged, "user_tags")
             fields["user_tags"] = [UserTag(user_id, tag.x, tag.y) for user_id, tag in tagged.items()]
         return fields
+
+    async def _screened(self, ctx: RequestContext, post_id: str, request: CreatePost | UpdatePost) -> dict[str, Any]:
+        """Of its caption and `custom`, those that the request sets."""
+        given = [name for name in ("caption", "custom") if getattr(request, name) is not UNSET]
+        if not given:
+            return {}
+        caption, custom = (
+            paragraph(request.caption or None, MAX_CAPTION, "caption"),
+            checked_custom(request.custom or None),
+        )
+        media_ids = request.attachment_ids if isinstance(request, CreatePost) else []
+        new = await self._content_filter.screen(ctx, "post", caption, custom, post_id=post_id, attachment_ids=media_ids)
+        screened = {"caption": paragraph(new.text, MAX_CAPTION, "caption"), "custom": new.custom}
+        return {name: screened[name] for name in given}
+
+    async def _original_id(self, author_id: str, post_id: str, named_id: str) -> str:
+        """A repost that adds nothing stands for its original."""
+        try:
+            named = await self._access.visible(author_id, named_id)
+            if named.is_bare_repost and named.repost_of_id:
+                named = await self._access.visible(author_id, named.repost_of_id)
+        except ApiError as error:
+            raise ApiError(error.problem.code, error.problem.message, "repost_of_id") from None
+        if named.id == post_id:
+            raise ApiError("invalid", "A post cannot be a repost of itself.", "repost_of_id")
+        return named.id

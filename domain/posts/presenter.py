@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from domain.core.cards import UserCard
+from domain.core.custom import shown_custom
 from domain.core.settings import Settings
 from domain.core.text.entities import Entity, entities_of
 from domain.graph import policy
@@ -35,6 +36,7 @@ class PostDetails(NamedTuple):
     relations: PostRelations
     responses: Mapping[Pair, Mapping[ResponseKind, Response]]  # by viewer and post
     locations: Mapping[str, LocationRow]
+    originals: Mapping[str, PostRow]  # of reposts
 
     def personal(self, user_id: str, rows: Sequence[PostRow]) -> set[str]:
         """Ids. The rest are the same for this user as for any other who has nothing to do with them."""
@@ -48,7 +50,13 @@ class PostDetails(NamedTuple):
             or row.group_id
             or row.mention_ids
             or row.user_tags
+            or row.repost_of_id
         }
+
+    def original_for(self, viewer_id: str, row: PostRow) -> PostRow | None:
+        """By the original's own rule, so that a repost widens nothing."""
+        original = self.originals.get(row.repost_of_id or "")
+        return original if original and self.relations.sees_post(viewer_id, original) else None
 
 
 def location_of(row: LocationRow) -> Location:
@@ -153,6 +161,13 @@ class PostPresenter:
         return [self.post(row, viewer_id, details) for row in shown]
 
     async def details(self, pages: Pages, known: Mapping[Pair, Relationship] | None = None) -> PostDetails:
+        originals: Mapping[str, PostRow] = {}
+        if reposted := {row.repost_of_id for _, rows in pages for row in rows if row.repost_of_id}:
+            originals = await self._access.rows.get(reposted)
+            pages = [
+                (viewer_id, [*rows, *(originals[id] for row in rows if (id := row.repost_of_id) and id in originals)])
+                for viewer_id, rows in pages
+            ]
         pairs = {(viewer_id, row.author_id) for viewer_id, rows in pages for row in rows}
         groups, location_ids = set[Pair](), set[str]()
         for viewer_id, rows in pages:
@@ -165,18 +180,19 @@ class PostPresenter:
                     location_ids.add(row.location_id)
         own, locations = self._responses.get(_possible_responses(pages)), self._locations.get(location_ids)
         try:
-            relations = await self._access.relations_between(pairs, groups, known)
+            relations = await self._access.relations_between(pairs, groups, None if originals else known)
             responses: dict[Pair, dict[ResponseKind, Response]] = {}
             for each in (await own).values():
                 responses.setdefault((each.user_id, each.target_id), {})[each.kind] = each
-            return PostDetails(relations, responses, await locations)
+            return PostDetails(relations, responses, await locations, originals)
         finally:
             own.cancel()
             locations.cancel()
 
-    def post(self, row: PostRow, viewer_id: str, details: PostDetails) -> Post:
+    def post(self, row: PostRow, viewer_id: str, details: PostDetails, *, is_inner: bool = False) -> Post:
         """The caller authorises."""
-        relations, responses, locations = details
+        relations, responses, locations, _ = details
+        original = details.original_for(viewer_id, row) if row.repost_of_id and not is_inner else None
         mine = responses.get((viewer_id, row.id), {})
         reaction = mine.get("reaction")
         like_count, reactions = likes_shown(row, viewer_id)
@@ -210,6 +226,11 @@ class PostPresenter:
             row.deleted_at,
             row.audio_id,
             row.play_count if row.post_type in PLAYED_TYPES else None,
+            row.kind,
+            shown_custom(row.custom),
+            row.repost_count,
+            row.repost_of_id,
+            self.post(original, viewer_id, details, is_inner=True) if original else None,
         )
 
     def _media(self, row: PostRow, relations: PostRelations) -> list[Attachment]:

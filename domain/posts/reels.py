@@ -9,12 +9,11 @@ from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import operation
-from domain.core.paging import PageRequest
 from domain.core.transactions import Write, Writer
 from domain.posts.access import PostAccess, no_such_post
 from domain.posts.post_writer import REELS
 from domain.posts.presenter import PLAYED_TYPES
-from domain.posts.requests import AudioId
+from domain.posts.requests import AudioId, ListPosts
 from domain.posts.timelines import Timelines
 from domain.posts.wire import PostPage, PostRef
 from storage.posts.plays import PlayStore
@@ -24,7 +23,7 @@ PLAYS = Limit("plays", 600, 60)
 _ONE_PLAY_LASTS = timedelta(minutes=1)
 
 
-class ListReels(PageRequest, kw_only=True):
+class ListReels(ListPosts, kw_only=True):
     audio_id: AudioId | None = None
 
 

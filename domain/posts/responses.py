@@ -269,6 +269,16 @@ class Responses:
             await self._responses.remove_within(write.transaction, response.id)
         steps = _counter_steps(before, after)
         target = await targets.count_within(write.transaction, response.target_id, steps)
+        if target and response.kind == "reaction":
+            about = {
+                "post_id": response.post_id,
+                "user_id": response.user_id,
+                "reaction_type": after.reaction_type if after else None,
+            }
+            if response.target_id == response.post_id:
+                write.queue_webhook("post.reacted", **about)
+            else:
+                write.queue_webhook("comment.reacted", comment_id=response.target_id, **about)
         if target and target.author_id != response.user_id and (step := steps.get("like_count")):
             (write.notices if step > 0 else write.undone).append(like_notice(target, response.user_id))
         return target, steps

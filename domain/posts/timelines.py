@@ -8,13 +8,14 @@ from typing import TypeVar
 from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
 from domain.core.context import RequestContext
+from domain.core.custom import matches
 from domain.core.operations import Id, operation
-from domain.core.paging import Cursors, PageRequest, within_budget
+from domain.core.paging import Cursors, within_budget
 from domain.graph.access import Access
-from domain.graph.lists import ListOfUser
 from domain.posts.access import PostAccess
 from domain.posts.policy import RESTORABLE_FOR
 from domain.posts.presenter import PostPresenter
+from domain.posts.requests import ListPosts
 from domain.posts.wire import Post, PostPage
 from storage.posts.posts import PostRow, PostStore, id_in, time_key, time_of
 from storage.posts.responses import ResponseKind, ResponseStore, response_id
@@ -26,7 +27,11 @@ _ROUNDS = 4  # each reads more; after them a short page still says that there is
 _MAX_SCANNED = 200
 
 
-class ListOfGroup(PageRequest, kw_only=True):
+class ListOfAuthor(ListPosts, kw_only=True):
+    user_id: Id
+
+
+class ListOfGroup(ListPosts, kw_only=True):
     chat_id: Id
 
 
@@ -60,45 +65,47 @@ class Timelines:
     _responses: ResponseStore
 
     @operation("post.list", "GET /users/{user_id}/posts", access="anyone")
-    async def by_author(self, ctx: RequestContext, request: ListOfUser) -> PostPage:
+    async def by_author(self, ctx: RequestContext, request: ListOfAuthor) -> PostPage:
         """List those of someone's posts that one may see, newest first."""
         author, _ = await self._graph.author(ctx.viewer_id, ctx.resolve(request.user_id), "posts")
         show = partial(self._show_with_own, ctx.viewer_id, lambda row: not row.deleted_at)
-        return await self._page(ctx, f"by {author.id}", partial(self._posts.by_author, author.id), request, show)
+        keys = partial(self._posts.by_author, author.id, having=request.filter_keys)
+        return await self._page(ctx, f"by {author.id}", keys, request, show)
 
     @operation("post.public.list", "GET /posts", access="anyone")
-    async def public(self, ctx: RequestContext, request: PageRequest) -> PostPage:
+    async def public(self, ctx: RequestContext, request: ListPosts) -> PostPage:
         """List the public posts of public accounts, newest first."""
-        return await self._browse(ctx, "public", self._posts.public, request)
+        return await self._browse(ctx, "public", partial(self._posts.public, having=request.filter_keys), request)
 
     @operation("post.group.list", "GET /chats/{chat_id}/posts")
     async def in_group(self, ctx: RequestContext, request: ListOfGroup) -> PostPage:
         """List the posts of a group that one is in, newest first."""
         await self._log.states.view(ctx.user_id, request.chat_id)
-        keys = partial(self._posts.in_groups, [request.chat_id])
+        keys = partial(self._posts.in_groups, [request.chat_id], having=request.filter_keys)
         return await self._page(ctx, f"in {request.chat_id}", keys, request)
 
     @operation("post.saved.list", "GET /users/me/saved")
-    async def saved(self, ctx: RequestContext, request: PageRequest) -> PostPage:
+    async def saved(self, ctx: RequestContext, request: ListPosts) -> PostPage:
         """List the posts that one has saved and can still see, latest saved first."""
         return await self._page(ctx, "saved", partial(self._responded_to, ctx.user_id, "save"), request)
 
     @operation("post.shared.list", "GET /users/me/shared")
-    async def shared(self, ctx: RequestContext, request: PageRequest) -> PostPage:
+    async def shared(self, ctx: RequestContext, request: ListPosts) -> PostPage:
         """List the posts that one has shared and can still see, latest shared first."""
         return await self._page(ctx, "shared", partial(self._responded_to, ctx.user_id, "share"), request)
 
     @operation("post.deleted.list", "GET /users/me/deleted-posts")
-    async def deleted(self, ctx: RequestContext, request: PageRequest) -> PostPage:
+    async def deleted(self, ctx: RequestContext, request: ListPosts) -> PostPage:
         """List one's deleted posts that can still be restored."""
-        since, keys = clock.now() - RESTORABLE_FOR, partial(self._posts.by_author, ctx.user_id, deleted=True)
+        since = clock.now() - RESTORABLE_FOR
+        keys = partial(self._posts.by_author, ctx.user_id, deleted=True, having=request.filter_keys)
         show = partial(self._show_with_own, ctx.user_id, lambda row: bool(row.deleted_at and row.deleted_at > since))
         return await self._page(ctx, "deleted", keys, request, show)
 
-    async def on_topic(self, ctx: RequestContext, topic: str, request: PageRequest) -> PostPage:
-        return await self._browse(ctx, topic, partial(self._posts.on_topic, topic), request)
+    async def on_topic(self, ctx: RequestContext, topic: str, request: ListPosts) -> PostPage:
+        return await self._browse(ctx, topic, partial(self._posts.on_topic, topic, having=request.filter_keys), request)
 
-    async def _browse(self, ctx: RequestContext, name: str, keys: Keys, request: PageRequest) -> PostPage:
+    async def _browse(self, ctx: RequestContext, name: str, keys: Keys, request: ListPosts) -> PostPage:
         """A page to browse, so without what the viewer is "not interested" in."""
 
         async def show(post_ids: list[str]) -> list[Post]:
@@ -112,12 +119,16 @@ class Timelines:
         ctx: RequestContext,
         name: str,
         keys: Keys,
-        request: PageRequest,
+        request: ListPosts,
         show: Callable[[list[str]], Awaitable[list[Post]]] | None = None,
     ) -> PostPage:
-        scope = f"posts {ctx.viewer_id} {name}"
-        before = self._cursors.read(scope, request.cursor, str)
-        posts, position = await scan(keys, show or partial(self._presenter.posts, ctx.viewer_id), before, request.limit)
+        wanted, show_all = request.filter_keys, show or partial(self._presenter.posts, ctx.viewer_id)
+
+        async def show_wanted(post_ids: list[str]) -> list[Post]:
+            return [post for post in await show_all(post_ids) if matches(wanted, post.custom, post.kind)]
+
+        scope = f"posts {ctx.viewer_id} {name}{wanted or ''}"
+        posts, position = await scan(keys, show_wanted, self._cursors.read(scope, request.cursor, str), request.limit)
         return PostPage(posts=posts, **self._cursors.page(scope, position))
 
     async def _show_with_own(

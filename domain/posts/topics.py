@@ -6,7 +6,7 @@ from typing import Annotated
 
 import msgspec
 from msgspec import Meta
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
@@ -21,6 +21,7 @@ from domain.core.text.lengths import label
 from domain.core.text.search import SearchQuery, terms_of
 from domain.graph.profiles import SEARCHES, Query
 from domain.posts.presenter import location_of
+from domain.posts.requests import ListPosts
 from domain.posts.timelines import Timelines
 from domain.posts.wire import Location, PostPage
 from storage.posts.topics import LocationRow, TopicStore
@@ -35,7 +36,7 @@ class HashtagRef(Request):
     tag: Query
 
 
-class ListOfHashtag(PageRequest, kw_only=True):
+class ListOfHashtag(ListPosts, kw_only=True):
     tag: Query
 
 
@@ -55,7 +56,7 @@ class LocationRef(Request):
     location_id: Id
 
 
-class ListOfLocation(PageRequest, kw_only=True):
+class ListOfLocation(ListPosts, kw_only=True):
     location_id: Id
 
 
@@ -96,6 +97,17 @@ def new_location(name: str, latitude: float | None, longitude: float | None, add
     return LocationRow(id, name, sorted(terms_of(f"{name} {address or ''}")), latitude, longitude, address)
 
 
+def _checked_location(request: CreateLocation) -> LocationRow:
+    name = label(request.name, MAX_LOCATION_NAME, "name")
+    if name is None:
+        raise ApiError("invalid", "A location needs a `name` that is not blank.", "name")
+    if (request.latitude is None) != (request.longitude is None):
+        raise ApiError("invalid", "Give both `latitude` and `longitude`, or neither.", "latitude")
+    location = new_location(name, request.latitude, request.longitude, label(request.address, MAX_ADDRESS, "address"))
+    location.unlisted = bool(request.unlisted)
+    return location
+
+
 @dataclass
 class Topics:
     _settings: Settings
@@ -132,15 +144,11 @@ class Topics:
     @operation("location.create", "POST /locations", status=201, limit=NEW_LOCATIONS)
     async def create_location(self, ctx: RequestContext, request: CreateLocation) -> CountedLocation:
         """Add a place, which anyone can find unless it is `unlisted`. One of that name that is there is returned."""
-        name = label(request.name, MAX_LOCATION_NAME, "name")
-        if name is None:
-            raise ApiError("invalid", "A location needs a `name` that is not blank.", "name")
-        if (request.latitude is None) != (request.longitude is None):
-            raise ApiError("invalid", "Give both `latitude` and `longitude`, or neither.", "latitude")
-        address = label(request.address, MAX_ADDRESS, "address")
-        location = new_location(name, request.latitude, request.longitude, address)
-        location.unlisted = bool(request.unlisted)
-        self._content_filter.check_words(location.name, location.address)
+        typed = _checked_location(request)
+        masked = await self._content_filter.screen_fields(
+            ctx, "location", {"name": typed.name, "address": typed.address}
+        )
+        location = _checked_location(replace(request, **masked))
         return (await self._counted(ctx, [await self._topics.add_location(location)]))[0]
 
     @operation("location.search", "GET /locations", access="anyone", limit=SEARCHES)

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from domain.core import clock
+from domain.core.back_end import BackEnd
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.operations import Id, operation
@@ -55,6 +56,7 @@ class PostUploads:
     _access: PostAccess
     _uploads: Uploads
     _receiver: UploadReceiver
+    _back_end: BackEnd
 
     @operation("media.upload", "POST /media", status=202, limit=UPLOADS, on_socket=False, takes_file=True)
     async def upload(self, ctx: RequestContext, request: UploadMedia) -> Upload:
@@ -74,13 +76,14 @@ class PostUploads:
         row.sha256 = request.sha256 and request.sha256.lower()
         caption = _caption(request)
         if caption or request.location_id or request.user_tags:
+            await self._back_end.require_open("post.create", ctx)
             post = CreatePost(
                 caption=caption,
                 location_id=request.location_id,
                 user_tags=request.user_tags,
                 visibility=request.visibility or "public",
             )
-            draft = await self._posts.draft(ctx.user_id, new_id(), post)
+            draft = await self._posts.draft(ctx, new_id(), post)
             row.scope, row.draft = Scope("post", draft.id), msgspec.json.encode(draft).decode()
         elif request.visibility:
             message = "`visibility` is for a post, which also needs a caption, location, tags or hashtags."

@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from domain.core.cards import UserCard
+from domain.core.custom import Custom
 from domain.core.operations import Id, Request
 from domain.core.paging import Page
 from domain.core.text.entities import Entity
@@ -58,6 +59,11 @@ class Post(msgspec.Struct, gc=False):
     deleted_at: datetime | None
     audio_id: str | None  # of a reel
     play_count: int | None  # of a reel or video
+    kind: str | None
+    custom: Custom | None
+    repost_count: int
+    repost_of_id: str | None
+    repost_of: "Post | None"  # null unless one may see it, and inside another `repost_of`
 
 
 class Comment(msgspec.Struct):
@@ -118,6 +124,11 @@ def undone_post(post_id: str, shown: Post | None) -> UndonePost:
         deleted_at=None,
         audio_id=None,
         play_count=None,
+        kind=None,
+        custom=None,
+        repost_count=0,
+        repost_of_id=None,
+        repost_of=None,
         hidden=True,
     )
 

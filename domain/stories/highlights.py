@@ -73,11 +73,14 @@ def _no_such_highlight() -> ApiError:
     return ApiError("not_found", "There is no such highlight that you can see.", "highlight_id")
 
 
-def _title(typed: str, content_filter: ContentFilter) -> str:
+def _title(typed: str | None) -> str:
     if title := label(typed, MAX_TITLE, "title"):
-        content_filter.check_words(title)
         return title
     raise ApiError("invalid", "A highlight needs a `title` that is not blank.", "title")
+
+
+async def _screened_title(content_filter: ContentFilter, ctx: RequestContext, typed: str) -> str:
+    return _title((await content_filter.screen(ctx, "highlight", _title(typed), field="title")).text)
 
 
 def _shown(row: HighlightRow, visible: dict[str, StoryRow]) -> Highlight:
@@ -100,7 +103,7 @@ class Highlights:
     @operation("highlight.create", "POST /highlights", status=201)
     async def create(self, ctx: RequestContext, request: CreateHighlight) -> Highlight:
         """Keep some of one's live, archived or highlighted stories on one's profile."""
-        title = _title(request.title, self._content_filter)
+        title = await _screened_title(self._content_filter, ctx, request.title)
 
         async def writes(write: Write) -> HighlightRow:
             owned = await self._highlights.owned_by(ctx.user_id, write.transaction)
@@ -116,10 +119,11 @@ class Highlights:
     @operation("highlight.update", "PATCH /highlights/{highlight_id}")
     async def update(self, ctx: RequestContext, request: UpdateHighlight) -> Highlight:
         """Rename one's highlight, or set its stories and their order. An expired story that nothing keeps is erased."""
+        title = None if request.title is UNSET else await _screened_title(self._content_filter, ctx, request.title)
 
         async def writes(write: Write) -> HighlightRow:
             row = await self._own(write, ctx.user_id, request.highlight_id)
-            row.title = row.title if request.title is UNSET else _title(request.title, self._content_filter)
+            row.title = title or row.title
             return await self._store(write, row, row.story_ids if request.story_ids is UNSET else request.story_ids)
 
         return await self._one(ctx.user_id, await self._writer.commit(writes, touching=[ctx.user_id]))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import islice
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -66,6 +67,18 @@ def _checked(sticker: AddSticker) -> StickerRow:
     return StickerRow(sticker.type, text, options, [0] * len(options), sticker.x, sticker.y)
 
 
+def _with_lines(stickers: list[StickerRow], lines: list[str]) -> list[StickerRow]:
+    """Each text and option takes as many of the lines as it has."""
+    if len(lines) != sum(1 + each.text.count("\n") + len(each.options) for each in stickers):
+        raise ApiError("forbidden", "The app has refused this.", "stickers")
+    rest, changed = iter(lines), []
+    for each in stickers:
+        text, options = "\n".join(islice(rest, 1 + each.text.count("\n"))), list(islice(rest, len(each.options)))
+        typed = AddSticker("poll", None, text, options) if options else AddSticker("text", text)
+        changed.append(replace(_checked(typed), x=each.x, y=each.y))
+    return changed
+
+
 @dataclass
 class Stories:
     _settings: Settings
@@ -88,10 +101,7 @@ class Stories:
         story = await self._stories.get(ctx.new_id)
         if story is None:
             story = await self._draft(ctx, request)
-            text = "\n".join(line for sticker in story.stickers for line in (sticker.text, *sticker.options))
-            await self._content_filter.check(
-                "story", ctx.user_id, text or None, story_id=story.id, attachment_ids=[story.media_id]
-            )
+            await self._screen(ctx, story)
             await (self._with_file(story, request, ctx.file) if ctx.file else self._with_upload(story))
             story = await self._stories.get(story.id) or story
         if story.state == "deleted" and story.media is None and ctx.file:
@@ -153,6 +163,14 @@ class Stories:
             stickers=[_checked(sticker) for sticker in request.stickers],
             mention_ids=mention_ids,
         )
+
+    async def _screen(self, ctx: RequestContext, story: StoryRow) -> None:
+        """The app sees its stickers' texts and options as the lines of one text."""
+        text = "\n".join(part for sticker in story.stickers for part in (sticker.text, *sticker.options)) or None
+        about = {"story_id": story.id, "attachment_ids": [story.media_id]}
+        masked = (await self._content_filter.screen(ctx, "story", text, **about)).text
+        if text and masked != text:
+            story.stickers = _with_lines(story.stickers, (masked or "").split("\n"))
 
     async def _with_file(self, story: StoryRow, request: CreateStory, file: SentFile) -> None:
         recipe = Recipe(request.filter)

@@ -11,6 +11,7 @@ from domain.chat.members import CreateChat, Members
 from domain.chat.messages import MESSAGES, Messages, NewMessage, checked_text, client_id_of
 from domain.chat.wire import Message
 from domain.core import clock
+from domain.core.back_end import BackEnd
 from domain.core.cards import UserCard
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
@@ -79,6 +80,7 @@ class StoryViews:
     _access: Access
     _presenter: StoryPresenter
     _members: Members
+    _back_end: BackEnd
     _messages: Messages
     _interactions: Interactions
     _writer: Writer
@@ -156,7 +158,7 @@ class StoryViews:
 
         return await self._presenter.one(ctx.user_id, await self._writer.commit(writes, touching=[story.id]))
 
-    @operation("story.reply", "POST /story/{story_id}/replies", status=201, limit=MESSAGES)
+    @operation("story.reply", "POST /story/{story_id}/replies", status=201, limit=MESSAGES, form_of="message.send")
     async def reply(self, ctx: RequestContext, request: ReplyToStory) -> Message:
         """Answer a story with a message in the private chat with its author, which is opened if need be."""
         text, client_id = checked_text(request.text, optional=False), client_id_of(request)
@@ -170,6 +172,7 @@ class StoryViews:
         if head and head.member_count:
             chat_id = head.id
         elif can_see:
+            await self._back_end.require_open("chat.create", ctx)
             ctx.new_id = new_id()
             opening = CreateChat(chat_type="private", member_ids=[story.author_id])
             chat_id = (await self._members.create(ctx, opening)).chat_id

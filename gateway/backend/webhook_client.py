@@ -4,6 +4,7 @@ import msgspec
 from standardwebhooks import Webhook
 
 from domain.core import clock
+from domain.core.decoding import MAX_BODY_BYTES
 from domain.core.jobs import NotYetError
 from domain.core.lifecycle import node_stopped
 from domain.core.settings import Settings
@@ -25,7 +26,7 @@ class WebhookClient:
             "webhook-timestamp": str(int(now.timestamp())),
             "webhook-signature": " ".join(signer.sign(id, now, body) for signer in self._signers),
         }
-        reply = await self._http.post(url, body, headers)
+        reply = await self._http.post(url, body, headers, MAX_BODY_BYTES)
         if not 200 <= reply.status < 300:
             raise NoReplyError(f"status {reply.status}")
         return reply

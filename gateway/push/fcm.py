@@ -88,7 +88,7 @@ def _for_android(push: Push, device: Device) -> Payload:
         android["notification"]["event_time"] = push.data["created_at"]
     if push.badge is not None:
         android["notification"]["notification_count"] = push.badge
-    if device.localized:
+    if device.localized and payloads.has_keys(push):
         android["notification"] |= payloads.localised(push, _LOCALISED)
         return {"android": android}
     return {"android": android, "notification": payloads.english(push)}

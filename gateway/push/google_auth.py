@@ -16,7 +16,6 @@ from gateway.http_client import HttpClient, NoReplyError
 from gateway.push import credentials, payloads
 from storage.errors import StartupError
 
-_VARIABLE = "HUBBUB_FCM_CREDENTIALS"
 _SCOPE = "https://www.googleapis.com/auth/firebase.messaging"
 _ASSERTION_SECONDS = 3600
 _RENEW_EARLY_SECONDS = 225
@@ -36,6 +35,7 @@ class ServiceAccount(msgspec.Struct):
     private_key: str
     private_key_id: str | None = None
     token_uri: str = "https://oauth2.googleapis.com/token"
+    variable: str = ""  # the setting that gave it
 
 
 class _Grant(msgspec.Struct):
@@ -54,21 +54,22 @@ class _Granted(NamedTuple):
         return self.body
 
 
-def service_account(setting: str) -> ServiceAccount:
+def service_account(setting: str, variable: str) -> ServiceAccount:
     try:
-        account = msgspec.json.decode(credentials.read(_VARIABLE, setting), type=ServiceAccount)
+        account = msgspec.json.decode(credentials.read(variable, setting), type=ServiceAccount)
     except msgspec.DecodeError as error:
-        raise StartupError(f"{_VARIABLE} is not a service account's JSON key: {error}.") from None
+        raise StartupError(f"{variable} is not a service account's JSON key: {error}.") from None
     if not re.fullmatch(r"[\w.:-]+", account.project_id, re.ASCII) or not re.match(r"https?://\w", account.token_uri):
-        raise StartupError(f"{_VARIABLE} has no usable `project_id` and `token_uri`.")
-    return account
+        raise StartupError(f"{variable} has no usable `project_id` and `token_uri`.")
+    return msgspec.structs.replace(account, variable=variable)
 
 
 class AccessTokens:
     def __init__(self, account: ServiceAccount, http: HttpClient) -> None:
-        key = credentials.private_key(_VARIABLE, account.private_key)
+        self._variable = account.variable
+        key = credentials.private_key(account.variable, account.private_key)
         if not isinstance(key, rsa.RSAPrivateKey):
-            raise StartupError(f"The `private_key` in {_VARIABLE} is not an RSA key.")
+            raise StartupError(f"The `private_key` in {account.variable} is not an RSA key.")
         signer = RSASigner(key, account.private_key_id)  # type: ignore[no-untyped-call]
         self._credentials: Any = Credentials(signer, account.client_email, account.token_uri, [_SCOPE])  # type: ignore[no-untyped-call]
         self._http = http
@@ -96,7 +97,7 @@ class AccessTokens:
             raise AccessTokenError("no reply", refused=False) from None
         except AccessTokenError as error:
             if error.refused:
-                raise StartupError(f"Google refused {_VARIABLE}. {error}. Make a new key.") from None
+                raise StartupError(f"Google refused {self._variable}. {error}. Make a new key.") from None
             raise
 
     async def _fetch(self) -> tuple[str, float]:

@@ -17,6 +17,7 @@ _READABLE_BYTES = 150
 _OPTIONAL_DATA: dict[str, dict[str, str]] = {
     "cleared_ids": {},
     "meta": {"meta_omitted": "true"},
+    "url": {"url_omitted": "true"},
 }  # and what is said instead
 
 
@@ -75,6 +76,11 @@ def english(push: Push) -> Payload:
     return ({"title": push.wording.title} if push.wording.title else {}) | {"body": push.wording.body}
 
 
+def has_keys(push: Push) -> bool:
+    """The back end's titled text needs no string of the app's, which may be older than that key."""
+    return push.wording is not None and push.wording.key != "custom_titled"
+
+
 def localised(push: Push, names: tuple[str, str, str, str]) -> Payload:
     """With the provider's names for the title's key and arguments, and for the body's."""
     assert push.wording is not None
@@ -89,7 +95,8 @@ def aps(push: Push, *, localized: bool) -> Payload:
     if push.style == "badge":
         return {"badge": push.badge, "content-available": 1}
     # iOS shows a key itself if the app lacks it, so keys replace the text only where the app has asked.
-    alert = localised(push, ("title-loc-key", "title-loc-args", "loc-key", "loc-args")) if localized else english(push)
+    names = "title-loc-key", "title-loc-args", "loc-key", "loc-args"
+    alert = localised(push, names) if localized and has_keys(push) else english(push)
     return {
         "alert": alert,
         "sound": "default",

@@ -19,6 +19,14 @@ log = logging.getLogger(__name__)
 data_dir_option = click.option("--data-dir", metavar="DIR", help="Where the embedded databases live. [./hubbub-data]")
 
 
+def _check_operation_names(patterns: tuple[str, ...]) -> None:
+    """Before any database is started. It imports every subject, which most commands need not."""
+    from domain.core.back_end import closed_among
+    from server.wiring import declared_operations
+
+    closed_among(declared_operations(), patterns)
+
+
 @contextlib.contextmanager
 def command(
     flags: dict[str, str | None], *, endless: bool = False, no_worker: bool = False, no_migrate: bool = False
@@ -36,6 +44,8 @@ def command(
     try:
         unknown = unknown_variables(os.environ)
         settings = load(flags | {"worker": "off" * no_worker, "migrate": "off" * no_migrate}, os.environ)
+        if settings.admin_only:
+            _check_operation_names(settings.admin_only)
         logs.configure(settings.log_level)
         if unknown:
             log.warning("Ignoring variables that are not settings", extra={"variables": unknown})

@@ -9,7 +9,7 @@ from domain.core.errors import ApiError
 from domain.core.settings import Settings
 from domain.identity import identifiers
 from domain.identity.lookup import find_account
-from domain.notifications.push import Outcome, Provider, Push, destination
+from domain.notifications.push import Outcome, Push, PushProviders
 from domain.notifications.texts import Wording
 from server.push import describe, open_providers
 from storage import migrations
@@ -35,8 +35,8 @@ async def try_pushes(settings: Settings, user: str) -> tuple[list[str], bool]:
         mongo = await Mongo.connect(settings.mongo_url)
         stack.push_async_callback(mongo.close)
         await migrations.require_current(mongo)
-        providers = (await stack.enter_async_context(open_providers(settings, mongo))).providers
-        if not providers:
+        providers = await stack.enter_async_context(open_providers(settings, mongo))
+        if not providers.providers:
             raise StartupError(f"Push is {describe(settings)}.")
         account = await _account(AccountStore(mongo), user)
         devices = (await DeviceStore(mongo).of_users([account.id]))[account.id]
@@ -61,9 +61,9 @@ async def _account(accounts: AccountStore, user: str) -> Account:
     return account
 
 
-async def _try(providers: list[Provider], device: Device) -> tuple[str, Outcome | None]:
+async def _try(providers: PushProviders, device: Device) -> tuple[str, Outcome | None]:
     name = f"{device.device_id!r} ({device.platform})"
-    to = destination(providers, device, "alert")
+    to = providers.destination(device, "alert")
     if to is None:
         return f"{name}: not tried; it has no active token for an alert through a provider that is on", None
     data = {

@@ -12,24 +12,25 @@ from typing import Any, get_args
 import msgspec
 from aiohttp import web
 
-from domain.admin.audit_log import AuditLog
 from domain.admin.imports.importer import MAX_IMPORT_BYTES
 from domain.core import clock, decoding, metrics
-from domain.core.context import RequestContext, Session
+from domain.core.back_end import BackEnd
+from domain.core.context import RequestContext
 from domain.core.dispatch import Dispatcher
 from domain.core.errors import HTTP_STATUS, ApiError, ErrorBody, Problem, problem_of
 from domain.core.limits import Allowance, LimitReachedError
 from domain.core.operations import Operation
-from domain.identity.sessions import Sessions
+from domain.core.request_ids import current_request_id
 from domain.media.receiver import UploadReceiver, not_a_form
-from gateway.engine import ADDRESS
+from server.http.callers import Callers, new_context
 from server.http.forms import Form
-from server.http.headers import bearer, idempotency_key, matches_etag
+from server.http.headers import idempotency_key, matches_etag
 from server.http.queries import refuse_unknown_names
-from server.http.staff import Staff
 from server.http.streaming import BODY_FAULTS, TIMINGS, cut_short, upload_timeout
 
 API_ROOT = "/api/v1"
+PROBLEM = web.ResponseKey("problem", Problem)
+OPERATION = web.RequestKey("operation", str)
 _LOOK_UPS = {"login", "external_id"}
 
 
@@ -39,7 +40,9 @@ def json_response(body: object, status: int = 200) -> web.Response:
 
 
 def error_response(problem: Problem) -> web.Response:
-    response = json_response(ErrorBody(problem), HTTP_STATUS[problem.code])
+    identified = msgspec.structs.replace(problem, request_id=current_request_id())
+    response = json_response(ErrorBody(identified), HTTP_STATUS[problem.code])
+    response[PROBLEM] = problem
     if problem.retry_after:
         response.headers["Retry-After"] = str(problem.retry_after)
     if problem.code == "unauthenticated":
@@ -90,7 +93,7 @@ def _conditional(request: web.Request, response: web.Response, etag: str) -> web
     """Always revalidated: a cached page would show a deleted post, or a blocked person's."""
     if matches_etag(request, etag):
         response = web.Response(status=304)
-    response.headers.update({"ETag": etag, "Cache-Control": "private, no-cache", "Vary": "Authorization"})
+    response.headers.update({"ETag": etag, "Cache-Control": "private, no-cache", "Vary": "Authorization, Hubbub-As"})
     return response
 
 
@@ -106,10 +109,9 @@ def _merged(fields: dict[str, Any], more: Iterable[tuple[str, Any]]) -> dict[str
 @dataclass
 class Api:
     dispatcher: Dispatcher
-    sessions: Sessions
     receiver: UploadReceiver
-    staff: Staff
-    audit_log: AuditLog
+    callers: Callers
+    back_end: BackEnd
 
     def routes(self, operations: Iterable[Operation]) -> list[web.RouteDef]:
         return [
@@ -130,13 +132,14 @@ class _Route:
         self._timing = metrics.OPERATION_SECONDS.labels(operation.name, "http")
 
     async def handle(self, request: web.Request) -> web.Response:
-        operation, started, ctx = self._operation, time.perf_counter(), RequestContext(None, request[ADDRESS])
+        operation, started, ctx = self._operation, time.perf_counter(), new_context(request)
+        request[OPERATION] = operation.name
         try:
             outside = self._outside_body(request)  # first, so that no file is received only to be refused
             if operation.takes_file and request.content_type == "multipart/form-data":
                 result = await self._run_with_file(request, ctx, outside)
             elif operation.takes_lines:
-                await self._viewer(request)
+                await self._api.callers.identify(request, ctx, operation)
                 ctx.lines = await _lines(request)
                 result = await self._run(request, ctx, outside)
             else:
@@ -164,15 +167,15 @@ class _Route:
 
     async def _run(self, request: web.Request, ctx: RequestContext, fields: dict[str, Any]) -> object:
         """After the body has been read: a login that ends while a slow one arrives must not still be served."""
-        ctx.viewer = await self._viewer(request)
-        typed = decoding.convert(fields, self._operation.request_type)
-        if not self._operation.audited:
-            return await self._api.dispatcher.start(self._operation, ctx, typed)
-        async with self._api.audit_log.recording(self._operation.name, ctx, typed):
-            return await self._api.dispatcher.start(self._operation, ctx, typed)
+        api, operation = self._api, self._operation
+        await api.callers.identify(request, ctx, operation)
+        typed = await api.dispatcher.typed(operation, ctx, fields)
+        async with api.callers.audited(operation.name, ctx, typed, always=bool(operation.audited)):
+            return await api.dispatcher.start(operation, ctx, typed)
 
     async def _run_with_file(self, request: web.Request, ctx: RequestContext, outside: dict[str, Any]) -> object:
-        ctx.viewer = await self._viewer(request)
+        await self._api.callers.identify(request, ctx, self._operation)
+        await self._api.back_end.require_open(self._operation.name, ctx)
         await self._api.dispatcher.admit(self._operation.limit, ctx)
         key = decoding.from_url("idempotency_key", idempotency_key(request), str)
         is_retry = await self._api.dispatcher.is_retry(self._operation.name, ctx, key)
@@ -181,15 +184,6 @@ class _Route:
             await form.read(folder, await self._api.receiver.room_for(ctx.user_id, is_retry=is_retry))
             ctx.file = form.file
             return await self._run(request, ctx, _merged(form.fields, outside.items()))
-
-    async def _viewer(self, request: web.Request) -> Session | None:
-        operation = self._operation
-        if operation.access in ("admin", "moderator"):
-            return await self._api.staff.authenticate(bearer(request), operation.access)
-        # Signing in must work for a client that still sends its old token.
-        if operation.access == "anyone" and (not operation.on_socket or "Authorization" not in request.headers):
-            return None
-        return await self._api.sessions.authenticate(bearer(request))
 
     def _outside_body(self, request: web.Request) -> dict[str, Any]:
         """The fields in the path, the query and the headers."""

@@ -1,6 +1,7 @@
-"""Assembles the aiohttp application, and what applies to every path: origins and the error format."""
+"""Assembles the aiohttp application, and what applies to every path: request ids, origins and the error format."""
 
 import functools
+import re
 from typing import Any
 
 from aiohttp import StreamReader, web
@@ -8,12 +9,14 @@ from aiohttp.http import RawRequestMessage
 from aiohttp.typedefs import Handler, Middleware
 
 from domain.core.decoding import MAX_BODY_BYTES
-from domain.core.errors import ApiError, Problem, problem_of
+from domain.core.errors import ApiError, Problem, log_failure, problem_of
+from domain.core.request_ids import RequestScope
 from gateway.engine import ADDRESS
 from server.http import tus
-from server.http.api import API_ROOT, Api, error_response, json_response
+from server.http.api import API_ROOT, OPERATION, PROBLEM, Api, error_response, json_response
 from server.http.asyncapi import asyncapi_document
 from server.http.bodies import unpacked
+from server.http.callers import CONTEXT
 from server.http.docs_page import DOCS_ROUTES
 from server.http.downloads import Downloads
 from server.http.export import ExportDownload
@@ -28,8 +31,10 @@ from server.node import Node
 from server.wiring import events
 
 _ALLOWED_ORIGIN = web.RequestKey("allowed_origin", str)
+_REQUEST_ID = web.RequestKey("request_id", str)
+_USABLE_REQUEST_ID = re.compile(r"[ -~]{1,200}")
 _EXPOSED_HEADERS = (
-    "ETag, Retry-After, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset, "
+    "ETag, Retry-After, X-Request-Id, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset, "
     f"Accept-Ranges, Content-Range, Content-Disposition, Repr-Digest, {tus.HEADERS}"
 )
 
@@ -60,6 +65,34 @@ async def _in_error_format(request: web.Request, handler: Handler) -> web.Stream
         return web.Response(status=400)  # the client has gone; aiohttp would log an error if this were raised
     except Exception as error:
         return error_response(problem_of(error))
+
+
+@web.middleware
+async def _identified(request: web.Request, handler: Handler) -> web.StreamResponse:
+    given = request.headers.get("X-Request-Id", "")
+    with RequestScope(given if _USABLE_REQUEST_ID.fullmatch(given) else "") as scope:
+        request[_REQUEST_ID] = scope.id
+        response = await handler(request)
+        if response.status >= 400:
+            _log_failure(request, response)
+        return response
+
+
+def _log_failure(request: web.Request, response: web.StreamResponse) -> None:
+    """With the route and not the path, which may hold an invite's code or an app's own id."""
+    resource, ctx = request.match_info.route.resource, request.get(CONTEXT)
+    log_failure(
+        response.get(PROBLEM),
+        operation=request.get(OPERATION),
+        route=f"{request.method} {resource.canonical}" if resource else None,
+        status=response.status,
+        user_id=ctx and ctx.viewer_id,
+    )
+
+
+async def _add_request_id(request: web.Request, response: web.StreamResponse) -> None:
+    if request_id := request.get(_REQUEST_ID):
+        response.headers["X-Request-Id"] = request_id
 
 
 def _origin_check(origins: Origins) -> Middleware:
@@ -103,11 +136,11 @@ def public_app(node: Node) -> web.Application:
         return json_response(socket_document())
 
     check_origin = _origin_check(Origins(settings.cors_origins, settings.trusted_proxies))
-    app = web.Application(middlewares=[check_origin], client_max_size=MAX_BODY_BYTES)
+    app = web.Application(middlewares=[_identified, check_origin], client_max_size=MAX_BODY_BYTES)
     app[TIMINGS] = settings.timings
     documents = [web.get(f"{API_ROOT}/openapi.json", openapi), web.get(f"{API_ROOT}/asyncapi.json", asyncapi)]
     app.add_routes(web.route("*", path, node.sockets.handle) for path in ("/socket.io/", "/socket.io"))
-    app.on_response_prepare.append(_add_cors_headers)
+    app.on_response_prepare.extend([_add_request_id, _add_cors_headers])
     app.add_routes(get(Api).routes(operations))
     app.add_routes(with_query_check((), [*get(ExportDownload).routes(), *documents]))
     app.add_routes(with_query_check(["access"], get(Downloads).routes()))
@@ -118,7 +151,8 @@ def public_app(node: Node) -> web.Application:
 
 
 def metrics_app(node: Node) -> web.Application:
-    app = web.Application(middlewares=[_in_error_format])
+    app = web.Application(middlewares=[_identified, _in_error_format])
+    app.on_response_prepare.append(_add_request_id)
     app.add_routes(Health(node).routes(open_metrics=True))
     return app
 

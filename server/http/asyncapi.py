@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from domain.core.errors import ErrorBody
 from domain.core.operations import Event, Operation
-from server.http.openapi import Schema, schemas_of
+from server.http.schemas import Schema, schemas_of
 
 _DESCRIPTION = """\
 Connect a Socket.IO 4 client to `/socket.io`, default namespace, with `auth: {token}`. A message's `name` is its event.

@@ -14,12 +14,12 @@ from domain.core.dispatch import Dispatcher
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.settings import Settings
-from domain.identity.sessions import Sessions
 from domain.media.file_types import UNKNOWN_TYPE
 from domain.media.files import Files, Found, no_such_file
+from domain.media.uploads import MediaRef
 from domain.media.wire import FILES_ROOT
-from gateway.engine import ADDRESS
-from server.http.headers import accepted_encodings, bearer, matches_etag
+from server.http.callers import ACT_AS, Callers, new_context
+from server.http.headers import accepted_encodings, matches_etag
 from server.http.streaming import send_chunks
 from storage.media.blobs import BlobMissingError, stream
 
@@ -62,7 +62,7 @@ def _disposition(file_name: str | None) -> str:
 @dataclass
 class Downloads:
     _files: Files
-    _sessions: Sessions
+    _callers: Callers
     _dispatcher: Dispatcher
     _settings: Settings
 
@@ -76,7 +76,8 @@ class Downloads:
         if not (media_id.isascii() and media_id.isalnum()):
             raise no_such_file()
         try:
-            found = await self._files.find(ctx.viewer_id, media_id, name, self._file_token(request))
+            async with self._callers.audited("media.download", ctx, MediaRef(media_id)):
+                found = await self._files.find(ctx.viewer_id, media_id, name, self._file_token(request))
             return await self._answer(request, found)
         except BlobMissingError:
             raise ApiError("not_found", "This file is not in the server's file store.") from None
@@ -86,11 +87,14 @@ class Downloads:
         return None if "Authorization" in request.headers else request.query.get("access") or None
 
     async def _caller(self, request: web.Request) -> RequestContext:
-        if token := self._file_token(request):
-            return RequestContext(await self._files.session_of(token), request[ADDRESS])
-        if "Authorization" in request.headers:
-            return RequestContext(await self._sessions.authenticate(bearer(request)), request[ADDRESS])
-        return RequestContext(await self._cookie_session(request), request[ADDRESS])
+        ctx = new_context(request)
+        if "Authorization" in request.headers or ACT_AS in request.headers:
+            await self._callers.identify_person(request, ctx)
+        elif token := self._file_token(request):
+            ctx.viewer = await self._files.session_of(token)
+        else:
+            ctx.viewer = await self._cookie_session(request)
+        return ctx
 
     async def _cookie_session(self, request: web.Request) -> Session | None:
         """A browser sends it unasked, so one that has lapsed must not shut a public file."""

@@ -11,10 +11,8 @@ from aiohttp import web
 from domain.core.context import RequestContext
 from domain.core.dispatch import Dispatcher
 from domain.identity.personal_data import EXPORTS, PersonalData
-from domain.identity.sessions import Sessions
-from gateway.engine import ADDRESS
 from server.http.api import API_ROOT
-from server.http.headers import bearer
+from server.http.callers import Callers, new_context
 from server.http.streaming import send_chunks
 
 _HEADERS = {
@@ -42,26 +40,27 @@ class _ZipBuffer(io.RawIOBase):
 @dataclass
 class ExportDownload:
     _personal_data: PersonalData
-    _sessions: Sessions
+    _callers: Callers
     _dispatcher: Dispatcher
 
     def routes(self) -> list[web.RouteDef]:
         return [web.get(f"{API_ROOT}/users/me/export", self._get, allow_head=False)]
 
     async def _get(self, request: web.Request) -> web.StreamResponse:
-        ctx = RequestContext(await self._sessions.authenticate(bearer(request)), request[ADDRESS])
+        await self._callers.identify_person(request, ctx := new_context(request))
         await self._dispatcher.admit(EXPORTS, ctx)
         response = web.StreamResponse(headers=_HEADERS)
-        await send_chunks(request, response, self._zipped(ctx.user_id, bearer(request)), "exporting")
+        async with self._callers.audited("user.export", ctx):
+            await send_chunks(request, response, self._zipped(request, ctx), "exporting")
         return response
 
-    async def _zipped(self, user_id: str, token: str) -> AsyncGenerator[bytes]:
+    async def _zipped(self, request: web.Request, ctx: RequestContext) -> AsyncGenerator[bytes]:
         buffer = _ZipBuffer()
         with zipfile.ZipFile(buffer, "w") as archive:
-            async for name, chunks in self._personal_data.export(user_id):
+            async for name, chunks in self._personal_data.export(ctx.user_id):
                 with archive.open(name, "w", force_zip64=True) as file:
                     async for chunk in chunks:
-                        await self._sessions.authenticate(token)
+                        await self._callers.identify_person(request, ctx)
                         file.write(chunk)
                         yield buffer.take()
         yield buffer.take()

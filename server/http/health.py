@@ -10,9 +10,9 @@ from domain.core import metrics
 from domain.core.errors import Problem
 from domain.notifications.push_sender import PushSender
 from server.http.api import error_response, json_response
+from server.http.callers import Callers
 from server.http.headers import bearer
 from server.http.queries import with_query_check
-from server.http.staff import Staff
 from server.node import Node
 from storage.jobs import JobStore
 from storage.mongo import time_limit
@@ -48,7 +48,7 @@ class Health:
         return json_response({"status": "ready", "redis": "up" if self._node.bus.connected else "down"})
 
     async def _guarded_metrics(self, request: web.Request) -> web.Response:
-        self._node.container.get(Staff).require_admin_key(bearer(request))
+        self._node.container.get(Callers).require_admin_key(bearer(request))
         return await self._metrics(request)
 
     async def _metrics(self, request: web.Request) -> web.Response:

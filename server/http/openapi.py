@@ -3,15 +3,12 @@
 import re
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
-
-import msgspec
 
 from domain.core.errors import ErrorBody
 from domain.core.operations import Event, Operation
 from server.http.api import API_ROOT
-
-Schema = dict[str, Any]
+from server.http.callers import ACT_AS, may_be_called_as
+from server.http.schemas import Schema, schemas_of
 
 _DESCRIPTION = """\
 Every operation marked `x-socket` is also a Socket.IO event: connect to `/socket.io` with `auth: {token}` and emit its
@@ -20,7 +17,9 @@ Those that only a socket can call are under `x-socket-operations`, and the serve
 
 Three kinds of route carry bytes, not JSON. `GET /api/v1/files/{media_id}/{name}` serves the URLs of an Attachment,
 with the bearer header or `?access=` from `auth.file_token`, Range and ETag. `/api/v1/uploads` speaks tus 1.0.0.
-`GET /api/v1/users/me/export` gives a ZIP file of all one's data."""
+`GET /api/v1/users/me/export` gives a ZIP file of all one's data.
+
+Every reply has the header `X-Request-Id`, which is the request's own if it had one."""
 _SECURITY: dict[str, list[Schema]] = {
     "user": [{"token": []}],
     "anyone": [{}, {"token": []}],
@@ -42,12 +41,6 @@ def _json(schema: Schema) -> Schema:
     return {"content": {"application/json": {"schema": schema}}}
 
 
-def schemas_of(types: Sequence[type]) -> tuple[dict[type, Schema], dict[str, Schema]]:
-    """A reference for each type, and the components that they refer to."""
-    references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
-    return dict(zip(types, references, strict=True)), components
-
-
 def openapi_document(operations: Sequence[Operation], events: Sequence[Event]) -> Schema:
     types = [
         ErrorBody,
@@ -64,7 +57,7 @@ def openapi_document(operations: Sequence[Operation], events: Sequence[Event]) -
             "tags": [operation.name.partition(".")[0]],
             "summary": summary.rstrip("."),
             "description": " ".join(filter(None, (details, _limit(operation), _socket_name(operation)))),
-            "security": _SECURITY[operation.access],
+            "security": _SECURITY[operation.access] + [{"adminKey": []}] * may_be_called_as(operation),
             "x-socket": operation.on_socket,
             **_input(operation, request),
             "responses": {
@@ -109,14 +102,19 @@ def _input(operation: Operation, request: Schema) -> Schema:
         {"name": name, "in": "path", "required": True, "schema": fields.pop(name)}
         for name in re.findall(r"{(\w+)}", operation.path)
     ]
+    if may_be_called_as(operation):
+        about = "With the admin key: the person to act as, by id or as `ext:` and the app's own id."
+        parameters.append({"name": ACT_AS, "in": "header", "description": about, "schema": {"type": "string"}})
     if "idempotency_key" in fields:
         parameters.append({"name": "Idempotency-Key", "in": "header", "schema": _not_null(fields["idempotency_key"])})
     if operation.method in ("GET", "DELETE") or operation.takes_lines or not fields:
         parameters += [
-            {"name": name, "in": "query", "required": name in required, "schema": _not_null(schema)}
+            {"name": name, "in": "query", "required": name in required, "schema": _in_query(_not_null(schema))}
             for name, schema in fields.items()
         ]
-        lines = {"required": True, "content": {"application/jsonl": {"schema": {"type": "string"}}}}
+        # Any type is taken. Generators know this one, and not application/jsonl.
+        file = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+        lines = {"required": True, "description": "JSON Lines.", "content": file}
         return {"parameters": parameters} | ({"requestBody": lines} if operation.takes_lines else {})
     needed = [name for name in required if name in fields]
     body = {"type": "object", "properties": fields, "required": needed, "additionalProperties": False}
@@ -138,6 +136,13 @@ def _form(fields: Schema) -> Schema:
     lists = {name: {"contentType": "application/json"} for name, each in fields.items() if each.get("type") == "array"}
     schema = {"type": "object", "properties": properties, "required": ["file"], "additionalProperties": False}
     return {"schema": schema, "encoding": lists}
+
+
+def _in_query(schema: Schema) -> Schema:
+    if schema.get("type") != "object":
+        return schema
+    about = "A JSON object, each of whose fields must be equal."
+    return {"type": "string", "contentMediaType": "application/json", "contentSchema": schema, "description": about}
 
 
 def _not_null(schema: Schema) -> Schema:

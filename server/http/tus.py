@@ -11,19 +11,20 @@ import msgspec
 from aiohttp import web
 
 from domain.core import decoding
+from domain.core.back_end import BackEnd
 from domain.core.context import RequestContext
 from domain.core.dispatch import Dispatcher
 from domain.core.errors import ApiError, Problem, problem_of
+from domain.core.external_ids import ExternalIds
 from domain.core.limits import DEFAULT_LIMIT
-from domain.identity.sessions import Sessions
 from domain.media.limits import UPLOADS
 from domain.media.receiver import UploadReceiver
 from domain.media.uploads import MediaRef, Uploads
 from domain.posts.uploads import PostUploads, UploadMedia
-from gateway.engine import ADDRESS
 from server.http.api import API_ROOT, error_response, limit_headers
+from server.http.callers import Callers, new_context
 from server.http.forms import typed_fields
-from server.http.headers import bearer, idempotency_key
+from server.http.headers import idempotency_key
 from server.http.queries import refuse_unknown_names
 from server.http.streaming import BODY_FAULTS, CHUNK_BYTES, cut_short, upload_timeout
 from storage.media.records import AttachmentRow
@@ -72,14 +73,16 @@ class Tus:
     _uploads: Uploads
     _post_uploads: PostUploads
     _receiver: UploadReceiver
-    _sessions: Sessions
+    _callers: Callers
+    _back_end: BackEnd
+    _external_ids: ExternalIds
     _dispatcher: Dispatcher
 
     def routes(self) -> list[web.RouteDef]:
         return [web.route("*", UPLOADS_PATH + rest, self._handle) for rest in ("", "/", "/{media_id:[A-Za-z0-9]+}")]
 
     async def _handle(self, request: web.Request) -> web.Response:
-        ctx = RequestContext(None, request[ADDRESS])
+        ctx = new_context(request)
         try:
             response = await self._answer(request, ctx)
         except Exception as error:
@@ -99,11 +102,18 @@ class Tus:
                 "Tus-Max-Size": str(self._receiver.limits.file_bytes),
             }
             return web.Response(status=204, headers=offer)
-        ctx.viewer = await self._sessions.authenticate(bearer(request))
+        await self._callers.identify_person(request, ctx)
+        async with self._callers.audited("media.resumable", ctx):
+            return await self._answer_person(request, ctx, method, media_id)
+
+    async def _answer_person(
+        self, request: web.Request, ctx: RequestContext, method: str, media_id: str | None
+    ) -> web.Response:
         if request.headers.get("Tus-Resumable") != VERSION:
             return _refusal(412, f"This needs the header `Tus-Resumable: {VERSION}`.")
         if method == "POST" and not media_id:
             await self._dispatcher.admit(UPLOADS, ctx)
+            await self._back_end.require_open("media.upload", ctx)
             return await self._create(request, ctx)
         if not media_id or method not in ("HEAD", "PATCH", "DELETE"):
             raise ApiError(
@@ -111,6 +121,7 @@ class Tus:
             )
         await self._dispatcher.admit(DEFAULT_LIMIT, ctx)
         if method == "DELETE":
+            await self._back_end.require_open("media.delete", ctx)
             await self._uploads.delete(ctx, MediaRef(media_id))
             return web.Response(status=204)
         row = await self._receiver.own(ctx.user_id, media_id)
@@ -122,6 +133,7 @@ class Tus:
         size, metadata = _number(request, "Upload-Length"), _metadata(request)
         # Clients add keys of their own, and name the file and its type in two ways.
         fields = typed_fields({key: [text] for key, text in metadata.items() if key in _FIELD_TYPES}, _FIELD_TYPES)
+        fields = await self._external_ids.resolve(ctx, fields)
         typed = decoding.convert(
             fields | ({"idempotency_key": key} if (key := idempotency_key(request)) else {}), UploadMedia
         )
@@ -160,7 +172,7 @@ class Tus:
                 await sink.write(chunk)
             is_whole = True
         if sink.size:
-            await self._sessions.authenticate(bearer(request))
+            await self._callers.identify_person(request, new_context(request))
             row = await self._receiver.take_part(row, sink)
             await asyncio.to_thread(sink.path.unlink)
         if not is_whole:

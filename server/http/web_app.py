@@ -27,13 +27,14 @@ class _Page(StaticFile):
         return web.Response(body=page, headers=self._headers)
 
 
-def _policy(cdn_url: str | None) -> str:
-    files = "'self'" + (f" {cdn_url}/" if cdn_url else "")
+def _policy(settings: Settings) -> str:
+    files = "'self'" + (f" {settings.cdn_url}/" if settings.cdn_url else "")
     inline = base64.b64encode(hashlib.sha256(_ADD_SLASH).digest()).decode()
+    pictures = f"{files} https:" if settings.jwt_issuer else files  # an exchanged token names its picture by URL
     return (
         f"default-src 'none'; script-src 'self' 'sha256-{inline}'; "
         "style-src 'self'; worker-src 'self'; manifest-src 'self'; "
-        f"connect-src {files}; img-src {files} blob: data:; media-src {files} blob:; "
+        f"connect-src {files}; img-src {pictures} blob: data:; media-src {files} blob:; "
         "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
         "require-trusted-types-for 'script'; trusted-types service-worker"
     )
@@ -53,7 +54,7 @@ async def _to_docs(request: web.Request) -> web.Response:
 def web_app_routes(settings: Settings) -> list[web.RouteDef]:
     if why_absent(settings):
         return [web.get("/", _to_docs)]
-    policy = _policy(settings.cdn_url)
+    policy = _policy(settings)
     files = {
         path.relative_to(FILES).as_posix(): StaticFile(path, policy)
         for path in FILES.rglob("[!.]*")

@@ -17,6 +17,8 @@ class AuditRow(msgspec.Struct):
     outcome: str
     at: datetime
     expires_at: datetime
+    as_user_id: str | None = None
+    request_id: str | None = None
 
 
 class AuditStore:

@@ -36,6 +36,7 @@ class ReportRow(msgspec.Struct, kw_only=True):
     resolved_by: str | None = None
     resolved_at: datetime | None = None
     expires_at: datetime | None = None
+    custom: str | None = None  # as the reporter saw it
 
 
 class ReportStore(RowStore[ReportRow]):
@@ -46,7 +47,7 @@ class ReportStore(RowStore[ReportRow]):
 
     async def add_within(self, transaction: Transaction, row: ReportRow) -> ReportRow:
         """Gives the reporter's open one instead, if that says and shows the same."""
-        fields = "target_id", "reporter_id", "status", "reason", "details", "text"
+        fields = "target_id", "reporter_id", "status", "reason", "details", "text", "custom"
         same = {name: getattr(row, name) for name in fields}
         same["$expr"] = {"$eq": ["$media.sha256", [each.sha256 for each in row.media]]}
         if earlier := await find_one(self._rows, {"$or": [{"_id": row.id}, same]}, ReportRow, session=transaction):
@@ -90,5 +91,5 @@ class ReportStore(RowStore[ReportRow]):
 
         while await self._mongo.transact(some):
             pass
-        await self._rows.update_many(dismissed, {"$set": {"text": None}})
+        await self._rows.update_many(dismissed, {"$set": {"text": None, "custom": None}})
         await self._rows.update_many({"reporter_id": user_id}, {"$set": {"details": None}})

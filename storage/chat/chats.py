@@ -10,11 +10,13 @@ from storage.batching import batched
 from storage.bulk import is_newer, only_if, update_each
 from storage.chat.records import Head
 from storage.commands import find_documents, find_ids, find_named, find_newest, find_one, insert_unless_present
+from storage.filter_keys import has_keys, stored_keys
 from storage.mongo import Document, Mongo, to_document
 
 
 def _document(head: Head) -> Document:
     document = to_document(head)
+    document["filter_keys"] = stored_keys(head.custom) if head.custom else None
     if head.peer_ids is None:
         del document["peer_ids"]  # keeps groups out of the sparse index
     return document
@@ -62,9 +64,9 @@ class ChatStore:
         rows = await find_documents(self._chats, query, projection=("peer_ids",))
         return {row["_id"]: row["peer_ids"] for row in rows}
 
-    async def most_recent(self, before: tuple[datetime, str] | None, limit: int) -> list[Head]:
-        founded = {"projected_seq": {"$gt": 0}}
-        return await find_newest(self._chats, founded, Head, before, ("last_activity_at", "_id"), limit=limit)
+    async def most_recent(self, keys: Collection[int], before: tuple[datetime, str] | None, limit: int) -> list[Head]:
+        query = {"$or": [{"member_count": {"$gt": 0}}, {"managed": True}], **has_keys(keys)}
+        return await find_newest(self._chats, query, Head, before, ("last_activity_at", "_id"), limit=limit)
 
     async def advance(self, heads: Collection[Head]) -> None:
         """Store each head, unless another process has taken its chat further."""

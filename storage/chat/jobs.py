@@ -10,4 +10,4 @@ ERASE_GROUP = "chat.erase"
 
 def erasure_of(chat_id: str, until_seq: int, run_at: datetime) -> Job:
     payload = {"chat_id": chat_id, "after_seq": 0, "until_seq": until_seq}
-    return Job(f"{ERASE_GROUP}:{chat_id}", ERASE_GROUP, payload, run_at)
+    return Job(f"{ERASE_GROUP}:{chat_id}:{until_seq}", ERASE_GROUP, payload, run_at)

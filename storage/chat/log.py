@@ -10,6 +10,7 @@ from pymongo import UpdateOne
 from storage.batching import batched
 from storage.chat.records import ANY_ENTRY, Entry, MessageEntry, ReactionEntry, entry_id
 from storage.commands import aggregate, find_all, find_newest, find_one, update_rows
+from storage.filter_keys import has_keys
 from storage.mongo import BY_ID, DUPLICATE_KEY, Document, Mongo
 from storage.primary_line import WRITING, PrimaryLine
 from storage.shard_order import hashed_key
@@ -169,10 +170,10 @@ class LogStore:
         ]
         return await find_all(self._log, {"$or": branches}, ANY_ENTRY, hint="retry_key") if branches else []
 
-    async def history(self, span: Span, limit: int, *, newest_first: bool) -> list[Entry]:
-        query = {**_by_seq(span), **IN_HISTORY, **_NOT_SILENT}
-        order = [("seq", -1 if newest_first else 1)]
-        return await find_all(self._log, query, ANY_ENTRY, hint="history", sort=order, limit=limit)
+    async def history(self, span: Span, limit: int, *, newest_first: bool, keys: Collection[int] = ()) -> list[Entry]:
+        query = _by_seq(span) | (has_keys(keys) or {**IN_HISTORY, **_NOT_SILENT})
+        index, order = "filtered" if keys else "history", [("seq", -1 if newest_first else 1)]
+        return await find_all(self._log, query, ANY_ENTRY, hint=index, sort=order, limit=limit)
 
     async def with_attachments(self, span: Span, media_type: str | None, limit: int) -> list[MessageEntry]:
         """Newest first."""

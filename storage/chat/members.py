@@ -163,6 +163,12 @@ class MemberStore:
         query = {"chat_id": {"$in": list(chat_ids)}, **IS_MEMBER}
         return await find_all(self._members, query, Membership, projection={"_id": 0, "draft": 0})
 
+    async def ids_in(self, chat_id: str, after_id: str, limit: int) -> list[str]:
+        """In order, of the members whom the chat may notify."""
+        query = {"chat_id": chat_id, "user_id": {"$gt": after_id}, **IS_MEMBER, "$expr": {"$not": IS_UNWELCOME}}
+        rows = await find_all(self._members, query, Document, sort=_BY_CHAT, limit=limit, projection=("user_id",))
+        return [row["user_id"] for row in rows]
+
     async def not_read_up_to(self, chat_id: str, seq: int, after_id: str, limit: int) -> list[Membership]:
         """The members, in order, who have not read up to this entry."""
         query = {"chat_id": chat_id, "user_id": {"$gt": after_id}, "read_seq": {"$not": {"$gte": seq}}, **IS_MEMBER}

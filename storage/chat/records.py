@@ -11,6 +11,7 @@ from storage.text_spans import TextSpan
 
 Role = Literal["admin", "member"]
 ChatType = Literal["private", "group"]
+History = Literal["joined", "all"]  # what a newcomer may read
 
 # Starts the retry key of every entry that is not a message. A client's own keys cannot start with it.
 INTERNAL_KEY = "\x1f"
@@ -68,6 +69,7 @@ class MessageEntry(_Entry, tag="message"):
     reply_to_seq: int = 0
     mention_ids: list[str] | None = None
     custom: str | None = None  # JSON, kept as text so that no key of it means anything to MongoDB
+    filter_keys: list[int] | None = None
     forwarded_from_id: str | None = None
     expires_at: datetime | None = None
     attachments: list[MediaFacts] | None = None
@@ -92,8 +94,9 @@ class MessageEntry(_Entry, tag="message"):
 
 class EditEntry(_Entry, tag="edit"):
     target_seq: int = 0
-    text: str | None = None  # until the message has taken it, as `spans` is
+    text: str | None = None  # until the message has taken it, as `spans` and `custom` are
     spans: list[TextSpan] | None = None
+    custom: str | None = None  # empty if the message is to have none
     # These are set if it changes whom the message mentions.
     mentioned: list[str] | None = None  # the message's new `mention_ids`
     mention_seqs: dict[str, int] | None = None  # likewise
@@ -125,6 +128,7 @@ class MembersEntry(_Entry, tag="members"):
     added: list[str] | None = None
     removed: list[str] | None = None
     roles: dict[str, Role] | None = None
+    with_history: bool = False  # those whom it adds may read what came before
     system: str | None = None  # the event that history shows for it
     head: dict[str, Any] | None = None
 
@@ -134,7 +138,9 @@ class SettingsEntry(_Entry, tag="chat"):
 
     system: str | None = None
     head: dict[str, Any] | None = None
-    text: str | None = None  # of a notice
+    text: str | None = None  # of a notice, as the next two are
+    custom: str | None = None
+    filter_keys: list[int] | None = None
     call: CallSummary | None = None
     released_ids: list[str] | None = None  # the avatar that it replaces
 
@@ -178,6 +184,15 @@ class Head(msgspec.Struct, gc=False):
     blocked: bool = False  # one of a private chat's two has blocked the other
     disappear_seconds: int = 0
     pinned_seqs: tuple[int, ...] = ()
+    history: History = "joined"
+    managed: bool = False  # the back end made it, and has not deleted it
+    external_id: str | None = None
+    custom: str | None = None
+
+    @property
+    def exists(self) -> bool:
+        """False before its first entry, and once it has been deleted or abandoned."""
+        return self.member_count > 0 or self.managed
 
     @property
     def hides_marks(self) -> bool:
@@ -193,8 +208,9 @@ class MemberState(msgspec.Struct, gc=False):
     joined_at: datetime | None = None
     sent_count: int = 0
     last_sent_seq: int = 0
-    chosen: bool = False  # they opened the chat, joined it by an invite, or accepted it
+    chosen: bool = False  # they opened the chat, joined it by an invite or accepted it, or the back end added them
     role_seq: int = 0  # the entry that last gave them a role
+    with_history: bool = False
 
     @property
     def is_member(self) -> bool:
@@ -203,7 +219,7 @@ class MemberState(msgspec.Struct, gc=False):
     @property
     def first_visible_seq(self) -> int:
         """Where their history starts. Marks, unread counts and notifications start at `joined_seq` regardless."""
-        return self.joined_seq
+        return 1 if self.with_history else self.joined_seq
 
     def may_see(self, seq: int) -> bool:
         return seq >= self.first_visible_seq

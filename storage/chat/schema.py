@@ -4,6 +4,9 @@ from pymongo import IndexModel
 
 from storage.chat.log import IN_HISTORY
 from storage.chat.upgrade import upgrade
+from storage.commands import in_pages
+from storage.filter_keys import HAS_FILTER_KEYS, set_keys
+from storage.mongo import Document, Mongo
 from storage.schema import EXPIRING, NEWEST_FIRST, Migration, not_empty, present, unique_when_set
 
 _BASELINE = {
@@ -44,6 +47,29 @@ _FORMAT_8 = {
     "messages": [IndexModel([("chat_id", 1), ("seq", 1)], partialFilterExpression=IN_HISTORY, name="history")],
 }
 
+_FORMAT_10 = {
+    "chats": [
+        IndexModel(
+            [("filter_keys", 1), ("last_activity_at", -1), ("_id", -1)],
+            partialFilterExpression=HAS_FILTER_KEYS,
+            name="filtered",
+        )
+    ],
+    "messages": [
+        IndexModel(
+            [("chat_id", 1), ("filter_keys", 1), ("seq", 1)], partialFilterExpression=HAS_FILTER_KEYS, name="filtered"
+        )
+    ],
+    "chat_external_ids": [],
+}
+
+
+async def _index_custom(mongo: Mongo) -> None:
+    log = mongo.db.messages
+    async for rows in in_pages(log, {"custom": {"$gt": ""}}, Document, projection=("chat_id", "kind", "custom")):
+        await set_keys(log, rows)
+
+
 MIGRATIONS = [
     Migration(7, _BASELINE, shard_keys={"messages": "chat_id"}),
     Migration(
@@ -53,4 +79,5 @@ MIGRATIONS = [
         shard_keys={"chats": "_id", "chat_members": "chat_id", "message_terms": "chat_id"},
         dropped_indexes={"chats": ["direct_key_1"]},  # a unique index would keep heads from being sharded
     ),
+    Migration(10, _FORMAT_10, _index_custom),
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from datetime import datetime
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, cast
 
 import msgspec
 from pymongo import UpdateOne
@@ -10,8 +10,9 @@ from pymongo.errors import DuplicateKeyError
 
 from storage import clock
 from storage.batching import batched
-from storage.commands import find_all, find_documents, find_named, find_one
+from storage.commands import find_all, find_documents, find_ids, find_named, find_one
 from storage.errors import TakenError
+from storage.filter_keys import has_keys, stored_keys
 from storage.identity.logins import Login, note_change
 from storage.jobs import Job, JobStore
 from storage.mongo import BY_ID, Document, Mongo, Prefixes, Transaction, has_prefixes, to_document, update_and_read
@@ -43,6 +44,8 @@ class Account(msgspec.Struct):
     username_key: str | None = None  # the same for all names that fold or look alike
     namesake: str | None = None  # its own id while its name is older than its key, which others may then have too
     unmended: list[str] | None = None  # the fields that were bad in its row of an import, which a later one may set
+    claimed: dict[str, str] = {}  # digests of the profile's fields, as the newest exchanged token gave them
+    claimed_at: float = 0  # that token's `iat`
 
     def suspension_end(self, now: datetime) -> datetime | None:
         """None unless it is suspended at that time."""
@@ -88,6 +91,10 @@ class Profile(Person, kw_only=True):
     messages_from: MessagesFrom = "everyone"
     calls_from: CallsFrom = "everyone"
     last_seen_at: datetime | None = None
+    is_bot: bool = False
+    locale: str | None = None
+    custom: str | None = None
+    filter_keys: list[int] = []
 
 
 class DeletedError(Exception):
@@ -105,6 +112,7 @@ class AccountStore:
 
     async def create(self, account: Account, profile: Profile, login: Login | None, jobs: Sequence[Job] = ()) -> None:
         profile.external = bool(account.external_id)
+        profile.filter_keys = stored_keys(profile.custom)
 
         async def writes(session: Transaction) -> None:
             await self._require_free_within(session, account.id, account.username_key)
@@ -126,9 +134,15 @@ class AccountStore:
     async def deleted_with(self, digests: Collection[str]) -> list[Account]:
         return await find_all(self._users, {"departed_as": {"$in": list(digests), "$gt": ""}}, Account)
 
-    async def newest(self, before_id: str | None, limit: int) -> list[Account]:
-        query: Document = {"deleted_at": None} | ({"_id": {"$lt": before_id}} if before_id else {})
-        return await find_all(self._users, query, Account, sort=[("_id", -1)], limit=limit)
+    async def external_ids(self, field: str, values: Collection[str]) -> dict[str, str]:
+        """By id, of the accounts that have one, and have one of these values in the field."""
+        query: Document = {"external_id": {"$gt": ""}} | {field: {"$in": list(values), "$gt": ""}}
+        rows = await find_documents(self._users, query, projection=("external_id",))
+        return {row["_id"]: row["external_id"] for row in rows}
+
+    async def existing(self, user_ids: Collection[str]) -> set[str]:
+        """Deleted ones too."""
+        return set(await find_ids(self._users, {"_id": {"$in": list(user_ids)}}))
 
     async def _require_free_within(self, transaction: Transaction, user_id: str, username_key: str | None) -> None:
         """Of namesakes. The unique index keeps the others apart."""
@@ -189,6 +203,14 @@ class AccountStore:
     async def people(self, user_ids: Collection[str]) -> dict[str, Person]:
         return await find_named(self._profiles, user_ids, Person, projection=Person.__struct_encode_fields__)
 
+    async def locales(self, user_ids: Collection[str]) -> dict[str, str | None]:
+        """Of those who have not been deleted."""
+        living = {"_id": {"$in": list(user_ids)}, "deleted": {"$ne": True}}
+        return {
+            row["_id"]: row.get("locale")
+            for row in await find_documents(self._profiles, living, projection=("locale",))
+        }
+
     async def not_personalised(self, user_ids: Collection[str]) -> set[str]:
         return set(await self._profiles.distinct("_id", {"_id": {"$in": list(user_ids)}, "personalised": False}))
 
@@ -226,8 +248,14 @@ class AccountStore:
         await self._profiles.update_one(living, {"$set": {"profile_pic_url": url}}, session=transaction)
         await note_change(self._mongo, user_id, transaction)
 
-    async def profiles_named(self, prefixes: Prefixes, after_id: str, limit: int) -> list[Profile]:
-        query = {**has_prefixes("name_terms", prefixes), "_id": {"$gt": after_id}}
+    async def profiles_named(
+        self, prefixes: Prefixes, keys: Collection[int], after_id: str, limit: int
+    ) -> list[Profile]:
+        query = {
+            **(has_prefixes("name_terms", prefixes) if prefixes else {}),
+            **has_keys(keys),
+            "_id": {"$gt": after_id},
+        }
         return await find_all(self._profiles, query, Profile, sort=BY_ID, limit=limit)
 
     async def update_profile(
@@ -239,6 +267,8 @@ class AccountStore:
         username_key: str | None = None,
     ) -> Profile:
         """A new username comes with its key."""
+        if "custom" in changes:
+            changes = {**changes, "filter_keys": stored_keys(cast("str | None", changes["custom"]))}
 
         async def writes(session: Transaction) -> Profile:
             if "username" in changes:
@@ -254,6 +284,26 @@ class AccountStore:
             return profile
 
         return await self._transact(writes, jobs)
+
+    async def take_claims(
+        self, account: Account, changes: Mapping[str, str], terms_of: Callable[[str, str], list[str]]
+    ) -> None:
+        """Stores its `claimed` fields with the profile's changes, unless a newer token has come meanwhile."""
+
+        async def writes(session: Transaction) -> None:
+            not_newer = {"_id": account.id, "deleted_at": None, "claimed_at": {"$not": {"$gt": account.claimed_at}}}
+            claimed = {"$set": {"claimed": account.claimed, "claimed_at": account.claimed_at}}
+            if not (await self._users.update_one(not_newer, claimed, session=session)).matched_count:
+                return
+            profile = (await self.profiles_within(session, [account.id]))[account.id]
+            fields: Document = dict(changes)
+            if (profile.profile_pic_url or "").startswith("/"):  # one that they have uploaded here stays
+                fields.pop("profile_pic_url", None)
+            fields["name_terms"] = terms_of(profile.username, changes.get("display_name", profile.display_name))
+            await self._profiles.update_one({"_id": account.id}, {"$set": fields}, session=session)
+            await note_change(self._mongo, account.id, session)
+
+        await self._mongo.transact(writes)
 
     async def end_logins(self, account: Account, *, keep_login_id: str | None = None, **changes: object) -> bool:
         """End every login, even one being made now. False if the generation moved since `account` was read."""

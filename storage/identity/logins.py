@@ -68,7 +68,10 @@ class LoginStore:
         if not logins:
             return []
         owners = {"_id": {"$in": list({login.user_id for login in logins})}}
-        valid, found = await asyncio.gather(self._valid_ids(logins), find_documents(self._mongo.db.profiles, owners))
+        valid, found = await asyncio.gather(
+            self._valid_ids(logins),
+            find_documents(self._mongo.db.profiles, owners, projection={"custom": 0, "filter_keys": 0}),
+        )
         profiles = {profile["_id"]: profile for profile in found}
         for login in logins:
             login.profile = profiles.get(login.user_id, {})

@@ -2,6 +2,7 @@
 
 from pymongo import IndexModel
 
+from storage.filter_keys import HAS_FILTER_KEYS
 from storage.identity.public_names import upgrade
 from storage.schema import EXPIRING, Migration, not_empty, unique_when_set
 
@@ -23,4 +24,11 @@ _USERNAME_KEYS = IndexModel(
     [("username_key", 1), ("namesake", 1)], unique=True, partialFilterExpression=not_empty("username_key")
 )
 
-MIGRATIONS = [Migration(7, _BASELINE), Migration(8, upgrade=upgrade), Migration(9, {"users": [_USERNAME_KEYS]})]
+_BY_CUSTOM = IndexModel([("filter_keys", 1), ("_id", 1)], partialFilterExpression=HAS_FILTER_KEYS, name="filtered")
+
+MIGRATIONS = [
+    Migration(7, _BASELINE),
+    Migration(8, upgrade=upgrade),
+    Migration(9, {"users": [_USERNAME_KEYS]}),
+    Migration(10, {"profiles": [_BY_CUSTOM]}),
+]

@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 from pymongo.errors import PyMongoError
 
-from storage.commands import find_newest, find_one
+from storage.commands import aggregate, find_newest, find_one
 from storage.leases import Leases
 from storage.media.records import AttachmentRow, Recipe, Rendition, StoredFile
 from storage.mongo import Document, Mongo, Transaction, to_document, update_and_read
@@ -91,3 +91,7 @@ class AttachmentStore(RowStore[AttachmentRow]):
             self._usage, {"_id": owner_id}, {"$inc": {"bytes": step}}, upsert=True, session=transaction
         )
         return int(usage["bytes"]) if usage else step
+
+    async def bytes_of_all(self) -> int:
+        totals = await aggregate(self._usage, [{"$group": {"_id": None, "bytes": {"$sum": "$bytes"}}}])
+        return int(totals[0]["bytes"]) if totals else 0

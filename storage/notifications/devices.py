@@ -53,6 +53,7 @@ class Device(msgspec.Struct, gc=False):
     tokens: list[Token] = []
     app_version: str | None = None
     localized: bool = False
+    app: str | None = None  # whose push credentials reach it, unless the server's own do
     badge: int = 0  # what the last quiet push set, or unknown once an alert has followed it
     alerted: list[str] = []  # the notifications that it was last sent alerts of, latest first
     cleared: list[str] = []  # those of them that the last quiet push took back
@@ -68,7 +69,9 @@ class DeviceStore(RowStore[Device]):
         super().__init__(mongo.db.user_devices, Device)
         self._mongo = mongo
 
-    async def put(self, key: str, login_id: str, revise: Callable[[Device | None], Device], most: int) -> Device | None:
+    async def put(
+        self, key: str, user_id: str, login_id: str, revise: Callable[[Device | None], Device], most: int
+    ) -> Device | None:
         """Any other device that holds one of its tokens is the same installation, and is removed whole.
 
         None if the login has ended.
@@ -86,9 +89,9 @@ class DeviceStore(RowStore[Device]):
             return device
 
         try:
-            return await while_signed_in(self._mongo, login_id, writes)
+            return await while_signed_in(self._mongo, user_id, login_id, writes)
         except DuplicateKeyError:  # another account registered the token at the same moment
-            return await while_signed_in(self._mongo, login_id, writes)
+            return await while_signed_in(self._mongo, user_id, login_id, writes)
 
     async def remove(self, key: str) -> None:
         await self._rows.delete_one({"_id": key})

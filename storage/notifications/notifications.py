@@ -66,6 +66,10 @@ class NotificationRow(msgspec.Struct, omit_defaults=True, gc=False):
     chat_id: str | None = None  # of a call
     comment_id: str | None = None  # that must still exist
     text: str | None = None
+    broadcast_id: str | None = None
+    title: str | None = None
+    url: str | None = None
+    category: str | None = None
     meta: str | None = None  # JSON, kept as text so that no key of it means anything to MongoDB
     cause_ids: list[str] = []  # latest first
     read_at: datetime | None = None
@@ -150,6 +154,9 @@ class NotificationStore:
     async def about_posts(self, post_ids: list[str], after_id: str, limit: int) -> list[NotificationRow]:
         query = {"post_id": {"$in": post_ids}, "_id": {"$gt": after_id}}
         return await find_all(self._rows, query, NotificationRow, hint="post_id_1", sort=BY_ID, limit=limit)
+
+    async def of_broadcast(self, broadcast_id: str, limit: int) -> list[NotificationRow]:
+        return await find_all(self._rows, {"broadcast_id": broadcast_id}, NotificationRow, limit=limit)
 
     async def drop_actor(self, user_id: str, actor_id: str) -> None:
         """From those that have other actors too."""

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from storage.bulk import is_newer, only_if, update_each, upsert_each
-from storage.commands import find_all, find_ids, to_records, update_all
+from storage.commands import aggregate, find_all, find_ids, to_records, update_all
 from storage.leases import Leases
-from storage.mongo import BY_ID, Document, Mongo, from_now, to_document
+from storage.mongo import BY_ID, LONG_AGO, Document, Mongo, earlier_than, from_now, to_document
 from storage.schema import present
 
 PushState = Literal["waiting", "sent", "skipped", "expired", "failed"]
@@ -40,6 +40,7 @@ class PushRow(msgspec.Struct, gc=False):
     reason: str = ""
     attempts: int = 0
     lease: str = ""
+    queued_at: datetime | None = None  # of its latest run; rows from before format 10 have none
 
 
 class Settled(NamedTuple):
@@ -144,6 +145,17 @@ class PushStore:
 
     async def of_notification(self, user_id: str, notification_id: str) -> list[PushRow]:
         return await find_all(self._pushes, _starting(f"{user_id} {notification_id}"), PushRow, sort=BY_ID)
+
+    async def latest_of(self, user_id: str, before: tuple[datetime, str] | None, limit: int) -> list[PushRow]:
+        """Of notifications. Each has a `queued_at`."""
+        pipeline: list[Document] = [
+            {"$match": {**_starting(user_id), "notification_id": {"$ne": None}}},
+            {"$set": {"queued_at": {"$ifNull": ["$queued_at", "$sent_at", LONG_AGO]}}},
+            {"$match": earlier_than("queued_at", before) if before else {}},
+            {"$sort": {"queued_at": -1, "_id": -1}},
+            {"$limit": limit},
+        ]
+        return to_records(await aggregate(self._pushes, pipeline), PushRow)
 
     async def count_waiting(self, lane: str) -> int:
         return await self._pushes.count_documents({"lane": lane, **present("run_at")})

@@ -46,4 +46,11 @@ MIGRATIONS = [
         shard_keys={"chat_alerts": "_id", "pushes": "_id"},
         dropped_indexes={"notifications": ["unread"]},
     ),
+    Migration(
+        10,
+        {
+            "notifications": [IndexModel("broadcast_id", sparse=True)],
+            "broadcasts": [IndexModel("user_ids", sparse=True), EXPIRING],
+        },
+    ),
 ]

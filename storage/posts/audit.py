@@ -49,16 +49,15 @@ async def count_authors(now: Snapshot, ids: list[str]) -> list[Counted]:
 
 
 async def count_posts(now: Snapshot, ids: list[str], purged_before: datetime) -> list[Counted]:
-    counters = "comment_count", *RESPONSE_COUNTERS.values()
+    counters = "comment_count", "repost_count", *RESPONSE_COUNTERS.values()
     query, fields = _not_being_purged(ids, purged_before), [*counters, "reactions"]
     rows = await now.find("posts", query, dict[str, Any], projection=fields)
     counts = await _responses(now, ids, ids)
     comments = await now.tally("comments", among("post_id", ids) | {"deleted_at": None}, "post_id")
-    return [
-        Counted("posts", id, _with_reactions(row, *counters), {**counts[id], "comment_count": comments.get(id, 0)})
-        for row in rows
-        for id in [row["_id"]]
-    ]
+    reposts = await now.tally("posts", among("repost_of_id", ids) | {"deleted_at": None}, "repost_of_id")
+    for id in ids:
+        counts[id].update(comment_count=comments.get(id, 0), repost_count=reposts.get(id, 0))
+    return [Counted("posts", id, _with_reactions(row, *counters), counts[id]) for row in rows for id in [row["_id"]]]
 
 
 async def count_comments(now: Snapshot, ids: list[str], purged_before: datetime) -> list[Counted]:

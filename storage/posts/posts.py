@@ -8,9 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from storage.commands import aggregate, find_all, find_documents, find_ids, find_named, in_pages
+from storage.filter_keys import has_keys
 from storage.identity.accounts import Profile
 from storage.media.records import MediaFacts
-from storage.mongo import Document, Mongo, Transaction
+from storage.mongo import BY_ID, Document, Mongo, Transaction
 from storage.rows import RowStore
 from storage.text_spans import TextSpan
 
@@ -86,7 +87,16 @@ class PostRow(PostFacts, kw_only=True):
     media: list[MediaFacts] = []
     audio_id: str | None = None
     play_count: int = 0
+    kind: str | None = None  # the app's own
+    custom: str | None = None
+    filter_keys: list[int] = []  # of those two
+    repost_of_id: str | None = None
+    repost_count: int = 0
     filed_at: datetime | None = None  # when its PostSummary or its vector last changed
+
+    @property
+    def is_bare_repost(self) -> bool:
+        return bool(self.repost_of_id) and not (self.caption or self.media or self.custom)
 
     @property
     def named_ids(self) -> list[str]:
@@ -118,9 +128,11 @@ class PostStore(RowStore[PostRow]):
     async def facts(self, post_ids: Collection[str]) -> dict[str, PostFacts]:
         return await find_named(self._rows, post_ids, PostFacts, projection=PostFacts.__struct_encode_fields__)
 
-    async def by_author(self, author_id: str, before: str | None, limit: int, *, deleted: bool = False) -> list[str]:
-        """This and the next few give keys, newest first."""
-        query = {"author_id": author_id, "deleted_at": {"$ne": None} if deleted else None}
+    async def by_author(
+        self, author_id: str, before: str | None, limit: int, *, deleted: bool = False, having: Collection[int] = ()
+    ) -> list[str]:
+        """This and the next few give keys, newest first. `having` holds filter keys."""
+        query = {"author_id": author_id, "deleted_at": {"$ne": None} if deleted else None, **has_keys(having)}
         return await self._keys(query, "of_author", before, limit)
 
     async def to_fan_out(
@@ -133,8 +145,10 @@ class PostStore(RowStore[PostRow]):
         query = {"author_id": {"$in": list(author_ids)}, "pulled": True, "key": {"$gte": since}}
         return await self._keys(query, "pulled", before, limit) if author_ids else []
 
-    async def in_groups(self, group_ids: Collection[str], before: str | None, limit: int) -> list[str]:
-        query = {"group_id": {"$in": list(group_ids), "$gt": ""}}
+    async def in_groups(
+        self, group_ids: Collection[str], before: str | None, limit: int, having: Collection[int] = ()
+    ) -> list[str]:
+        query = {"group_id": {"$in": list(group_ids), "$gt": ""}, **has_keys(having)}
         return await self._keys(query, "of_group", before, limit) if group_ids else []
 
     async def groups_with_posts(self, chat_ids: Collection[str]) -> set[str]:
@@ -142,11 +156,25 @@ class PostStore(RowStore[PostRow]):
         pipeline: list[Document] = [{"$match": query}, {"$group": {"_id": "$group_id"}}]
         return {row["_id"] for row in await aggregate(self._rows, pipeline, hint="of_group")} if chat_ids else set()
 
-    async def on_topic(self, topic: str, before: str | None, limit: int) -> list[str]:
-        return await self._keys({"topics": topic}, "of_topic", before, limit)
+    async def on_topic(self, topic: str, before: str | None, limit: int, having: Collection[int] = ()) -> list[str]:
+        return await self._keys({"topics": topic, **has_keys(having)}, "of_topic", before, limit)
 
-    async def public(self, before: str | None, limit: int) -> list[str]:
-        return await self._keys({"discoverable": True}, "public", before, limit)
+    async def public(self, before: str | None, limit: int, having: Collection[int] = ()) -> list[str]:
+        return await self._keys({"discoverable": True, **has_keys(having)}, "public", before, limit)
+
+    async def by_authors(
+        self, author_ids: Collection[str], before: str | None, since: str, limit: int, having: Collection[int]
+    ) -> list[str]:
+        """Outside groups."""
+        query = {"author_id": {"$in": list(author_ids)}, "group_id": None, "deleted_at": None, "key": {"$gte": since}}
+        return await self._keys(query | has_keys(having), "of_author", before, limit) if author_ids else []
+
+    async def those_having(self, post_ids: list[str], keys: Collection[int]) -> list[str]:
+        """In order."""
+        if not (keys and post_ids):
+            return post_ids
+        found = set(await find_ids(self._rows, {"_id": {"$in": post_ids}, **has_keys(keys)}, hint=BY_ID))
+        return [id for id in post_ids if id in found]
 
     def newest_summaries(self, limit: int) -> AsyncIterator[list[PostSummary]]:
         return self._summaries({"discoverable": True}, hint="public", sort=[("key", -1)], limit=limit)
@@ -211,6 +239,12 @@ class PostStore(RowStore[PostRow]):
     ) -> list[str]:
         if before:
             query = {**query, "key": {**query.get("key", {}), "$lt": before}}
-        options = {"hint": index, "sort": [("key", -1)], "limit": limit, "session": transaction}
+        # With a filter, only MongoDB can tell which of two indexes will end sooner.
+        options = {
+            "hint": None if "filter_keys" in query else index,
+            "sort": [("key", -1)],
+            "limit": limit,
+            "session": transaction,
+        }
         rows = await find_documents(self._rows, query, projection={"_id": 0, "key": 1}, **options)
         return [row["key"] for row in rows]

@@ -2,6 +2,7 @@
 
 from pymongo import IndexModel
 
+from storage.filter_keys import HAS_FILTER_KEYS
 from storage.posts.upgrade import upgrade
 from storage.schema import EXPIRING, NEWEST_FIRST, Migration, not_empty
 
@@ -35,8 +36,19 @@ _BASELINE = {
     "topic_counts": [],
 }
 
+_FORMAT_10 = [
+    IndexModel([("filter_keys", 1), ("key", -1)], partialFilterExpression=HAS_FILTER_KEYS, name="filtered"),
+    IndexModel(
+        [("author_id", 1), ("filter_keys", 1), ("key", -1)],
+        partialFilterExpression=HAS_FILTER_KEYS,
+        name="filtered_of_author",
+    ),
+    IndexModel("repost_of_id", sparse=True),
+]
+
 MIGRATIONS = [
     Migration(7, _BASELINE),
     Migration(8, {"comments": [_OF_COMMENTER]}, upgrade),
     Migration(9, {"locations": [IndexModel("alias", sparse=True)]}),
+    Migration(10, {"posts": _FORMAT_10}),
 ]

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from domain.chat.sync import resume_from
+from storage.chat.records import MemberState
 from tests.support.reference import ReferenceClient
 
 
@@ -21,7 +22,12 @@ from tests.support.reference import ReferenceClient
     ],
 )
 def test_where_a_replay_starts(position, first_seq, head_seq, expected):
-    assert resume_from(position, first_seq, head_seq) == expected
+    assert resume_from(position, MemberState(joined_seq=first_seq), head_seq) == expected
+
+
+@pytest.mark.parametrize(("position", "expected"), [(0, None), (5, None), (6, 6), (8, 8)])
+def test_history_from_before_joining_is_never_replayed(position, expected):
+    assert resume_from(position, MemberState(joined_seq=7, with_history=True), 9) == expected
 
 
 async def test_sync_gives_entries_for_named_chats_only(ann, bob):

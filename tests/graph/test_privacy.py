@@ -57,14 +57,15 @@ ELSEWHERE = """
     message.sent.list follow_request.list friend_request.list muted.list close_friend.list blocked.list
     post.deleted.list presence.get sync auth.file_token media.list media.status message.media.list story.archive.list
     admin.audit.list admin.call.list admin.chat.list admin.user.get admin.user.list contact.find
-    moderation.report.list moderation.standing.get moderation.word.list
+    moderation.report.list moderation.standing.get moderation.word.list server.get admin.stats admin.chat.get
+    admin.chat.member.list admin.message.list admin.user.push.list
 """
 # An operation that ends in any other word counts as a read.
 WRITING_VERBS = """
     accept ack add approve block cancel change create decline delete delivered edit follow forward join leave like
     login logout many media mute pin put react read recount register reject remove restore retry revoke save send
     share signal start test typing unblock unfollow unlike unmute unpin unreact unsave unshare unwatch update
-    archive unarchive upload report dismiss undismiss confirm exchange import resolve
+    archive unarchive upload report dismiss undismiss confirm exchange import resolve withdraw
 """
 
 

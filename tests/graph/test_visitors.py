@@ -97,7 +97,7 @@ async def test_every_route_without_a_token_follows_the_external_id(visitor, cont
     assert await stranger.people("blocked.list") == [scene.member.id]
 
     checked = {name for reads in scene.reads() for name, _ in reads}
-    checked |= {"hashtag.get", "hashtag.search", "location.get", "location.search"}
+    checked |= {"hashtag.get", "hashtag.search", "location.get", "location.search", "server.get"}
     tokenless = {
         name for name, (method, _, spec) in contract.routes.items() if method == "GET" and {} in spec["security"]
     }

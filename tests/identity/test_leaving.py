@@ -6,6 +6,7 @@ import importlib
 import io
 import json
 import zipfile
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,7 @@ KEEP_THE_ID = {
 }
 NAME_NOBODY = {
     *("log_writers", "call_nodes", "message_terms", "withdrawals", "erased_uploads", "erased_posts"),
-    *("locations", "topic_counts", "post_vectors"),
+    *("locations", "topic_counts", "post_vectors", "daily_counts", "chat_external_ids"),
 }
 EXPORTED_LISTS = """
     blocked calls chats close_friends comments drafts engagement follow_requests_received follow_requests_sent
@@ -179,6 +180,9 @@ async def test_every_collection_is_emptied_of_a_deleted_person_or_says_why_not(w
     await me.call("notification.preferences.update", show_previews=False)
     await me.call("post.create", caption="Once", idempotency_key="once")
     await android(me)
+    for user_ids in ([me.id], [me.id, friend.id]):
+        later = (datetime.now(UTC) + timedelta(days=1)).isoformat()
+        await me.admin.call("admin.notification.send", user_ids=user_ids, text="Later", send_at=later)
 
     def naming_them(collections):
         def own_rows(name):  # what others did to them is the others' data

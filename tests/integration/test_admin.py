@@ -11,7 +11,7 @@ async def test_no_admin_or_moderator_operation_answers_an_ordinary_token(api, an
     await api.admin.to(bob, "admin.user.update", role="moderator")
     staff = {name: route for name, route in contract.routes.items() if name.startswith(("admin.", "moderation."))}
     assert staff.keys() == {
-        name for name, (_, _, spec) in contract.routes.items() if {"adminKey": []} in spec["security"]
+        name for name, (_, _, spec) in contract.routes.items() if spec["security"][0] == {"adminKey": []}
     }
     assert staff.keys() == {
         name for name, (_, path, _) in contract.routes.items() if re.match("/api/v1/(admin|moderation)/", path)

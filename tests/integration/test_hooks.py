@@ -8,7 +8,7 @@ from tests.support.clients import code_of, refusal
 
 
 async def test_every_event_is_sent_signed(world, launch, backend):
-    ann, bob = await world.api(launch(**backend.settings("HUBBUB_WEBHOOK_URL"))).new_users(2)
+    ann, bob = await world.api(launch(**backend.settings("HUBBUB_WEBHOOK_URL", HUBBUB_UNREAD_SECONDS=1))).new_users(2)
     chat = await ann.group(bob)
     message, post = await ann.send(chat, "Hello"), await ann.post("A caption")
     assert (await backend.expect("message.created"))["entry"]["message"] == message
@@ -20,7 +20,11 @@ async def test_every_event_is_sent_signed(world, launch, backend):
     await act(ann, "leave", await ring(await ann.connect(), chat))
     await bob.to(ann, "user.follow")
     await bob.to(ann, "user.unfollow")
-    await bob.call("comment.create", post_id=post, text="Nice")
+    comment = await bob.call("comment.create", post_id=post, text="Nice")
+    await ann.call("comment.like", post_id=post, comment_id=comment["comment_id"])
+    await bob.call("post.like", post_id=post)
+    await ann.call("post.update", post_id=post, caption="Another")
+    await ann.notify()
     await bob.call("report.create", target_type="post", target_id=post, reason="spam")
     await ann.call("post.delete", post_id=post)
     await tell(ann)
@@ -76,6 +80,8 @@ async def test_the_hook_refuses_content_and_fails_as_it_is_told_to(world, launch
         socket.send(chat, "buy now"),
         ann.on(message, "message.edit", text="buy now"),
         ann.post("buy now"),
+        ann.group(title="buy now"),
+        ann.call("user.update", bio="buy now"),
         ann.call("post.update", post_id=post, caption="buy now"),
         ann.call("comment.create", post_id=post, text="buy now"),
         tell(ann, stickers=[{"type": "text", "text": "buy now"}]),
@@ -103,14 +109,14 @@ async def test_only_an_answer_that_is_understood_allows(world, launch, backend):
         b'{"allow": "false"}',
         b'{"allow": null}',
         b'{"allow": true} and then an error',
-        b" " * 20_000 + b'{"allow": false}',
+        b" " * 1_000_000 + b'{"allow": false}',
         b'{"why": ' + b"[" * 15_000,
         '{"allow": false}'.encode("utf-16"),
         b"OK",
     )
     for backend.answer in unclear:
         assert await code_of(ann.send(chat)) == "unavailable", backend.answer
-    assert node.output.count("its answer is neither empty nor") == len(unclear)
+    assert node.output.count("The before-send hook failed") == len(unclear)
     for backend.answer in (b'\xef\xbb\xbf{"allow": false}', b'{"allow": false, "reason": ["caf\xe9"]}'):
         assert await refusal(ann.send(chat)) == {"code": "forbidden", "message": "The app has refused this."}
     assert await ann.texts(chat) == []

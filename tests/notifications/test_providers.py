@@ -65,7 +65,9 @@ async def trusted(pushes, monkeypatch):
 @pytest.fixture
 async def google(pushes, trusted):
     provider = Fcm(
-        service_account(trusted["HUBBUB_FCM_CREDENTIALS"]), trusted["HUBBUB_FCM_URL"], http_client.HttpClient()
+        service_account(trusted["HUBBUB_FCM_CREDENTIALS"], "HUBBUB_FCM_CREDENTIALS"),
+        trusted["HUBBUB_FCM_URL"],
+        http_client.HttpClient(),
     )
     yield Sender(provider, pushes, "fcm_token")
     await provider.close()
@@ -172,7 +174,7 @@ async def test_a_failed_renewal_is_tried_once_and_shared(google, monkeypatch, st
 def test_a_key_file_that_is_not_utf_8_is_refused(tmp_path):
     (tmp_path / "account.json").write_text("{}", encoding="utf-16")
     with pytest.raises(StartupError, match="HUBBUB_FCM_CREDENTIALS names is not text in UTF-8"):
-        service_account(str(tmp_path / "account.json"))
+        service_account(str(tmp_path / "account.json"), "HUBBUB_FCM_CREDENTIALS")
 
 
 _OUR_FAULTS = "BadCollapseId BadExpirationDate BadMessageId BadPriority DuplicateHeaders InvalidPushType"

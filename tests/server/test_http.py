@@ -98,7 +98,7 @@ PUBLIC = """
     auth.register auth.login user.get user.lookup user.popular user.relationship follower.list following.list
     friend.list post.get post.list post.public.list post.like.list comment.list comment.like.list hashtag.get
     hashtag.search hashtag.post.list location.get location.search location.post.list reel.list
-    auth.exchange auth.reset.start auth.reset.confirm
+    auth.exchange auth.reset.start auth.reset.confirm server.get
 """
 
 

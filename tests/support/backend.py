@@ -40,7 +40,9 @@ class AppBackend:
         await asyncio.sleep(self.delay)
         if "buy now" in (payload["data"].get("text") or ""):
             return web.json_response({"allow": False, "reason": "No adverts."})
-        return web.Response(body=self.answer)
+        return (
+            web.json_response(self.answer(payload["data"])) if callable(self.answer) else web.Response(body=self.answer)
+        )
 
     async def _document(self, request):
         return web.Response(status=503) if self.is_down else web.json_response(self.documents[request.path])

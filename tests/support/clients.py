@@ -29,7 +29,8 @@ STATUS = {
 class RefusedError(Exception):
     def __init__(self, error):
         super().__init__(error)
-        self.error = error
+        self.error = {name: value for name, value in error.items() if name != "request_id"}  # so that two compare
+        self.request_id = error["request_id"]
         self.code = error["code"]
 
 
@@ -97,7 +98,7 @@ class Api(Operations):
     def __init__(self, world, server, token=None, user=None, *, checked=True):
         self.world, self.server, self.token, self.user, self.checked = world, server, token, user, checked
         self.id = user["user_id"] if user else None
-        self.headers = self.status = None
+        self.headers = self.status = self.acting_as = None
 
     def via(self, server=None, *, checked=None):
         checked = self.checked if checked is None else checked
@@ -106,8 +107,19 @@ class Api(Operations):
     def signed_in(self, reply):
         return Api(self.world, self.server, reply["token"], reply["user"], checked=self.checked)
 
+    @property
+    def _credentials(self):
+        headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        return headers | ({"Hubbub-As": self.acting_as} if self.acting_as else {})
+
+    def acting(self, user_id):
+        """This token with `Hubbub-As`."""
+        acting = Api(self.world, self.server, self.token, {"user_id": user_id}, checked=self.checked)
+        acting.acting_as = user_id
+        return acting
+
     async def raw(self, method, path, headers=None, **options):
-        headers = ({"Authorization": f"Bearer {self.token}"} if self.token else {}) | (headers or {})
+        headers = self._credentials | (headers or {})
         async with self.world.http.request(method, self.server.url + path, headers=headers, **options) as response:
             self.headers = response.headers
             is_json = response.content_type == "application/json"
@@ -151,7 +163,7 @@ class Api(Operations):
 
     async def fetch(self, url, headers=None, method="GET"):
         """The status and the bytes."""
-        headers = ({"Authorization": f"Bearer {self.token}"} if self.token else {}) | (headers or {})
+        headers = self._credentials | (headers or {})
         async with self.world.http.request(method, self.server.url + url, headers=headers) as response:
             self.headers = response.headers
             return response.status, await response.read()

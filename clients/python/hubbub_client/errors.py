@@ -7,12 +7,20 @@ _LONGEST_DELAY_SECONDS = 10
 class HubbubError(Exception):
     """`code` is the server's, or `network` if no answer came."""
 
-    def __init__(self, code: str, message: str, field: str | None = None, retry_after: int | None = None) -> None:
-        super().__init__(code, message, field, retry_after)
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        field: str | None = None,
+        retry_after: int | None = None,
+        request_id: str | None = None,
+    ) -> None:
+        super().__init__(code, message, field, retry_after, request_id)
         self.code = code
         self.message = message
         self.field = field
         self.retry_after = retry_after
+        self.request_id = request_id  # by which the server's log finds it
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"

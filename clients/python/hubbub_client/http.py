@@ -1,6 +1,7 @@
 """Operations over HTTP, with idempotency keys and the retries that they make safe."""
 
 import asyncio
+import copy
 import json
 import re
 import secrets
@@ -33,6 +34,17 @@ class Http:
         self._retries = retries
         self._timeout = aiohttp.ClientTimeout(total=None, connect=timeout, sock_read=timeout)
         self._session: aiohttp.ClientSession | None = None
+        self._acting_as: str | None = None
+        self._owner = self  # of the connections
+
+    def acting_as(self, user_id: str) -> Self:
+        """With the admin key: a client that calls ordinary operations as this person, who may be an `ext:` id.
+
+        It shares this one's connections, and need not be closed.
+        """
+        acting = copy.copy(self)
+        acting._acting_as, acting._session = user_id, None
+        return acting
 
     async def __aenter__(self) -> Self:
         return self
@@ -46,8 +58,9 @@ class Http:
 
     @property
     def session(self) -> aiohttp.ClientSession:
-        self._session = self._session or aiohttp.ClientSession(timeout=self._timeout)
-        return self._session
+        owner = self._owner
+        owner._session = owner._session or aiohttp.ClientSession(timeout=self._timeout)
+        return owner._session
 
     async def _call(self, route: Route, given: Mapping[str, object]) -> object:
         fields = dict(given)
@@ -89,6 +102,8 @@ class Http:
     async def _fetch(self, method: str, url: str, **options: Any) -> tuple[int, bytes]:
         is_own = url.startswith(f"{self.url}/")  # a CDN is not shown the token
         headers = {"Authorization": f"Bearer {self.token}"} if self.token and is_own else {}
+        if self._acting_as is not None and is_own:
+            headers["Hubbub-As"] = quote(self._acting_as, safe=":")
         try:
             async with self.session.request(method, url, headers=headers, **options) as response:
                 return response.status, await response.read()
@@ -103,7 +118,7 @@ def as_text(value: object) -> str:
 
 
 def error_from(problem: Mapping[str, Any]) -> HubbubError:
-    return HubbubError(problem["code"], problem["message"], problem.get("field"), problem.get("retry_after"))
+    return HubbubError(problem["code"], problem["message"], *map(problem.get, ("field", "retry_after", "request_id")))
 
 
 def _segment(name: str, value: object) -> str:

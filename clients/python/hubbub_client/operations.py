@@ -10,7 +10,7 @@ from .http import Http, Route
 
 class Operations(Http):
     async def admin_audit_list(self, **fields: Unpack[types.AdminAuditListInput]) -> types.AuditPage:
-        """List what moderators and admins have changed, newest first."""
+        """List what staff have changed, the histories that they have read and all done as someone, newest first."""
         return cast(types.AuditPage, await self._call(Route("GET", "/admin/audit", repeatable=True), fields))
 
     def iter_admin_audit_list(self, **fields: Unpack[types.AdminAuditListInput]) -> AsyncIterator[types.AuditEntry]:
@@ -25,13 +25,61 @@ class Operations(Http):
         """Each of the `calls` of `admin_call_list`, across its pages."""
         return self._items(self.admin_call_list, "calls", fields)
 
+    async def admin_chat_create(self, **fields: Unpack[types.AdminChatCreateInput]) -> types.AdminChat:
+        """Create a chat, whatever its members' privacy settings. One that has this `external_id` is just returned."""
+        return cast(
+            types.AdminChat, await self._call(Route("POST", "/admin/chats", keyed=True, repeatable=True), fields)
+        )
+
+    async def admin_chat_delete(self, **fields: Unpack[types.AdminChatDeleteInput]) -> types.Empty:
+        """Delete any chat for good. Its members lose it, its content is erased, and its `external_id` is free."""
+        return cast(types.Empty, await self._call(Route("DELETE", "/admin/chats/{chat_id}", repeatable=True), fields))
+
+    async def admin_chat_get(self, **fields: Unpack[types.AdminChatGetInput]) -> types.AdminChat:
+        """Read any chat, without its messages."""
+        return cast(types.AdminChat, await self._call(Route("GET", "/admin/chats/{chat_id}", repeatable=True), fields))
+
     async def admin_chat_list(self, **fields: Unpack[types.AdminChatListInput]) -> types.ChatSummaryPage:
-        """List all chats, latest activity first, without their messages."""
+        """List all chats, or one person's, latest activity first, without their messages."""
         return cast(types.ChatSummaryPage, await self._call(Route("GET", "/admin/chats", repeatable=True), fields))
 
     def iter_admin_chat_list(self, **fields: Unpack[types.AdminChatListInput]) -> AsyncIterator[types.ChatSummary]:
         """Each of the `chats` of `admin_chat_list`, across its pages."""
         return self._items(self.admin_chat_list, "chats", fields)
+
+    async def admin_chat_member_add(self, **fields: Unpack[types.AdminChatMemberAddInput]) -> types.AdminChat:
+        """Add people to any group, whatever their privacy settings. Those who are in it stay as they are."""
+        return cast(
+            types.AdminChat,
+            await self._call(Route("POST", "/admin/chats/{chat_id}/members", keyed=True, repeatable=True), fields),
+        )
+
+    async def admin_chat_member_list(self, **fields: Unpack[types.AdminChatMemberListInput]) -> types.MemberPage:
+        """List any chat's members, longest-standing first."""
+        return cast(
+            types.MemberPage, await self._call(Route("GET", "/admin/chats/{chat_id}/members", repeatable=True), fields)
+        )
+
+    def iter_admin_chat_member_list(
+        self, **fields: Unpack[types.AdminChatMemberListInput]
+    ) -> AsyncIterator[types.Member]:
+        """Each of the `members` of `admin_chat_member_list`, across its pages."""
+        return self._items(self.admin_chat_member_list, "members", fields)
+
+    async def admin_chat_member_remove(self, **fields: Unpack[types.AdminChatMemberRemoveInput]) -> types.Empty:
+        """Remove someone from any group. A managed one stays, with its history, when it has no members."""
+        return cast(
+            types.Empty,
+            await self._call(Route("DELETE", "/admin/chats/{chat_id}/members/{user_id}", repeatable=True), fields),
+        )
+
+    async def admin_chat_member_update(self, **fields: Unpack[types.AdminChatMemberUpdateInput]) -> types.Empty:
+        """Make a member of any group an admin, or an admin a member."""
+        return cast(types.Empty, await self._call(Route("PATCH", "/admin/chats/{chat_id}/members/{user_id}"), fields))
+
+    async def admin_chat_update(self, **fields: Unpack[types.AdminChatUpdateInput]) -> types.AdminChat:
+        """Change any chat's title, `custom` or settings, or give an `external_id` to one that has none."""
+        return cast(types.AdminChat, await self._call(Route("PATCH", "/admin/chats/{chat_id}"), fields))
 
     async def admin_import(self, **fields: Unpack[types.AdminImportInput]) -> types.ImportReport:
         """Import users, chats and messages from JSON Lines. A bad row is reported by its line, and the rest is
@@ -53,8 +101,19 @@ class Operations(Http):
         """Give a failed job a fresh set of attempts."""
         return cast(types.Empty, await self._call(Route("POST", "/admin/jobs/{job_id}/retry"), fields))
 
+    async def admin_message_list(self, **fields: Unpack[types.AdminMessageListInput]) -> types.MessagePage:
+        """Page through any chat's whole history, as `message.list` does. It moves no mark."""
+        return cast(
+            types.MessagePage,
+            await self._call(Route("GET", "/admin/chats/{chat_id}/messages", repeatable=True), fields),
+        )
+
+    def iter_admin_message_list(self, **fields: Unpack[types.AdminMessageListInput]) -> AsyncIterator[types.Message]:
+        """Each of the `messages` of `admin_message_list`, across its pages."""
+        return self._items(self.admin_message_list, "messages", fields)
+
     async def admin_message_send(self, **fields: Unpack[types.AdminMessageSendInput]) -> types.Message:
-        """Put a system message in a chat. Like the others, it is never unread and notifies nobody."""
+        """Put a system message in a chat. Only with `notify` is it unread, previewed and pushed."""
         return cast(
             types.Message,
             await self._call(Route("POST", "/admin/chats/{chat_id}/messages", keyed=True, repeatable=True), fields),
@@ -63,11 +122,22 @@ class Operations(Http):
     async def admin_notification_send(
         self, **fields: Unpack[types.AdminNotificationSendInput]
     ) -> types.SentNotification:
-        """Notify a person. A `custom` one has its own `text`; the other types have an actor, and dedupe and group."""
+        """Notify a person, a list or a chat. A `custom` one has its own `text`; other types have an actor."""
         return cast(
             types.SentNotification,
             await self._call(Route("POST", "/admin/notifications", keyed=True, repeatable=True), fields),
         )
+
+    async def admin_notification_withdraw(self, **fields: Unpack[types.AdminNotificationWithdrawInput]) -> types.Empty:
+        """Take a broadcast back, sent or not. It leaves every inbox, and what has not been pushed yet will not be."""
+        return cast(
+            types.Empty,
+            await self._call(Route("DELETE", "/admin/notifications/{broadcast_id}", repeatable=True), fields),
+        )
+
+    async def admin_stats(self, **fields: Unpack[types.AdminStatsInput]) -> types.Stats:
+        """Give each day's active people, messages, calls, pushes and storage."""
+        return cast(types.Stats, await self._call(Route("GET", "/admin/stats", repeatable=True), fields))
 
     async def admin_user_create(self, **fields: Unpack[types.AdminUserCreateInput]) -> types.SignedIn:
         """Create an account that has no password, and a login for it."""
@@ -86,7 +156,7 @@ class Operations(Http):
         )
 
     async def admin_user_list(self, **fields: Unpack[types.AdminUserListInput]) -> types.ManagedUserPage:
-        """List accounts, newest first, or find the one with this `login` or `external_id`."""
+        """List or search accounts, newest first, or find the one with this `login` or `external_id`."""
         return cast(types.ManagedUserPage, await self._call(Route("GET", "/admin/users", repeatable=True), fields))
 
     def iter_admin_user_list(self, **fields: Unpack[types.AdminUserListInput]) -> AsyncIterator[types.ManagedUser]:
@@ -96,6 +166,24 @@ class Operations(Http):
     async def admin_user_login(self, **fields: Unpack[types.AdminUserLoginInput]) -> types.SignedIn:
         """Get a token to act as someone, or to hand to their device. It shows among their logins."""
         return cast(types.SignedIn, await self._call(Route("POST", "/admin/users/{user_id}/logins"), fields))
+
+    async def admin_user_logout(self, **fields: Unpack[types.AdminUserLogoutInput]) -> types.Empty:
+        """End all of someone's logins. Their sockets close, and their devices get no more pushes."""
+        return cast(
+            types.Empty, await self._call(Route("DELETE", "/admin/users/{user_id}/logins", repeatable=True), fields)
+        )
+
+    async def admin_user_push_list(self, **fields: Unpack[types.AdminUserPushListInput]) -> types.PushPage:
+        """List the last push of each of someone's notifications to each device, latest first, and their devices."""
+        return cast(
+            types.PushPage, await self._call(Route("GET", "/admin/users/{user_id}/pushes", repeatable=True), fields)
+        )
+
+    def iter_admin_user_push_list(
+        self, **fields: Unpack[types.AdminUserPushListInput]
+    ) -> AsyncIterator[types.PushRecord]:
+        """Each of the `pushes` of `admin_user_push_list`, across its pages."""
+        return self._items(self.admin_user_push_list, "pushes", fields)
 
     async def admin_user_recount(self, **fields: Unpack[types.AdminUserRecountInput]) -> types.Recounted:
         """Count a person's followers, follows, friends and posts, and correct their profile by any difference."""
@@ -266,7 +354,7 @@ class Operations(Http):
         return self._items(self.chat_list, "chats", fields)
 
     async def chat_member_add(self, **fields: Unpack[types.ChatMemberAddInput]) -> types.Chat:
-        """Add people to a group, as its admin. They see nothing from before they joined."""
+        """Add people to a group, as its admin. They see what came before only if its `history` is `all`."""
         return cast(
             types.Chat, await self._call(Route("POST", "/chats/{chat_id}/members", keyed=True, repeatable=True), fields)
         )
@@ -313,7 +401,7 @@ class Operations(Http):
         return cast(types.Empty, await self._call(Route("POST", "/chats/{chat_id}/typing"), fields))
 
     async def chat_update(self, **fields: Unpack[types.ChatUpdateInput]) -> types.Chat:
-        """Set a group's title or admin-only posting, or the time after which new messages disappear (0: never)."""
+        """Change a chat's title, `custom` or settings. `disappear_seconds` is for new messages; 0 is never."""
         return cast(types.Chat, await self._call(Route("PATCH", "/chats/{chat_id}"), fields))
 
     async def close_friend_add(self, **fields: Unpack[types.CloseFriendAddInput]) -> types.Relationship:
@@ -690,7 +778,7 @@ class Operations(Http):
         )
 
     async def message_edit(self, **fields: Unpack[types.MessageEditInput]) -> types.Message:
-        """Replace the text or the mentions of one's own message. The earlier text is not kept."""
+        """Replace the text, `custom` or mentions of one's own message. What it had before is not kept."""
         return cast(types.Message, await self._call(Route("PATCH", "/chats/{chat_id}/messages/{message_id}"), fields))
 
     async def message_forward(self, **fields: Unpack[types.MessageForwardInput]) -> types.Message:
@@ -708,7 +796,9 @@ class Operations(Http):
         )
 
     async def message_list(self, **fields: Unpack[types.MessageListInput]) -> types.MessagePage:
-        """Page through history, newest first, or oldest first with `after_seq`. It starts at one's joining."""
+        """Page through history, newest first, or oldest first with `after_seq`. It starts at the Chat's
+        `first_seq`.
+        """
         return cast(
             types.MessagePage, await self._call(Route("GET", "/chats/{chat_id}/messages", repeatable=True), fields)
         )
@@ -891,7 +981,7 @@ class Operations(Http):
     async def notification_preferences_update(
         self, **fields: Unpack[types.NotificationPreferencesUpdateInput]
     ) -> types.NotificationPreferences:
-        """Change the given preferences, and within `push` the given types. They govern pushes only."""
+        """Change the given preferences, and within `push` and `categories` the given keys. They govern pushes only."""
         return cast(
             types.NotificationPreferences, await self._call(Route("PATCH", "/notifications/preferences"), fields)
         )
@@ -1050,6 +1140,10 @@ class Operations(Http):
         """Report a person, or a message, post, comment or story that one can see. Only moderators learn who did."""
         return cast(types.Receipt, await self._call(Route("POST", "/reports", keyed=True, repeatable=True), fields))
 
+    async def server_get(self, **fields: Unpack[types.ServerGetInput]) -> types.ServerInfo:
+        """Say which operations this server has closed to the caller, so that an app can hide them."""
+        return cast(types.ServerInfo, await self._call(Route("GET", "/server", repeatable=True), fields))
+
     async def story_archive(self, **fields: Unpack[types.StoryArchiveInput]) -> types.Story:
         """Keep one's story past its time, for oneself alone."""
         return cast(types.Story, await self._call(Route("PUT", "/story/{story_id}/archive", repeatable=True), fields))
@@ -1189,7 +1283,7 @@ class Operations(Http):
         )
 
     async def user_search(self, **fields: Unpack[types.UserSearchInput]) -> types.UserPage:
-        """Find people by the start of their username or of any word of their name, ignoring case and accents."""
+        """Find people by the start of any word of their names, ignoring case and accents, or by `custom`."""
         return cast(types.UserPage, await self._call(Route("GET", "/users/search", repeatable=True), fields))
 
     def iter_user_search(self, **fields: Unpack[types.UserSearchInput]) -> AsyncIterator[types.User]:

@@ -108,9 +108,11 @@ class Stream:
 
     def _take(self, synced: SyncedChat, *, is_restored: bool) -> None:
         chat = synced["chat"]
-        chat_id, joined_after = chat["chat_id"], chat["first_seq"] - 1
+        chat_id, joined_after = chat["chat_id"], chat["joined_seq"] - 1
         position = self._positions.get(chat_id, 0)
-        is_rejoined = not is_restored and 0 < position < joined_after
+        # The server resets for the gap before a joining, in which this stream had nothing to miss.
+        has_gap = position < joined_after and (position > 0 or chat["first_seq"] <= joined_after)
+        is_rejoined = not is_restored and has_gap
         if self._epoch is None:
             position = chat["head_seq"]
         elif synced["reset"] and not is_rejoined:

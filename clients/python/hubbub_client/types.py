@@ -13,6 +13,43 @@ class AddSticker(TypedDict):
     y: NotRequired[float | None]
 
 
+class AdminChat(TypedDict):
+    chat_id: str
+    chat_type: Literal["group", "private"]
+    title: str | None
+    avatar_url: str | None
+    peer: "UserCard | None"
+    member_count: int
+    first_seq: int
+    joined_seq: int
+    head_seq: int
+    read_seq: int
+    delivered_seq: int
+    unread_count: int
+    unread_mentions: int
+    others_read_seq: int | None
+    others_delivered_seq: int | None
+    last_message: "Message | None"
+    last_activity_at: str
+    role: Literal["admin", "member"]
+    admins_only: bool
+    blocked: bool
+    requested_of: str | None
+    disappear_seconds: int
+    pinned_message_ids: list[str]
+    muted_until: str | None
+    pinned: bool
+    archived: bool
+    draft: str | None
+    state_version: int
+    history: Literal["all", "joined"]
+    managed: bool
+    external_id: str | None
+    custom: dict[str, Any] | None
+    peer_ids: list[str] | None
+    message_count: int
+
+
 class Attachment(TypedDict):
     media_id: str
     type: Literal["audio", "file", "image", "video"]
@@ -35,11 +72,13 @@ class Attachment(TypedDict):
 class AuditEntry(TypedDict):
     audit_id: str
     actor_id: str | None
+    as_user_id: str | None
     address: str
     operation: str
     fields: dict[str, str]
     outcome: str
     at: str
+    request_id: str | None
 
 
 class AuditPage(TypedDict):
@@ -93,6 +132,7 @@ class Chat(TypedDict):
     peer: "UserCard | None"
     member_count: int
     first_seq: int
+    joined_seq: int
     head_seq: int
     read_seq: int
     delivered_seq: int
@@ -113,6 +153,10 @@ class Chat(TypedDict):
     archived: bool
     draft: str | None
     state_version: int
+    history: Literal["all", "joined"]
+    managed: bool
+    external_id: str | None
+    custom: dict[str, Any] | None
 
 
 class ChatEntry(TypedDict):
@@ -123,6 +167,7 @@ class ChatEntry(TypedDict):
     blocked: NotRequired[bool]
     requested_of: NotRequired[str | None]
     disappear_seconds: NotRequired[int]
+    history: NotRequired[Literal["all", "joined"]]
     roles: NotRequired[dict[str, Literal["admin", "member"]]]
     chat_id: str
     seq: int
@@ -135,6 +180,9 @@ class ChatEntry(TypedDict):
     removed: NotRequired["list[UserCard]"]
     pinned_message_ids: NotRequired[list[str]]
     system: NotRequired["Message"]
+    custom: NotRequired[dict[str, Any] | None]
+    external_id: NotRequired[str | None]
+    managed: NotRequired[bool]
 
 
 class ChatMarks(TypedDict):
@@ -157,6 +205,10 @@ class ChatSummary(TypedDict):
     member_count: int
     message_count: int
     last_activity_at: str
+    history: Literal["all", "joined"]
+    managed: bool
+    external_id: str | None
+    custom: dict[str, Any] | None
 
 
 class ChatSummaryPage(TypedDict):
@@ -202,6 +254,17 @@ class CountedLocation(TypedDict):
     longitude: float | None
     address: str | None
     post_count: int
+
+
+class DayStats(TypedDict):
+    date: str
+    active_users: int
+    messages: int
+    calls: int
+    pushes: int
+    failed_pushes: int
+    database_bytes: int | None
+    file_bytes: int | None
 
 
 class Delivery(TypedDict):
@@ -324,6 +387,11 @@ class FeedPost(TypedDict):
     deleted_at: str | None
     audio_id: str | None
     play_count: int | None
+    kind: str | None
+    custom: dict[str, Any] | None
+    repost_count: int
+    repost_of_id: str | None
+    repost_of: "Post | None"
     score: float
     reason: Literal["following", "group", "self", "trending"]
     why: NotRequired["Why"]
@@ -488,6 +556,10 @@ class ListedUser(TypedDict):
     following_count: int
     friends_count: int
     posts_count: int
+    is_bot: bool
+    custom: dict[str, Any] | None
+    external_id: NotRequired[str | None]
+    locale: NotRequired[str | None]
     phone: NotRequired[str | None]
     email: NotRequired[str | None]
     birth_date: NotRequired[str | None]
@@ -644,6 +716,10 @@ class Notification(TypedDict):
     read_at: str | None
     created_at: str
     expires_at: str
+    broadcast_id: NotRequired[str | None]
+    title: NotRequired[str | None]
+    url: NotRequired[str | None]
+    category: NotRequired[str | None]
 
 
 class NotificationPage(TypedDict):
@@ -656,6 +732,7 @@ class NotificationPage(TypedDict):
 
 class NotificationPreferences(TypedDict):
     push: dict[str, bool]
+    categories: dict[str, bool]
     show_previews: bool
     mentions_in_muted_chats: bool
     badge_counts_muted_chats: bool
@@ -752,6 +829,11 @@ class Post(TypedDict):
     deleted_at: str | None
     audio_id: str | None
     play_count: int | None
+    kind: str | None
+    custom: dict[str, Any] | None
+    repost_count: int
+    repost_of_id: str | None
+    repost_of: "Post | None"
 
 
 class PostActivity(TypedDict):
@@ -801,6 +883,26 @@ class Problem(TypedDict):
     message: str
     field: NotRequired[str | None]
     retry_after: NotRequired[int | None]
+    request_id: NotRequired[str | None]
+
+
+class PushPage(TypedDict):
+    next_cursor: str | None
+    has_more: bool
+    pushes: "list[PushRecord]"
+    devices: "list[RegisteredDevice]"
+
+
+class PushRecord(TypedDict):
+    notification_id: str
+    notification_type: str | None
+    device_id: str
+    provider: str
+    status: Literal["expired", "failed", "sent", "skipped", "waiting"]
+    reason: str
+    attempts: int
+    queued_at: str
+    sent_at: str | None
 
 
 class PushSettings(TypedDict):
@@ -854,6 +956,7 @@ class RegisteredDevice(TypedDict):
     push_provider: str | None
     app_version: str | None
     localized: bool
+    app: str | None
     created_at: str
     last_seen_at: str
 
@@ -880,6 +983,7 @@ class Report(TypedDict):
     ]
     details: str | None
     text: str | None
+    custom: dict[str, Any] | None
     media: "list[Attachment]"
     note: str | None
     resolved_by: str | None
@@ -894,7 +998,12 @@ class ReportPage(TypedDict):
 
 
 class SentNotification(TypedDict):
-    notification_id: str
+    notification_id: str | None
+    broadcast_id: str | None
+
+
+class ServerInfo(TypedDict):
+    closed_operations: list[str]
 
 
 class Signal(TypedDict):
@@ -910,6 +1019,10 @@ class SignedIn(TypedDict):
     token: str
     login_id: str
     device_proof: str
+
+
+class Stats(TypedDict):
+    days: "list[DayStats]"
 
 
 class Stay(TypedDict):
@@ -997,6 +1110,7 @@ class SystemEvent(TypedDict):
     blocked: NotRequired[bool]
     requested_of: NotRequired[str | None]
     disappear_seconds: NotRequired[int]
+    history: NotRequired[Literal["all", "joined"]]
     roles: NotRequired[dict[str, Literal["admin", "member"]]]
     event: Literal[
         "call",
@@ -1042,6 +1156,11 @@ class TopicPage(TypedDict):
     has_more: bool
     topic: "Topic"
     items: "list[ExploreItem]"
+
+
+class Translation(TypedDict):
+    title: NotRequired[str | None]
+    text: str
 
 
 class Tray(TypedDict):
@@ -1112,6 +1231,11 @@ class UndonePost(TypedDict):
     deleted_at: str | None
     audio_id: str | None
     play_count: int | None
+    kind: str | None
+    custom: dict[str, Any] | None
+    repost_count: int
+    repost_of_id: str | None
+    repost_of: "Post | None"
     hidden: bool
 
 
@@ -1169,6 +1293,10 @@ class User(TypedDict):
     following_count: int
     friends_count: int
     posts_count: int
+    is_bot: bool
+    custom: dict[str, Any] | None
+    external_id: NotRequired[str | None]
+    locale: NotRequired[str | None]
     phone: NotRequired[str | None]
     email: NotRequired[str | None]
     birth_date: NotRequired[str | None]
@@ -1242,9 +1370,64 @@ class AdminCallListInput(TypedDict):
     limit: NotRequired[int]
 
 
+class AdminChatCreateInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    chat_type: Literal["group", "private"]
+    member_ids: NotRequired[list[str]]
+    title: NotRequired[str | None]
+    history: NotRequired[Literal["all", "joined"] | None]
+    custom: NotRequired[dict[str, Any] | None]
+    external_id: NotRequired[str | None]
+    admin_ids: NotRequired[list[str]]
+
+
+class AdminChatDeleteInput(TypedDict):
+    chat_id: str
+
+
+class AdminChatGetInput(TypedDict):
+    chat_id: str
+
+
 class AdminChatListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    user_id: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
+
+
+class AdminChatMemberAddInput(TypedDict):
+    idempotency_key: NotRequired[str | None]
+    chat_id: str
+    user_ids: list[str]
+
+
+class AdminChatMemberListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    chat_id: str
+    role: NotRequired[Literal["admin", "member"] | None]
+
+
+class AdminChatMemberRemoveInput(TypedDict):
+    chat_id: str
+    user_id: str
+
+
+class AdminChatMemberUpdateInput(TypedDict):
+    chat_id: str
+    user_id: str
+    role: Literal["admin", "member"]
+
+
+class AdminChatUpdateInput(TypedDict):
+    chat_id: str
+    title: NotRequired[str | None]
+    admins_only: NotRequired[bool]
+    disappear_seconds: NotRequired[int | None]
+    history: NotRequired[Literal["all", "joined"]]
+    custom: NotRequired[dict[str, Any] | None]
+    external_id: NotRequired[str]
 
 
 class AdminImportInput(TypedDict):
@@ -1262,15 +1445,28 @@ class AdminJobRetryInput(TypedDict):
     job_id: str
 
 
+class AdminMessageListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    chat_id: str
+    before_seq: NotRequired[int | None]
+    after_seq: NotRequired[int | None]
+    custom: NotRequired[dict[str, Any] | None]
+
+
 class AdminMessageSendInput(TypedDict):
     idempotency_key: NotRequired[str | None]
     chat_id: str
     text: str
+    custom: NotRequired[dict[str, Any] | None]
+    notify: NotRequired[bool]
 
 
 class AdminNotificationSendInput(TypedDict):
     idempotency_key: NotRequired[str | None]
-    user_id: str
+    user_id: NotRequired[str | None]
+    user_ids: NotRequired[list[str] | None]
+    chat_id: NotRequired[str | None]
     notification_type: NotRequired[
         Literal[
             "comment",
@@ -1290,6 +1486,20 @@ class AdminNotificationSendInput(TypedDict):
     entity_id: NotRequired[str | None]
     text: NotRequired[str | None]
     meta: NotRequired[dict[str, Any] | None]
+    title: NotRequired[str | None]
+    url: NotRequired[str | None]
+    category: NotRequired[str | None]
+    send_at: NotRequired[str | None]
+    expires_at: NotRequired[str | None]
+    translations: NotRequired["dict[str, Translation] | None"]
+
+
+class AdminNotificationWithdrawInput(TypedDict):
+    broadcast_id: str
+
+
+class AdminStatsInput(TypedDict):
+    days: NotRequired[int]
 
 
 class AdminUserCreateInput(TypedDict):
@@ -1301,6 +1511,10 @@ class AdminUserCreateInput(TypedDict):
     display_name: NotRequired[str | None]
     device_name: NotRequired[str | None]
     external_id: NotRequired[str | None]
+    locale: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
+    is_bot: NotRequired[bool | None]
+    profile_pic_url: NotRequired[str | None]
     phone_verified: NotRequired[bool | None]
     email_verified: NotRequired[bool | None]
 
@@ -1318,11 +1532,23 @@ class AdminUserListInput(TypedDict):
     limit: NotRequired[int]
     login: NotRequired[str | None]
     external_id: NotRequired[str | None]
+    query: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class AdminUserLoginInput(TypedDict):
     user_id: str
     device_name: NotRequired[str | None]
+
+
+class AdminUserLogoutInput(TypedDict):
+    user_id: str
+
+
+class AdminUserPushListInput(TypedDict):
+    cursor: NotRequired[str | None]
+    limit: NotRequired[int]
+    user_id: str
 
 
 class AdminUserRecountInput(TypedDict):
@@ -1345,8 +1571,12 @@ class AdminUserUpdateInput(TypedDict):
     findable_by_phone: NotRequired[bool]
     messages_from: NotRequired[Literal["everyone", "followed", "requests"]]
     calls_from: NotRequired[Literal["everyone", "followed", "nobody"]]
+    locale: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
     user_id: str
     is_verified: NotRequired[bool]
+    is_bot: NotRequired[bool]
+    profile_pic_url: NotRequired[str | None]
     role: NotRequired[Literal["admin", "moderator"] | None]
     external_id: NotRequired[str | None]
     phone: NotRequired[str | None]
@@ -1474,6 +1704,8 @@ class ChatCreateInput(TypedDict):
     chat_type: Literal["group", "private"]
     member_ids: NotRequired[list[str]]
     title: NotRequired[str | None]
+    history: NotRequired[Literal["all", "joined"] | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class ChatDeliveredInput(TypedDict):
@@ -1523,6 +1755,7 @@ class ChatListInput(TypedDict):
     archived: NotRequired[bool]
     requests: NotRequired[bool]
     unread_first: NotRequired[bool]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class ChatMemberAddInput(TypedDict):
@@ -1580,6 +1813,8 @@ class ChatUpdateInput(TypedDict):
     title: NotRequired[str | None]
     admins_only: NotRequired[bool]
     disappear_seconds: NotRequired[int | None]
+    history: NotRequired[Literal["all", "joined"]]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class CloseFriendAddInput(TypedDict):
@@ -1673,6 +1908,7 @@ class DevicePutInput(TypedDict):
     web_push: NotRequired["WebPushSubscription | None"]
     app_version: NotRequired[str | None]
     localized: NotRequired[bool | None]
+    app: NotRequired[str | None]
 
 
 class EngagementReportInput(TypedDict):
@@ -1682,28 +1918,38 @@ class EngagementReportInput(TypedDict):
 class ExploreGetInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class ExploreTopicGetInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
     topic_id: str
 
 
 class FeedFollowingInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class FeedGetInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
     ranking: NotRequired[Literal["engagement", "latest", "predicted"]]
 
 
 class FeedGroupsInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class FollowRequestApproveInput(TypedDict):
@@ -1772,6 +2018,8 @@ class HashtagGetInput(TypedDict):
 class HashtagPostListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
     tag: str
 
 
@@ -1824,6 +2072,8 @@ class LocationGetInput(TypedDict):
 class LocationPostListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
     location_id: str
 
 
@@ -1867,6 +2117,7 @@ class MessageEditInput(TypedDict):
     chat_id: str
     message_id: str
     text: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
     mention_ids: NotRequired[list[str] | None]
     mentions_from_text: NotRequired[bool]
 
@@ -1890,6 +2141,7 @@ class MessageListInput(TypedDict):
     chat_id: str
     before_seq: NotRequired[int | None]
     after_seq: NotRequired[int | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class MessageMediaListInput(TypedDict):
@@ -2046,6 +2298,7 @@ class NotificationPreferencesGetInput(TypedDict):
 
 class NotificationPreferencesUpdateInput(TypedDict):
     push: NotRequired[dict[str, bool]]
+    categories: NotRequired[dict[str, bool]]
     show_previews: NotRequired[bool]
     mentions_in_muted_chats: NotRequired[bool]
     badge_counts_muted_chats: NotRequired[bool]
@@ -2070,6 +2323,9 @@ class PostCreateInput(TypedDict):
     user_tags: NotRequired["list[TagUser]"]
     comments_disabled: NotRequired[bool]
     likes_hidden: NotRequired[bool]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
+    repost_of_id: NotRequired[str | None]
 
 
 class PostDeleteInput(TypedDict):
@@ -2080,6 +2336,8 @@ class PostDeleteInput(TypedDict):
 class PostDeletedListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class PostDismissInput(TypedDict):
@@ -2093,6 +2351,8 @@ class PostGetInput(TypedDict):
 class PostGroupListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
     chat_id: str
 
 
@@ -2110,6 +2370,8 @@ class PostLikeListInput(TypedDict):
 class PostListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
     user_id: str
 
 
@@ -2120,6 +2382,8 @@ class PostPlayInput(TypedDict):
 class PostPublicListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class PostRestoreInput(TypedDict):
@@ -2133,6 +2397,8 @@ class PostSaveInput(TypedDict):
 class PostSavedListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class PostShareInput(TypedDict):
@@ -2142,6 +2408,8 @@ class PostShareInput(TypedDict):
 class PostSharedListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class PostUndismissInput(TypedDict):
@@ -2168,6 +2436,9 @@ class PostUpdateInput(TypedDict):
     user_tags: NotRequired["list[TagUser]"]
     comments_disabled: NotRequired[bool]
     likes_hidden: NotRequired[bool]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
+    repost_of_id: NotRequired[str | None]
 
 
 class PresenceGetInput(TypedDict):
@@ -2182,6 +2453,8 @@ class ReactionOwnListInput(TypedDict):
 class ReelListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
+    kind: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
     audio_id: NotRequired[str | None]
 
 
@@ -2193,6 +2466,10 @@ class ReportCreateInput(TypedDict):
         "harassment", "hate", "illegal", "impersonation", "other", "self_harm", "sexual", "spam", "violence"
     ]
     details: NotRequired[str | None]
+
+
+class ServerGetInput(TypedDict):
+    pass
 
 
 class StoryArchiveInput(TypedDict):
@@ -2320,7 +2597,8 @@ class UserRelationshipInput(TypedDict):
 class UserSearchInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
-    query: str
+    query: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class UserSuggestionsInput(TypedDict):
@@ -2356,6 +2634,8 @@ class UserUpdateInput(TypedDict):
     findable_by_phone: NotRequired[bool]
     messages_from: NotRequired[Literal["everyone", "followed", "requests"]]
     calls_from: NotRequired[Literal["everyone", "followed", "nobody"]]
+    locale: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 Event = (

@@ -21,9 +21,10 @@ export interface AlertSetting {
  * Sockets get every notification, and confirming one stops its push, so the app has to follow the rules of pushes.
  */
 export function alertText(notification: Notification, setting: AlertSetting): string | null {
-  const { notification_type, read_at, loc_key, loc_args, text, meta } = notification;
+  const { notification_type, read_at, loc_key, loc_args, text, meta, title, category } = notification;
   if (read_at || !mayAlert(notification_type, setting, "seq" in meta)) return null;
-  if (setting.preferences.show_previews) return text;
+  if (category && setting.preferences.categories[category] === false) return null;
+  if (setting.preferences.show_previews) return title ? `${title}: ${text}` : text;
   const hidden = Object.entries(WITHOUT_PREVIEW).find(([start]) => loc_key.startsWith(start));
   return hidden?.[1](loc_args) ?? text;
 }

@@ -24,6 +24,8 @@ export interface ApiOptions {
   token?: string | undefined;
   /** For each attempt of an operation. Default 15,000. */
   timeoutMs?: number | undefined;
+  /** With the admin key: the person to call ordinary operations as, by id or as `ext:` and the app's own id. */
+  actingAs?: string | undefined;
 }
 
 const DEFAULT_RETRIES = 3;
@@ -36,11 +38,16 @@ export class Api {
   protected readonly timeoutMs: number;
   protected readonly signOuts: SignOuts;
 
-  constructor({ url, token, timeoutMs = DEFAULT_TIMEOUT_MS }: ApiOptions) {
-    this.endpoint = { url: new URL(url, globalThis.location?.href).href.replace(/\/+$/, ""), token };
+  constructor({ url, token, actingAs, timeoutMs = DEFAULT_TIMEOUT_MS }: ApiOptions) {
+    this.endpoint = { url: new URL(url, globalThis.location?.href).href.replace(/\/+$/, ""), token, actingAs };
     this.timeoutMs = timeoutMs;
     this.signOuts = SignOuts.of(this.endpoint.url);
     if (this.pendingSignOuts.length) void this.finishSignOuts();
+  }
+
+  /** With the admin key: a client that calls ordinary operations as this person, who may be an `ext:` id. */
+  actingAs(userId: string): Api {
+    return new Api({ ...this.endpoint, actingAs: userId, timeoutMs: this.timeoutMs });
   }
 
   /** The tokens of logins that were signed out here, and that this server has yet to end. */

@@ -17,12 +17,15 @@ export class HubbubError extends Error {
   readonly field: string | undefined;
   /** Seconds to wait before trying again. */
   readonly retryAfter: number | undefined;
+  /** By which the server's log finds it. */
+  readonly requestId: string | undefined;
 
   constructor(details: ErrorDetails, options?: ErrorOptions) {
     super(details.message, options);
     this.code = details.code;
     this.field = details.field ?? undefined;
     this.retryAfter = details.retry_after ?? undefined;
+    this.requestId = details.request_id ?? undefined;
   }
 
   /** The same request may succeed later. */

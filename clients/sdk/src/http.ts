@@ -7,10 +7,15 @@ export interface Endpoint {
   /** With no slash at the end. */
   readonly url: string;
   readonly token: string | undefined;
+  /** The person whom the back end acts as. */
+  readonly actingAs?: string | undefined;
 }
 
-export function authorization({ token }: Endpoint): Record<string, string> {
-  return token ? { Authorization: `Bearer ${token}` } : {};
+export function authorization({ token, actingAs }: Endpoint): Record<string, string> {
+  return {
+    ...(token && { Authorization: `Bearer ${token}` }),
+    ...(actingAs !== undefined && { "Hubbub-As": encodeURIComponent(actingAs) }),
+  };
 }
 
 /** The result in a response's body, or its error thrown. */
@@ -26,6 +31,10 @@ export function readReply(status: number, body: string): Reply {
   const byStatus: Record<number, ErrorCode> = { 404: "not_found", 413: "too_large", 429: "rate_limited" };
   const code = byStatus[status] ?? (status >= 400 && status < 500 && status !== 408 ? "invalid" : "unavailable");
   throw new HubbubError({ code, message: `Something other than Hubbub answered, with HTTP status ${status}.` });
+}
+
+function asText(value: unknown): string {
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
 export async function download(endpoint: Endpoint, path: string, signal?: AbortSignal): Promise<Response> {
@@ -59,7 +68,7 @@ export async function requestOverHttp(
   let query = "";
   if (method === "GET" || method === "DELETE") {
     const given = Object.entries(fields).filter(([, value]) => value != null);
-    query = String(new URLSearchParams(given.map(([name, value]) => [name, String(value)])));
+    query = String(new URLSearchParams(given.map(([name, value]) => [name, asText(value)])));
   } else {
     request.headers = { ...request.headers, "Content-Type": "application/json" };
     request.body = JSON.stringify(fields);

@@ -38,7 +38,7 @@ const SIGN_OUT_MS = 3_000;
 /** The server replays no more. */
 const DEFAULT_REPLAY_LIMIT = 10_000;
 
-export interface HubbubOptions extends ApiOptions {
+export interface HubbubOptions extends Omit<ApiOptions, "actingAs"> {
   token: string;
   /** Whose token it is. It is asked for so that the storage can be read before the server has answered. */
   userId: string;

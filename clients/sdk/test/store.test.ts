@@ -164,7 +164,7 @@ scenario("notifications are confirmed, counted, paged and read", async ({ ann, b
     });
   await hubbub.notifications.load();
   await hubbub.notifications.loadMore();
-  const { notification_id } = await notify("live");
+  const notification_id = (await notify("live")).notification_id ?? "";
   await eventually(async () => assert.ok((await bob.call("notification.delivery", { notification_id })).confirmed));
   await hubbub.until(({ notifications }) => notifications.unreadCount === 36 && notifications.items.length === 36);
 

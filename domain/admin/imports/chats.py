@@ -8,9 +8,10 @@ from datetime import datetime
 from domain.admin.imports.rows import ChatRow, text_of
 from domain.admin.imports.run import AT_ONCE, ImportRun
 from domain.chat import permissions
+from domain.chat.details import checked_title
 from domain.chat.log.chat_log import ChatLog
 from domain.chat.log.chat_state import ChatState
-from domain.chat.members import checked_title, fill_founding
+from domain.chat.member_changes import fill_founding
 from domain.chat.resolved import Resolved, named_users
 from domain.core import clock
 from domain.core.batches import in_batches

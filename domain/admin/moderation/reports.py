@@ -11,6 +11,7 @@ from domain.admin.moderation.targets import ReportTargets, no_such_target
 from domain.core import clock
 from domain.core.cards import UserCard
 from domain.core.context import RequestContext
+from domain.core.custom import Custom, shown_custom
 from domain.core.errors import ApiError
 from domain.core.limits import Limit
 from domain.core.operations import Creation, Empty, Id, Request, operation
@@ -64,7 +65,8 @@ class Report(msgspec.Struct):
     target_id: str
     reason: Reason
     details: str | None
-    text: str | None  # this and `media` are as they were when it was reported
+    text: str | None  # this, `custom` and `media` are as they were when it was reported
+    custom: Custom | None
     media: list[Attachment]
     note: str | None
     resolved_by: str | None
@@ -101,6 +103,7 @@ class Reports:
             reason=request.reason,
             details=paragraph(request.details, MAX_DETAILS, "details"),
             text=target.text,
+            custom=target.custom,
             media=list(target.media),
             created_at=clock.now(),
         )
@@ -173,6 +176,7 @@ class Reports:
                 row,
                 Report,
                 report_id=row.id,
+                custom=shown_custom(row.custom),
                 reporter=cards[row.reporter_id],
                 subject=cards[row.subject_id],
                 media=[attachment_of(each) for each in row.media],

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from domain.chat.expiry import Expiry
 from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
+from domain.core.cards import SYSTEM
 from domain.core.errors import ApiError
 from domain.identity.run_as_user import RunAsUser
 from domain.media.wire import media_ids_in
@@ -25,6 +26,7 @@ class Target(NamedTuple):
     text: str | None
     media: Sequence[MediaFacts]
     ids: dict[str, str]  # that name it in an operation
+    custom: str | None = None
 
 
 def no_such_target() -> ApiError:
@@ -49,9 +51,11 @@ class ReportTargets:
         if kind == "user" and (profile := await self._accounts.profile(id)) and not profile.deleted:
             uploads = await self._uploads.named(media_ids_in(profile.profile_pic_url))
             text = "\n".join(filter(None, (profile.display_name, profile.bio, profile.city, profile.status_text)))
-            return Target(id, text, [row.facts for row in uploads.values() if row.facts], {"user_id": id})
+            return Target(
+                id, text, [row.facts for row in uploads.values() if row.facts], {"user_id": id}, profile.custom
+            )
         if kind == "post" and (post := (await self._posts.named([id])).get(id)):
-            return Target(post.author_id, post.caption, post.media, {"post_id": id})
+            return Target(post.author_id, post.caption, post.media, {"post_id": id}, post.custom)
         if kind == "comment" and (comment := (await self._comments.named([id])).get(id)) and not comment.deleted_at:
             return Target(comment.author_id, comment.text, [], {"post_id": comment.post_id, "comment_id": id})
         if kind == "story" and (story := await self._stories.get(id)) and story.media:
@@ -73,14 +77,16 @@ class ReportTargets:
         return target
 
     async def remove(self, kind: TargetType, target: Target) -> None:
-        """As if its author had, and for good. A profile loses its picture and its texts."""
+        """As if its author had, and for good. A profile loses its picture, its texts and its `custom`."""
         author_id = target.subject_id
         if kind == "message":
             chat_id = target.ids["chat_id"]
             await self._expiry.sweep(chat_id=chat_id, seqs=[seq_in(chat_id, target.ids["message_id"]) or 0])
         elif kind == "user":
             await self._run_as.run(author_id, "user.avatar.delete")
-            await self._run_as.run(author_id, "user.update", display_name=None, bio=None, city=None, status_text=None)
+            await self._run_as.run(
+                author_id, "user.update", display_name=None, bio=None, city=None, status_text=None, custom=None
+            )
         else:
             forever = {"forever": True} if kind == "post" else {}
             await self._run_as.remove(author_id, f"{kind}.delete", **target.ids, **forever)
@@ -91,6 +97,8 @@ class ReportTargets:
         if chat_id not in states or not (seq := seq_in(chat_id, message_id)):
             return None
         row = (await self._log.reader.messages([(chat_id, seq)], states)).get((chat_id, seq))
-        if row is None or row.is_gone(clock.now()):
+        if row is None or row.is_gone(clock.now()) or row.sender_id == SYSTEM.user_id:
             return None
-        return Target(row.sender_id, row.text, row.attachments or [], {"chat_id": chat_id, "message_id": message_id})
+        return Target(
+            row.sender_id, row.text, row.attachments or [], {"chat_id": chat_id, "message_id": message_id}, row.custom
+        )

@@ -21,9 +21,10 @@ from domain.chat.log.states import ChatStates, no_such_chat
 from domain.chat.resolved import Resolved
 from domain.core import clock, metrics
 from domain.core.background import Background, report
+from domain.core.daily_counts import DailyCounts
 from domain.core.errors import unavailable
 from storage.chat.log import Appended, LogStore, LogWriter, RetryKey
-from storage.chat.records import Entry, entry_id
+from storage.chat.records import Entry, MessageEntry, entry_id
 from storage.errors import is_outage
 
 T = TypeVar("T")
@@ -81,6 +82,11 @@ class _Queue:
     draft: ChatState | None = None  # the state after them
 
 
+def _messages_in(stored: list[Resolved]) -> int:
+    first, last = stored[0].entry, stored[-1].entry
+    return 0 if last.imported else last.ordinal - first.ordinal + isinstance(first, MessageEntry)
+
+
 @dataclass
 class Appender:
     _log_store: LogStore
@@ -91,6 +97,7 @@ class Appender:
     _projector: Projector
     _announcer: ChatAnnouncer
     _background: Background
+    _daily: DailyCounts
 
     def __post_init__(self) -> None:
         self._pending: dict[RetryKey, Append[Any]] = {}
@@ -239,6 +246,7 @@ class Appender:
                     self._states.remember(queue.draft)
                 else:
                     self._states.absorb(queue.chat_id, run[: len(stored)])
+                self._daily.counts["messages"] += _messages_in(stored)
                 self._projector.add(queue.chat_id, run[: len(stored)])
                 for append, resolved in zip(queue.appends, stored, strict=False):
                     self._recent.add(hash(append.key))

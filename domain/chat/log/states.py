@@ -183,7 +183,7 @@ def _views(states: Mapping[str, ChatState], rows: Iterable[Membership]) -> list[
 
 def _weight(state: ChatState) -> int:
     size = _CHAT_BYTES + len(state.members) * _MEMBER_BYTES + state.changes_bytes
-    size += size_in_bytes(state.newest)
+    size += len(state.head.custom or "") + size_in_bytes(state.newest)
     return min(size, _MAX_CACHE_BYTES // 2)  # the cache refuses what outweighs it, and an append needs its chat there
 
 

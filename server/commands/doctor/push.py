@@ -3,36 +3,39 @@
 import asyncio
 import ssl
 from collections.abc import Awaitable, Callable
+from functools import partial
 from urllib.parse import urlsplit
 
-from domain.core.settings import Settings
+from domain.core.settings import Settings, app_prefix
 from gateway.http_client import HttpClient
 from gateway.push import web_push
 from gateway.push.credentials import p256_key
 from gateway.push.google_auth import AccessTokenError, AccessTokens, service_account
 from server.commands.doctor.findings import PATIENCE_SECONDS, Finding
+from server.push import with_apps
 from storage.errors import StartupError
 
 
 async def examine_push(settings: Settings) -> list[Finding]:
-    async def examine(name: str, attempt: Callable[[Settings], Awaitable[str]]) -> Finding:
+    async def examine(name: str, attempt: Callable[[], Awaitable[str]]) -> Finding:
         try:
-            return Finding("ok", name, await attempt(settings))
+            return Finding("ok", name, await attempt())
         except StartupError as error:
             return Finding("FAIL", name, str(error))
 
     providers = [
-        ("FCM", settings.fcm_credentials, _fcm),
-        ("APNs", settings.apns_key, _apns),
-        ("Web Push", settings.vapid_subject, _web_push),
+        (f"{name} for {app}" if app else name, is_on, partial(attempt, own, app_prefix(app)))
+        for app, own in with_apps(settings).items()
+        for name, is_on, attempt in (("FCM", own.fcm_credentials, _fcm), ("APNs", own.apns_key, _apns))
     ]
+    providers.append(("Web Push", settings.vapid_subject, partial(_web_push, settings)))
     findings = await asyncio.gather(*(examine(name, attempt) for name, is_on, attempt in providers if is_on))
     return findings or [Finding("off", "Push", "No FCM, APNs or Web Push credentials are set.")]
 
 
-async def _fcm(settings: Settings) -> str:
+async def _fcm(settings: Settings, prefix: str) -> str:
     assert settings.fcm_credentials
-    account, http = service_account(settings.fcm_credentials), HttpClient()
+    account, http = service_account(settings.fcm_credentials, f"{prefix}FCM_CREDENTIALS"), HttpClient()
     try:
         await AccessTokens(account, http).check()
     except AccessTokenError as error:
@@ -43,11 +46,11 @@ async def _fcm(settings: Settings) -> str:
     return f"Google accepts the key of {account.client_email}."
 
 
-async def _apns(settings: Settings) -> str:
+async def _apns(settings: Settings, prefix: str) -> str:
     assert settings.apns_key
-    p256_key("HUBBUB_APNS_KEY", settings.apns_key)
+    p256_key(f"{prefix}APNS_KEY", settings.apns_key)
     if settings.apns_sandbox_key:
-        p256_key("HUBBUB_APNS_SANDBOX_KEY", settings.apns_sandbox_key)
+        p256_key(f"{prefix}APNS_SANDBOX_KEY", settings.apns_sandbox_key)
     if await _shake_hands(settings.apns_url, "h2") != "h2":
         raise StartupError(f"{settings.apns_url} does not offer HTTP/2. Let it through any proxy on the way.")
     return "The key is usable and the service answers. Only `hubbub push test` shows whether Apple accepts it."

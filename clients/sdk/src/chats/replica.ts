@@ -39,11 +39,12 @@ export class Replica {
     this.#chat = chat;
     this.position = position;
     this.#userId = userId;
-    this.#unseenUntil = chat.unread_count && position >= chat.first_seq ? position : 0;
+    this.#unseenUntil = chat.unread_count && position >= chat.joined_seq ? position : 0;
   }
 
   static restored({ chat, position, pendingRead, unseenUntil }: StoredReplica, userId: string): Replica {
-    const replica = new Replica(chat, position, userId);
+    // One that was stored before chats had a `joined_seq` began at its `first_seq`.
+    const replica = new Replica({ ...chat, joined_seq: chat.joined_seq ?? chat.first_seq }, position, userId);
     replica.pendingRead = pendingRead;
     replica.#unseenUntil = unseenUntil;
     return replica;

@@ -35,7 +35,7 @@ export class Replicas {
   /** A copy from another time of membership is left to `sync`, which resets the chat. */
   adopt(chat: Chat): void {
     const replica = this.byId.get(chat.chat_id);
-    if (replica?.confirmed.first_seq !== chat.first_seq) return;
+    if (replica?.confirmed.joined_seq !== chat.joined_seq) return;
     replica.adopt(chat);
     this.touch(chat.chat_id);
   }

@@ -11,6 +11,10 @@ const SHARED_FIELDS = [
   "requested_of",
   "disappear_seconds",
   "pinned_message_ids",
+  "history",
+  "managed",
+  "external_id",
+  "custom",
 ] as const;
 
 export function isUnread(message: Message, readSeq: number, userId: string): boolean {

@@ -56,7 +56,7 @@ export class Sync {
   /** Shows a chat that an operation has just returned, without waiting for its first entry. */
   introduce(chat: Chat): void {
     if (this.#replicas.byId.has(chat.chat_id) || this.#hasLeft(chat) || !this.#epoch) return;
-    this.#replicas.byId.set(chat.chat_id, new Replica(chat, chat.first_seq - 1, this.#context.userId));
+    this.#replicas.byId.set(chat.chat_id, new Replica(chat, chat.joined_seq - 1, this.#context.userId));
     this.#replicas.publish(chat.chat_id);
     this.#request(chat.chat_id);
   }
@@ -121,7 +121,7 @@ export class Sync {
   }
 
   #hasLeft(chat: Chat): boolean {
-    return chat.first_seq <= (this.#leftAt.get(chat.chat_id) ?? 0);
+    return chat.joined_seq <= (this.#leftAt.get(chat.chat_id) ?? 0);
   }
 
   async #run(): Promise<void> {
@@ -194,10 +194,12 @@ export class Sync {
     const chatId = chat.chat_id;
     if (this.#hasLeft(chat)) return;
     let replica = this.#replicas.byId.get(chatId);
-    const held = replica?.confirmed.first_seq === chat.first_seq ? replica : undefined;
+    const held = replica?.confirmed.joined_seq === chat.joined_seq ? replica : undefined;
     // A chat joined since the first sync is replayed from the joining, so that listeners miss none of it.
-    const start = held?.position ?? (this.#epoch ? chat.first_seq - 1 : chat.head_seq);
-    const skips = reset || chat.head_seq - start > this.#replayLimit;
+    const start = held?.position ?? (this.#epoch ? chat.joined_seq - 1 : chat.head_seq);
+    // With no position, the server resets a chat whose history is older than the joining. This one needs none of that.
+    const isReset = reset && (held !== undefined || chat.first_seq === chat.joined_seq);
+    const skips = isReset || chat.head_seq - start > this.#replayLimit;
     if (held && !skips) {
       replica = held;
       replica.adopt(chat);

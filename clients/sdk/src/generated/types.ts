@@ -9,6 +9,43 @@ export interface AddSticker {
   y?: number | null;
 }
 
+export interface AdminChat {
+  chat_id: string;
+  chat_type: "group" | "private";
+  title: string | null;
+  avatar_url: string | null;
+  peer: UserCard | null;
+  member_count: number;
+  first_seq: number;
+  joined_seq: number;
+  head_seq: number;
+  read_seq: number;
+  delivered_seq: number;
+  unread_count: number;
+  unread_mentions: number;
+  others_read_seq: number | null;
+  others_delivered_seq: number | null;
+  last_message: Message | null;
+  last_activity_at: string;
+  role: "admin" | "member";
+  admins_only: boolean;
+  blocked: boolean;
+  requested_of: string | null;
+  disappear_seconds: number;
+  pinned_message_ids: string[];
+  muted_until: string | null;
+  pinned: boolean;
+  archived: boolean;
+  draft: string | null;
+  state_version: number;
+  history: "all" | "joined";
+  managed: boolean;
+  external_id: string | null;
+  custom: Record<string, unknown> | null;
+  peer_ids: string[] | null;
+  message_count: number;
+}
+
 export interface Attachment {
   media_id: string;
   type: "audio" | "file" | "image" | "video";
@@ -31,11 +68,13 @@ export interface Attachment {
 export interface AuditEntry {
   audit_id: string;
   actor_id: string | null;
+  as_user_id: string | null;
   address: string;
   operation: string;
   fields: Record<string, string>;
   outcome: string;
   at: string;
+  request_id: string | null;
 }
 
 export interface AuditPage {
@@ -89,6 +128,7 @@ export interface Chat {
   peer: UserCard | null;
   member_count: number;
   first_seq: number;
+  joined_seq: number;
   head_seq: number;
   read_seq: number;
   delivered_seq: number;
@@ -109,6 +149,10 @@ export interface Chat {
   archived: boolean;
   draft: string | null;
   state_version: number;
+  history: "all" | "joined";
+  managed: boolean;
+  external_id: string | null;
+  custom: Record<string, unknown> | null;
 }
 
 export interface ChatEntry {
@@ -119,6 +163,7 @@ export interface ChatEntry {
   blocked?: boolean;
   requested_of?: string | null;
   disappear_seconds?: number;
+  history?: "all" | "joined";
   roles?: Record<string, "admin" | "member">;
   chat_id: string;
   seq: number;
@@ -131,6 +176,9 @@ export interface ChatEntry {
   removed?: UserCard[];
   pinned_message_ids?: string[];
   system?: Message;
+  custom?: Record<string, unknown> | null;
+  external_id?: string | null;
+  managed?: boolean;
 }
 
 export interface ChatMarks {
@@ -153,6 +201,10 @@ export interface ChatSummary {
   member_count: number;
   message_count: number;
   last_activity_at: string;
+  history: "all" | "joined";
+  managed: boolean;
+  external_id: string | null;
+  custom: Record<string, unknown> | null;
 }
 
 export interface ChatSummaryPage {
@@ -198,6 +250,17 @@ export interface CountedLocation {
   longitude: number | null;
   address: string | null;
   post_count: number;
+}
+
+export interface DayStats {
+  date: string;
+  active_users: number;
+  messages: number;
+  calls: number;
+  pushes: number;
+  failed_pushes: number;
+  database_bytes: number | null;
+  file_bytes: number | null;
 }
 
 export interface Delivery {
@@ -318,6 +381,11 @@ export interface FeedPost {
   deleted_at: string | null;
   audio_id: string | null;
   play_count: number | null;
+  kind: string | null;
+  custom: Record<string, unknown> | null;
+  repost_count: number;
+  repost_of_id: string | null;
+  repost_of: Post | null;
   score: number;
   reason: "following" | "group" | "self" | "trending";
   why?: Why;
@@ -482,6 +550,10 @@ export interface ListedUser {
   following_count: number;
   friends_count: number;
   posts_count: number;
+  is_bot: boolean;
+  custom: Record<string, unknown> | null;
+  external_id?: string | null;
+  locale?: string | null;
   phone?: string | null;
   email?: string | null;
   birth_date?: string | null;
@@ -623,6 +695,10 @@ export interface Notification {
   read_at: string | null;
   created_at: string;
   expires_at: string;
+  broadcast_id?: string | null;
+  title?: string | null;
+  url?: string | null;
+  category?: string | null;
 }
 
 export interface NotificationPage {
@@ -635,6 +711,7 @@ export interface NotificationPage {
 
 export interface NotificationPreferences {
   push: Record<string, boolean>;
+  categories: Record<string, boolean>;
   show_previews: boolean;
   mentions_in_muted_chats: boolean;
   badge_counts_muted_chats: boolean;
@@ -731,6 +808,11 @@ export interface Post {
   deleted_at: string | null;
   audio_id: string | null;
   play_count: number | null;
+  kind: string | null;
+  custom: Record<string, unknown> | null;
+  repost_count: number;
+  repost_of_id: string | null;
+  repost_of: Post | null;
 }
 
 export interface PostActivity {
@@ -770,6 +852,26 @@ export interface Problem {
   message: string;
   field?: string | null;
   retry_after?: number | null;
+  request_id?: string | null;
+}
+
+export interface PushPage {
+  next_cursor: string | null;
+  has_more: boolean;
+  pushes: PushRecord[];
+  devices: RegisteredDevice[];
+}
+
+export interface PushRecord {
+  notification_id: string;
+  notification_type: string | null;
+  device_id: string;
+  provider: string;
+  status: "expired" | "failed" | "sent" | "skipped" | "waiting";
+  reason: string;
+  attempts: number;
+  queued_at: string;
+  sent_at: string | null;
 }
 
 export interface PushSettings {
@@ -820,6 +922,7 @@ export interface RegisteredDevice {
   push_provider: string | null;
   app_version: string | null;
   localized: boolean;
+  app: string | null;
   created_at: string;
   last_seen_at: string;
 }
@@ -844,6 +947,7 @@ export interface Report {
   reason: "harassment" | "hate" | "illegal" | "impersonation" | "other" | "self_harm" | "sexual" | "spam" | "violence";
   details: string | null;
   text: string | null;
+  custom: Record<string, unknown> | null;
   media: Attachment[];
   note: string | null;
   resolved_by: string | null;
@@ -858,7 +962,12 @@ export interface ReportPage {
 }
 
 export interface SentNotification {
-  notification_id: string;
+  notification_id: string | null;
+  broadcast_id: string | null;
+}
+
+export interface ServerInfo {
+  closed_operations: string[];
 }
 
 export interface Signal {
@@ -874,6 +983,10 @@ export interface SignedIn {
   token: string;
   login_id: string;
   device_proof: string;
+}
+
+export interface Stats {
+  days: DayStats[];
 }
 
 export interface Stay {
@@ -961,6 +1074,7 @@ export interface SystemEvent {
   blocked?: boolean;
   requested_of?: string | null;
   disappear_seconds?: number;
+  history?: "all" | "joined";
   roles?: Record<string, "admin" | "member">;
   event: "call" | "created" | "member_joined" | "member_left" | "member_removed" | "members_added" | "message_pinned" | "notice" | "role_changed" | "settings_changed";
   users: UserCard[];
@@ -995,6 +1109,11 @@ export interface TopicPage {
   has_more: boolean;
   topic: Topic;
   items: ExploreItem[];
+}
+
+export interface Translation {
+  title?: string | null;
+  text: string;
 }
 
 export interface Tray {
@@ -1065,6 +1184,11 @@ export interface UndonePost {
   deleted_at: string | null;
   audio_id: string | null;
   play_count: number | null;
+  kind: string | null;
+  custom: Record<string, unknown> | null;
+  repost_count: number;
+  repost_of_id: string | null;
+  repost_of: Post | null;
   hidden: boolean;
 }
 
@@ -1122,6 +1246,10 @@ export interface User {
   following_count: number;
   friends_count: number;
   posts_count: number;
+  is_bot: boolean;
+  custom: Record<string, unknown> | null;
+  external_id?: string | null;
+  locale?: string | null;
   phone?: string | null;
   email?: string | null;
   birth_date?: string | null;
@@ -1186,7 +1314,7 @@ export interface Why {
 }
 
 export interface Operations {
-  /** List what moderators and admins have changed, newest first. */
+  /** List what staff have changed, the histories that they have read and all done as someone, newest first. */
   "admin.audit.list": {
     input: {
       cursor?: string | null | undefined;
@@ -1204,14 +1332,94 @@ export interface Operations {
     result: LiveCallPage;
     item: CallState;
   };
-  /** List all chats, latest activity first, without their messages. */
+  /** Create a chat, whatever its members' privacy settings. One that has this `external_id` is just returned. */
+  "admin.chat.create": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      chat_type: "group" | "private";
+      member_ids?: string[] | undefined;
+      title?: string | null | undefined;
+      history?: "all" | "joined" | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
+      external_id?: string | null | undefined;
+      admin_ids?: string[] | undefined;
+    };
+    result: AdminChat;
+  };
+  /** Delete any chat for good. Its members lose it, its content is erased, and its `external_id` is free. */
+  "admin.chat.delete": {
+    input: {
+      chat_id: string;
+    };
+    result: Empty;
+  };
+  /** Read any chat, without its messages. */
+  "admin.chat.get": {
+    input: {
+      chat_id: string;
+    };
+    result: AdminChat;
+  };
+  /** List all chats, or one person's, latest activity first, without their messages. */
   "admin.chat.list": {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      user_id?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: ChatSummaryPage;
     item: ChatSummary;
+  };
+  /** Add people to any group, whatever their privacy settings. Those who are in it stay as they are. */
+  "admin.chat.member.add": {
+    input: {
+      idempotency_key?: string | null | undefined;
+      chat_id: string;
+      user_ids: string[];
+    };
+    result: AdminChat;
+  };
+  /** List any chat's members, longest-standing first. */
+  "admin.chat.member.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      chat_id: string;
+      role?: "admin" | "member" | null | undefined;
+    };
+    result: MemberPage;
+    item: Member;
+  };
+  /** Remove someone from any group. A managed one stays, with its history, when it has no members. */
+  "admin.chat.member.remove": {
+    input: {
+      chat_id: string;
+      user_id: string;
+    };
+    result: Empty;
+  };
+  /** Make a member of any group an admin, or an admin a member. */
+  "admin.chat.member.update": {
+    input: {
+      chat_id: string;
+      user_id: string;
+      role: "admin" | "member";
+    };
+    result: Empty;
+  };
+  /** Change any chat's title, `custom` or settings, or give an `external_id` to one that has none. */
+  "admin.chat.update": {
+    input: {
+      chat_id: string;
+      title?: string | null | undefined;
+      admins_only?: boolean | undefined;
+      disappear_seconds?: number | null | undefined;
+      history?: "all" | "joined" | undefined;
+      custom?: Record<string, unknown> | null | undefined;
+      external_id?: string | undefined;
+    };
+    result: AdminChat;
   };
   /** Import users, chats and messages from JSON Lines. A bad row is reported by its line, and the rest is kept. */
   "admin.import": {
@@ -1238,28 +1446,65 @@ export interface Operations {
     };
     result: Empty;
   };
-  /** Put a system message in a chat. Like the others, it is never unread and notifies nobody. */
+  /** Page through any chat's whole history, as `message.list` does. It moves no mark. */
+  "admin.message.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      chat_id: string;
+      before_seq?: number | null | undefined;
+      after_seq?: number | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
+    };
+    result: MessagePage;
+    item: Message;
+  };
+  /** Put a system message in a chat. Only with `notify` is it unread, previewed and pushed. */
   "admin.message.send": {
     input: {
       idempotency_key?: string | null | undefined;
       chat_id: string;
       text: string;
+      custom?: Record<string, unknown> | null | undefined;
+      notify?: boolean | undefined;
     };
     result: Message;
   };
-  /** Notify a person. A `custom` one has its own `text`; the other types have an actor, and dedupe and group. */
+  /** Notify a person, a list or a chat. A `custom` one has its own `text`; other types have an actor. */
   "admin.notification.send": {
     input: {
       idempotency_key?: string | null | undefined;
-      user_id: string;
+      user_id?: string | null | undefined;
+      user_ids?: string[] | null | undefined;
+      chat_id?: string | null | undefined;
       notification_type?: "comment" | "custom" | "follow" | "follow_approved" | "follow_request" | "friend_accept" | "friend_request" | "like" | "mention" | "tag" | undefined;
       actor_id?: string | null | undefined;
       entity_type?: string | null | undefined;
       entity_id?: string | null | undefined;
       text?: string | null | undefined;
       meta?: Record<string, unknown> | null | undefined;
+      title?: string | null | undefined;
+      url?: string | null | undefined;
+      category?: string | null | undefined;
+      send_at?: string | null | undefined;
+      expires_at?: string | null | undefined;
+      translations?: Record<string, Translation> | null | undefined;
     };
     result: SentNotification;
+  };
+  /** Take a broadcast back, sent or not. It leaves every inbox, and what has not been pushed yet will not be. */
+  "admin.notification.withdraw": {
+    input: {
+      broadcast_id: string;
+    };
+    result: Empty;
+  };
+  /** Give each day's active people, messages, calls, pushes and storage. */
+  "admin.stats": {
+    input: {
+      days?: number | undefined;
+    };
+    result: Stats;
   };
   /** Create an account that has no password, and a login for it. */
   "admin.user.create": {
@@ -1272,6 +1517,10 @@ export interface Operations {
       display_name?: string | null | undefined;
       device_name?: string | null | undefined;
       external_id?: string | null | undefined;
+      locale?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
+      is_bot?: boolean | null | undefined;
+      profile_pic_url?: string | null | undefined;
       phone_verified?: boolean | null | undefined;
       email_verified?: boolean | null | undefined;
     };
@@ -1291,13 +1540,15 @@ export interface Operations {
     };
     result: ManagedUser;
   };
-  /** List accounts, newest first, or find the one with this `login` or `external_id`. */
+  /** List or search accounts, newest first, or find the one with this `login` or `external_id`. */
   "admin.user.list": {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
       login?: string | null | undefined;
       external_id?: string | null | undefined;
+      query?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: ManagedUserPage;
     item: ManagedUser;
@@ -1309,6 +1560,23 @@ export interface Operations {
       device_name?: string | null | undefined;
     };
     result: SignedIn;
+  };
+  /** End all of someone's logins. Their sockets close, and their devices get no more pushes. */
+  "admin.user.logout": {
+    input: {
+      user_id: string;
+    };
+    result: Empty;
+  };
+  /** List the last push of each of someone's notifications to each device, latest first, and their devices. */
+  "admin.user.push.list": {
+    input: {
+      cursor?: string | null | undefined;
+      limit?: number | undefined;
+      user_id: string;
+    };
+    result: PushPage;
+    item: PushRecord;
   };
   /** Count a person's followers, follows, friends and posts, and correct their profile by any difference. */
   "admin.user.recount": {
@@ -1335,8 +1603,12 @@ export interface Operations {
       findable_by_phone?: boolean | undefined;
       messages_from?: "everyone" | "followed" | "requests" | undefined;
       calls_from?: "everyone" | "followed" | "nobody" | undefined;
+      locale?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
       user_id: string;
       is_verified?: boolean | undefined;
+      is_bot?: boolean | undefined;
+      profile_pic_url?: string | null | undefined;
       role?: "admin" | "moderator" | null | undefined;
       external_id?: string | null | undefined;
       phone?: string | null | undefined;
@@ -1564,6 +1836,8 @@ export interface Operations {
       chat_type: "group" | "private";
       member_ids?: string[] | undefined;
       title?: string | null | undefined;
+      history?: "all" | "joined" | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: Chat;
   };
@@ -1641,11 +1915,12 @@ export interface Operations {
       archived?: boolean | undefined;
       requests?: boolean | undefined;
       unread_first?: boolean | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: ChatPage;
     item: Chat;
   };
-  /** Add people to a group, as its admin. They see nothing from before they joined. */
+  /** Add people to a group, as its admin. They see what came before only if its `history` is `all`. */
   "chat.member.add": {
     input: {
       idempotency_key?: string | null | undefined;
@@ -1723,13 +1998,15 @@ export interface Operations {
     };
     result: Empty;
   };
-  /** Set a group's title or admin-only posting, or the time after which new messages disappear (0: never). */
+  /** Change a chat's title, `custom` or settings. `disappear_seconds` is for new messages; 0 is never. */
   "chat.update": {
     input: {
       chat_id: string;
       title?: string | null | undefined;
       admins_only?: boolean | undefined;
       disappear_seconds?: number | null | undefined;
+      history?: "all" | "joined" | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: Chat;
   };
@@ -1871,6 +2148,7 @@ export interface Operations {
       web_push?: WebPushSubscription | null | undefined;
       app_version?: string | null | undefined;
       localized?: boolean | null | undefined;
+      app?: string | null | undefined;
     };
     result: RegisteredDevice;
   };
@@ -1886,6 +2164,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: ExplorePage;
     item: ExploreItem;
@@ -1895,6 +2175,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
       topic_id: string;
     };
     result: TopicPage;
@@ -1905,6 +2187,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: FeedPage;
     item: FeedPost;
@@ -1914,6 +2198,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
       ranking?: "engagement" | "latest" | "predicted" | undefined;
     };
     result: FeedPage;
@@ -1924,6 +2210,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: FeedPage;
     item: FeedPost;
@@ -2040,6 +2328,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
       tag: string;
     };
     result: PostPage;
@@ -2123,6 +2413,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
       location_id: string;
     };
     result: PostPage;
@@ -2184,12 +2476,13 @@ export interface Operations {
     };
     result: Message;
   };
-  /** Replace the text or the mentions of one's own message. The earlier text is not kept. */
+  /** Replace the text, `custom` or mentions of one's own message. What it had before is not kept. */
   "message.edit": {
     input: {
       chat_id: string;
       message_id: string;
       text?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
       mention_ids?: string[] | null | undefined;
       mentions_from_text?: boolean | undefined;
     };
@@ -2214,7 +2507,7 @@ export interface Operations {
     };
     result: Message;
   };
-  /** Page through history, newest first, or oldest first with `after_seq`. It starts at one's joining. */
+  /** Page through history, newest first, or oldest first with `after_seq`. It starts at the Chat's `first_seq`. */
   "message.list": {
     input: {
       cursor?: string | null | undefined;
@@ -2222,6 +2515,7 @@ export interface Operations {
       chat_id: string;
       before_seq?: number | null | undefined;
       after_seq?: number | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: MessagePage;
     item: Message;
@@ -2431,10 +2725,11 @@ export interface Operations {
     input: Record<string, never>;
     result: NotificationPreferences;
   };
-  /** Change the given preferences, and within `push` the given types. They govern pushes only. */
+  /** Change the given preferences, and within `push` and `categories` the given keys. They govern pushes only. */
   "notification.preferences.update": {
     input: {
       push?: Record<string, boolean> | undefined;
+      categories?: Record<string, boolean> | undefined;
       show_previews?: boolean | undefined;
       mentions_in_muted_chats?: boolean | undefined;
       badge_counts_muted_chats?: boolean | undefined;
@@ -2465,6 +2760,9 @@ export interface Operations {
       user_tags?: TagUser[] | undefined;
       comments_disabled?: boolean | undefined;
       likes_hidden?: boolean | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
+      repost_of_id?: string | null | undefined;
     };
     result: Post;
   };
@@ -2481,6 +2779,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: PostPage;
     item: Post;
@@ -2504,6 +2804,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
       chat_id: string;
     };
     result: PostPage;
@@ -2532,6 +2834,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
       user_id: string;
     };
     result: PostPage;
@@ -2549,6 +2853,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: PostPage;
     item: Post;
@@ -2572,6 +2878,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: PostPage;
     item: Post;
@@ -2588,6 +2896,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: PostPage;
     item: Post;
@@ -2637,6 +2947,9 @@ export interface Operations {
       user_tags?: TagUser[] | undefined;
       comments_disabled?: boolean | undefined;
       likes_hidden?: boolean | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
+      repost_of_id?: string | null | undefined;
     };
     result: Post;
   };
@@ -2668,6 +2981,8 @@ export interface Operations {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
+      kind?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
       audio_id?: string | null | undefined;
     };
     result: PostPage;
@@ -2683,6 +2998,11 @@ export interface Operations {
       details?: string | null | undefined;
     };
     result: Receipt;
+  };
+  /** Say which operations this server has closed to the caller, so that an app can hide them. */
+  "server.get": {
+    input: Record<string, never>;
+    result: ServerInfo;
   };
   /** Keep one's story past its time, for oneself alone. */
   "story.archive": {
@@ -2880,12 +3200,13 @@ export interface Operations {
     };
     result: Relationship;
   };
-  /** Find people by the start of their username or of any word of their name, ignoring case and accents. */
+  /** Find people by the start of any word of their names, ignoring case and accents, or by `custom`. */
   "user.search": {
     input: {
       cursor?: string | null | undefined;
       limit?: number | undefined;
-      query: string;
+      query?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: UserPage;
     item: User;
@@ -2938,6 +3259,8 @@ export interface Operations {
       findable_by_phone?: boolean | undefined;
       messages_from?: "everyone" | "followed" | "requests" | undefined;
       calls_from?: "everyone" | "followed" | "nobody" | undefined;
+      locale?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: User;
   };

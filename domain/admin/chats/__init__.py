@@ -1,0 +1,1 @@
+"""Chats through the admin API."""
