@@ -31,6 +31,8 @@ def _serve(pipe: Connection) -> None:
                         [(id, push.at) for push in services.everything() if (id := push.data.get("message_id"))],
                     )
                 )
+            elif request == "counts":
+                pipe.send((services.faults, len(pushes := services.everything()), len({each.token for each in pushes})))
             else:
                 pipe.send(services.web.subscribe(request))
 

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from benchmarks import media
+from benchmarks.broadcasting import broadcast
 from benchmarks.calling import calls
 from benchmarks.client import Client
 from benchmarks.conversations import conversations
@@ -96,6 +97,7 @@ WORKLOADS: dict[str, Callable[[float], Awaitable[Figures]]] = {
     "push-apns": partial(pushes_beside_chat, provider="apns", recipients=10),
     "push-web": partial(pushes_beside_chat, provider="web", recipients=10),
     "push-fcm-private": most_pushes,
+    "broadcast": broadcast,
     "calls": partial(calls, nodes=1),
     "calls-two-nodes": partial(calls, nodes=2),
     "mix": mix,

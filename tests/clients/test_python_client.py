@@ -150,3 +150,15 @@ async def test_the_documented_bot_runs_from_the_wheel(ann, bob, tmp_path):
             assert (await listener.entry(chat, 3))["message"]["text"] == "You said: hello"
         finally:
             process.kill()
+
+
+async def test_a_bot_that_is_given_the_history_hears_only_what_follows_its_joining(server, ann, bob, bot):
+    async with Client(server.url, ADMIN_KEY) as admin, bot.listen() as stream:
+        chat_id = (await admin.admin_chat_create(chat_type="group", member_ids=[ann.id], history="all"))["chat_id"]
+        await admin.acting_as(ann.id).message_send(chat_id=chat_id, text="before")
+        await admin.admin_chat_member_add(chat_id=chat_id, user_ids=[bob.id])
+        await ann.send(chat_id, "after")
+        assert await texts(stream, 1) == ["after"] and not stream.reset_chat_ids
+        with pytest.raises(HubbubError, match="Hubbub-As") as refused:
+            await admin.chat_list()
+        assert refused.value.request_id in server.output

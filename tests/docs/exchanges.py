@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tests.docs.pages import blocks
 
-_EXCHANGE = re.compile(r"(.+)\n([A-Z]+) (\S+)\n(.*)\n+(\d{3}) ((?s:.+))")
+_EXCHANGE = re.compile(r"(.+)\n([A-Z]+) (\S+)\n(?:Hubbub-As: (.+)\n)?(.*)\n+(\d{3}) ((?s:.+))")
 _PLACEHOLDER = re.compile(r"<([a-z ]+)>")
 
 
@@ -14,6 +14,7 @@ class Exchange(NamedTuple):
     caller: str
     method: str
     path: str
+    acting_as: str | None
     body: str
     status: str
     reply: str

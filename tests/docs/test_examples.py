@@ -55,11 +55,12 @@ async def run_page(page, api, **people):
     if "<photo>" in text_of(page):
         values["photo"] = (await people["ann"].upload(picture()))["media_id"]
 
-    async def run(caller, method, path, body, status, printed):
+    async def run(caller, method, path, acting_as, body, status, printed):
+        sender = callers[caller].acting(acting_as) if acting_as else callers[caller]
         body, printed = body.replace("carol", carol), printed.replace("carol", carol)
 
         async def request():
-            return await callers[caller].raw(method, filled(path, values), data=filled(body, values) or None)
+            return await sender.raw(method, filled(path, values), data=filled(body, values) or None)
 
         async def as_printed():
             return matching(printed, (await request())[1], values)

@@ -19,7 +19,7 @@ def test_every_setting_command_and_flag_is_documented():
 
 def test_the_settings_that_pages_name_exist():
     named = {name for page in PAGES for name in re.findall(r"HUBBUB_[A-Z0-9_]+\b", text_of(page))}
-    assert named - settings.VARIABLES.keys() == set()
+    assert settings.unknown_variables(dict.fromkeys(named - {"HUBBUB_APP_"}, "")) == []
 
 
 def test_every_event_and_error_code_is_documented(contract):
@@ -77,4 +77,4 @@ def test_the_settings_in_examples_are_accepted():
     examples = [together, *(line for line in shell_lines() if line.startswith("HUBBUB_") and line not in together)]
     assert len(examples) > 4
     for text in examples:
-        assert given(text).keys() <= settings.VARIABLES.keys() and settings.load({}, given(text)) != settings.Settings()
+        assert not settings.unknown_variables(given(text)) and settings.load({}, given(text)) != settings.Settings()

@@ -8,7 +8,7 @@ import aiohttp
 from harness.waiting import until
 from tests.support.clients import RefusedError
 
-SHARED_FIELDS = ("title", "member_count", "admins_only", "disappear_seconds", "pinned_message_ids")
+SHARED_FIELDS = ("title", "member_count", "admins_only", "disappear_seconds", "pinned_message_ids", "history", "custom")
 OWN_FIELDS = ("pinned", "archived", "muted_until", "draft", "state_version")
 MESSAGE_FIELDS = ("seq", "updated_seq", "message_type", "text", "reactions", "reply_to", "edited_at", "deleted_at")
 
