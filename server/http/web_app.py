@@ -11,7 +11,7 @@ from server.http.static_file import ENCODINGS, StaticFile
 
 FILES = Path(__file__).parents[1] / "web_files"
 # The first segments of clients/web/src/shell/screens.tsx. Any other path stays the API's to answer.
-_SCREENS = "chats|join|calls|feed|explore|reels|posts|tags|places|people|activity|settings|moderation"
+_SCREENS = "chats|join|calls|feed|explore|reels|posts|tags|places|people|activity|settings|moderation|admin"
 # A proxy may ask for `/` when the browser is at `/chat`, without the slash that relative links need.
 _ADD_SLASH = b'location.pathname.endsWith("/")||location.replace(location.origin+location.pathname+"/"+location.search)'
 

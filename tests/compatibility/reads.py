@@ -5,6 +5,7 @@ import json
 import re
 
 from tests.support.clients import RefusedError
+from tests.support.contract import is_for_staff
 
 # They show the last hours or days, so they must answer, but the answer changes as the data gets older.
 AGEING = {
@@ -25,7 +26,7 @@ def plan(contract, ids, chat_ids):
     for operation, (method, _, spec) in contract.routes.items():
         if method == "GET" and operation != "device.push_settings":  # which tells of settings, not of data
             needed = {each["name"]: ids[each["name"]] for each in spec["parameters"] if each.get("required")}
-            reads.append(("admin" if "adminKey" in spec["security"][0] else "ann", operation, needed))
+            reads.append(("admin" if is_for_staff(spec) else "ann", operation, needed))
     reads += [("ann", "message.list", {"chat_id": chat, "limit": 200}) for chat in chat_ids]
     return [
         *(read for read in reads if read != ("ann", "message.list", {"chat_id": ids["chat_id"]})),

@@ -10,9 +10,12 @@ from types import SimpleNamespace
 from aiohttp.test_utils import make_mocked_request
 
 from domain.core import metrics
+from domain.core.back_end import BackEnd
 from domain.core.background import Background
 from domain.core.context import RequestContext
+from domain.core.daily_counts import DailyCounts
 from domain.core.dispatch import Dispatcher
+from domain.core.external_ids import ExternalIds
 from domain.core.limits import RateLimiter
 from domain.core.operations import Operations, Request, operation
 from domain.core.services import Declarations
@@ -51,10 +54,13 @@ class Door:
 
 
 _BACKGROUND = Background()
+_DECLARATIONS = Declarations([Echo], lambda service: service())
+_BACK_END = BackEnd(None, Settings(), _DECLARATIONS)
+_LIMITER = RateLimiter(SimpleNamespace(take=None), Settings(rate_limits=False))
 _SERVICES = Services(
-    {b"echo": Operations(Declarations([Echo], lambda service: service())).by_name["echo"]},
+    {b"echo": Operations(_DECLARATIONS).by_name["echo"]},
     {"echo": metrics.OPERATION_SECONDS.labels("echo", "socket")},
-    Dispatcher(RateLimiter(SimpleNamespace(take=None), Settings(rate_limits=False)), None, None, None),
+    Dispatcher(_LIMITER, None, None, None, _BACK_END, ExternalIds(None, _BACK_END), DailyCounts(None)),
     Door(),
     Door(),
     _BACKGROUND,

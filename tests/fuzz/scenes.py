@@ -78,6 +78,7 @@ async def new_scene(api):
     shared = {
         "call_id": call["call_id"],
         "report_id": report["report_id"],
+        "broadcast_id": (await api.admin.to(bob, "admin.notification.send", text="News"))["broadcast_id"],
         "location_id": (await ann.call("location.create", name=unique()))["location_id"],
         "user_id": bob.id,
     }

@@ -13,6 +13,7 @@ from tests.fuzz.inputs import Input, Mixer, generated
 from tests.fuzz.rounds import ONLY, SEED
 from tests.fuzz.scenes import new_scene, third_party
 from tests.fuzz.sending import over_http, over_socket
+from tests.support.contract import is_for_staff
 
 INPUTS_PER_SCENE = 150  # by then many of its things have been deleted
 PATIENCE_SECONDS = 10
@@ -50,7 +51,7 @@ class Round:
 
     async def _try(self, given):
         spec = self._contract.routes[given.operation][2] if given.operation in self._contract.routes else None
-        is_staffs = bool(spec) and {"adminKey": []} in spec["security"]
+        is_staffs = bool(spec) and is_for_staff(spec)
         ways = ["http"] * bool(spec) + ["socket"] * (not spec or spec["x-socket"]) + ["admin"] * is_staffs
         ways += ["visitor"] * (bool(spec) and {} in spec["security"])
         # An admin could make the stranger's things public, and that would be no leak.
@@ -76,7 +77,7 @@ class Round:
         for name, (method, _, spec) in self._contract.routes.items():
             if method == "GET":
                 fields = [each["name"] for each in spec["parameters"] if each["in"] == "path"]
-                way = "admin" if {"adminKey": []} in spec["security"] else "http"
+                way = "admin" if is_for_staff(spec) else "http"
                 for cast in [self._random.choice(self.scene.casts)] + [self._strangers_cast] * bool(fields):
                     path = {field: cast.get(field, "open") for field in fields}
                     await self._send(way, Input(name, path, {"limit": self._random.choice([1, 50])}, {}, None, None))

@@ -5,14 +5,13 @@ import pytest
 from harness.waiting import until
 from tests.calls.helpers import act, ring
 from tests.support.clients import code_of, unique
+from tests.support.contract import is_for_staff
 
 
 async def test_no_admin_or_moderator_operation_answers_an_ordinary_token(api, ann, bob, contract):
     await api.admin.to(bob, "admin.user.update", role="moderator")
     staff = {name: route for name, route in contract.routes.items() if name.startswith(("admin.", "moderation."))}
-    assert staff.keys() == {
-        name for name, (_, _, spec) in contract.routes.items() if spec["security"][0] == {"adminKey": []}
-    }
+    assert staff.keys() == {name for name, (_, _, spec) in contract.routes.items() if is_for_staff(spec)}
     assert staff.keys() == {
         name for name, (_, path, _) in contract.routes.items() if re.match("/api/v1/(admin|moderation)/", path)
     }

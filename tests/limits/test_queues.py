@@ -53,7 +53,7 @@ async def test_a_socket_in_a_crowd_gets_more_time_once_and_then_an_answer(crowde
 
 def stalled_appender(projections):
     background = MagicMock(**{"spawn.side_effect": lambda work: work.close()})
-    appender = Appender(*(MagicMock() for _ in range(5)), projections, MagicMock(), background)
+    appender = Appender(*(MagicMock() for _ in range(5)), projections, MagicMock(), background, MagicMock())
     return lambda number: appender.submit(Append(("chat", "ann", str(number)), "message", None, None))
 
 

@@ -8,6 +8,7 @@ import pytest
 from tests.calls.helpers import talking
 from tests.media.helpers import photo_id
 from tests.support.clients import RefusedError, refusal, unique
+from tests.support.contract import is_for_staff
 
 YEAR = 365 * 86400
 ACCENTED = "e\u0301"  # two code points that a person sees as one
@@ -54,7 +55,10 @@ SIZES = [
     ("chat.state.update", 16_000, text("draft")),
     ("message.send", 65_536, lambda size: {"text": "👨‍👩‍👧" * 3000 + "x" * (size - 54_000)}),
     ("user.update", 4800, lambda size: {"bio": "x" * (1 + (size + 1) % 2) + "\u0301" * ((size - 1) // 2)}),
-    ("message.send", 16_384, as_json("custom")),
+    *((name, 16_384, as_json("custom")) for name in ("message.send", "message.edit", "post.create", "post.update")),
+    *((name, 16_384, as_json("custom")) for name in ("chat.update", "admin.chat.update", "admin.user.update")),
+    ("chat.list", 20, lambda size: {"custom": json.dumps({f"key{each}": 1 for each in range(size)})}),
+    ("admin.chat.create", 255, lambda size: plain("external_id", chat_type="group", member_ids=["BOB"])(size)),
     ("message.send", 100, many("mention_ids", "BOB")),
     ("message.send", 255, plain("client_id")),
     ("post.create", 255, plain("idempotency_key")),
@@ -76,6 +80,9 @@ SIZES = [
     ("device.put", 2048, plain("fcm_token", platform="android")),
     ("device.put", 100, text("app_version", platform="android")),
     ("admin.notification.send", 500, text("text")),
+    ("admin.notification.send", 100, text("title", text="News")),
+    ("admin.notification.send", 64, plain("category", text="News")),
+    ("admin.notification.send", 2000, lambda size: {"text": "News", "url": "https://example.com/".ljust(size, "x")}),
     ("admin.notification.send", 4096, as_json("meta", text="News")),
     *((f"notification.{verb}", 5000, many("notification_ids", "none")) for verb in ("read", "ack")),
     ("notification.read", 64, lambda size: {"notification_ids": ["x" * size]}),
@@ -131,7 +138,7 @@ async def test_each_size_is_taken_at_its_limit_and_refused_past_it(api, ann, bob
             "call.signal": {"call_id": call["call_id"], "to_user_id": bob.id},
             "story.create": {"media_id": await photo_id(ann) if name == "story.create" else None},
         }.get(name, {})
-        client = socket if not spec else api.admin if {"adminKey": []} in spec["security"] else ann
+        client = socket if not spec else api.admin if is_for_staff(spec) else ann
         try:
             await client.call(name, **usual | json.loads(encoded))
         except RefusedError as refused:

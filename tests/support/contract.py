@@ -35,3 +35,8 @@ class Contract:
 
     def check_event(self, name, payload):
         self._validator(self.document["x-socket-events"][name]["schema"]["$ref"]).validate(payload)
+
+
+def is_for_staff(spec):
+    """Ordinary operations list the admin key too, but last, for acting as someone."""
+    return "adminKey" in spec["security"][0]

@@ -10,6 +10,7 @@ import "./styles/social.css";
 import "./styles/media.css";
 import "./styles/calls.css";
 import "./styles/stories.css";
+import "./styles/admin.css";
 import { render } from "preact";
 import { api, isSignedIn, startSession } from "./account/session.ts";
 import { forgetPush, signOutInBackground, startServiceWorker } from "./activity/worker.ts";

@@ -32,9 +32,12 @@ export interface Paged<T> {
 /** The copy from before must then not be shown. */
 const isRefusal = (error: unknown) => hasCode(error, "not_found", "forbidden");
 
+/** An admin sees accounts as their owners do, which must not replace what the other screens show of them. */
+const toStore = <T>(operation: string, reply: T) => (operation.startsWith("admin.") ? reply : absorb(reply));
+
 /** For what takes several requests. `operation` and `input` say what it depends on, as in any query's key. */
 export function useGathered<T>(operation: string, input: object, gather: () => Promise<T>, options?: Options) {
-  const queryFn = async () => absorb(await gather());
+  const queryFn = async () => toStore(operation, await gather());
   const { data, error, refetch } = useQuery({ queryKey: [operation, input], queryFn, ...options });
   const value = useResolved(isRefusal(error) ? undefined : data);
   return { value, error: error ?? undefined, reload: refetch } satisfies Fetched<T>;
@@ -88,7 +91,7 @@ export function usePaged<Name extends OperationName, Field extends keyof ListsOf
     queryKey,
     async queryFn({ pageParam }) {
       const askedAt = now();
-      return { ...absorb((await client().call(name, { ...input, cursor: pageParam })) as Page), askedAt };
+      return { ...toStore(name, (await client().call(name, { ...input, cursor: pageParam })) as Page), askedAt };
     },
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => (page.has_more ? (page.next_cursor ?? undefined) : undefined),

@@ -1,4 +1,4 @@
-import { Download, Mail, Phone, ShieldCheck, Trash2 } from "lucide-preact";
+import { Download, Gauge, Mail, Phone, ShieldCheck, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { client, me } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
@@ -100,6 +100,12 @@ export function Account() {
         <a class="row" href={rooted("/moderation")}>
           <ShieldCheck class="soft" />
           Review reports
+        </a>
+      )}
+      {me().role === "admin" && (
+        <a class="row" href={rooted("/admin")}>
+          <Gauge class="soft" />
+          Admin
         </a>
       )}
       <Address channel="email" />

@@ -18,6 +18,7 @@ const PARENTS: Record<string, string> = {
   places: "feed",
   settings: "people/me",
   moderation: "people/me",
+  admin: "people/me",
 };
 
 function useSection(): string {

@@ -2,6 +2,7 @@ import { Compass } from "lucide-preact";
 import type { VNode } from "preact";
 import { Route, Router } from "preact-iso/router";
 import { Activity } from "../activity/activity.tsx";
+import { Admin } from "../admin/admin.tsx";
 import { CallHistory } from "../calls/history.tsx";
 import { Chats } from "../chats/chats.tsx";
 import { Invitation } from "../chats/invites.tsx";
@@ -39,6 +40,7 @@ const SCREENS: Record<string, (params: { id: string }) => VNode> = {
   "/activity": Activity,
   "/settings": Settings,
   "/moderation": Review,
+  "/admin/:id?": ({ id }) => <Admin userId={id} />,
 };
 
 const NoSuchPage = () => (
