@@ -1,5 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
+import msgspec
+
 from tests.support.clients import unique
 
 
@@ -14,3 +16,7 @@ async def managed(api, *members, **fields):
 
 def ids(items, name):
     return [item[name] for item in items]
+
+
+def fields_of(operation):
+    return {field.name: field for field in msgspec.structs.fields(operation.request_type)}

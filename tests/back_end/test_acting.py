@@ -5,13 +5,12 @@ import json
 import re
 import zipfile
 
-import msgspec
 import pytest
 
 from clients.generator.contract import read_contract
 from domain.core.id_fields import ID_FIELDS
 from harness.media_files import picture
-from tests.back_end.helpers import ids, managed
+from tests.back_end.helpers import fields_of, ids, managed
 from tests.stories.helpers import tell
 from tests.support.clients import RefusedError, code_of, refusal, unique
 from tests.upkeep.helpers import refused
@@ -22,10 +21,6 @@ OTHER_IDS = """
     login media message notification parent_comment post reply_to report repost_of session story target topic
 """
 BYTE_ROUTES = ("GET", "/api/v1/users/me/export"), ("GET", "/api/v1/files/a/b"), ("POST", "/api/v1/uploads")
-
-
-def fields_of(operation):
-    return {field.name: field for field in msgspec.structs.fields(operation.request_type)}
 
 
 async def test_the_back_end_acts_as_someone_with_no_login_and_is_audited(api, bob):

@@ -8,8 +8,7 @@ import zipfile
 
 from clients.generator.contract import read_contract
 from harness.waiting import until
-from tests.back_end.helpers import ids, managed
-from tests.back_end.test_acting import fields_of
+from tests.back_end.helpers import fields_of, ids, managed
 from tests.support.clients import RefusedError, code_of, refusal, unique
 from tests.support.profiling import examined
 from tests.upkeep.helpers import hubbub, succeeds

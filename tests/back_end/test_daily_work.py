@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 from tests.back_end.helpers import ids
 from tests.calls.helpers import ring
-from tests.integration.test_exchange import APP, token
+from tests.integration.tokens import APP, token
 from tests.media.helpers import photo_id
 from tests.support.clients import code_of, refusal
 from tests.support.devices import android

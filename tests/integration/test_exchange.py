@@ -7,16 +7,9 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from harness.waiting import until
+from tests.integration.tokens import APP, SECRET, token
 from tests.support.clients import RefusedError, code_of, refusal, unique
 from tests.upkeep.helpers import succeeds
-
-SECRET = "the app's secret, of at least 32 characters"
-APP = {"HUBBUB_JWT_ISSUER": "my-app", "HUBBUB_JWT_AUDIENCE": "hubbub", "HUBBUB_JWT_SECRET": SECRET}
-
-
-def token(key=SECRET, algorithm="HS256", headers=None, **changes):
-    claims = {"iss": "my-app", "aud": "hubbub", "sub": "42", "exp": time.time() + 60} | changes
-    return jwt.encode({name: value for name, value in claims.items() if value is not None}, key, algorithm, headers)
 
 
 async def test_a_token_makes_its_account_once_and_takes_over_no_other(world, launch):
