@@ -117,7 +117,9 @@ async def _messages(cast: Cast) -> None:
     await ann.do("sync", chats=positions)
     await ann.do("chat.delivered.many", chats=dict(list(positions.items())[:200]))
     await cast.admin.do("admin.message.send")
-    await cast.admin.do("admin.message.send", "notify", notify=True)
+    notice = cast.admin.on(await cast.admin.do("admin.message.send", "notify", notify=True))
+    await notice.do("admin.message.update", custom={"step": 2})
+    await notice.do("admin.message.delete")
     managed = cast.admin.on(user_id=cast.eve.id, user_ids=[cast.eve.id], role="admin")
     details = {"member_ids": [cast.bob.id], "external_id": new_id(), "custom": {"shelf": 7}}
     managed = managed.on(await managed.do("admin.chat.create", chat_type="group", **details), role="admin")

@@ -62,7 +62,7 @@ class AbandonedGroups:
             # Projected first: folding a log whose titles are scrubbed must give the stored head.
             await self._log.change_settings(chat_id, SYSTEM, _blank, project=True)
             if not head.exists:
-                await self._members.drop_drafts(chat_id)
+                await self._members.clear_own(chat_id)
         seqs = range(after_seq + 1, min(until_seq, after_seq + _ROWS_PER_STEP) + 1)
         rows = await self._log_store.at([(chat_id, seq) for seq in seqs])
         await self._log_store.scrub(scrubs(row for row in rows if isinstance(row, SystemEntry)))

@@ -65,6 +65,11 @@ class ChatAttachments:
         undo = partial(self._store.review_claimed, claim, clock.now())
         return await self._append(owner_id, writes, append, held_by, undo)
 
+    async def file_names(self, owner_id: str, media_ids: Collection[str]) -> list[str]:
+        """Those that readers would be shown."""
+        rows = (await self._store.named(media_ids)).values() if media_ids else ()
+        return [name for row in rows if row.owner_id == owner_id and row.facts and (name := row.facts.file_name)]
+
     @entries_projected.handler
     async def release(self, entries: Sequence[Entry]) -> None:
         releasing = (entry for entry in entries if isinstance(entry, (DeleteEntry, SettingsEntry)))

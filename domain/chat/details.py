@@ -7,17 +7,18 @@ from msgspec.structs import asdict
 
 from domain.chat.log.chat_state import ChatState
 from domain.chat.wire import ChatRef
-from domain.core.content_filter import ContentFilter
+from domain.core.content_filter import REMOVED, ContentFilter
 from domain.core.context import RequestContext
-from domain.core.custom import Custom, checked_custom
+from domain.core.custom import Custom, checked_custom, shown_custom
 from domain.core.errors import ApiError
 from domain.core.text.lengths import label
 from storage.chat.records import History, SettingsEntry
 
 MAX_TITLE = 100
+MAX_CUSTOM_FIELDS = 100  # each is indexed with the chat's latest activity, and so costs every message a little
 MAX_DISAPPEAR_SECONDS = 365 * 86400
 OF_GROUPS = frozenset({"title", "admins_only", "history"})
-_UNANNOUNCED = "custom", "external_id", "managed"
+_UNANNOUNCED = "custom", "external_id", "managed", "requested_of", "closed_by"
 
 
 class UpdateChat(ChatRef, kw_only=True):
@@ -36,22 +37,36 @@ def checked_title(typed: str | None) -> str | None:
     return title
 
 
+def _checked_custom(custom: Custom | None) -> str | None:
+    if len(custom or ()) > MAX_CUSTOM_FIELDS:
+        problem = (
+            f"A chat's `custom` has at most {MAX_CUSTOM_FIELDS} top-level fields. Nest those that no filter needs."
+        )
+        raise ApiError("invalid", problem, "custom")
+    return checked_custom(custom)
+
+
 def given_fields(request: ChatRef) -> dict[str, Any]:
     return {name: value for name, value in asdict(request).items() if value is not UNSET and name != "chat_id"}
 
 
 def checked_details(given: dict[str, Any]) -> dict[str, Any]:
     """As fields of the head."""
-    checks: dict[str, Any] = {"title": checked_title, "custom": checked_custom, "disappear_seconds": lambda s: s or 0}
+    checks: dict[str, Any] = {"title": checked_title, "custom": _checked_custom, "disappear_seconds": lambda s: s or 0}
     return {name: checks[name](value) if name in checks else value for name, value in given.items()}
 
 
 async def screened_details(
     content_filter: ContentFilter, ctx: RequestContext, chat_id: str | None, details: dict[str, Any]
 ) -> dict[str, Any]:
+    """`chat_id` is None for a new chat."""
     written = {name: details.get(name) for name in ("title", "custom")}
-    masked = await content_filter.screen_fields(ctx, "chat", written, chat_id=chat_id)
-    return details | masked | ({"title": checked_title(masked["title"])} if "title" in masked else {})
+    if chat_id and "custom" in details:
+        written["custom"] = details["custom"] or REMOVED
+    masked: dict[str, Any] = await content_filter.screen_fields(ctx, "chat", written, chat_id=chat_id)
+    if "custom" in masked:
+        masked["custom"] = shown_custom(masked["custom"])
+    return details | checked_details(masked)
 
 
 def fill_details(state: ChatState, entry: SettingsEntry, details: dict[str, Any]) -> None:

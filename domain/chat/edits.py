@@ -1,6 +1,8 @@
 """Editing and deleting messages. Each change is an entry of its own, about an earlier one."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec import UNSET, UnsetType
 
@@ -12,6 +14,7 @@ from domain.chat.messages import MESSAGES, charge_for_length, checked_text
 from domain.chat.resolved import Resolved
 from domain.chat.targets import StaleReadError, Target, Targets, until_fresh
 from domain.chat.wire import Message, MessageRef
+from domain.core.cards import SYSTEM
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
 from domain.core.custom import Custom, checked_custom
@@ -28,6 +31,21 @@ class EditMessage(MessageRef, kw_only=True):
     custom: Custom | UnsetType | None = UNSET
     mention_ids: MentionIds | None = None  # by default they stay, but for those whose @name leaves the text
     mentions_from_text: bool = False  # also mention the members whose @names are in the text
+
+
+def checked_parts(request: EditMessage) -> tuple[str | None, str | None]:
+    """The new text and `custom`. None leaves one as it is, and an empty one removes it."""
+    text = None if request.text is None else checked_text(request.text, optional=True) or ""
+    return text, None if request.custom is UNSET else checked_custom(request.custom) or ""
+
+
+def _require_editor(state: ChatState, actor_id: str, message: MessageEntry) -> None:
+    if actor_id not in (message.sender_id, SYSTEM.user_id):
+        raise ApiError("forbidden", "Only its sender may edit a message.")
+    if message.forwarded_from_id:
+        raise ApiError("forbidden", "A forwarded message carries its author's name, and cannot be edited.")
+    if actor_id != SYSTEM.user_id:
+        permissions.require_sender(state, actor_id)
 
 
 async def delete_message(log: ChatLog, target: Target, actor_id: str) -> tuple[Resolved | None, ChatState]:
@@ -69,22 +87,30 @@ class Edits:
         """Replace the text, `custom` or mentions of one's own message. What it had before is not kept."""
         if request == EditMessage(chat_id=request.chat_id, message_id=request.message_id):
             raise ApiError("invalid", "Give the new `text`, `custom` or `mention_ids`.", "text")
-        given, given_custom = await self._screened(ctx, request)
-        listed = request.mention_ids and await self._mentions.unbarred(ctx.user_id, request.mention_ids)
+        screened = await self._screened(ctx, request)
+        read = partial(self._targets.read_target, ctx.user_id, request.chat_id, request.message_id)
+        return await self.apply(ctx.user_id, read, request, *screened)
+
+    async def apply(
+        self,
+        actor_id: str,
+        read: Callable[[], Awaitable[Target]],
+        request: EditMessage,
+        given: str | None,
+        given_custom: str | None,
+    ) -> Message:
+        """With the text and `custom` as `checked_parts` gives them. The back end may edit anyone's message."""
+        listed = request.mention_ids and await self._mentions.unbarred(actor_id, request.mention_ids)
 
         async def attempt() -> Message:
-            target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
+            target = await read()
             text = target.row.text or "" if given is None else given
             spans = await self._mentions.resolve(
-                ctx.user_id, parse(text, MAX_MENTIONS), names_at(target.row.text, target.row.spans)
+                target.row.sender_id, parse(text, MAX_MENTIONS), names_at(target.row.text, target.row.spans)
             )
 
             def build(state: ChatState, change: EditEntry) -> Resolved | None:
-                if target.row.sender_id != ctx.user_id:
-                    raise ApiError("forbidden", "Only its sender may edit a message.")
-                if target.row.forwarded_from_id:
-                    raise ApiError("forbidden", "A forwarded message carries its author's name, and cannot be edited.")
-                permissions.require_sender(state, ctx.user_id)
+                _require_editor(state, actor_id, target.row)
                 message, change.text, change.spans = target.existing(state, change), text, spans or None
                 if given is None and message.text != target.row.text:
                     raise StaleReadError
@@ -96,7 +122,7 @@ class Edits:
                 is_changed |= (message.text or "", message.custom or "") != (text, change.custom)
                 return target.changed_by(change, state) if is_changed else None
 
-            return target.render(ctx.user_id, *await self._log.change(request.chat_id, ctx.user_id, EditEntry, build))
+            return target.render(*await self._log.change(request.chat_id, actor_id, EditEntry, build))
 
         return await until_fresh(attempt)
 
@@ -106,14 +132,12 @@ class Edits:
 
         async def attempt() -> Message:
             target = await self._targets.read_target(ctx.user_id, request.chat_id, request.message_id)
-            return target.render(ctx.user_id, *await delete_message(self._log, target, ctx.user_id))
+            return target.render(*await delete_message(self._log, target, ctx.user_id))
 
         return await until_fresh(attempt)
 
     async def _screened(self, ctx: RequestContext, request: EditMessage) -> tuple[str | None, str | None]:
-        """The new text and `custom`. None leaves one as it is, and an empty one removes it."""
-        text = None if request.text is None else checked_text(request.text, optional=True) or ""
-        custom = None if request.custom is UNSET else checked_custom(request.custom) or ""
+        text, custom = checked_parts(request)
         if text is None and custom is None:
             return None, None
         charge_for_length(self._limiter, ctx, text, custom)

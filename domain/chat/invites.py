@@ -99,7 +99,9 @@ class Invites:
         self._active = Batcher(self._accounts.active_among)
         self._between = batched(self._relationships.between)
 
-    @operation("chat.invite.create", "POST /chats/{chat_id}/invites", status=201, limit=INVITES)
+    @operation(
+        "chat.invite.create", "POST /chats/{chat_id}/invites", status=201, limit=INVITES, form_of="chat.member.add"
+    )
     async def create(self, ctx: RequestContext, request: CreateInvite) -> InviteLink:
         """Make an invite code for a group, as its admin. It works while its creator remains an admin."""
         state = await self._as_admin(ctx, request.chat_id)

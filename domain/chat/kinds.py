@@ -192,6 +192,8 @@ class _Settings(Kind[SettingsEntry]):
 
     def fold(self, head: Head, entry: SettingsEntry) -> MemberChanges:
         _fold_system(head, entry)
+        if entry.head and entry.head.get("managed"):
+            return [(user_id, {"chosen": True}) for user_id in head.peer_ids or ()]
         accepts = entry.head and entry.head.get("requested_of", "") is None
         return [(entry.sender_id, {"chosen": True})] if accepts else ()
 

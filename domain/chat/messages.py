@@ -237,7 +237,11 @@ class Messages:
         typed = content.text
         try:
             if content.refusal is None:
-                text, content.custom = await self._content_filter.screen(ctx, "message", typed, content.custom, **about)
+                names = await self._attachments.file_names(ctx.user_id, media_ids)
+                self._content_filter.check_words(*names)
+                text, content.custom = await self._content_filter.screen(
+                    ctx, "message", typed, content.custom, **about, file_names=names
+                )
                 content.text = checked_text(text, optional=bool(content.custom or media_ids))
         except ApiError as error:
             content.refusal = error

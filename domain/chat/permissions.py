@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from domain.chat.log.chat_state import ChatState
 from domain.chat.log.states import no_such_chat
+from domain.core.cards import SYSTEM
 from domain.core.errors import ApiError
 from storage.chat.records import ChatType, MemberState, MessageEntry, Role
 
@@ -101,7 +102,7 @@ def require_accepted(state: ChatState, user_id: str) -> None:
 
 
 def require_deleter(state: ChatState, user_id: str, message: MessageEntry) -> None:
-    if message.sender_id != user_id and not allows(state, user_id, "delete_others_messages"):
+    if user_id not in (message.sender_id, SYSTEM.user_id) and not allows(state, user_id, "delete_others_messages"):
         raise ApiError("forbidden", "Only its sender or an admin of the group may delete a message.")
 
 

@@ -106,7 +106,7 @@ class Reactions:
 
     async def _set_reaction(self, user_id: str, request: MessageRef, emoji: str | None) -> Message:
         target = await self._targets.read_target(user_id, request.chat_id, request.message_id)
-        message = target.render(user_id, *await self._append(user_id, target, emoji))
+        message = target.render(*await self._append(user_id, target, emoji))
         message.my_reaction = emoji
         return message
 

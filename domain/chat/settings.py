@@ -18,6 +18,7 @@ from domain.chat.presenter import ChatPresenter
 from domain.chat.targets import Targets, until_fresh
 from domain.chat.wire import CHAT_STATE, Chat, ChatRef, MessageRef
 from domain.core.announcer import Announcer
+from domain.core.back_end import BackEnd
 from domain.core.content_filter import ContentFilter
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
@@ -66,6 +67,7 @@ def _with_room(state: ChatState, user_id: str) -> list[int]:
 @dataclass
 class ChatSettings:
     _hooks: Hooks
+    _back_end: BackEnd
     _content_filter: ContentFilter
     _log: ChatLog
     _members: MemberStore
@@ -78,13 +80,16 @@ class ChatSettings:
     @operation("chat.update", "PATCH /chats/{chat_id}", limit=SETTING_CHANGES)
     async def update(self, ctx: RequestContext, request: UpdateChat) -> Chat:
         """Change a chat's title, `custom` or settings. `disappear_seconds` is for new messages; 0 is never."""
-        wanted = checked_details(given_fields(request))
+        wanted, is_back_end = checked_details(given_fields(request)), await self._back_end.is_calling(ctx)
 
         def require_allowed(state: ChatState) -> None:
             permissions.require(state, ctx.user_id, "update_group" if wanted.keys() & OF_GROUPS else "set_disappearing")
             permissions.require_accepted(state, ctx.user_id)
-            if "custom" in wanted and state.head.managed and ctx.caller == "client":
-                raise ApiError("forbidden", "Only the app's back end may change this chat's `custom`.", "custom")
+            # A private chat has no admin for the back end to choose, so none of its settings is a member's.
+            reserved = sorted(wanted.keys() if state.head.peer_ids else wanted.keys() & {"custom"})
+            if reserved and state.head.managed and not is_back_end:
+                problem = f"Only the app's back end may change this chat's `{reserved[0]}`."
+                raise ApiError("forbidden", problem, reserved[0])
 
         def fill(state: ChatState, entry: SettingsEntry) -> None:
             require_allowed(state)

@@ -72,10 +72,11 @@ class Target(NamedTuple):
         quoted = self.up_to_date(self.quoted, state) if self.quoted else None
         return Resolved(change, revised(self.as_of(state), change), quoted, self.cards)
 
-    def render(self, viewer_id: str, change: Resolved | None, state: ChatState) -> Message:
+    def render(self, change: Resolved | None, state: ChatState) -> Message:
         """The message after an append, which may have found nothing to change."""
         latest = change or Resolved(self.row, self.as_of(state), self.quoted, self.cards)
-        return render_message(latest, self.read_at.members[viewer_id].first_visible_seq, clock.now())
+        first_seq = self.read_at.members[self.viewer_id].first_visible_seq if self.viewer_id else 1
+        return render_message(latest, first_seq, clock.now())
 
 
 @dataclass
@@ -93,9 +94,15 @@ class Targets:
         raise no_such_message(field)
 
     async def read_target(self, user_id: str, chat_id: str, message_id: str, field: str = "message_id") -> Target:
-        view = await self._log.states.view(user_id, chat_id)
-        row = await self.read_row(view, message_id, field)
-        (resolved,), cards = await self._log.reader.resolve([row], {chat_id: view.state}, [user_id])
-        if resolved.message is None or row.sender_id == SYSTEM.user_id:
+        target = await self.read_in(await self._log.states.view(user_id, chat_id), message_id, field)
+        if target.row.sender_id == SYSTEM.user_id:
             raise ApiError("invalid", "This is a system message, which nobody sent.", field)
-        return Target(view.state, resolved.message, resolved.quoted, cards, user_id)
+        return target._replace(viewer_id=user_id)
+
+    async def read_in(self, view: View, message_id: str, field: str = "message_id") -> Target:
+        """The back end's messages too, if they notified."""
+        row, states = await self.read_row(view, message_id, field), {view.row.chat_id: view.state}
+        (resolved,), cards = await self._log.reader.resolve([row], states, [view.row.user_id])
+        if resolved.message is None:
+            raise ApiError("invalid", "This is a system message that only stands in the history.", field)
+        return Target(view.state, resolved.message, resolved.quoted, cards)

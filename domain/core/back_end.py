@@ -15,7 +15,7 @@ from domain.core.services import Declarations
 from domain.core.settings import Settings
 from storage.errors import StartupError
 
-_ALWAYS_OPEN = "server.get"
+ALWAYS_OPEN = "server.get"
 
 
 @hook("question")
@@ -38,7 +38,7 @@ def closed_among(operations: Iterable[Declaration], patterns: Collection[str]) -
             raise StartupError(f"HUBBUB_ADMIN_ONLY has {pattern!r}, which names no operation. {hint}")
         closed.update(names)
     closed |= {name for name, each in table.items() if each.form_of in closed}
-    return frozenset(name for name in closed if table[name].access != "admin" and name != _ALWAYS_OPEN)
+    return frozenset(name for name in closed if table[name].access != "admin" and name != ALWAYS_OPEN)
 
 
 @dataclass
@@ -50,7 +50,7 @@ class BackEnd:
     def __post_init__(self) -> None:
         self.closed = closed_among(self._declarations.of_type(Declaration), self._settings.admin_only)
 
-    @operation(_ALWAYS_OPEN, "GET /server", access="anyone")
+    @operation(ALWAYS_OPEN, "GET /server", access="anyone")
     async def get(self, ctx: RequestContext, request: Request) -> ServerInfo:
         """Say which operations this server has closed to the caller, so that an app can hide them."""
         return ServerInfo(sorted(self.closed) if self.closed and not await self.is_calling(ctx) else [])

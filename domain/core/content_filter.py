@@ -20,6 +20,7 @@ from storage.filtered_words import WordStore
 
 MAX_WORDS = 5000
 _POLL_SECONDS = 2
+REMOVED = ""  # given for a part that an edit takes away, since None is one that stays as it is
 
 Kind = Literal["message", "post", "comment", "story", "chat", "profile", "highlight", "location"]
 
@@ -112,7 +113,8 @@ class ContentFilter:
         self.check_words(text, custom=custom)
         if not self.asks_app or ctx.caller == "server":
             return Screened(text, custom)
-        data = {"user_id": ctx.viewer_id, "text": text, "custom": shown_custom(custom), **about}
+        shown = {} if custom == REMOVED else shown_custom(custom)
+        data = {"user_id": ctx.viewer_id, "text": text, "custom": shown, **about}
         data |= {"by_back_end": True} if ctx.caller == "back_end" else {}
         new = await self._hooks.ask(before_send, kind, data) or Replacement()
         return Screened(
@@ -127,11 +129,11 @@ class ContentFilter:
         Each is asked about as a `text` of its own, so that a hook can treat all kinds alike.
         """
 
-        async def screened(name: str, value: str) -> str | None:
+        async def screened(name: str, value: str | None) -> str | None:
             if name == "custom":
                 return (await self.screen(ctx, kind, None, value, field=name, **about)).custom
             return (await self.screen(ctx, kind, value, field=name, **about)).text
 
-        given = {name: value for name, value in fields.items() if value}
+        given = {name: value for name, value in fields.items() if value or (name, value) == ("custom", REMOVED)}
         outcomes = await asyncio.gather(*(screened(name, value) for name, value in given.items()))
         return {name: new for (name, old), new in zip(given.items(), outcomes, strict=True) if new != old}

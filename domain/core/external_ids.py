@@ -16,6 +16,7 @@ from domain.core.id_fields import EXTERNAL, MAX_EXTERNAL_ID, Named, ids_in, with
 ExternalId = Annotated[str, Meta(min_length=1, max_length=MAX_EXTERNAL_ID)]
 
 MAX_RESOLVED = {"back end": 20_000, "client": 500}  # in one request
+_MOST_SHOWN = 100  # of the unknown ones, so that a stale list can be mended at one go
 
 
 @hook("question")
@@ -46,11 +47,12 @@ class ExternalIds:
             asked = [id.removeprefix(EXTERNAL) for kind, id in wanted if kind == named]
             known = await self._hooks.ask(ids_known_as, named, asked, viewer_id) or {}
             resolved |= {(named, EXTERNAL + external_id): id for external_id, id in known.items()}
-        for (named, id), field in wanted.items():
-            if (named, id) not in resolved:
-                shown = id.removeprefix(EXTERNAL)[:MAX_EXTERNAL_ID]
-                whose = "" if viewer_id is None else " that you may name so"
-                raise ApiError("not_found", f"No {named}{whose} has the external id `{shown}`.", field)
+        if unknown := [key for key in wanted if key not in resolved]:
+            named, whose = unknown[0][0], "" if viewer_id is None else " that you may name so"
+            ids = [f"`{id.removeprefix(EXTERNAL)[:MAX_EXTERNAL_ID]}`" for kind, id in unknown if kind == named]
+            rest = f", or any of {len(ids) - _MOST_SHOWN} more" if len(ids) > _MOST_SHOWN else ""
+            problem = f"No {named}{whose} has the external id {' or '.join(ids[:_MOST_SHOWN])}{rest}."
+            raise ApiError("not_found", problem, wanted[unknown[0]])
         return dict(with_ids_replaced(fields, lambda named, _, id: resolved.get((named, id), id)))
 
     async def added_to(self, data: dict[str, Any]) -> dict[str, Any]:
@@ -60,4 +62,5 @@ class ExternalIds:
             ids = [id for kind, id in found if kind == named]
             known = await self._hooks.ask(external_ids_of, named, ids)
             external.update(known or {})
+        external |= data.get("external_ids", {})  # as they were at the time
         return data | {"external_ids": external} if external else data

@@ -12,7 +12,7 @@ ID_FIELDS: dict[str, Named] = {
     **dict.fromkeys(_OF_USERS.split(), "user"),
     **dict.fromkeys(("chat_id", "from_chat_id", "group_id"), "chat"),
 }
-_WITH_TARGET: dict[str, Named] = {**ID_FIELDS, "target_id": "user"}
+_TYPED_BY = {"target_id": "target_type", "entity_id": "entity_type"}  # ids of whatever another field says
 KEYED_BY_CHAT = "chats"
 _THE_APPS_OWN = "custom", "meta", "translations"
 
@@ -33,7 +33,7 @@ def with_ids_replaced(value: Any, replace: Replace, field: str = "", named: Name
         return value
     if field == KEYED_BY_CHAT:
         return {replace("chat", field, id): inner for id, inner in value.items()}
-    names = _WITH_TARGET if value.get("target_type") == "user" else ID_FIELDS
+    names = ID_FIELDS | {name: value[of] for name, of in _TYPED_BY.items() if value.get(of) in ("user", "chat")}
     return {name: with_ids_replaced(inner, replace, name, names.get(name)) for name, inner in value.items()}
 
 

@@ -245,6 +245,7 @@ class ExplorePages:
             if relations.sees_post(user_id, row)
             and is_discoverable(row, relations.people[row.author_id].visibility)
             and not with_author[row.author_id].muting
+            and not details.is_unwanted(user_id, row)
         ]
         scores = known | await reader.score(
             [row.id for row in shown if row.id not in known], with_author, boosted=False

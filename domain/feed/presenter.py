@@ -79,7 +79,7 @@ class FeedPresenter:
     def _show(self, row: PostRow, user_id: str, details: PostDetails, now: datetime) -> Shown | None:
         if not (scored := ranking.scored_for(row, user_id, details.relations, now)):
             return None
-        if row.is_bare_repost and not details.original_for(user_id, row):
+        if details.is_unwanted(user_id, row):
             return None
         fields = astuple(self._presenter.post(row, user_id, details))
         return Shown(FeedPost(*fields, scored.score, scored.reason), scored, msgspec.json.encode(fields))  # type: ignore[call-arg]

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from domain.core import clock
-from domain.core.content_filter import ContentFilter
+from domain.core.content_filter import REMOVED, ContentFilter
 from domain.core.context import RequestContext
 from domain.core.custom import Custom, CustomFilter, checked_custom, matches, shown_custom
 from domain.core.errors import ApiError
@@ -193,6 +193,8 @@ class Profiles:
     async def _masked(self, ctx: RequestContext, request: UpdateUser, changes: dict[str, object]) -> dict[str, object]:
         """The changes to what others see, once they have been screened."""
         shown = {name: cast("str | None", changes.get(name)) for name in _SHOWN if getattr(request, name)}
+        if "custom" in changes:
+            shown.setdefault("custom", REMOVED)
         masked: dict[str, object] = {**await self._content_filter.screen_fields(ctx, "profile", shown)}
         if "custom" in masked:
             masked["custom"] = shown_custom(cast("str | None", masked["custom"]))

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import secrets
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -101,8 +102,8 @@ def _profile_in(claims: dict[str, Any], addresses: list[str], content_filter: Co
     return fields
 
 
-def _digests(fields: dict[str, str]) -> dict[str, str]:
-    return {name: hashlib.sha256(value.encode()).hexdigest()[:16] for name, value in fields.items()}
+def _digests(fields: dict[str, str], names: Container[str]) -> dict[str, str]:
+    return {name: hashlib.sha256(value.encode()).hexdigest()[:16] for name, value in fields.items() if name in names}
 
 
 def _require_may_return(deleted: Account, claims: dict[str, Any]) -> None:
@@ -133,35 +134,62 @@ class TokenExchange:
         subject = str(claims["sub"]) if type(claims["sub"]) is int else claims["sub"]
         if not (isinstance(subject, str) and 0 < len(subject) <= 255 and subject.isprintable()):
             raise ApiError("unauthenticated", "The token's `sub` must be text of 1 to 255 characters.", "jwt")
-        return await self._sign_in.add_login(await self._account(subject, claims), device_name)
+        return await self._sign_in.add_login(await self._account(ctx, subject, claims), device_name)
 
-    async def _account(self, subject: str, claims: dict[str, Any]) -> Account:
+    async def _account(self, ctx: RequestContext, subject: str, claims: dict[str, Any]) -> Account:
         """Never an account that merely has the same name or address: that would hand it to whoever could claim them."""
         addresses = [text for claim in _MAY_BE_ADDRESSES if holds_an_address(text := _text(claims, claim))]
-        wanted = username = _username(claims, addresses, self._content_filter)
         fields, issued_at = _profile_in(claims, addresses, self._content_filter), float(claims.get("iat") or 0)
+        user_id, wanted, shown = new_id(), "", fields
         for _ in range(_ATTEMPTS):
             if account := await self._accounts.find("external_id", subject):
-                await self._update_profile(account, fields, issued_at)
+                await self._update_profile(ctx, account, fields, issued_at)
                 return account
             for deleted in (await self._deleted_ids.among([subject])).get(subject, ()):
                 _require_may_return(deleted, claims)
-            account, profile = new_records(new_id(), msgspec.convert({"username": username, **fields}, CreateUser))
-            account.external_id, account.claimed, account.claimed_at = subject, _digests(fields), issued_at
+            if not wanted:
+                claimed_name = _username(claims, addresses, self._content_filter)
+                shown = await self._screened(ctx, user_id, fields | {"username": claimed_name})
+                if shown.get("username") != claimed_name:
+                    shown["username"] = identifiers.random_username()
+                wanted = shown["username"]
+            account, profile = new_records(user_id, msgspec.convert(shown, CreateUser))
+            account.external_id, account.claimed_at = subject, issued_at
+            account.claimed = _digests(fields, shown)
             try:
                 await self._sign_in.store_new(account, profile)
             except TakenError:
-                username = f"{wanted[:23]}_{secrets.randbelow(10**6)}"
+                shown["username"] = f"{wanted[:23]}_{secrets.randbelow(10**6)}"
             else:
                 return account
         raise unavailable("No free username was found")
 
-    async def _update_profile(self, account: Account, fields: dict[str, str], issued_at: float) -> None:
+    async def _update_profile(
+        self, ctx: RequestContext, account: Account, fields: dict[str, str], issued_at: float
+    ) -> None:
         """Only with what has changed in the app, so that a sign-in does not undo what was changed here."""
-        digests = _digests(fields)
+        digests = _digests(fields, fields)
         changes = {name: value for name, value in fields.items() if digests[name] != account.claimed.get(name)}
-        if changes and not 0 < issued_at < account.claimed_at:
-            require_good_standing(account)
-            told = replace(account, claimed=account.claimed | digests, claimed_at=issued_at or account.claimed_at)
-            await self._accounts.take_claims(told, changes, name_terms)
-            await self._sessions.recheck([account.id])
+        if not changes or 0 < issued_at < account.claimed_at:
+            return
+        require_good_standing(account)
+        changes = await self._screened(ctx, account.id, changes)
+        claimed = account.claimed | _digests(fields, changes)
+        if profile := await self._accounts.profile(account.id):
+            # A first claim may be older than what they have set here, so it only fills a gap.
+            is_set = {name: getattr(profile, name) not in (None, profile.username) for name in changes}
+            changes = {name: value for name, value in changes.items() if name in account.claimed or not is_set[name]}
+        told = replace(account, claimed=claimed, claimed_at=issued_at or account.claimed_at)
+        await self._accounts.take_claims(told, changes, name_terms)
+        await self._sessions.recheck([account.id])
+
+    async def _screened(self, ctx: RequestContext, user_id: str, fields: dict[str, str]) -> dict[str, str]:
+        """People can often edit their names at the provider. A refused one is left out, and the sign-in goes on."""
+        screened = dict(fields)
+        for name in fields.keys() & {"username", "display_name"}:
+            del screened[name]
+            with contextlib.suppress(ApiError):
+                masked = await self._content_filter.screen(ctx, "profile", fields[name], user_id=user_id, field=name)
+                if text := label(masked.text, MAX_DISPLAY_NAME, name):
+                    screened[name] = text
+        return screened

@@ -89,14 +89,18 @@ class Files:
             raise ApiError("unauthenticated", "`access` is not a file token, or has expired. Get a new one.", "access")
         return await self._sessions.by_hash(content[5:].hex())
 
-    async def authorise(self, viewer_id: str, media_id: str) -> tuple[AttachmentRow, Reach]:
+    async def authorise(self, viewer_id: str | None, media_id: str) -> tuple[AttachmentRow, Reach]:
+        """None is the back end, which may fetch whatever a message, post, story or profile holds."""
         row = (await self._rows.get([media_id])).get(media_id)
-        reach = await self._file_access.reach(viewer_id, row) if row and row.facts else None
-        if row is None or reach is None:
+        if row is None or row.facts is None:
+            raise no_such_file()
+        if viewer_id is None and await self._file_access.is_held(row):
+            return row, "private"
+        if viewer_id is None or not (reach := await self._file_access.reach(viewer_id, row)):
             raise no_such_file()
         return row, reach
 
-    async def find(self, viewer_id: str, media_id: str, name: str, file_token: str | None) -> Found:
+    async def find(self, viewer_id: str | None, media_id: str, name: str, file_token: str | None) -> Found:
         """A playlist passes the token on, since a player adds none to the URLs that it finds there."""
         row, reach = await self.authorise(viewer_id, media_id)
         file = next((file for file in row.files if file.name == name), None)

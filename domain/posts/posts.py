@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from domain.chat import permissions
 from domain.chat.log.chat_log import ChatLog
 from domain.core import clock
-from domain.core.content_filter import ContentFilter
+from domain.core.content_filter import REMOVED, ContentFilter
 from domain.core.context import RequestContext
 from domain.core.custom import checked_custom
 from domain.core.errors import ApiError
@@ -195,15 +195,19 @@ class Posts:
     async def _screened(self, ctx: RequestContext, post_id: str, request: CreatePost | UpdatePost) -> dict[str, Any]:
         """Of its caption and `custom`, those that the request sets."""
         given = [name for name in ("caption", "custom") if getattr(request, name) is not UNSET]
-        if not given:
+        if not given and request.kind is UNSET and request.repost_of_id is UNSET:
             return {}
-        caption, custom = (
-            paragraph(request.caption or None, MAX_CAPTION, "caption"),
-            checked_custom(request.custom or None),
-        )
+        caption = paragraph(request.caption or None, MAX_CAPTION, "caption")
+        custom = checked_custom(request.custom or None)
+        about = {"post_id": post_id, "kind": request.kind or None, "repost_of_id": request.repost_of_id or None}
+        if isinstance(request, CreatePost):
+            about |= {"group_id": request.group_id}
+        elif "custom" in given:
+            custom = custom or REMOVED
         media_ids = request.attachment_ids if isinstance(request, CreatePost) else []
-        new = await self._content_filter.screen(ctx, "post", caption, custom, post_id=post_id, attachment_ids=media_ids)
-        screened = {"caption": paragraph(new.text, MAX_CAPTION, "caption"), "custom": new.custom}
+        self._content_filter.check_words(about["kind"])
+        new = await self._content_filter.screen(ctx, "post", caption, custom, **about, attachment_ids=media_ids)
+        screened = {"caption": paragraph(new.text, MAX_CAPTION, "caption"), "custom": new.custom or None}
         return {name: screened[name] for name in given}
 
     async def _original_id(self, author_id: str, post_id: str, named_id: str) -> str:

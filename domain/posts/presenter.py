@@ -58,6 +58,17 @@ class PostDetails(NamedTuple):
         original = self.originals.get(row.repost_of_id or "")
         return original if original and self.relations.sees_post(viewer_id, original) else None
 
+    def is_empty(self, viewer_id: str, row: PostRow) -> bool:
+        """A repost that adds nothing to an original which they may not see."""
+        return row.is_bare_repost and not self.original_for(viewer_id, row)
+
+    def is_unwanted(self, viewer_id: str, row: PostRow) -> bool:
+        """In a feed, which has no place either for such a repost of someone whom they have muted."""
+        if not row.is_bare_repost:
+            return False
+        original = self.original_for(viewer_id, row)
+        return not original or bool(self.relations.relationship(viewer_id, original.author_id).muting)
+
 
 def location_of(row: LocationRow) -> Location:
     return Location(row.id, row.name, row.latitude, row.longitude, row.address)
@@ -158,6 +169,7 @@ class PostPresenter:
         details = await self.details([(viewer_id, rows)])
         relations = details.relations
         shown = [row for row in rows if relations.sees_post(viewer_id, row) or (all_own and row.author_id == viewer_id)]
+        shown = [row for row in shown if row.author_id == viewer_id or not details.is_empty(viewer_id, row)]
         return [self.post(row, viewer_id, details) for row in shown]
 
     async def details(self, pages: Pages, known: Mapping[Pair, Relationship] | None = None) -> PostDetails:

@@ -106,6 +106,11 @@ def _merged(fields: dict[str, Any], more: Iterable[tuple[str, Any]]) -> dict[str
     return fields
 
 
+def _pattern(path: str) -> str:
+    """By default a part of a path may hold no braces, and an app's own ids may."""
+    return path.replace("}", ":[^/]+}")
+
+
 @dataclass
 class Api:
     dispatcher: Dispatcher
@@ -115,7 +120,7 @@ class Api:
 
     def routes(self, operations: Iterable[Operation]) -> list[web.RouteDef]:
         return [
-            web.route(operation.method, root + operation.path, _Route(self, operation).handle)
+            web.route(operation.method, root + _pattern(operation.path), _Route(self, operation).handle)
             for operation in operations
             if operation.path
             for root in ((API_ROOT, "/api") if operation.unversioned else (API_ROOT,))
@@ -176,6 +181,7 @@ class _Route:
     async def _run_with_file(self, request: web.Request, ctx: RequestContext, outside: dict[str, Any]) -> object:
         await self._api.callers.identify(request, ctx, self._operation)
         await self._api.back_end.require_open(self._operation.name, ctx)
+        await self._api.back_end.require_open("media.upload", ctx)
         await self._api.dispatcher.admit(self._operation.limit, ctx)
         key = decoding.from_url("idempotency_key", idempotency_key(request), str)
         is_retry = await self._api.dispatcher.is_retry(self._operation.name, ctx, key)

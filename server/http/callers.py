@@ -9,7 +9,7 @@ from aiohttp import web
 
 from domain.admin.audit_log import AuditLog
 from domain.core import decoding
-from domain.core.back_end import BackEnd
+from domain.core.back_end import ALWAYS_OPEN, BackEnd
 from domain.core.context import RequestContext
 from domain.core.errors import ApiError
 from domain.core.external_ids import ExternalIds
@@ -50,6 +50,11 @@ class Callers:
         if not self._is_admin_key(token):
             raise self._refusal()
 
+    def is_key_alone(self, request: web.Request) -> bool:
+        return (
+            "Authorization" in request.headers and ACT_AS not in request.headers and self._is_admin_key(bearer(request))
+        )
+
     async def identify(self, request: web.Request, ctx: RequestContext, operation: Declaration) -> None:
         """Sets the context's `viewer` and `caller`, or refuses."""
         is_acting = ACT_AS in request.headers
@@ -57,6 +62,8 @@ class Callers:
             await self._identify_staff(bearer(request), ctx, operation.access)
         elif operation.access == "anyone" and not is_acting and "Authorization" not in request.headers:
             return
+        elif operation.name == ALWAYS_OPEN and self.is_key_alone(request):
+            ctx.caller = "back_end"
         elif operation.access == "anyone" and not is_acting and not operation.on_socket:
             # Signing in must work for a client that still sends its old token.
             with contextlib.suppress(ApiError):

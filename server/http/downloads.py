@@ -53,6 +53,11 @@ def _cookie_tokens(request: web.Request) -> list[str]:
     return [tokens[own]] if own in tokens else list(tokens.values())[:_MOST_COOKIES]  # a proxy may hide the port
 
 
+def _viewer(ctx: RequestContext) -> str | None:
+    """None for the admin key alone."""
+    return None if ctx.caller == "back_end" and not ctx.viewer else ctx.viewer_id
+
+
 def _disposition(file_name: str | None) -> str:
     name = file_name or "file"
     plain = re.sub(r"[^A-Za-z0-9 ._()-]", "_", name)
@@ -76,8 +81,8 @@ class Downloads:
         if not (media_id.isascii() and media_id.isalnum()):
             raise no_such_file()
         try:
-            async with self._callers.audited("media.download", ctx, MediaRef(media_id)):
-                found = await self._files.find(ctx.viewer_id, media_id, name, self._file_token(request))
+            async with self._callers.audited("media.download", ctx, MediaRef(media_id), always=_viewer(ctx) is None):
+                found = await self._files.find(_viewer(ctx), media_id, name, self._file_token(request))
             return await self._answer(request, found)
         except BlobMissingError:
             raise ApiError("not_found", "This file is not in the server's file store.") from None
@@ -88,7 +93,9 @@ class Downloads:
 
     async def _caller(self, request: web.Request) -> RequestContext:
         ctx = new_context(request)
-        if "Authorization" in request.headers or ACT_AS in request.headers:
+        if self._callers.is_key_alone(request):
+            ctx.caller = "back_end"
+        elif "Authorization" in request.headers or ACT_AS in request.headers:
             await self._callers.identify_person(request, ctx)
         elif token := self._file_token(request):
             ctx.viewer = await self._files.session_of(token)
@@ -158,6 +165,6 @@ class Downloads:
         checked_at = time.monotonic()
         async for chunk in stream(self._files.blobs, found.file.key, span.start, span.stop):
             if time.monotonic() > checked_at + _RECHECK_SECONDS:
-                await self._files.authorise((await self._caller(request)).viewer_id, request.match_info["media_id"])
+                await self._files.authorise(_viewer(await self._caller(request)), request.match_info["media_id"])
                 checked_at = time.monotonic()
             yield chunk

@@ -30,7 +30,8 @@ class _Page(StaticFile):
 def _policy(settings: Settings) -> str:
     files = "'self'" + (f" {settings.cdn_url}/" if settings.cdn_url else "")
     inline = base64.b64encode(hashlib.sha256(_ADD_SLASH).digest()).decode()
-    pictures = f"{files} https:" if settings.jwt_issuer else files  # an exchanged token names its picture by URL
+    # An exchanged token or the back end can name a picture by its URL.
+    pictures = f"{files} https:" if settings.jwt_issuer or settings.admin_key else files
     return (
         f"default-src 'none'; script-src 'self' 'sha256-{inline}'; "
         "style-src 'self'; worker-src 'self'; manifest-src 'self'; "

@@ -213,8 +213,11 @@ class MemberStore:
         member = {"chat_id": row.chat_id, "user_id": row.user_id}
         await self._members.update_one(member, {"$set": {"unwelcome_seq": row.joined_seq * is_unwelcome}})
 
-    async def drop_drafts(self, chat_id: str) -> None:
-        await self._members.update_many({"chat_id": chat_id, "draft": {"$ne": None}}, {"$unset": {"draft": True}})
+    async def clear_own(self, chat_id: str) -> None:
+        """Of a chat that is gone, so that it starts anew if it is opened again."""
+        own = "draft", "pinned", "archived", "muted_until"
+        query = {"chat_id": chat_id, "$or": [{name: {"$nin": [None, False]}} for name in own]}
+        await self._members.update_many(query, {"$unset": dict.fromkeys(own, True), "$inc": {"state_version": 1}})
 
     async def project(self, changes: Mapping[tuple[str, str], MemberStateChange]) -> None:
         await update_each(

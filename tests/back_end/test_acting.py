@@ -6,6 +6,7 @@ import re
 import zipfile
 
 import pytest
+from aiohttp import FormData
 
 from clients.generator.contract import read_contract
 from domain.core.id_fields import ID_FIELDS
@@ -196,3 +197,24 @@ async def test_each_reply_has_an_id_by_which_a_failure_is_found_in_the_log(world
         with pytest.raises(RefusedError) as failure:
             await attempt
         assert ids(lines(failure.value.request_id), "route") == ["socket"]
+
+
+async def test_any_text_is_an_id_and_all_unknown_ones_are_named(api):
+    outside = f"{{{unique()}}}"
+    ann = await api.new_user(external_id=outside)
+    assert (await api.admin.call("admin.user.get", user_id=f"ext:{outside}"))["user"]["user_id"] == ann.id
+    await ann.notify(entity_type="user", entity_id=f"ext:{outside}")
+    assert ids(await ann.notifications(), "entity_id") == [ann.id]
+    people = [f"ext:{outside}", *(f"ext:gone-{number}" for number in range(102))]
+    message = (await refusal(api.admin.call("admin.notification.send", user_ids=people, text="News")))["message"]
+    assert "`gone-0` or `gone-1`" in message and "`gone-99`, or any of 2 more" in message
+
+
+async def test_invites_and_a_storys_file_close_with_what_they_do(world, launch):
+    api = world.api(launch(HUBBUB_ADMIN_ONLY="chat.member.add,media.upload"))
+    ann = await api.new_user()
+    assert await code_of(ann.call("chat.invite.create", chat_id=await ann.group())) == "forbidden"
+    form = FormData()
+    form.add_field("file", picture(), filename="a.jpg")
+    assert (await ann.raw("POST", "/api/v1/stories", data=form))[0] == 403
+    assert (await api.admin.call("server.get"))["closed_operations"] == []

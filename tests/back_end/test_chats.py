@@ -1,7 +1,9 @@
 import asyncio
 
+import pytest
+
 from harness.waiting import until
-from tests.back_end.helpers import ids, managed
+from tests.back_end.helpers import ids, in_seconds, managed
 from tests.media.helpers import photo_id
 from tests.support.clients import code_of, unique
 from tests.support.devices import android
@@ -37,6 +39,70 @@ async def test_a_pairs_own_chat_is_taken_over_without_their_data(api, ann, bob, 
     assert (taken["chat_id"], taken["managed"], taken["custom"]) == (chat, True, None)
     await eve.to(ann, "user.block")
     assert await code_of(managed(api, ann, eve, chat_type="private")) == "forbidden"
+
+
+@pytest.mark.parametrize("is_declined", [False, True])
+async def test_a_request_that_is_taken_over_reaches_both(api, ann, bob, is_declined):
+    await bob.call("user.update", messages_from="requests")
+    chat = await ann.private(bob)
+    await ann.send(chat)
+    await bob.call("chat.update", chat_id=chat, disappear_seconds=60)
+    if is_declined:
+        await bob.call("chat.request.decline", chat_id=chat)
+    await managed(api, ann, bob, chat_type="private")
+    await bob.call("user.update", messages_from="followed")
+    await ann.send(chat)
+    (shown,) = (await bob.call("chat.list"))["chats"]
+    assert (shown["requested_of"], shown["archived"], shown["disappear_seconds"]) == (None, False, 0)
+    assert shown["unread_count"] == 2
+    assert await code_of(bob.call("chat.update", chat_id=chat, disappear_seconds=1)) == "forbidden"
+    await api.admin.to(ann, "admin.user.update", role="admin")
+    assert (await ann.call("chat.update", chat_id=chat, custom={"a": 1}))["custom"] == {"a": 1}
+
+
+async def test_a_create_that_races_an_update_for_its_id_takes_over_no_group(api, ann):
+    for _ in range(10):
+        chat, outside = (await ann.call("chat.create", chat_type="group", custom={"mine": True}))["chat_id"], unique()
+        update = api.admin.call("admin.chat.update", chat_id=chat, external_id=outside)
+        await asyncio.gather(update, managed(api, external_id=outside), return_exceptions=True)
+        shown = await ann.call("chat.get", chat_id=chat)
+        assert (shown["managed"], shown["custom"]) == (False, {"mine": True})
+
+
+async def test_a_private_chat_that_is_made_again_keeps_nothing_of_a_members_own(api, ann, bob):
+    chat = (await managed(api, ann, bob, chat_type="private"))["chat_id"]
+    await ann.call("chat.state.update", chat_id=chat, draft="Old", archived=True, muted_until=in_seconds(600))
+    await api.admin.call("admin.chat.delete", chat_id=chat)
+    await managed(api, ann, bob, chat_type="private")
+    shown = await ann.call("chat.get", chat_id=chat)
+    assert (shown["draft"], shown["archived"], shown["muted_until"]) == (None, False, None)
+
+
+async def test_the_back_end_changes_and_deletes_anyones_message_and_fetches_its_files(api, ann, bob):
+    chat, file = (await managed(api, ann, bob))["chat_id"], await ann.upload(b"Terms", name="terms.txt")
+    assert not await api.admin.gets(file["attachment"]["url"])  # which nothing holds yet
+    offer = await ann.send(chat, "Offer", custom={"status": "open"}, attachment_ids=[file["media_id"]])
+    notice = await api.admin.call("admin.message.send", chat_id=chat, text="Wrong", notify=True)
+    quiet = await api.admin.call("admin.message.send", chat_id=chat, text="Quiet")
+    await ann.call("chat.member.remove", chat_id=chat, user_id="me")
+    assert await api.admin.fetch(file["attachment"]["url"]) == (200, b"Terms")
+    assert "media.download" in ids((await api.admin.call("admin.audit.list", limit=50))["entries"], "operation")
+
+    socket = await bob.connect()
+    changed = await api.admin.on(offer, "admin.message.update", custom={"status": "accepted"})
+    assert (changed["text"], changed["sender"]["user_id"]) == ("Offer", ann.id)
+    entry = await socket.expect("chat.entry", kind="edit")
+    assert (entry["actor"]["user_id"], entry["message"]["custom"]) == ("system", {"status": "accepted"})
+    await api.admin.on(notice, "admin.message.update", text="Right")
+    shown = await bob.call("chat.get", chat_id=chat)
+    assert (shown["last_message"]["text"], shown["unread_count"]) == ("Right", 2)
+    assert await code_of(bob.on(notice, "message.delete")) == "invalid"
+    for message in (notice, offer, offer):
+        assert (await api.admin.on(message, "admin.message.delete"))["deleted_at"]
+    assert (await bob.call("chat.get", chat_id=chat))["unread_count"] == 0
+    assert not await api.admin.gets(file["attachment"]["url"])
+    assert await code_of(api.admin.on(offer, "admin.message.update", text="Back")) == "conflict"
+    assert await code_of(api.admin.on(quiet, "admin.message.delete")) == "invalid"
 
 
 async def test_a_managed_group_has_no_admin_unless_given_one_and_outlives_its_members(api, ann, bob, pushes):

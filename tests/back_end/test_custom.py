@@ -236,3 +236,19 @@ async def test_a_repost_shows_its_original_only_to_those_who_may_see_it(api, ann
     assert "For my followers" not in str(await eve.call("feed.get"))
     await ann.call("post.delete", post_id=original, forever=True)
     assert (await bob.call("post.get", post_id=quote))["repost_of"] is None
+
+
+async def test_a_bare_repost_shows_only_where_its_original_would(ann, bob, eve):
+    original = await ann.post()
+    await eve.to(bob, "user.follow")
+    repost = (await bob.call("post.create", repost_of_id=original))["post_id"]
+
+    async def in_feed():
+        return repost in ids((await eve.call("feed.get"))["posts"], "post_id")
+
+    await until(in_feed)
+    await eve.to(ann, "user.mute")
+    assert not await in_feed()
+    await ann.call("post.delete", post_id=original)
+    assert (await eve.to(bob, "post.list"))["posts"] == []
+    assert ids((await bob.to(bob, "post.list"))["posts"], "post_id") == [repost]  # to undo it

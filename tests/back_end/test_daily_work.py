@@ -87,3 +87,19 @@ async def test_an_exchanged_token_keeps_the_name_and_picture_up_to_date(world, l
     assert await exchange(name="Ann Smith", picture="https://example.com/4.jpg") == ("Annie", own)
     changed = await api.admin.to(ann, "admin.user.update", profile_pic_url=married[1])
     assert changed["user"]["profile_pic_url"] == married[1] and not await ann.gets(own)
+
+
+async def test_the_first_claims_of_an_existing_account_only_fill_gaps(world, launch):
+    api = world.api(launch(**APP))
+    await api.new_user(external_id="1", display_name="Nickname")
+    await api.admin.call("admin.user.create", external_id="2", username="plain")
+
+    async def name_after(sub, name):
+        return (await api.call("auth.exchange", jwt=token(sub=sub, name=name)))["user"]["display_name"]
+
+    assert [await name_after("1", name) for name in ("Legal", "Legal", "Married")] == [
+        "Nickname",
+        "Nickname",
+        "Married",
+    ]
+    assert await name_after("2", "Legal") == "Legal"

@@ -4,6 +4,7 @@ import json
 
 from harness.waiting import until
 from tests.back_end.helpers import ids, managed
+from tests.integration.tokens import APP, token
 from tests.stories.helpers import tell
 from tests.support.clients import code_of
 
@@ -44,6 +45,55 @@ async def test_the_hook_masks_all_that_people_write(world, launch, backend):
     await api.admin.acting(ann.id).send(chat, number)
     assert [each.get("by_back_end") for each in backend.of_type("message.before_send")][-2:] == [None, True]
     assert number not in str([list(node.db[name].find()) for name in node.db.list_collection_names()])
+
+
+async def test_the_hook_can_refuse_a_removal_a_kind_and_a_file_name(world, launch, backend):
+    api = world.api(launch(**backend.settings("HUBBUB_HOOK_URL", HUBBUB_HOOK_TIMEOUT_MS=10_000)))
+    ann, custom = await api.new_user(custom={"restricted": True}), {"a": 1}
+    chat = (await ann.call("chat.create", chat_type="group", custom=custom))["chat_id"]
+    post = await ann.post(custom=custom)
+    message, file = await ann.send(chat, custom=custom), await ann.upload(b"text", name="call me.txt")
+    backend.answer = lambda data: {"allow": not (data["custom"] == {} or data.get("kind") or data.get("file_names"))}
+    for refused in (
+        ann.call("user.update", custom=None),
+        ann.call("chat.update", chat_id=chat, custom={}),
+        ann.on(message, "message.edit", custom=None),
+        ann.call("post.update", post_id=post, custom=None),
+        ann.call("post.update", post_id=post, kind="workout"),
+        ann.post(kind="workout"),
+        ann.send(chat, attachment_ids=[file["media_id"]]),
+    ):
+        assert await code_of(refused) == "forbidden"
+    await ann.send(await ann.group()), await ann.post(), await ann.call("user.update", bio=None)
+    backend.answer = mask
+    assert not (await ann.call("user.update", custom=None))["custom"]
+    assert not (await ann.call("chat.update", chat_id=chat, custom=None))["custom"]
+    assert not (await ann.call("post.update", post_id=post, custom=None))["custom"]
+    await api.admin.call("moderation.word.put", words=["call"])
+    assert await code_of(ann.send(chat, attachment_ids=[file["media_id"]])) == "forbidden"
+    assert await code_of(ann.post(kind="call")) == "forbidden"
+
+
+async def test_a_tokens_names_are_screened_and_never_stop_a_sign_in(world, launch, backend):
+    api = world.api(launch(**APP, **backend.settings("HUBBUB_HOOK_URL", HUBBUB_HOOK_TIMEOUT_MS=10_000)))
+
+    async def exchange(name):
+        return (await api.call("auth.exchange", jwt=token(name=name, preferred_username="ann")))["user"]
+
+    backend.answer = mask
+    assert (await exchange("Ann 555-0100"))["display_name"] == "Ann hidden"
+    assert (await exchange("Annie 555-0100"))["display_name"] == "Annie hidden"
+    backend.answer = lambda data: {"allow": False}
+    user = await exchange("Rude")
+    assert (user["username"], user["display_name"]) == ("ann", "Annie hidden")
+
+
+async def test_the_webhook_of_a_chats_deletion_has_its_external_id(world, launch, backend):
+    api = world.api(launch(**backend.settings("HUBBUB_WEBHOOK_URL")))
+    chat = (await managed(api, await api.new_user(), external_id="listing-1"))["chat_id"]
+    await api.admin.call("admin.chat.delete", chat_id=chat)
+    await until(lambda: len(backend.of_type("chat.members_changed")) == 2)
+    assert ids(backend.of_type("chat.members_changed"), "external_ids") == [{chat: "listing-1"}] * 2
 
 
 async def test_a_replacement_has_a_messages_limits_and_never_lets_the_original_through(world, launch, backend):

@@ -73,6 +73,7 @@ async def test_the_hook_refuses_content_and_fails_as_it_is_told_to(world, launch
             "chat_id": chat,
             "client_id": "k",
             "attachment_ids": [],
+            "file_names": [],
             "custom": {"a": 1},
         }
     ]

@@ -57,6 +57,7 @@ SIZES = [
     ("user.update", 4800, lambda size: {"bio": "x" * (1 + (size + 1) % 2) + "\u0301" * ((size - 1) // 2)}),
     *((name, 16_384, as_json("custom")) for name in ("message.send", "message.edit", "post.create", "post.update")),
     *((name, 16_384, as_json("custom")) for name in ("chat.update", "admin.chat.update", "admin.user.update")),
+    ("chat.update", 100, lambda size: {"custom": {f"key{each}": 1 for each in range(size)}}),
     ("chat.list", 20, lambda size: {"custom": json.dumps({f"key{each}": 1 for each in range(size)})}),
     ("admin.chat.create", 255, lambda size: plain("external_id", chat_type="group", member_ids=["BOB"])(size)),
     ("message.send", 100, many("mention_ids", "BOB")),

@@ -11,7 +11,8 @@ async def test_each_screen_gets_the_page_under_a_strict_policy(api):
     status, page = await api.raw("GET", "/")
     policy = api.headers["Content-Security-Policy"]
     assert status == 200 and api.headers["Cache-Control"] == "no-cache"
-    assert "default-src 'none'" in policy and "unsafe" not in policy and "http" not in policy
+    assert "default-src 'none'" in policy and "unsafe" not in policy
+    assert re.findall(r"([\w-]+) [^;]*http", policy) == ["img-src"]  # the back end can name a picture elsewhere
     assert len(screens) > 5
     page = re.sub("<script>.*?</script>", "", page)  # the root's own
     for screen in screens:

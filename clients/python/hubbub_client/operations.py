@@ -101,6 +101,13 @@ class Operations(Http):
         """Give a failed job a fresh set of attempts."""
         return cast(types.Empty, await self._call(Route("POST", "/admin/jobs/{job_id}/retry"), fields))
 
+    async def admin_message_delete(self, **fields: Unpack[types.AdminMessageDeleteInput]) -> types.Message:
+        """Delete anyone's message, or a system message that notified. A tombstone keeps its place."""
+        return cast(
+            types.Message,
+            await self._call(Route("DELETE", "/admin/chats/{chat_id}/messages/{message_id}", repeatable=True), fields),
+        )
+
     async def admin_message_list(self, **fields: Unpack[types.AdminMessageListInput]) -> types.MessagePage:
         """Page through any chat's whole history, as `message.list` does. It moves no mark."""
         return cast(
@@ -117,6 +124,12 @@ class Operations(Http):
         return cast(
             types.Message,
             await self._call(Route("POST", "/admin/chats/{chat_id}/messages", keyed=True, repeatable=True), fields),
+        )
+
+    async def admin_message_update(self, **fields: Unpack[types.AdminMessageUpdateInput]) -> types.Message:
+        """Replace the text or `custom` of anyone's message, or of a system message that notified."""
+        return cast(
+            types.Message, await self._call(Route("PATCH", "/admin/chats/{chat_id}/messages/{message_id}"), fields)
         )
 
     async def admin_notification_send(

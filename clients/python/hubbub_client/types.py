@@ -1445,6 +1445,11 @@ class AdminJobRetryInput(TypedDict):
     job_id: str
 
 
+class AdminMessageDeleteInput(TypedDict):
+    chat_id: str
+    message_id: str
+
+
 class AdminMessageListInput(TypedDict):
     cursor: NotRequired[str | None]
     limit: NotRequired[int]
@@ -1460,6 +1465,13 @@ class AdminMessageSendInput(TypedDict):
     text: str
     custom: NotRequired[dict[str, Any] | None]
     notify: NotRequired[bool]
+
+
+class AdminMessageUpdateInput(TypedDict):
+    chat_id: str
+    message_id: str
+    text: NotRequired[str | None]
+    custom: NotRequired[dict[str, Any] | None]
 
 
 class AdminNotificationSendInput(TypedDict):

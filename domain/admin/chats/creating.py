@@ -19,11 +19,14 @@ from domain.core.external_ids import ExternalId
 from domain.core.operations import operation
 from storage.chat.chats import ChatStore
 from storage.chat.external_ids import ExternalIdStore
+from storage.chat.members import MemberStore
 from storage.chat.records import Head, MembersEntry, SettingsEntry
 from storage.graph.relationships import RelationshipStore
 from storage.identity.accounts import AccountStore
 
 _ATTEMPTS = 5
+# A chat that a pair had opened themselves becomes as if the back end had made it, but for its messages.
+_TAKEN_OVER: dict[str, Any] = {"managed": True, "requested_of": None, "closed_by": (), "disappear_seconds": 0}
 
 
 class CreateManagedChat(CreateChat, kw_only=True):
@@ -50,6 +53,7 @@ class ChatCreating:
     _chats: ChatStore
     _claims: ExternalIdStore
     _changes: MemberChanges
+    _members: MemberStore
     _log: ChatLog
     _accounts: AccountStore
     _relationships: RelationshipStore
@@ -112,11 +116,13 @@ class ChatCreating:
             raise _deleted()
         if state.head.managed and request.external_id in (None, state.head.external_id):
             return state
-        # The two had opened it themselves. From now on it is the app's, with no data that they had put there.
-        taken_over = {} if state.head.managed else {"managed": True, "custom": details["custom"]}
-        return await self._change(
-            chat_id, taken_over | ({"external_id": request.external_id} if request.external_id else {})
-        )
+        changes: dict[str, Any] = {"external_id": request.external_id} if request.external_id else {}
+        # Any other chat is one that an update is just giving the id to, and stays as it is.
+        if head.peer_ids and head.peer_ids == state.head.peer_ids and not state.head.managed:
+            changes |= _TAKEN_OVER | {"custom": details["custom"]}
+            for user_id in state.head.closed_by:  # declining a request archives it
+                await self._members.set_own(chat_id, user_id, {"archived": False})
+        return await self._change(chat_id, changes)
 
     async def _change(self, chat_id: str, details: dict[str, Any]) -> ChatState:
         external_id = details.get("external_id")

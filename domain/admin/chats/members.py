@@ -17,6 +17,7 @@ from domain.core.errors import ApiError
 from domain.core.jobs import Jobs, Unfinished, job, prompt_job
 from domain.core.operations import Empty, operation
 from storage.chat.external_ids import ExternalIdStore
+from storage.chat.members import MemberStore
 from storage.chat.records import MembersEntry
 from storage.identity.accounts import AccountStore
 from storage.jobs import JobStore
@@ -46,6 +47,7 @@ async def require_people(accounts: AccountStore, user_ids: Collection[str], fiel
 class MemberAdmin:
     _states: ChatStates
     _changes: MemberChanges
+    _members: MemberStore
     _accounts: AccountStore
     _claims: ExternalIdStore
     _job_store: JobStore
@@ -114,6 +116,8 @@ class MemberAdmin:
         state = await self._changes.append(chat_id, SYSTEM, remove_some)
         if not is_done(state):
             return Unfinished()
+        if not state.head.exists:
+            await self._members.clear_own(chat_id)
         if external_id and state.head.external_id != external_id:
             await self._claims.release(external_id, chat_id)
         return None

@@ -92,6 +92,13 @@ async def existing_chat(states: ChatStates, chat_id: str) -> ChatState:
     return state
 
 
+async def whole_history(states: ChatStates, chat_id: str) -> View:
+    state = await existing_chat(states, chat_id)
+    # A private chat that was deleted and opened again starts anew.
+    start = min(member.joined_seq for member in state.members.values()) if state.head.peer_ids else 1
+    return View(state, MemberState(joined_seq=start), Membership(chat_id=chat_id, user_id=SYSTEM.user_id))
+
+
 def _position(head: Head) -> TimeAndId:
     return head.last_activity_at, head.id
 
@@ -132,8 +139,4 @@ class ChatReading:
     @operation("admin.message.list", "GET /admin/chats/{chat_id}/messages", access="admin", limit=None, audited=True)
     async def list_messages(self, ctx: RequestContext, request: ListMessages) -> MessagePage:
         """Page through any chat's whole history, as `message.list` does. It moves no mark."""
-        state = await existing_chat(self._states, request.chat_id)
-        # A private chat that was deleted and opened again starts anew.
-        start = min(member.joined_seq for member in state.members.values()) if state.head.peer_ids else 1
-        row = Membership(chat_id=request.chat_id, user_id=SYSTEM.user_id)
-        return await self._history.page(View(state, MemberState(joined_seq=start), row), request)
+        return await self._history.page(await whole_history(self._states, request.chat_id), request)

@@ -1446,6 +1446,14 @@ export interface Operations {
     };
     result: Empty;
   };
+  /** Delete anyone's message, or a system message that notified. A tombstone keeps its place. */
+  "admin.message.delete": {
+    input: {
+      chat_id: string;
+      message_id: string;
+    };
+    result: Message;
+  };
   /** Page through any chat's whole history, as `message.list` does. It moves no mark. */
   "admin.message.list": {
     input: {
@@ -1467,6 +1475,16 @@ export interface Operations {
       text: string;
       custom?: Record<string, unknown> | null | undefined;
       notify?: boolean | undefined;
+    };
+    result: Message;
+  };
+  /** Replace the text or `custom` of anyone's message, or of a system message that notified. */
+  "admin.message.update": {
+    input: {
+      chat_id: string;
+      message_id: string;
+      text?: string | null | undefined;
+      custom?: Record<string, unknown> | null | undefined;
     };
     result: Message;
   };
