@@ -1,4 +1,4 @@
-import { Api, type Events, Hubbub, type SignedIn, type State, type User } from "@hubbub/sdk";
+import { Api, type Events, type Hubbub, type SignedIn, type State, type User } from "@hubbub/sdk";
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { forgetPush } from "../activity/worker.ts";
@@ -7,9 +7,11 @@ import { setClock } from "../lib/clock.ts";
 import { explain } from "../lib/errors.ts";
 import { counted } from "../lib/format.ts";
 import { useLatest } from "../lib/hooks.ts";
+import { askWhatIsClosed } from "../lib/offered.ts";
 import { fullUrl, rooted } from "../lib/root.ts";
 import { forgetPersonalValues, stored } from "../lib/stored.ts";
 import { closeWithoutAsking, forgetTexts } from "../lib/unsaved.ts";
+import { Client } from "./client.ts";
 import { migrateDrafts } from "./migration.ts";
 
 /** For signing in. All else goes through `client()`. */
@@ -98,7 +100,7 @@ async function forgetLogin(hubbub: Hubbub) {
 }
 
 function connect(token: string, user: User) {
-  const hubbub = new Hubbub({
+  const hubbub = new Client({
     url: fullUrl("/"),
     token,
     userId: user.user_id,
@@ -110,9 +112,14 @@ function connect(token: string, user: User) {
     if (hubbub.state.connection === "signed_out") void forgetLogin(hubbub);
   });
   setClock(() => hubbub.now());
+  const askOffer = () => void askWhatIsClosed(hubbub, "person");
+  askOffer();
+  hubbub.on("synced", askOffer); // the server may have started again with other settings
   absorb(user);
   followHeld("user", user.user_id).subscribe((latest) => {
-    profile.value = latest ?? profile.peek();
+    const before = profile.peek();
+    profile.value = latest ?? before;
+    if (latest && before && latest.role !== before.role) askOffer();
     // So that the next start has it before the server answers.
     if (latest && login.peek()?.token === token) login.value = { token, user: latest };
   });
@@ -126,6 +133,7 @@ export function startSession() {
   void api.finishSignOuts().then(() => {
     if (farewell.value === UNTOLD) farewell.value = null;
   });
+  if (!login.peek()) void askWhatIsClosed(api, "visitor");
   let connectedWith: string | undefined;
   login.subscribe((stored) => {
     if (connectedWith && stored?.token !== connectedWith) {

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { isOffered, type Needs } from "../lib/offered.ts";
 import { rooted } from "../lib/root.ts";
 import { Field, Form } from "../ui/forms.tsx";
 import { ResetPassword } from "./reset-password.tsx";
@@ -22,13 +23,21 @@ async function register({ username, name, password = "" }: Record<string, string
 
 const TITLES = { signIn: "Welcome to Hubbub", register: "Join Hubbub", reset: "Reset your password" };
 
+const NEEDS: Record<keyof typeof TITLES, Needs> = {
+  signIn: "auth.login",
+  register: "auth.register",
+  reset: ["auth.reset.start", "auth.reset.confirm", "auth.login"],
+};
+
 export function SignIn() {
-  const [mode, setMode] = useState<keyof typeof TITLES>("signIn");
-  const link = (to: typeof mode, label: string) => (
-    <button type="button" class="link" onClick={() => setMode(to)}>
-      {label}
-    </button>
-  );
+  const [chosen, setMode] = useState<keyof typeof TITLES>("signIn");
+  const mode = isOffered(NEEDS[chosen]) ? chosen : "signIn";
+  const link = (to: typeof mode, label: string) =>
+    (to === "signIn" || isOffered(NEEDS[to])) && (
+      <button type="button" class="link" onClick={() => setMode(to)}>
+        {label}
+      </button>
+    );
   return (
     <main class="welcome">
       <div class="card">
@@ -58,6 +67,8 @@ export function SignIn() {
               required
             />
           </Form>
+        ) : !isOffered(NEEDS.signIn) ? (
+          <p class="soft">Signing in with a password isn’t offered here.</p>
         ) : (
           <Form key="sign-in" action="Sign in" onSubmit={signIn}>
             <Field

@@ -3,6 +3,7 @@ import { AtSign, Bell, Heart, type LucideIcon, MessageCircle, PhoneMissed, UserR
 import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 import { client, isOnline, live } from "../account/session.ts";
 import { ago, classes } from "../lib/format.ts";
+import { isOffered } from "../lib/offered.ts";
 import { isPageVisible } from "../lib/page.ts";
 import { rooted } from "../lib/root.ts";
 import { Requests } from "../people/requests.tsx";
@@ -32,14 +33,14 @@ export function screenOf({ entity_type, entity_id, meta, actor }: Notification):
 
 export function useUnreadActivity(): number {
   const { items, loaded } = live("notifications");
-  const online = isOnline.value;
+  const mayLoad = isOnline.value && isOffered("notification.list");
   useEffect(() => {
-    if (online && !loaded)
+    if (mayLoad && !loaded)
       client()
         .notifications.load()
         .catch(() => {});
-  }, [online, loaded]);
-  return items.filter((item) => isActivity(item) && !item.read_at).length;
+  }, [mayLoad, loaded]);
+  return isOffered("notification.list") ? items.filter((item) => isActivity(item) && !item.read_at).length : 0;
 }
 
 function Notice({ notification }: { notification: Notification }) {

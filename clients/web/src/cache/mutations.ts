@@ -8,6 +8,7 @@ import {
   type Result,
 } from "@hubbub/sdk";
 import { client, me } from "../account/session.ts";
+import { askWhatIsClosed } from "../lib/offered.ts";
 import { absorb, patch } from "./entities.ts";
 import { addItem, dropItems, forgetUnshown, isRanked, refresh } from "./lists.ts";
 
@@ -79,6 +80,7 @@ export const call: Hubbub["call"] = async (name, ...rest) => {
     .call(name, ...rest)
     .catch((error) => {
       if (hasCode(error, "not_found", "forbidden", "conflict")) void refresh(); // what offered it was out of date
+      if (hasCode(error, "forbidden")) void askWhatIsClosed(client(), "person");
       throw error;
     });
   absorb(result);

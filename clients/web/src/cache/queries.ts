@@ -4,6 +4,7 @@ import { useCallback, useEffect, useMemo } from "preact/hooks";
 import { client, isOnline } from "../account/session.ts";
 import { now } from "../lib/clock.ts";
 import { useLatest } from "../lib/hooks.ts";
+import { isOffered, NOT_OFFERED } from "../lib/offered.ts";
 import { isReturn } from "../lib/router.tsx";
 import { absorb, cache, resolve, useResolved } from "./entities.ts";
 import { hasItems, isRanked } from "./lists.ts";
@@ -35,7 +36,10 @@ const isRefusal = (error: unknown) => hasCode(error, "not_found", "forbidden");
 /** For what takes several requests. `operation` and `input` say what it depends on, as in any query's key. */
 export function useGathered<T>(operation: string, input: object, gather: () => Promise<T>, options?: Options) {
   const queryFn = async () => absorb(await gather());
-  const { data, error, refetch } = useQuery({ queryKey: [operation, input], queryFn, ...options });
+  const isClosed = !isOffered(operation as OperationName);
+  const query = useQuery({ queryKey: [operation, input], queryFn, ...options, ...(isClosed && { enabled: false }) });
+  const { data, refetch } = query;
+  const error = isClosed ? NOT_OFFERED : query.error;
   const value = useResolved(isRefusal(error) ? undefined : data);
   return { value, error: error ?? undefined, reload: refetch } satisfies Fetched<T>;
 }
@@ -84,6 +88,7 @@ export function usePaged<Name extends OperationName, Field extends keyof ListsOf
     else keepFirstPage(queryKey);
     return false;
   }, [JSON.stringify(queryKey)]);
+  const isClosed = !isOffered(name);
   const query = useInfiniteQuery({
     queryKey,
     async queryFn({ pageParam }) {
@@ -95,8 +100,10 @@ export function usePaged<Name extends OperationName, Field extends keyof ListsOf
     refetchOnMount: !keepsOrder,
     refetchOnWindowFocus: !isRanked(name),
     ...options,
+    ...(isClosed && { enabled: false }),
   });
-  const { data, error, isFetching, hasNextPage, isFetchNextPageError, refetch, fetchNextPage } = query;
+  const { data, isFetching, hasNextPage, isFetchNextPageError, refetch, fetchNextPage } = query;
+  const error = isClosed ? NOT_OFFERED : query.error;
   const pages = useResolved(isRefusal(error) ? undefined : data?.pages);
   const items = useMemo(() => pages?.flatMap((page): Item[] => page[field]) ?? [], [pages, field]);
   const reload = useLatest(() => {

@@ -3,9 +3,11 @@ import { Phone, PhoneOff, Video } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { client, live } from "../account/session.ts";
 import { useRinging } from "../activity/alerts.tsx";
+import { isOffered } from "../lib/offered.ts";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { CallScreen } from "./call-screen.tsx";
+import { TO_ANSWER } from "./needs.ts";
 import { Rejoin } from "./rejoin.tsx";
 
 function IncomingCall({ call }: { call: CallState }) {
@@ -39,7 +41,7 @@ function IncomingCall({ call }: { call: CallState }) {
         Incoming {call_type === "video" ? "video" : "voice"} call{group && ` in ${group}`}
       </p>
       <div class="call-controls">
-        <Button kind="danger" icon={PhoneOff} label="Decline" onClick={decline} />
+        <Button kind="danger" icon={PhoneOff} needs="call.decline" label="Decline" onClick={decline} />
         {call_type === "video" && <Button icon={Phone} label="Answer without video" onClick={() => accept(false)} />}
         <Button
           class="answer"
@@ -59,7 +61,7 @@ export function CallLayer() {
     <>
       <Rejoin />
       {active && <CallScreen key={active.callId} call={active} />}
-      {incoming && <IncomingCall key={incoming.call_id} call={incoming} />}
+      {incoming && isOffered(TO_ANSWER) && <IncomingCall key={incoming.call_id} call={incoming} />}
     </>
   );
 }

@@ -14,11 +14,13 @@ import { usePaged } from "../cache/queries.ts";
 import { ChatAvatar } from "../chats/chat-avatar.tsx";
 import { chatName, isMe, mayPost } from "../chats/describe.ts";
 import { classes, clockTime, dayName, duration } from "../lib/format.ts";
+import { isOffered } from "../lib/offered.ts";
 import { rooted } from "../lib/root.ts";
 import { Button } from "../ui/buttons.tsx";
 import { Page, Section } from "../ui/page.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { announceEnd } from "./call-screen.tsx";
+import { TO_CALL, TO_TEST } from "./needs.ts";
 import { whyUnanswered } from "./outcome.ts";
 
 /** A call to someone who is busy has ended before it has a screen. */
@@ -61,6 +63,7 @@ function PastCall({ call }: { call: CallState }) {
       </a>
       {chat && mayPost(chat) && (
         <Button
+          needs={TO_CALL}
           icon={isVideo ? Video : Phone}
           label={`Call ${chatName(chat)}`}
           onClick={() => startCall(call.chat_id, isVideo)}
@@ -74,22 +77,30 @@ export function CallHistory() {
   const calls = usePaged("call.list", {}, "calls");
   return (
     <Page title="Calls">
-      <div class="card row">
-        <span class="empty-icon test-call">
-          <AudioLines />
-        </span>
-        <span class="lines grow">
-          <strong>Check your devices</strong>
-          <small>The server plays your sound and picture back.</small>
-        </span>
-        <Button kind="primary" onClick={() => client().calls.test({ video: true })}>
-          Test call
-        </Button>
-      </div>
-      <Section title="Recent">
+      {isOffered(TO_TEST) && (
+        <div class="card row">
+          <span class="empty-icon test-call">
+            <AudioLines />
+          </span>
+          <span class="lines grow">
+            <strong>Check your devices</strong>
+            <small>The server plays your sound and picture back.</small>
+          </span>
+          <Button kind="primary" onClick={() => client().calls.test({ video: true })}>
+            Test call
+          </Button>
+        </div>
+      )}
+      <Section needs="call.list" title="Recent">
         <PagedList
           paged={calls}
-          empty={<Empty icon={Phone} title="No calls yet" hint="Start one from the top of any chat." />}
+          empty={
+            <Empty
+              icon={Phone}
+              title="No calls yet"
+              hint={isOffered(TO_CALL) ? "Start one from the top of any chat." : undefined}
+            />
+          }
         >
           {(call) => <PastCall key={call.call_id} call={call} />}
         </PagedList>

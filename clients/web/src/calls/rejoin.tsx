@@ -2,8 +2,10 @@ import { Phone } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { client, isOnline, live } from "../account/session.ts";
 import { chatName } from "../chats/describe.ts";
+import { isOffered } from "../lib/offered.ts";
 import { Button } from "../ui/buttons.tsx";
 import { toast } from "../ui/toasts.tsx";
+import { TO_ANSWER } from "./needs.ts";
 
 /** In `sessionStorage`, which only a reload of this tab finds. */
 const KEY = "hubbub.web.call";
@@ -20,7 +22,7 @@ export function Rejoin() {
     if (hasEnded) toast("The call that you were in has ended.");
     if (hasEnded || active) setLeftId(null);
   }, [hasEnded, active]);
-  if (!call || active) return null;
+  if (!call || active || !isOffered(TO_ANSWER)) return null;
   const chat = live("chats").get(call.chat_id);
   async function leave() {
     await client()

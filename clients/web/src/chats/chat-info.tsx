@@ -15,22 +15,22 @@ import { client, live } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
 import { usePaged } from "../cache/queries.ts";
 import { counted } from "../lib/format.ts";
-import { rooted } from "../lib/root.ts";
 import { navigate } from "../lib/router.tsx";
 import { AvatarEditor } from "../media/avatar-editor.tsx";
 import { PersonRow, profilePath } from "../people/person.tsx";
-import { PeoplePicker } from "../people/picker.tsx";
+import { canFindPeople, PeoplePicker } from "../people/picker.tsx";
 import { confirmBlock } from "../people/relationship.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { confirmThen, Dialog, FormDialog, openDialog } from "../ui/dialogs.tsx";
 import { Field, Select, Toggle } from "../ui/forms.tsx";
-import { type MenuItems, openMenu } from "../ui/menu.tsx";
+import { MenuButton, type MenuItems } from "../ui/menu.tsx";
 import { Section } from "../ui/page.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 import { PagedList } from "../ui/states.tsx";
 import { ChatAvatar } from "./chat-avatar.tsx";
 import { chatName, isMe, LIFETIMES, lifetime, mayManage } from "./describe.ts";
 import { InviteLinks } from "./invites.tsx";
-import { openChatWith } from "./new-chat.tsx";
+import { mayChatWith, openChatWith } from "./new-chat.tsx";
 
 function AddMembers({ chat }: { chat: Chat }) {
   const [chosen, setChosen] = useState<UserCard[]>([]);
@@ -50,9 +50,20 @@ function memberOptions(chat: Chat, { user, role }: Member): MenuItems {
       call("chat.member.remove", ids),
     );
   return [
-    { label: "Message", icon: MessageCircle, run: () => openChatWith(user) },
-    mayManage(chat) && { label: role === "admin" ? "Dismiss as admin" : "Make admin", icon: Shield, run: setRole },
-    mayManage(chat) && { label: "Remove from group", icon: UserRoundMinus, danger: true, run: remove },
+    mayChatWith(user) && { label: "Message", icon: MessageCircle, run: () => openChatWith(user) },
+    mayManage(chat) && {
+      label: role === "admin" ? "Dismiss as admin" : "Make admin",
+      icon: Shield,
+      needs: "chat.member.update",
+      run: setRole,
+    },
+    mayManage(chat) && {
+      label: "Remove from group",
+      icon: UserRoundMinus,
+      needs: "chat.member.remove",
+      danger: true,
+      run: remove,
+    },
   ];
 }
 
@@ -60,9 +71,14 @@ function Members({ chat }: { chat: Chat }) {
   const members = usePaged("chat.member.list", { chat_id: chat.chat_id }, "members");
   useEffect(() => client().presence.watch(members.items.map(({ user }) => user.user_id)), [members.items]);
   return (
-    <Section title={counted(chat.member_count, "member")}>
-      {mayManage(chat) && (
-        <Button kind="quiet" icon={UserRoundPlus} onClick={() => openDialog(<AddMembers chat={chat} />)}>
+    <Section needs="chat.member.list" title={counted(chat.member_count, "member")}>
+      {mayManage(chat) && canFindPeople() && (
+        <Button
+          needs="chat.member.add"
+          kind="quiet"
+          icon={UserRoundPlus}
+          onClick={() => openDialog(<AddMembers chat={chat} />)}
+        >
           Add people
         </Button>
       )}
@@ -75,10 +91,10 @@ function Members({ chat }: { chat: Chat }) {
           >
             {member.role === "admin" && <span class="chip">Admin</span>}
             {!isMe(member.user) && (
-              <Button
+              <MenuButton
                 icon={Ellipsis}
                 label={`Options for ${member.user.display_name}`}
-                onClick={(event) => openMenu(event, memberOptions(chat, member))}
+                items={memberOptions(chat, member)}
               />
             )}
           </PersonRow>
@@ -110,6 +126,7 @@ export function ChatInfo({ chatId: chat_id }: { chatId: string }) {
       <div class="portrait">
         {!peer && mayManage(chat) ? (
           <AvatarEditor
+            needs={{ put: "chat.avatar.put", remove: "chat.avatar.delete" }}
             onChosen={({ media_id }) => call("chat.avatar.put", { chat_id, media_id })}
             onRemove={chat.avatar_url ? removePicture : undefined}
           >
@@ -121,23 +138,24 @@ export function ChatInfo({ chatId: chat_id }: { chatId: string }) {
         <h2>{chatName(chat)}</h2>
         <div class="line wrap">
           {peer && !chat.blocked && (
-            <a class="button" href={rooted(profilePath(peer))}>
+            <ScreenLink isControl class="button" to={profilePath(peer)}>
               <UserRound />
               Profile
-            </a>
+            </ScreenLink>
           )}
           {peer && !chat.blocked && (
-            <Button icon={Ban} onClick={() => confirmBlock(peer)}>
+            <Button needs="user.block" icon={Ban} onClick={() => confirmBlock(peer)}>
               Block
             </Button>
           )}
           {!peer && mayManage(chat) && (
-            <Button icon={Pencil} onClick={() => openDialog(rename)}>
+            <Button needs="chat.update" icon={Pencil} onClick={() => openDialog(rename)}>
               Rename
             </Button>
           )}
           {!peer && (
             <Button
+              needs="chat.member.remove"
               icon={LogOut}
               onClick={() => confirmThen("Leave this group?", "You lose its history.", "Leave", leave)}
             >
@@ -146,7 +164,7 @@ export function ChatInfo({ chatId: chat_id }: { chatId: string }) {
           )}
         </div>
       </div>
-      <Section title="Messages">
+      <Section needs="chat.update" title="Messages">
         <Select
           label="Disappear after"
           options={lifetimes}

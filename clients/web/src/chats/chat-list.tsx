@@ -1,5 +1,5 @@
 import type { Chat } from "@hubbub/sdk";
-import { AtSign, BellOff, CircleAlert, CloudOff, MessagesSquare, Phone, Pin, SquarePen } from "lucide-preact";
+import { AtSign, BellOff, CircleAlert, CloudOff, MessagesSquare, Phone, Pin, SearchX, SquarePen } from "lucide-preact";
 import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isOnline, live } from "../account/session.ts";
 import { useFetched } from "../cache/queries.ts";
@@ -10,6 +10,7 @@ import { useArrival } from "../lib/focus.ts";
 import { listTime } from "../lib/format.ts";
 import { useDebounced } from "../lib/hooks.ts";
 import { nameOf } from "../lib/names.ts";
+import { isOffered } from "../lib/offered.ts";
 import { rooted } from "../lib/root.ts";
 import { useKeptState } from "../lib/router.tsx";
 import { Badge, Button, Tabs } from "../ui/buttons.tsx";
@@ -148,11 +149,16 @@ export function ChatList({ openId }: { openId?: string }) {
   const chats = query ? chatsNamed(query) : live("chatList").filter(FILTERS[filter]);
   const loadMore = useCallback(() => setShown(shown + ROWS_AT_ONCE), [shown]);
   const paged = { items: chats.slice(0, shown), hasMore: chats.length > shown, isFirstLoad: false, loadMore };
+  const searchesMessages = isOffered("message.search");
   const newChat = () => openDialog(<NewChat />);
   const empty =
     filter === "All" ? (
-      <Empty icon={MessagesSquare} title="No chats yet" hint="Find someone and say hello.">
-        <Button kind="primary" onClick={newChat}>
+      <Empty
+        icon={MessagesSquare}
+        title="No chats yet"
+        hint={isOffered("chat.create") ? "Find someone and say hello." : "When you’re added to one, it shows up here."}
+      >
+        <Button needs="chat.create" kind="primary" onClick={newChat}>
           Find someone
         </Button>
       </Empty>
@@ -165,21 +171,29 @@ export function ChatList({ openId }: { openId?: string }) {
         <h1 class="grow" ref={heading}>
           Chats
         </h1>
-        <Button icon={SquarePen} label="New chat" onClick={newChat} />
+        <Button needs="chat.create" icon={SquarePen} label="New chat" onClick={newChat} />
       </header>
-      <SearchBox label="Search chats and messages" value={text} onChange={setText} />
+      <SearchBox
+        label={searchesMessages ? "Search chats and messages" : "Search chats"}
+        value={text}
+        onChange={setText}
+      />
       {!query && <Tabs label="Show" options={filterOptions(filter)} value={filter} onChange={setFilter} />}
       <div class="scroll" ref={list}>
         {live("loaded") && !query && <Stranded />}
         {live("loaded") ? (
-          <PagedList paged={paged} empty={!query && empty}>
+          <PagedList
+            paged={paged}
+            empty={query ? !searchesMessages && <Empty icon={SearchX} title="No chats found" /> : empty}
+          >
             {(chat) => <ChatRow key={chat.chat_id} chat={chat} isOpen={chat.chat_id === openId} />}
           </PagedList>
         ) : (
           <NotLoaded />
         )}
-        {query && (
+        {query && searchesMessages && (
           <>
+            {" "}
             <h2 class="list-heading">Messages</h2>
             <MessagesFound query={query} />
           </>

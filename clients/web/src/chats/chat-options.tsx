@@ -20,8 +20,7 @@ export function ownOptions(chat: Chat): MenuItems {
         { label: "Mute for 8 hours", icon: BellOff, run: mute(8 * HOUR) },
         { label: "Mute always", icon: BellOff, run: mute(CENTURY) },
       ];
-  return [
-    chat.unread_count > 0 && { label: "Mark as read", icon: CheckCheck, run: () => client().chats.markRead(chat_id) },
+  const settings = [
     { label: pinned ? "Unpin chat" : "Pin chat", icon: pinned ? PinOff : Pin, run: () => set({ pinned: !pinned }) },
     ...muting,
     {
@@ -29,5 +28,14 @@ export function ownOptions(chat: Chat): MenuItems {
       icon: archived ? ArchiveRestore : Archive,
       run: () => set({ archived: !archived }),
     },
+  ];
+  return [
+    chat.unread_count > 0 && {
+      label: "Mark as read",
+      icon: CheckCheck,
+      needs: "chat.read",
+      run: () => client().chats.markRead(chat_id),
+    },
+    ...settings.map((item) => ({ ...item, needs: "chat.state.update" as const })),
   ];
 }

@@ -2,6 +2,7 @@ import { MessageCircleOff, MessagesSquare } from "lucide-preact";
 import { live } from "../account/session.ts";
 import { Conversation } from "../conversation/conversation.tsx";
 import { StrandedDraft, Unsent } from "../conversation/unsent.tsx";
+import { isOffered } from "../lib/offered.ts";
 import { rooted } from "../lib/root.ts";
 import { Button } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
@@ -34,8 +35,12 @@ export function Chats({ openId }: { openId?: string }) {
         {openId ? (
           <OpenChat id={openId} />
         ) : (
-          <Empty icon={MessagesSquare} title="Your conversations" hint="Pick a chat, or start a new one.">
-            <Button kind="primary" onClick={() => openDialog(<NewChat />)}>
+          <Empty
+            icon={MessagesSquare}
+            title="Your conversations"
+            hint={isOffered("chat.create") ? "Pick a chat, or start a new one." : "Pick a chat."}
+          >
+            <Button needs="chat.create" kind="primary" onClick={() => openDialog(<NewChat />)}>
               Start a chat
             </Button>
           </Empty>

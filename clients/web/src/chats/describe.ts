@@ -4,6 +4,7 @@ import { whyUnanswered } from "../calls/outcome.ts";
 import { now } from "../lib/clock.ts";
 import { duration } from "../lib/format.ts";
 import { nameOf } from "../lib/names.ts";
+import { isOffered } from "../lib/offered.ts";
 import { givenName } from "../media/file-names.ts";
 
 const NAMES = new Intl.ListFormat("en");
@@ -28,6 +29,7 @@ export const isRequest = (chat: Chat) => chat.requested_of === me().user_id;
 export const isMuted = (chat: Chat) => !!chat.muted_until && Date.parse(chat.muted_until) > now();
 export const mayManage = (chat: Chat) => !chat.blocked && (chat.chat_type === "private" || chat.role === "admin");
 export const mayPost = (chat: Chat) => !chat.blocked && (!chat.admins_only || chat.role === "admin");
+export const maySend = (chat: Chat) => mayPost(chat) && isOffered("message.send");
 export const mayCall = (chat: Chat) => mayPost(chat) && !chat.requested_of;
 export const lifetime = (seconds: number) => LIFETIMES.find(([each]) => each === seconds)?.[1] ?? duration(seconds);
 

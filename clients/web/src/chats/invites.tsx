@@ -16,8 +16,13 @@ export function InviteLinks({ chatId: chat_id }: { chatId: string }) {
   useNow(10_000);
   const linkTo = (code: string) => fullUrl(`/join/${code}`);
   return (
-    <Section title="Invite links">
-      <Button kind="quiet" icon={Link} onClick={() => call("chat.invite.create", { chat_id })}>
+    <Section needs="chat.invite.list" title="Invite links">
+      <Button
+        needs="chat.invite.create"
+        kind="quiet"
+        icon={Link}
+        onClick={() => call("chat.invite.create", { chat_id })}
+      >
         Create a link
       </Button>
       <PagedList
@@ -32,6 +37,7 @@ export function InviteLinks({ chatId: chat_id }: { chatId: string }) {
             </span>
             <Button icon={Copy} label="Copy link" onClick={() => copy(linkTo(code))} />
             <Button
+              needs="chat.invite.revoke"
               icon={Trash2}
               label="Revoke link"
               onClick={() => call("chat.invite.revoke", { chat_id, invite_id })}
@@ -50,7 +56,11 @@ export function Invitation({ code }: { code: string }) {
       <Await loaded={invite}>
         {({ title, member_count }) => (
           <Empty icon={UsersRound} title={title ?? "A group"} hint={counted(member_count, "member")}>
-            <Button kind="primary" onClick={() => call("chat.invite.join", { code }).then(enter)}>
+            <Button
+              needs="chat.invite.join"
+              kind="primary"
+              onClick={() => call("chat.invite.join", { code }).then(enter)}
+            >
               Join group
             </Button>
           </Empty>

@@ -1,11 +1,12 @@
 import type { Input, UserCard } from "@hubbub/sdk";
 import { UsersRound } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { client } from "../account/session.ts";
+import { client, live } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
+import { isOffered } from "../lib/offered.ts";
 import { navigate } from "../lib/router.tsx";
 import { Person } from "../people/person.tsx";
-import { PeopleFinder, PeoplePicker } from "../people/picker.tsx";
+import { canFindPeople, PeopleFinder, PeoplePicker } from "../people/picker.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { Dialog, FormDialog } from "../ui/dialogs.tsx";
 import { Field } from "../ui/forms.tsx";
@@ -17,7 +18,15 @@ export async function enter({ chat_id }: { chat_id: string }) {
 }
 
 const create = (chat: Input<"chat.create">) => call("chat.create", chat).then(enter);
-export const openChatWith = (user: UserCard) => create({ chat_type: "private", member_ids: [user.user_id] });
+const chatWith = ({ user_id }: UserCard) => live("chatList").find(({ peer }) => peer?.user_id === user_id);
+
+/** Where chats cannot be started, one that the two have already can still be opened. */
+export const mayChatWith = (user: UserCard) => isOffered("chat.create") || !!chatWith(user);
+
+export function openChatWith(user: UserCard) {
+  const existing = !isOffered("chat.create") && chatWith(user);
+  return existing ? enter(existing) : create({ chat_type: "private", member_ids: [user.user_id] });
+}
 
 function NewGroup() {
   const [members, setMembers] = useState<UserCard[]>([]);
@@ -29,14 +38,14 @@ function NewGroup() {
       onSubmit={({ title }) => create({ chat_type: "group", title, member_ids })}
     >
       <Field label="Group name" name="title" autocomplete="off" required />
-      <PeoplePicker chosen={members} onChange={setMembers} />
+      {canFindPeople() && <PeoplePicker chosen={members} onChange={setMembers} />}
     </FormDialog>
   );
 }
 
 export function NewChat() {
   const [isGroup, setIsGroup] = useState(false);
-  if (isGroup) return <NewGroup />;
+  if (isGroup || !canFindPeople()) return <NewGroup />;
   return (
     <Dialog title="New chat">
       <PeopleFinder>

@@ -7,6 +7,7 @@ import { preview } from "../chats/describe.ts";
 import { useMessage } from "../chats/living.ts";
 import { useLatest } from "../lib/hooks.ts";
 import { nameOf } from "../lib/names.ts";
+import { isOffered } from "../lib/offered.ts";
 import { isSendKey, isTouchScreen } from "../lib/page.ts";
 import { Recorder } from "../media/recorder.tsx";
 import { FileButton } from "../media/upload-tray.tsx";
@@ -163,7 +164,7 @@ export function Composer({ chat }: { chat: Chat }) {
             label="Emoji"
             onClick={(event) => openPopup(event, "Emoji", <EmojiChoices emoji={ALL_EMOJI} onPick={insert} />)}
           />
-          {canSend || editing ? (
+          {canSend || editing || !isOffered("media.upload") ? (
             <Button
               kind="primary"
               icon={editing ? Check : SendHorizontal}

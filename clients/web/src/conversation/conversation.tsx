@@ -3,10 +3,11 @@ import { ArrowLeft, EllipsisVertical, Images, Info, Newspaper, Phone, Pin, Searc
 import { useState } from "preact/hooks";
 import { client, isOnline, live } from "../account/session.ts";
 import { startCall } from "../calls/history.tsx";
+import { TO_ANSWER, TO_CALL } from "../calls/needs.ts";
 import { ChatAvatar } from "../chats/chat-avatar.tsx";
 import { ChatInfo } from "../chats/chat-info.tsx";
 import { ownOptions } from "../chats/chat-options.tsx";
-import { chatName, mayCall, mayPost, preview, typingText } from "../chats/describe.ts";
+import { chatName, mayCall, mayPost, maySend, preview, typingText } from "../chats/describe.ts";
 import { useMessage } from "../chats/living.ts";
 import { SearchInChat } from "../chats/search.tsx";
 import { SharedMedia } from "../chats/shared-media.tsx";
@@ -14,13 +15,15 @@ import { useArrival } from "../lib/focus.ts";
 import { ago, counted } from "../lib/format.ts";
 import { useNow } from "../lib/hooks.ts";
 import { handleOf } from "../lib/names.ts";
+import { isOffered } from "../lib/offered.ts";
 import { navigate } from "../lib/router.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
-import { openMenu } from "../ui/menu.tsx";
+import { type MenuItems, openMenu } from "../ui/menu.tsx";
 import { Composer } from "./composer.tsx";
 import { attach } from "./draft.tsx";
 import { History } from "./history.tsx";
+import { edits } from "./intent.ts";
 import { RequestNotice } from "./request.tsx";
 
 function Status({ chat }: { chat: Chat }) {
@@ -37,11 +40,21 @@ function Header({ chat }: { chat: Chat }) {
   const { chat_id } = chat;
   const showInfo = () => openDialog(<ChatInfo chatId={chat_id} />);
   const search = () => openDialog(<SearchInChat chatId={chat_id} />);
-  const options = [
+  const options: MenuItems = [
     { label: chat.peer ? "Chat details" : "Group settings", icon: Info, run: showInfo },
-    { label: "Search", icon: Search, run: search },
-    { label: "Shared media", icon: Images, run: () => openDialog(<SharedMedia chatId={chat_id} />) },
-    !chat.peer && { label: "Posts", icon: Newspaper, run: () => navigate(`/feed/${chat_id}`) },
+    { label: "Search", icon: Search, needs: "message.search", run: search },
+    {
+      label: "Shared media",
+      icon: Images,
+      needs: "message.media.list",
+      run: () => openDialog(<SharedMedia chatId={chat_id} />),
+    },
+    !chat.peer && {
+      label: "Posts",
+      icon: Newspaper,
+      needs: "post.group.list",
+      run: () => navigate(`/feed/${chat_id}`),
+    },
     ...ownOptions(chat),
   ];
   return (
@@ -59,9 +72,21 @@ function Header({ chat }: { chat: Chat }) {
           </small>
         </span>
       </button>
-      <Button class="wide-only" icon={Search} label="Search this chat" onClick={search} />
-      <Button icon={Phone} label="Voice call" disabled={!mayCall(chat)} onClick={() => startCall(chat_id, false)} />
-      <Button icon={Video} label="Video call" disabled={!mayCall(chat)} onClick={() => startCall(chat_id, true)} />
+      <Button class="wide-only" needs="message.search" icon={Search} label="Search this chat" onClick={search} />
+      <Button
+        needs={TO_CALL}
+        icon={Phone}
+        label="Voice call"
+        disabled={!mayCall(chat)}
+        onClick={() => startCall(chat_id, false)}
+      />
+      <Button
+        needs={TO_CALL}
+        icon={Video}
+        label="Video call"
+        disabled={!mayCall(chat)}
+        onClick={() => startCall(chat_id, true)}
+      />
       <Button icon={EllipsisVertical} label="Chat options" onClick={(event) => openMenu(event, options)} />
     </header>
   );
@@ -92,16 +117,26 @@ function OngoingCall({ chat }: { chat: Chat }) {
     <div class="strip">
       <Phone class="accent" />
       <span class="grow">A call is going on</span>
-      <Button kind="primary" onClick={() => client().calls.accept(call.call_id)}>
+      <Button needs={TO_ANSWER} kind="primary" onClick={() => client().calls.accept(call.call_id)}>
         Join
       </Button>
     </div>
   );
 }
 
+function whyNoComposer(chat: Chat): string {
+  if (chat.peer?.deleted) return "This account has been deleted.";
+  if (chat.blocked) return "This chat is blocked.";
+  // A managed group may have no admin.
+  return chat.managed || !isOffered("message.send")
+    ? "You can’t send messages here."
+    : "Only admins can send messages here.";
+}
+
 export function Conversation({ chat }: { chat: Chat }) {
+  const isEditing = mayPost(chat) && !!edits.value[chat.chat_id];
   function takeFiles(event: DragEvent) {
-    if (!event.dataTransfer?.types.includes("Files") || !mayPost(chat)) return;
+    if (!event.dataTransfer?.types.includes("Files") || !maySend(chat) || !isOffered("media.upload")) return;
     event.preventDefault();
     if (event.type === "drop") attach(chat.chat_id, [...event.dataTransfer.files]);
   }
@@ -112,17 +147,7 @@ export function Conversation({ chat }: { chat: Chat }) {
       <OngoingCall chat={chat} />
       {chat.pinned_message_ids.length > 0 && <Pinned chat={chat} />}
       <History chat={chat} />
-      {mayPost(chat) ? (
-        <Composer chat={chat} />
-      ) : (
-        <p class="composer closed">
-          {chat.peer?.deleted
-            ? "This account has been deleted."
-            : chat.blocked
-              ? "This chat is blocked."
-              : "Only admins can send messages here."}
-        </p>
-      )}
+      {maySend(chat) || isEditing ? <Composer chat={chat} /> : <p class="composer closed">{whyNoComposer(chat)}</p>}
     </section>
   );
 }

@@ -3,7 +3,7 @@ import { ChevronDown } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { client, live, useEvent } from "../account/session.ts";
-import { isMe, mayPost, preview } from "../chats/describe.ts";
+import { isMe, maySend, preview } from "../chats/describe.ts";
 import { dayName, startOfDay } from "../lib/format.ts";
 import { useLatest } from "../lib/hooks.ts";
 import { isPageVisible } from "../lib/page.ts";
@@ -166,12 +166,12 @@ export function History({ chat }: { chat: Chat }) {
         <div class="messages" ref={content}>
           {(!isReady || !scroller.showsOldest) && waiting}
           {isReady && scroller.showsOldest && !messages.length && !unsent.length && (
-            <p class="note">No messages yet.{mayPost(chat) && " Say hello!"}</p>
+            <p class="note">No messages yet.{maySend(chat) && " Say hello!"}</p>
           )}
           {rowsOf(messages, chat, readSeq)}
           {!scroller.showsLatest && waiting}
           {(scroller.showsLatest || timeline?.error) && <Unsent chatId={chat_id} />}
-          {!mayPost(chat) && <StrandedDraft chatId={chat_id} />}
+          {!maySend(chat) && <StrandedDraft chatId={chat_id} />}
         </div>
       </div>
       {!scroller.isAtEnd && (

@@ -4,6 +4,7 @@ import type { Message } from "@hubbub/sdk";
 import { signal } from "@preact/signals";
 import { client, me } from "../account/session.ts";
 import { isMe } from "../chats/describe.ts";
+import { isOffered } from "../lib/offered.ts";
 import { askBeforeClosing, keepText, keptText } from "../lib/unsaved.ts";
 import { confirmThen } from "../ui/dialogs.tsx";
 
@@ -44,7 +45,8 @@ export function replyTo({ chat_id, message_id }: Message) {
   goToMessageBox();
 }
 
-export const mayEdit = (message: Message) => isMe(message.sender) && !!message.text && !message.forwarded_from;
+export const mayEdit = (message: Message) =>
+  isMe(message.sender) && !!message.text && !message.forwarded_from && isOffered("message.edit");
 
 export function edit(message: Message) {
   const { chat_id, message_id } = message;

@@ -4,8 +4,9 @@ import { client } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
 import { usePaged } from "../cache/queries.ts";
 import { ChatPicker } from "../chats/chat-picker.tsx";
-import { chatName, isMe, mayManage, mayPost } from "../chats/describe.ts";
+import { chatName, isMe, mayManage, mayPost, maySend } from "../chats/describe.ts";
 import { fullTime, randomKey } from "../lib/format.ts";
+import { isOffered } from "../lib/offered.ts";
 import { reportItem } from "../moderation/report.tsx";
 import { PersonRow } from "../people/person.tsx";
 import { confirmThen, Dialog, openDialog } from "../ui/dialogs.tsx";
@@ -17,6 +18,9 @@ import { copy, toast } from "../ui/toasts.tsx";
 import { edit, mayEdit, replyTo } from "./intent.ts";
 
 const idsOf = ({ chat_id, message_id }: Message) => ({ chat_id, message_id });
+
+export const mayReact = (message: Message, emoji: string) =>
+  isOffered(emoji === message.my_reaction ? "message.unreact" : "message.react");
 
 export const react = (message: Message, emoji: string) =>
   emoji === message.my_reaction
@@ -37,7 +41,7 @@ function Details({ message }: { message: Message }) {
       <p class="soft">
         Sent {fullTime(message.created_at)}.{message.expires_at && ` Disappears ${fullTime(message.expires_at)}.`}
       </p>
-      <Section title="Reactions">
+      <Section needs="message.reaction.list" title="Reactions">
         <PagedList paged={reactions} empty={nobody}>
           {({ user, emoji }) => (
             <PersonRow key={user.user_id} user={user}>
@@ -46,7 +50,7 @@ function Details({ message }: { message: Message }) {
           )}
         </PagedList>
       </Section>
-      <Section title="Read by">
+      <Section needs="message.reader.list" title="Read by">
         <PagedList paged={readers} empty={nobody}>
           {(user) => <PersonRow key={user.user_id} user={user} />}
         </PagedList>
@@ -61,17 +65,22 @@ export function openMessageMenu(event: Event, message: Message) {
   const [ids, { text }] = [idsOf(message), message];
   const isPinned = chat.pinned_message_ids.includes(message.message_id);
   const choices = (emoji: string[]) => (
-    <EmojiChoices emoji={emoji} chosen={message.my_reaction} onPick={(picked) => react(message, picked)} />
+    <EmojiChoices
+      emoji={emoji.filter((each) => mayReact(message, each))}
+      chosen={message.my_reaction}
+      onPick={(picked) => react(message, picked)}
+    />
   );
   const remove = () =>
     confirmThen("Delete this message?", "It is removed for everyone in the chat.", "Delete", () =>
       call("message.delete", ids),
     );
   const items: MenuItems = [
-    mayPost(chat) && { label: "Reply", icon: Reply, run: () => replyTo(message) },
+    maySend(chat) && { label: "Reply", icon: Reply, run: () => replyTo(message) },
     !chat.blocked && {
       label: "More reactions",
       icon: SmilePlus,
+      needs: "message.react",
       run: () => openDialog(<Dialog title="React">{choices(ALL_EMOJI)}</Dialog>),
     },
     !!text && { label: "Copy text", icon: Copy, run: () => copy(text) },
@@ -79,11 +88,13 @@ export function openMessageMenu(event: Event, message: Message) {
     !message.expires_at && {
       label: "Forward",
       icon: Forward,
+      needs: "message.forward",
       run: () => openDialog(<ChatPicker title="Forward to" onPick={(to) => forward(message, to)} />),
     },
     mayManage(chat) && {
       label: isPinned ? "Unpin" : "Pin",
       icon: isPinned ? PinOff : Pin,
+      needs: isPinned ? "message.unpin" : "message.pin",
       run: () => call(isPinned ? "message.unpin" : "message.pin", ids),
     },
     { label: "Details", icon: Info, run: () => openDialog(<Details message={message} />) },
@@ -91,6 +102,7 @@ export function openMessageMenu(event: Event, message: Message) {
     (isMe(message.sender) || (!chat.peer && mayManage(chat))) && {
       label: "Delete",
       icon: Trash2,
+      needs: "message.delete",
       danger: true,
       run: remove,
     },
@@ -99,7 +111,7 @@ export function openMessageMenu(event: Event, message: Message) {
     event,
     "Message options",
     <>
-      {!chat.blocked && choices(QUICK_EMOJI)}
+      {!chat.blocked && isOffered("message.react") && choices(QUICK_EMOJI)}
       <Menu items={items} />
     </>,
   );

@@ -6,8 +6,8 @@ import { call } from "../cache/mutations.ts";
 import { FILE_KINDS, isMe } from "../chats/describe.ts";
 import { classes, clockTime, fullTime } from "../lib/format.ts";
 import { nameOf } from "../lib/names.ts";
+import { isOffered } from "../lib/offered.ts";
 import { isTouchScreen } from "../lib/page.ts";
-import { rooted } from "../lib/root.ts";
 import { navigate } from "../lib/router.tsx";
 import { Attachments } from "../media/attachments.tsx";
 import { profilePath } from "../people/person.tsx";
@@ -18,10 +18,11 @@ import { openDialog } from "../ui/dialogs.tsx";
 import { isOnlyEmoji } from "../ui/emoji.tsx";
 import { useContextMenu } from "../ui/long-press.ts";
 import { RichText } from "../ui/rich-text.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 import { attempt } from "../ui/toasts.tsx";
 import { replyTo } from "./intent.ts";
 import { linkedIn } from "./mentions.tsx";
-import { openMessageMenu, react } from "./message-menu.tsx";
+import { mayReact, openMessageMenu, react } from "./message-menu.tsx";
 import { type TickState, Ticks } from "./ticks.tsx";
 
 function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {
@@ -43,10 +44,12 @@ function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {
 
 function StoryLink({ storyId: story_id }: { storyId: string }) {
   const watch = () => openDialog(<StoryViewer sources={[{ story_id }]} />);
-  return (
+  return isOffered("story.get") ? (
     <button type="button" class="quote lines" onClick={watch}>
       <strong>Reply to a story</strong>
     </button>
+  ) : (
+    <strong class="quote lines">Reply to a story</strong>
   );
 }
 
@@ -56,16 +59,22 @@ function Reactions({ message, children }: { message: Message; children: Componen
   if (!reactions.length) return children;
   return (
     <div class="reactions">
-      {reactions.map(([emoji, count]) => (
-        <button
-          type="button"
-          key={emoji}
-          aria-pressed={emoji === message.my_reaction}
-          onClick={() => attempt(() => react(message, emoji))}
-        >
-          {emoji} {count}
-        </button>
-      ))}
+      {reactions.map(([emoji, count]) =>
+        !mayReact(message, emoji) ? (
+          <span class="given" key={emoji}>
+            {emoji} {count}
+          </span>
+        ) : (
+          <button
+            type="button"
+            key={emoji}
+            aria-pressed={emoji === message.my_reaction}
+            onClick={() => attempt(() => react(message, emoji))}
+          >
+            {emoji} {count}
+          </button>
+        ),
+      )}
       {children}
     </div>
   );
@@ -125,9 +134,9 @@ export function MessageRow({ message, inGroup, startsRun, endsRun, ticks }: Prop
       onContextMenu={(event) => event.target === event.currentTarget && openMenu(event)}
     >
       {showsSender && endsRun && (
-        <a class="sender-avatar" href={rooted(profilePath(sender))} aria-label={nameOf(sender)}>
+        <ScreenLink class="sender-avatar" to={profilePath(sender)} aria-label={nameOf(sender)}>
           <UserAvatar user={sender} size={32} />
-        </a>
+        </ScreenLink>
       )}
       {/* biome-ignore lint/a11y: a shortcut for pointers; the keyboard has the buttons beside it */}
       <div class={classes("bubble", isBig && "big")} {...contextMenu} onClick={onTap}>
@@ -147,7 +156,7 @@ export function MessageRow({ message, inGroup, startsRun, endsRun, ticks }: Prop
       </div>
       {!deleted_at && (
         <div class="message-actions">
-          <Button icon={Reply} label="Reply" onClick={() => replyTo(message)} />
+          <Button needs="message.send" icon={Reply} label="Reply" onClick={() => replyTo(message)} />
           <Button icon={Ellipsis} label="Message options" onClick={(event) => openMessageMenu(event, message)} />
         </div>
       )}

@@ -16,11 +16,15 @@ export function RequestNotice({ chat }: { chat: Chat }) {
     <div class="strip wrap request">
       <span class="grow">{chatName(chat)} wants to chat, and can’t see that you’ve read this.</span>
       <span class="row-actions">
-        <Button kind="primary" onClick={() => call("chat.request.accept", { chat_id })}>
+        <Button needs="chat.request.accept" kind="primary" onClick={() => call("chat.request.accept", { chat_id })}>
           Accept
         </Button>
-        <Button onClick={decline}>Decline</Button>
-        <Button onClick={() => confirmBlock(peer, decline)}>Block</Button>
+        <Button needs="chat.request.decline" onClick={decline}>
+          Decline
+        </Button>
+        <Button needs={["user.block", "chat.request.decline"]} onClick={() => confirmBlock(peer, decline)}>
+          Block
+        </Button>
       </span>
     </div>
   );

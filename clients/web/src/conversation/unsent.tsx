@@ -1,9 +1,10 @@
 import { HubbubError, type Outgoing } from "@hubbub/sdk";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { client, isOnline, live } from "../account/session.ts";
-import { chatName, mayPost } from "../chats/describe.ts";
+import { chatName, maySend } from "../chats/describe.ts";
 import { explain } from "../lib/errors.ts";
 import { clockTime } from "../lib/format.ts";
+import { isOffered } from "../lib/offered.ts";
 import { currentPath, navigate } from "../lib/router.tsx";
 import { Attachments } from "../media/attachments.tsx";
 import { RichText } from "../ui/rich-text.tsx";
@@ -26,7 +27,7 @@ const Action = ({ label, run }: { label: string; run: () => unknown }) => (
 function Actions({ item: { client_id, chat_id, content, error } }: { item: Outgoing }) {
   const { outbox, drafts } = client();
   const chat = live("chats").get(chat_id);
-  const mayTakeBack = chat && mayPost(chat) && !content.attachments?.length;
+  const mayTakeBack = chat && maySend(chat) && !content.attachments?.length;
   const discard = <Action label="Discard" run={() => outbox.discard(client_id)} />;
   function takeBack() {
     drafts.takeBack(client_id);
@@ -37,7 +38,7 @@ function Actions({ item: { client_id, chat_id, content, error } }: { item: Outgo
   return (
     <small class="line wrap send-failure" role="alert">
       <span class="alarming">{chat ? explain(new HubbubError(error)) : "You’re no longer in this chat."}</span>
-      {chat && <Action label="Retry" run={() => outbox.retry(client_id)} />}
+      {chat && isOffered("message.send") && <Action label="Retry" run={() => outbox.retry(client_id)} />}
       {mayTakeBack && <Action label="Edit" run={takeBack} />}
       {discard}
     </small>

@@ -1,14 +1,16 @@
-import type { Attachment } from "@hubbub/sdk";
+import type { Attachment, OperationName } from "@hubbub/sdk";
 import { Camera } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { client } from "../account/session.ts";
 import { NOT_A_PICTURE } from "../lib/errors.ts";
+import { isOffered } from "../lib/offered.ts";
 import { Button } from "../ui/buttons.tsx";
 import { attempt } from "../ui/toasts.tsx";
 import { FileButton, PICTURES } from "./upload-tray.tsx";
 
 interface Props {
+  needs: { put: OperationName; remove: OperationName };
   onChosen: (picture: Attachment) => unknown;
   /** Given while there is a picture to remove. */
   onRemove?: () => unknown;
@@ -16,7 +18,7 @@ interface Props {
   children: ComponentChildren;
 }
 
-export function AvatarEditor({ onChosen, onRemove, onBusy, children }: Props) {
+export function AvatarEditor({ needs, onChosen, onRemove, onBusy, children }: Props) {
   const [busy, setBusy] = useState(false);
   async function upload([file]: File[]) {
     setBusy(true);
@@ -32,9 +34,11 @@ export function AvatarEditor({ onChosen, onRemove, onBusy, children }: Props) {
   return (
     <div class="avatar-editor">
       {children}
-      <FileButton icon={Camera} label="Change picture" accept={PICTURES} busy={busy} onFiles={upload} />
+      {isOffered(needs.put) && (
+        <FileButton icon={Camera} label="Change picture" accept={PICTURES} busy={busy} onFiles={upload} />
+      )}
       {onRemove && (
-        <Button kind="quiet" onClick={onRemove}>
+        <Button needs={needs.remove} kind="quiet" onClick={onRemove}>
           Remove picture
         </Button>
       )}

@@ -4,6 +4,7 @@ import { useRef } from "preact/hooks";
 import { fileUrl } from "../account/session.ts";
 import { explain } from "../lib/errors.ts";
 import { useObjectUrl } from "../lib/hooks.ts";
+import { isOffered } from "../lib/offered.ts";
 import { Button } from "../ui/buttons.tsx";
 import type { UploadItem, Uploads } from "./uploads.ts";
 
@@ -29,6 +30,7 @@ export function FileButton({ label, showsLabel, accept, multiple, onFiles, ...bu
     field.value = ""; // so that the same file can be picked again
     if (files.length) onFiles(files);
   }
+  if (!isOffered("media.upload")) return null;
   return (
     <>
       <input

@@ -3,6 +3,7 @@ import { signal } from "@preact/signals";
 import { client, isOnline } from "../account/session.ts";
 import { isOffline, NOT_VISUAL } from "../lib/errors.ts";
 import { randomKey } from "../lib/format.ts";
+import { isOffered } from "../lib/offered.ts";
 import { toast } from "../ui/toasts.tsx";
 
 export interface UploadItem {
@@ -26,7 +27,7 @@ export function withinLimit(files: File[], attached: number, most = MOST_FILES):
 export function pastedFiles(event: ClipboardEvent, take: (files: File[]) => void) {
   const { files = [], types } = event.clipboardData ?? {};
   // Office programs put a picture of copied text beside the text.
-  if (!files.length || types?.includes("text/rtf")) return;
+  if (!files.length || types?.includes("text/rtf") || !isOffered("media.upload")) return;
   event.preventDefault();
   take([...files]);
 }

@@ -45,5 +45,6 @@ export const reportItem = (target_type: Target["target_type"], target_id: string
   label: "Report",
   icon: Flag,
   danger: true,
+  needs: "report.create" as const,
   run: () => openDialog(<ReportForm target_type={target_type} target_id={target_id} />),
 });

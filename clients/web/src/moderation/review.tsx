@@ -107,14 +107,26 @@ function ReportCard({ report }: { report: Report }) {
       <div class="line wrap">
         {report.status === "open" && (
           <>
-            <Button kind="danger" onClick={() => confirmThen("Remove it?", consequence, "Remove", resolve("remove"))}>
+            <Button
+              needs="moderation.report.resolve"
+              kind="danger"
+              onClick={() => confirmThen("Remove it?", consequence, "Remove", resolve("remove"))}
+            >
               Remove
             </Button>
-            <Button onClick={resolve("dismiss")}>Dismiss</Button>
-            <Button onClick={resolve("handled")}>Mark handled</Button>
+            <Button needs="moderation.report.resolve" onClick={resolve("dismiss")}>
+              Dismiss
+            </Button>
+            <Button needs="moderation.report.resolve" onClick={resolve("handled")}>
+              Mark handled
+            </Button>
           </>
         )}
-        {!subject.deleted && <Button onClick={() => editStanding(subject)}>Suspend or ban</Button>}
+        {!subject.deleted && (
+          <Button needs={["moderation.standing.get", "moderation.standing.put"]} onClick={() => editStanding(subject)}>
+            Suspend or ban
+          </Button>
+        )}
       </div>
     </article>
   );
@@ -141,7 +153,7 @@ export function Review() {
       back="/settings"
       actions={
         me().role && (
-          <Button icon={Filter} onClick={editWords}>
+          <Button needs={["moderation.word.list", "moderation.word.put"]} icon={Filter} onClick={editWords}>
             Word filter
           </Button>
         )

@@ -4,11 +4,12 @@ import { call } from "../cache/mutations.ts";
 import { usePaged } from "../cache/queries.ts";
 import { counted } from "../lib/format.ts";
 import { useDebounced } from "../lib/hooks.ts";
-import { rooted } from "../lib/root.ts";
+import { isOffered } from "../lib/offered.ts";
 import { useKeptState } from "../lib/router.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { SearchBox } from "../ui/forms.tsx";
 import { Page, Section } from "../ui/page.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { PersonRow } from "./person.tsx";
 import { PeopleFound } from "./picker.tsx";
@@ -19,7 +20,7 @@ function Suggestion({ user }: { user: Entities["user"] }) {
   const toggle = () => call(status ? "user.unfollow" : "user.follow", { user_id });
   return (
     <PersonRow user={user} detail={`@${user.username} · ${counted(user.followers_count, "follower")}`}>
-      <Button kind={status ? undefined : "primary"} onClick={toggle}>
+      <Button needs={status ? "user.unfollow" : "user.follow"} kind={status ? undefined : "primary"} onClick={toggle}>
         {status === "pending" ? "Requested" : status ? "Following" : "Follow"}
       </Button>
     </PersonRow>
@@ -29,10 +30,16 @@ function Suggestion({ user }: { user: Entities["user"] }) {
 function Suggestions() {
   const suggested = usePaged("user.suggestions", {}, "users");
   return (
-    <Section title="Suggested for you">
+    <Section needs="user.suggestions" title="Suggested for you">
       <PagedList
         paged={suggested}
-        empty={<Empty icon={UsersRound} title="No suggestions yet" hint="Search for people by name or username." />}
+        empty={
+          <Empty
+            icon={UsersRound}
+            title="No suggestions yet"
+            hint={isOffered("user.search") ? "Search for people by name or username." : undefined}
+          />
+        }
       >
         {(user) => <Suggestion key={user.user_id} user={user} />}
       </PagedList>
@@ -46,11 +53,11 @@ function Hashtags({ query }: { query: string }) {
   return (
     <Section title="Hashtags">
       {items.map(({ tag, post_count }) => (
-        <a class="row" key={tag} href={rooted(`/tags/${encodeURIComponent(tag)}`)}>
+        <ScreenLink class="row" key={tag} to={`/tags/${encodeURIComponent(tag)}`}>
           <Hash class="accent" />
           <strong class="grow clip">{tag}</strong>
           <small>{counted(post_count, "post")}</small>
-        </a>
+        </ScreenLink>
       ))}
     </Section>
   );
@@ -59,13 +66,14 @@ function Hashtags({ query }: { query: string }) {
 export function People() {
   const [text, setText] = useKeptState("people search", "");
   const query = useDebounced(text.trim());
+  const sought = [isOffered("user.search") && "people", isOffered("hashtag.search") && "hashtags"].filter(Boolean);
   return (
     <Page title="People">
-      <SearchBox label="Search people and hashtags" value={text} onChange={setText} />
+      {sought.length > 0 && <SearchBox label={`Search ${sought.join(" and ")}`} value={text} onChange={setText} />}
       {query ? (
         <>
           <Hashtags query={query} />
-          <Section title="People">
+          <Section needs="user.search" title="People">
             <PeopleFound query={query}>{(user) => <PersonRow key={user.user_id} user={user} />}</PeopleFound>
           </Section>
         </>

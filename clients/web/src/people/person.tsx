@@ -2,8 +2,8 @@ import type { UserCard } from "@hubbub/sdk";
 import { BadgeCheck } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { handleOf, nameOf } from "../lib/names.ts";
-import { rooted } from "../lib/root.ts";
 import { UserAvatar } from "../ui/avatar.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 
 export const profilePath = (user: UserCard) => `/people/${user.user_id}`;
 
@@ -38,9 +38,9 @@ export function Person({ user, detail, online }: Props) {
 export function PersonRow({ children, ...person }: Props & { children?: ComponentChildren }) {
   return (
     <div class="row">
-      <a class="line grow" href={rooted(profilePath(person.user))}>
+      <ScreenLink class="line grow" to={profilePath(person.user)}>
         <Person {...person} />
-      </a>
+      </ScreenLink>
       {children && <div class="row-actions">{children}</div>}
     </div>
   );

@@ -5,11 +5,14 @@ import { useState } from "preact/hooks";
 import { me } from "../account/session.ts";
 import { usePaged } from "../cache/queries.ts";
 import { useDebounced } from "../lib/hooks.ts";
+import { isAnyOffered, isOffered } from "../lib/offered.ts";
 import { SearchBox } from "../ui/forms.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { Person } from "./person.tsx";
 
 type Row = (user: User) => ComponentChildren;
+
+export const canFindPeople = () => isAnyOffered(["user.search", "following.list"]);
 
 export function PeopleFound({ query, children }: { query: string; children: Row }) {
   const found = usePaged("user.search", { query }, "users");
@@ -26,11 +29,14 @@ export function PeopleFound({ query, children }: { query: string; children: Row 
 
 function Followed({ children }: { children: Row }) {
   const followed = usePaged("following.list", { user_id: "me" }, "users");
+  const empty = isOffered("user.search") ? (
+    <Empty icon={UserRoundSearch} title="Find someone" hint="Search by name or username." />
+  ) : (
+    <Empty icon={UserRoundSearch} title="Nobody to choose" hint="The people you follow show up here." />
+  );
+  if (!isOffered("following.list")) return empty;
   return (
-    <PagedList
-      paged={followed}
-      empty={<Empty icon={UserRoundSearch} title="Find someone" hint="Search by name or username." />}
-    >
+    <PagedList paged={followed} empty={empty}>
       {children}
     </PagedList>
   );
@@ -42,7 +48,7 @@ export function PeopleFinder({ children }: { children: Row }) {
   const query = useDebounced(text.trim());
   return (
     <>
-      <SearchBox label="Search people" value={text} onChange={setText} />
+      {isOffered("user.search") && <SearchBox label="Search people" value={text} onChange={setText} />}
       <div class="dialog-list">
         {query ? <PeopleFound query={query}>{children}</PeopleFound> : <Followed>{children}</Followed>}
       </div>

@@ -4,6 +4,7 @@ import { me } from "../account/session.ts";
 import { useFetched, usePaged } from "../cache/queries.ts";
 import { codeOf } from "../lib/errors.ts";
 import { compact } from "../lib/format.ts";
+import { isOffered, offeredTabs } from "../lib/offered.ts";
 import { rooted } from "../lib/root.ts";
 import { useKeptState } from "../lib/router.tsx";
 import { PostList } from "../posts/post-list.tsx";
@@ -47,11 +48,19 @@ function Counts({ user }: { user: User }) {
   ] as const;
   return (
     <div class="counts">
-      {counts.map(([list, count]) => (
-        <button type="button" key={list} onClick={() => openDialog(<Connections user={user} list={list} />)}>
-          <strong>{compact(count)}</strong> {count === 1 ? list : LISTS[list].toLowerCase()}
-        </button>
-      ))}
+      {counts.map(([list, count]) => {
+        const words = (
+          <>
+            <strong>{compact(count)}</strong> {count === 1 ? list : LISTS[list].toLowerCase()}
+          </>
+        );
+        if (!isOffered(`${list}.list`)) return <span key={list}>{words}</span>;
+        return (
+          <button type="button" key={list} onClick={() => openDialog(<Connections user={user} list={list} />)}>
+            {words}
+          </button>
+        );
+      })}
       <span>
         <strong>{compact(user.posts_count)}</strong> {user.posts_count === 1 ? "post" : "posts"}
       </span>
@@ -60,8 +69,10 @@ function Counts({ user }: { user: User }) {
 }
 
 function Posts({ user, isMine }: { user: User; isMine: boolean }) {
-  const [list, setList] = useKeptState<(typeof OWN_POSTS)[number][0]>(`posts of ${user.user_id}`, "post.list");
+  const [chosen, setList] = useKeptState<(typeof OWN_POSTS)[number][0]>(`posts of ${user.user_id}`, "post.list");
+  const [tabs, list] = offeredTabs(isMine ? OWN_POSTS : OWN_POSTS.slice(0, 1), chosen);
   const posts = usePaged(list, list === "post.list" ? { user_id: user.user_id } : {}, "posts");
+  if (!tabs.length) return null;
   if (codeOf(posts.error) === "forbidden") {
     const hint =
       user.visibility === "private" ? "Only approved followers see its posts." : "Only friends see its posts.";
@@ -69,7 +80,7 @@ function Posts({ user, isMine }: { user: User; isMine: boolean }) {
   }
   return (
     <>
-      {isMine && <Tabs label="Which posts" options={OWN_POSTS} value={list} onChange={setList} />}
+      {isMine && <Tabs label="Which posts" options={tabs} value={list} onChange={setList} />}
       <PostList posts={posts} empty={<Empty icon={Newspaper} title="No posts here" />} />
     </>
   );
@@ -101,7 +112,7 @@ function Details({ user }: { user: User }) {
         <Counts user={user} />
         {isMine ? (
           <div class="line">
-            <Button icon={Pencil} onClick={() => openDialog(<EditProfile />)}>
+            <Button needs="user.update" icon={Pencil} onClick={() => openDialog(<EditProfile />)}>
               Edit profile
             </Button>
             <a class="button" href={rooted("/settings")}>

@@ -11,13 +11,13 @@ import {
   VolumeX,
 } from "lucide-preact";
 import { call } from "../cache/mutations.ts";
-import { openChatWith } from "../chats/new-chat.tsx";
+import { mayChatWith, openChatWith } from "../chats/new-chat.tsx";
 import { fullUrl } from "../lib/root.ts";
 import { goBack } from "../lib/router.tsx";
 import { reportItem } from "../moderation/report.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { confirmThen } from "../ui/dialogs.tsx";
-import { type MenuItems, openMenu } from "../ui/menu.tsx";
+import { MenuButton, type MenuItems } from "../ui/menu.tsx";
 import { copy, toast } from "../ui/toasts.tsx";
 import { profilePath } from "./person.tsx";
 import { RequestAnswers } from "./requests.tsx";
@@ -53,29 +53,36 @@ export function RelationshipActions({ user, tie }: { user: User; tie: Relationsh
     | `close_friend.${"add" | "remove"}`
     | `friend_request.${"send" | "cancel"}`
     | "follower.remove";
-  const change = (operation: Change) => () => call(operation, { user_id });
+  const change = (needs: Change) => ({ needs, run: () => call(needs, { user_id }) });
+  const press = (needs: Change) => ({ needs, onClick: change(needs).run });
   const more: MenuItems = [
     tie.friend_request_outgoing
-      ? { label: "Cancel friend request", icon: UserRoundMinus, run: change("friend_request.cancel") }
+      ? { label: "Cancel friend request", icon: UserRoundMinus, ...change("friend_request.cancel") }
       : tie.relationship !== "mutual" && {
           label: "Send friend request",
           icon: UserRoundPlus,
-          run: change("friend_request.send"),
+          ...change("friend_request.send"),
         },
     tie.close_friend
-      ? { label: "Remove from close friends", icon: Star, run: change("close_friend.remove") }
-      : { label: "Add to close friends", icon: Star, run: change("close_friend.add") },
+      ? { label: "Remove from close friends", icon: Star, ...change("close_friend.remove") }
+      : { label: "Add to close friends", icon: Star, ...change("close_friend.add") },
     tie.muting
-      ? { label: "Unmute", icon: Volume2, run: change("user.unmute") }
-      : { label: "Mute posts and stories", icon: VolumeX, run: change("user.mute") },
+      ? { label: "Unmute", icon: Volume2, ...change("user.unmute") }
+      : { label: "Mute posts and stories", icon: VolumeX, ...change("user.mute") },
     { label: "Copy link", icon: Link, run: () => copy(fullUrl(profilePath(user))) },
     reportItem("user", user_id),
     isFollower &&
       (follows
-        ? { label: "Unfriend", icon: UserRoundMinus, run: () => confirmUnfriend(user) }
-        : { label: "Remove follower", icon: UserRoundMinus, run: change("follower.remove") }),
+        ? {
+            label: "Unfriend",
+            icon: UserRoundMinus,
+            needs: ["follower.remove", "user.unfollow"],
+            run: () => confirmUnfriend(user),
+          }
+        : { label: "Remove follower", icon: UserRoundMinus, ...change("follower.remove") }),
     {
       label: "Block",
+      needs: "user.block",
       icon: Ban,
       danger: true,
       run: () => confirmBlock(user, () => goBack("/people")),
@@ -85,16 +92,18 @@ export function RelationshipActions({ user, tie }: { user: User; tie: Relationsh
     <>
       <div class="line">
         {follows || tie.pending_outgoing ? (
-          <Button onClick={change("user.unfollow")}>{follows ? "Unfollow" : "Cancel request"}</Button>
+          <Button {...press("user.unfollow")}>{follows ? "Unfollow" : "Cancel request"}</Button>
         ) : (
-          <Button kind="primary" onClick={change("user.follow")}>
+          <Button kind="primary" {...press("user.follow")}>
             {isFollower ? "Follow back" : "Follow"}
           </Button>
         )}
-        <Button icon={MessageCircle} onClick={() => openChatWith(user)}>
-          Message
-        </Button>
-        <Button icon={Ellipsis} label="More" onClick={(event) => openMenu(event, more)} />
+        {mayChatWith(user) && (
+          <Button icon={MessageCircle} onClick={() => openChatWith(user)}>
+            Message
+          </Button>
+        )}
+        <MenuButton icon={Ellipsis} label="More" items={more} />
         {isFollower && <small>{follows ? "Friends" : "Follows you"}</small>}
       </div>
       {tie.close_friend && !isFollower && (

@@ -17,10 +17,12 @@ export function RequestAnswers({ kind, user }: { kind: Kind; user: User }) {
   const { user_id } = user;
   return (
     <>
-      <Button kind="primary" onClick={() => call(REQUESTS[kind].accept, { user_id })}>
+      <Button needs={REQUESTS[kind].accept} kind="primary" onClick={() => call(REQUESTS[kind].accept, { user_id })}>
         {REQUESTS[kind].yes}
       </Button>
-      <Button onClick={() => call(`${kind}.reject`, { user_id })}>Decline</Button>
+      <Button needs={`${kind}.reject`} onClick={() => call(`${kind}.reject`, { user_id })}>
+        Decline
+      </Button>
     </>
   );
 }
@@ -55,7 +57,9 @@ function Waiting({ kind }: { kind: Kind }) {
 export function SentRequests() {
   const sent = usePaged("friend_request.list", { direction: "outgoing" }, "users");
   const cancel = ({ user_id }: User) => (
-    <Button onClick={() => call("friend_request.cancel", { user_id })}>Cancel</Button>
+    <Button needs="friend_request.cancel" onClick={() => call("friend_request.cancel", { user_id })}>
+      Cancel
+    </Button>
   );
   return <RequestList title="Sent friend requests" paged={sent} actions={cancel} />;
 }

@@ -1,6 +1,7 @@
 import type { Post } from "@hubbub/sdk";
 import { useLayoutEffect } from "preact/hooks";
 import { client, me } from "../account/session.ts";
+import { isOffered } from "../lib/offered.ts";
 import { isPageVisible } from "../lib/page.ts";
 
 /** Less than this is scrolling past. */
@@ -8,7 +9,12 @@ const SEEN_MS = 600;
 
 /** Reports a post as shown, and the time spent on it, for as long as `isActive` holds. */
 export function useAttention({ post_id, user }: Post, type: "dwell" | "watch", isActive: boolean) {
-  const counts = isActive && isPageVisible.value && me().personalised !== false && user.user_id !== me().user_id;
+  const counts =
+    isActive &&
+    isOffered("engagement.report") &&
+    isPageVisible.value &&
+    me().personalised !== false &&
+    user.user_id !== me().user_id;
   useLayoutEffect(() => {
     if (!counts) return;
     const { engagement } = client();

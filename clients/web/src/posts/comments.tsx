@@ -8,9 +8,9 @@ import { call } from "../cache/mutations.ts";
 import { usePaged } from "../cache/queries.ts";
 import { focus } from "../lib/focus.ts";
 import { ago, classes, compact, counted } from "../lib/format.ts";
+import { isOffered } from "../lib/offered.ts";
 import { isSendKey } from "../lib/page.ts";
 import { useRetryKey } from "../lib/retry-key.ts";
-import { rooted } from "../lib/root.ts";
 import { useKeptState } from "../lib/router.tsx";
 import { keepText, keptText } from "../lib/unsaved.ts";
 import { reportItem } from "../moderation/report.tsx";
@@ -20,6 +20,7 @@ import { Button } from "../ui/buttons.tsx";
 import { confirmThen } from "../ui/dialogs.tsx";
 import { GrowingText } from "../ui/forms.tsx";
 import { RichText } from "../ui/rich-text.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 import { Failure, Skeleton } from "../ui/states.tsx";
 import { attempt } from "../ui/toasts.tsx";
 import { useThreadPath } from "./thread-path.tsx";
@@ -87,7 +88,8 @@ function CommentItem({ comment, post }: { comment: Comment; post: Post }) {
   }, [depthAbove]);
   const ids = { post_id, comment_id };
   const isMine = user?.user_id === me().user_id;
-  const like = () => call(comment.has_liked ? "comment.unlike" : "comment.like", ids);
+  const liking = comment.has_liked ? "comment.unlike" : "comment.like";
+  const like = () => call(liking, ids);
   const edit = async (edited: string) => edited !== text && call("comment.update", { ...ids, text: edited });
   const reply = (text: string, idempotency_key: string) =>
     call("comment.create", { post_id, parent_comment_id: comment_id, text, idempotency_key }).then(() =>
@@ -110,9 +112,9 @@ function CommentItem({ comment, post }: { comment: Comment; post: Post }) {
           />
         ) : (
           <div class="comment-text">
-            <a href={rooted(profilePath(user))}>
+            <ScreenLink to={profilePath(user)}>
               <Name user={user} />
-            </a>
+            </ScreenLink>
             <RichText text={text} entities={comment.entities} />
           </div>
         )}
@@ -123,25 +125,29 @@ function CommentItem({ comment, post }: { comment: Comment; post: Post }) {
                 {ago(comment.created_at)}
                 {comment.edited_at && " · edited"}
               </span>
-              <button type="button" aria-pressed={comment.has_liked} onClick={() => attempt(like)}>
-                Like{comment.like_count > 0 && ` · ${compact(comment.like_count)}`}
-              </button>
-              {!post.comments_disabled && (
+              {isOffered(liking) ? (
+                <button type="button" aria-pressed={comment.has_liked} onClick={() => attempt(like)}>
+                  Like{comment.like_count > 0 && ` · ${compact(comment.like_count)}`}
+                </button>
+              ) : (
+                comment.like_count > 0 && <span>{counted(comment.like_count, "like")}</span>
+              )}
+              {!post.comments_disabled && (mode || isOffered("comment.create")) && (
                 <button type="button" onClick={() => setMode(mode ? undefined : "reply")}>
                   {mode ? "Cancel" : "Reply"}
                 </button>
               )}
-              {isMine && !post.comments_disabled && (
+              {isMine && !post.comments_disabled && isOffered("comment.update") && (
                 <button type="button" onClick={() => setMode("edit")}>
                   Edit
                 </button>
               )}
-              {!isMine && (
+              {!isMine && isOffered("report.create") && (
                 <button type="button" onClick={reportItem("comment", comment_id).run}>
                   Report
                 </button>
               )}
-              {(isMine || post.user.user_id === me().user_id) && (
+              {(isMine || post.user.user_id === me().user_id) && isOffered("comment.delete") && (
                 <button
                   type="button"
                   onClick={() => confirmThen("Delete this comment?", "This can’t be undone.", "Delete", remove)}
@@ -199,7 +205,9 @@ function Thread({ post, parentId }: { post: Post; parentId?: string }) {
         (post.comments_disabled ? (
           <small>Comments are turned off.</small>
         ) : (
-          <CommentBox label="Write a comment" draftKey={`comment ${post_id}`} onSend={add} />
+          isOffered("comment.create") && (
+            <CommentBox label="Write a comment" draftKey={`comment ${post_id}`} onSend={add} />
+          )
         ))}
     </div>
   );
@@ -209,7 +217,7 @@ function Thread({ post, parentId }: { post: Post; parentId?: string }) {
 export function Comments({ postId }: { postId: string }) {
   const post = useHeld("post", postId);
   useWatched(client(), postId);
-  if (!post) return null;
+  if (!post || !isOffered("comment.list")) return null;
   return (
     <section class="comments" aria-label="Comments">
       <Thread post={post} />

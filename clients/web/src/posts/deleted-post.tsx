@@ -2,6 +2,7 @@ import type { Post } from "@hubbub/sdk";
 import { live } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
 import { fullTime } from "../lib/format.ts";
+import { isOffered } from "../lib/offered.ts";
 import { Picture } from "../media/picture.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { confirmThen } from "../ui/dialogs.tsx";
@@ -23,12 +24,20 @@ export function DeletedPost({ post }: { post: Post }) {
         <span class="clip">{post.caption || "No caption"}</span>
         <small>
           Posted {fullTime(post.created_at)}.{" "}
-          {hasLeft ? "It can’t be restored, as you’ve left its group." : "It can be restored for 30 days."}
+          {hasLeft
+            ? "It can’t be restored, as you’ve left its group."
+            : isOffered("post.restore") && "It can be restored for 30 days."}
         </small>
       </span>
       <span class="row-actions">
-        {!hasLeft && <Button onClick={() => call("post.restore", { post_id: post.post_id })}>Restore</Button>}
-        <Button onClick={() => eraseAfterAsking(post)}>Delete for good</Button>
+        {!hasLeft && (
+          <Button needs="post.restore" onClick={() => call("post.restore", { post_id: post.post_id })}>
+            Restore
+          </Button>
+        )}
+        <Button needs="post.delete" onClick={() => eraseAfterAsking(post)}>
+          Delete for good
+        </Button>
       </span>
     </article>
   );

@@ -1,9 +1,9 @@
 import type { ExploreItem } from "@hubbub/sdk";
 import { Compass, RotateCw } from "lucide-preact";
 import { type Paged, usePaged } from "../cache/queries.ts";
-import { rooted } from "../lib/root.ts";
 import { Button } from "../ui/buttons.tsx";
 import { Page } from "../ui/page.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { PostCard } from "./post-card.tsx";
 
@@ -35,9 +35,9 @@ export function Explore() {
       {topics.length > 0 && (
         <nav class="line wrap" aria-label="Topics">
           {topics.map((topic) => (
-            <a class="chip" key={topic} href={rooted(`/explore/${encodeURIComponent(topic)}`)}>
+            <ScreenLink isControl class="chip" key={topic} to={`/explore/${encodeURIComponent(topic)}`}>
               {topic}
-            </a>
+            </ScreenLink>
           ))}
         </nav>
       )}

@@ -3,8 +3,7 @@ import { ArrowUp, Clapperboard, Compass, ImagePlus, Newspaper } from "lucide-pre
 import { client, me } from "../account/session.ts";
 import { feedShows } from "../cache/mutations.ts";
 import { useGathered, usePaged } from "../cache/queries.ts";
-import { rooted } from "../lib/root.ts";
-import { navigate } from "../lib/router.tsx";
+import { isOffered, offeredTabs } from "../lib/offered.ts";
 import { stored } from "../lib/stored.ts";
 import { StoryTray } from "../stories/tray.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
@@ -12,8 +11,10 @@ import { Button, type Click, Tabs } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { Select } from "../ui/forms.tsx";
 import { Page } from "../ui/page.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 import { Empty } from "../ui/states.tsx";
 import { toast } from "../ui/toasts.tsx";
+import { viewPost } from "./links.ts";
 import { PostComposer } from "./post-composer.tsx";
 import { PostList } from "./post-list.tsx";
 
@@ -44,29 +45,33 @@ function useNews(feed: typeof chosenFeed.value, { items, askedAt }: { items: Pos
 }
 
 export function Feed() {
-  const isRanked = chosenFeed.value === "feed.get";
-  const posts = usePaged(chosenFeed.value, isRanked ? { ranking: ranking.value } : {}, "posts");
-  const hasNews = useNews(chosenFeed.value, posts);
+  const [tabs, feed] = offeredTabs(FEEDS, chosenFeed.value);
+  const isRanked = feed === "feed.get";
+  const posts = usePaged(feed, isRanked ? { ranking: ranking.value } : {}, "posts");
+  const hasNews = useNews(feed, posts);
   async function showNews(event: Click) {
     const scroller = event.currentTarget.closest(".scroll");
     await posts.reload();
     scroller?.scrollTo(0, 0);
   }
-  function choose(feed: typeof chosenFeed.value) {
-    chosenFeed.value = feed;
+  function choose(chosen: typeof feed) {
+    chosenFeed.value = chosen;
   }
-  const isForGroups = chosenFeed.value === "feed.groups";
+  const isForGroups = feed === "feed.groups";
   function tell(post: Post) {
-    if (!feedShows(chosenFeed.value, post))
-      toast("Posted", { label: "View", run: () => navigate(`/posts/${post.post_id}`) });
+    if (!feedShows(feed, post)) toast("Posted", viewPost(post));
   }
   const empty = isForGroups ? (
     <Empty icon={Newspaper} title="No posts in your groups" hint="A post in a group is seen only by its members." />
   ) : (
-    <Empty icon={Newspaper} title="Nothing here yet" hint="Follow people to see their posts, or write the first one.">
-      <a class="button" href={rooted("/people")}>
+    <Empty
+      icon={Newspaper}
+      title="Nothing here yet"
+      hint={`Follow people to see their posts${isOffered("post.create") ? ", or write the first one" : ""}.`}
+    >
+      <ScreenLink isControl class="button" to="/people">
         Find people
-      </a>
+      </ScreenLink>
     </Empty>
   );
   return (
@@ -74,46 +79,50 @@ export function Feed() {
       title="Feed"
       actions={
         <>
-          <a class="button" href={rooted("/explore")}>
+          <ScreenLink isControl class="button" to="/explore">
             <Compass />
             Explore
-          </a>
-          <a class="button" href={rooted("/reels")}>
+          </ScreenLink>
+          <ScreenLink isControl class="button" to="/reels">
             <Clapperboard />
             Reels
-          </a>
+          </ScreenLink>
         </>
       }
     >
       <StoryTray />
-      <button
-        type="button"
-        class="card row new-post"
-        onClick={() => openDialog(<PostComposer groupId={isForGroups ? "" : undefined} onPosted={tell} />)}
-      >
-        <UserAvatar user={me()} size={40} />
-        <span class="grow soft">New post</span>
-        <ImagePlus class="accent" />
-      </button>
-      <div class="line wrap feed-choices">
-        <Tabs label="Feed" options={FEEDS} value={chosenFeed.value} onChange={choose} />
-        {isRanked && (
-          <Select
-            label="Order"
-            options={RANKINGS}
-            value={ranking.value}
-            onChange={(chosen) => {
-              ranking.value = chosen;
-            }}
-          />
-        )}
-      </div>
+      {isOffered("post.create") && (
+        <button
+          type="button"
+          class="card row new-post"
+          onClick={() => openDialog(<PostComposer groupId={isForGroups ? "" : undefined} onPosted={tell} />)}
+        >
+          <UserAvatar user={me()} size={40} />
+          <span class="grow soft">New post</span>
+          <ImagePlus class="accent" />
+        </button>
+      )}
+      {tabs.length > 0 && (
+        <div class="line wrap feed-choices">
+          <Tabs label="Feed" options={tabs} value={feed} onChange={choose} />
+          {isRanked && (
+            <Select
+              label="Order"
+              options={RANKINGS}
+              value={ranking.value}
+              onChange={(chosen) => {
+                ranking.value = chosen;
+              }}
+            />
+          )}
+        </div>
+      )}{" "}
       {hasNews && (
         <Button kind="primary" class="news" icon={ArrowUp} onClick={showNews}>
           New posts
         </Button>
       )}
-      <PostList posts={posts} isFeed empty={empty} />
+      {tabs.length > 0 && <PostList posts={posts} isFeed empty={empty} />}
     </Page>
   );
 }

@@ -29,7 +29,12 @@ export function GroupPosts({ chatId }: { chatId: string }) {
   const chat = live("chats").get(chatId);
   const posts = usePaged("post.group.list", { chat_id: chatId }, "posts");
   const write = chat && mayPost(chat) && (
-    <Button icon={SquarePen} label="New post" onClick={() => openDialog(<PostComposer groupId={chatId} />)} />
+    <Button
+      needs="post.create"
+      icon={SquarePen}
+      label="New post"
+      onClick={() => openDialog(<PostComposer groupId={chatId} />)}
+    />
   );
   return (
     <Page title={chat ? `Posts in ${chatName(chat)}` : "A group’s posts"} back={`/chats/${chatId}`} actions={write}>

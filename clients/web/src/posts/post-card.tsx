@@ -7,7 +7,7 @@ import {
   Link,
   MessageCircle,
   Pencil,
-  Repeat2,
+  Share2,
   SmilePlus,
   Sparkles,
   Trash2,
@@ -21,7 +21,7 @@ import { usePaged } from "../cache/queries.ts";
 import { chatName } from "../chats/describe.ts";
 import { ago, compact, counted, fullTime } from "../lib/format.ts";
 import { useInView } from "../lib/hooks.ts";
-import { rooted } from "../lib/root.ts";
+import { isOffered } from "../lib/offered.ts";
 import { useKeptState } from "../lib/router.tsx";
 import { Attachments } from "../media/attachments.tsx";
 import { reportItem } from "../moderation/report.tsx";
@@ -30,16 +30,18 @@ import { UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { Dialog, openDialog } from "../ui/dialogs.tsx";
 import { EmojiChoices } from "../ui/emoji.tsx";
-import { type MenuItems, openMenu, openPopup } from "../ui/menu.tsx";
+import { MenuButton, type MenuItems, openPopup } from "../ui/menu.tsx";
 import { RichText } from "../ui/rich-text.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { copy, toast } from "../ui/toasts.tsx";
 import { useAttention } from "./attention.ts";
 import { AUDIENCES } from "./audiences.ts";
 import { Comments } from "./comments.tsx";
 import { DeletedPost, eraseAfterAsking, hasLeftGroupOf } from "./deleted-post.tsx";
+import { linkTo, postPath } from "./links.ts";
 import { PostComposer } from "./post-composer.tsx";
-import { linkTo, shareOptions } from "./sharing.tsx";
+import { shareOptions } from "./sharing.tsx";
 
 const REACTIONS = { like: "👍", love: "❤️", laugh: "😂", wow: "😮", sad: "😢", angry: "😡" };
 type Reaction = keyof typeof REACTIONS;
@@ -72,43 +74,50 @@ function Heading({ post, onDismiss }: { post: Post; onDismiss?: () => unknown })
   async function remove() {
     if (hasLeft) return eraseAfterAsking(post, "You’ve left its group, so it can’t be restored.");
     await call("post.delete", { post_id });
-    toast("Post deleted", { label: "Undo", run: () => call("post.restore", { post_id }) });
+    const undo = { label: "Undo", run: () => call("post.restore", { post_id }) };
+    toast("Post deleted", isOffered("post.restore") ? undo : undefined);
   }
   const removeAsAdmin = () => eraseAfterAsking(post, "Its author won’t be able to restore it.");
   // The form must show its real audience, which another device may have changed.
   const edit = async () => openDialog(<PostComposer post={await call("post.get", { post_id })} />);
   const options: MenuItems = [
-    { label: "Copy link", icon: Link, run: () => copy(linkTo(post)) },
-    !isMine && onDismiss && { label: "Not interested", icon: EyeOff, run: onDismiss },
+    { label: "Copy link", icon: Link, needs: "post.get", run: () => copy(linkTo(post)) },
+    !isMine && onDismiss && { label: "Not interested", icon: EyeOff, needs: "post.dismiss", run: onDismiss },
     !isMine && reportItem("post", post_id),
     !isMine &&
-      group?.role === "admin" && { label: "Remove from group", icon: Trash2, danger: true, run: removeAsAdmin },
-    isMine && !hasLeft && { label: "Edit", icon: Pencil, run: edit },
-    isMine && { label: "Delete", icon: Trash2, danger: true, run: remove },
+      group?.role === "admin" && {
+        label: "Remove from group",
+        icon: Trash2,
+        needs: "post.delete",
+        danger: true,
+        run: removeAsAdmin,
+      },
+    isMine && !hasLeft && { label: "Edit", icon: Pencil, needs: ["post.get", "post.update"], run: edit },
+    isMine && { label: "Delete", icon: Trash2, needs: "post.delete", danger: true, run: remove },
   ];
   return (
     <header class="line">
-      <a href={rooted(profilePath(user))} tabIndex={-1} aria-label={user.display_name}>
+      <ScreenLink to={profilePath(user)} tabIndex={-1} aria-label={user.display_name}>
         <UserAvatar user={user} size={42} />
-      </a>
+      </ScreenLink>
       <div class="lines grow">
-        <a href={rooted(profilePath(user))}>
+        <ScreenLink to={profilePath(user)}>
           <Name user={user} />
-        </a>
+        </ScreenLink>
         <small class="post-facts">
-          <a href={rooted(`/posts/${post_id}`)} title={fullTime(post.created_at)}>
+          <ScreenLink to={postPath(post)} title={fullTime(post.created_at)}>
             {ago(post.created_at)}
-          </a>
+          </ScreenLink>
           {post.edited_at && <span>edited</span>}
           {place && (
-            <a class="clip" href={rooted(`/places/${place.location_id}`)}>
+            <ScreenLink class="clip" to={`/places/${place.location_id}`}>
               {place.name}
-            </a>
+            </ScreenLink>
           )}
           {group && (
-            <a class="clip" href={rooted(`/feed/${group_id}`)}>
+            <ScreenLink class="clip" to={`/feed/${group_id}`}>
               in {chatName(group)}
-            </a>
+            </ScreenLink>
           )}
           {hasLeft && <span>in a group that you left</span>}
           {"reason" in post && post.reason === "trending" && <span>trending</span>}
@@ -117,15 +126,17 @@ function Heading({ post, onDismiss }: { post: Post; onDismiss?: () => unknown })
           </span>
         </small>
       </div>
-      <Button icon={Ellipsis} label="Post options" onClick={(event) => openMenu(event, options)} />
+      <MenuButton icon={Ellipsis} label="Post options" items={options} />
     </header>
   );
 }
 
 function Responses({ post, onComments }: { post: Post; onComments: () => void }) {
   const { post_id, my_reaction: mine } = post;
-  const toggle = (verb: "like" | "save", isOn: boolean) => () =>
-    call(isOn ? `post.un${verb}` : `post.${verb}`, { post_id });
+  function toggle(verb: "like" | "save", pressed: boolean) {
+    const needs = pressed ? (`post.un${verb}` as const) : (`post.${verb}` as const);
+    return { needs, pressed, onClick: () => call(needs, { post_id }) };
+  }
   const react = (emoji: string) =>
     call("post.like", { post_id, reaction_type: REACTION_TYPES.find((type) => REACTIONS[type] === emoji) });
   const choices = <EmojiChoices emoji={Object.values(REACTIONS)} chosen={mine && REACTIONS[mine]} onPick={react} />;
@@ -134,30 +145,41 @@ function Responses({ post, onComments }: { post: Post; onComments: () => void })
     .map((type) => REACTIONS[type]);
   return (
     <footer class="post-actions">
+      <Button kind="quiet" class="like" icon={Heart} label="Like" {...toggle("like", post.has_liked)} />
       <Button
         kind="quiet"
-        class="like"
-        icon={Heart}
-        label="Like"
-        pressed={post.has_liked}
-        onClick={toggle("like", post.has_liked)}
+        needs="post.like"
+        icon={SmilePlus}
+        label="React"
+        onClick={(event) => openPopup(event, "React", choices)}
       />
-      <Button kind="quiet" icon={SmilePlus} label="React" onClick={(event) => openPopup(event, "React", choices)} />
-      <Button kind="quiet" icon={MessageCircle} label={counted(post.comment_count, "comment")} onClick={onComments}>
+      <Button
+        kind="quiet"
+        needs="comment.list"
+        icon={MessageCircle}
+        label={counted(post.comment_count, "comment")}
+        onClick={onComments}
+      >
         {post.comment_count ? compact(post.comment_count) : null}
       </Button>
-      <Button
+      <MenuButton
         kind="quiet"
-        icon={Repeat2}
+        icon={Share2}
         label="Share"
         class={post.has_shared ? "shared" : undefined}
-        onClick={(event) => openMenu(event, shareOptions(post))}
+        items={shareOptions(post)}
       >
         {post.share_count ? compact(post.share_count) : null}
-      </Button>
+      </MenuButton>
       <span class="grow" />
+      {!!post.like_count && !isOffered("post.like.list") && (
+        <small class="given">
+          {given.join("")} {compact(post.like_count)}
+        </small>
+      )}
       {!!post.like_count && (
         <Button
+          needs="post.like.list"
           kind="quiet"
           label={counted(post.like_count, "reaction")}
           onClick={() => openDialog(<Likers post={post} />)}
@@ -165,14 +187,7 @@ function Responses({ post, onComments }: { post: Post; onComments: () => void })
           {given.join("")} {compact(post.like_count)}
         </Button>
       )}
-      <Button
-        kind="quiet"
-        class="save"
-        icon={Bookmark}
-        label="Save"
-        pressed={post.has_saved}
-        onClick={toggle("save", post.has_saved)}
-      />
+      <Button kind="quiet" class="save" icon={Bookmark} label="Save" {...toggle("save", post.has_saved)} />
     </footer>
   );
 }
@@ -192,7 +207,9 @@ export function PostCard(props: CardProps) {
     return (
       <article class="card row">
         <span class="grow soft">You’ll see fewer posts like this.</span>
-        <Button onClick={() => call("post.undismiss", { post_id: post.post_id })}>Undo</Button>
+        <Button needs="post.undismiss" onClick={() => call("post.undismiss", { post_id: post.post_id })}>
+          Undo
+        </Button>
       </article>
     );
   }
@@ -210,7 +227,8 @@ function ShownPost({ post, why, inFeed, expanded = false }: CardProps) {
   useRechecked(post_id, !!inFeed && isNear);
   const isChosen = why || ("reason" in post && post.reason === "trending");
   const onDismiss = isChosen ? () => call("post.dismiss", { post_id }) : undefined;
-  const onPlaying = () => post.play_count !== null && call("post.play", { post_id }).catch(() => {});
+  const onPlaying = () =>
+    post.play_count !== null && isOffered("post.play") && call("post.play", { post_id }).catch(() => {});
   return (
     <article ref={ref} class="card post" aria-label={`Post by ${post.user.display_name}`}>
       {why && (
@@ -226,9 +244,9 @@ function ShownPost({ post, why, inFeed, expanded = false }: CardProps) {
         <small class="line wrap">
           With{" "}
           {post.user_tags.map(({ user }) => (
-            <a class="link" key={user.user_id} href={rooted(profilePath(user))}>
+            <ScreenLink class="link" key={user.user_id} to={profilePath(user)}>
               {user.display_name}
-            </a>
+            </ScreenLink>
           ))}
         </small>
       )}

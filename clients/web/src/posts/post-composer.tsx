@@ -5,10 +5,11 @@ import { live } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
 import { chatName, mayPost } from "../chats/describe.ts";
 import { changed, rebased } from "../lib/changes.ts";
+import { isOffered } from "../lib/offered.ts";
 import { useRetryKey } from "../lib/retry-key.ts";
 import { FileButton, PICTURES_AND_VIDEOS, UploadTray } from "../media/upload-tray.tsx";
 import { pastedFiles, Uploads } from "../media/uploads.ts";
-import { PeoplePicker } from "../people/picker.tsx";
+import { canFindPeople, PeoplePicker } from "../people/picker.tsx";
 import { FormDialog } from "../ui/dialogs.tsx";
 import { Field, GrowingText, Select, Toggle } from "../ui/forms.tsx";
 import { useKeptText } from "../ui/kept-text.ts";
@@ -77,7 +78,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
     if (!edits && !user_tags && location_id === undefined) return;
     await call("post.update", { post_id, ...edits, caption: edits?.caption?.trim(), user_tags, location_id });
   }
-  async function save({ place = "" }: Record<string, string>) {
+  async function save({ place = post?.location?.name ?? "" }: Record<string, string>) {
     const chosen = tagged.map(({ user_id }) => user_id);
     if (post) return edit(post, place.trim(), chosen);
     const input = {
@@ -143,7 +144,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
       <details>
         <summary>More options</summary>
         <div class="form">
-          <Field label="Place" name="place" defaultValue={post?.location?.name} />
+          {isOffered("location.create") && <Field label="Place" name="place" defaultValue={post?.location?.name} />}
           <Toggle
             label="Allow comments"
             value={!fields.comments_disabled}
@@ -156,10 +157,12 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
           />
         </div>
       </details>
-      <details onToggle={(event) => setIsTagging(event.currentTarget.open)}>
-        <summary>Tag people{tagged.length > 0 && ` (${tagged.length})`}</summary>
-        <div class="form">{isTagging && <PeoplePicker chosen={tagged} onChange={setTagged} />}</div>
-      </details>
+      {canFindPeople() && (
+        <details onToggle={(event) => setIsTagging(event.currentTarget.open)}>
+          <summary>Tag people{tagged.length > 0 && ` (${tagged.length})`}</summary>
+          <div class="form">{isTagging && <PeoplePicker chosen={tagged} onChange={setTagged} />}</div>
+        </details>
+      )}
     </FormDialog>
   );
 }

@@ -8,9 +8,10 @@ import { isMe } from "../chats/describe.ts";
 import { useArrival } from "../lib/focus.ts";
 import { compact, counted } from "../lib/format.ts";
 import { useInView } from "../lib/hooks.ts";
+import { isOffered } from "../lib/offered.ts";
 import { isPageVisible } from "../lib/page.ts";
-import { rooted } from "../lib/root.ts";
 import { goBack } from "../lib/router.tsx";
+import { isScreenOffered } from "../lib/screen-needs.ts";
 import { Picture } from "../media/picture.tsx";
 import { MuteButton, Video, videosAreMuted } from "../media/video.tsx";
 import { reportItem } from "../moderation/report.tsx";
@@ -19,6 +20,7 @@ import { UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { Dialog, openDialog } from "../ui/dialogs.tsx";
 import { RichText } from "../ui/rich-text.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { useAttention } from "./attention.ts";
 import { Comments } from "./comments.tsx";
@@ -34,10 +36,11 @@ function Reel({ post }: { post: Entities["post"] }) {
     media: [file],
   } = post;
   function countPlay() {
-    if (!hasCounted.current) call("post.play", { post_id }).catch(() => {});
+    if (!hasCounted.current && isOffered("post.play")) call("post.play", { post_id }).catch(() => {});
     hasCounted.current = true;
   }
-  const like = () => call(post.has_liked ? "post.unlike" : "post.like", { post_id });
+  const liking = post.has_liked ? "post.unlike" : "post.like";
+  const like = () => call(liking, { post_id });
   const comments = (
     <Dialog title="Comments">
       <Comments postId={post_id} />
@@ -68,20 +71,22 @@ function Reel({ post }: { post: Entities["post"] }) {
       </button>
       <footer>
         <div class="lines grow">
-          <a class="line" href={rooted(profilePath(user))}>
+          <ScreenLink class="line" to={profilePath(user)}>
             <UserAvatar user={user} size={34} />
             <Name user={user} />
-          </a>
+          </ScreenLink>
           {post.caption && <RichText text={post.caption} entities={post.entities} />}
           <span class="story-age">{counted(post.play_count ?? 0, "play")}</span>
         </div>
         <div class="reel-actions">
-          <Button icon={Heart} label="Like" pressed={post.has_liked} onClick={like} />
-          {post.like_count !== null && compact(post.like_count)}
-          <Button icon={MessageCircle} label="Comments" onClick={() => openDialog(comments)} />
-          {compact(post.comment_count)}
+          <Button needs={liking} icon={Heart} label="Like" pressed={post.has_liked} onClick={like} />
+          {post.like_count !== null && isOffered(liking) && compact(post.like_count)}
+          <Button needs="comment.list" icon={MessageCircle} label="Comments" onClick={() => openDialog(comments)} />
+          {isOffered("comment.list") && compact(post.comment_count)}
           <MuteButton />
-          {!isMe(user) && <Button icon={Flag} label="Report" onClick={reportItem("post", post_id).run} />}
+          {!isMe(user) && (
+            <Button needs="report.create" icon={Flag} label="Report" onClick={reportItem("post", post_id).run} />
+          )}
         </div>
       </footer>
     </article>
@@ -95,7 +100,12 @@ export function Reels() {
       <h1 class="unseen" ref={useArrival<HTMLHeadingElement>()}>
         Reels
       </h1>
-      <Button class="leave" icon={ArrowLeft} label="Back" onClick={() => goBack("/feed")} />
+      <Button
+        class="leave"
+        icon={ArrowLeft}
+        label="Back"
+        onClick={() => goBack(isScreenOffered("/feed") ? "/feed" : "/chats")}
+      />
       <div class="scroll">
         <PagedList
           paged={reels}
@@ -103,7 +113,11 @@ export function Reels() {
             <Empty
               icon={Clapperboard}
               title="No reels yet"
-              hint="Post a single video, and choose to share it as a reel."
+              hint={
+                isOffered(["post.create", "media.upload"])
+                  ? "Post a single video, and choose to share it as a reel."
+                  : undefined
+              }
             />
           }
         >

@@ -2,14 +2,16 @@ import { Download, Mail, Phone, ShieldCheck, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { client, me } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
-import { rooted } from "../lib/root.ts";
+import { isOffered } from "../lib/offered.ts";
 import { Button } from "../ui/buttons.tsx";
 import { Dialog, FormDialog, openDialog, useClose } from "../ui/dialogs.tsx";
 import { Field, Form } from "../ui/forms.tsx";
 import { Section } from "../ui/page.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 
 const CHANNELS = { email: { name: "Email address", icon: Mail }, phone: { name: "Phone number", icon: Phone } };
 type Channel = keyof typeof CHANNELS;
+const TO_VERIFY = ["auth.verification.start", "auth.verification.confirm"] as const;
 const DOWNLOAD_START_MS = 60_000;
 
 const PasswordField = () =>
@@ -57,6 +59,7 @@ function Verify({ channel }: { channel: Channel }) {
 function Address({ channel }: { channel: Channel }) {
   const { name, icon: Icon } = CHANNELS[channel];
   const [address, isVerified] = [me()[channel], me()[`${channel}_verified`]];
+  if (!address && !isOffered(TO_VERIFY)) return null;
   const action = isVerified ? "Change" : address ? "Verify" : "Add";
   return (
     <div class="row">
@@ -67,7 +70,11 @@ function Address({ channel }: { channel: Channel }) {
           {address ? `${address} · ${isVerified ? "verified" : "not verified"}` : "Lets you reset your password."}
         </small>
       </span>
-      <Button label={`${action} ${name.toLowerCase()}`} onClick={() => openDialog(<Verify channel={channel} />)}>
+      <Button
+        needs={TO_VERIFY}
+        label={`${action} ${name.toLowerCase()}`}
+        onClick={() => openDialog(<Verify channel={channel} />)}
+      >
         {action}
       </Button>
     </div>
@@ -97,10 +104,10 @@ export function Account() {
   return (
     <Section title="Your account">
       {me().role && (
-        <a class="row" href={rooted("/moderation")}>
+        <ScreenLink isControl class="row" to="/moderation">
           <ShieldCheck class="soft" />
           Review reports
-        </a>
+        </ScreenLink>
       )}
       <Address channel="email" />
       <Address channel="phone" />
@@ -111,9 +118,11 @@ export function Account() {
         </span>
         <Button onClick={downloadExport}>Download</Button>
       </div>
-      <button type="button" class="row alarming" onClick={() => openDialog(<DeleteAccount />)}>
-        <Trash2 /> Delete account
-      </button>
+      {isOffered("user.delete") && (
+        <button type="button" class="row alarming" onClick={() => openDialog(<DeleteAccount />)}>
+          <Trash2 /> Delete account
+        </button>
+      )}
     </Section>
   );
 }

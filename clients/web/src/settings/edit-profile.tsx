@@ -40,6 +40,7 @@ export function EditProfile() {
       onSubmit={save}
     >
       <AvatarEditor
+        needs={{ put: "user.avatar.put", remove: "user.avatar.delete" }}
         onChosen={setPicture}
         onBusy={setIsUploading}
         onRemove={pictureUrl ? () => setPicture(null) : undefined}

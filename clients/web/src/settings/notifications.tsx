@@ -5,6 +5,7 @@ import { disablePush, enablePush, isPushOn, pushObstacle } from "../activity/web
 import { call } from "../cache/mutations.ts";
 import { useFetched } from "../cache/queries.ts";
 import { changed } from "../lib/changes.ts";
+import { isOffered } from "../lib/offered.ts";
 import { Button } from "../ui/buttons.tsx";
 import { FormDialog, openDialog } from "../ui/dialogs.tsx";
 import { Field, Select, Toggle } from "../ui/forms.tsx";
@@ -72,13 +73,15 @@ function ThisDevice() {
   };
   return (
     <Section title="Notifications on this device">
-      <Toggle
-        label="Push notifications"
-        hint={obstacle || "Hear of messages and calls while Hubbub is closed."}
-        value={isPushOn.value && !obstacle}
-        disabled={!key || !!obstacle}
-        onChange={(on) => (on && key ? enablePush(key) : disablePush())}
-      />
+      {isOffered(["device.push_settings", isPushOn.value ? "device.delete" : "device.put"]) && (
+        <Toggle
+          label="Push notifications"
+          hint={obstacle || "Hear of messages and calls while Hubbub is closed."}
+          value={isPushOn.value && !obstacle}
+          disabled={!key || !!obstacle}
+          onChange={(on) => (on && key ? enablePush(key) : disablePush())}
+        />
+      )}
       <Toggle label="Message sounds" value={playsSounds.value} onChange={setSounds} />
     </Section>
   );
@@ -90,7 +93,10 @@ export function NotificationSettings() {
   return (
     <>
       <ThisDevice />
-      <Section title="Alerts on all your devices">
+      <Section
+        needs={["notification.preferences.get", "notification.preferences.update"]}
+        title="Alerts on all your devices"
+      >
         <Await loaded={preferences}>
           {({ push, show_previews, quiet_hours }) => (
             <>

@@ -3,6 +3,7 @@ import { Ban, ChevronRight, Clock, Star, VolumeX } from "lucide-preact";
 import { me } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
 import { useFetched, usePaged } from "../cache/queries.ts";
+import { isOffered } from "../lib/offered.ts";
 import { Person } from "../people/person.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { Dialog, openDialog } from "../ui/dialogs.tsx";
@@ -69,7 +70,9 @@ function OwnList({ title, icon, list, undo, action }: (typeof LISTS)[number]) {
           {(user) => (
             <div class="row" key={user.user_id}>
               {list === "close_friend.list" ? <CloseFriend user={user} /> : <Person user={user} />}
-              <Button onClick={() => call(undo, { user_id: user.user_id })}>{action}</Button>
+              <Button needs={undo} onClick={() => call(undo, { user_id: user.user_id })}>
+                {action}
+              </Button>
             </div>
           )}
         </PagedList>
@@ -80,9 +83,10 @@ function OwnList({ title, icon, list, undo, action }: (typeof LISTS)[number]) {
 
 export function Privacy() {
   const own = me();
+  const lists = LISTS.filter(({ list }) => isOffered(list));
   return (
     <>
-      <Section title="Privacy">
+      <Section needs="user.update" title="Privacy">
         <Select
           label="Account"
           hint={LEVEL_HINTS[own.visibility]}
@@ -120,7 +124,7 @@ export function Privacy() {
           onChange={(personalised) => updateProfile({ personalised })}
         />
       </Section>
-      <Section title="Reaching you">
+      <Section needs="user.update" title="Reaching you">
         <Select
           label="Who can message you"
           options={MESSAGE_RULES}
@@ -139,15 +143,18 @@ export function Privacy() {
           onChange={(findable_by_phone) => updateProfile({ findable_by_phone })}
         />
       </Section>
-      <Section title="Your lists">
-        {LISTS.map((list) => (
-          <button type="button" class="row" key={list.title} onClick={() => openDialog(<OwnList {...list} />)}>
-            <list.icon class="soft" />
-            <span class="grow">{list.title}</span>
-            <ChevronRight class="soft" />
-          </button>
-        ))}
-      </Section>
+      {lists.length > 0 && (
+        <Section title="Your lists">
+          {" "}
+          {lists.map((list) => (
+            <button type="button" class="row" key={list.title} onClick={() => openDialog(<OwnList {...list} />)}>
+              <list.icon class="soft" />
+              <span class="grow">{list.title}</span>
+              <ChevronRight class="soft" />
+            </button>
+          ))}
+        </Section>
+      )}
     </>
   );
 }

@@ -3,6 +3,7 @@ import { me, signOut } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
 import { useFetched, usePaged } from "../cache/queries.ts";
 import { ago } from "../lib/format.ts";
+import { isOffered } from "../lib/offered.ts";
 import { theme } from "../lib/page.ts";
 import { PersonRow } from "../people/person.tsx";
 import { Button } from "../ui/buttons.tsx";
@@ -59,21 +60,29 @@ function Security() {
     );
   return (
     <Section title="Devices and security">
-      <PagedList paged={logins} empty={null}>
-        {({ login_id, device_name, current, last_used_at }) => (
-          <div class="row" key={login_id}>
-            <MonitorSmartphone class="soft" />
-            <span class="lines grow">
-              <span class="clip">{device_name ?? "Unnamed device"}</span>
-              <small>{current ? "This device" : `Last used ${ago(last_used_at)}`}</small>
-            </span>
-            {!current && <Button onClick={() => call("auth.login.revoke", { login_id })}>Remove</Button>}
-          </div>
-        )}
-      </PagedList>
-      <button type="button" class="row" onClick={() => openDialog(<ChangePassword />)}>
-        <KeyRound class="soft" /> Change password
-      </button>
+      {isOffered("auth.login.list") && (
+        <PagedList paged={logins} empty={null}>
+          {({ login_id, device_name, current, last_used_at }) => (
+            <div class="row" key={login_id}>
+              <MonitorSmartphone class="soft" />
+              <span class="lines grow">
+                <span class="clip">{device_name ?? "Unnamed device"}</span>
+                <small>{current ? "This device" : `Last used ${ago(last_used_at)}`}</small>
+              </span>
+              {!current && (
+                <Button needs="auth.login.revoke" onClick={() => call("auth.login.revoke", { login_id })}>
+                  Remove
+                </Button>
+              )}
+            </div>
+          )}
+        </PagedList>
+      )}
+      {isOffered("auth.password.change") && (
+        <button type="button" class="row" onClick={() => openDialog(<ChangePassword />)}>
+          <KeyRound class="soft" /> Change password
+        </button>
+      )}
       <button type="button" class="row alarming" onClick={leave}>
         <LogOut /> Sign out
       </button>
@@ -90,7 +99,7 @@ export function Settings() {
     <Page title="Settings" back="/people/me">
       <div class="card padded">
         <PersonRow user={me()}>
-          <Button icon={Pencil} onClick={() => openDialog(<EditProfile />)}>
+          <Button needs="user.update" icon={Pencil} onClick={() => openDialog(<EditProfile />)}>
             Edit profile
           </Button>
         </PersonRow>

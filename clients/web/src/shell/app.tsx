@@ -11,6 +11,7 @@ import { useFetched } from "../cache/queries.ts";
 import { CallLayer } from "../calls/call-layer.tsx";
 import { SendFailures } from "../conversation/unsent.tsx";
 import { useDebounced, useLatest } from "../lib/hooks.ts";
+import { knowsOffer } from "../lib/offered.ts";
 import { Routing, usePath } from "../lib/router.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { Dialogs } from "../ui/dialogs.tsx";
@@ -73,6 +74,6 @@ function Shell() {
 
 export const App = () => (
   <QueryClientProvider client={cache}>
-    <Routing>{isSignedIn.value ? <Shell /> : <SignIn />}</Routing>
+    <Routing>{knowsOffer.value && (isSignedIn.value ? <Shell /> : <SignIn />)}</Routing>
   </QueryClientProvider>
 );

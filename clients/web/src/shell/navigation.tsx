@@ -6,6 +6,7 @@ import { useUnreadActivity } from "../activity/activity.tsx";
 import { isMuted, isRequest } from "../chats/describe.ts";
 import { rooted } from "../lib/root.ts";
 import { usePath } from "../lib/router.tsx";
+import { isScreenOffered } from "../lib/screen-needs.ts";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Badge } from "../ui/buttons.tsx";
 
@@ -36,8 +37,12 @@ function Destination({
   count?: number;
   children: ComponentChildren;
 }) {
+  const isCurrent = useSection() === to;
+  // Settings, and signing out, must stay within reach.
+  const path = [`/${to}`, ...(to === "people/me" ? ["/settings"] : [])].find(isScreenOffered);
+  if (!path) return null;
   return (
-    <a href={rooted(`/${to}`)} aria-current={useSection() === to ? "page" : undefined}>
+    <a href={rooted(path)} aria-current={isCurrent ? "page" : undefined}>
       <span class="navigation-icon">{children}</span>
       {label}
       <Badge count={count} />

@@ -7,6 +7,7 @@ import { Chats } from "../chats/chats.tsx";
 import { Invitation } from "../chats/invites.tsx";
 import { rooted } from "../lib/root.ts";
 import { usePath } from "../lib/router.tsx";
+import { isScreenOffered } from "../lib/screen-needs.ts";
 import { Review } from "../moderation/review.tsx";
 import { People } from "../people/people.tsx";
 import { Profile } from "../people/profile.tsx";
@@ -16,7 +17,7 @@ import { GroupPosts, PlacePosts, SinglePost, TagPosts } from "../posts/pages.tsx
 import { Reels } from "../posts/reels.tsx";
 import { Settings } from "../settings/settings.tsx";
 import { Page } from "../ui/page.tsx";
-import { Empty } from "../ui/states.tsx";
+import { Empty, NotOffered } from "../ui/states.tsx";
 
 const chats = ({ id }: { id: string }) => <Chats openId={id} />;
 
@@ -41,12 +42,24 @@ const SCREENS: Record<string, (params: { id: string }) => VNode> = {
   "/moderation": Review,
 };
 
+const ToChats = () => (
+  <a class="button" href={rooted("/chats")}>
+    Go to your chats
+  </a>
+);
+
+const ClosedPage = () => (
+  <Page title="Not available">
+    <NotOffered>
+      <ToChats />
+    </NotOffered>
+  </Page>
+);
+
 const NoSuchPage = () => (
   <Page title="Not found">
     <Empty icon={Compass} title="There’s no such page">
-      <a class="button" href={rooted("/chats")}>
-        Go to your chats
-      </a>
+      <ToChats />
     </Empty>
   </Page>
 );
@@ -61,7 +74,9 @@ function isWellFormed(path: string): boolean {
 }
 
 export function Screen() {
-  if (!isWellFormed(usePath())) return <NoSuchPage />;
+  const path = usePath();
+  if (!isWellFormed(path)) return <NoSuchPage />;
+  if (!isScreenOffered(path)) return <ClosedPage />;
   return (
     <Router>
       {/* One key, so that a screen with two addresses keeps its state between them. */}

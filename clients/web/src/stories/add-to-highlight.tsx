@@ -2,12 +2,14 @@ import type { Story } from "@hubbub/sdk";
 import { useState } from "preact/hooks";
 import { call } from "../cache/mutations.ts";
 import { useFetched } from "../cache/queries.ts";
+import { isOffered } from "../lib/offered.ts";
 import { FormDialog } from "../ui/dialogs.tsx";
 import { Field, Select } from "../ui/forms.tsx";
 import { toast } from "../ui/toasts.tsx";
 
 export function AddToHighlight({ story: { story_id } }: { story: Story }) {
-  const highlights = useFetched("highlight.list", { user_id: "me", limit: 50 }).value?.highlights ?? [];
+  const enabled = isOffered(["highlight.get", "highlight.update"]);
+  const highlights = useFetched("highlight.list", { user_id: "me", limit: 50 }, { enabled }).value?.highlights ?? [];
   const [chosenId, setChosenId] = useState("");
   const chosen = highlights.find(({ highlight_id }) => highlight_id === chosenId);
   async function add({ title = "" }: Record<string, string>) {

@@ -90,10 +90,14 @@ function HighlightRow({ highlight }: { highlight: Highlight }) {
         <small>{counted(story_ids.length, "story", "stories")}</small>
       </span>
       <span class="row-actions">
-        <Button label={`Edit ${title}`} onClick={() => openDialog(<EditHighlight highlight={highlight} />)}>
+        <Button
+          needs={["highlight.get", "highlight.update"]}
+          label={`Edit ${title}`}
+          onClick={() => openDialog(<EditHighlight highlight={highlight} />)}
+        >
           Edit
         </Button>
-        <Button label={`Delete ${title}`} onClick={remove}>
+        <Button needs="highlight.delete" label={`Delete ${title}`} onClick={remove}>
           Delete
         </Button>
       </span>
@@ -107,7 +111,7 @@ export function KeptStories() {
   const watch = ({ story_id }: Story) => openDialog(<StoryViewer sources={[{ story_id }]} />);
   return (
     <Dialog title="Archive and highlights">
-      <Section title="Highlights">
+      <Section needs="highlight.list" title="Highlights">
         <PagedList
           paged={highlights}
           empty={<Empty icon={Star} title="No highlights" hint="Add a story to one from its menu." />}
@@ -115,7 +119,7 @@ export function KeptStories() {
           {(highlight) => <HighlightRow key={highlight.highlight_id} highlight={highlight} />}
         </PagedList>
       </Section>
-      <Section title="Archive">
+      <Section needs={["story.archive.list", "story.get"]} title="Archive">
         <PagedList
           paged={archive}
           empty={

@@ -1,5 +1,6 @@
 import { Archive } from "lucide-preact";
 import { useFetched } from "../cache/queries.ts";
+import { isAnyOffered, isOffered } from "../lib/offered.ts";
 import { Picture } from "../media/picture.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { KeptStories } from "./archive.tsx";
@@ -10,11 +11,12 @@ import { StoryViewer } from "./viewer.tsx";
 /** A profile's live stories and highlights. */
 export function ProfileStories({ userId: user_id, isMine }: { userId: string; isMine: boolean }) {
   const current = useFetched("story.list", { user_id });
-  const kept = useFetched("highlight.list", { user_id, limit: 50 });
+  const kept = useFetched("highlight.list", { user_id, limit: 50 }, { enabled: isOffered("highlight.get") });
   const [stories, highlights] = [current.value?.stories ?? [], kept.value?.highlights ?? []];
   const cover = stories.at(-1)?.media;
   const watch = (source: StorySource) => openDialog(<StoryViewer sources={[source]} />);
-  if (!isMine && !cover && !highlights.length) return null;
+  const hasArchive = isMine && isAnyOffered(["story.archive.list", "highlight.list"]);
+  if (!hasArchive && !cover && !highlights.length) return null;
   return (
     <section class="card circles" aria-label="Stories">
       {cover && (
@@ -37,7 +39,7 @@ export function ProfileStories({ userId: user_id, isMine }: { userId: string; is
           {highlight.cover && <Picture file={highlight.cover} size="thumbnail" />}
         </Circle>
       ))}
-      {isMine && (
+      {hasArchive && (
         <Circle label="Archive and highlights" name="Archive" onClick={() => openDialog(<KeptStories />)}>
           <Archive />
         </Circle>

@@ -5,11 +5,12 @@ import { me } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
 import { usePaged } from "../cache/queries.ts";
 import { isMe } from "../chats/describe.ts";
+import { mayChatWith } from "../chats/new-chat.tsx";
 import { now } from "../lib/clock.ts";
 import { ago, classes, counted } from "../lib/format.ts";
+import { isOffered } from "../lib/offered.ts";
 import { isPageVisible, isSendKey } from "../lib/page.ts";
 import { useRetryKey } from "../lib/retry-key.ts";
-import { rooted } from "../lib/root.ts";
 import { keepText, keptText } from "../lib/unsaved.ts";
 import { blurOf, Picture } from "../media/picture.tsx";
 import { MuteButton, Video, videosAreMuted } from "../media/video.tsx";
@@ -19,7 +20,8 @@ import { UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { confirmThen, Dialog, openDialog, useIsCovered } from "../ui/dialogs.tsx";
 import { GrowingText } from "../ui/forms.tsx";
-import { type MenuItems, openMenu } from "../ui/menu.tsx";
+import { MenuButton, type MenuItems } from "../ui/menu.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { attempt, toast } from "../ui/toasts.tsx";
 import { AddToHighlight } from "./add-to-highlight.tsx";
@@ -95,11 +97,22 @@ function ownOptions(story: Story): MenuItems {
   }
   const remove = () => call("story.delete", { story_id });
   return [
-    { label: "Add to a highlight", icon: Star, run: () => openDialog(<AddToHighlight story={story} />) },
-    { label: is_archived ? "Remove from archive" : "Keep in archive", icon: Archive, run: archive },
+    {
+      label: "Add to a highlight",
+      icon: Star,
+      needs: "highlight.create",
+      run: () => openDialog(<AddToHighlight story={story} />),
+    },
+    {
+      label: is_archived ? "Remove from archive" : "Keep in archive",
+      icon: Archive,
+      needs: is_archived ? "story.unarchive" : "story.archive",
+      run: archive,
+    },
     {
       label: "Delete",
       icon: Trash2,
+      needs: "story.delete",
       danger: true,
       run: () => confirmThen("Delete this story?", "This can’t be undone.", "Delete", remove),
     },
@@ -118,7 +131,7 @@ export function Slide({ story, position, count, onMove }: Props) {
   const isPaused = useIsCovered() || isStopped || isHeld || isReplying || !!reply || !isPageVisible.value;
   const [isMine, isVideo] = [isMe(user), media?.type === "video"];
   useEffect(() => {
-    if (!isMine) call("story.view", { story_id }).catch(() => {});
+    if (!isMine && isOffered("story.view")) call("story.view", { story_id }).catch(() => {});
   }, [story_id, isMine]);
 
   const tap = (step: number) => ({
@@ -153,7 +166,11 @@ export function Slide({ story, position, count, onMove }: Props) {
           ))}
         <button type="button" class="tap back" aria-label="Previous story" {...tap(-1)} />
         <button type="button" class="tap" aria-label="Next story" {...tap(1)} />
-        <Stickers stickers={story.stickers} onVote={isMine ? undefined : vote} onScroll={() => setIsStopped(true)} />
+        <Stickers
+          stickers={story.stickers}
+          onVote={isMine || !isOffered("story.vote") ? undefined : vote}
+          onScroll={() => setIsStopped(true)}
+        />
       </div>
       <header>
         <div class="story-progress" role="img" aria-label={`${position + 1} of ${count}`}>
@@ -164,10 +181,10 @@ export function Slide({ story, position, count, onMove }: Props) {
           ))}
         </div>
         <div class="line">
-          <a class="line" href={rooted(profilePath(user))}>
+          <ScreenLink class="line" to={profilePath(user)}>
             <UserAvatar user={user} size={34} />
             <Name user={user} />
-          </a>
+          </ScreenLink>
           <span class="grow clip story-age">
             {ago(story.created_at)}
             {story.visibility === "close_friends" && " · close friends"}
@@ -187,16 +204,20 @@ export function Slide({ story, position, count, onMove }: Props) {
       >
         {isMine ? (
           <>
-            <Button icon={Eye} onClick={() => openDialog(<Viewers story={story} />)}>
+            <Button needs="story.viewer.list" icon={Eye} onClick={() => openDialog(<Viewers story={story} />)}>
               {counted(story.view_count ?? 0, "viewer")}
             </Button>
             <span class="grow" />
-            <Button icon={Ellipsis} label="Story options" onClick={(event) => openMenu(event, ownOptions(story))} />
+            <MenuButton icon={Ellipsis} label="Story options" items={ownOptions(story)} />
           </>
         ) : (
           <>
-            <ReplyBox story={story} text={reply} onChange={setReply} />
-            <Button icon={Flag} label="Report" onClick={reportItem("story", story_id).run} />
+            {isOffered("story.reply") && mayChatWith(user) ? (
+              <ReplyBox story={story} text={reply} onChange={setReply} />
+            ) : (
+              <span class="grow" />
+            )}
+            <Button needs="report.create" icon={Flag} label="Report" onClick={reportItem("story", story_id).run} />
           </>
         )}
       </footer>

@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact";
 import { me } from "../account/session.ts";
 import { useFetched } from "../cache/queries.ts";
 import { classes } from "../lib/format.ts";
+import { isOffered } from "../lib/offered.ts";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { StoryComposer } from "./composer.tsx";
@@ -28,15 +29,20 @@ export function Circle({ label, name, isNew, onClick, children }: CircleProps) {
 
 export function StoryTray() {
   const { value } = useFetched("story.tray", {});
-  const others = value?.tray ?? [];
+  const mayWatch = isOffered(["story.tray", "story.list"]);
+  const mayAdd = isOffered(["story.create", "media.upload"]);
+  const others = (mayWatch && value?.tray) || [];
+  if (!mayWatch && !mayAdd) return null;
   const watch = (users: UserCard[], first: number) =>
     openDialog(<StoryViewer sources={users.map(({ user_id }) => ({ user_id }))} first={first} />);
   return (
     <section class="card circles" aria-label="Stories">
-      <Circle label="Add a story" name="Add" onClick={() => openDialog(<StoryComposer />)}>
-        <Plus />
-      </Circle>
-      {!!value?.own_story.story_count && (
+      {mayAdd && (
+        <Circle label="Add a story" name="Add" onClick={() => openDialog(<StoryComposer />)}>
+          <Plus />
+        </Circle>
+      )}
+      {mayWatch && !!value?.own_story.story_count && (
         <Circle label="Your story" name="Your story" onClick={() => watch([me()], 0)}>
           <UserAvatar user={me()} size={56} />
         </Circle>
@@ -57,7 +63,7 @@ export function StoryTray() {
           <UserAvatar user={user} size={56} />
         </Circle>
       ))}
-      {value && !others.length && <small>Stories from the people you follow appear here for a day.</small>}
+      {mayWatch && value && !others.length && <small>Stories from the people you follow appear here for a day.</small>}
     </section>
   );
 }

@@ -2,6 +2,7 @@ import type { LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { classes } from "../lib/format.ts";
+import { isOffered, type Needs } from "../lib/offered.ts";
 import { attempt } from "./toasts.tsx";
 
 export type Click = MouseEvent & { currentTarget: HTMLButtonElement };
@@ -17,6 +18,8 @@ interface Props {
   busy?: boolean;
   disabled?: boolean;
   pressed?: boolean;
+  /** It is left out if this is closed. */
+  needs?: Needs;
   children?: ComponentChildren;
 }
 
@@ -30,6 +33,7 @@ export function Button({ icon: Icon, onClick, ...props }: Props) {
     await attempt(() => onClick(event));
     setWorking(false);
   }
+  if (!isOffered(props.needs)) return null;
   return (
     <button
       type={props.submit ? "submit" : "button"}

@@ -1,7 +1,9 @@
 import { autoUpdate, computePosition, flip, offset, type ReferenceElement, shift } from "@floating-ui/dom";
 import type { LucideIcon } from "lucide-preact";
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, ComponentProps } from "preact";
 import { classes } from "../lib/format.ts";
+import { isOffered, type Needs } from "../lib/offered.ts";
+import { Button } from "./buttons.tsx";
 import { Modal, openDialog, useClose } from "./dialogs.tsx";
 import { attempt } from "./toasts.tsx";
 
@@ -10,10 +12,14 @@ interface Item {
   icon: LucideIcon;
   run: () => unknown;
   danger?: boolean;
+  /** It is left out if this is closed. */
+  needs?: Needs;
 }
 export type MenuItems = (Item | false | null | undefined)[];
 
 const MARGIN = 8;
+
+const offeredOf = (items: MenuItems) => items.filter((item): item is Item => !!item && isOffered(item.needs));
 
 /** Where it was at the time: what was pressed may go while its menu is open. */
 function anchorOf(event: Event): ReferenceElement {
@@ -60,23 +66,27 @@ export function Menu({ items }: { items: MenuItems }) {
   }
   return (
     <div role="menu">
-      {items.map(
-        (item) =>
-          item && (
-            <button
-              type="button"
-              role="menuitem"
-              key={item.label}
-              class={classes(item.danger && "danger")}
-              onClick={() => choose(item)}
-            >
-              <item.icon />
-              {item.label}
-            </button>
-          ),
-      )}
+      {offeredOf(items).map((item) => (
+        <button
+          type="button"
+          role="menuitem"
+          key={item.label}
+          class={classes(item.danger && "danger")}
+          onClick={() => choose(item)}
+        >
+          <item.icon />
+          {item.label}
+        </button>
+      ))}
     </div>
   );
 }
 
-export const openMenu = (event: Event, items: MenuItems) => openPopup(event, "Options", <Menu items={items} />);
+/** False if it would be empty. */
+export const openMenu = (event: Event, items: MenuItems) =>
+  offeredOf(items).length > 0 && openPopup(event, "Options", <Menu items={items} />);
+
+/** It is left out if its menu would be empty. */
+export function MenuButton({ items, ...button }: ComponentProps<typeof Button> & { items: MenuItems }) {
+  return offeredOf(items).length ? <Button {...button} onClick={(event) => openMenu(event, items)} /> : null;
+}

@@ -2,7 +2,9 @@ import { ArrowLeft } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { useArrival } from "../lib/focus.ts";
+import { isOffered, type Needs } from "../lib/offered.ts";
 import { goBack, isReturn } from "../lib/router.tsx";
+import { isScreenOffered } from "../lib/screen-needs.ts";
 import { Button } from "./buttons.tsx";
 
 /** By address: how far it was scrolled, and which of its links led away. */
@@ -35,7 +37,9 @@ export function Page(props: {
   return (
     <section class="page">
       <header class="bar">
-        {back && <Button icon={ArrowLeft} label="Back" onClick={() => goBack(back)} />}
+        {back && (
+          <Button icon={ArrowLeft} label="Back" onClick={() => goBack(isScreenOffered(back) ? back : "/chats")} />
+        )}
         <h1 class="grow clip" ref={heading}>
           {props.title}
         </h1>
@@ -48,7 +52,8 @@ export function Page(props: {
   );
 }
 
-export function Section({ title, children }: { title: string; children: ComponentChildren }) {
+export function Section({ title, needs, children }: { title: string; needs?: Needs; children: ComponentChildren }) {
+  if (!isOffered(needs)) return null;
   return (
     <section class="section" aria-label={title}>
       <h2>{title}</h2>

@@ -1,9 +1,10 @@
-import { CloudOff, type LucideIcon, SearchX, TriangleAlert } from "lucide-preact";
+import { CircleSlash, CloudOff, type LucideIcon, SearchX, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import type { Fetched, Paged } from "../cache/queries.ts";
 import { codeOf, explain, isOffline } from "../lib/errors.ts";
 import { useInView } from "../lib/hooks.ts";
+import { NOT_OFFERED } from "../lib/offered.ts";
 import { Button } from "./buttons.tsx";
 
 export const Spinner = () => <span class="spinner" role="progressbar" aria-label="Loading" />;
@@ -31,7 +32,14 @@ export function Empty(props: { icon: LucideIcon; title: string; hint?: string; c
   );
 }
 
+export const NotOffered = ({ children }: { children?: ComponentChildren }) => (
+  <Empty icon={CircleSlash} title="This isn’t offered here" hint="It is turned off on this server.">
+    {children}
+  </Empty>
+);
+
 export function Failure({ error, retry }: { error: unknown; retry: () => unknown }) {
+  if (error === NOT_OFFERED) return <NotOffered />;
   if (codeOf(error) === "not_found" || codeOf(error) === "forbidden") {
     return <Empty icon={SearchX} title="This isn’t available" hint="It may be private, or it may have been removed." />;
   }
