@@ -16,6 +16,14 @@ const listShell = {
   },
 };
 
+/** The service worker is a classic script, so it gets its own copy of a module, where the page would share a chunk. */
+const copyForWorker = {
+  name: "copy-for-worker",
+  enforce: "pre",
+  resolveId: (source, importer) =>
+    importer?.endsWith("/service-worker.ts") ? `${join(importer, "..", source)}?copy` : null,
+};
+
 /** Once here, rather than on each request. */
 const compress = {
   name: "compress",
@@ -30,7 +38,7 @@ const compress = {
 
 export default defineConfig({
   base: "./", // a proxy may mount the app under any path
-  plugins: [listShell, compress],
+  plugins: [copyForWorker, listShell, compress],
   resolve: { conditions: ["hubbub-source", ...defaultClientConditions] },
   server: { proxy: { "/api": server, "/socket.io": { target: server, ws: true } } },
   build: {

@@ -15,6 +15,13 @@ IN_THE_BACKGROUND = """
     localStorage.setItem("hubbub.web.push", "true");
     PushManager.prototype.subscribe = () => new Promise(() => {});
 """
+_CLICK = """async () => {
+    const [notification] = await registration.getNotifications();
+    // A made-up click may neither hold the worker nor raise a window.
+    WindowClient.prototype.focus = async () => {};
+    clients.openWindow = async (url) => (self.opened = url);
+    dispatchEvent(Object.assign(new Event("notificationclick"), { notification, waitUntil() {} }));
+}"""
 _REPORT_VIOLATIONS = "addEventListener('securitypolicyviolation', (e) => console.error('CSP', e.violatedDirective))"
 
 
@@ -177,6 +184,13 @@ async def tell_worker(page, origin, command, **fields):
     await devtools.send("ServiceWorker.enable")
     target = {"origin": origin, "registrationId": (await until(lambda: registrations))[0]["registrationId"]}
     await devtools.send(f"ServiceWorker.{command}", target | fields)
+
+
+async def click_notification(page):
+    """The worker's `opened` is then the address of any window that it wanted."""
+    worker = page.context.service_workers[0]
+    await worker.evaluate(_CLICK)
+    return worker
 
 
 async def pick_file(page, opener, name, content, mime_type):

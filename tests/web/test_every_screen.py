@@ -69,6 +69,9 @@ async def furnish(api):
     await eve.send(group, "The hall", attachment_ids=[await photo(eve, 1)])
     song = await bob.upload(media_files.sound(format="mp3"), name="Second verse.mp3")
     await bob.send(group, f"@{ann.user['username']}", attachment_ids=[song["media_id"]], mention_ids=[ann.id])
+    await ann.send(group, None, custom={"seats": 40, "status": "booked"})
+    await api.admin.call("admin.message.send", chat_id=group, text="Booked: https://example.com/hall", notify=True)
+    await ann.notify(title="Choir news", url="https://example.com/news", category="reminders")
     await ann.call("chat.invite.create", chat_id=group)
     request = (await dan.send(await dan.private(ann), "May I join the choir?"))["chat_id"]
     call = await (await ann.connect()).call("call.start", chat_id=private, call_type="audio")
@@ -79,6 +82,7 @@ async def furnish(api):
     top = await bob.call("comment.create", post_id=post, text="Bravo!")
     await ann.call("comment.create", post_id=post, text="Thank you", parent_comment_id=top["comment_id"])
     await bob.call("post.like", post_id=post)
+    await bob.post(None, kind="review", custom={"stars": 5}, repost_of_id=post)
     await bob.post("Dress rehearsal on Friday", group_id=group)
     await ann.call("post.delete", post_id=await ann.post("A blurred one", attachment_ids=[await photo(ann, 3)]))
     reel = await eve.post(

@@ -12,6 +12,7 @@ from tests.web.browsing import (
     IN_THE_BACKGROUND,
     Browser,
     button,
+    click_notification,
     field,
     is_controlled,
     message,
@@ -20,12 +21,6 @@ from tests.web.browsing import (
     tell_worker,
 )
 
-_CLICK = """async () => {
-    const [notification] = await registration.getNotifications();
-    // A made-up click may neither hold the worker nor raise a window.
-    WindowClient.prototype.focus = async () => {};
-    dispatchEvent(Object.assign(new Event("notificationclick"), { notification, waitUntil() {} }));
-}"""
 _COUNT_TONES = "window.tones = 0; OscillatorNode.prototype.start = OscillatorNode.prototype.stop = () => tones++"
 
 
@@ -80,7 +75,7 @@ async def test_a_click_on_a_push_opens_its_chat(browser, ann, bob, pushes):
     await app.goto("/calls")
     await is_controlled(app)
     await page.bring_to_front()
-    await page.context.service_workers[0].evaluate(_CLICK)
+    await click_notification(page)
     await expect(message(app, "Are you there?")).to_be_visible()
     await shows(page)
 

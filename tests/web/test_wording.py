@@ -154,3 +154,14 @@ async def test_a_song_has_its_name_a_photo_gets_one_and_a_reel_counts_its_play(b
     await page.goto("/feed")
     await page.get_by_role("img", name="Video").click()
     assert await until(plays, 20) == 1
+
+
+async def test_a_fault_of_the_servers_shows_its_request_id(browser, api):
+    browser.expect_errors("status of 500")
+    page = await browser.open(api)
+    error = {"code": "internal", "message": "Something broke.", "field": None, "request_id": "4f2a"}
+    await page.context.route("**/auth/login", lambda route: route.fulfill(status=500, json={"error": error}))
+    await page.get_by_label("Username").fill("ann")
+    await field(page, "Password").fill("a long enough password")
+    await button(page, "Sign in").click()
+    await expect(page.get_by_role("alert")).to_contain_text("Reference: 4f2a")

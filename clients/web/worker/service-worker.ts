@@ -1,5 +1,7 @@
 /** Shows pushes, and keeps the app's own files so that it starts offline. It never stores what the API says. */
 
+import { destinationOf, isOutside } from "../src/activity/destination.ts";
+
 declare const SHELL_FILES: string[];
 const worker = self as unknown as ServiceWorkerGlobalScope;
 /** Where the app is mounted, with a slash at the end. */
@@ -57,12 +59,13 @@ async function show(push: Push) {
     tag: type?.startsWith("call_") ? `call ${entity_id}` : push.tag, // as `tagOf` in src/activity/shown.ts
     icon: `${ROOT}icon.svg`,
     requireInteraction: type === "call_incoming",
-    data: screenOf(push),
+    data: destinationOf(push.hubbub.url) ?? screenOf(push),
   });
   if (push.hubbub.badge) await navigator.setAppBadge?.(Number(push.hubbub.badge)).catch(() => {});
 }
 
 async function open(path: string) {
+  if (isOutside(path)) return worker.clients.openWindow(path);
   const tab = (await worker.clients.matchAll({ type: "window" })).find(({ url }) => isScreen(new URL(url).pathname));
   if (!tab) return worker.clients.openWindow(ROOT + path.slice(1));
   tab.postMessage({ navigate: path }); // loading the page anew would end a call

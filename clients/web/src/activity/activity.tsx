@@ -1,29 +1,35 @@
 import type { Notification } from "@hubbub/sdk";
-import { AtSign, Bell, Heart, type LucideIcon, MessageCircle, PhoneMissed, UserRound } from "lucide-preact";
+import { AtSign, Bell, Heart, type LucideIcon, Megaphone, MessageCircle, PhoneMissed, UserRound } from "lucide-preact";
 import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 import { client, isOnline, live } from "../account/session.ts";
-import { ago, classes } from "../lib/format.ts";
+import { now } from "../lib/clock.ts";
+import { ago, asWords, classes } from "../lib/format.ts";
+import { useNow } from "../lib/hooks.ts";
 import { isOffered } from "../lib/offered.ts";
 import { isPageVisible } from "../lib/page.ts";
 import { rooted } from "../lib/root.ts";
 import { Requests } from "../people/requests.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { Page } from "../ui/page.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
+import { destinationOf, isOutside } from "./destination.ts";
 
+const EXPIRY_CHECK_MS = 30_000;
 const ICONS: Record<string, LucideIcon> = {
   like: Heart,
   comment: MessageCircle,
   mention: AtSign,
   tag: AtSign,
   call_missed: PhoneMissed,
+  custom: Megaphone,
 };
 
 /** Messages have the chat list, and a ring has its own screen. */
 export const isActivity = ({ notification_type: type }: Notification) =>
   type !== "message" && type !== "call_incoming" && type !== "call_cancelled";
 
-export function screenOf({ entity_type, entity_id, meta, actor }: Notification): string {
+function screenOf({ entity_type, entity_id, meta, actor }: Notification): string {
   if (entity_type === "chat" || meta.chat_id)
     return `/chats/${meta.chat_id ?? entity_id}${meta.seq ? `?at=${meta.seq}` : ""}`;
   if (entity_type === "post" || meta.post_id)
@@ -31,8 +37,18 @@ export function screenOf({ entity_type, entity_id, meta, actor }: Notification):
   return actor ? `/people/${actor.user_id}` : "/activity";
 }
 
+/** One of the app's paths, or a web address. */
+export const targetOf = (notification: Notification) => destinationOf(notification.url) ?? screenOf(notification);
+
+/** No event tells of an expiry. */
+function useActivity(): Notification[] {
+  useNow(EXPIRY_CHECK_MS);
+  return live("notifications").items.filter((item) => isActivity(item) && Date.parse(item.expires_at) > now());
+}
+
 export function useUnreadActivity(): number {
-  const { items, loaded } = live("notifications");
+  const { loaded } = live("notifications");
+  const items = useActivity();
   const mayLoad = isOnline.value && isOffered("notification.list");
   useEffect(() => {
     if (mayLoad && !loaded)
@@ -40,33 +56,50 @@ export function useUnreadActivity(): number {
         .notifications.load()
         .catch(() => {});
   }, [mayLoad, loaded]);
-  return isOffered("notification.list") ? items.filter((item) => isActivity(item) && !item.read_at).length : 0;
+  return isOffered("notification.list") ? items.filter((item) => !item.read_at).length : 0;
 }
 
 function Notice({ notification }: { notification: Notification }) {
-  const { actor, entity_type, notification_type, read_at } = notification;
+  const { actor, entity_type, notification_type, read_at, title, category } = notification;
   const Icon = ICONS[notification_type] ?? (entity_type === "user" ? UserRound : Bell);
   // It is read as soon as it shows, but looks new for the rest of this visit.
   const wasNew = useRef(false);
   wasNew.current ||= !read_at;
-  return (
-    <a class={classes("row notice", wasNew.current && "unread")} href={rooted(screenOf(notification))}>
+  const target = targetOf(notification);
+  const facts = [
+    ago(notification.created_at),
+    category && asWords(category),
+    isOutside(target) && new URL(target).host,
+  ];
+  const look = classes("row notice", wasNew.current && "unread");
+  const content = (
+    <>
       {actor ? <UserAvatar user={actor} /> : <img src={rooted("/icon.svg")} alt="" width={44} height={44} />}
       <span class="notice-icon">
         <Icon />
       </span>
       <span class="lines grow">
+        {title && <strong dir="auto">{title}</strong>}
         <span dir="auto">{notification.text}</span>
-        <small>{ago(notification.created_at)}</small>
+        <small>{facts.filter(Boolean).join(" · ")}</small>
       </span>
+    </>
+  );
+  return isOutside(target) ? (
+    <a class={look} href={target} target="_blank" rel="noopener noreferrer">
+      {content}
     </a>
+  ) : (
+    <ScreenLink class={look} to={target}>
+      {content}
+    </ScreenLink>
   );
 }
 
 export function Activity() {
   const list = live("notifications");
   const [error, setError] = useState<unknown>();
-  const items = list.items.filter(isActivity);
+  const items = useActivity();
   const unread =
     isPageVisible.value && isOnline.value
       ? items

@@ -3,7 +3,7 @@
 import type { ChatEntry, Notification as Notice } from "@hubbub/sdk";
 import { client } from "../account/session.ts";
 import { rooted } from "../lib/root.ts";
-import { screenOf } from "./activity.tsx";
+import { targetOf } from "./activity.tsx";
 import { inTurn, readyWorker, shownNotifications } from "./worker.ts";
 
 const PAGE_SIZE = 50;
@@ -20,7 +20,7 @@ const hasFallenBack = ({ notification_type, meta, version }: Notice) =>
 /** An open tab confirms its notifications, so no push comes for them: the tab must show them itself. */
 export async function showInSystem(notice: Notice, body: string) {
   const worker = await readyWorker();
-  const options = { body, tag: tagOf(notice), icon: rooted("/icon.svg"), data: screenOf(notice) };
+  const options = { body, tag: tagOf(notice), icon: rooted("/icon.svg"), data: targetOf(notice) };
   await inTurn(() => worker.showNotification("Hubbub", options));
 }
 

@@ -18,6 +18,10 @@ type Key = readonly [typeof ENTITY, Kind, string];
 export const ENTITY = "entity";
 /** What a list says about an item's place in it. These stay with the list. */
 const PLACE_FIELDS = new Set(["score", "reason", "why", "since", "reaction_type", "votes", "last_viewed_at"]);
+/** Anyone may write these, so nothing in them is an entity or a reference, whatever it looks like. */
+const FREE_FIELDS = new Set(["custom", "meta"]);
+/** A post here comes without its own original. Keeping it so also ends a circle of reposts. */
+const ORIGINAL = "repost_of";
 const SWEEP_MS = 10_000;
 
 // The SDK retries, and knows better than the browser whether the server can be reached.
@@ -35,10 +39,12 @@ function keyOf(value: Fields): Key | undefined {
   return undefined;
 }
 
-function mapped(value: unknown, change: (fields: Fields) => unknown): unknown {
+/** `change` is given each object, innermost first, and the name of the field that holds it. */
+function mapped(value: unknown, change: (fields: Fields, at: string) => unknown, at = ""): unknown {
+  if (!value || typeof value !== "object" || FREE_FIELDS.has(at)) return value;
   if (Array.isArray(value)) return value.map((item) => mapped(item, change));
-  if (!value || typeof value !== "object") return value;
-  return change(Object.fromEntries(Object.entries(value).map(([name, part]) => [name, mapped(part, change)])));
+  const parts = Object.entries(value).map(([name, part]) => [name, mapped(part, change, name)]);
+  return change(Object.fromEntries(parts), at);
 }
 
 function merge(key: Key, fields: Fields) {
@@ -48,10 +54,10 @@ function merge(key: Key, fields: Fields) {
 
 /** Stores the entities in a reply, and gives the reply with references in their place. */
 export function absorb<T>(reply: T): T {
-  return mapped(reply, (fields) => {
+  return mapped(reply, (fields, at) => {
     const key = keyOf(fields);
     if (!key?.[2]) return fields;
-    const all = Object.entries(fields);
+    const all = Object.entries(fields).filter(([name]) => at !== ORIGINAL || name !== ORIGINAL);
     const own = Object.fromEntries(all.filter(([name]) => !PLACE_FIELDS.has(name)));
     merge(key, fields.hidden ? { hidden: true } : { hidden: false, ...own });
     return { ...Object.fromEntries(all.filter(([name]) => PLACE_FIELDS.has(name))), $ref: key };
@@ -60,9 +66,11 @@ export function absorb<T>(reply: T): T {
 
 /** The opposite of `absorb`. */
 export function resolve<T>(stored: T): T {
-  return mapped(stored, ({ $ref, ...fields }) =>
-    $ref ? { ...resolve(cache.getQueryData<Fields>($ref as Key)), ...fields } : fields,
-  ) as T;
+  return mapped(stored, ({ $ref, ...fields }, at) => {
+    if (!$ref) return fields;
+    const entity = cache.getQueryData<Fields>($ref as Key);
+    return { ...resolve(at === ORIGINAL ? { ...entity, [ORIGINAL]: null } : entity), ...fields };
+  }) as T;
 }
 
 /** A signal that follows the entities which `read` uses, and keeps its identity while they stay the same. */

@@ -1,11 +1,11 @@
 /** Keeps the cache current from the socket. */
 
-import { type ChatEntry, type Hubbub, hasCode, type Notification, type PostActivity } from "@hubbub/sdk";
+import type { ChatEntry, Hubbub, Notification, PostActivity } from "@hubbub/sdk";
 import { signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { absorb, cache, ENTITY, held, heldSince, patch } from "./entities.ts";
 import { refresh, refreshStories } from "./lists.ts";
-import { addComment, dropFromFeeds } from "./mutations.ts";
+import { addComment, dropFromFeeds, recheck } from "./mutations.ts";
 import { fetched } from "./queries.ts";
 
 const ABOUT_TIES = /^(user\.(get|lookup|relationship)|(follow|friend)\w*\.list|(post|story|highlight)\.list)$/;
@@ -21,12 +21,6 @@ function doubt() {
     ({ users }) => users.map(({ user_id }) => dropFromFeeds(user_id)),
     () => {},
   );
-}
-
-function recheck(post_id: string) {
-  fetched("post.get", { post_id }).catch((error) => {
-    if (hasCode(error, "not_found")) patch("post", post_id, { hidden: true });
-  });
 }
 
 /** For a post in a ranked list, which is not read again as a whole. */

@@ -9,8 +9,10 @@ import {
 } from "@hubbub/sdk";
 import { client, me } from "../account/session.ts";
 import { askWhatIsClosed } from "../lib/offered.ts";
-import { absorb, patch } from "./entities.ts";
+import { isBareRepost } from "../posts/describe.ts";
+import { absorb, held, patch } from "./entities.ts";
 import { addItem, dropItems, forgetUnshown, isRanked, refresh } from "./lists.ts";
+import { fetched } from "./queries.ts";
 
 /** Reads, and changes that their own reply or an event describes in full. Any other has the screen read again. */
 const SELF_CONTAINED = new RegExp(
@@ -53,10 +55,20 @@ export const addComment = (comment: Comment) =>
     "last",
   );
 
+export function recheck(post_id: string) {
+  fetched("post.get", { post_id }).catch((error) => {
+    if (hasCode(error, "not_found")) patch("post", post_id, { hidden: true });
+  });
+}
+
 const EFFECTS: { [Name in OperationName]?: (input: Input<Name>, result: Result<Name>) => void } = {
   "post.create": (_, post) => addItem((operation) => feedShows(operation, post), post, "first"),
-  "post.delete": ({ post_id, forever }) =>
-    patch("post", post_id, forever ? { hidden: true, deleted_at: null } : { deleted_at: new Date().toISOString() }),
+  "post.delete"({ post_id, forever }) {
+    const post = held("post", post_id);
+    patch("post", post_id, forever ? { hidden: true, deleted_at: null } : { deleted_at: new Date().toISOString() });
+    if (post?.repost_of) recheck(post.repost_of.post_id); // for its count
+    if (post && isBareRepost(post)) dropItems<Post>(isRanked, (item) => item.post_id === post_id);
+  },
   "post.dismiss": ({ post_id }) => patch("post", post_id, { is_dismissed: true }),
   "post.undismiss": ({ post_id }) => patch("post", post_id, { is_dismissed: false }),
   "post.play": ({ post_id }, plays) => patch("post", post_id, plays),

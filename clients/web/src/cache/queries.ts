@@ -14,6 +14,7 @@ interface Options {
   /** For what no event tells of. */
   refetchInterval?: number;
   gcTime?: number;
+  staleTime?: number;
 }
 
 export interface Fetched<T> {

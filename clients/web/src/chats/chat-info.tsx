@@ -21,7 +21,7 @@ import { PersonRow, profilePath } from "../people/person.tsx";
 import { canFindPeople, PeoplePicker } from "../people/picker.tsx";
 import { confirmBlock } from "../people/relationship.tsx";
 import { Button } from "../ui/buttons.tsx";
-import { confirmThen, Dialog, FormDialog, openDialog } from "../ui/dialogs.tsx";
+import { confirmThen, Dialog, FormDialog, openDialog, useClose } from "../ui/dialogs.tsx";
 import { Field, Select, Toggle } from "../ui/forms.tsx";
 import { MenuButton, type MenuItems } from "../ui/menu.tsx";
 import { Section } from "../ui/page.tsx";
@@ -106,6 +106,8 @@ function Members({ chat }: { chat: Chat }) {
 
 export function ChatInfo({ chatId: chat_id }: { chatId: string }) {
   const chat = live("chats").get(chat_id);
+  const close = useClose();
+  useEffect(() => void (chat || close()), [chat, close]);
   if (!chat) return null;
   const { peer, disappear_seconds: seconds } = chat;
   const update = (changes: Omit<Input<"chat.update">, "chat_id">) => call("chat.update", { chat_id, ...changes });
@@ -136,6 +138,7 @@ export function ChatInfo({ chatId: chat_id }: { chatId: string }) {
           picture
         )}
         <h2>{chatName(chat)}</h2>
+        {!peer && chat.managed && <small>This group is managed for you, so it may have no admin.</small>}
         <div class="line wrap">
           {peer && !chat.blocked && (
             <ScreenLink isControl class="button" to={profilePath(peer)}>
@@ -173,12 +176,21 @@ export function ChatInfo({ chatId: chat_id }: { chatId: string }) {
           onChange={(disappear_seconds) => update({ disappear_seconds })}
         />
         {!peer && (
-          <Toggle
-            label="Only admins can send"
-            value={chat.admins_only}
-            disabled={!mayManage(chat)}
-            onChange={(admins_only) => update({ admins_only })}
-          />
+          <>
+            <Toggle
+              label="Only admins can send"
+              value={chat.admins_only}
+              disabled={!mayManage(chat)}
+              onChange={(admins_only) => update({ admins_only })}
+            />
+            <Toggle
+              label="New members can read earlier messages"
+              hint="A change holds for those who join after it."
+              value={chat.history === "all"}
+              disabled={!mayManage(chat)}
+              onChange={(on) => update({ history: on ? "all" : "joined" })}
+            />
+          </>
         )}
       </Section>
       {!peer && mayManage(chat) && <InviteLinks chatId={chat_id} />}

@@ -22,7 +22,7 @@ import { useRoving } from "../ui/roving.ts";
 import { Empty, PagedList, Skeleton } from "../ui/states.tsx";
 import { ChatAvatar } from "./chat-avatar.tsx";
 import { ownOptions } from "./chat-options.tsx";
-import { chatName, chatsNamed, isMe, isMuted, isRequest, preview, typingText } from "./describe.ts";
+import { chatName, chatsNamed, isBackEnd, isMe, isMuted, isRequest, preview, typingText } from "./describe.ts";
 import { NewChat } from "./new-chat.tsx";
 import { MessagesFound } from "./search.tsx";
 
@@ -75,7 +75,8 @@ function Latest({ chat, isOpen }: { chat: Chat; isOpen: boolean }) {
   if (!isOpen && (text || files.length)) return flagged("Draft", text);
   if (unsent.length && !isOnline.value) return flagged("Waiting", unsent.at(-1)?.content.text ?? "");
   if (!last) return <LatestEvent chat={chat} />;
-  const sender = chat.peer ? "" : `${isMe(last.sender) ? "You" : nameOf(last.sender).split(" ")[0]}: `;
+  const sender =
+    chat.peer || isBackEnd(last.sender) ? "" : `${isMe(last.sender) ? "You" : nameOf(last.sender).split(" ")[0]}: `;
   return sender + preview(last).slice(0, 200);
 }
 
@@ -193,7 +194,6 @@ export function ChatList({ openId }: { openId?: string }) {
         )}
         {query && searchesMessages && (
           <>
-            {" "}
             <h2 class="list-heading">Messages</h2>
             <MessagesFound query={query} />
           </>

@@ -15,7 +15,11 @@ function OpenChat({ id }: { id: string }) {
   if (chat) return <Conversation key={id} chat={chat} />;
   if (live("connection") !== "online") return <NotLoaded />; // it may be newer than what the device has
   return (
-    <Empty icon={MessageCircleOff} title="You’re not in this chat" hint="You may have left it, or been removed.">
+    <Empty
+      icon={MessageCircleOff}
+      title="You’re not in this chat"
+      hint="You may have left or been removed, or it may have been deleted."
+    >
       <div class="stranded">
         <Unsent chatId={id} />
         <StrandedDraft chatId={id} />

@@ -23,6 +23,8 @@ export const LIFETIMES = [
 ] as const;
 
 export const isMe = (user: UserCard) => user.user_id === me().user_id;
+/** Whatever the app's back end does in a chat is done by this card. */
+export const isBackEnd = (user: UserCard) => user.user_id === "system";
 export const chatName = (chat: Chat) => (chat.peer ? nameOf(chat.peer) : (chat.title ?? "Group"));
 /** A message request that waits for this person's answer. */
 export const isRequest = (chat: Chat) => chat.requested_of === me().user_id;
@@ -50,6 +52,7 @@ export function preview(message: Message): string {
   if (message.deleted_at) return "Message deleted";
   const [file] = message.attachments;
   const name = file && givenName(file);
+  if (!file && !message.text && message.custom) return "📋 Details";
   return (
     message.text ||
     (name ? `${file.type === "audio" ? "🎵" : "📎"} ${name}` : (FILE_KINDS[message.message_type] ?? "Message"))
@@ -63,15 +66,17 @@ function callText(call: CallSummary, isMine: boolean): string {
   return `Missed ${kind.toLowerCase()}`;
 }
 
-function settingsText({ title, avatar_url, admins_only, disappear_seconds: seconds }: SystemEvent): string {
+function settingsText({ title, avatar_url, admins_only, history, disappear_seconds: seconds }: SystemEvent): string {
   const changes = [
     title !== undefined && (title ? `named the group “${title}”` : "removed the group’s name"),
     avatar_url !== undefined && `${avatar_url ? "changed" : "removed"} the group’s picture`,
     admins_only !== undefined && `let ${admins_only ? "only admins" : "everyone"} send messages`,
+    history !== undefined &&
+      (history === "all" ? "let new members read earlier messages" : "hid earlier messages from new members"),
     seconds !== undefined &&
       (seconds ? `set messages to disappear after ${lifetime(seconds)}` : "turned off disappearing messages"),
   ];
-  return NAMES.format(changes.filter((change) => change !== false)) || "changed the group’s details";
+  return NAMES.format(changes.filter((change) => change !== false)) || "changed the chat’s details";
 }
 
 function systemText({ sender, text }: Message, event: SystemEvent): string {

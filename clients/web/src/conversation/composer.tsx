@@ -71,7 +71,8 @@ export function Composer({ chat }: { chat: Chat }) {
   const draft = draftIn(chat_id);
   const { reply_to_id } = draft;
   const text = editing ? editing.text : draft.text;
-  const canSend = !!text.trim() || (editing ? editing.message.attachments : draft.files).length > 0;
+  const hasFiles = (editing ? editing.message.attachments : draft.files).length > 0;
+  const canSend = !!text.trim() || hasFiles || !!editing?.message.custom;
   const mentions = useMentions(chat, text, setText);
 
   const atFirst = useRef(summons.peek()).current;

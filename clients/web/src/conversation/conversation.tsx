@@ -1,7 +1,8 @@
-import type { Chat } from "@hubbub/sdk";
+import type { Chat, UserCard } from "@hubbub/sdk";
 import { ArrowLeft, EllipsisVertical, Images, Info, Newspaper, Phone, Pin, Search, Timer, Video } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { client, isOnline, live } from "../account/session.ts";
+import { useFetched } from "../cache/queries.ts";
 import { startCall } from "../calls/history.tsx";
 import { TO_ANSWER, TO_CALL } from "../calls/needs.ts";
 import { ChatAvatar } from "../chats/chat-avatar.tsx";
@@ -17,6 +18,7 @@ import { useNow } from "../lib/hooks.ts";
 import { handleOf } from "../lib/names.ts";
 import { isOffered } from "../lib/offered.ts";
 import { navigate } from "../lib/router.tsx";
+import { BotMark } from "../people/person.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { type MenuItems, openMenu } from "../ui/menu.tsx";
@@ -34,6 +36,10 @@ function Status({ chat }: { chat: Chat }) {
   const presence = isOnline.value && !chat.blocked ? live("presence").get(chat.peer.user_id) : undefined;
   const lastSeen = presence?.last_seen_at ? `last seen ${ago(presence.last_seen_at)}` : handleOf(chat.peer);
   return [presence?.status === "online" ? "online" : lastSeen, presence?.status_text].filter(Boolean).join(" · ");
+}
+
+function PeerMark({ peer: { user_id, deleted } }: { peer: UserCard }) {
+  return <BotMark user={useFetched("user.get", { user_id }, { enabled: isOnline.value && !deleted }).value} />;
 }
 
 function Header({ chat }: { chat: Chat }) {
@@ -65,6 +71,7 @@ function Header({ chat }: { chat: Chat }) {
         <span class="lines">
           <span class="line">
             <strong class="clip">{chatName(chat)}</strong>
+            {chat.peer && !chat.blocked && <PeerMark peer={chat.peer} />}
             {chat.disappear_seconds > 0 && <Timer aria-label="Messages disappear" />}
           </span>
           <small class="clip">

@@ -3,7 +3,7 @@ import { ChevronDown } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { client, live, useEvent } from "../account/session.ts";
-import { isMe, maySend, preview } from "../chats/describe.ts";
+import { isMe, maySend } from "../chats/describe.ts";
 import { dayName, startOfDay } from "../lib/format.ts";
 import { useLatest } from "../lib/hooks.ts";
 import { isPageVisible } from "../lib/page.ts";
@@ -15,6 +15,7 @@ import { goToMessageBox } from "./intent.ts";
 import { MessageRow } from "./message.tsx";
 import { keepOpen } from "./recent-chats.ts";
 import { HistoryScroller } from "./scrolling.ts";
+import { isNotice, SystemRow } from "./system-row.tsx";
 import { ticksOf } from "./ticks.tsx";
 import { StrandedDraft, Unsent, unsentIn } from "./unsent.tsx";
 
@@ -32,8 +33,9 @@ function isOneRun(earlier: Message | undefined, later: Message | undefined): boo
 
 function rowsOf(messages: readonly Message[], chat: Chat, readSeq: number) {
   const firstUnread = messages.find(
-    (message) => message.seq > readSeq && !message.system_event && !isMe(message.sender),
+    (message) => message.seq > readSeq && (!message.system_event || isNotice(message)) && !isMe(message.sender),
   );
+  const startsRead = !!messages[0] && messages[0].seq <= readSeq;
   return messages.flatMap((message, index) => {
     const [before, after] = [messages[index - 1], messages[index + 1]];
     const rows = [];
@@ -43,7 +45,7 @@ function rowsOf(messages: readonly Message[], chat: Chat, readSeq: number) {
           {dayName(message.created_at)}
         </p>,
       );
-    if (message === firstUnread && before && before.seq <= readSeq)
+    if (message === firstUnread && startsRead)
       rows.push(
         <p key="unread" class="unread-line">
           Unread messages
@@ -51,9 +53,7 @@ function rowsOf(messages: readonly Message[], chat: Chat, readSeq: number) {
       );
     rows.push(
       message.system_event ? (
-        <p key={message.seq} class="note" data-seq={message.seq} data-row>
-          {preview(message)}
-        </p>
+        <SystemRow key={message.seq} message={message} />
       ) : (
         <MessageRow
           key={message.seq}
@@ -167,6 +167,9 @@ export function History({ chat }: { chat: Chat }) {
           {(!isReady || !scroller.showsOldest) && waiting}
           {isReady && scroller.showsOldest && !messages.length && !unsent.length && (
             <p class="note">No messages yet.{maySend(chat) && " Say hello!"}</p>
+          )}
+          {isReady && scroller.showsOldest && !chat.peer && chat.first_seq > 1 && (
+            <p class="note">Messages from before you joined aren’t shown.</p>
           )}
           {rowsOf(messages, chat, readSeq)}
           {!scroller.showsLatest && waiting}

@@ -3,7 +3,8 @@ import { Ellipsis, Forward, Reply } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { client } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
-import { FILE_KINDS, isMe } from "../chats/describe.ts";
+import { FILE_KINDS, isMe, preview } from "../chats/describe.ts";
+import { useMessage } from "../chats/living.ts";
 import { classes, clockTime, fullTime } from "../lib/format.ts";
 import { nameOf } from "../lib/names.ts";
 import { isOffered } from "../lib/offered.ts";
@@ -14,6 +15,7 @@ import { profilePath } from "../people/person.tsx";
 import { StoryViewer } from "../stories/viewer.tsx";
 import { hueOf, UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
+import { CustomData } from "../ui/custom-data.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { isOnlyEmoji } from "../ui/emoji.tsx";
 import { useContextMenu } from "../ui/long-press.ts";
@@ -24,6 +26,12 @@ import { replyTo } from "./intent.ts";
 import { linkedIn } from "./mentions.tsx";
 import { mayReact, openMessageMenu, react } from "./message-menu.tsx";
 import { type TickState, Ticks } from "./ticks.tsx";
+
+/** A quote of a message that has only `custom` is as blank as one of a deleted message. */
+function BlankQuote({ chatId, messageId }: { chatId: string; messageId: string }) {
+  const message = useMessage(chatId, messageId);
+  return message ? preview(message) : "Message unavailable";
+}
 
 function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {
   async function visit() {
@@ -37,7 +45,10 @@ function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {
   return (
     <button type="button" class="quote lines" onClick={() => attempt(visit)}>
       <strong class="clip">{nameOf(quote.sender)}</strong>
-      <span class="clip">{quote.text?.slice(0, 200) || (FILE_KINDS[quote.message_type] ?? "Message unavailable")}</span>
+      <span class="clip">
+        {quote.text?.slice(0, 200) ||
+          (FILE_KINDS[quote.message_type] ?? <BlankQuote chatId={chat_id} messageId={quote.message_id} />)}
+      </span>
     </button>
   );
 }
@@ -81,7 +92,7 @@ function Reactions({ message, children }: { message: Message; children: Componen
 }
 
 function Content({ message, inGroup }: { message: Message; inGroup: boolean }) {
-  const { text, attachments, forwarded_from, reply_to, story_id } = message;
+  const { text, attachments, custom, forwarded_from, reply_to, story_id } = message;
   if (message.deleted_at) return <em class="deleted">Message deleted</em>;
   return (
     <>
@@ -94,11 +105,10 @@ function Content({ message, inGroup }: { message: Message; inGroup: boolean }) {
       {story_id && <StoryLink storyId={story_id} />}
       {reply_to && <Quoted quote={reply_to} chatId={message.chat_id} />}
       <Attachments files={attachments} owner={{ messages: [message] }} />
-      {text ? (
-        <RichText text={text} entities={linkedIn(message, inGroup)} />
-      ) : (
-        !attachments.length && <em class="deleted">A message that this app can’t show</em>
-      )}
+      {text && <RichText text={text} entities={linkedIn(message, inGroup)} />}
+      {!text &&
+        !attachments.length &&
+        (custom ? <CustomData custom={custom} /> : <em class="deleted">A message that this app can’t show</em>)}
     </>
   );
 }

@@ -39,8 +39,13 @@ const WAIT = new Intl.RelativeTimeFormat("en");
 
 export const codeOf = (error: unknown) => (error instanceof HubbubError ? error.code : undefined);
 export const isOffline = (error: unknown): boolean => hasCode(error, "network", "timeout");
+/** By which whoever runs the server finds a fault of its own in the log. */
+export const referenceOf = (error: unknown) =>
+  error instanceof HubbubError && error.code === "internal" ? error.requestId : undefined;
 
-function explainRefusal({ code, message, retryAfter = 1 }: HubbubError): string {
+function explainRefusal(error: HubbubError): string {
+  const { code, message, retryAfter = 1 } = error;
+  if (referenceOf(error)) return `${TROUBLE} Reference: ${error.requestId}`;
   if (code === "rate_limited") {
     const wait =
       retryAfter < 90 ? WAIT.format(retryAfter, "second") : WAIT.format(Math.ceil(retryAfter / 60), "minute");

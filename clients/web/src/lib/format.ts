@@ -57,3 +57,7 @@ export function fileSize(bytes: number): string {
 /** `crypto.randomUUID` is missing from pages that are served without TLS. */
 export const randomKey = () =>
   Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("");
+
+/** A name that an app's programmer chose, such as `order_updates`, as words. */
+export const asWords = (name: string) =>
+  (name.replace(/[_.:-]+/g, " ").trim() || name).replace(/^./u, (first) => first.toUpperCase());

@@ -16,6 +16,7 @@ const hasAsked = signal(false);
 
 /** False only on a first visit, until the server has answered or failed to. */
 export const knowsOffer = computed(() => hasAsked.value || !!(toPerson.value ?? toVisitors.value));
+export const offerKnown = new Promise<void>((resolve) => knowsOffer.subscribe((isKnown) => isKnown && resolve()));
 
 export const isOffered = (needs: Needs | undefined) =>
   !needs || [needs].flat().every((name) => !closed.value.has(name));

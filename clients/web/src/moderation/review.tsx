@@ -83,7 +83,7 @@ function WordFilter({ words }: { words: string[] }) {
 }
 
 function ReportCard({ report }: { report: Report }) {
-  const { report_id, subject, target_type, text, details, note } = report;
+  const { report_id, subject, target_type, text, custom, details, note } = report;
   const resolve = (action: "dismiss" | "handled" | "remove") => () =>
     call("moderation.report.resolve", { report_id, action });
   const consequence = target_type === "user" ? "The profile loses its picture and texts." : "It is erased for good.";
@@ -99,6 +99,11 @@ function ReportCard({ report }: { report: Report }) {
       {text && (
         <blockquote class="rich" dir="auto">
           {text}
+        </blockquote>
+      )}
+      {custom && (
+        <blockquote class="rich code" aria-label="The app’s own data">
+          {JSON.stringify(custom, null, 2)}
         </blockquote>
       )}
       <Attachments files={report.media} />

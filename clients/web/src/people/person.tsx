@@ -7,11 +7,16 @@ import { ScreenLink } from "../ui/screen-link.tsx";
 
 export const profilePath = (user: UserCard) => `/people/${user.user_id}`;
 
+/** Only a whole profile says so, and a card does not. */
+export const BotMark = ({ user }: { user: UserCard | undefined }) =>
+  user && "is_bot" in user && user.is_bot ? <span class="chip bot">Bot</span> : null;
+
 export function Name({ user }: { user: UserCard }) {
   return (
     <strong class="name">
       <bdi class="clip">{nameOf(user)}</bdi>
       {user.is_verified && <BadgeCheck class="accent" aria-label="Verified" />}
+      <BotMark user={user} />
     </strong>
   );
 }

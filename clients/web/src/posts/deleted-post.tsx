@@ -1,7 +1,7 @@
 import type { Post } from "@hubbub/sdk";
 import { live } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
-import { fullTime } from "../lib/format.ts";
+import { asWords, fullTime } from "../lib/format.ts";
 import { isOffered } from "../lib/offered.ts";
 import { Picture } from "../media/picture.tsx";
 import { Button } from "../ui/buttons.tsx";
@@ -21,7 +21,7 @@ export function DeletedPost({ post }: { post: Post }) {
     <article class="card row deleted-post">
       {file && <Picture file={file} size="thumbnail" />}
       <span class="lines grow">
-        <span class="clip">{post.caption || "No caption"}</span>
+        <span class="clip">{post.caption || (post.kind ? asWords(post.kind) : "No caption")}</span>
         <small>
           Posted {fullTime(post.created_at)}.{" "}
           {hasLeft

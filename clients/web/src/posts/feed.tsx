@@ -116,7 +116,7 @@ export function Feed() {
             />
           )}
         </div>
-      )}{" "}
+      )}
       {hasNews && (
         <Button kind="primary" class="news" icon={ArrowUp} onClick={showNews}>
           New posts

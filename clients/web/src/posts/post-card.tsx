@@ -19,11 +19,10 @@ import { useRechecked } from "../cache/events.ts";
 import { call } from "../cache/mutations.ts";
 import { usePaged } from "../cache/queries.ts";
 import { chatName } from "../chats/describe.ts";
-import { ago, compact, counted, fullTime } from "../lib/format.ts";
+import { compact, counted } from "../lib/format.ts";
 import { useInView } from "../lib/hooks.ts";
 import { isOffered } from "../lib/offered.ts";
 import { useKeptState } from "../lib/router.tsx";
-import { Attachments } from "../media/attachments.tsx";
 import { reportItem } from "../moderation/report.tsx";
 import { Name, PersonRow, profilePath } from "../people/person.tsx";
 import { UserAvatar } from "../ui/avatar.tsx";
@@ -31,7 +30,6 @@ import { Button } from "../ui/buttons.tsx";
 import { Dialog, openDialog } from "../ui/dialogs.tsx";
 import { EmojiChoices } from "../ui/emoji.tsx";
 import { MenuButton, type MenuItems, openPopup } from "../ui/menu.tsx";
-import { RichText } from "../ui/rich-text.tsx";
 import { ScreenLink } from "../ui/screen-link.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { copy, toast } from "../ui/toasts.tsx";
@@ -39,8 +37,11 @@ import { useAttention } from "./attention.ts";
 import { AUDIENCES } from "./audiences.ts";
 import { Comments } from "./comments.tsx";
 import { DeletedPost, eraseAfterAsking, hasLeftGroupOf } from "./deleted-post.tsx";
-import { linkTo, postPath } from "./links.ts";
+import { isBareRepost } from "./describe.ts";
+import { linkTo } from "./links.ts";
 import { PostComposer } from "./post-composer.tsx";
+import { PostContent, PostTime } from "./post-content.tsx";
+import { RepostButton, undoRepost } from "./reposting.tsx";
 import { shareOptions } from "./sharing.tsx";
 
 const REACTIONS = { like: "👍", love: "❤️", laugh: "😂", wow: "😮", sad: "😢", angry: "😡" };
@@ -93,7 +94,10 @@ function Heading({ post, onDismiss }: { post: Post; onDismiss?: () => unknown })
         run: removeAsAdmin,
       },
     isMine && !hasLeft && { label: "Edit", icon: Pencil, needs: ["post.get", "post.update"], run: edit },
-    isMine && { label: "Delete", icon: Trash2, needs: "post.delete", danger: true, run: remove },
+    isMine &&
+      (isBareRepost(post)
+        ? undoRepost(post)
+        : { label: "Delete", icon: Trash2, needs: "post.delete", danger: true, run: remove }),
   ];
   return (
     <header class="line">
@@ -105,9 +109,8 @@ function Heading({ post, onDismiss }: { post: Post; onDismiss?: () => unknown })
           <Name user={user} />
         </ScreenLink>
         <small class="post-facts">
-          <ScreenLink to={postPath(post)} title={fullTime(post.created_at)}>
-            {ago(post.created_at)}
-          </ScreenLink>
+          <PostTime post={post} />
+          {post.repost_of_id && <span>reposted</span>}
           {post.edited_at && <span>edited</span>}
           {place && (
             <ScreenLink class="clip" to={`/places/${place.location_id}`}>
@@ -162,6 +165,7 @@ function Responses({ post, onComments }: { post: Post; onComments: () => void })
       >
         {post.comment_count ? compact(post.comment_count) : null}
       </Button>
+      <RepostButton post={post} />
       <MenuButton
         kind="quiet"
         icon={Share2}
@@ -227,8 +231,6 @@ function ShownPost({ post, why, inFeed, expanded = false }: CardProps) {
   useRechecked(post_id, !!inFeed && isNear);
   const isChosen = why || ("reason" in post && post.reason === "trending");
   const onDismiss = isChosen ? () => call("post.dismiss", { post_id }) : undefined;
-  const onPlaying = () =>
-    post.play_count !== null && isOffered("post.play") && call("post.play", { post_id }).catch(() => {});
   return (
     <article ref={ref} class="card post" aria-label={`Post by ${post.user.display_name}`}>
       {why && (
@@ -238,8 +240,7 @@ function ShownPost({ post, why, inFeed, expanded = false }: CardProps) {
         </small>
       )}
       <Heading post={post} onDismiss={onDismiss} />
-      {post.caption && <RichText text={post.caption} entities={post.entities} />}
-      <Attachments files={post.media} owner={{ postedAt: post.created_at, onPlaying }} />
+      <PostContent post={post} />
       {post.user_tags.length > 0 && (
         <small class="line wrap">
           With{" "}

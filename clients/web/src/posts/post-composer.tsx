@@ -14,6 +14,7 @@ import { FormDialog } from "../ui/dialogs.tsx";
 import { Field, GrowingText, Select, Toggle } from "../ui/forms.tsx";
 import { useKeptText } from "../ui/kept-text.ts";
 import { AUDIENCE_OPTIONS } from "./audiences.ts";
+import { Original } from "./post-content.tsx";
 
 async function placeId(name: string) {
   return name ? (await call("location.create", { name, unlisted: true })).location_id : null;
@@ -41,17 +42,21 @@ interface Props {
   post?: Post;
   /** Given for a post that must go to a group: this one, or if empty one that is yet to be chosen. */
   groupId?: string;
+  repostOf?: Post;
   onPosted?: (post: Post) => void;
 }
 
-export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
+export function PostComposer({ post, groupId: givenGroupId, repostOf, onPosted }: Props) {
   const [shown] = useState({
     caption: post?.caption ?? "",
     visibility: post?.visibility ?? "public",
     comments_disabled: post?.comments_disabled ?? false,
     likes_hidden: post?.likes_hidden ?? false,
   });
-  const [caption, setCaption] = useKeptText(`post ${post?.post_id ?? "new"}`, shown.caption);
+  const [caption, setCaption] = useKeptText(
+    repostOf ? `repost ${repostOf.post_id}` : `post ${post?.post_id ?? "new"}`,
+    shown.caption,
+  );
   const [choices, setChoices] = useState(shown);
   const fields = { ...choices, caption };
   const [groupId, setGroupId] = useState(post?.group_id ?? givenGroupId ?? "");
@@ -65,7 +70,8 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
   const set = (changes: Partial<typeof fields>) => setChoices({ ...choices, ...changes });
   const files = uploads.completed();
   const isOneVideo = files?.length === 1 && files[0]?.type === "video";
-  const hasContent = !!(fields.caption.trim() || files?.length || post?.media.length);
+  const needsNoCaption = files?.length || repostOf || post?.media.length || post?.custom || post?.repost_of_id;
+  const hasContent = !!(fields.caption.trim() || needsNoCaption);
   const groups = live("chatList")
     .filter((chat) => !chat.peer && mayPost(chat))
     .map((chat) => [chat.chat_id, chatName(chat)] as const);
@@ -87,6 +93,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
       user_tags: chosen.map((user_id) => ({ user_id })),
       location_id: await placeId(place.trim()),
       group_id: groupId || null,
+      repost_of_id: repostOf?.post_id,
       post_type: isOneVideo && asReel ? ("reel" as const) : null,
       attachment_ids: files?.map((file) => file.media_id),
     };
@@ -115,7 +122,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
   );
   return (
     <FormDialog
-      title={post ? "Edit post" : "New post"}
+      title={post ? "Edit post" : repostOf ? "Repost" : "New post"}
       action={post ? "Save" : "Post"}
       disabled={!files || !hasContent || (needsGroup && !groupId)}
       hasWork={uploads.items.value.length > 0 || caption !== shown.caption || undefined}
@@ -129,6 +136,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
         onChange={setCaption}
         onPaste={(event) => post || pastedFiles(event, (pasted) => uploads.add(pasted))}
       />
+      {repostOf && <Original post={repostOf} />}
       <UploadTray uploads={uploads} />
       {!post && (
         <FileButton
@@ -140,7 +148,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
           onFiles={(added) => uploads.add(added)}
         />
       )}
-      {isOneVideo && <Toggle label="Share as a reel" value={asReel} onChange={setAsReel} />}
+      {isOneVideo && !repostOf && <Toggle label="Share as a reel" value={asReel} onChange={setAsReel} />}
       <details>
         <summary>More options</summary>
         <div class="form">

@@ -8,16 +8,16 @@ import { isOffered } from "../lib/offered.ts";
 import { openDialog } from "../ui/dialogs.tsx";
 import type { MenuItems } from "../ui/menu.tsx";
 import { copy, toast } from "../ui/toasts.tsx";
+import { isForSome } from "./describe.ts";
 import { linkTo } from "./links.ts";
 
 /** The server only counts a share. Passing the post on is the app's part. */
 export function shareOptions(post: Post): MenuItems {
   const { post_id } = post;
   const count = async () => isOffered("post.share") && call("post.share", { post_id });
-  const isForSome = !!post.group_id || post.visibility !== "public";
   async function send(chat: Chat) {
     void client().outbox.send(chat.chat_id, linkTo(post));
-    toast(`Sent to ${chatName(chat)}.${isForSome ? " Only the post’s audience can open it." : ""}`);
+    toast(`Sent to ${chatName(chat)}.${isForSome(post) ? " Only the post’s audience can open it." : ""}`);
     await count().catch(() => {}); // the link goes even from offline
   }
   return [

@@ -1,10 +1,12 @@
 import type { Input, NotificationPreferences } from "@hubbub/sdk";
 import { useState } from "preact/hooks";
+import { live } from "../account/session.ts";
 import { playsSounds } from "../activity/sounds.ts";
 import { disablePush, enablePush, isPushOn, pushObstacle } from "../activity/web-push.ts";
 import { call } from "../cache/mutations.ts";
 import { useFetched } from "../cache/queries.ts";
 import { changed } from "../lib/changes.ts";
+import { asWords } from "../lib/format.ts";
 import { isOffered } from "../lib/offered.ts";
 import { Button } from "../ui/buttons.tsx";
 import { FormDialog, openDialog } from "../ui/dialogs.tsx";
@@ -20,6 +22,7 @@ const TOPICS = {
   "Mentions and tags": ["mention", "tag"],
   "Likes and comments": ["like", "comment"],
   "Followers and friends": ["follow", "follow_request", "follow_approved", "friend_request", "friend_accept"],
+  Announcements: ["custom"],
 };
 
 type HoursProps = { hours: NotificationPreferences["quiet_hours"]; save: Save };
@@ -64,6 +67,21 @@ function QuietHours({ hours, save }: HoursProps) {
   );
 }
 
+/** The server has no list of them, so these are the ones that the person has set or lately been sent. */
+function Categories({ chosen, save }: { chosen: NotificationPreferences["categories"]; save: Save }) {
+  const received = live("notifications").items.flatMap(({ category }) => category ?? []);
+  return [...new Set([...Object.keys(chosen), ...received])]
+    .sort()
+    .map((name) => (
+      <Toggle
+        key={name}
+        label={`Announcements: ${asWords(name)}`}
+        value={chosen[name] !== false}
+        onChange={(on) => save({ categories: { [name]: on } })}
+      />
+    ));
+}
+
 function ThisDevice() {
   const server = useFetched("device.push_settings", {}).value;
   const key = server?.web_push_public_key;
@@ -98,7 +116,7 @@ export function NotificationSettings() {
         title="Alerts on all your devices"
       >
         <Await loaded={preferences}>
-          {({ push, show_previews, quiet_hours }) => (
+          {({ push, categories, show_previews, quiet_hours }) => (
             <>
               {Object.entries(TOPICS).map(([label, types]) => (
                 <Toggle
@@ -108,6 +126,7 @@ export function NotificationSettings() {
                   onChange={(on) => save({ push: Object.fromEntries(types.map((type) => [type, on])) })}
                 />
               ))}
+              {push.custom && <Categories chosen={categories} save={save} />}
               <Toggle
                 label="Show the text of messages"
                 value={show_previews}

@@ -145,7 +145,6 @@ export function Privacy() {
       </Section>
       {lists.length > 0 && (
         <Section title="Your lists">
-          {" "}
           {lists.map((list) => (
             <button type="button" class="row" key={list.title} onClick={() => openDialog(<OwnList {...list} />)}>
               <list.icon class="soft" />

@@ -39,6 +39,7 @@ export function Avatar({ id, name, url, size = 44, online }: Look & { id: string
           src={fileUrl(url)}
           alt=""
           loading="lazy"
+          referrerpolicy="no-referrer"
           onLoad={(event) => event.currentTarget.toggleAttribute("data-broken", false)}
           onError={(event) => event.currentTarget.toggleAttribute("data-broken", true)}
         />

@@ -1,12 +1,14 @@
 import { signal } from "@preact/signals";
 import { render } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { explain } from "../lib/errors.ts";
+import { explain, referenceOf } from "../lib/errors.ts";
 import { topLayer } from "../lib/focus.ts";
 
 interface Toast {
   text: string;
   action?: { label: string; run: () => unknown };
+  /** The id of what it tells of, if that can be withdrawn. */
+  about?: string;
 }
 
 const toasts = signal<Toast[]>([]);
@@ -15,8 +17,12 @@ function dismiss(shown: Toast) {
   toasts.value = toasts.value.filter((other) => other !== shown);
 }
 
-export function toast(text: string, action?: Toast["action"]) {
-  const shown = { text, action };
+export function dismissToastsAbout(ids: readonly string[]) {
+  for (const shown of toasts.value) if (shown.about && ids.includes(shown.about)) dismiss(shown);
+}
+
+export function toast(text: string, action?: Toast["action"], about?: string) {
+  const shown = { text, action, about };
   toasts.value = [...toasts.value.filter((other) => other.text !== text).slice(-2), shown];
   const timer = setInterval(
     () => {
@@ -33,7 +39,8 @@ export async function attempt<T>(work: () => T | Promise<T>): Promise<T | undefi
   try {
     return await work();
   } catch (error) {
-    toast(explain(error));
+    const reference = referenceOf(error);
+    toast(explain(error), reference ? { label: "Copy", run: () => copy(reference) } : undefined);
     return undefined;
   }
 }
