@@ -1,5 +1,5 @@
 import type { Chat } from "@hubbub/sdk";
-import { AtSign, BellOff, CircleAlert, CloudOff, MessagesSquare, Phone, Pin, SquarePen } from "lucide-preact";
+import { AtSign, BellOff, CircleAlert, CloudOff, MessagesSquare, Phone, Pin, SearchX, SquarePen } from "lucide-preact";
 import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isOnline, live } from "../account/session.ts";
 import { useFetched } from "../cache/queries.ts";
@@ -10,6 +10,7 @@ import { useArrival } from "../lib/focus.ts";
 import { listTime } from "../lib/format.ts";
 import { useDebounced } from "../lib/hooks.ts";
 import { nameOf } from "../lib/names.ts";
+import { isOffered } from "../lib/offered.ts";
 import { rooted } from "../lib/root.ts";
 import { useKeptState } from "../lib/router.tsx";
 import { Badge, Button, Tabs } from "../ui/buttons.tsx";
@@ -21,7 +22,7 @@ import { useRoving } from "../ui/roving.ts";
 import { Empty, PagedList, Skeleton } from "../ui/states.tsx";
 import { ChatAvatar } from "./chat-avatar.tsx";
 import { ownOptions } from "./chat-options.tsx";
-import { chatName, chatsNamed, isMe, isMuted, isRequest, preview, typingText } from "./describe.ts";
+import { chatName, chatsNamed, isBackEnd, isMe, isMuted, isRequest, preview, typingText } from "./describe.ts";
 import { NewChat } from "./new-chat.tsx";
 import { MessagesFound } from "./search.tsx";
 
@@ -74,7 +75,8 @@ function Latest({ chat, isOpen }: { chat: Chat; isOpen: boolean }) {
   if (!isOpen && (text || files.length)) return flagged("Draft", text);
   if (unsent.length && !isOnline.value) return flagged("Waiting", unsent.at(-1)?.content.text ?? "");
   if (!last) return <LatestEvent chat={chat} />;
-  const sender = chat.peer ? "" : `${isMe(last.sender) ? "You" : nameOf(last.sender).split(" ")[0]}: `;
+  const sender =
+    chat.peer || isBackEnd(last.sender) ? "" : `${isMe(last.sender) ? "You" : nameOf(last.sender).split(" ")[0]}: `;
   return sender + preview(last).slice(0, 200);
 }
 
@@ -148,11 +150,16 @@ export function ChatList({ openId }: { openId?: string }) {
   const chats = query ? chatsNamed(query) : live("chatList").filter(FILTERS[filter]);
   const loadMore = useCallback(() => setShown(shown + ROWS_AT_ONCE), [shown]);
   const paged = { items: chats.slice(0, shown), hasMore: chats.length > shown, isFirstLoad: false, loadMore };
+  const searchesMessages = isOffered("message.search");
   const newChat = () => openDialog(<NewChat />);
   const empty =
     filter === "All" ? (
-      <Empty icon={MessagesSquare} title="No chats yet" hint="Find someone and say hello.">
-        <Button kind="primary" onClick={newChat}>
+      <Empty
+        icon={MessagesSquare}
+        title="No chats yet"
+        hint={isOffered("chat.create") ? "Find someone and say hello." : "When you’re added to one, it shows up here."}
+      >
+        <Button needs="chat.create" kind="primary" onClick={newChat}>
           Find someone
         </Button>
       </Empty>
@@ -165,20 +172,27 @@ export function ChatList({ openId }: { openId?: string }) {
         <h1 class="grow" ref={heading}>
           Chats
         </h1>
-        <Button icon={SquarePen} label="New chat" onClick={newChat} />
+        <Button needs="chat.create" icon={SquarePen} label="New chat" onClick={newChat} />
       </header>
-      <SearchBox label="Search chats and messages" value={text} onChange={setText} />
+      <SearchBox
+        label={searchesMessages ? "Search chats and messages" : "Search chats"}
+        value={text}
+        onChange={setText}
+      />
       {!query && <Tabs label="Show" options={filterOptions(filter)} value={filter} onChange={setFilter} />}
       <div class="scroll" ref={list}>
         {live("loaded") && !query && <Stranded />}
         {live("loaded") ? (
-          <PagedList paged={paged} empty={!query && empty}>
+          <PagedList
+            paged={paged}
+            empty={query ? !searchesMessages && <Empty icon={SearchX} title="No chats found" /> : empty}
+          >
             {(chat) => <ChatRow key={chat.chat_id} chat={chat} isOpen={chat.chat_id === openId} />}
           </PagedList>
         ) : (
           <NotLoaded />
         )}
-        {query && (
+        {query && searchesMessages && (
           <>
             <h2 class="list-heading">Messages</h2>
             <MessagesFound query={query} />

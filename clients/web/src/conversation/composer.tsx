@@ -7,6 +7,7 @@ import { preview } from "../chats/describe.ts";
 import { useMessage } from "../chats/living.ts";
 import { useLatest } from "../lib/hooks.ts";
 import { nameOf } from "../lib/names.ts";
+import { isOffered } from "../lib/offered.ts";
 import { isSendKey, isTouchScreen } from "../lib/page.ts";
 import { Recorder } from "../media/recorder.tsx";
 import { FileButton } from "../media/upload-tray.tsx";
@@ -70,7 +71,8 @@ export function Composer({ chat }: { chat: Chat }) {
   const draft = draftIn(chat_id);
   const { reply_to_id } = draft;
   const text = editing ? editing.text : draft.text;
-  const canSend = !!text.trim() || (editing ? editing.message.attachments : draft.files).length > 0;
+  const hasFiles = (editing ? editing.message.attachments : draft.files).length > 0;
+  const canSend = !!text.trim() || hasFiles || !!editing?.message.custom;
   const mentions = useMentions(chat, text, setText);
 
   const atFirst = useRef(summons.peek()).current;
@@ -163,7 +165,7 @@ export function Composer({ chat }: { chat: Chat }) {
             label="Emoji"
             onClick={(event) => openPopup(event, "Emoji", <EmojiChoices emoji={ALL_EMOJI} onPick={insert} />)}
           />
-          {canSend || editing ? (
+          {canSend || editing || !isOffered("media.upload") ? (
             <Button
               kind="primary"
               icon={editing ? Check : SendHorizontal}

@@ -3,26 +3,35 @@ import { Ellipsis, Forward, Reply } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { client } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
-import { FILE_KINDS, isMe } from "../chats/describe.ts";
+import { FILE_KINDS, isMe, preview } from "../chats/describe.ts";
+import { useMessage } from "../chats/living.ts";
 import { classes, clockTime, fullTime } from "../lib/format.ts";
 import { nameOf } from "../lib/names.ts";
+import { isOffered } from "../lib/offered.ts";
 import { isTouchScreen } from "../lib/page.ts";
-import { rooted } from "../lib/root.ts";
 import { navigate } from "../lib/router.tsx";
 import { Attachments } from "../media/attachments.tsx";
 import { profilePath } from "../people/person.tsx";
 import { StoryViewer } from "../stories/viewer.tsx";
 import { hueOf, UserAvatar } from "../ui/avatar.tsx";
 import { Button } from "../ui/buttons.tsx";
+import { CustomData } from "../ui/custom-data.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { isOnlyEmoji } from "../ui/emoji.tsx";
 import { useContextMenu } from "../ui/long-press.ts";
 import { RichText } from "../ui/rich-text.tsx";
+import { ScreenLink } from "../ui/screen-link.tsx";
 import { attempt } from "../ui/toasts.tsx";
 import { replyTo } from "./intent.ts";
 import { linkedIn } from "./mentions.tsx";
-import { openMessageMenu, react } from "./message-menu.tsx";
+import { mayReact, openMessageMenu, react } from "./message-menu.tsx";
 import { type TickState, Ticks } from "./ticks.tsx";
+
+/** A quote of a message that has only `custom` is as blank as one of a deleted message. */
+function BlankQuote({ chatId, messageId }: { chatId: string; messageId: string }) {
+  const message = useMessage(chatId, messageId);
+  return message ? preview(message) : "Message unavailable";
+}
 
 function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {
   async function visit() {
@@ -36,17 +45,22 @@ function Quoted({ quote, chatId: chat_id }: { quote: Quote; chatId: string }) {
   return (
     <button type="button" class="quote lines" onClick={() => attempt(visit)}>
       <strong class="clip">{nameOf(quote.sender)}</strong>
-      <span class="clip">{quote.text?.slice(0, 200) || (FILE_KINDS[quote.message_type] ?? "Message unavailable")}</span>
+      <span class="clip">
+        {quote.text?.slice(0, 200) ||
+          (FILE_KINDS[quote.message_type] ?? <BlankQuote chatId={chat_id} messageId={quote.message_id} />)}
+      </span>
     </button>
   );
 }
 
 function StoryLink({ storyId: story_id }: { storyId: string }) {
   const watch = () => openDialog(<StoryViewer sources={[{ story_id }]} />);
-  return (
+  return isOffered("story.get") ? (
     <button type="button" class="quote lines" onClick={watch}>
       <strong>Reply to a story</strong>
     </button>
+  ) : (
+    <strong class="quote lines">Reply to a story</strong>
   );
 }
 
@@ -56,23 +70,29 @@ function Reactions({ message, children }: { message: Message; children: Componen
   if (!reactions.length) return children;
   return (
     <div class="reactions">
-      {reactions.map(([emoji, count]) => (
-        <button
-          type="button"
-          key={emoji}
-          aria-pressed={emoji === message.my_reaction}
-          onClick={() => attempt(() => react(message, emoji))}
-        >
-          {emoji} {count}
-        </button>
-      ))}
+      {reactions.map(([emoji, count]) =>
+        !mayReact(message, emoji) ? (
+          <span class="given" key={emoji}>
+            {emoji} {count}
+          </span>
+        ) : (
+          <button
+            type="button"
+            key={emoji}
+            aria-pressed={emoji === message.my_reaction}
+            onClick={() => attempt(() => react(message, emoji))}
+          >
+            {emoji} {count}
+          </button>
+        ),
+      )}
       {children}
     </div>
   );
 }
 
 function Content({ message, inGroup }: { message: Message; inGroup: boolean }) {
-  const { text, attachments, forwarded_from, reply_to, story_id } = message;
+  const { text, attachments, custom, forwarded_from, reply_to, story_id } = message;
   if (message.deleted_at) return <em class="deleted">Message deleted</em>;
   return (
     <>
@@ -85,11 +105,10 @@ function Content({ message, inGroup }: { message: Message; inGroup: boolean }) {
       {story_id && <StoryLink storyId={story_id} />}
       {reply_to && <Quoted quote={reply_to} chatId={message.chat_id} />}
       <Attachments files={attachments} owner={{ messages: [message] }} />
-      {text ? (
-        <RichText text={text} entities={linkedIn(message, inGroup)} />
-      ) : (
-        !attachments.length && <em class="deleted">A message that this app can’t show</em>
-      )}
+      {text && <RichText text={text} entities={linkedIn(message, inGroup)} />}
+      {!text &&
+        !attachments.length &&
+        (custom ? <CustomData custom={custom} /> : <em class="deleted">A message that this app can’t show</em>)}
     </>
   );
 }
@@ -125,9 +144,9 @@ export function MessageRow({ message, inGroup, startsRun, endsRun, ticks }: Prop
       onContextMenu={(event) => event.target === event.currentTarget && openMenu(event)}
     >
       {showsSender && endsRun && (
-        <a class="sender-avatar" href={rooted(profilePath(sender))} aria-label={nameOf(sender)}>
+        <ScreenLink class="sender-avatar" to={profilePath(sender)} aria-label={nameOf(sender)}>
           <UserAvatar user={sender} size={32} />
-        </a>
+        </ScreenLink>
       )}
       {/* biome-ignore lint/a11y: a shortcut for pointers; the keyboard has the buttons beside it */}
       <div class={classes("bubble", isBig && "big")} {...contextMenu} onClick={onTap}>
@@ -147,7 +166,7 @@ export function MessageRow({ message, inGroup, startsRun, endsRun, ticks }: Prop
       </div>
       {!deleted_at && (
         <div class="message-actions">
-          <Button icon={Reply} label="Reply" onClick={() => replyTo(message)} />
+          <Button needs="message.send" icon={Reply} label="Reply" onClick={() => replyTo(message)} />
           <Button icon={Ellipsis} label="Message options" onClick={(event) => openMessageMenu(event, message)} />
         </div>
       )}

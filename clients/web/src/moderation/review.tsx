@@ -83,7 +83,7 @@ function WordFilter({ words }: { words: string[] }) {
 }
 
 function ReportCard({ report }: { report: Report }) {
-  const { report_id, subject, target_type, text, details, note } = report;
+  const { report_id, subject, target_type, text, custom, details, note } = report;
   const resolve = (action: "dismiss" | "handled" | "remove") => () =>
     call("moderation.report.resolve", { report_id, action });
   const consequence = target_type === "user" ? "The profile loses its picture and texts." : "It is erased for good.";
@@ -101,20 +101,37 @@ function ReportCard({ report }: { report: Report }) {
           {text}
         </blockquote>
       )}
+      {custom && (
+        <blockquote class="rich code" aria-label="The app’s own data">
+          {JSON.stringify(custom, null, 2)}
+        </blockquote>
+      )}
       <Attachments files={report.media} />
       {details && <p class="rich soft">Reporter: {details}</p>}
       {note && <p class="rich soft">Moderator: {note}</p>}
       <div class="line wrap">
         {report.status === "open" && (
           <>
-            <Button kind="danger" onClick={() => confirmThen("Remove it?", consequence, "Remove", resolve("remove"))}>
+            <Button
+              needs="moderation.report.resolve"
+              kind="danger"
+              onClick={() => confirmThen("Remove it?", consequence, "Remove", resolve("remove"))}
+            >
               Remove
             </Button>
-            <Button onClick={resolve("dismiss")}>Dismiss</Button>
-            <Button onClick={resolve("handled")}>Mark handled</Button>
+            <Button needs="moderation.report.resolve" onClick={resolve("dismiss")}>
+              Dismiss
+            </Button>
+            <Button needs="moderation.report.resolve" onClick={resolve("handled")}>
+              Mark handled
+            </Button>
           </>
         )}
-        {!subject.deleted && <Button onClick={() => editStanding(subject)}>Suspend or ban</Button>}
+        {!subject.deleted && (
+          <Button needs={["moderation.standing.get", "moderation.standing.put"]} onClick={() => editStanding(subject)}>
+            Suspend or ban
+          </Button>
+        )}
       </div>
     </article>
   );
@@ -141,7 +158,7 @@ export function Review() {
       back="/settings"
       actions={
         me().role && (
-          <Button icon={Filter} onClick={editWords}>
+          <Button needs={["moderation.word.list", "moderation.word.put"]} icon={Filter} onClick={editWords}>
             Word filter
           </Button>
         )

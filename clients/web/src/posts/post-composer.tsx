@@ -5,14 +5,16 @@ import { live } from "../account/session.ts";
 import { call } from "../cache/mutations.ts";
 import { chatName, mayPost } from "../chats/describe.ts";
 import { changed, rebased } from "../lib/changes.ts";
+import { isOffered } from "../lib/offered.ts";
 import { useRetryKey } from "../lib/retry-key.ts";
 import { FileButton, PICTURES_AND_VIDEOS, UploadTray } from "../media/upload-tray.tsx";
 import { pastedFiles, Uploads } from "../media/uploads.ts";
-import { PeoplePicker } from "../people/picker.tsx";
+import { canFindPeople, PeoplePicker } from "../people/picker.tsx";
 import { FormDialog } from "../ui/dialogs.tsx";
 import { Field, GrowingText, Select, Toggle } from "../ui/forms.tsx";
 import { useKeptText } from "../ui/kept-text.ts";
 import { AUDIENCE_OPTIONS } from "./audiences.ts";
+import { Original } from "./post-content.tsx";
 
 async function placeId(name: string) {
   return name ? (await call("location.create", { name, unlisted: true })).location_id : null;
@@ -40,17 +42,21 @@ interface Props {
   post?: Post;
   /** Given for a post that must go to a group: this one, or if empty one that is yet to be chosen. */
   groupId?: string;
+  repostOf?: Post;
   onPosted?: (post: Post) => void;
 }
 
-export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
+export function PostComposer({ post, groupId: givenGroupId, repostOf, onPosted }: Props) {
   const [shown] = useState({
     caption: post?.caption ?? "",
     visibility: post?.visibility ?? "public",
     comments_disabled: post?.comments_disabled ?? false,
     likes_hidden: post?.likes_hidden ?? false,
   });
-  const [caption, setCaption] = useKeptText(`post ${post?.post_id ?? "new"}`, shown.caption);
+  const [caption, setCaption] = useKeptText(
+    repostOf ? `repost ${repostOf.post_id}` : `post ${post?.post_id ?? "new"}`,
+    shown.caption,
+  );
   const [choices, setChoices] = useState(shown);
   const fields = { ...choices, caption };
   const [groupId, setGroupId] = useState(post?.group_id ?? givenGroupId ?? "");
@@ -64,7 +70,8 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
   const set = (changes: Partial<typeof fields>) => setChoices({ ...choices, ...changes });
   const files = uploads.completed();
   const isOneVideo = files?.length === 1 && files[0]?.type === "video";
-  const hasContent = !!(fields.caption.trim() || files?.length || post?.media.length);
+  const needsNoCaption = files?.length || repostOf || post?.media.length || post?.custom || post?.repost_of_id;
+  const hasContent = !!(fields.caption.trim() || needsNoCaption);
   const groups = live("chatList")
     .filter((chat) => !chat.peer && mayPost(chat))
     .map((chat) => [chat.chat_id, chatName(chat)] as const);
@@ -77,7 +84,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
     if (!edits && !user_tags && location_id === undefined) return;
     await call("post.update", { post_id, ...edits, caption: edits?.caption?.trim(), user_tags, location_id });
   }
-  async function save({ place = "" }: Record<string, string>) {
+  async function save({ place = post?.location?.name ?? "" }: Record<string, string>) {
     const chosen = tagged.map(({ user_id }) => user_id);
     if (post) return edit(post, place.trim(), chosen);
     const input = {
@@ -86,6 +93,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
       user_tags: chosen.map((user_id) => ({ user_id })),
       location_id: await placeId(place.trim()),
       group_id: groupId || null,
+      repost_of_id: repostOf?.post_id,
       post_type: isOneVideo && asReel ? ("reel" as const) : null,
       attachment_ids: files?.map((file) => file.media_id),
     };
@@ -114,7 +122,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
   );
   return (
     <FormDialog
-      title={post ? "Edit post" : "New post"}
+      title={post ? "Edit post" : repostOf ? "Repost" : "New post"}
       action={post ? "Save" : "Post"}
       disabled={!files || !hasContent || (needsGroup && !groupId)}
       hasWork={uploads.items.value.length > 0 || caption !== shown.caption || undefined}
@@ -128,6 +136,7 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
         onChange={setCaption}
         onPaste={(event) => post || pastedFiles(event, (pasted) => uploads.add(pasted))}
       />
+      {repostOf && <Original post={repostOf} />}
       <UploadTray uploads={uploads} />
       {!post && (
         <FileButton
@@ -139,11 +148,11 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
           onFiles={(added) => uploads.add(added)}
         />
       )}
-      {isOneVideo && <Toggle label="Share as a reel" value={asReel} onChange={setAsReel} />}
+      {isOneVideo && !repostOf && <Toggle label="Share as a reel" value={asReel} onChange={setAsReel} />}
       <details>
         <summary>More options</summary>
         <div class="form">
-          <Field label="Place" name="place" defaultValue={post?.location?.name} />
+          {isOffered("location.create") && <Field label="Place" name="place" defaultValue={post?.location?.name} />}
           <Toggle
             label="Allow comments"
             value={!fields.comments_disabled}
@@ -156,10 +165,12 @@ export function PostComposer({ post, groupId: givenGroupId, onPosted }: Props) {
           />
         </div>
       </details>
-      <details onToggle={(event) => setIsTagging(event.currentTarget.open)}>
-        <summary>Tag people{tagged.length > 0 && ` (${tagged.length})`}</summary>
-        <div class="form">{isTagging && <PeoplePicker chosen={tagged} onChange={setTagged} />}</div>
-      </details>
+      {canFindPeople() && (
+        <details onToggle={(event) => setIsTagging(event.currentTarget.open)}>
+          <summary>Tag people{tagged.length > 0 && ` (${tagged.length})`}</summary>
+          <div class="form">{isTagging && <PeoplePicker chosen={tagged} onChange={setTagged} />}</div>
+        </details>
+      )}
     </FormDialog>
   );
 }
