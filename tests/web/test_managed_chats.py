@@ -78,6 +78,8 @@ async def test_a_deleted_private_chat_starts_empty_when_it_is_opened_again(brows
     await bob.send(chat, "Before")
     page = await browser.open(ann, f"/chats/{chat}")
     await expect(message(page, "Before")).to_be_visible()
+    await choose(page, button(page, "Chat options"), "Chat details")
+    await expect(field(dialog(page, "Chat details"), "Disappear after")).to_be_disabled()
     await ann.admin.call("admin.chat.delete", chat_id=chat)
     await expect(page.get_by_text("You’re not in this chat")).to_be_visible()
     await bob.send(await bob.private(ann), "After")

@@ -172,7 +172,7 @@ export function ChatInfo({ chatId: chat_id }: { chatId: string }) {
           label="Disappear after"
           options={lifetimes}
           value={seconds}
-          disabled={!mayManage(chat)}
+          disabled={!mayManage(chat) || (!!peer && chat.managed)}
           onChange={(disappear_seconds) => update({ disappear_seconds })}
         />
         {!peer && (

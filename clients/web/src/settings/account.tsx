@@ -110,10 +110,10 @@ export function Account() {
         </ScreenLink>
       )}
       {me().role === "admin" && (
-        <a class="row" href={rooted("/admin")}>
+        <ScreenLink isControl class="row" to="/admin">
           <Gauge class="soft" />
           Admin
-        </a>
+        </ScreenLink>
       )}
       <Address channel="email" />
       <Address channel="phone" />
