@@ -78,7 +78,7 @@ async def menu_of(page, opener):
 
 
 async def test_an_app_that_makes_the_chats_and_posts_itself(browser, closing):
-    ann, bob, group, private, paths = await furnished(closing, MARKETPLACE)
+    ann, bob, _, private, paths = await furnished(closing, MARKETPLACE)
     page = await first_visit(browser, ann, "/chats")
     await page.get_by_role("link", name="Choir").click()
     await say(page, "Still talking")
