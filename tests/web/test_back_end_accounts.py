@@ -5,7 +5,7 @@ import asyncio
 from playwright.async_api import expect
 
 from harness import media_files
-from tests.integration.test_exchange import APP, token
+from tests.integration.tokens import APP, token
 from tests.web.browsing import button, is_drawn
 
 

@@ -7,7 +7,7 @@ import pytest_asyncio
 from playwright.async_api import expect
 
 from tests.web.browsing import button, choose, dialog, field, go, message, post, say
-from tests.web.test_every_screen import furnish
+from tests.web.furnishing import furnish
 
 MARKETPLACE = "chat.create,user.search,post.*"
 CHAT_ONLY = (
