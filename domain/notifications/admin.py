@@ -33,6 +33,7 @@ MAX_PEOPLE = 20_000
 MAX_TRANSLATIONS = 100
 MAX_DELAY = timedelta(days=366)
 _CHECKED_AT_ONCE = 1000
+_ONE_LINE = "admin notifications"  # no rate limit holds a burst back, so it shares transactions
 # A page of the web, an app's own scheme, or a path. Never one that a browser would run or read from the device.
 _URL = re.compile(r"(?!(?:javascript|vbscript|data|blob|file):)(?:[a-z][a-z0-9+.-]*:|/(?![/\\]))\S*", re.IGNORECASE)
 _ONLY_IF_CUSTOM = "user_ids", "chat_id", "title", "url", "category", "send_at", "expires_at", "translations"
@@ -182,7 +183,7 @@ class NotificationAdmin:
             else:
                 write.run_before_reply(send_broadcast(broadcast_id=id))
 
-        await self._writer.commit(writes, touching=[id])
+        await self._writer.commit(writes, touching=[id, _ONE_LINE])
         return broadcast
 
     async def _send_social(self, request: SendNotification, cause_id: str) -> SentNotification:
@@ -196,7 +197,7 @@ class NotificationAdmin:
         async def writes(write: Write) -> None:
             write.notices.append(notice)
 
-        await self._writer.commit(writes, touching=[address_of(notice)[1]])
+        await self._writer.commit(writes, touching=[address_of(notice)[1], _ONE_LINE])
         return SentNotification(address_of(notice)[1], None)
 
     async def _check_named(self, request: SendNotification, user_ids: list[str]) -> int:
