@@ -47,7 +47,7 @@ class NodeLease:
         self.checkpoint = 0  # is stored with each renewal
         self._seconds = self._settings.timings.node_lease
         self._renew_seconds = self._seconds / 4
-        self._renewed_at = self._held_since = -math.inf
+        self._renewed_at = self._held_since = self._could_judge_at = -math.inf
         self._has_lapsed = False
         self._renewing = asyncio.Lock()
 
@@ -83,11 +83,18 @@ class NodeLease:
         return self._is_held and self._renewed_at - self._held_since >= 1.5 * self._renew_seconds
 
     async def dead_among(self, nodes: Collection[str]) -> dict[str, datetime | None]:
-        """And when each last renewed a lease, if that is known. Nobody is judged just after an outage."""
+        """And when each last renewed a lease, if that is known. Just after an outage, only those dead before it."""
         others = set(nodes) - {self.node}
-        if not others or not (self.is_steady if self._has_lapsed else self._is_held):
+        if not others or math.isinf(self._could_judge_at):
             return {}
-        return await self._store.dead_among(others, self._seconds)
+        if self._can_judge:
+            return await self._store.dead_among(others, self._seconds)
+        dead = await self._store.dead_among(others, self._seconds + time.monotonic() - self._could_judge_at)
+        return {node: renewed_at for node, renewed_at in dead.items() if renewed_at}
+
+    @property
+    def _can_judge(self) -> bool:
+        return self.is_steady if self._has_lapsed else self._is_held
 
     @property
     def _is_held(self) -> bool:
@@ -103,6 +110,8 @@ class NodeLease:
             if time.monotonic() - self._renewed_at > self._seconds - self._renew_seconds:
                 self._held_since, self._has_lapsed = time.monotonic(), math.isfinite(self._renewed_at)
             self._renewed_at = started
+            if self._can_judge:
+                self._could_judge_at = started
 
     async def _sweep(self) -> None:
         lapsed: dict[int, Lease] = {}

@@ -8,6 +8,7 @@ from datetime import datetime
 import pytest
 from aioice import stun, turn
 
+from harness.databases import retry
 from harness.servers import run_hubbub
 from harness.waiting import until
 from tests.support.webrtc import Peer, all_hear_and_see_each_other
@@ -71,9 +72,10 @@ async def test_coturn_refuses_expired_and_altered_credentials_and_private_target
 def test_coturn_knows_every_line_and_gives_a_stranger_the_smallest_reply(coturn, tmp_path):
     port, _ = coturn("simple-log")
     with socket.socket(type=socket.SOCK_DGRAM) as client:
-        client.settimeout(10)
-        client.sendto(bytes(stun.Message(stun.Method.BINDING, stun.Class.REQUEST)), ("127.0.0.1", port))
-        assert set(stun.parse_message(client.recv(1500)).attributes) == {"XOR-MAPPED-ADDRESS", "FINGERPRINT"}
+        client.settimeout(1)  # it may listen on TCP before it does on UDP
+        request = bytes(stun.Message(stun.Method.BINDING, stun.Class.REQUEST))
+        reply = retry(lambda: client.sendto(request, ("127.0.0.1", port)) and client.recv(1500))
+        assert set(stun.parse_message(reply).attributes) == {"XOR-MAPPED-ADDRESS", "FINGERPRINT"}
     assert "Bad configuration" not in (tmp_path / "coturn.log").read_text()
 
 

@@ -123,6 +123,18 @@ async def test_a_node_that_abandons_its_lease_is_repaired_and_is_not_taken_for_d
     assert abs(dead[node.node] - stopped_at) < timedelta(seconds=2)
 
 
+async def test_an_outage_excuses_only_the_nodes_that_were_alive_before_it(mongo):
+    store, background = NodeLeaseStore(mongo), Background()
+    await store.renew(Lease(await store.next_number(), "long dead"), 2)
+    earlier = {"$set": {"renewed_at": clock.now() - timedelta(minutes=1)}}
+    await mongo.db.log_writers.update_one({"node": "long dead"}, earlier)
+    node = NodeLease(store, Hooks(Declarations([], None)), background, Settings(timings=Timings(node_lease=2)))
+    await node.hold()  # and renews no more
+    await store.renew(Lease(await store.next_number(), "cut off"), 2)
+    await until(lambda: store.dead_among(["cut off"], 2))
+    assert (await node.dead_among(["long dead", "cut off", "unknown"])).keys() == {"long dead"}
+
+
 async def test_a_new_node_comes_back_to_a_lapsed_lease_as_soon_as_it_is_steady(mongo, background):
     store, claims = NodeLeaseStore(mongo), []
 
