@@ -24,7 +24,7 @@ async def test_a_picture_that_is_kept_elsewhere_is_shown_and_told_nothing(browse
     sam = api.signed_in(await api.call("auth.exchange", jwt=token(name="Sam", picture=address)))
 
     async def serve(route):
-        headers.extend(route.request.headers)
+        headers.extend(await route.request.all_headers())
         await route.fulfill(body=media_files.picture(64, 64), content_type="image/jpeg")
 
     browser.other_hosts.append("pictures.invalid")
@@ -32,4 +32,4 @@ async def test_a_picture_that_is_kept_elsewhere_is_shown_and_told_nothing(browse
     await page.context.route(address, serve)
     await page.goto("/people/me")
     await is_drawn(page.locator(f'.profile img[src="{address}"]'))
-    assert headers and not {"authorization", "cookie"} & set(headers)
+    assert headers and not {"authorization", "cookie", "referer"} & set(headers)

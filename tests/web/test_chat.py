@@ -157,7 +157,7 @@ async def test_joining_by_link_then_pinning_forwarding_and_losing_the_chat(brows
     await expect(page.get_by_role("log").get_by_role("link", name=disguised)).to_have_attribute("href", disguised)
     await message(page, "Come along").get_by_role("link").click()
     await button(page, "Join group").click()
-    await expect(page.get_by_text("You joined")).to_be_visible()
+    await expect(page.get_by_text("You joined", exact=True)).to_be_visible()
     await ann.on(await ann.send(group, "Practice is at six"), "message.pin")
     await expect(page.get_by_role("button", name="Pinned")).to_contain_text("Practice is at six")
     await choose(page, button(message(page, "Practice"), "Message options"), "Forward")

@@ -6,7 +6,7 @@ import json
 import pytest_asyncio
 from playwright.async_api import expect
 
-from tests.web.browsing import button, choose, dialog, field, go, message, post, say
+from tests.web.browsing import IN_THE_BACKGROUND, button, choose, dialog, field, go, message, post, say, shows
 from tests.web.furnishing import furnish
 
 MARKETPLACE = "chat.create,user.search,post.*"
@@ -29,8 +29,8 @@ async def closing(world, launch):
     """Starts a server with these operations closed. The test fails if it refuses anything as forbidden."""
     servers = []
 
-    async def closing(operations):
-        servers.append(await asyncio.to_thread(launch, HUBBUB_ADMIN_ONLY=operations))
+    async def closing(operations, **settings):
+        servers.append(await asyncio.to_thread(launch, HUBBUB_ADMIN_ONLY=operations, **settings))
         return world.api(servers[-1])
 
     yield closing
@@ -147,3 +147,16 @@ async def test_nothing_is_closed_to_an_admin(browser, closing):
     await api.admin.to(ann, "admin.user.update", role="admin")
     await page.reload()
     await expect(button(page, "New chat")).to_be_visible()
+
+
+async def test_a_withdrawn_notification_leaves_the_system_though_the_list_is_closed(browser, closing):
+    ann = await (await closing("notification.list", HUBBUB_VAPID_SUBJECT="mailto:ops@example.com")).new_user()
+    await ann.group(title="Choir")
+    page = await browser.open(ann, browser.outside_the_app(), permissions=["notifications"])
+    await page.add_init_script(IN_THE_BACKGROUND)
+    await page.goto("/chats")
+    await expect(page.get_by_role("link", name="Choir")).to_be_visible()
+    sent = await ann.admin.call("admin.notification.send", user_id=ann.id, text="A mistake")
+    await shows(page, "A mistake")
+    await ann.admin.call("admin.notification.withdraw", broadcast_id=sent["broadcast_id"])
+    await shows(page)

@@ -216,3 +216,15 @@ scenario("a timeline holds 1,000 messages, and drops the far end", async ({ ann,
   await hubbub.chats.loadNewer(chatId);
   assert.deepEqual(textsOf(hubbub.state.timelines.get(chatId)?.messages), texts.slice(10));
 });
+
+scenario("a refused read mark is asked for once, however often the app marks", async ({ ann, bob, connect }) => {
+  const chatId = await ann.chatWith(bob);
+  const { hubbub, network } = await connect(bob);
+  await ann.say(chatId, "unread");
+  await hubbub.until((state) => state.unreadTotal === 1);
+  network.toServer = (packet) => (packet.includes('"chat.read"') ? packet.replace(chatId, "0".repeat(24)) : packet);
+  hubbub.chats.markRead(chatId);
+  await hubbub.until((state) => state.unreadTotal === 1);
+  hubbub.chats.markRead(chatId);
+  assert.deepEqual([hubbub.state.unreadTotal, network.count("chat.read")], [1, 1]);
+});

@@ -11,12 +11,17 @@ export class Marks {
   readonly #context: Context;
   readonly #replicas: Replicas;
   readonly #reads: Chore;
+  /** By chat, until the next sync. An app that marks at each change of state would otherwise ask without end. */
+  readonly #refused = new Map<string, number>();
 
   constructor(context: Context, replicas: Replicas, acknowledge: boolean) {
     this.#context = context;
     this.#replicas = replicas;
     this.#reads = new Chore(context, () => this.#sendReads());
-    context.events.on("synced", () => this.#reads.request());
+    context.events.on("synced", () => {
+      this.#refused.clear();
+      this.#reads.request();
+    });
     if (!acknowledge) return;
     const deliveries = new Chore(context, () => this.#sendDeliveries(), COALESCE_MS);
     context.events.on("synced", () => deliveries.request());
@@ -28,6 +33,7 @@ export class Marks {
     if (!replica) return;
     const until = Math.min(seq, replica.confirmed.head_seq);
     if (until <= Math.max(replica.pendingRead, replica.confirmed.read_seq)) return;
+    if (until === this.#refused.get(chatId)) return;
     replica.pendingRead = until;
     this.#replicas.publish(chatId);
     this.#reads.request();
@@ -44,6 +50,7 @@ export class Marks {
       const seq = replica.pendingRead;
       if (seq <= replica.confirmed.read_seq) continue;
       const marks = await unlessRefused(this.#context.api.call("chat.read", { chat_id, seq }, NO_RETRIES));
+      if (!marks) this.#refused.set(chat_id, seq);
       if (!marks && replica.pendingRead === seq) replica.pendingRead = 0;
       // The Chat that confirms it normally comes as an event.
       replica.stale ||= marks !== undefined && replica.confirmed.read_seq < seq;

@@ -10,7 +10,7 @@ import { isScreenOffered } from "../lib/screen-needs.ts";
 import { dismissToastsAbout, toast } from "../ui/toasts.tsx";
 import { isActivity, targetOf } from "./activity.tsx";
 import { isOutside } from "./destination.ts";
-import { closeDeleted, closeSettled, showInSystem } from "./shown.ts";
+import { closeDeleted, closeNamed, closeSettled, showInSystem } from "./shown.ts";
 import { chime, ring } from "./sounds.ts";
 import { isPushOn, renewPush } from "./web-push.ts";
 
@@ -83,7 +83,7 @@ export function Alerts() {
   const online = isOnline.value;
   useEvent("notification", (notice) => announce(notice).catch(() => {}));
   useEvent("notification", ({ notification_type }) => notification_type === "call_cancelled" && tidy());
-  useEvent("notification.state", tidy);
+  useEvent("notification.state", (state) => (isOffered("notification.list") ? tidy() : closeNamed(state)));
   useEvent("notification.state", ({ removed_ids }) => dismissToastsAbout(removed_ids));
   useEvent("entry", closeDeleted);
   useEffect(() => {

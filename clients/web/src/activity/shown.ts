@@ -1,6 +1,6 @@
 /** The system's notifications. No push takes one back in a browser, so the open app does. */
 
-import type { ChatEntry, Notification as Notice } from "@hubbub/sdk";
+import type { ChatEntry, Notification as Notice, NotificationState } from "@hubbub/sdk";
 import { client } from "../account/session.ts";
 import { rooted } from "../lib/root.ts";
 import { targetOf } from "./activity.tsx";
@@ -38,6 +38,12 @@ export async function closeSettled() {
     if (!settled.size || ++seen === MOST_UNREAD) return;
   }
   await close(settled);
+}
+
+/** Needs no request, and so works where the list is closed. */
+export async function closeNamed({ notification_ids, removed_ids, all }: NotificationState) {
+  const tags = all ? (await shownNotifications()).map(({ tag }) => tag) : notification_ids;
+  await close(new Set([...tags, ...removed_ids]));
 }
 
 /** A message's text must not stay on the screen once it is deleted or edited. */

@@ -95,6 +95,9 @@ export const followHeld = <K extends Kind>(kind: K, id: string) => following(() 
 /** For a component that outlives the list which gave it the entity, such as a dialog. */
 export const useHeld = <K extends Kind>(kind: K, id: string) => useMemo(() => followHeld(kind, id), [kind, id]).value;
 
+export const allHeld = <K extends Kind>(kind: K) =>
+  cache.getQueriesData<Entities[K]>({ queryKey: [ENTITY, kind] }).flatMap(([, stored]) => resolve(stored) ?? []);
+
 export const heldSince = (kind: Kind, id: string) => cache.getQueryState([ENTITY, kind, id])?.dataUpdatedAt ?? 0;
 
 /** Does nothing to one that is not held. */

@@ -27,7 +27,10 @@ function doubt() {
 export function useRechecked(postId: string, isNear: boolean) {
   const since = doubtedAt.value;
   useEffect(() => {
-    if (isNear && heldSince("post", postId) < since) recheck(postId);
+    if (!isNear) return;
+    // A post that came as another's original is fresh, but its own original is not.
+    const ids = [postId, held("post", postId)?.repost_of?.post_id];
+    if (ids.some((id) => id && heldSince("post", id) < since)) recheck(postId);
   }, [postId, isNear, since]);
 }
 

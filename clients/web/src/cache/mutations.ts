@@ -10,7 +10,7 @@ import {
 import { client, me } from "../account/session.ts";
 import { askWhatIsClosed } from "../lib/offered.ts";
 import { isBareRepost } from "../posts/describe.ts";
-import { absorb, held, patch } from "./entities.ts";
+import { absorb, allHeld, held, patch } from "./entities.ts";
 import { addItem, dropItems, forgetUnshown, isRanked, refresh } from "./lists.ts";
 import { fetched } from "./queries.ts";
 
@@ -37,7 +37,13 @@ interface Listed {
 
 const ownerOf = (item: Listed): string | undefined => (item.post ?? item.reel ?? item).user?.user_id ?? item.user_id;
 
-export const dropFromFeeds = (userId: string) => dropItems<Listed>(isRanked, (item) => ownerOf(item) === userId);
+function repostedFrom(item: Listed): string | undefined {
+  const post = (item.post ?? item.reel ?? item) as Post;
+  return isBareRepost(post) ? post.repost_of?.user?.user_id : undefined;
+}
+
+export const dropFromFeeds = (userId: string) =>
+  dropItems<Listed>(isRanked, (item) => ownerOf(item) === userId || repostedFrom(item) === userId);
 
 export function feedShows(operation: string, post: Post): boolean {
   const isOpen = !post.group_id && post.visibility === "public" && me().visibility === "public";
@@ -82,6 +88,8 @@ const EFFECTS: { [Name in OperationName]?: (input: Input<Name>, result: Result<N
   "user.mute": ({ user_id }) => dropFromFeeds(user_id),
   "user.block"({ user_id }) {
     dropFromFeeds(user_id);
+    for (const post of allHeld("post"))
+      if (post.user?.user_id === user_id) patch("post", post.post_id, { hidden: true }); // also as a repost's original
     forgetUnshown();
   },
 };

@@ -1,6 +1,6 @@
 import type { Needs } from "../lib/offered.ts";
 
-const TO_CONNECT = ["call.ice_servers", "call.signal"] as const;
+const TO_CONNECT = ["call.ice_servers", "call.signal", "call.leave"] as const;
 
 export const TO_CALL: Needs = ["call.start", ...TO_CONNECT];
 export const TO_ANSWER: Needs = ["call.accept", ...TO_CONNECT];

@@ -9,6 +9,7 @@ import { useLatest } from "../lib/hooks.ts";
 import { nameOf } from "../lib/names.ts";
 import { isOffered } from "../lib/offered.ts";
 import { isSendKey, isTouchScreen } from "../lib/page.ts";
+import { TO_UPLOAD } from "../media/needs.ts";
 import { Recorder } from "../media/recorder.tsx";
 import { FileButton } from "../media/upload-tray.tsx";
 import { pastedFiles } from "../media/uploads.ts";
@@ -165,7 +166,7 @@ export function Composer({ chat }: { chat: Chat }) {
             label="Emoji"
             onClick={(event) => openPopup(event, "Emoji", <EmojiChoices emoji={ALL_EMOJI} onPick={insert} />)}
           />
-          {canSend || editing || !isOffered("media.upload") ? (
+          {canSend || editing || !isOffered(TO_UPLOAD) ? (
             <Button
               kind="primary"
               icon={editing ? Check : SendHorizontal}

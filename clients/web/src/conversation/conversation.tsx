@@ -18,6 +18,7 @@ import { useNow } from "../lib/hooks.ts";
 import { handleOf } from "../lib/names.ts";
 import { isOffered } from "../lib/offered.ts";
 import { navigate } from "../lib/router.tsx";
+import { TO_UPLOAD } from "../media/needs.ts";
 import { BotMark } from "../people/person.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
@@ -143,7 +144,7 @@ function whyNoComposer(chat: Chat): string {
 export function Conversation({ chat }: { chat: Chat }) {
   const isEditing = mayPost(chat) && !!edits.value[chat.chat_id];
   function takeFiles(event: DragEvent) {
-    if (!event.dataTransfer?.types.includes("Files") || !maySend(chat) || !isOffered("media.upload")) return;
+    if (!event.dataTransfer?.types.includes("Files") || !maySend(chat) || !isOffered(TO_UPLOAD)) return;
     event.preventDefault();
     if (event.type === "drop") attach(chat.chat_id, [...event.dataTransfer.files]);
   }

@@ -6,6 +6,7 @@ import { client, live, useEvent } from "../account/session.ts";
 import { isMe, maySend } from "../chats/describe.ts";
 import { dayName, startOfDay } from "../lib/format.ts";
 import { useLatest } from "../lib/hooks.ts";
+import { isOffered } from "../lib/offered.ts";
 import { isPageVisible } from "../lib/page.ts";
 import { revisits } from "../lib/router.tsx";
 import { Badge, Button } from "../ui/buttons.tsx";
@@ -119,7 +120,7 @@ export function History({ chat }: { chat: Chat }) {
   const [log, content] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
   useRoving(log, lowestInView);
   const isCatchingUp = live("connection") === "connecting" || live("connection") === "syncing";
-  const isReading = isReady && isOpen && !isCatchingUp && isPageVisible.value;
+  const isReading = isReady && isOpen && !isCatchingUp && isPageVisible.value && isOffered("chat.read");
   const markSeen = useLatest(() => isReading && client().chats.markRead(chat_id, scroller.seenSeq()));
 
   useLayoutEffect(() => {

@@ -6,6 +6,7 @@ import { explain } from "../lib/errors.ts";
 import { useObjectUrl } from "../lib/hooks.ts";
 import { isOffered } from "../lib/offered.ts";
 import { Button } from "../ui/buttons.tsx";
+import { TO_UPLOAD } from "./needs.ts";
 import type { UploadItem, Uploads } from "./uploads.ts";
 
 // With the endings that some systems know no type for.
@@ -30,7 +31,7 @@ export function FileButton({ label, showsLabel, accept, multiple, onFiles, ...bu
     field.value = ""; // so that the same file can be picked again
     if (files.length) onFiles(files);
   }
-  if (!isOffered("media.upload")) return null;
+  if (!isOffered(TO_UPLOAD)) return null;
   return (
     <>
       <input

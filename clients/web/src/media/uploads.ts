@@ -5,6 +5,7 @@ import { isOffline, NOT_VISUAL } from "../lib/errors.ts";
 import { randomKey } from "../lib/format.ts";
 import { isOffered } from "../lib/offered.ts";
 import { toast } from "../ui/toasts.tsx";
+import { TO_UPLOAD } from "./needs.ts";
 
 export interface UploadItem {
   id: string;
@@ -27,7 +28,7 @@ export function withinLimit(files: File[], attached: number, most = MOST_FILES):
 export function pastedFiles(event: ClipboardEvent, take: (files: File[]) => void) {
   const { files = [], types } = event.clipboardData ?? {};
   // Office programs put a picture of copied text beside the text.
-  if (!files.length || types?.includes("text/rtf") || !isOffered("media.upload")) return;
+  if (!files.length || types?.includes("text/rtf") || !isOffered(TO_UPLOAD)) return;
   event.preventDefault();
   take([...files]);
 }

@@ -12,6 +12,7 @@ import { isOffered } from "../lib/offered.ts";
 import { isPageVisible } from "../lib/page.ts";
 import { goBack } from "../lib/router.tsx";
 import { isScreenOffered } from "../lib/screen-needs.ts";
+import { TO_UPLOAD } from "../media/needs.ts";
 import { Picture } from "../media/picture.tsx";
 import { MuteButton, Video, videosAreMuted } from "../media/video.tsx";
 import { reportItem } from "../moderation/report.tsx";
@@ -114,7 +115,7 @@ export function Reels() {
               icon={Clapperboard}
               title="No reels yet"
               hint={
-                isOffered(["post.create", "media.upload"])
+                isOffered(["post.create", ...TO_UPLOAD])
                   ? "Post a single video, and choose to share it as a reel."
                   : undefined
               }

@@ -16,12 +16,12 @@ import { PostComposer } from "./post-composer.tsx";
 const OWN_POSTS = { user_id: "me", limit: 50 };
 const OWN_POSTS_FRESH_MS = 60_000;
 
-/** For good, since there is nothing in it to restore. */
-export const undoRepost = ({ post_id }: Post) => ({
+/** For good, since there is nothing in it to restore, unless people have responded to it. */
+export const undoRepost = ({ post_id, comment_count, like_count }: Post) => ({
   label: "Undo repost",
   icon: Undo2,
   needs: "post.delete" as const,
-  run: () => call("post.delete", { post_id, forever: true }),
+  run: () => call("post.delete", { post_id, forever: !comment_count && !like_count }),
 });
 
 /** A post does not say who has reposted it, so one's own latest are looked through. All cards share the request. */
@@ -42,14 +42,21 @@ function Reposts({ original, shownIn }: { original: Post; shownIn: Post }) {
     const undo = isOffered("post.delete") ? { ...undoRepost(made), label: "Undo" } : undefined;
     toast(isForSome(original) ? "Reposted. Only the original’s audience can see it." : "Reposted", undo);
   }
+  const count = original.repost_count ? compact(original.repost_count) : null;
   const quote = <PostComposer repostOf={original} onPosted={(made) => toast("Reposted", viewPost(made))} />;
   const items: MenuItems = [
     own ? undoRepost(own) : { label: "Repost", icon: Repeat2, needs: "post.create", run: repost },
     { label: "Repost with a caption", icon: SquarePen, needs: "post.create", run: () => openDialog(quote) },
   ];
   return (
-    <MenuButton kind="quiet" icon={Repeat2} label="Repost" class={own && "shared"} items={items}>
-      {original.repost_count ? compact(original.repost_count) : null}
+    <MenuButton
+      kind="quiet"
+      icon={Repeat2}
+      label={count ? `Repost, ${count}` : "Repost"}
+      class={own && "shared"}
+      items={items}
+    >
+      {count}
     </MenuButton>
   );
 }

@@ -5,6 +5,7 @@ import { me } from "../account/session.ts";
 import { useFetched } from "../cache/queries.ts";
 import { classes } from "../lib/format.ts";
 import { isOffered } from "../lib/offered.ts";
+import { TO_UPLOAD } from "../media/needs.ts";
 import { UserAvatar } from "../ui/avatar.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
 import { StoryComposer } from "./composer.tsx";
@@ -30,7 +31,7 @@ export function Circle({ label, name, isNew, onClick, children }: CircleProps) {
 export function StoryTray() {
   const { value } = useFetched("story.tray", {});
   const mayWatch = isOffered(["story.tray", "story.list"]);
-  const mayAdd = isOffered(["story.create", "media.upload"]);
+  const mayAdd = isOffered(["story.create", ...TO_UPLOAD]);
   const others = (mayWatch && value?.tray) || [];
   if (!mayWatch && !mayAdd) return null;
   const watch = (users: UserCard[], first: number) =>

@@ -1,0 +1,1 @@
+export const TO_UPLOAD = ["media.upload", "media.status"] as const;
