@@ -130,7 +130,7 @@ async def test_a_node_that_cannot_recover_says_so_and_then_ends(world, fragile):
     async def has_failed():
         return await status_of(api, "/healthz") == 503
 
-    await until(has_failed, 30)
+    await until(has_failed, 120)  # 60 comparisons, not 7, if a beat was waiting for a connection
     assert await status_of(api, "/readyz") == 503
     assert await asyncio.to_thread(fragile.process.wait, 30) == 1
     assert "not this process's own" in fragile.output and "Stopping took too long" in fragile.output

@@ -1,18 +1,17 @@
 """On a node's PYTHONPATH, it lets a signal hang the node's MongoDB client, or all of the node."""
 
+import asyncio
 import gc
 import logging
 import signal
 import time
 
-from pymongo import AsyncMongoClient
-
 
 def hang_the_client(*_):
+    """Only the node's own. The lock is taken in turn, since a signal may interrupt a holder who then frees it."""
     gc.unfreeze()
-    for each in gc.get_objects():
-        if isinstance(each, AsyncMongoClient):
-            each._topology._lock._locked = True
+    (heartbeat,) = [each for each in gc.get_objects() if type(each).__name__ == "Heartbeat"]
+    asyncio.run_coroutine_threadsafe(heartbeat._mongo.client._topology._lock.acquire(), asyncio.get_running_loop())
 
 
 def hang_the_log(*_):
