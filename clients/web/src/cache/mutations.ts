@@ -9,7 +9,7 @@ import {
 } from "@hubbub/sdk";
 import { client, me } from "../account/session.ts";
 import { askWhatIsClosed } from "../lib/offered.ts";
-import { isBareRepost } from "../posts/describe.ts";
+import { isBareRepost, isForSome } from "../posts/describe.ts";
 import { absorb, allHeld, held, patch } from "./entities.ts";
 import { addItem, dropItems, forgetUnshown, isRanked, refresh } from "./lists.ts";
 import { fetched } from "./queries.ts";
@@ -35,10 +35,11 @@ interface Listed {
   reason?: string;
 }
 
-const ownerOf = (item: Listed): string | undefined => (item.post ?? item.reel ?? item).user?.user_id ?? item.user_id;
+const subjectOf = (item: Listed) => item.post ?? item.reel ?? item;
+const ownerOf = (item: Listed): string | undefined => subjectOf(item).user?.user_id ?? item.user_id;
 
 function repostedFrom(item: Listed): string | undefined {
-  const post = (item.post ?? item.reel ?? item) as Post;
+  const post = subjectOf(item) as Post;
   return isBareRepost(post) ? post.repost_of?.user?.user_id : undefined;
 }
 
@@ -46,7 +47,7 @@ export const dropFromFeeds = (userId: string) =>
   dropItems<Listed>(isRanked, (item) => ownerOf(item) === userId || repostedFrom(item) === userId);
 
 export function feedShows(operation: string, post: Post): boolean {
-  const isOpen = !post.group_id && post.visibility === "public" && me().visibility === "public";
+  const isOpen = !isForSome(post) && me().visibility === "public";
   if (operation === "feed.groups") return !!post.group_id;
   return operation === "feed.get" || (operation === "post.public.list" && isOpen);
 }

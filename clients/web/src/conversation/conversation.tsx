@@ -22,7 +22,7 @@ import { TO_UPLOAD } from "../media/needs.ts";
 import { BotMark } from "../people/person.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialogs.tsx";
-import { type MenuItems, openMenu } from "../ui/menu.tsx";
+import { MenuButton, type MenuItems } from "../ui/menu.tsx";
 import { Composer } from "./composer.tsx";
 import { attach } from "./draft.tsx";
 import { History } from "./history.tsx";
@@ -95,7 +95,7 @@ function Header({ chat }: { chat: Chat }) {
         disabled={!mayCall(chat)}
         onClick={() => startCall(chat_id, true)}
       />
-      <Button icon={EllipsisVertical} label="Chat options" onClick={(event) => openMenu(event, options)} />
+      <MenuButton icon={EllipsisVertical} label="Chat options" items={options} />
     </header>
   );
 }

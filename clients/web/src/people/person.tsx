@@ -50,3 +50,10 @@ export function PersonRow({ children, ...person }: Props & { children?: Componen
     </div>
   );
 }
+
+export const Byline = ({ user, size }: { user: UserCard; size: number }) => (
+  <ScreenLink class="line" to={profilePath(user)}>
+    <UserAvatar user={user} size={size} />
+    <Name user={user} />
+  </ScreenLink>
+);

@@ -3,8 +3,7 @@ import { call } from "../cache/mutations.ts";
 import { ago, asWords, fullTime } from "../lib/format.ts";
 import { isOffered } from "../lib/offered.ts";
 import { Attachments } from "../media/attachments.tsx";
-import { Name, profilePath } from "../people/person.tsx";
-import { UserAvatar } from "../ui/avatar.tsx";
+import { Byline } from "../people/person.tsx";
 import { CustomData } from "../ui/custom-data.tsx";
 import { RichText } from "../ui/rich-text.tsx";
 import { ScreenLink } from "../ui/screen-link.tsx";
@@ -41,10 +40,7 @@ export function Original({ post }: { post: Post }) {
   return (
     <section class="original" aria-label={`Original by ${user.display_name}`}>
       <div class="line">
-        <ScreenLink class="line" to={profilePath(user)}>
-          <UserAvatar user={user} size={26} />
-          <Name user={user} />
-        </ScreenLink>
+        <Byline user={user} size={26} />
         <small class="post-facts">
           <PostTime post={post} />
           {post.repost_of_id && <span>a repost</span>}

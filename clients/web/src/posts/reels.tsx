@@ -1,4 +1,4 @@
-import { ArrowLeft, Clapperboard, Flag, Heart, MessageCircle, Play } from "lucide-preact";
+import { Clapperboard, Flag, Heart, MessageCircle, Play } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
 import type { Entities } from "../cache/entities.ts";
 import { useRechecked } from "../cache/events.ts";
@@ -10,18 +10,15 @@ import { compact, counted } from "../lib/format.ts";
 import { useInView } from "../lib/hooks.ts";
 import { isOffered } from "../lib/offered.ts";
 import { isPageVisible } from "../lib/page.ts";
-import { goBack } from "../lib/router.tsx";
-import { isScreenOffered } from "../lib/screen-needs.ts";
 import { TO_UPLOAD } from "../media/needs.ts";
 import { Picture } from "../media/picture.tsx";
 import { MuteButton, Video, videosAreMuted } from "../media/video.tsx";
 import { reportItem } from "../moderation/report.tsx";
-import { Name, profilePath } from "../people/person.tsx";
-import { UserAvatar } from "../ui/avatar.tsx";
+import { Byline } from "../people/person.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { Dialog, openDialog } from "../ui/dialogs.tsx";
+import { BackButton } from "../ui/page.tsx";
 import { RichText } from "../ui/rich-text.tsx";
-import { ScreenLink } from "../ui/screen-link.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { useAttention } from "./attention.ts";
 import { Comments } from "./comments.tsx";
@@ -72,10 +69,7 @@ function Reel({ post }: { post: Entities["post"] }) {
       </button>
       <footer>
         <div class="lines grow">
-          <ScreenLink class="line" to={profilePath(user)}>
-            <UserAvatar user={user} size={34} />
-            <Name user={user} />
-          </ScreenLink>
+          <Byline user={user} size={34} />
           {post.caption && <RichText text={post.caption} entities={post.entities} />}
           <span class="story-age">{counted(post.play_count ?? 0, "play")}</span>
         </div>
@@ -101,12 +95,7 @@ export function Reels() {
       <h1 class="unseen" ref={useArrival<HTMLHeadingElement>()}>
         Reels
       </h1>
-      <Button
-        class="leave"
-        icon={ArrowLeft}
-        label="Back"
-        onClick={() => goBack(isScreenOffered("/feed") ? "/feed" : "/chats")}
-      />
+      <BackButton class="leave" to="/feed" />
       <div class="scroll">
         <PagedList
           paged={reels}

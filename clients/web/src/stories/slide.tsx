@@ -15,13 +15,11 @@ import { keepText, keptText } from "../lib/unsaved.ts";
 import { blurOf, Picture } from "../media/picture.tsx";
 import { MuteButton, Video, videosAreMuted } from "../media/video.tsx";
 import { reportItem } from "../moderation/report.tsx";
-import { Name, PersonRow, profilePath } from "../people/person.tsx";
-import { UserAvatar } from "../ui/avatar.tsx";
+import { Byline, PersonRow } from "../people/person.tsx";
 import { Button } from "../ui/buttons.tsx";
 import { confirmThen, Dialog, openDialog, useIsCovered } from "../ui/dialogs.tsx";
 import { GrowingText } from "../ui/forms.tsx";
 import { MenuButton, type MenuItems } from "../ui/menu.tsx";
-import { ScreenLink } from "../ui/screen-link.tsx";
 import { Empty, PagedList } from "../ui/states.tsx";
 import { attempt, toast } from "../ui/toasts.tsx";
 import { AddToHighlight } from "./add-to-highlight.tsx";
@@ -181,10 +179,7 @@ export function Slide({ story, position, count, onMove }: Props) {
           ))}
         </div>
         <div class="line">
-          <ScreenLink class="line" to={profilePath(user)}>
-            <UserAvatar user={user} size={34} />
-            <Name user={user} />
-          </ScreenLink>
+          <Byline user={user} size={34} />
           <span class="grow clip story-age">
             {ago(story.created_at)}
             {story.visibility === "close_friends" && " · close friends"}

@@ -37,9 +37,7 @@ export function Page(props: {
   return (
     <section class="page">
       <header class="bar">
-        {back && (
-          <Button icon={ArrowLeft} label="Back" onClick={() => goBack(isScreenOffered(back) ? back : "/chats")} />
-        )}
+        {back && <BackButton to={back} />}
         <h1 class="grow clip" ref={heading}>
           {props.title}
         </h1>
@@ -61,3 +59,7 @@ export function Section({ title, needs, children }: { title: string; needs?: Nee
     </section>
   );
 }
+
+export const BackButton = ({ to, ...look }: { to: string; class?: string }) => (
+  <Button {...look} icon={ArrowLeft} label="Back" onClick={() => goBack(isScreenOffered(to) ? to : "/chats")} />
+);
