@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 from harness.waiting import until
 from tests.support.clients import code_of
 from tests.support.load import projected
-from tests.support.profiling import profiled
+from tests.support.profiling import DAILY_FIGURES, profiled
 
 
 async def listed(user, **filters):
@@ -60,7 +60,7 @@ async def test_reads_cost_the_same_commands_for_1_row_and_for_50(world, launch):
     server = launch("--no-worker")
     db, api = server.db, world.api(server)
     polled = "log_writers", "jobs", "account_changes", "calls", "call_nodes", "meta", "system.profile", "$cmd"
-    background = [f"{db.name}.{name}" for name in polled]
+    background = [f"{db.name}.{name}" for name in (*polled, *DAILY_FIGURES)]
 
     async def commands(rows):
         reader, *peers = await api.new_users(rows + 1)

@@ -10,9 +10,9 @@ from domain.core.tick import Tick
 from harness.waiting import until
 from tests.support.clients import code_of
 from tests.support.load import projected
-from tests.support.profiling import profiled
+from tests.support.profiling import DAILY_FIGURES, profiled
 
-POLLED = "jobs", "log_writers", "account_changes", "calls", "meta", "attachments"
+POLLED = "jobs", "log_writers", "account_changes", "calls", "meta", "attachments", *DAILY_FIGURES
 
 
 def commands_of(rows):

@@ -9,7 +9,7 @@ from harness.waiting import until
 from tests.conftest import deployment, shard_if_on_a_cluster
 from tests.media.helpers import photo_id
 from tests.stories.helpers import tell
-from tests.support.profiling import profiled
+from tests.support.profiling import DAILY_FIGURES, profiled
 
 
 @pytest.fixture(scope="module")
@@ -108,6 +108,7 @@ async def test_no_list_takes_more_commands_for_a_longer_page_or_scans_a_collecti
             "calls",
             "call_nodes",
             "affinities",
+            *DAILY_FIGURES,
             "meta",
             "system.profile",
             "$cmd",

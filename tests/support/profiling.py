@@ -7,6 +7,8 @@ from pymongo.uri_parser import parse_uri
 
 from harness.cluster import cluster_at
 
+DAILY_FIGURES = "active_days", "daily_counts"  # a timer writes these, so they can fall into any profile
+
 
 @contextlib.contextmanager
 def profiled(variables):
